@@ -1,0 +1,25 @@
+import type { Severity } from '../model/finding';
+import type { Recording } from '../model/recording';
+import type { Check, CheckResult } from './check';
+import { checkLauncher } from './launcher-mismatch';
+import { LAYOUT_CHECKS } from './layouts/checks';
+import { checkObserved } from './not-observed';
+import { REDUCTION_CHECKS } from './reductions/checks';
+
+const CHECKS: readonly Check[] = [checkObserved, checkLauncher, ...LAYOUT_CHECKS, ...REDUCTION_CHECKS];
+const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
+
+/** Returns a function that gives every check's result for the recording's current snapshot, worst first. */
+export function createAnalyser(recording: Recording): () => Promise<CheckResult> {
+  const runs = CHECKS.map((check) => check(recording));
+  return async () => {
+    const results: CheckResult[] = [];
+    for (const run of runs) results.push(await run());
+    return {
+      findings: results
+        .flatMap(({ findings }) => findings)
+        .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+      unchecked: results.flatMap(({ unchecked }) => unchecked),
+    };
+  };
+}

@@ -1,0 +1,15 @@
+import type { Finding } from '../model/finding';
+import type { Recording } from '../model/recording';
+
+export interface CheckResult {
+  /** All that holds now, not only what is new. */
+  readonly findings: readonly Finding[];
+  /** What could not be checked and why, in sentences. */
+  readonly unchecked: readonly string[];
+}
+
+/**
+ * Called once for a recording. The function it returns runs after refreshes, never twice at once, and may
+ * keep state so as to look only at what is new.
+ */
+export type Check = (recording: Recording) => () => Promise<CheckResult>;

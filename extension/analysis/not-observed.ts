@@ -1,0 +1,33 @@
+import type { Finding } from '../model/finding';
+import type { JobSnapshot } from '../model/job';
+import { nameRanks } from '../model/rank-set';
+import type { Check } from './check';
+
+const USUAL_CAUSES =
+  'The usual causes are a statically linked MPI, a wrapper or container that clears LD_PRELOAD, ranks on ' +
+  'another machine, and an OpenCL loader without layers. "rankscope doctor" tests this machine.';
+
+export const checkObserved: Check = (recording) => () =>
+  Promise.resolve({ findings: findUnobserved(recording.snapshot), unchecked: [] });
+
+function findUnobserved(job: JobSnapshot): Finding[] {
+  const failures = new Map<string, number[]>();
+  for (const { probeFailures, rank } of job.processes) {
+    for (const failure of probeFailures) {
+      const ranks = failures.get(failure) ?? [];
+      failures.set(failure, ranks);
+      ranks.push(rank);
+    }
+  }
+  if (failures.size > 0) {
+    return [...failures].map(([failure, ranks]) => notObserved(`On ${nameRanks(ranks)}: ${failure}`, ranks));
+  }
+  if (job.phase === 'running' || job.processes.some(({ sites }) => sites.length > 0)) return [];
+  const { hints } = job.description;
+  const causes = hints.length > 0 ? hints.join(' ') : USUAL_CAUSES;
+  return [notObserved(`No MPI or OpenCL call was observed, so nothing was checked. ${causes}`, [])];
+}
+
+function notObserved(message: string, ranks: readonly number[]): Finding {
+  return { kind: 'not-observed', severity: 'warning', ranks: [...new Set(ranks)], message, locations: [] };
+}

@@ -1,0 +1,3 @@
+import type { Check } from '../check';
+
+export const REDUCTION_CHECKS: readonly Check[] = [];

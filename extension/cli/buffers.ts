@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function registerBuffers(program: Command): void {
+  program.command('buffers');
+}

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function registerReductions(program: Command): void {
+  program.command('reductions');
+}

@@ -1,0 +1,74 @@
+import type { Datatype } from './datatype';
+import type { CallSite, Communicator, Operator, Process } from './job';
+
+export type Direction = 'send' | 'receive';
+
+/**
+ * One buffer of one call. A send is copied when the call begins; a receive when its data has arrived, and
+ * it describes what arrived, not what was posted. The bytes are packed as `MPI_Pack` would pack them.
+ */
+export interface Capture {
+  readonly process: Process;
+  /** Unique within the process; the way to ask for this capture again. */
+  readonly id: number;
+  /** The same for the send and the receive of one call, or of one start of a persistent request. */
+  readonly callId: number;
+  /** The call that named the buffer: `MPI_Irecv` or `MPI_Recv_init`, never `MPI_Wait` or `MPI_Start`. */
+  readonly site: CallSite;
+  /** This was the n-th call from its site in this process, from 1. */
+  readonly callNumber: number;
+  readonly direction: Direction;
+  /** When the call began, in seconds since the job started. */
+  readonly time: number;
+  readonly communicator: Communicator | null;
+  /** A collective's number on its communicator, from 1 and alike on all members; 0 for other calls. */
+  readonly sequence: number;
+  /** The world rank of the destination, the source or the root; null if the call has none. */
+  readonly peer: number | null;
+  readonly tag: number | null;
+  readonly operator: Operator | null;
+  readonly inPlace: boolean;
+  readonly address: bigint;
+  /** For the w collectives, the first block's; `blocks` has each one's. */
+  readonly datatype: Datatype;
+  /** Whole elements in the buffer, over all blocks. */
+  readonly count: number;
+  /** Bytes of data in the buffer. A message may end inside an element. */
+  readonly size: number;
+  /** Bytes that were kept, from the start. Less than `size` if the buffer was cut. */
+  readonly capturedSize: number;
+  /** The buffer's parts by peer, in the order of the bytes; empty if it is not divided. */
+  readonly blocks: readonly CaptureBlock[];
+}
+
+export interface CaptureBlock {
+  /** A world rank, or null for a neighbour that does not exist. */
+  readonly peer: number | null;
+  readonly datatype: Datatype;
+  readonly count: number;
+  /** Bytes from the buffer's address. */
+  readonly displacement: number;
+}
+
+/** Every given condition must hold. Matches are ordered by time. */
+export interface CaptureQuery {
+  /** `Process.id`s. */
+  readonly processes?: readonly number[];
+  /** `CallSite.key`s. */
+  readonly sites?: readonly string[];
+  readonly direction?: Direction;
+  readonly communicator?: Communicator;
+  /** Inclusive. */
+  readonly sequences?: { readonly from: number; readonly to: number };
+  /** Only the capture with this `Capture.id`; give its process too. */
+  readonly id?: number;
+  readonly newestFirst?: boolean;
+  readonly skip?: number;
+  readonly limit: number;
+}
+
+export interface CapturePage {
+  /** All matches, before `skip` and `limit`. */
+  readonly total: number;
+  readonly captures: readonly Capture[];
+}

@@ -1,0 +1,17 @@
+import type { Capture, CapturePage, CaptureQuery } from './capture';
+import type { JobSnapshot } from './job';
+
+/** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
+export interface Recording {
+  readonly directory: string;
+  /** As of the last refresh. Queries see the same moment. */
+  readonly snapshot: JobSnapshot;
+  /** Reads what was written since the last refresh. */
+  refresh(): Promise<JobSnapshot>;
+  captures(query: CaptureQuery): Promise<CapturePage>;
+  /** A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. */
+  payload(capture: Capture, offset?: number, length?: number): Promise<Uint8Array | null>;
+  /** Makes a running job keep whole buffers at a site, or stop doing so. */
+  watch(siteKey: string, watched: boolean): Promise<void>;
+  isWatched(siteKey: string): boolean;
+}

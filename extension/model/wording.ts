@@ -1,0 +1,33 @@
+import type { CallSite } from './job';
+
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+/** `1 call`, `1,017 calls`. */
+export function countOf(count: number, noun: string, plural = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${units[power] ?? ''}`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 1e-3) return `${(seconds * 1e6).toFixed(1)} µs`;
+  return seconds < 1 ? `${(seconds * 1e3).toFixed(1)} ms` : `${seconds.toFixed(2)} s`;
+}
+
+export function baseName(file: string): string {
+  return file.slice(file.lastIndexOf('/') + 1);
+}
+
+/** `solver.c:9`, or the best that is known without debug information. */
+export function placeOf(site: CallSite): string {
+  if (site.location) return `${baseName(site.location.file)}:${site.location.line}`;
+  const [frame] = site.frames;
+  const address = frame ? `${baseName(frame.module)}+0x${frame.offset.toString(16)}` : 'unknown code';
+  return site.caller ? `${site.caller} (${address})` : address;
+}

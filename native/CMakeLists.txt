@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.16)
+project(rankscope LANGUAGES C CXX ASM)
+
+get_filename_component(PROJECT_ROOT "${CMAKE_SOURCE_DIR}/.." ABSOLUTE)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_ROOT}/dist/native")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_ROOT}/dist/native")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+
+add_compile_options(-O2 -Wall -Wextra -Wshadow -Werror "-ffile-prefix-map=${PROJECT_ROOT}/=")
+include_directories("${CMAKE_SOURCE_DIR}")
+
+# Each folder with a CMakeLists.txt is one part.
+file(GLOB parts CONFIGURE_DEPENDS "*/CMakeLists.txt")
+foreach(part IN LISTS parts)
+  get_filename_component(folder "${part}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()

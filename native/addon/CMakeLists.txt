@@ -1,0 +1,20 @@
+function(add_addon name)
+  add_library(${name}-addon MODULE ${ARGN})
+  set_target_properties(${name}-addon PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ".node")
+  target_compile_definitions(${name}-addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
+                                                   NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
+  target_include_directories(${name}-addon SYSTEM PRIVATE "${PROJECT_ROOT}/node_modules/node-addon-api"
+                                                          "${PROJECT_ROOT}/node_modules/node-api-headers/include")
+  target_link_libraries(${name}-addon PRIVATE ${CMAKE_DL_LIBS})
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cpp")
+list(FILTER sources EXCLUDE REGEX "/addon/symbols/")
+add_addon(rankscope ${sources})
+
+# A module of its own, so that all but source lines and types works on a machine without libdw.
+file(GLOB symbol_sources CONFIGURE_DEPENDS "symbols/*.cpp")
+if(symbol_sources)
+  add_addon(symbols ${symbol_sources})
+  target_link_libraries(symbols-addon PRIVATE dw elf)
+endif()

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <napi.h>
+
+namespace rankscope {
+
+void ExportLaunch(Napi::Env env, Napi::Object exports);
+void ExportReader(Napi::Env env, Napi::Object exports);
+void ExportOpenCl(Napi::Env env, Napi::Object exports);
+void ExportBulk(Napi::Env env, Napi::Object exports);
+
+}  // namespace rankscope

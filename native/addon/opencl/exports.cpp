@@ -1,0 +1,7 @@
+#include "addon/exports.h"
+
+namespace rankscope {
+
+void ExportOpenCl(Napi::Env /*env*/, Napi::Object /*exports*/) {}
+
+}  // namespace rankscope
