@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import { messageOf } from '../../model/user-error';
+
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
+
+/** What was learned from the binaries, kept in a file of the recording so that it opens without them. */
+export class StoredTable<T> {
+  private readonly entries = new Map<string, T>();
+  private changed = false;
+  private saving = Promise.resolve();
+
+  constructor(
+    private readonly file: string,
+    private readonly schema: v.GenericSchema<unknown, T>,
+    private readonly report: (problem: string) => void,
+  ) {}
+
+  get(key: string): T | undefined {
+    return this.entries.get(key);
+  }
+
+  set(key: string, value: T): void {
+    this.entries.set(key, value);
+    this.changed = true;
+  }
+
+  /** Adds the file's entries to those in memory. */
+  async load(): Promise<void> {
+    const status = await stat(this.file).catch(() => null);
+    if (!status) return;
+    try {
+      if (!status.isFile() || status.size > MAX_FILE_BYTES) throw new Error('not a file of at most 64 MiB');
+      const table = v.array(v.tuple([v.string(), this.schema]));
+      for (const [key, value] of v.parse(table, JSON.parse(await readFile(this.file, 'utf8')))) {
+        if (!this.entries.has(key)) this.entries.set(key, value);
+      }
+    } catch (error) {
+      this.report(
+        `The recording's ${path.basename(this.file)} is damaged (${messageOf(error)}). ` +
+          'What it held is read again from the binaries, where they are on this machine.',
+      );
+    }
+  }
+
+  save(): Promise<void> {
+    this.saving = this.saving.then(() => this.write());
+    return this.saving;
+  }
+
+  private async write(): Promise<void> {
+    if (!this.changed) return;
+    this.changed = false;
+    // Another reader of the same recording may have added entries.
+    await this.load();
+    const draft = `${this.file}.${randomUUID()}`;
+    try {
+      await writeFile(draft, JSON.stringify([...this.entries]), { mode: 0o600, flag: 'wx' });
+      await rename(draft, this.file);
+    } catch {
+      // A read-only recording or a full disk loses only the copy: the binaries still have it all.
+      await rm(draft, { force: true }).catch(() => undefined);
+    }
+  }
+}

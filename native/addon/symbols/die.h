@@ -1,0 +1,50 @@
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Small readers of debug information entries. Attributes are also looked for in an entry's declaration and
+// in the function that it was inlined from.
+namespace rankscope::symbols {
+
+// Deeper than any real program nests; it bounds recursion on damaged files.
+inline constexpr int kMaxNesting = 64;
+
+inline int TagOf(Dwarf_Die die) { return dwarf_tag(&die); }
+
+inline std::vector<Dwarf_Die> ChildrenOf(Dwarf_Die parent) {
+  std::vector<Dwarf_Die> children;
+  Dwarf_Die child;
+  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    children.push_back(child);
+  }
+  return children;
+}
+
+inline std::string TextOf(Dwarf_Die die, unsigned name) {
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
+  return text == nullptr ? "" : text;
+}
+
+inline std::optional<uint64_t> NumberOf(Dwarf_Die die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  if (dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &number) != 0) return std::nullopt;
+  return number;
+}
+
+inline std::optional<Dwarf_Die> ReferenceOf(Dwarf_Die die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die target;
+  if (dwarf_formref_die(dwarf_attr_integrate(&die, name, &attribute), &target) == nullptr)
+    return std::nullopt;
+  return target;
+}
+
+}  // namespace rankscope::symbols

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <libelf.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rankscope::symbols {
+
+// An ELF file on this machine. Paths come from recordings, so only regular files are opened.
+class ElfFile {
+ public:
+  // Null if `path` is not a readable ELF file.
+  static std::unique_ptr<ElfFile> Open(const std::string& path);
+  ElfFile(const ElfFile&) = delete;
+  ElfFile& operator=(const ElfFile&) = delete;
+  ~ElfFile();
+
+  Elf* elf() const { return elf_; }
+  std::string BuildId() const;
+
+ private:
+  ElfFile(int descriptor, Elf* elf) : descriptor_(descriptor), elf_(elf) {}
+  int descriptor_;
+  Elf* elf_;
+};
+
+struct FunctionSymbol {
+  uint64_t start;
+  uint64_t size;
+  const char* name;
+};
+
+// A program or library with its debug information, which may lie in a separate local file. It uses libdw
+// directly and not libdwfl, whose search for debug files can go to the network.
+class ModuleFile {
+ public:
+  // Throws with the cause if the file is missing or is not the build that was recorded.
+  ModuleFile(const std::string& path, const std::string& build_id);
+
+  Elf* elf() const { return file_->elf(); }
+  // Null without debug information.
+  Dwarf* dwarf() const { return dwarf_.get(); }
+  // From the symbol tables; null if no function covers the address.
+  const char* FunctionAt(uint64_t address);
+
+ private:
+  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<ElfFile> debug_file_;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
+  std::optional<std::vector<FunctionSymbol>> functions_;
+};
+
+}  // namespace rankscope::symbols
