@@ -1,0 +1,53 @@
+/** OpenCL's numbers in the words of its headers, less their common prefix. Unknown ones stay numbers. */
+export type Words = (value: number) => string;
+
+const hex: Words = (value) => `0x${value.toString(16)}`;
+
+/** `names` holds the bits from the lowest; `-` skips one. */
+function flags(names: string): Words {
+  const known = names.split(' ');
+  return (value) => {
+    const bits = Array.from(value.toString(2)).reverse();
+    const set = bits.flatMap((digit, bit) => (digit === '1' ? [bit] : []));
+    const word = (bit: number): string => (known[bit] ?? '-').replace(/^-$/, hex(2 ** bit));
+    return set.map(word).join(' | ');
+  };
+}
+
+/** `names` holds consecutive values from `first`. */
+function choices(first: number, names: string): Words {
+  const known = names.split(' ');
+  return (value) => known[value - first] ?? hex(value);
+}
+
+export const deviceType = flags('DEFAULT CPU GPU ACCELERATOR CUSTOM');
+export const queueProperties = flags(
+  'OUT_OF_ORDER_EXEC_MODE_ENABLE PROFILING_ENABLE ON_DEVICE ON_DEVICE_DEFAULT',
+);
+export const memoryFlags = flags(
+  'READ_WRITE WRITE_ONLY READ_ONLY USE_HOST_PTR ALLOC_HOST_PTR COPY_HOST_PTR - HOST_WRITE_ONLY ' +
+    'HOST_READ_ONLY HOST_NO_ACCESS SVM_FINE_GRAIN_BUFFER SVM_ATOMICS KERNEL_READ_AND_WRITE',
+);
+export const floatingPoint = flags(
+  'DENORM INF_NAN ROUND_TO_NEAREST ROUND_TO_ZERO ROUND_TO_INF FMA SOFT_FLOAT CORRECTLY_ROUNDED_DIVIDE_SQRT',
+);
+export const svmCapabilities = flags('COARSE_GRAIN_BUFFER FINE_GRAIN_BUFFER FINE_GRAIN_SYSTEM ATOMICS');
+export const localMemoryType = choices(0, 'NONE LOCAL GLOBAL');
+export const imageType = choices(
+  0x10f1,
+  'IMAGE2D IMAGE3D IMAGE2D_ARRAY IMAGE1D IMAGE1D_ARRAY IMAGE1D_BUFFER',
+);
+export const channelOrder = choices(
+  0x10b0,
+  'R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA ABGR',
+);
+export const channelType = choices(
+  0x10d0,
+  'SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 ' +
+    'SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT ' +
+    'UNORM_INT24 UNORM_INT_101010_2',
+);
+export const addressingMode = choices(0x1130, 'NONE CLAMP_TO_EDGE CLAMP REPEAT MIRRORED_REPEAT');
+export const filterMode = choices(0x1140, 'NEAREST LINEAR');
+export const buildStatus: Words = (value) =>
+  ['SUCCESS', 'NONE', 'ERROR', 'IN_PROGRESS'][-value] ?? `${value}`;
