@@ -1,0 +1,3 @@
+import type { Shell } from '../shell/shell';
+
+export const registerBuffers: (shell: Shell) => void = () => undefined;

@@ -1,0 +1,3 @@
+import type { Shell } from '../shell/shell';
+
+export const registerReductions: (shell: Shell) => void = () => undefined;

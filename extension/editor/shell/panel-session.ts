@@ -1,0 +1,137 @@
+import * as vscode from 'vscode';
+import type { HostMessage, JobHeading, Progress, Selection, WebviewMessage } from '../../protocol/envelope';
+import { fromWire, toWire } from '../../protocol/wire';
+import type { Job } from './job';
+import type { Shell } from './shell';
+import { openSource } from './source';
+
+const PROGRESS_PAUSE_MS = 100;
+
+type Handler = (
+  params: unknown,
+  context: { signal: AbortSignal; report(progress: Progress): void },
+) => unknown;
+type Request = Extract<WebviewMessage, { type: 'request' }>;
+
+/** The conversation with one open webview. */
+export class PanelSession {
+  private handlers = new Map<string, Handler>();
+  private readonly requests = new Map<number, AbortController>();
+  private selection: Selection | null = null;
+  private listening = false;
+  private unshown = true;
+  private stale = false;
+  private roundInFlight = false;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly tab: vscode.WebviewPanel,
+    private readonly definition: { readonly title: string; readonly handlers: (job: Job) => object },
+    public job: Job,
+  ) {
+    const subscriptions = vscode.Disposable.from(
+      shell.refreshWhileVisible(tab),
+      tab.onDidChangeViewState(() => this.flush()),
+      tab.webview.onDidReceiveMessage((message) =>
+        shell.attempt(() => this.receive(fromWire(message) as WebviewMessage)),
+      ),
+    );
+    tab.onDidDispose(() => {
+      this.listening = false;
+      subscriptions.dispose();
+      this.abortRequests();
+    });
+    this.turnTo(job);
+  }
+
+  turnTo(job: Job): void {
+    this.abortRequests();
+    this.job = job;
+    this.handlers = new Map(Object.entries(this.definition.handlers(job)) as [string, Handler][]);
+    this.tab.title = `${this.definition.title}: ${job.name}`;
+    this.select(null);
+  }
+
+  select(selection: Selection | null): void {
+    this.selection = selection;
+    this.unshown = true;
+    this.flush();
+  }
+
+  changed(): void {
+    this.stale = true;
+    this.flush();
+  }
+
+  private flush(): void {
+    if (!this.listening || !this.tab.visible) return;
+    const { id, name, recording } = this.job;
+    const job: JobHeading = { id, name, phase: recording.snapshot.phase };
+    if (this.unshown) {
+      this.unshown = false;
+      this.post({ type: 'show', job, selection: this.selection });
+    }
+    if (this.stale && !this.roundInFlight) {
+      this.stale = false;
+      this.roundInFlight = true;
+      this.post({ type: 'changed', job });
+    }
+  }
+
+  private async receive(message: WebviewMessage): Promise<void> {
+    switch (message.type) {
+      case 'ready':
+        // A page also starts afresh when its tab moves to another window.
+        this.abortRequests();
+        this.listening = this.unshown = true;
+        this.stale = this.roundInFlight = false;
+        return this.flush();
+      case 'settled':
+        this.roundInFlight = false;
+        return this.flush();
+      case 'request':
+        return this.answer(message);
+      case 'cancel':
+        return this.requests.get(message.id)?.abort();
+      case 'openSource':
+        return openSource(message.location);
+      case 'showPanel':
+        return vscode.commands.executeCommand(`rankscope.${message.command}`, {
+          ...message.selection,
+          job: this.job,
+        });
+    }
+  }
+
+  private async answer({ id, jobId, method, params }: Request): Promise<void> {
+    // The page drops its requests when it learns of the new job.
+    if (jobId !== this.job.id) return;
+    const controller = new AbortController();
+    const { signal } = controller;
+    this.requests.set(id, controller);
+    let reportDue = 0;
+    const report = (progress: Progress): void => {
+      if (signal.aborted || performance.now() < reportDue) return;
+      reportDue = performance.now() + PROGRESS_PAUSE_MS;
+      this.post({ type: 'progress', id, progress });
+    };
+    try {
+      const handler = this.handlers.get(method);
+      if (!handler) throw new Error(`The panel has no request named ${method}`);
+      const result = await handler(params, { signal, report });
+      if (!signal.aborted) this.post({ type: 'reply', id, result });
+    } catch (error) {
+      if (!signal.aborted) this.post({ type: 'error', id, message: this.shell.explain(error) });
+    } finally {
+      if (this.requests.get(id) === controller) this.requests.delete(id);
+    }
+  }
+
+  private abortRequests(): void {
+    for (const controller of this.requests.values()) controller.abort();
+  }
+
+  private post(message: HostMessage): void {
+    void this.tab.webview.postMessage(toWire(message));
+  }
+}

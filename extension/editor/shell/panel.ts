@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import type { ParamsOf, Progress, ResultOf, Selection } from '../../protocol/envelope';
+import type { Job } from './job';
+import { pageOf } from './page';
+import { PanelSession } from './panel-session';
+import type { Shell } from './shell';
+
+export interface RequestContext {
+  /** Aborted when the user cancels, the view moves on, or the panel closes. */
+  readonly signal: AbortSignal;
+  readonly report: (progress: Progress) => void;
+}
+
+export type Handlers<Api> = {
+  readonly [Method in keyof Api]: (
+    params: ParamsOf<Api[Method]>,
+    context: RequestContext,
+  ) => ResultOf<Api[Method]> | Promise<ResultOf<Api[Method]>>;
+};
+
+export interface PanelDefinition<Api> {
+  /** The folder in `webview/`. */
+  readonly name: string;
+  readonly title: string;
+  /** Called each time the panel turns to a job, so the handlers may keep caches for it. */
+  readonly handlers: (job: Job) => Handlers<Api>;
+}
+
+/** One editor tab, which shows the active job and follows it when another becomes active. */
+export class Panel<Api, Shown extends Selection = Selection> {
+  private open: { readonly tab: vscode.WebviewPanel; readonly session: PanelSession } | undefined;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly definition: PanelDefinition<Api>,
+  ) {
+    shell.own(
+      shell.onDidChangeJobs(() => this.followActiveJob()),
+      shell.onDidRefresh((job) => {
+        if (job === this.open?.session.job) this.changed();
+      }),
+      new vscode.Disposable(() => {
+        this.open?.tab.dispose();
+      }),
+    );
+  }
+
+  /** Everything in the target but its job reaches the webview's `useSelection`. */
+  show({ job, ...selection }: Shown & { readonly job: Job }, { preserveFocus = false } = {}): void {
+    this.shell.activate(job);
+    if (this.open) this.open.tab.reveal(undefined, preserveFocus);
+    else this.open = this.create(job, preserveFocus);
+    if (Object.keys(selection).length > 0) this.open.session.select(selection);
+  }
+
+  /** Makes the webview ask again, after a change that no refresh announces. */
+  changed(): void {
+    this.open?.session.changed();
+  }
+
+  private followActiveJob(): void {
+    const job = this.shell.activeJob;
+    if (!job) this.open?.tab.dispose();
+    else if (job !== this.open?.session.job) this.open?.session.turnTo(job);
+  }
+
+  private create(job: Job, preserveFocus: boolean): { tab: vscode.WebviewPanel; session: PanelSession } {
+    const { extensionUri } = this.shell.context;
+    const { name, title, handlers } = this.definition;
+    const bundles = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
+    const tab = vscode.window.createWebviewPanel(
+      `rankscope.${name}`,
+      title,
+      { viewColumn: columnForPanel(), preserveFocus },
+      // A kept page is sent nothing while it is hidden, and comes back with its scroll and its zoom.
+      { enableScripts: true, localResourceRoots: [bundles], retainContextWhenHidden: true },
+    );
+    const icon = (theme: string): vscode.Uri =>
+      vscode.Uri.joinPath(extensionUri, 'media', `tab-${theme}.svg`);
+    tab.iconPath = { light: icon('light'), dark: icon('dark') };
+    const session = new PanelSession(this.shell, tab, { title, handlers }, job);
+    tab.onDidDispose(() => (this.open = undefined));
+    tab.webview.html = pageOf(tab.webview, bundles, name);
+    return { tab, session };
+  }
+}
+
+/** Panels gather in one group, beside the source if any is open. */
+function columnForPanel(): vscode.ViewColumn {
+  const { activeTabGroup, all } = vscode.window.tabGroups;
+  const isPanel = ({ input }: vscode.Tab): boolean =>
+    input instanceof vscode.TabInputWebview && input.viewType.includes('rankscope.');
+  const shared = all.find(({ tabs }) => tabs.some(isPanel));
+  if (shared) return shared.viewColumn;
+  const showsSource = activeTabGroup.activeTab?.input instanceof vscode.TabInputText;
+  return showsSource ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+}

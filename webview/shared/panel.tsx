@@ -1,0 +1,49 @@
+import '@vscode/codicons/dist/codicon.css';
+import './base.css';
+import './table.css';
+import { type ComponentChildren, type ComponentType, createContext, render, type VNode } from 'preact';
+import { useContext, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
+import { messageOf } from '../../extension/model/user-error';
+import type { JobHeading, PanelCommand, Selection } from '../../extension/protocol/envelope';
+import { connect, post, type Shown } from './connection';
+import { ErrorState, Loading } from './states';
+
+const ShownContext = createContext<Shown>({ job: { id: '', name: '', phase: 'ended' }, selection: null });
+
+/** Runs a panel. `App` starts afresh each time the panel turns to another job. */
+export function mountPanel(App: ComponentType): void {
+  const root = document.getElementById('root') ?? document.body;
+  render(<Loading />, root);
+  connect((shown) =>
+    render(
+      <ShownContext.Provider value={shown}>
+        <Guard key={shown.job.id}>
+          <App />
+        </Guard>
+      </ShownContext.Provider>,
+      root,
+    ),
+  );
+}
+
+function Guard({ children }: { children: ComponentChildren }): VNode {
+  const [error, retry] = useErrorBoundary() as [unknown, () => void];
+  return error ? <ErrorState message={messageOf(error)} onRetry={retry} /> : <>{children}</>;
+}
+
+export function useJob(): JobHeading {
+  return useContext(ShownContext).job;
+}
+
+/** Calls `select` each time a command asks this panel to show something, the opening one included. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- names what the host's Panel sends
+export function useSelection<Asked extends Selection = Selection>(select: (selection: Asked) => void): void {
+  const { selection } = useContext(ShownContext);
+  useLayoutEffect(() => {
+    if (selection) select(selection as Asked);
+  }, [selection]);
+}
+
+export function showPanel(command: PanelCommand, selection: Selection = {}): void {
+  post({ type: 'showPanel', command, selection });
+}

@@ -1,0 +1,58 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { SourceLocation } from '../../extension/model/source';
+import { baseName } from '../../extension/model/wording';
+import { post } from './connection';
+import { Icon } from './toolkit';
+
+export function Toolbar({ label, children }: { label: string; children: ComponentChildren }): VNode {
+  return (
+    <div class="toolbar" role="group" aria-label={label}>
+      {children}
+    </div>
+  );
+}
+
+export function Link(props: { onClick: () => void; title?: string; children: ComponentChildren }): VNode {
+  return <button type="button" class="link" {...props} />;
+}
+
+/** `solver.c:9`, which opens the line; `fallback` where there is no debug information. */
+export function SourceLink({
+  location,
+  fallback,
+}: {
+  location: SourceLocation | null;
+  fallback?: string;
+}): VNode {
+  if (!location) {
+    return (
+      <span class="muted" title="No debug information. Build with -g to see source lines.">
+        {fallback ?? 'unknown line'}
+      </span>
+    );
+  }
+  return (
+    <Link title={`${location.file}:${location.line}`} onClick={() => post({ type: 'openSource', location })}>
+      {baseName(location.file)}:{location.line}
+    </Link>
+  );
+}
+
+interface SortHeaderProps {
+  label: string;
+  /** Absent when the table is sorted by another column. */
+  order?: 'ascending' | 'descending';
+  numeric?: boolean;
+  onSort: () => void;
+}
+
+export function SortHeader({ label, order, numeric, onSort }: SortHeaderProps): VNode {
+  return (
+    <th scope="col" class={numeric ? 'number' : undefined} aria-sort={order}>
+      <button type="button" onClick={onSort}>
+        {label}
+        {order && <Icon name={order === 'ascending' ? 'arrow-small-up' : 'arrow-small-down'} />}
+      </button>
+    </th>
+  );
+}
