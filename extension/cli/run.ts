@@ -1,5 +1,124 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { constants } from 'node:os';
+import { launchBinding } from '../job/binding';
+import {
+  DEFAULT_BUDGET_MIB,
+  type Job,
+  LARGEST_BUDGET_MIB,
+  LONGEST_TIMEOUT_SECONDS,
+  startJob,
+} from '../job/job';
+import { jobName } from '../job/launch-line';
+import { CannotRunError } from '../job/programs';
+import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
+import type { CaptureMode } from '../model/job';
+import { messageOf } from '../model/user-error';
+import { say } from './output';
+
+const EXIT_TIMEOUT = 124;
+const DEFAULT_KEEP = 20;
+
+interface RunFlags {
+  readonly out?: string;
+  readonly capture: CaptureMode;
+  readonly timeout?: number;
+  readonly budget?: number;
+  readonly keep: number;
+}
 
 export function registerRun(program: Command): void {
-  program.command('run');
+  program
+    .command('run')
+    .description('run a command and record its MPI and OpenCL calls')
+    .usage('[options] -- COMMAND...')
+    .argument('<command...>', 'your own line, such as: mpirun -n 4 ./solver in.txt')
+    .option(
+      '--out <dir>',
+      'a new or empty folder for the recording (default: one in ~/.local/state/rankscope)',
+    )
+    .addOption(
+      new Option('--capture <mode>', 'sampled thins busy call sites; full keeps everything and slows the job')
+        .choices(['sampled', 'full'])
+        .default('sampled'),
+    )
+    .option(
+      '--timeout <seconds>',
+      'report where each rank is after this long, stop the job and exit 124',
+      numberWhere(
+        (seconds) => seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS,
+        'seconds, above 0 and up to 24 days',
+      ),
+    )
+    .option(
+      '--budget <MiB>',
+      `disk space for the recording, 0 for no limit (default: ${DEFAULT_BUDGET_MIB.sampled} if sampled, 0 if full)`,
+      numberWhere((size) => size <= LARGEST_BUDGET_MIB, 'MiB, or 0 for no limit'),
+    )
+    .option(
+      '--keep <count>',
+      'without --out, how many earlier recordings to keep',
+      numberWhere(Number.isInteger, 'recordings'),
+      DEFAULT_KEEP,
+    )
+    .passThroughOptions()
+    .action(async (command: string[], flags: RunFlags) => {
+      process.exitCode = await run(command, flags).catch((error: unknown) => {
+        if (!(error instanceof CannotRunError)) throw error;
+        say(error.message);
+        return error.exitCode;
+      });
+    });
+}
+
+function numberWhere(accepts: (value: number) => boolean, unit: string): (text: string) => number {
+  return (text) => {
+    if (/^\d*\.?\d+$/.test(text) && accepts(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`Give a number of ${unit}.`);
+  };
+}
+
+async function run(command: readonly string[], flags: RunFlags): Promise<number> {
+  // A closed standard error, as under "2>&1 | head", must not end this process and with it the job.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
+  if (flags.out === undefined) await prune(flags.keep);
+  const job = await startJob({
+    command,
+    cwd: process.cwd(),
+    capture: flags.capture,
+    budgetMiB: flags.budget,
+    directory,
+    timeoutSeconds: flags.timeout,
+    streams: 'inherit',
+  });
+  const restoreSignals = relaySignals(job);
+  const end = await job.ended;
+  const stoppedBy = restoreSignals();
+  job.notices.forEach(say);
+  if (end.reason === 'timeout') return EXIT_TIMEOUT;
+  return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
+}
+
+async function prune(keep: number): Promise<void> {
+  await pruneRecordings(defaultRecordingRoot(), keep).catch((error: unknown) => {
+    say(`Old recordings were not removed: ${messageOf(error)}`);
+  });
+}
+
+/** Returns a function that ends the relay and tells which signal, if any, stopped the job. */
+function relaySignals(job: Job): () => NodeJS.Signals | undefined {
+  const stopping = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+  const forwarded = ['SIGUSR1', 'SIGUSR2'] as const;
+  let stoppedBy: NodeJS.Signals | undefined;
+  const stop = (signal: NodeJS.Signals): void => {
+    stoppedBy ??= signal;
+    void job.stop();
+  };
+  for (const signal of stopping) process.on(signal, stop);
+  for (const signal of forwarded) process.on(signal, () => job.signal(signal));
+  for (const key of [constants.signals.SIGINT, constants.signals.SIGQUIT]) launchBinding().leaveKeyToJob(key);
+  return () => {
+    for (const signal of stopping) process.off(signal, stop);
+    return stoppedBy;
+  };
 }

@@ -1,0 +1,32 @@
+import { messageOf, UserError } from '../model/user-error';
+import { loadAddon } from '../native/installation';
+
+/** The addon's part in a launch. Numbers are file descriptors unless named otherwise. */
+export interface LaunchBinding {
+  spawnSupervisor(request: {
+    supervisor: readonly string[];
+    cwd: string;
+    command: readonly string[];
+    environment: readonly string[];
+    lock: number;
+    terminal: number | undefined;
+  }): { pid: number; control: number };
+  reapSupervisor(pid: number): Promise<void>;
+  openTerminal(): { host: number; job: number };
+  resizeTerminal(host: number, columns: number, rows: number): void;
+  lockJob(file: number): void;
+  isJobLocked(file: number): boolean;
+  /** Keeps the listeners of a signal from hearing it when it comes from the keyboard. */
+  leaveKeyToJob(signalNumber: number): void;
+}
+
+export const REINSTALL = 'Install RankScope again; in a checkout, run "npm run build".';
+
+export function launchBinding(): LaunchBinding {
+  try {
+    return (loadAddon('rankscope') as { launch: LaunchBinding }).launch;
+  } catch (error) {
+    const [cause] = messageOf(error).split('\n');
+    throw new UserError(`RankScope's native binding does not load (${cause ?? ''}).`, REINSTALL);
+  }
+}

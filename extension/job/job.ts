@@ -1,0 +1,177 @@
+import path from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { CaptureMode, JobDescription, JobEnd } from '../model/job';
+import { messageOf, UserError } from '../model/user-error';
+import { countOf } from '../model/wording';
+import { writeManifest } from '../recording/manifest';
+import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
+import { isFolder } from './files';
+import { jobName } from './launch-line';
+import { withProbes } from './probe-environment';
+import { createRecordingFolder, explainFolderFailure, type RecordingFolder } from './recording-folder';
+import { supervise, type Supervised } from './supervisor';
+import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal';
+
+export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampled: 512, full: 0 };
+/** The most that a timer can hold: 24 days. */
+export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
+export const LARGEST_BUDGET_MIB = 2 ** 30;
+const LAST_LOOK_MILLISECONDS = 2000;
+const EXIT_KILLED = 137;
+
+export interface JobOptions {
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** Changes to this process's environment. */
+  readonly env?: EnvironmentChanges;
+  readonly capture: CaptureMode;
+  /** Disk space for the whole recording; 0 for no limit. */
+  readonly budgetMiB?: number;
+  /** A new or empty folder for the recording. */
+  readonly directory: string;
+  readonly name?: string;
+  readonly timeoutSeconds?: number;
+  /** A last look at the ranks when time is up. The job is stopped after two seconds at the latest. */
+  readonly beforeTimeout?: () => Promise<unknown>;
+  readonly streams: 'inherit' | { readonly terminal: TerminalSize };
+}
+
+export interface Job {
+  readonly directory: string;
+  readonly description: JobDescription;
+  readonly terminal: JobTerminal | null;
+  /** Resolves when every process is gone, all output is delivered and the end is recorded. Never rejects. */
+  readonly ended: Promise<JobEnd>;
+  /** What the user should be told once the job has ended. */
+  readonly notices: readonly string[];
+  stop(): Promise<JobEnd>;
+  /** Sends a signal to the command alone. */
+  signal(name: NodeJS.Signals): void;
+}
+
+/** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
+export async function startJob(options: JobOptions): Promise<Job> {
+  const { command, capture, streams, budgetMiB = DEFAULT_BUDGET_MIB[capture] } = options;
+  const directory = path.resolve(options.directory);
+  const cwd = path.resolve(options.cwd);
+  await validate(options, budgetMiB);
+  const place: Place = {
+    cwd,
+    environment: userEnvironment({ ...defaultsFor(streams, cwd), ...options.env }),
+  };
+  const budgetBytes = Math.ceil(budgetMiB * 2 ** 20);
+  const environment = await withProbes(place.environment, { directory, capture, budgetBytes });
+  const description: JobDescription = {
+    name: options.name ?? jobName(command),
+    command,
+    cwd,
+    capture,
+    hints: [],
+    startedAt: new Date().toISOString(),
+  };
+
+  const unwritable = (error: unknown): never => {
+    throw explainFolderFailure(directory, error);
+  };
+  const folder = await createRecordingFolder(directory).catch(unwritable);
+  let terminal: PseudoTerminal | null = null;
+  try {
+    await writeManifest(directory, description).catch(unwritable);
+    if (streams === 'inherit') openOwnStreams();
+    else terminal = new PseudoTerminal(streams.terminal);
+    const processes = await supervise(command, { cwd, environment }, folder.lock.fd, terminal?.ends.job);
+    return new RunningJob(directory, description, terminal, { folder, processes, options });
+  } catch (error) {
+    terminal?.close();
+    await folder.discard();
+    throw error;
+  }
+}
+
+class RunningJob implements Job {
+  readonly ended: Promise<JobEnd>;
+  readonly notices: string[] = [];
+  private reason: JobEnd['reason'] | undefined;
+
+  constructor(
+    readonly directory: string,
+    readonly description: JobDescription,
+    readonly terminal: PseudoTerminal | null,
+    private readonly parts: { folder: RecordingFolder; processes: Supervised; options: JobOptions },
+  ) {
+    this.ended = this.awaitEnd();
+  }
+
+  stop(): Promise<JobEnd> {
+    this.reason ??= 'stopped';
+    this.parts.processes.stop();
+    return this.ended;
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.parts.processes.signal(name);
+  }
+
+  private async timeOut(): Promise<void> {
+    const lastLook = this.parts.options.beforeTimeout?.().catch(() => undefined);
+    await Promise.race([lastLook, delay(LAST_LOOK_MILLISECONDS, undefined, { ref: false })]);
+    this.reason ??= 'timeout';
+    this.parts.processes.stop();
+  }
+
+  private async awaitEnd(): Promise<JobEnd> {
+    const { folder, processes, options } = this.parts;
+    const timer =
+      options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
+    const outcome = await processes.ended;
+    clearTimeout(timer);
+    const end: JobEnd = {
+      reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
+      exitCode: outcome?.exitCode ?? EXIT_KILLED,
+      endedAt: new Date().toISOString(),
+    };
+    if (!outcome) {
+      this.notices.push(
+        "The job's supervisor was killed and the command told to end. Check for ranks that are left.",
+      );
+    } else if (outcome.leftBehind > 0) {
+      this.notices.push(
+        `The command ended and left ${countOf(outcome.leftBehind, 'process', 'processes')} running, which ` +
+          'RankScope stopped. If that was part of the job, end the script with "wait".',
+      );
+    }
+    this.terminal?.close();
+    // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.
+    await writeManifest(this.directory, { ...this.description, end }).catch((error: unknown) => {
+      this.notices.push(`The job's end could not be recorded (${messageOf(error)}).`);
+    });
+    await folder.lock.close().catch(() => undefined);
+    return end;
+  }
+}
+
+async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budgetMiB: number): Promise<void> {
+  if (!command[0]) throw new UserError('The command is empty.', 'Name a program to run.');
+  if (!(await isFolder(cwd))) {
+    throw new UserError(`The working folder ${cwd} does not exist.`, 'Create it, or choose another.');
+  }
+  if (!(timeoutSeconds >= 0 && timeoutSeconds <= LONGEST_TIMEOUT_SECONDS)) {
+    throw new UserError(`The time limit is ${timeoutSeconds} s.`, 'Give one of at most 24 days.');
+  }
+  if (!(budgetMiB >= 0 && budgetMiB <= LARGEST_BUDGET_MIB)) {
+    throw new UserError(`The disk budget is ${budgetMiB} MiB.`, 'Give a size in MiB, or 0 for no limit.');
+  }
+}
+
+/** What a shell in a terminal would have set. */
+function defaultsFor(streams: JobOptions['streams'], cwd: string): EnvironmentChanges {
+  return streams === 'inherit' ? {} : { TERM: 'xterm-256color', PWD: cwd };
+}
+
+/**
+ * On first use Node makes a standard stream non-blocking, for the job too. Using them now lets the
+ * supervisor undo that for good.
+ */
+function openOwnStreams(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.write('');
+}

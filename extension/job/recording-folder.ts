@@ -1,0 +1,78 @@
+import { chmod, type FileHandle, mkdir, open, readdir, rm, rmdir, statfs } from 'node:fs/promises';
+import path from 'node:path';
+import { messageOf, UserError } from '../model/user-error';
+import { formatBytes } from '../model/wording';
+import { JOB_LOCK_FILE, MANIFEST_FILE } from '../recording/manifest';
+import { launchBinding } from './binding';
+import { codeOf } from './files';
+
+const PROCESSES_FOLDER = 'processes';
+/** Below this not even one rank's counts would fit. */
+const LEAST_FREE_BYTES = 1 << 20;
+
+export interface RecordingFolder {
+  /** Held for as long as the job counts as running. */
+  readonly lock: FileHandle;
+  /** Undoes the creation, for a job that did not start. */
+  discard(): Promise<void>;
+}
+
+/** Makes a new recording in `directory`, which may be an empty folder already. */
+export async function createRecordingFolder(directory: string): Promise<RecordingFolder> {
+  const binding = launchBinding();
+  await mkdir(path.dirname(directory), { recursive: true });
+  const created = await mkdir(directory, { recursive: true, mode: 0o700 });
+  if ((await readdir(directory)).length > 0) throw occupied(directory);
+  // Of two jobs that race for one folder, only one creates this file.
+  const lock = await open(path.join(directory, JOB_LOCK_FILE), 'wx', 0o600).catch((error: unknown) => {
+    throw codeOf(error) === 'EEXIST' ? occupied(directory) : error;
+  });
+  const discard = async (): Promise<void> => {
+    await lock.close();
+    for (const name of [MANIFEST_FILE, `${MANIFEST_FILE}.new`, PROCESSES_FOLDER, JOB_LOCK_FILE]) {
+      await rm(path.join(directory, name), { recursive: true, force: true });
+    }
+    if (created) await rmdir(directory);
+  };
+  try {
+    binding.lockJob(lock.fd);
+    const free = await freeBytes(directory);
+    if (free < LEAST_FREE_BYTES) throw diskFull(directory, ` (${formatBytes(free)} free)`);
+    // A shared folder that is not ours keeps its mode; what is put in it is private all the same.
+    if (!created) await chmod(directory, 0o700).catch(() => undefined);
+    await mkdir(path.join(directory, PROCESSES_FOLDER), { mode: 0o700 });
+  } catch (error) {
+    await discard();
+    throw error;
+  }
+  return { lock, discard };
+}
+
+/** Infinite on a file system that does not tell its size. */
+export async function freeBytes(directory: string): Promise<number> {
+  const { blocks, bavail, bsize } = await statfs(directory);
+  return blocks === 0 ? Infinity : bavail * bsize;
+}
+
+export function explainFolderFailure(directory: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') return diskFull(directory, '');
+  return new UserError(
+    `The recording cannot be written to ${directory} (${messageOf(error)}).`,
+    'Choose a folder that you can write to, on a file system with file locks.',
+  );
+}
+
+function occupied(directory: string): UserError {
+  return new UserError(
+    `${directory} already exists and is not empty, and RankScope overwrites nothing.`,
+    'Choose another folder, or delete this one first.',
+  );
+}
+
+function diskFull(directory: string, detail: string): UserError {
+  return new UserError(
+    `The disk that holds ${directory} is full${detail}.`,
+    'Free some space, or record to another disk.',
+  );
+}

@@ -1,0 +1,86 @@
+import { closeSync, readSync, writeSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { ReadStream } from 'node:tty';
+import { launchBinding } from './binding';
+import { codeOf } from './files';
+
+export interface TerminalSize {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+export interface JobTerminal {
+  /** The first listener also gets what was written before it came. */
+  onOutput(listener: (text: string) => void): void;
+  write(text: string): void;
+  resize(columns: number, rows: number): void;
+}
+
+const RETRY_MILLISECONDS = 10;
+
+/** A real terminal, so that the job's output is line-buffered and Ctrl-C and Ctrl-D work. */
+export class PseudoTerminal implements JobTerminal {
+  readonly ends = launchBinding().openTerminal();
+  private readonly output = new ReadStream(this.ends.host);
+  private readonly decoder = new StringDecoder();
+  private readonly listeners: ((text: string) => void)[] = [];
+  private unheard = '';
+  private unsent = Buffer.alloc(0);
+  private closed = false;
+
+  constructor({ columns, rows }: TerminalSize) {
+    this.resize(columns, rows);
+    this.output.on('data', (bytes: Buffer) => this.emit(this.decoder.write(bytes)));
+    this.output.on('error', () => (this.closed = true));
+    this.output.on('end', () => (this.closed = true));
+  }
+
+  onOutput(listener: (text: string) => void): void {
+    this.listeners.push(listener);
+    const earlier = this.unheard;
+    this.unheard = '';
+    this.emit(earlier);
+  }
+
+  write(text: string): void {
+    const idle = this.unsent.length === 0;
+    this.unsent = Buffer.concat([this.unsent, Buffer.from(text)]);
+    if (idle) this.send();
+  }
+
+  resize(columns: number, rows: number): void {
+    if (!this.closed) launchBinding().resizeTerminal(this.ends.host, columns, rows);
+  }
+
+  /** The job's end stays open until now, because Node drops unread output when a terminal hangs up. */
+  close(): void {
+    const bytes = Buffer.alloc(1 << 16);
+    for (let count; (count = this.transfer(() => readSync(this.ends.host, bytes))) > 0;) {
+      this.emit(this.decoder.write(bytes.subarray(0, count)));
+    }
+    this.emit(this.decoder.end());
+    this.closed = true;
+    this.output.destroy();
+    closeSync(this.ends.job);
+  }
+
+  /** Node's own writes to a terminal block when the job does not read. */
+  private send(): void {
+    this.unsent = this.unsent.subarray(this.transfer(() => writeSync(this.ends.host, this.unsent)));
+    if (this.unsent.length > 0 && !this.closed) setTimeout(() => this.send(), RETRY_MILLISECONDS);
+  }
+
+  private transfer(operation: () => number): number {
+    try {
+      return this.closed ? 0 : operation();
+    } catch (error) {
+      if (codeOf(error) === 'EAGAIN' || codeOf(error) === 'EIO') return 0;
+      throw error;
+    }
+  }
+
+  private emit(text: string): void {
+    if (this.listeners.length === 0) this.unheard += text;
+    else if (text) for (const listener of this.listeners) listener(text);
+  }
+}

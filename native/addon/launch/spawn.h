@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "addon/launch/system.h"
+
+namespace rankscope::launch {
+
+struct SpawnRequest {
+  // The words that run the supervisor.
+  std::vector<std::string> supervisor;
+  std::string directory;
+  std::vector<std::string> command;
+  std::vector<std::string> environment;
+  int lock;
+  // The job's side of a terminal; without one the job shares this process's standard streams.
+  std::optional<int> terminal;
+};
+
+struct Supervisor {
+  pid_t pid;
+  Descriptor control;
+};
+
+Supervisor SpawnSupervisor(const SpawnRequest& request);
+
+}  // namespace rankscope::launch

@@ -1,0 +1,1 @@
+add_executable(rankscope-supervisor main.cpp command.cpp descendants.cpp)
