@@ -1,0 +1,176 @@
+#pragma once
+
+// The binary files of a recording, shared by the probe that writes them and the addon that reads them.
+// docs/recording-format.md describes the folder around them. Released recordings must stay readable: give
+// meaning to reserved bytes or add a record kind, and move nothing.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rankscope::format {
+
+constexpr uint64_t kMagic = 0x45504f43534b4e52;  // "RNKSCOPE"
+constexpr uint32_t kVersion = 1;
+
+constexpr const char* kProcessesFolder = "processes";
+constexpr const char* kStateFile = "state";
+constexpr const char* kRequestsFile = "requests";
+constexpr const char* kThreadPrefix = "thread-";    // Then the thread's number.
+constexpr const char* kFactsPrefix = "facts-";      // Then the journal offset of the file's first byte.
+constexpr const char* kHistoryPrefix = "history-";  // Likewise.
+
+constexpr int32_t kNoPeer = -1;
+constexpr int32_t kAnyPeer = -2;
+constexpr int32_t kNoTag = INT32_MIN;
+constexpr int32_t kAnyTag = -1;
+
+constexpr uint32_t kMaxThreads = 1024;
+constexpr uint32_t kMaxSites = 32768;
+constexpr uint32_t kMaxCounters = 65536;
+constexpr uint32_t kMaxListedRequests = 65536;
+constexpr uint32_t kRecentCalls = 256;
+constexpr uint32_t kRecentCaptures = 128;
+constexpr uint32_t kRecentCaptureBytes = 64;
+constexpr uint32_t kStageBytes = 128 * 1024;
+constexpr int kOrdinalBits = 42;  // With the thread's number above them, a call id is exact as a double.
+
+enum CallFlags : uint16_t { kKept = 1 };
+
+struct Call {
+  uint64_t id;     // Thread number << kOrdinalBits | the call's ordinal on that thread, from 1.
+  uint64_t begin;  // Ticks.
+  uint64_t end;    // 0 while inside the call.
+  uint64_t number;
+  uint64_t sequence;
+  uint32_t site;  // This and the other numbers name facts; 0 is none.
+  uint32_t communicator;
+  int32_t peer;
+  int32_t tag;
+  int32_t result;
+  uint16_t op;
+  uint16_t flags;
+};
+
+enum class Direction : uint16_t { kSend, kReceive };
+enum BufferFlags : uint16_t { kInPlace = 1 };
+
+struct Buffer {
+  uint64_t address;
+  uint64_t size;
+  uint64_t captured;
+  uint32_t datatype;  // 0 is plain bytes.
+  Direction direction;
+  uint16_t flags;
+};
+
+struct Block {
+  int64_t displacement;
+  uint64_t count;
+  uint32_t datatype;
+  int32_t peer;
+};
+
+// ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
+
+enum class RecordKind : uint32_t { kCall = 1, kCapture = 2 };
+
+struct RecordHeader {
+  uint64_t size;  // With this header.
+  RecordKind kind;
+  uint32_t blocks;
+};
+
+struct CallRecord {
+  RecordHeader header;
+  Call call;
+};
+
+// Followed by `header.blocks` Blocks, then `buffer.captured` bytes.
+struct CaptureRecord {
+  RecordHeader header;
+  Call call;
+  Buffer buffer;
+};
+
+// ---- The mapped files. A counter is stored, with release order, after the data that it publishes.
+
+// An append-only stream. Bytes below `flushed` are in its files; the rest, up to `written`, in its stage.
+struct JournalState {
+  uint64_t flushed;
+  uint64_t written;
+};
+
+struct ProcessHeader {
+  uint64_t magic;
+  uint32_t version;
+  int32_t pid;
+  uint64_t start_ticks;
+  int64_t start_unix_nanoseconds;
+  double seconds_per_tick;
+  uint32_t exited;
+  int32_t exit_code;
+  int32_t stop_errno;  // Why recording stopped early, or 0.
+  uint32_t threads;
+  uint32_t request_slots;
+  uint32_t reserved0;
+  uint64_t evicted_calls;
+  uint64_t evicted_bytes;
+  uint64_t cut_captures;
+  JournalState facts;
+  JournalState history;
+  uint8_t reserved[4096 - 120];
+};
+
+// The process holds a lock on this file for as long as it lives.
+struct StateFile {
+  ProcessHeader header;
+  uint8_t watched[kMaxSites];  // By site. The only bytes that the host writes.
+  uint8_t facts_stage[kStageBytes];
+  uint8_t history_stage[kStageBytes];
+};
+
+// Exact totals of one site and peer on one thread.
+struct Counter {
+  uint32_t site;
+  int32_t peer;
+  uint64_t calls;
+  uint64_t bytes_sent;
+  uint64_t bytes_received;
+  uint64_t ticks;
+  uint64_t reserved;
+};
+
+// A small buffer of a call that the history did not keep.
+struct RecentCapture {
+  Call call;
+  Buffer buffer;
+  uint8_t bytes[kRecentCaptureBytes];
+};
+
+struct ThreadHeader {
+  uint64_t calls;     // Call n lies in recent_calls[n % kRecentCalls].
+  uint64_t captures;  // Likewise, from 1.
+  uint64_t thinned;
+  uint64_t last_poll_ticks;
+  uint32_t current_counter;  // 1 + the index of the current call's counter, or 0 outside a call.
+  uint32_t poll_counter;     // Likewise for the last call, if that was a poll that found nothing.
+  uint32_t counters;
+  int32_t thread_id;
+  uint8_t reserved[80];
+};
+
+// Followed by `header.counters` Counters.
+struct ThreadFile {
+  ThreadHeader header;
+  Call recent_calls[kRecentCalls];
+  RecentCapture recent_captures[kRecentCaptures];
+};
+
+// The requests file is `request_slots` Calls: the start of each pending request, or a free slot with site 0.
+
+static_assert(sizeof(Call) == 64 && sizeof(Buffer) == 32 && sizeof(Block) == 24);
+static_assert(sizeof(CallRecord) == 80 && sizeof(CaptureRecord) == 112 && sizeof(RecentCapture) == 160);
+static_assert(sizeof(ProcessHeader) == 4096 && sizeof(ThreadHeader) == 128 && sizeof(Counter) == 48);
+static_assert(sizeof(StateFile) == 299008 && sizeof(ThreadFile) == 36992);
+
+}  // namespace rankscope::format

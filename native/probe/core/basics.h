@@ -1,0 +1,86 @@
+#pragma once
+
+#include <pthread.h>
+#include <x86intrin.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+// The core is one library, so that the MPI back end and the OpenCL layer of a process share one record.
+#define RANKSCOPE_EXPORT __attribute__((visibility("default")))
+#define RANKSCOPE_INLINE inline __attribute__((always_inline))
+
+namespace rankscope::probe {
+
+inline uint64_t Ticks() { return __rdtsc(); }
+
+template <class T>
+constexpr T Min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T Max(T a, T b) {
+  return a < b ? b : a;
+}
+
+// Makes everything stored before it visible to whoever then reads `field`.
+template <class T, class Value>
+void Publish(T& field, Value value) {
+  __atomic_store_n(&field, static_cast<T>(value), __ATOMIC_RELEASE);
+}
+
+template <class T>
+T Observe(const T& field) {
+  return __atomic_load_n(&field, __ATOMIC_ACQUIRE);
+}
+
+// The SplitMix64 finaliser.
+constexpr uint64_t Mix(uint64_t value) {
+  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+  return value ^ (value >> 31);
+}
+
+constexpr uint64_t Hash(uint64_t hash, uint64_t value) {
+  return Mix(hash + 0x9e3779b97f4a7c15) ^ Mix(~value);
+}
+
+// Ends recording in this process, for good. The job goes on, and the host reports `error`.
+RANKSCOPE_EXPORT void StopRecording(int error);
+
+// Zeroed memory to release with free(). Without memory, recording stops and the result is null.
+RANKSCOPE_EXPORT void* AllocateBytes(size_t count, size_t size);
+
+template <class T>
+T* Allocate(size_t count = 1) {
+  return static_cast<T*>(AllocateBytes(count, sizeof(T)));  // NOLINT(bugprone-sizeof-expression)
+}
+
+class Mutex {
+ public:
+  void Acquire() { pthread_mutex_lock(&mutex_); }
+  void Release() { pthread_mutex_unlock(&mutex_); }
+
+ private:
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+class Lock {
+ public:
+  explicit Lock(Mutex& mutex, bool needed = true) : mutex_(needed ? &mutex : nullptr) {
+    if (mutex_ != nullptr) mutex_->Acquire();
+  }
+  ~Lock() {
+    if (mutex_ != nullptr) mutex_->Release();
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+
+ private:
+  Mutex* mutex_;
+};
+
+}  // namespace rankscope::probe

@@ -1,0 +1,155 @@
+#pragma once
+
+#include "probe/core/history.h"
+#include "probe/core/sites.h"
+
+namespace rankscope::probe {
+
+// What a call is about, besides its site.
+struct Subject {
+  uint64_t sequence = 0;
+  uint32_t communicator = 0;
+  int32_t peer = format::kNoPeer;
+  int32_t tag = format::kNoTag;
+  uint16_t op = 0;
+};
+
+// Decides whether the history keeps `call`, and returns how many bytes of each buffer it then keeps, or 0.
+RANKSCOPE_INLINE uint64_t Sample(Sampler& sampler, format::Call& call, uint64_t largest_buffer) {
+  const bool watched = Observe(process.state->watched[call.site]) != 0;
+  const uint64_t ticket = call.sequence != 0 ? call.sequence : call.number;
+  if (!sampler.Wants(call.begin, ticket) && watched == sampler.watched()) return 0;
+  call.flags = format::kKept;
+  return sampler.Admit(call.begin, largest_buffer, watched);
+}
+
+// The record of one intercepted call. This is the hot path: unless the call is kept or its site is new, it
+// takes no lock, allocates nothing and makes no system call.
+//
+//   CallScope scope(kFunction, RANKSCOPE_CALLER);
+//   if (!scope) return real(arguments);
+//   scope.Begin();
+//   const int result = real(arguments);
+//   scope.End(result);
+class CallScope {
+ public:
+  RANKSCOPE_INLINE CallScope(const Function& function, Caller caller) : caller_(caller) {
+    thread_ = CurrentThread();
+    // A call from deeper in the stack than the current one is the library's own. Comparing stack pointers,
+    // unlike counting depth, recovers when an error handler leaves by longjmp or an exception.
+    if (thread_ == nullptr || caller.stack < thread_->active_stack) return;
+    site_ = FindSite(*thread_, function, caller_);
+    if (site_ != nullptr) thread_->active_stack = caller.stack;
+  }
+
+  RANKSCOPE_INLINE ~CallScope() {
+    if (site_ != nullptr) thread_->active_stack = 0;
+  }
+
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+
+  // False when the call is to pass through unrecorded. Nothing else may be used then.
+  explicit operator bool() const { return site_ != nullptr; }
+
+  // Counts the call and makes it the thread's current one.
+  RANKSCOPE_INLINE void Begin(const Subject& subject = {}, uint64_t largest_buffer = 0) {
+    Announce(subject);
+    capture_limit_ = Sample(site_->sampler, *call_, largest_buffer);
+  }
+
+  RANKSCOPE_INLINE void End(int result) {
+    format::ThreadHeader& header = thread_->file->header;
+    call_->result = result;
+    Publish(call_->end, Leave());
+    header.poll_counter = 0;
+    if (kept()) {
+      KeepCall(*call_);
+    } else {
+      ++header.thinned;
+    }
+  }
+
+  // For a test or probe. One that finds nothing is counted and takes no place among the recent calls, which
+  // a polling loop would otherwise wipe at once.
+  RANKSCOPE_INLINE void BeginPoll(const Subject& subject = {}) { Announce(subject); }
+
+  RANKSCOPE_INLINE void EndPoll(int result, bool found) {
+    if (found || result != 0) {
+      Sample(site_->sampler, *call_, 0);
+      return End(result);
+    }
+    format::ThreadHeader& header = thread_->file->header;
+    header.poll_counter = header.current_counter;
+    header.last_poll_ticks = Leave();
+    Publish(header.calls, header.calls - 1);
+  }
+
+  // Keeps a call that sampling passed over, because a check needs it.
+  void Keep(uint64_t largest_buffer) {
+    if (kept()) return;
+    call_->flags = format::kKept;
+    capture_limit_ = site_->sampler.Admit(call_->begin, largest_buffer, site_->sampler.watched());
+  }
+
+  bool kept() const { return (call_->flags & format::kKept) != 0; }
+  uint64_t capture_limit() const { return capture_limit_; }
+  const format::Call& call() const { return *call_; }
+  format::Counter& counter() const { return *counter_; }
+  Thread& thread() const { return *thread_; }
+  Site& site() const { return *site_; }
+  // The frame of the program that made the call.
+  Caller caller() const { return caller_; }
+
+ private:
+  RANKSCOPE_INLINE void Announce(const Subject& subject) {
+    counter_ = site_->last_counter;
+    if (counter_->peer != subject.peer) {
+      counter_ = site_->last_counter = thread_->CounterFor(site_->id, subject.peer);
+    }
+    ++counter_->calls;
+    format::ThreadHeader& header = thread_->file->header;
+    const uint64_t ordinal = header.calls + 1;
+    call_ = &thread_->file->recent_calls[ordinal % format::kRecentCalls];
+    *call_ = {thread_->id_base | ordinal,
+              Ticks(),
+              0,
+              ++site_->calls,
+              subject.sequence,
+              site_->id,
+              subject.communicator,
+              subject.peer,
+              subject.tag,
+              0,
+              subject.op,
+              0};
+    Publish(header.calls, ordinal);
+    Publish(header.current_counter, counter_ - thread_->counters() + 1);
+  }
+
+  RANKSCOPE_INLINE uint64_t Leave() {
+    const uint64_t now = Max(Ticks(), call_->begin);
+    counter_->ticks += now - call_->begin;
+    Publish(thread_->file->header.current_counter, 0);
+    return now;
+  }
+
+  Thread* thread_;
+  Site* site_ = nullptr;
+  Caller caller_;
+  format::Call* call_ = nullptr;
+  format::Counter* counter_ = nullptr;
+  uint64_t capture_limit_ = 0;
+};
+
+// Keeps a run of plain bytes as a buffer of the scope's call, if the call is kept.
+inline void CaptureBytes(const CallScope& scope, format::Direction direction, const void* address,
+                         uint64_t size) {
+  if (!scope.kept()) return;
+  uint64_t captured = Min(size, scope.capture_limit());
+  if (!scope.thread().CanRead(address, captured)) captured = 0;
+  const format::Buffer buffer{reinterpret_cast<uintptr_t>(address), size, captured, 0, direction, 0};
+  CaptureWriter(scope.call(), buffer, 0).Append(address, captured);
+}
+
+}  // namespace rankscope::probe

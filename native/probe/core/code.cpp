@@ -1,0 +1,79 @@
+#include "probe/core/code.h"
+
+#include <link.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdio>
+
+namespace rankscope::probe {
+namespace {
+
+constexpr size_t kLongestBuildId = 64;
+
+struct Search {
+  uintptr_t address;
+  Module module;
+};
+
+void FindBuildId(const dl_phdr_info& info, const ElfW(Phdr) & segment, Module& module) {
+  const size_t alignment = Max<size_t>(4, segment.p_align);
+  const auto align = [alignment](size_t size) { return (size + alignment - 1) & ~(alignment - 1); };
+  const auto* notes = reinterpret_cast<const uint8_t*>(info.dlpi_addr + segment.p_vaddr);
+  for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
+    const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(notes + offset);
+    const size_t description = align(offset + sizeof *note + note->n_namesz);
+    if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU") {
+      module.build_id = notes + description;
+      module.build_id_size = Min<size_t>(note->n_descsz, kLongestBuildId);
+    }
+    offset = align(description + note->n_descsz);
+  }
+}
+
+int VisitModule(dl_phdr_info* info, size_t /*size*/, void* data) {
+  auto& search = *static_cast<Search*>(data);
+  bool holds_address = false;
+  for (int index = 0; index < info->dlpi_phnum; ++index) {
+    const auto& segment = info->dlpi_phdr[index];
+    const uintptr_t offset = search.address - info->dlpi_addr - segment.p_vaddr;
+    holds_address = holds_address || (segment.p_type == PT_LOAD && offset < segment.p_memsz);
+  }
+  if (!holds_address) return 0;
+  search.module.path = info->dlpi_name[0] == '\0' ? ExecutablePath() : info->dlpi_name;
+  search.module.bias = info->dlpi_addr;
+  for (int index = 0; index < info->dlpi_phnum; ++index) {
+    if (info->dlpi_phdr[index].p_type == PT_NOTE) FindBuildId(*info, info->dlpi_phdr[index], search.module);
+  }
+  return 1;
+}
+
+}  // namespace
+
+const char* ExecutablePath() {
+  static char path[PATH_MAX];
+  if (path[0] == '\0' && readlink("/proc/self/exe", path, sizeof path - 1) < 0) return "";
+  return path;
+}
+
+Module ModuleAt(uintptr_t address) {
+  Search search{address, {}};
+  dl_iterate_phdr(VisitModule, &search);
+  return search.module;
+}
+
+void AddCodeAddress(Fact& fact, const char* key, uintptr_t address) {
+  const Module module = ModuleAt(address);
+  char build_id[2 * kLongestBuildId + 1] = {};
+  for (size_t index = 0; index < module.build_id_size; ++index) {
+    (void)snprintf(build_id + 2 * index, 3, "%02x", module.build_id[index]);
+  }
+  // A library found through a relative search path has a relative name.
+  char* absolute = module.path == nullptr || module.path[0] == '/' ? nullptr : realpath(module.path, nullptr);
+  const char* path = absolute != nullptr ? absolute : module.path;
+  fact.BeginObject(key).Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
+  fact.Number("offset", static_cast<int64_t>(address - module.bias)).EndObject();
+  free(absolute);
+}
+
+}  // namespace rankscope::probe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "probe/core/fact.h"
+
+namespace rankscope::probe {
+
+// The loaded file that holds an address of code or of static data.
+struct Module {
+  const char* path;  // Null if there is none, as for the heap or compiled-at-run-time code.
+  uintptr_t bias;
+  const uint8_t* build_id;
+  size_t build_id_size;
+};
+
+RANKSCOPE_EXPORT Module ModuleAt(uintptr_t address);
+
+// Adds {module, buildId, offset}, which names the same address in every process that loads the file.
+RANKSCOPE_EXPORT void AddCodeAddress(Fact& fact, const char* key, uintptr_t address);
+
+const char* ExecutablePath();
+
+}  // namespace rankscope::probe

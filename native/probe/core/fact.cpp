@@ -1,0 +1,131 @@
+#include "probe/core/fact.h"
+
+#include <charconv>
+
+#include "probe/core/journal.h"
+#include "probe/core/map.h"
+#include "probe/core/process.h"
+
+namespace rankscope::probe {
+namespace {
+
+// The host keeps facts in memory, so they have a limit even where the disk has none.
+constexpr uint64_t kMostFactBytes = 64 << 20;
+
+Mutex journal_mutex;
+Journal journal;
+
+bool HasRoom(const char* what, uint64_t divisor) {
+  if (!IsRecording()) return false;
+  if (Observe(process.state->header.facts.written) <
+      Min(process.budget_bytes / 4, kMostFactBytes) / divisor) {
+    return true;
+  }
+  static Mutex mutex;
+  static Map<bool> reported;
+  const Lock lock(mutex);
+  bool* said = reported.Insert(reinterpret_cast<uintptr_t>(what));
+  if (said != nullptr && !*said) {
+    *said = true;
+    Fact("unlisted").Text("what", what).Write();
+  }
+  return false;
+}
+
+}  // namespace
+
+void OpenFacts() {
+  journal.Open(format::kFactsPrefix, &process.state->header.facts, process.state->facts_stage);
+}
+
+bool HasRoomForFacts(const char* what) { return HasRoom(what, 1); }
+
+bool HasRoomForMinorFacts(const char* what) { return HasRoom(what, 2); }
+
+Fact::Fact(const char* kind) { BeginObject(nullptr).Text("fact", kind); }
+
+Fact::~Fact() {
+  if (text_ != small_) free(text_);
+}
+
+Fact& Fact::Number(const char* key, int64_t value) {
+  Key(key);
+  char digits[24];
+  Append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr - digits);
+  return *this;
+}
+
+Fact& Fact::Flag(const char* key, bool value) {
+  Key(key);
+  const char* word = value ? "true" : "false";
+  Append(word, strlen(word));
+  return *this;
+}
+
+Fact& Fact::Hex(const char* key, uint64_t value) {
+  char digits[24] = "0x";
+  return Text(key, digits, std::to_chars(digits + 2, digits + sizeof digits, value, 16).ptr - digits);
+}
+
+Fact& Fact::Text(const char* key, const char* value, size_t length) {
+  Key(key);
+  Append('"');
+  size_t plain_start = 0;
+  for (size_t index = 0; index < length; ++index) {
+    const auto byte = static_cast<unsigned char>(value[index]);
+    if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+    constexpr const char* kDigits = "0123456789abcdef";
+    const char escape[] = {'\\', 'u', '0', '0', kDigits[byte >> 4], kDigits[byte & 15]};
+    Append(value + plain_start, index - plain_start);
+    Append(escape, sizeof escape);
+    plain_start = index + 1;
+  }
+  Append(value + plain_start, length - plain_start);
+  Append('"');
+  return *this;
+}
+
+Fact& Fact::Begin(const char* key, char bracket) {
+  Key(key);
+  Append(bracket);
+  needs_comma_ = false;
+  return *this;
+}
+
+Fact& Fact::End(char bracket) {
+  Append(bracket);
+  needs_comma_ = true;
+  return *this;
+}
+
+void Fact::Key(const char* key) {
+  if (needs_comma_) Append(',');
+  needs_comma_ = true;
+  if (key == nullptr) return;
+  Append('"');
+  Append(key, strlen(key));
+  Append("\":", 2);
+}
+
+void Fact::Append(const char* bytes, size_t length) {
+  if (length_ + length > capacity_) {
+    char* larger = Allocate<char>(2 * (length_ + length));
+    if (larger == nullptr) return;  // Recording has stopped, so this fact is never written.
+    memcpy(larger, text_, length_);
+    if (text_ != small_) free(text_);
+    text_ = larger;
+    capacity_ = 2 * (length_ + length);
+  }
+  memcpy(text_ + length_, bytes, length);
+  length_ += length;
+}
+
+void Fact::Write() {
+  Append("}\n", 2);
+  if (!IsRecording()) return;
+  const Lock lock(journal_mutex);
+  journal.Append(text_, length_);
+  journal.Commit();
+}
+
+}  // namespace rankscope::probe

@@ -1,0 +1,112 @@
+#include "probe/core/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cinttypes>
+#include <climits>
+#include <cstdio>
+
+#include "format/recording.h"
+
+namespace rankscope::probe {
+namespace {
+
+constexpr size_t kGrowthStep = 16384;
+
+char process_folder[PATH_MAX];
+
+bool Fail(int error) {
+  StopRecording(error);
+  return false;
+}
+
+struct Path {
+  explicit Path(const char* name) { (void)snprintf(text, sizeof text, "%s/%s", process_folder, name); }
+  Path(const char* prefix, uint64_t number) {
+    (void)snprintf(text, sizeof text, "%s/%s%" PRIu64, process_folder, prefix, number);
+  }
+  char text[PATH_MAX + 64];
+};
+
+class OpenFile {
+ public:
+  explicit OpenFile(const Path& path) : descriptor_(open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {}
+  ~OpenFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+
+  int descriptor() const { return descriptor_; }
+
+  // Writing past `ulimit -f` would raise SIGXFSZ in the job.
+  bool MayGrowTo(uint64_t size) const {
+    if (descriptor_ < 0) return Fail(errno);
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur || Fail(EFBIG);
+  }
+
+  bool Claim(size_t from, size_t to) const {
+    if (!MayGrowTo(to)) return false;
+    int error = EINTR;
+    while (error == EINTR) {
+      error = posix_fallocate(descriptor_, static_cast<off_t>(from), static_cast<off_t>(to - from));
+    }
+    return error == 0 || Fail(error);
+  }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+bool CreateProcessFolder(const char* recording) {
+  const int length = snprintf(process_folder, sizeof process_folder, "%s/%s/%d-XXXXXX", recording,
+                              format::kProcessesFolder, getpid());
+  if (length >= PATH_MAX) return Fail(ENAMETOOLONG);
+  return mkdtemp(process_folder) != nullptr || Fail(errno);
+}
+
+bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size) {
+  const OpenFile file(Path(prefix, number));
+  if (!file.MayGrowTo(offset + size)) return false;
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = pwrite(file.descriptor(), static_cast<const char*>(bytes) + done, size - done,
+                                 static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return Fail(errno);
+    if (count > 0) done += count;
+  }
+  return true;
+}
+
+void RemoveFile(const char* prefix, uint64_t number) { unlink(Path(prefix, number).text); }
+
+bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool locked) {
+  (void)snprintf(name_, sizeof name_, "%s", name);
+  const OpenFile file{Path(name_)};
+  if (!file.Claim(0, size)) return false;
+  if (locked) {
+    struct flock whole_file {};
+    whole_file.l_type = F_WRLCK;
+    if (fcntl(file.descriptor(), F_OFD_SETLK, &whole_file) != 0) return Fail(errno);
+  }
+  void* address = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  if (address == MAP_FAILED) return Fail(errno);
+  address_ = address;
+  size_ = size;
+  return true;
+}
+
+bool MappedFile::Reserve(size_t size) {
+  if (size <= size_) return true;
+  if (!OpenFile(Path(name_)).Claim(size_, size + kGrowthStep)) return false;
+  size_ = size + kGrowthStep;
+  return true;
+}
+
+}  // namespace rankscope::probe

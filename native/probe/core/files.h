@@ -1,0 +1,29 @@
+#pragma once
+
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+
+// Files in this process's folder of the recording. None stays open, because a program may close or reuse any
+// descriptor. A failure stops recording.
+
+bool CreateProcessFolder(const char* recording);
+bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size);
+void RemoveFile(const char* prefix, uint64_t number);
+
+// A file at a fixed address that grows up to a capacity. Disk space is claimed before it is touched, since a
+// store into a hole on a full disk would kill the process.
+class RANKSCOPE_EXPORT MappedFile {
+ public:
+  // A locked file stays locked for as long as the process has it mapped.
+  bool Create(const char* name, size_t size, size_t capacity, bool locked = false);
+  bool Reserve(size_t size);
+  void* address() const { return address_; }
+
+ private:
+  char name_[24] = {};
+  void* address_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace rankscope::probe

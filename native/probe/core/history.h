@@ -1,0 +1,30 @@
+#pragma once
+
+#include "format/recording.h"
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+
+// The journal of kept calls and their buffers. Past the disk budget it holds its start and its newest part.
+
+void OpenHistory();
+
+RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
+
+// Writes one capture, and holds the history's lock meanwhile. Append `blocks` Blocks, then `buffer.captured`
+// bytes.
+class RANKSCOPE_EXPORT CaptureWriter {
+ public:
+  CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks);
+  ~CaptureWriter();
+  CaptureWriter(const CaptureWriter&) = delete;
+  CaptureWriter& operator=(const CaptureWriter&) = delete;
+
+  void Append(const void* bytes, size_t size);
+
+ private:
+  Lock lock_;
+  uint64_t remaining_;
+};
+
+}  // namespace rankscope::probe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "format/recording.h"
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+
+// Appends to a stream through its mapped stage, so that what is committed survives a kill. The owner locks.
+class Journal {
+ public:
+  void Open(const char* prefix, format::JournalState* state, uint8_t* stage);
+  void Append(const void* bytes, size_t size);
+  // Lets readers see all that was appended. Call it between records only.
+  void Commit();
+  // Goes on in a new file, so that the old one can be removed.
+  void StartSegment();
+
+  uint64_t size() const { return size_; }
+  uint64_t segment_start() const { return segment_start_; }
+
+ private:
+  void Flush();
+
+  const char* prefix_ = nullptr;
+  format::JournalState* state_ = nullptr;
+  uint8_t* stage_ = nullptr;
+  uint64_t size_ = 0;
+  uint64_t segment_start_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace rankscope::probe

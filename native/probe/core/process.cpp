@@ -1,0 +1,163 @@
+#include "probe/core/process.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <ctime>
+
+#include "probe/core/code.h"
+#include "probe/core/fact.h"
+#include "probe/core/files.h"
+#include "probe/core/history.h"
+
+namespace rankscope::probe {
+
+Process process;
+
+namespace {
+
+constexpr uint64_t kSmallestBudget = 1 << 20;
+constexpr int64_t kFirstCalibrationNanoseconds = 200'000;
+
+uint64_t job_budget_bytes;
+int64_t start_monotonic;
+int stop_error;
+
+int64_t Nanoseconds(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+uint64_t NumberFromEnvironment(const char* name) {
+  const char* text = getenv(name);
+  return text == nullptr ? 0 : strtoull(text, nullptr, 10);
+}
+
+struct ClockReading {
+  uint64_t ticks;
+  int64_t nanoseconds;
+};
+
+// The tightest of a few tries, since the process may be descheduled between the two clocks.
+ClockReading ReadBothClocks(clockid_t clock) {
+  ClockReading best{};
+  uint64_t best_gap = UINT64_MAX;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const uint64_t before = Ticks();
+    const int64_t nanoseconds = Nanoseconds(clock);
+    const uint64_t gap = Ticks() - before;
+    if (gap >= best_gap) continue;
+    best_gap = gap;
+    best = {before + gap / 2, nanoseconds};
+  }
+  return best;
+}
+
+void StartClock(format::ProcessHeader& header) {
+  const ClockReading start = ReadBothClocks(CLOCK_MONOTONIC);
+  start_monotonic = start.nanoseconds;
+  header.start_ticks = start.ticks;
+  header.start_unix_nanoseconds =
+      Nanoseconds(CLOCK_REALTIME) - (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic);
+  while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds) _mm_pause();
+  CalibrateClock();
+  process.ticks_per_millisecond = static_cast<uint64_t>(1e-3 / header.seconds_per_tick);
+}
+
+void NoteExit(int code, void* /*unused*/) {
+  format::ProcessHeader& header = process.state->header;
+  if (getpid() != header.pid) return;
+  CalibrateClock();
+  header.exit_code = code & 0xff;
+  Publish(header.exited, 1);
+}
+
+// A forked child shares the mapped files, and must leave them to its parent.
+void LeaveRecordingToParent() { process.recording = false; }
+
+void WriteProcessFact() {
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, sizeof host - 1);
+  Fact("process").Text("host", host).Text("executable", ExecutablePath()).Write();
+}
+
+void Open() {
+  const char* recording = getenv("RANKSCOPE_RECORDING");
+  if (recording == nullptr) return;
+  static MappedFile file;
+  constexpr size_t kSize = sizeof(format::StateFile);
+  if (!CreateProcessFolder(recording) || !file.Create(format::kStateFile, kSize, kSize, true)) {
+    // With no state file to leave the cause in, the job's standard error is the only way to the user.
+    dprintf(STDERR_FILENO, "rankscope: process %d runs unrecorded: cannot write to %s: %s\n", getpid(),
+            recording, strerror(stop_error));
+    return;
+  }
+  process.state = static_cast<format::StateFile*>(file.address());
+  const char* capture = getenv("RANKSCOPE_CAPTURE");
+  process.full_capture = capture != nullptr && strcmp(capture, "full") == 0;
+  job_budget_bytes = NumberFromEnvironment("RANKSCOPE_BUDGET");
+  ShareBudgetAmong(LauncherFromEnvironment().size);
+
+  format::ProcessHeader& header = process.state->header;
+  header.version = format::kVersion;
+  header.pid = getpid();
+  StartClock(header);
+  OpenFacts();
+  OpenHistory();
+  on_exit(NoteExit, nullptr);
+  pthread_atfork(nullptr, nullptr, LeaveRecordingToParent);
+  Publish(process.recording, true);
+  WriteProcessFact();
+  Publish(header.magic, format::kMagic);
+}
+
+}  // namespace
+
+bool StartRecording() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, Open);
+  return IsRecording();
+}
+
+void StopRecording(int error) {
+  if (stop_error == 0) stop_error = error;
+  if (IsRecording()) Publish(process.state->header.stop_errno, stop_error);
+  Publish(process.recording, false);
+}
+
+void* AllocateBytes(size_t count, size_t size) {
+  void* memory = calloc(Max<size_t>(count, 1), size);
+  if (memory == nullptr) StopRecording(ENOMEM);
+  return memory;
+}
+
+void ShareBudgetAmong(int processes) {
+  process.budget_bytes =
+      job_budget_bytes == 0 ? UINT64_MAX : Max(kSmallestBudget, job_budget_bytes / Max(processes, 1));
+}
+
+void CalibrateClock() {
+  format::ProcessHeader& header = process.state->header;
+  const ClockReading now = ReadBothClocks(CLOCK_MONOTONIC);
+  header.seconds_per_tick = 1e-9 * static_cast<double>(now.nanoseconds - start_monotonic) /
+                            static_cast<double>(Max<uint64_t>(1, now.ticks - header.start_ticks));
+}
+
+Launcher LauncherFromEnvironment() {
+  constexpr const char* kVariables[][2] = {
+      {"openmpi", "OMPI_COMM_WORLD_SIZE"}, {"pmi", "PMI_SIZE"}, {"slurm", "SLURM_STEP_NUM_TASKS"}};
+  for (const auto& [family, variable] : kVariables) {
+    if (const uint64_t size = NumberFromEnvironment(variable)) return {family, static_cast<int>(size)};
+  }
+  return {nullptr, 1};
+}
+
+}  // namespace rankscope::probe
+
+void rankscope_report_failure(const char* cause_and_remedy) {
+  using namespace rankscope::probe;
+  if (StartRecording()) Fact("failure").Text("message", cause_and_remedy).Write();
+}

@@ -1,0 +1,120 @@
+#include "probe/core/sites.h"
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <cerrno>
+
+#include "probe/core/code.h"
+
+namespace rankscope::probe {
+namespace {
+
+constexpr int kMostFrames = 16;
+constexpr int kFramesInStackKey = 6;
+// A larger frame may be a variable one, and stepping over it by a stale size could leave the stack.
+constexpr uintptr_t kLargestFixedFrame = 2048;
+
+constexpr const char* kBindings[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifort.",  "libmpichfort.",
+                                     "libmpi_cxx.",  "libmpicxx.",    "libmpichcxx.", "libboost_mpi.",
+                                     "libmpi.",      "libmpich.",     "libOpenCL"};
+
+struct Stack {
+  uintptr_t innermost;  // The frames below this stack pointer are the probe's own.
+  int depth;
+  Caller frames[kMostFrames];
+};
+
+_Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* data) {
+  auto& stack = *static_cast<Stack*>(data);
+  const Caller frame{_Unwind_GetIP(context), _Unwind_GetCFA(context)};
+  if (frame.stack > stack.innermost && frame.address != 0) stack.frames[stack.depth++] = frame;
+  return stack.depth == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool IsInBinding(uintptr_t address) {
+  const char* path = ModuleAt(address).path;
+  if (path == nullptr) return false;
+  const char* slash = strrchr(path, '/');
+  const char* name = slash == nullptr ? path : slash + 1;
+  for (const char* binding : kBindings) {
+    if (strncmp(name, binding, strlen(binding)) == 0) return true;
+  }
+  return false;
+}
+
+// `mpi_gatherv_` asking for MPI_Comm_size is the binding's business; `mpi_comm_size_` doing so is the user's.
+bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
+  Dl_info info{};
+  return function.trait == Function::kUsedByBindings &&
+         dladdr(reinterpret_cast<void*>(binding_address), &info) != 0 && info.dli_sname != nullptr &&
+         strcasestr(info.dli_sname, function.name + strlen("MPI_")) == nullptr;
+}
+
+uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frames, int depth) {
+  // Built before the lock is taken: naming a module takes the dynamic loader's lock, which a thread in a
+  // library's constructor holds while it calls in here.
+  Fact fact("site");
+  fact.Text("call", function.name).BeginList("frames");
+  for (int index = 0; index < depth; ++index) AddCodeAddress(fact, nullptr, frames[index].address);
+  fact.EndList();
+
+  static Mutex mutex;
+  static Map<uint32_t> ids;
+  const Lock lock(mutex);
+  if (const uint32_t* known = ids.Find(key)) return *known;
+  if (ids.size() + 1 == format::kMaxSites) StopRecording(EOVERFLOW);
+  uint32_t* id = IsRecording() ? ids.Insert(key) : nullptr;
+  if (id == nullptr) return 0;
+  *id = ids.size();
+  fact.Number("id", *id).Write();
+  return *id;
+}
+
+Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, int depth) {
+  uint64_t key = reinterpret_cast<uintptr_t>(&function);
+  for (int index = 0; index < depth; ++index) key = Hash(key, frames[index].address);
+  if (Site** known = thread.sites.Find(key)) return *known;
+
+  const uint32_t id = DeclareSite(key, function, frames, depth);
+  Site** entry = id == 0 ? nullptr : thread.sites.Insert(key);
+  if (entry == nullptr || (*entry = Allocate<Site>()) == nullptr) return nullptr;
+  (*entry)->id = id;
+  (*entry)->last_counter = thread.CounterFor(id, format::kNoPeer);
+  return *entry;
+}
+
+// Returns how many frames belong to bindings, and remembers the size of each.
+int LearnBindingFrames(Thread& thread, const Function& function, const Stack& stack) {
+  int index = 0;
+  for (; index + 1 < stack.depth; ++index) {
+    const Caller& frame = stack.frames[index];
+    const uint64_t key = HopKey(frame.address, function);
+    const Hop* known = thread.hops.Find(key);
+    if (known != nullptr ? known->binding_frame_size == 0 : !IsInBinding(frame.address)) break;
+    const uintptr_t size = stack.frames[index + 1].stack - frame.stack;
+    const bool fixed = size <= kLargestFixedFrame && (known == nullptr || known->binding_frame_size == size);
+    if (Hop* hop = thread.hops.Insert(key)) hop->binding_frame_size = fixed ? size : kVariableFrame;
+  }
+  return index;
+}
+
+}  // namespace
+
+Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& caller) {
+  const bool keyed_by_stack = function.trait == Function::kKeyedByStack;
+  Stack stack{caller.stack, 1, {caller}};
+  if (keyed_by_stack || IsInBinding(caller.address)) _Unwind_Backtrace(CollectFrame, &stack);
+
+  const int bindings = LearnBindingFrames(thread, function, stack);
+  caller = stack.frames[bindings];
+  if (keyed_by_stack) {
+    return SiteFor(thread, function, stack.frames + bindings, Min(kFramesInStackKey, stack.depth - bindings));
+  }
+  const bool ignored = bindings > 0 && IsBindingsOwnCall(function, stack.frames[bindings - 1].address);
+  Site* site = ignored ? nullptr : SiteFor(thread, function, &caller, 1);
+  if (Hop* hop = thread.hops.Insert(HopKey(caller.address, function))) *hop = {site, 0};
+  return site;
+}
+
+}  // namespace rankscope::probe

@@ -1,0 +1,113 @@
+#include "probe/core/thread.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+namespace rankscope::probe {
+
+__thread Thread* this_thread;
+
+namespace {
+
+Mutex mutex;
+Thread* idle_threads;
+pthread_key_t thread_end_key;
+
+void DetachThread(void* ended) {
+  this_thread = nullptr;
+  if (!IsRecording()) return;
+  auto* thread = static_cast<Thread*>(ended);
+  thread->active_stack = 0;
+  thread->file->header.current_counter = 0;
+  thread->file->header.poll_counter = 0;
+  const Lock lock(mutex);
+  thread->next_idle = idle_threads;
+  idle_threads = thread;
+}
+
+Thread* CreateThread() {
+  uint32_t& count = process.state->header.threads;
+  const int error = count == 0 ? pthread_key_create(&thread_end_key, DetachThread) : 0;
+  if (error != 0 || count == format::kMaxThreads) {
+    StopRecording(error != 0 ? error : EOVERFLOW);
+    return nullptr;
+  }
+  auto* thread = Allocate<Thread>();
+  char name[24];
+  (void)snprintf(name, sizeof name, "%s%u", format::kThreadPrefix, count);
+  constexpr size_t kCapacity = sizeof(format::ThreadFile) + format::kMaxCounters * sizeof(format::Counter);
+  if (thread == nullptr || !thread->mapping.Create(name, sizeof(format::ThreadFile), kCapacity)) {
+    free(thread);
+    return nullptr;
+  }
+  thread->file = static_cast<format::ThreadFile*>(thread->mapping.address());
+  thread->id_base = uint64_t{count} << format::kOrdinalBits;
+  Publish(count, count + 1);
+  return thread;
+}
+
+// The kernel reads the signal set before it rejects the invalid operation, so this changes nothing and tells
+// an unreadable address by its error.
+bool IsPageReadable(uintptr_t page_start) {
+  const int saved_errno = errno;
+  syscall(SYS_rt_sigprocmask, -1, page_start, nullptr, sizeof(uint64_t));
+  const bool readable = page_start != 0 && errno != EFAULT;
+  errno = saved_errno;
+  return readable;
+}
+
+}  // namespace
+
+Thread* AttachThread() {
+  if (!StartRecording()) return nullptr;
+  const Lock lock(mutex);
+  Thread* thread = idle_threads != nullptr ? idle_threads : CreateThread();
+  if (thread == nullptr) return nullptr;
+  if (thread == idle_threads) idle_threads = thread->next_idle;
+  thread->file->header.thread_id = static_cast<int32_t>(syscall(SYS_gettid));
+  pthread_setspecific(thread_end_key, thread);
+  return this_thread = thread;
+}
+
+format::Counter* Thread::CounterFor(uint32_t site, int32_t peer) {
+  const uint64_t key = uint64_t{site} << 32 | static_cast<uint32_t>(peer);
+  if (format::Counter** known = counter_index.Find(key)) return *known;
+
+  uint32_t& count = file->header.counters;
+  // The last rows are held back for one total a site, so that counts stay exact when the peers run over.
+  if (count >= format::kMaxCounters - format::kMaxSites && peer != format::kNoPeer) {
+    return CounterFor(site, format::kNoPeer);
+  }
+  static format::Counter nowhere;
+  if (!mapping.Reserve(sizeof *file + (count + 1) * sizeof(format::Counter))) return &nowhere;
+  format::Counter** entry = counter_index.Insert(key);
+  if (entry == nullptr) return &nowhere;
+  *entry = counters() + count;
+  (*entry)->site = site;
+  (*entry)->peer = peer;
+  Publish(count, count + 1);
+  return *entry;
+}
+
+bool Thread::ProbePages(const void* address, size_t size) {
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  if (size == 0) return true;
+  if (start + size < start) return false;
+  for (uintptr_t page = start / kPageSize; page <= (start + size - 1) / kPageSize; ++page) {
+    uintptr_t& remembered = readable_pages[page % kRememberedPages];
+    if (remembered != page + 1 && !IsPageReadable(page * kPageSize)) return false;
+    remembered = page + 1;
+  }
+  return true;
+}
+
+void* Thread::GrowScratch(size_t size) {
+  free(scratch);
+  scratch_size = Max<size_t>(2 * size, kPageSize);
+  return scratch = Allocate<char>(scratch_size);
+}
+
+}  // namespace rankscope::probe

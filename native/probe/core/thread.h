@@ -1,0 +1,73 @@
+#pragma once
+
+#include "format/recording.h"
+#include "probe/core/files.h"
+#include "probe/core/map.h"
+#include "probe/core/sampler.h"
+
+namespace rankscope::probe {
+
+// One thread's view of a call site.
+struct Site {
+  uint32_t id;
+  uint64_t calls;
+  Sampler sampler;
+  format::Counter* last_counter;
+  uint8_t buffers_noted[2];  // By direction, for work that is done on a site's first buffers only.
+};
+
+// What a return address turned out to be: a site, or a frame of a language binding to step over.
+struct Hop {
+  Site* site;                   // Null with no frame size: a call that a binding made for itself.
+  uint32_t binding_frame_size;  // kVariableFrame where only the unwinder can tell.
+};
+
+// Only its own thread touches it, so nothing here needs a lock. A new thread takes over that of an ended one.
+struct RANKSCOPE_EXPORT Thread {
+  static constexpr uintptr_t kPageSize = 4096;
+  static constexpr size_t kRememberedPages = 256;
+
+  // The totals for a site and peer. Never null, but after a failure they lead nowhere.
+  format::Counter* CounterFor(uint32_t site, int32_t peer);
+
+  // Whether reading would not fault. A program may pass MPI a device address or a bad one.
+  bool CanRead(const void* address, size_t size) {
+    const uintptr_t page = reinterpret_cast<uintptr_t>(address) / kPageSize;
+    const bool one_page = reinterpret_cast<uintptr_t>(address) % kPageSize + size <= kPageSize;
+    return (one_page && readable_pages[page % kRememberedPages] == page + 1) || ProbePages(address, size);
+  }
+
+  // At least `size` bytes that last until the next call of this. Null without memory.
+  void* Scratch(size_t size) {
+    return size <= scratch_size && scratch != nullptr ? scratch : GrowScratch(size);
+  }
+
+  format::Counter* counters() const { return reinterpret_cast<format::Counter*>(file + 1); }
+
+  bool ProbePages(const void* address, size_t size);
+  void* GrowScratch(size_t size);
+
+  format::ThreadFile* file;
+  uintptr_t active_stack;  // Where the caller of the current call has its stack pointer, or 0.
+  uint64_t id_base;
+  Map<Hop> hops;
+  Map<format::Counter*> counter_index;
+  Map<Site*> sites;
+  void* scratch;
+  size_t scratch_size;
+  Thread* next_idle;
+  MappedFile mapping;
+  uintptr_t readable_pages[kRememberedPages];
+};
+
+RANKSCOPE_EXPORT extern __thread Thread* this_thread;
+
+RANKSCOPE_EXPORT Thread* AttachThread();
+
+// Null when nothing is being recorded.
+RANKSCOPE_INLINE Thread* CurrentThread() {
+  Thread* thread = this_thread;
+  return thread != nullptr && IsRecording() ? thread : AttachThread();
+}
+
+}  // namespace rankscope::probe
