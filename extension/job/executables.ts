@@ -1,0 +1,56 @@
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { isExecutable } from './files';
+import { readLaunchLine } from './launch-line';
+import { classifyProgram } from './program-kind';
+
+const SKIPPED_FOLDER = /^(\..*|node_modules|CMakeFiles|__pycache__|site-packages|venv|conda-meta)$/;
+const NEVER_A_PROGRAM = /\.(so(\.\d+)*|node|[aoch]|[ch]pp|cc|cxx|cl|f|f90|mod|txt|md|json|dat|csv|log|png)$/i;
+/** The search goes by depth, so these cut off only the deepest part of a very large tree. */
+const MOST_ENTRIES = 100_000;
+const MOST_CANDIDATES = 2000;
+const AT_ONCE = 4;
+
+export interface Executable {
+  readonly path: string;
+  /** It needs a launcher. A script that starts its own does not. */
+  readonly mpi: boolean;
+  readonly opencl: boolean;
+}
+
+/** The programs below a folder: users of MPI or OpenCL, then launch scripts, then the rest. */
+export async function findExecutables(folder: string, signal?: AbortSignal): Promise<Executable[]> {
+  const candidates = await findCandidates(folder, signal);
+  const tiers: [Executable[], Executable[], Executable[]] = [[], [], []];
+  for (let next = 0; next < candidates.length; next += AT_ONCE) {
+    signal?.throwIfAborted();
+    const batch = candidates.slice(next, next + AT_ONCE);
+    const kinds = await Promise.all(batch.map(async (file) => ({ file, ...(await classifyProgram(file)) })));
+    for (const { file, format, mpi, opencl, text = '' } of kinds) {
+      const found = { path: file, mpi, opencl };
+      if (mpi || opencl) tiers[0].push(found);
+      else if (format === 'script' && readLaunchLine(['sh', '-c', text]).launcher) tiers[1].push(found);
+      else if (format !== 'other' && (await isExecutable(file))) tiers[2].push(found);
+    }
+  }
+  return tiers.flat();
+}
+
+async function findCandidates(root: string, signal: AbortSignal | undefined): Promise<string[]> {
+  const candidates: string[] = [];
+  const folders = [root];
+  let seen = 0;
+  for (const folder of folders) {
+    signal?.throwIfAborted();
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+      if (++seen > MOST_ENTRIES || candidates.length >= MOST_CANDIDATES) return candidates;
+      const file = path.join(folder, entry.name);
+      if (entry.isDirectory()) {
+        if (!SKIPPED_FOLDER.test(entry.name)) folders.push(file);
+      } else if (/\.(py|sh)$/.test(file) || (!NEVER_A_PROGRAM.test(file) && (await isExecutable(file)))) {
+        candidates.push(file);
+      }
+    }
+  }
+  return candidates;
+}
