@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import path from 'node:path';
+import { availableParallelism } from 'node:os';
+import { main, run } from './lib/shell.mjs';
 
-const root = path.join(import.meta.dirname, '..');
-const cmake = (...args) => execFileSync('cmake', args, { cwd: root, stdio: 'inherit' });
-
-cmake('-S', 'native', '-B', 'build/native', '-G', 'Ninja', '--log-level=WARNING');
-cmake('--build', 'build/native');
+await main(() => {
+  run(['cmake', '-S', 'native', '-B', 'build/native', '-G', 'Ninja', '--log-level=WARNING']);
+  run(['cmake', '--build', 'build/native', '--parallel', `${availableParallelism()}`]);
+});

@@ -1,0 +1,53 @@
+// What each task needs, as Debian and Ubuntu package names. Beside a name stands a command or file that
+// shows the need is met however it was installed; null asks dpkg.
+
+const BUILD = {
+  'build-essential': 'c++',
+  cmake: 'cmake',
+  'ninja-build': 'ninja',
+  'libdw-dev': '/usr/include/elfutils/libdwfl.h',
+  'ocl-icd-opencl-dev': null,
+  'libopenmpi-dev': null,
+  'libmpich-dev': null,
+  mpich: null,
+  'openmpi-bin': null,
+};
+
+const EXAMPLE = { 'pocl-opencl-icd': null };
+
+const LINT = { 'clang-format': 'clang-format', 'clang-tidy': 'clang-tidy' };
+
+const TEST = {
+  chromium: 'chromium',
+  clinfo: 'clinfo',
+  clpeak: 'clpeak',
+  gfortran: 'gfortran',
+  git: 'git',
+  lammps: 'lmp',
+  'lammps-examples': null,
+  oclgrind: 'oclgrind',
+  'opencl-clhpp-headers': null,
+  procps: 'ps',
+  'python3-mpi4py': null,
+  'python3-numpy': null,
+  'python3-pyopencl': null,
+  unzip: 'unzip',
+};
+
+const BENCH = { eztrace: 'eztrace' };
+
+/** `conda` maps a folder of RankScope's cache to the conda-forge packages in it and a file that they bring. */
+export const TASKS = {
+  build: { system: BUILD },
+  example: { system: { ...BUILD, ...EXAMPLE } },
+  lint: { system: { ...BUILD, ...LINT } },
+  bench: { system: { ...BUILD, ...EXAMPLE, ...BENCH } },
+  test: {
+    system: { ...BUILD, ...EXAMPLE, ...LINT, ...TEST },
+    conda: {
+      'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
+      openmpi5: { packages: ['openmpi=5'], sign: 'bin/mpirun' },
+      mpich5: { packages: ['mpich=5'], sign: 'bin/mpiexec' },
+    },
+  },
+};

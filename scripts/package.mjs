@@ -1,0 +1,27 @@
+// Writes the extension as a linux-x64 .vsix: package.mjs [--no-build] [--out FILE]
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { dependency, main, ROOT, run, script, ScriptError } from './lib/shell.mjs';
+
+const NATIVE_PARTS = ['rankscope.node', 'rankscope-supervisor'];
+
+await main(() => {
+  const { values } = parseArgs({ options: { 'no-build': { type: 'boolean' }, out: { type: 'string' } } });
+  if (!values['no-build']) run(script('build'));
+  const missing = NATIVE_PARTS.filter((part) => !existsSync(path.join(ROOT, 'dist', 'native', part)));
+  if (missing.length > 0) {
+    throw new ScriptError(
+      `The extension would lack ${missing.join(', ')}. Run "npm run build" and read its warnings.`,
+    );
+  }
+  // The project has no public address, so the README's links stay relative.
+  const flags = [
+    '--no-dependencies',
+    '--allow-missing-repository',
+    '--skip-license',
+    '--no-rewrite-relative-links',
+  ];
+  const out = values.out ? ['--out', path.resolve(values.out)] : [];
+  run(dependency('vsce', 'package', '--target', 'linux-x64', ...flags, ...out));
+});

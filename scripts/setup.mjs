@@ -1,0 +1,5 @@
+// Installs what a task needs: setup.mjs build|example|lint|bench|test
+import { setUp } from './lib/setup.mjs';
+import { main } from './lib/shell.mjs';
+
+await main(() => setUp(process.argv[2]));
