@@ -6,9 +6,15 @@ import { countOf } from '../model/wording';
 import { writeManifest } from '../recording/manifest';
 import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
 import { isFolder } from './files';
+import { explainFailure, explainUnobserved } from './hints';
 import { jobName } from './launch-line';
 import { withProbes } from './probe-environment';
-import { createRecordingFolder, explainFolderFailure, type RecordingFolder } from './recording-folder';
+import {
+  createRecordingFolder,
+  explainFolderFailure,
+  hasProcesses,
+  type RecordingFolder,
+} from './recording-folder';
 import { supervise, type Supervised } from './supervisor';
 import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal';
 
@@ -80,7 +86,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
     if (streams === 'inherit') openOwnStreams();
     else terminal = new PseudoTerminal(streams.terminal);
     const processes = await supervise(command, { cwd, environment }, folder.lock.fd, terminal?.ends.job);
-    return new RunningJob(directory, description, terminal, { folder, processes, options });
+    return new RunningJob(directory, description, terminal, { folder, processes, options, place });
   } catch (error) {
     terminal?.close();
     await folder.discard();
@@ -97,7 +103,12 @@ class RunningJob implements Job {
     readonly directory: string,
     readonly description: JobDescription,
     readonly terminal: PseudoTerminal | null,
-    private readonly parts: { folder: RecordingFolder; processes: Supervised; options: JobOptions },
+    private readonly parts: {
+      folder: RecordingFolder;
+      processes: Supervised;
+      options: JobOptions;
+      place: Place;
+    },
   ) {
     this.ended = this.awaitEnd();
   }
@@ -117,6 +128,16 @@ class RunningJob implements Job {
     await Promise.race([lastLook, delay(LAST_LOOK_MILLISECONDS, undefined, { ref: false })]);
     this.reason ??= 'timeout';
     this.parts.processes.stop();
+  }
+
+  /** Only after the end, so that a job that goes well pays nothing for it. */
+  private async diagnose(end: JobEnd): Promise<string[]> {
+    const { options, place } = this.parts;
+    if (!(await hasProcesses(this.directory))) return explainUnobserved(options.command, place, end);
+    if (end.reason === 'exited' && end.exitCode !== 0) {
+      this.notices.push(...(await explainFailure(options.command, place, end)));
+    }
+    return [];
   }
 
   private async awaitEnd(): Promise<JobEnd> {
@@ -141,8 +162,9 @@ class RunningJob implements Job {
       );
     }
     this.terminal?.close();
+    const hints = await this.diagnose(end).catch(() => []);
     // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.
-    await writeManifest(this.directory, { ...this.description, end }).catch((error: unknown) => {
+    await writeManifest(this.directory, { ...this.description, hints, end }).catch((error: unknown) => {
       this.notices.push(`The job's end could not be recorded (${messageOf(error)}).`);
     });
     await folder.lock.close().catch(() => undefined);

@@ -48,6 +48,11 @@ export async function createRecordingFolder(directory: string): Promise<Recordin
   return { lock, discard };
 }
 
+/** Whether any process of the job has begun to record. */
+export async function hasProcesses(directory: string): Promise<boolean> {
+  return (await readdir(path.join(directory, PROCESSES_FOLDER))).length > 0;
+}
+
 /** Infinite on a file system that does not tell its size. */
 export async function freeBytes(directory: string): Promise<number> {
   const { blocks, bavail, bsize } = await statfs(directory);
