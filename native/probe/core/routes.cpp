@@ -1,0 +1,258 @@
+#include "probe/core/routes.h"
+
+#include <link.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <cerrno>
+
+#include "probe/core/code.h"
+
+namespace rankscope::probe {
+namespace {
+
+// A route starts from a register, by its DWARF number, or from one of these.
+constexpr int kFromFrame = -1;
+constexpr int kFromModule = -2;
+constexpr int kStackPointer = 7;
+constexpr int kCalleeSaved[] = {3, 6, 12, 13, 14, 15};
+constexpr int kCalleeSavedCount = sizeof kCalleeSaved / sizeof(int);
+
+constexpr size_t kWord = sizeof(uintptr_t);
+constexpr int kUnwoundFrames = 24;
+constexpr int kSearchedFrames = 5;
+// Large arrays lie in the middle of a frame or segment, so only this much of each end is searched.
+constexpr size_t kFrameEndBytes = 8 << 10;
+constexpr size_t kSegmentEndBytes = 64 << 10;
+constexpr size_t kObjectWords = 256;
+constexpr uintptr_t kMemberReach = 256;
+
+struct Range {
+  uintptr_t start;
+  uintptr_t end;
+  bool Holds(uintptr_t address) const { return start <= address && address < end; }
+};
+
+struct Frame {
+  uintptr_t code;
+  Range memory;  // From the stack pointer to the canonical frame address.
+  uintptr_t registers[kCalleeSavedCount];
+};
+
+struct Stack {
+  uintptr_t first_code;
+  int count;
+  Frame frames[kUnwoundFrames];
+};
+
+_Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
+  auto& stack = *static_cast<Stack*>(data);
+  const uintptr_t code = _Unwind_GetIP(context);
+  if (stack.count == 0 && code != stack.first_code) return _URC_NO_REASON;
+  const uintptr_t bottom = _Unwind_GetCFA(context);
+  if (stack.count > 0) stack.frames[stack.count - 1].memory.end = bottom;
+  if (stack.count == kUnwoundFrames || code == 0) return _URC_END_OF_STACK;
+  Frame& frame = stack.frames[stack.count++];
+  frame = {code, {bottom, bottom}, {}};
+  for (int index = 0; index < kCalleeSavedCount; ++index)
+    frame.registers[index] = _Unwind_GetGR(context, kCalleeSaved[index]);
+  return _URC_NO_REASON;
+}
+
+// Through the kernel, so that a wild pointer gives fewer words and not a fault.
+size_t ReadWords(uintptr_t address, uintptr_t* words, size_t count) {
+  static bool refused = false;
+  if (Observe(refused)) return 0;
+  const iovec local{words, count * kWord};
+  const iovec remote{reinterpret_cast<void*>(address), count * kWord};
+  const ssize_t bytes = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+  if (bytes < 0 && (errno == EPERM || errno == ENOSYS)) Publish(refused, true);
+  return bytes < 0 ? 0 : bytes / kWord;
+}
+
+// Whether `start` looks like a live block of glibc's malloc that reaches past `address`.
+bool IsAllocationHolding(uintptr_t start, uintptr_t address) {
+  constexpr uintptr_t kPreviousInUse = 1;
+  constexpr uintptr_t kMapped = 2;
+  uintptr_t header = 0;
+  if (ReadWords(start - kWord, &header, 1) == 0) return false;
+  const uintptr_t size = header & ~uintptr_t{7};
+  if (size % 16 != 0 || size >> 40 != 0 || address - start + kWord >= size) return false;
+  if ((header & kMapped) != 0) return (start - 2 * kWord + size) % 4096 == 0;
+  return ReadWords(start - kWord + size, &header, 1) == 1 && (header & kPreviousInUse) != 0 &&
+         header >> 40 == 0;
+}
+
+struct Route {
+  int from;
+  int length;
+  intptr_t steps[3];
+  Route Then(uintptr_t step) const {
+    Route longer = *this;
+    longer.steps[longer.length++] = static_cast<intptr_t>(step);
+    return longer;
+  }
+};
+
+class RouteFinder {
+ public:
+  RouteFinder(Fact& fact, uintptr_t buffer, bool on_stack)
+      : fact_(fact), buffer_(buffer), on_stack_(on_stack) {}
+
+  void AddFrame(const Frame& frame, bool search) {
+    const uintptr_t base = frame.memory.end;
+    fact_.BeginObject(nullptr);
+    AddCodeAddress(fact_, "code", frame.code);
+    fact_.BeginList("bases");
+    AddBase(kStackPointer, frame.memory.start - base);
+    const Range with_top{frame.memory.start, base + 1};
+    for (int index = 0; index < kCalleeSavedCount; ++index) {
+      if (with_top.Holds(frame.registers[index])) AddBase(kCalleeSaved[index], frame.registers[index] - base);
+    }
+    fact_.EndList().BeginList("routes");
+    if (frame.memory.Holds(buffer_)) Write(Route{kFromFrame, 0, {}}.Then(buffer_ - base), false, 0);
+    for (int index = 0; search && index < kCalleeSavedCount; ++index) {
+      if (with_top.Holds(frame.registers[index])) continue;
+      Consider({kCalleeSaved[index], 0, {}}, &frame.registers[index], 1);
+      Follow({kCalleeSaved[index], 0, {}}, frame.registers[index]);
+    }
+    if (search) SearchEnds(kFromFrame, base, frame.memory, kFrameEndBytes);
+    fact_.EndList().EndObject();
+  }
+
+  void SearchStatics(uintptr_t bias, Range zeroed, Range initialised) {
+    objects_left_ = 32;
+    SearchEnds(kFromModule, bias, zeroed, kSegmentEndBytes);
+    SearchEnds(kFromModule, bias, initialised, kSegmentEndBytes);
+  }
+
+ private:
+  void AddBase(int number, uintptr_t offset) {
+    fact_.BeginList(nullptr).Number(nullptr, number).Number(nullptr, static_cast<intptr_t>(offset)).EndList();
+  }
+
+  void SearchEnds(int from, uintptr_t base, Range range, size_t end_bytes) {
+    range.start = (range.start + kWord - 1) / kWord * kWord;
+    const uintptr_t middle = Min(range.end, range.start + end_bytes);
+    Search(from, base, {Max(middle, (range.end - end_bytes) / kWord * kWord), range.end});
+    Search(from, base, {range.start, middle});
+  }
+
+  void Search(int from, uintptr_t base, Range part) {
+    uintptr_t words[kObjectWords + 2];
+    for (uintptr_t start = part.start; start < part.end; start += kObjectWords * kWord) {
+      const size_t count = ReadWords(start, words, Min(kObjectWords + 2, (part.end - start) / kWord));
+      for (size_t index = 0; index < Min(count, kObjectWords); ++index) {
+        const Route route = Route{from, 0, {}}.Then(start + index * kWord - base);
+        Consider(route, words + index, count - index);
+        Follow(route, words[index]);
+      }
+    }
+  }
+
+  // The pointer may be a member of an object: `this->cells`, or a std::vector passed by reference.
+  void Follow(const Route& route, uintptr_t object) {
+    const bool is_address = object % kWord == 0 && object > 0xffff && object >> 47 == 0;
+    if (!is_address || object == buffer_ || objects_left_ == 0) return;
+    --objects_left_;
+    uintptr_t words[kObjectWords];
+    const size_t count = ReadWords(object, words, kObjectWords);
+    for (size_t index = 0; index < count; ++index)
+      Consider(route.Then(index * kWord), words + index, count - index);
+  }
+
+  // `words[0]` may point to the buffer, or to the start of what holds it.
+  void Consider(const Route& route, const uintptr_t* words, size_t available) {
+    const uintptr_t start = words[0];
+    const uintptr_t distance = buffer_ - start;
+    int& left = distance == 0 ? exact_left_ : inexact_left_;
+    if (start > buffer_ || start <= 0xffff || distance >> 40 != 0 || left == 0) return;
+    // A std::vector is its begin, its end and the end of its capacity.
+    const bool is_range = available >= 3 && start <= words[1] && words[1] <= words[2] && buffer_ < words[2] &&
+                          (words[2] - start) >> 40 == 0;
+    const bool inside = distance > 0 && !on_stack_ && IsAllocation(start);
+    const bool near = distance == 0 || (distance < kMemberReach && !on_stack_);
+    if (!near && !inside && !is_range) return;
+    --left;
+    Write(route.Then(distance), inside, is_range ? words[2] - start : 0);
+  }
+
+  bool IsAllocation(uintptr_t start) {
+    if (start == allocation_) return true;
+    if (start % 16 != 0 || start < allocation_ || allocation_checks_left_ == 0) return false;
+    --allocation_checks_left_;
+    if (!IsAllocationHolding(start, buffer_)) return false;
+    allocation_ = start;
+    return true;
+  }
+
+  void Write(const Route& route, bool inside, uintptr_t capacity) {
+    fact_.BeginObject(nullptr).Number("from", route.from).BeginList("steps");
+    for (int index = 0; index < route.length; ++index) fact_.Number(nullptr, route.steps[index]);
+    fact_.EndList();
+    if (inside) fact_.Flag("inside", true);
+    if (capacity > 0) fact_.Number("capacity", static_cast<int64_t>(capacity));
+    fact_.EndObject();
+  }
+
+  Fact& fact_;
+  uintptr_t buffer_;
+  bool on_stack_;
+  uintptr_t allocation_ = 0;
+  int objects_left_ = 64;
+  int allocation_checks_left_ = 64;
+  int exact_left_ = 32;
+  int inexact_left_ = 24;
+};
+
+struct StaticData {
+  uintptr_t bias;
+  Range zeroed;
+  Range initialised;
+};
+
+int FindStaticData(dl_phdr_info* info, size_t /*size*/, void* data) {
+  auto& found = *static_cast<StaticData*>(data);
+  if (info->dlpi_addr != found.bias) return 0;
+  for (int index = 0; index < info->dlpi_phnum; ++index) {
+    const auto& segment = info->dlpi_phdr[index];
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    const uintptr_t start = found.bias + segment.p_vaddr;
+    found.initialised = {start, start + segment.p_filesz};
+    found.zeroed = {start + segment.p_filesz, start + segment.p_memsz};
+  }
+  return 1;
+}
+
+}  // namespace
+
+void AddRoutesTo(Fact& fact, uintptr_t buffer, uintptr_t return_address) {
+  const int saved_errno = errno;
+  Stack stack{return_address, 0, {}};
+  _Unwind_Backtrace(AddFrame, &stack);
+  const bool on_stack =
+      stack.count > 0 &&
+      Range{stack.frames[0].memory.start, stack.frames[stack.count - 1].memory.end}.Holds(buffer);
+  RouteFinder finder(fact, buffer, on_stack);
+
+  fact.BeginList("frames");
+  for (int index = 0; index < stack.count; ++index) {
+    const Frame& frame = stack.frames[index];
+    const bool search = index < kSearchedFrames;
+    if (search || frame.memory.Holds(buffer)) finder.AddFrame(frame, search);
+  }
+  fact.EndList();
+
+  if (ModuleAt(buffer).path != nullptr) AddCodeAddress(fact, "static", buffer);
+  fact.BeginList("staticRoutes");
+  const Module module = ModuleAt(return_address);
+  StaticData data{module.bias, {}, {}};
+  if (module.path != nullptr && dl_iterate_phdr(FindStaticData, &data) != 0) {
+    finder.SearchStatics(module.bias, data.zeroed, data.initialised);
+  }
+  fact.EndList();
+  errno = saved_errno;
+}
+
+}  // namespace rankscope::probe

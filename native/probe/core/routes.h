@@ -1,0 +1,14 @@
+#pragma once
+
+#include "probe/core/fact.h"
+
+namespace rankscope::probe {
+
+// Adds the places from which the program can reach `buffer` at this moment: its stack frames from the one
+// that `return_address` lies in, their registers, and static data. The host matches them with the variables
+// in the debug information. Only positions and distances are written, never the program's data.
+//
+// Call it within the intercepted call. It makes up to a few hundred system calls, so it is for rare use.
+RANKSCOPE_EXPORT void AddRoutesTo(Fact& fact, uintptr_t buffer, uintptr_t return_address);
+
+}  // namespace rankscope::probe
