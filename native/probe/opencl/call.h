@@ -1,0 +1,34 @@
+#pragma once
+
+#include "probe/core/call_scope.h"
+
+namespace rankscope::probe::opencl {
+
+// Bytes that a call moves between the host and a memory object.
+struct Transfer {
+  format::Direction direction = format::Direction::kSend;
+  uint64_t size = 0;
+  const void* host = nullptr;  // Null unless they are one run that is in place when the call returns.
+};
+
+// One call of the program. Unlike MPI's, a call inside another is the program's too, since drivers run its
+// callbacks there: it is counted, while the outer one stays the current call.
+class Call {
+ public:
+  Call(const Function& function, Caller caller);
+
+  // False when nothing is being recorded.
+  explicit operator bool() const { return site_ != nullptr; }
+  uint32_t site() const { return site_->id; }
+
+  void Begin(uint64_t bytes);
+  void End(int status);
+  // Only after success, because until the driver has checked them, the size and the pointer may be wrong.
+  void Record(const Transfer& transfer);
+
+ private:
+  CallScope scope_;
+  Site* site_ = nullptr;
+};
+
+}  // namespace rankscope::probe::opencl

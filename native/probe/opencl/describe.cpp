@@ -1,0 +1,190 @@
+#include "probe/opencl/describe.h"
+
+#include "probe/opencl/objects.h"
+
+namespace rankscope::probe::opencl {
+namespace {
+
+// A query's answer of any length, followed by a zero.
+template <class T>
+class List {
+ public:
+  template <class GetInfo, class Handle>
+  List(GetInfo get_info, Handle handle, cl_uint query) {
+    constexpr size_t kItem = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+    size_t bytes = 0;
+    if (get_info(handle, query, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0) return;
+    items_ = Allocate<T>(bytes / kItem + 1);
+    if (items_ != nullptr &&
+        get_info(handle, query, bytes, static_cast<void*>(items_), nullptr) == CL_SUCCESS) {
+      size_ = bytes / kItem;
+    }
+  }
+  ~List() { free(static_cast<void*>(items_)); }
+  List(const List&) = delete;
+  List& operator=(const List&) = delete;
+
+  const T* begin() const { return items_; }
+  const T* end() const { return items_ + size_; }
+  size_t size() const { return size_; }
+
+ private:
+  T* items_ = nullptr;
+  size_t size_ = 0;
+};
+
+// The fact of one object's creation. A property that the driver will not tell is left out.
+template <class Handle>
+class Description {
+ public:
+  using GetInfo = cl_int (*)(Handle, cl_uint, size_t, void*, size_t*);
+
+  Description(GetInfo get_info, Handle handle) : get_info_(get_info), handle_(handle) {
+    fact_.BeginObject("properties");
+  }
+
+  // Takes the next answers from another of the handle's query functions.
+  void Use(GetInfo get_info) { get_info_ = get_info; }
+
+  template <class T>
+  T Get(cl_uint query) const {
+    return Ask<T>(get_info_, handle_, query);
+  }
+
+  template <class T>
+  void Number(const char* key, cl_uint query) {
+    T value{};
+    if (get_info_(handle_, query, sizeof value, &value, nullptr) == CL_SUCCESS) Set(key, value);
+  }
+
+  void Set(const char* key, uint64_t value) { fact_.Number(key, static_cast<int64_t>(value)); }
+
+  void Text(const char* key, cl_uint query) {
+    const List<char> text(get_info_, handle_, query);
+    if (text.size() > 0) fact_.Text(key, text.begin());
+  }
+
+  void Devices(const cl_device_id* devices, size_t count, uint32_t site) {
+    fact_.BeginList("devices");
+    for (size_t index = 0; index < count; ++index) {
+      Describe(devices[index], site);
+      Set(nullptr, IdOf(devices[index]));
+    }
+    fact_.EndList();
+  }
+
+  void Write(const Birth& birth) { NoteCreated(birth, fact_.EndObject()); }
+
+ private:
+  GetInfo get_info_;
+  Handle handle_;
+  Fact fact_{kCreatedFact};
+};
+
+void DescribeImage(Description<cl_mem>& image) {
+  image.Number<cl_mem_object_type>("type", CL_MEM_TYPE);
+  image.Use(driver.clGetImageInfo);
+  image.Number<size_t>("width", CL_IMAGE_WIDTH);
+  image.Number<size_t>("height", CL_IMAGE_HEIGHT);
+  image.Number<size_t>("depth", CL_IMAGE_DEPTH);
+  image.Number<size_t>("arraySize", CL_IMAGE_ARRAY_SIZE);
+  const auto format = image.Get<cl_image_format>(CL_IMAGE_FORMAT);
+  image.Set("channelOrder", format.image_channel_order);
+  image.Set("channelType", format.image_channel_data_type);
+}
+
+}  // namespace
+
+void Describe(cl_platform_id platform, uint32_t site) {
+  if (platform == nullptr || IdOf(platform) != 0) return;
+  Description object(driver.clGetPlatformInfo, platform);
+  object.Text("name", CL_PLATFORM_NAME);
+  object.Text("vendor", CL_PLATFORM_VENDOR);
+  object.Text("version", CL_PLATFORM_VERSION);
+  object.Write({Kind::kPlatform, platform, nullptr, site, true});
+}
+
+void Describe(cl_device_id device, uint32_t site) {
+  if (device == nullptr || IdOf(device) != 0) return;
+  Description object(driver.clGetDeviceInfo, device);
+  auto* platform = object.Get<cl_platform_id>(CL_DEVICE_PLATFORM);
+  const void* whole = object.Get<cl_device_id>(CL_DEVICE_PARENT_DEVICE);
+  Describe(platform, site);
+  object.Text("name", CL_DEVICE_NAME);
+  object.Text("vendor", CL_DEVICE_VENDOR);
+  object.Text("version", CL_DEVICE_VERSION);
+  object.Number<cl_device_type>("type", CL_DEVICE_TYPE);
+  object.Number<cl_uint>("computeUnits", CL_DEVICE_MAX_COMPUTE_UNITS);
+  object.Write({Kind::kDevice, device, whole == nullptr ? platform : whole, site, whole == nullptr});
+}
+
+void Describe(cl_context context, uint32_t site) {
+  Description object(driver.clGetContextInfo, context);
+  const List<cl_device_id> devices(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  object.Devices(devices.begin(), devices.size(), site);
+  const void* first = devices.size() == 0 ? nullptr : *devices.begin();
+  const auto* all = reinterpret_cast<const void* const*>(devices.begin());
+  object.Write({Kind::kContext, context, first, site, false, all, devices.size()});
+}
+
+void Describe(cl_command_queue queue, uint32_t site) {
+  Description object(driver.clGetCommandQueueInfo, queue);
+  const auto flags = object.Get<cl_command_queue_properties>(CL_QUEUE_PROPERTIES);
+  // A device has one default queue, and making it again only retains it.
+  if ((flags & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && IdOf(queue) != 0) {
+    return NoteRetained(Kind::kQueue, queue, site);
+  }
+  auto* device = object.Get<cl_device_id>(CL_QUEUE_DEVICE);
+  object.Devices(&device, 1, site);
+  object.Set("flags", flags);
+  object.Write({Kind::kQueue, queue, object.Get<cl_context>(CL_QUEUE_CONTEXT), site});
+}
+
+void Describe(cl_mem memory, uint32_t site) {
+  Description object(driver.clGetMemObjectInfo, memory);
+  const auto type = object.Get<cl_mem_object_type>(CL_MEM_TYPE);
+  const void* whole = object.Get<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
+  const void* parent = IdOf(whole) != 0 ? whole : object.Get<cl_context>(CL_MEM_CONTEXT);
+  object.Number<size_t>("size", CL_MEM_SIZE);
+  object.Number<cl_mem_flags>("flags", CL_MEM_FLAGS);
+  Kind kind = Kind::kBuffer;
+  if (type == CL_MEM_OBJECT_PIPE) {
+    kind = Kind::kPipe;
+    object.Use(driver.clGetPipeInfo);
+    object.Number<cl_uint>("packetSize", CL_PIPE_PACKET_SIZE);
+    object.Number<cl_uint>("maxPackets", CL_PIPE_MAX_PACKETS);
+  } else if (type > CL_MEM_OBJECT_BUFFER) {
+    kind = Kind::kImage;
+    DescribeImage(object);
+  } else if (whole != nullptr) {
+    object.Number<size_t>("offset", CL_MEM_OFFSET);
+  }
+  object.Write({kind, memory, parent, site});
+}
+
+void Describe(cl_sampler sampler, uint32_t site) {
+  Description object(driver.clGetSamplerInfo, sampler);
+  object.Number<cl_bool>("normalized", CL_SAMPLER_NORMALIZED_COORDS);
+  object.Number<cl_addressing_mode>("addressing", CL_SAMPLER_ADDRESSING_MODE);
+  object.Number<cl_filter_mode>("filter", CL_SAMPLER_FILTER_MODE);
+  object.Write({Kind::kSampler, sampler, object.Get<cl_context>(CL_SAMPLER_CONTEXT), site});
+}
+
+void Describe(cl_program program, uint32_t site) {
+  Description object(driver.clGetProgramInfo, program);
+  object.Write({Kind::kProgram, program, object.Get<cl_context>(CL_PROGRAM_CONTEXT), site});
+}
+
+void Describe(cl_kernel kernel, uint32_t site) {
+  Description object(driver.clGetKernelInfo, kernel);
+  object.Text("name", CL_KERNEL_FUNCTION_NAME);
+  object.Number<cl_uint>("arguments", CL_KERNEL_NUM_ARGS);
+  object.Write({Kind::kKernel, kernel, object.Get<cl_program>(CL_KERNEL_PROGRAM), site});
+}
+
+void DescribeEvent(cl_event event, const void* queue_or_context, uint32_t site) {
+  Fact fact(kCreatedFact);
+  NoteCreated({Kind::kEvent, event, queue_or_context, site}, fact);
+}
+
+}  // namespace rankscope::probe::opencl

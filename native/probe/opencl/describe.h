@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include "probe/opencl/driver.h"
+
+// Records an object that the driver has just handed to the program, with the parent and the properties that
+// the driver reports for it. Asking, rather than reading the call's arguments, serves every way to make one.
+
+namespace rankscope::probe::opencl {
+
+// These two do nothing for one that is known.
+void Describe(cl_platform_id platform, uint32_t site);
+void Describe(cl_device_id device, uint32_t site);
+
+void Describe(cl_context context, uint32_t site);
+void Describe(cl_command_queue queue, uint32_t site);
+void Describe(cl_mem memory, uint32_t site);
+void Describe(cl_sampler sampler, uint32_t site);
+void Describe(cl_program program, uint32_t site);
+void Describe(cl_kernel kernel, uint32_t site);
+
+// Asks the driver nothing: there may be an event for every command.
+void DescribeEvent(cl_event event, const void* queue_or_context, uint32_t site);
+
+}  // namespace rankscope::probe::opencl

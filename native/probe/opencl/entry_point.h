@@ -1,0 +1,117 @@
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+
+#include "probe/opencl/origin.h"
+#include "probe/opencl/roles.h"
+
+namespace rankscope::probe::opencl {
+
+template <class T, class... Choices>
+constexpr bool kIsOneOf = (std::is_same_v<T, Choices> || ...);
+
+// The last argument of type T, which must be among them.
+template <class T, class First, class... Rest>
+T& LastOf(First& first, Rest&... rest) {
+  if constexpr (kIsOneOf<T, Rest...>) {
+    return LastOf<T>(rest...);
+  } else {
+    return first;
+  }
+}
+
+// The wrapper of one function of the dispatch table. What its signature says needs no role: that it returns
+// an object, gives an event, or reports its error through a pointer.
+template <auto kSlot, class Role>
+class EntryPoint;
+
+template <class Result, class... Arguments, Result (*cl_icd_dispatch::*kSlot)(Arguments...), class Role>
+class EntryPoint<kSlot, Role> {
+ public:
+  static void Install(int loader, cl_icd_dispatch& table, const char* name) {
+    if (targets[loader].*kSlot == nullptr) return;
+    direct_ = {name, Function::kPlain};
+    wrapped_ = {name, Function::kKeyedByStack};
+    static_assert(kMostLoaders == 2);
+    table.*kSlot = loader == 0 ? Enter<0> : Enter<1>;
+  }
+
+ private:
+  using Target = Result (*)(Arguments...);
+
+  template <int kLoader>
+  static Result Enter(Arguments... arguments) {
+    return Intercept(targets[kLoader].*kSlot, RANKSCOPE_CALLER, arguments...);
+  }
+
+  __attribute__((noinline)) static Result Intercept(Target target, Caller caller, Arguments... arguments) {
+    const Origin origin = OriginOf(caller.address);
+    if (origin == Origin::kBystander) return target(arguments...);
+    Call call(origin == Origin::kWrapper ? wrapped_ : direct_, caller);
+    return call ? Record(target, call, arguments...) : target(arguments...);
+  }
+
+  static Result Record(Target target, Call& call, Arguments... arguments) {
+    // The layer needs these two answers even where the program does not ask for them.
+    [[maybe_unused]] cl_int own_error = CL_SUCCESS;
+    [[maybe_unused]] cl_uint own_count = 0;
+    if constexpr (kIsOneOf<cl_int*, Arguments...>) {
+      cl_int*& error = LastOf<cl_int*>(arguments...);
+      if (error == nullptr) error = &own_error;
+    }
+    if constexpr (std::is_same_v<Role, Lists>) {
+      // Asking for neither the handles nor their number is an error, and must stay one.
+      const auto* handles = std::get<sizeof...(Arguments) - 2>(std::tie(arguments...));
+      cl_uint*& count = LastOf<cl_uint*>(arguments...);
+      if (count == nullptr && handles != nullptr) count = &own_count;
+    }
+
+    const Transfer transfer = Role::TransferOf(arguments...);
+    Role::Before(call.site(), arguments...);
+    call.Begin(transfer.host == nullptr ? 0 : transfer.size);
+    if constexpr (std::is_void_v<Result>) {
+      target(arguments...);
+      call.End(CL_SUCCESS);
+    } else {
+      Result result = target(arguments...);
+      call.End(StatusOf(result, arguments...));
+      if (IsRecording()) Conclude(call, transfer, result, arguments...);
+      return result;
+    }
+  }
+
+  template <class Value>
+  static cl_int StatusOf([[maybe_unused]] Value result, [[maybe_unused]] Arguments... arguments) {
+    if constexpr (std::is_same_v<Value, cl_int>) {
+      return result;
+    } else if constexpr (kIsOneOf<cl_int*, Arguments...>) {
+      return *LastOf<cl_int*>(arguments...);
+    } else {
+      return CL_SUCCESS;
+    }
+  }
+
+  template <class Value>
+  static void Conclude(Call& call, const Transfer& transfer, Value result, Arguments... arguments) {
+    const uint32_t site = call.site();
+    if ((result == Value{}) != std::is_same_v<Value, cl_int>) return Role::Failed(site, arguments...);
+
+    if (transfer.size > 0) call.Record(transfer);
+    if constexpr (kIsOneOf<Value, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel>) {
+      Describe(result, site);
+      Role::Created(site, result, arguments...);
+    } else if constexpr (std::is_same_v<Value, cl_event>) {
+      DescribeEvent(result, LastOf<cl_context>(arguments...), site);
+    } else if constexpr (kIsOneOf<cl_event*, Arguments...>) {
+      const cl_event* event = LastOf<cl_event*>(arguments...);
+      if (event != nullptr) DescribeEvent(*event, LastOf<cl_command_queue>(arguments...), site);
+    }
+    Role::Succeeded(site, arguments...);
+  }
+
+  static inline Function direct_;
+  static inline Function wrapped_;
+};
+
+}  // namespace rankscope::probe::opencl

@@ -1,0 +1,252 @@
+#include "probe/opencl/objects.h"
+
+#include "probe/core/thread.h"
+#include "probe/opencl/driver.h"
+
+namespace rankscope::probe::opencl {
+namespace {
+
+constexpr const char* kKindNames[] = {"platform", "device",  "context", "queue",  "buffer", "image",
+                                      "pipe",     "sampler", "program", "kernel", "event"};
+
+// C++ wrappers retain and release at every copy. Past this many changes, an object's count is sampled.
+constexpr uint32_t kExactChanges = 256;
+constexpr uint64_t kSampleMilliseconds = 500;
+
+// The objects of one kind from one site that came after the room for facts was used up.
+struct Tally {
+  Kind kind;
+  uint32_t site;
+  uint64_t created;
+  uint64_t alive;
+  uint64_t next_report;
+  Tally* next;
+};
+
+struct Object {
+  uint64_t id;
+  uint64_t handle;
+  Object* parent;
+  Object** devices;  // Ends with a null.
+  Tally* tally;      // Set if the object is not listed.
+  Object* next_sampled;
+  uint64_t reported_at;
+  uint32_t references;  // The program's.
+  uint32_t reported_references;
+  uint32_t holders;  // Live objects from which the program can get this one back.
+  uint32_t changes;
+  uint32_t last_site;
+  Kind kind;
+  bool permanent;
+  bool building;
+  bool sampled;
+  bool destroyed;
+};
+
+Mutex mutex;
+Map<Object*> by_handle;
+Map<Tally*> tally_index;
+Tally* tallies;
+Object* sampled_objects;
+uint64_t last_id;
+bool exiting;
+
+const char* NameOf(Kind kind) { return kKindNames[static_cast<int>(kind)]; }
+
+Object* Find(const void* handle) {
+  Object** entry = handle == nullptr ? nullptr : by_handle.Find(reinterpret_cast<uintptr_t>(handle));
+  return entry == nullptr ? nullptr : *entry;
+}
+
+Object* FindCounted(Kind kind, const void* handle) {
+  Object* object = Find(handle);
+  if (object == nullptr || object->permanent) return nullptr;
+  const bool memory = object->kind == Kind::kImage || object->kind == Kind::kPipe;
+  return (memory ? Kind::kBuffer : object->kind) == kind ? object : nullptr;
+}
+
+bool HasRoomFor(Kind kind) {
+  return kind == Kind::kEvent ? HasRoomForMinorFacts("OpenCL events") : HasRoomForFacts("OpenCL objects");
+}
+
+int64_t Microseconds() {
+  const format::ProcessHeader& header = process.state->header;
+  const uint64_t ticks = Max(Ticks(), header.start_ticks) - header.start_ticks;
+  return static_cast<int64_t>(static_cast<double>(ticks) * header.seconds_per_tick * 1e6);
+}
+
+Fact& AddId(Fact& fact, const char* key, const Object& object) {
+  return fact.Number(key, static_cast<int64_t>(object.id));
+}
+
+void Report(Tally& tally) {
+  Fact fact("opencl.unlisted");
+  fact.Text("kind", NameOf(tally.kind)).Number("site", tally.site);
+  fact.Number("created", static_cast<int64_t>(tally.created))
+      .Number("alive", static_cast<int64_t>(tally.alive));
+  if (!exiting) fact.Flag("sampled", true);
+  fact.Write();
+  // Ever more rarely, since there is no room.
+  tally.next_report = tally.created + tally.created / 8 + 1;
+}
+
+Tally* CountUnlisted(const Birth& birth) {
+  Tally** entry = tally_index.Insert(uint64_t{birth.site} << 8 | static_cast<uint8_t>(birth.kind));
+  if (entry == nullptr) return nullptr;
+  if (*entry == nullptr) {
+    if ((*entry = Allocate<Tally>()) == nullptr) return nullptr;
+    **entry = {birth.kind, birth.site, 0, 0, 0, tallies};
+    tallies = *entry;
+  }
+  Tally& tally = **entry;
+  ++tally.created;
+  ++tally.alive;
+  if (tally.created >= tally.next_report || exiting) Report(tally);
+  return &tally;
+}
+
+void ReportReferences(Object& object) {
+  Fact fact("opencl.references");
+  AddId(fact, "id", object).Number("count", object.references).Number("site", object.last_site);
+  if (object.sampled && !exiting) fact.Flag("sampled", true);
+  fact.Write();
+  object.reported_references = object.references;
+  object.reported_at = Ticks();
+}
+
+void NoteCountChanged(Object& object, uint32_t site) {
+  object.last_site = site;
+  if (object.tally != nullptr) return;
+  if (object.sampled && !exiting) {
+    const bool due = Ticks() - object.reported_at > kSampleMilliseconds * process.ticks_per_millisecond;
+    if (!due || object.references == object.reported_references || !HasRoomFor(object.kind)) return;
+  } else if (!exiting && (++object.changes > kExactChanges || !HasRoomFor(object.kind))) {
+    object.sampled = true;
+    object.next_sampled = sampled_objects;
+    sampled_objects = &object;
+  }
+  ReportReferences(object);
+}
+
+Object* Hold(Object* object) {
+  if (object != nullptr) ++object->holders;
+  return object;
+}
+
+bool IsUnreachable(const Object& object) { return object.references == 0 && object.holders == 0; }
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the chain from an image to its platform.
+void Destroy(Object* object, uint32_t site) {
+  if (object->tally == nullptr) {
+    Fact fact("opencl.destroyed");
+    AddId(fact, "id", *object).Number("site", site).Number("time", Microseconds()).Write();
+  } else {
+    --object->tally->alive;
+    if (exiting) Report(*object->tally);
+  }
+  if (Object** entry = by_handle.Find(object->handle); entry != nullptr && *entry == object) {
+    by_handle.Erase(object->handle);
+  }
+  for (Object** device = object->devices; device != nullptr && *device != nullptr; ++device) {
+    --(*device)->holders;
+    if (IsUnreachable(**device)) Destroy(*device, site);
+  }
+  if (Object* parent = object->parent) {
+    --parent->holders;
+    if (IsUnreachable(*parent)) Destroy(parent, site);
+  }
+  free(static_cast<void*>(object->devices));
+  object->destroyed = true;
+  if (!object->sampled) free(object);  // The others stay on their list.
+}
+
+void HoldDevices(Object& context, const Birth& birth) {
+  context.devices = Allocate<Object*>(birth.device_count + 1);
+  size_t held = 0;
+  for (size_t index = 0; context.devices != nullptr && index < birth.device_count; ++index) {
+    if (Object* device = Hold(Find(birth.devices[index]))) context.devices[held++] = device;
+  }
+}
+
+__attribute__((destructor)) void ReportFinalCounts() {
+  // A signal handler that calls exit() may have interrupted this very thread while it held the lock.
+  if (!IsRecording() || (this_thread != nullptr && this_thread->active_stack != 0)) return;
+  const Lock lock(mutex);
+  exiting = true;
+  for (Tally* tally = tallies; tally != nullptr; tally = tally->next) Report(*tally);
+  for (Object* object = sampled_objects; object != nullptr; object = object->next_sampled) {
+    if (!object->destroyed) ReportReferences(*object);
+  }
+}
+
+}  // namespace
+
+void NoteCreated(const Birth& birth, Fact& fact) {
+  const Lock lock(mutex);
+  if (Object* previous = Find(birth.handle)) {
+    if (previous->permanent) return;  // Two threads came upon it at once.
+    // The driver has reused the handle, so the object went by a way that the layer does not see.
+    previous->references = 0;
+    if (IsUnreachable(*previous)) Destroy(previous, birth.site);
+  }
+  const auto handle = reinterpret_cast<uintptr_t>(birth.handle);
+  Object** entry = by_handle.Insert(handle);
+  if (entry == nullptr || (*entry = Allocate<Object>()) == nullptr) return;
+  Object& object = **entry;
+  object.id = ++last_id;
+  object.handle = handle;
+  object.kind = birth.kind;
+  object.permanent = birth.permanent;
+  object.references = object.reported_references = 1;
+  object.parent = Hold(Find(birth.parent));
+  if (birth.device_count > 0) HoldDevices(object, birth);
+
+  if (!birth.permanent && !HasRoomFor(birth.kind)) {
+    object.tally = CountUnlisted(birth);
+    return;
+  }
+  AddId(fact, "id", object).Text("kind", NameOf(birth.kind)).Hex("handle", handle);
+  if (object.parent != nullptr) AddId(fact, "parent", *object.parent);
+  fact.Number("site", birth.site).Number("time", Microseconds()).Write();
+}
+
+void NoteRetained(Kind kind, const void* handle, uint32_t site) {
+  const Lock lock(mutex);
+  Object* object = FindCounted(kind, handle);
+  if (object == nullptr) return;
+  ++object->references;
+  NoteCountChanged(*object, site);
+}
+
+void NoteReleased(Kind kind, const void* handle, uint32_t site) {
+  const Lock lock(mutex);
+  Object* object = FindCounted(kind, handle);
+  if (object == nullptr || object->references == 0) return;
+  --object->references;
+  if (IsUnreachable(*object)) {
+    Destroy(object, site);
+  } else {
+    NoteCountChanged(*object, site);
+  }
+}
+
+void NoteBuild(const void* program, int status, const char* options, uint32_t site) {
+  const Lock lock(mutex);
+  Object* object = FindCounted(Kind::kProgram, program);
+  if (object == nullptr || object->tally != nullptr) return;
+  const bool building = status == CL_BUILD_IN_PROGRESS;
+  if (options == nullptr ? building || !object->building : !HasRoomForFacts("OpenCL builds")) return;
+  object->building = building;
+  Fact fact("opencl.build");
+  AddId(fact, "id", *object).Number("status", status).Number("site", site);
+  if (options != nullptr) fact.Text("options", options);
+  fact.Write();
+}
+
+uint64_t IdOf(const void* handle) {
+  const Lock lock(mutex);
+  const Object* object = Find(handle);
+  return object == nullptr ? 0 : object->id;
+}
+
+}  // namespace rankscope::probe::opencl
