@@ -88,10 +88,12 @@ export class Panel<Api, Shown extends Selection = Selection> {
 /** Panels gather in one group, beside the source if any is open. */
 function columnForPanel(): vscode.ViewColumn {
   const { activeTabGroup, all } = vscode.window.tabGroups;
-  const isPanel = ({ input }: vscode.Tab): boolean =>
-    input instanceof vscode.TabInputWebview && input.viewType.includes('rankscope.');
   const shared = all.find(({ tabs }) => tabs.some(isPanel));
   if (shared) return shared.viewColumn;
   const showsSource = activeTabGroup.activeTab?.input instanceof vscode.TabInputText;
   return showsSource ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+}
+
+export function isPanel(tab?: vscode.Tab): boolean {
+  return tab?.input instanceof vscode.TabInputWebview && tab.input.viewType.includes('rankscope.');
 }

@@ -1,0 +1,92 @@
+import type { CheckResult } from '../../analysis/check';
+import type {
+  CurrentCall,
+  JobDescription,
+  JobPhase,
+  JobSnapshot,
+  Peer,
+  PendingRequest,
+  Process,
+} from '../../model/job';
+import { countOf } from '../../model/wording';
+import { ACTIVITIES, type Activity } from '../../protocol/job';
+
+export function activityOf({ state, exitCode }: Process): Activity {
+  return state === 'exited' && exitCode ? 'failed' : state;
+}
+
+export function nameProcess({ rank, world }: Process): string {
+  return world === 0 ? `Rank ${rank}` : `Rank ${rank} of world ${world}`;
+}
+
+/** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`. */
+export function statusOf(process: Process): string {
+  const activity = activityOf(process);
+  const [current] = process.currentCalls;
+  if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
+  if (activity === 'killed' && current) return `killed in ${current.site.call}`;
+  if (activity === 'in-call' && current) return `${current.polling ? 'polling' : 'in'} ${current.site.call}`;
+  return ACTIVITIES[activity].label;
+}
+
+export function namePeer(peer: Peer): string {
+  if (peer === null) return 'no single peer';
+  return peer === 'any' ? 'any rank' : `rank ${peer}`;
+}
+
+/** `rank 1, tag 7, MPI_COMM_WORLD`, leaving out what is not known. */
+export function detailOf({ peer, tag, communicator }: CurrentCall | PendingRequest): string {
+  const group = communicator && (communicator.name || `a communicator of ${communicator.members.length}`);
+  const parts = [
+    peer !== null && namePeer(peer),
+    tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
+    group,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function outcomeOf({ end }: JobDescription, phase: JobPhase): string {
+  if (phase === 'running') return 'running';
+  if (!end) return 'interrupted';
+  if (end.reason !== 'exited') return end.reason === 'stopped' ? 'stopped' : 'timed out';
+  return end.exitCode === 0 ? 'finished' : `failed with exit code ${end.exitCode}`;
+}
+
+export function isObserved({ processes }: JobSnapshot): boolean {
+  return processes.some(({ sites }) => sites.length > 0);
+}
+
+/** The outcome, which must not read as a success when the job was not seen. */
+export function summaryOf(snapshot: JobSnapshot): string {
+  const outcome = outcomeOf(snapshot.description, snapshot.phase);
+  return snapshot.phase === 'running' || isObserved(snapshot) ? outcome : `${outcome}, not observed`;
+}
+
+export function countFindings(analysis: CheckResult | null): { errors: number; warnings: number } {
+  const count = (wanted: string): number =>
+    analysis?.findings.filter(({ severity }) => severity === wanted).length ?? 0;
+  return { errors: count('error'), warnings: count('warning') };
+}
+
+/** What may be said of a job that has no finding; null if it has some. */
+export function verdictOf(
+  snapshot: JobSnapshot,
+  analysis: CheckResult | null,
+  settled: boolean,
+): string | null {
+  if (analysis?.findings.length) return null;
+  if (!isObserved(snapshot)) return 'No MPI or OpenCL call has been observed, so nothing is checked.';
+  if (snapshot.phase === 'running') return 'No findings so far.';
+  if (!analysis || !settled) return 'Checking…';
+  const whole = snapshot.complete && snapshot.dropped + snapshot.cut + analysis.unchecked.length === 0;
+  return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
+}
+
+export function limitsOf({ dropped, cut }: JobSnapshot, analysis: CheckResult | null): string[] {
+  const limits = [
+    dropped > 0 &&
+      `Counted but not kept: ${countOf(dropped, 'call')}. The totals below are exact; "full" capture keeps every call.`,
+    cut > 0 && `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`,
+  ];
+  return [...limits.filter((limit) => limit !== false), ...(analysis?.unchecked ?? [])];
+}

@@ -1,0 +1,101 @@
+import type { Finding } from '../model/finding';
+import type { CallTotals } from '../model/job';
+import type { SourceLocation } from '../model/source';
+
+/** A process's state, with a failing exit told apart from a clean one. */
+export type Activity = 'running' | 'in-call' | 'exited' | 'failed' | 'killed' | 'unknown';
+
+export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; readonly icon: string }>> = {
+  running: { label: 'running', icon: 'play' },
+  'in-call': { label: 'in a call', icon: 'arrow-swap' },
+  exited: { label: 'exited', icon: 'check' },
+  failed: { label: 'failed', icon: 'warning' },
+  killed: { label: 'killed', icon: 'close' },
+  unknown: { label: 'not recording', icon: 'question' },
+};
+
+export interface Overview {
+  readonly command: string;
+  readonly outcome: string;
+  /** Short facts: the rank count, the time, the library. */
+  readonly facts: readonly string[];
+  readonly canStop: boolean;
+  readonly processCount: number;
+  readonly activities: readonly { readonly activity: Activity; readonly count: number }[];
+  readonly findings: readonly Finding[];
+  readonly findingsLeftOut: number;
+  /** What to say where there is no finding. */
+  readonly verdict: string | null;
+  /** Why the counts are in doubt. */
+  readonly gaps: readonly string[];
+  /** What was not kept or not checked. */
+  readonly limits: readonly string[];
+  readonly failure: string | null;
+}
+
+export interface RankTile {
+  readonly process: number;
+  readonly rank: number;
+  readonly name: string;
+  readonly activity: Activity;
+  /** `in MPI_Recv`, `exit code 3`. */
+  readonly status: string;
+}
+
+export interface Place {
+  readonly call: string;
+  readonly location: SourceLocation | null;
+  /** What to show without a location. */
+  readonly place: string;
+}
+
+export interface Operation extends Place {
+  /** Peer, tag and communicator. */
+  readonly detail: string;
+}
+
+export interface RankDetails {
+  readonly name: string;
+  readonly facts: readonly string[];
+  readonly currentCalls: readonly Operation[];
+  readonly pendingRequests: readonly Operation[];
+  readonly pendingCount: number;
+}
+
+export type SiteColumn = 'call' | 'place' | 'rankCount' | keyof CallTotals;
+
+export interface SiteQuery {
+  /** Null for all ranks together. */
+  readonly process: number | null;
+  readonly sortBy: SiteColumn;
+  readonly descending: boolean;
+  readonly limit: number;
+  /** Keys of the sites whose peers are wanted. */
+  readonly expanded: readonly string[];
+}
+
+export interface SiteRow extends Place, CallTotals {
+  readonly key: string;
+  readonly ranks: string;
+  readonly peerCount: number;
+  /** The busiest, if the site is expanded. */
+  readonly peers: readonly (CallTotals & { readonly peer: string })[];
+}
+
+export interface SiteTable {
+  readonly rows: readonly SiteRow[];
+  readonly total: number;
+  readonly mostSeconds: number;
+}
+
+export interface JobApi {
+  overview(): Overview;
+  tiles(window: { first: number; count: number }): {
+    readonly first: number;
+    readonly tiles: readonly RankTile[];
+  };
+  rank(process: number): RankDetails | null;
+  sites(query: SiteQuery): SiteTable;
+  stop(): void;
+  runAgain(): void;
+}

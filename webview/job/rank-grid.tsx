@@ -1,0 +1,138 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatCount } from '../../extension/model/wording';
+import { ACTIVITIES, type Overview } from '../../extension/protocol/job';
+import { Icon } from '../shared/toolkit';
+import { useRequest } from './api';
+
+/** Tile sizes in pixels, with the gap. The first that is for enough ranks is used. */
+const DENSITIES = [
+  { name: 'cards', upTo: 16, width: 140, height: 50 },
+  { name: 'chips', upTo: 256, width: 56, height: 26 },
+  { name: 'dots', upTo: Infinity, width: 20, height: 20 },
+] as const;
+const MOST_HEIGHT = 260;
+/** Rows are fetched in blocks of this many, so that scrolling seldom waits. */
+const BLOCK_ROWS = 6;
+
+interface RanksProps {
+  overview: Overview;
+  selected: number | null;
+  onSelect: (process: number | null) => void;
+}
+
+export function Ranks(props: RanksProps): VNode {
+  return (
+    <section class="section" aria-label="Ranks">
+      <div class="section-head">
+        <h3 class="section-title">Ranks</h3>
+        {props.overview.activities.map(({ activity, count }) => (
+          <span key={activity} class={`legend ${activity}`}>
+            <Icon name={ACTIVITIES[activity].icon} /> {formatCount(count)} {ACTIVITIES[activity].label}
+          </span>
+        ))}
+      </div>
+      <RankGrid {...props} />
+    </section>
+  );
+}
+
+/** Only the rows in view are fetched and drawn, so the rank count does not matter. */
+function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps): VNode {
+  const viewport = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  const [scrollTop, setScrollTop] = useState(0);
+  const [focus, setFocus] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => setWidth(viewport.current?.clientWidth ?? 0));
+    if (viewport.current) observer.observe(viewport.current);
+    return () => observer.disconnect();
+  }, []);
+
+  const density = DENSITIES.find(({ upTo }) => processCount <= upTo) ?? DENSITIES[2];
+  const columns = columnsFor(width / density.width);
+  const rowsInView = Math.ceil(MOST_HEIGHT / density.height);
+  const firstRow = Math.max(0, Math.floor(scrollTop / density.height / BLOCK_ROWS) - 1) * BLOCK_ROWS;
+  const window = { first: firstRow * columns, count: (rowsInView + 2 * BLOCK_ROWS) * columns };
+  const { first = 0, tiles = [] } = useRequest('tiles', window, { enabled: width > 0 }).data ?? {};
+
+  const toggle = (index: number): void => {
+    const process = tiles[index - first]?.process;
+    if (process !== undefined) onSelect(process === selected ? null : process);
+  };
+  const moveTo = (wanted: number): void => {
+    const index = Math.max(0, Math.min(processCount - 1, wanted));
+    const top = Math.floor(index / columns) * density.height;
+    const element = viewport.current;
+    if (element)
+      element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + density.height - MOST_HEIGHT));
+    setFocus(index);
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const page = columns * (rowsInView - 1);
+    const steps: Record<string, number> = {
+      ...{ ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns },
+      ...{ PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity },
+    };
+    const step = steps[event.key];
+    if (step !== undefined) moveTo(focus + step);
+    else if (event.key === 'Enter' || event.key === ' ') toggle(focus);
+    else if (event.key === 'Escape') onSelect(null);
+    else return;
+    event.preventDefault();
+  };
+
+  const pitch = Math.min(width / columns, density.width * 1.5);
+  return (
+    <div
+      ref={viewport}
+      class={`rank-grid ${density.name}`}
+      style={{ maxHeight: `${MOST_HEIGHT}px` }}
+      role="listbox"
+      aria-label="Ranks"
+      aria-activedescendant={`rank-${focus}`}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+    >
+      <div role="presentation" style={{ height: `${Math.ceil(processCount / columns) * density.height}px` }}>
+        {tiles.map(({ process, rank, name, activity, status }, offset) => {
+          const index = first + offset;
+          return (
+            <div
+              key={process}
+              id={`rank-${index}`}
+              class={`tile ${activity}${index === focus ? ' focused' : ''}`}
+              role="option"
+              aria-label={`${name}, ${status}`}
+              aria-selected={process === selected}
+              aria-posinset={index + 1}
+              aria-setsize={processCount}
+              title={`${name}, ${status}`}
+              style={{
+                left: `${(index % columns) * pitch}px`,
+                top: `${Math.floor(index / columns) * density.height}px`,
+                width: `calc(${pitch}px - var(--gap))`,
+                height: `calc(${density.height}px - var(--gap))`,
+              }}
+              onClick={() => {
+                setFocus(index);
+                toggle(index);
+              }}
+            >
+              <Icon name={ACTIVITIES[activity].icon} />
+              {density.name !== 'dots' && <b>{density.name === 'cards' ? name : rank}</b>}
+              {density.name === 'cards' && <span class="status">{status}</span>}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+/** Whole fours or eights, so that the ranks of a node line up. */
+function columnsFor(room: number): number {
+  const multiple = room >= 16 ? 8 : room >= 4 ? 4 : room >= 2 ? 2 : 1;
+  return Math.max(1, Math.floor(room / multiple) * multiple);
+}
