@@ -1,0 +1,303 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chromium, type Frame, type Page } from 'playwright-core';
+import { ROOT, scratch } from '../../support/programs';
+import { startServer } from './server';
+
+const WAIT_MS = 60_000;
+const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
+const THEMES = {
+  dark: { name: 'Dark Modern', className: 'vs-dark' },
+  light: { name: 'Light Modern', className: 'vs' },
+  contrast: { name: 'Default High Contrast', className: 'hc-black' },
+};
+const SETTINGS = {
+  'workbench.startupEditor': 'none',
+  'workbench.colorTheme': THEMES.dark.name,
+  'workbench.reduceMotion': 'on',
+  'workbench.tips.enabled': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'chat.disableAIFeatures': true,
+  'breadcrumbs.enabled': false,
+  'editor.minimap.enabled': false,
+  'editor.cursorBlinking': 'solid',
+  'extensions.ignoreRecommendations': true,
+  'security.workspace.trust.startupPrompt': 'never',
+  // This renderer leaves the terminal's text in the page.
+  'terminal.integrated.gpuAcceleration': 'off',
+  'window.title': '${rootName}',
+};
+const CHROMIUM_FLAGS = [
+  ...['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking'],
+  ...['--disable-component-update', '--disable-sync'],
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+/** Polls until `probe` gives something truthy, and returns that. */
+export async function until(what, probe, timeout = WAIT_MS) {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    const result = await probe();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`);
+    await sleep(100);
+  }
+}
+
+/** Waits until the locator's text has had `count` different values, and returns them. */
+export async function valuesOf(locator, count = 2) {
+  const seen = new Set();
+  await until(`${count} values of ${locator}`, async () => seen.add(await locator.innerText()).size >= count);
+  return [...seen];
+}
+
+/** A real VS Code window with the packaged extension, driven as a user would drive it. */
+export class Editor {
+  /** Uncaught errors and content security violations of the panels. */
+  readonly panelErrors = [];
+  readonly workspace;
+  private configurations = 0;
+
+  constructor(
+    readonly page: Page,
+    readonly address,
+    private readonly home,
+  ) {
+    this.workspace = path.join(home, 'projects', 'simulation');
+    mkdirSync(path.join(this.workspace, '.vscode'), { recursive: true });
+    page.setDefaultTimeout(WAIT_MS);
+    page.on(
+      'pageerror',
+      ({ stack = '' }) => stack.includes('/dist/webview/') && this.panelErrors.push(stack),
+    );
+    page.on('console', (message) => {
+      if (
+        /Content Security Policy/.test(message.text()) &&
+        message.location().url.includes('/dist/webview/')
+      ) {
+        this.panelErrors.push(message.text());
+      }
+    });
+  }
+
+  /** Loads the window afresh, which ends its extension host. */
+  async load(folder = this.workspace) {
+    await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
+    await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
+  }
+
+  /** Replaces the user's settings by the usual ones and these. */
+  configure(settings = {}) {
+    const folder = path.join(this.home, 'data', 'User');
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(path.join(folder, 'settings.json'), JSON.stringify({ ...SETTINGS, ...settings }));
+  }
+
+  /** Runs a command from the palette by its whole title, such as `RankScope: Run Job`. */
+  async command(title) {
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  /** Types into Quick Open and takes the row with this label, opening it again until there is one. */
+  async quickOpen(text, label) {
+    await until(`"${label}" in Quick Open`, async () => {
+      // A webview hands keys to the workbench late, and takes the focus back when it loads.
+      await this.page.evaluate(() => (document.activeElement as HTMLElement)?.blur());
+      await this.page.keyboard.press('F1');
+      try {
+        await this.input.fill(text, { timeout: 3000 });
+        await this.row(label).click({ timeout: 3000 });
+        return true;
+      } catch {
+        await this.page.keyboard.press('Escape');
+        return false;
+      }
+    });
+  }
+
+  get input() {
+    return this.page.locator('.quick-input-box input');
+  }
+
+  private row(label) {
+    const exactly = new RegExp(`^\\s*${label.replace(/[^\w\s]/g, '\\$&')}\\s*$`);
+    return this.page.locator('.quick-input-list .label-name').filter({ hasText: exactly }).first();
+  }
+
+  /** Takes a row of the open quick pick by its whole label. */
+  async pick(label) {
+    await this.row(label).click();
+  }
+
+  /** Answers the input box or file dialog whose title contains `title`. */
+  async answer(title, text) {
+    await this.page.locator('.quick-input-title', { hasText: title }).waitFor();
+    // A file dialog writes its first folder into the box when it has listed it.
+    await this.page.locator('.quick-input-progress.active').waitFor({ state: 'detached' });
+    await this.input.fill(text);
+    await this.page.locator('.quick-input-progress.active').waitFor({ state: 'detached' });
+    await this.input.press('Enter');
+  }
+
+  /** Opens a recording, which becomes the active job and shows in the Job panel. */
+  async openRecording(directory) {
+    await this.command('RankScope: Open Recording…');
+    await this.answer('Open Recording', `${directory}/`);
+    await this.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
+    await this.status().waitFor();
+  }
+
+  /** Starts a `rankscope` launch configuration with these attributes, and returns its unique name. */
+  async launch({ name: stem = 'job', ...attributes }) {
+    const name = `${stem} ${++this.configurations}`;
+    const configurations = [{ type: 'rankscope', request: 'launch', name, ...attributes }];
+    writeFileSync(path.join(this.workspace, '.vscode', 'launch.json'), JSON.stringify({ configurations }));
+    await this.quickOpen(`debug ${name}`, name);
+    return name;
+  }
+
+  /** Launches, and waits until the job is the active one. */
+  async startJob(attributes) {
+    const name = await this.launch(attributes);
+    await this.status(`${name}:`).waitFor();
+    return name;
+  }
+
+  /** Stops the active job if it still runs. */
+  async stopJob() {
+    if (!(await this.status(': running').isVisible())) return;
+    await this.command('RankScope: Stop Job');
+    await this.status(': running').waitFor({ state: 'hidden' });
+  }
+
+  /** The status-bar item of the active job, such as `solver: running` or `solver: finished`. */
+  status(text: string | RegExp = '') {
+    return this.page.locator('.statusbar-item[id="rankscope.rankscope.job"]', { hasText: text });
+  }
+
+  /** The frame of the open panel that is built from `webview/NAME`. */
+  async panel(name): Promise<Frame> {
+    return until(`the ${name} panel`, async () => {
+      for (const frame of this.page.frames()) {
+        const root = frame.locator(`#root[data-panel="${name}"] > *`);
+        if (await root.count().catch(() => 0)) return frame;
+      }
+      return undefined;
+    });
+  }
+
+  /** Shows the RankScope side bar and returns its view with this title. */
+  async view(title) {
+    const tab = this.page.locator('.activitybar .action-item:has(a[aria-label^="RankScope"])');
+    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+    const header = this.page.locator('.pane-header h3.title', { hasText: title });
+    return this.page.locator('.sidebar .pane', { has: header });
+  }
+
+  /** The terminal that is in front, once it shows this text. */
+  terminal(text = '') {
+    return this.page.locator('.terminal-wrapper.active .xterm-screen', { hasText: text });
+  }
+
+  notification(text) {
+    return this.page.locator('.notification-toast', { hasText: text });
+  }
+
+  /** Waits for a modal dialog with this text, presses a button and returns all that the dialog said. */
+  async dialog(text, button) {
+    const box = this.page.locator('.monaco-dialog-box', { hasText: text });
+    const said = await box.innerText();
+    await box.getByRole('button', { name: button, exact: true }).click();
+    return said;
+  }
+
+  /** `dark`, `light` or `contrast`. */
+  async theme(kind) {
+    const { name, className } = THEMES[kind];
+    const applied = this.page.locator(`.monaco-workbench.${className}`);
+    if (await applied.count()) return;
+    this.configure({ 'workbench.colorTheme': name });
+    await applied.waitFor();
+  }
+
+  /** Writes `build/screenshots/NAME-THEME.png` for each theme, and leaves the dark one on. */
+  async screenshots(name, themes = ['dark', 'light']) {
+    for (const kind of themes) {
+      await this.theme(kind);
+      // Panels get the theme a little later than the window. Nothing is asserted about the pictures.
+      await sleep(400);
+      await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}-${kind}.png`) });
+    }
+    await this.theme('dark');
+  }
+
+  /** Ends the active job and closes all editors, the bottom panel and notifications. */
+  async reset() {
+    await this.page.keyboard.press('Escape');
+    await this.stopJob();
+    if (await this.page.locator('.editor-group-container .tab').count()) {
+      await this.command('View: Close All Editors');
+    }
+    const hidePanel = this.page.locator('.part.panel [aria-label^="Hide Panel"]');
+    if (await hidePanel.isVisible()) await hidePanel.click();
+    if (await this.notification('').count()) await this.command('Notifications: Clear All Notifications');
+  }
+
+  /** Trusts the open folder, which starts in Restricted Mode. */
+  async trust() {
+    await this.command('Workspaces: Manage Workspace Trust');
+    await this.page
+      .locator('.workspace-trust-editor')
+      .getByRole('button', { name: /^Trust\b/ })
+      .first()
+      .click();
+    await this.page.locator('[id="status.workspaceTrust"]').waitFor({ state: 'hidden' });
+    await this.command('View: Close All Editors');
+  }
+}
+
+let shared: Promise<Editor> | undefined;
+const stops = [];
+
+async function start() {
+  const home = scratch('editor');
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command -v chromium-browser']);
+  const [server, browser] = await Promise.all([
+    startServer(home),
+    chromium.launch({ executablePath: `${executablePath}`.trim(), args: CHROMIUM_FLAGS }),
+  ]);
+  stops.push(() => browser.close(), server.stop);
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  const editor = new Editor(await context.newPage(), server.address, home);
+  editor.configure();
+  await editor.load();
+  await editor.trust();
+  return editor;
+}
+
+/** The one window that all editor tests of a run share, tidied. Call it in `before`. */
+export async function openEditor(): Promise<Editor> {
+  const editor = await (shared ??= start());
+  await editor.reset();
+  return editor;
+}
+
+afterEach(async function () {
+  const editor = await shared?.catch(() => undefined);
+  if (editor && this.currentTest.state === 'failed') {
+    const name = this.currentTest.title.replace(/\W+/g, '-');
+    await editor.page.screenshot({ path: path.join(SCREENSHOTS, `failed-${name}.png`) });
+  }
+  const errors = editor?.panelErrors.splice(0) ?? [];
+  if (errors.length > 0) throw new Error(`A panel failed:\n${errors.join('\n')}`);
+});
+
+after(async () => {
+  for (const stop of stops) await stop();
+});
