@@ -38,7 +38,7 @@ export async function classifyProgram(
   if (text.startsWith('\x7fELF')) return classifyBinary(file, place);
   if (file.endsWith('.py') || /^#!.*\bpython/.test(text)) {
     const imports = (name: string): boolean =>
-      new RegExp(`\\b(import|from)\\b[^#\\n]*\\b${name}\\b`).test(text);
+      new RegExp(`^[ \\t]*(import|from)\\b[^#\\n]*\\b${name}\\b`, 'm').test(text);
     return { format: 'python', mpi: imports('mpi4py'), opencl: imports('pyopencl'), text };
   }
   if (text.startsWith('#!') || file.endsWith('.sh'))

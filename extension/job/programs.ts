@@ -37,13 +37,13 @@ export function findProgram(word: string, place: Place): Promise<string | undefi
   return findAsync(candidatesFor(word, place), isExecutable);
 }
 
-/** The first `length` bytes of a regular file as Latin-1; empty if it cannot be read. */
+/** The first `length` bytes of a regular file as text; empty if it cannot be read. */
 export async function readStart(file: string, length: number): Promise<string> {
   const handle = (await isFile(file)) && (await open(file).catch(() => undefined));
   if (!handle) return '';
   try {
     const { buffer, bytesRead } = await handle.read(Buffer.alloc(length), 0, length, 0);
-    return buffer.toString('latin1', 0, bytesRead);
+    return new TextDecoder().decode(buffer.subarray(0, bytesRead));
   } finally {
     await handle.close();
   }

@@ -20,7 +20,7 @@ export function commandFromLine(pasted: string): string[] {
 
 /** The words of each simple command in shell text, with nothing expanded: good for guesses only. */
 export function simpleCommands(text: string): string[][] {
-  return parse(text).commands;
+  return parse(text.replaceAll('\r\n', '\n')).commands;
 }
 
 /** The line that `commandFromLine` turns back into this command. */
