@@ -98,7 +98,7 @@ const DEVICE: readonly Query[] = [
   [0x1035, 'CL_DEVICE_HOST_UNIFIED_MEMORY', 'Unified with host memory', yesNo],
   [0x1053, 'CL_DEVICE_SVM_CAPABILITIES', 'Shared virtual memory', named(words.svmCapabilities)],
   [0x101b, 'CL_DEVICE_SINGLE_FP_CONFIG', 'Single precision', named(words.floatingPoint)],
-  [0x1032, 'CL_DEVICE_DOUBLE_FP_CONFIG', 'Double precision', named(words.floatingPoint)],
+  [0x1032, 'CL_DEVICE_DOUBLE_FP_CONFIG', 'Double precision', named(words.doublePrecision)],
   [0x1016, 'CL_DEVICE_IMAGE_SUPPORT', 'Images', yesNo],
   [0x1011, 'CL_DEVICE_IMAGE2D_MAX_WIDTH', 'Max 2-D image width', count],
   [0x1012, 'CL_DEVICE_IMAGE2D_MAX_HEIGHT', 'Max 2-D image height', count],

@@ -31,6 +31,8 @@ export const memoryFlags = flags(
 export const floatingPoint = flags(
   'DENORM INF_NAN ROUND_TO_NEAREST ROUND_TO_ZERO ROUND_TO_INF FMA SOFT_FLOAT CORRECTLY_ROUNDED_DIVIDE_SQRT',
 );
+/** Some drivers set the last bit here too, where it has no meaning. */
+export const doublePrecision: Words = (value) => floatingPoint(value & 0x7f);
 export const svmCapabilities = flags('COARSE_GRAIN_BUFFER FINE_GRAIN_BUFFER FINE_GRAIN_SYSTEM ATOMICS');
 export const localMemoryType = choices(0, 'NONE LOCAL GLOBAL');
 export const imageType = choices(
