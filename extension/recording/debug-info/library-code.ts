@@ -1,11 +1,16 @@
+import path from 'node:path';
+import type { SourceLocation } from '../../model/source';
 import { baseName } from '../../model/wording';
-import type { Place } from './addon';
+import type { Place } from './answers';
 
 const LIBRARY_SOURCES = [
   /^\/usr\/(local\/)?(include|lib|lib64)\//,
   /\/include\/(c\+\+|boost)\//,
   /\/boost\/(mpi|compute)\//,
   /\/ompi\/mpi\/cxx\//,
+  /\/<built-in>$/,
+  /\/(mpi|mpio|mpi_proto)\.h$/,
+  /\/CL\/cl\w*\.h$/,
   /\/mpicxx\.h$/,
   /\/(opencl|cl|cl2)\.hpp$/,
 ];
@@ -24,9 +29,24 @@ function withoutTemplateArguments(name: string): string {
   });
 }
 
+export function isRunTime(module: string): boolean {
+  return RUN_TIMES.test(baseName(module));
+}
+
 /** Whether a place is in a header or run-time that only passes on the user's call. */
 export function isLibraryCode(module: string, place: Place): boolean {
-  if (RUN_TIMES.test(baseName(module))) return true;
+  if (isRunTime(module)) return true;
   if (!place.file) return LIBRARY_FUNCTIONS.test(withoutTemplateArguments(place.function));
-  return LIBRARY_SOURCES.some((pattern) => pattern.test(place.file));
+  return isLibrarySource(place.file);
+}
+
+export function isLibrarySource(file: string): boolean {
+  // Compilers name their own headers through `..`.
+  const plain = path.normalize(file);
+  return LIBRARY_SOURCES.some((pattern) => pattern.test(plain));
+}
+
+/** Null if there is no file or no line. */
+export function locationOf({ file, line }: SourceLocation): SourceLocation | null {
+  return file && line > 0 ? { file: path.normalize(file), line } : null;
 }

@@ -17,6 +17,10 @@ inline constexpr int kMaxNesting = 64;
 
 inline int TagOf(Dwarf_Die die) { return dwarf_tag(&die); }
 
+inline bool HasCode(Dwarf_Die die) {
+  return dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
+}
+
 inline std::vector<Dwarf_Die> ChildrenOf(Dwarf_Die parent) {
   std::vector<Dwarf_Die> children;
   Dwarf_Die child;

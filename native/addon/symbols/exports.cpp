@@ -1,55 +1,91 @@
 #include <napi.h>
 
+#include <memory>
+#include <mutex>
+
 #include "addon/background.h"
-#include "addon/symbols/places.h"
+#include "addon/symbols/debug_info.h"
 
 namespace rankscope::symbols {
 namespace {
 
-std::vector<uint64_t> Addresses(const Napi::Value& value) {
-  const auto array = value.As<Napi::Array>();
-  std::vector<uint64_t> addresses(array.Length());
-  for (uint32_t index = 0; index < addresses.size(); ++index) {
-    addresses[index] = array.Get(index).As<Napi::Number>().Int64Value();
+// The first question opens the file, so that this too happens off the JavaScript thread.
+struct LazyModule {
+  std::string path;
+  std::string build_id;
+  std::mutex mutex;
+  std::optional<DebugInfo> info;
+};
+
+uint64_t AddressOf(const Napi::Value& value) { return value.As<Napi::Number>().Int64Value(); }
+
+class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
+ public:
+  static Napi::Function Define(Napi::Env env) {
+    return DefineClass(
+        env, "ModuleReader",
+        {InstanceMethod<&ModuleReader::AskAt<PlacesOfCall>>("places"),
+         InstanceMethod<&ModuleReader::AskAt<FrameOfCall>>("frame"),
+         InstanceMethod<&ModuleReader::AskAt<StaticsAt>>("statics"),
+         InstanceMethod<&ModuleReader::Type>("type"), InstanceMethod<&ModuleReader::Types>("namedTypes"),
+         InstanceMethod<&ModuleReader::Close>("close")});
   }
-  return addresses;
-}
 
-template <class Item, class Convert>
-Napi::Array ToArray(Napi::Env env, const std::vector<Item>& items, Convert convert) {
-  Napi::Array array = Napi::Array::New(env, items.size());
-  for (uint32_t index = 0; index < items.size(); ++index) array.Set(index, convert(items[index]));
-  return array;
-}
+  explicit ModuleReader(const Napi::CallbackInfo& call) : ObjectWrap(call) {
+    module_->path = call[0].As<Napi::String>();
+    module_->build_id = call[1].As<Napi::String>();
+  }
 
-Napi::Value FindPlaces(const Napi::CallbackInfo& call) {
-  return InBackground(
-      call.Env(),
-      [path = call[0].As<Napi::String>().Utf8Value(), build_id = call[1].As<Napi::String>().Utf8Value(),
-       addresses = Addresses(call[2])] {
-        ModuleFile module(path, build_id);
-        ScopeIndex index(module.dwarf());
-        std::vector<std::vector<Place>> found;
-        found.reserve(addresses.size());
-        for (const uint64_t address : addresses) found.push_back(PlacesAt(module, index, address));
-        return found;
-      },
-      [](Napi::Env env, const std::vector<std::vector<Place>>& found) {
-        return ToArray(env, found, [&](const std::vector<Place>& places) {
-          return ToArray(env, places, [&](const Place& place) {
-            Napi::Object object = Napi::Object::New(env);
-            object.Set("file", place.file);
-            object.Set("line", static_cast<double>(place.line));
-            object.Set("function", place.function);
-            return object;
-          });
-        });
-      });
-}
+ private:
+  template <class Work>
+  Napi::Value WithModule(Napi::Env env, Work work) {
+    return InBackground(
+        env,
+        [module = module_, work] {
+          const std::lock_guard<std::mutex> lock(module->mutex);
+          return work(*module);
+        },
+        [](Napi::Env owner, const Json& answer) { return Napi::String::New(owner, answer.text); });
+  }
+
+  template <class Question>
+  Napi::Value Ask(Napi::Env env, Question question) {
+    return WithModule(env, [question](LazyModule& module) {
+      return question(module.info ? *module.info : module.info.emplace(module.path, module.build_id));
+    });
+  }
+
+  template <Json (*Question)(DebugInfo&, uint64_t)>
+  Napi::Value AskAt(const Napi::CallbackInfo& call) {
+    return Ask(call.Env(),
+               [address = AddressOf(call[0])](DebugInfo& info) { return Question(info, address); });
+  }
+
+  Napi::Value Type(const Napi::CallbackInfo& call) {
+    return Ask(call.Env(), [id = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
+      return TypeWithParts(info, id);
+    });
+  }
+
+  Napi::Value Types(const Napi::CallbackInfo& call) {
+    const std::optional<uint64_t> address =
+        call[0].IsNull() ? std::nullopt : std::optional(AddressOf(call[0]));
+    return Ask(call.Env(), [address](DebugInfo& info) { return NamedTypes(info, address); });
+  }
+
+  Napi::Value Close(const Napi::CallbackInfo& call) {
+    return WithModule(call.Env(), [](LazyModule& module) {
+      module.info.reset();
+      return Json{};
+    });
+  }
+
+  std::shared_ptr<LazyModule> module_ = std::make_shared<LazyModule>();
+};
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   elf_version(EV_CURRENT);
-  exports.Set("findPlaces", Napi::Function::New(env, FindPlaces));
+  exports.Set("ModuleReader", ModuleReader::Define(env));
   return exports;
 }
 

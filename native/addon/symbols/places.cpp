@@ -1,11 +1,17 @@
-#include "addon/symbols/places.h"
-
 #include <cxxabi.h>
 
 #include <cstdlib>
 
+#include "addon/symbols/debug_info.h"
+
 namespace rankscope::symbols {
 namespace {
+
+struct Place {
+  std::string file;
+  uint64_t line = 0;
+  std::string function;
+};
 
 bool IsMangled(const std::string& name) { return name.rfind("_Z", 0) == 0; }
 
@@ -23,12 +29,6 @@ std::string FunctionName(Dwarf_Die function) {
   return ReadableName(IsMangled(linkage_name) ? linkage_name : TextOf(function, DW_AT_name));
 }
 
-std::string AbsolutePath(const Unit& unit, const char* file) {
-  if (file == nullptr) return "";
-  const std::string folder = TextOf(unit.skeleton, DW_AT_comp_dir);
-  return file[0] == '/' || folder.rfind('/', 0) != 0 ? file : folder + "/" + file;
-}
-
 Place LineAt(Unit unit, uint64_t address) {
   Dwarf_Line* row = dwarf_getsrc_die(&unit.skeleton, address);
   int line = 0;
@@ -43,8 +43,6 @@ Place CallOf(Unit unit, Dwarf_Die inlined) {
   return {AbsolutePath(unit, dwarf_filesrc(files, *file, nullptr, nullptr)),
           NumberOf(inlined, DW_AT_call_line).value_or(0), ""};
 }
-
-}  // namespace
 
 std::vector<Place> PlacesAt(ModuleFile& module, ScopeIndex& index, uint64_t address) {
   std::vector<Place> places(1);
@@ -62,6 +60,18 @@ std::vector<Place> PlacesAt(ModuleFile& module, ScopeIndex& index, uint64_t addr
   const char* symbol = module.FunctionAt(address);
   if (symbol != nullptr && (outermost.empty() || IsMangled(symbol))) outermost = ReadableName(symbol);
   return places;
+}
+
+}  // namespace
+
+Json PlacesOfCall(DebugInfo& info, uint64_t address) {
+  std::vector<Json> places;
+  // A return address is the instruction after the call, which may belong to the next line.
+  for (const Place& place : PlacesAt(info.module, info.index, address - 1)) {
+    places.push_back(
+        JsonObject().Set("file", place.file).Set("line", place.line).Set("function", place.function).Done());
+  }
+  return ToJson(places);
 }
 
 }  // namespace rankscope::symbols

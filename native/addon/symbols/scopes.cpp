@@ -5,10 +5,6 @@
 namespace rankscope::symbols {
 namespace {
 
-bool HasCode(Dwarf_Die die) {
-  return dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
-}
-
 // The linker leaves the ranges of code that it discarded starting at 0 or 1, where they overlap real code.
 template <class Visit>
 void ForEachRange(Dwarf_Die die, Visit visit) {

@@ -1,0 +1,71 @@
+import * as v from 'valibot';
+
+// What the addon says about a module. Recordings keep the same shapes. What is not known is empty or 0.
+
+export const integer = v.pipe(v.number(), v.safeInteger());
+export const natural = v.pipe(integer, v.minValue(0));
+const location = v.object({ file: v.string(), line: natural });
+
+/** A call's place, then that of each call that it was inlined through. */
+export const PLACES = v.array(v.object({ ...location.entries, function: v.string() }));
+export type Place = v.InferOutput<typeof PLACES>[number];
+
+/** A route starts from a register, by its DWARF number, or from one of these. */
+export const FROM_FRAME = -1;
+export const FROM_MODULE = -2;
+
+/** Start at `from` and add the first step; for each further step, load a word and add the step. */
+export const ROUTE = v.object({ from: integer, steps: v.pipe(v.array(v.number()), v.minLength(1)) });
+export type Route = v.InferOutput<typeof ROUTE>;
+
+export const VARIABLES = v.array(
+  v.object({
+    name: v.string(),
+    type: v.string(),
+    size: v.number(),
+    declaredAt: location,
+    overlaid: v.boolean(),
+    /** With `isValue`, the route gives the piece's value and not its address. */
+    pieces: v.array(
+      v.object({ ...ROUTE.entries, isValue: v.boolean(), offset: v.number(), size: v.nullable(v.number()) }),
+    ),
+  }),
+);
+export type Variable = v.InferOutput<typeof VARIABLES>[number];
+
+export const FRAME = v.object({ places: PLACES, callee: v.string(), variables: VARIABLES });
+
+export const TYPE = v.object({
+  kind: v.picklist([
+    'base',
+    'enum',
+    'struct',
+    'union',
+    'array',
+    'descriptor',
+    'pointer',
+    'reference',
+    'alias',
+    'string',
+    'other',
+  ]),
+  name: v.string(),
+  size: v.optional(natural),
+  /** A `DW_ATE_` constant. */
+  encoding: v.optional(natural),
+  target: v.optional(v.string()),
+  /** The one that varies slowest first; null where the length is known only at run time. */
+  dimensions: v.optional(v.array(v.nullable(v.number()))),
+  members: v.optional(
+    v.array(
+      v.object({ name: v.string(), type: v.string(), bitOffset: natural, bitWidth: v.nullable(natural) }),
+    ),
+  ),
+});
+export type TypeEntry = v.InferOutput<typeof TYPE>;
+export const TYPES_BY_ID = v.record(v.string(), TYPE);
+
+export const NAMED_TYPES = v.array(
+  v.object({ id: v.string(), name: v.string(), size: natural, declaredAt: location }),
+);
+export type NamedType = v.InferOutput<typeof NAMED_TYPES>[number];

@@ -1,0 +1,83 @@
+import * as v from 'valibot';
+import { messageOf } from '../../model/user-error';
+import { loadAddon } from '../../native/installation';
+
+export interface ModuleIdentity {
+  readonly module: string;
+  readonly buildId: string;
+}
+
+/** Answers are JSON. A question rejects, with the cause, if the module is missing or has another build id. */
+export interface ModuleReader {
+  places(returnAddress: number): Promise<string>;
+  frame(returnAddress: number): Promise<string>;
+  statics(dataAddress: number): Promise<string>;
+  type(id: string): Promise<string>;
+  namedTypes(returnAddress: number | null): Promise<string>;
+  close(): Promise<unknown>;
+}
+
+interface SymbolsAddon {
+  readonly ModuleReader: new (module: string, buildId: string) => ModuleReader;
+}
+
+/** Debug information can take gigabytes, so a file stays open only while questions keep coming. */
+const IDLE_MILLISECONDS = 3000;
+
+/** The same wherever the file lies, if it has a build id. */
+export function moduleKey({ module, buildId }: ModuleIdentity): string {
+  return buildId || module;
+}
+
+/** The job's programs and libraries on this machine, read through libdw. */
+export class Binaries {
+  private readonly readers = new Map<string, ModuleReader>();
+  private readonly unreadable = new Set<string>();
+  private readonly idle = setTimeout(() => this.close(), IDLE_MILLISECONDS).unref();
+
+  constructor(private readonly report: (problem: string) => void) {}
+
+  /** What goes wrong is reported and gives null. */
+  async ask<T>(
+    identity: ModuleIdentity,
+    schema: v.GenericSchema<unknown, T>,
+    question: (reader: ModuleReader) => Promise<string>,
+  ): Promise<T | null> {
+    const file = JSON.stringify([identity.module, identity.buildId]);
+    // Code made at run time belongs to no module.
+    if (!identity.module || this.unreadable.has(file)) return null;
+    const reader = this.readers.get(file) ?? this.open(identity);
+    const answer = await (reader && question(reader))?.catch((error: unknown) => {
+      this.report(
+        `Source lines and field names from ${identity.module} are missing: ${messageOf(error)}. Run the job again to get them.`,
+      );
+    });
+    if (!reader || answer === undefined) {
+      this.unreadable.add(file);
+      return null;
+    }
+    this.readers.set(file, reader);
+    this.idle.refresh();
+    const parsed = v.safeParse(schema, JSON.parse(answer));
+    if (parsed.success) return parsed.output;
+    this.report(`Part of the debug information in ${identity.module} makes no sense. Build it again.`);
+    return null;
+  }
+
+  private open({ module, buildId }: ModuleIdentity): ModuleReader | null {
+    try {
+      return new (loadAddon('symbols') as SymbolsAddon).ModuleReader(module, buildId);
+    } catch (error) {
+      this.report(
+        `Source lines and field names need libdw, which did not load (${messageOf(error).split('\n', 1).join('')}). ` +
+          'Install the package libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).',
+      );
+      return null;
+    }
+  }
+
+  private close(): void {
+    for (const reader of this.readers.values()) void reader.close();
+    this.readers.clear();
+  }
+}

@@ -1,0 +1,50 @@
+import { readFile, stat } from 'node:fs/promises';
+import * as v from 'valibot';
+import type { SourceLocation } from '../../model/source';
+
+/** How a call is written. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
+export const CALL_TEXT = v.object({ words: v.array(v.string()), reinterprets: v.boolean() });
+export type CallText = v.InferOutput<typeof CALL_TEXT>;
+
+const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
+const MAX_CALL_LINES = 20;
+const POINTER_CAST = /(?:\(|reinterpret_cast\s*<)([\w:\s]+)\*[\s*]*[)>]/g;
+/** Casts to these only quiet the compiler. */
+const UNTYPED = /\b(void|char|MPI_\w+)\b/;
+const COUNT_IN_WORDS = /\/\s*sizeof\s*\(\s*(unsigned|int|long|float|double|u?int\d+_t)\b/;
+
+export function isFortran(file: string): boolean {
+  return /\.(f|for|ftn|fpp|f\d\d)$/i.test(file);
+}
+
+/** The calls at these places, taken together. Null if a source is not on this machine. */
+export async function readCallText(places: readonly SourceLocation[]): Promise<CallText | null> {
+  let text = '';
+  for (const { file, line } of places) {
+    const status = await stat(file).catch(() => null);
+    if (!status?.isFile() || status.size === 0 || status.size > MAX_SOURCE_BYTES) return null;
+    const source = await readFile(file, 'utf8').catch(() => null);
+    if (source === null) return null;
+    text += ` ${statementAt(source, line, isFortran(file))}`;
+  }
+  const casts = [...text.matchAll(POINTER_CAST)].filter(([, type = '']) => !UNTYPED.test(type));
+  return {
+    words: [...new Set(text.match(/[A-Za-z_]\w*/g))],
+    reinterprets: casts.length > 0 || COUNT_IN_WORDS.test(text),
+  };
+}
+
+/** Compilers place a call of several lines on its first (C) or its last (Fortran). */
+function statementAt(source: string, line: number, fortran: boolean): string {
+  const lines = source.split('\n', line + MAX_CALL_LINES);
+  const code = (index: number): string =>
+    (lines[index] ?? '').slice(0, 1000).replace(fortran ? /!.*/s : /"[^"]*"|\/\/.*|\/\*.*?(\*\/|$)/gs, ' ');
+  let [first, last] = [line - 1, line - 1];
+  let text = code(first);
+  while (last - first < MAX_CALL_LINES) {
+    const open = text.split('(').length - text.split(')').length;
+    if (open === 0) break;
+    text = open > 0 ? `${text} ${code(++last)}` : `${code(--first)} ${text}`;
+  }
+  return fortran ? text.toLowerCase() : text;
+}

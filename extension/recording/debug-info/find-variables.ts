@@ -1,0 +1,121 @@
+import type { Direction } from '../../model/capture';
+import type { BufferVariable } from '../../model/program-types';
+import { FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
+import type { ModuleIdentity } from './binaries';
+import type { CallText } from './call-text';
+import { followRoute, type Reached } from './follow-route';
+import { isRunTime, locationOf } from './library-code';
+import type { ModuleInfo } from './module-info';
+import type { BufferRoute, OriginFact } from './origin-fact';
+
+/** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
+const ARGUMENT_REGISTERS = [5, 4, 1, 2, 8, 9];
+/** The position of the receive buffer among a call's arguments. The send buffer is always first. */
+const RECEIVE_ARGUMENTS: readonly (readonly [RegExp, number])[] = [
+  [/^MPI_I?(m?recv|bcast|sendrecv_replace)(_init)?$/i, 0],
+  [/^MPI_I?((all)?reduce|reduce_scatter(_block)?|(ex)?scan)(_init)?$/i, 1],
+  [/^MPI_I?(neighbor_)?((all)?gatherv?|scatter|alltoall)(_init)?$/i, 3],
+  [/^MPI_I?(neighbor_)?(scatterv|alltoallv)(_init)?$/i, 4],
+  [/^MPI_I?sendrecv$/i, 5],
+];
+const MENTIONS: readonly BufferVariable['mention'][] = ['named', 'reinterpreted', 'unknown', 'absent'];
+
+type Found = BufferVariable & Pick<Reached, 'isDummy'>;
+
+/** Matches the routes that the probe found with the variables in the debug information. */
+export async function findVariables(
+  fact: OriginFact,
+  call: string,
+  moduleOf: (identity: ModuleIdentity) => ModuleInfo,
+): Promise<BufferVariable[]> {
+  const found: Found[] = [];
+  const add = async (
+    module: ModuleInfo,
+    variables: readonly Variable[],
+    routes: readonly BufferRoute[],
+    depth: number,
+    text: CallText | null,
+  ): Promise<void> => {
+    for (const variable of variables) {
+      for (const piece of variable.pieces) {
+        for (const route of routes.filter(({ from }) => from === piece.from)) {
+          const reached = await followRoute(module, variable, piece, route);
+          if (!reached) continue;
+          const { spellings, ...rest } = reached;
+          found.push({
+            ...rest,
+            declaredAt: locationOf(variable.declaredAt),
+            depth,
+            mention: mentionOf(spellings, text),
+          });
+        }
+      }
+    }
+  };
+
+  const texts: (CallText | null)[] = [];
+  for (const [index, { code, bases, routes }] of fact.frames.entries()) {
+    // An outer frame with no route is not worth reading debug information for.
+    if (routes.length === 0 && texts.length > 0) {
+      texts.push(null);
+      continue;
+    }
+    if (isRunTime(code.module)) continue;
+    const module = moduleOf(code);
+    const frame = await module.frameAt(code.offset);
+    if (!frame?.isUsers) continue;
+    const variables = frame.variables.map((variable) => ({
+      ...variable,
+      pieces: variable.pieces
+        .filter(({ from }) => from !== FROM_MODULE)
+        .map((piece) => fromFrame(piece, bases)),
+    }));
+    const passed = index === 0 && frame.callee === call ? argumentRoutes(call, fact.direction) : [];
+    await add(module, variables, [...routes, ...passed], texts.length, frame.text);
+    texts.push(frame.text);
+  }
+
+  const addStatic = async (identity: ModuleIdentity, route: BufferRoute): Promise<void> => {
+    const module = moduleOf(identity);
+    await add(module, await module.staticsAt(route.steps[0] ?? 0), [route], 0, texts[0] ?? null);
+  };
+  if (fact.static) await addStatic(fact.static, { from: FROM_MODULE, steps: [fact.static.offset] });
+  const [first] = fact.frames;
+  for (const route of fact.staticRoutes) if (first) await addStatic(first.code, route);
+
+  const isConfirmed = found.some(({ isDummy, overlaid }) => !isDummy && !overlaid);
+  return found
+    .map(({ isDummy, ...variable }) => ({
+      ...variable,
+      overlaid: variable.overlaid || (isDummy && !isConfirmed),
+    }))
+    .sort(
+      (a, b) =>
+        MENTIONS.indexOf(a.mention) - MENTIONS.indexOf(b.mention) ||
+        a.depth - b.depth ||
+        Number(a.overlaid) - Number(b.overlaid),
+    );
+}
+
+function fromFrame<T extends Route>(route: T, bases: readonly (readonly [number, number])[]): T {
+  const base = bases.find(([register]) => register === route.from)?.[1];
+  if (base === undefined) return route;
+  return {
+    ...route,
+    from: FROM_FRAME,
+    steps: route.steps.map((step, index) => (index === 0 ? step + base : step)),
+  };
+}
+
+/** Optimised code may hold a pointer nowhere but in the register that passes it. */
+function argumentRoutes(call: string, direction: Direction): BufferRoute[] {
+  const position = direction === 'send' ? 0 : RECEIVE_ARGUMENTS.find(([names]) => names.test(call))?.[1];
+  const from = ARGUMENT_REGISTERS[position ?? -1];
+  return from === undefined ? [] : [{ from, steps: [0] }];
+}
+
+function mentionOf(spellings: readonly string[], text: CallText | null): BufferVariable['mention'] {
+  if (!text) return 'unknown';
+  if (!spellings.some((word) => text.words.includes(word))) return 'absent';
+  return text.reinterprets ? 'reinterpreted' : 'named';
+}

@@ -1,0 +1,102 @@
+import * as v from 'valibot';
+import {
+  FRAME,
+  NAMED_TYPES,
+  TYPE,
+  TYPES_BY_ID,
+  VARIABLES,
+  type NamedType,
+  type TypeEntry,
+  type Variable,
+} from './answers';
+import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
+import { CALL_TEXT, readCallText } from './call-text';
+import { isLibraryCode, isLibrarySource } from './library-code';
+import type { StoredTable } from './stored-table';
+import { TypeGraph } from './type-graph';
+
+const CALL_FRAME = v.object({
+  /** False in a library's header or run-time. */
+  isUsers: v.boolean(),
+  /** The function that optimised code says it calls, or empty. */
+  callee: v.string(),
+  text: v.nullable(CALL_TEXT),
+  variables: VARIABLES,
+});
+export type CallFrame = v.InferOutput<typeof CALL_FRAME>;
+
+/** One module's debug information: from the recording where it has the answer, else from the binary. */
+export class ModuleInfo {
+  readonly types = new TypeGraph((id) => this.stored(`type ${id}`, TYPE));
+  private readonly validated = new Map<string, unknown>();
+
+  constructor(
+    private readonly identity: ModuleIdentity,
+    private readonly table: StoredTable<unknown>,
+    private readonly binaries: Binaries,
+  ) {}
+
+  frameAt(returnAddress: number): Promise<CallFrame | null> {
+    return this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
+      const frame = await this.binaries.ask(this.identity, FRAME, (reader) => reader.frame(returnAddress));
+      if (!frame) return null;
+      const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
+      const variables = frame.variables.filter(({ declaredAt }) => !isLibrarySource(declaredAt.file));
+      return { isUsers: own.length > 0, callee: frame.callee, text: await readCallText(own), variables };
+    });
+  }
+
+  async staticsAt(address: number): Promise<readonly Variable[]> {
+    const read = (): Promise<Variable[] | null> =>
+      this.binaries.ask(this.identity, VARIABLES, (reader) => reader.statics(address));
+    return (await this.remember(`statics ${address}`, VARIABLES, read)) ?? [];
+  }
+
+  /** Of the unit that has this code, or of the whole module. */
+  async namedTypes(returnAddress: number | null): Promise<readonly NamedType[]> {
+    const found = await this.remember(`names ${returnAddress ?? 'all'}`, NAMED_TYPES, async () => {
+      const all = await this.binaries.ask(this.identity, NAMED_TYPES, (reader) =>
+        reader.namedTypes(returnAddress),
+      );
+      return (
+        all?.filter(({ declaredAt }) => declaredAt.file !== '' && !isLibrarySource(declaredAt.file)) ?? null
+      );
+    });
+    return found ?? [];
+  }
+
+  /** Adds a type and its parts to `types`. False if it cannot be read. */
+  async load(id: string): Promise<boolean> {
+    const entry = await this.remember<TypeEntry>(`type ${id}`, TYPE, async () => {
+      const parts = await this.binaries.ask(this.identity, TYPES_BY_ID, (reader) => reader.type(id));
+      for (const [part, found] of Object.entries(parts ?? {})) this.store(`type ${part}`, found);
+      return parts?.[id] ?? null;
+    });
+    return entry !== null;
+  }
+
+  private async remember<T>(
+    key: string,
+    schema: v.GenericSchema<unknown, T>,
+    read: () => Promise<T | null>,
+  ): Promise<T | null> {
+    const known = this.stored(key, schema);
+    if (known !== undefined) return known;
+    const found = await read();
+    if (found !== null) this.store(key, found);
+    return found;
+  }
+
+  private stored<T>(key: string, schema: v.GenericSchema<unknown, T>): T | undefined {
+    if (!this.validated.has(key)) {
+      const parsed = v.safeParse(schema, this.table.get(`${moduleKey(this.identity)} ${key}`));
+      if (parsed.success) this.validated.set(key, parsed.output);
+    }
+    return this.validated.get(key) as T | undefined;
+  }
+
+  private store(key: string, value: unknown): void {
+    this.validated.set(key, value);
+    this.table.set(`${moduleKey(this.identity)} ${key}`, value);
+  }
+}

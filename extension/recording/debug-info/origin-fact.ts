@@ -1,0 +1,37 @@
+import * as v from 'valibot';
+import { integer, natural, ROUTE } from './answers';
+
+export const ORIGIN_TOPIC = 'buffer.origin';
+
+const address = v.object({ module: v.string(), buildId: v.string(), offset: integer });
+const route = v.object({
+  ...ROUTE.entries,
+  /** The last pointer is the start of the `malloc` block that holds the buffer. */
+  inside: v.optional(v.boolean()),
+  /** If the last pointer is a `std::vector`'s first, the bytes that it has room for. */
+  capacity: v.optional(natural),
+});
+const routes = v.pipe(v.array(route), v.maxLength(100));
+const frame = v.object({
+  code: address,
+  /** Registers that point into the frame, each with its distance from the canonical frame address. */
+  bases: v.array(v.tuple([integer, integer])),
+  routes,
+});
+
+/** Written by native/probe/core/routes.cpp: every route that the probe found to a buffer's address. */
+export const ORIGIN_FACT = v.object({
+  site: natural,
+  direction: v.picklist(['send', 'receive']),
+  address: v.pipe(v.string(), v.regex(/^0x[\da-f]{1,16}$/)),
+  datatype: v.number(),
+  count: v.number(),
+  /** Innermost first. */
+  frames: v.pipe(v.array(frame), v.maxLength(24)),
+  /** The buffer's own address, if it lies in a module's data. */
+  static: v.optional(address),
+  /** From the data of the first frame's module. */
+  staticRoutes: routes,
+});
+export type OriginFact = v.InferOutput<typeof ORIGIN_FACT>;
+export type BufferRoute = v.InferOutput<typeof route>;

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "addon/symbols/json.h"
+#include "addon/symbols/module_file.h"
+#include "addon/symbols/scopes.h"
+
+namespace rankscope::symbols {
+
+struct StaticVariable {
+  uint64_t address;
+  uint64_t size;
+  Dwarf_Die die;
+  const Unit* unit;
+  bool in_common_block;
+};
+
+// An open module. The shapes of the answers are in extension/recording/debug-info/answers.ts.
+struct DebugInfo {
+  DebugInfo(const std::string& path, const std::string& build_id)
+      : module(path, build_id), index(module.dwarf()) {}
+
+  // A name for an entry that is the same each time the module is opened.
+  std::string IdOf(Dwarf_Die die) const;
+  std::optional<Dwarf_Die> Find(const std::string& id) const;
+
+  ModuleFile module;
+  ScopeIndex index;
+  std::optional<std::vector<StaticVariable>> statics;
+};
+
+// The place of the call that returns to `address`, then of each call that it was inlined through.
+Json PlacesOfCall(DebugInfo& info, uint64_t address);
+// The variables of the function that makes that call, and where each one is as the call is made.
+Json FrameOfCall(DebugInfo& info, uint64_t address);
+// The global and static variables that cover a data address.
+Json StaticsAt(DebugInfo& info, uint64_t address);
+// A type and those that it contains, but not those that it points to.
+Json TypeWithParts(DebugInfo& info, const std::string& id);
+// The named structs and unions of the unit that has this code address, or of all units.
+Json NamedTypes(DebugInfo& info, std::optional<uint64_t> address);
+
+std::string AbsolutePath(const Unit& unit, const char* file);
+Json DeclarationOf(const Unit& unit, Dwarf_Die die);
+
+}  // namespace rankscope::symbols
