@@ -6,7 +6,7 @@ import { chromium, type Frame, type Page } from 'playwright-core';
 import { ROOT, scratch } from '../../support/programs';
 import { startServer } from './server';
 
-const WAIT_MS = 60_000;
+const WAIT_MS = 45_000;
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
 const THEMES = {
   dark: { name: 'Dark Modern', className: 'vs-dark' },
@@ -21,6 +21,7 @@ const SETTINGS = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'chat.disableAIFeatures': true,
+  'remote.autoForwardPorts': false,
   'breadcrumbs.enabled': false,
   'editor.minimap.enabled': false,
   'editor.cursorBlinking': 'solid',
@@ -64,7 +65,7 @@ export class Editor {
   constructor(
     readonly page: Page,
     readonly address,
-    private readonly home,
+    home,
   ) {
     this.workspace = path.join(home, 'projects', 'simulation');
     mkdirSync(path.join(this.workspace, '.vscode'), { recursive: true });
@@ -89,11 +90,9 @@ export class Editor {
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
   }
 
-  /** Replaces the user's settings by the usual ones and these. */
+  /** Replaces the workspace's settings. Unlike the user's, they are read again when they change. */
   configure(settings = {}) {
-    const folder = path.join(this.home, 'data', 'User');
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(path.join(folder, 'settings.json'), JSON.stringify({ ...SETTINGS, ...settings }));
+    writeFileSync(path.join(this.workspace, '.vscode', 'settings.json'), JSON.stringify(settings));
   }
 
   /** Runs a command from the palette by its whole title, such as `RankScope: Run Job`. */
@@ -275,7 +274,8 @@ async function start() {
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   const editor = new Editor(await context.newPage(), server.address, home);
-  editor.configure();
+  mkdirSync(path.join(home, 'data', 'User'), { recursive: true });
+  writeFileSync(path.join(home, 'data', 'User', 'settings.json'), JSON.stringify(SETTINGS));
   await editor.load();
   await editor.trust();
   return editor;
