@@ -2,13 +2,14 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { dependency, main, ROOT, run, script, ScriptError } from './lib/shell.mjs';
+import { build } from './lib/build.mjs';
+import { dependency, main, ROOT, run, ScriptError } from './lib/shell.mjs';
 
 const NATIVE_PARTS = ['rankscope.node', 'rankscope-supervisor'];
 
 await main(() => {
   const { values } = parseArgs({ options: { 'no-build': { type: 'boolean' }, out: { type: 'string' } } });
-  if (!values['no-build']) run(script('build'));
+  if (!values['no-build']) build();
   const missing = NATIVE_PARTS.filter((part) => !existsSync(path.join(ROOT, 'dist', 'native', part)));
   if (missing.length > 0) {
     throw new ScriptError(

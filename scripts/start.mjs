@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { build } from './lib/build.mjs';
 import { announce, dependency, main, onPath, ROOT, run, script, succeeds } from './lib/shell.mjs';
 
 const FOLDER = path.join(ROOT, 'build', 'example');
@@ -34,7 +35,7 @@ function startInEditor() {
 }
 
 await main(() => {
-  run(script('build', 'example'));
+  build('example');
   if (!process.argv.includes('--terminal') && editorIsUsable() && startInEditor()) return;
   run(dependency('tsx', 'scripts/example.mjs', FOLDER));
 });

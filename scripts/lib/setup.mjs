@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { TASKS } from './requirements.mjs';
-import { announce, commandLine, onPath, ROOT, run, ScriptError, succeeds } from './shell.mjs';
+import { announce, commandLine, onPath, ROOT, run, ScriptError, succeeds, TO_STDERR } from './shell.mjs';
 
 const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
@@ -40,8 +40,8 @@ function installSystemPackages(required) {
     announce(`Installing ${missing.join(' ')}`);
     const mpiBefore = defaultMpi();
     // One unreachable source fails the update, and the packages may come from another.
-    succeeds([...asRoot, 'apt-get', 'update', '-q']);
-    const done = succeeds([...asRoot, 'env', 'DEBIAN_FRONTEND=noninteractive', ...install]);
+    succeeds([...asRoot, 'apt-get', 'update', '-q'], TO_STDERR);
+    const done = succeeds([...asRoot, 'env', 'DEBIAN_FRONTEND=noninteractive', ...install], TO_STDERR);
     if (mpiBefore && mpiBefore !== defaultMpi()) {
       console.error('Your default MPI has changed. "sudo update-alternatives --config mpi", and the same');
       console.error('for mpirun and mpi-x86_64-linux-gnu, choose it again.');
@@ -96,5 +96,5 @@ function installNpmPackages() {
   announce('Installing npm packages');
   // "npm install --global GIT_URL" passes its own settings down to this one.
   const here = ['--global=false', '--location=project', '--prefix', ROOT, '--include=dev'];
-  run(['npm', 'ci', ...here, '--ignore-scripts', '--no-audit', '--no-fund']);
+  run(['npm', 'ci', ...here, '--ignore-scripts', '--no-audit', '--no-fund'], TO_STDERR);
 }

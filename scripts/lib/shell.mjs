@@ -4,6 +4,9 @@ import path from 'node:path';
 
 export const ROOT = path.resolve(import.meta.dirname, '..', '..');
 
+/** For set-up and build steps, because "npm pack" runs them and its own output is the tarball's name. */
+export const TO_STDERR = { stdio: ['inherit', 2, 2] };
+
 /** A failure whose message says all that there is to say. */
 export class ScriptError extends Error {}
 

@@ -1,0 +1,8 @@
+import { setUp } from './setup.mjs';
+import { run, script, TO_STDERR } from './shell.mjs';
+
+/** Installs what `task` lacks, and builds everything. */
+export function build(task = 'build') {
+  setUp(task);
+  for (const step of ['build-native', 'build-bundles']) run(script(step), TO_STDERR);
+}
