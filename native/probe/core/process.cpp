@@ -147,12 +147,17 @@ void CalibrateClock() {
 }
 
 Launcher LauncherFromEnvironment() {
-  constexpr const char* kVariables[][2] = {
-      {"openmpi", "OMPI_COMM_WORLD_SIZE"}, {"pmi", "PMI_SIZE"}, {"slurm", "SLURM_STEP_NUM_TASKS"}};
-  for (const auto& [family, variable] : kVariables) {
-    if (const uint64_t size = NumberFromEnvironment(variable)) return {family, static_cast<int>(size)};
+  constexpr const char* kVariables[][4] = {
+      {"openmpi", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE"},
+      {"pmi", "PMI_SIZE", "PMI_RANK", "PMI_KVSNAME"},
+      {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_ID"}};
+  for (const auto& [family, size, rank, job] : kVariables) {
+    if (NumberFromEnvironment(size) == 0) continue;
+    const char* job_name = getenv(job);
+    return {family, static_cast<int>(NumberFromEnvironment(size)),
+            static_cast<int>(NumberFromEnvironment(rank)), job_name == nullptr ? "" : job_name};
   }
-  return {nullptr, 1};
+  return {nullptr, 1, 0, ""};
 }
 
 }  // namespace rankscope::probe

@@ -28,6 +28,8 @@ void CalibrateClock();
 struct Launcher {
   const char* family;  // Null without a launcher.
   int size;
+  int rank;
+  const char* job;  // Tells this launch from others of the same launcher, or is empty.
 };
 
 RANKSCOPE_EXPORT Launcher LauncherFromEnvironment();

@@ -1,0 +1,75 @@
+#pragma once
+
+// Wrappers for calls that communicate. Each takes a function of point_to_point.h or collectives.h, whose
+// parameters are the MPI function's but for the trailing status, info or request.
+
+#include "probe/mpi/interception.h"
+#include "probe/mpi/stages.h"
+
+namespace rankscope::probe::mpi {
+
+template <auto kDescribe>
+struct Communication;
+
+template <class... Arguments, void (*kDescribe)(Operation&, Arguments...)>
+struct Communication<kDescribe> {
+  __attribute__((noinline)) static int Blocking(const Intercepted& mpi, Caller caller,
+                                                Arguments... arguments) {
+    CallScope scope(mpi.function, caller);
+    if (!scope) return mpi.Call(arguments...);
+    Operation operation;
+    kDescribe(operation, arguments...);
+    EnterBlocking(scope, operation);
+    return LeaveBlocking(scope, operation, mpi.Call(arguments...), nullptr);
+  }
+
+  __attribute__((noinline)) static int Receiving(const Intercepted& mpi, Caller caller,
+                                                 Arguments... arguments, MPI_Status* wanted) {
+    CallScope scope(mpi.function, caller);
+    if (!scope) return mpi.Call(arguments..., wanted);
+    const StatusOrOwn status(wanted);
+    Operation operation;
+    kDescribe(operation, arguments...);
+    EnterBlocking(scope, operation);
+    return LeaveBlocking(scope, operation, mpi.Call(arguments..., status.get()), status.get());
+  }
+
+  __attribute__((noinline)) static int Nonblocking(const Intercepted& mpi, Caller caller,
+                                                   Arguments... arguments, MPI_Request* request) {
+    CallScope scope(mpi.function, caller);
+    if (!scope) return mpi.Call(arguments..., request);
+    Operation operation;
+    kDescribe(operation, arguments...);
+    EnterNonblocking(scope, operation);
+    return LeaveNonblocking(scope, operation, mpi.Call(arguments..., request), request);
+  }
+
+  template <class... Info>
+  __attribute__((noinline)) static int Persistent(const Intercepted& mpi, Caller caller,
+                                                  Arguments... arguments, Info... info,
+                                                  MPI_Request* request) {
+    CallScope scope(mpi.function, caller);
+    if (!scope) return mpi.Call(arguments..., info..., request);
+    Operation operation;
+    kDescribe(operation, arguments...);
+    EnterPersistent(scope, operation);
+    return LeavePersistent(scope, operation, mpi.Call(arguments..., info..., request), request);
+  }
+
+  static constexpr int (*kPersistent)(const Intercepted&, Caller, Arguments..., MPI_Request*) = Persistent<>;
+  static constexpr int (*kPersistentWithInfo)(const Intercepted&, Caller, Arguments..., MPI_Info,
+                                              MPI_Request*) = Persistent<MPI_Info>;
+};
+
+template <auto kDescribe>
+using Blocking = ByHand<Communication<kDescribe>::Blocking>;
+template <auto kDescribe>
+using Receiving = ByHand<Communication<kDescribe>::Receiving>;
+template <auto kDescribe>
+using Nonblocking = ByHand<Communication<kDescribe>::Nonblocking>;
+template <auto kDescribe>
+using Persistent = ByHand<Communication<kDescribe>::kPersistent>;
+template <auto kDescribe>
+using PersistentWithInfo = ByHand<Communication<kDescribe>::kPersistentWithInfo>;
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "format/recording.h"
+#include "probe/mpi/library.h"
+#include "probe/mpi/registry.h"
+
+namespace rankscope::probe::mpi {
+
+struct IntList {
+  int size;
+  int* items;
+};
+
+struct Communicator : Registered {
+  uint32_t fact_id;   // 0 if there was no room to describe it.
+  uint64_t identity;  // The same on every member.
+  uint64_t collectives;
+  int rank;
+  bool inter;
+  // All in world ranks.
+  IntList members;
+  IntList remote_members;
+  IntList sources;
+  IntList destinations;
+  IntList cartesian_dimensions;
+  Map<uint64_t> children;  // How many were made from it, by their members.
+
+  // Those whom a rank argument names.
+  const IntList& peers() const { return inter ? remote_members : members; }
+
+  int32_t WorldRankOf(int peer) const {
+    if (peer >= 0 && peer < peers().size) return peers().items[peer];
+    return peer == MPI_ANY_SOURCE ? format::kAnyPeer : format::kNoPeer;
+  }
+
+  void Dispose();
+};
+
+extern Registry<Communicator> communicators;
+
+// Who takes part in a creation, which decides what its members can agree on without talking.
+enum class Origin {
+  kParent,       // Every member of the parent.
+  kPendingCopy,  // Likewise, but the result may not be used yet.
+  kGroup,        // Only the new members.
+  kBridge,       // Every member of the parent, and those of another parent on the far side.
+};
+
+// Ranks of every communicator are translated into this group, which the probe then owns.
+void SetWorldGroup(MPI_Group group);
+bool HasWorldGroup();
+void AddBuiltInCommunicator(MPI_Comm handle, const char* name);
+void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int tag, uint32_t site);
+void NameCommunicator(MPI_Comm handle);
+void RemoveCommunicator(MPI_Comm handle);
+
+}  // namespace rankscope::probe::mpi

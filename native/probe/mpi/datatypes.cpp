@@ -1,0 +1,48 @@
+#include "probe/mpi/datatypes.h"
+
+#include "probe/core/fact.h"
+#include "probe/mpi/predefined_types.h"
+#include "probe/mpi/type_reader.h"
+
+namespace rankscope::probe::mpi {
+
+Registry<Datatype> datatypes;
+
+Datatype* AddDatatype(MPI_Datatype handle) {
+  Datatype* type = datatypes.Create();
+  if (type == nullptr) return nullptr;
+  MPI_Count size = 0;
+  MPI_Count lower_bound = 0;
+  MPI_Count extent = 0;
+  library.Type_size_x(handle, &size);
+  library.Type_get_extent_x(handle, &lower_bound, &extent);
+  type->handle = handle;
+  type->size = size;
+  type->extent = extent;
+  type->permanent = FindPredefinedType(handle) != nullptr;
+  if (type->permanent) type->Describe();
+  datatypes.Add(KeyOf(handle), type);
+  return type;
+}
+
+Datatype* AddDatatypeIfPredefined(MPI_Datatype handle) {
+  return FindPredefinedType(handle) == nullptr ? nullptr : AddDatatype(handle);
+}
+
+void Datatype::DescribeOnce() {
+  static Mutex mutex;
+  const Lock lock(mutex);
+  if (described) return;
+  map = ReadTypeMap(handle);
+  fact_id = map == nullptr ? 0 : DeclareTypeMap(*map);
+  static bool reported;
+  if (map == nullptr && !reported) {
+    reported = true;
+    Fact("unlisted")
+        .Text("what", "buffers whose datatype nests more than 64 deep or could not be read")
+        .Write();
+  }
+  Publish(described, true);
+}
+
+}  // namespace rankscope::probe::mpi

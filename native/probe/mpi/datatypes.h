@@ -1,0 +1,41 @@
+#pragma once
+
+#include "probe/mpi/library.h"
+#include "probe/mpi/registry.h"
+#include "probe/mpi/type_map.h"
+
+namespace rankscope::probe::mpi {
+
+struct Datatype : Registered {
+  MPI_Datatype handle;
+  int64_t size;
+  int64_t extent;
+  // These three are set by Describe().
+  bool described;
+  uint32_t fact_id;
+  TypeMap* map;
+
+  // Learns the layout, which only a kept buffer needs. Call it while the handle is valid.
+  void Describe() {
+    if (!Observe(described)) DescribeOnce();
+  }
+  bool CanCapture() const { return Observe(described) && fact_id != 0; }
+
+  void DescribeOnce();
+  void Dispose() { FreeTypeMap(map); }  // NOLINT(readability-make-member-function-const)
+};
+
+extern Registry<Datatype> datatypes;
+
+// For a handle that is known to be valid.
+Datatype* AddDatatype(MPI_Datatype handle);
+Datatype* AddDatatypeIfPredefined(MPI_Datatype handle);
+
+// Asking MPI about an invalid handle would raise an error of the probe's own. So a handle that the probe did
+// not see created gives null, unless MPI has just `accepted` it.
+RANKSCOPE_INLINE Datatype* FindDatatype(MPI_Datatype handle, bool accepted) {
+  if (Datatype* known = datatypes.Find(KeyOf(handle))) return known;
+  return accepted ? AddDatatype(handle) : AddDatatypeIfPredefined(handle);
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,43 @@
+#include "probe/mpi/library.h"
+
+#include <dlfcn.h>
+
+namespace rankscope::probe::mpi {
+
+Library library;
+
+namespace {
+
+void* library_handle;
+
+template <class Pointer>
+void Find(Pointer& function, const char* name) {
+  function = reinterpret_cast<Pointer>(dlsym(library_handle, name));
+}
+
+}  // namespace
+
+void* FindObject(const char* name) {
+  // An executable that uses one holds the live copy, and the library's own is dead.
+  void* object = dlsym(RTLD_DEFAULT, name);
+  if (object == nullptr) object = dlsym(library_handle, name);
+  dlerror();
+  return object;
+}
+
+void AttachLibrary(void* handle) {
+  library_handle = handle;
+#define RANKSCOPE_FIND(name) Find(library.name, "PMPI_" #name);
+  RANKSCOPE_MPI_QUERIES(RANKSCOPE_FIND)
+  RANKSCOPE_FIND(Type_get_envelope_c)
+  RANKSCOPE_FIND(Type_get_contents_c)
+  RANKSCOPE_FIND(Group_from_session_pset)
+#undef RANKSCOPE_FIND
+  library.request_null = MPI_REQUEST_NULL;
+#ifdef OPEN_MPI
+  library.completed_requests[0] = static_cast<MPI_Request>(FindObject("ompi_request_empty"));
+  library.completed_requests[1] = static_cast<MPI_Request>(FindObject("ompi_request_empty_send"));
+#endif
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,88 @@
+#pragma once
+
+// The running MPI library, and all that differs between the two ABIs.
+
+#define OMPI_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX
+#include <mpi.h>
+
+#include "probe/core/basics.h"
+
+#ifdef OPEN_MPI
+// Its constants are addresses in a library that is not linked, so each use is a look-up. Hot paths take them
+// from `library`.
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) static_cast<type>(::rankscope::probe::mpi::FindObject(#global))
+#endif
+
+// All are local: the probe never communicates.
+#define RANKSCOPE_MPI_QUERIES(F)                                                                         \
+  F(Cart_get)                                                                                            \
+  F(Cart_shift) F(Cartdim_get) F(Comm_get_name) F(Comm_get_parent) F(Comm_group) F(Comm_rank)            \
+      F(Comm_remote_group) F(Comm_test_inter) F(Dist_graph_neighbors) F(Dist_graph_neighbors_count)      \
+          F(Get_library_version) F(Graph_neighbors) F(Graph_neighbors_count) F(Group_free) F(Group_rank) \
+              F(Group_size) F(Group_translate_ranks) F(Query_thread) F(Topo_test) F(Type_free)           \
+                  F(Type_get_contents) F(Type_get_envelope) F(Type_get_extent_x) F(Type_get_name)        \
+                      F(Type_get_true_extent_x) F(Type_size_x)
+
+namespace rankscope::probe::mpi {
+
+#ifdef OPEN_MPI
+constexpr const char* kFamily = "openmpi";
+using Session = void*;
+#else
+constexpr const char* kFamily = "mpich";
+using Session = int;
+#endif
+
+struct Library {
+#define RANKSCOPE_DECLARE(name) decltype(&PMPI_##name) name;
+  RANKSCOPE_MPI_QUERIES(RANKSCOPE_DECLARE)
+#undef RANKSCOPE_DECLARE
+  // From MPI 4, so null in an older library.
+  int (*Type_get_envelope_c)(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
+  int (*Type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int*, MPI_Aint*,
+                             MPI_Count*, MPI_Datatype*);
+  int (*Group_from_session_pset)(Session, const char*, MPI_Group*);
+
+  MPI_Request request_null;
+  MPI_Request completed_requests[2];
+  bool threads_overlap;  // MPI_THREAD_MULTIPLE.
+};
+
+extern Library library;
+
+void AttachLibrary(void* handle);
+void* FindObject(const char* name);
+
+template <class Handle>
+uint64_t KeyOf(Handle* handle) {
+  return reinterpret_cast<uintptr_t>(handle) | 1;
+}
+
+inline uint64_t KeyOf(int handle) { return static_cast<uint32_t>(handle) | uint64_t{1} << 32; }
+
+#ifdef OPEN_MPI
+
+inline uint64_t ReceivedBytes(const MPI_Status& status) { return status._ucount; }
+inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
+
+// Operations that finish at once all get the same handle.
+inline bool IsBornComplete(MPI_Request request) {
+  return request == library.completed_requests[0] || request == library.completed_requests[1];
+}
+
+#else
+
+inline uint64_t ReceivedBytes(const MPI_Status& status) {
+  const uint64_t high = static_cast<uint32_t>(status.count_hi_and_cancelled) >> 1;
+  return high << 32 | static_cast<uint32_t>(status.count_lo);
+}
+inline bool WasCancelled(const MPI_Status& status) { return (status.count_hi_and_cancelled & 1) != 0; }
+
+// The top two bits of a handle are 1 for a built-in object.
+inline bool IsBornComplete(MPI_Request request) { return static_cast<uint32_t>(request) >> 30 == 1; }
+
+#endif
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,104 @@
+#pragma once
+
+// Wrappers that need few of a function's arguments, or none. They pass the arguments on as machine words: on
+// x86-64 every MPI argument takes one, and it does no harm to pass more than a function reads.
+
+#include <type_traits>
+
+#include "probe/mpi/communicators.h"
+#include "probe/mpi/datatypes.h"
+#include "probe/mpi/interception.h"
+#include "probe/mpi/operators.h"
+
+namespace rankscope::probe::mpi {
+
+using Word = uintptr_t;
+constexpr int kAbsent = -1;
+
+struct Words {
+  Word words[13];  // As many as MPI_Rget_accumulate takes.
+
+  template <class T>
+  T Get(int position) const {
+    if constexpr (std::is_pointer_v<T>) {
+      return reinterpret_cast<T>(words[position]);
+    } else {
+      return static_cast<T>(words[position]);
+    }
+  }
+};
+
+// Records the call, if the scope is one to record, and makes it.
+int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {});
+
+template <int (*kBody)(const Intercepted&, CallScope&, const Words&),
+          Function::Trait kGivenTrait = Function::kPlain>
+struct WithWords {
+  __attribute__((noinline)) static int Run(const Intercepted& mpi, Caller caller, const Words& words) {
+    CallScope scope(mpi.function, caller);
+    return kBody(mpi, scope, words);
+  }
+
+  static constexpr Function::Trait kTrait = kGivenTrait;
+
+  template <FunctionId kFunction>
+  static int Wrap(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k,
+                  Word l, Word m) {
+    return Run(intercepted[kFunction], RANKSCOPE_CALLER, {{a, b, c, d, e, f, g, h, i, j, k, l, m}});
+  }
+};
+
+int Count(const Intercepted& mpi, CallScope& scope, const Words& words);
+int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position);
+int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
+int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
+                       int parent_position, int result_position, int tag_position);
+int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
+int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, int result_position);
+int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
+int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
+int FreeOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
+
+enum Flow { kOut, kIn };
+
+// A one-sided or file call, whose bytes are counted and not kept.
+template <Flow kFlow, class CountType, int kCountPosition>
+int Move(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const int result = CallCounted(mpi, scope, words);
+  const int64_t count = words.Get<CountType>(kCountPosition);
+  const Datatype* type = scope && result == MPI_SUCCESS && count > 0
+                             ? FindDatatype(words.Get<MPI_Datatype>(kCountPosition + 1), false)
+                             : nullptr;
+  if (type != nullptr)
+    (kFlow == kOut ? scope.counter().bytes_sent : scope.counter().bytes_received) += count * type->size;
+  return result;
+}
+
+template <auto kBody, auto... kSettings>
+int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  return kBody(mpi, scope, words, kSettings...);
+}
+
+using Counted = WithWords<Count>;
+using Query = WithWords<Count, Function::kUsedByBindings>;
+using Initializing = WithWords<Initialize>;
+using OpeningSession = WithWords<OpenSession>;
+using FreeingCommunicator = WithWords<FreeCommunicator>;
+using NamingCommunicator = WithWords<SetCommunicatorName>;
+using FreeingDatatype = WithWords<FreeDatatype>;
+using NamingDatatype = WithWords<SetDatatypeName>;
+using CreatingOperator = WithWords<CreateOperator>;
+using FreeingOperator = WithWords<FreeOperator>;
+template <int kFlag>
+using Polled = WithWords<WithSettings<Poll, kFlag>>;
+template <Origin kOrigin, int kParent, int kResult, int kTag = kAbsent>
+using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult, kTag>>;
+template <int kResult>
+using CreatingDatatype = WithWords<WithSettings<CreateDatatype, kResult>>;
+template <Flow kFlow, class CountType, int kCountPosition>
+using Moving = WithWords<Move<kFlow, CountType, kCountPosition>>;
+
+}  // namespace rankscope::probe::mpi

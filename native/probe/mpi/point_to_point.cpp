@@ -1,0 +1,35 @@
+#include "probe/mpi/point_to_point.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+struct Message {
+  Communicator* communicator;
+  int source;
+  int tag;
+};
+
+Mutex mutex;
+Map<Message> messages;
+
+}  // namespace
+
+void RememberMessage(MPI_Message message, Communicator* communicator, const MPI_Status& status) {
+  if (communicator == nullptr || status.MPI_SOURCE == MPI_PROC_NULL) return;
+  const Lock lock(mutex, library.threads_overlap);
+  if (Message* entry = messages.Insert(KeyOf(message))) {
+    *entry = {communicators.Retain(communicator), status.MPI_SOURCE, status.MPI_TAG};
+  }
+}
+
+void RecallMessage(MPI_Message message, Operation& operation) {
+  const Lock lock(mutex, library.threads_overlap);
+  const Message* entry = messages.Find(KeyOf(message));
+  if (entry == nullptr) return;
+  operation.communicator = entry->communicator;
+  operation.subject.communicator = entry->communicator->fact_id;
+  SetPeer(operation, entry->source, entry->tag);
+  messages.Erase(KeyOf(message));
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,267 @@
+#include "probe/mpi/request_wrappers.h"
+
+#include "probe/mpi/point_to_point.h"
+#include "probe/mpi/requests.h"
+#include "probe/mpi/stages.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+// A call on requests. It copies their handles first, since MPI overwrites those that it completes. It does
+// its work in a nested call too, as from a callback, where the call itself is not recorded.
+class RequestCall {
+ public:
+  RequestCall(const Intercepted& mpi, Caller caller, int count, const MPI_Request* handles,
+              MPI_Status* wanted)
+      : scope_(mpi.function, caller), handles_(handles), statuses_(wanted) {
+    if (!IsRecording() || handles == nullptr || count <= 0) return;
+    const size_t size = count * (sizeof(MPI_Status) + sizeof(MPI_Request));
+    void* memory = scope_ ? scope_.thread().Scratch(size) : own_memory_ = Allocate<char>(size);
+    if (memory == nullptr) return;
+    count_ = count;
+    before_ = static_cast<MPI_Request*>(memory);
+    for (int index = 0; index < count; ++index) before_[index] = handles[index];
+    if (wanted == MPI_STATUS_IGNORE) statuses_ = reinterpret_cast<MPI_Status*>(before_ + count);
+  }
+  ~RequestCall() {
+    if (own_memory_ != nullptr) free(own_memory_);
+  }
+  RequestCall(const RequestCall&) = delete;
+  RequestCall& operator=(const RequestCall&) = delete;
+
+  MPI_Status* statuses() const { return statuses_; }
+
+  void Begin() {
+    if (scope_) scope_.Begin(SubjectOfOnlyRequest());
+  }
+  void BeginPoll() {
+    if (scope_) scope_.BeginPoll(SubjectOfOnlyRequest());
+  }
+  void End(int result) {
+    if (scope_) scope_.End(result);
+  }
+  // Returns whether anything may have been completed.
+  bool EndPoll(int result, const int* found) {
+    const bool ended = result != MPI_SUCCESS || *found != 0;
+    if (scope_) scope_.EndPoll(result, ended);
+    return ended;
+  }
+
+  int CompleteAll(int result) {
+    for (int index = 0; index < count_; ++index) Complete(result, index, index);
+    return result;
+  }
+
+  int CompleteSome(int result, const int* done, const int* indices) {
+    if (done == nullptr || indices == nullptr) return result;
+    if (result != MPI_SUCCESS && !HasErrorsInStatuses(result)) return CompleteAll(result);
+    for (int position = 0; position < Min(*done, count_); ++position)
+      Complete(result, indices[position], position);
+    return result;
+  }
+
+  int CompleteOne(int result, const int* index) {
+    if (result != MPI_SUCCESS) return CompleteAll(MPI_ERR_OTHER), result;
+    Complete(result, *index, 0);
+    return result;
+  }
+
+  void EnterStarts() {
+    for (int index = 0; scope_ && index < count_; ++index) {
+      if (Request* request = FindIdle(index)) EnterStart(scope_, *request, index);
+    }
+  }
+
+  int LeaveStarts(int result) {
+    for (int index = 0; scope_ && result == MPI_SUCCESS && index < count_; ++index) {
+      if (Request* request = FindIdle(index)) LeaveStart(scope_.thread(), *request);
+    }
+    return result;
+  }
+
+  Request* Find(int index) const {
+    const bool real = index >= 0 && index < count_ && before_[index] != library.request_null;
+    return real ? FindRequest(before_[index], clock_) : nullptr;
+  }
+
+ private:
+  // MPICH puts more than the class into an error code.
+  static bool HasErrorsInStatuses(int result) { return (result & 0x7f) == MPI_ERR_IN_STATUS; }
+
+  Request* FindIdle(int index) const {
+    Request* request = Find(index);
+    return request != nullptr && request->persistent && !request->active ? request : nullptr;
+  }
+
+  Subject SubjectOfOnlyRequest() const {
+    const Request* request = count_ == 1 ? Find(0) : nullptr;
+    if (request == nullptr) return {};
+    return {0, request->call.communicator, request->call.peer, request->call.tag, 0};
+  }
+
+  void Complete(int result, int index, int position) {
+    Request* request = Find(index);
+    Thread* thread = this_thread;
+    if (request == nullptr || thread == nullptr) return;
+    const bool succeeded = statuses_ != nullptr &&
+                           (result == MPI_SUCCESS ||
+                            (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
+    const bool freed = handles_[index] == library.request_null;
+    if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
+    if (freed) ForgetRequest(*request);
+  }
+
+  CallScope scope_;
+  const MPI_Request* handles_;
+  MPI_Status* statuses_;
+  uint64_t clock_ = RequestClock();
+  int count_ = 0;
+  MPI_Request* before_ = nullptr;
+  void* own_memory_ = nullptr;
+};
+
+// The probes differ in whether they poll and whether they take the message out of the queue.
+template <class CallMpi>
+int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, const int* flag,
+             const MPI_Message* message, MPI_Status* wanted, CallMpi call_mpi) {
+  CallScope scope(mpi.function, caller);
+  if (!scope) return call_mpi(wanted);
+  const StatusOrOwn status(wanted);
+  Operation operation;
+  operation.On(comm);
+  SetPeer(operation, source, tag);
+  scope.BeginPoll(operation.subject);
+  const int result = call_mpi(status.get());
+  const bool found = result == MPI_SUCCESS && (flag == nullptr || *flag != 0);
+  scope.EndPoll(result, found);
+  if (found && message != nullptr) RememberMessage(*message, operation.communicator, *status.get());
+  operation.Release();
+  return result;
+}
+
+}  // namespace
+
+int Start(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
+  RequestCall call(mpi, caller, 1, handle, nullptr);
+  call.Begin();
+  call.EnterStarts();
+  const int result = mpi.Call(handle);
+  call.End(result);
+  return call.LeaveStarts(result);
+}
+
+int Startall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles) {
+  RequestCall call(mpi, caller, count, handles, nullptr);
+  call.Begin();
+  call.EnterStarts();
+  const int result = mpi.Call(count, handles);
+  call.End(result);
+  return call.LeaveStarts(result);
+}
+
+int Wait(const Intercepted& mpi, Caller caller, MPI_Request* handle, MPI_Status* wanted) {
+  RequestCall call(mpi, caller, 1, handle, wanted);
+  call.Begin();
+  const int result = mpi.Call(handle, call.statuses());
+  call.End(result);
+  return call.CompleteAll(result);
+}
+
+int Waitall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.Begin();
+  const int result = mpi.Call(count, handles, call.statuses());
+  call.End(result);
+  return call.CompleteAll(result);
+}
+
+int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index,
+            MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.Begin();
+  const int result = mpi.Call(count, handles, index, call.statuses());
+  call.End(result);
+  return call.CompleteOne(result, index);
+}
+
+int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
+             MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.Begin();
+  const int result = mpi.Call(count, handles, done, indices, call.statuses());
+  call.End(result);
+  return call.CompleteSome(result, done, indices);
+}
+
+int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted) {
+  RequestCall call(mpi, caller, 1, handle, wanted);
+  call.BeginPoll();
+  const int result = mpi.Call(handle, flag, call.statuses());
+  return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
+}
+
+int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
+            MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.BeginPoll();
+  const int result = mpi.Call(count, handles, flag, call.statuses());
+  return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
+}
+
+int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index, int* flag,
+            MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.BeginPoll();
+  const int result = mpi.Call(count, handles, index, flag, call.statuses());
+  return call.EndPoll(result, flag) ? call.CompleteOne(result, index) : result;
+}
+
+int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
+             MPI_Status* wanted) {
+  RequestCall call(mpi, caller, count, handles, wanted);
+  call.BeginPoll();
+  const int result = mpi.Call(count, handles, done, indices, call.statuses());
+  return call.EndPoll(result, done) ? call.CompleteSome(result, done, indices) : result;
+}
+
+int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
+                     MPI_Status* wanted) {
+  RequestCall call(mpi, caller, 1, &handle, wanted);
+  call.BeginPoll();
+  const int result = mpi.Call(handle, flag, call.statuses());
+  return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
+}
+
+int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
+  RequestCall call(mpi, caller, 1, handle, nullptr);
+  call.Begin();
+  const int result = mpi.Call(handle);
+  call.End(result);
+  if (Request* request = result == MPI_SUCCESS ? call.Find(0) : nullptr) ForgetRequest(*request);
+  return result;
+}
+
+int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
+  return RunProbe(mpi, caller, source, tag, comm, nullptr, nullptr, wanted,
+                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, status); });
+}
+
+int Iprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
+           MPI_Status* wanted) {
+  return RunProbe(mpi, caller, source, tag, comm, flag, nullptr, wanted,
+                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, status); });
+}
+
+int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Message* message,
+           MPI_Status* wanted) {
+  return RunProbe(mpi, caller, source, tag, comm, nullptr, message, wanted,
+                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, message, status); });
+}
+
+int Improbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
+            MPI_Message* message, MPI_Status* wanted) {
+  return RunProbe(mpi, caller, source, tag, comm, flag, message, wanted,
+                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, message, status); });
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,98 @@
+#include "probe/mpi/requests.h"
+
+#include "probe/core/fact.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+Mutex mutex;  // Taken only when threads may call MPI at once.
+Map<Request*> requests;
+Request* unused;
+uint64_t request_clock;
+uint32_t slot_count;
+MappedFile listing;
+
+format::Call* ListedCall(const Request& request) {
+  const bool listed = request.slot < process.state->header.request_slots;
+  return listed ? static_cast<format::Call*>(listing.address()) + request.slot : nullptr;
+}
+
+void ListNewSlot() {
+  constexpr size_t kSlot = sizeof(format::Call);
+  if (slot_count == format::kMaxListedRequests + 1) {
+    Fact("unlisted").Text("what", "pending requests beyond 65,536").Write();
+  }
+  if (slot_count > format::kMaxListedRequests) return;
+  const bool ready = listing.address() == nullptr
+                         ? listing.Create(format::kRequestsFile, kSlot, format::kMaxListedRequests * kSlot)
+                         : listing.Reserve(slot_count * kSlot);
+  if (ready && IsRecording()) Publish(process.state->header.request_slots, slot_count);
+}
+
+Request* NewRequest(uint64_t key) {
+  const Lock lock(mutex, library.threads_overlap);
+  if (unused == nullptr) {
+    unused = Allocate<Request>();
+    if (unused == nullptr) return nullptr;
+    unused->slot = slot_count++;
+    ListNewSlot();
+  }
+  Request** newest = requests.Insert(key);
+  if (newest == nullptr) return nullptr;
+  Request* request = unused;
+  unused = request->next;
+  request->key = key;
+  request->serial = request_clock + 1;
+  request->next = *newest;
+  Publish(request_clock, request->serial);
+  return *newest = request;
+}
+
+}  // namespace
+
+void SetActive(Request& request, bool active) {
+  request.active = active;
+  format::Call* listed = ListedCall(request);
+  if (listed == nullptr) return;
+  if (active) {
+    *listed = request.call;
+  } else {
+    Publish(listed->site, 0);
+  }
+}
+
+void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent) {
+  Request* request = NewRequest(KeyOf(handle));
+  if (request == nullptr) return operation.Release();
+  request->operation = operation;
+  request->call = call;
+  request->persistent = persistent;
+  request->starts = 0;
+  request->sampler = {};
+  SetActive(*request, !persistent);
+}
+
+uint64_t RequestClock() { return Observe(request_clock); }
+
+Request* FindRequest(MPI_Request handle, uint64_t clock) {
+  const Lock lock(mutex, library.threads_overlap);
+  Request** newest = requests.Find(KeyOf(handle));
+  Request* request = newest == nullptr ? nullptr : *newest;
+  while (request != nullptr && request->serial > clock) request = request->next;
+  return request;
+}
+
+void ForgetRequest(Request& request) {
+  SetActive(request, false);
+  request.operation.Release();
+  const Lock lock(mutex, library.threads_overlap);
+  Request** newest = requests.Find(request.key);
+  Request** link = newest;
+  while (*link != &request) link = &(*link)->next;
+  *link = request.next;
+  if (*newest == nullptr) requests.Erase(request.key);
+  request.next = unused;
+  unused = &request;
+}
+
+}  // namespace rankscope::probe::mpi

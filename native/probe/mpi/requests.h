@@ -1,0 +1,34 @@
+#pragma once
+
+#include "probe/mpi/operation.h"
+
+namespace rankscope::probe::mpi {
+
+struct Request {
+  Operation operation;
+  format::Call call;  // The call that named the buffers; for a persistent request, renewed at each start.
+  bool persistent;
+  bool active;
+  // For a persistent request only.
+  uint64_t starts;
+  Sampler sampler;
+
+  uint64_t key;
+  uint64_t serial;
+  uint32_t slot;
+  Request* next;  // An older request with the same handle, or the next unused one.
+};
+
+// Takes over what `operation` holds.
+void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent);
+
+// Another thread may be given a handle again before this one has seen its old request end. So a caller notes
+// the time before it calls MPI, and asks for the request that the handle meant then.
+uint64_t RequestClock();
+Request* FindRequest(MPI_Request handle, uint64_t clock);
+
+// An active request is listed as pending.
+void SetActive(Request& request, bool active);
+void ForgetRequest(Request& request);
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,158 @@
+#include "probe/mpi/stages.h"
+
+#include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/reduction_screen.h"
+#include "probe/mpi/requests.h"
+
+// Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
+// request is completed by a wait or test, and a persistent one is issued anew by each start.
+
+namespace rankscope::probe::mpi {
+namespace {
+
+// Starts of a persistent collective need not be ordered among the communicator's other collectives, so each
+// is numbered by its set-up and its own count, in a range of its own that a double holds exactly.
+constexpr uint64_t kPersistentSequence = uint64_t{1} << 52;
+constexpr int kStartBits = 32;
+
+// Before the library is called.
+RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
+  operation.Measure(false);
+  scope.Begin(operation.subject, operation.largest_buffer());
+  operation.capture_limit = scope.capture_limit();
+  if (!scope.kept()) return;
+  operation.PrepareCapture();
+  NoteBufferOrigins(scope, operation);
+}
+
+RANKSCOPE_INLINE void CaptureBuffer(Thread& thread, const format::Call& call, const Operation& operation,
+                                    format::Direction direction, uint64_t moved) {
+  const Transfer& transfer = direction == format::Direction::kSend ? operation.send : operation.receive;
+  if (operation.capture_limit != 0) {
+    transfer.Capture(thread, call, direction, moved, operation.capture_limit);
+  } else {
+    transfer.CaptureRecent(thread, call, direction, moved);
+  }
+}
+
+// The send buffer holds what will be sent, and the library has not yet seen it.
+RANKSCOPE_INLINE void Issue(Thread& thread, const format::Call& call, Operation& operation) {
+  if (operation.send.type == nullptr || operation.kind == Operation::kPartitioned) return;
+  if (operation.op != nullptr) ScreenInput(thread, call, operation);
+  CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
+}
+
+// For a datatype that the probe learns to be valid only now.
+void AcceptUnknownTypes(Thread& thread, const format::Call& call, Operation& operation) {
+  // By now a send in place may have been overwritten.
+  const bool send_was_missed = operation.send.type == nullptr && !operation.send.in_place;
+  operation.Measure(true);
+  if (operation.capture_limit != 0) operation.PrepareCapture();
+  if (send_was_missed) Issue(thread, call, operation);
+}
+
+// The library has taken the operation without an error.
+RANKSCOPE_INLINE void Accept(Thread& thread, const format::Call& call, format::Counter& counter,
+                             Operation& operation) {
+  const auto unknown = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
+  if (unknown(operation.send) || unknown(operation.receive)) AcceptUnknownTypes(thread, call, operation);
+  counter.bytes_sent += operation.send.size;
+}
+
+// The receive buffer holds what arrived. `counter` is a guess at the right totals, and may be null.
+RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format::Counter* counter,
+                               Operation& operation, const MPI_Status* status) {
+  if (operation.kind == Operation::kPartitioned && operation.send.type != nullptr) {
+    CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
+  }
+  if (operation.receive.type == nullptr) return;
+  format::Call arrival = call;
+  uint64_t moved = operation.receive.size;
+  if (operation.kind == Operation::kPointToPoint) {
+    if (status == nullptr || WasCancelled(*status) || status->MPI_SOURCE == MPI_PROC_NULL) return;
+    moved = Min(moved, ReceivedBytes(*status));
+    arrival.peer = operation.WorldRankOf(status->MPI_SOURCE);
+    arrival.tag = status->MPI_TAG;
+  } else if (operation.kind != Operation::kCollective) {
+    arrival.peer = operation.source;
+    arrival.tag = operation.source_tag;
+  }
+  if (counter == nullptr || counter->peer != arrival.peer)
+    counter = thread.CounterFor(call.site, arrival.peer);
+  counter->bytes_received += moved;
+  if (operation.op != nullptr) ScreenResult(thread, arrival, operation);
+  CaptureBuffer(thread, arrival, operation, format::Direction::kReceive, moved);
+}
+
+}  // namespace
+
+void EnterBlocking(CallScope& scope, Operation& operation) {
+  Enter(scope, operation);
+  Issue(scope.thread(), scope.call(), operation);
+}
+
+int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_Status* status) {
+  scope.End(result);
+  if (result == MPI_SUCCESS) {
+    Accept(scope.thread(), scope.call(), scope.counter(), operation);
+    Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
+  }
+  operation.Release();
+  return result;
+}
+
+void EnterNonblocking(CallScope& scope, Operation& operation) {
+  // MPICH leaves the status of MPI_Isendrecv empty.
+  const bool exchange =
+      operation.kind == Operation::kPointToPoint && operation.send.used && operation.receive.used;
+  if (exchange) operation.kind = Operation::kWithoutStatus;
+  EnterBlocking(scope, operation);
+}
+
+int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
+  if (result != MPI_SUCCESS || IsBornComplete(*handle))
+    return LeaveBlocking(scope, operation, result, nullptr);
+  scope.End(result);
+  Accept(scope.thread(), scope.call(), scope.counter(), operation);
+  TrackRequest(*handle, scope.call(), operation, false);
+  return result;
+}
+
+void EnterPersistent(CallScope& scope, Operation& operation) { Enter(scope, operation); }
+
+int LeavePersistent(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
+  if (result != MPI_SUCCESS) return LeaveBlocking(scope, operation, result, nullptr);
+  scope.End(result);
+  operation.Measure(true);
+  operation.PrepareCapture();
+  TrackRequest(*handle, scope.call(), operation, true);
+  return result;
+}
+
+void EnterStart(CallScope& scope, Request& request, int index_in_call) {
+  format::Call& call = request.call;
+  call.id = scope.call().id;
+  // The starts of one MPI_Startall share its id, so they are set a tick apart to keep their order.
+  call.begin = scope.call().begin + index_in_call;
+  call.number = ++request.starts;
+  call.flags = 0;
+  if (const uint64_t set_up = request.operation.subject.sequence) {
+    const uint64_t start = request.starts & ((uint64_t{1} << kStartBits) - 1);
+    call.sequence = kPersistentSequence | ((set_up << kStartBits | start) % kPersistentSequence);
+  }
+  request.operation.capture_limit = Sample(request.sampler, call, request.operation.largest_buffer());
+  if (request.operation.capture_limit == 0 && scope.kept()) ++scope.thread().file->header.thinned;
+  Issue(scope.thread(), call, request.operation);
+}
+
+void LeaveStart(Thread& thread, Request& request) {
+  thread.CounterFor(request.call.site, request.call.peer)->bytes_sent += request.operation.send.size;
+  SetActive(request, true);
+}
+
+void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status) {
+  if (request.active && status != nullptr) Complete(thread, request.call, nullptr, request.operation, status);
+  SetActive(request, false);
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,97 @@
+#include "probe/mpi/transfer.h"
+
+#include "probe/core/history.h"
+
+namespace rankscope::probe::mpi {
+
+void Transfer::SetToPartOf(const Transfer& whole, int index) {
+  const Datatype* element = whole.used ? FindDatatype(whole.handle, false) : nullptr;
+  if (element == nullptr) return;
+  const int64_t start =
+      whole.division.displacements ? whole.division.displacements[index] : index * whole.count;
+  Set(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(whole.address) + start * element->extent),
+      whole.CountOfPart(index), whole.handle);
+  in_place = true;
+}
+
+void Transfer::MeasureParts(bool accepted) {
+  Datatype* first = division.types == nullptr ? FindDatatype(handle, false) : nullptr;
+  uint64_t total = 0;
+  for (int index = 0; index < division.peers->size; ++index) {
+    const int64_t elements = CountOfPart(index);
+    if (elements == 0) continue;
+    Datatype* element = FindDatatype(division.types == nullptr ? handle : division.types[index], accepted);
+    if (element == nullptr) return;
+    if (first == nullptr) first = element;
+    total += elements * element->size;
+  }
+  type = datatypes.Retain(first);
+  size = total;
+}
+
+void Transfer::PrepareCapture() {
+  if (type == nullptr) return;
+  type->Describe();
+  if (division.peers == nullptr || parts != nullptr) return;
+  parts = Allocate<Part>(division.peers->size);
+  int64_t next = 0;
+  for (int index = 0; parts != nullptr && index < division.peers->size; ++index) {
+    const int64_t elements = CountOfPart(index);
+    const bool own_type = division.types != nullptr && elements > 0;
+    Datatype* found = own_type ? FindDatatype(division.types[index], false) : nullptr;
+    Datatype* element = datatypes.Retain(found != nullptr ? found : type);
+    element->Describe();
+    const int64_t start = division.displacements ? division.displacements[index] : next;
+    const int64_t unit = division.types != nullptr ? 1 : element->extent;
+    parts[index] = {start * unit, elements, element, division.peers->items[index]};
+    next += elements;
+  }
+}
+
+bool Transfer::CanCapture() const {
+  if (type == nullptr || !type->CanCapture()) return false;
+  if (division.peers == nullptr) return true;
+  for (int index = 0; parts != nullptr && index < division.peers->size; ++index) {
+    if (!parts[index].type->CanCapture()) return false;
+  }
+  return parts != nullptr;
+}
+
+void Transfer::Capture(Thread& thread, const format::Call& call, format::Direction direction, uint64_t moved,
+                       uint64_t limit) const {
+  if (!CanCapture()) return;
+  // A cut falls between elements, unless not even one fits.
+  if (limit < moved && limit >= static_cast<uint64_t>(type->size) && type->size > 0)
+    limit -= limit % type->size;
+  const uint64_t readable = ForEachRun(
+      Min(moved, limit), [&thread](const void* run, uint64_t length) { return thread.CanRead(run, length); });
+
+  const int part_count = parts == nullptr ? 0 : division.peers->size;
+  CaptureWriter writer(call, Describe(direction, moved, readable), part_count);
+  for (int index = 0; index < part_count; ++index) {
+    const Part& part = parts[index];
+    const format::Block block{part.displacement, static_cast<uint64_t>(part.count), part.type->fact_id,
+                              part.peer};
+    writer.Append(&block, sizeof block);
+  }
+  ForEachRun(readable, [&writer](const void* run, uint64_t length) {
+    writer.Append(run, length);
+    return true;
+  });
+}
+
+bool Transfer::Gather(Thread& thread, uint8_t* destination, uint64_t moved) const {
+  return moved == ForEachRun(moved, [&](const void* run, uint64_t length) {
+           if (!thread.CanRead(run, length)) return false;
+           memcpy(destination, run, length);
+           destination += length;
+           return true;
+         });
+}
+
+void Transfer::ReleaseParts() const {
+  for (int index = 0; index < division.peers->size; ++index) datatypes.Release(parts[index].type);
+  free(parts);
+}
+
+}  // namespace rankscope::probe::mpi

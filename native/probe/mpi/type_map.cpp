@@ -1,0 +1,109 @@
+#include "probe/mpi/type_map.h"
+
+#include <initializer_list>
+
+#include "probe/core/fact.h"
+#include "probe/core/map.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+bool SharesPreviousType(const TypeMap& map, int64_t index) {
+  return index > 0 && map.blocks[index].type == map.blocks[index - 1].type;
+}
+
+uint64_t HashText(uint64_t hash, const char* text) {
+  for (; *text != '\0'; ++text) hash = Hash(hash, static_cast<unsigned char>(*text));
+  return hash;
+}
+
+void WriteFact(const TypeMap& map, uint32_t id, const uint32_t* block_types) {
+  Fact fact("datatype");
+  fact.Number("id", id).Text("name", map.name).Number("size", map.size);
+  fact.Number("lowerBound", map.lower_bound).Number("extent", map.extent);
+  if (map.combiner != nullptr) {
+    fact.Text("combiner", map.combiner).Number("repeat", map.repeat).Number("stride", map.stride);
+  }
+  fact.BeginList("blocks");
+  for (int64_t index = 0; index < map.block_count; ++index) {
+    const TypeBlock& block = map.blocks[index];
+    fact.Number(nullptr, block.offset).Number(nullptr, block.count).Number(nullptr, block_types[index]);
+  }
+  fact.EndList().Write();
+}
+
+// Equal maps share a fact, so a program that builds the same type at every step writes it once.
+uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) {
+  uint64_t hash = HashText(HashText(0, map.name), map.combiner == nullptr ? "" : map.combiner);
+  for (const int64_t* field : {&map.size, &map.lower_bound, &map.extent, &map.repeat, &map.stride}) {
+    hash = Hash(hash, *field);
+  }
+  for (int64_t index = 0; index < map.block_count; ++index) {
+    hash = Hash(Hash(Hash(hash, map.blocks[index].offset), map.blocks[index].count), block_types[index]);
+  }
+
+  static Mutex mutex;
+  static Map<uint32_t> ids;
+  const Lock lock(mutex);
+  if (const uint32_t* known = ids.Find(hash | 1)) return *known;
+  if (map.combiner != nullptr && !HasRoomForMinorFacts("derived datatypes and their buffers")) return 0;
+  uint32_t* id = ids.Insert(hash | 1);
+  if (id == nullptr) return 0;
+  *id = ids.size();
+  WriteFact(map, *id, block_types);
+  return *id;
+}
+
+}  // namespace
+
+TypeMap* NewTypeMap(const char* combiner, int64_t block_count) {
+  auto* map = static_cast<TypeMap*>(AllocateBytes(1, sizeof(TypeMap) + block_count * sizeof(TypeBlock)));
+  if (map == nullptr) return nullptr;
+  map->combiner = combiner;
+  map->repeat = 1;
+  map->block_count = block_count;
+  map->blocks = reinterpret_cast<TypeBlock*>(map + 1);
+  return map;
+}
+
+void FreeTypeMap(TypeMap* map) {
+  if (map == nullptr) return;
+  for (int64_t index = 0; index < map->block_count; ++index) {
+    if (!SharesPreviousType(*map, index)) FreeTypeMap(map->blocks[index].type);
+  }
+  free(map);
+}
+
+TypeMap* FinishTypeMap(TypeMap* map) {
+  if (map == nullptr) return nullptr;
+  int64_t size = 0;
+  bool dense = true;
+  for (int64_t index = 0; index < map->block_count; ++index) {
+    const auto [offset, count, type] = map->blocks[index];
+    if (type == nullptr) {
+      FreeTypeMap(map);
+      return nullptr;
+    }
+    if (count * type->size == 0) continue;
+    dense = dense && offset == size && type->dense && (count == 1 || type->extent == type->size);
+    size += count * type->size;
+  }
+  map->dense = dense && (map->repeat <= 1 || map->stride == size);
+  map->size = size * map->repeat;
+  return map;
+}
+
+uint32_t DeclareTypeMap(const TypeMap& map) {
+  auto* block_types = Allocate<uint32_t>(map.block_count);
+  bool declared = block_types != nullptr;
+  for (int64_t index = 0; declared && index < map.block_count; ++index) {
+    block_types[index] =
+        SharesPreviousType(map, index) ? block_types[index - 1] : DeclareTypeMap(*map.blocks[index].type);
+    declared = block_types[index] != 0;
+  }
+  const uint32_t id = declared ? DeclareWithBlockTypes(map, block_types) : 0;
+  free(block_types);
+  return id;
+}
+
+}  // namespace rankscope::probe::mpi

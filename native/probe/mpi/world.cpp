@@ -1,0 +1,63 @@
+#include "probe/mpi/world.h"
+
+#include "probe/core/fact.h"
+#include "probe/core/process.h"
+#include "probe/mpi/communicators.h"
+#include "probe/mpi/operators.h"
+#include "probe/mpi/predefined_types.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+void Join(MPI_Group world) {
+  int rank = 0;
+  int size = 0;
+  library.Group_rank(world, &rank);
+  library.Group_size(world, &size);
+  SetWorldGroup(world);
+  ShareBudgetAmong(size);
+  Fact("mpi.joined").Number("rank", rank).Number("size", size).Write();
+  ListPredefinedTypes();
+  AddPredefinedOperators();
+}
+
+}  // namespace
+
+void AnnounceLibrary() {
+  char version[MPI_MAX_LIBRARY_VERSION_STRING] = {};
+  int length = 0;
+  library.Get_library_version(version, &length);
+  Fact fact("mpi.starting");
+  fact.Text("family", kFamily).Text("version", version, strcspn(version, "\n"));
+  const Launcher launcher = LauncherFromEnvironment();
+  if (launcher.family != nullptr) {
+    fact.BeginObject("launcher").Text("family", launcher.family);
+    fact.Number("size", launcher.size).Number("rank", launcher.rank).Text("job", launcher.job).EndObject();
+  }
+  fact.Write();
+}
+
+void JoinWorld() {
+  int level = MPI_THREAD_SINGLE;
+  library.Query_thread(&level);
+  if (level == MPI_THREAD_MULTIPLE) library.threads_overlap = true;
+  if (!HasWorldGroup()) {
+    MPI_Group world{};
+    library.Comm_group(MPI_COMM_WORLD, &world);
+    Join(world);
+  }
+  AddBuiltInCommunicator(MPI_COMM_WORLD, "MPI_COMM_WORLD");
+  AddBuiltInCommunicator(MPI_COMM_SELF, "MPI_COMM_SELF");
+  MPI_Comm parent{};
+  library.Comm_get_parent(&parent);
+  AddCommunicator(parent, Origin::kBridge, nullptr, 0, 0);
+}
+
+void JoinSession(Session session) {
+  library.threads_overlap = true;
+  MPI_Group world{};
+  if (!HasWorldGroup() && library.Group_from_session_pset(session, "mpi://WORLD", &world) == MPI_SUCCESS)
+    Join(world);
+}
+
+}  // namespace rankscope::probe::mpi
