@@ -51,7 +51,8 @@ export async function supervise(
   if (!transcript.startsWith('started')) {
     await gone;
     const errno = /^failed (\d+)/.exec(transcript)?.[1];
-    if (errno) throw await cannotRun(command[0] ?? '', getSystemErrorName(-errno), { cwd, environment });
+    if (errno)
+      throw await cannotRun(command[0] ?? '', getSystemErrorName(-Number(errno)), { cwd, environment });
     throw new UserError(`${SUPERVISOR} does not run on this machine.`, REINSTALL);
   }
   const request = (code: number): void => {
