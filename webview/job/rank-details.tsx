@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import { formatCount } from '../../extension/model/wording';
 import type { Operation } from '../../extension/protocol/job';
 import { Link, SourceLink } from '../shared/parts';
@@ -40,10 +41,13 @@ interface OperationsProps {
 }
 
 function Operations({ label, operations, total = operations.length }: OperationsProps): VNode {
+  // The list keeps its greatest height, or the table below would jump with every request.
+  const lines = useRef(1);
+  lines.current = Math.max(lines.current, operations.length);
   return (
     <>
       <dt class="muted">{label}</dt>
-      <dd aria-label={label}>
+      <dd aria-label={label} style={{ height: `${lines.current}lh` }}>
         {operations.map(({ call, location, place, detail }) => (
           <div class="operation">
             <span class="mono">{call}</span> <SourceLink location={location} fallback={place} />{' '}

@@ -65,7 +65,10 @@ export function connect(show: (shown: Shown) => void): void {
     switch (message.type) {
       case 'show':
         if (message.job.id !== shown?.job.id) pending.clear();
-        return show((shown = message));
+        {
+          show((shown = message));
+          return;
+        }
       case 'changed':
         if (shown && shown.job.phase !== message.job.phase) show((shown = { ...shown, job: message.job }));
         return void runRound();

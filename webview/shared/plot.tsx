@@ -1,8 +1,9 @@
 import 'uplot/dist/uPlot.min.css';
 import './plot.css';
-import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { RefObject, VNode } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
+import { formatTick, linearProjection, LOGARITHMIC, type Projection } from './plot-axis';
 import { seriesColor, themeValue, useTheme } from './theme';
 
 export interface PlotSeries {
@@ -33,24 +34,43 @@ export interface PlotProps {
   readonly onPick?: (index: number) => void;
 }
 
+/** What is on screen now. The chart outlives it, so its callbacks read it through a reference. */
+interface Drawing {
+  readonly props: PlotProps;
+  /** The x values, then the band's edges, then the series: uPlot's own order. */
+  readonly columns: readonly ArrayLike<number>[];
+  readonly x: Projection;
+  readonly y: Projection;
+}
+
+const WHOLE_STEPS = Array.from({ length: 11 }, (_, power) =>
+  [1, 2, 5].map((step) => step * 10 ** power),
+).flat();
+const DIGIT_WIDTH = 7;
+
 /** As wide as its parent. Dragging zooms, which lasts through new data until a double click. */
 export function Plot(props: PlotProps): VNode {
-  const { label, xLabel, series, band, log = false, height = 260 } = props;
+  const { label, x, xLabel, series, band, log = false, height = 260 } = props;
   const container = useRef<HTMLDivElement>(null);
   const chart = useRef<{ plot: uPlot; zoomed: boolean } | null>(null);
-  const latest = useRef(props);
-  latest.current = props;
+  const drawing = useMemo(() => drawingOf(props), [x, series, band, log]);
+  const latest = useRef(drawing);
+  latest.current = { ...drawing, props };
+  const wholeX = Array.from(x).every(
+    (value) => Number.isInteger(value) && drawing.x.position(value) === value,
+  );
   const shape = JSON.stringify([xLabel, series.map((one) => [one.label, one.color, one.style]), band?.label]);
 
   useLayoutEffect(() => {
     const parent = container.current;
     if (!parent) return undefined;
-    const plot = new uPlot({ ...optionsOf(props), width: parent.clientWidth, height }, dataOf(props), parent);
+    const options = { ...optionsOf(latest, wholeX), width: parent.clientWidth, height };
+    const plot = new uPlot(options, positionsOf(drawing), parent);
     const state = (chart.current = { plot, zoomed: false as boolean });
     (plot.hooks.setSelect ??= []).push(() => (state.zoomed ||= plot.select.width > 0));
     plot.over.addEventListener('dblclick', () => (state.zoomed = false));
     plot.over.addEventListener('click', () => {
-      if (typeof plot.cursor.idx === 'number') latest.current.onPick?.(plot.cursor.idx);
+      if (typeof plot.cursor.idx === 'number') latest.current.props.onPick?.(plot.cursor.idx);
     });
     const observer = new ResizeObserver(() => plot.setSize({ width: parent.clientWidth, height }));
     observer.observe(parent);
@@ -58,37 +78,51 @@ export function Plot(props: PlotProps): VNode {
       observer.disconnect();
       plot.destroy();
     };
-  }, [shape, log, height, useTheme()]);
+  }, [shape, wholeX, log, height, useTheme()]);
 
   useLayoutEffect(() => {
     if (!chart.current) return;
     const { plot, zoomed } = chart.current;
-    plot.setData(dataOf(props), !zoomed);
+    plot.setData(positionsOf(drawing), !zoomed);
     if (zoomed) plot.redraw();
-  }, [props.x, series, band]);
+  }, [drawing]);
 
   return <div class="plot" role="figure" aria-label={label} ref={container} />;
 }
 
-function dataOf({ x, series, band, log }: PlotProps): uPlot.AlignedData {
-  const drawable = (values: ArrayLike<number>): (number | null)[] =>
-    Array.from(values, (value) => (Number.isFinite(value) && (!log || value > 0) ? value : null));
-  const columns = [...(band ? [band.high, band.low] : []), ...series.map(({ values }) => values)];
-  return [Array.from(x), ...columns.map(drawable)];
+function drawingOf(props: PlotProps): Drawing {
+  const { x, series, band, log } = props;
+  const ys = [...(band ? [band.high, band.low] : []), ...series.map(({ values }) => values)];
+  return {
+    props,
+    columns: [x, ...ys],
+    x: linearProjection([x]),
+    y: log ? LOGARITHMIC : linearProjection(ys),
+  };
 }
 
-function optionsOf({ xLabel, series, band, log }: PlotProps): Omit<uPlot.Options, 'width' | 'height'> {
+function positionsOf({ columns, x, y }: Drawing): uPlot.AlignedData {
+  return columns.map((column, index) =>
+    Array.from(column, (value) => (index === 0 ? x : y).position(value)),
+  ) as uPlot.AlignedData;
+}
+
+function optionsOf(latest: RefObject<Drawing>, wholeX: boolean): Omit<uPlot.Options, 'width' | 'height'> {
+  const { xLabel, series, band, log } = latest.current.props;
   const font = `11px ${themeValue('--vscode-font-family')}`;
   const line = { stroke: themeValue('--grid-line'), width: 1 };
-  const axis: uPlot.Axis = {
+  const axis = (name: 'x' | 'y', whole?: boolean): uPlot.Axis => ({
     font,
     stroke: themeValue('--vscode-descriptionForeground'),
     grid: line,
     ticks: { ...line, size: 4 },
-    values: (_, ticks) => ticks.map((tick: number | null) => (tick === null ? '' : formatTick(tick))),
-  };
-  const value = (_: uPlot, number: number | null): string =>
-    number === null ? '–' : `${+number.toPrecision(9)}`;
+    values: (_, ticks) => ticks.map((tick) => formatTick(latest.current[name].value(tick))),
+    ...(whole && { incrs: WHOLE_STEPS }),
+  });
+  const widthOf = (_: uPlot, labels: string[] | null): number =>
+    20 + DIGIT_WIDTH * Math.max(5, ...(labels ?? []).map(({ length }) => length));
+  const value: uPlot.Series.Value = (_, __, column, index) =>
+    index === null ? '–' : `${latest.current.columns[column]?.[index] ?? '–'}`;
   const shade = themeValue('--band');
   const edge = (name: string): uPlot.Series => ({
     label: `${band?.label ?? ''} ${name}`,
@@ -97,30 +131,44 @@ function optionsOf({ xLabel, series, band, log }: PlotProps): Omit<uPlot.Options
     points: { show: false },
   });
   const hasBars = series.some(({ style }) => style === 'bars');
-  const fromZero: uPlot.Range.Function = (_, min, max) => [Math.min(0, min), Math.max(0, max) * 1.05 || 1];
   return {
-    scales: { x: { time: false }, y: log ? { distr: 3 } : hasBars ? { range: fromZero } : {} },
+    scales: {
+      x: { time: false, ...(hasBars && { range: wholeBars }) },
+      y: log ? { range: wholeDecades } : hasBars ? { range: fromZero } : {},
+    },
     axes: [
-      { ...axis, label: xLabel, labelFont: font, labelSize: 16, size: 26, space: 70 },
-      { ...axis, size: 68 },
+      { ...axis('x', wholeX), label: xLabel, labelFont: font, labelSize: 16, size: 26, space: 80 },
+      { ...axis('y', log), size: widthOf, space: 24 },
     ],
     bands: band ? [{ series: [1, 2], fill: shade }] : [],
     series: [
       { label: xLabel, value },
       ...(band ? [edge('high'), edge('low')] : []),
-      ...series.map(({ label, color, style }, index): uPlot.Series => {
-        const stroke = themeValue(color ?? seriesColor(index));
-        const drawn = { label, value, stroke, width: 1.5, dash: style === 'dashed' ? [6, 4] : [] };
-        if (style !== 'bars') return { ...drawn, points: { size: 5, fill: stroke, filter: isolatedPoints } };
-        return {
-          ...drawn,
-          fill: stroke,
-          paths: uPlot.paths.bars?.({ size: [0.85] }),
-          points: { show: false },
-        };
-      }),
+      ...series.map((one, index) => ({ ...styleOf(one, index), value })),
     ],
   };
+}
+
+function styleOf({ label, color, style }: PlotSeries, index: number): uPlot.Series {
+  const stroke = themeValue(color ?? seriesColor(index));
+  const drawn = { label, stroke, width: 1.5, dash: style === 'dashed' ? [6, 4] : [] };
+  if (style !== 'bars') return { ...drawn, points: { size: 5, fill: stroke, filter: isolatedPoints } };
+  return { ...drawn, fill: stroke, paths: uPlot.paths.bars?.({ size: [0.85] }), points: { show: false } };
+}
+
+function wholeDecades(_: uPlot, min: number, max: number): uPlot.Range.MinMax {
+  return [Math.floor(min), Math.max(Math.ceil(max), Math.floor(min) + 1)];
+}
+
+function fromZero(_: uPlot, min: number, max: number): uPlot.Range.MinMax {
+  return [Math.min(0, min), Math.max(0, max) * 1.05 || 1];
+}
+
+/** Leaves room for the outer halves of the first and the last bar. */
+function wholeBars({ data: [xs] }: uPlot, min: number, max: number): uPlot.Range.MinMax {
+  const [first = 0, second = first + 1, last = first] = [xs[0], xs[1], xs[xs.length - 1]];
+  const half = (second - first) / 2;
+  return [min <= first ? first - half : min, max >= last ? last + half : max];
 }
 
 /** A value between two gaps has no line, so it gets a point even where points are too dense to show. */
@@ -132,11 +180,4 @@ function isolatedPoints(plot: uPlot, series: number, showsAll: boolean): number[
     (index) => !isGap(index) && isGap(index - 1) && isGap(index + 1),
   );
   return isolated.length > 0 ? isolated : null;
-}
-
-function formatTick(tick: number): string {
-  const size = Math.abs(tick);
-  const rounded = +tick.toPrecision(7);
-  if (size !== 0 && (size < 1e-3 || size >= 1e7)) return rounded.toExponential();
-  return rounded.toLocaleString('en-US', { maximumSignificantDigits: 7 });
 }

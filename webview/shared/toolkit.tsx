@@ -25,7 +25,7 @@ provideVSCodeDesignSystem().register(
 );
 
 function element(name: string, props: Record<string, unknown>, ...children: ComponentChildren[]): VNode {
-  return h(`vscode-${name}`, props, ...children) as VNode;
+  return h(`vscode-${name}`, props, ...children);
 }
 
 /** A codicon. With a `label` it is announced; without, it is decoration. */
