@@ -85,10 +85,16 @@ export class PanelSession {
         this.abortRequests();
         this.listening = this.unshown = true;
         this.stale = this.roundInFlight = false;
-        return this.flush();
+        {
+          this.flush();
+          return;
+        }
       case 'settled':
         this.roundInFlight = false;
-        return this.flush();
+        {
+          this.flush();
+          return;
+        }
       case 'request':
         return this.answer(message);
       case 'cancel':

@@ -109,7 +109,7 @@ export class Shell {
   }
 
   /** Disposes of these when the extension ends. */
-  own(...disposables: vscode.Disposable[]): void {
+  own(...disposables: { dispose(): unknown }[]): void {
     this.context.subscriptions.push(...disposables);
   }
 }

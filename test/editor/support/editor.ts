@@ -224,6 +224,8 @@ export class Editor {
 
   /** Writes `build/screenshots/NAME-THEME.png` for each theme, and leaves the dark one on. */
   async screenshots(name, themes = ['dark', 'light']) {
+    // Away from anything that would show a tooltip.
+    await this.page.mouse.move(24, 600);
     for (const kind of themes) {
       await this.theme(kind);
       // Panels get the theme a little later than the window. Nothing is asserted about the pictures.
