@@ -20,7 +20,7 @@ const forbid = (regex, message) => ({ regex, message });
 const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
 const layersOtherThan = (allowed) =>
   forbid(
-    `^(\\.\\./)+(extension/)?(${LAYERS.filter((layer) => !allowed.includes(layer)).join('|')})(/|$)`,
+    `^(\\.\\./)+(extension/)?(${LAYERS.filter((layer) => !allowed.includes(layer)).join('|')})/`,
     'Imports run one way: see docs/architecture.md.',
   );
 const NO_VSCODE = forbid('^vscode$', 'Only extension/editor imports vscode.');
@@ -55,7 +55,7 @@ export default defineConfig(
       ...(PURE.includes(layer) ? [NO_NODE] : []),
     ),
   })),
-  { files: ['extension/protocol.ts', 'extension/protocol/**'], rules: restrict(...WEBVIEW) },
+  { files: ['extension/protocol/**'], rules: restrict(...WEBVIEW) },
   { files: ['webview/**/*.{ts,tsx}'], rules: restrict(...WEBVIEW, NO_TOOLKIT) },
   { files: ['webview/shared/toolkit.{ts,tsx}'], rules: restrict(...WEBVIEW) },
 );

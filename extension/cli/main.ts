@@ -5,11 +5,18 @@ import { registerBuffers } from './buffers';
 import { registerDiff } from './diff';
 import { registerDoctor } from './doctor';
 import { registerObjects } from './objects';
+import { say } from './output';
 import { registerReductions } from './reductions';
 import { registerReport } from './report';
 import { registerRun } from './run';
 
 const EXIT_CANNOT_PROCEED = 2;
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') say(`Cannot write the output: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT_CANNOT_PROCEED);
+});
 
 const program = new Command('rankscope')
   .description('Run an unmodified MPI or OpenCL job and inspect its buffers, handles and reductions.')
@@ -29,6 +36,7 @@ program.parseAsync().catch((error: unknown) => {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_CANNOT_PROCEED;
     return;
   }
-  console.error('rankscope:', error instanceof UserError ? error.message : error);
+  if (error instanceof UserError) say(error.message);
+  else console.error('rankscope:', error);
   process.exitCode = EXIT_CANNOT_PROCEED;
 });

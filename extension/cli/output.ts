@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 
 /** Writes to standard output, waiting for a slow reader so that a long listing does not pile up in memory. */
-export async function print(text: string): Promise<void> {
+export async function print(text: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 

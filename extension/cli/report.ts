@@ -1,5 +1,170 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { createAnalyser } from '../analysis/analyser';
+import type { CheckResult } from '../analysis/check';
+import { describeActivity } from '../model/activity';
+import type { Severity } from '../model/finding';
+import type { JobSnapshot, Process } from '../model/job';
+import { formatRanks } from '../model/rank-set';
+import type { Recording } from '../model/recording';
+import { callsByName, summariseSites } from '../model/totals';
+import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
+import { openRecording } from '../recording/recording';
+import { printJson, printLines, table } from './output';
+import { describeFindings } from './summary';
+
+const SITES_SHOWN = 20;
+const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
+  error: ['error'],
+  warning: ['error', 'warning'],
+};
+
+interface ReportFlags {
+  readonly json?: true;
+  readonly allSites?: true;
+  readonly failOn?: keyof typeof FAILING;
+}
 
 export function registerReport(program: Command): void {
-  program.command('report');
+  program
+    .command('report')
+    .description("show a recording's ranks, call sites and findings")
+    .argument('<dir>', 'the recording')
+    .option('--json', 'print JSON')
+    .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
+    .addOption(
+      new Option('--fail-on <severity>', 'exit 1 if there is a finding this severe').choices(
+        Object.keys(FAILING),
+      ),
+    )
+    .action(async (directory: string, flags: ReportFlags) => {
+      const recording = await openRecording(directory);
+      const result = await createAnalyser(recording)();
+      // Reading buffers for the checks may have met damage, which the next snapshot reports.
+      const job = await recording.refresh();
+      const failing = flags.failOn ? FAILING[flags.failOn] : [];
+      if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
+      if (flags.json) await printJson(toJson(job, result));
+      else await printLines(toText(recording, result, flags.allSites ? Infinity : SITES_SHOWN));
+    });
+}
+
+function toJson(job: JobSnapshot, { findings, unchecked }: CheckResult): object {
+  return {
+    complete: job.complete,
+    exitCode: job.description.end?.exitCode ?? null,
+    dropped: job.dropped,
+    cut: job.cut,
+    phase: job.phase,
+    capture: job.description.capture,
+    command: job.description.command,
+    gaps: job.gaps,
+    unchecked,
+    ranks: job.processes.map(rankToJson),
+    findings: findings.map(({ kind, severity, ranks, message, locations }) => ({
+      kind,
+      severity,
+      ranks,
+      message,
+      locations,
+    })),
+  };
+}
+
+function rankToJson(process: Process): object {
+  const { rank, world, host, pid, state, exitCode, mpi } = process;
+  return {
+    rank,
+    world,
+    host,
+    pid,
+    state,
+    exitCode,
+    library: mpi?.library ?? null,
+    calls: Object.fromEntries([...callsByName(process)].sort(([a], [b]) => a.localeCompare(b, 'en'))),
+    current: process.currentCalls.map(({ site, peer, tag, polling }) => ({
+      call: site.call,
+      location: site.location,
+      peer,
+      tag,
+      polling,
+    })),
+    pending: process.pendingRequests.map(({ site, peer, tag }) => ({
+      call: site.call,
+      location: site.location,
+      peer,
+      tag,
+    })),
+    sites: process.sites.map(({ site, ...totals }) => ({
+      call: site.call,
+      location: site.location,
+      ...totals,
+    })),
+  };
+}
+
+function toText(recording: Recording, result: CheckResult, mostSites: number): string[] {
+  const job = recording.snapshot;
+  const findings = describeFindings(job, result);
+  const sections = [
+    [job.description.command.join(' '), describeJob(job), ...job.gaps],
+    job.processes.length > 0 ? rankTable(job) : [],
+    job.processes.length > 0 ? siteTable(job, mostSites) : [],
+    [...describeSampling(job), ...recording.symbolProblems, ...result.unchecked],
+    findings.length > 0 ? findings : ['No findings.'],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+function describeJob({ description: { end, startedAt }, phase, processes }: JobSnapshot): string {
+  const libraries = new Set(processes.flatMap(({ mpi }) => mpi?.library ?? []));
+  const outcome = end
+    ? `exit code ${end.exitCode} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
+    : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
+  return [countOf(processes.length, 'rank'), ...libraries, outcome].join(', ');
+}
+
+function rankTable({ processes }: JobSnapshot): string[] {
+  const severalWorlds = processes.some(({ world }) => world > 0);
+  const rows = processes.map((process) => [
+    severalWorlds ? `${process.world}/${process.rank}` : `${process.rank}`,
+    process.host,
+    `${process.pid}`,
+    formatCount(process.sites.reduce((sum, { calls }) => sum + calls, 0)),
+    describeActivity(process),
+  ]);
+  return table(
+    [[severalWorlds ? 'World/rank' : 'Rank', 'Host', 'Pid', 'Calls', 'State'], ...rows],
+    [0, 2, 3],
+  );
+}
+
+function siteTable({ processes }: JobSnapshot, most: number): string[] {
+  const sites = summariseSites(processes);
+  const bytes = (count: number): string => (count > 0 ? formatBytes(count) : '');
+  const rows = sites
+    .slice(0, most)
+    .map((row) => [
+      row.site.call,
+      placeOf(row.site),
+      formatRanks(row.ranks),
+      formatCount(row.calls),
+      bytes(row.bytesSent),
+      bytes(row.bytesReceived),
+      formatSeconds(row.seconds),
+    ]);
+  const rest = sites.length - rows.length;
+  return [
+    ...table([['Call', 'Where', 'Ranks', 'Calls', 'Sent', 'Received', 'Time'], ...rows], [3, 4, 5, 6]),
+    ...(rest > 0 ? [`… and ${countOf(rest, 'more call site')}; --all-sites lists them.`] : []),
+  ];
+}
+
+function describeSampling({ dropped, cut }: JobSnapshot): string[] {
+  if (dropped + cut === 0) return [];
+  return [
+    `Counts are exact, but ${countOf(dropped, 'call')} left no history and ${countOf(cut, 'buffer')} ` +
+      'kept only their start. "--capture full" keeps everything.',
+  ];
 }

@@ -15,7 +15,7 @@ export interface Capture {
   readonly callId: number;
   /** The call that named the buffer: `MPI_Irecv` or `MPI_Recv_init`, never `MPI_Wait` or `MPI_Start`. */
   readonly site: CallSite;
-  /** This was the n-th call from its site in this process, from 1. */
+  /** This was the n-th call from its site on its thread, or the n-th start of its request, from 1. */
   readonly callNumber: number;
   readonly direction: Direction;
   /** When the call began, in seconds since the job started. */
@@ -60,6 +60,8 @@ export interface CaptureQuery {
   readonly communicator?: Communicator;
   /** Inclusive. */
   readonly sequences?: { readonly from: number; readonly to: number };
+  /** Only captures whose `time` is this or later. */
+  readonly since?: number;
   /** Only the capture with this `Capture.id`; give its process too. */
   readonly id?: number;
   readonly newestFirst?: boolean;

@@ -1,3 +1,4 @@
+import type { Datatype } from './datatype';
 import type { CodeAddress, CodeSymbol } from './source';
 
 export type CaptureMode = 'sampled' | 'full';
@@ -89,6 +90,7 @@ export interface FactLog {
   about(topic: string): readonly Fact[];
   /** Facts name a site by its number in the process. */
   site(id: number): CallSite | undefined;
+  datatype(id: number): Datatype | undefined;
 }
 
 export interface MpiIdentity {
@@ -101,7 +103,7 @@ export interface MpiIdentity {
 }
 
 export interface CallSite extends CodeSymbol {
-  /** The same in every process that runs the same code. */
+  /** The same in every process, and for all calls of one function on one source line. */
   readonly key: string;
   /** `MPI_Send`, `clEnqueueNDRangeKernel`. */
   readonly call: string;

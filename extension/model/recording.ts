@@ -6,6 +6,8 @@ export interface Recording {
   readonly directory: string;
   /** As of the last refresh. Queries see the same moment. */
   readonly snapshot: JobSnapshot;
+  /** Why some source locations are missing, each as a cause and its remedy. */
+  readonly symbolProblems: readonly string[];
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;

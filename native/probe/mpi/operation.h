@@ -20,6 +20,7 @@ struct Operation {
   Kind kind = kPointToPoint;
   Communicator* communicator = nullptr;
   const Operator* op = nullptr;
+  MPI_Op op_handle;
   Subject subject;
   int32_t source = format::kNoPeer;  // Of the receive, which in an exchange is not the subject's peer.
   int32_t source_tag = format::kNoTag;
@@ -41,6 +42,7 @@ struct Operation {
   }
 
   RANKSCOPE_INLINE void Apply(MPI_Op handle) {
+    op_handle = handle;
     op = FindOperator(handle);
     if (op != nullptr) subject.op = op->fact_id;
   }

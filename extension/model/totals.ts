@@ -1,0 +1,40 @@
+import type { CallSite, CallTotals, Process } from './job';
+
+export const NO_TOTALS: CallTotals = { calls: 0, bytesSent: 0, bytesReceived: 0, seconds: 0 };
+
+export function addTotals(a: CallTotals, b: CallTotals): CallTotals {
+  return {
+    calls: a.calls + b.calls,
+    bytesSent: a.bytesSent + b.bytesSent,
+    bytesReceived: a.bytesReceived + b.bytesReceived,
+    seconds: a.seconds + b.seconds,
+  };
+}
+
+export interface SiteSummary extends CallTotals {
+  readonly site: CallSite;
+  readonly ranks: readonly number[];
+}
+
+/** Each call site's totals over the given processes, the slowest first. */
+export function summariseSites(processes: readonly Process[]): SiteSummary[] {
+  const sites = new Map<string, { site: CallSite; ranks: number[]; totals: CallTotals }>();
+  for (const process of processes) {
+    for (const own of process.sites) {
+      const entry = sites.get(own.site.key) ?? { site: own.site, ranks: [], totals: NO_TOTALS };
+      sites.set(own.site.key, entry);
+      entry.ranks.push(process.rank);
+      entry.totals = addTotals(entry.totals, own);
+    }
+  }
+  return [...sites.values()]
+    .map(({ site, ranks, totals }) => ({ site, ranks, ...totals }))
+    .sort((a, b) => b.seconds - a.seconds);
+}
+
+export function callsByName(process: Process): Map<string, number> {
+  const calls = new Map<string, number>();
+  for (const { site, calls: count } of process.sites)
+    calls.set(site.call, (calls.get(site.call) ?? 0) + count);
+  return calls;
+}

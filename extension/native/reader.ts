@@ -1,0 +1,110 @@
+import { loadAddon } from './installation';
+
+/** The addon's view of a recording; native/addon/reader/to_javascript.cpp builds these shapes. */
+export interface NativeReader {
+  refresh(): Promise<{ readonly running: boolean; readonly processes: readonly RawProcess[] }>;
+  find(query: RawQuery): Promise<RawPage>;
+  payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
+  watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
+}
+
+export interface RawProcess {
+  readonly process: number;
+  readonly pid: number;
+  readonly startTime: number;
+  readonly alive: boolean;
+  readonly exited: boolean;
+  readonly exitCode: number;
+  readonly stopErrno: number;
+  readonly evictedCalls: number;
+  readonly cutCaptures: number;
+  readonly threads: readonly RawThread[];
+  /** Rows for `readCalls`. */
+  readonly requests: Float64Array;
+  /** Whole lines of JSON. */
+  readonly newFacts: Uint8Array;
+  readonly damage: readonly string[];
+}
+
+export interface RawThread {
+  readonly threadId: number;
+  readonly thinned: number;
+  /** Rows for `readCounters`. */
+  readonly counters: Float64Array;
+  /** These two number a counter from 1; 0 is none. */
+  readonly currentCounter: number;
+  readonly pollCounter: number;
+  readonly lastPollTime: number;
+  /** One row for `readCalls`, or none. */
+  readonly current: Float64Array;
+}
+
+export interface RawQuery {
+  readonly processes: readonly { process: number; sites?: readonly number[]; communicator?: number }[];
+  readonly receive?: boolean;
+  readonly id?: number;
+  readonly firstSequence?: number;
+  readonly lastSequence?: number;
+  readonly since: number;
+  readonly newestFirst: boolean;
+  readonly skip: number;
+  readonly limit: number;
+}
+
+export interface RawPage {
+  readonly total: number;
+  /** Rows for `readCaptures`. Each takes its `blockCount` rows and `leadingSize` bytes from the other two. */
+  readonly captures: Float64Array;
+  readonly blocks: Float64Array;
+  readonly leadingBytes: Uint8Array;
+}
+
+export const NO_PEER = -1;
+export const ANY_PEER = -2;
+export const NO_TAG = -(2 ** 31);
+
+const CALL = ['site', 'communicator', 'peer', 'tag', 'sequence', 'time'] as const;
+const COUNTER = ['site', 'peer', 'calls', 'bytesSent', 'bytesReceived', 'seconds'] as const;
+const BLOCK = ['peer', 'datatype', 'count', 'displacement'] as const;
+const CAPTURE = [
+  ...CALL,
+  ...(['process', 'id', 'callId', 'callNumber', 'operator', 'receive', 'inPlace'] as const),
+  ...([
+    'addressHigh',
+    'addressLow',
+    'datatype',
+    'size',
+    'capturedSize',
+    'blockCount',
+    'leadingSize',
+  ] as const),
+] as const;
+
+type Row<Columns extends readonly string[]> = Readonly<Record<Columns[number], number>>;
+export type RawCall = Row<typeof CALL>;
+export type RawCounter = Row<typeof COUNTER>;
+export type RawBlock = Row<typeof BLOCK>;
+export type RawCapture = Row<typeof CAPTURE>;
+
+function rowsOf<Columns extends readonly string[]>(
+  columns: Columns,
+): (numbers: Float64Array) => Row<Columns>[] {
+  return (numbers) =>
+    Array.from({ length: numbers.length / columns.length }, (_, index) => {
+      const row: Record<string, number> = {};
+      columns.forEach((name, column) => (row[name] = numbers[index * columns.length + column] ?? 0));
+      return row as Row<Columns>;
+    });
+}
+
+export const readCalls = rowsOf(CALL);
+export const readCounters = rowsOf(COUNTER);
+export const readBlocks = rowsOf(BLOCK);
+export const readCaptures = rowsOf(CAPTURE);
+
+export function openNativeReader(directory: string, lockFile: string, startedAt: Date): NativeReader {
+  const addon = loadAddon('rankscope') as {
+    RecordingReader: new (directory: string, lockFile: string, startNanoseconds: number) => NativeReader;
+  };
+  return new addon.RecordingReader(directory, lockFile, startedAt.getTime() * 1e6);
+}

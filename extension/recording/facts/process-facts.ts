@@ -1,0 +1,163 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import * as v from 'valibot';
+import type { Datatype } from '../../model/datatype';
+import type { CallSite, Communicator, Fact, FactLog, Operator } from '../../model/job';
+import type { CodeAddress } from '../../model/source';
+import { messageOf } from '../../model/user-error';
+import type { SymbolStore } from '../symbols';
+import { DatatypeTable } from './datatype-table';
+import type { RankLists } from './rank-lists';
+import { CORE_FACT, CORE_KINDS, type CoreFact, type FactOf } from './schemas';
+
+const FACTS_BETWEEN_BREATHS = 2000;
+
+/** All that one process's facts have said so far. */
+export class ProcessFacts implements FactLog {
+  identity: FactOf<'process'> | undefined;
+  starting: FactOf<'mpi.starting'> | undefined;
+  joined: FactOf<'mpi.joined'> | undefined;
+  readonly failures = new Set<string>();
+  readonly unlisted = new Set<string>();
+  readonly damage = new Set<string>();
+  readonly sites = new Map<number, CallSite>();
+  readonly operators = new Map<number, Operator>();
+  readonly communicators = new Map<number, Communicator>();
+  readonly communicatorNumbers = new Map<string, number>();
+  private readonly datatypes = new DatatypeTable();
+  private readonly others: Fact[] = [];
+  private readonly topics = new Map<string, { facts: Fact[]; searched: number }>();
+
+  constructor(
+    private readonly symbols: SymbolStore,
+    private readonly rankLists: RankLists,
+  ) {}
+
+  about(topic: string): readonly Fact[] {
+    const found = this.topics.get(topic) ?? { facts: [], searched: 0 };
+    this.topics.set(topic, found);
+    const prefix = `${topic}.`;
+    for (const fact of this.others.slice(found.searched)) {
+      if (fact.fact === topic || fact.fact.startsWith(prefix)) found.facts.push(fact);
+    }
+    found.searched = this.others.length;
+    return found.facts;
+  }
+
+  site(id: number): CallSite | undefined {
+    return this.sites.get(id);
+  }
+
+  datatype(id: number): Datatype | undefined {
+    return this.datatypes.get(id);
+  }
+
+  async read(lines: Uint8Array): Promise<void> {
+    const bytes = Buffer.from(lines.buffer, lines.byteOffset, lines.length);
+    for (let start = 0; start < bytes.length;) {
+      if (start > 0) await breathe();
+      const core: CoreFact[] = [];
+      const others: Fact[] = [];
+      for (let parsed = 0; parsed < FACTS_BETWEEN_BREATHS && start < bytes.length; parsed++) {
+        const end = bytes.indexOf('\n', start) + 1 || bytes.length;
+        this.tolerating(() => {
+          const fact = parseFact(bytes.toString('utf8', start, end));
+          if (CORE_KINDS.has(fact.fact)) core.push(parseCoreFact(fact));
+          else others.push(fact);
+        });
+        start = end;
+      }
+      const stacks = core.map(stackOf).filter((stack) => stack.length > 0);
+      if (stacks.length > 0) await this.symbols.resolve(stacks);
+      for (const fact of core) this.tolerating(() => this.apply(fact));
+      // Only now, so that nobody meets a fact before the site that it names.
+      this.others.push(...others);
+    }
+  }
+
+  private tolerating(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.damage.add(error instanceof SyntaxError ? 'a fact is not JSON' : messageOf(error));
+    }
+  }
+
+  private apply(fact: CoreFact): void {
+    switch (fact.fact) {
+      case 'process':
+        return void (this.identity = fact);
+      case 'mpi.starting':
+        return void (this.starting = fact);
+      case 'mpi.joined':
+        return void (this.joined = fact);
+      case 'failure':
+        return void this.failures.add(fact.message);
+      case 'unlisted':
+        return void this.unlisted.add(fact.what);
+      case 'site':
+        return void this.sites.set(fact.id, this.toSite(fact));
+      case 'datatype':
+        return this.datatypes.add(fact);
+      case 'operator':
+        return void this.operators.set(fact.id, this.toOperator(fact));
+      case 'communicator':
+        this.communicatorNumbers.set(fact.identity, fact.id);
+        return void this.communicators.set(fact.id, this.toCommunicator(fact));
+      case 'communicator.named':
+        return this.changeCommunicator(fact.id, { name: fact.name });
+      case 'communicator.freed':
+        return this.changeCommunicator(fact.id, { freed: true });
+    }
+  }
+
+  /** Copies of a call that the compiler made by inlining or unrolling share a key, since they share a line. */
+  private toSite({ call, frames }: FactOf<'site'>): CallSite {
+    const symbol = this.symbols.symbolOf(frames);
+    const place = symbol.location
+      ? `${symbol.location.file}:${symbol.location.line}`
+      : `${frames[0]?.module ?? ''}+${frames[0]?.offset ?? 0}`;
+    return { key: `${call}@${place}`, call, frames, ...symbol };
+  }
+
+  private toOperator(fact: FactOf<'operator'>): Operator {
+    if (!fact.entry) return { kind: 'predefined', name: fact.name };
+    const symbol = this.symbols.symbolOf(stackOf(fact));
+    const createdAt = this.sites.get(fact.site) ?? null;
+    return { kind: 'user', commutes: fact.commutes, entry: fact.entry, symbol, createdAt };
+  }
+
+  private toCommunicator(fact: FactOf<'communicator'>): Communicator {
+    return {
+      id: fact.identity,
+      name: fact.name,
+      members: this.rankLists.expand(fact.members),
+      remoteMembers: fact.remoteMembers ? this.rankLists.expand(fact.remoteMembers) : null,
+      cartesianDimensions: fact.grid ? this.rankLists.expand(fact.grid) : null,
+      createdAt: this.sites.get(fact.site) ?? null,
+      freed: false,
+    };
+  }
+
+  private changeCommunicator(id: number, change: Partial<Communicator>): void {
+    const communicator = this.communicators.get(id);
+    if (communicator) this.communicators.set(id, { ...communicator, ...change });
+  }
+}
+
+function parseFact(line: string): Fact {
+  const value = JSON.parse(line) as Partial<Fact> | null;
+  if (typeof value?.fact !== 'string') throw new Error('a fact has no kind');
+  return value as Fact;
+}
+
+function parseCoreFact(fact: Fact): CoreFact {
+  const result = v.safeParse(CORE_FACT, fact, { abortEarly: true });
+  if (!result.success) throw new Error(`a ${fact.fact} fact is malformed`);
+  return result.output;
+}
+
+function stackOf(fact: CoreFact): readonly CodeAddress[] {
+  if (fact.fact === 'site') return fact.frames;
+  // Symbols are looked up a byte before an address, as befits a return address.
+  return fact.fact === 'operator' && fact.entry ? [{ ...fact.entry, offset: fact.entry.offset + 1 }] : [];
+}

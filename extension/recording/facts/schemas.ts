@@ -1,0 +1,76 @@
+import * as v from 'valibot';
+import { COMBINERS } from '../../model/datatype';
+
+const integer = v.pipe(v.number(), v.safeInteger());
+const count = v.pipe(integer, v.minValue(0));
+const triples = v.pipe(
+  v.array(integer),
+  v.check((numbers) => numbers.length % 3 === 0),
+);
+const codeAddress = v.object({ module: v.string(), buildId: v.string(), offset: v.number() });
+const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
+  kind: Kind,
+  entries: Entries,
+): v.ObjectSchema<{ fact: v.LiteralSchema<Kind, undefined> } & Entries, undefined> =>
+  v.object({ fact: v.literal(kind), ...entries });
+
+/** The facts that the reader itself interprets. docs/recording-format.md explains each. */
+export const CORE_FACT = v.variant('fact', [
+  fact('process', { host: v.string(), executable: v.string() }),
+  fact('failure', { message: v.string() }),
+  fact('unlisted', { what: v.string() }),
+  fact('site', { id: count, call: v.string(), frames: v.array(codeAddress) }),
+  fact('mpi.starting', {
+    family: v.picklist(['openmpi', 'mpich']),
+    version: v.string(),
+    launcher: v.optional(
+      v.object({
+        family: v.picklist(['openmpi', 'pmi', 'slurm']),
+        size: count,
+        rank: count,
+        job: v.string(),
+      }),
+    ),
+  }),
+  fact('mpi.joined', { rank: count, size: count }),
+  fact('datatype', {
+    id: count,
+    name: v.string(),
+    size: count,
+    lowerBound: integer,
+    extent: integer,
+    combiner: v.optional(v.picklist(COMBINERS)),
+    repeat: v.optional(count, 1),
+    stride: v.optional(integer, 0),
+    blocks: triples,
+  }),
+  fact('operator', {
+    id: count,
+    name: v.optional(v.string(), ''),
+    entry: v.optional(codeAddress),
+    commutes: v.optional(v.boolean(), true),
+    site: v.optional(count, 0),
+  }),
+  fact('communicator', {
+    id: count,
+    identity: v.string(),
+    name: v.string(),
+    site: count,
+    members: triples,
+    remoteMembers: v.optional(triples),
+    grid: v.optional(triples),
+  }),
+  fact('communicator.named', { id: count, name: v.string() }),
+  fact('communicator.freed', { id: count }),
+]);
+
+export type CoreFact = v.InferOutput<typeof CORE_FACT>;
+export type FactOf<Kind extends CoreFact['fact']> = Extract<CoreFact, { fact: Kind }>;
+
+export const CORE_KINDS = new Set<string>(CORE_FACT.options.map(({ entries }) => entries.fact.literal));
+
+export function* inTriples(numbers: readonly number[]): Generator<[number, number, number]> {
+  for (let start = 0; start < numbers.length; start += 3) {
+    yield numbers.slice(start, start + 3) as [number, number, number];
+  }
+}

@@ -1,0 +1,172 @@
+import path from 'node:path';
+import type { Capture, CapturePage, CaptureQuery } from '../model/capture';
+import type { JobDescription, JobSnapshot, Process } from '../model/job';
+import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
+import type { Recording } from '../model/recording';
+import { messageOf, UserError } from '../model/user-error';
+import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
+import { readPage } from './capture-pages';
+import { ProcessFacts } from './facts/process-facts';
+import { RankLists } from './facts/rank-lists';
+import { JOB_LOCK_FILE, readManifest } from './manifest';
+import { snapshotProcess } from './process-snapshot';
+import { SymbolStore } from './symbols';
+
+/** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
+export async function openRecording(folder: string): Promise<Recording> {
+  const directory = path.resolve(folder);
+  const description = await readManifest(directory);
+  const symbols = await SymbolStore.open(directory);
+  const recording = new FolderRecording(directory, description, symbols);
+  await recording.refresh();
+  return recording;
+}
+
+interface Followed {
+  readonly facts: ProcessFacts;
+  readonly raw: RawProcess;
+  readonly process: Process;
+}
+
+class FolderRecording implements Recording {
+  snapshot: JobSnapshot;
+  private readonly reader: NativeReader;
+  private readonly rankLists = new RankLists();
+  private readonly followed = new Map<number, Followed>();
+  private processesById = new Map<number, Process>();
+  private readonly leadingBytes = new WeakMap<Capture, Uint8Array>();
+  private readonly watched = new Set<string>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly directory: string,
+    description: JobDescription,
+    private readonly symbols: SymbolStore,
+  ) {
+    const lockFile = path.join(directory, JOB_LOCK_FILE);
+    this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
+    this.snapshot = snapshotJob(description, true, []);
+  }
+
+  get symbolProblems(): readonly string[] {
+    return this.symbols.problems;
+  }
+
+  refresh(): Promise<JobSnapshot> {
+    return this.inTurn(async () => {
+      // The manifest is read first, so that the processes of an ended job are final, and again if the lock
+      // is free, since the end is written just before the lock is let go.
+      let description = await this.readDescription();
+      const { running, processes } = await this.reader.refresh();
+      if (!running && !description.end) description = await this.readDescription();
+      const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
+      for (const raw of processes) await this.follow(raw, now);
+      this.snapshot = snapshotJob(description, running, [...this.followed.values()].map(toRecord));
+      this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
+      return this.snapshot;
+    });
+  }
+
+  captures(query: CaptureQuery): Promise<CapturePage> {
+    return this.inTurn(async () => {
+      const page = await this.reader.find({
+        processes: this.select(query),
+        receive: query.direction && query.direction === 'receive',
+        id: query.id,
+        firstSequence: query.sequences?.from,
+        lastSequence: query.sequences?.to,
+        since: query.since ?? -Infinity,
+        newestFirst: query.newestFirst ?? false,
+        skip: query.skip ?? 0,
+        limit: query.limit,
+      });
+      const paged = readPage(page, (id) => {
+        const process = this.processesById.get(id);
+        const facts = this.followed.get(id)?.facts;
+        return process && facts && { process, facts };
+      });
+      for (const { capture, leadingBytes } of paged) this.leadingBytes.set(capture, leadingBytes);
+      return { total: page.total, captures: paged.map(({ capture }) => capture) };
+    });
+  }
+
+  async payload(capture: Capture, offset = 0, length = Infinity): Promise<Uint8Array | null> {
+    const end = Math.min(capture.capturedSize, offset + length);
+    const leading = this.leadingBytes.get(capture);
+    if (leading && end <= leading.length) return leading.slice(offset, end);
+    return this.explaining(this.reader.payload(capture.process.id, capture.id, offset, length));
+  }
+
+  watch(siteKey: string, watched: boolean): Promise<void> {
+    if (watched) this.watched.add(siteKey);
+    else this.watched.delete(siteKey);
+    return this.inTurn(async () => {
+      for (const { raw, facts } of this.followed.values()) {
+        if (raw.alive) await this.reader.watch(raw.process, siteNumbers(facts, new Set([siteKey])), watched);
+      }
+    });
+  }
+
+  isWatched(siteKey: string): boolean {
+    return this.watched.has(siteKey);
+  }
+
+  private async readDescription(): Promise<JobDescription> {
+    const { description } = this.snapshot;
+    return description.end ? description : readManifest(this.directory);
+  }
+
+  private async follow(raw: RawProcess, now: number): Promise<void> {
+    const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.rankLists);
+    const knownSites = facts.sites.size;
+    for (const fault of raw.damage) facts.damage.add(fault);
+    await facts.read(raw.newFacts);
+    const process = snapshotProcess(raw, facts, now);
+    this.followed.set(raw.process, { facts, process, raw: { ...raw, newFacts: new Uint8Array() } });
+    if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
+      await this.reader.watch(raw.process, siteNumbers(facts, this.watched), true);
+    }
+  }
+
+  private select({ processes, sites, communicator }: CaptureQuery): RawQuery['processes'] {
+    const siteKeys = sites && new Set(sites);
+    return [...new Set(processes ?? this.processesById.keys())].flatMap((process) => {
+      const facts = this.followed.get(process)?.facts;
+      const number = communicator && facts?.communicatorNumbers.get(communicator.id);
+      if (!facts || (communicator && number === undefined)) return [];
+      return [{ process, sites: siteKeys && siteNumbers(facts, siteKeys), communicator: number }];
+    });
+  }
+
+  /** A query must not meet a capture whose facts a refresh is still reading. */
+  private inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.explaining(this.queue.then(step));
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+
+  private explaining<T>(reading: Promise<T>): Promise<T> {
+    return reading.catch((error: unknown) => {
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        `The recording ${this.directory} is damaged or gone: ${messageOf(error)}.`,
+        'Copy it again from where it was made, or run the job again.',
+      );
+    });
+  }
+}
+
+function siteNumbers(facts: ProcessFacts, keys: ReadonlySet<string>): number[] {
+  return [...facts.sites].filter(([, site]) => keys.has(site.key)).map(([number]) => number);
+}
+
+function toRecord({ raw, facts, process }: Followed): ProcessRecord {
+  return {
+    process,
+    startTime: raw.startTime,
+    launch: facts.starting?.launcher?.job ?? '',
+    identified: facts.identity !== undefined,
+    unlisted: [...facts.unlisted],
+    damage: [...facts.damage],
+  };
+}

@@ -1,0 +1,136 @@
+#include "addon/reader/capture_store.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace rankscope::reader {
+namespace {
+
+using format::CaptureRecord;
+
+// Above every position in a history, and still exact as a double.
+constexpr uint64_t kRecentId = uint64_t{1} << 52;
+constexpr uint64_t kScanBytes = uint64_t{256} << 10;
+constexpr uint32_t kMostBlocks = 1 << 22;
+
+bool IsSound(const format::Buffer& buffer) {
+  return buffer.captured <= buffer.size && buffer.size < kRecentId &&
+         (buffer.direction == format::Direction::kSend || buffer.direction == format::Direction::kReceive);
+}
+
+void Check(const CaptureRecord& record) {
+  const uint64_t needed =
+      sizeof record + record.header.blocks * sizeof(format::Block) + record.buffer.captured;
+  if (record.header.kind != format::RecordKind::kCapture || record.header.blocks > kMostBlocks ||
+      !IsSound(record.buffer) || needed > record.header.size) {
+    throw Damage("a buffer in the history has impossible sizes");
+  }
+}
+
+uint64_t Clip(const format::Buffer& buffer, uint64_t offset, uint64_t length) {
+  return std::min(length, buffer.captured - std::min(offset, buffer.captured));
+}
+
+}  // namespace
+
+void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
+  const std::vector<Segment> before = std::exchange(segments_, history.ListSegments(history.Written()));
+  const auto was_evicted = [this](const Segment& old) {
+    return old.start < old.end && !SegmentAt(old.start);
+  };
+  if (std::any_of(before.begin(), before.end(), was_evicted)) {
+    index_.RemoveIf([this](uint64_t id) { return id < kRecentId && SegmentAt(id) == nullptr; });
+  }
+  for (const Segment& segment : segments_) {
+    try {
+      Scan(history, segment);
+    } catch (const Damage& fault) {
+      damage.emplace_back(fault.what());
+    }
+    scanned_ = std::max(scanned_, segment.end);
+  }
+}
+
+void CaptureStore::Scan(Journal& history, const Segment& segment) {
+  std::vector<uint8_t> window;
+  for (uint64_t position = std::max(scanned_, segment.start); position < segment.end;) {
+    window.resize(std::min(kScanBytes, segment.end - position));
+    if (!history.Read(segment, position, window.data(), window.size())) return;
+    const uint64_t window_start = position;
+    const uint64_t window_end = position + window.size();
+    do {
+      CaptureRecord record{};
+      memcpy(&record, &window[position - window_start],
+             std::min<uint64_t>(sizeof record, window_end - position));
+      const uint64_t size = record.header.size;
+      if (size < sizeof record.header || size % 8 != 0 || size > segment.end - position) {
+        throw Damage("a record in the history has an impossible length");
+      }
+      if (record.header.kind == format::RecordKind::kCapture) {
+        Check(record);
+        index_.Add(position, record.call, record.buffer.direction);
+      }
+      position += size;
+    } while (position + (window_end == segment.end ? 1 : sizeof(CaptureRecord)) <= window_end);
+  }
+}
+
+void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
+                             const std::vector<format::RecentCapture>& captures) {
+  constexpr uint64_t kSerials = uint64_t{1} << format::kOrdinalBits;
+  const uint64_t base = kRecentId + thread * kSerials;
+  for (auto old = recent_.lower_bound(base); old != recent_.end() && old->first < base + kSerials;) {
+    index_.Remove(old->second.call, old->second.buffer.direction, old->first);
+    old = recent_.erase(old);
+  }
+  for (const format::RecentCapture& capture : captures) {
+    const uint64_t id = base + first_serial++ % kSerials;
+    if (!IsSound(capture.buffer) || capture.buffer.captured > sizeof capture.bytes) {
+      throw Damage("a recent buffer has impossible sizes");
+    }
+    // A check may have moved it into the history after all.
+    if (index_.Has(capture.call, capture.buffer.direction)) continue;
+    recent_[id] = capture;
+    index_.Add(id, capture.call, capture.buffer.direction);
+  }
+}
+
+std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_t offset,
+                                          uint64_t length) const {
+  if (const auto found = recent_.find(id); found != recent_.end()) {
+    const auto& [call, buffer, bytes] = found->second;
+    const uint8_t* start = bytes + std::min(offset, buffer.captured);
+    return Capture{id, call, buffer, {}, {start, start + Clip(buffer, offset, length)}};
+  }
+
+  const Segment* segment = SegmentAt(id);
+  CaptureRecord record{};
+  if (segment == nullptr || !history.Read(*segment, id, &record, sizeof record)) return std::nullopt;
+  Check(record);
+  if (record.header.size > segment->end - id) throw Damage("a record runs past the end of its file");
+  Capture capture{id, record.call, record.buffer, std::vector<format::Block>(record.header.blocks),
+                  std::vector<uint8_t>(Clip(record.buffer, offset, length))};
+  const uint64_t blocks_size = capture.blocks.size() * sizeof(format::Block);
+  const auto read = [&](uint64_t at, void* destination, size_t size) {
+    return size == 0 || history.Read(*segment, id + sizeof record + at, destination, size);
+  };
+  const bool whole = read(0, capture.blocks.data(), blocks_size) &&
+                     read(blocks_size + offset, capture.bytes.data(), capture.bytes.size());
+  return whole ? std::optional(std::move(capture)) : std::nullopt;
+}
+
+uint64_t CaptureStore::missing_bytes() const {
+  uint64_t present = 0;
+  for (const Segment& segment : segments_) present += segment.end - segment.start;
+  return segments_.empty() ? 0 : segments_.back().end - present;
+}
+
+const Segment* CaptureStore::SegmentAt(uint64_t position) const {
+  const auto found =
+      std::partition_point(segments_.begin(), segments_.end(),
+                           [position](const Segment& segment) { return segment.end <= position; });
+  return found != segments_.end() && found->start <= position ? &*found : nullptr;
+}
+
+}  // namespace rankscope::reader

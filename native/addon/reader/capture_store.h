@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "addon/reader/capture_index.h"
+#include "addon/reader/journal.h"
+
+namespace rankscope::reader {
+
+struct Capture {
+  uint64_t id;
+  format::Call call;
+  format::Buffer buffer;
+  std::vector<format::Block> blocks;
+  std::vector<uint8_t> bytes;  // The range that was asked for.
+};
+
+// One process's captures: those in its history, by position, and its threads' recent ones.
+class CaptureStore {
+ public:
+  // Indexes what is new in the history, and forgets what was evicted. Damaged stretches are passed over and
+  // named in `damage`.
+  void Update(Journal& history, std::vector<std::string>& damage);
+
+  // `first_serial` numbers the first of `captures` among all that the thread has made.
+  void SetRecent(uint32_t thread, uint64_t first_serial, const std::vector<format::RecentCapture>& captures);
+
+  // With up to `length` of its bytes from `offset`. Nothing if it has been evicted.
+  std::optional<Capture> Load(Journal& history, uint64_t id, uint64_t offset, uint64_t length) const;
+
+  const CaptureIndex& index() const { return index_; }
+  uint64_t missing_bytes() const;
+
+ private:
+  void Scan(Journal& history, const Segment& segment);
+  const Segment* SegmentAt(uint64_t position) const;
+
+  CaptureIndex index_;
+  std::vector<Segment> segments_;
+  uint64_t scanned_ = 0;
+  std::map<uint64_t, format::RecentCapture> recent_;
+};
+
+}  // namespace rankscope::reader

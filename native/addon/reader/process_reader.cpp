@@ -1,0 +1,137 @@
+#include "addon/reader/process_reader.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace rankscope::reader {
+namespace {
+
+constexpr uint64_t kMostFactBytes = uint64_t{256} << 20;
+
+// One damaged file costs only what it held.
+template <class Read>
+void Tolerating(ProcessState& state, Read read) {
+  try {
+    read();
+  } catch (const Damage& fault) {
+    state.damage.emplace_back(fault.what());
+  }
+}
+
+}  // namespace
+
+ProcessReader::ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds)
+    : folder_(std::move(folder)), number_(number), job_start_nanoseconds_(job_start_nanoseconds) {}
+
+std::optional<ProcessState> ProcessReader::Refresh(bool job_running) {
+  if (finished_) return std::nullopt;
+  const File file(folder_ + "/" + format::kStateFile);
+  if (job_running && (file.Size() < sizeof(format::StateFile) || file.Read<uint64_t>(0) == 0))
+    return std::nullopt;
+
+  ProcessState state{};
+  state.process = number_;
+  // Asked first, so that all that is read of a dead process is final.
+  state.alive = file.IsLocked();
+  Tolerating(state, [&] { ReadHeader(file, state); });
+  finished_ = !state.alive || !state.damage.empty();
+  if (!state.damage.empty()) return state;
+
+  Tolerating(state, [&] { ReadHistory(state); });
+  recent_progress_.resize(state.header.threads);
+  for (uint32_t thread = 0; thread < state.header.threads; ++thread) {
+    Tolerating(state, [&] { state.threads.push_back(ReadThread(thread, state.alive)); });
+  }
+  Tolerating(state, [&] { ReadRequests(state); });
+  // Last, because everything else names facts that were written before it.
+  Tolerating(state, [&] { ReadFacts(state); });
+  return state;
+}
+
+void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
+  const auto header = file.Read<format::ProcessHeader>(0);
+  if (header.magic == 0) file.Reject("was never filled in");
+  if (header.magic != format::kMagic) file.Reject("is not a RankScope file");
+  if (header.version != format::kVersion) file.Reject("has format version " + std::to_string(header.version));
+  const bool plausible_tick = header.seconds_per_tick > 0 && header.seconds_per_tick < 1;
+  if (header.threads > format::kMaxThreads || header.request_slots > format::kMaxListedRequests ||
+      !plausible_tick || header.start_unix_nanoseconds < 0) {
+    file.Reject("has an impossible header");
+  }
+  state.header = header;
+  const double start = 1e-9 * static_cast<double>(header.start_unix_nanoseconds - job_start_nanoseconds_);
+  state.clock = {header.start_ticks, start, header.seconds_per_tick};
+}
+
+void ProcessReader::ReadHistory(ProcessState& state) {
+  if (captures_.index().empty()) capture_clock_ = state.clock;
+  Journal history(folder_, kHistory);
+  captures_.Update(history, state.damage);
+  if (!state.alive && captures_.missing_bytes() > state.header.evicted_bytes) {
+    throw Damage("part of the history is missing");
+  }
+}
+
+ThreadState ProcessReader::ReadThread(uint32_t number, bool alive) {
+  const File file(folder_ + "/" + format::kThreadPrefix + std::to_string(number));
+  ThreadState thread{file.Read<format::ThreadHeader>(0), {}, {}};
+  const format::ThreadHeader& header = thread.header;
+  if (header.counters > format::kMaxCounters) file.Reject("has an impossible header");
+
+  const auto call = file.Read<format::Call>(offsetof(format::ThreadFile, recent_calls) +
+                                            header.calls % format::kRecentCalls * sizeof(format::Call));
+  const auto later = file.Read<format::ThreadHeader>(0);
+  if (later.calls == header.calls && later.current_counter == header.current_counter && call.end == 0) {
+    thread.current = call;
+  }
+  thread.counters = file.ReadArray<format::Counter>(sizeof(format::ThreadFile), header.counters);
+
+  // Recent buffers are overwritten within microseconds, so they are taken only from a thread at rest.
+  std::optional<RecentProgress>& progress = recent_progress_[number];
+  const RecentProgress before = progress.value_or(RecentProgress{header.captures, 0});
+  progress = {header.captures, before.taken};
+  if (header.captures == before.taken || (alive && header.captures != before.seen)) return thread;
+  const auto ring = file.ReadArray<format::RecentCapture>(offsetof(format::ThreadFile, recent_captures),
+                                                          format::kRecentCaptures);
+  if (file.Read<format::ThreadHeader>(0).captures != header.captures) return thread;
+  // The oldest slot is the one that the thread writes next.
+  std::vector<format::RecentCapture> recent(std::min<uint64_t>(header.captures, format::kRecentCaptures - 1));
+  const uint64_t first = header.captures - recent.size() + 1;
+  for (size_t index = 0; index < recent.size(); ++index) recent[index] = ring[(first + index) % ring.size()];
+  captures_.SetRecent(number, first, recent);
+  progress->taken = header.captures;
+  return thread;
+}
+
+void ProcessReader::ReadRequests(ProcessState& state) const {
+  if (state.header.request_slots == 0) return;
+  const File file(folder_ + "/" + format::kRequestsFile);
+  const auto slots = file.ReadArray<format::Call>(0, state.header.request_slots);
+  // A slot that differs between two reads was being rewritten.
+  const auto again = file.ReadArray<format::Call>(0, state.header.request_slots);
+  for (size_t index = 0; index < slots.size(); ++index) {
+    if (slots[index].site != 0 && memcmp(&slots[index], &again[index], sizeof(format::Call)) == 0) {
+      state.requests.push_back(slots[index]);
+    }
+  }
+}
+
+void ProcessReader::ReadFacts(ProcessState& state) {
+  Journal facts(folder_, kFacts);
+  const uint64_t written = facts.Written();
+  if (written < facts_read_ || written > kMostFactBytes) throw Damage("the facts have an impossible length");
+  std::vector<uint8_t> bytes(written - facts_read_);
+  facts.Read({0, written}, facts_read_, bytes.data(), bytes.size());
+  state.new_facts = std::move(bytes);
+  facts_read_ = written;
+}
+
+void ProcessReader::SetWatched(uint32_t site, bool watched) const {
+  const File file(folder_ + "/" + format::kStateFile, true);
+  const uint8_t flag = watched ? 1 : 0;
+  if (site < format::kMaxSites && file.IsLocked())
+    file.Write(offsetof(format::StateFile, watched) + site, &flag, 1);
+}
+
+}  // namespace rankscope::reader

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "addon/reader/capture_store.h"
+
+namespace rankscope::reader {
+
+// Turns a process's ticks into seconds since the job started.
+struct Clock {
+  uint64_t start_ticks;
+  double start_seconds;
+  double seconds_per_tick;
+
+  double At(uint64_t ticks) const {
+    return start_seconds + static_cast<double>(static_cast<int64_t>(ticks - start_ticks)) * seconds_per_tick;
+  }
+};
+
+struct ThreadState {
+  format::ThreadHeader header;
+  std::vector<format::Counter> counters;
+  std::optional<format::Call> current;  // Unless it changed while it was read.
+};
+
+struct ProcessState {
+  uint32_t process;
+  bool alive;
+  format::ProcessHeader header;
+  Clock clock;
+  std::vector<ThreadState> threads;
+  std::vector<format::Call> requests;
+  std::vector<uint8_t> new_facts;
+  std::vector<std::string> damage;
+};
+
+// Follows one folder under processes/.
+class ProcessReader {
+ public:
+  ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds);
+
+  // Nothing while the process is still setting up its files, and once its final state has been returned.
+  std::optional<ProcessState> Refresh(bool job_running);
+  void SetWatched(uint32_t site, bool watched) const;
+
+  const std::string& folder() const { return folder_; }
+  const CaptureStore& captures() const { return captures_; }
+  // It stops following calibration at the first capture, so that a capture's time never changes.
+  const Clock& capture_clock() const { return capture_clock_; }
+
+ private:
+  void ReadHeader(const File& file, ProcessState& state) const;
+  ThreadState ReadThread(uint32_t number, bool alive);
+  void ReadRequests(ProcessState& state) const;
+  void ReadHistory(ProcessState& state);
+  void ReadFacts(ProcessState& state);
+
+  struct RecentProgress {
+    uint64_t seen;
+    uint64_t taken;
+  };
+
+  std::string folder_;
+  uint32_t number_;
+  int64_t job_start_nanoseconds_;
+  bool finished_ = false;
+  uint64_t facts_read_ = 0;
+  std::vector<std::optional<RecentProgress>> recent_progress_;
+  CaptureStore captures_;
+  Clock capture_clock_{};
+};
+
+}  // namespace rankscope::reader

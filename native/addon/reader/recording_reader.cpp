@@ -1,0 +1,113 @@
+#include "addon/reader/recording_reader.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+namespace rankscope::reader {
+namespace {
+
+// One range of an index, being walked from its oldest or its newest end.
+struct Cursor {
+  uint32_t process;
+  IndexRange range;
+  double time;
+  uint64_t id;
+};
+
+}  // namespace
+
+RecordingReader::RecordingReader(std::string folder, std::string lock_path, int64_t start_nanoseconds)
+    : folder_(std::move(folder)), lock_path_(std::move(lock_path)), start_nanoseconds_(start_nanoseconds) {}
+
+Refreshed RecordingReader::Refresh() {
+  const std::lock_guard lock(mutex_);
+  Refreshed result{File(lock_path_).IsLocked(), {}};
+  std::set<std::string> folders;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/" + format::kProcessesFolder)) {
+    if (entry.is_directory()) folders.insert(entry.path());
+  }
+  for (const std::string& folder : folders) {
+    if (known_folders_.insert(folder).second)
+      processes_.emplace_back(folder, processes_.size(), start_nanoseconds_);
+  }
+  for (ProcessReader& process : processes_) {
+    if (auto state = process.Refresh(result.running)) result.processes.push_back(std::move(*state));
+  }
+  return result;
+}
+
+Page RecordingReader::Find(const Query& query) {
+  const std::lock_guard lock(mutex_);
+  const auto comes_later = [&query](const Cursor& a, const Cursor& b) {
+    const auto order = [](const Cursor& c) { return std::tie(c.time, c.process, c.range.direction, c.id); };
+    return query.newest_first ? order(a) < order(b) : order(b) < order(a);
+  };
+  std::priority_queue<Cursor, std::vector<Cursor>, decltype(comes_later)> cursors(comes_later);
+  const auto offer = [&](uint32_t process, const IndexRange& range) {
+    if (range.begin == range.end) return;
+    const IndexEntry& next = query.newest_first ? range.end[-1] : *range.begin;
+    cursors.push({process, range, processes_[process].capture_clock().At(next.begin), next.id});
+  };
+
+  Page page{0, {}};
+  for (auto [process, filter] : query.processes) {
+    const ProcessReader& reader = processes_.at(process);
+    filter.too_early = [&](const IndexEntry& entry) {
+      return reader.capture_clock().At(entry.begin) < query.since;
+    };
+    for (const IndexRange& range : reader.captures().index().Find(filter)) {
+      page.total += range.end - range.begin;
+      offer(process, range);
+    }
+  }
+  for (uint64_t position = 0; !cursors.empty() && page.matches.size() < query.limit; ++position) {
+    Cursor cursor = cursors.top();
+    cursors.pop();
+    if (position >= query.skip) {
+      page.matches.push_back(
+          {cursor.process, processes_[cursor.process].capture_clock(), {cursor.id, {}, {}, {}, {}}});
+    }
+    if (query.newest_first) {
+      --cursor.range.end;
+    } else {
+      ++cursor.range.begin;
+    }
+    offer(cursor.process, cursor.range);
+  }
+  LoadMatches(page.matches);
+  return page;
+}
+
+// A process at a time, so that few files are open. Those evicted since the last refresh drop out.
+void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
+  std::map<uint32_t, std::vector<Match*>> by_process;
+  for (Match& match : matches) by_process[match.process].push_back(&match);
+  for (const auto& [process, own] : by_process) {
+    Journal history(processes_[process].folder(), kHistory);
+    for (Match* match : own) {
+      auto capture = processes_[process].captures().Load(history, match->capture.id, 0, kInlineBytes);
+      if (capture) match->capture = std::move(*capture);
+    }
+  }
+  const auto evicted = [](const Match& match) { return match.capture.call.site == 0; };
+  matches.erase(std::remove_if(matches.begin(), matches.end(), evicted), matches.end());
+}
+
+std::optional<Capture> RecordingReader::Load(uint32_t process, uint64_t id, uint64_t offset,
+                                             uint64_t length) {
+  const std::lock_guard lock(mutex_);
+  const ProcessReader& reader = processes_.at(process);
+  Journal history(reader.folder(), kHistory);
+  return reader.captures().Load(history, id, offset, length);
+}
+
+void RecordingReader::SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched) {
+  const std::lock_guard lock(mutex_);
+  for (const uint32_t site : sites) processes_.at(process).SetWatched(site, watched);
+}
+
+}  // namespace rankscope::reader

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "addon/reader/process_reader.h"
+
+namespace rankscope::reader {
+
+struct Refreshed {
+  bool running;
+  std::vector<ProcessState> processes;  // Those that may have changed.
+};
+
+struct Query {
+  std::vector<std::pair<uint32_t, IndexFilter>> processes;
+  double since;
+  bool newest_first;
+  uint64_t skip;
+  uint64_t limit;
+};
+
+struct Match {
+  uint32_t process;
+  Clock clock;
+  Capture capture;
+};
+
+struct Page {
+  uint64_t total;
+  std::vector<Match> matches;
+};
+
+// All the processes of one recording. Any thread may call it.
+class RecordingReader {
+ public:
+  // A buffer up to this size comes with its capture, which saves a round trip for each.
+  static constexpr uint64_t kInlineBytes = 256;
+
+  RecordingReader(std::string folder, std::string lock_path, int64_t start_nanoseconds);
+
+  Refreshed Refresh();
+  Page Find(const Query& query);
+  std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
+  void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
+
+ private:
+  void LoadMatches(std::vector<Match>& matches) const;
+
+  std::mutex mutex_;
+  std::string folder_;
+  std::string lock_path_;
+  int64_t start_nanoseconds_;
+  std::set<std::string> known_folders_;
+  std::deque<ProcessReader> processes_;
+};
+
+}  // namespace rankscope::reader

@@ -1,0 +1,15 @@
+#pragma once
+
+// The shapes here are declared in extension/native/reader.ts.
+
+#include <napi.h>
+
+#include "addon/reader/recording_reader.h"
+
+namespace rankscope::reader {
+
+Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed);
+Napi::Value PageToJavaScript(Napi::Env env, const Page& page);
+Napi::Value PayloadToJavaScript(Napi::Env env, const std::optional<Capture>& capture);
+
+}  // namespace rankscope::reader
