@@ -1,14 +1,24 @@
 import type * as vscode from 'vscode';
 import { registerBuffers } from './buffers/register';
+import { registerJobs } from './jobs/register';
+import type { Runner } from './jobs/runner';
 import { registerOpenCl } from './opencl/register';
 import { registerReductions } from './reductions/register';
 import { Shell } from './shell/shell';
 import { openSource } from './shell/source';
 
+let runner: Runner | undefined;
+
 export function activate(context: vscode.ExtensionContext): void {
   const shell = new Shell(context);
   shell.command('openSource', openSource);
+  runner = registerJobs(shell);
   registerBuffers(shell);
   registerReductions(shell);
   registerOpenCl(shell);
+}
+
+/** Jobs end with the host in any case; stopping them first lets their recordings say so. */
+export async function deactivate(): Promise<void> {
+  await runner?.stopAll();
 }

@@ -1,0 +1,116 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Job as Run, JobOptions } from '../../job/job';
+import { deleteRecording, listRecordings, pruneRecordings, setSaved } from '../../job/store';
+import type { JobDescription } from '../../model/job';
+import { openRecording } from '../../recording/recording';
+import type { Job } from '../shell/job';
+import type { Shell } from '../shell/shell';
+
+export type JobRequest = Pick<JobOptions, 'command' | 'cwd' | 'env' | 'name'> &
+  Partial<Pick<JobOptions, 'capture'>>;
+
+/** A recording that the Jobs tree lists. */
+export interface Entry {
+  readonly directory: string;
+  readonly description: JobDescription;
+  /** It lies in the workspace's own store, so RankScope may delete it. */
+  readonly stored: boolean;
+  saved: boolean;
+  /** Set once the recording is open. */
+  job?: Job;
+  /** Set while a job that this window started runs. */
+  run?: Run;
+  /** Set if this window started the job. */
+  request?: JobRequest;
+  terminal?: vscode.Terminal;
+}
+
+/** The workspace's recordings and those opened from elsewhere. Earlier ones are read only when asked for. */
+export class Library {
+  readonly root: string;
+  private readonly byDirectory = new Map<string, Entry>();
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly shell: Shell) {
+    const { storageUri, globalStorageUri } = shell.context;
+    this.root = path.join((storageUri ?? globalStorageUri).fsPath, 'recordings');
+    shell.own(
+      this.changes,
+      shell.onDidChangeJobs(() => this.adoptOpenJobs()),
+    );
+  }
+
+  /** Newest first. */
+  get entries(): Entry[] {
+    const startOf = ({ description }: Entry): number => Date.parse(description.startedAt);
+    return [...this.byDirectory.values()].sort((a, b) => startOf(b) - startOf(a));
+  }
+
+  entryOf(job: Job): Entry | undefined {
+    return this.byDirectory.get(job.recording.directory);
+  }
+
+  async load(): Promise<void> {
+    for (const { directory, description, saved } of await listRecordings(this.root)) {
+      this.enter(directory, description).saved = saved;
+    }
+    this.changes.fire();
+  }
+
+  enter(directory: string, description: JobDescription): Entry {
+    const stored = path.dirname(directory) === this.root;
+    const entry = this.byDirectory.get(directory) ?? { directory, description, stored, saved: false };
+    this.byDirectory.set(directory, entry);
+    return entry;
+  }
+
+  update(entry: Entry, changes: Partial<Entry>): void {
+    Object.assign(entry, changes);
+    this.changes.fire();
+  }
+
+  /** Makes a recording the active job, opening it if need be. */
+  async open(directory: string): Promise<Job> {
+    const opened = (): Job | undefined => this.byDirectory.get(directory)?.job;
+    let job = opened();
+    if (!job) {
+      const progress = { location: vscode.ProgressLocation.Window, title: 'Opening the recording' };
+      const recording = await vscode.window.withProgress(progress, () => openRecording(directory));
+      job = opened() ?? this.shell.add(recording);
+    }
+    this.shell.activate(job);
+    return job;
+  }
+
+  async save(entry: Entry, saved: boolean): Promise<void> {
+    await setSaved(entry.directory, saved);
+    this.update(entry, { saved });
+  }
+
+  async delete(entry: Entry): Promise<void> {
+    await deleteRecording(entry.directory);
+    this.forget(entry.directory);
+  }
+
+  async prune(keep: number): Promise<void> {
+    for (const directory of await pruneRecordings(this.root, keep)) this.forget(directory);
+  }
+
+  forget(directory: string): void {
+    const entry = this.byDirectory.get(directory);
+    this.byDirectory.delete(directory);
+    if (entry?.job) this.shell.close(entry.job);
+    entry?.terminal?.dispose();
+    this.changes.fire();
+  }
+
+  /** Any feature may open a recording. */
+  private adoptOpenJobs(): void {
+    for (const job of this.shell.jobs) {
+      this.enter(job.recording.directory, job.recording.snapshot.description).job = job;
+    }
+    this.changes.fire();
+  }
+}

@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { jobName } from '../../job/launch-line';
+import { type Job as Run, startJob } from '../../job/job';
+import { newRecordingPath } from '../../job/store';
+import { UserError } from '../../model/user-error';
+import type { Job } from '../shell/job';
+import type { Shell } from '../shell/shell';
+import type { JobRequest, Library } from './library';
+import { readSettings } from './settings';
+import { openTerminal } from './terminal';
+
+/** Until the terminal is on screen and tells its own. */
+const FIRST_SIZE = { columns: 120, rows: 30 };
+
+export function requireTrust(): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new UserError(
+    'RankScope starts no job in Restricted Mode.',
+    'If you trust this folder, say so with "Workspaces: Manage Workspace Trust".',
+  );
+}
+
+/** The one place where the editor starts jobs. */
+export class Runner {
+  constructor(
+    private readonly shell: Shell,
+    private readonly library: Library,
+    private readonly present: (job: Job) => void,
+  ) {}
+
+  async start(request: JobRequest): Promise<Run> {
+    requireTrust();
+    const settings = readSettings();
+    const name = request.name ?? jobName(request.command);
+    // First, so that the space is free for the new recording.
+    await this.shell.attempt(() => this.library.prune(settings.keepRecordings));
+    const run = await startJob({
+      ...request,
+      name,
+      capture: request.capture ?? settings.capture,
+      budgetMiB: settings.diskBudgetMiB ?? undefined,
+      directory: newRecordingPath(this.library.root, name),
+      streams: { terminal: FIRST_SIZE },
+    });
+    const entry = this.library.enter(run.directory, run.description);
+    const terminal = openTerminal(run);
+    terminal.show(true);
+    this.library.update(entry, { run, request, terminal });
+    void run.ended.then(() => this.library.update(entry, { run: undefined }));
+    // A recording that cannot be shown is no reason to end the user's job.
+    await this.shell.attempt(async () => this.present(await this.library.open(run.directory)));
+    return run;
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all(this.library.entries.flatMap(({ run }) => (run ? [run.stop()] : [])));
+  }
+}

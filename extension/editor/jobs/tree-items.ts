@@ -1,0 +1,105 @@
+import * as vscode from 'vscode';
+import { formatCommand } from '../../job/shell-line';
+import type { Process } from '../../model/job';
+import { countOf, placeOf } from '../../model/wording';
+import { ACTIVITIES, type Activity } from '../../protocol/job';
+import { activityOf, countFindings, detailOf, nameProcess, outcomeOf, statusOf, summaryOf } from './describe';
+import type { Entry } from './library';
+
+// Without arguments: those of an item that was just replaced are gone by the time its click arrives.
+const OPEN: vscode.Command = { command: 'rankscope.openTreeSelection', title: 'Open' };
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const COLORS: Record<Activity, string> = {
+  running: 'charts.green',
+  'in-call': 'charts.blue',
+  exited: 'descriptionForeground',
+  failed: 'errorForeground',
+  killed: 'errorForeground',
+  unknown: 'charts.yellow',
+};
+
+function item(fields: Partial<vscode.TreeItem>): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(''), fields);
+}
+
+function icon(name: string, color?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+}
+
+export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
+  const { job, description, stored, saved, run } = entry;
+  const snapshot = job?.recording.snapshot;
+  const outcome = snapshot ? summaryOf(snapshot) : outcomeOf(description, run ? 'running' : 'ended');
+  const started = new Date(description.startedAt);
+  const today = started.toDateString() === new Date().toDateString();
+  const when = started.toLocaleString(
+    vscode.env.language,
+    today ? { timeStyle: 'short' } : { dateStyle: 'medium' },
+  );
+  const running = job?.isRunning ?? run !== undefined;
+  const flags = [run && 'stoppable', !running && 'ended', !stored ? 'foreign' : saved ? 'saved' : 'unsaved'];
+  return item({
+    label: description.name,
+    description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
+    tooltip: [formatCommand(description.command), `in ${description.cwd}`, job?.failure]
+      .filter(Boolean)
+      .join('\n'),
+    iconPath: jobIcon(entry, outcome),
+    collapsibleState: !snapshot?.processes.length ? None : running || isNewest ? Expanded : Collapsed,
+    contextValue: ['job', job && 'open', ...flags].filter(Boolean).join(' '),
+    command: OPEN,
+  });
+}
+
+function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
+  if (!job) return icon('history');
+  const { errors, warnings } = countFindings(job.analysis);
+  if (job.failure || errors > 0 || outcome.startsWith('failed')) return icon('error', 'errorForeground');
+  if (job.isRunning) return icon('play-circle', COLORS.running);
+  if (warnings > 0) return icon('warning', 'editorWarning.foreground');
+  return icon(outcome === 'finished' ? 'pass' : 'stop-circle');
+}
+
+export function rangeItem(processes: readonly Process[]): vscode.TreeItem {
+  const [first, last] = [processes[0], processes.at(-1)];
+  const activities = processes.map(activityOf);
+  // The worst first, since the end of a row is often cut off.
+  const counts = Object.entries(ACTIVITIES)
+    .reverse()
+    .map(([activity, { label }]) => ({
+      label,
+      count: activities.filter((other) => other === activity).length,
+    }))
+    .filter(({ count }) => count > 0);
+  return item({
+    label:
+      first?.world === last?.world && first?.rank !== last?.rank
+        ? `Ranks ${first?.rank ?? 0}–${last?.rank ?? 0}`
+        : countOf(processes.length, 'process', 'processes'),
+    description: counts.map(({ label, count }) => `${count} ${label}`).join(', '),
+    iconPath: icon('layers'),
+    collapsibleState: Collapsed,
+  });
+}
+
+export function rankItem(process: Process): vscode.TreeItem {
+  const activity = activityOf(process);
+  const site = process.currentCalls[0]?.site;
+  const calls = process.currentCalls.map(
+    (call) => `${call.site.call} at ${placeOf(call.site)} ${detailOf(call)}`,
+  );
+  const where = `pid ${process.pid} on ${process.host}`;
+  const description = [statusOf(process), site && placeOf(site), where].filter(Boolean).join(' · ');
+  return item({
+    label: nameProcess(process),
+    description,
+    tooltip: [`${nameProcess(process)}: ${statusOf(process)}`, ...calls, where, process.executable].join(
+      '\n',
+    ),
+    accessibilityInformation: { label: `${nameProcess(process)}, ${description}` },
+    iconPath: icon(ACTIVITIES[activity].icon, COLORS[activity]),
+    collapsibleState: None,
+    contextValue: 'rank',
+    command: OPEN,
+  });
+}
