@@ -85,28 +85,39 @@ export class ProcessFacts implements FactLog {
   private apply(fact: CoreFact): void {
     switch (fact.fact) {
       case 'process':
-        return void (this.identity = fact);
+        this.identity = fact;
+        break;
       case 'mpi.starting':
-        return void (this.starting = fact);
+        this.starting = fact;
+        break;
       case 'mpi.joined':
-        return void (this.joined = fact);
+        this.joined = fact;
+        break;
       case 'failure':
-        return void this.failures.add(fact.message);
+        this.failures.add(fact.message);
+        break;
       case 'unlisted':
-        return void this.unlisted.add(fact.what);
+        this.unlisted.add(fact.what);
+        break;
       case 'site':
-        return void this.sites.set(fact.id, this.toSite(fact));
+        this.sites.set(fact.id, this.toSite(fact));
+        break;
       case 'datatype':
-        return this.datatypes.add(fact);
+        this.datatypes.add(fact);
+        break;
       case 'operator':
-        return void this.operators.set(fact.id, this.toOperator(fact));
+        this.operators.set(fact.id, this.toOperator(fact));
+        break;
       case 'communicator':
         this.communicatorNumbers.set(fact.identity, fact.id);
-        return void this.communicators.set(fact.id, this.toCommunicator(fact));
+        this.communicators.set(fact.id, this.toCommunicator(fact));
+        break;
       case 'communicator.named':
-        return this.changeCommunicator(fact.id, { name: fact.name });
+        this.changeCommunicator(fact.id, { name: fact.name });
+        break;
       case 'communicator.freed':
-        return this.changeCommunicator(fact.id, { freed: true });
+        this.changeCommunicator(fact.id, { freed: true });
+        break;
     }
   }
 

@@ -1,0 +1,66 @@
+// Prints the nanoseconds that one 8-byte message takes one way, then those of one 8-byte allreduce, each as
+// seen through the MPI interface and, in the same process, around any tool.
+//
+// Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
+// So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { kBatches = 60, kCallsInBatch = 4000 };
+
+struct entry_points {
+  __typeof__(&MPI_Send) send;
+  __typeof__(&MPI_Recv) receive;
+  __typeof__(&MPI_Allreduce) allreduce;
+};
+
+static int rank;
+
+static double ping_pong(const struct entry_points* mpi) {
+  double value = rank;
+  const double start = MPI_Wtime();
+  for (int call = 0; call < kCallsInBatch; call++) {
+    if (call % 2 == rank) {
+      mpi->send(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+    } else {
+      mpi->receive(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+  }
+  return MPI_Wtime() - start;
+}
+
+static double allreduce(const struct entry_points* mpi) {
+  double value = rank, sum = 0;
+  const double start = MPI_Wtime();
+  for (int call = 0; call < kCallsInBatch; call++)
+    mpi->allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return MPI_Wtime() - start;
+}
+
+static void compare(double (*work)(const struct entry_points*), const struct entry_points* direct) {
+  const struct entry_points usual = {MPI_Send, MPI_Recv, MPI_Allreduce};
+  double direct_seconds = 0, usual_seconds = 0;
+  work(direct);
+  for (int batch = 0; batch < kBatches; batch++) {
+    direct_seconds += work(direct);
+    usual_seconds += work(&usual);
+  }
+  const double to_nanoseconds = 1e9 / kBatches / kCallsInBatch;
+  if (rank == 0)
+    printf("latency %.1f %.1f\n", direct_seconds * to_nanoseconds, usual_seconds * to_nanoseconds);
+}
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  void* library = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
+  if (library == NULL) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  const struct entry_points direct = {dlsym(library, "PMPI_Send"), dlsym(library, "PMPI_Recv"),
+                                      dlsym(library, "PMPI_Allreduce")};
+  compare(ping_pong, &direct);
+  compare(allreduce, &direct);
+  return MPI_Finalize();
+}
