@@ -1,5 +1,98 @@
 import type { Command } from 'commander';
+import type { Process } from '../model/job';
+import { infoOf, stateOf, titleOf, traitsOf } from '../model/opencl/describe';
+import type { Family, OpenClObject } from '../model/opencl/object';
+import { outlineOf } from '../model/opencl/outline';
+import { ObjectRegistry } from '../model/opencl/registry';
+import { countOf, formatCount, placeOf } from '../model/wording';
+import { openRecording } from '../recording/recording';
+import { printJsonArray, printLines, say, table } from './output';
+
+interface Options {
+  readonly json?: boolean;
+  readonly alive?: boolean;
+}
+
+interface Owner {
+  readonly process: Process;
+  readonly registry: ObjectRegistry;
+}
 
 export function registerObjects(program: Command): void {
-  program.command('objects');
+  program
+    .command('objects')
+    .description("List each rank's OpenCL objects, with handles, reference counts and creation lines.")
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print every object as JSON')
+    .option('--alive', 'leave out released objects')
+    .action(listObjects);
+}
+
+async function listObjects(directory: string, { json = false, alive = false }: Options): Promise<void> {
+  const { snapshot } = await openRecording(directory);
+  const owners = snapshot.processes
+    .map((process) => {
+      const registry = new ObjectRegistry();
+      registry.update(process.facts);
+      return { process, registry };
+    })
+    .filter(({ registry }) => registry.version > 0);
+
+  if (json) await printJsonArray(jsonObjects(owners, !alive));
+  else if (owners.length === 0) await printLines(['No OpenCL object was observed.']);
+  else for (const owner of owners) await printLines(describeOwner(owner, !alive));
+
+  for (const { process, registry } of owners) {
+    for (const omission of registry.omissions) say(`Rank ${process.rank}: ${omission}`);
+  }
+  if (snapshot.phase === 'running') say('The job is still running.');
+  else snapshot.gaps.forEach(say);
+}
+
+function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable<unknown> {
+  for (const [index, { process, registry }] of owners.entries()) {
+    // Serial ids repeat from process to process, and so can ranks.
+    const idOf = ({ id }: OpenClObject): string => `${index}:${id}`;
+    for (const object of registry.objects) {
+      if (!object.alive && !withReleased) continue;
+      yield {
+        id: idOf(object),
+        rank: process.rank,
+        kind: object.kind,
+        handle: object.handleText,
+        parent: object.parent && idOf(object.parent),
+        refCount: object.refCount,
+        alive: object.alive,
+        location: object.site?.location ?? null,
+        info: infoOf(object),
+      };
+    }
+  }
+}
+
+function describeOwner({ process, registry }: Owner, withReleased: boolean): string[] {
+  const { alive, released } = registry.totals;
+  const heading = ['Object', 'Handle', 'State', 'Created at', 'Properties'];
+  return [
+    `Rank ${process.rank} (pid ${process.pid}): ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
+    ...table([heading, ...rowsOf(registry.roots, withReleased, '')]).map((line) => `  ${line}`),
+    '',
+  ];
+}
+
+function* rowsOf(family: Family | null, withReleased: boolean, indent: string): Iterable<string[]> {
+  for (const entry of outlineOf(family, withReleased)) {
+    if ('object' in entry) {
+      const { object } = entry;
+      const place = object.site ? placeOf(object.site) : '';
+      yield [indent + titleOf(object), object.handleText, stateOf(object), place, traitsOf(object)];
+      yield* rowsOf(object.children, withReleased, `${indent}  `);
+    } else {
+      const { title, site, alive } = entry.group;
+      const state = alive === 0 ? 'released' : `${formatCount(alive)} alive`;
+      yield [indent + title, '', state, site ? placeOf(site) : '', site?.call ?? ''];
+      // Whatever still lives under a member, a leak for one, must not vanish in the count.
+      for (const member of entry.group.members()) yield* rowsOf(member.children, false, `${indent}  `);
+    }
+  }
 }
