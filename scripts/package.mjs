@@ -5,11 +5,17 @@ import { parseArgs } from 'node:util';
 import { build } from './lib/build.mjs';
 import { dependency, main, ROOT, run, ScriptError } from './lib/shell.mjs';
 
-const NATIVE_PARTS = ['rankscope.node', 'rankscope-supervisor'];
+const NATIVE_PARTS = [
+  'rankscope.node',
+  'symbols.node',
+  'rankscope-supervisor',
+  'librankscope.so',
+  ...['core', 'openmpi', 'mpich', 'opencl'].map((part) => `librankscope-${part}.so`),
+];
 
 await main(() => {
   const { values } = parseArgs({ options: { 'no-build': { type: 'boolean' }, out: { type: 'string' } } });
-  if (!values['no-build']) build();
+  if (!values['no-build']) build('package');
   const missing = NATIVE_PARTS.filter((part) => !existsSync(path.join(ROOT, 'dist', 'native', part)));
   if (missing.length > 0) {
     throw new ScriptError(

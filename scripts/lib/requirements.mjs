@@ -5,8 +5,12 @@ const BUILD = {
   'build-essential': 'c++',
   cmake: 'cmake',
   'ninja-build': 'ninja',
+  pkgconf: 'pkg-config',
   'libdw-dev': '/usr/include/elfutils/libdwfl.h',
   'ocl-icd-opencl-dev': null,
+};
+
+const MPIS = {
   'libopenmpi-dev': null,
   'libmpich-dev': null,
   mpich: null,
@@ -36,14 +40,18 @@ const TEST = {
 
 const BENCH = { eztrace: 'eztrace' };
 
-/** `conda` maps a folder of RankScope's cache to the conda-forge packages in it and a file that they bring. */
+/**
+ * The task goes on without its `wanted` packages if they cannot be installed. `conda` maps a folder of
+ * RankScope's cache to the conda-forge packages in it and a file that they bring.
+ */
 export const TASKS = {
-  build: { system: BUILD },
-  example: { system: { ...BUILD, ...EXAMPLE } },
-  lint: { system: { ...BUILD, ...LINT } },
-  bench: { system: { ...BUILD, ...EXAMPLE, ...BENCH } },
+  build: { system: BUILD, wanted: MPIS },
+  package: { system: { ...BUILD, ...MPIS } },
+  example: { system: BUILD, wanted: { ...MPIS, ...EXAMPLE } },
+  lint: { system: { ...BUILD, ...MPIS, ...LINT } },
+  bench: { system: { ...BUILD, ...MPIS, ...EXAMPLE, ...BENCH } },
   test: {
-    system: { ...BUILD, ...EXAMPLE, ...LINT, ...TEST },
+    system: { ...BUILD, ...MPIS, ...EXAMPLE, ...LINT, ...TEST },
     conda: {
       'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
       openmpi5: { packages: ['openmpi=5'], sign: 'bin/mpirun' },

@@ -15,19 +15,20 @@ export function setUp(task) {
   if (process.platform !== 'linux' || process.arch !== 'x64') {
     throw new ScriptError('RankScope needs Linux on x86-64. From another system, use Remote-SSH or WSL.');
   }
-  installSystemPackages(TASKS[task].system);
+  installSystemPackages(TASKS[task]);
   installCondaPackages(TASKS[task].conda ?? {});
   installNpmPackages();
 }
 
 const ask = (file, ...args) => spawnSync(file, args, { encoding: 'utf8' });
 
-function installSystemPackages(required) {
-  const listing = ask('dpkg-query', '-W', '-f=${db:Status-Status} ${Package}\n', ...Object.keys(required));
+function installSystemPackages({ system: required, wanted }) {
+  const packages = { ...required, ...wanted };
+  const listing = ask('dpkg-query', '-W', '-f=${db:Status-Status} ${Package}\n', ...Object.keys(packages));
   const installed = new Set(listing.stdout?.split('\n'));
   const isMet = ([name, sign]) =>
     installed.has(`installed ${name}`) || (sign && (path.isAbsolute(sign) ? existsSync(sign) : onPath(sign)));
-  const missing = Object.entries(required).flatMap((entry) => (isMet(entry) ? [] : entry[0]));
+  const missing = Object.entries(packages).flatMap((entry) => (isMet(entry) ? [] : entry[0]));
   if (missing.length === 0) return;
   if (!onPath('apt-get')) {
     console.error(`Without apt, make sure that you have what Debian calls: ${missing.join(' ')}`);
@@ -48,9 +49,11 @@ function installSystemPackages(required) {
     }
     if (done) return;
   }
-  throw new ScriptError(
-    `System packages are missing. Install them, then try again:\n\n  sudo apt-get update && sudo ${commandLine(install)}\n`,
-  );
+  const command = `\n\n  sudo apt-get update && sudo ${commandLine(install)}\n`;
+  if (missing.some((name) => name in required)) {
+    throw new ScriptError(`System packages are missing. Install them, then try again:${command}`);
+  }
+  console.error(`Going on without some system packages. To get them:${command}`);
 }
 
 /** The words that run a command as root, or null. sudo asks for a password only where someone can answer. */
