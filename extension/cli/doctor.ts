@@ -1,5 +1,20 @@
 import type { Command } from 'commander';
+import { examineMachine } from '../job/doctor/machine';
+import { printJson, printLines, table } from './output';
 
 export function registerDoctor(program: Command): void {
-  program.command('doctor');
+  program
+    .command('doctor')
+    .description('test this machine by running small jobs; exits 1 if one of the tests is an error')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const checks = await examineMachine();
+      const ok = checks.every(({ status }) => status !== 'error');
+      const rows = checks.flatMap(({ status, name, detail, remedy }) => [
+        [status, name, detail],
+        ...(remedy ? [['', '', remedy]] : []),
+      ]);
+      await (json ? printJson({ ok, checks }) : printLines(table(rows)));
+      process.exitCode = ok ? 0 : 1;
+    });
 }

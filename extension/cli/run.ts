@@ -10,10 +10,14 @@ import {
 } from '../job/job';
 import { jobName } from '../job/launch-line';
 import { CannotRunError } from '../job/programs';
+import { quote } from '../job/shell-line';
 import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
+import { whereRanksAre } from '../model/activity';
 import type { CaptureMode } from '../model/job';
 import { messageOf } from '../model/user-error';
+import { LiveReader } from './live-reader';
 import { say } from './output';
+import { summarise } from './summary';
 
 const EXIT_TIMEOUT = 124;
 const DEFAULT_KEEP = 20;
@@ -24,6 +28,7 @@ interface RunFlags {
   readonly timeout?: number;
   readonly budget?: number;
   readonly keep: number;
+  readonly replayUserOps?: true;
 }
 
 export function registerRun(program: Command): void {
@@ -60,6 +65,7 @@ export function registerRun(program: Command): void {
       numberWhere(Number.isInteger, 'recordings'),
       DEFAULT_KEEP,
     )
+    .option('--replay-user-ops', 'replay user-defined reduction operators on copies, for an expected value')
     .passThroughOptions()
     .action(async (command: string[], flags: RunFlags) => {
       process.exitCode = await run(command, flags).catch((error: unknown) => {
@@ -82,21 +88,40 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
   if (flags.out === undefined) await prune(flags.keep);
+  let lastPlaces: readonly string[] = [];
   const job = await startJob({
     command,
     cwd: process.cwd(),
     capture: flags.capture,
     budgetMiB: flags.budget,
+    replayUserOps: flags.replayUserOps,
     directory,
     timeoutSeconds: flags.timeout,
+    beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),
     streams: 'inherit',
   });
+  const reader: LiveReader = new LiveReader(job);
+  // By default a stray error in the reader would end this process, and with it the job.
+  process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
   const restoreSignals = relaySignals(job);
   const end = await job.ended;
   const stoppedBy = restoreSignals();
+  if (end.reason === 'timeout') {
+    say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces].join('\n  '));
+  }
   job.notices.forEach(say);
+  await printSummary(reader, job.directory);
   if (end.reason === 'timeout') return EXIT_TIMEOUT;
   return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
+}
+
+async function printSummary(reader: LiveReader, directory: string): Promise<void> {
+  try {
+    (await summarise(await reader.current())).forEach(say);
+    say(`For more: rankscope report ${quote(directory)}`);
+  } catch (error) {
+    say(`The job's recording cannot be summarised. ${messageOf(error)}`);
+  }
 }
 
 async function prune(keep: number): Promise<void> {

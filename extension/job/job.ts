@@ -33,6 +33,8 @@ export interface JobOptions {
   readonly capture: CaptureMode;
   /** Disk space for the whole recording; 0 for no limit. */
   readonly budgetMiB?: number;
+  /** Lets the probe call the program's own reduction operators on copies of their inputs. */
+  readonly replayUserOps?: boolean;
   /** A new or empty folder for the recording. */
   readonly directory: string;
   readonly name?: string;
@@ -57,7 +59,13 @@ export interface Job {
 
 /** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
 export async function startJob(options: JobOptions): Promise<Job> {
-  const { command, capture, streams, budgetMiB = DEFAULT_BUDGET_MIB[capture] } = options;
+  const {
+    command,
+    capture,
+    streams,
+    replayUserOps = false,
+    budgetMiB = DEFAULT_BUDGET_MIB[capture],
+  } = options;
   const directory = path.resolve(options.directory);
   const cwd = path.resolve(options.cwd);
   await validate(options, budgetMiB);
@@ -66,7 +74,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
     environment: userEnvironment({ ...defaultsFor(streams, cwd), ...options.env }),
   };
   const budgetBytes = Math.ceil(budgetMiB * 2 ** 20);
-  const environment = await withProbes(place.environment, { directory, capture, budgetBytes });
+  const environment = await withProbes(place.environment, { directory, capture, budgetBytes, replayUserOps });
   const description: JobDescription = {
     name: options.name ?? jobName(command),
     command,

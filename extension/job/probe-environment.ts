@@ -5,11 +5,12 @@ import path from 'node:path';
 import type { CaptureMode } from '../model/job';
 import { messageOf, UserError } from '../model/user-error';
 import { NATIVE_DIRECTORY } from '../native/installation';
+import { REINSTALL } from './binding';
 import type { Environment } from './environment';
-import { codeOf } from './files';
+import { codeOf, isFile } from './files';
 
 export const MPI_PROBE = 'librankscope.so';
-export const OPENCL_PROBE = 'librankscope-opencl.so';
+const OPENCL_PROBE = 'librankscope-opencl.so';
 
 // The loader splits its lists at spaces and colons, and expands $ORIGIN and its kin.
 const UNFIT_FOR_LOADER = /[\s:$]/;
@@ -19,10 +20,13 @@ export interface ProbeSettings {
   readonly capture: CaptureMode;
   /** For the whole job; 0 for no limit. */
   readonly budgetBytes: number;
+  readonly replayUserOps: boolean;
 }
 
 /** The user's environment with the probes added behind whatever it already loads. */
 export async function withProbes(user: Environment, settings: ProbeSettings): Promise<Environment> {
+  const probe = path.join(NATIVE_DIRECTORY, MPI_PROBE);
+  if (!(await isFile(probe))) throw new UserError(`${probe} is missing.`, REINSTALL);
   const folder = await loadableProbeFolder();
   const withLibrary = (list: string | undefined, library: string, separators: RegExp): string =>
     [...(list ?? '').split(separators), path.join(folder, library)]
@@ -36,6 +40,7 @@ export async function withProbes(user: Environment, settings: ProbeSettings): Pr
     RANKSCOPE_RECORDING: settings.directory,
     RANKSCOPE_CAPTURE: settings.capture,
     RANKSCOPE_BUDGET: `${settings.budgetBytes}`,
+    ...(settings.replayUserOps && { RANKSCOPE_REPLAY_USER_OPS: '1' }),
   };
 }
 
