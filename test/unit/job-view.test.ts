@@ -55,7 +55,7 @@ describe('what the editor says of a job', () => {
 });
 
 describe('the table of call sites', () => {
-  it('sums thousands of ranks, and orders lines by number', async () => {
+  it('sums thousands of ranks, and orders lines by number', () => {
     const processes = Array.from({ length: 4096 }, (_, rank) => ({
       id: rank,
       rank,
@@ -65,7 +65,7 @@ describe('the table of call sites', () => {
         peers: [],
       })),
     }));
-    const { rows } = await siteTable(processes, query);
+    const { rows } = siteTable(processes, query);
     assert.deepEqual(
       rows.map(({ place, ranks, calls, bytesSent }) => [place, ranks, calls, bytesSent]),
       [
@@ -73,14 +73,14 @@ describe('the table of call sites', () => {
         ['a.c:100', '0–4095', 409_600, 3_276_800],
       ],
     );
-    const busiest = await siteTable(processes, { ...query, sortBy: 'calls', descending: true, limit: 1 });
+    const busiest = siteTable(processes, { ...query, sortBy: 'calls', descending: true, limit: 1 });
     assert.deepEqual([busiest.total, busiest.rows.map(({ place }) => place)], [2, ['a.c:100']]);
   });
 
-  it('keeps the busiest peers, and says how many there are', async () => {
+  it('keeps the busiest peers, and says how many there are', () => {
     const peers = Array.from({ length: 150 }, (_, peer) => ({ peer, ...totals(peer) }));
     const process = { id: 5, rank: 0, sites: [{ site: site(1), ...totals(11_175), peers }] };
-    const [row] = (await siteTable([process], { ...query, process: 5, expanded: ['1'] })).rows;
+    const [row] = siteTable([process], { ...query, process: 5, expanded: ['1'] }).rows;
     assert.deepEqual([row.peerCount, row.peers.length, row.peers[0].peer], [150, 100, 'rank 50']);
   });
 });

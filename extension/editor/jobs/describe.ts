@@ -1,4 +1,5 @@
 import type { CheckResult } from '../../analysis/check';
+import { formatCommand } from '../../job/shell-line';
 import type {
   CurrentCall,
   JobDescription,
@@ -11,12 +12,20 @@ import type {
 import { countOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 
+/** The command, with the paths below its working folder made relative. For reading, not for running. */
+export function showCommand({ command, cwd }: Pick<JobDescription, 'command' | 'cwd'>): string {
+  return formatCommand(
+    command.map((word) => (word.startsWith(`${cwd}/`) ? `.${word.slice(cwd.length)}` : word)),
+  );
+}
+
 export function activityOf({ state, exitCode }: Process): Activity {
   return state === 'exited' && exitCode ? 'failed' : state;
 }
 
-export function nameProcess({ rank, world }: Process): string {
-  return world === 0 ? `Rank ${rank}` : `Rank ${rank} of world ${world}`;
+export function nameProcess({ rank, world, mpi, pid }: Process): string {
+  if (world === 0) return `Rank ${rank}`;
+  return mpi ? `Rank ${rank} of world ${world}` : `Process ${pid}`;
 }
 
 /** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`. */
@@ -35,10 +44,12 @@ export function namePeer(peer: Peer): string {
 }
 
 /** `rank 1, tag 7, MPI_COMM_WORLD`, leaving out what is not known. */
-export function detailOf({ peer, tag, communicator }: CurrentCall | PendingRequest): string {
+export function detailOf(call: CurrentCall | PendingRequest): string {
+  const { peer, tag, communicator } = call;
+  const role = 'sequence' in call && call.sequence ? 'root ' : '';
   const group = communicator && (communicator.name || `a communicator of ${communicator.members.length}`);
   const parts = [
-    peer !== null && namePeer(peer),
+    peer !== null && role + namePeer(peer),
     tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
     group,
   ];
@@ -85,7 +96,7 @@ export function verdictOf(
 export function limitsOf({ dropped, cut }: JobSnapshot, analysis: CheckResult | null): string[] {
   const limits = [
     dropped > 0 &&
-      `Counted but not kept: ${countOf(dropped, 'call')}. The totals below are exact; "full" capture keeps every call.`,
+      `Counted but not kept: ${countOf(dropped, 'call')}. Sampling leaves the totals exact; "full" capture keeps every call.`,
     cut > 0 && `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`,
   ];
   return [...limits.filter((limit) => limit !== false), ...(analysis?.unchecked ?? [])];

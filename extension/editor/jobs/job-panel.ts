@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { formatCommand } from '../../job/shell-line';
 import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../model/job';
 import { countOf, formatSeconds } from '../../model/wording';
 import {
@@ -14,7 +13,16 @@ import {
 import type { Job } from '../shell/job';
 import { Panel } from '../shell/panel';
 import type { Shell } from '../shell/shell';
-import { activityOf, detailOf, limitsOf, nameProcess, statusOf, summaryOf, verdictOf } from './describe';
+import {
+  activityOf,
+  detailOf,
+  limitsOf,
+  nameProcess,
+  showCommand,
+  statusOf,
+  summaryOf,
+  verdictOf,
+} from './describe';
 import type { Library } from './library';
 import { placeFor, siteTable } from './site-table';
 
@@ -60,7 +68,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     `${description.capture} capture`,
   ];
   return {
-    command: formatCommand(description.command),
+    command: showCommand(description),
     outcome: summaryOf(snapshot),
     facts: facts.filter((fact) => fact !== undefined),
     canStop,
@@ -72,7 +80,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
     verdict: verdictOf(snapshot, job.analysis, job.settled),
     gaps: snapshot.gaps,
-    limits: limitsOf(snapshot, job.analysis),
+    limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems],
     failure: job.failure,
   };
 }

@@ -5,6 +5,7 @@ import { findExecutables } from '../../job/executables';
 import { classifyProgram } from '../../job/program-kind';
 import { commandFromLine, formatCommand } from '../../job/shell-line';
 import { messageOf } from '../../model/user-error';
+import { showCommand } from './describe';
 import { requestFor } from './launch';
 import { parseLaunchConfiguration } from './launch-configuration';
 import type { JobRequest } from './library';
@@ -28,7 +29,13 @@ export async function askForJob(memory: vscode.Memento): Promise<JobRequest | un
     { label: '$(folder-opened) Browse for a Program…', take: () => browse(home, memory) },
   ];
   const recent: Choice[] = last
-    ? [{ label: `$(history) ${lastLine ?? ''}`, description: 'last run', take: () => Promise.resolve(last) }]
+    ? [
+        {
+          label: `$(history) ${showCommand(last)}`,
+          description: 'last run',
+          take: () => Promise.resolve(last),
+        },
+      ]
     : [];
   const search = async (signal: AbortSignal): Promise<Choice[]> =>
     (await Promise.all(folders.map((folder) => programsIn(folder, memory, signal)))).flat();

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { Job as Run } from '../../job/job';
-import { formatCommand } from '../../job/shell-line';
-import { outcomeOf } from './describe';
+import { outcomeOf, showCommand } from './describe';
 
 /** A terminal on the job's standard streams. Closing it stops the job. */
 export function openTerminal(run: Run): vscode.Terminal {
@@ -13,7 +12,7 @@ export function openTerminal(run: Run): vscode.Terminal {
     onDidWrite: output.event,
     open: (size) => {
       resize(size);
-      remark(`$ ${formatCommand(run.description.command)}`);
+      remark(`$ ${showCommand(run.description)}`);
       run.terminal?.onOutput((text) => output.fire(text));
       void run.ended.then((end) => {
         output.fire('\r\n');

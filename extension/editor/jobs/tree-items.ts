@@ -1,9 +1,17 @@
 import * as vscode from 'vscode';
-import { formatCommand } from '../../job/shell-line';
 import type { Process } from '../../model/job';
 import { countOf, placeOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
-import { activityOf, countFindings, detailOf, nameProcess, outcomeOf, statusOf, summaryOf } from './describe';
+import {
+  activityOf,
+  countFindings,
+  detailOf,
+  nameProcess,
+  outcomeOf,
+  showCommand,
+  statusOf,
+  summaryOf,
+} from './describe';
 import type { Entry } from './library';
 
 // Without arguments: those of an item that was just replaced are gone by the time its click arrives.
@@ -41,9 +49,7 @@ export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
   return item({
     label: description.name,
     description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
-    tooltip: [formatCommand(description.command), `in ${description.cwd}`, job?.failure]
-      .filter(Boolean)
-      .join('\n'),
+    tooltip: [showCommand(description), `in ${description.cwd}`, job?.failure].filter(Boolean).join('\n'),
     iconPath: jobIcon(entry, outcome),
     collapsibleState: !snapshot?.processes.length ? None : running || isNewest ? Expanded : Collapsed,
     contextValue: ['job', job && 'open', ...flags].filter(Boolean).join(' '),

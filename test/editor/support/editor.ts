@@ -7,6 +7,7 @@ import { ROOT, scratch } from '../../support/programs';
 import { startServer } from './server';
 
 const WAIT_MS = 45_000;
+export const WINDOW_SIZE = { width: 1440, height: 900 };
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
 const THEMES = {
   dark: { name: 'Dark Modern', className: 'vs-dark' },
@@ -242,9 +243,14 @@ export class Editor {
     if (await this.page.locator('.editor-group-container .tab').count()) {
       await this.command('View: Close All Editors');
     }
-    const hidePanel = this.page.locator('.part.panel [aria-label^="Hide Panel"]');
-    if (await hidePanel.isVisible()) await hidePanel.click();
+    await this.hidePanel();
     if (await this.notification('').count()) await this.command('Notifications: Clear All Notifications');
+  }
+
+  /** Hides the bottom panel, with the terminal and Problems. */
+  async hidePanel() {
+    const button = this.page.locator('.part.panel [aria-label^="Hide Panel"]');
+    if (await button.isVisible()) await button.click();
   }
 
   /** Trusts the open folder, which starts in Restricted Mode. */
@@ -272,7 +278,7 @@ async function start() {
   ]);
   stops.push(() => browser.close(), server.stop);
   const context = await browser.newContext({
-    viewport: { width: 1440, height: 900 },
+    viewport: WINDOW_SIZE,
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   const editor = new Editor(await context.newPage(), server.address, home);
