@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 
 export const ROOT = path.resolve(__dirname, '..', '..');
@@ -17,6 +17,22 @@ function mpi(name, launcherArguments) {
 export const OPEN_MPI = mpi('openmpi', ['--oversubscribe']);
 export const MPICH = mpi('mpich', []);
 export const BOTH_MPIS = [OPEN_MPI, MPICH];
+
+/** Version 5 of each, from conda-forge; set-up installs them in RankScope's cache. */
+function condaMpi(name, launcherArguments) {
+  const cache = process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache');
+  const program = (file) => path.join(cache, 'rankscope', name, 'bin', file);
+  return {
+    name,
+    compilers: { '.c': program('mpicc') },
+    linkFlags: [`-Wl,-rpath,${program('../lib')}`],
+    launch: (ranks, ...command) => [program('mpirun'), ...launcherArguments, '-n', `${ranks}`, ...command],
+  };
+}
+
+export const OPEN_MPI_5 = condaMpi('openmpi5', ['--oversubscribe']);
+export const MPICH_5 = condaMpi('mpich5', []);
+export const ALL_MPIS = [...BOTH_MPIS, OPEN_MPI_5, MPICH_5];
 
 /** CI runs as root, which Open MPI refuses unless told twice. */
 export const JOB_ENVIRONMENT = {
@@ -46,8 +62,10 @@ export function compile(source, library?, flags = []) {
     const { name, ext } = path.parse(source);
     const compiler = library?.compilers[ext] ?? { '.c': 'cc', '.cpp': 'c++', '.f90': 'gfortran' }[ext];
     const folder = scratch('build');
-    const args = ['-g', sourcePath(source), '-o', name, ...flags, '-lm'];
-    execFileSync(compiler, args, { cwd: folder, timeout: 120_000 });
+    const args = ['-g', sourcePath(source), '-o', name, ...flags, ...(library?.linkFlags ?? []), '-lm'];
+    // conda-forge's wrappers would otherwise ask for conda-forge's compiler.
+    const env = { ...process.env, OMPI_CC: 'gcc', MPICH_CC: 'gcc' };
+    execFileSync(compiler, args, { cwd: folder, env, timeout: 120_000 });
     built.set(key, path.join(folder, name));
   }
   return built.get(key);
