@@ -1,4 +1,6 @@
-// Waits for an event that nobody completes.
+// Waits for an event that nobody completes, until an alarm kills it.
+#include <unistd.h>
+
 #include "setup.h"
 
 int main(void) {
@@ -7,5 +9,6 @@ int main(void) {
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
   cl_event never = clCreateUserEvent(context, NULL);
   OK(clEnqueueMarkerWithWaitList(queue, 1, &never, NULL));
+  alarm(1);
   return clFinish(queue);  // HERE
 }
