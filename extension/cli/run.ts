@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
-import { launchBinding } from '../job/binding';
+import { type LaunchBinding, launchBinding } from '../job/binding';
 import {
   DEFAULT_BUDGET_MIB,
   type Job,
@@ -88,8 +88,9 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
   if (flags.out === undefined) await prune(flags.keep);
+  const binding = launchBinding();
   let lastPlaces: readonly string[] = [];
-  const job = await startJob({
+  const starting = startJob({
     command,
     cwd: process.cwd(),
     capture: flags.capture,
@@ -100,10 +101,11 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
     beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),
     streams: 'inherit',
   });
+  const restoreSignals = relaySignals(starting, binding);
+  const job = await starting;
   const reader: LiveReader = new LiveReader(job);
   // By default a stray error in the reader would end this process, and with it the job.
   process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
-  const restoreSignals = relaySignals(job);
   const end = await job.ended;
   const stoppedBy = restoreSignals();
   if (end.reason === 'timeout') {
@@ -130,18 +132,22 @@ async function prune(keep: number): Promise<void> {
   });
 }
 
-/** Returns a function that ends the relay and tells which signal, if any, stopped the job. */
-function relaySignals(job: Job): () => NodeJS.Signals | undefined {
+/**
+ * In place before the command runs, so that no signal finds this process unprepared. Returns a function that
+ * ends the relay and tells which signal, if any, stopped the job.
+ */
+function relaySignals(starting: Promise<Job>, binding: LaunchBinding): () => NodeJS.Signals | undefined {
+  const onceStarted = (act: (job: Job) => unknown): void => void starting.then(act, () => undefined);
   const stopping = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
   const forwarded = ['SIGUSR1', 'SIGUSR2'] as const;
   let stoppedBy: NodeJS.Signals | undefined;
   const stop = (signal: NodeJS.Signals): void => {
     stoppedBy ??= signal;
-    void job.stop();
+    onceStarted((job) => job.stop());
   };
   for (const signal of stopping) process.on(signal, stop);
-  for (const signal of forwarded) process.on(signal, () => job.signal(signal));
-  for (const key of [constants.signals.SIGINT, constants.signals.SIGQUIT]) launchBinding().leaveKeyToJob(key);
+  for (const signal of forwarded) process.on(signal, () => onceStarted((job) => job.signal(signal)));
+  for (const key of [constants.signals.SIGINT, constants.signals.SIGQUIT]) binding.leaveKeyToJob(key);
   return () => {
     for (const signal of stopping) process.off(signal, stop);
     return stoppedBy;

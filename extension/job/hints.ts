@@ -12,7 +12,10 @@ import { familyOfLauncher } from './launchers';
 import { classifyProgram, type ProgramKind, staticMpiOf } from './program-kind';
 import { cannotRun, findProgram } from './programs';
 
+const EXIT_CANNOT_RUN = 126;
 const EXIT_NOT_FOUND = 127;
+/** After these, a command finds other programs and libraries than a look from outside does. */
+const MOVES_LOOKUP = /(^|[\s;&(])(cd|pushd|source|\.|module|conda|spack|--?wd(ir)?|--chdir)[\s=]|PATH\b/;
 const OPENCL_TIME_LIMIT_SECONDS = 10;
 
 /** What can be told about a command from outside. */
@@ -23,6 +26,8 @@ interface Launch {
   readonly text: string;
   /** The program that the line names, if it exists. */
   readonly program: (ProgramKind & { readonly file: string }) | undefined;
+  /** What cannot be found from outside is missing for the command too. */
+  readonly sameLookup: boolean;
   /** The exit code of a command that ended by itself; else 0. */
   readonly failure: number;
 }
@@ -63,7 +68,14 @@ async function examine(command: readonly string[], place: Place, end: JobEnd): P
     const inner = readLaunchLine(['sh', '-c', program.text ?? '']);
     if (inner.launcher) [line, program] = [inner, await programOf(inner, place)];
   }
-  return { place, line, text, program, failure: end.reason === 'exited' ? end.exitCode : 0 };
+  return {
+    place,
+    line,
+    text,
+    program,
+    sameLookup: !MOVES_LOOKUP.test(text),
+    failure: end.reason === 'exited' ? end.exitCode : 0,
+  };
 }
 
 async function programOf({ program, launcher }: LaunchLine, place: Place): Promise<Launch['program']> {
@@ -81,8 +93,12 @@ async function isOpenMpi({ line, place }: Launch): Promise<boolean> {
   return Boolean(launcher && (await familyOfLauncher(launcher)) === 'openmpi');
 }
 
-const missingLauncher: Explanation = async ({ line: { launcher }, place, failure }) =>
-  failure === EXIT_NOT_FOUND && launcher && !launcher.includes('$') && !(await findProgram(launcher, place))
+const missingLauncher: Explanation = async ({ line: { launcher }, place, sameLookup, failure }) =>
+  failure === EXIT_NOT_FOUND &&
+  sameLookup &&
+  launcher &&
+  !launcher.includes('$') &&
+  !(await findProgram(launcher, place))
     ? (await cannotRun(launcher, 'ENOENT', place)).message
     : undefined;
 
@@ -94,15 +110,21 @@ const openMpiAsRoot: Explanation = async (launch) => {
   return 'Open MPI refuses to run as root. Run as another user, or give mpirun --allow-run-as-root.';
 };
 
-const missingProgram: Explanation = async ({ line, program, place, failure }) => {
-  const word = scriptOf(line.program) ?? line.program[0];
+const missingProgram: Explanation = async ({ line, program, place, sameLookup, failure }) => {
+  const script = scriptOf(line.program);
+  const word = script === undefined ? line.program[0] : path.resolve(place.cwd, script);
+  // Launchers and interpreters have exit codes of their own; in a shell the word may be a built-in.
+  const fits =
+    line.launcher !== undefined || script !== undefined
+      ? failure !== 0
+      : [EXIT_CANNOT_RUN, EXIT_NOT_FOUND].includes(failure);
   // An option that was misread leaves a number or a variable where the program should be.
-  if (!failure || program || !word || /^\d|[$`*~]/.test(word)) return undefined;
+  if (!fits || !sameLookup || program || !word || /^\d|[$`*~]/.test(word)) return undefined;
   return (await cannotRun(word, 'ENOENT', place)).message;
 };
 
-const missingLibraries: Explanation = ({ program, failure }) =>
-  failure && program?.missingLibraries?.length
+const missingLibraries: Explanation = ({ program, sameLookup, failure }) =>
+  failure && sameLookup && program?.missingLibraries?.length
     ? `${program.file} needs ${program.missingLibraries.join(', ')}, which the loader does not find. ` +
       'Load the modules that it was built with, or set LD_LIBRARY_PATH.'
     : undefined;
