@@ -43,7 +43,9 @@ export function processesOf(directory) {
 export async function runUntilReady(command, times = 1) {
   const directory = newRecording();
   const args = [CLI, 'run', '--out', directory, '--timeout', '100', '--', ...command];
-  const host = spawn(process.execPath, args, { env: JOB_ENVIRONMENT, detached: true });
+  // A launcher that is killed cannot remove its files, so they go where the tests remove them.
+  const env = { ...JOB_ENVIRONMENT, TMPDIR: scratch(), OMPI_MCA_btl_vader_backing_directory: scratch() };
+  const host = spawn(process.execPath, args, { env, detached: true });
   const run = { directory, host, stdout: '', stderr: '', closed: once(host, 'close') };
   host.stdout.on('data', (text) => (run.stdout += text));
   host.stderr.on('data', (text) => (run.stderr += text));
