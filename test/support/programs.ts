@@ -62,7 +62,7 @@ export function compile(source, library?, flags = []) {
     const { name, ext } = path.parse(source);
     const compiler = library?.compilers[ext] ?? { '.c': 'cc', '.cpp': 'c++', '.f90': 'gfortran' }[ext];
     const folder = scratch('build');
-    const args = ['-g', sourcePath(source), '-o', name, ...flags, ...(library?.linkFlags ?? []), '-lm'];
+    const args = ['-g', '-w', sourcePath(source), '-o', name, ...flags, ...(library?.linkFlags ?? []), '-lm'];
     // conda-forge's wrappers would otherwise ask for conda-forge's compiler.
     const env = { ...process.env, OMPI_CC: 'gcc', MPICH_CC: 'gcc' };
     execFileSync(compiler, args, { cwd: folder, env, timeout: 120_000 });
