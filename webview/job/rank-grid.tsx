@@ -7,7 +7,7 @@ import { useRequest } from './api';
 
 /** Tile sizes in pixels, with the gap. The first that is for enough ranks is used. */
 const DENSITIES = [
-  { name: 'cards', upTo: 16, width: 140, height: 50 },
+  { name: 'cards', upTo: 16, width: 124, height: 50 },
   { name: 'chips', upTo: 256, width: 56, height: 26 },
   { name: 'dots', upTo: Infinity, width: 20, height: 20 },
 ] as const;

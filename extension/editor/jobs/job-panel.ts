@@ -62,7 +62,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   const activities = processes.map(activityOf);
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const facts = [
-    countOf(processes.length, 'rank'),
+    processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
     durationOf(snapshot),
     ...libraries,
     `${description.capture} capture`,

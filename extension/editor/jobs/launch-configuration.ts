@@ -25,6 +25,7 @@ const ATTRIBUTES = v.partial(
     cwd: text,
     env: environment,
     capture: v.picklist(['sampled', 'full']),
+    replayUserOps: v.boolean(),
   }),
 );
 type Attributes = v.InferOutput<typeof ATTRIBUTES>;
@@ -40,6 +41,7 @@ const EXPECTED: Record<keyof Attributes, string> = {
   cwd: 'a folder',
   env: 'an object such as {"OMP_NUM_THREADS": "2"}',
   capture: '"sampled" or "full"',
+  replayUserOps: 'true or false',
 };
 const PARTS_OF_COMMAND = ['program', 'args', 'ranks', 'launcher', 'launcherArgs'] as const;
 

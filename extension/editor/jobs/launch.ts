@@ -46,7 +46,7 @@ export function registerLaunchConfigurations(shell: Shell, runner: Runner): void
 }
 
 export async function requestFor(configuration: LaunchConfiguration, folder: string): Promise<JobRequest> {
-  const { name, env, capture } = configuration;
+  const { name, env, capture, replayUserOps } = configuration;
   const cwd = path.resolve(folder, configuration.cwd ?? '.');
   const command =
     configuration.command === undefined
@@ -57,6 +57,7 @@ export async function requestFor(configuration: LaunchConfiguration, folder: str
     cwd,
     env,
     capture,
+    replayUserOps,
     command: typeof command === 'string' ? commandFromLine(command) : command,
   };
 }

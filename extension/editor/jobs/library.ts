@@ -7,7 +7,7 @@ import { openRecording } from '../../recording/recording';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
 
-export type JobRequest = Pick<JobOptions, 'command' | 'cwd' | 'env' | 'name'> &
+export type JobRequest = Pick<JobOptions, 'command' | 'cwd' | 'env' | 'name' | 'replayUserOps'> &
   Partial<Pick<JobOptions, 'capture'>>;
 
 /** A recording that the Jobs tree lists. */

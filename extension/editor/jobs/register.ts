@@ -4,6 +4,7 @@ import { UserError } from '../../model/user-error';
 import { isPanel } from '../shell/panel';
 import type { Shell, TargetArgument } from '../shell/shell';
 import { openSource } from '../shell/source';
+import { registerMachineCheck } from './check-machine';
 import { Diagnostics } from './diagnostics';
 import { registerExample } from './example';
 import { createJobPanel } from './job-panel';
@@ -28,6 +29,7 @@ export function registerJobs(shell: Shell): Runner {
   registerRecordingCommands(shell, library);
   registerLaunchConfigurations(shell, runner);
   registerExample(shell, runner);
+  registerMachineCheck(shell, library.root);
 
   shell.command('showJob', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));
   shell.command('runJob', async () => {

@@ -31,8 +31,8 @@ export async function askForJob(memory: vscode.Memento): Promise<JobRequest | un
   const recent: Choice[] = last
     ? [
         {
-          label: `$(history) ${showCommand(last)}`,
-          description: 'last run',
+          label: '$(history) Last Job',
+          description: showCommand(last),
           take: () => Promise.resolve(last),
         },
       ]

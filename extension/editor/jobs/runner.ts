@@ -38,6 +38,7 @@ export class Runner {
       ...request,
       name,
       capture: request.capture ?? settings.capture,
+      replayUserOps: request.replayUserOps ?? settings.replayUserOps,
       budgetMiB: settings.diskBudgetMiB ?? undefined,
       directory: newRecordingPath(this.library.root, name),
       streams: { terminal: FIRST_SIZE },

@@ -135,10 +135,12 @@ export class Editor {
   /** Answers the input box or file dialog whose title contains `title`. */
   async answer(title, text) {
     await this.page.locator('.quick-input-title', { hasText: title }).waitFor();
-    // A file dialog writes its first folder into the box when it has listed it.
-    await this.page.locator('.quick-input-progress.active').waitFor({ state: 'detached' });
+    const widget = this.page.locator('.quick-input-widget');
+    if (await widget.getByRole('button', { name: 'OK' }).isVisible()) {
+      // A file dialog overwrites the box when it has listed its first folder.
+      await widget.locator('.monaco-list-row', { hasText: '..' }).first().waitFor();
+    }
     await this.input.fill(text);
-    await this.page.locator('.quick-input-progress.active').waitFor({ state: 'detached' });
     await this.input.press('Enter');
   }
 
