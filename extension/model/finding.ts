@@ -1,13 +1,30 @@
 import type { SourceLocation } from './source';
 
-export type FindingKind =
-  | 'not-observed'
-  | 'launcher-mismatch'
-  | 'layout-mismatch'
-  | 'reduction-nan'
-  | 'reduction-overflow'
-  | 'reduction-wrong-result'
-  | 'reduction-ranks-disagree';
+export const FINDING_KINDS = [
+  'not-observed',
+  'launcher-mismatch',
+  'crash',
+  'deadlock',
+  'potential-deadlock',
+  'collective-mismatch',
+  'type-mismatch',
+  'truncation',
+  'invalid-argument',
+  'buffer-overlap',
+  'buffer-modified',
+  'unreceived-message',
+  'resource-leak',
+  'call-order',
+  'layout-mismatch',
+  'reduction-nan',
+  'reduction-overflow',
+  'reduction-wrong-result',
+  'reduction-ranks-disagree',
+  'opencl-error',
+  'opencl-build',
+  'opencl-leak',
+] as const;
+export type FindingKind = (typeof FINDING_KINDS)[number];
 
 export type Severity = 'error' | 'warning' | 'info';
 
