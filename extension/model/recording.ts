@@ -1,5 +1,6 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 import type { JobSnapshot } from './job';
+import type { ProgramTypes } from './program-types';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
 export interface Recording {
@@ -8,6 +9,7 @@ export interface Recording {
   readonly snapshot: JobSnapshot;
   /** Why some source locations are missing, each as a cause and its remedy. */
   readonly symbolProblems: readonly string[];
+  readonly types: ProgramTypes;
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;

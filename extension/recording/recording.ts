@@ -11,6 +11,7 @@ import { RankLists } from './facts/rank-lists';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
 import { SymbolStore } from './symbols';
+import { TypeStore } from './types';
 
 /** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
 export async function openRecording(folder: string): Promise<Recording> {
@@ -30,6 +31,7 @@ interface Followed {
 
 class FolderRecording implements Recording {
   snapshot: JobSnapshot;
+  readonly types: TypeStore;
   private readonly reader: NativeReader;
   private readonly rankLists = new RankLists();
   private readonly followed = new Map<number, Followed>();
@@ -45,6 +47,7 @@ class FolderRecording implements Recording {
   ) {
     const lockFile = path.join(directory, JOB_LOCK_FILE);
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
+    this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }
 

@@ -1,3 +1,4 @@
 import type { Check } from '../check';
+import { checkLayouts } from './layout-mismatch';
 
-export const LAYOUT_CHECKS: readonly Check[] = [];
+export const LAYOUT_CHECKS: readonly Check[] = [checkLayouts];

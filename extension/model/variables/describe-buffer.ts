@@ -89,7 +89,7 @@ function variableOf(
   origins: readonly BufferOrigin[],
 ): { variable: TypedVariable; isSame: boolean } | null {
   const ofSite = origins.filter(
-    ({ site, direction }) => site.key === capture.site.key && direction === capture.direction,
+    ({ site, direction }) => isSameCode(site, capture.site) && direction === capture.direction,
   );
   const hasAddress = (origin: BufferOrigin): boolean => origin.address === capture.address;
   for (const origin of [...ofSite.filter(hasAddress), ...ofSite.filter((each) => !hasAddress(each))]) {
@@ -104,6 +104,11 @@ function variableOf(
     }
   }
   return null;
+}
+
+/** Inlined copies of a call share a key, but not their variables. */
+function isSameCode(a: CallSite, b: CallSite): boolean {
+  return a.key === b.key && a.frames[0]?.offset === b.frames[0]?.offset;
 }
 
 /** One that the source does not name may be a stale pointer, so it must at least agree with the datatype. */

@@ -1,7 +1,73 @@
 #include "probe/mpi/buffer_origin.h"
 
-namespace rankscope::probe::mpi {
+#include "probe/core/routes.h"
 
-void NoteBufferOrigins(CallScope& /*scope*/, const Operation& /*operation*/) {}
+namespace rankscope::probe::mpi {
+namespace {
+
+// A site's first buffers are traced if they differ in any way; later ones only for a new datatype or a count
+// that has doubled.
+constexpr uint8_t kFirstNotes = 4;
+constexpr uint8_t kMostNotes = 12;
+constexpr int64_t kNotOneRun = -1;
+
+struct LastNoted {
+  const void* address;
+  int64_t count;
+};
+
+Mutex mutex;
+Map<LastNoted> noted;  // By site, direction and datatype.
+
+// How many elements from the buffer's address on the call may touch.
+int64_t ElementsOf(const Transfer& transfer) {
+  if (transfer.parts == nullptr) return transfer.count;
+  int64_t passed = 0;
+  int64_t touched = 0;
+  for (int index = 0; index < transfer.division.peers->size; ++index) {
+    const Part& part = transfer.parts[index];
+    if (part.count == 0) continue;
+    if (part.displacement != passed * transfer.type->extent) return kNotOneRun;
+    passed += part.count;
+    if (part.peer >= 0) touched = passed;
+  }
+  return touched;
+}
+
+bool IsNews(const Site& site, int side, const Transfer& transfer, int64_t count) {
+  const Lock lock(mutex, library.threads_overlap);
+  LastNoted* last = noted.Insert(Hash(2 * uint64_t{site.id} + side, transfer.type->fact_id));
+  if (last == nullptr) return false;
+  const bool differs = last->address != transfer.address || count > last->count;
+  const bool has_doubled = count > 0 && count / 2 >= last->count;
+  const bool is_news =
+      last->address == nullptr || (site.buffers_noted[side] < kFirstNotes ? differs : has_doubled);
+  if (is_news) *last = {transfer.address, Max(count, last->count)};
+  return is_news;
+}
+
+void Note(CallScope& scope, const Transfer& transfer, int side, const char* direction) {
+  Site& site = scope.site();
+  if (site.buffers_noted[side] >= kMostNotes || transfer.size == 0 || !transfer.CanCapture()) return;
+  // MPI_BOTTOM is no variable, and a w collective has no one datatype.
+  if (transfer.address == nullptr || (transfer.parts != nullptr && transfer.division.types != nullptr))
+    return;
+  const int64_t count = ElementsOf(transfer);
+  if (!IsNews(site, side, transfer, count) || !HasRoomForMinorFacts("the variables behind buffers")) return;
+  ++site.buffers_noted[side];
+  const auto address = reinterpret_cast<uintptr_t>(transfer.address);
+  Fact fact("buffer.origin");
+  fact.Number("site", site.id).Text("direction", direction).Hex("address", address);
+  fact.Number("datatype", transfer.type->fact_id).Number("count", count);
+  AddRoutesTo(fact, address, scope.caller().address);
+  fact.Write();
+}
+
+}  // namespace
+
+void NoteBufferOrigins(CallScope& scope, const Operation& operation) {
+  Note(scope, operation.send, 0, "send");
+  Note(scope, operation.receive, 1, "receive");
+}
 
 }  // namespace rankscope::probe::mpi

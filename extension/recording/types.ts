@@ -1,0 +1,112 @@
+import path from 'node:path';
+import * as v from 'valibot';
+import type { CallSite, Fact, Process } from '../model/job';
+import type { Layout } from '../model/layout/layout';
+import type { BufferOrigin, ProgramType, ProgramTypes } from '../model/program-types';
+import type { NamedType } from './debug-info/answers';
+import { Binaries, type ModuleIdentity } from './debug-info/binaries';
+import { findVariables } from './debug-info/find-variables';
+import { isRunTime, locationOf } from './debug-info/library-code';
+import { ModuleInfo } from './debug-info/module-info';
+import { ORIGIN_FACT, ORIGIN_TOPIC } from './debug-info/origin-fact';
+import { StoredTable } from './debug-info/stored-table';
+
+const TYPES_FILE = 'types.json';
+
+/** Reads variables and types from the job's binaries, and keeps in the recording whatever it read. */
+export class TypeStore implements ProgramTypes {
+  private readonly reported = new Set<string>();
+  private readonly report = (problem: string): void => void this.reported.add(problem);
+  private readonly binaries = new Binaries(this.report);
+  private readonly table: StoredTable<unknown>;
+  private readonly modules = new Map<string, ModuleInfo>();
+  private readonly origins = new Map<number, { factsRead: number; found: readonly BufferOrigin[] }>();
+  private queue: Promise<unknown>;
+
+  constructor(directory: string) {
+    this.table = new StoredTable(path.join(directory, TYPES_FILE), v.unknown(), this.report);
+    this.queue = this.table.load();
+  }
+
+  get problems(): readonly string[] {
+    return [...this.reported];
+  }
+
+  originsOf(process: Process): Promise<readonly BufferOrigin[]> {
+    return this.inTurn(async () => {
+      const { factsRead, found } = this.origins.get(process.id) ?? { factsRead: 0, found: [] };
+      const facts = process.facts.about(ORIGIN_TOPIC).slice(factsRead);
+      if (facts.length === 0) return found;
+      const all = [...found];
+      for (const fact of facts) {
+        const origin = await this.originOf(process, fact);
+        if (origin) all.push(origin);
+      }
+      this.origins.set(process.id, { factsRead: factsRead + facts.length, found: all });
+      return all;
+    });
+  }
+
+  structsNear({ frames: [frame] }: CallSite, size: number): Promise<readonly Layout[]> {
+    return this.inTurn(async () => {
+      if (!frame) return [];
+      const module = this.moduleOf(frame);
+      const layouts: Layout[] = [];
+      for (const type of await module.namedTypes(frame.offset)) {
+        if (type.size === size && (await module.load(type.id))) layouts.push(module.types.layoutOf(type.id));
+      }
+      return layouts;
+    });
+  }
+
+  list({ frames }: CallSite): Promise<readonly ProgramType[]> {
+    return this.inTurn(async () => {
+      const types = new Map<string, ProgramType>();
+      for (const wholeModule of [false, true]) {
+        for (const frame of frames.filter(({ module }) => !isRunTime(module))) {
+          const module = this.moduleOf(frame);
+          for (const type of await module.namedTypes(wholeModule ? null : frame.offset)) {
+            const key = `${type.name} ${type.size} ${type.declaredAt.line}`;
+            if (!types.has(key)) types.set(key, this.offer(module, type));
+          }
+        }
+      }
+      return [...types.values()];
+    });
+  }
+
+  private offer(module: ModuleInfo, { id, name, size, declaredAt }: NamedType): ProgramType {
+    const layout = (): Promise<Layout | null> =>
+      this.inTurn(async () => ((await module.load(id)) ? module.types.layoutOf(id) : null));
+    return { name, size, declaredAt: locationOf(declaredAt), layout };
+  }
+
+  private async originOf({ facts }: Process, raw: Fact): Promise<BufferOrigin | null> {
+    const parsed = v.safeParse(ORIGIN_FACT, raw);
+    if (!parsed.success) return null;
+    const fact = parsed.output;
+    const [site, datatype] = [facts.site(fact.site), facts.datatype(fact.datatype)];
+    if (!site || !datatype) return null;
+    const variables = await findVariables(fact, site.call, (identity) => this.moduleOf(identity));
+    const count = Number.isSafeInteger(fact.count) && fact.count >= 0 ? fact.count : null;
+    return { site, direction: fact.direction, address: BigInt(fact.address), datatype, count, variables };
+  }
+
+  private moduleOf({ module, buildId }: ModuleIdentity): ModuleInfo {
+    const key = JSON.stringify([module, buildId]);
+    const info = this.modules.get(key) ?? new ModuleInfo({ module, buildId }, this.table, this.binaries);
+    this.modules.set(key, info);
+    return info;
+  }
+
+  /** One question at a time, so that nothing is read twice and a big module takes one worker thread. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(async () => {
+      const answer = await work();
+      await this.table.save();
+      return answer;
+    });
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+}
