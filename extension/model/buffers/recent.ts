@@ -1,0 +1,17 @@
+/** Keeps the values that were used last. */
+export class Recent<Value> {
+  private readonly values = new Map<string, Value>();
+
+  constructor(private readonly capacity: number) {}
+
+  /** Calls `make` for a new key. What it fails to make is not remembered. */
+  async obtain(keyParts: readonly unknown[], make: () => Promise<Value>): Promise<Value> {
+    const key = JSON.stringify(keyParts);
+    const value = this.values.has(key) ? (this.values.get(key) as Value) : await make();
+    this.values.delete(key);
+    this.values.set(key, value);
+    const [oldest] = this.values.keys();
+    if (this.values.size > this.capacity && oldest !== undefined) this.values.delete(oldest);
+    return value;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Capture } from '../capture';
+import { typeNameOf } from '../layout/layout';
+import { countOf, formatBytes, formatCount } from '../wording';
+import { countsOf, type BufferView } from './view';
+
+/** `to rank 1, tag 7`; empty for a call with no peer. */
+export function describePeer({ peer, tag, direction, sequence }: Capture): string {
+  const role = sequence > 0 ? 'root' : direction === 'send' ? 'to rank' : 'from rank';
+  return [peer === null ? '' : `${role} ${peer}`, tag === null ? '' : `tag ${tag}`]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Null for a buffer that was kept whole. */
+export function describeCut({ size, capturedSize }: Capture): string | null {
+  if (capturedSize >= size) return null;
+  return `Cut: only the first ${formatBytes(capturedSize)} of ${formatBytes(size)} were kept.`;
+}
+
+/** Null unless the buffer ends inside an element. */
+export function describeRemainder({ whole }: BufferView): string | null {
+  if (!whole) return null;
+  const rest = whole.data.size - countsOf(whole).count * whole.element.extent;
+  if (rest === 0) return null;
+  return `The buffer ends ${countOf(rest, 'byte')} into a ${typeNameOf(whole.element)} of ${formatCount(whole.element.extent)}.`;
+}
