@@ -1,3 +1,17 @@
-import type { Shell } from '../shell/shell';
+import type { BufferApi } from '../../protocol/buffers';
+import { Panel } from '../shell/panel';
+import type { Shell, TargetArgument } from '../shell/shell';
+import { bufferHandlers } from './handlers';
+import { CallLenses } from './lenses';
+import { ViewAsMemory } from './view-as-memory';
 
-export const registerBuffers: (shell: Shell) => void = () => undefined;
+export function registerBuffers(shell: Shell): void {
+  const memory = new ViewAsMemory(shell.context.workspaceState);
+  const panel = new Panel<BufferApi>(shell, {
+    name: 'buffer',
+    title: 'Buffers',
+    handlers: (job) => bufferHandlers(shell, job, memory),
+  });
+  shell.own(memory, new CallLenses(shell, memory));
+  shell.command('showBuffers', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));
+}

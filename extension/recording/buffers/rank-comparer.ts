@@ -1,0 +1,171 @@
+import { findField } from '../../model/buffers/columns';
+import { tileGridOf, type GridChoice } from '../../model/buffers/grid';
+import { counterpartOf, seriesOf } from '../../model/buffers/history';
+import { findOutliers } from '../../model/buffers/outliers';
+import { readPage } from '../../model/buffers/page';
+import { Recent } from '../../model/buffers/recent';
+import { orReason, type OpenTable, type Shelf } from '../../model/buffers/shelf';
+import { cartesianOf } from '../../model/buffers/show';
+import type { HeatMap, RankStatistics, SideBySide, TableRef } from '../../model/buffers/shown';
+import { rankLabel } from '../../model/buffers/sites';
+import type { FieldSummary } from '../../model/buffers/summary';
+import type { Process } from '../../model/job';
+import type { NumberFormat } from '../../model/layout/format';
+import { nameRanks } from '../../model/rank-set';
+import { UserError } from '../../model/user-error';
+import { summariseField, tileOf, type Work } from './scans';
+import { SPARKLINE_BUCKETS, statisticsOf } from './table-reader';
+
+/** The whole heat map has about this many cells a side. */
+const HEAT_MAP_CELLS = 192;
+export const MOST_RANKS_SIDE_BY_SIDE = 64;
+
+/** One field of the same call on every rank. */
+export class RankComparer {
+  private readonly summaries = new Recent<FieldSummary>(2048);
+
+  constructor(private readonly shelf: Shelf) {}
+
+  async statistics(ref: TableRef, path: string, work: Work = {}): Promise<RankStatistics[]> {
+    const processes = await this.callersOf(ref);
+    const ranks = await this.onEach(ref, path, processes, work, async (opened, share) => {
+      const { capture, table } = opened;
+      const summary = await this.summaries.obtain(
+        [capture.process.id, capture.id, ref.part, ref.viewAs, path],
+        () => summariseField(table, path, SPARKLINE_BUCKETS, share),
+      );
+      return { ...opened, summary };
+    });
+    const summaries = ranks.flatMap(({ found }) =>
+      found?.summary.envelope.low.length ? [found.summary] : [],
+    );
+    const outliers = findOutliers(summaries);
+    return ranks.map(({ process, found, missing }) => ({
+      process: process.id,
+      label: rankLabel(process),
+      statistics: found ? statisticsOf(found.table, path, found.summary) : null,
+      missing,
+      callNumber: found?.capture.callNumber ?? null,
+      cut: found !== null && found.table.data.keptSize < found.table.data.size,
+      outlier: found ? (outliers[summaries.indexOf(found.summary)] ?? null) : null,
+    }));
+  }
+
+  /** For a large job, the ranks around that of `ref`. */
+  async sideBySide(
+    {
+      ref,
+      path,
+      format,
+      first,
+      count,
+    }: { ref: TableRef; path: string; format: NumberFormat; first: number; count: number },
+    work: Work = {},
+  ): Promise<SideBySide> {
+    const callers = await this.callersOf(ref);
+    const own = callers.findIndex(({ id }) => id === ref.process);
+    const start = Math.floor(own / MOST_RANKS_SIDE_BY_SIDE) * MOST_RANKS_SIDE_BY_SIDE;
+    const processes = callers.slice(start, start + MOST_RANKS_SIDE_BY_SIDE);
+    const ranks = await this.onEach(ref, path, processes, work, async ({ table }) => {
+      const { offset = 0, scalar } = findField(table.row, path) ?? {};
+      const columns = scalar ? [{ path, offset, layout: scalar, kind: 'scalar' } as const] : [];
+      const indices = Array.from(
+        { length: Math.min(count, table.shownRows - first) },
+        (_, step) => first + step,
+      );
+      const rows = await readPage(table, indices, { columns, format });
+      return { rows: table.shownRows, cells: rows.map(({ cells }) => cells[0] ?? '') };
+    });
+    return {
+      first,
+      rows: Math.max(0, ...ranks.map(({ found }) => found?.rows ?? 0)),
+      ranks: ranks.map(({ process, found }) => ({ label: rankLabel(process), cells: found?.cells ?? [] })),
+    };
+  }
+
+  /** The rank's own matrix, or with `stitched` those of its whole Cartesian grid. */
+  async heatMap(
+    ref: TableRef,
+    path: string,
+    choice: GridChoice,
+    stitched: boolean,
+    work: Work = {},
+  ): Promise<HeatMap> {
+    const { capture, table } = await this.shelf.table(ref);
+    const communicator = stitched ? cartesianOf(capture) : null;
+    const grid = communicator?.cartesianDimensions && tileGridOf(communicator.cartesianDimensions);
+    if (!communicator || !grid) {
+      const tile = await tileOf(table, path, choice, HEAT_MAP_CELLS, work);
+      return {
+        height: 1,
+        width: 1,
+        tiles: [{ label: rankLabel(capture.process), tile, missing: '' }],
+        notes: [],
+      };
+    }
+    const cells = Math.ceil(HEAT_MAP_CELLS / Math.sqrt(grid.height * grid.width));
+    const world = this.shelf.recording.snapshot.processes.filter(
+      (one) => one.world === capture.process.world,
+    );
+    const members = world.filter(({ rank, mpi }) => mpi && communicator.members.includes(rank));
+    const ranks = await this.onEach(ref, path, members, work, async (opened, share) => ({
+      tile: await tileOf(opened.table, path, choice, cells, share),
+      isSameCall: opened.capture.callNumber === capture.callNumber,
+    }));
+    const reason = ranks.find(({ process }) => process.id === ref.process)?.missing;
+    if (reason && ranks.every(({ found }) => !found)) throw new UserError(reason, '');
+    const others = ranks
+      .filter(({ found }) => found?.isSameCall === false)
+      .map(({ process }) => process.rank);
+    const tiles = communicator.members.map((rank) => {
+      const { found, missing = 'It was not observed.' } =
+        ranks.find(({ process }) => process.rank === rank) ?? {};
+      return { label: `${rank}`, tile: found?.tile ?? null, missing };
+    });
+    const notes = [
+      ...(others.length > 0
+        ? [`This call was not kept on ${nameRanks(others)}; the nearest one is drawn.`]
+        : []),
+      ...tiles
+        .flatMap(({ label, tile, missing }) => (tile ? [] : [`Rank ${label} is left out. ${missing}`]))
+        .slice(0, 3),
+    ];
+    return { ...grid, tiles, notes };
+  }
+
+  private async callersOf(ref: TableRef): Promise<Process[]> {
+    const { site, process } = await this.shelf.capture(ref);
+    return this.shelf.recording.snapshot.processes.filter(
+      ({ world, sites }) => world === process.world && sites.some((totals) => totals.site.key === site.key),
+    );
+  }
+
+  /** One rank after another, so that memory stays that of one. */
+  private async onEach<Found extends object>(
+    ref: TableRef,
+    path: string,
+    processes: readonly Process[],
+    { signal, onProgress }: Work,
+    use: (opened: OpenTable, share: Work) => Promise<Found>,
+  ): Promise<{ process: Process; found: Found | null; missing: string }[]> {
+    const own = await this.shelf.table(ref);
+    const visit = async (process: Process, share: Work): Promise<Found> => {
+      if (process.id === ref.process) return use(own, share);
+      const series = { ...seriesOf(own.capture), process: process.id };
+      const capture = await counterpartOf(this.shelf.recording, own.capture, series);
+      if (!capture) throw new UserError('No buffer of this call was kept.', '');
+      const opened = await this.shelf.tableOf(capture, ref);
+      if (opened.id === own.id && findField(opened.table.row, path)) return use(opened, share);
+      throw new UserError(`Its buffer has no field ${path}.`, '');
+    };
+    const results = [];
+    for (const [index, process] of processes.entries()) {
+      signal?.throwIfAborted();
+      const share = { signal, onProgress: (part: number) => onProgress?.((index + part) / processes.length) };
+      const outcome = await orReason(visit(process, share));
+      const failed = typeof outcome === 'string';
+      results.push({ process, found: failed ? null : outcome, missing: failed ? outcome.trim() : '' });
+    }
+    return results;
+  }
+}

@@ -1,0 +1,103 @@
+import { mountPanel, useJob, useSelection } from '../shared/panel';
+import './buffer.css';
+import type { VNode } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { BufferChoice, ShownSite } from '../../extension/model/buffers/shown';
+import { EmptyState, Loaded, Notice } from '../shared/states';
+import { PaceContext, useRequest, type Pace } from './api';
+import { BufferTabs } from './buffer-tabs';
+import { HistoryBar, SiteBar, Summary } from './heading';
+import { ViewAsForm } from './view-as-form';
+
+function App(): VNode {
+  const running = useJob().phase === 'running';
+  const [choice, setChoice] = useState<BufferChoice>({});
+  const [waiting, setWaiting] = useState(0);
+  const [choosingType, setChoosingType] = useState(false);
+  const query = useRequest('site', choice, { live: waiting === 0 });
+  const shown = query.data;
+  const choose = (change: BufferChoice): void => setChoice((last) => ({ ...last, ...change }));
+  const here = shown?.buffer ? { process: shown.buffer.ref.process, id: shown.buffer.ref.id } : undefined;
+  const pace: Pace = {
+    wait: (change) => setWaiting((count) => count + change),
+    pause: () => choose({ at: here }),
+  };
+
+  useSelection(({ siteKey, process }) =>
+    setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process })),
+  );
+  // The busiest site may change as the job runs, and a position changes its meaning as calls are evicted.
+  useLayoutEffect(() => {
+    if (!shown || query.loading) return;
+    if (choice.siteKey === undefined) choose({ siteKey: shown.siteKey });
+    if (choice.at && 'position' in choice.at) choose({ at: here });
+  }, [shown, query.loading]);
+
+  const body = (site: ShownSite): VNode => {
+    const { buffer } = site;
+    if (!buffer) {
+      return (
+        <EmptyState title="No buffer of this call has been kept" icon="table">
+          {running
+            ? 'It appears once this rank sends or receives data here. Turn on Watch to keep whole buffers.'
+            : 'This rank moved no data here, or the call is one whose buffers are only counted.'}
+        </EmptyState>
+      );
+    }
+    return (
+      <>
+        <HistoryBar
+          site={site}
+          buffer={buffer}
+          following={!choice.at}
+          here={here}
+          choose={choose}
+          reload={query.reload}
+        />
+        <Summary
+          buffer={buffer}
+          choose={choose}
+          choosingType={choosingType}
+          setChoosingType={setChoosingType}
+        />
+        {choosingType && (
+          <ViewAsForm
+            key={site.siteKey}
+            target={buffer.ref}
+            onClose={() => {
+              setChoosingType(false);
+              query.reload();
+            }}
+          />
+        )}
+        {buffer.notes.map(({ severity, text }, index) => (
+          <Notice key={index} severity={severity}>
+            {text}
+          </Notice>
+        ))}
+        <BufferTabs siteKey={site.siteKey} buffer={buffer} following={!choice.at} choose={choose} />
+      </>
+    );
+  };
+
+  return (
+    <PaceContext.Provider value={pace}>
+      {shown && <SiteBar site={shown} choose={choose} />}
+      <Loaded query={query}>
+        {(site) =>
+          site ? (
+            body(site)
+          ) : (
+            <EmptyState title={running ? 'Waiting for the first message' : 'No MPI buffers'} icon="table">
+              {running
+                ? 'Buffers appear here as ranks send and receive them.'
+                : 'No rank of this job sent or received data.'}
+            </EmptyState>
+          )
+        }
+      </Loaded>
+    </PaceContext.Provider>
+  );
+}
+
+mountPanel(App);
