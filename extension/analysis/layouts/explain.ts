@@ -1,6 +1,6 @@
 import { memoryLayout } from '../../model/layout/datatype-layout';
 import { typeNameOf, type Layout, type ScalarLayout } from '../../model/layout/layout';
-import { spellType } from '../../model/variables/declaration-text';
+import { isFortran, spellFortranType, spellType } from '../../model/variables/declaration-text';
 import { isFloating, type Clash } from '../../model/variables/fit';
 import { cellOf, type Span } from '../../model/variables/objects';
 import type { TypedVariable } from '../../model/variables/variable-memory';
@@ -19,7 +19,7 @@ export function explain(mismatch: Mismatch): string {
     case 'field':
       return `${call}: ${clashText(mismatch, fault.clash)} ${layouts} ${clashRemedy(sent)}`;
     case 'extent': {
-      const [element, size] = [spellType(fault.element), formatCount(fault.element.extent)];
+      const [element, size] = [spell(variable, fault.element), formatCount(fault.element.extent)];
       return (
         `${call}: the datatype has extent ${formatCount(fault.record.extent)}, but ${element} has size ${size}, ` +
         `so the elements of ${variable.name} after the first are taken from the wrong bytes. ${layouts} ` +
@@ -38,7 +38,10 @@ function clashText({ origin, variable }: Mismatch, { leaf, part }: Clash): strin
   const byte = leaf.offset - variable.offset;
   const subject = role ? `the ${role} of ${sent.name}` : typeNameOf(leaf.scalar);
   const place = byte === 0 ? '' : ` at byte ${formatCount(byte)}`;
-  const member = variable.name + (/^\w/.test(part.path) ? '.' : '') + part.path;
+  const path = (/^\w/.test(part.path) ? '.' : '') + part.path;
+  // The lower bounds of a Fortran array are not known, so neither are its subscripts.
+  const member =
+    variable.name + (inFortran(variable) ? path.replace(/(\[\d+\])+/g, '(…)').replaceAll('.', '%') : path);
   const what =
     part.layout.kind === 'scalar' ? `, of type ${typeNameOf(part.layout)} (${kindOf(part.layout)})` : '';
   return `${subject} (${kindOf(leaf.scalar)}${place}) lies ${part.start === leaf.offset ? 'on' : 'across'} ${member}${what}.`;
@@ -75,11 +78,20 @@ function outline(layout: Layout): string {
   return layout === cell && fields && !cell.name ? fields : `${typeNameOf(layout)} ${fields}`.trim();
 }
 
-function outlineOf({ name, type, storage }: TypedVariable): string {
+function inFortran({ declaredAt }: TypedVariable): boolean {
+  return isFortran(declaredAt?.file ?? '');
+}
+
+function spell(variable: TypedVariable, type: Layout): string {
+  return inFortran(variable) ? spellFortranType(type) : spellType(type);
+}
+
+function outlineOf(variable: TypedVariable): string {
+  const { name, type, storage } = variable;
   const cell = cellOf(type);
   const fields = fieldsOf(cell, true);
   const is = storage === 'pointer' ? 'points to' : storage === 'vector' ? 'holds' : 'is';
-  return `${name} ${is} ${spellType(type)}${fields && ` ${fields}, size ${formatCount(cell.extent)}`}`;
+  return `${name} ${is} ${spell(variable, type)}${fields && ` ${fields}, size ${formatCount(cell.extent)}`}`;
 }
 
 function fieldsOf(layout: Layout, withNames: boolean): string {

@@ -11,6 +11,19 @@ export function declarationOf(layout: Layout): string {
   return `${shown.join('\n')} /* ${layout.extent} bytes */`;
 }
 
+export function isFortran(file: string): boolean {
+  return /\.(f|for|ftn|fpp|f\d\d)$/i.test(file);
+}
+
+/** `type(particle), dimension(4)`. */
+export function spellFortranType(layout: Layout): string {
+  const lengths: number[] = [];
+  for (let array = layout; array.kind === 'array'; array = array.element) lengths.unshift(array.count);
+  const cell = cellOf(layout);
+  const name = cell.kind === 'struct' && cell.role === 'struct' ? `type(${cell.name})` : typeNameOf(cell);
+  return lengths.length > 0 ? `${name}, dimension(${lengths.join(',')})` : name;
+}
+
 /** `struct particle[4]`. */
 export function spellType(layout: Layout): string {
   const cell = cellOf(layout);

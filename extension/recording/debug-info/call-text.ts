@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as v from 'valibot';
 import type { SourceLocation } from '../../model/source';
+import { isFortran } from '../../model/variables/declaration-text';
 
 /** How a call is written. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
 export const CALL_TEXT = v.object({ words: v.array(v.string()), reinterprets: v.boolean() });
@@ -12,10 +13,6 @@ const POINTER_CAST = /(?:\(|reinterpret_cast\s*<)([\w:\s]+)\*[\s*]*[)>]/g;
 /** Casts to these only quiet the compiler. */
 const UNTYPED = /\b(void|char|MPI_\w+)\b/;
 const COUNT_IN_WORDS = /\/\s*sizeof\s*\(\s*(unsigned|int|long|float|double|u?int\d+_t)\b/;
-
-export function isFortran(file: string): boolean {
-  return /\.(f|for|ftn|fpp|f\d\d)$/i.test(file);
-}
 
 /** The calls at these places, taken together. Null if a source is not on this machine. */
 export async function readCallText(places: readonly SourceLocation[]): Promise<CallText | null> {

@@ -41,12 +41,14 @@ export async function findVariables(
         for (const route of routes.filter(({ from }) => from === piece.from)) {
           const reached = await followRoute(module, variable, piece, route);
           if (!reached) continue;
-          const { spellings, ...rest } = reached;
+          const { spellings, isGuess, ...rest } = reached;
+          const mention = mentionOf(spellings, text);
+          if (isGuess && mention === 'absent') continue;
           found.push({
             ...rest,
             declaredAt: locationOf(variable.declaredAt),
             depth,
-            mention: mentionOf(spellings, text),
+            mention,
           });
         }
       }
@@ -64,6 +66,9 @@ export async function findVariables(
     const module = moduleOf(code);
     const frame = await module.frameAt(code.offset);
     if (!frame?.isUsers) continue;
+    // After a tail call, the frame of the function that made the call is gone and this is its caller's.
+    if (index === 0 && frame.callee !== '' && !/^p?mpi_/i.test(frame.callee))
+      texts.push({ words: [], reinterprets: false });
     const variables = frame.variables.map((variable) => ({
       ...variable,
       pieces: variable.pieces

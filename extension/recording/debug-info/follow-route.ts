@@ -1,8 +1,9 @@
 import { arrayOf } from '../../model/layout/layout';
 import type { BufferVariable } from '../../model/program-types';
+import { isFortran } from '../../model/variables/declaration-text';
 import { objectsAt } from '../../model/variables/objects';
 import { FROM_FRAME, FROM_MODULE, type Variable } from './answers';
-import { isFortran } from './call-text';
+
 import type { ModuleInfo } from './module-info';
 import type { BufferRoute } from './origin-fact';
 import { isReserved, type PointerMember } from './type-graph';
@@ -16,6 +17,8 @@ export interface Reached extends Pick<BufferVariable, 'name' | 'storage' | 'type
   readonly spellings: readonly string[];
   /** A Fortran dummy argument, whose type its callers need not share. */
   readonly isDummy: boolean;
+  /** It takes a pointer for the start of an array, and may have read past the real end. */
+  readonly isGuess: boolean;
 }
 
 type Piece = Variable['pieces'][number];
@@ -26,6 +29,7 @@ interface Cursor {
   readonly type: string | undefined;
   /** The pointer that led here; null within the variable itself. */
   readonly through: PointerMember | null;
+  readonly isGuess: boolean;
   readonly overlaid: boolean;
 }
 
@@ -41,7 +45,7 @@ export async function followRoute(
   const { types } = module;
   const fortran = isFortran(variable.declaredAt.file);
   const { name, type, overlaid } = variable;
-  let cursor: Cursor = { name, spelling: name, type, through: null, overlaid };
+  let cursor: Cursor = { name, spelling: name, type, through: null, isGuess: false, overlaid };
   for (const step of steps.slice(0, -1)) {
     const next = throughPointer(module, cursor, step, fortran);
     if (!next || (next.type !== undefined && !(await module.load(next.type)))) return null;
@@ -52,6 +56,7 @@ export async function followRoute(
   const element = types.elementOf(cursor.type);
   const isDirect =
     !cursor.through &&
+    types.layoutOf(type).extent > 0 &&
     !piece.isValue &&
     piece.steps.length === 1 &&
     (piece.from === FROM_FRAME || piece.from === FROM_MODULE);
@@ -62,12 +67,13 @@ export async function followRoute(
     name: cursor.name,
     offset,
     overlaid: cursor.overlaid,
+    isGuess: cursor.isGuess,
     spellings: [cursor.spelling, ...members.flatMap((path) => /\w+/.exec(path) ?? [])],
     isDummy: fortran && !isDirect && !cursor.through,
   };
   if (isDirect) {
     // Part of a variable that was split up says nothing of what lies beside it.
-    if (piece.size !== null || types.underlying(type).kind === 'descriptor') return null;
+    if (piece.size !== null) return null;
     return { ...reached, storage: piece.from === FROM_FRAME ? 'stack' : 'static', type: element };
   }
   if (isVector && route.capacity) {
@@ -123,6 +129,7 @@ function throughPointer(
     spelling: shown.findLast((part) => typeof part === 'string') ?? cursor.spelling,
     type: member.pointer.target,
     through: member,
+    isGuess: cursor.isGuess || index > 0,
     overlaid: cursor.overlaid || member.inUnion,
   };
 }

@@ -43,6 +43,7 @@ Json TypeWithParts(DebugInfo& info, const std::string& id);
 // The named structs and unions of the unit that has this code address, or of all units.
 Json NamedTypes(DebugInfo& info, std::optional<uint64_t> address);
 
+uint64_t SizeOf(Dwarf_Die type);
 std::string AbsolutePath(const Unit& unit, const char* file);
 Json DeclarationOf(const Unit& unit, Dwarf_Die die);
 

@@ -198,6 +198,22 @@ struct TypeLister {
 
 }  // namespace
 
+// Not dwarf_aggregate_size, which does not see through the stubs of -fdebug-types-section.
+uint64_t SizeOf(Dwarf_Die type) {
+  uint64_t elements = 1;
+  std::optional<Dwarf_Die> part = type;
+  for (int depth = 0; part && depth < kMaxNesting; ++depth, part = ReferenceOf(*part, DW_AT_type)) {
+    const std::string kind = KindOf(*part);
+    // A Fortran array descriptor has no stated size, and all that matters of it is the pointer at its start.
+    if (kind == "descriptor" || kind == "pointer" || kind == "reference") return elements * sizeof(void*);
+    if (const std::optional<uint64_t> size = NumberOf(DefinitionOf(*part), DW_AT_byte_size))
+      return elements * *size;
+    if (kind != "array") continue;
+    for (const std::optional<uint64_t>& length : DimensionsOf(*part)) elements *= length.value_or(1);
+  }
+  return 0;
+}
+
 Json TypeWithParts(DebugInfo& info, const std::string& id) {
   const std::optional<Dwarf_Die> type = info.Find(id);
   return type ? TypeReader(info).Read(*type) : JsonObject().Done();

@@ -13,15 +13,6 @@ bool IsBlock(Dwarf_Die die) {
   return TagOf(die) == DW_TAG_lexical_block || TagOf(die) == DW_TAG_inlined_subroutine;
 }
 
-uint64_t SizeOf(Dwarf_Die type) {
-  // A Fortran array descriptor has no stated size, and begins with its pointer.
-  constexpr uint64_t kPointerSize = 8;
-  Dwarf_Word size = 0;
-  if (dwarf_hasattr(&type, DW_AT_data_location) != 0 || dwarf_aggregate_size(&type, &size) != 0)
-    return kPointerSize;
-  return size;
-}
-
 Json Describe(const DebugInfo& info, const Unit& unit, Dwarf_Die variable, const std::vector<Piece>& pieces,
               bool overlaid) {
   std::vector<Json> parts;

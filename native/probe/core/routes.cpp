@@ -27,6 +27,7 @@ constexpr size_t kFrameEndBytes = 8 << 10;
 constexpr size_t kSegmentEndBytes = 64 << 10;
 constexpr size_t kObjectWords = 256;
 constexpr uintptr_t kMemberReach = 256;
+constexpr int kDirectChecks = 32;
 
 struct Range {
   uintptr_t start;
@@ -46,13 +47,20 @@ struct Stack {
   Frame frames[kUnwoundFrames];
 };
 
+// It starts the program and its threads, so what lies further out is not the program's.
+bool IsInLibc(uintptr_t code) {
+  const char* path = ModuleAt(code).path;
+  return path != nullptr && strstr(path, "/libc.so") != nullptr;
+}
+
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<Stack*>(data);
   const uintptr_t code = _Unwind_GetIP(context);
   if (stack.count == 0 && code != stack.first_code) return _URC_NO_REASON;
   const uintptr_t bottom = _Unwind_GetCFA(context);
   if (stack.count > 0) stack.frames[stack.count - 1].memory.end = bottom;
-  if (stack.count == kUnwoundFrames || code == 0) return _URC_END_OF_STACK;
+  if (stack.count == kUnwoundFrames || code == 0 || (stack.count > 0 && IsInLibc(code)))
+    return _URC_END_OF_STACK;
   Frame& frame = stack.frames[stack.count++];
   frame = {code, {bottom, bottom}, {}};
   for (int index = 0; index < kCalleeSavedCount; ++index)
@@ -102,6 +110,7 @@ class RouteFinder {
 
   void AddFrame(const Frame& frame, bool search) {
     const uintptr_t base = frame.memory.end;
+    direct_checks_left_ = kDirectChecks;
     fact_.BeginObject(nullptr);
     AddCodeAddress(fact_, "code", frame.code);
     fact_.BeginList("bases");
@@ -114,7 +123,7 @@ class RouteFinder {
     if (frame.memory.Holds(buffer_)) Write(Route{kFromFrame, 0, {}}.Then(buffer_ - base), false, 0);
     for (int index = 0; search && index < kCalleeSavedCount; ++index) {
       if (with_top.Holds(frame.registers[index])) continue;
-      Consider({kCalleeSaved[index], 0, {}}, &frame.registers[index], 1);
+      Consider({kCalleeSaved[index], 0, {}}, &frame.registers[index], 1, direct_checks_left_);
       Follow({kCalleeSaved[index], 0, {}}, frame.registers[index]);
     }
     if (search) SearchEnds(kFromFrame, base, frame.memory, kFrameEndBytes);
@@ -123,6 +132,7 @@ class RouteFinder {
 
   void SearchStatics(uintptr_t bias, Range zeroed, Range initialised) {
     objects_left_ = 32;
+    direct_checks_left_ = kDirectChecks;
     SearchEnds(kFromModule, bias, zeroed, kSegmentEndBytes);
     SearchEnds(kFromModule, bias, initialised, kSegmentEndBytes);
   }
@@ -145,7 +155,7 @@ class RouteFinder {
       const size_t count = ReadWords(start, words, Min(kObjectWords + 2, (part.end - start) / kWord));
       for (size_t index = 0; index < Min(count, kObjectWords); ++index) {
         const Route route = Route{from, 0, {}}.Then(start + index * kWord - base);
-        Consider(route, words + index, count - index);
+        Consider(route, words + index, count - index, direct_checks_left_);
         Follow(route, words[index]);
       }
     }
@@ -159,11 +169,11 @@ class RouteFinder {
     uintptr_t words[kObjectWords];
     const size_t count = ReadWords(object, words, kObjectWords);
     for (size_t index = 0; index < count; ++index)
-      Consider(route.Then(index * kWord), words + index, count - index);
+      Consider(route.Then(index * kWord), words + index, count - index, member_checks_left_);
   }
 
   // `words[0]` may point to the buffer, or to the start of what holds it.
-  void Consider(const Route& route, const uintptr_t* words, size_t available) {
+  void Consider(const Route& route, const uintptr_t* words, size_t available, int& checks_left) {
     const uintptr_t start = words[0];
     const uintptr_t distance = buffer_ - start;
     int& left = distance == 0 ? exact_left_ : inexact_left_;
@@ -171,17 +181,17 @@ class RouteFinder {
     // A std::vector is its begin, its end and the end of its capacity.
     const bool is_range = available >= 3 && start <= words[1] && words[1] <= words[2] && buffer_ < words[2] &&
                           (words[2] - start) >> 40 == 0;
-    const bool inside = distance > 0 && !on_stack_ && IsAllocation(start);
+    const bool inside = distance > 0 && !on_stack_ && IsAllocation(start, checks_left);
     const bool near = distance == 0 || (distance < kMemberReach && !on_stack_);
     if (!near && !inside && !is_range) return;
     --left;
     Write(route.Then(distance), inside, is_range ? words[2] - start : 0);
   }
 
-  bool IsAllocation(uintptr_t start) {
+  bool IsAllocation(uintptr_t start, int& checks_left) {
     if (start == allocation_) return true;
-    if (start % 16 != 0 || start < allocation_ || allocation_checks_left_ == 0) return false;
-    --allocation_checks_left_;
+    if (start % 16 != 0 || start < allocation_ || checks_left == 0) return false;
+    --checks_left;
     if (!IsAllocationHolding(start, buffer_)) return false;
     allocation_ = start;
     return true;
@@ -200,8 +210,10 @@ class RouteFinder {
   uintptr_t buffer_;
   bool on_stack_;
   uintptr_t allocation_ = 0;
+  // What bounds the system calls and the size of the fact.
   int objects_left_ = 64;
-  int allocation_checks_left_ = 64;
+  int direct_checks_left_ = 0;
+  int member_checks_left_ = 64;
   int exact_left_ = 32;
   int inexact_left_ = 24;
 };
