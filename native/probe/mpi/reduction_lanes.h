@@ -1,0 +1,66 @@
+#pragma once
+
+// Tests on the bits of a reduction's buffer. They use integer instructions only, since a job may trap on
+// floating-point exceptions.
+
+#include "probe/mpi/datatypes.h"
+#include "probe/mpi/operators.h"
+
+namespace rankscope::probe::mpi {
+
+// The numbers in a buffer. Each mask covers 16 bytes and repeats.
+struct Lanes {
+  uint64_t sign[2];
+  uint64_t upper[2];  // A float's exponent, or the upper half of an integer.
+  uint64_t carry[2];  // The lowest bit of each exponent; none for integers.
+  uint8_t width;      // Bytes of one number, without padding.
+  uint8_t stride;
+  bool floating;
+
+  // For floats, a bit of `sign` for each that is not finite. For integers, bits that show their signs and
+  // their sizes if they are large. `Word` is uint64_t or a vector of two.
+  template <class Word>
+  RANKSCOPE_INLINE Word Marks(Word word, Word signs, Word uppers, Word carries) const {
+    return floating ? ((word & uppers) + carries) & signs
+                    : (word & signs) | ((word ^ word << 1) & uppers) >> 1;
+  }
+
+  RANKSCOPE_INLINE uint64_t MarksOfWord(uint64_t word) const {
+    return Marks(word, sign[0], upper[0], carry[0]);
+  }
+
+  // The marks of all the numbers, ORed. Padding can add a false one.
+  uint64_t MarksOf(const void* address, uint64_t size) const;
+};
+
+struct NonFinite {
+  static constexpr int64_t kNone = -1;
+  // Byte offsets of the first of each.
+  int64_t nan = kNone;
+  int64_t infinity = kNone;
+};
+
+NonFinite FindNonFinite(const Lanes& lanes, const void* address, uint64_t size, bool infinity_matters);
+
+// What to look at for one operator on one datatype.
+struct Screening {
+  const Lanes* lanes;  // Null if there is nothing to look for.
+  bool computes;       // The result is computed, not picked from the inputs.
+};
+
+extern const Lanes kLanes[];
+extern uint64_t screenings[256];
+
+uint64_t PlanScreening(const Datatype& type, const Operator& op);
+
+// The type must be described. An entry of the cache is one word, so threads share it without a lock.
+RANKSCOPE_INLINE Screening ScreeningFor(const Datatype& type, const Operator& op) {
+  const uint64_t key = uint64_t{type.fact_id} << 16 | op.fact_id;
+  uint64_t& slot = screenings[(type.fact_id * 17 + op.fact_id) % 256];
+  uint64_t entry = Observe(slot);
+  if (entry >> 8 != key) Publish(slot, entry = key << 8 | PlanScreening(type, op));
+  const uint64_t row = (entry & 0xff) >> 1;
+  return {row == 0 ? nullptr : &kLanes[row - 1], (entry & 1) != 0};
+}
+
+}  // namespace rankscope::probe::mpi

@@ -1,0 +1,126 @@
+#include "probe/mpi/reduction_screen.h"
+
+#include <ctime>
+
+#include "probe/core/fact.h"
+
+namespace rankscope::probe::mpi {
+
+uint64_t usual_marks[format::kMaxSites][2];
+
+namespace {
+
+constexpr uint64_t kKeptSightings = 4;
+constexpr uint64_t kKeptBytes = uint64_t{64} * 1024;
+
+// How often one site has had one kind of value on one side, and the first time that it did.
+struct Sighting {
+  uint64_t count;
+  uint64_t written;
+  uint64_t number;
+  uint64_t communicator;
+  uint64_t sequence;
+  int64_t unix_microseconds;
+  int64_t element;
+  const char* op;
+};
+
+enum Value : uint8_t { kNan, kInfinity };
+
+struct SiteSightings {
+  Sighting by_side_and_value[2][2];
+};
+
+Mutex mutex;
+SiteSightings* sightings[format::kMaxSites];
+bool any_sighting;
+
+void WriteFact(uint32_t site, int side, int value, Sighting& sighting) {
+  sighting.written = sighting.count;
+  Fact("reduction.non-finite")
+      .Number("site", site)
+      .Text("in", side == 0 ? "input" : "result")
+      .Text("value", value == kNan ? "nan" : "infinity")
+      .Number("calls", static_cast<int64_t>(sighting.count))
+      .Number("callNumber", static_cast<int64_t>(sighting.number))
+      .Hex("communicator", sighting.communicator)
+      .Number("sequence", static_cast<int64_t>(sighting.sequence))
+      .Number("unixMicroseconds", sighting.unix_microseconds)
+      .Number("element", sighting.element)
+      .Text("operator", sighting.op == nullptr ? "" : sighting.op)
+      .Write();
+}
+
+// While the job runs a count is written each time it doubles, so that a blown-up job does not fill the disk.
+__attribute__((destructor)) void WriteFinalCounts() {
+  if (!any_sighting || !IsRecording()) return;
+  const Lock lock(mutex);
+  for (uint32_t site = 0; site < format::kMaxSites; ++site) {
+    for (int kind = 0; sightings[site] != nullptr && kind < 4; ++kind) {
+      Sighting& sighting = sightings[site]->by_side_and_value[kind / 2][kind % 2];
+      if (sighting.count != sighting.written) WriteFact(site, kind / 2, kind % 2, sighting);
+    }
+  }
+}
+
+// Returns whether it is among the site's first.
+bool NoteSighting(const format::Call& call, const Operation& operation, int side, Value value,
+                  int64_t element) {
+  const Lock lock(mutex, library.threads_overlap);
+  SiteSightings*& site = sightings[call.site];
+  if (site == nullptr) site = Allocate<SiteSightings>();
+  if (site == nullptr) return false;
+  any_sighting = true;
+  Sighting& sighting = site->by_side_and_value[side][value];
+  if (sighting.count == 0) {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t microseconds = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+    const uint64_t communicator = operation.communicator == nullptr ? 0 : operation.communicator->identity;
+    sighting = {0, 0, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
+  }
+  if (++sighting.count >= 2 * sighting.written) WriteFact(call.site, side, value, sighting);
+  return sighting.count <= kKeptSightings;
+}
+
+// The result has shown that the call matters. An input in place is gone by now, unless it was small.
+void KeepInputLate(Thread& thread, const format::Call& call, const Operation& operation) {
+  const Transfer& send = operation.send;
+  const bool has_parts = send.type != nullptr && (send.division.peers == nullptr || send.parts != nullptr);
+  if (has_parts && !send.in_place)
+    return send.Capture(thread, call, format::Direction::kSend, send.size, kKeptBytes);
+  for (const format::RecentCapture& recent : thread.file->recent_captures) {
+    const bool same = recent.call.id == call.id && recent.call.sequence == call.sequence;
+    if (!same || recent.buffer.direction != format::Direction::kSend) continue;
+    CaptureWriter(call, recent.buffer, 0).Append(recent.bytes, recent.buffer.captured);
+    return;
+  }
+}
+
+}  // namespace
+
+void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation, format::Direction direction,
+                  uint64_t marks) {
+  const int side = direction == format::Direction::kSend ? 0 : 1;
+  const Transfer& transfer = side == 0 ? operation.send : operation.receive;
+  const auto [lanes, computes] = ScreeningFor(*transfer.type, *operation.op);
+  bool keep = !lanes->floating;
+  if (lanes->floating) {
+    const auto [nan, infinity] = FindNonFinite(*lanes, transfer.address, SpanOf(transfer), computes);
+    const int64_t extent = transfer.type->extent;
+    if (nan != NonFinite::kNone) keep |= NoteSighting(call, operation, side, kNan, nan / extent);
+    if (infinity != NonFinite::kNone)
+      keep |= NoteSighting(call, operation, side, kInfinity, infinity / extent);
+  } else {
+    __atomic_or_fetch(&usual_marks[call.site][side], marks, __ATOMIC_RELAXED);
+  }
+  if (!keep || operation.capture_limit != 0) return;
+  operation.capture_limit = kKeptBytes;
+  if (side == 0) {
+    operation.PrepareCapture();
+  } else {
+    KeepInputLate(thread, call, operation);
+  }
+}
+
+}  // namespace rankscope::probe::mpi
