@@ -1,5 +1,88 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { CallSite } from '../model/job';
+import type { Recording } from '../model/recording';
+import { isAt, nameCall, reductionSites } from '../model/reductions/calls';
+import type { Reduction } from '../model/reductions/reduction';
+import { findReductions } from '../model/reductions/search';
+import { UserError } from '../model/user-error';
+import { countOf } from '../model/wording';
+import { openRecording } from '../recording/recording';
+import { printLines, say } from './output';
+import { printReductionsJson } from './reductions-json';
+import { describeReduction } from './reductions-text';
+
+interface Options {
+  readonly json?: boolean;
+  readonly at?: string;
+  readonly limit?: number;
+  readonly elements?: number;
+}
+
+const READABLE_CALLS = 3;
+const READABLE_ELEMENTS = 6;
 
 export function registerReductions(program: Command): void {
-  program.command('reductions');
+  program
+    .command('reductions')
+    .description("Show each reduction: every rank's input and result, and the expected value.")
+    .argument('<directory>', 'a recording')
+    .option('--json', 'print JSON')
+    .option('--at <file[:line]>', 'only calls from this file or line')
+    .option(
+      '--limit <calls>',
+      `the first calls to show of each line (${READABLE_CALLS}; all with --json)`,
+      positive,
+    )
+    .option(
+      '--elements <count>',
+      `the first elements to show (${READABLE_ELEMENTS}; all with --json)`,
+      positive,
+    )
+    .action(async (directory: string, options: Options) => list(await openRecording(directory), options));
+}
+
+async function list(recording: Recording, { json, at, limit, elements }: Options): Promise<void> {
+  const sites = reductionSites(recording.snapshot).filter((site) => at === undefined || isAt(site, at));
+  if (at !== undefined && sites.length === 0) {
+    throw new UserError(
+      `No reduction was called from ${at}.`,
+      'Leave out --at to see where they were called.',
+    );
+  }
+  const lines = new Map<string, { site: CallSite; calls: number }>();
+  const most = limit ?? (json ? Infinity : READABLE_CALLS);
+  async function* chosen(): AsyncGenerator<Reduction> {
+    for await (const reduction of findReductions(recording, { sites: sites.map(({ key }) => key) })) {
+      const { site } = reduction.capture;
+      const line = lines.get(site.key) ?? { site, calls: 0 };
+      lines.set(site.key, line);
+      if (++line.calls <= most) yield reduction;
+    }
+  }
+
+  if (json) {
+    await printReductionsJson(recording, chosen(), elements ?? Infinity);
+  } else {
+    for await (const reduction of chosen()) {
+      await printLines([
+        ...(await describeReduction(recording, reduction, elements ?? READABLE_ELEMENTS)),
+        '',
+      ]);
+    }
+    const rest = [...lines.values()].filter(({ calls }) => calls > most);
+    await printLines(
+      rest.map(
+        ({ site, calls }) => `${countOf(calls - most, 'more call')} of ${nameCall(site)}: see --limit.`,
+      ),
+    );
+    if (lines.size === 0) await printLines(['The recording holds no reduction.']);
+  }
+  if (recording.snapshot.dropped > 0) {
+    say('Sampling thinned this recording, so some calls may not be listed. "--capture full" keeps them all.');
+  }
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
 }

@@ -20,6 +20,8 @@ export type Verdict =
   | 'saturated'
   /** No order of operations gives this result. */
   | 'wrong'
+  /** Not what the program's own function gives in rank order, which need not be a fault. */
+  | 'differs'
   /** No sound bound exists, as when a partial result may have left the type's range. */
   | 'undecidable';
 
@@ -51,6 +53,11 @@ export abstract class Operation extends Reducer<Value, Value> {
 
   state(): ReducerState {
     return this.count === 0 ? { inputs: '0' } : { inputs: String(this.count), ...this.details() };
+  }
+
+  /** Whether `get` and `judge` can answer for the inputs so far. */
+  isKnown(): boolean {
+    return this.count > 0;
   }
 
   /** For an operator that picks one input: its place in the order accepted, the first among equals. */

@@ -1,0 +1,151 @@
+import type { Finding } from '../../model/finding';
+import type { JobSnapshot } from '../../model/job';
+import { Pacer } from '../../model/pacer';
+import type { Recording } from '../../model/recording';
+import { shapeOf } from '../../model/reductions/calls';
+import { isCut, isWhole, type Reduction } from '../../model/reductions/reduction';
+import { findReductions } from '../../model/reductions/search';
+import type { SourceLocation } from '../../model/source';
+import { countOf, placeOf } from '../../model/wording';
+import type { Check, CheckResult } from '../check';
+import { incidentsOf } from './describe';
+import { compareMoments, type Incident } from './incident';
+import { inspect } from './inspect';
+import { incidentsFrom, nanCalls, sightingsIn, type Sighting } from './sightings';
+
+/** While the job runs, one round reads for this long at most, and the next goes on from there. */
+const LIVE_ROUND_MS = 400;
+/** A round begins this far back, for the captures of ranks that were read a little earlier than others. */
+const OVERLAP_SECONDS = 1;
+const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
+
+interface Tally {
+  readonly first: Incident;
+  readonly count: number;
+}
+
+export const checkReductions: Check = (recording) => {
+  const checker = new ReductionChecker(recording);
+  return () => checker.run();
+};
+
+class ReductionChecker {
+  private readonly checked = new Set<string>();
+  /** Reductions whose captures show a NaN or an overflow, and so say more than the probe's sighting of it. */
+  private readonly explained = new Set<string>();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly totals = { calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
+  private since: number | undefined;
+  private earlierSightings = new Set<string>();
+
+  constructor(private readonly recording: Recording) {}
+
+  async run(): Promise<CheckResult> {
+    const { snapshot } = this.recording;
+    const live = snapshot.phase === 'running';
+    const partial = await this.inspectNew(snapshot, live);
+    const sightings = sightingsIn(snapshot);
+    const settled = this.earlierSightings;
+    this.earlierSightings = new Set(sightings.map(({ id }) => id));
+    const tallies = new Map(this.tallies);
+    for (const incident of incidentsFrom(sightings, snapshot, ({ id }) => !live || settled.has(id))) {
+      if (!this.explained.has(`${incident.series}/${incident.sequence}`)) count(tallies, incident);
+    }
+    const sampled = snapshot.dropped > 0;
+    const ordered = [...tallies.values()].sort((a, b) => compareMoments(a.first, b.first));
+    const firstNaN = ordered.find(({ first }) => first.kind === 'reduction-nan')?.first;
+    return {
+      findings: ordered.map((tally) => findingOf(tally, { sightings, firstNaN, inexact: sampled || live })),
+      unchecked: this.unchecked(snapshot, sampled ? partial : 0),
+    };
+  }
+
+  /** The round after the job's end goes over everything, so whatever a live round missed is found then. */
+  private async inspectNew(snapshot: JobSnapshot, live: boolean): Promise<number> {
+    const pacer = new Pacer();
+    const deadline = live ? performance.now() + LIVE_ROUND_MS : Infinity;
+    const earliestPending = snapshot.processes
+      .flatMap(({ pendingRequests }) => pendingRequests)
+      .reduce((time, { site, since }) => (shapeOf(site.call) ? Math.min(time, since) : time), Infinity);
+    const since = live ? this.since : undefined;
+    let partial = 0;
+    for await (const reduction of findReductions(this.recording, { since, known: this.checked, pacer })) {
+      if (isWhole(reduction)) await this.inspect(reduction, pacer);
+      else partial++;
+      const { time } = reduction.capture;
+      if (performance.now() > deadline) {
+        this.since = time;
+        break;
+      }
+      this.since = Math.min(time, earliestPending) - OVERLAP_SECONDS;
+    }
+    return partial;
+  }
+
+  private async inspect(reduction: Reduction, pacer: Pacer): Promise<void> {
+    this.checked.add(reduction.key);
+    this.totals.calls += reduction.members.length;
+    if (reduction.conflict) {
+      this.totals.mismatched++;
+      return;
+    }
+    const { symptoms, judged } = await inspect(this.recording, reduction, pacer);
+    this.totals.cut += Number(isCut(reduction));
+    this.totals.unjudged += Number(!judged);
+    if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
+    for (const incident of incidentsOf(symptoms)) count(this.tallies, incident);
+  }
+
+  private unchecked({ processes, dropped }: JobSnapshot, partial: number): string[] {
+    const { calls, cut, unjudged, mismatched } = this.totals;
+    const made = processes
+      .flatMap(({ sites }) => sites)
+      .reduce((sum, each) => sum + (shapeOf(each.site.call) ? each.calls : 0), 0);
+    const screened = 'was only screened for NaN and for overflow to infinity';
+    const sentences = [
+      dropped > 0 &&
+        (made > calls || partial > 0) &&
+        `Sampling kept ${countOf(this.checked.size, 'reduction')} on every rank, and those were checked. The rest ${screened}.`,
+      cut > 0 &&
+        `In ${countOf(cut, 'reduction')} the buffers were cut. What lies beyond the cut ${screened}.`,
+      unjudged > 0 &&
+        `${countOf(unjudged, 'reduction')} had no expected value, as with a user-defined operator that was not replayed.`,
+      mismatched > 0 &&
+        `In ${countOf(mismatched, 'reduction')} the ranks disagree on the arguments, so no result is defined.`,
+    ];
+    return sentences.filter((sentence) => sentence !== false);
+  }
+}
+
+function count(tallies: Map<string, Tally>, incident: Incident): void {
+  const key = `${incident.kind} ${incident.severity} ${incident.site.key}`;
+  const tally = tallies.get(key);
+  const order = tally ? compareMoments(incident, tally.first) : -1;
+  if (order !== 0)
+    tallies.set(key, { first: tally && order > 0 ? tally.first : incident, count: (tally?.count ?? 0) + 1 });
+}
+
+function findingOf(
+  { first, count: seen }: Tally,
+  job: { sightings: readonly Sighting[]; firstNaN: Incident | undefined; inexact: boolean },
+): Finding {
+  const { kind, severity, site, ranks, related } = first;
+  const nan = kind === 'reduction-nan';
+  const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
+  const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
+  const sentences = [
+    first.describe(),
+    calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,
+    origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
+  ];
+  const places = [site.location, ...related, origin?.location].flatMap((place): SourceLocation[] =>
+    place ? [place] : [],
+  );
+  return {
+    kind,
+    severity,
+    ranks: [...new Set(ranks)].sort((a, b) => a - b),
+    message: sentences.filter(Boolean).join(' '),
+    locations: [...new Map(places.map((place) => [`${place.file}:${place.line}`, place])).values()],
+  };
+}

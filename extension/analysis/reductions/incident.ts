@@ -1,0 +1,40 @@
+import type { FindingKind, Severity } from '../../model/finding';
+import type { CallSite } from '../../model/job';
+import type { SourceLocation } from '../../model/source';
+import { formatCount } from '../../model/wording';
+
+/** Which reduction, and when. */
+export interface Moment {
+  /** The same for all reductions on one communicator of one world. */
+  readonly series: string;
+  readonly sequence: number;
+  /** Seconds since the job started. */
+  readonly time: number;
+}
+
+/** One thing wrong with one reduction. */
+export interface Incident extends Moment {
+  readonly kind: FindingKind;
+  readonly severity: Severity;
+  readonly site: CallSite;
+  readonly ranks: readonly number[];
+  readonly related: readonly SourceLocation[];
+  /** Only a line's first incident is put into words. */
+  readonly describe: () => string;
+}
+
+/** Starts of persistent requests are numbered from here, apart from a communicator's other collectives. */
+const PERSISTENT_SEQUENCES = 2 ** 52;
+
+/** By sequence where that tells, since one rank may enter a later reduction before another enters an earlier. */
+export function compareMoments(a: Moment, b: Moment): number {
+  if (a.series !== b.series) return a.time - b.time;
+  const ordinary = Math.max(a.sequence, b.sequence) < PERSISTENT_SEQUENCES;
+  return ordinary || a.sequence === b.sequence ? a.sequence - b.sequence : a.time - b.time;
+}
+
+/** `1st`, `123,458th`. */
+export function ordinal(number: number): string {
+  const teen = number % 100 >= 11 && number % 100 <= 13;
+  return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
+}

@@ -1,0 +1,67 @@
+import type { Recording } from '../model/recording';
+import { cellTypeOf, readWindow } from '../model/reductions/cells';
+import { gridOf, type GridCell, type GridRow } from '../model/reductions/grid';
+import { headingOf, type UserOperator } from '../model/reductions/heading';
+import { progressOf } from '../model/reductions/progress';
+import type { Reduction } from '../model/reductions/reduction';
+import { formatUlps, VERDICT_REMARKS } from '../model/reductions/verdicts';
+import { baseName, countOf, formatCount } from '../model/wording';
+import { table } from './output';
+
+/** A heading, then a table that reads like a sum on paper: inputs, the expected value, results. */
+export async function describeReduction(
+  recording: Recording,
+  reduction: Reduction,
+  cells: number,
+): Promise<string[]> {
+  const { call, place, callNumber, op, count, datatype, communicator, root, userOp } = headingOf(reduction);
+  const { columns, rows, expectedByRank } = gridOf(await readWindow(recording, reduction, 0, cells));
+  const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] =>
+    among.map((row, index) => [index === 0 ? label : '', `rank ${row.rank}`, ...row.cells.map(text)]);
+  const receivers = rows.filter(({ getsResult }) => getsResult);
+  const summary = (label: string, values: readonly (string | null)[]): string[][] =>
+    values.some((value) => value !== null) ? [[label, '', ...values.map((value) => value ?? '')]] : [];
+  const expects = rows.some((row) => row.cells.some(({ expected }) => expected !== null));
+  const body = [
+    ...(columns.length > 1 ? [['element', '', ...columns.map(({ label }) => label)]] : []),
+    ...block(
+      'input',
+      rows.filter(({ contributes }) => contributes),
+      ({ input, wins }) => `${input ?? '?'}${wins ? ' wins' : ''}`,
+    ),
+    ...summary(
+      'exact',
+      columns.map(({ outOfRange }) => outOfRange),
+    ),
+    ...summary(
+      'expected',
+      columns.map(({ expected }) => expected),
+    ),
+    ...(expectedByRank && expects ? block('expected', receivers, ({ expected }) => expected ?? '?') : []),
+    ...block('result', receivers, describeResult),
+  ];
+  const hidden = count * cellTypeOf(reduction).perElement - columns.length;
+  const details = [
+    ...(userOp ? [describeUserOperator(userOp)] : []),
+    ...(columns.length > 0 ? table(body) : []),
+    ...(hidden > 0 ? [`${countOf(hidden, 'more value')} in each input: see --elements.`] : []),
+    ...(await progressOf(recording, reduction)).notes,
+  ];
+  return [
+    `${call} at ${place}, call ${formatCount(callNumber)}: ${op} of ${formatCount(count)} × ${datatype} ` +
+      `on ${communicator}${root === null ? '' : ` to rank ${root}`}`,
+    ...details.map((line) => `  ${line}`),
+  ];
+}
+
+function describeResult({ owned, result, verdict, accuracy }: GridCell): string {
+  if (!owned) return '';
+  const error = accuracy && accuracy.ulps > 0 ? `${formatUlps(accuracy)} off` : '';
+  const remark = (verdict && VERDICT_REMARKS[verdict]) || error;
+  return `${result ?? '?'}${remark && ` (${remark})`}`;
+}
+
+function describeUserOperator({ location, commutes }: UserOperator): string {
+  const place = location ? ` at ${baseName(location.file)}:${location.line}` : '';
+  return `User-defined operator${place}, declared ${commutes ? 'commutative' : 'not commutative'}.`;
+}

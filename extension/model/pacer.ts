@@ -1,0 +1,19 @@
+const STRETCH_MS = 15;
+
+/** Lets long work share its thread: `if (pacer.due) await pacer.rest()`. */
+export class Pacer {
+  private restedAt = performance.now();
+
+  constructor(private readonly signal?: AbortSignal) {}
+
+  get due(): boolean {
+    return performance.now() - this.restedAt > STRETCH_MS;
+  }
+
+  /** Throws if the work was cancelled. */
+  async rest(): Promise<void> {
+    await new Promise((resolve) => setTimeout(resolve));
+    this.signal?.throwIfAborted();
+    this.restedAt = performance.now();
+  }
+}
