@@ -12,6 +12,7 @@ import { ORIGIN_FACT, ORIGIN_TOPIC } from './debug-info/origin-fact';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';
+const MAX_KEPT_PER_UNIT = 100;
 
 /** Reads variables and types from the job's binaries, and keeps in the recording whatever it read. */
 export class TypeStore implements ProgramTypes {
@@ -88,8 +89,17 @@ export class TypeStore implements ProgramTypes {
     const [site, datatype] = [facts.site(fact.site), facts.datatype(fact.datatype)];
     if (!site || !datatype) return null;
     const variables = await findVariables(fact, site.call, (identity) => this.moduleOf(identity));
+    if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
     const count = Number.isSafeInteger(fact.count) && fact.count >= 0 ? fact.count : null;
     return { site, direction: fact.direction, address: BigInt(fact.address), datatype, count, variables };
+  }
+
+  /** Bytes are likely to be viewed as one of these, perhaps on a machine without the program. */
+  private async keepTypesNear({ frames: [frame] }: CallSite): Promise<void> {
+    if (!frame) return;
+    const module = this.moduleOf(frame);
+    const types = await module.namedTypes(frame.offset);
+    for (const { id } of types.slice(0, MAX_KEPT_PER_UNIT)) await module.load(id);
   }
 
   private moduleOf({ module, buildId }: ModuleIdentity): ModuleInfo {

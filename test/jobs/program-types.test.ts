@@ -90,7 +90,7 @@ describe("the program's own types", () => {
     );
   });
 
-  it('needs neither the program nor its libraries once the job has been recorded', async () => {
+  it('no longer needs the program once the job has been recorded', async () => {
     for (const source of ['layouts/faults.c', 'layouts/names.c']) {
       const program = path.join(scratch(), 'program');
       copyFileSync(build(source, MPICH, '-O0'), program);
@@ -99,6 +99,10 @@ describe("the program's own types", () => {
       const recording = await openRecording(directory);
       await assertFaults(recording, source);
       await assertNames(recording, source);
+      const types = await recording.types.list(
+        recording.snapshot.processes[0].sites.find(({ site }) => site.call === 'MPI_Bcast').site,
+      );
+      assert.equal((await types.find(({ name }) => name === 'vec3').layout()).extent, 24);
     }
   });
 

@@ -75,7 +75,9 @@ export async function findVariables(
         .filter(({ from }) => from !== FROM_MODULE)
         .map((piece) => fromFrame(piece, bases)),
     }));
-    const passed = index === 0 && frame.callee === call ? argumentRoutes(call, fact.direction) : [];
+    // Fortran's bindings take the buffer in the same position.
+    const isDirect = index === 0 && frame.callee.toLowerCase() === call.toLowerCase();
+    const passed = isDirect ? argumentRoutes(call, fact.direction) : [];
     await add(module, variables, [...routes, ...passed], texts.length, frame.text);
     texts.push(frame.text);
   }
