@@ -33,7 +33,7 @@ export const VARIABLES = v.array(
 );
 export type Variable = v.InferOutput<typeof VARIABLES>[number];
 
-export const FRAME = v.object({ places: PLACES, callee: v.string(), variables: VARIABLES });
+export const FRAME = v.object({ places: PLACES, unit: v.string(), callee: v.string(), variables: VARIABLES });
 
 export const TYPE = v.object({
   kind: v.picklist([

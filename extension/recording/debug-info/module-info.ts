@@ -20,6 +20,7 @@ const CALL_FRAME = v.object({
   isUsers: v.boolean(),
   /** The function that optimised code says it calls, or empty. */
   callee: v.string(),
+  unit: v.string(),
   text: v.nullable(CALL_TEXT),
   variables: VARIABLES,
 });
@@ -42,7 +43,13 @@ export class ModuleInfo {
       if (!frame) return null;
       const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
       const variables = frame.variables.filter(({ declaredAt }) => !isLibrarySource(declaredAt.file));
-      return { isUsers: own.length > 0, callee: frame.callee, text: await readCallText(own), variables };
+      return {
+        isUsers: own.length > 0,
+        callee: frame.callee,
+        unit: frame.unit,
+        text: await readCallText(own),
+        variables,
+      };
     });
   }
 
@@ -54,7 +61,9 @@ export class ModuleInfo {
 
   /** Of the unit that has this code, or of the whole module. */
   async namedTypes(returnAddress: number | null): Promise<readonly NamedType[]> {
-    const found = await this.remember(`names ${returnAddress ?? 'all'}`, NAMED_TYPES, async () => {
+    const unit = returnAddress === null ? 'all' : (await this.frameAt(returnAddress))?.unit;
+    if (!unit) return [];
+    const found = await this.remember(`names ${unit}`, NAMED_TYPES, async () => {
       const all = await this.binaries.ask(this.identity, NAMED_TYPES, (reader) =>
         reader.namedTypes(returnAddress),
       );

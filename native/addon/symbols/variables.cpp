@@ -117,6 +117,7 @@ Json FrameOfCall(DebugInfo& info, uint64_t address) {
   }
   return JsonObject()
       .Set("places", PlacesOfCall(info, address))
+      .Set("unit", unit == nullptr ? "" : info.IdOf(unit->skeleton))
       .Set("callee", CalleeAt(scopes, address))
       .Set("variables", variables)
       .Done();
