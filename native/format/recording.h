@@ -15,9 +15,10 @@ constexpr uint32_t kVersion = 1;
 constexpr const char* kProcessesFolder = "processes";
 constexpr const char* kStateFile = "state";
 constexpr const char* kRequestsFile = "requests";
-constexpr const char* kThreadPrefix = "thread-";    // Then the thread's number.
-constexpr const char* kFactsPrefix = "facts-";      // Then the journal offset of the file's first byte.
-constexpr const char* kHistoryPrefix = "history-";  // Likewise.
+constexpr const char* kThreadPrefix = "thread-";      // Then the thread's number.
+constexpr const char* kChannelsPrefix = "channels-";  // Likewise.
+constexpr const char* kFactsPrefix = "facts-";        // Then the journal offset of the file's first byte.
+constexpr const char* kHistoryPrefix = "history-";    // Likewise.
 
 constexpr int32_t kNoPeer = -1;
 constexpr int32_t kAnyPeer = -2;
@@ -28,6 +29,9 @@ constexpr uint32_t kMaxThreads = 1024;
 constexpr uint32_t kMaxSites = 32768;
 constexpr uint32_t kMaxCounters = 65536;
 constexpr uint32_t kMaxListedRequests = 65536;
+constexpr uint32_t kMaxChannels = 32768;
+constexpr int32_t kTagClasses = 251;  // A prime, so that round tags fall apart.
+constexpr uint32_t kCrashBytes = 32 * 1024;
 constexpr uint32_t kRecentCalls = 256;
 constexpr uint32_t kRecentCaptures = 128;
 constexpr uint32_t kRecentCaptureBytes = 64;
@@ -49,6 +53,22 @@ struct Call {
   int32_t result;
   uint16_t op;
   uint16_t flags;
+};
+
+enum DemandFlags : uint32_t {
+  kSends = 1,     // To the call's peer, with its tag.
+  kReceives = 2,  // From `source`, with `source_tag`.
+  kUnlisted = 4,  // It also waits for a request that is not in the requests file.
+};
+
+// What a call or a request needs in order to end.
+struct Demand {
+  uint64_t call;   // The id of the call that this is about; for a request, of the last call to wait for it.
+  uint64_t bytes;  // Of its largest buffer; all ones if the program's own operator has to run.
+  int32_t source;
+  int32_t source_tag;
+  uint32_t flags;
+  uint32_t reserved;
 };
 
 enum class Direction : uint16_t { kSend, kReceive };
@@ -112,7 +132,7 @@ struct ProcessHeader {
   int32_t stop_errno;  // Why recording stopped early, or 0.
   uint32_t threads;
   uint32_t request_slots;
-  uint32_t reserved0;
+  uint32_t crash_size;  // Of the JSON in `crash`, or 0.
   uint64_t evicted_calls;
   uint64_t evicted_bytes;
   uint64_t cut_captures;
@@ -127,6 +147,7 @@ struct StateFile {
   uint8_t watched[kMaxSites];  // By site. The only bytes that the host writes.
   uint8_t facts_stage[kStageBytes];
   uint8_t history_stage[kStageBytes];
+  char crash[kCrashBytes];
 };
 
 // Exact totals of one site and peer on one thread.
@@ -139,6 +160,22 @@ struct Counter {
   uint64_t ticks;
   uint64_t reserved;
 };
+
+// Exact counts of one thread's messages with one peer, on one communicator, whose tags are alike modulo
+// kTagClasses. Communicator 0 takes those that have no row of their own. A row with kNoPeer has the number of
+// the last collective in `sent` and its root in `tag`. A window's rows count epochs, by EpochTag.
+struct Channel {
+  uint32_t communicator;
+  int32_t peer;
+  int32_t tag;          // The latest.
+  uint16_t site;        // Of the latest send or collective.
+  uint16_t mixed_tags;  // Whether there have been others.
+  uint64_t sent;        // Counted before the library is called,
+  uint64_t received;    // and this after it has returned.
+};
+
+// `sent` counts those begun, and for a lock `received` those ended.
+enum EpochTag : int32_t { kPosted = 1, kStarted, kCompleted, kLockedExclusive, kLockedShared };
 
 // A small buffer of a call that the history did not keep.
 struct RecentCapture {
@@ -156,7 +193,9 @@ struct ThreadHeader {
   uint32_t poll_counter;     // Likewise for the last call, if that was a poll that found nothing.
   uint32_t counters;
   int32_t thread_id;
-  uint8_t reserved[80];
+  Demand demand;
+  uint32_t channels;  // Rows in the thread's channels file.
+  uint8_t reserved[44];
 };
 
 // Followed by `header.counters` Counters.
@@ -166,11 +205,16 @@ struct ThreadFile {
   RecentCapture recent_captures[kRecentCaptures];
 };
 
-// The requests file is `request_slots` Calls: the start of each pending request, or a free slot with site 0.
+// The requests file is `request_slots` of these. A free slot has site 0.
+struct ListedRequest {
+  Call start;
+  Demand demand;
+};
 
 static_assert(sizeof(Call) == 64 && sizeof(Buffer) == 32 && sizeof(Block) == 24);
 static_assert(sizeof(CallRecord) == 80 && sizeof(CaptureRecord) == 112 && sizeof(RecentCapture) == 160);
 static_assert(sizeof(ProcessHeader) == 4096 && sizeof(ThreadHeader) == 128 && sizeof(Counter) == 48);
-static_assert(sizeof(StateFile) == 299008 && sizeof(ThreadFile) == 36992);
+static_assert(sizeof(Demand) == 32 && sizeof(Channel) == 32 && sizeof(ListedRequest) == 96);
+static_assert(sizeof(StateFile) == 331776 && sizeof(ThreadFile) == 36992);
 
 }  // namespace rankscope::format

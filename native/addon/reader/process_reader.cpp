@@ -8,6 +8,8 @@ namespace rankscope::reader {
 namespace {
 
 constexpr uint64_t kMostFactBytes = uint64_t{256} << 20;
+constexpr uint64_t kLastCallsOfLiving = 2;
+constexpr uint64_t kLastCallsOfDead = 8;
 
 // One damaged file costs only what it held.
 template <class Read>
@@ -17,6 +19,15 @@ void Tolerating(ProcessState& state, Read read) {
   } catch (const Damage& fault) {
     state.damage.emplace_back(fault.what());
   }
+}
+
+std::vector<format::Call> ReadLastCalls(const File& file, uint64_t calls, uint64_t wanted) {
+  std::vector<format::Call> last;
+  for (uint64_t back = std::min(calls, wanted); back-- > 0;) {
+    last.push_back(file.Read<format::Call>(offsetof(format::ThreadFile, recent_calls) +
+                                           (calls - back) % format::kRecentCalls * sizeof(format::Call)));
+  }
+  return last;
 }
 
 }  // namespace
@@ -56,10 +67,11 @@ void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
   if (header.version != format::kVersion) file.Reject("has format version " + std::to_string(header.version));
   const bool plausible_tick = header.seconds_per_tick > 0 && header.seconds_per_tick < 1;
   if (header.threads > format::kMaxThreads || header.request_slots > format::kMaxListedRequests ||
-      !plausible_tick || header.start_unix_nanoseconds < 0) {
+      header.crash_size > format::kCrashBytes || !plausible_tick || header.start_unix_nanoseconds < 0) {
     file.Reject("has an impossible header");
   }
   state.header = header;
+  state.crash = file.ReadArray<uint8_t>(offsetof(format::StateFile, crash), header.crash_size);
   const double start = 1e-9 * static_cast<double>(header.start_unix_nanoseconds - job_start_nanoseconds_);
   state.clock = {header.start_ticks, start, header.seconds_per_tick};
 }
@@ -75,16 +87,18 @@ void ProcessReader::ReadHistory(ProcessState& state) {
 
 ThreadState ProcessReader::ReadThread(uint32_t number, bool alive) {
   const File file(folder_ + "/" + format::kThreadPrefix + std::to_string(number));
-  ThreadState thread{file.Read<format::ThreadHeader>(0), {}, {}};
+  ThreadState thread{file.Read<format::ThreadHeader>(0), {}, {}, {}, {}};
   const format::ThreadHeader& header = thread.header;
-  if (header.counters > format::kMaxCounters) file.Reject("has an impossible header");
+  if (header.counters > format::kMaxCounters || header.channels > format::kMaxChannels)
+    file.Reject("has an impossible header");
 
-  const auto call = file.Read<format::Call>(offsetof(format::ThreadFile, recent_calls) +
-                                            header.calls % format::kRecentCalls * sizeof(format::Call));
+  thread.last_calls = ReadLastCalls(file, header.calls, alive ? kLastCallsOfLiving : kLastCallsOfDead);
   const auto later = file.Read<format::ThreadHeader>(0);
-  if (later.calls == header.calls && later.current_counter == header.current_counter && call.end == 0) {
-    thread.current = call;
+  if (later.calls == header.calls && later.current_counter == header.current_counter &&
+      !thread.last_calls.empty() && thread.last_calls.back().end == 0) {
+    thread.current = thread.last_calls.back();
   }
+  thread.channels = ReadChannels(number, header.channels);
   thread.counters = file.ReadArray<format::Counter>(sizeof(format::ThreadFile), header.counters);
 
   // Recent buffers are overwritten within microseconds, so they are taken only from a thread at rest.
@@ -104,14 +118,20 @@ ThreadState ProcessReader::ReadThread(uint32_t number, bool alive) {
   return thread;
 }
 
+std::vector<format::Channel> ProcessReader::ReadChannels(uint32_t thread, uint32_t count) const {
+  if (count == 0) return {};
+  return File(folder_ + "/" + format::kChannelsPrefix + std::to_string(thread))
+      .ReadArray<format::Channel>(0, count);
+}
+
 void ProcessReader::ReadRequests(ProcessState& state) const {
   if (state.header.request_slots == 0) return;
   const File file(folder_ + "/" + format::kRequestsFile);
-  const auto slots = file.ReadArray<format::Call>(0, state.header.request_slots);
+  const auto slots = file.ReadArray<format::ListedRequest>(0, state.header.request_slots);
   // A slot that differs between two reads was being rewritten.
-  const auto again = file.ReadArray<format::Call>(0, state.header.request_slots);
+  const auto again = file.ReadArray<format::ListedRequest>(0, state.header.request_slots);
   for (size_t index = 0; index < slots.size(); ++index) {
-    if (slots[index].site != 0 && memcmp(&slots[index], &again[index], sizeof(format::Call)) == 0) {
+    if (slots[index].start.site != 0 && memcmp(&slots[index], &again[index], sizeof again[index]) == 0) {
       state.requests.push_back(slots[index]);
     }
   }

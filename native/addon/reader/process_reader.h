@@ -22,7 +22,9 @@ struct Clock {
 struct ThreadState {
   format::ThreadHeader header;
   std::vector<format::Counter> counters;
-  std::optional<format::Call> current;  // Unless it changed while it was read.
+  std::optional<format::Call> current;   // Unless it changed while it was read.
+  std::vector<format::Call> last_calls;  // Oldest first. While the process lives, they may be torn.
+  std::vector<format::Channel> channels;
 };
 
 struct ProcessState {
@@ -31,7 +33,8 @@ struct ProcessState {
   format::ProcessHeader header;
   Clock clock;
   std::vector<ThreadState> threads;
-  std::vector<format::Call> requests;
+  std::vector<format::ListedRequest> requests;
+  std::vector<uint8_t> crash;
   std::vector<uint8_t> new_facts;
   std::vector<std::string> damage;
 };
@@ -53,6 +56,7 @@ class ProcessReader {
  private:
   void ReadHeader(const File& file, ProcessState& state) const;
   ThreadState ReadThread(uint32_t number, bool alive);
+  std::vector<format::Channel> ReadChannels(uint32_t thread, uint32_t count) const;
   void ReadRequests(ProcessState& state) const;
   void ReadHistory(ProcessState& state);
   void ReadFacts(ProcessState& state);

@@ -49,9 +49,32 @@ void AddCall(Rows& rows, const format::Call& call, const Clock& clock) {
   rows.Add(call.site, call.communicator, call.peer, call.tag, call.sequence, clock.At(call.begin));
 }
 
+void AddDemand(Rows& rows, const format::Demand& demand) {
+  rows.Add(demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
+}
+
+Napi::Value Channels(Napi::Env env, const std::vector<format::Channel>& channels) {
+  Rows rows;
+  for (const format::Channel& channel : channels) {
+    rows.Add(channel.communicator, channel.peer, channel.tag, channel.site, channel.mixed_tags, channel.sent,
+             channel.received);
+  }
+  return rows.ToJavaScript(env);
+}
+
+Napi::Value LastCalls(Napi::Env env, const std::vector<format::Call>& calls, const Clock& clock) {
+  Rows rows;
+  for (const format::Call& call : calls) {
+    AddCall(rows, call, clock);
+    rows.Add(call.end != 0, clock.At(call.end), call.result);
+  }
+  return rows.ToJavaScript(env);
+}
+
 Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock) {
   const format::ThreadHeader& header = thread.header;
   auto object = Record(env, {{"threadId", header.thread_id},
+                             {"calls", static_cast<double>(header.calls)},
                              {"thinned", static_cast<double>(header.thinned)},
                              {"currentCounter", header.current_counter},
                              {"pollCounter", header.poll_counter},
@@ -63,8 +86,13 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
   }
   object.Set("counters", counters.ToJavaScript(env));
   Rows current;
-  if (thread.current) AddCall(current, *thread.current, clock);
+  if (thread.current) {
+    AddCall(current, *thread.current, clock);
+    AddDemand(current, header.demand.call == thread.current->id ? header.demand : format::Demand{});
+  }
   object.Set("current", current.ToJavaScript(env));
+  object.Set("lastCalls", LastCalls(env, thread.last_calls, clock));
+  object.Set("channels", Channels(env, thread.channels));
   return object;
 }
 
@@ -82,7 +110,11 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
   object.Set("threads",
              List(env, state.threads, [&](const auto& thread) { return Thread(env, thread, state.clock); }));
   Rows requests;
-  for (const format::Call& request : state.requests) AddCall(requests, request, state.clock);
+  for (const format::ListedRequest& request : state.requests) {
+    AddCall(requests, request.start, state.clock);
+    AddDemand(requests, request.demand);
+  }
+  object.Set("crash", Bytes(env, state.crash));
   object.Set("requests", requests.ToJavaScript(env));
   object.Set("newFacts", Bytes(env, state.new_facts));
   object.Set("damage", List(env, state.damage, [](const std::string& text) { return text; }));

@@ -55,6 +55,7 @@ class CallScope {
   // Counts the call and makes it the thread's current one.
   RANKSCOPE_INLINE void Begin(const Subject& subject = {}, uint64_t largest_buffer = 0) {
     Announce(subject);
+    if (subject.sequence != 0) thread_->channels.NoteCollective(*call_);
     capture_limit_ = Sample(site_->sampler, *call_, largest_buffer);
   }
 

@@ -69,11 +69,11 @@ void AddCodeAddress(Fact& fact, const char* key, uintptr_t address) {
     (void)snprintf(build_id + 2 * index, 3, "%02x", module.build_id[index]);
   }
   // A library found through a relative search path has a relative name.
-  char* absolute = module.path == nullptr || module.path[0] == '/' ? nullptr : realpath(module.path, nullptr);
-  const char* path = absolute != nullptr ? absolute : module.path;
+  char absolute[PATH_MAX];
+  const bool relative = module.path != nullptr && module.path[0] != '/';
+  const char* path = relative && realpath(module.path, absolute) != nullptr ? absolute : module.path;
   fact.BeginObject(key).Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
   fact.Number("offset", static_cast<int64_t>(address - module.bias)).EndObject();
-  free(absolute);
 }
 
 }  // namespace rankscope::probe

@@ -44,8 +44,13 @@ bool HasRoomForMinorFacts(const char* what) { return HasRoom(what, 2); }
 
 Fact::Fact(const char* kind) { BeginObject(nullptr).Text("fact", kind); }
 
+Fact::Fact(const char* kind, char* memory, size_t capacity)
+    : text_(memory), capacity_(capacity), borrowed_(true) {
+  BeginObject(nullptr).Text("fact", kind);
+}
+
 Fact::~Fact() {
-  if (text_ != small_) free(text_);
+  if (text_ != small_ && !borrowed_) free(text_);
 }
 
 Fact& Fact::Number(const char* key, int64_t value) {
@@ -109,6 +114,7 @@ void Fact::Key(const char* key) {
 
 void Fact::Append(const char* bytes, size_t length) {
   if (length_ + length > capacity_) {
+    if (borrowed_) return;
     char* larger = Allocate<char>(2 * (length_ + length));
     if (larger == nullptr) return;  // Recording has stopped, so this fact is never written.
     memcpy(larger, text_, length_);

@@ -11,6 +11,8 @@ namespace rankscope::probe {
 class RANKSCOPE_EXPORT Fact {
  public:
   explicit Fact(const char* kind);
+  // Builds it in `memory`, which a signal handler may do. It is not for the journal: end it with Finish().
+  Fact(const char* kind, char* memory, size_t capacity);
   ~Fact();
   Fact(const Fact&) = delete;
   Fact& operator=(const Fact&) = delete;
@@ -26,6 +28,9 @@ class RANKSCOPE_EXPORT Fact {
   Fact& BeginObject(const char* key) { return Begin(key, '{'); }
   Fact& EndObject() { return End('}'); }
   void Write();
+  // Returns its length.
+  size_t Finish() { return EndObject().length_; }
+  size_t room() const { return capacity_ - length_; }
 
  private:
   Fact& Begin(const char* key, char bracket);
@@ -39,6 +44,7 @@ class RANKSCOPE_EXPORT Fact {
   size_t length_ = 0;
   size_t capacity_ = sizeof small_;
   bool needs_comma_ = false;
+  bool borrowed_ = false;
 };
 
 // Ask before writing facts of which a job can cause any number. Once they have used their share of the disk

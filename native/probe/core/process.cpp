@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "probe/core/code.h"
+#include "probe/core/crash.h"
 #include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/history.h"
@@ -72,6 +73,7 @@ void NoteExit(int code, void* /*unused*/) {
   if (getpid() != header.pid) return;
   CalibrateClock();
   header.exit_code = code & 0xff;
+  if (header.exit_code != 0) NoteCrash(CrashCause::kExit, header.exit_code);
   Publish(header.exited, 1);
 }
 

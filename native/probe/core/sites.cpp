@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "probe/core/code.h"
+#include "probe/core/crash.h"
 
 namespace rankscope::probe {
 namespace {
@@ -76,6 +77,8 @@ Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, in
   for (int index = 0; index < depth; ++index) key = Hash(key, frames[index].address);
   if (Site** known = thread.sites.Find(key)) return *known;
 
+  // Open MPI sets its own handlers in MPI_Init, but only where it finds none.
+  if (strstr(function.name, "MPI_Init") == nullptr) WatchForSignals();
   const uint32_t id = DeclareSite(key, function, frames, depth);
   Site** entry = id == 0 ? nullptr : thread.sites.Insert(key);
   if (entry == nullptr || (*entry = Allocate<Site>()) == nullptr) return nullptr;

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "probe/core/crash.h"
+
 namespace rankscope::probe {
 
 __thread Thread* this_thread;
@@ -20,6 +22,7 @@ void DetachThread(void* ended) {
   this_thread = nullptr;
   if (!IsRecording()) return;
   auto* thread = static_cast<Thread*>(ended);
+  TakeBackSignalStack(thread->signal_stack);
   thread->active_stack = 0;
   thread->file->header.current_counter = 0;
   thread->file->header.poll_counter = 0;
@@ -45,9 +48,12 @@ Thread* CreateThread() {
   }
   thread->file = static_cast<format::ThreadFile*>(thread->mapping.address());
   thread->id_base = uint64_t{count} << format::kOrdinalBits;
+  thread->channels.Open(count, &thread->file->header.channels);
   Publish(count, count + 1);
   return thread;
 }
+
+}  // namespace
 
 // The kernel reads the signal set before it rejects the invalid operation, so this changes nothing and tells
 // an unreadable address by its error.
@@ -59,8 +65,6 @@ bool IsPageReadable(uintptr_t page_start) {
   return readable;
 }
 
-}  // namespace
-
 Thread* AttachThread() {
   if (!StartRecording()) return nullptr;
   const Lock lock(mutex);
@@ -68,6 +72,7 @@ Thread* AttachThread() {
   if (thread == nullptr) return nullptr;
   if (thread == idle_threads) idle_threads = thread->next_idle;
   thread->file->header.thread_id = static_cast<int32_t>(syscall(SYS_gettid));
+  LendSignalStack(thread->signal_stack);
   pthread_setspecific(thread_end_key, thread);
   return this_thread = thread;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "format/recording.h"
+#include "probe/core/channels.h"
 #include "probe/core/files.h"
 #include "probe/core/map.h"
 #include "probe/core/sampler.h"
@@ -53,6 +54,8 @@ struct RANKSCOPE_EXPORT Thread {
   Map<Hop> hops;
   Map<format::Counter*> counter_index;
   Map<Site*> sites;
+  Channels channels;
+  void* signal_stack;
   void* scratch;
   size_t scratch_size;
   Thread* next_idle;
@@ -63,6 +66,9 @@ struct RANKSCOPE_EXPORT Thread {
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;
 
 RANKSCOPE_EXPORT Thread* AttachThread();
+
+// Safe in a signal handler.
+bool IsPageReadable(uintptr_t page_start);
 
 // Null when nothing is being recorded.
 RANKSCOPE_INLINE Thread* CurrentThread() {

@@ -1,3 +1,4 @@
+#include "probe/mpi/aborts.h"
 #include "probe/mpi/collectives.h"
 #include "probe/mpi/communication_wrappers.h"
 #include "probe/mpi/plain_wrappers.h"

@@ -18,6 +18,7 @@ struct Operation {
   };
 
   Kind kind = kPointToPoint;
+  bool sends = false;  // A message, to the subject's peer.
   Communicator* communicator = nullptr;
   const Operator* op = nullptr;
   MPI_Op op_handle;

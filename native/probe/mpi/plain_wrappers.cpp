@@ -1,5 +1,7 @@
 #include "probe/mpi/plain_wrappers.h"
 
+#include "probe/mpi/aborts.h"
+#include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
 
 namespace rankscope::probe::mpi {
@@ -43,8 +45,12 @@ int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_
 
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) AnnounceLibrary();
+  const ThreadCensus census;
   const int result = CallCounted(mpi, scope, words);
-  if (scope && result == MPI_SUCCESS) JoinWorld();
+  if (!scope || result != MPI_SUCCESS) return result;
+  JoinWorld();
+  census.Report();
+  WatchForAborts();
   return result;
 }
 

@@ -20,7 +20,8 @@ RANKSCOPE_INLINE void Send(Operation& operation, const void* buffer, Count count
                            int tag, MPI_Comm comm) {
   operation.On(comm);
   SetPeer(operation, peer, tag);
-  if (peer != MPI_PROC_NULL) operation.send.Set(buffer, count, type);
+  operation.sends = peer != MPI_PROC_NULL;
+  if (operation.sends) operation.send.Set(buffer, count, type);
 }
 
 template <class Count>
@@ -39,6 +40,7 @@ void SendReceive(Operation& operation, const void* out, Count out_count, MPI_Dat
                  int in_tag, MPI_Comm comm) {
   Receive(operation, in, in_count, in_type, source, in_tag, comm);
   if (destination == MPI_PROC_NULL) return;
+  operation.sends = true;
   SetPeer(operation, destination, out_tag);
   operation.send.Set(out, out_count, out_type);
 }

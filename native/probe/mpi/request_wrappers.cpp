@@ -3,6 +3,7 @@
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
+#include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -33,6 +34,22 @@ class RequestCall {
 
   void Begin() {
     if (scope_) scope_.Begin(SubjectOfOnlyRequest());
+  }
+  void BeginWait() {
+    if (!scope_) return;
+    const Request* first = Find(0);
+    scope_.Begin(SubjectOf(count_ == 1 ? first : nullptr));
+    const uint64_t id = scope_.call().id;
+    bool all_listed = true;
+    for (int index = 0; index < count_; ++index) {
+      const Request* request = index == 0 ? first : Find(index);
+      all_listed &= request != nullptr
+                        ? MarkAwaited(*request, id)
+                        : before_[index] == library.request_null || IsBornComplete(before_[index]);
+    }
+    format::Demand& demand = scope_.thread().file->header.demand;
+    demand.flags = all_listed ? uint32_t{0} : format::kUnlisted;
+    Publish(demand.call, id);
   }
   void BeginPoll() {
     if (scope_) scope_.BeginPoll(SubjectOfOnlyRequest());
@@ -68,7 +85,10 @@ class RequestCall {
 
   void EnterStarts() {
     for (int index = 0; scope_ && index < count_; ++index) {
-      if (Request* request = FindIdle(index)) EnterStart(scope_, *request, index);
+      Request* request = FindIdle(index);
+      if (request == nullptr) continue;
+      EnterStart(scope_, *request, index);
+      CountDeparture(scope_.thread(), request->call, request->operation);
     }
   }
 
@@ -93,8 +113,9 @@ class RequestCall {
     return request != nullptr && request->persistent && !request->active ? request : nullptr;
   }
 
-  Subject SubjectOfOnlyRequest() const {
-    const Request* request = count_ == 1 ? Find(0) : nullptr;
+  Subject SubjectOfOnlyRequest() const { return SubjectOf(count_ == 1 ? Find(0) : nullptr); }
+
+  static Subject SubjectOf(const Request* request) {
     if (request == nullptr) return {};
     return {0, request->call.communicator, request->call.peer, request->call.tag, 0};
   }
@@ -107,6 +128,7 @@ class RequestCall {
                            (result == MPI_SUCCESS ||
                             (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
     const bool freed = handles_[index] == library.request_null;
+    if (succeeded && request->active) CountArrival(*thread, request->operation, &statuses_[position]);
     if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
     if (freed) ForgetRequest(*request);
   }
@@ -130,11 +152,17 @@ int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Com
   Operation operation;
   operation.On(comm);
   SetPeer(operation, source, tag);
+  operation.source = operation.subject.peer;
+  operation.source_tag = operation.subject.tag;
   scope.BeginPoll(operation.subject);
+  NoteDemand(scope, operation);
   const int result = call_mpi(status.get());
   const bool found = result == MPI_SUCCESS && (flag == nullptr || *flag != 0);
   scope.EndPoll(result, found);
-  if (found && message != nullptr) RememberMessage(*message, operation.communicator, *status.get());
+  if (found && message != nullptr) {
+    CountArrival(scope.thread(), operation, status.get());
+    RememberMessage(*message, operation.communicator, *status.get());
+  }
   operation.Release();
   return result;
 }
@@ -161,7 +189,7 @@ int Startall(const Intercepted& mpi, Caller caller, int count, MPI_Request* hand
 
 int Wait(const Intercepted& mpi, Caller caller, MPI_Request* handle, MPI_Status* wanted) {
   RequestCall call(mpi, caller, 1, handle, wanted);
-  call.Begin();
+  call.BeginWait();
   const int result = mpi.Call(handle, call.statuses());
   call.End(result);
   return call.CompleteAll(result);
@@ -169,7 +197,7 @@ int Wait(const Intercepted& mpi, Caller caller, MPI_Request* handle, MPI_Status*
 
 int Waitall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.Begin();
+  call.BeginWait();
   const int result = mpi.Call(count, handles, call.statuses());
   call.End(result);
   return call.CompleteAll(result);
@@ -178,7 +206,7 @@ int Waitall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index,
             MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.Begin();
+  call.BeginWait();
   const int result = mpi.Call(count, handles, index, call.statuses());
   call.End(result);
   return call.CompleteOne(result, index);
@@ -187,7 +215,7 @@ int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.Begin();
+  call.BeginWait();
   const int result = mpi.Call(count, handles, done, indices, call.statuses());
   call.End(result);
   return call.CompleteSome(result, done, indices);

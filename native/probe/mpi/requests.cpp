@@ -1,6 +1,7 @@
 #include "probe/mpi/requests.h"
 
 #include "probe/core/fact.h"
+#include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -12,13 +13,13 @@ uint64_t request_clock;
 uint32_t slot_count;
 MappedFile listing;
 
-format::Call* ListedCall(const Request& request) {
+format::ListedRequest* ListingOf(const Request& request) {
   const bool listed = request.slot < process.state->header.request_slots;
-  return listed ? static_cast<format::Call*>(listing.address()) + request.slot : nullptr;
+  return listed ? static_cast<format::ListedRequest*>(listing.address()) + request.slot : nullptr;
 }
 
 void ListNewSlot() {
-  constexpr size_t kSlot = sizeof(format::Call);
+  constexpr size_t kSlot = sizeof(format::ListedRequest);
   if (slot_count == format::kMaxListedRequests + 1) {
     Fact("unlisted").Text("what", "pending requests beyond 65,536").Write();
   }
@@ -52,13 +53,19 @@ Request* NewRequest(uint64_t key) {
 
 void SetActive(Request& request, bool active) {
   request.active = active;
-  format::Call* listed = ListedCall(request);
+  format::ListedRequest* listed = ListingOf(request);
   if (listed == nullptr) return;
   if (active) {
-    *listed = request.call;
+    *listed = {request.call, DemandOf(request.operation, 0)};
   } else {
-    Publish(listed->site, 0);
+    Publish(listed->start.site, 0);
   }
+}
+
+bool MarkAwaited(const Request& request, uint64_t call_id) {
+  format::ListedRequest* listed = ListingOf(request);
+  if (listed != nullptr) listed->demand.call = call_id;
+  return listed != nullptr;
 }
 
 void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent) {

@@ -29,6 +29,8 @@ Request* FindRequest(MPI_Request handle, uint64_t clock);
 
 // An active request is listed as pending.
 void SetActive(Request& request, bool active);
+// False if it is not listed.
+bool MarkAwaited(const Request& request, uint64_t call_id);
 void ForgetRequest(Request& request);
 
 }  // namespace rankscope::probe::mpi

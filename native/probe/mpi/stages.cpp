@@ -3,6 +3,7 @@
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
+#include "probe/mpi/waits.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
 // request is completed by a wait or test, and a persistent one is issued anew by each start.
@@ -88,12 +89,14 @@ RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format:
 
 void EnterBlocking(CallScope& scope, Operation& operation) {
   Enter(scope, operation);
+  NoteDemand(scope, operation);
   Issue(scope.thread(), scope.call(), operation);
 }
 
 int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_Status* status) {
   scope.End(result);
   if (result == MPI_SUCCESS) {
+    CountArrival(scope.thread(), operation, status);
     Accept(scope.thread(), scope.call(), scope.counter(), operation);
     Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
   }

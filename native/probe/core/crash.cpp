@@ -1,0 +1,123 @@
+#include "probe/core/crash.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <climits>
+#include <csetjmp>
+#include <csignal>
+#include <ctime>
+
+#include "probe/core/code.h"
+#include "probe/core/thread.h"
+
+namespace rankscope::probe {
+namespace {
+
+constexpr int kMostFrames = 64;
+constexpr size_t kRoomForFrame = PATH_MAX + 256;
+constexpr size_t kStackForWalk = 12 << 10;
+constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit"};
+
+// Static, since a handler may have little stack. Whoever sets `busy` owns it.
+struct {
+  bool busy;
+  const Thread* thread;
+  uint64_t calls;
+  uintptr_t innermost;  // Frames are skipped up to this address.
+  int depth;
+  uintptr_t frames[kMostFrames];
+  sigjmp_buf escape;
+} note;
+
+__thread bool walking;
+
+_Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* /*unused*/) {
+  int interrupted = 0;
+  const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+  if (note.innermost != 0) {
+    if (address == note.innermost) note.innermost = 0;
+  } else if (address != 0) {
+    // All are stored as return addresses, which lie just past their instruction.
+    note.frames[note.depth++] = address + interrupted;
+  }
+  return note.depth == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool HasStackToWalk() {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  const auto left = reinterpret_cast<uintptr_t>(&stack) - reinterpret_cast<uintptr_t>(stack.ss_sp);
+  return (stack.ss_flags & SS_ONSTACK) == 0 || left >= kStackForWalk;
+}
+
+void WalkStack(uintptr_t fault) {
+  note.innermost = fault;
+  note.depth = 0;
+  if (fault != 0) note.frames[note.depth++] = fault + 1;
+  if (fault != 0 && !CatchesFaults()) return;
+  if (sigsetjmp(note.escape, 1) == 0) {  // NOLINT(cert-err52-cpp)
+    sigset_t faults;
+    sigset_t before;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    walking = true;
+    pthread_sigmask(SIG_UNBLOCK, &faults, &before);
+    _Unwind_Backtrace(CollectFrame, nullptr);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+  walking = false;
+}
+
+uint64_t CallsOf(const Thread* thread) { return thread == nullptr ? 0 : thread->file->header.calls; }
+
+// A handler or an error often ends the process by a second way, such as abort() or MPI_Abort.
+bool FollowsFromNotedCrash(CrashCause cause, int code) {
+  if (process.state->header.crash_size == 0) return false;
+  const uint64_t calls_since = CallsOf(note.thread) - note.calls;
+  if (cause == CrashCause::kSignal && code != SIGABRT) return note.thread != this_thread && calls_since == 0;
+  return calls_since <= (cause == CrashCause::kAbort ? 1 : 0);
+}
+
+void Write(CrashCause cause, int code) {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  Fact fact("crash", process.state->crash, sizeof process.state->crash);
+  fact.Text("cause", kCauses[static_cast<int>(cause)]).Number("code", code);
+  fact.Number("unixMicroseconds", now.tv_sec * 1'000'000 + now.tv_nsec / 1000);
+  fact.Number("threadId", syscall(SYS_gettid)).Number("calls", static_cast<int64_t>(note.calls));
+  fact.BeginList("frames");
+  for (int index = 0; index < note.depth && fact.room() > kRoomForFrame; ++index) {
+    AddCodeAddress(fact, nullptr, note.frames[index]);
+  }
+  Publish(process.state->header.crash_size, fact.EndList().Finish());
+}
+
+}  // namespace
+
+void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
+  if (!IsRecording() || __atomic_exchange_n(&note.busy, true, __ATOMIC_ACQUIRE)) return;
+  if (FollowsFromNotedCrash(cause, code)) {
+    note.calls = CallsOf(note.thread);
+  } else {
+    ForgetCrash();
+    note.thread = this_thread;
+    note.calls = CallsOf(note.thread);
+    note.depth = 0;
+    if (HasStackToWalk()) WalkStack(fault);
+    Write(cause, code);
+  }
+  Publish(note.busy, false);
+}
+
+void ForgetCrash() {
+  if (IsRecording()) Publish(process.state->header.crash_size, 0);
+}
+
+void EscapeFromStackWalk() {
+  if (walking) siglongjmp(note.escape, 1);  // NOLINT(cert-err52-cpp)
+}
+
+}  // namespace rankscope::probe

@@ -1,0 +1,147 @@
+// The probe's handlers for fatal signals. Each notes the crash, then does what would have happened without
+// it.
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "probe/core/code.h"
+#include "probe/core/crash.h"
+#include "probe/core/thread.h"
+
+namespace rankscope::probe {
+namespace {
+
+using Handler = void (*)(int, siginfo_t*, void*);
+
+constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+constexpr size_t kSignalStackBytes = 1 << 20;  // The program's own handlers run on it too.
+// These run-times fault all the time, by design, and call abort() for a real crash.
+constexpr const char* kFaultingRunTimes[] = {"/libjvm.", "/libjulia", "/libcoreclr.", "/libmono"};
+
+// A handler of the program may pass the signal on to the one that it replaced, which may be the probe's. So
+// each time that the probe gets in front it uses a new function, which has its own successor.
+constexpr int kGenerations = 4;
+struct sigaction successors[kGenerations][NSIG];
+int generations_used[NSIG];
+// While a successor runs, where its caller's frame is.
+__thread uintptr_t outer_frame;
+
+void Handle(int generation, int signal, siginfo_t* info, void* context);
+
+template <int kGeneration>
+void HandleAs(int signal, siginfo_t* info, void* context) {
+  Handle(kGeneration, signal, info, context);
+}
+
+constexpr Handler kHandlers[kGenerations] = {HandleAs<0>, HandleAs<1>, HandleAs<2>, HandleAs<3>};
+
+struct sigaction ActionFor(int signal) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  return action;
+}
+
+bool IsOurs(const struct sigaction& action) {
+  for (const Handler handler : kHandlers) {
+    if (action.sa_sigaction == handler) return true;
+  }
+  return false;
+}
+
+// A program that passes a signal on with one argument leaves anything in the other two.
+uintptr_t FaultIn(const void* context) {
+  const greg_t* address = &static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  return IsPageReadable(reinterpret_cast<uintptr_t>(address) & ~(Thread::kPageSize - 1)) ? *address : 0;
+}
+
+// Sent again as it came, so that the exit status and a core dump are those of the fault.
+void Die(int signal, siginfo_t* info) {
+  (void)::signal(signal, SIG_DFL);
+  if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), signal, info) != 0) (void)raise(signal);
+}
+
+void Handle(int generation, int signal, siginfo_t* info, void* context) {
+  EscapeFromStackWalk();
+  const int saved_errno = errno;
+  const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  // Comparing frames, unlike a flag, recovers when a successor leaves by longjmp.
+  const bool passed_on = frame < outer_frame;
+  if (!passed_on) NoteCrash(CrashCause::kSignal, signal, FaultIn(context));
+  errno = saved_errno;
+
+  const struct sigaction& successor = successors[generation][signal];
+  if (successor.sa_handler == SIG_DFL) {
+    if (passed_on && process.state->header.crash_size == 0) NoteCrash(CrashCause::kSignal, signal, 0);
+    return Die(signal, info);
+  }
+  if (!passed_on) outer_frame = frame;
+  successor.sa_sigaction(signal, info, context);
+  if (passed_on) return;
+  outer_frame = 0;
+  // A handler that returns and stays in place has mended the fault.
+  if (signal != SIGABRT && ActionFor(signal).sa_sigaction == kHandlers[generation]) ForgetCrash();
+}
+
+bool FaultsByDesign(const struct sigaction& action) {
+  const char* path = ModuleAt(reinterpret_cast<uintptr_t>(action.sa_sigaction)).path;
+  for (const char* name : kFaultingRunTimes) {
+    if (path != nullptr && strstr(path, name) != nullptr) return true;
+  }
+  return false;
+}
+
+// The generation that already leads to this handler, or else a new one; kGenerations when none is left.
+int GenerationFor(int signal, const struct sigaction& successor) {
+  int& used = generations_used[signal];
+  for (int generation = 0; generation < used; ++generation) {
+    if (successors[generation][signal].sa_handler == successor.sa_handler) return generation;
+  }
+  return used == kGenerations ? used : used++;
+}
+
+}  // namespace
+
+void WatchForSignals() {
+  for (const int signal : kSignals) {
+    struct sigaction action = ActionFor(signal);
+    if (IsOurs(action) || action.sa_handler == SIG_IGN || FaultsByDesign(action)) continue;
+    static Mutex mutex;
+    const Lock lock(mutex);
+    const int generation = GenerationFor(signal, action);
+    if (generation == kGenerations) continue;
+    successors[generation][signal] = action;
+    action.sa_sigaction = kHandlers[generation];
+    action.sa_flags |= SA_SIGINFO | SA_ONSTACK;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+bool CatchesFaults() { return IsOurs(ActionFor(SIGSEGV)); }
+
+void LendSignalStack(void*& stack) {
+  stack_t current{};
+  if (sigaltstack(nullptr, &current) != 0 || (current.ss_flags & SS_DISABLE) == 0) return;
+  if (stack == nullptr) {
+    void* memory = mmap(nullptr, kSignalStackBytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) return;
+    mprotect(memory, Thread::kPageSize, PROT_NONE);
+    stack = memory;
+  }
+  const stack_t lent{stack, 0, kSignalStackBytes};
+  sigaltstack(&lent, nullptr);
+}
+
+void TakeBackSignalStack(const void* stack) {
+  stack_t current{};
+  if (sigaltstack(nullptr, &current) != 0 || current.ss_sp != stack) return;
+  const stack_t none{nullptr, SS_DISABLE, 0};
+  sigaltstack(&none, nullptr);
+}
+
+}  // namespace rankscope::probe

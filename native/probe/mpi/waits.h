@@ -1,0 +1,72 @@
+#pragma once
+
+// What the host needs in order to tell who waits for whom, and whether anything is still under way.
+
+#include "probe/mpi/operation.h"
+
+namespace rankscope::probe::mpi {
+
+// Partitioned transfers match each other at set-up, not message by message.
+RANKSCOPE_INLINE bool SendsMessage(const Operation& operation) {
+  return operation.sends && operation.kind != Operation::kPartitioned;
+}
+
+RANKSCOPE_INLINE bool ReceivesMessage(const Operation& operation) {
+  return operation.source != format::kNoPeer && operation.kind != Operation::kPartitioned;
+}
+
+RANKSCOPE_INLINE format::Demand DemandOf(const Operation& operation, uint64_t call_id) {
+  const bool user_operator = operation.op != nullptr && operation.op->name == nullptr;
+  const auto unmeasured = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
+  const bool unbounded = user_operator || unmeasured(operation.send) || unmeasured(operation.receive);
+  uint32_t flags = SendsMessage(operation) ? format::kSends : uint32_t{0};
+  if (ReceivesMessage(operation)) flags |= format::kReceives;
+  return {call_id,
+          unbounded ? UINT64_MAX : operation.largest_buffer(),
+          operation.source,
+          operation.source_tag,
+          flags,
+          0};
+}
+
+// Before the library can have sent it.
+RANKSCOPE_INLINE void CountDeparture(Thread& thread, const format::Call& call, const Operation& operation) {
+  if (SendsMessage(operation) && call.peer >= 0) {
+    thread.channels.CountSent(call.communicator, call.peer, call.tag, call.site);
+  }
+}
+
+RANKSCOPE_INLINE void NoteDemand(const CallScope& scope, const Operation& operation) {
+  CountDeparture(scope.thread(), scope.call(), operation);
+  scope.thread().file->header.demand = DemandOf(operation, scope.call().id);
+}
+
+// Without a status, the message was the one asked for. If that is not one message it stays uncounted, and so
+// is taken to be still under way.
+RANKSCOPE_INLINE void CountArrival(Thread& thread, const Operation& operation, const MPI_Status* status) {
+  if (!ReceivesMessage(operation)) return;
+  int32_t source = operation.source;
+  int32_t tag = operation.source_tag;
+  if (status != nullptr && operation.kind == Operation::kPointToPoint) {
+    if (WasCancelled(*status)) return;
+    source = operation.WorldRankOf(status->MPI_SOURCE);
+    tag = status->MPI_TAG;
+  }
+  if (source >= 0 && tag >= 0) thread.channels.CountReceived(operation.subject.communicator, source, tag);
+}
+
+// Tells the MPI library's own threads from the program's: they are those that appear during MPI_Init.
+class ThreadCensus {
+ public:
+  ThreadCensus();
+  ~ThreadCensus() { before_.Clear(); }
+  ThreadCensus(const ThreadCensus&) = delete;
+  ThreadCensus& operator=(const ThreadCensus&) = delete;
+
+  void Report() const;
+
+ private:
+  Map<bool> before_;
+};
+
+}  // namespace rankscope::probe::mpi
