@@ -1,12 +1,19 @@
 import type { Severity } from '../model/finding';
 import type { Recording } from '../model/recording';
 import type { Check, CheckResult } from './check';
+import { HANG_CHECKS } from './hangs/checks';
 import { checkLauncher } from './launcher-mismatch';
 import { LAYOUT_CHECKS } from './layouts/checks';
 import { checkObserved } from './not-observed';
 import { REDUCTION_CHECKS } from './reductions/checks';
 
-const CHECKS: readonly Check[] = [checkObserved, checkLauncher, ...LAYOUT_CHECKS, ...REDUCTION_CHECKS];
+const CHECKS: readonly Check[] = [
+  checkObserved,
+  checkLauncher,
+  ...HANG_CHECKS,
+  ...LAYOUT_CHECKS,
+  ...REDUCTION_CHECKS,
+];
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
 /** Returns a function that gives every check's result for the recording's current snapshot, worst first. */

@@ -1,5 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Check } from '../analysis/check';
+import { checkDeadlock } from '../analysis/hangs/checks';
 import type { Job } from '../job/job';
+import type { Finding } from '../model/finding';
 import type { Recording } from '../model/recording';
 import { openRecording } from '../recording/recording';
 
@@ -13,7 +16,11 @@ export class LiveReader {
   private recording: Recording | undefined;
   private lastRead: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly job: Job) {
+  /** `onDeadlock` is called as soon as one is certain, while the job still runs. */
+  constructor(
+    private readonly job: Job,
+    private readonly onDeadlock: (finding: Finding) => void,
+  ) {
     void this.follow();
   }
 
@@ -30,8 +37,15 @@ export class LiveReader {
   private async follow(): Promise<void> {
     const ended = new AbortController();
     void this.job.ended.then(() => ended.abort());
+    let check: ReturnType<Check> | undefined;
+    let reported = false;
     while (await delay(REFRESH_MILLISECONDS, true, { signal: ended.signal }).catch(() => false)) {
-      await this.current().catch(() => undefined);
+      const result = await this.current()
+        .then((recording) => (check ??= checkDeadlock(recording))())
+        .catch(() => undefined);
+      const finding = result?.findings[0];
+      if (finding && !reported) this.onDeadlock(finding);
+      reported = finding !== undefined;
     }
   }
 }

@@ -19,6 +19,7 @@ import { LiveReader } from './live-reader';
 import { say } from './output';
 import { summarise } from './summary';
 
+const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
 const DEFAULT_KEEP = 20;
 
@@ -26,6 +27,7 @@ interface RunFlags {
   readonly out?: string;
   readonly capture: CaptureMode;
   readonly timeout?: number;
+  readonly onDeadlock: 'stop' | 'wait';
   readonly budget?: number;
   readonly keep: number;
   readonly replayUserOps?: true;
@@ -53,6 +55,14 @@ export function registerRun(program: Command): void {
         (seconds) => seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS,
         'seconds, above 0 and up to 24 days',
       ),
+    )
+    .addOption(
+      new Option(
+        '--on-deadlock <action>',
+        'on a certain deadlock, stop the job and exit 123, or report it and wait',
+      )
+        .choices(['stop', 'wait'])
+        .default('stop'),
     )
     .option(
       '--budget <MiB>',
@@ -103,7 +113,16 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   });
   const restoreSignals = relaySignals(starting, binding);
   const job = await starting;
-  const reader: LiveReader = new LiveReader(job);
+  let stoppedFor: 'deadlock' | undefined;
+  const reader: LiveReader = new LiveReader(job, ({ message }) => {
+    if (flags.onDeadlock === 'wait') {
+      say(`The job is deadlocked, and is left running. ${message}`);
+      return;
+    }
+    say('The job is deadlocked, and is being stopped. "--on-deadlock wait" would leave it running.');
+    stoppedFor = 'deadlock';
+    void job.stop();
+  });
   // By default a stray error in the reader would end this process, and with it the job.
   process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
   const end = await job.ended;
@@ -114,6 +133,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   job.notices.forEach(say);
   await printSummary(reader, job.directory);
   if (end.reason === 'timeout') return EXIT_TIMEOUT;
+  if (end.reason === 'stopped' && stoppedFor === 'deadlock') return EXIT_DEADLOCK;
   return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
 }
 

@@ -106,6 +106,7 @@ class RunningJob implements Job {
   readonly ended: Promise<JobEnd>;
   readonly notices: string[] = [];
   private reason: JobEnd['reason'] | undefined;
+  private stoppedAt: string | undefined;
 
   constructor(
     readonly directory: string,
@@ -123,6 +124,7 @@ class RunningJob implements Job {
 
   stop(): Promise<JobEnd> {
     this.reason ??= 'stopped';
+    this.stoppedAt ??= new Date().toISOString();
     this.parts.processes.stop();
     return this.ended;
   }
@@ -135,7 +137,7 @@ class RunningJob implements Job {
     const lastLook = this.parts.options.beforeTimeout?.().catch(() => undefined);
     await Promise.race([lastLook, delay(LAST_LOOK_MILLISECONDS, undefined, { ref: false })]);
     this.reason ??= 'timeout';
-    this.parts.processes.stop();
+    void this.stop();
   }
 
   /** Only after the end, so that a job that goes well pays nothing for it. */
@@ -158,6 +160,7 @@ class RunningJob implements Job {
       reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
       exitCode: outcome?.exitCode ?? EXIT_KILLED,
       endedAt: new Date().toISOString(),
+      ...(this.stoppedAt && { stoppedAt: this.stoppedAt }),
     };
     if (!outcome) {
       this.notices.push(

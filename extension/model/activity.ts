@@ -3,7 +3,12 @@ import { nameRanks } from './rank-set';
 import { placeOf } from './wording';
 
 /** `MPI_Recv (solver.c:11), peer 0, tag 7`. */
-export function describeCall({ site, peer, tag, sequence }: CurrentCall): string {
+export function describeCall({
+  site,
+  peer,
+  tag,
+  sequence,
+}: Pick<CurrentCall, 'site' | 'peer' | 'tag' | 'sequence'>): string {
   const details = [`${site.call} (${placeOf(site)})`];
   if (peer !== null) details.push(`${sequence ? 'root' : 'peer'} ${peer}`);
   if (tag !== null) details.push(`tag ${tag < 0 ? 'any' : tag}`);

@@ -36,4 +36,6 @@ export interface Finding {
   readonly message: string;
   /** The first is where the finding is shown; the others are related. */
   readonly locations: readonly SourceLocation[];
+  /** Lines to show under the message, such as a stack. */
+  readonly details?: readonly string[];
 }

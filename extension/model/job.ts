@@ -1,5 +1,7 @@
+import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
 import type { CodeAddress, CodeSymbol } from './source';
+import type { Channel, Demand, Standstill } from './waiting';
 
 export type CaptureMode = 'sampled' | 'full';
 
@@ -21,6 +23,8 @@ export interface JobEnd {
   /** As a shell reports it: 128 plus the signal for a killed command. */
   readonly exitCode: number;
   readonly endedAt: string;
+  /** When RankScope began to stop the job, if it did. What fails after that is not the job's fault. */
+  readonly stoppedAt?: string;
 }
 
 /** `abandoned`: it no longer runs and nothing recorded its end, as when its host was killed. */
@@ -71,6 +75,15 @@ export interface Process {
   /** One for each thread that is inside a call. For a killed process, where it died. */
   readonly currentCalls: readonly CurrentCall[];
   readonly pendingRequests: readonly PendingRequest[];
+  /** Exact, whatever was sampled. Decoded when first asked for. */
+  readonly channels: () => readonly Channel[];
+  /** Calls begun on all threads, but for polls that found nothing. */
+  readonly progress: number;
+  readonly standstill: Standstill;
+  /** How it failed, or is failing, if the probe saw that. */
+  readonly crash: Crash | null;
+  /** Of a process that has ended, oldest first. */
+  readonly lastCalls: readonly PastCall[];
   readonly sites: readonly SiteTotals[];
   readonly communicators: readonly Communicator[];
   /** Facts that the reader does not interpret itself, in the order written. Later snapshots add to it. */
@@ -137,8 +150,12 @@ export interface CurrentCall {
   readonly communicator: Communicator | null;
   readonly tag: number | null;
   readonly sequence: number | null;
-  /** Seconds since the job started. */
+  /** Seconds since the job started. For a poll, when the thread's last other call ended. */
   readonly since: number | null;
+  /** Null unless the call itself communicates. */
+  readonly demand: Demand | null;
+  /** The requests that it waits for; null stands for those that are not listed. */
+  readonly awaited: readonly (PendingRequest | null)[];
 }
 
 export interface PendingRequest {
@@ -146,7 +163,9 @@ export interface PendingRequest {
   readonly communicator: Communicator | null;
   readonly peer: Peer;
   readonly tag: number | null;
+  readonly sequence: number;
   readonly since: number;
+  readonly demand: Demand;
 }
 
 export interface Communicator {

@@ -1,5 +1,6 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 import type { JobSnapshot } from './job';
+import type { Deadlock } from './waiting';
 import type { ProgramTypes } from './program-types';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
@@ -18,4 +19,7 @@ export interface Recording {
   /** Makes a running job keep whole buffers at a site, or stop doing so. */
   watch(siteKey: string, watched: boolean): Promise<void>;
   isWatched(siteKey: string): boolean;
+  /** Only a running job shows that a deadlock is certain, so the recording keeps what was found. */
+  readonly deadlocks: readonly Deadlock[];
+  keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void>;
 }

@@ -19,8 +19,10 @@ export interface RawProcess {
   readonly evictedCalls: number;
   readonly cutCaptures: number;
   readonly threads: readonly RawThread[];
-  /** Rows for `readCalls`. */
+  /** Rows for `readDemands`. */
   readonly requests: Float64Array;
+  /** JSON, or empty. */
+  readonly crash: Uint8Array;
   /** Whole lines of JSON. */
   readonly newFacts: Uint8Array;
   readonly damage: readonly string[];
@@ -28,6 +30,7 @@ export interface RawProcess {
 
 export interface RawThread {
   readonly threadId: number;
+  readonly calls: number;
   readonly thinned: number;
   /** Rows for `readCounters`. */
   readonly counters: Float64Array;
@@ -35,8 +38,12 @@ export interface RawThread {
   readonly currentCounter: number;
   readonly pollCounter: number;
   readonly lastPollTime: number;
-  /** One row for `readCalls`, or none. */
+  /** One row for `readDemands`, or none. */
   readonly current: Float64Array;
+  /** Rows for `readPastCalls`, oldest first. */
+  readonly lastCalls: Float64Array;
+  /** Rows for `readChannels`. */
+  readonly channels: Float64Array;
 }
 
 export interface RawQuery {
@@ -62,8 +69,12 @@ export interface RawPage {
 export const NO_PEER = -1;
 export const ANY_PEER = -2;
 export const NO_TAG = -(2 ** 31);
+export const DEMAND_FLAGS = { sends: 1, receives: 2, unlisted: 4 };
 
 const CALL = ['site', 'communicator', 'peer', 'tag', 'sequence', 'time'] as const;
+const DEMAND = [...CALL, 'callId', 'bytes', 'source', 'sourceTag', 'flags'] as const;
+const PAST_CALL = [...CALL, 'ended', 'endTime', 'result'] as const;
+const CHANNEL = ['communicator', 'peer', 'tag', 'site', 'mixedTags', 'sent', 'received'] as const;
 const COUNTER = ['site', 'peer', 'calls', 'bytesSent', 'bytesReceived', 'seconds'] as const;
 const BLOCK = ['peer', 'datatype', 'count', 'displacement'] as const;
 const CAPTURE = [
@@ -81,7 +92,7 @@ const CAPTURE = [
 ] as const;
 
 type Row<Columns extends readonly string[]> = Readonly<Record<Columns[number], number>>;
-export type RawCall = Row<typeof CALL>;
+export type RawDemand = Row<typeof DEMAND>;
 export type RawCounter = Row<typeof COUNTER>;
 export type RawBlock = Row<typeof BLOCK>;
 export type RawCapture = Row<typeof CAPTURE>;
@@ -97,7 +108,9 @@ function rowsOf<Columns extends readonly string[]>(
     });
 }
 
-export const readCalls = rowsOf(CALL);
+export const readDemands = rowsOf(DEMAND);
+export const readPastCalls = rowsOf(PAST_CALL);
+export const readChannels = rowsOf(CHANNEL);
 export const readCounters = rowsOf(COUNTER);
 export const readBlocks = rowsOf(BLOCK);
 export const readCaptures = rowsOf(CAPTURE);

@@ -1,8 +1,8 @@
 import type { Capture, CaptureBlock } from '../model/capture';
 import type { Process } from '../model/job';
 import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from '../native/reader';
+import { toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
-import { toTag } from './process-snapshot';
 
 export interface PagedCapture {
   readonly capture: Capture;

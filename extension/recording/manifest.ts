@@ -23,6 +23,7 @@ const description = v.object({
       reason: v.picklist(['exited', 'stopped', 'timeout']),
       exitCode: v.number(),
       endedAt: timestamp,
+      stoppedAt: v.optional(timestamp),
     }),
   ),
 });

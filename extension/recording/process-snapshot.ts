@@ -6,34 +6,29 @@ import type {
   CurrentCall,
   MpiIdentity,
   Peer,
-  PendingRequest,
   Process,
   ProcessState,
   SiteTotals,
 } from '../model/job';
 import { addTotals, NO_TOTALS } from '../model/totals';
-import {
-  ANY_PEER,
-  NO_TAG,
-  type RawCounter,
-  type RawProcess,
-  type RawThread,
-  readCalls,
-  readCounters,
-} from '../native/reader';
+import { type RawCounter, type RawProcess, readCounters } from '../native/reader';
+import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 
 /** A thread that polled this recently counts as still polling. */
 const POLLING_SECONDS = 0.25;
 
-/** `now` is in seconds since the job started. The caller fills in the world. */
+/** `now` is in seconds since the job started. The caller fills in the world, standstill and crash. */
 export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: number): Process {
   const threads = raw.threads.map((thread) => ({ thread, counters: readCounters(thread.counters) }));
   const pollingSince = raw.alive ? now - POLLING_SECONDS : Infinity;
   const stopped = raw.stopErrno !== 0;
+  const requests = stopped ? [] : pendingRequests(raw, facts);
   const currentCalls = stopped
     ? []
-    : threads.flatMap(({ thread, counters }) => currentCall(thread, counters, facts, pollingSince) ?? []);
+    : threads.flatMap(
+        ({ thread, counters }) => currentCall(thread, counters, requests, facts, pollingSince) ?? [],
+      );
   return {
     id: raw.process,
     rank: facts.joined?.rank ?? facts.starting?.launcher?.rank ?? 0,
@@ -46,7 +41,12 @@ export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: numbe
     mpi: mpiOf(facts),
     probeFailures: [...facts.failures, ...(stopped ? [explainStop(raw.stopErrno)] : [])],
     currentCalls,
-    pendingRequests: stopped ? [] : pendingRequests(raw, facts),
+    pendingRequests: requests.map(({ request }) => request),
+    channels: channelsOf(raw, facts),
+    progress: raw.threads.reduce((sum, { calls }) => sum + calls, 0),
+    standstill: 'unproven',
+    crash: null,
+    lastCalls: raw.alive ? [] : lastCallsOf(raw, facts),
     sites: siteTotals(
       threads.flatMap(({ counters }) => counters),
       facts,
@@ -56,15 +56,6 @@ export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: numbe
     dropped: raw.threads.reduce((sum, { thinned }) => sum + thinned, raw.evictedCalls),
     cut: raw.cutCaptures,
   };
-}
-
-export function toTag(tag: number): number | null {
-  return tag === NO_TAG ? null : tag;
-}
-
-function toPeer(peer: number): Peer {
-  if (peer === ANY_PEER) return 'any';
-  return peer < 0 ? null : peer;
 }
 
 function stateOf(raw: RawProcess, currentCalls: readonly CurrentCall[]): ProcessState {
@@ -98,43 +89,6 @@ function explainStop(errno: number): string {
     [EFBIG, ' Raise "ulimit -f", or lower the disk budget.'],
   ]);
   return `Recording stopped early (${cause}); the job went on.${remedies.get(errno) ?? ''}`;
-}
-
-function currentCall(
-  thread: RawThread,
-  counters: readonly RawCounter[],
-  facts: ProcessFacts,
-  pollingSince: number,
-): CurrentCall | undefined {
-  const recentPoll = thread.lastPollTime >= pollingSince ? thread.pollCounter : 0;
-  const number = thread.currentCounter || recentPoll;
-  const counter = counters[number - 1];
-  const site = counter && facts.site(counter.site);
-  if (!site) return undefined;
-  const polling = number === recentPoll;
-  const [call] = polling ? [] : readCalls(thread.current).filter((row) => row.site === counter.site);
-  return {
-    threadId: thread.threadId,
-    site,
-    peer: toPeer(call?.peer ?? counter.peer),
-    polling,
-    communicator: (call && facts.communicators.get(call.communicator)) ?? null,
-    tag: call ? toTag(call.tag) : null,
-    sequence: call?.sequence ?? null,
-    since: call?.time ?? null,
-  };
-}
-
-function pendingRequests(raw: RawProcess, facts: ProcessFacts): PendingRequest[] {
-  return readCalls(raw.requests)
-    .sort((a, b) => a.time - b.time)
-    .flatMap((call) => {
-      const site = facts.site(call.site);
-      const communicator = facts.communicators.get(call.communicator) ?? null;
-      return site
-        ? [{ site, communicator, peer: toPeer(call.peer), tag: toTag(call.tag), since: call.time }]
-        : [];
-    });
 }
 
 function siteTotals(counters: readonly RawCounter[], facts: ProcessFacts): SiteTotals[] {

@@ -4,12 +4,16 @@ import type { JobDescription, JobSnapshot, Process } from '../model/job';
 import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
 import type { Recording } from '../model/recording';
 import { messageOf, UserError } from '../model/user-error';
+import type { Deadlock } from '../model/waiting';
 import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
 import { readPage } from './capture-pages';
+import { readCrash } from './crash-note';
+import { readDeadlocks, writeDeadlocks } from './deadlock-file';
 import { ProcessFacts } from './facts/process-facts';
 import { RankLists } from './facts/rank-lists';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
+import { StandstillWatch } from './standstill';
 import { SymbolStore } from './symbols';
 import { TypeStore } from './types';
 
@@ -31,6 +35,8 @@ interface Followed {
 
 class FolderRecording implements Recording {
   snapshot: JobSnapshot;
+  deadlocks: readonly Deadlock[] = [];
+  private readonly standstills = new StandstillWatch();
   readonly types: TypeStore;
   private readonly reader: NativeReader;
   private readonly rankLists = new RankLists();
@@ -60,10 +66,13 @@ class FolderRecording implements Recording {
       // The manifest is read first, so that the processes of an ended job are final, and again if the lock
       // is free, since the end is written just before the lock is let go.
       let description = await this.readDescription();
+      await this.standstills.inspect();
       const { running, processes } = await this.reader.refresh();
       if (!running && !description.end) description = await this.readDescription();
       const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
       for (const raw of processes) await this.follow(raw, now);
+      await this.standstills.inspectNew(now);
+      this.deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
       this.snapshot = snapshotJob(description, running, [...this.followed.values()].map(toRecord));
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
       return this.snapshot;
@@ -114,6 +123,11 @@ class FolderRecording implements Recording {
     return this.watched.has(siteKey);
   }
 
+  keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void> {
+    this.deadlocks = deadlocks;
+    return this.inTurn(() => writeDeadlocks(this.directory, deadlocks));
+  }
+
   private async readDescription(): Promise<JobDescription> {
     const { description } = this.snapshot;
     return description.end ? description : readManifest(this.directory);
@@ -124,7 +138,12 @@ class FolderRecording implements Recording {
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
     await facts.read(raw.newFacts);
-    const process = snapshotProcess(raw, facts, now);
+    const read = snapshotProcess(raw, facts, now);
+    const process: Process = {
+      ...read,
+      standstill: this.standstills.judge(read, facts.threads, raw.threads.length),
+      crash: await readCrash(raw, facts.damage, this.symbols),
+    };
     this.followed.set(raw.process, { facts, process, raw: { ...raw, newFacts: new Uint8Array() } });
     if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
       await this.reader.watch(raw.process, siteNumbers(facts, this.watched), true);

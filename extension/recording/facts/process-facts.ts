@@ -16,6 +16,7 @@ export class ProcessFacts implements FactLog {
   identity: FactOf<'process'> | undefined;
   starting: FactOf<'mpi.starting'> | undefined;
   joined: FactOf<'mpi.joined'> | undefined;
+  threads: FactOf<'mpi.threads'> | undefined;
   readonly failures = new Set<string>();
   readonly unlisted = new Set<string>();
   readonly damage = new Set<string>();
@@ -92,6 +93,9 @@ export class ProcessFacts implements FactLog {
         break;
       case 'mpi.joined':
         this.joined = fact;
+        break;
+      case 'mpi.threads':
+        this.threads = fact;
         break;
       case 'failure':
         this.failures.add(fact.message);

@@ -7,7 +7,7 @@ const triples = v.pipe(
   v.array(integer),
   v.check((numbers) => numbers.length % 3 === 0),
 );
-const codeAddress = v.object({ module: v.string(), buildId: v.string(), offset: v.number() });
+export const codeAddress = v.object({ module: v.string(), buildId: v.string(), offset: v.number() });
 const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
   kind: Kind,
   entries: Entries,
@@ -33,6 +33,7 @@ export const CORE_FACT = v.variant('fact', [
     ),
   }),
   fact('mpi.joined', { rank: count, size: count }),
+  fact('mpi.threads', { anyMayCall: v.boolean(), library: v.array(count) }),
   fact('datatype', {
     id: count,
     name: v.string(),

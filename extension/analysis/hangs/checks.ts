@@ -1,0 +1,58 @@
+import type { Finding } from '../../model/finding';
+import type { JobSnapshot } from '../../model/job';
+import type { Recording } from '../../model/recording';
+import type { Deadlock } from '../../model/waiting';
+import type { Check } from '../check';
+import { findCrashes } from './crash';
+import { findDeadlock } from './deadlock';
+import { hasEnded } from './stuck';
+import { hasFinalized } from './waits';
+import { worldsOf } from './world';
+
+/** A launcher takes a while to end the job of a rank that has died, and that is no deadlock. */
+const LAUNCHER_MILLISECONDS = 5000;
+/** A program's handler may answer being stopped with MPI_Abort or MPI_Finalize. */
+const CALLS_WHEN_STOPPED = 2;
+
+/** Those kept in the recording, unless the ranks got away after all, as through a signal handler. */
+export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[] {
+  const { end } = snapshot.description;
+  if (deadlocks.length === 0 || (end?.reason === 'exited' && end.exitCode === 0)) return [];
+  const now = new Map(snapshot.processes.map(({ world, rank, progress }) => [`${world} ${rank}`, progress]));
+  return deadlocks.filter(({ world, stuck }) =>
+    stuck.some(({ rank, progress }) => (now.get(`${world} ${rank}`) ?? 0) <= progress + CALLS_WHEN_STOPPED),
+  );
+}
+
+export const checkDeadlock: Check = (recording) => {
+  const deaths = new Map<number, number>();
+  const findNow = ({ processes, phase }: JobSnapshot, known: readonly Deadlock[]): Deadlock[] =>
+    worldsOf(phase === 'running' ? processes : []).flatMap((world) => {
+      const number = world[0]?.world ?? 0;
+      const before = known.find((deadlock) => deadlock.world === number);
+      if (world.some((process) => hasEnded(process) && !hasFinalized(process))) {
+        if (!deaths.has(number)) deaths.set(number, Date.now());
+        if (before || Date.now() - (deaths.get(number) ?? 0) < LAUNCHER_MILLISECONDS) return [];
+      }
+      const found = findDeadlock(world);
+      // A deadlock only grows; ranks that drop out have been paused, or are being stopped.
+      return found && found.stuck.length > (before?.stuck.length ?? 0) ? [found] : [];
+    });
+
+  return async () => {
+    const known = standingDeadlocks(recording);
+    const found = findNow(recording.snapshot, known);
+    const all = [...known.filter(({ world }) => !found.some((other) => other.world === world)), ...found];
+    if (found.length > 0) await recording.keepDeadlocks(all);
+    return { findings: all.map(toFinding), unchecked: [] };
+  };
+};
+
+function toFinding({ ranks, message, locations }: Deadlock): Finding {
+  return { kind: 'deadlock', severity: 'error', ranks, message, locations };
+}
+
+const checkCrash: Check = (recording) => () =>
+  Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
+
+export const HANG_CHECKS: readonly Check[] = [checkDeadlock, checkCrash];

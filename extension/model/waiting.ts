@@ -1,0 +1,53 @@
+import type { CallSite, Communicator } from './job';
+import type { SourceLocation } from './source';
+
+/** Tags that are alike modulo this are counted together. */
+export const TAG_CLASSES = 251;
+export const ANY_TAG = -1;
+/** The tags under which a window's channels count its epochs. */
+export const EPOCH = { posted: 1, started: 2, completed: 3, lockedExclusive: 4, lockedShared: 5 };
+
+/** What a call or a request needs in order to end. */
+export interface Demand {
+  /** Of its largest buffer; Infinity if that is unknown, or if the program's own operator has to run. */
+  readonly bytes: number;
+  /** Whether it sends a message to its peer, with its tag. */
+  readonly sends: boolean;
+  readonly receive: { readonly source: number | 'any'; readonly tag: number } | null;
+}
+
+/** One thread's counts for one peer, communicator and class of tags. */
+export interface Channel {
+  /** Null for all those with the peer that have no count of their own. */
+  readonly communicator: Communicator | null;
+  /** Null for the communicator's collectives: `sent` is then the last one's number, and `tag` its root. */
+  readonly peer: number | null;
+  /** The latest. */
+  readonly tag: number;
+  readonly mixedTags: boolean;
+  /** Of the latest send or collective. */
+  readonly site: CallSite | null;
+  readonly sent: number;
+  readonly received: number;
+}
+
+/** What is known of a process that is inside a call. */
+export type Standstill =
+  /** It has stayed in its calls although it could run, and has no other thread that could call MPI. */
+  | 'settled'
+  /** Not watched for long enough, starved of processor time, or on another machine. */
+  | 'unproven'
+  /** Stopped by a signal or a debugger. */
+  | 'paused'
+  /** Another of its threads may yet call MPI. */
+  | 'threaded';
+
+export interface Deadlock {
+  readonly world: number;
+  /** Each rank that can never go on, with its `progress` at the time. */
+  readonly stuck: readonly { readonly rank: number; readonly progress: number }[];
+  /** Those at fault. */
+  readonly ranks: readonly number[];
+  readonly message: string;
+  readonly locations: readonly SourceLocation[];
+}

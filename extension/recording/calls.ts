@@ -1,0 +1,126 @@
+import type { PastCall } from '../model/crash';
+import type { CurrentCall, Peer, PendingRequest } from '../model/job';
+import type { Channel, Demand } from '../model/waiting';
+import {
+  ANY_PEER,
+  DEMAND_FLAGS,
+  NO_TAG,
+  type RawCounter,
+  type RawDemand,
+  type RawProcess,
+  type RawThread,
+  readChannels,
+  readDemands,
+  readPastCalls,
+} from '../native/reader';
+import type { ProcessFacts } from './facts/process-facts';
+
+const LAST_CALLS = 8;
+
+interface Listed {
+  readonly request: PendingRequest;
+  /** The id of the last call to wait for it. */
+  readonly awaitedBy: number;
+}
+
+export function toTag(tag: number): number | null {
+  return tag === NO_TAG ? null : tag;
+}
+
+export function toPeer(peer: number): Peer {
+  if (peer === ANY_PEER) return 'any';
+  return peer < 0 ? null : peer;
+}
+
+function toDemand({ bytes, flags, source, sourceTag }: RawDemand): Demand {
+  const peer = flags & DEMAND_FLAGS.receives ? toPeer(source) : null;
+  return {
+    bytes: Number.isSafeInteger(bytes) ? bytes : Infinity,
+    sends: (flags & DEMAND_FLAGS.sends) !== 0,
+    receive: peer === null ? null : { source: peer, tag: sourceTag },
+  };
+}
+
+export function currentCall(
+  thread: RawThread,
+  counters: readonly RawCounter[],
+  requests: readonly Listed[],
+  facts: ProcessFacts,
+  pollingSince: number,
+): CurrentCall | undefined {
+  const recentPoll = thread.lastPollTime >= pollingSince ? thread.pollCounter : 0;
+  const number = thread.currentCounter || recentPoll;
+  const counter = counters[number - 1];
+  const site = counter && facts.site(counter.site);
+  if (!site) return undefined;
+  const polling = number === recentPoll;
+  const [call] = polling ? [] : readDemands(thread.current).filter((row) => row.site === counter.site);
+  const beforePolls = polling ? readPastCalls(thread.lastCalls).findLast(({ ended }) => ended) : undefined;
+  const demanding = call?.callId ? call : undefined;
+  const waits = demanding !== undefined && site.call.startsWith('MPI_Wait');
+  const awaited = waits ? requests.filter(({ awaitedBy }) => awaitedBy === demanding.callId) : [];
+  return {
+    threadId: thread.threadId,
+    site,
+    peer: toPeer(call?.peer ?? counter.peer),
+    polling,
+    communicator: (call && facts.communicators.get(call.communicator)) ?? null,
+    tag: call ? toTag(call.tag) : null,
+    sequence: call?.sequence ?? null,
+    since: call?.time ?? beforePolls?.endTime ?? null,
+    demand: demanding && !waits ? toDemand(demanding) : null,
+    awaited: [
+      ...awaited.map(({ request }) => request),
+      ...(waits && demanding.flags & DEMAND_FLAGS.unlisted ? [null] : []),
+    ],
+  };
+}
+
+/** Oldest first. */
+export function pendingRequests(raw: RawProcess, facts: ProcessFacts): Listed[] {
+  return readDemands(raw.requests)
+    .sort((a, b) => a.time - b.time)
+    .flatMap((row) => {
+      const site = facts.site(row.site);
+      if (!site) return [];
+      const request: PendingRequest = {
+        site,
+        communicator: facts.communicators.get(row.communicator) ?? null,
+        peer: toPeer(row.peer),
+        tag: toTag(row.tag),
+        sequence: row.sequence,
+        since: row.time,
+        demand: toDemand(row),
+      };
+      return [{ request, awaitedBy: row.callId }];
+    });
+}
+
+export function channelsOf({ threads }: RawProcess, facts: ProcessFacts): () => readonly Channel[] {
+  let channels: Channel[] | undefined;
+  return () =>
+    (channels ??= threads.flatMap((thread) =>
+      readChannels(thread.channels).map((row) => ({
+        communicator: facts.communicators.get(row.communicator) ?? null,
+        peer: row.peer < 0 ? null : row.peer,
+        tag: row.tag,
+        mixedTags: row.mixedTags !== 0,
+        site: facts.site(row.site) ?? null,
+        sent: row.sent,
+        received: row.received,
+      })),
+    ));
+}
+
+export function lastCallsOf({ threads }: RawProcess, facts: ProcessFacts): PastCall[] {
+  return threads
+    .flatMap(({ lastCalls }) => readPastCalls(lastCalls))
+    .sort((a, b) => a.time - b.time)
+    .slice(-LAST_CALLS)
+    .flatMap(({ site: number, peer, tag, sequence, ended, result }) => {
+      const site = facts.site(number);
+      return site
+        ? [{ site, peer: toPeer(peer), tag: toTag(tag), sequence, result: ended ? result : null }]
+        : [];
+    });
+}

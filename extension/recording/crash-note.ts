@@ -1,0 +1,56 @@
+import * as v from 'valibot';
+import type { Crash, StackFrame } from '../model/crash';
+import type { CodeAddress } from '../model/source';
+import { baseName } from '../model/wording';
+import type { RawProcess } from '../native/reader';
+import { isRunTime } from './debug-info/library-code';
+import { codeAddress } from './facts/schemas';
+import type { SymbolStore } from './symbols';
+
+const NOTE = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({
+    cause: v.picklist(['signal', 'abort', 'mpi-error', 'exit']),
+    code: v.number(),
+    unixMicroseconds: v.number(),
+    threadId: v.number(),
+    calls: v.number(),
+    frames: v.array(codeAddress),
+  }),
+);
+const MPI_PARTS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]|fabric|event|mca_|[a-z]+san\b))/;
+
+/** Null also if the program has got over the fault, which shows in its having made more calls. */
+export async function readCrash(
+  raw: RawProcess,
+  damage: Set<string>,
+  symbols: SymbolStore,
+): Promise<Crash | null> {
+  if (raw.crash.length === 0 || (raw.exited && raw.exitCode === 0)) return null;
+  const parsed = v.safeParse(NOTE, Buffer.from(raw.crash).toString());
+  if (!parsed.success) {
+    if (!raw.alive) damage.add('the note of a crash is malformed');
+    return null;
+  }
+  const { calls, frames, ...note } = parsed.output;
+  const thread = raw.threads.find(({ threadId }) => threadId === note.threadId);
+  // The program's handler may end the job with one more call.
+  if (thread && thread.calls > calls + (thread.currentCounter && note.cause === 'signal' ? 1 : 0))
+    return null;
+  return { ...note, stack: await describeStack(frames, symbols) };
+}
+
+/** Without the probe's own frames. */
+export async function describeStack(
+  addresses: readonly CodeAddress[],
+  symbols: SymbolStore,
+): Promise<StackFrame[]> {
+  const frames = addresses.filter(({ module }) => !baseName(module).startsWith('librankscope'));
+  await symbols.resolve(frames.map((frame) => [frame]));
+  return frames.map((address) => ({
+    address,
+    ...symbols.symbolOf([address]),
+    library: isRunTime(address.module) || MPI_PARTS.test(baseName(address.module)),
+  }));
+}

@@ -1,0 +1,91 @@
+import type { Process } from '../model/job';
+import type { Standstill } from '../model/waiting';
+import type { FactOf } from './facts/schemas';
+import { readThreads, type ThreadReading } from './threads';
+
+const QUIET_MILLISECONDS = 900;
+const LASTING_SECONDS = 0.2;
+/** Enough for a library to notice whatever has arrived. */
+const CPU_SECONDS = 0.03;
+
+interface Look {
+  readonly time: number;
+  readonly threads: ReadonlyMap<number, ThreadReading>;
+}
+
+interface Watched {
+  readonly process: Process;
+  readonly signature: string;
+  first?: Look;
+  latest?: Look;
+  threaded?: boolean;
+}
+
+/**
+ * Finds the processes that stay in one call although nothing keeps them from running. Each look at the threads
+ * lies between two readings of the same call, so all settled processes were in their calls at one moment.
+ */
+export class StandstillWatch {
+  private readonly watched = new Map<number, Watched>();
+
+  /** Call it just before the recording is read. */
+  async inspect(): Promise<void> {
+    for (const watched of this.watched.values()) await look(watched);
+  }
+
+  /** Call it just after, to start on calls that have already lasted. `now` is in seconds of the job. */
+  async inspectNew(now: number): Promise<void> {
+    for (const watched of this.watched.values()) {
+      const lasting = watched.process.currentCalls.every(
+        ({ since }) => now - (since ?? now) > LASTING_SECONDS,
+      );
+      if (lasting && !watched.first) await look(watched);
+    }
+  }
+
+  judge(process: Process, census: FactOf<'mpi.threads'> | undefined, callingThreads: number): Standstill {
+    const { id, state, currentCalls, progress } = process;
+    const blocked = currentCalls.filter(({ polling, since }) => !polling && since !== null);
+    const signature = [progress, ...blocked.map(({ threadId }) => threadId)].join();
+    const watched = this.watched.get(id);
+    if (watched?.signature !== signature || state !== 'in-call') {
+      if (state === 'in-call' && blocked.length > 0) this.watched.set(id, { process, signature });
+      else this.watched.delete(id);
+      return 'unproven';
+    }
+    const { first, latest } = watched;
+    if (!first || !latest) return 'unproven';
+    if (isPaused(latest.threads)) return 'paused';
+    if (latest.time - first.time < QUIET_MILLISECONDS) return watched.threaded ? 'threaded' : 'unproven';
+    const inCall = new Set(blocked.map(({ threadId }) => threadId));
+    if (![...inCall].every((thread) => hadItsChance(first.threads.get(thread), latest.threads.get(thread)))) {
+      return 'unproven';
+    }
+    // Programs that ask for one thread and call from several are common enough to allow for.
+    if (census?.anyMayCall === false && callingThreads === 1) return 'settled';
+    const others = [...latest.threads].filter(
+      ([thread]) => !inCall.has(thread) && !census?.library.includes(thread),
+    );
+    const idle = others.every(([thread, { parked }]) => parked && first.threads.get(thread)?.parked);
+    // The next verdict starts from here, so that a pool of workers that has since gone to sleep counts.
+    if (!idle) watched.first = latest;
+    watched.threaded = !idle;
+    return idle ? 'settled' : 'threaded';
+  }
+}
+
+async function look(watched: Watched): Promise<void> {
+  const threads = await readThreads(watched.process);
+  watched.latest = threads ? { time: performance.now(), threads } : undefined;
+  const startsAnew = !watched.first || !threads || isPaused(threads) || isPaused(watched.first.threads);
+  if (startsAnew) watched.first = watched.latest;
+}
+
+function isPaused(threads: ReadonlyMap<number, ThreadReading>): boolean {
+  return [...threads.values()].some(({ state }) => state === 'T' || state === 't');
+}
+
+function hadItsChance(before: ThreadReading | undefined, now: ThreadReading | undefined): boolean {
+  if (!before || !now || now.state === 'D') return false;
+  return now.cpuSeconds - before.cpuSeconds >= CPU_SECONDS || (before.state === 'S' && now.state === 'S');
+}
