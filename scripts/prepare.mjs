@@ -1,5 +1,5 @@
-// npm runs this before it packs the checkout or installs it from git, and also after "npm ci", which
-// should only fetch dependencies.
+// npm runs this before it packs the checkout or installs it from git. It also does after "npm ci", which
+// should only fetch dependencies, and before "npx rankscope", which should run what is built.
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import path from 'node:path';
 import { build } from './lib/build.mjs';
@@ -23,7 +23,9 @@ function undoLinkToTemporaryClone() {
 }
 
 await main(() => {
-  if (process.env.npm_command === 'ci') return;
+  const { npm_command: command } = process.env;
+  if (command === 'ci' || (command === 'exec' && existsSync(path.join(ROOT, 'dist', 'cli', 'main.js'))))
+    return;
   undoLinkToTemporaryClone();
   build();
 });
