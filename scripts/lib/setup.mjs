@@ -73,7 +73,7 @@ function installCondaPackages(environments) {
     .map(([name, { packages, sign }]) => ({ prefix: path.join(CACHE, name), packages, sign }))
     .filter(({ prefix, sign }) => !existsSync(path.join(prefix, sign)));
   const creation = ({ prefix, packages }) => [
-    ...[client ?? CONDA_CLIENTS[0], 'create', '-y', '-q', '-p', prefix],
+    ...[client ?? CONDA_CLIENTS[0], 'create', '-y', '-p', prefix],
     ...['--override-channels', '-c', 'conda-forge', ...packages],
   ];
   if (missing.length > 0 && !client) {
