@@ -5,7 +5,7 @@ import path from 'node:path';
 import { openRecording } from '../../extension/recording/recording';
 import { json, rankscope, record } from '../support/cli';
 import { compileOpenCl, oclgrind, POCL, withDrivers } from '../support/opencl';
-import { compile, locationOf, scratch, sourcePath } from '../support/programs';
+import { BOTH_MPIS, compile, locationOf, scratch, sourcePath } from '../support/programs';
 
 const bareOutput = (program, env = {}) =>
   execFileSync(program, {
@@ -224,6 +224,20 @@ describe('the OpenCL layer', () => {
       assert.deepEqual(
         job.objects.filter(({ refCount, alive }) => refCount !== null && alive),
         [],
+      );
+    });
+  }
+
+  for (const mpi of BOTH_MPIS) {
+    it(`gives ranks of ${mpi.name} the objects that they made before MPI_Init`, () => {
+      const { directory } = record(mpi.launch(2, compile('opencl/before_init.c', mpi, ['-lOpenCL'])));
+      const made = json('objects', directory).filter(({ refCount }) => refCount !== null);
+      assert.deepEqual(
+        made.map(({ rank, kind, alive, info }) => [rank, kind, alive, info.size]),
+        [0, 1].flatMap((rank) => [
+          [rank, 'context', false, undefined],
+          [rank, 'buffer', false, 100 + rank],
+        ]),
       );
     });
   }

@@ -90,7 +90,7 @@ function objectRow(object: OpenClObject, withReleased: boolean, expanded: boolea
   const row: RowOptions = {
     key: `${object.id}`,
     label: titleOf(object),
-    description: [stateOf(object), object.handleText, traitsOf(object)].filter(Boolean).join(' · '),
+    description: [stateOf(object), shortHandle(object), traitsOf(object)].filter(Boolean).join(' · '),
     tooltip: tooltipOf(object),
     icon: icon(ICONS[kind], !alive ? 'disabledForeground' : failed ? 'list.errorForeground' : undefined),
     handle: object.handleText,
@@ -113,12 +113,17 @@ function objectRow(object: OpenClObject, withReleased: boolean, expanded: boolea
   };
 }
 
+/** A side bar cuts off the end of a row, and the end is where handles differ. */
+function shortHandle({ handleText }: OpenClObject): string {
+  return handleText.replace(/^0x\w{2,}(\w{6})$/, '0x…$1');
+}
+
 function groupRow(group: Group, withReleased: boolean): RowOptions {
-  const { key, kind, title, site, alive } = group;
+  const { key, kind, title, site, alive, isRange } = group;
   return {
     key,
     label: title,
-    description: [withReleased && `${formatCount(alive)} alive`, site && placeOf(site)]
+    description: [!isRange && site && placeOf(site), withReleased && `${formatCount(alive)} alive`]
       .filter(Boolean)
       .join(' · '),
     tooltip: site ? `Created by ${callAt(site)}` : title,

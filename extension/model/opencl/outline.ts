@@ -15,6 +15,7 @@ export interface Group {
   readonly site: CallSite | null;
   /** `1,200 events`, or `101–200` for a range. */
   readonly title: string;
+  readonly isRange: boolean;
   /** How many of its members are alive. */
   readonly alive: number;
   /** The number, from 0, of its first member within the whole group. */
@@ -33,7 +34,18 @@ export function outlineOf(family: Family | null, withReleased: boolean): Outline
       const members = (): readonly OpenClObject[] => (withReleased ? all : [...alive]);
       if (size <= MOST_UNGROUPED) return members().map((object) => ({ object }));
       return [
-        { group: { key, kind, site, title: countOf(size, kind), alive: alive.size, first: 0, members } },
+        {
+          group: {
+            key,
+            kind,
+            site,
+            title: countOf(size, kind),
+            alive: alive.size,
+            isRange: false,
+            first: 0,
+            members,
+          },
+        },
       ];
     });
 }
@@ -54,6 +66,7 @@ export function openGroup(group: Group): OutlineEntry[] {
         key: `${first}+${step}`,
         title: `${formatCount(first + 1)}–${formatCount(first + part.length)}`,
         alive: part.filter((member) => member.alive).length,
+        isRange: true,
         first,
         members: () => part,
       },

@@ -19,11 +19,11 @@ int main(int argc, char** argv) {
   cl_mem scratch = clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, NULL);
   cl_program program = clCreateProgramWithSource(context, 1, &kSource, NULL, NULL);
   OK(clBuildProgram(program, 0, NULL, "-DLINK=[x](command:y)", NULL, NULL));
-  cl_kernel kernel = clCreateKernel(program, "twice", NULL);
   printf("kept %p\n", (void*)kept);
   fflush(stdout);
 
   await(argv[1], 1);
+  cl_kernel kernel = clCreateKernel(program, "twice", NULL);
   OK(clRetainMemObject(kept) | clReleaseMemObject(scratch) | clReleaseProgram(program));
 
   await(argv[1], 2);
