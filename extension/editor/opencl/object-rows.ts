@@ -105,17 +105,20 @@ function objectRow(object: OpenClObject, withReleased: boolean, expanded: boolea
         }
       : row;
   }
+  // A queue's events come and go too fast to be worth the space until they are asked for.
+  const open = expanded && kind !== 'queue';
   return {
     ...row,
-    // A queue's events come and go too fast to be worth the space until they are asked for.
-    expanded: expanded && kind !== 'queue',
+    // VS Code leaves a known row closed when it gains its first child.
+    key: open ? `${row.key} open` : row.key,
+    expanded: open,
     children: () => outlineOf(children, withReleased).map((entry) => entryRow(entry, withReleased, expanded)),
   };
 }
 
 /** A side bar cuts off the end of a row, and the end is where handles differ. */
 function shortHandle({ handleText }: OpenClObject): string {
-  return handleText.replace(/^0x\w{2,}(\w{6})$/, '0x…$1');
+  return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
 }
 
 function groupRow(group: Group, withReleased: boolean): RowOptions {
