@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import fc from 'fast-check';
 import { checkLayouts } from '../../extension/analysis/layouts/layout-mismatch';
 import { memoryLayout } from '../../extension/model/layout/datatype-layout';
 import { leavesOf } from '../../extension/model/layout/leaves';
@@ -104,6 +105,32 @@ describe("the program's own types", () => {
       );
       assert.equal((await types.find(({ name }) => name === 'vec3').layout()).extent, 24);
     }
+  });
+
+  it('survives any numbers and references in the stored types', async () => {
+    const directory = run(MPICH, build('layouts/names.c', MPICH, '-O0'));
+    const file = path.join(directory, 'types.json');
+    const text = readFileSync(file, 'utf8');
+    const ids = text.match(/"0i\d+"/g);
+    const { captures } = await (await openRecording(directory)).captures({ limit: 1000 });
+    const edit = fc.record({
+      every: fc.integer({ min: 3, max: 40 }),
+      id: fc.constantFrom(...ids),
+      number: fc.constantFrom('0', '1', '-8', '0.5', '1e15', '1e300'),
+    });
+    const survives = async ({ every, id, number }) => {
+      let seen = 0;
+      writeFileSync(
+        file,
+        text.replace(/(?<=[:[])(-?\d+|"0i\d+")/g, (value) =>
+          ++seen % every ? value : value.startsWith('"') ? id : number,
+        ),
+      );
+      const recording = await openRecording(directory);
+      await assert.doesNotReject(checkLayouts(recording)());
+      for (const capture of captures) await assert.doesNotReject(describeBuffer(recording.types, capture));
+    };
+    await fc.assert(fc.asyncProperty(edit, survives), { seed: 7, numRuns: 40, endOnFailure: true });
   });
 
   it('says that nothing was checked without debug information, and hints at -g', async () => {

@@ -26,7 +26,15 @@ export function compareTypes(variable: TypedVariable, datatype: Datatype, count:
   const [own, sent] = [soleScalar(type), soleScalar(layout)];
   const isStridedMember =
     storage === 'pointer' && type.kind === 'scalar' && own && sent && areAlike(own, sent);
-  if (isStridedMember) return 'fits';
+  if (isStridedMember) {
+    // No stride makes values overlap in part, unless it was given in elements where bytes were meant.
+    const leaves = sampleLeaves(arrayOf(layout, Math.min(repeats, 2)), variable.offset);
+    const overlapping = leaves.find(
+      ({ offset }, index) => Math.abs(offset - (leaves[index - 1]?.offset ?? Infinity)) < type.size,
+    );
+    const clash = overlapping && clashOf(memory, overlapping);
+    return clash ? { kind: 'field', clash } : 'fits';
+  }
 
   const clashIn = (elements: Layout, end = Infinity): Clash | undefined =>
     sampleLeaves(elements, variable.offset)

@@ -91,7 +91,7 @@ function outlineOf(variable: TypedVariable): string {
   const cell = cellOf(type);
   const fields = fieldsOf(cell, true);
   const is = storage === 'pointer' ? 'points to' : storage === 'vector' ? 'holds' : 'is';
-  return `${name} ${is} ${spell(variable, type)}${fields && ` ${fields}, size ${formatCount(cell.extent)}`}`;
+  return `${name} ${is} ${spell(variable, type)}${fields && ` ${fields}, ${cell === type ? '' : 'each of '}size ${formatCount(cell.extent)}`}`;
 }
 
 function fieldsOf(layout: Layout, withNames: boolean): string {

@@ -1,16 +1,15 @@
 import type { SyntaxNode } from '@lezer/common';
 import { arrayOf, complexOf, scalarOf } from '../layout/layout';
-import { vectorOf } from './builtin-types';
-import { evaluate, evaluateTokens, type ConstantScope } from './constants';
+import { AttributeReader } from './attribute-reader';
+import { evaluate, type ConstantScope } from './constants';
 import { checkNesting, errorAt, withinLimits } from './limits';
 import { layOutRecord, type AlignedType, type Member, type Packing } from './record-layout';
-import { tidySpecifiers, type Attribute, type MarkedToken } from './specifiers';
+import type { Attribute, MarkedToken } from './specifiers';
 import { UNNAMED } from './statements';
 import { partsOf, Syntax } from './syntax';
 import type { CType, TypeScope } from './type-scope';
 
 const POINTER: AlignedType = { layout: scalarOf('pointer', 8, 'pointer'), alignment: 8 };
-const MAX_ALIGNMENT = 2 ** 28;
 const DECLARATOR = /Declarator$|^(Field|Type)?Identifier$/;
 const SPECIFIER = /^(Struct|Union|Class|Enum)Specifier$|^TypeIdentifier$|^TemplateType$/;
 
@@ -21,7 +20,7 @@ interface Declared {
 
 /** Walks the tree of some statements, adding their types and constants to a scope. */
 export class DeclarationReader {
-  private readonly used = new Set<Attribute>();
+  private readonly attributes: AttributeReader;
   private readonly constants: ConstantScope = {
     valueOf: (name) => this.scope.valueOf(name),
     measure: (syntax, node, what) => {
@@ -33,7 +32,9 @@ export class DeclarationReader {
   constructor(
     private readonly syntax: Syntax<MarkedToken>,
     private readonly scope: TypeScope,
-  ) {}
+  ) {
+    this.attributes = new AttributeReader(syntax.tokens, scope, this.constants);
+  }
 
   /** Returns the members or variables that the statements under `parent` declare. */
   read(parent = this.syntax.root): Member[] {
@@ -59,7 +60,7 @@ export class DeclarationReader {
     const declarators = parts
       .slice(parts.indexOf(specifier) + 1)
       .filter((part) => DECLARATOR.test(part.name));
-    const shared = this.take(
+    const shared = this.attributes.take(
       this.syntax.rangeOf(node)[0],
       this.syntax.rangeOf(declarators[0] ?? specifier)[0],
     );
@@ -85,8 +86,8 @@ export class DeclarationReader {
       if (value) this.noteConstant(declarator, value);
       if (value !== null || isStatic) return [];
       const [first, end] = this.syntax.rangeOf(declarator);
-      const attributes = [...shared, ...this.take(first, end)];
-      const declared = this.declared(declarator, this.asVector(base, attributes), 0);
+      const attributes = [...shared, ...this.attributes.take(first, end)];
+      const declared = this.declared(declarator, this.attributes.asVector(base, attributes), 0);
       if (node.name !== 'TypeDefinition') return [this.member(declared, attributes, this.lineOf(declarator))];
       this.define(declared.name, declared.type, attributes);
       return [];
@@ -117,7 +118,7 @@ export class DeclarationReader {
     }
     const { layout } = type;
     const hasTag = layout.kind === 'struct' && this.scope.types.has(`struct ${layout.name}`);
-    const alignment = this.packingOf(attributes).aligned || type.alignment;
+    const alignment = this.attributes.packingOf(attributes).aligned || type.alignment;
     this.scope.types.set(name, {
       layout: hasTag || name === UNNAMED ? layout : { ...layout, name },
       alignment,
@@ -127,7 +128,7 @@ export class DeclarationReader {
   private member({ name, type: given }: Declared, attributes: readonly Attribute[], line: number): Member {
     const type = this.scope.complete(given, line);
     const bits = attributes.find((attribute) => attribute.name === 'bits');
-    const bitWidth = bits ? this.argumentOf(bits) : null;
+    const bitWidth = bits ? this.attributes.argumentOf(bits) : null;
     const isInteger = type.layout.kind === 'scalar' && !/float|x87|pointer/.test(type.layout.encoding);
     if (
       bitWidth !== null &&
@@ -139,7 +140,7 @@ export class DeclarationReader {
         'Give it an integer type that is at least as wide.',
       );
     }
-    return { name: name === UNNAMED ? '' : name, type, bitWidth, ...this.packingOf(attributes) };
+    return { name: name === UNNAMED ? '' : name, type, bitWidth, ...this.attributes.packingOf(attributes) };
   }
 
   private specified(node: SyntaxNode): CType {
@@ -155,12 +156,12 @@ export class DeclarationReader {
     if (!body) return this.scope.types.get(`struct ${tag}`) ?? { pending: `struct ${tag}` };
     const [open, after] = this.syntax.rangeOf(body);
     const attributes = [
-      ...this.take(this.syntax.rangeOf(node)[0] + 1, open),
-      ...this.take(after, after, 'alignas'),
+      ...this.attributes.take(this.syntax.rangeOf(node)[0] + 1, open),
+      ...this.attributes.take(after, after, 'alignas'),
     ];
     // On a type, unlike a member, a later `aligned` replaces an earlier one.
     const last = attributes.findLast((attribute) => attribute.name === 'aligned');
-    const packing = this.packingOf(
+    const packing = this.attributes.packingOf(
       attributes.filter((attribute) => attribute.name !== 'aligned' || attribute === last),
     );
     const type =
@@ -271,47 +272,6 @@ export class DeclarationReader {
     if (count < 0)
       throw errorAt(this.lineOf(length), `an array cannot have ${count} elements.`, 'Check its length.');
     return { layout: withinLimits(arrayOf(layout, count), this.lineOf(length)), alignment };
-  }
-
-  private asVector(type: CType, attributes: readonly Attribute[]): CType {
-    const attribute = attributes.find(({ name }) => name === 'vector_size' || name === 'ext_vector_type');
-    if (!attribute) return type;
-    const element = this.scope.complete(type, attribute.line);
-    const length =
-      this.argumentOf(attribute) / (attribute.name === 'vector_size' ? element.layout.extent : 1);
-    if (![1, 2, 3, 4, 8, 16, 32, 64].includes(length))
-      throw errorAt(attribute.line, `a vector cannot have ${length} elements.`, 'Check its size.');
-    return vectorOf(element, length, '');
-  }
-
-  private packingOf(attributes: readonly Attribute[]): Packing {
-    const alignments = attributes
-      .filter(({ name }) => name === 'aligned' || name === 'alignas')
-      .map((attribute) => {
-        const value = attribute.argument.length === 0 ? 16 : this.argumentOf(attribute);
-        if (value === 0 || (value <= MAX_ALIGNMENT && Number.isInteger(Math.log2(value)))) return value;
-        throw errorAt(attribute.line, `an alignment cannot be ${value}.`, 'Use a power of two.');
-      });
-    return { packed: attributes.some(({ name }) => name === 'packed'), aligned: Math.max(0, ...alignments) };
-  }
-
-  private argumentOf({ name, argument, line }: Attribute): number {
-    const tokens = tidySpecifiers(argument).slice(0, -1);
-    const type =
-      name === 'alignas' && tokens.length <= 2
-        ? this.scope.resolved({ pending: tokens.at(-1)?.text ?? '' })
-        : null;
-    return type?.alignment ?? Number(evaluateTokens(tokens, line, this.constants));
-  }
-
-  /** The attributes before the tokens from `first` to `last`, unless something else has taken them. */
-  private take(first: number, last: number, except?: Attribute['name']): Attribute[] {
-    const taken = this.syntax.tokens
-      .slice(first, last + 1)
-      .flatMap((token) => token.attributes ?? [])
-      .filter((attribute) => !this.used.has(attribute) && attribute.name !== except);
-    for (const attribute of taken) this.used.add(attribute);
-    return taken;
   }
 
   private lineOf(node: SyntaxNode): number {

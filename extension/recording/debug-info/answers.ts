@@ -31,6 +31,7 @@ export const VARIABLES = v.array(
     ),
   }),
 );
+export const VARIABLE = VARIABLES.item;
 export type Variable = v.InferOutput<typeof VARIABLES>[number];
 
 export const FRAME = v.object({ places: PLACES, unit: v.string(), callee: v.string(), variables: VARIABLES });

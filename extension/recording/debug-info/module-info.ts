@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import {
   FRAME,
   NAMED_TYPES,
   TYPE,
   TYPES_BY_ID,
+  VARIABLE,
   VARIABLES,
   type NamedType,
   type TypeEntry,
@@ -22,9 +24,11 @@ const CALL_FRAME = v.object({
   callee: v.string(),
   unit: v.string(),
   text: v.nullable(CALL_TEXT),
-  variables: VARIABLES,
+  /** Keys in the table: the calls of one function share most of their variables. */
+  variables: v.array(v.string()),
 });
-export type CallFrame = v.InferOutput<typeof CALL_FRAME>;
+type StoredFrame = v.InferOutput<typeof CALL_FRAME>;
+export type CallFrame = Omit<StoredFrame, 'variables'> & { readonly variables: readonly Variable[] };
 
 /** One module's debug information: from the recording where it has the answer, else from the binary. */
 export class ModuleInfo {
@@ -37,12 +41,14 @@ export class ModuleInfo {
     private readonly binaries: Binaries,
   ) {}
 
-  frameAt(returnAddress: number): Promise<CallFrame | null> {
-    return this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
+  async frameAt(returnAddress: number): Promise<CallFrame | null> {
+    const stored = await this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
       const frame = await this.binaries.ask(this.identity, FRAME, (reader) => reader.frame(returnAddress));
       if (!frame) return null;
       const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
-      const variables = frame.variables.filter(({ declaredAt }) => !isLibrarySource(declaredAt.file));
+      const variables = frame.variables
+        .filter(({ declaredAt }) => !isLibrarySource(declaredAt.file))
+        .map((variable) => this.keep(variable));
       return {
         isUsers: own.length > 0,
         callee: frame.callee,
@@ -51,6 +57,12 @@ export class ModuleInfo {
         variables,
       };
     });
+    return (
+      stored && {
+        ...stored,
+        variables: stored.variables.flatMap((key) => this.stored(`variable ${key}`, VARIABLE) ?? []),
+      }
+    );
   }
 
   async staticsAt(address: number): Promise<readonly Variable[]> {
@@ -82,6 +94,12 @@ export class ModuleInfo {
       return parts?.[id] ?? null;
     });
     return entry !== null;
+  }
+
+  private keep(variable: Variable): string {
+    const key = createHash('sha256').update(JSON.stringify(variable)).digest('base64url').slice(0, 12);
+    this.store(`variable ${key}`, variable);
+    return key;
   }
 
   private async remember<T>(

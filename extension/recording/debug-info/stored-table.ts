@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
@@ -6,10 +7,16 @@ import { messageOf } from '../../model/user-error';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
+function versionOf({ ino, size, mtimeMs }: Stats): string {
+  return `${ino} ${size} ${mtimeMs}`;
+}
+
 /** What was learned from the binaries, kept in a file of the recording so that it opens without them. */
 export class StoredTable<T> {
   private readonly entries = new Map<string, T>();
   private changed = false;
+  /** The file as it was last read or written, whose entries are all in memory. */
+  private seen = '';
   private saving = Promise.resolve();
 
   constructor(
@@ -30,7 +37,8 @@ export class StoredTable<T> {
   /** Adds the file's entries to those in memory. */
   async load(): Promise<void> {
     const status = await stat(this.file).catch(() => null);
-    if (!status) return;
+    if (!status || versionOf(status) === this.seen) return;
+    this.seen = versionOf(status);
     try {
       if (!status.isFile() || status.size > MAX_FILE_BYTES) throw new Error('not a file of at most 64 MiB');
       const table = v.array(v.tuple([v.string(), this.schema]));
@@ -58,6 +66,7 @@ export class StoredTable<T> {
     const draft = `${this.file}.${randomUUID()}`;
     try {
       await writeFile(draft, JSON.stringify([...this.entries]), { mode: 0o600, flag: 'wx' });
+      this.seen = versionOf(await stat(draft));
       await rename(draft, this.file);
     } catch {
       // A read-only recording or a full disk loses only the copy: the binaries still have it all.

@@ -26,6 +26,11 @@ static APART void scalars(void) {
 static APART void pointers(int *counts, struct grid *grid, double **rows) {
   SHOW(counts, 2, MPI_FLOAT); /* FAULT counts points to int */
   SHOW(counts, 2, MPI_UNSIGNED);
+  MPI_Datatype column;
+  MPI_Type_create_hvector(4, 1, 3, MPI_INT, &column);
+  SHOW(counts, 1, committed(column)); /* FAULT at byte 3\) lies across counts\[0\] */
+  MPI_Type_create_hvector(4, 1, 3 * sizeof(int), MPI_INT, &column);
+  SHOW(counts, 1, committed(column));
   SHOW(field + 40, 2, MPI_LONG); /* FAULT field\[40\] */
   SHOW(field + 40, 2, MPI_DOUBLE);
   SHOW(grid->cells, 2, MPI_DOUBLE); /* FAULT grid->cells\[0\] */
