@@ -52,23 +52,30 @@ bool HasStackToWalk() {
   return (stack.ss_flags & SS_ONSTACK) == 0 || left >= kStackForWalk;
 }
 
+// Another thread that faults meanwhile returns to its fault, and meets the real handler a moment later.
+void EscapeFromWalk(int /*signal*/) {
+  if (walking) siglongjmp(note.escape, 1);  // NOLINT(cert-err52-cpp)
+}
+
+// The stack may be damaged, and a second fault must not take the place of the first.
 void WalkStack(uintptr_t fault) {
   note.innermost = fault;
-  note.depth = 0;
   if (fault != 0) note.frames[note.depth++] = fault + 1;
-  if (fault != 0 && !CatchesFaults()) return;
-  if (sigsetjmp(note.escape, 1) == 0) {  // NOLINT(cert-err52-cpp)
-    sigset_t faults;
-    sigset_t before;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    sigaddset(&faults, SIGBUS);
+  static struct sigaction guard;
+  static struct sigaction action;
+  static sigset_t mask;
+  guard.sa_handler = EscapeFromWalk;
+  guard.sa_flags = SA_ONSTACK;
+  sigaddset(&guard.sa_mask, SIGSEGV);
+  sigaction(SIGSEGV, &guard, &action);
+  pthread_sigmask(SIG_UNBLOCK, &guard.sa_mask, &mask);
+  if (sigsetjmp(note.escape, 0) == 0) {  // NOLINT(cert-err52-cpp)
     walking = true;
-    pthread_sigmask(SIG_UNBLOCK, &faults, &before);
     _Unwind_Backtrace(CollectFrame, nullptr);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
   walking = false;
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  sigaction(SIGSEGV, &action, nullptr);
 }
 
 uint64_t CallsOf(const Thread* thread) { return thread == nullptr ? 0 : thread->file->header.calls; }
@@ -114,10 +121,6 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
 
 void ForgetCrash() {
   if (IsRecording()) Publish(process.state->header.crash_size, 0);
-}
-
-void EscapeFromStackWalk() {
-  if (walking) siglongjmp(note.escape, 1);  // NOLINT(cert-err52-cpp)
 }
 
 }  // namespace rankscope::probe

@@ -11,14 +11,9 @@ enum class CrashCause { kSignal, kAbort, kMpiError, kExit };
 RANKSCOPE_EXPORT void NoteCrash(CrashCause cause, int code, uintptr_t fault = 0);
 void ForgetCrash();
 
-// For the handler of a fault: does not return if NoteCrash itself caused it, by walking a damaged stack.
-void EscapeFromStackWalk();
-
 // Puts the probe's handler in front of whatever now handles the fatal signals. Call it again to get in front
 // of handlers that the program has set since.
 RANKSCOPE_EXPORT void WatchForSignals();
-// Whether a fault of this thread would reach the probe's handler first.
-bool CatchesFaults();
 
 // A handler needs another stack when the thread's own has overflowed. `stack` is null at first.
 void LendSignalStack(void*& stack);

@@ -8,8 +8,9 @@ namespace rankscope::probe {
 // descriptor. A failure stops recording.
 
 bool CreateProcessFolder(const char* recording);
-bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size);
-void RemoveFile(const char* prefix, uint64_t number);
+RANKSCOPE_EXPORT bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes,
+                                  size_t size);
+RANKSCOPE_EXPORT void RemoveFile(const char* prefix, uint64_t number);
 
 // A file at a fixed address that grows up to a capacity. Disk space is claimed before it is touched, since a
 // store into a hole on a full disk would kill the process.

@@ -53,10 +53,23 @@ bool IsOurs(const struct sigaction& action) {
   return false;
 }
 
-// A program that passes a signal on with one argument leaves anything in the other two.
-uintptr_t FaultIn(const void* context) {
-  const greg_t* address = &static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
-  return IsPageReadable(reinterpret_cast<uintptr_t>(address) & ~(Thread::kPageSize - 1)) ? *address : 0;
+bool IsReadable(uintptr_t address) { return IsPageReadable(address & ~(Thread::kPageSize - 1)); }
+
+void NoteSignal(int signal, void* context) {
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  // A program that passes a signal on with one argument leaves anything in the other two.
+  if (!IsReadable(reinterpret_cast<uintptr_t>(&registers[REG_RIP])))
+    return NoteCrash(CrashCause::kSignal, signal);
+  const greg_t instruction = registers[REG_RIP];
+  const greg_t stack = registers[REG_RSP];
+  if (IsReadable(instruction) || !IsReadable(stack))
+    return NoteCrash(CrashCause::kSignal, signal, instruction);
+  // A call through a bad pointer. The unwinder is shown the moment before it.
+  registers[REG_RIP] = *reinterpret_cast<const greg_t*>(stack) - 1;
+  registers[REG_RSP] = stack + static_cast<greg_t>(sizeof stack);
+  NoteCrash(CrashCause::kSignal, signal, registers[REG_RIP]);
+  registers[REG_RIP] = instruction;
+  registers[REG_RSP] = stack;
 }
 
 // Sent again as it came, so that the exit status and a core dump are those of the fault.
@@ -66,17 +79,16 @@ void Die(int signal, siginfo_t* info) {
 }
 
 void Handle(int generation, int signal, siginfo_t* info, void* context) {
-  EscapeFromStackWalk();
   const int saved_errno = errno;
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   // Comparing frames, unlike a flag, recovers when a successor leaves by longjmp.
   const bool passed_on = frame < outer_frame;
-  if (!passed_on) NoteCrash(CrashCause::kSignal, signal, FaultIn(context));
+  if (!passed_on) NoteSignal(signal, context);
   errno = saved_errno;
 
   const struct sigaction& successor = successors[generation][signal];
   if (successor.sa_handler == SIG_DFL) {
-    if (passed_on && process.state->header.crash_size == 0) NoteCrash(CrashCause::kSignal, signal, 0);
+    if (passed_on && process.state->header.crash_size == 0) NoteCrash(CrashCause::kSignal, signal);
     return Die(signal, info);
   }
   if (!passed_on) outer_frame = frame;
@@ -120,8 +132,6 @@ void WatchForSignals() {
     sigaction(signal, &action, nullptr);
   }
 }
-
-bool CatchesFaults() { return IsOurs(ActionFor(SIGSEGV)); }
 
 void LendSignalStack(void*& stack) {
   stack_t current{};
