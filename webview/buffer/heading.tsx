@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { BufferChoice, CaptureRef, ShownBuffer, ShownSite } from '../../extension/model/buffers/shown';
 import { formatCount } from '../../extension/model/wording';
+import { post } from '../shared/connection';
 import { useJob } from '../shared/panel';
-import { SourceLink, Toolbar } from '../shared/parts';
+import { Toolbar } from '../shared/parts';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
 import { request } from './api';
 
@@ -12,6 +13,7 @@ export type Choose = (change: BufferChoice) => void;
 const DIRECTION_LABELS = { send: 'Sent', receive: 'Received' };
 
 export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): VNode {
+  const { location } = site;
   const directions = site.directions.map((value) => ({ value, label: DIRECTION_LABELS[value] }));
   return (
     <Toolbar label="Buffer">
@@ -36,8 +38,13 @@ export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): 
           onChange={(direction) => choose({ direction })}
         />
       )}
-      <span class="spacer" />
-      <SourceLink location={site.location} fallback="no source line" />
+      {location && (
+        <IconButton
+          icon="go-to-file"
+          label="Go to the call"
+          onClick={() => post({ type: 'openSource', location })}
+        />
+      )}
     </Toolbar>
   );
 }

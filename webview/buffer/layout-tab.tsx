@@ -44,7 +44,7 @@ function Strips({ layouts }: { layouts: readonly ShownLayout[] }): VNode {
         });
         return (
           <div key={title} class="strip-row" role="img" aria-label={`Byte map: ${title}`}>
-            <h3 class="section-title">{title}</h3>
+            <h3 class="muted">{title}</h3>
             <div class="strip">
               {withColors(map.stretches).map(({ path, type, offset, size, color }, position) => (
                 <span
@@ -75,7 +75,7 @@ function Details({ layout: { title, map, declaration } }: { layout: ShownLayout 
   if (map.lowerBound !== 0) bounds.push(`lower bound ${formatCount(map.lowerBound)}`);
   return (
     <section aria-label={title}>
-      <h3 class="section-title">{title}</h3>
+      <h3 class="muted">{title}</h3>
       <h2>{map.type}</h2>
       <div class="muted">{bounds.join(' · ')}</div>
       <table class="table">

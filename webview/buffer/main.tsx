@@ -1,7 +1,7 @@
 import { mountPanel, useJob, useSelection } from '../shared/panel';
 import './buffer.css';
 import type { VNode } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { BufferChoice, ShownSite } from '../../extension/model/buffers/shown';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { PaceContext, useRequest, type Pace } from './api';
@@ -16,6 +16,9 @@ function App(): VNode {
   const [choosingType, setChoosingType] = useState(false);
   const query = useRequest('site', choice, { live: waiting === 0 });
   const shown = query.data;
+  // After an error, the user must still be able to turn to another call.
+  const lastShown = useRef(shown);
+  lastShown.current = shown ?? lastShown.current;
   const choose = (change: BufferChoice): void => setChoice((last) => ({ ...last, ...change }));
   const here = shown?.buffer ? { process: shown.buffer.ref.process, id: shown.buffer.ref.id } : undefined;
   const pace: Pace = {
@@ -82,7 +85,7 @@ function App(): VNode {
 
   return (
     <PaceContext.Provider value={pace}>
-      {shown && <SiteBar site={shown} choose={choose} />}
+      {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
       <Loaded query={query}>
         {(site) =>
           site ? (

@@ -50,7 +50,8 @@ export function RanksTab({
         <th scope="row">
           <Link title="Show this rank" onClick={() => choose({ process })}>
             {label}
-          </Link>
+          </Link>{' '}
+          {outlier && <Icon name="warning" label={`Outlier: ${outlier}`} />}
         </th>
         {statistics ? (
           <>
@@ -63,11 +64,7 @@ export function RanksTab({
           </td>
         )}
         <td class="remarks">
-          {outlier && (
-            <span>
-              <Icon name="warning" label="Outlier" /> {outlier}
-            </span>
-          )}
+          {outlier && <span>{outlier}</span>}
           {cut && (
             <span class="badge" title="Only the start of this buffer was kept.">
               cut

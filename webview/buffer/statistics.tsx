@@ -12,7 +12,7 @@ export interface Range {
   readonly high: number;
 }
 
-const WIDTH = 120;
+const WIDTH = 96;
 const HEIGHT = 18;
 
 export function rangeOf(lists: readonly Iterable<number>[]): Range {
@@ -95,16 +95,22 @@ function Sparkline({
 }): VNode {
   const x = (bucket: number): number => 1 + (WIDTH - 2) * (low.length > 1 ? bucket / (low.length - 1) : 0.5);
   const y = (value: number): number => HEIGHT - 1 - (HEIGHT - 2) * fractionOf(value, range);
-  let [line, marks] = ['', ''];
+  // One outline for each stretch of finite values: along their maxima, and back along their minima.
+  const stretches: number[][] = [[]];
+  let marks = '';
   low.forEach((least, bucket) => {
-    const greatest = high[bucket] ?? NaN;
     if (notFinite[bucket]) marks += `M${x(bucket)} 0V${HEIGHT}`;
-    if (!Number.isFinite(least) || !Number.isFinite(greatest)) return;
-    line += `${Number.isFinite(low[bucket - 1]) && line ? 'L' : 'M'}${x(bucket)} ${y(least)}V${y(greatest)}`;
+    if (Number.isFinite(least) && Number.isFinite(high[bucket])) stretches.at(-1)?.push(bucket);
+    else stretches.push([]);
   });
+  const points = (buckets: number[], values: Float64Array): string =>
+    buckets.map((bucket) => `${x(bucket)} ${y(values[bucket] ?? 0)}`).join('L');
+  const outline = stretches
+    .filter((buckets) => buckets.length > 0)
+    .map((buckets) => `M${points(buckets, high)}L${points(buckets.toReversed(), low)}Z`);
   return (
     <svg class="sparkline" width={WIDTH} height={HEIGHT} aria-hidden>
-      <path d={line} />
+      <path d={outline.join('')} class="band" />
       <path d={marks} class="marks" />
     </svg>
   );

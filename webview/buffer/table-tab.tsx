@@ -53,7 +53,7 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   };
   const goTo = async (text: string): Promise<void> => {
     const digits = text.replace(/[,_\s]/g, '');
-    if (!/^(\d+|0x[\da-f]+|\d+e\d+)$/i.test(digits)) return setProblem(`"${text}" is not a row number.`);
+    if (!/^(\d+|0x[\da-f]+|\d+e\d+)$/i.test(digits)) throw new Error(`"${text}" is not a row number.`);
     const row = Number(digits);
     const position = await request('position', { ref, order, row });
     const why =

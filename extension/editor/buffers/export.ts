@@ -26,7 +26,10 @@ export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const call = capture.site.call.replace(/\W/g, '');
   const name = `${call}-rank${capture.process.rank}-call${capture.callNumber}-${capture.direction}.${format}`;
-  const target = await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.joinPath(folder, name) });
+  const target = await vscode.window.showSaveDialog({
+    title: 'Export Buffer To',
+    defaultUri: vscode.Uri.joinPath(folder, name),
+  });
   if (!target) return;
 
   const pieces = exportOf(opened, opened, format, isSampled(capture.process, capture.site.key, kept));

@@ -60,8 +60,8 @@ template <class Use>
 auto WithValueType(const Field& field, Use use) {
   if (field.encoding == Encoding::kX87) return use(0.0L);
   if (field.size > sizeof(uint64_t)) return use(Quad{});
-  if (field.encoding == Encoding::kFloat) return use(0.0);
-  if (field.encoding == Encoding::kUnsigned && field.size == sizeof(uint64_t)) return use(uint64_t{});
+  if (field.encoding == Encoding::kFloat || field.size < sizeof(uint64_t)) return use(0.0);
+  if (field.encoding == Encoding::kUnsigned) return use(uint64_t{});
   return use(int64_t{});
 }
 

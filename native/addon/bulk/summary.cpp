@@ -16,31 +16,76 @@ struct Extremes {
   long double sum;
 };
 
-// Four independent lanes keep the processor busy. `count` is at least 1.
+// `count` is at least 1.
+template <class T>
+Extremes<T> MeasureOneByOne(const T* values, size_t count) {
+  std::conditional_t<std::is_integral_v<T>, __int128_t, T> sum = 0;
+  T least = values[0];
+  T greatest = values[0];
+  for (size_t index = 0; index < count; ++index) {
+    const T value = values[index];
+    least = value < least ? value : least;
+    greatest = value > greatest ? value : greatest;
+    sum += value;
+  }
+  return {least, greatest, static_cast<long double>(sum)};
+}
+
 template <class T>
 Extremes<T> Measure(const T* values, size_t count) {
-  using Sum = std::conditional_t<std::is_integral_v<T>, __int128_t, T>;
-  constexpr size_t kLanes = 4;
-  std::array<T, kLanes> least;
-  std::array<T, kLanes> greatest;
-  std::array<Sum, kLanes> sum{};
-  least.fill(values[0]);
-  greatest.fill(values[0]);
-  const auto take = [&](size_t lane, T value) {
-    least[lane] = value < least[lane] ? value : least[lane];
-    greatest[lane] = value > greatest[lane] ? value : greatest[lane];
-    sum[lane] += value;
-  };
-  size_t index = 0;
-  for (; index + kLanes <= count; index += kLanes) {
-#pragma GCC unroll 4
-    for (size_t lane = 0; lane < kLanes; ++lane) take(lane, values[index + lane]);
-  }
-  for (; index < count; ++index) take(0, values[index]);
-  return {std::min({least[0], least[1], least[2], least[3]}),
-          std::max({greatest[0], greatest[1], greatest[2], greatest[3]}),
-          static_cast<long double>(sum[0] + sum[1] + sum[2] + sum[3])};
+  return MeasureOneByOne(values, count);
 }
+
+// Without fast-math the compiler may not reorder these operations, so the lanes are spelled out.
+Extremes<double> Measure(const double* values, size_t count) {
+  using Two = double __attribute__((vector_size(2 * sizeof(double))));
+  struct Lanes {
+    Two least;
+    Two greatest;
+    Two sum;
+    void Take(const double* source) {
+      const Two next = {source[0], source[1]};
+      least = next < least ? next : least;
+      greatest = next > greatest ? next : greatest;
+      sum += next;
+    }
+  };
+  const size_t head = 1 + (count - 1) % 4;
+  Extremes<double> all = MeasureOneByOne(values, head);
+  Lanes even = {{all.least, all.least}, {all.greatest, all.greatest}, {0, 0}};
+  Lanes odd = even;
+  for (size_t index = head; index < count; index += 4) {
+    even.Take(values + index);
+    odd.Take(values + index + 2);
+  }
+  all.least = std::min({even.least[0], even.least[1], odd.least[0], odd.least[1]});
+  all.greatest = std::max({even.greatest[0], even.greatest[1], odd.greatest[0], odd.greatest[1]});
+  all.sum += even.sum[0] + even.sum[1] + odd.sum[0] + odd.sum[1];
+  return all;
+}
+
+// The run that holds the best value so far. In rising data every run does, so its row is sought only once.
+template <class T>
+class Record {
+ public:
+  T value() const { return value_; }
+
+  void Set(T value, const T* run, size_t count, uint64_t first_row) {
+    value_ = value;
+    run_.assign(run, run + count);
+    first_row_ = first_row;
+  }
+
+  double Row() const {
+    if (run_.empty()) return kNone;
+    return static_cast<double>(first_row_ + (std::find(run_.begin(), run_.end(), value_) - run_.begin()));
+  }
+
+ private:
+  T value_{};
+  std::vector<T> run_;
+  uint64_t first_row_ = 0;
+};
 
 template <class T>
 class Summary : public Scan {
@@ -64,8 +109,8 @@ class Summary : public Scan {
                                   static_cast<double>(nans_),
                                   static_cast<double>(infinities_),
                                   any ? static_cast<double>(sum_ / static_cast<long double>(finite_)) : kNone,
-                                  any ? static_cast<double>(least_row_) : kNone,
-                                  any ? static_cast<double>(greatest_row_) : kNone};
+                                  least_.Row(),
+                                  greatest_.Row()};
     for (const Bucket& bucket : buckets_) {
       result.insert(result.end(), {bucket.least, bucket.greatest, static_cast<double>(bucket.not_finite)});
     }
@@ -88,17 +133,9 @@ class Summary : public Scan {
       bucket.not_finite += count - finite;
       if (finite == 0) return;
     }
-    const auto row_of = [&](T value) {
-      return first_row + (std::find(values, values + count, value) - values);
-    };
-    if (finite_ == 0 || run.least < least_) {
-      least_ = run.least;
-      least_row_ = row_of(least_);
-    }
-    if (finite_ == 0 || run.greatest > greatest_) {
-      greatest_ = run.greatest;
-      greatest_row_ = row_of(greatest_);
-    }
+    if (finite_ == 0 || run.least < least_.value()) least_.Set(run.least, values, count, first_row);
+    if (finite_ == 0 || run.greatest > greatest_.value())
+      greatest_.Set(run.greatest, values, count, first_row);
     finite_ += finite;
     sum_ += run.sum;
     bucket.least = std::fmin(bucket.least, static_cast<double>(run.least));
@@ -130,10 +167,8 @@ class Summary : public Scan {
   uint64_t nans_ = 0;
   uint64_t infinities_ = 0;
   long double sum_ = 0;
-  T least_{};
-  T greatest_{};
-  uint64_t least_row_ = 0;
-  uint64_t greatest_row_ = 0;
+  Record<T> least_;
+  Record<T> greatest_;
 };
 
 }  // namespace
