@@ -6,6 +6,7 @@ import { registerOpenCl } from './opencl/register';
 import { registerReductions } from './reductions/register';
 import { Shell } from './shell/shell';
 import { openSource } from './shell/source';
+import { registerWaits } from './waits/register';
 
 let runner: Runner | undefined;
 
@@ -16,6 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerBuffers(shell);
   registerReductions(shell);
   registerOpenCl(shell);
+  registerWaits(shell);
 }
 
 /** Jobs end with the host in any case; stopping them first lets their recordings say so. */

@@ -1,5 +1,6 @@
 import type { CallSite, Peer } from './job';
 import type { CodeAddress, CodeSymbol } from './source';
+import { baseName } from './wording';
 
 export interface StackFrame extends CodeSymbol {
   readonly address: CodeAddress;
@@ -25,4 +26,12 @@ export interface PastCall {
   readonly sequence: number;
   /** Null if it never returned. */
   readonly result: number | null;
+}
+
+/** `solver.c:9 in step`. */
+export function describeFrame({ location, caller, address }: StackFrame): string {
+  const place = location
+    ? `${baseName(location.file)}:${location.line}`
+    : `${baseName(address.module)}+0x${address.offset.toString(16)}`;
+  return caller ? `${place} in ${caller}` : place;
 }

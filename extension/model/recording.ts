@@ -1,5 +1,6 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
-import type { JobSnapshot } from './job';
+import type { StackFrame } from './crash';
+import type { JobSnapshot, Process } from './job';
 import type { Deadlock } from './waiting';
 import type { ProgramTypes } from './program-types';
 
@@ -22,4 +23,6 @@ export interface Recording {
   /** Only a running job shows that a deadlock is certain, so the recording keeps what was found. */
   readonly deadlocks: readonly Deadlock[];
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void>;
+  /** The stack of each thread of a live process, innermost first. Throws a `UserError` if it cannot be read. */
+  stacks(process: Process): Promise<(readonly StackFrame[])[]>;
 }

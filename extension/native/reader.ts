@@ -72,7 +72,7 @@ export const NO_TAG = -(2 ** 31);
 export const DEMAND_FLAGS = { sends: 1, receives: 2, unlisted: 4 };
 
 const CALL = ['site', 'communicator', 'peer', 'tag', 'sequence', 'time'] as const;
-const DEMAND = [...CALL, 'callId', 'bytes', 'source', 'sourceTag', 'flags'] as const;
+const DEMAND = [...CALL, 'callNumber', 'callId', 'bytes', 'source', 'sourceTag', 'flags'] as const;
 const PAST_CALL = [...CALL, 'ended', 'endTime', 'result'] as const;
 const CHANNEL = ['communicator', 'peer', 'tag', 'site', 'mixedTags', 'sent', 'received'] as const;
 const COUNTER = ['site', 'peer', 'calls', 'bytesSent', 'bytesReceived', 'seconds'] as const;

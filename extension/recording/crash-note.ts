@@ -1,10 +1,8 @@
 import * as v from 'valibot';
-import type { Crash, StackFrame } from '../model/crash';
-import type { CodeAddress } from '../model/source';
-import { baseName } from '../model/wording';
+import type { Crash } from '../model/crash';
 import type { RawProcess } from '../native/reader';
-import { isRunTime } from './debug-info/library-code';
 import { codeAddress } from './facts/schemas';
+import { describeStack } from './stacks';
 import type { SymbolStore } from './symbols';
 
 const NOTE = v.pipe(
@@ -19,7 +17,6 @@ const NOTE = v.pipe(
     frames: v.array(codeAddress),
   }),
 );
-const MPI_PARTS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]|fabric|event|mca_|[a-z]+san\b))/;
 
 /** Null also if the program has got over the fault, which shows in its having made more calls. */
 export async function readCrash(
@@ -39,18 +36,4 @@ export async function readCrash(
   if (thread && thread.calls > calls + (thread.currentCounter && note.cause === 'signal' ? 1 : 0))
     return null;
   return { ...note, stack: await describeStack(frames, symbols) };
-}
-
-/** Without the probe's own frames. */
-export async function describeStack(
-  addresses: readonly CodeAddress[],
-  symbols: SymbolStore,
-): Promise<StackFrame[]> {
-  const frames = addresses.filter(({ module }) => !baseName(module).startsWith('librankscope'));
-  await symbols.resolve(frames.map((frame) => [frame]));
-  return frames.map((address) => ({
-    address,
-    ...symbols.symbolOf([address]),
-    library: isRunTime(address.module) || MPI_PARTS.test(baseName(address.module)),
-  }));
 }

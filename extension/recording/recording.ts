@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Capture, CapturePage, CaptureQuery } from '../model/capture';
+import type { StackFrame } from '../model/crash';
 import type { JobDescription, JobSnapshot, Process } from '../model/job';
 import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
 import type { Recording } from '../model/recording';
@@ -13,6 +14,7 @@ import { ProcessFacts } from './facts/process-facts';
 import { RankLists } from './facts/rank-lists';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
+import { readStacks } from './stacks';
 import { StandstillWatch } from './standstill';
 import { SymbolStore } from './symbols';
 import { TypeStore } from './types';
@@ -126,6 +128,10 @@ class FolderRecording implements Recording {
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void> {
     this.deadlocks = deadlocks;
     return this.inTurn(() => writeDeadlocks(this.directory, deadlocks));
+  }
+
+  stacks(process: Process): Promise<StackFrame[][]> {
+    return readStacks(process, this.symbols);
   }
 
   private async readDescription(): Promise<JobDescription> {

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { countOf } from '../../extension/model/wording';
 import type { Overview } from '../../extension/protocol/job';
-import { SourceLink } from '../shared/parts';
+import { showPanel } from '../shared/panel';
+import { Link, SourceLink } from '../shared/parts';
 import { Notice } from '../shared/states';
 
 export function Findings({ overview }: { overview: Overview }): VNode {
@@ -13,7 +14,7 @@ export function Findings({ overview }: { overview: Overview }): VNode {
       {gaps.map((gap) => (
         <Notice severity="warning">{gap}</Notice>
       ))}
-      {findings.map(({ kind, severity, message, locations }) => (
+      {findings.map(({ kind, severity, message, locations, details }) => (
         <Notice severity={severity}>
           <div>{message}</div>
           <div class="origin">
@@ -21,7 +22,11 @@ export function Findings({ overview }: { overview: Overview }): VNode {
             {locations.map((location) => (
               <SourceLink location={location} />
             ))}
+            {kind === 'deadlock' && (
+              <Link onClick={() => showPanel('showWaits')}>Show who waits for whom</Link>
+            )}
           </div>
+          {details && <pre class="mono">{details.join('\n')}</pre>}
         </Notice>
       ))}
       {findingsLeftOut > 0 && <p>The Problems panel has {countOf(findingsLeftOut, 'more finding')}.</p>}

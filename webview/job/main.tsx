@@ -66,6 +66,11 @@ function Heading({ overview, process }: { overview: Overview; process: number | 
           label="Show Reductions"
           onClick={() => showPanel('showReductions', selection)}
         />
+        <IconButton
+          icon="type-hierarchy"
+          label="Show Waits"
+          onClick={() => showPanel('showWaits', selection)}
+        />
         <Button
           icon={canStop ? 'debug-stop' : 'debug-restart'}
           onClick={() => void request(canStop ? 'stop' : 'runAgain', undefined)}

@@ -1,3 +1,4 @@
+import { nameRanks } from '../../model/rank-set';
 import { type RankGroup, remember } from './obstacle';
 import type { Wait } from './waits';
 
@@ -45,4 +46,15 @@ function toAlike(waits: AlikeWaits['waits']): AlikeWaits {
 
 export function ascending(ranks: Iterable<number>): number[] {
   return [...new Set(ranks)].sort((a, b) => a - b);
+}
+
+/** `Ranks 0, 2–63`. */
+export function titleOf(ranks: readonly number[]): string {
+  return nameRanks(ranks).replace('r', 'R');
+}
+
+/** `rank 1`, `any of ranks 1–3`, `each other`. */
+export function nameTargets({ ranks, waitsFor, any }: AlikeWaits): string {
+  if (waitsFor.join() === ranks.join()) return ranks.length > 1 ? 'each other' : 'itself';
+  return `${any ? 'any of ' : ''}${nameRanks(waitsFor)}`;
 }

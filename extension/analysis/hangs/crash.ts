@@ -1,10 +1,10 @@
 import { describeCall } from '../../model/activity';
-import type { Crash, StackFrame } from '../../model/crash';
+import { type Crash, describeFrame, type StackFrame } from '../../model/crash';
 import type { Finding } from '../../model/finding';
 import type { JobSnapshot, Process } from '../../model/job';
 import { nameRanks } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
-import { baseName, placeOf } from '../../model/wording';
+import { placeOf } from '../../model/wording';
 import { hasEnded } from './stuck';
 import { hasCalled, worldsOf } from './world';
 
@@ -63,7 +63,7 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
   const call = process.currentCalls.find(({ threadId }) => threadId === crash.threadId)?.site;
   const inside = call?.call === 'MPI_Abort' && crash.cause === 'signal' ? undefined : call;
   const frame = ownFrame(crash.stack);
-  const place = frame ? placeOfFrame(frame) : inside && placeOf(inside);
+  const place = frame ? describeFrame(frame) : inside && placeOf(inside);
   const at = place ? ` at ${place}` : '';
   const within = inside ? ` inside ${inside.call}` : '';
   const signal = SIGNALS.get(crash.code) ?? `signal ${crash.code}`;
@@ -90,7 +90,7 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
 
 function isOverflow({ code, stack }: Crash): boolean {
   return (
-    code === 11 && stack.length >= DEEP_STACK && new Set(stack.map(placeOfFrame)).size < stack.length / 4
+    code === 11 && stack.length >= DEEP_STACK && new Set(stack.map(describeFrame)).size < stack.length / 4
   );
 }
 
@@ -119,18 +119,11 @@ function explainKill(world: readonly Process[]): Finding[] {
   return [{ kind: 'crash', severity: 'error', ranks, message, locations, details: describeLastCalls(first) }];
 }
 
-function placeOfFrame({ location, caller, address }: StackFrame): string {
-  const place = location
-    ? `${baseName(location.file)}:${location.line}`
-    : `${baseName(address.module)}+0x${address.offset.toString(16)}`;
-  return caller ? `${place} in ${caller}` : place;
-}
-
 function describeStack(stack: readonly StackFrame[]): string[] {
   const lines: { text: string; times: number }[] = [];
   // What comes before the program's first function is the same in every program.
   const main = stack.findLastIndex(({ caller }) => caller === 'main');
-  for (const text of stack.slice(0, main < 0 ? undefined : main + 1).map(placeOfFrame)) {
+  for (const text of stack.slice(0, main < 0 ? undefined : main + 1).map(describeFrame)) {
     const last = lines.at(-1);
     if (last?.text === text) last.times++;
     else lines.push({ text, times: 1 });

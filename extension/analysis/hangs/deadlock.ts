@@ -1,8 +1,8 @@
 import type { CallSite, Process } from '../../model/job';
-import { formatRanks, nameRanks } from '../../model/rank-set';
+import { nameRanks } from '../../model/rank-set';
 import type { Deadlock } from '../../model/waiting';
 import { placeOf } from '../../model/wording';
-import { type AlikeWaits, ascending, groupAlike } from './alike';
+import { type AlikeWaits, ascending, groupAlike, nameTargets, titleOf } from './alike';
 import { inFinalComponents } from './cycles';
 import { findNearMiss } from './near-miss';
 import { type RankGroup, remember } from './obstacle';
@@ -75,9 +75,7 @@ function tell(world: World, sets: readonly AlikeWaits[]): { sentences: string[];
     sites.push(call.site, ...(request ? [request] : []));
     const what = `${nameCall(call.site)}${request ? ` on ${nameCall(request)}` : ''}`;
     const waits = `${set.ranks.length > 1 ? 'wait' : 'waits'} in ${what} for`;
-    if (set.waitsFor.join() === set.ranks.join())
-      return `${waits} ${set.ranks.length > 1 ? 'each other' : 'itself'}`;
-    const targets = set.any ? `any of ranks ${formatRanks(set.waitsFor)}` : nameRanks(set.waitsFor);
+    const targets = nameTargets(set);
     const next = [...untold].find(({ ranks }) => ranks.join() === set.waitsFor.join());
     if (next && sets.length - untold.size < MOST_CLAUSES)
       return `${waits} ${targets}, which ${clauseOf(next)}`;
@@ -86,7 +84,7 @@ function tell(world: World, sets: readonly AlikeWaits[]): { sentences: string[];
   const sentences: string[] = [];
   for (const set of untold) {
     if (sets.length - untold.size >= MOST_CLAUSES) break;
-    sentences.push(`${nameRanks(set.ranks).replace('r', 'R')} ${clauseOf(set)}.`);
+    sentences.push(`${titleOf(set.ranks)} ${clauseOf(set)}.`);
   }
   const others = [...untold].flatMap(({ ranks }) => ranks);
   if (others.length > 0) sentences.push(`Also stuck: ${nameRanks(others)}.`);

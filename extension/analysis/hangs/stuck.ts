@@ -14,8 +14,8 @@ export function hasEnded({ state }: Process): boolean {
 }
 
 /**
- * The waits that can never end. It starts from every rank that may move by itself, and releases whatever these
- * could release, so that any doubt counts against a deadlock. Linear in the size of the waits.
+ * The waits that can never end, each with only the ranks that will never come. It starts from every rank that
+ * may move by itself and releases whatever these could release, so any doubt counts against a deadlock.
  */
 export function findStuck(world: World, waits: readonly Wait[]): Wait[] {
   const opened: Gate[] = [];
@@ -42,7 +42,26 @@ export function findStuck(world: World, waits: readonly Wait[]): Wait[] {
   for (const { outputs } of opened) {
     for (const output of outputs) if (--output.missing === 0) opened.push(output);
   }
-  return blocked.filter(({ process }) => ofRank(process.rank).missing > 0);
+  const isHeld = (rank: number): boolean => ofRank(rank).missing > 0;
+  const stuck = new Set(blocked.filter(({ process }) => isHeld(process.rank)));
+  if (stuck.size === 0) return [];
+
+  const heldParts = new Map<RankGroup, RankGroup>();
+  const heldPart = (group: RankGroup): RankGroup =>
+    remember(heldParts, group, () => ({ ...group, ranks: group.ranks.filter(isHeld) }));
+  // Whoever has joined a collective that a stuck rank never will is stuck too, however lately it came.
+  const joinedLately = ({ process, unmet, release }: Wait): boolean =>
+    process.standstill === 'unproven' &&
+    release?.mode === 'all' &&
+    !hasEnded(process) &&
+    unmet.every(({ sequence }) => sequence) &&
+    release.groups.some((group) => heldPart(group).ranks.length > 0);
+  return waits
+    .filter((wait) => stuck.has(wait) || joinedLately(wait))
+    .map((wait) => ({
+      ...wait,
+      waitsFor: wait.waitsFor.map(heldPart).filter(({ ranks }) => ranks.length > 0),
+    }));
 }
 
 export function isOver(process: Process): boolean {

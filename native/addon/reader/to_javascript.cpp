@@ -49,8 +49,8 @@ void AddCall(Rows& rows, const format::Call& call, const Clock& clock) {
   rows.Add(call.site, call.communicator, call.peer, call.tag, call.sequence, clock.At(call.begin));
 }
 
-void AddDemand(Rows& rows, const format::Demand& demand) {
-  rows.Add(demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
+void AddDemand(Rows& rows, const format::Call& call, const format::Demand& demand) {
+  rows.Add(call.number, demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
 }
 
 Napi::Value Channels(Napi::Env env, const std::vector<format::Channel>& channels) {
@@ -88,7 +88,8 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
   Rows current;
   if (thread.current) {
     AddCall(current, *thread.current, clock);
-    AddDemand(current, header.demand.call == thread.current->id ? header.demand : format::Demand{});
+    AddDemand(current, *thread.current,
+              header.demand.call == thread.current->id ? header.demand : format::Demand{});
   }
   object.Set("current", current.ToJavaScript(env));
   object.Set("lastCalls", LastCalls(env, thread.last_calls, clock));
@@ -112,7 +113,7 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
   Rows requests;
   for (const format::ListedRequest& request : state.requests) {
     AddCall(requests, request.start, state.clock);
-    AddDemand(requests, request.demand);
+    AddDemand(requests, request.start, request.demand);
   }
   object.Set("crash", Bytes(env, state.crash));
   object.Set("requests", requests.ToJavaScript(env));

@@ -5,6 +5,7 @@
 
 #include "addon/background.h"
 #include "addon/symbols/debug_info.h"
+#include "addon/symbols/stacks.h"
 
 namespace rankscope::symbols {
 namespace {
@@ -86,6 +87,7 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   elf_version(EV_CURRENT);
   exports.Set("ModuleReader", ModuleReader::Define(env));
+  exports.Set("readStacks", Napi::Function::New(env, ReadStacks));
   return exports;
 }
 

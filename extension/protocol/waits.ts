@@ -1,0 +1,15 @@
+import type { MergedStacks, MessageQueues, WaitGraph } from '../model/hang-views';
+import type { Selection } from './envelope';
+
+export type WaitsTab = 'graph' | 'messages' | 'stacks';
+
+export interface WaitsSelection extends Selection {
+  readonly tab?: WaitsTab;
+}
+
+export interface WaitsApi {
+  graph(): WaitGraph;
+  /** With a rank, only what it sends or is sent. */
+  queues(rank: number | null): MessageQueues;
+  stacks(options: { readonly libraries: boolean }): MergedStacks;
+}

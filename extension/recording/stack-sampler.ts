@@ -1,0 +1,59 @@
+import { titleOf } from '../analysis/hangs/alike';
+import { remember } from '../analysis/hangs/obstacle';
+import { mergeStacks, type RankStack } from '../analysis/hangs/stack-tree';
+import { hasEnded } from '../analysis/hangs/stuck';
+import type { MergedStacks } from '../model/hang-views';
+import type { Recording } from '../model/recording';
+import { messageOf } from '../model/user-error';
+
+const SHORTEST_PAUSE_MS = 2000;
+/** Reading a stack holds its thread for a moment, so slow rounds are followed by longer pauses. */
+const BACK_OFF = 5;
+
+interface Round {
+  readonly stacks: readonly RankStack[];
+  readonly problems: readonly string[];
+}
+
+/** Reads the stacks of all live ranks, but not more often than is harmless. After the job, it keeps the last. */
+export class StackSampler {
+  private last: Round = { stacks: [], problems: [] };
+  private due = 0;
+  private busy: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly recording: Recording) {}
+
+  async merged(
+    libraries: boolean,
+    signal?: AbortSignal,
+    report?: (fraction: number) => void,
+  ): Promise<MergedStacks> {
+    // One at a time, since a thread can have only one tracer.
+    const turn = this.busy.then(() => this.readIfDue(signal, report));
+    this.busy = turn.catch(() => undefined);
+    await turn;
+    return { roots: mergeStacks(this.last.stacks, libraries), problems: this.last.problems };
+  }
+
+  private async readIfDue(signal?: AbortSignal, report?: (fraction: number) => void): Promise<void> {
+    const living = this.recording.snapshot.processes.filter((process) => !hasEnded(process));
+    const began = performance.now();
+    if (began < this.due || living.length === 0) return;
+    const stacks: RankStack[] = [];
+    const failures = new Map<string, number[]>();
+    for (const [index, process] of living.entries()) {
+      signal?.throwIfAborted();
+      report?.(index / living.length);
+      await this.recording.stacks(process).then(
+        (threads) => stacks.push(...threads.map((frames) => ({ rank: process.rank, frames }))),
+        (error: unknown) => remember(failures, messageOf(error), (): number[] => []).push(process.rank),
+      );
+    }
+    this.last = {
+      stacks,
+      problems: [...failures].map(([failure, ranks]) => `${titleOf(ranks)}: ${failure}`),
+    };
+    const now = performance.now();
+    this.due = now + Math.max(SHORTEST_PAUSE_MS, BACK_OFF * (now - began));
+  }
+}
