@@ -91,7 +91,7 @@ export class CaptureSearch {
     if (processes.length === 0) return 'Nothing was observed in this job; "rankscope report" says why.';
     const { rank, call, at, direction, id } = this.options;
     const narrowed = [rank, call, at, direction, id].some((option) => option !== undefined);
-    return narrowed ? 'No kept buffer matches these options.' : 'The recording holds no MPI buffers.';
+    return narrowed ? 'No kept buffer matches these options.' : 'The recording holds no buffers.';
   }
 
   private async isSampled(capture: Capture): Promise<boolean> {

@@ -114,6 +114,7 @@ function Mosaic({ map, path }: { map: HeatMap; path: string }): VNode {
           }}
           onKeyDown={move}
           onMouseMove={follow}
+          onMouseLeave={() => setPoint(null)}
         >
           {tiles.map(({ label, tile }, index) => (
             <div key={index} class="tile">

@@ -26,13 +26,14 @@ export function LayoutTab({ target }: { target: TableRef }): VNode {
 
 /** All to one scale, one above the other, so that a field or an extent that differs stands out. */
 function Strips({ layouts }: { layouts: readonly ShownLayout[] }): VNode {
-  const spans = layouts.map(({ map: { lowerBound, extent, stretches } }) => {
+  const spans = layouts.map(({ map: { lowerBound, extent, stretches }, shift }) => {
     const ends = [
       lowerBound,
       lowerBound + extent,
       ...stretches.flatMap(({ offset, size }) => [offset, offset + size]),
     ];
-    return { start: Math.min(...ends), length: Math.max(...ends) - Math.min(...ends) };
+    const start = Math.min(...ends) - (Math.min(...ends) === 0 ? shift : 0);
+    return { start, length: Math.max(...ends) - start };
   });
   const longest = Math.max(1, ...spans.map(({ length }) => length));
   return (

@@ -91,7 +91,7 @@ function App(): VNode {
           site ? (
             body(site)
           ) : (
-            <EmptyState title={running ? 'Waiting for the first message' : 'No MPI buffers'} icon="table">
+            <EmptyState title={running ? 'Waiting for the first message' : 'No buffers'} icon="table">
               {running
                 ? 'Buffers appear here as ranks send and receive them.'
                 : 'No rank of this job sent or received data.'}

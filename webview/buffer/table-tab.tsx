@@ -247,11 +247,11 @@ export function isNotFinite(cell: string): boolean {
 
 function HexCell({ map, bytes, more }: { map: HexMap; bytes: readonly number[]; more: boolean }): VNode {
   const runs: { padding: boolean; texts: string[] }[] = [];
-  map.forEach(({ padding }, index) => {
+  map.forEach(({ padding, starts }, index) => {
     const byte = bytes[index] ?? -1;
     const text = byte < 0 ? '··' : byte.toString(16).padStart(2, '0');
     const run = runs.at(-1);
-    if (run?.padding === padding) run.texts.push(text);
+    if (run?.padding === padding && !starts) run.texts.push(text);
     else runs.push({ padding, texts: [text] });
   });
   return (

@@ -17,7 +17,11 @@ import type { ViewAsMemory } from './view-as-memory';
 const LINE_BUCKETS = 1500;
 const STATUS_MS = 3000;
 
-export function bufferHandlers(shell: Shell, job: Job, memory: ViewAsMemory): Handlers<BufferApi> {
+export function bufferHandlers(
+  shell: Shell,
+  job: Pick<Job, 'recording'>,
+  memory: Pick<ViewAsMemory, 'at' | 'remember'>,
+): Handlers<BufferApi> {
   const { recording } = job;
   const shelf = new Shelf(recording);
   const reader = new TableReader(shelf);

@@ -21,7 +21,12 @@ export interface Row {
 }
 
 /** The first bytes of a row as it lies in memory. `source` is the byte's offset in the table's row, or -1. */
-export type HexMap = readonly { readonly source: number; readonly padding: boolean }[];
+export type HexMap = readonly {
+  readonly source: number;
+  readonly padding: boolean;
+  /** A new field begins here. */
+  readonly starts: boolean;
+}[];
 
 export interface PageOptions {
   readonly columns: readonly Column[];
@@ -72,15 +77,18 @@ export function hexMapOf({ row, memoryRow }: Table): HexMap {
   const map = Array.from({ length: Math.min(inMemory.extent, HEX_BYTES) }, (_, byte) => ({
     source: hasPadding ? byte : -1,
     padding: true,
+    starts: false,
   }));
   const sources = leavesOf(row);
   let visited = 0;
-  for (const { offset, scalar } of leavesOf(inMemory)) {
+  for (const { path, offset, scalar } of leavesOf(inMemory)) {
     const source = sources.next().value?.offset ?? 0;
+    const continuesBytes = scalar.size === 1 && /\[[1-9]\d*\]$/.test(path);
     for (let byte = 0; byte < scalar.size; byte++) {
       const place = offset - inMemory.lowerBound + byte;
       const padding = scalar.encoding === 'x87' && byte >= X87_VALUE_BYTES;
-      if (map[place]?.padding) map[place] = { source: source + byte, padding };
+      const starts = byte === 0 && !continuesBytes;
+      if (map[place]?.padding) map[place] = { source: source + byte, padding, starts };
     }
     if (++visited > 64 * HEX_BYTES) break;
   }

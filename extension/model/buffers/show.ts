@@ -81,9 +81,9 @@ export function showLayouts({ capture, description, view, block }: OpenTable): S
     { title: 'Viewed as', layout: view.source === 'chosen' ? view.whole?.memory : null },
   ];
   return [
-    { title: 'MPI datatype', map: byteMapOf(sent), declaration: '' },
+    { title: 'MPI datatype', map: byteMapOf(sent), shift: description.declaredOffset, declaration: '' },
     ...others.flatMap(({ title, layout }) =>
-      layout ? [{ title, map: byteMapOf(layout), declaration: declarationOf(layout) }] : [],
+      layout ? [{ title, map: byteMapOf(layout), shift: 0, declaration: declarationOf(layout) }] : [],
     ),
   ];
 }
@@ -132,9 +132,11 @@ async function showBuffer(
   const process = recording.snapshot.processes.find(({ id }) => id === own.process) ?? capture.process;
   const dimensions = cartesianOf(capture)?.cartesianDimensions;
   const cut = describeCut(capture);
+  const remedy =
+    recording.snapshot.phase === 'running' ? 'Watch keeps later ones whole.' : 'Full capture keeps all.';
   const warnings = [
     typeof asWanted === 'string' && `The type chosen for this call cannot be used. ${asWanted}`,
-    cut && `${cut} Every figure here covers that part alone.`,
+    cut && `${cut} Every figure here covers that part alone. ${remedy}`,
     describeRemainder(view),
     columns.length > MOST_COLUMNS &&
       `Only the first ${MOST_COLUMNS} fields are shown. An export has them all.`,

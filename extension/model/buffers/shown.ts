@@ -149,6 +149,8 @@ export interface HeatMap extends Shape {
 export interface ShownLayout {
   readonly title: string;
   readonly map: ByteMap;
+  /** How far into the declared type it begins, for a buffer that starts at a later field. */
+  readonly shift: number;
   /** As C would declare it; empty for an MPI datatype. */
   readonly declaration: string;
 }

@@ -30,8 +30,9 @@ export function siteUses({ processes }: JobSnapshot): SiteUse[] {
   );
 }
 
+/** OpenCL's rectangular and image transfers are counted, but not captured. */
 export function hasBuffers({ site, bytes }: SiteUse): boolean {
-  return bytes > 0 && site.call.startsWith('MPI_');
+  return bytes > 0 && !/Rect|Image/.test(site.call);
 }
 
 export function labelSite({ site }: SiteUse): Labelled<string> {
