@@ -4,6 +4,7 @@
 #include "probe/mpi/plain_wrappers.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/request_wrappers.h"
+#include "probe/mpi/windows.h"
 
 namespace rankscope::probe::mpi {
 

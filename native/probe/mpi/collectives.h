@@ -18,12 +18,16 @@ RANKSCOPE_INLINE Role Rooted(Operation& operation, int root, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return {false, false};
   const bool is_root = root == (comm->inter ? MPI_ROOT : comm->rank);
+  const bool stands_by = comm->inter && root == MPI_PROC_NULL;
+  if (!is_root && !stands_by && (root < 0 || root >= comm->peers().size)) operation.Question(Operation::kRoot, root);
   operation.subject.peer =
       is_root ? comm->members.items[comm->rank] : Max(format::kNoPeer, comm->WorldRankOf(root));
   return {is_root, !comm->inter || root >= 0};
 }
 
-inline const IntList& SourcesOf(const Communicator& comm, Reach reach) {
+inline const IntList& SourcesOf(Operation& operation, Reach reach) {
+  const Communicator& comm = *operation.communicator;
+  operation.among_neighbours = reach == kNeighbours;
   return reach == kNeighbours ? comm.sources : comm.peers();
 }
 
@@ -96,7 +100,7 @@ void AllGather(Operation& operation, const void* out, Count out_count, MPI_Datat
                Count in_count, MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(*comm, kReach), in_count, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kReach), in_count, in_type);
   if (kReach == kEveryone || out != MPI_IN_PLACE) {
     SetPiece(operation, operation.send, out, out_count, out_type, operation.receive);
   }
@@ -108,7 +112,7 @@ void AllGatherV(Operation& operation, const void* out, Count out_count, MPI_Data
                 MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(*comm, kReach), in_counts, in_starts, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, in_type);
   if (kReach == kEveryone || out != MPI_IN_PLACE) {
     SetPiece(operation, operation.send, out, out_count, out_type, operation.receive);
   }
@@ -119,7 +123,7 @@ void AllToAll(Operation& operation, const void* out, Count out_count, MPI_Dataty
               Count in_count, MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(*comm, kReach), in_count, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kReach), in_count, in_type);
   if (!SendInPlace(operation, out))
     operation.send.Divide(out, DestinationsOf(*comm, kReach), out_count, out_type);
 }
@@ -130,7 +134,7 @@ void AllToAllV(Operation& operation, const void* out, const Count* out_counts, c
                MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(*comm, kReach), in_counts, in_starts, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, in_type);
   if (SendInPlace(operation, out)) return;
   operation.send.Divide(out, DestinationsOf(*comm, kReach), out_counts, out_starts, out_type);
 }
@@ -142,7 +146,7 @@ void AllToAllW(Operation& operation, const void* out, const Count* out_counts, c
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
   if (in_types != nullptr)
-    operation.receive.Divide(in, SourcesOf(*comm, kReach), in_counts, in_starts, {}, in_types);
+    operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, {}, in_types);
   if (SendInPlace(operation, out) || out_types == nullptr) return;
   operation.send.Divide(out, DestinationsOf(*comm, kReach), out_counts, out_starts, {}, out_types);
 }

@@ -4,9 +4,18 @@
 // parameters are the MPI function's but for the trailing status, info or request.
 
 #include "probe/mpi/interception.h"
+#include "probe/mpi/misuse.h"
 #include "probe/mpi/stages.h"
+#include "probe/mpi/steps.h"
 
 namespace rankscope::probe::mpi {
+
+// A call from a callback is not recorded, so a message would be missing from the steps.
+template <class... Arguments>
+int PassThrough(const Intercepted& mpi, Arguments... arguments) {
+  EndSteps(format::EndReason::kCallback);
+  return mpi.Call(arguments...);
+}
 
 template <auto kDescribe>
 struct Communication;
@@ -16,7 +25,7 @@ struct Communication<kDescribe> {
   __attribute__((noinline)) static int Blocking(const Intercepted& mpi, Caller caller,
                                                 Arguments... arguments) {
     CallScope scope(mpi.function, caller);
-    if (!scope) return mpi.Call(arguments...);
+    if (!scope) return PassThrough(mpi, arguments...);
     Operation operation;
     kDescribe(operation, arguments...);
     EnterBlocking(scope, operation);
@@ -26,10 +35,11 @@ struct Communication<kDescribe> {
   __attribute__((noinline)) static int Receiving(const Intercepted& mpi, Caller caller,
                                                  Arguments... arguments, MPI_Status* wanted) {
     CallScope scope(mpi.function, caller);
-    if (!scope) return mpi.Call(arguments..., wanted);
+    if (!scope) return PassThrough(mpi, arguments..., wanted);
     const StatusOrOwn status(wanted);
     Operation operation;
     kDescribe(operation, arguments...);
+    RequireStatus(scope, wanted);
     EnterBlocking(scope, operation);
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status.get()), status.get());
   }
@@ -37,9 +47,10 @@ struct Communication<kDescribe> {
   __attribute__((noinline)) static int Nonblocking(const Intercepted& mpi, Caller caller,
                                                    Arguments... arguments, MPI_Request* request) {
     CallScope scope(mpi.function, caller);
-    if (!scope) return mpi.Call(arguments..., request);
+    if (!scope) return PassThrough(mpi, arguments..., request);
     Operation operation;
     kDescribe(operation, arguments...);
+    RequirePointer(scope, request, "request");
     EnterNonblocking(scope, operation);
     return LeaveNonblocking(scope, operation, mpi.Call(arguments..., request), request);
   }
@@ -49,9 +60,10 @@ struct Communication<kDescribe> {
                                                   Arguments... arguments, Info... info,
                                                   MPI_Request* request) {
     CallScope scope(mpi.function, caller);
-    if (!scope) return mpi.Call(arguments..., info..., request);
+    if (!scope) return PassThrough(mpi, arguments..., info..., request);
     Operation operation;
     kDescribe(operation, arguments...);
+    RequirePointer(scope, request, "request");
     EnterPersistent(scope, operation);
     return LeavePersistent(scope, operation, mpi.Call(arguments..., info..., request), request);
   }

@@ -142,7 +142,7 @@ void AddRuns(Fact& fact, const char* key, const IntList& list) {
   fact.EndList();
 }
 
-void Declare(MPI_Comm handle, Communicator* communicator, const char* name, uint32_t site) {
+void Declare(uint64_t key, Communicator* communicator, const char* name, uint32_t site) {
   static uint32_t declared;
   if (HasRoomForFacts("communicators")) {
     communicator->fact_id = __atomic_add_fetch(&declared, 1, __ATOMIC_RELAXED);
@@ -155,7 +155,7 @@ void Declare(MPI_Comm handle, Communicator* communicator, const char* name, uint
       AddRuns(fact, "grid", communicator->cartesian_dimensions);
     fact.Write();
   }
-  communicators.Add(KeyOf(handle), communicator);
+  communicators.Add(key, communicator);
 }
 
 }  // namespace
@@ -177,7 +177,7 @@ void AddBuiltInCommunicator(MPI_Comm handle, const char* name) {
   ReadShape(handle, *communicator);
   communicator->permanent = true;
   communicator->identity = DeriveIdentity(*communicator, nullptr, strlen(name));
-  Declare(handle, communicator, name, 0);
+  Declare(KeyOf(handle), communicator, name, 0);
 }
 
 void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int tag, uint32_t site) {
@@ -191,7 +191,17 @@ void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int t
     ReadShape(handle, *communicator);
   }
   communicator->identity = DeriveIdentity(*communicator, origin == Origin::kBridge ? nullptr : parent, tag);
-  Declare(handle, communicator, "", site);
+  Declare(KeyOf(handle), communicator, "", site);
+}
+
+Communicator* AddWindowCommunicator(uint64_t key, Communicator& parent, uint32_t site) {
+  Communicator* communicator = communicators.Create();
+  if (communicator == nullptr) return nullptr;
+  communicator->rank = parent.rank;
+  communicator->members = Copy(parent.members);
+  communicator->identity = DeriveIdentity(*communicator, &parent, 0);
+  Declare(key, communicator, "", site);
+  return communicator;
 }
 
 void NameCommunicator(MPI_Comm handle) {
@@ -203,11 +213,11 @@ void NameCommunicator(MPI_Comm handle) {
   Fact("communicator.named").Number("id", communicator->fact_id).Text("name", name).Write();
 }
 
-void RemoveCommunicator(MPI_Comm handle) {
-  const Communicator* communicator = communicators.Find(KeyOf(handle));
+void RemoveCommunicator(uint64_t key) {
+  const Communicator* communicator = communicators.Find(key);
   if (communicator == nullptr || communicator->permanent) return;
   if (communicator->fact_id != 0) Fact("communicator.freed").Number("id", communicator->fact_id).Write();
-  communicators.Remove(KeyOf(handle));
+  communicators.Remove(key);
 }
 
 }  // namespace rankscope::probe::mpi

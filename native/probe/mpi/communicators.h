@@ -52,6 +52,8 @@ bool HasWorldGroup();
 void AddBuiltInCommunicator(MPI_Comm handle, const char* name);
 void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int tag, uint32_t site);
 void NameCommunicator(MPI_Comm handle);
-void RemoveCommunicator(MPI_Comm handle);
+// It is found by the key of the window's handle.
+Communicator* AddWindowCommunicator(uint64_t key, Communicator& parent, uint32_t site);
+void RemoveCommunicator(uint64_t key);
 
 }  // namespace rankscope::probe::mpi

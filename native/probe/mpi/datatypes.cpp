@@ -19,7 +19,9 @@ Datatype* AddDatatype(MPI_Datatype handle) {
   type->handle = handle;
   type->size = size;
   type->extent = extent;
-  type->permanent = FindPredefinedType(handle) != nullptr;
+  const PredefinedType* predefined = FindPredefinedType(handle);
+  type->permanent = predefined != nullptr;
+  if (type->permanent) type->type_class = ClassOf(*predefined);
   if (type->permanent) type->Describe();
   datatypes.Add(KeyOf(handle), type);
   return type;

@@ -10,6 +10,9 @@ struct Datatype : Registered {
   MPI_Datatype handle;
   int64_t size;
   int64_t extent;
+  uint32_t site;       // Where it was made, or 0.
+  uint8_t type_class;  // A TypeClass, or 0 if unknown.
+  bool uncommitted;
   // These three are set by Describe().
   bool described;
   uint32_t fact_id;

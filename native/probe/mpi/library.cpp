@@ -34,6 +34,9 @@ void AttachLibrary(void* handle) {
   RANKSCOPE_FIND(Group_from_session_pset)
 #undef RANKSCOPE_FIND
   library.request_null = MPI_REQUEST_NULL;
+  library.largest_tag = INT32_MAX;
+  const uint64_t nulls[] = {KeyOf(MPI_COMM_NULL), KeyOf(MPI_DATATYPE_NULL), KeyOf(MPI_OP_NULL), KeyOf(MPI_WIN_NULL)};
+  memcpy(library.null_keys, nulls, sizeof nulls);
 #ifdef OPEN_MPI
   library.completed_requests[0] = static_cast<MPI_Request>(FindObject("ompi_request_empty"));
   library.completed_requests[1] = static_cast<MPI_Request>(FindObject("ompi_request_empty_send"));

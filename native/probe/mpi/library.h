@@ -23,7 +23,7 @@
           F(Get_library_version) F(Graph_neighbors) F(Graph_neighbors_count) F(Group_free) F(Group_rank) \
               F(Group_size) F(Group_translate_ranks) F(Query_thread) F(Topo_test) F(Type_free)           \
                   F(Type_get_contents) F(Type_get_envelope) F(Type_get_extent_x) F(Type_get_name)        \
-                      F(Type_get_true_extent_x) F(Type_size_x)
+                      F(Type_get_true_extent_x) F(Type_size_x) F(Initialized) F(Finalized) F(Comm_get_attr)
 
 namespace rankscope::probe::mpi {
 
@@ -47,6 +47,10 @@ struct Library {
 
   MPI_Request request_null;
   MPI_Request completed_requests[2];
+  uint64_t null_keys[4];  // By ObjectKind.
+  int largest_tag;
+  bool usable;  // Between MPI_Init and MPI_Finalize, or once there has been a session.
+  bool has_sessions;
   bool threads_overlap;  // MPI_THREAD_MULTIPLE.
 };
 

@@ -6,6 +6,12 @@
 
 namespace rankscope::probe::mpi {
 
+struct Operation;
+struct PendingBuffers;
+
+// For an operation that the checks follow and whose end will not be seen.
+void Abandon(const Operation& operation);
+
 // What one communication call asks for, whether it blocks, starts a request or sets up a persistent one.
 struct Operation {
   enum Kind : uint8_t {
@@ -17,8 +23,18 @@ struct Operation {
     kPartitioned,
   };
 
+  // The first argument that is, or may be, invalid.
+  enum Doubt : uint8_t { kNone, kCommunicator, kDestination, kSource, kRoot, kTag, kOperator };
+
   Kind kind = kPointToPoint;
-  bool sends = false;  // A message, to the subject's peer.
+  Doubt doubt = kNone;
+  bool sends = false;  // A message, even an empty one.
+  bool receives = false;
+  bool among_neighbours = false;
+  bool followed = false;  // Without it, `step` and `pending` are not set.
+  int64_t doubted;
+  uint64_t step;
+  PendingBuffers* pending;
   Communicator* communicator = nullptr;
   const Operator* op = nullptr;
   MPI_Op op_handle;
@@ -32,8 +48,27 @@ struct Operation {
   // Null for a communicator that the probe did not see created, or an invalid one.
   RANKSCOPE_INLINE Communicator* On(MPI_Comm handle) {
     communicator = communicators.Retain(communicators.Find(KeyOf(handle)));
-    if (communicator != nullptr) subject.communicator = communicator->fact_id;
+    if (communicator == nullptr) {
+      Question(kCommunicator, static_cast<int64_t>(KeyOf(handle)));
+    } else {
+      subject.communicator = communicator->fact_id;
+    }
     return communicator;
+  }
+
+  RANKSCOPE_INLINE void Question(Doubt argument, int64_t value) {
+    if (doubt != kNone) return;
+    doubt = argument;
+    doubted = value;
+  }
+
+  // `role` is kDestination or kSource, which may be a wildcard.
+  RANKSCOPE_INLINE void CheckEnvelope(Doubt role, int peer, int tag) {
+    if (communicator == nullptr || peer == MPI_PROC_NULL) return;
+    const bool exists = static_cast<unsigned>(peer) < static_cast<unsigned>(communicator->peers().size);
+    if (!exists && (role != kSource || peer != MPI_ANY_SOURCE)) Question(role, peer);
+    const bool in_range = static_cast<unsigned>(tag) <= static_cast<unsigned>(library.largest_tag);
+    if (!in_range && (role != kSource || tag != MPI_ANY_TAG)) Question(kTag, tag);
   }
 
   RANKSCOPE_INLINE Communicator* Collective(MPI_Comm handle) {
@@ -45,7 +80,12 @@ struct Operation {
   RANKSCOPE_INLINE void Apply(MPI_Op handle) {
     op_handle = handle;
     op = FindOperator(handle);
-    if (op != nullptr) subject.op = op->fact_id;
+    if (op == nullptr) return Question(kOperator, static_cast<int64_t>(KeyOf(handle)));
+    subject.op = op->fact_id;
+  }
+
+  RANKSCOPE_INLINE bool MisappliesOperator() const {
+    return op != nullptr && send.type != nullptr && (op->rejected_classes & send.type->type_class) != 0;
   }
 
   int32_t WorldRankOf(int peer) const {
@@ -65,6 +105,7 @@ struct Operation {
   }
 
   RANKSCOPE_INLINE void Release() const {
+    if (followed) Abandon(*this);
     send.Release();
     receive.Release();
     communicators.Release(communicator);

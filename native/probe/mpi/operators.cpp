@@ -1,6 +1,7 @@
 #include "probe/mpi/operators.h"
 
 #include "probe/core/code.h"
+#include "probe/mpi/predefined_types.h"
 
 namespace rankscope::probe::mpi {
 
@@ -25,18 +26,23 @@ void Add(MPI_Op handle, uint64_t identity, const Operator& description, Fact& fa
   }
 }
 
-void AddPredefined(MPI_Op handle, const char* name) {
+void AddPredefined(MPI_Op handle, const char* name, int classes) {
   Fact fact("operator");
-  Add(handle, reinterpret_cast<uintptr_t>(name) << 1, {0, name, nullptr, true}, fact.Text("name", name));
+  Add(handle, reinterpret_cast<uintptr_t>(name) << 1, {0, name, nullptr, true, static_cast<uint8_t>(~classes)}, fact.Text("name", name));
 }
 
 }  // namespace
 
 void AddPredefinedOperators() {
-#define ADD(name) AddPredefined(name, #name)
-  ADD(MPI_MAX), ADD(MPI_MIN), ADD(MPI_SUM), ADD(MPI_PROD), ADD(MPI_MAXLOC), ADD(MPI_MINLOC);
-  ADD(MPI_LAND), ADD(MPI_LOR), ADD(MPI_LXOR), ADD(MPI_BAND), ADD(MPI_BOR), ADD(MPI_BXOR);
-  ADD(MPI_REPLACE), ADD(MPI_NO_OP);
+  constexpr int kOrdered = kIntegerClass | kRealClass;
+  constexpr int kTruths = kIntegerClass | kLogicalClass;
+#define ADD(name, classes) AddPredefined(name, #name, classes)
+  ADD(MPI_MAX, kOrdered), ADD(MPI_MIN, kOrdered);
+  ADD(MPI_SUM, kOrdered | kComplexClass), ADD(MPI_PROD, kOrdered | kComplexClass);
+  ADD(MPI_MAXLOC, kPairClass), ADD(MPI_MINLOC, kPairClass);
+  ADD(MPI_LAND, kTruths), ADD(MPI_LOR, kTruths), ADD(MPI_LXOR, kTruths);
+  ADD(MPI_BAND, kIntegerClass), ADD(MPI_BOR, kIntegerClass), ADD(MPI_BXOR, kIntegerClass);
+  ADD(MPI_REPLACE, 0), ADD(MPI_NO_OP, 0);
 #undef ADD
 }
 
@@ -45,7 +51,7 @@ void AddUserOperator(MPI_Op handle, void* function, bool commutes, uint32_t site
   Fact fact("operator");
   AddCodeAddress(fact, "entry", address);
   fact.Flag("commutes", commutes).Number("site", site);
-  Add(handle, address << 1 | (commutes ? 1 : 0), {0, nullptr, function, commutes}, fact);
+  Add(handle, address << 1 | (commutes ? 1 : 0), {0, nullptr, function, commutes, 0}, fact);
 }
 
 }  // namespace rankscope::probe::mpi

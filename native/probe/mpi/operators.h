@@ -11,6 +11,7 @@ struct Operator {
   const char* name;  // Null for a user-defined one.
   void* function;
   bool commutes;
+  uint8_t rejected_classes;  // The TypeClasses that it cannot reduce.
 };
 
 struct OperatorHandle : Registered {

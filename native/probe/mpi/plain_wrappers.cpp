@@ -2,33 +2,50 @@
 
 #include "probe/mpi/aborts.h"
 #include "probe/mpi/waits.h"
+#include "probe/mpi/lifetimes.h"
+#include "probe/mpi/predefined_types.h"
+#include "probe/mpi/steps.h"
 #include "probe/mpi/world.h"
 
 namespace rankscope::probe::mpi {
 namespace {
+
+uint32_t SiteOf(const CallScope& scope) { return scope ? scope.site().id : 0; }
+
+int CallAtAnyTime(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {},
+                  bool blocks = true) {
+  if (!scope) return CallWith(mpi, words);
+  scope.Begin(subject);
+  if (subject.sequence != 0) PostBareCollective(scope, blocks);
+  const int result = CallWith(mpi, words);
+  scope.End(result);
+  return result;
+}
+
+// MPI may give the handle to another thread at once, so it is forgotten before it is freed. This goes for
+// nested calls too: attribute callbacks free objects that the program made.
+template <class Handle, class Forget>
+int Free(const Intercepted& mpi, CallScope& scope, const Words& words, ObjectKind kind, Forget forget) {
+  const Handle* handle = words.Get<const Handle*>(0);
+  RequirePointer(scope, handle, "handle");
+  if (handle != nullptr && IsRecording()) {
+    if (scope) CheckUnknownHandle(scope.site().id, kind, KeyOf(*handle));
+    NoteFreed(kind, KeyOf(*handle), SiteOf(scope));
+    forget(*handle);
+  }
+  return CallCounted(mpi, scope, words);
+}
+
+}  // namespace
 
 int CallWith(const Intercepted& mpi, const Words& words) {
   const Word* w = words.words;
   return mpi.Call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12]);
 }
 
-// MPI may give the handle to another thread at once, so it is forgotten before it is freed. This goes for
-// nested calls too: attribute callbacks free objects that the program made.
-template <class Handle, class Forget>
-int Free(const Intercepted& mpi, CallScope& scope, const Words& words, Forget forget) {
-  const Handle* handle = words.Get<const Handle*>(0);
-  if (handle != nullptr && IsRecording()) forget(*handle);
-  return CallCounted(mpi, scope, words);
-}
-
-}  // namespace
-
 int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject) {
-  if (!scope) return CallWith(mpi, words);
-  scope.Begin(subject);
-  const int result = CallWith(mpi, words);
-  scope.End(result);
-  return result;
+  RequireInitialized(scope);
+  return CallAtAnyTime(mpi, scope, words, subject);
 }
 
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -45,8 +62,11 @@ int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_
 
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) AnnounceLibrary();
+  int initialized = 0;
+  library.Initialized(&initialized);
+  if (scope && initialized != 0) Report(scope.site().id, {"second-init"});
   const ThreadCensus census;
-  const int result = CallCounted(mpi, scope, words);
+  const int result = CallAtAnyTime(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS) return result;
   JoinWorld();
   census.Report();
@@ -54,33 +74,54 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   return result;
 }
 
+int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (scope) PostFinalize(scope);
+  const int result = CallCounted(mpi, scope, words);
+  if (!scope || result != MPI_SUCCESS || library.has_sessions) return result;
+  library.usable = false;
+  // Only now, since attribute callbacks free objects during the call.
+  ReportLeaks();
+  return result;
+}
+
+int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (scope) CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(0));
+  return CallCounted(mpi, scope, words);
+}
+
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) AnnounceLibrary();
-  const int result = CallCounted(mpi, scope, words);
+  const int result = CallAtAnyTime(mpi, scope, words);
   if (scope && result == MPI_SUCCESS) JoinSession(*words.Get<const Session*>(2));
   return result;
 }
 
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
                        int parent_position, int result_position, int tag_position) {
-  if (!scope) return CallWith(mpi, words);
-  Communicator* parent =
-      parent_position == kAbsent ? nullptr : communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position)));
+  const auto* handle = words.Get<const MPI_Comm*>(result_position);
+  Communicator* parent = nullptr;
+  if (scope && parent_position != kAbsent && CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(parent_position))) {
+    parent = communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position)));
+  }
   Subject subject;
   if (parent != nullptr) {
     subject.communicator = parent->fact_id;
     if (origin != Origin::kGroup) subject.sequence = ++parent->collectives;
   }
-  const int result = CallCounted(mpi, scope, words, subject);
-  if (result == MPI_SUCCESS) {
+  RequireInitialized(scope);
+  RequirePointer(scope, handle, "new communicator");
+  const int result = CallAtAnyTime(mpi, scope, words, subject, origin != Origin::kPendingCopy);
+  if (result != MPI_SUCCESS || !IsRecording()) return result;
+  NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
+  if (scope) {
     const int tag = tag_position == kAbsent ? 0 : words.Get<int>(tag_position);
-    AddCommunicator(*words.Get<const MPI_Comm*>(result_position), origin, parent, tag, scope.site().id);
+    AddCommunicator(*handle, origin, parent, tag, scope.site().id);
   }
   return result;
 }
 
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return Free<MPI_Comm>(mpi, scope, words, RemoveCommunicator);
+  return Free<MPI_Comm>(mpi, scope, words, ObjectKind::kCommunicator, [](MPI_Comm handle) { RemoveCommunicator(KeyOf(handle)); });
 }
 
 int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -89,25 +130,65 @@ int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& w
   return result;
 }
 
-int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, int result_position) {
+int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide, int result_position) {
+  if (scope) CheckConstructor(scope, form, wide, words.words, result_position);
   const int result = CallCounted(mpi, scope, words);
-  if (scope && result == MPI_SUCCESS) AddDatatype(*words.Get<const MPI_Datatype*>(result_position));
+  if (result != MPI_SUCCESS || !IsRecording()) return result;
+  const MPI_Datatype handle = *words.Get<const MPI_Datatype*>(result_position);
+  NoteCreated(ObjectKind::kDatatype, KeyOf(handle), form == Constructor::kFortranKind ? 0 : SiteOf(scope));
+  Datatype* type = scope ? AddDatatype(handle) : nullptr;
+  if (type == nullptr || form == Constructor::kFortranKind) return result;
+  type->site = scope.site().id;
+  if (form == Constructor::kCopy) {
+    const Datatype* original = datatypes.Find(KeyOf(words.Get<MPI_Datatype>(0)));
+    type->uncommitted = original != nullptr && original->uncommitted;
+  } else {
+    type->uncommitted = true;
+    type->type_class = kDerivedClass;
+  }
   return result;
 }
 
+int CommitDatatype(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const auto* handle = words.Get<const MPI_Datatype*>(0);
+  RequirePointer(scope, handle, "datatype");
+  if (handle != nullptr && IsRecording()) {
+    if (scope) CheckDatatype(scope.site().id, *handle);
+    if (Datatype* type = datatypes.Find(KeyOf(*handle))) type->uncommitted = false;
+  }
+  return CallCounted(mpi, scope, words);
+}
+
+int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  DistrustFreedDatatypes();
+  return CallCounted(mpi, scope, words);
+}
+
 int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return Free<MPI_Datatype>(mpi, scope, words, [](MPI_Datatype handle) { datatypes.Remove(KeyOf(handle)); });
+  return Free<MPI_Datatype>(mpi, scope, words, ObjectKind::kDatatype, [](MPI_Datatype handle) { datatypes.Remove(KeyOf(handle)); });
 }
 
 int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const int result = CallCounted(mpi, scope, words);
+  if (!scope || result != MPI_SUCCESS) return result;
   // Adding it anew drops a description that has the old name.
-  if (scope && result == MPI_SUCCESS) AddDatatype(words.Get<MPI_Datatype>(0));
+  const auto handle = words.Get<MPI_Datatype>(0);
+  const Datatype* known = datatypes.Find(KeyOf(handle));
+  const Datatype before = known == nullptr ? Datatype{} : *known;
+  Datatype* type = AddDatatype(handle);
+  if (type != nullptr && !type->permanent) {
+    type->site = before.site;
+    type->type_class = before.type_class;
+    type->uncommitted = before.uncommitted;
+  }
   return result;
 }
 
 int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const int result = CallCounted(mpi, scope, words);
+  if (result == MPI_SUCCESS && IsRecording()) {
+    NoteCreated(ObjectKind::kOperator, KeyOf(*words.Get<const MPI_Op*>(2)), SiteOf(scope));
+  }
   if (scope && result == MPI_SUCCESS) {
     AddUserOperator(*words.Get<const MPI_Op*>(2), words.Get<void*>(0), words.Get<int>(1) != 0,
                     scope.site().id);
@@ -116,7 +197,7 @@ int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words)
 }
 
 int FreeOperator(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return Free<MPI_Op>(mpi, scope, words, [](MPI_Op handle) {
+  return Free<MPI_Op>(mpi, scope, words, ObjectKind::kOperator, [](MPI_Op handle) {
     const Operator* op = FindOperator(handle);
     if (op != nullptr && op->name == nullptr) operators.Remove(KeyOf(handle));
   });

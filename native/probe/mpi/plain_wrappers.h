@@ -5,6 +5,7 @@
 
 #include <type_traits>
 
+#include "probe/mpi/argument_checks.h"
 #include "probe/mpi/communicators.h"
 #include "probe/mpi/datatypes.h"
 #include "probe/mpi/interception.h"
@@ -15,18 +16,27 @@ namespace rankscope::probe::mpi {
 using Word = uintptr_t;
 constexpr int kAbsent = -1;
 
+template <class T>
+T FromWord(Word word) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(word);
+  } else {
+    return static_cast<T>(word);
+  }
+}
+
 struct Words {
   Word words[13];  // As many as MPI_Rget_accumulate takes.
 
   template <class T>
   T Get(int position) const {
-    if constexpr (std::is_pointer_v<T>) {
-      return reinterpret_cast<T>(words[position]);
-    } else {
-      return static_cast<T>(words[position]);
-    }
+    return FromWord<T>(words[position]);
   }
+
+  int64_t Number(int position, bool wide) const { return wide ? Get<MPI_Count>(position) : Get<int>(position); }
 };
+
+int CallWith(const Intercepted& mpi, const Words& words);
 
 // Records the call, if the scope is one to record, and makes it.
 int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {});
@@ -51,12 +61,16 @@ struct WithWords {
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position);
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
+int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words);
+int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
                        int parent_position, int result_position, int tag_position);
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
 int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words);
-int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, int result_position);
+int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide, int result_position);
+int CommitDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
+int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words);
 int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
 int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
@@ -64,7 +78,7 @@ int FreeOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
 
 enum Flow { kOut, kIn };
 
-// A one-sided or file call, whose bytes are counted and not kept.
+// A file call, whose bytes are counted and not kept.
 template <Flow kFlow, class CountType, int kCountPosition>
 int Move(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const int result = CallCounted(mpi, scope, words);
@@ -83,7 +97,10 @@ int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
 }
 
 using Counted = WithWords<Count>;
-using Query = WithWords<Count, Function::kUsedByBindings>;
+using Query = WithWords<AskCommunicator, Function::kUsedByBindings>;
+using Finalizing = WithWords<Finalize>;
+using CommittingDatatype = WithWords<CommitDatatype>;
+using RevealingDatatypes = WithWords<RevealDatatypes>;
 using Initializing = WithWords<Initialize>;
 using OpeningSession = WithWords<OpenSession>;
 using FreeingCommunicator = WithWords<FreeCommunicator>;
@@ -96,8 +113,8 @@ template <int kFlag>
 using Polled = WithWords<WithSettings<Poll, kFlag>>;
 template <Origin kOrigin, int kParent, int kResult, int kTag = kAbsent>
 using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult, kTag>>;
-template <int kResult>
-using CreatingDatatype = WithWords<WithSettings<CreateDatatype, kResult>>;
+template <Constructor kForm, class CountType, int kResult>
+using CreatingDatatype = WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>>;
 template <Flow kFlow, class CountType, int kCountPosition>
 using Moving = WithWords<Move<kFlow, CountType, kCountPosition>>;
 

@@ -1,5 +1,7 @@
 #include "probe/mpi/point_to_point.h"
 
+#include "probe/mpi/steps.h"
+
 namespace rankscope::probe::mpi {
 namespace {
 
@@ -19,6 +21,7 @@ void RememberMessage(MPI_Message message, Communicator* communicator, const MPI_
   const Lock lock(mutex, library.threads_overlap);
   if (Message* entry = messages.Insert(KeyOf(message))) {
     *entry = {communicators.Retain(communicator), status.MPI_SOURCE, status.MPI_TAG};
+    CountMatchedMessages(1);
   }
 }
 
@@ -29,6 +32,10 @@ void RecallMessage(MPI_Message message, Operation& operation) {
   operation.communicator = entry->communicator;
   operation.subject.communicator = entry->communicator->fact_id;
   SetPeer(operation, entry->source, entry->tag);
+  operation.source = operation.subject.peer;
+  operation.source_tag = operation.subject.tag;
+  operation.receives = true;
+  CountMatchedMessages(-1);
   messages.Erase(KeyOf(message));
 }
 

@@ -20,6 +20,7 @@ RANKSCOPE_INLINE void Send(Operation& operation, const void* buffer, Count count
                            int tag, MPI_Comm comm) {
   operation.On(comm);
   SetPeer(operation, peer, tag);
+  operation.CheckEnvelope(Operation::kDestination, peer, tag);
   operation.sends = peer != MPI_PROC_NULL;
   if (operation.sends) operation.send.Set(buffer, count, type);
 }
@@ -31,7 +32,9 @@ RANKSCOPE_INLINE void Receive(Operation& operation, void* buffer, Count count, M
   SetPeer(operation, peer, tag);
   operation.source = operation.subject.peer;
   operation.source_tag = operation.subject.tag;
-  if (peer != MPI_PROC_NULL) operation.receive.Set(buffer, count, type);
+  operation.CheckEnvelope(Operation::kSource, peer, tag);
+  operation.receives = peer != MPI_PROC_NULL;
+  if (operation.receives) operation.receive.Set(buffer, count, type);
 }
 
 template <class Count>
@@ -40,8 +43,9 @@ void SendReceive(Operation& operation, const void* out, Count out_count, MPI_Dat
                  int in_tag, MPI_Comm comm) {
   Receive(operation, in, in_count, in_type, source, in_tag, comm);
   if (destination == MPI_PROC_NULL) return;
-  operation.sends = true;
   SetPeer(operation, destination, out_tag);
+  operation.CheckEnvelope(Operation::kDestination, destination, out_tag);
+  operation.sends = true;
   operation.send.Set(out, out_count, out_type);
 }
 

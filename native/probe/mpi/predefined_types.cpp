@@ -10,6 +10,14 @@ size_t type_count;
 
 }  // namespace
 
+TypeClass ClassOf(const PredefinedType& type) {
+  const auto has = [&type](const char* word) { return strstr(type.name, word) != nullptr; };
+  if (type.value_name != nullptr) return kPairClass;
+  if (has("COMPLEX")) return kComplexClass;
+  if (has("BOOL") || has("LOGICAL")) return kLogicalClass;
+  return has("FLOAT") || has("DOUBLE") || has("REAL") ? kRealClass : kIntegerClass;
+}
+
 void ListPredefinedTypes() {
 #define SCALAR(name) \
   { name, #name, nullptr, nullptr }

@@ -1,9 +1,12 @@
 #include "probe/mpi/stages.h"
 
+#include "probe/mpi/argument_checks.h"
 #include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/waits.h"
+#include "probe/mpi/steps.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
 // request is completed by a wait or test, and a persistent one is issued anew by each start.
@@ -21,9 +24,29 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   operation.Measure(false);
   scope.Begin(operation.subject, operation.largest_buffer());
   operation.capture_limit = scope.capture_limit();
+  CheckArguments(scope, operation);
   if (!scope.kept()) return;
   operation.PrepareCapture();
   NoteBufferOrigins(scope, operation);
+}
+
+void StartFollowing(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
+  operation.pending = nullptr;
+  operation.step = PostStep(thread, call, operation, blocks);
+  if (operation.capture_limit != 0) CheckBuffers(thread, call, operation, !blocks);
+  operation.followed = operation.step != 0 || operation.pending != nullptr;
+}
+
+// The checks that need more than a call's own arguments.
+RANKSCOPE_INLINE void Follow(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
+  if (!Observe(steps_ended) || operation.capture_limit != 0) StartFollowing(thread, call, operation, blocks);
+}
+
+void StopFollowing(Thread& thread, Operation& operation, bool succeeded, const MPI_Status* status) {
+  if (!succeeded) EndSteps(format::EndReason::kFailure);
+  if (operation.step != 0) CompleteStep(thread, operation, status);
+  if (operation.pending != nullptr) ReleasePendingBuffers(succeeded ? &thread : nullptr, operation);
+  operation.followed = false;
 }
 
 RANKSCOPE_INLINE void CaptureBuffer(Thread& thread, const format::Call& call, const Operation& operation,
@@ -87,9 +110,15 @@ RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format:
 
 }  // namespace
 
+void Abandon(const Operation& operation) {
+  if (operation.step != 0) AbandonStep(operation);
+  if (operation.pending != nullptr) ReleasePendingBuffers(nullptr, operation);
+}
+
 void EnterBlocking(CallScope& scope, Operation& operation) {
   Enter(scope, operation);
   NoteDemand(scope, operation);
+  Follow(scope.thread(), scope.call(), operation, true);
   Issue(scope.thread(), scope.call(), operation);
 }
 
@@ -100,6 +129,7 @@ int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_
     Accept(scope.thread(), scope.call(), scope.counter(), operation);
     Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
   }
+  if (operation.followed) StopFollowing(scope.thread(), operation, result == MPI_SUCCESS, status);
   operation.Release();
   return result;
 }
@@ -107,9 +137,12 @@ int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_
 void EnterNonblocking(CallScope& scope, Operation& operation) {
   // MPICH leaves the status of MPI_Isendrecv empty.
   const bool exchange =
-      operation.kind == Operation::kPointToPoint && operation.send.used && operation.receive.used;
+      operation.kind == Operation::kPointToPoint && operation.sends && operation.receives;
   if (exchange) operation.kind = Operation::kWithoutStatus;
-  EnterBlocking(scope, operation);
+  Enter(scope, operation);
+  NoteDemand(scope, operation);
+  Follow(scope.thread(), scope.call(), operation, false);
+  Issue(scope.thread(), scope.call(), operation);
 }
 
 int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
@@ -145,6 +178,9 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
   }
   request.operation.capture_limit = Sample(request.sampler, call, request.operation.largest_buffer());
   if (request.operation.capture_limit == 0 && scope.kept()) ++scope.thread().file->header.thinned;
+  // Still set if the last start failed.
+  if (request.operation.followed) StopFollowing(scope.thread(), request.operation, false, nullptr);
+  Follow(scope.thread(), call, request.operation, false);
   Issue(scope.thread(), call, request.operation);
 }
 
@@ -155,6 +191,7 @@ void LeaveStart(Thread& thread, Request& request) {
 
 void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status) {
   if (request.active && status != nullptr) Complete(thread, request.call, nullptr, request.operation, status);
+  if (request.operation.followed) StopFollowing(thread, request.operation, status != nullptr, status);
   SetActive(request, false);
 }
 

@@ -19,6 +19,9 @@ void Transfer::MeasureParts(bool accepted) {
   uint64_t total = 0;
   for (int index = 0; index < division.peers->size; ++index) {
     const int64_t elements = CountOfPart(index);
+    if (division.counts && division.counts[index] < 0 && division.peers->items[index] >= 0) {
+      count = division.counts[index];
+    }
     if (elements == 0) continue;
     Datatype* element = FindDatatype(division.types == nullptr ? handle : division.types[index], accepted);
     if (element == nullptr) return;

@@ -46,9 +46,9 @@ struct Transfer {
   Datatype* type = nullptr;  // Null until Measure() succeeds.
   Part* parts = nullptr;     // Set by PrepareCapture().
   uint64_t size = 0;
+  int64_t count = 0;  // Negative if the program gave a negative one.
   // The rest is set only if it is used.
   const void* address;
-  int64_t count;
   MPI_Datatype handle;
   Division division;
 

@@ -41,6 +41,11 @@ void JoinWorld() {
   int level = MPI_THREAD_SINGLE;
   library.Query_thread(&level);
   if (level == MPI_THREAD_MULTIPLE) library.threads_overlap = true;
+  int* largest_tag = nullptr;
+  int found = 0;
+  library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &found);
+  if (found != 0) library.largest_tag = *largest_tag;
+  library.usable = true;
   if (!HasWorldGroup()) {
     MPI_Group world{};
     library.Comm_group(MPI_COMM_WORLD, &world);
@@ -54,7 +59,7 @@ void JoinWorld() {
 }
 
 void JoinSession(Session session) {
-  library.threads_overlap = true;
+  library.threads_overlap = library.usable = library.has_sessions = true;
   MPI_Group world{};
   if (!HasWorldGroup() && library.Group_from_session_pset(session, "mpi://WORLD", &world) == MPI_SUCCESS)
     Join(world);

@@ -1,0 +1,49 @@
+#pragma once
+
+// Steps are the history's account of what each communication call asked for. A call's step is written before
+// the library sees it, so it survives an abort. extension/recording/steps.ts reads them.
+
+#include "format/recording.h"
+
+namespace rankscope::format {
+
+enum class StepKind : uint16_t {
+  kMessage = 1,  // A send, a receive or both were posted.
+  kCollective,
+  kCompleted,  // `site` is the call that completed it, and `receive` has the real source and tag.
+  kCancelled,
+  kAbandoned,  // Its request was freed while active.
+  kFinalize,
+  // Up to here no step is missing. Only some collectives follow. `operation` is an EndReason.
+  kEnd,
+};
+
+enum class EndReason : uint64_t { kBusy, kThreads, kFailure, kMatchedProbes, kCallback };
+
+enum StepFlags : uint32_t { kStepSends = 1, kStepReceives = 2, kStepBlocks = 4 };
+
+struct StepSide {
+  uint64_t count;     // In a collective, for each peer.
+  uint32_t datatype;  // 0 if unknown.
+  int32_t peer;       // In a collective, the root.
+  int32_t tag;
+  uint32_t blocks;  // Where the counts differ by peer.
+};
+
+// Followed by the Blocks of `send`, then those of `receive`.
+struct StepRecord {
+  RecordHeader header;
+  uint64_t operation;  // Numbers the process's operations, from 1.
+  uint64_t sequence;
+  uint32_t site;
+  uint32_t communicator;
+  StepKind kind;
+  uint16_t op;
+  uint32_t flags;
+  StepSide send;
+  StepSide receive;
+};
+
+static_assert(sizeof(StepSide) == 24 && sizeof(StepRecord) == 96);
+
+}  // namespace rankscope::format

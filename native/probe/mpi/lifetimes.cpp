@@ -1,0 +1,80 @@
+#include "probe/mpi/lifetimes.h"
+
+#include <iterator>
+
+#include "probe/mpi/misuse.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+constexpr const char* kNames[] = {"communicator", "datatype", "operator", "window"};
+
+struct Life {
+  uint32_t created_at;
+  uint32_t freed_at;
+};
+
+struct Unfreed {
+  uint32_t count;
+  ObjectKind kind;
+};
+
+Mutex mutex;
+Map<Life> lives[std::size(kNames)];
+Unfreed unfreed[format::kMaxSites];  // By the site that made them.
+uint32_t last_site;
+bool freed_datatypes_distrusted;
+
+Map<Life>& LivesOf(ObjectKind kind) { return lives[static_cast<int>(kind)]; }
+
+bool IsNull(ObjectKind kind, uint64_t key) {
+  return key == KeyOf(MPI_Comm{}) || key == library.null_keys[static_cast<int>(kind)];
+}
+
+}  // namespace
+
+void NoteCreated(ObjectKind kind, uint64_t key, uint32_t site) {
+  if (IsNull(kind, key)) return;
+  const Lock lock(mutex);
+  Life* life = LivesOf(kind).Insert(key);
+  if (life == nullptr) return;
+  // It was freed by a way that the probe does not see.
+  if (life->created_at != 0) --unfreed[life->created_at].count;
+  *life = {site, 0};
+  unfreed[site] = {unfreed[site].count + 1, kind};
+  last_site = Max(last_site, site);
+}
+
+void NoteFreed(ObjectKind kind, uint64_t key, uint32_t site) {
+  const Lock lock(mutex);
+  Life* life = LivesOf(kind).Find(key);
+  if (life == nullptr || life->created_at == 0) return;
+  --unfreed[life->created_at].count;
+  *life = {0, site};
+}
+
+void DistrustFreedDatatypes() { Publish(freed_datatypes_distrusted, true); }
+
+bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
+  const char* name = kNames[static_cast<int>(kind)];
+  if (IsNull(kind, key)) {
+    Report(site, {"null-handle", name});
+    return false;
+  }
+  if (kind == ObjectKind::kDatatype && Observe(freed_datatypes_distrusted)) return true;
+  const Lock lock(mutex);
+  const Life* life = LivesOf(kind).Find(key);
+  if (life == nullptr || life->freed_at == 0) return true;
+  Report(site, {"freed-handle", name, 0, 0, life->freed_at});
+  return false;
+}
+
+void ReportLeaks() {
+  const Lock lock(mutex);
+  for (uint32_t site = 1; site <= last_site; ++site) {
+    const auto [count, kind] = unfreed[site];
+    if (count > 0) Report(site, {"leak", kNames[static_cast<int>(kind)], count});
+  }
+}
+
+}  // namespace rankscope::probe::mpi

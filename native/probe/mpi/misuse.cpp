@@ -1,0 +1,32 @@
+#include "probe/mpi/misuse.h"
+
+#include "probe/core/fact.h"
+
+namespace rankscope::probe::mpi {
+
+void Report(uint32_t site, const Misuse& misuse) {
+  static Mutex mutex;
+  static Map<bool> reported;
+  const uint64_t key = Hash(Hash(site, reinterpret_cast<uintptr_t>(misuse.problem)),
+                            reinterpret_cast<uintptr_t>(misuse.subject));
+  const Lock lock(mutex);
+  bool* written = reported.Insert(key | 1);
+  if (written == nullptr || *written) return;
+  *written = true;
+  Fact fact("misuse");
+  fact.Number("site", site).Text("problem", misuse.problem).Text("subject", misuse.subject);
+  fact.Number("value", misuse.value).Number("limit", misuse.limit).Number("other", misuse.other_site).Write();
+}
+
+bool CheckInitialized(uint32_t site) {
+  // The library is asked, in case it was started by a way that the probe does not see.
+  int initialized = 0;
+  int finalized = 0;
+  library.Initialized(&initialized);
+  library.Finalized(&finalized);
+  if (initialized != 0 && finalized == 0) return true;
+  Report(site, {finalized != 0 ? "after-finalize" : "before-init"});
+  return false;
+}
+
+}  // namespace rankscope::probe::mpi

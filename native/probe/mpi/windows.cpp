@@ -1,0 +1,252 @@
+#include "probe/mpi/windows.h"
+
+#include "probe/core/fact.h"
+#include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/lifetimes.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+constexpr int kPlainTarget = 3;  // Where the origin buffer alone comes before the target.
+constexpr int kMostReachesPerSite = 32;
+
+struct Reach {
+  int64_t end;
+  int written;
+};
+
+struct Window : Registered {
+  Communicator* communicator;
+  int64_t unit;  // 0 where displacements are addresses.
+  bool fenced;
+  uint32_t unfenced_access;  // The site of an access that only a fence can complete.
+  uint32_t start_site;
+  uint32_t lock_site;
+  bool all_locked;
+  Map<bool> locked;    // By 1 + the target.
+  Map<Reach> reaches;  // By site and target.
+
+  bool HasLocks() const { return all_locked || locked.size() > 0; }
+  void Dispose() {
+    locked.Clear();
+    reaches.Clear();
+  }
+};
+
+Registry<Window> windows;
+Mutex mutex;
+
+Window* FindWindow(const CallScope& scope, MPI_Win handle) {
+  Window* window = windows.Find(KeyOf(handle));
+  if (window == nullptr && scope) CheckUnknownHandle(scope.site().id, ObjectKind::kWindow, KeyOf(handle));
+  return window;
+}
+
+Subject SubjectOf(const Window& window, int target) {
+  Subject subject;
+  subject.communicator = window.communicator->fact_id;
+  subject.peer = Max(format::kNoPeer, window.communicator->WorldRankOf(target));
+  return subject;
+}
+
+bool CheckTarget(uint32_t site, const Window& window, int target) {
+  const int size = window.communicator->members.size;
+  const bool exists = target >= 0 && target < size;
+  if (!exists && target != MPI_PROC_NULL) Report(site, {"rank", "target", target, size});
+  return exists;
+}
+
+// `site` is 0 for a callback's call, which changes the epoch but is not judged.
+void ChangeEpoch(uint32_t site, Window& window, Synchronisation kind, int target, int assertion) {
+  const auto require = [site](bool holds, const Misuse& misuse) {
+    if (!holds && site != 0) Report(site, misuse);
+  };
+  const Lock lock(mutex, library.threads_overlap);
+  switch (kind) {
+    case Synchronisation::kFence:
+      require((assertion & MPI_MODE_NOPRECEDE) == 0 || window.unfenced_access == 0,
+              {"false-assertion", "", 0, 0, window.unfenced_access});
+      window.fenced = (assertion & MPI_MODE_NOSUCCEED) == 0;
+      window.unfenced_access = 0;
+      break;
+    case Synchronisation::kStart:
+      window.start_site = site != 0 ? site : format::kMaxSites;
+      break;
+    case Synchronisation::kComplete:
+      require(window.start_site != 0, {"no-epoch-to-end", "MPI_Win_start"});
+      window.start_site = 0;
+      break;
+    case Synchronisation::kLock:
+    case Synchronisation::kLockAll:
+      require(window.unfenced_access == 0, {"epoch-open", "MPI_Win_fence", 0, 0, window.unfenced_access});
+      window.lock_site = site;
+      if (kind == Synchronisation::kLockAll) {
+        window.all_locked = true;
+      } else {
+        window.locked.Insert(1 + target);
+      }
+      break;
+    case Synchronisation::kUnlock:
+      require(window.locked.Find(1 + target) != nullptr, {"no-epoch-to-end", "MPI_Win_lock"});
+      window.locked.Erase(1 + target);
+      break;
+    case Synchronisation::kUnlockAll:
+      require(window.all_locked, {"no-epoch-to-end", "MPI_Win_lock_all"});
+      window.all_locked = false;
+      break;
+    default:
+      break;
+  }
+}
+
+void CheckEpoch(uint32_t site, Window& window, int target) {
+  const Lock lock(mutex, library.threads_overlap);
+  if (window.all_locked || window.start_site != 0 || window.locked.Find(1 + target) != nullptr) return;
+  if (window.fenced) {
+    window.unfenced_access = site;
+  } else {
+    Report(site, {"outside-epoch"});
+  }
+}
+
+// Only the target knows its window's size, so the host compares the two.
+void NoteReach(const CallScope& scope, Window& window, int64_t displacement, const Transfer& remote) {
+  MPI_Count start = 0;
+  MPI_Count span = 0;
+  library.Type_get_true_extent_x(remote.handle, &start, &span);
+  const int64_t bytes = start + span + Max<int64_t>(0, (remote.count - 1) * remote.type->extent);
+  const format::Call& call = scope.call();
+  const Lock lock(mutex, library.threads_overlap);
+  Reach* reach = window.reaches.Insert(Hash(call.site, call.peer) | 1);
+  const int64_t end = displacement * window.unit + bytes;
+  if (reach == nullptr || end <= reach->end || reach->written == kMostReachesPerSite) return;
+  *reach = {end, reach->written + 1};
+  if (!HasRoomForMinorFacts("one-sided accesses")) return;
+  Fact fact("window.reached");
+  fact.Hex("window", window.communicator->identity).Number("site", call.site).Number("target", call.peer);
+  fact.Number("displacement", displacement).Number("bytes", bytes).Write();
+}
+
+void CheckAccess(CallScope& scope, Window& window, const Words& words, const AccessArguments& arguments,
+                 Operation& operation) {
+  const uint32_t site = scope.site().id;
+  const int target = words.Get<int>(arguments.target);
+  if (!CheckTarget(site, window, target)) return;
+  CheckEpoch(site, window, target);
+
+  const auto displacement = words.Get<MPI_Aint>(arguments.target + 1);
+  Transfer remote;
+  remote.Set(&remote, arguments.atomic ? 1 : words.Number(arguments.target + 2, arguments.wide),
+             words.Get<MPI_Datatype>(arguments.atomic ? arguments.target - 1 : arguments.target + 3));
+  remote.Measure(false);
+  if (IsSuspect(remote)) CheckTransfer(site, remote, "target", true);
+  if (displacement < 0 && window.unit != 0) Report(site, {"negative", "target displacement", displacement});
+  if (scope.kept() && remote.size > 0 && window.unit != 0) NoteReach(scope, window, displacement, remote);
+
+  // The fetching calls ignore their origin under MPI_NO_OP.
+  if (!arguments.atomic && arguments.target == kPlainTarget) {
+    const bool out = arguments.flow == kOut;
+    const Transfer& origin = out ? operation.send : operation.receive;
+    if (IsSuspect(origin) && !CheckTransfer(site, origin, "origin", false)) return;
+    const auto offered = static_cast<int64_t>(out ? origin.size : remote.size);
+    const auto room = static_cast<int64_t>(out ? remote.size : origin.size);
+    if (offered > room && origin.type != nullptr && remote.type != nullptr) {
+      Report(site, {"does-not-fit", out ? "target" : "origin", offered, room});
+    }
+    if (scope.kept()) {
+      operation.PrepareCapture();
+      NoteBufferOrigins(scope, operation);
+    }
+  }
+  remote.Release();
+}
+
+}  // namespace
+
+int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, int size_position,
+                 int parent_position, int result_position) {
+  const bool sized = size_position != kAbsent;
+  const int64_t size = sized ? words.Get<MPI_Aint>(size_position) : 0;
+  const int unit = sized ? words.Get<int>(size_position + 1) : 0;
+  const auto* handle = words.Get<const MPI_Win*>(result_position);
+  const uint32_t site = scope ? scope.site().id : 0;
+  Communicator* parent = scope ? communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position))) : nullptr;
+  Subject subject;
+  if (scope) {
+    CheckCommunicator(site, words.Get<MPI_Comm>(parent_position));
+    RequirePointer(scope, handle, "new window");
+    if (size < 0) Report(site, {"negative", "window size", size});
+    if (sized && unit <= 0) Report(site, {"not-positive", "displacement unit", unit});
+    // A larger window at MPI_BOTTOM may be meant to span the address space.
+    if (size_position > 0 && words.Get<Word>(0) == 0 && size > 0 && size <= static_cast<int64_t>(Thread::kPageSize)) {
+      Report(site, {"null-buffer", "window's", size});
+    }
+  }
+  if (parent != nullptr) subject = {++parent->collectives, parent->fact_id};
+  const int result = CallCounted(mpi, scope, words, subject);
+  if (result != MPI_SUCCESS || !IsRecording()) return result;
+  NoteCreated(ObjectKind::kWindow, KeyOf(*handle), site);
+  Communicator* own = parent == nullptr ? nullptr : AddWindowCommunicator(KeyOf(*handle), *parent, site);
+  Window* window = own == nullptr ? nullptr : windows.Create();
+  if (window == nullptr) return result;
+  window->communicator = own;
+  window->unit = unit;
+  windows.Add(KeyOf(*handle), window);
+  if (sized && HasRoomForMinorFacts("one-sided accesses")) {
+    Fact fact("window.made");
+    fact.Hex("window", own->identity).Number("site", site).Number("size", size).Number("unit", unit).Write();
+  }
+  return result;
+}
+
+int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const auto* handle = words.Get<const MPI_Win*>(0);
+  RequirePointer(scope, handle, "window");
+  const Window* window = handle == nullptr || !IsRecording() ? nullptr : FindWindow(scope, *handle);
+  if (window == nullptr) return CallCounted(mpi, scope, words);
+  const uint32_t site = scope ? scope.site().id : 0;
+  if (scope && window->unfenced_access != 0) Report(site, {"epoch-open", "MPI_Win_fence", 0, 0, window->unfenced_access});
+  if (scope && window->start_site != 0) Report(site, {"epoch-open", "MPI_Win_complete", 0, 0, window->start_site});
+  if (scope && window->HasLocks()) Report(site, {"epoch-open", "MPI_Win_unlock", 0, 0, window->lock_site});
+  const Subject subject{++window->communicator->collectives, window->communicator->fact_id};
+  NoteFreed(ObjectKind::kWindow, KeyOf(*handle), site);
+  windows.Remove(KeyOf(*handle));
+  RemoveCommunicator(KeyOf(*handle));
+  return CallCounted(mpi, scope, words, subject);
+}
+
+int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Synchronisation kind,
+                int window_position, int target_position) {
+  Window* window = IsRecording() ? FindWindow(scope, words.Get<MPI_Win>(window_position)) : nullptr;
+  if (window == nullptr) return CallCounted(mpi, scope, words);
+  const uint32_t site = scope ? scope.site().id : 0;
+  const int target = target_position == kAbsent ? MPI_PROC_NULL : words.Get<int>(target_position);
+  Subject subject = SubjectOf(*window, target);
+  if (kind == Synchronisation::kFence) subject.sequence = ++window->communicator->collectives;
+  if (target_position == kAbsent || CheckTarget(site, *window, target)) {
+    ChangeEpoch(site, *window, kind, target, words.Get<int>(0));
+  }
+  return CallCounted(mpi, scope, words, subject);
+}
+
+int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, const AccessArguments& arguments) {
+  if (!scope) return CallCounted(mpi, scope, words);
+  RequireInitialized(scope);
+  Window* window = FindWindow(scope, words.Get<MPI_Win>(arguments.window));
+  Operation operation;
+  Transfer& origin = arguments.flow == kOut ? operation.send : operation.receive;
+  if (!arguments.atomic) origin.Set(words.Get<const void*>(0), words.Number(1, arguments.wide), words.Get<MPI_Datatype>(2));
+  operation.Measure(false);
+  scope.Begin(window == nullptr ? Subject{} : SubjectOf(*window, words.Get<int>(arguments.target)));
+  if (window != nullptr) CheckAccess(scope, *window, words, arguments, operation);
+  const int result = CallWith(mpi, words);
+  scope.End(result);
+  if (result == MPI_SUCCESS) {
+    scope.counter().bytes_sent += operation.send.size;
+    scope.counter().bytes_received += operation.receive.size;
+  }
+  operation.Release();
+  return result;
+}
+
+}  // namespace rankscope::probe::mpi
