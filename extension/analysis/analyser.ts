@@ -4,12 +4,14 @@ import type { Check, CheckResult } from './check';
 import { HANG_CHECKS } from './hangs/checks';
 import { checkLauncher } from './launcher-mismatch';
 import { LAYOUT_CHECKS } from './layouts/checks';
+import { MISUSE_CHECKS } from './misuse/checks';
 import { checkObserved } from './not-observed';
 import { REDUCTION_CHECKS } from './reductions/checks';
 
 const CHECKS: readonly Check[] = [
   checkObserved,
   checkLauncher,
+  ...MISUSE_CHECKS,
   ...HANG_CHECKS,
   ...LAYOUT_CHECKS,
   ...REDUCTION_CHECKS,

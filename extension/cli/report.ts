@@ -1,16 +1,18 @@
 import { type Command, Option } from 'commander';
-import { createAnalyser } from '../analysis/analyser';
-import type { CheckResult } from '../analysis/check';
+import { writeFile } from 'node:fs/promises';
 import { describeActivity } from '../model/activity';
-import type { Severity } from '../model/finding';
+import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
 import { formatRanks } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { callsByName, summariseSites } from '../model/totals';
+import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
+import type { Verdict } from '../recording/suppressions';
 import { printJson, printLines, table } from './output';
-import { describeFindings } from './summary';
+import { toSarif } from './sarif';
+import { describeFindings, judge } from './summary';
 
 const SITES_SHOWN = 20;
 const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
@@ -20,6 +22,7 @@ const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
 
 interface ReportFlags {
   readonly json?: true;
+  readonly sarif?: string;
   readonly allSites?: true;
   readonly failOn?: keyof typeof FAILING;
 }
@@ -30,6 +33,7 @@ export function registerReport(program: Command): void {
     .description("show a recording's ranks, call sites and findings")
     .argument('<dir>', 'the recording')
     .option('--json', 'print JSON')
+    .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 if there is a finding this severe').choices(
@@ -38,17 +42,24 @@ export function registerReport(program: Command): void {
     )
     .action(async (directory: string, flags: ReportFlags) => {
       const recording = await openRecording(directory);
-      const result = await createAnalyser(recording)();
+      const result = await judge(recording);
       // Reading buffers for the checks may have met damage, which the next snapshot reports.
       const job = await recording.refresh();
       const failing = flags.failOn ? FAILING[flags.failOn] : [];
       if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
+      if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
       if (flags.json) await printJson(toJson(job, result));
       else await printLines(toText(recording, result, flags.allSites ? Infinity : SITES_SHOWN));
     });
 }
 
-function toJson(job: JobSnapshot, { findings, unchecked }: CheckResult): object {
+async function writeSarif(file: string, log: object): Promise<void> {
+  await writeFile(file, `${JSON.stringify(log, null, 2)}\n`).catch((error: unknown) => {
+    throw new UserError(`${file} cannot be written: ${messageOf(error)}.`, 'Name a file in a writable folder.');
+  });
+}
+
+function toJson(job: JobSnapshot, { findings, suppressed, unchecked, suppressionFaults }: Verdict): object {
   return {
     complete: job.complete,
     exitCode: job.description.end?.exitCode ?? null,
@@ -59,15 +70,15 @@ function toJson(job: JobSnapshot, { findings, unchecked }: CheckResult): object 
     command: job.description.command,
     gaps: job.gaps,
     unchecked,
+    suppressionFaults,
     ranks: job.processes.map(rankToJson),
-    findings: findings.map(({ kind, severity, ranks, message, locations }) => ({
-      kind,
-      severity,
-      ranks,
-      message,
-      locations,
-    })),
+    findings: findings.map(findingToJson),
+    suppressed: suppressed.map(findingToJson),
   };
+}
+
+function findingToJson({ kind, severity, ranks, message, locations, details }: Finding): object {
+  return { kind, severity, ranks, message, locations, details };
 }
 
 function rankToJson(process: Process): object {
@@ -102,7 +113,7 @@ function rankToJson(process: Process): object {
   };
 }
 
-function toText(recording: Recording, result: CheckResult, mostSites: number): string[] {
+function toText(recording: Recording, result: Verdict, mostSites: number): string[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
   const sections = [

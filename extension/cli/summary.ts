@@ -1,27 +1,35 @@
 import { createAnalyser } from '../analysis/analyser';
-import type { CheckResult } from '../analysis/check';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
 import type { Recording } from '../model/recording';
 import { NO_TOTALS, addTotals } from '../model/totals';
 import { countOf } from '../model/wording';
+import { suppress, type Verdict } from '../recording/suppressions';
+
+export async function judge(recording: Recording): Promise<Verdict> {
+  return suppress(await createAnalyser(recording)(), [recording.snapshot.description.cwd, process.cwd()]);
+}
 
 /** What `run` says when its job has ended. */
 export async function summarise(recording: Recording): Promise<string[]> {
-  const result = await createAnalyser(recording)();
+  const result = await judge(recording);
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
   const recorded = `Recorded ${countOf(calls, 'call')} of ${countOf(job.processes.length, 'rank')}`;
   return [...job.gaps, ...describeFindings(job, result), `${recorded} in ${recording.directory}`];
 }
 
-export function describeFindings(job: JobSnapshot, { findings }: CheckResult): string[] {
-  if (findings.length > 0) return findings.map(describeFinding);
-  return job.complete ? [] : ['No findings in what was recorded.'];
+export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
+  const { findings, suppressed, suppressionsFile, suppressionFaults } = verdict;
+  const lines = findings.map(describeFinding);
+  if (suppressed.length > 0) lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
+  if (lines.length === 0 && !job.complete) lines.push('No findings in what was recorded.');
+  return [...lines, ...suppressionFaults];
 }
 
 /** In the form of a compiler's message, which terminals and editors turn into a link. */
-function describeFinding({ severity, kind, message, locations }: Finding): string {
+function describeFinding({ severity, kind, message, locations, details = [] }: Finding): string {
   const [place] = locations;
-  return `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;
+  const heading = `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;
+  return [heading, ...details].join('\n  ');
 }

@@ -36,6 +36,8 @@ export interface Finding {
   readonly message: string;
   /** The first is where the finding is shown; the others are related. */
   readonly locations: readonly SourceLocation[];
+  /** The `CallSite.key` of the call whose buffers show the fault. */
+  readonly siteKey?: string;
   /** Lines to show under the message, such as a stack. */
   readonly details?: readonly string[];
 }

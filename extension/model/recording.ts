@@ -3,6 +3,7 @@ import type { StackFrame } from './crash';
 import type { JobSnapshot, Process } from './job';
 import type { Deadlock } from './waiting';
 import type { ProgramTypes } from './program-types';
+import type { StepPage } from './steps';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
 export interface Recording {
@@ -17,6 +18,8 @@ export interface Recording {
   captures(query: CaptureQuery): Promise<CapturePage>;
   /** A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. */
   payload(capture: Capture, offset?: number, length?: number): Promise<Uint8Array | null>;
+  /** Some of a process's steps, from 0 or from an earlier page's `next`. */
+  steps(process: Process, position: number): Promise<StepPage>;
   /** Makes a running job keep whole buffers at a site, or stop doing so. */
   watch(siteKey: string, watched: boolean): Promise<void>;
   isWatched(siteKey: string): boolean;

@@ -5,6 +5,7 @@ export interface NativeReader {
   refresh(): Promise<{ readonly running: boolean; readonly processes: readonly RawProcess[] }>;
   find(query: RawQuery): Promise<RawPage>;
   payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
+  steps(process: number, position: number): Promise<RawStepPage>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
 }
 
@@ -64,6 +65,15 @@ export interface RawPage {
   readonly captures: Float64Array;
   readonly blocks: Float64Array;
   readonly leadingBytes: Uint8Array;
+}
+
+export interface RawStepPage {
+  /** Whole records of native/format/step.h. */
+  readonly records: Uint8Array;
+  readonly next: number;
+  readonly more: boolean;
+  /** The history just before these records is gone. */
+  readonly lost: boolean;
 }
 
 export const NO_PEER = -1;

@@ -4,6 +4,7 @@ import type { StackFrame } from '../model/crash';
 import type { JobDescription, JobSnapshot, Process } from '../model/job';
 import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
 import type { Recording } from '../model/recording';
+import type { StepPage } from '../model/steps';
 import { messageOf, UserError } from '../model/user-error';
 import type { Deadlock } from '../model/waiting';
 import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
@@ -16,6 +17,7 @@ import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
 import { StandstillWatch } from './standstill';
+import { readSteps } from './steps';
 import { SymbolStore } from './symbols';
 import { TypeStore } from './types';
 
@@ -109,6 +111,15 @@ class FolderRecording implements Recording {
     const leading = this.leadingBytes.get(capture);
     if (leading && end <= leading.length) return leading.slice(offset, end);
     return this.explaining(this.reader.payload(capture.process.id, capture.id, offset, length));
+  }
+
+  steps({ id }: Process, position: number): Promise<StepPage> {
+    return this.inTurn(async () => {
+      const facts = this.followed.get(id)?.facts;
+      return facts
+        ? readSteps(await this.reader.steps(id, position), facts)
+        : { steps: [], next: position, more: false };
+    });
   }
 
   watch(siteKey: string, watched: boolean): Promise<void> {

@@ -92,7 +92,7 @@ struct Block {
 
 // ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
 
-enum class RecordKind : uint32_t { kCall = 1, kCapture = 2 };
+enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kStep = 3 };
 
 struct RecordHeader {
   uint64_t size;  // With this header.

@@ -32,6 +32,7 @@ class CaptureStore {
   std::optional<Capture> Load(Journal& history, uint64_t id, uint64_t offset, uint64_t length) const;
 
   const CaptureIndex& index() const { return index_; }
+  const std::vector<Segment>& segments() const { return segments_; }
   uint64_t missing_bytes() const;
 
  private:

@@ -79,6 +79,13 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
     return InBackground(info.Env(), std::move(work), PayloadToJavaScript);
   }
 
+  Napi::Value Steps(const Napi::CallbackInfo& info) {
+    auto work = [reader = reader_, process = ToCount(info[0]), position = ToCount(info[1])] {
+      return reader->Steps(process, position);
+    };
+    return InBackground(info.Env(), std::move(work), StepsToJavaScript);
+  }
+
   Napi::Value Watch(const Napi::CallbackInfo& info) {
     auto work = [reader = reader_, process = ToCount(info[0]), sites = ToSortedNumbers(info[1]),
                  watched = info[2].ToBoolean().Value()] {
@@ -102,6 +109,7 @@ void ExportReader(Napi::Env env, Napi::Object exports) {
                                         {ReaderObject::InstanceMethod("refresh", &ReaderObject::Refresh),
                                          ReaderObject::InstanceMethod("find", &ReaderObject::Find),
                                          ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
+                                         ReaderObject::InstanceMethod("steps", &ReaderObject::Steps),
                                          ReaderObject::InstanceMethod("watch", &ReaderObject::Watch)}));
 }
 

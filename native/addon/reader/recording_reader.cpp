@@ -105,6 +105,13 @@ std::optional<Capture> RecordingReader::Load(uint32_t process, uint64_t id, uint
   return reader.captures().Load(history, id, offset, length);
 }
 
+StepPage RecordingReader::Steps(uint32_t process, uint64_t position) {
+  const std::lock_guard lock(mutex_);
+  const ProcessReader& reader = processes_.at(process);
+  Journal history(reader.folder(), kHistory);
+  return ReadSteps(history, reader.captures().segments(), position);
+}
+
 void RecordingReader::SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched) {
   const std::lock_guard lock(mutex_);
   for (const uint32_t site : sites) processes_.at(process).SetWatched(site, watched);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "addon/reader/process_reader.h"
+#include "addon/reader/steps.h"
 
 namespace rankscope::reader {
 
@@ -45,6 +46,7 @@ class RecordingReader {
   Refreshed Refresh();
   Page Find(const Query& query);
   std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
+  StepPage Steps(uint32_t process, uint64_t position);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 
  private:

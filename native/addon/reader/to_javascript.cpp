@@ -160,6 +160,14 @@ Napi::Value PageToJavaScript(Napi::Env env, const Page& page) {
   return object;
 }
 
+Napi::Value StepsToJavaScript(Napi::Env env, const StepPage& page) {
+  auto object = Record(env, {{"next", static_cast<double>(page.next)}});
+  object.Set("records", Bytes(env, page.records));
+  object.Set("more", page.more);
+  object.Set("lost", page.lost);
+  return object;
+}
+
 Napi::Value PayloadToJavaScript(Napi::Env env, const std::optional<Capture>& capture) {
   return capture ? Bytes(env, capture->bytes) : env.Null();
 }

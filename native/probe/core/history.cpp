@@ -78,6 +78,13 @@ void KeepCall(const format::Call& call) {
   CalibrateIfDue(call.end);
 }
 
+void KeepRecord(const format::RecordHeader& header) {
+  const Lock lock(mutex);
+  StartSegmentIfDue();
+  journal.Append(&header, header.size);
+  journal.Commit();
+}
+
 CaptureWriter::CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks)
     : lock_(mutex), remaining_((blocks * sizeof(format::Block) + buffer.captured + 7) & ~uint64_t{7}) {
   const format::CaptureRecord record{

@@ -11,6 +11,9 @@ void OpenHistory();
 
 RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
 
+// Keeps the `header.size` bytes that start with `header`.
+RANKSCOPE_EXPORT void KeepRecord(const format::RecordHeader& header);
+
 // Writes one capture, and holds the history's lock meanwhile. Append `blocks` Blocks, then `buffer.captured`
 // bytes.
 class RANKSCOPE_EXPORT CaptureWriter {

@@ -73,11 +73,13 @@ bool CheckDatatype(uint32_t site, MPI_Datatype handle) {
 
 bool CheckTransfer(uint32_t site, const Transfer& transfer, const char* role, bool may_be_null) {
   if (transfer.count < 0) return Reject(site, {"negative", "count", transfer.count});
-  const bool has_one_type = transfer.used && (transfer.division.peers == nullptr || transfer.division.types == nullptr);
+  const bool has_one_type =
+      transfer.used && (transfer.division.peers == nullptr || transfer.division.types == nullptr);
   if (!has_one_type || !HasElements(transfer)) return true;
   if (transfer.type == nullptr) return CheckDatatype(site, transfer.handle);
   if (transfer.type->uncommitted) return Reject(site, {"uncommitted", "", 0, 0, transfer.type->site});
-  if (transfer.address != nullptr || transfer.size == 0 || may_be_null || !StartsInFirstPage(transfer)) return true;
+  if (transfer.address != nullptr || transfer.size == 0 || may_be_null || !StartsInFirstPage(transfer))
+    return true;
   return Reject(site, {"null-buffer", role, static_cast<int64_t>(transfer.size)});
 }
 
@@ -91,7 +93,8 @@ void ExamineArguments(uint32_t site, const Operation& operation) {
   if (!valid) EndSteps(format::EndReason::kFailure);
 }
 
-void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments, int result) {
+void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments,
+                      int result) {
   const uint32_t site = scope.site().id;
   const auto number = [&](int position) -> int64_t {
     return wide ? static_cast<int64_t>(arguments[position]) : static_cast<int>(arguments[position]);
@@ -114,9 +117,11 @@ void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const
   RequirePointer(scope, lengths, "array of block lengths");
   RequirePointer(scope, FromWord<const void*>(arguments[2]), "array of displacements");
   if (!scope.thread().CanRead(lengths, count * (wide ? sizeof(MPI_Count) : sizeof(int)))) return;
-  const Numbers blocks = wide ? Numbers(static_cast<const MPI_Count*>(lengths)) : static_cast<const int*>(lengths);
+  const Numbers blocks =
+      wide ? Numbers(static_cast<const MPI_Count*>(lengths)) : static_cast<const int*>(lengths);
   const auto* types = FromWord<const MPI_Datatype*>(arguments[3]);
-  const bool has_types = form == Constructor::kStruct && scope.thread().CanRead(types, count * sizeof(MPI_Datatype));
+  const bool has_types =
+      form == Constructor::kStruct && scope.thread().CanRead(types, count * sizeof(MPI_Datatype));
   for (int index = 0; index < Min<int64_t>(count, INT32_MAX); ++index) {
     if (!require_natural(blocks[index], "block length")) return;
     if (has_types && blocks[index] > 0 && !CheckDatatype(site, types[index])) return;

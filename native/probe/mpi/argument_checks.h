@@ -13,8 +13,8 @@ bool CheckDatatype(uint32_t site, MPI_Datatype handle);
 __attribute__((cold)) void ExamineArguments(uint32_t site, const Operation& operation);
 
 RANKSCOPE_INLINE bool IsSuspect(const Transfer& transfer) {
-  return transfer.count < 0 ||
-         (transfer.used && (transfer.type == nullptr || transfer.type->uncommitted || transfer.address == nullptr));
+  return transfer.count < 0 || (transfer.used && (transfer.type == nullptr || transfer.type->uncommitted ||
+                                                  transfer.address == nullptr));
 }
 
 // This is on the hot path. The operation has been measured.
@@ -37,6 +37,7 @@ enum class Constructor : uint8_t {
 };
 
 // `arguments` are machine words, of which the one at `result` is the last and follows the old type.
-void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments, int result);
+void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments,
+                      int result);
 
 }  // namespace rankscope::probe::mpi

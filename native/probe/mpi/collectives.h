@@ -19,7 +19,8 @@ RANKSCOPE_INLINE Role Rooted(Operation& operation, int root, MPI_Comm handle) {
   if (comm == nullptr) return {false, false};
   const bool is_root = root == (comm->inter ? MPI_ROOT : comm->rank);
   const bool stands_by = comm->inter && root == MPI_PROC_NULL;
-  if (!is_root && !stands_by && (root < 0 || root >= comm->peers().size)) operation.Question(Operation::kRoot, root);
+  if (!is_root && !stands_by && (root < 0 || root >= comm->peers().size))
+    operation.Question(Operation::kRoot, root);
   operation.subject.peer =
       is_root ? comm->members.items[comm->rank] : Max(format::kNoPeer, comm->WorldRankOf(root));
   return {is_root, !comm->inter || root >= 0};

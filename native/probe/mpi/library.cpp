@@ -35,7 +35,8 @@ void AttachLibrary(void* handle) {
 #undef RANKSCOPE_FIND
   library.request_null = MPI_REQUEST_NULL;
   library.largest_tag = INT32_MAX;
-  const uint64_t nulls[] = {KeyOf(MPI_COMM_NULL), KeyOf(MPI_DATATYPE_NULL), KeyOf(MPI_OP_NULL), KeyOf(MPI_WIN_NULL)};
+  const uint64_t nulls[] = {KeyOf(MPI_COMM_NULL), KeyOf(MPI_DATATYPE_NULL), KeyOf(MPI_OP_NULL),
+                            KeyOf(MPI_WIN_NULL)};
   memcpy(library.null_keys, nulls, sizeof nulls);
 #ifdef OPEN_MPI
   library.completed_requests[0] = static_cast<MPI_Request>(FindObject("ompi_request_empty"));

@@ -28,7 +28,8 @@ void Add(MPI_Op handle, uint64_t identity, const Operator& description, Fact& fa
 
 void AddPredefined(MPI_Op handle, const char* name, int classes) {
   Fact fact("operator");
-  Add(handle, reinterpret_cast<uintptr_t>(name) << 1, {0, name, nullptr, true, static_cast<uint8_t>(~classes)}, fact.Text("name", name));
+  Add(handle, reinterpret_cast<uintptr_t>(name) << 1,
+      {0, name, nullptr, true, static_cast<uint8_t>(~classes)}, fact.Text("name", name));
 }
 
 }  // namespace

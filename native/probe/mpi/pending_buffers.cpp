@@ -99,9 +99,12 @@ uint64_t Sum(Thread& thread, const Transfer& transfer, uint64_t size, uint64_t& 
 void CheckAgainstPending(const PendingBuffers& buffers) {
   for (int slot = 0; slot < pending_count; ++slot) {
     const PendingBuffers& other = *pending[slot];
-    if (Overlap(buffers.receive, other.receive)) Report(buffers.site, {"overlaps-receive", "receive", 0, 0, other.site});
-    if (Overlap(buffers.send, other.receive)) Report(buffers.site, {"overlaps-receive", "send", 0, 0, other.site});
-    if (Overlap(buffers.receive, other.send)) Report(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
+    if (Overlap(buffers.receive, other.receive))
+      Report(buffers.site, {"overlaps-receive", "receive", 0, 0, other.site});
+    if (Overlap(buffers.send, other.receive))
+      Report(buffers.site, {"overlaps-receive", "send", 0, 0, other.site});
+    if (Overlap(buffers.receive, other.send))
+      Report(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
   }
 }
 
@@ -113,7 +116,8 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
   const bool in_place = operation.send.in_place || operation.receive.in_place;
   PendingBuffers buffers{call.site, 0, FootprintOf(operation.send), {}, 0, 0};
   // A scatter's root receives nothing in place.
-  if (!operation.receive.in_place || operation.send.in_place) buffers.receive = FootprintOf(operation.receive);
+  if (!operation.receive.in_place || operation.send.in_place)
+    buffers.receive = FootprintOf(operation.receive);
   if (OverlapsItself(buffers.receive)) Report(call.site, {"overlaps-itself"});
   if (!in_place && Overlap(buffers.send, buffers.receive)) Report(call.site, {"aliased"});
   if (stays_pending && !in_place && buffers.send.size > 0) {
@@ -142,7 +146,8 @@ void ReleasePendingBuffers(Thread* thread, const Operation& operation) {
     const uint64_t summed = Sum(*thread, operation.send, buffers->summed_bytes, checksum);
     if (summed != buffers->summed_bytes || checksum != buffers->checksum) {
       const format::ThreadFile& file = *thread->file;
-      Report(buffers->site, {"modified", "", 0, 0, file.recent_calls[file.header.calls % format::kRecentCalls].site});
+      Report(buffers->site,
+             {"modified", "", 0, 0, file.recent_calls[file.header.calls % format::kRecentCalls].site});
     }
   }
   {

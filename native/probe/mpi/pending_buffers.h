@@ -1,7 +1,7 @@
 #pragma once
 
-// Finds buffers that overlap, and send buffers that change before their request completes. The work grows with
-// the buffers and the pending requests, so only kept calls come here.
+// Finds buffers that overlap, and send buffers that change before their request completes. The work grows
+// with the buffers and the pending requests, so only kept calls come here.
 
 #include "probe/mpi/operation.h"
 

@@ -1,10 +1,10 @@
 #include "probe/mpi/plain_wrappers.h"
 
 #include "probe/mpi/aborts.h"
-#include "probe/mpi/waits.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/steps.h"
+#include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
 
 namespace rankscope::probe::mpi {
@@ -100,7 +100,8 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
                        int parent_position, int result_position, int tag_position) {
   const auto* handle = words.Get<const MPI_Comm*>(result_position);
   Communicator* parent = nullptr;
-  if (scope && parent_position != kAbsent && CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(parent_position))) {
+  if (scope && parent_position != kAbsent &&
+      CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(parent_position))) {
     parent = communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position)));
   }
   Subject subject;
@@ -121,7 +122,8 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
 }
 
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return Free<MPI_Comm>(mpi, scope, words, ObjectKind::kCommunicator, [](MPI_Comm handle) { RemoveCommunicator(KeyOf(handle)); });
+  return Free<MPI_Comm>(mpi, scope, words, ObjectKind::kCommunicator,
+                        [](MPI_Comm handle) { RemoveCommunicator(KeyOf(handle)); });
 }
 
 int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -130,7 +132,8 @@ int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& w
   return result;
 }
 
-int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide, int result_position) {
+int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide,
+                   int result_position) {
   if (scope) CheckConstructor(scope, form, wide, words.words, result_position);
   const int result = CallCounted(mpi, scope, words);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
@@ -165,7 +168,8 @@ int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words
 }
 
 int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return Free<MPI_Datatype>(mpi, scope, words, ObjectKind::kDatatype, [](MPI_Datatype handle) { datatypes.Remove(KeyOf(handle)); });
+  return Free<MPI_Datatype>(mpi, scope, words, ObjectKind::kDatatype,
+                            [](MPI_Datatype handle) { datatypes.Remove(KeyOf(handle)); });
 }
 
 int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words) {

@@ -33,7 +33,9 @@ struct Words {
     return FromWord<T>(words[position]);
   }
 
-  int64_t Number(int position, bool wide) const { return wide ? Get<MPI_Count>(position) : Get<int>(position); }
+  int64_t Number(int position, bool wide) const {
+    return wide ? Get<MPI_Count>(position) : Get<int>(position);
+  }
 };
 
 int CallWith(const Intercepted& mpi, const Words& words);
@@ -68,7 +70,8 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
                        int parent_position, int result_position, int tag_position);
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
 int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words);
-int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide, int result_position);
+int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide,
+                   int result_position);
 int CommitDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
 int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words);
 int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
@@ -114,7 +117,8 @@ using Polled = WithWords<WithSettings<Poll, kFlag>>;
 template <Origin kOrigin, int kParent, int kResult, int kTag = kAbsent>
 using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult, kTag>>;
 template <Constructor kForm, class CountType, int kResult>
-using CreatingDatatype = WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>>;
+using CreatingDatatype =
+    WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>>;
 template <Flow kFlow, class CountType, int kCountPosition>
 using Moving = WithWords<Move<kFlow, CountType, kCountPosition>>;
 

@@ -1,5 +1,6 @@
 #include "probe/mpi/request_wrappers.h"
 
+#include "probe/mpi/argument_checks.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
@@ -15,6 +16,9 @@ class RequestCall {
   RequestCall(const Intercepted& mpi, Caller caller, int count, const MPI_Request* handles,
               MPI_Status* wanted)
       : scope_(mpi.function, caller), handles_(handles), statuses_(wanted) {
+    RequireInitialized(scope_);
+    if (count > 0) RequirePointer(scope_, handles, "request");
+    if (count < 0 && scope_) Report(scope_.site().id, {"negative", "count", count});
     if (!IsRecording() || handles == nullptr || count <= 0) return;
     const size_t size = count * (sizeof(MPI_Status) + sizeof(MPI_Request));
     void* memory = scope_ ? scope_.thread().Scratch(size) : own_memory_ = Allocate<char>(size);
@@ -36,6 +40,7 @@ class RequestCall {
     if (scope_) scope_.Begin(SubjectOfOnlyRequest());
   }
   void BeginWait() {
+    if (count_ > 0) RequireStatus(scope_, statuses_);
     if (!scope_) return;
     const Request* first = Find(0);
     scope_.Begin(SubjectOf(count_ == 1 ? first : nullptr));
@@ -51,7 +56,9 @@ class RequestCall {
     demand.flags = all_listed ? uint32_t{0} : format::kUnlisted;
     Publish(demand.call, id);
   }
-  void BeginPoll() {
+  void BeginPoll(const int* found) {
+    if (count_ > 0) RequireStatus(scope_, statuses_);
+    RequirePointer(scope_, found, "flag");
     if (scope_) scope_.BeginPoll(SubjectOfOnlyRequest());
   }
   void End(int result) {
@@ -154,6 +161,8 @@ int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Com
   SetPeer(operation, source, tag);
   operation.source = operation.subject.peer;
   operation.source_tag = operation.subject.tag;
+  operation.CheckEnvelope(Operation::kSource, source, tag);
+  CheckArguments(scope, operation);
   scope.BeginPoll(operation.subject);
   NoteDemand(scope, operation);
   const int result = call_mpi(status.get());
@@ -223,7 +232,7 @@ int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* hand
 
 int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted) {
   RequestCall call(mpi, caller, 1, handle, wanted);
-  call.BeginPoll();
+  call.BeginPoll(flag);
   const int result = mpi.Call(handle, flag, call.statuses());
   return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
 }
@@ -231,7 +240,7 @@ int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, 
 int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
             MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll();
+  call.BeginPoll(flag);
   const int result = mpi.Call(count, handles, flag, call.statuses());
   return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
 }
@@ -239,7 +248,7 @@ int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index, int* flag,
             MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll();
+  call.BeginPoll(flag);
   const int result = mpi.Call(count, handles, index, flag, call.statuses());
   return call.EndPoll(result, flag) ? call.CompleteOne(result, index) : result;
 }
@@ -247,7 +256,7 @@ int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll();
+  call.BeginPoll(done);
   const int result = mpi.Call(count, handles, done, indices, call.statuses());
   return call.EndPoll(result, done) ? call.CompleteSome(result, done, indices) : result;
 }
@@ -255,7 +264,7 @@ int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* hand
 int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
                      MPI_Status* wanted) {
   RequestCall call(mpi, caller, 1, &handle, wanted);
-  call.BeginPoll();
+  call.BeginPoll(flag);
   const int result = mpi.Call(handle, flag, call.statuses());
   return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
 }

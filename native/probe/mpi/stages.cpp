@@ -5,8 +5,8 @@
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
-#include "probe/mpi/waits.h"
 #include "probe/mpi/steps.h"
+#include "probe/mpi/waits.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
 // request is completed by a wait or test, and a persistent one is issued anew by each start.
@@ -136,8 +136,7 @@ int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_
 
 void EnterNonblocking(CallScope& scope, Operation& operation) {
   // MPICH leaves the status of MPI_Isendrecv empty.
-  const bool exchange =
-      operation.kind == Operation::kPointToPoint && operation.sends && operation.receives;
+  const bool exchange = operation.kind == Operation::kPointToPoint && operation.sends && operation.receives;
   if (exchange) operation.kind = Operation::kWithoutStatus;
   Enter(scope, operation);
   NoteDemand(scope, operation);

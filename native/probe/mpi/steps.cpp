@@ -30,7 +30,8 @@ void Keep(const StepRecord& step) { KeepRecord(step.header); }
 bool IsInOrder(const Thread& thread) {
   const Thread* first = nullptr;
   if (library.threads_overlap &&
-      !__atomic_compare_exchange_n(&only_thread, &first, &thread, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
+      !__atomic_compare_exchange_n(&only_thread, &first, &thread, false, __ATOMIC_RELAXED,
+                                   __ATOMIC_RELAXED) &&
       first != &thread) {
     EndSteps(EndReason::kThreads);
   }
@@ -46,7 +47,9 @@ bool Affords(uint64_t now, uint64_t blocks) {
 }
 
 uint32_t BlocksOf(const Transfer& transfer) {
-  return transfer.used && transfer.parts != nullptr && transfer.division.counts ? transfer.division.peers->size : 0;
+  return transfer.used && transfer.parts != nullptr && transfer.division.counts
+             ? transfer.division.peers->size
+             : 0;
 }
 
 format::StepSide SideOf(const Transfer& transfer, int32_t peer, int32_t tag) {
@@ -77,7 +80,8 @@ void KeepWithBlocks(StepRecord step, const Operation& operation) {
 }  // namespace
 
 void EndSteps(EndReason reason) {
-  if (!IsRecording() || Observe(steps_ended) || __atomic_exchange_n(&steps_ended, true, __ATOMIC_ACQ_REL)) return;
+  if (!IsRecording() || Observe(steps_ended) || __atomic_exchange_n(&steps_ended, true, __ATOMIC_ACQ_REL))
+    return;
   Keep(NewStep(StepKind::kEnd, static_cast<uint64_t>(reason), 0));
 }
 
@@ -88,10 +92,12 @@ uint64_t PostStep(Thread& thread, const format::Call& call, Operation& operation
   if (!collective && (Observe(steps_ended) || !(operation.sends || operation.receives))) return 0;
   if (operation.receives && Observe(matched_messages) > 0) EndSteps(EndReason::kMatchedProbes);
   operation.PrepareCapture();
-  const bool unbroken = IsInOrder(thread) && Affords(call.begin, BlocksOf(operation.send) + BlocksOf(operation.receive));
+  const bool unbroken =
+      IsInOrder(thread) && Affords(call.begin, BlocksOf(operation.send) + BlocksOf(operation.receive));
   if (!unbroken && !(collective && (call.flags & format::kKept) != 0)) return 0;
 
-  StepRecord step = NewStep(collective ? StepKind::kCollective : StepKind::kMessage, unbroken ? ++operations : 0, call.site);
+  StepRecord step = NewStep(collective ? StepKind::kCollective : StepKind::kMessage,
+                            unbroken ? ++operations : 0, call.site);
   step.sequence = call.sequence;
   step.communicator = call.communicator;
   step.op = call.op;

@@ -178,7 +178,8 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
     if (size < 0) Report(site, {"negative", "window size", size});
     if (sized && unit <= 0) Report(site, {"not-positive", "displacement unit", unit});
     // A larger window at MPI_BOTTOM may be meant to span the address space.
-    if (size_position > 0 && words.Get<Word>(0) == 0 && size > 0 && size <= static_cast<int64_t>(Thread::kPageSize)) {
+    if (size_position > 0 && words.Get<Word>(0) == 0 && size > 0 &&
+        size <= static_cast<int64_t>(Thread::kPageSize)) {
       Report(site, {"null-buffer", "window's", size});
     }
   }
@@ -205,8 +206,10 @@ int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const Window* window = handle == nullptr || !IsRecording() ? nullptr : FindWindow(scope, *handle);
   if (window == nullptr) return CallCounted(mpi, scope, words);
   const uint32_t site = scope ? scope.site().id : 0;
-  if (scope && window->unfenced_access != 0) Report(site, {"epoch-open", "MPI_Win_fence", 0, 0, window->unfenced_access});
-  if (scope && window->start_site != 0) Report(site, {"epoch-open", "MPI_Win_complete", 0, 0, window->start_site});
+  if (scope && window->unfenced_access != 0)
+    Report(site, {"epoch-open", "MPI_Win_fence", 0, 0, window->unfenced_access});
+  if (scope && window->start_site != 0)
+    Report(site, {"epoch-open", "MPI_Win_complete", 0, 0, window->start_site});
   if (scope && window->HasLocks()) Report(site, {"epoch-open", "MPI_Win_unlock", 0, 0, window->lock_site});
   const Subject subject{++window->communicator->collectives, window->communicator->fact_id};
   NoteFreed(ObjectKind::kWindow, KeyOf(*handle), site);
@@ -229,13 +232,15 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   return CallCounted(mpi, scope, words, subject);
 }
 
-int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, const AccessArguments& arguments) {
+int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words,
+                 const AccessArguments& arguments) {
   if (!scope) return CallCounted(mpi, scope, words);
   RequireInitialized(scope);
   Window* window = FindWindow(scope, words.Get<MPI_Win>(arguments.window));
   Operation operation;
   Transfer& origin = arguments.flow == kOut ? operation.send : operation.receive;
-  if (!arguments.atomic) origin.Set(words.Get<const void*>(0), words.Number(1, arguments.wide), words.Get<MPI_Datatype>(2));
+  if (!arguments.atomic)
+    origin.Set(words.Get<const void*>(0), words.Number(1, arguments.wide), words.Get<MPI_Datatype>(2));
   operation.Measure(false);
   scope.Begin(window == nullptr ? Subject{} : SubjectOf(*window, words.Get<int>(arguments.target)));
   if (window != nullptr) CheckAccess(scope, *window, words, arguments, operation);

@@ -6,7 +6,16 @@
 
 namespace rankscope::probe::mpi {
 
-enum class Synchronisation : uint8_t { kFence, kStart, kComplete, kLock, kUnlock, kLockAll, kUnlockAll, kOther };
+enum class Synchronisation : uint8_t {
+  kFence,
+  kStart,
+  kComplete,
+  kLock,
+  kUnlock,
+  kLockAll,
+  kUnlockAll,
+  kOther
+};
 
 struct AccessArguments {
   Flow flow;
@@ -22,7 +31,8 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
 int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Synchronisation kind,
                 int window_position, int target_position);
-int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, const AccessArguments& arguments);
+int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words,
+                 const AccessArguments& arguments);
 
 template <Flow kFlow, bool kWide, bool kAtomic, int kTarget, int kWindow>
 int Access(const Intercepted& mpi, CallScope& scope, const Words& words) {

@@ -1,0 +1,59 @@
+import { Pacer } from '../../model/pacer';
+import { nameRanks } from '../../model/rank-set';
+import type { Check } from '../check';
+import { type StopReason, WorldHistory } from './world-history';
+
+const CAUSES: Record<StopReason, string> = {
+  busy: 'calls came too fast to keep ("--capture full" keeps them all)',
+  threads: 'a second thread communicated',
+  failure: 'a call failed or had an invalid argument',
+  'matched-probes': 'a message taken by a matched probe was received out of turn',
+  callback: 'a callback or the library itself communicated',
+  lost: 'part of the history is gone',
+  backlog: 'a million operations were left unmatched',
+  cancelled: 'an operation was cancelled after it seemed matched',
+};
+
+/** The checks that compare one rank's calls with another's. */
+export const checkMatchedCalls: Check = (recording) => {
+  const worlds = new Map<number, WorldHistory>();
+  const positions = new Map<number, number>();
+
+  return async () => {
+    const { processes, phase } = recording.snapshot;
+    const pacer = new Pacer();
+    // A page from each process in turn, so that little waits for its partner.
+    for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0;) {
+      const round = unread;
+      unread = [];
+      for (const process of round) {
+        const { steps, next, more } = await recording.steps(process, positions.get(process.id) ?? 0);
+        positions.set(process.id, next);
+        const world = worlds.get(process.world) ?? new WorldHistory();
+        worlds.set(process.world, world);
+        world.add(process, steps);
+        if (more) unread.push(process);
+        if (steps.length > 0) await world.digest(pacer);
+      }
+    }
+    const all = [...worlds.values()];
+    return {
+      findings: all
+        .flatMap((world) => world.conclude(phase === 'running'))
+        .flatMap(({ findings }) => findings),
+      unchecked: explainStops(all.flatMap(({ stops }) => stops)),
+    };
+  };
+};
+
+function explainStops(stops: WorldHistory['stops']): string[] {
+  if (stops.length === 0) return [];
+  const causes = [...new Set(stops.map(({ reason }) => reason))].map((cause) => {
+    const ranks = stops.filter(({ reason }) => reason === cause).map(({ rank }) => rank);
+    return `on ${nameRanks(ranks)}, ${CAUSES[cause]}`;
+  });
+  return [
+    'The checks for type-mismatch, truncation, unreceived-message and potential-deadlock cover only the start ' +
+      `of the job, and collective-mismatch only the calls kept after that: ${causes.join('; ')}.`,
+  ];
+}

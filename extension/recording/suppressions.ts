@@ -1,0 +1,46 @@
+import { readFile, stat } from 'node:fs/promises';
+import path from 'node:path';
+import type { CheckResult } from '../analysis/check';
+import type { Finding } from '../model/finding';
+import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../model/suppressions';
+import { messageOf } from '../model/user-error';
+
+const LARGEST_FILE_BYTES = 2 ** 20;
+
+/** `findings` are those that are not suppressed. */
+export interface Verdict extends CheckResult {
+  readonly suppressed: readonly Finding[];
+  readonly suppressionsFile: string | null;
+  /** What is wrong with that file, in sentences. */
+  readonly suppressionFaults: readonly string[];
+}
+
+/** Applies the nearest suppression file in or above the first of `folders` that has one. */
+export async function suppress(result: CheckResult, folders: readonly string[]): Promise<Verdict> {
+  const file = await findFile(folders);
+  const { suppressions, faults } = file
+    ? await read(file).then(parseSuppressions, (error: unknown) => ({ suppressions: [], faults: [messageOf(error)] }))
+    : parseSuppressions('');
+  return {
+    unchecked: result.unchecked,
+    findings: result.findings.filter((finding) => !isSuppressed(finding, suppressions)),
+    suppressed: result.findings.filter((finding) => isSuppressed(finding, suppressions)),
+    suppressionsFile: file,
+    suppressionFaults: faults.map((fault) => `Ignored in ${file ?? ''}: ${fault}.`),
+  };
+}
+
+async function findFile(folders: readonly string[]): Promise<string | null> {
+  for (const start of folders) {
+    for (let folder = path.resolve(start), below = ''; folder !== below; below = folder, folder = path.dirname(folder)) {
+      const file = path.join(folder, SUPPRESSIONS_FILE);
+      if ((await stat(file).catch(() => undefined))?.isFile()) return file;
+    }
+  }
+  return null;
+}
+
+async function read(file: string): Promise<string> {
+  if ((await stat(file)).size > LARGEST_FILE_BYTES) throw new Error('all of it, since it is larger than 1 MiB');
+  return readFile(file, 'utf8');
+}

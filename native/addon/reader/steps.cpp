@@ -1,0 +1,64 @@
+#include "addon/reader/steps.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "format/step.h"
+
+namespace rankscope::reader {
+namespace {
+
+constexpr uint64_t kWindowBytes = uint64_t{64} << 10;
+constexpr uint64_t kPageBytes = uint64_t{256} << 10;
+constexpr uint32_t kMostBlocks = 1 << 22;
+
+bool IsSound(const format::RecordHeader& header, uint64_t room) {
+  if (header.size < sizeof header || header.size % 8 != 0 || header.size > room) return false;
+  return header.kind != format::RecordKind::kStep ||
+         (header.blocks <= kMostBlocks &&
+          header.size == sizeof(format::StepRecord) + header.blocks * sizeof(format::Block));
+}
+
+// Returns false where the segment cannot be read on. Indexing the captures has already named any damage.
+bool ReadWindow(Journal& history, const Segment& segment, StepPage& page) {
+  const uint64_t start = page.next;
+  std::vector<uint8_t> window(std::min(kWindowBytes, segment.end - start));
+  format::RecordHeader header{};
+  if (window.size() < sizeof header || !history.Read(segment, start, window.data(), window.size()))
+    return false;
+  for (; page.next + sizeof header <= start + window.size(); page.next += header.size) {
+    memcpy(&header, &window[page.next - start], sizeof header);
+    if (!IsSound(header, segment.end - page.next)) return false;
+    if (header.kind != format::RecordKind::kStep) continue;
+    const size_t before = page.records.size();
+    page.records.resize(before + header.size);
+    if (page.next + header.size <= start + window.size()) {
+      memcpy(&page.records[before], &window[page.next - start], header.size);
+    } else if (!history.Read(segment, page.next, &page.records[before], header.size)) {
+      page.records.resize(before);
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+StepPage ReadSteps(Journal& history, const std::vector<Segment>& segments, uint64_t position) {
+  const auto segment = std::find_if(segments.begin(), segments.end(), [position](const Segment& candidate) {
+    return candidate.end > position;
+  });
+  if (segment == segments.end()) return {{}, position, false, false};
+  StepPage page{{}, std::max(position, segment->start), true, segment->start > position};
+  try {
+    while (page.next < segment->end && page.records.size() < kPageBytes) {
+      if (!ReadWindow(history, *segment, page)) return {{}, segment->end, true, true};
+    }
+  } catch (const Damage&) {
+    return {{}, segment->end, true, true};
+  }
+  page.more = page.next < segments.back().end;
+  return page;
+}
+
+}  // namespace rankscope::reader

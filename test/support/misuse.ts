@@ -1,0 +1,18 @@
+import path from 'node:path';
+import { rankscope } from './cli';
+import { compile, locationOf, scratch } from './programs';
+
+const SOURCE = 'misuse/faults.c';
+
+/** The line of the program that is marked `[name]`. */
+export function marked(name) {
+  return locationOf(SOURCE, `// [${name}]`);
+}
+
+/** Records cases of the program, however it ends. `words` are its arguments. */
+export function recordFaults(mpi, words, { flags = [], ...options } = {}) {
+  const directory = path.join(scratch('job'), 'recording');
+  const command = mpi.launch(2, compile(SOURCE, mpi), ...words.split(' '));
+  const { status, stderr } = rankscope(['run', '--out', directory, '--timeout', '100', ...flags, '--', ...command], options);
+  return { directory, status, stderr };
+}
