@@ -55,7 +55,10 @@ export function registerReport(program: Command): void {
 
 async function writeSarif(file: string, log: object): Promise<void> {
   await writeFile(file, `${JSON.stringify(log, null, 2)}\n`).catch((error: unknown) => {
-    throw new UserError(`${file} cannot be written: ${messageOf(error)}.`, 'Name a file in a writable folder.');
+    throw new UserError(
+      `${file} cannot be written: ${messageOf(error)}.`,
+      'Name a file in a writable folder.',
+    );
   });
 }
 

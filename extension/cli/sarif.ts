@@ -15,7 +15,9 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
   const rootUri = pathToFileURL(path.join(root, '/')).href;
   const locate = ({ file, line }: SourceLocation): object => {
     const uri = pathToFileURL(path.resolve(root, file)).href;
-    const artifactLocation = uri.startsWith(rootUri) ? { uri: uri.slice(rootUri.length).replaceAll(':', '%3A'), uriBaseId: ROOT_ID } : { uri };
+    const artifactLocation = uri.startsWith(rootUri)
+      ? { uri: uri.slice(rootUri.length).replaceAll(':', '%3A'), uriBaseId: ROOT_ID }
+      : { uri };
     return { physicalLocation: { artifactLocation, ...(line > 0 && { region: { startLine: line } }) } };
   };
   const toResult = (finding: Finding, index: number): object => ({

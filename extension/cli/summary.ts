@@ -22,7 +22,8 @@ export async function summarise(recording: Recording): Promise<string[]> {
 export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
   const { findings, suppressed, suppressionsFile, suppressionFaults } = verdict;
   const lines = findings.map(describeFinding);
-  if (suppressed.length > 0) lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
+  if (suppressed.length > 0)
+    lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
   if (lines.length === 0 && !job.complete) lines.push('No findings in what was recorded.');
   return [...lines, ...suppressionFaults];
 }

@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { registerBuffers } from './buffers/register';
+import { registerFindings } from './findings/register';
 import { registerJobs } from './jobs/register';
 import type { Runner } from './jobs/runner';
 import { registerOpenCl } from './opencl/register';
@@ -14,6 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const shell = new Shell(context);
   shell.command('openSource', openSource);
   runner = registerJobs(shell);
+  registerFindings(shell);
   registerBuffers(shell);
   registerReductions(shell);
   registerOpenCl(shell);

@@ -23,8 +23,14 @@ export function parseSuppressions(text: string): { suppressions: Suppression[]; 
     const place = entry.slice(word.length).trim().replace(/["']/g, '');
     const [, path = place, line] = /^(.*):(\d+):?$/.exec(place) ?? [];
     if (!kind) faults.push(`line ${index + 1}: "${word}" is not a kind of finding`);
-    else if (path.includes('*')) faults.push(`line ${index + 1}: a path has no wildcards, but may be a folder such as "vendor/"`);
-    else suppressions.push({ kind, path: path.replace(/^\.\//, '').normalize(), line: line ? Number(line) : null });
+    else if (path.includes('*'))
+      faults.push(`line ${index + 1}: a path has no wildcards, but may be a folder such as "vendor/"`);
+    else
+      suppressions.push({
+        kind,
+        path: path.replace(/^\.\//, '').normalize(),
+        line: line ? Number(line) : null,
+      });
   });
   return { suppressions, faults };
 }
@@ -40,5 +46,8 @@ export function isSuppressed(finding: Finding, suppressions: readonly Suppressio
 function covers({ path, line }: Suppression, location: SourceLocation): boolean {
   const file = `/${location.file}`.normalize();
   const part = path.startsWith('/') ? path : `/${path}`;
-  return (path.endsWith('/') ? file.includes(part) : file.endsWith(part)) && (line === null || line === location.line);
+  return (
+    (path.endsWith('/') ? file.includes(part) : file.endsWith(part)) &&
+    (line === null || line === location.line)
+  );
 }

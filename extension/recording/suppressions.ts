@@ -19,7 +19,10 @@ export interface Verdict extends CheckResult {
 export async function suppress(result: CheckResult, folders: readonly string[]): Promise<Verdict> {
   const file = await findFile(folders);
   const { suppressions, faults } = file
-    ? await read(file).then(parseSuppressions, (error: unknown) => ({ suppressions: [], faults: [messageOf(error)] }))
+    ? await read(file).then(parseSuppressions, (error: unknown) => ({
+        suppressions: [],
+        faults: [messageOf(error)],
+      }))
     : parseSuppressions('');
   return {
     unchecked: result.unchecked,
@@ -32,7 +35,11 @@ export async function suppress(result: CheckResult, folders: readonly string[]):
 
 async function findFile(folders: readonly string[]): Promise<string | null> {
   for (const start of folders) {
-    for (let folder = path.resolve(start), below = ''; folder !== below; below = folder, folder = path.dirname(folder)) {
+    for (
+      let folder = path.resolve(start), below = '';
+      folder !== below;
+      below = folder, folder = path.dirname(folder)
+    ) {
       const file = path.join(folder, SUPPRESSIONS_FILE);
       if ((await stat(file).catch(() => undefined))?.isFile()) return file;
     }
@@ -41,6 +48,7 @@ async function findFile(folders: readonly string[]): Promise<string | null> {
 }
 
 async function read(file: string): Promise<string> {
-  if ((await stat(file)).size > LARGEST_FILE_BYTES) throw new Error('all of it, since it is larger than 1 MiB');
+  if ((await stat(file)).size > LARGEST_FILE_BYTES)
+    throw new Error('all of it, since it is larger than 1 MiB');
   return readFile(file, 'utf8');
 }

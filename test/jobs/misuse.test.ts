@@ -12,7 +12,9 @@ function assertFindings(directory, expected) {
   const findings = json('report', directory).findings.filter(({ kind }) => kind !== 'crash');
   const shown = JSON.stringify(findings, null, 1);
   for (const [mark, kind, severity, message] of expected) {
-    const finding = findings.find((other) => other.kind === kind && other.locations.some(({ line }) => line === marked(mark).line));
+    const finding = findings.find(
+      (other) => other.kind === kind && other.locations.some(({ line }) => line === marked(mark).line),
+    );
     assert.ok(finding, `no ${kind} at [${mark}] in ${shown}`);
     assert.equal(finding.severity, severity, mark);
     assert.match(finding.message, message);
@@ -92,9 +94,15 @@ for (const mpi of BOTH_MPIS) {
 
 describe('misuse in a busy job', () => {
   it('says what sampling left unchecked, and still compares collectives', () => {
-    const { findings, unchecked } = json('report', recordFaults(MPICH, 'wrong busy buffered collectives').directory);
+    const { findings, unchecked } = json(
+      'report',
+      recordFaults(MPICH, 'wrong busy buffered collectives').directory,
+    );
     assert.deepEqual([...new Set(findings.map(({ kind }) => kind))], ['collective-mismatch']);
-    assert.match(unchecked.join(), /potential-deadlock cover only the start.* ranks 0, 1, calls came too fast/);
+    assert.match(
+      unchecked.join(),
+      /potential-deadlock cover only the start.* ranks 0, 1, calls came too fast/,
+    );
   });
 
   it('checks it all under full capture', () => {
@@ -107,10 +115,16 @@ describe('misuse in a busy job', () => {
     const cwd = scratch('lammps');
     const input = readFileSync('/usr/share/lammps/examples/melt/in.melt', 'utf8');
     writeFileSync(path.join(cwd, 'in.melt'), input.replace(/^run\s.*/m, 'run 25'));
-    const { directory } = record(OPEN_MPI.launch(2, 'lmp', '-in', 'in.melt'), { cwd, flags: ['--capture', 'full'] });
+    const { directory } = record(OPEN_MPI.launch(2, 'lmp', '-in', 'in.melt'), {
+      cwd,
+      flags: ['--capture', 'full'],
+    });
     const { findings, unchecked, ranks } = json('report', directory);
     assert.ok(ranks[1].calls.MPI_Send > 25);
-    assert.deepEqual(findings.filter(({ severity }) => severity !== 'info'), []);
+    assert.deepEqual(
+      findings.filter(({ severity }) => severity !== 'info'),
+      [],
+    );
     assert.doesNotMatch(unchecked.join(), /cover only the start/);
   });
 });
@@ -135,7 +149,10 @@ describe('findings in CI', () => {
     writeFileSync(file, `buffer-modified misuse/faults.c:${marked('modified').line}\n`);
     assert.equal(failOnError().status, 0);
     assert.match(failOnError().stdout, /1 finding suppressed by .*\.rankscope-suppress/);
-    assert.deepEqual(json('report', directory).suppressed.map(({ kind }) => kind), ['buffer-modified']);
+    assert.deepEqual(
+      json('report', directory).suppressed.map(({ kind }) => kind),
+      ['buffer-modified'],
+    );
   });
 
   it('writes SARIF', () => {
@@ -146,15 +163,28 @@ describe('findings in CI', () => {
     assert.equal(version, '2.1.0');
     const [{ results, tool }] = runs;
     assert.deepEqual(
-      results.map(({ ruleIndex, level, suppressions }) => [tool.driver.rules[ruleIndex].id, level, suppressions.length]),
-      [['resource-leak', 'warning', 0], ['resource-leak', 'note', 0], ['buffer-modified', 'error', 1]],
+      results.map(({ ruleIndex, level, suppressions }) => [
+        tool.driver.rules[ruleIndex].id,
+        level,
+        suppressions.length,
+      ]),
+      [
+        ['resource-leak', 'warning', 0],
+        ['resource-leak', 'note', 0],
+        ['buffer-modified', 'error', 1],
+      ],
     );
     assert.deepEqual(results[0].locations[0].physicalLocation, {
       artifactLocation: { uri: 'test/programs/misuse/faults.c', uriBaseId: 'SRCROOT' },
       region: { startLine: marked('request').line },
     });
 
-    const refused = rankscope(['report', directory, '--sarif', path.join(project, 'absent', 'findings.sarif')]);
+    const refused = rankscope([
+      'report',
+      directory,
+      '--sarif',
+      path.join(project, 'absent', 'findings.sarif'),
+    ]);
     assert.equal(refused.status, 2);
     assert.match(refused.stderr, /cannot be written/);
   });

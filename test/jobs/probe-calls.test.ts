@@ -144,8 +144,9 @@ for (const mpi of ALL_MPIS) {
           .filter((rank) => ids[rank].includes(id))
           .join(''),
       );
-      assert.deepEqual(sharing, ['012', '1', '012', '12', '012', '012', '012', '012']);
-      assert.equal(new Set(ids[1]).size, 8);
+      // The last is a window's.
+      assert.deepEqual(sharing, ['012', '1', '012', '12', '012', '012', '012', '012', '012']);
+      assert.equal(new Set(ids[1]).size, 9);
     });
 
     it("knows a communicator's name, members, grid and end", () => {

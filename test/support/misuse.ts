@@ -13,6 +13,9 @@ export function marked(name) {
 export function recordFaults(mpi, words, { flags = [], ...options } = {}) {
   const directory = path.join(scratch('job'), 'recording');
   const command = mpi.launch(2, compile(SOURCE, mpi), ...words.split(' '));
-  const { status, stderr } = rankscope(['run', '--out', directory, '--timeout', '100', ...flags, '--', ...command], options);
+  const { status, stderr } = rankscope(
+    ['run', '--out', directory, '--timeout', '100', ...flags, '--', ...command],
+    options,
+  );
   return { directory, status, stderr };
 }

@@ -9,13 +9,22 @@ describe('suppressions', () => {
     for (const text of ['truncation', '* solver.c', 'truncation ./src/solver.c:9', 'truncation my code/']) {
       assert.ok(suppresses(text), text);
     }
-    for (const text of ['', 'crash', 'truncation olver.c', 'truncation solver.c:90', '* code/', '# truncation']) {
+    for (const text of [
+      '',
+      'crash',
+      'truncation olver.c',
+      'truncation solver.c:90',
+      '* code/',
+      '# truncation',
+    ]) {
       assert.ok(!suppresses(text), text);
     }
   });
 
   it('read a file as it is typed', () => {
-    assert.ok(suppresses('\uFEFF# Known\r\n\r\n  Truncation\t"zoe\u0308/my code/src/solver.c":9  # reported\r\n'));
+    assert.ok(
+      suppresses('\uFEFF# Known\r\n\r\n  Truncation\t"zoe\u0308/my code/src/solver.c":9  # reported\r\n'),
+    );
   });
 
   it('name a line that they cannot use', () => {

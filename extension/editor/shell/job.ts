@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
 import { createAnalyser } from '../../analysis/analyser';
 import type { CheckResult } from '../../analysis/check';
 import type { Recording } from '../../model/recording';
 import { messageOf } from '../../model/user-error';
+import { suppress, type Verdict } from '../../recording/suppressions';
 
 const WATCHED_PAUSE_MS = 120;
 const UNWATCHED_PAUSE_MS = 1000;
@@ -21,11 +23,12 @@ export class Job {
   private static opened = 0;
   readonly id = `${++Job.opened}`;
   /** Null until the checks have run once. It may be a little older than the snapshot. */
-  analysis: CheckResult | null = null;
+  analysis: Verdict | null = null;
   /** The job has ended, and `analysis` covers all of it. */
   settled = false;
   /** Why the recording can no longer be read. */
   failure: string | null = null;
+  private checked: CheckResult | null = null;
   private readonly closing = new AbortController();
 
   constructor(
@@ -51,6 +54,20 @@ export class Job {
     this.closing.abort();
   }
 
+  /** Reads the suppression file anew. */
+  async applySuppressions(): Promise<void> {
+    await this.judge();
+    this.observer.changed(this);
+  }
+
+  private async judge(): Promise<void> {
+    const { checked } = this;
+    if (!checked) return;
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+    const verdict = await suppress(checked, [this.recording.snapshot.description.cwd, ...folders]);
+    if (checked === this.checked) this.analysis = verdict;
+  }
+
   private async follow(): Promise<void> {
     const { signal } = this.closing;
     const analyse = createAnalyser(this.recording);
@@ -60,7 +77,8 @@ export class Job {
       const ended = !this.isRunning;
       if (ended || performance.now() >= analysisDue) {
         const began = performance.now();
-        this.analysis = await analyse().catch(uncheckedBecause);
+        this.checked = await analyse().catch(uncheckedBecause);
+        await this.judge();
         this.settled = ended;
         analysisDue = performance.now() + Math.max(ANALYSIS_PAUSE_MS, BACK_OFF * (performance.now() - began));
         signal.throwIfAborted();
