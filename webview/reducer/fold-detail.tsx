@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { formatCancellation, formatUlps } from '../../extension/model/reductions/verdicts';
 import type { ReductionView } from '../../extension/protocol/reducer';
-import { Icon } from '../shared/toolkit';
 
 /** One element: how its value comes about, and for floating point how accurate it is. */
 export function FoldDetail({ view }: { view: ReductionView }): VNode {
@@ -64,7 +63,7 @@ export function FoldDetail({ view }: { view: ReductionView }): VNode {
                     <th scope="row">{rank}</th>
                     <td class="number mono">{input ?? <span class="gap">no input</span>}</td>
                     <td class="mono">
-                      {state} {leads && <Icon name="arrow-left" label="Takes the lead" />}
+                      {state} {leads && <span class="remark muted">takes the lead</span>}
                     </td>
                   </tr>
                 ))}

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { callsAt } from '../../model/buffers/history';
 import type { CallSite, JobSnapshot, Process } from '../../model/job';
 import { nameRanks } from '../../model/rank-set';
 import { nameCall } from '../../model/reductions/calls';
@@ -95,12 +96,7 @@ export function incidentsFrom(
       return [{ ...shared, kind: 'reduction-nan', ranks, describe: () => message }];
     }
 
-    const passedIn = alike.some(
-      (other) =>
-        other.in === 'input' &&
-        (other.site.key === site.key || other.series === series) &&
-        compareMoments(other, first) <= 0,
-    );
+    const passedIn = alike.some((other) => other.in === 'input' && mayExplain(other, first));
     const ranks = observedMembers(first, snapshot);
     if (passedIn || !ranks || !isSettled(first) || (value === 'infinity' && !operator)) return [];
     const seen = `in ${where} on rank ${process.rank}`;
@@ -118,6 +114,16 @@ export function incidentsFrom(
       },
     ];
   });
+}
+
+/** Only a site's first sighting has a place, so an earlier one may stand for one in the very same call. */
+function mayExplain(input: Sighting, result: Sighting): boolean {
+  const order = compareMoments(input, result);
+  if (order > 0) return false;
+  if (input.site.key === result.site.key || (input.series === result.series && order === 0)) return true;
+  const { key } = result.site;
+  const callsElsewhere = callsAt(input.process, key) !== callsAt(result.process, key);
+  return callsElsewhere && (input.calls > 1 || input.process.state !== 'exited');
 }
 
 /** The communicator's ranks, if the probe was looking on all of them. */
