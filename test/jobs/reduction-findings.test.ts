@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { json, record } from '../support/cli';
-import { BOTH_MPIS, compile, locationOf, OPEN_MPI } from '../support/programs';
+import { BOTH_MPIS, compile, locationOf, OPEN_MPI, scratch } from '../support/programs';
 import { recordProgram } from '../support/recordings';
 import { atLine, only, reductionFindings } from '../support/reductions';
 
@@ -133,5 +135,19 @@ describe("the probe's screen", () => {
       if (fact.in === 'input') counts.set(fact.site, fact.calls);
     }
     assert.deepEqual([...counts.values()], Array(9).fill(40));
+  });
+});
+
+describe('HPCC', () => {
+  it('raises no reduction error or warning', () => {
+    // Without an input file it takes its problem size from this, in MiB for each rank.
+    const cwd = scratch('hpcc');
+    writeFileSync(path.join(cwd, 'hpccmemf.txt'), 'Process=1\n');
+    const { directory } = record(OPEN_MPI.launch(2, 'hpcc'), {
+      cwd,
+      env: { OMPI_MCA_mpi_yield_when_idle: '1' },
+    });
+    assert.match(readFileSync(path.join(cwd, 'hpccoutf.txt'), 'utf8'), /^Success=1$/m);
+    assertFinding(reductionFindings(directory), ['reduction-overflow', 'info', [0, 1]], /random seed/);
   });
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { json, rankscope, record } from '../support/cli';
-import { BOTH_MPIS, compile, locationOf, OPEN_MPI } from '../support/programs';
+import { BOTH_MPIS, compile, locationOf, OPEN_MPI, sourcePath } from '../support/programs';
 import { atLine, only, reductionFindings } from '../support/reductions';
 
 const FORMS = 'reductions/forms.c';
@@ -146,6 +146,30 @@ describe('rankscope reductions', () => {
   it("runs no user's operator unless asked", () => {
     const { expected, ranks } = only(atLine(json('reductions', directory), FORMS, 'USER ALL'));
     assert.deepEqual([expected, ranks[0].result], [null, [{ field0: 24, field1: 23 }]]);
+  });
+
+  it('says who never came to a reduction, and who was waiting', () => {
+    const job = record(OPEN_MPI.launch(2, compile('reductions/abandoned.c', OPEN_MPI)), { exitCode: 3 });
+    const { status, expected, ranks } = only(json('reductions', job.directory));
+    assert.deepEqual([status, expected], ['in-progress', null]);
+    assert.deepEqual(
+      ranks.map(({ state, input, result }) => [state, input, result]),
+      [
+        ['waiting', [7], null],
+        ['absent', null, null],
+      ],
+    );
+  });
+
+  it('replays operators written in Fortran and Python', () => {
+    const programs = [
+      [compile('reductions/user_op.f90', OPEN_MPI)],
+      ['/usr/bin/python3', sourcePath('reductions/user_op.py')],
+    ];
+    for (const program of programs) {
+      const job = record(OPEN_MPI.launch(2, ...program), { flags: ['--replay-user-ops'] });
+      assert.deepEqual(only(json('reductions', job.directory)).expected, [12], program.join(' '));
+    }
   });
 
   it('narrows the listing by line, calls and elements', () => {

@@ -63,13 +63,15 @@ class ReductionChecker {
   /** The round after the job's end goes over everything, so whatever a live round missed is found then. */
   private async inspectNew(snapshot: JobSnapshot, live: boolean): Promise<number> {
     const pacer = new Pacer();
-    const deadline = live ? performance.now() + LIVE_ROUND_MS : Infinity;
+    let deadline = live ? undefined : Infinity;
     const earliestPending = snapshot.processes
       .flatMap(({ pendingRequests }) => pendingRequests)
       .reduce((time, { site, since }) => (shapeOf(site.call) ? Math.min(time, since) : time), Infinity);
     const since = live ? this.since : undefined;
     let partial = 0;
     for await (const reduction of findReductions(this.recording, { since, known: this.checked, pacer })) {
+      // Counted from the first page's arrival, or a slow query would leave no time for any work.
+      deadline ??= performance.now() + LIVE_ROUND_MS;
       if (isWhole(reduction)) await this.inspect(reduction, pacer);
       else partial++;
       const { time } = reduction.capture;
@@ -93,7 +95,9 @@ class ReductionChecker {
     this.totals.cut += Number(isCut(reduction));
     this.totals.unjudged += Number(!judged);
     if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
-    for (const incident of incidentsOf(symptoms)) count(this.tallies, incident);
+    const unixTime =
+      Date.parse(this.recording.snapshot.description.startedAt) / 1000 + reduction.capture.time;
+    for (const incident of incidentsOf(symptoms, unixTime)) count(this.tallies, incident);
   }
 
   private unchecked({ processes, dropped }: JobSnapshot, partial: number): string[] {

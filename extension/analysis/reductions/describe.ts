@@ -13,17 +13,19 @@ import { Subject } from './subject';
 const LONGEST_ELEMENT_LIST = 80;
 /** From this width, unsigned arithmetic is taken to wrap on purpose. */
 const CHECKSUM_BYTES = 4;
+const CLOCK_SLACK_SECONDS = 3600;
 
 export const TRACE_NAN =
   'Look at how that value is computed; trapping invalid operations stops a program at the first NaN.';
 
-export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>): Incident[] {
+/** `unixTime` is when the reduction was called. */
+export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: number): Incident[] {
   const of = (symptom: Symptom, make: (evidence: Evidence) => Incident): Incident[] => {
     const evidence = symptoms.get(symptom);
     return evidence ? [make(evidence)] : [];
   };
   const [nan] = [...of('nan-input', nanInput), ...of('nan-arose', nanArose)];
-  const outOfRange = (evidence: Evidence): Incident => integerOverflow(evidence, symptoms);
+  const outOfRange = (evidence: Evidence): Incident => integerOverflow(evidence, symptoms, unixTime);
   const [overflow] = [
     ...of('overflowed', floatOverflow),
     ...of('saturated', outOfRange),
@@ -84,11 +86,15 @@ function floatOverflow(evidence: Evidence): Incident {
   });
 }
 
-function integerOverflow(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evidence>): Incident {
+function integerOverflow(
+  evidence: Evidence,
+  symptoms: ReadonlyMap<Symptom, Evidence>,
+  unixTime: number,
+): Incident {
   const subject = new Subject(evidence);
   const scalar = evidence.window.cell;
-  const checksum = scalar.kind === 'scalar' && !isSigned(scalar) && scalar.size >= CHECKSUM_BYTES;
-  return subject.incident('reduction-overflow', checksum ? 'info' : 'error', contributors(subject), () => {
+  const excuse = whyMeant(subject, unixTime);
+  return subject.incident('reduction-overflow', excuse ? 'info' : 'error', contributors(subject), () => {
     const { exact, expected } = subject.expectation;
     const range = scalar.kind === 'scalar' ? rangeOf(scalar) : { least: 0, greatest: 0 };
     const fates = (['saturated', 'wrapped'] as const).flatMap((fate) => {
@@ -102,11 +108,22 @@ function integerOverflow(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evid
       `of ${subject.element} is ${exact ?? expected} (${subject.values(subject.sources, 'input')}), and ` +
       `${exact ? 'the type holds' : 'a partial sum left the range'} ${range.least} to ${range.greatest}. ` +
       `In the result, ${fates.join('; ')}. ` +
-      (checksum
-        ? 'That is usual in a checksum or a hash; otherwise reduce a wider type.'
-        : 'Reduce a wider type.')
+      (excuse ? `${excuse}; otherwise reduce a wider type.` : 'Reduce a wider type.')
     );
   });
+}
+
+/** Why the program probably wants this wrap, if it does. */
+function whyMeant({ evidence: { window, cell }, sources }: Subject, unixTime: number): string | null {
+  const scalar = window.cell;
+  if (scalar.kind === 'scalar' && !isSigned(scalar) && scalar.size >= CHECKSUM_BYTES) {
+    return 'That is usual in a checksum or a hash';
+  }
+  const isClock = ({ input }: Row): boolean =>
+    Math.abs(Number(input.at(cell)) - unixTime) < CLOCK_SLACK_SECONDS;
+  return sources.every(isClock)
+    ? 'The inputs are the time of day, so that is harmless in a random seed'
+    : null;
 }
 
 function wrongResult(evidence: Evidence): Incident {

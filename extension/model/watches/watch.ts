@@ -103,10 +103,11 @@ export class Watch {
       ({ site }) => site.key === siteKey,
     );
     const earliestOpen = open.reduce((time, { since }) => Math.min(time, since ?? time), Infinity);
-    const deadline = performance.now() + milliseconds;
+    let deadline: number | undefined;
     const filter = { sites: [siteKey], processes: [process.id], direction, since: fold.since };
     for await (const { captures } of capturePages(this.recording, filter)) {
       for (const capture of captures.filter(({ id }) => !fold.seen.has(id))) {
+        deadline ??= performance.now() + milliseconds;
         await this.add(fold, capture, pacer);
         fold.since = Math.max(
           fold.since ?? -Infinity,
