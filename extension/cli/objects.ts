@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import type { Process } from '../model/job';
 import { infoOf, stateOf, titleOf, traitsOf } from '../model/opencl/describe';
 import type { Family, OpenClObject } from '../model/opencl/object';
 import { outlineOf } from '../model/opencl/outline';
-import { ObjectRegistry } from '../model/opencl/registry';
+import { ownersOf, type Owner } from '../model/opencl/owners';
 import { countOf, formatCount, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
 import { printJsonArray, printLines, say, table } from './output';
@@ -11,11 +10,6 @@ import { printJsonArray, printLines, say, table } from './output';
 interface Options {
   readonly json?: boolean;
   readonly alive?: boolean;
-}
-
-interface Owner {
-  readonly process: Process;
-  readonly registry: ObjectRegistry;
 }
 
 export function registerObjects(program: Command): void {
@@ -29,14 +23,9 @@ export function registerObjects(program: Command): void {
 }
 
 async function listObjects(directory: string, { json = false, alive = false }: Options): Promise<void> {
-  const { snapshot } = await openRecording(directory);
-  const owners = snapshot.processes
-    .map((process) => {
-      const registry = new ObjectRegistry();
-      registry.update(process.facts);
-      return { process, registry };
-    })
-    .filter(({ registry }) => registry.version > 0);
+  const recording = await openRecording(directory);
+  const { snapshot } = recording;
+  const owners = await ownersOf(recording);
 
   if (json) await printJsonArray(jsonObjects(owners, !alive));
   else if (owners.length === 0) await printLines(['No OpenCL object was observed.']);

@@ -282,6 +282,7 @@ describe('the OpenCL layer', () => {
   it('sees pyopencl', () => {
     const { directory, stdout } = record(['/usr/bin/python3', sourcePath('opencl/twice.py')]);
     assert.equal(stdout, '0 2 4 6\n');
+    assert.deepEqual(json('report', directory).findings, []);
     const objects = json('objects', directory);
     assert.ok(objects.some(({ kind, info }) => kind === 'kernel' && info.name === 'twice'));
     assert.deepEqual(

@@ -19,6 +19,7 @@ const ICONS: Readonly<Record<ObjectKind, string>> = {
   program: 'file-code',
   kernel: 'zap',
   event: 'pulse',
+  svm: 'symbol-reference',
 };
 
 export interface RankRowOptions {

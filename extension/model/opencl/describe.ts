@@ -7,6 +7,7 @@ export type Info = Readonly<Record<string, InfoValue>>;
 
 /** The kind as a user would say it. */
 export function nounOf({ kind, parent }: OpenClObject): string {
+  if (kind === 'svm') return 'SVM allocation';
   return parent?.kind === kind ? `sub-${kind}` : kind;
 }
 
@@ -18,6 +19,7 @@ export function infoOf(object: OpenClObject): Info {
     value === undefined ? undefined : convert(value);
   const info = {
     ...properties,
+    parameters: undefined,
     type: inWords(type, kind === 'image' ? words.imageType : words.deviceType),
     flags: inWords(flags, kind === 'queue' ? words.queueProperties : words.memoryFlags),
     devices:

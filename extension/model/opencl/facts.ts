@@ -14,12 +14,20 @@ export const OBJECT_KINDS = [
   'program',
   'kernel',
   'event',
+  'svm',
 ] as const;
 export type ObjectKind = (typeof OBJECT_KINDS)[number];
 
 const natural = v.pipe(v.number(), v.integer(), v.minValue(0));
 const number = v.optional(natural);
 const text = v.optional(v.string());
+/** A `size_t` of the program's, which a faulty call may have let wrap round to below zero. */
+const size = v.pipe(
+  v.number(),
+  v.transform((value) => (value < 0 ? value + 2 ** 64 : value)),
+);
+const sizes = v.optional(v.pipe(v.array(size), v.maxLength(3)));
+const hex = v.pipe(v.string(), v.regex(/^0x[0-9a-f]{1,16}$/));
 const kind = v.picklist(OBJECT_KINDS);
 
 /** A field is absent where the kind has none or the driver would not tell. */
@@ -45,15 +53,25 @@ const properties = v.object({
   addressing: number,
   filter: number,
   arguments: number,
+  parameters: v.optional(v.array(v.object({ name: v.string(), type: v.string() }))),
 });
 export type Properties = v.InferOutput<typeof properties>;
+
+/** Without a `size` it was never set; with nothing else it is local memory or null. */
+const argument = v.object({
+  size: number,
+  id: number,
+  bytes: v.optional(v.pipe(v.string(), v.regex(/^([0-9a-f]{2}){0,128}$/))),
+});
+export type Argument = v.InferOutput<typeof argument>;
+const launch = { offset: sizes, global: sizes, local: sizes, arguments: v.optional(v.array(argument)) };
 
 export const openClFact = v.variant('fact', [
   v.object({
     fact: v.literal('opencl.created'),
     id: natural,
     kind,
-    handle: v.pipe(v.string(), v.regex(/^0x[0-9a-f]{1,16}$/)),
+    handle: hex,
     parent: number,
     site: number,
     time: natural,
@@ -72,7 +90,48 @@ export const openClFact = v.variant('fact', [
     id: natural,
     status: v.pipe(v.number(), v.integer()),
     options: text,
+    log: text,
+    files: v.optional(v.array(v.object({ path: v.string(), firstLine: natural, lines: natural }))),
     site: number,
+  }),
+  v.object({ fact: v.literal('opencl.source'), id: natural, text: v.string() }),
+  v.object({ fact: v.literal('opencl.host'), id: natural, site: natural, address: hex }),
+  v.object({ fact: v.literal('opencl.stale'), id: natural, kind, release: v.boolean(), site: number }),
+  v.object({
+    fact: v.literal('opencl.error'),
+    site: number,
+    code: v.number(),
+    id: number,
+    name: text,
+    index: number,
+    size: v.optional(size),
+    flags: v.optional(size),
+    host: v.optional(v.boolean()),
+    ranges: v.optional(v.array(v.object({ id: natural, offset: size, size }))),
+    largestGroup: number,
+    requiredGroup: sizes,
+    ...launch,
+  }),
+  v.object({
+    fact: v.literal('opencl.command'),
+    number: natural,
+    id: natural,
+    queue: natural,
+    site: number,
+    time: natural,
+    size: number,
+    launch: number,
+    ...launch,
+  }),
+  v.object({ fact: v.literal('opencl.timed'), command: natural, nanoseconds: natural }),
+  v.object({
+    fact: v.literal('opencl.snapshot'),
+    id: natural,
+    command: natural,
+    before: v.boolean(),
+    file: v.optional(v.pipe(natural, v.safeInteger())),
+    size: number,
+    skipped: v.optional(v.picklist(['mapped', 'overtaken', 'backlog', 'failed'])),
   }),
   v.object({
     fact: v.literal('opencl.unlisted'),

@@ -6,6 +6,10 @@ export interface Build {
   /** `CL_PROGRAM_BUILD_STATUS`. */
   readonly status: number;
   readonly options: string;
+  readonly log: string;
+  /** After a failure, the files that the source was found to be made of. */
+  readonly files: NonNullable<FactNamed<'build'>['files']>;
+  readonly site: CallSite | null;
 }
 
 /** The objects of one kind that one line made under one parent, oldest first. */
@@ -58,6 +62,8 @@ export class OpenClObject {
   /** The call that gave up the program's last reference. */
   releasedAt: CallSite | null = null;
   build: Build | null = null;
+  /** A program's OpenCL C text. */
+  source: string | null = null;
   /** Null until it has any, as most objects never do. */
   children: Family | null = null;
   private readonly aliveSiblings: Set<OpenClObject>;

@@ -1,8 +1,10 @@
 import * as v from 'valibot';
 import type { CallSite, FactLog } from '../job';
 import { countOf, formatCount, placeOf } from '../wording';
+import { Activity } from './activity';
 import { openClFact, type FactNamed, type ObjectKind, type OpenClFact } from './facts';
-import { Family, OpenClObject, siteOf } from './object';
+import { MemoryUse } from './memory-use';
+import { Family, OpenClObject, siteOf, type Build } from './object';
 
 /** Objects from one call site that were counted but not recorded one by one. */
 export interface Unlisted {
@@ -15,6 +17,7 @@ export interface Unlisted {
 }
 
 const BUILD_SUCCESS = 0;
+const BUILD_ERROR = -2;
 const BUILD_IN_PROGRESS = -3;
 /** Real chains are platform, devices, context, buffer, sub-buffer, image. */
 const DEEPEST = 32;
@@ -23,6 +26,10 @@ const DEEPEST = 32;
 export class ObjectRegistry {
   /** Platforms, and objects whose parent came from an extension function that the layer does not see. */
   readonly roots = new Family();
+  readonly activity = new Activity(this);
+  readonly memory = new MemoryUse();
+  readonly failedBuilds: { readonly program: OpenClObject; readonly build: Build }[] = [];
+  readonly programs: OpenClObject[] = [];
   private readonly byId = new Map<number, OpenClObject>();
   private readonly unlistedBySite = new Map<string, Unlisted>();
   private taken = 0;
@@ -87,7 +94,13 @@ export class ObjectRegistry {
       this.unlistedBySite.set(key, { kind, site: siteOf(fact, log), created, alive, sampled });
       return true;
     }
+    if (Activity.takes(fact)) {
+      this.activity.add(fact, log);
+      return true;
+    }
     const object = this.byId.get(fact.id);
+    // It may be one of those that there was no room to list.
+    if (!object && this.unlistedBySite.size > 0) return true;
     if (!object?.alive || object.refCount === null) return false;
     switch (fact.fact) {
       case 'opencl.references':
@@ -99,9 +112,18 @@ export class ObjectRegistry {
         object.releasedAt ??= siteOf(fact, log);
         object.destroy();
         this.destroyed++;
+        this.memory.change(object, -1, fact.time);
         break;
-      case 'opencl.build':
-        object.build = { status: fact.status, options: fact.options ?? object.build?.options ?? '' };
+      case 'opencl.source':
+        object.source = fact.text;
+        break;
+      case 'opencl.build': {
+        const { status, options = object.build?.options ?? '', files = [] } = fact;
+        // The end of a build with a callback is seen at another call.
+        const site = fact.options === undefined && object.build ? object.build.site : siteOf(fact, log);
+        object.build = { status, options, log: fact.log ?? '', files, site };
+        if (status === BUILD_ERROR) this.failedBuilds.push({ program: object, build: object.build });
+      }
     }
     return true;
   }
@@ -113,6 +135,8 @@ export class ObjectRegistry {
     const object = new OpenClObject(fact, parent, devices, this.roots, log);
     this.byId.set(fact.id, object);
     if (object.refCount !== null) this.counted++;
+    if (object.kind === 'program') this.programs.push(object);
+    this.memory.change(object, 1, fact.time);
     // A build with a callback ends unseen, but only a built program gives kernels.
     if (fact.kind === 'kernel' && parent?.build?.status === BUILD_IN_PROGRESS) {
       parent.build = { ...parent.build, status: BUILD_SUCCESS };

@@ -1,5 +1,8 @@
 #include "probe/opencl/call.h"
 
+#include "probe/core/routes.h"
+#include "probe/opencl/objects.h"
+
 namespace rankscope::probe::opencl {
 
 Call::Call(const Function& function, Caller caller) : scope_(function, caller) {
@@ -18,6 +21,26 @@ void Call::Begin(uint64_t bytes) {
 
 void Call::End(int status) {
   if (scope_ && IsRecording()) scope_.End(status);
+}
+
+void Call::TraceHost(const void* memory, const void* host, const Transfer& transfer) {
+  constexpr uint8_t kMostTraces = 4;
+  uint8_t& traces = site_->buffers_noted[0];
+  if (!scope_ || host == nullptr || traces >= kMostTraces) return;
+  ++traces;
+  if (!HasRoomForMinorFacts("the variables behind buffers")) return;
+  const auto address = reinterpret_cast<uintptr_t>(host);
+  Fact origin("buffer.origin");
+  origin.Number("site", site())
+      .Text("direction", transfer.direction == format::Direction::kSend ? "send" : "receive");
+  origin.Hex("address", address).Number("datatype", 0).Number("count", static_cast<int64_t>(transfer.size));
+  AddRoutesTo(origin, address, scope_.caller().address);
+  origin.Write();
+  Fact("opencl.host")
+      .Number("id", static_cast<int64_t>(IdOf(memory)))
+      .Number("site", site())
+      .Hex("address", address)
+      .Write();
 }
 
 void Call::Record(const Transfer& transfer) {

@@ -21,6 +21,12 @@ class Call {
   explicit operator bool() const { return site_ != nullptr; }
   uint32_t site() const { return site_->id; }
 
+  // Sampling keeps this call, so it may have a record of its own.
+  bool kept() const { return scope_ && scope_.kept(); }
+
+  // Notes which variable holds `host`, for the first few memory objects that a site fills or reads.
+  void TraceHost(const void* memory, const void* host, const Transfer& transfer);
+
   void Begin(uint64_t bytes);
   void End(int status);
   // Only after success, because until the driver has checked them, the size and the pointer may be wrong.

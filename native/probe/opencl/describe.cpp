@@ -1,37 +1,10 @@
 #include "probe/opencl/describe.h"
 
+#include "probe/opencl/kernels.h"
 #include "probe/opencl/objects.h"
 
 namespace rankscope::probe::opencl {
 namespace {
-
-// A query's answer of any length, followed by a zero.
-template <class T>
-class List {
- public:
-  template <class GetInfo, class Handle>
-  List(GetInfo get_info, Handle handle, cl_uint query) {
-    constexpr size_t kItem = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
-    size_t bytes = 0;
-    if (get_info(handle, query, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0) return;
-    items_ = Allocate<T>(bytes / kItem + 1);
-    if (items_ != nullptr &&
-        get_info(handle, query, bytes, static_cast<void*>(items_), nullptr) == CL_SUCCESS) {
-      size_ = bytes / kItem;
-    }
-  }
-  ~List() { free(static_cast<void*>(items_)); }
-  List(const List&) = delete;
-  List& operator=(const List&) = delete;
-
-  const T* begin() const { return items_; }
-  const T* end() const { return items_ + size_; }
-  size_t size() const { return size_; }
-
- private:
-  T* items_ = nullptr;
-  size_t size_ = 0;
-};
 
 // The fact of one object's creation. A property that the driver will not tell is left out.
 template <class Handle>
@@ -73,6 +46,8 @@ class Description {
     fact_.EndList();
   }
 
+  Fact& fact() { return fact_; }
+
   void Write(const Birth& birth) { NoteCreated(birth, fact_.EndObject()); }
 
  private:
@@ -91,6 +66,24 @@ void DescribeImage(Description<cl_mem>& image) {
   const auto format = image.Get<cl_image_format>(CL_IMAGE_FORMAT);
   image.Set("channelOrder", format.image_channel_order);
   image.Set("channelType", format.image_channel_data_type);
+}
+
+// Most drivers tell only for a program that was built with -cl-kernel-arg-info.
+void DescribeParameters(Fact& fact, cl_kernel kernel, cl_uint count) {
+  fact.BeginList("parameters");
+  for (cl_uint index = 0; index < count; ++index) {
+    const auto get_info = [index](cl_kernel of, auto... rest) {
+      return driver.clGetKernelArgInfo(of, index, rest...);
+    };
+    const List<char> name(get_info, kernel, CL_KERNEL_ARG_NAME);
+    if (name.size() == 0) break;
+    const List<char> type(get_info, kernel, CL_KERNEL_ARG_TYPE_NAME);
+    fact.BeginObject(nullptr)
+        .Text("name", name.begin())
+        .Text("type", type.size() == 0 ? "" : type.begin())
+        .EndObject();
+  }
+  fact.EndList();
 }
 
 }  // namespace
@@ -179,7 +172,18 @@ void Describe(cl_kernel kernel, uint32_t site) {
   Description object(driver.clGetKernelInfo, kernel);
   object.Text("name", CL_KERNEL_FUNCTION_NAME);
   object.Number<cl_uint>("arguments", CL_KERNEL_NUM_ARGS);
+  const auto count = object.Get<cl_uint>(CL_KERNEL_NUM_ARGS);
+  DescribeParameters(object.fact(), kernel, count);
   object.Write({Kind::kKernel, kernel, object.Get<cl_program>(CL_KERNEL_PROGRAM), site});
+  OpenKernel(kernel, count);
+}
+
+void DescribeSvm(const void* address, cl_context context, cl_svm_mem_flags flags, size_t size,
+                 uint32_t site) {
+  Fact fact(kCreatedFact);
+  fact.BeginObject("properties").Number("size", static_cast<int64_t>(size));
+  fact.Number("flags", static_cast<int64_t>(flags)).EndObject();
+  NoteCreated({Kind::kSvm, address, context, site}, fact);
 }
 
 void DescribeEvent(cl_event event, const void* queue_or_context, uint32_t site) {

@@ -20,6 +20,8 @@ void Describe(cl_sampler sampler, uint32_t site);
 void Describe(cl_program program, uint32_t site);
 void Describe(cl_kernel kernel, uint32_t site);
 
+void DescribeSvm(const void* address, cl_context context, cl_svm_mem_flags flags, size_t size, uint32_t site);
+
 // Asks the driver nothing: there may be an event for every command.
 void DescribeEvent(cl_event event, const void* queue_or_context, uint32_t site);
 

@@ -3,13 +3,25 @@
 #include <tuple>
 #include <type_traits>
 
+#include "probe/opencl/command_roles.h"
+#include "probe/opencl/faults.h"
+#include "probe/opencl/object_roles.h"
 #include "probe/opencl/origin.h"
-#include "probe/opencl/roles.h"
 
 namespace rankscope::probe::opencl {
 
 template <class T, class... Choices>
 constexpr bool kIsOneOf = (std::is_same_v<T, Choices> || ...);
+
+template <class T>
+constexpr bool kIsObject =
+    kIsOneOf<T, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel, cl_event>;
+
+template <class T>
+const void* HandleIn([[maybe_unused]] T argument) {
+  if constexpr (kIsObject<T>) return argument;
+  return nullptr;
+}
 
 // The last argument of type T, which must be among them.
 template <class T, class First, class... Rest>
@@ -67,6 +79,7 @@ class EntryPoint<kSlot, Role> {
       if (count == nullptr && handles != nullptr) count = &own_count;
     }
 
+    if constexpr (Role::kUsesHandles) CheckHandles(call.site(), arguments...);
     const Transfer transfer = Role::TransferOf(arguments...);
     Role::Before(call.site(), arguments...);
     call.Begin(transfer.host == nullptr ? 0 : transfer.size);
@@ -74,10 +87,27 @@ class EntryPoint<kSlot, Role> {
       target(arguments...);
       call.End(CL_SUCCESS);
     } else {
-      Result result = target(arguments...);
-      call.End(StatusOf(result, arguments...));
-      if (IsRecording()) Conclude(call, transfer, result, arguments...);
+      Result result = Role::Invoke(call, target, arguments...);
+      const cl_int status = StatusOf(result, arguments...);
+      call.End(status);
+      if (!IsRecording()) return result;
+      Conclude(call, transfer, result, arguments...);
+      if (status != CL_SUCCESS && IsFirstFault(call.site(), status)) {
+        Fact error("opencl.error");
+        Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
+        error.Write();
+      }
       return result;
+    }
+  }
+
+  static void CheckHandles([[maybe_unused]] uint32_t site, [[maybe_unused]] Arguments... arguments) {
+    if constexpr ((kIsObject<Arguments> || ...)) {
+      const void* const handles[] = {HandleIn(arguments)...};
+      CheckNotDestroyed(handles, sizeof...(Arguments), site);
+    }
+    if constexpr (Role::kMayWrite && kIsOneOf<cl_mem, Arguments...> && kIsOneOf<cl_event*, Arguments...>) {
+      NoteWrite(LastOf<cl_command_queue>(arguments...), LastOf<cl_mem>(arguments...));
     }
   }
 
@@ -100,7 +130,9 @@ class EntryPoint<kSlot, Role> {
     if (transfer.size > 0) call.Record(transfer);
     if constexpr (kIsOneOf<Value, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel>) {
       Describe(result, site);
-      Role::Created(site, result, arguments...);
+      Role::Created(call, result, arguments...);
+    } else if constexpr (std::is_same_v<Role, AllocatesSvm>) {
+      Role::Created(call, result, arguments...);
     } else if constexpr (std::is_same_v<Value, cl_event>) {
       DescribeEvent(result, LastOf<cl_context>(arguments...), site);
     } else if constexpr (kIsOneOf<cl_event*, Arguments...>) {

@@ -31,13 +31,6 @@ void KeepLoaded(const cl_icd_dispatch& target) {
   if (path != nullptr) dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-cl_int Answer(const void* answer, size_t size, size_t capacity, void* value, size_t* size_ret) {
-  if (value != nullptr && capacity < size) return CL_INVALID_VALUE;
-  if (value != nullptr) memcpy(value, answer, size);
-  if (size_ret != nullptr) *size_ret = size;
-  return CL_SUCCESS;
-}
-
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): the loader looks it up by name.
@@ -61,6 +54,7 @@ extern "C" RANKSCOPE_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dis
   }
   KeepLoaded(*target);
   memcpy(&targets[loader], target, Min(entries, kEntries) * sizeof(void*));
+  HideProfiling(loader);
   InstallWrappers(loader);
   *entries_ret = Min(entries, kEntries);
   *layer_ret = &layers[loader];

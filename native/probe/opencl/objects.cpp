@@ -1,13 +1,15 @@
 #include "probe/opencl/objects.h"
 
+#include <utility>
+
 #include "probe/core/thread.h"
-#include "probe/opencl/driver.h"
+#include "probe/opencl/faults.h"
 
 namespace rankscope::probe::opencl {
 namespace {
 
 constexpr const char* kKindNames[] = {"platform", "device",  "context", "queue",  "buffer", "image",
-                                      "pipe",     "sampler", "program", "kernel", "event"};
+                                      "pipe",     "sampler", "program", "kernel", "event",  "svm"};
 
 // C++ wrappers retain and release at every copy. Past this many changes, an object's count is sampled.
 constexpr uint32_t kExactChanges = 256;
@@ -36,11 +38,14 @@ struct Object {
   uint32_t holders;  // Live objects from which the program can get this one back.
   uint32_t changes;
   uint32_t last_site;
+  uint32_t queues;
+  int32_t mappings;
   Kind kind;
   bool permanent;
   bool building;
   bool sampled;
-  bool destroyed;
+  bool destroyed;  // It stays in the map until its handle is reused, so that a late use is noticed.
+  bool outlives_release;
 };
 
 Mutex mutex;
@@ -50,29 +55,43 @@ Tally* tallies;
 Object* sampled_objects;
 uint64_t last_id;
 bool exiting;
+bool unseen_creators;
+uint64_t destroyed_arguments;
+Map<const void*> memory_by_id;
 
 const char* NameOf(Kind kind) { return kKindNames[static_cast<int>(kind)]; }
 
-Object* Find(const void* handle) {
+Object* FindEvenDestroyed(const void* handle) {
   Object** entry = handle == nullptr ? nullptr : by_handle.Find(reinterpret_cast<uintptr_t>(handle));
   return entry == nullptr ? nullptr : *entry;
+}
+
+Object* Find(const void* handle) {
+  Object* object = FindEvenDestroyed(handle);
+  return object == nullptr || object->destroyed ? nullptr : object;
+}
+
+bool IsMemory(Kind kind) { return kind == Kind::kBuffer || kind == Kind::kImage || kind == Kind::kPipe; }
+
+Object* StorageOf(Object* memory) {
+  while (memory->parent != nullptr && IsMemory(memory->parent->kind)) memory = memory->parent;
+  return memory;
+}
+
+void CheckNotDestroyed(const void* handle, bool release, uint32_t site) {
+  const Object* object = FindEvenDestroyed(handle);
+  if (object == nullptr || !object->destroyed || object->outlives_release || unseen_creators) return;
+  NoteStaleUse(object->id, object->kind, release, site);
 }
 
 Object* FindCounted(Kind kind, const void* handle) {
   Object* object = Find(handle);
   if (object == nullptr || object->permanent) return nullptr;
-  const bool memory = object->kind == Kind::kImage || object->kind == Kind::kPipe;
-  return (memory ? Kind::kBuffer : object->kind) == kind ? object : nullptr;
+  return (IsMemory(object->kind) ? Kind::kBuffer : object->kind) == kind ? object : nullptr;
 }
 
 bool HasRoomFor(Kind kind) {
   return kind == Kind::kEvent ? HasRoomForMinorFacts("OpenCL events") : HasRoomForFacts("OpenCL objects");
-}
-
-int64_t Microseconds() {
-  const format::ProcessHeader& header = process.state->header;
-  const uint64_t ticks = Max(Ticks(), header.start_ticks) - header.start_ticks;
-  return static_cast<int64_t>(static_cast<double>(ticks) * header.seconds_per_tick * 1e6);
 }
 
 Fact& AddId(Fact& fact, const char* key, const Object& object) {
@@ -144,9 +163,9 @@ void Destroy(Object* object, uint32_t site) {
     --object->tally->alive;
     if (exiting) Report(*object->tally);
   }
-  if (Object** entry = by_handle.Find(object->handle); entry != nullptr && *entry == object) {
-    by_handle.Erase(object->handle);
-  }
+  if (IsMemory(object->kind)) memory_by_id.Erase(object->id);
+  if (IsMemory(object->kind) || object->kind == Kind::kSampler)
+    Publish(destroyed_arguments, destroyed_arguments + 1);
   for (Object** device = object->devices; device != nullptr && *device != nullptr; ++device) {
     --(*device)->holders;
     if (IsUnreachable(**device)) Destroy(*device, site);
@@ -157,7 +176,6 @@ void Destroy(Object* object, uint32_t site) {
   }
   free(static_cast<void*>(object->devices));
   object->destroyed = true;
-  if (!object->sampled) free(object);  // The others stay on their list.
 }
 
 void HoldDevices(Object& context, const Birth& birth) {
@@ -181,6 +199,12 @@ __attribute__((destructor)) void ReportFinalCounts() {
 
 }  // namespace
 
+int64_t Microseconds() {
+  const format::ProcessHeader& header = process.state->header;
+  const uint64_t ticks = Max(Ticks(), header.start_ticks) - header.start_ticks;
+  return static_cast<int64_t>(static_cast<double>(ticks) * header.seconds_per_tick * 1e6);
+}
+
 void NoteCreated(const Birth& birth, Fact& fact) {
   const Lock lock(mutex);
   if (Object* previous = Find(birth.handle)) {
@@ -191,8 +215,11 @@ void NoteCreated(const Birth& birth, Fact& fact) {
   }
   const auto handle = reinterpret_cast<uintptr_t>(birth.handle);
   Object** entry = by_handle.Insert(handle);
-  if (entry == nullptr || (*entry = Allocate<Object>()) == nullptr) return;
-  Object& object = **entry;
+  if (entry == nullptr) return;
+  // One that is sampled stays on that list, and one that has children is still theirs.
+  const bool reusable = *entry != nullptr && (*entry)->destroyed && !(*entry)->sampled;
+  if (!reusable && (*entry = Allocate<Object>()) == nullptr) return;
+  Object& object = ** entry = {};
   object.id = ++last_id;
   object.handle = handle;
   object.kind = birth.kind;
@@ -200,6 +227,9 @@ void NoteCreated(const Birth& birth, Fact& fact) {
   object.references = object.reported_references = 1;
   object.parent = Hold(Find(birth.parent));
   if (birth.device_count > 0) HoldDevices(object, birth);
+  if (birth.kind == Kind::kQueue && object.parent != nullptr) ++object.parent->queues;
+  if (const void** by_id = IsMemory(birth.kind) ? memory_by_id.Insert(object.id) : nullptr)
+    *by_id = birth.handle;
 
   if (!birth.permanent && !HasRoomFor(birth.kind)) {
     object.tally = CountUnlisted(birth);
@@ -221,7 +251,8 @@ void NoteRetained(Kind kind, const void* handle, uint32_t site) {
 void NoteReleased(Kind kind, const void* handle, uint32_t site) {
   const Lock lock(mutex);
   Object* object = FindCounted(kind, handle);
-  if (object == nullptr || object->references == 0) return;
+  if (object == nullptr) return CheckNotDestroyed(handle, true, site);
+  if (object->references == 0) return NoteStaleUse(object->id, object->kind, true, site);
   --object->references;
   if (IsUnreachable(*object)) {
     Destroy(object, site);
@@ -230,23 +261,56 @@ void NoteReleased(Kind kind, const void* handle, uint32_t site) {
   }
 }
 
-void NoteBuild(const void* program, int status, const char* options, uint32_t site) {
+bool SetBuilding(const void* program, bool building) {
   const Lock lock(mutex);
   Object* object = FindCounted(Kind::kProgram, program);
-  if (object == nullptr || object->tally != nullptr) return;
-  const bool building = status == CL_BUILD_IN_PROGRESS;
-  if (options == nullptr ? building || !object->building : !HasRoomForFacts("OpenCL builds")) return;
-  object->building = building;
-  Fact fact("opencl.build");
-  AddId(fact, "id", *object).Number("status", status).Number("site", site);
-  if (options != nullptr) fact.Text("options", options);
-  fact.Write();
+  return object != nullptr && std::exchange(object->building, building);
 }
 
-uint64_t IdOf(const void* handle) {
+void CheckNotDestroyed(const void* const* handles, size_t count, uint32_t site) {
   const Lock lock(mutex);
-  const Object* object = Find(handle);
-  return object == nullptr ? 0 : object->id;
+  for (size_t index = 0; index < count; ++index) CheckNotDestroyed(handles[index], false, site);
+}
+
+void NoteStaleUse(uint64_t id, Kind kind, bool release, uint32_t site) {
+  if (!IsFirstFault(site, release ? 2 : 1)) return;
+  Fact fact("opencl.stale");
+  fact.Number("id", static_cast<int64_t>(id)).Text("kind", NameOf(kind));
+  fact.Flag("release", release).Number("site", site).Write();
+}
+
+void NoteCallbackOn(const void* event) {
+  const Lock lock(mutex);
+  for (Object* object = Find(event); object != nullptr; object = object->parent)
+    object->outlives_release = true;
+}
+
+void NoteUnseenCreators() {
+  const Lock lock(mutex);
+  unseen_creators = true;
+}
+
+void NoteMapped(const void* memory, int change) {
+  const Lock lock(mutex);
+  if (Object* object = Find(memory)) StorageOf(object)->mappings += change;
+}
+
+uint64_t DestroyedArguments() { return Observe(destroyed_arguments); }
+
+Known Inspect(const void* handle) {
+  const Lock lock(mutex);
+  Object* object = Find(handle);
+  if (object == nullptr) return {};
+  const Object* storage = StorageOf(object);
+  const Object* context = storage->parent;
+  return {object->id,   storage->id,           context == nullptr ? 0 : context->id,
+          object->kind, storage->mappings > 0, context != nullptr && context->queues == 1};
+}
+
+const void* MemoryWithId(uint64_t id) {
+  const Lock lock(mutex);
+  const void** handle = memory_by_id.Find(id);
+  return handle == nullptr ? nullptr : *handle;
 }
 
 }  // namespace rankscope::probe::opencl

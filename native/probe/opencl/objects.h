@@ -19,6 +19,7 @@ enum class Kind : uint8_t {
   kProgram,
   kKernel,
   kEvent,
+  kSvm,
 };
 
 struct Birth {
@@ -31,6 +32,9 @@ struct Birth {
   size_t device_count = 0;
 };
 
+// Since the process's record began.
+int64_t Microseconds();
+
 constexpr const char* kCreatedFact = "opencl.created";
 
 // Completes and writes `fact`, a kCreatedFact that may hold the object's properties.
@@ -42,10 +46,41 @@ void NoteRetained(Kind kind, const void* handle, uint32_t site);
 // Call it before the driver does the release, after which another thread may be given the same handle.
 void NoteReleased(Kind kind, const void* handle, uint32_t site);
 
-// `options` is null where a build that began earlier has come to `status`.
-void NoteBuild(const void* program, int status, const char* options, uint32_t site);
+// Whether a build of the program was under way until now.
+bool SetBuilding(const void* program, bool building);
 
-// 0 for an unknown handle.
-uint64_t IdOf(const void* handle);
+// Reports each handle whose object has been destroyed. Call it before the driver, which may crash on one.
+void CheckNotDestroyed(const void* const* handles, size_t count, uint32_t site);
+
+// Reports a use of the destroyed object `id`, once for each site.
+void NoteStaleUse(uint64_t id, Kind kind, bool release, uint32_t site);
+
+// A callback is handed its event after the last release, and may ask it for its queue and context.
+void NoteCallbackOn(const void* event);
+
+// From now on the handle of a destroyed object may come back as a new one that the layer has not seen.
+void NoteUnseenCreators();
+
+void NoteMapped(const void* memory, int change);
+
+// Grows whenever a buffer, an image or a sampler is destroyed.
+uint64_t DestroyedArguments();
+
+// All zero for an unknown handle.
+struct Known {
+  uint64_t id;
+  uint64_t storage;  // The id of the memory object that owns its bytes.
+  uint64_t context;
+  Kind kind;
+  bool mapped;
+  bool only_queue;  // Its context has never had another.
+};
+
+Known Inspect(const void* handle);
+
+// Null once it is destroyed.
+const void* MemoryWithId(uint64_t id);
+
+inline uint64_t IdOf(const void* handle) { return Inspect(handle).id; }
 
 }  // namespace rankscope::probe::opencl

@@ -1,0 +1,32 @@
+import type { Process } from '../job';
+import { memoized } from '../layout/layout';
+import { Pacer } from '../pacer';
+import type { Recording } from '../recording';
+import { ObjectRegistry } from './registry';
+
+/** A process that has used OpenCL. */
+export interface Owner {
+  readonly process: Process;
+  readonly registry: ObjectRegistry;
+}
+
+const FACTS_AT_A_STRETCH = 1000;
+
+const registriesOf = memoized<Recording, Map<number, ObjectRegistry>>(() => new Map());
+
+/** As of the recording's current snapshot. All who ask share the registries, so each fact is read once. */
+export async function ownersOf(recording: Recording): Promise<Owner[]> {
+  const registries = registriesOf(recording);
+  const pacer = new Pacer();
+  const owners: Owner[] = [];
+  for (const process of recording.snapshot.processes) {
+    const registry = registries.get(process.id) ?? new ObjectRegistry();
+    registries.set(process.id, registry);
+    for (let done = false; !done;) {
+      done = registry.update(process.facts, FACTS_AT_A_STRETCH);
+      if (pacer.due) await pacer.rest();
+    }
+    if (registry.version > 0) owners.push({ process, registry });
+  }
+  return owners;
+}

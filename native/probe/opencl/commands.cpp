@@ -1,0 +1,167 @@
+#include "probe/opencl/commands.h"
+
+#include "probe/opencl/profiling.h"
+#include "probe/opencl/requests.h"
+
+namespace rankscope::probe::opencl {
+namespace {
+
+constexpr const char* kCommandFact = "opencl.command";
+// Sampling goes by call site, and one site may launch every kernel of a program.
+constexpr uint64_t kAlwaysListedLaunches = 8;
+constexpr cl_uint kMostDimensions = 3;
+
+uint64_t commands;
+
+void NoteDone(cl_event event, cl_int status, void* number) {
+  const int64_t nanoseconds = status == CL_COMPLETE && IsRecording() ? DeviceNanoseconds(event) : -1;
+  if (nanoseconds < 0) return;
+  Fact("opencl.timed")
+      .Number("command", reinterpret_cast<intptr_t>(number))
+      .Number("nanoseconds", nanoseconds)
+      .Write();
+}
+
+void AddSizes(Fact& fact, const char* key, const size_t* sizes, cl_uint dimensions) {
+  if (sizes == nullptr || dimensions > kMostDimensions) return;
+  fact.BeginList(key);
+  for (cl_uint index = 0; index < dimensions; ++index)
+    fact.Number(nullptr, static_cast<int64_t>(sizes[index]));
+  fact.EndList();
+}
+
+void AddLaunch(Fact& fact, const Kernel& kernel, const Range& range) {
+  fact.Number("id", static_cast<int64_t>(kernel.id));
+  AddSizes(fact, "offset", range.offset, range.dimensions);
+  AddSizes(fact, "global", range.global, range.dimensions);
+  AddSizes(fact, "local", range.local, range.dimensions);
+  AddArguments(fact, kernel);
+}
+
+// Each live memory object among the arguments, once.
+template <class Visit>
+void ForEachMemory(const Kernel& kernel, Visit visit) {
+  for (const Argument& argument : kernel) {
+    if (!argument.is_memory() || IdOf(argument.handle()) != argument.object) continue;
+    const Argument* first = kernel.begin();
+    while (first->object != argument.object) ++first;
+    if (first == &argument) visit(static_cast<cl_mem>(const_cast<void*>(argument.handle())));
+  }
+}
+
+void SnapshotAfter(cl_mem memory, cl_command_queue queue, cl_event done, uint64_t command) {
+  if (cl_event read = TakeSnapshot(memory, {queue, 1, &done}, {command, false})) driver.clReleaseEvent(read);
+}
+
+struct Opportunity {
+  cl_command_queue queue;
+  cl_event done;
+  uint64_t command;
+  const Kernel* kernel;
+  cl_mem buffer;
+};
+
+// Memory is at rest after a command that uses it, and after any command of its context's only, ordered queue.
+bool TakeIfAtRest(uint64_t object, void* data) {
+  const auto& [queue, done, command, kernel, buffer] = *static_cast<Opportunity*>(data);
+  auto* memory = static_cast<cl_mem>(const_cast<void*>(MemoryWithId(object)));
+  if (memory == nullptr) return true;
+  bool used = memory == buffer;
+  if (kernel != nullptr) ForEachMemory(*kernel, [&](cl_mem argument) { used = used || argument == memory; });
+  const Known known = Inspect(memory);
+  const bool idle = known.only_queue && known.context == Inspect(queue).context && !IsOutOfOrder(queue);
+  if (known.mapped || known.kind == Kind::kPipe || !(used || idle)) return false;
+  SnapshotAfter(memory, queue, done, command);
+  return true;
+}
+
+}  // namespace
+
+Command::Command(Call& call, cl_command_queue queue, cl_event* event, bool listed)
+    : site_(call.site()), queue_(queue), event_(event), requested_(HasRequests()) {
+  if (!(requested_ && HasRoomForFacts("OpenCL snapshots")) &&
+      !(listed && HasRoomForMinorFacts("OpenCL commands")))
+    return;
+  number_ = __atomic_add_fetch(&commands, 1, __ATOMIC_RELAXED);
+  if (event_ == nullptr) event_ = &private_event_;
+}
+
+Command::~Command() {
+  if (private_event_ != nullptr) driver.clReleaseEvent(private_event_);
+}
+
+void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
+  fact.Number("number", static_cast<int64_t>(number_)).Number("queue", static_cast<int64_t>(IdOf(queue_)));
+  fact.Number("site", site_).Number("time", Microseconds()).Write();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
+  driver.clSetEventCallback(*event_, CL_COMPLETE, NoteDone, reinterpret_cast<void*>(number_));
+  Opportunity opportunity{queue_, *event_, number_, kernel, buffer};
+  if (requested_) ServeRequests(TakeIfAtRest, &opportunity);
+}
+
+void Command::RecordTransfer(cl_mem buffer, size_t size) {
+  if (!listed()) return;
+  Fact fact(kCommandFact);
+  fact.Number("id", static_cast<int64_t>(IdOf(buffer))).Number("size", static_cast<int64_t>(size));
+  Record(fact, nullptr, buffer);
+}
+
+Launch::Launch(Call& call, Kernel* kernel, const Range& range, const Order& order, cl_event* event)
+    : Command(call, order.queue, event,
+              kernel != nullptr && (call.kept() || kernel->launches < kAlwaysListedLaunches)),
+      kernel_(kernel),
+      range_(range),
+      order_(order),
+      own_waits_(order.count) {
+  if (kernel == nullptr) return;
+  CheckArguments(*kernel, site());
+  if (HasPendingSnapshots()) ForEachMemory(*kernel, [&](cl_mem memory) { NoteWrite(order.queue, memory); });
+  const bool valid_waits = (order.count == 0) == (order.events == nullptr);
+  watched_ = listed() && valid_waits && HasRequests() && IsWatched(kernel->name);
+  if (watched_) SnapshotBefore();
+}
+
+Launch::~Launch() {
+  for (cl_uint index = own_waits_; index < order_.count; ++index) driver.clReleaseEvent(waits_[index]);
+  free(static_cast<void*>(waits_));
+}
+
+// The copies wait only for what the kernel waits for, so making it wait for them adds no new dependency.
+void Launch::SnapshotBefore() {
+  if ((waits_ = Allocate<cl_event>(own_waits_ + kernel_->count)) == nullptr) return;
+  const Order own = order_;
+  for (cl_uint index = 0; index < own.count; ++index) waits_[index] = own.events[index];
+  ForEachMemory(*kernel_, [&](cl_mem memory) {
+    if (cl_event read = TakeSnapshot(memory, own, {number(), true})) waits_[order_.count++] = read;
+  });
+  if (order_.count > own.count) order_.events = waits_;
+}
+
+cl_int Launch::End(cl_int status) {
+  if (status != CL_SUCCESS || kernel_ == nullptr) return status;
+  ++kernel_->launches;
+  if (!listed()) return status;
+  Fact fact(kCommandFact);
+  AddLaunch(fact.Number("launch", static_cast<int64_t>(kernel_->launches)), *kernel_, range_);
+  Record(fact, kernel_, nullptr);
+  if (watched_)
+    ForEachMemory(*kernel_, [&](cl_mem memory) { SnapshotAfter(memory, order_.queue, *event(), number()); });
+  return status;
+}
+
+void ExplainLaunch(Fact& error, cl_command_queue queue, cl_kernel kernel, const Range& range) {
+  const Kernel* known = IdOf(kernel) == 0 || IdOf(queue) == 0 ? nullptr : FindKernel(kernel);
+  if (known == nullptr) return;
+  AddLaunch(error, *known, range);
+  auto* device = Ask<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  const auto get_info = [device](cl_kernel of, auto... rest) {
+    return driver.clGetKernelWorkGroupInfo(of, device, rest...);
+  };
+  error.Number("largestGroup",
+               static_cast<int64_t>(Ask<size_t>(get_info, kernel, CL_KERNEL_WORK_GROUP_SIZE)));
+  const List<size_t> required(get_info, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  if (required.size() > 0 && *required.begin() != 0)
+    AddSizes(error, "requiredGroup", required.begin(), required.size());
+}
+
+}  // namespace rankscope::probe::opencl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "probe/opencl/call.h"
+#include "probe/opencl/kernels.h"
+#include "probe/opencl/snapshots.h"
+
+namespace rankscope::probe::opencl {
+
+struct Range {
+  cl_uint dimensions;
+  const size_t* offset;
+  const size_t* global;
+  const size_t* local;
+};
+
+// A launch or a transfer, from just before it is enqueued. One that is listed gets a fact and a device time.
+class Command {
+ public:
+  Command(Call& call, cl_command_queue queue, cl_event* event, bool listed);
+  ~Command();
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+
+  // For the driver: the program's own, or else a private one if the layer needs any.
+  cl_event* event() const { return event_; }
+  void RecordTransfer(cl_mem buffer, size_t size);
+
+ protected:
+  // Completes and writes its fact, then takes the snapshots that were asked for. Call it only after success.
+  void Record(Fact& fact, const Kernel* kernel, cl_mem buffer);
+  bool listed() const { return number_ != 0; }
+  uint64_t number() const { return number_; }
+  uint32_t site() const { return site_; }
+
+ private:
+  uint32_t site_;
+  cl_command_queue queue_;
+  cl_event* event_;
+  cl_event private_event_ = nullptr;
+  uint64_t number_ = 0;
+  bool requested_;
+};
+
+class Launch : public Command {
+ public:
+  Launch(Call& call, cl_kernel kernel, const Range& range, const Order& order, cl_event* event)
+      : Launch(call, FindKernel(kernel), range, order, event) {}
+  ~Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  // The program's wait list, and the copies that must come first.
+  const Order& order() const { return order_; }
+  cl_int End(cl_int status);
+
+ private:
+  Launch(Call& call, Kernel* kernel, const Range& range, const Order& order, cl_event* event);
+  void SnapshotBefore();
+
+  Kernel* kernel_;
+  Range range_;
+  Order order_;
+  cl_uint own_waits_;  // Those of the program.
+  cl_event* waits_ = nullptr;
+  bool watched_ = false;
+};
+
+void ExplainLaunch(Fact& error, cl_command_queue queue, cl_kernel kernel, const Range& range);
+
+}  // namespace rankscope::probe::opencl

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "probe/opencl/driver.h"
+
+// Device times need a queue with profiling, so the layer adds that and answers the program as if it had not.
+
+namespace rankscope::probe::opencl {
+
+cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueue create, cl_context context,
+                                     cl_device_id device, cl_command_queue_properties flags, cl_int* error);
+cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties create, cl_context context,
+                                     cl_device_id device, const cl_queue_properties* properties,
+                                     cl_int* error);
+
+// Puts the disguise into a loader's target table, where it goes on working after recording has stopped.
+void HideProfiling(int loader);
+
+// From its start to its end on the device; negative if the driver does not tell.
+int64_t DeviceNanoseconds(cl_event event);
+
+}  // namespace rankscope::probe::opencl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "probe/opencl/call.h"
+#include "probe/opencl/driver.h"
+#include "probe/opencl/objects.h"
+
+namespace rankscope::probe::opencl {
+
+// What the layer does about a function besides counting it: nothing, unless a derived role hides a hook. Each
+// hook takes the function's own arguments, and `...` stands for those at the end that it does not need.
+struct Counted {
+  static constexpr bool kUsesHandles = true;
+  // If it is a command, whether it may change its last memory object.
+  static constexpr bool kMayWrite = true;
+
+  static Transfer TransferOf(...) { return {}; }
+  static void Before(uint32_t /*site*/, ...) {}
+  template <class Target, class... Arguments>
+  static auto Invoke(Call& /*call*/, Target target, Arguments... arguments) {
+    return target(arguments...);
+  }
+  static void Succeeded(uint32_t /*site*/, ...) {}
+  static void Failed(uint32_t /*site*/, ...) {}
+  // For a function that returns an object, which has been recorded by then.
+  static void Created(Call& /*call*/, ...) {}
+  // Adds to the fact of an error what the host needs to name its cause.
+  static void Explain(Fact& /*error*/, ...) {}
+};
+
+inline Fact& AddSize(Fact& fact, const char* key, uint64_t size) {
+  return fact.Number(key, static_cast<int64_t>(size));
+}
+
+// Adds a range of a buffer to the list "ranges".
+inline void AddRange(Fact& fact, cl_mem buffer, size_t offset, size_t size) {
+  AddSize(fact.BeginObject(nullptr), "id", IdOf(buffer));
+  AddSize(AddSize(fact, "offset", offset), "size", size).EndObject();
+}
+
+}  // namespace rankscope::probe::opencl

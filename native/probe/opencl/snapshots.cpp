@@ -1,0 +1,194 @@
+#include "probe/opencl/snapshots.h"
+
+#include "probe/core/files.h"
+#include "probe/core/process.h"
+#include "probe/opencl/objects.h"
+
+namespace rankscope::probe::opencl {
+namespace {
+
+constexpr const char* kFilePrefix = "snapshot-";
+constexpr uint64_t kLargestSnapshot = 64 << 20;
+constexpr uint64_t kMostPendingBytes = 256 << 20;
+constexpr uint64_t kMostStoredBytes = 256 << 20;
+constexpr uint64_t kSmallestCharge = 64 << 10;  // Bounds the number of small ones too.
+
+struct Snapshot {
+  Occasion occasion;
+  Known memory;
+  cl_command_queue ordered_queue;  // Its queue if that runs in order, else null.
+  uint64_t file;
+  size_t size;
+  size_t region[3];  // Of an image.
+  void* bytes;
+  bool overtaken;
+  Snapshot* next;
+};
+
+Mutex mutex;
+Snapshot* pending;
+uint64_t pending_bytes;
+// Those that have a file, oldest first.
+Snapshot* oldest;
+Snapshot* newest;
+uint64_t stored_bytes;
+uint64_t files;
+
+uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kSmallestCharge); }
+uint64_t Room() { return Min(kMostStoredBytes, process.budget_bytes / 4); }
+
+void Report(const Snapshot& snapshot, const char* skipped) {
+  Fact fact("opencl.snapshot");
+  fact.Number("id", static_cast<int64_t>(snapshot.memory.id));
+  fact.Number("command", static_cast<int64_t>(snapshot.occasion.command))
+      .Flag("before", snapshot.occasion.before);
+  if (skipped != nullptr) {
+    fact.Text("skipped", skipped);
+  } else {
+    fact.Number("file", static_cast<int64_t>(snapshot.file))
+        .Number("size", static_cast<int64_t>(snapshot.size));
+  }
+  fact.Write();
+}
+
+// Keeps the start of a large buffer, and the first rows of an image's first layer.
+void Measure(Snapshot& snapshot, cl_mem memory) {
+  const uint64_t limit = Min(kLargestSnapshot, Room() / 2);
+  if (snapshot.memory.kind == Kind::kBuffer) {
+    snapshot.size = Min<uint64_t>(limit, Ask<size_t>(driver.clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    return;
+  }
+  const auto width = Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_WIDTH);
+  const size_t row =
+      Max<size_t>(1, width * Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE));
+  const size_t rows =
+      Min<uint64_t>(limit / row, Max<size_t>(1, Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_HEIGHT)));
+  snapshot.region[0] = width;
+  snapshot.region[1] = rows;
+  snapshot.region[2] = 1;
+  snapshot.size = row * rows;
+}
+
+cl_event EnqueueRead(const Snapshot& snapshot, cl_mem memory, const Order& order) {
+  const auto& [queue, count, events] = order;
+  const size_t origin[3] = {};
+  const bool image = snapshot.memory.kind == Kind::kImage;
+  const auto flags = Ask<cl_mem_flags>(driver.clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  cl_event read = nullptr;
+  if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0) {
+    const cl_int status = image ? driver.clEnqueueReadImage(queue, memory, CL_FALSE, origin, snapshot.region,
+                                                            0, 0, snapshot.bytes, count, events, &read)
+                                : driver.clEnqueueReadBuffer(queue, memory, CL_FALSE, 0, snapshot.size,
+                                                             snapshot.bytes, count, events, &read);
+    return status == CL_SUCCESS ? read : nullptr;
+  }
+  auto* context = Ask<cl_context>(driver.clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
+  cl_mem staging = driver.clCreateBuffer(context, CL_MEM_READ_WRITE, snapshot.size, nullptr, nullptr);
+  if (staging == nullptr) return nullptr;
+  cl_event copied = nullptr;
+  cl_int status =
+      image ? driver.clEnqueueCopyImageToBuffer(queue, memory, staging, origin, snapshot.region, 0, count,
+                                                events, &copied)
+            : driver.clEnqueueCopyBuffer(queue, memory, staging, 0, 0, snapshot.size, count, events, &copied);
+  if (status == CL_SUCCESS) {
+    status = driver.clEnqueueReadBuffer(queue, staging, CL_FALSE, 0, snapshot.size, snapshot.bytes, 1,
+                                        &copied, &read);
+    driver.clReleaseEvent(copied);
+  }
+  driver.clReleaseMemObject(staging);
+  return status == CL_SUCCESS ? read : nullptr;
+}
+
+bool Admit(Snapshot& snapshot) {
+  const Lock lock(mutex);
+  if (pending_bytes + ChargeOf(snapshot) > kMostPendingBytes) return false;
+  // Not Allocate, whose failure would end the recording.
+  if ((snapshot.bytes = malloc(Max<size_t>(1, snapshot.size))) == nullptr) return false;
+  pending_bytes += ChargeOf(snapshot);
+  // The name tells it from those of every other process of the job, and is exact as a double.
+  snapshot.file = (Hash(process.state->header.start_ticks, process.state->header.pid) >> 36 << 24) + ++files;
+  snapshot.next = pending;
+  Publish(pending, &snapshot);
+  return true;
+}
+
+// Returns whether a command may have overtaken it.
+bool Withdraw(Snapshot& snapshot) {
+  const Lock lock(mutex);
+  Snapshot** link = &pending;
+  while (*link != &snapshot) link = &(*link)->next;
+  Publish(*link, snapshot.next);
+  pending_bytes -= ChargeOf(snapshot);
+  return snapshot.overtaken;
+}
+
+void Store(Snapshot* snapshot) {
+  const Lock lock(mutex);
+  snapshot->next = nullptr;
+  (newest == nullptr ? oldest : newest->next) = snapshot;
+  newest = snapshot;
+  stored_bytes += ChargeOf(*snapshot);
+  while (stored_bytes > Room() && oldest != newest) {
+    Snapshot* evicted = oldest;
+    oldest = evicted->next;
+    stored_bytes -= ChargeOf(*evicted);
+    RemoveFile(kFilePrefix, evicted->file);
+    free(evicted);
+  }
+}
+
+void Finish(cl_event /*read*/, cl_int status, void* data) {
+  auto* snapshot = static_cast<Snapshot*>(data);
+  const bool overtaken = Withdraw(*snapshot);
+  const char* skipped = status != CL_COMPLETE ? "failed" : nullptr;
+  if (overtaken) skipped = "overtaken";
+  const bool written = skipped == nullptr && IsRecording() &&
+                       WriteToFile(kFilePrefix, snapshot->file, 0, snapshot->bytes, snapshot->size);
+  free(snapshot->bytes);
+  Report(*snapshot, skipped);
+  if (written) return Store(snapshot);
+  free(snapshot);
+}
+
+}  // namespace
+
+bool IsOutOfOrder(cl_command_queue queue) {
+  const auto flags =
+      Ask<cl_command_queue_properties>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+  return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasion) {
+  auto* snapshot = HasRoomForFacts("OpenCL snapshots") ? Allocate<Snapshot>() : nullptr;
+  if (snapshot == nullptr) return nullptr;
+  snapshot->occasion = occasion;
+  snapshot->memory = Inspect(memory);
+  snapshot->ordered_queue = IsOutOfOrder(order.queue) ? nullptr : order.queue;
+  Measure(*snapshot, memory);
+  if (snapshot->memory.mapped || !Admit(*snapshot)) {
+    Report(*snapshot, snapshot->memory.mapped ? "mapped" : "backlog");
+    free(snapshot);
+    return nullptr;
+  }
+  cl_event read = EnqueueRead(*snapshot, memory, order);
+  if (read == nullptr) {
+    Finish(nullptr, CL_INVALID_OPERATION, snapshot);
+  } else if (driver.clSetEventCallback(read, CL_COMPLETE, Finish, snapshot) != CL_SUCCESS) {
+    Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
+  }
+  return read;
+}
+
+bool HasPendingSnapshots() { return Observe(pending) != nullptr; }
+
+void NoteWrite(cl_command_queue queue, const void* memory) {
+  if (!HasPendingSnapshots()) return;
+  const uint64_t storage = Inspect(memory).storage;
+  const Lock lock(mutex);
+  for (Snapshot* snapshot = pending; snapshot != nullptr; snapshot = snapshot->next) {
+    const bool at_risk = !snapshot->occasion.before && snapshot->ordered_queue != queue;
+    if (at_risk && snapshot->memory.storage == storage) snapshot->overtaken = true;
+  }
+}
+
+}  // namespace rankscope::probe::opencl
