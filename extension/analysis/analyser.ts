@@ -6,6 +6,7 @@ import { checkLauncher } from './launcher-mismatch';
 import { LAYOUT_CHECKS } from './layouts/checks';
 import { MISUSE_CHECKS } from './misuse/checks';
 import { checkObserved } from './not-observed';
+import { OPENCL_CHECKS } from './opencl/checks';
 import { REDUCTION_CHECKS } from './reductions/checks';
 
 const CHECKS: readonly Check[] = [
@@ -15,6 +16,7 @@ const CHECKS: readonly Check[] = [
   ...HANG_CHECKS,
   ...LAYOUT_CHECKS,
   ...REDUCTION_CHECKS,
+  ...OPENCL_CHECKS,
 ];
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 

@@ -29,6 +29,7 @@ const TEST = {
   git: 'git',
   lammps: 'lmp',
   'lammps-examples': null,
+  'libclblast-dev': null,
   oclgrind: 'oclgrind',
   'opencl-clhpp-headers': null,
   procps: 'ps',
