@@ -5,7 +5,8 @@ import { json, rankscope, record } from '../support/cli';
 import { marked, recordFaults } from '../support/misuse';
 import { BOTH_MPIS, MPICH, OPEN_MPI, ROOT, scratch } from '../support/programs';
 
-const SURVIVABLE = 'bottom types cancelled collectives overlap modified buffered leaks unreceived missing';
+const SURVIVABLE =
+  'sign bottom types cancelled collectives overlap modified buffered leaks unreceived missing';
 
 /** `expected` has a row for every finding but crashes: the line's mark, kind, severity and message. */
 function assertFindings(directory, expected) {
@@ -55,6 +56,7 @@ for (const mpi of BOTH_MPIS) {
     it('finds the faults that the library lets pass', () => {
       assertFindings(recordFaults(mpi, `wrong ${SURVIVABLE}`).directory, [
         ['types', 'type-mismatch', 'error', /as 3 × MPI_FLOAT: at byte 0, MPI_INT meets MPI_FLOAT/],
+        ['sign', 'layout-mismatch', 'info', /MPI_UNSIGNED for a value of type int in out/],
         ['bytes', 'type-mismatch', 'warning', /sends 1 × MPI_INT, .* as 4 × MPI_BYTE/],
         ['operators', 'collective-mismatch', 'error', /rank 1 has MPI_MAX/],
         ['signature', 'collective-mismatch', 'error', /sends 2 × MPI_INT, .* expects 2 × MPI_FLOAT/],

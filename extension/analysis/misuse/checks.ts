@@ -1,6 +1,7 @@
 import type { Check } from '../check';
 import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
+import { checkSignedness } from './signedness';
 import { checkUnfinished } from './unfinished';
 import { checkWindowBounds } from './window-bounds';
 
@@ -9,4 +10,5 @@ export const MISUSE_CHECKS: readonly Check[] = [
   checkWindowBounds,
   checkMatchedCalls,
   checkUnfinished,
+  checkSignedness,
 ];

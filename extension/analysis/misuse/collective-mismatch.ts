@@ -100,18 +100,18 @@ export class Collectives {
     if (familyOf(first.site) !== familyOf(second.site)) {
       const { id } = first.communicator;
       this.partedAt.set(id, Math.min(first.sequence, this.partedAt.get(id) ?? Infinity));
-      return differ('call', () => '');
+      differ('call', () => '');
+      return;
     }
     // The two groups of an intercommunicator, and neighbours, may each have their own counts.
     if (first.communicator.remoteMembers || /neighbor/i.test(first.site.call)) return;
     if (first.root !== null && second.root !== null && first.root !== second.root) {
-      return differ(
-        'root',
-        ({ root, communicator }) => ` has root ${communicator.members.indexOf(root ?? -1)}`,
-      );
+      differ('root', ({ root, communicator }) => ` has root ${communicator.members.indexOf(root ?? -1)}`);
+      return;
     }
     if (first.operator && second.operator && operatorName(first.operator) !== operatorName(second.operator)) {
-      return differ('operator', ({ operator }) => ` has ${operator ? operatorName(operator) : ''}`);
+      differ('operator', ({ operator }) => ` has ${operator ? operatorName(operator) : ''}`);
+      return;
     }
     this.compareData(a, b);
     if (a !== b) this.compareData(b, a);

@@ -157,9 +157,11 @@ export class Replay {
       const where = site === waitsIn ? callAt(site) : `${callAt(waitsIn)}, after ${callAt(site)},`;
       return `in ${where} for rank ${ranks[index + 1] ?? head.rank}`;
     });
-    const cause = cycle[0]?.moves.first?.operation.meeting
-      ? 'a collective did not synchronise'
-      : 'the library buffered a send';
+    const causes = cycle
+      .map(({ moves }) => moves.first?.operation)
+      .filter(waitsByChoice)
+      .map((operation) => (operation?.meeting ? 'did not synchronise a collective' : 'buffered a send'));
+    const cause = `the library ${[...new Set(causes)].join(' or ') || 'did not wait'}`;
     const sites = new Map(links.map(({ site }) => [site.key, site]));
     this.folds.add({
       kind: 'potential-deadlock',

@@ -98,7 +98,8 @@ export class WorldHistory {
     if (outcome.kind === 'cancelled' && (send?.partner ?? receive?.partner)) {
       // It was paired before it was known to be cancelled, so all pairs since are in doubt.
       this.folds = new Folds();
-      return this.abandon('cancelled');
+      this.abandon('cancelled');
+      return;
     }
     if (send) send.outcome = outcome.kind;
     if (receive) receive.outcome = outcome.kind;

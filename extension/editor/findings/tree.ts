@@ -16,7 +16,7 @@ const ICONS = {
   info: new vscode.ThemeIcon('info', new vscode.ThemeColor('problemsInfoIcon.foreground')),
 };
 
-export interface Row extends vscode.TreeItem {
+export interface Row extends Partial<Pick<vscode.TreeItem, keyof vscode.TreeItem>> {
   readonly children?: readonly Row[];
   readonly finding?: Finding;
 }
@@ -37,8 +37,8 @@ export class FindingsTree implements vscode.TreeDataProvider<Row> {
     update();
   }
 
-  getTreeItem(row: Row): Row {
-    return row;
+  getTreeItem(row: Row): vscode.TreeItem {
+    return Object.assign(new vscode.TreeItem(''), row);
   }
 
   getChildren(parent?: Row): Row[] {

@@ -87,6 +87,10 @@ static void types(void) {
   MPI_Type_free(&type);
 }
 
+static void sign(void) {
+  MPI_Bcast(out, 1, wrong ? MPI_UNSIGNED : MPI_INT, 0, WORLD);  // [sign]
+}
+
 static void cancelled(void) {
   float real;
   MPI_Request request;
@@ -198,6 +202,7 @@ int main(int argc, char** argv) {
   for (int index = 2; index < argc; index++) {
     CASE(arguments); CASE(freed); CASE(bottom); CASE(types); CASE(cancelled); CASE(truncation); CASE(collectives);
     CASE(missing); CASE(overlap); CASE(modified); CASE(unreceived); CASE(leaks); CASE(buffered); CASE(window); CASE(busy);
+    CASE(sign);
   }
   if (wrong && strcmp(argv[2], "unfinalized") == 0) return 0;
   MPI_Finalize();
