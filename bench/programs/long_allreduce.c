@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kBatches = 20, kBytesInBatch = 64 << 20 };
+enum { kBatches = 20, kBytesInBatch = 16 << 20 };
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);

@@ -38,7 +38,7 @@ describe('the Reducer panel', () => {
     await editor.screenshots('reducer-minloc');
   });
 
-  it('follows a running job: results, their plot and a watch reducer', async () => {
+  it('follows a running job, plots it, and goes back to a call', async () => {
     await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
     await show();
     await valuesOf(row('Expected'), 3);
@@ -58,8 +58,17 @@ describe('the Reducer panel', () => {
     await panel.getByRole('button', { name: 'Next elements' }).click();
     await shows(row('Expected'), /3600\s+4000\s+4400\s+4800/);
     await editor.screenshots('reducer-vector');
+  });
 
-    await editor.command('RankScope: Add Watch Reducer');
+  it('updates a watch reducer as the job runs', async () => {
+    await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
+    await show();
+    await until(
+      'a second call',
+      async () => !/of [01]$/m.test(await panel.getByRole('group', { name: 'Call' }).innerText()),
+    );
+    await tab('Watches');
+    await panel.getByRole('button', { name: 'Add Watch Reducer' }).click();
     await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: /MPI_Reduce.*sent/ }).click();
     await editor.pick('max');
     await valuesOf(row('Combined'), 2);
@@ -79,10 +88,10 @@ describe('the Reducer panel', () => {
   it('shows who is missing from a reduction in progress', async () => {
     await editor.startJob({ command: command(2, SOLVER, '5', '-3') });
     await show();
-    await shows(row('Input of rank 1'), /not arrived/);
-    await shows(row('Result of rank 0'), /waiting/);
+    await shows(row('Input of rank 0'), /not arrived/);
+    await shows(row('Result of rank 1'), /waiting/);
     const value = async (name) => (await row(name).locator('td').innerText()).trim();
-    assert.equal(await value('So far'), await value('Input of rank 0'));
+    assert.equal(await value('So far'), await value('Input of rank 1'));
     assert.equal(await row('Expected').count(), 0);
     await editor.screenshots('reducer-in-progress');
   });

@@ -112,12 +112,17 @@ async function viewOf(
     progress.status === 'in-progress' && window.rows.some(({ member }) => member.contributes && !member.send);
   const foldable = reduction.capture.operator?.kind === 'predefined' && !reduction.communicator.remoteMembers;
   const latest = await latestIn(recording, await seriesAt(recording, request.siteKey, request.process));
+  const callNumber = callNumberOf(reduction, request.process);
   const caller = recording.snapshot.processes.find(({ id }) => id === request.process);
   return {
     heading: headingOf(reduction),
-    callNumber: callNumberOf(reduction, request.process),
+    callNumber,
     // A persistent request is set up once and started many times.
-    calls: Math.max(caller ? callsAt(caller, request.siteKey) : 0, latest?.capture.callNumber ?? 0),
+    calls: Math.max(
+      caller ? callsAt(caller, request.siteKey) : 0,
+      latest?.capture.callNumber ?? 0,
+      callNumber,
+    ),
     cell,
     cells: reduction.count * window.perElement,
     firstRow,

@@ -1,5 +1,6 @@
 import { counterpartOf, latestIn, placeAt, placeOf, type Series } from '../buffers/history';
 import type { Capture } from '../capture';
+import type { CurrentCall, PendingRequest } from '../job';
 import type { Recording } from '../recording';
 import { progressOf } from './progress';
 import { isWhole, type Reduction } from './reduction';
@@ -18,13 +19,14 @@ export async function seriesAt(recording: Recording, siteKey: string, process: n
 
 /** The one that ranks are stuck in, or else the newest that is there for every member. */
 export async function newestReduction(recording: Recording, series: Series): Promise<Reduction | null> {
+  const stuck = await stuckReduction(recording, series);
+  if (stuck) return stuck;
   const query = { sites: [series.siteKey], processes: [series.process], direction: series.direction };
   let newest: Reduction | undefined;
   for (const limit of LOOK_BACK) {
     const { total, captures } = await recording.captures({ ...query, newestFirst: true, limit });
     const reductions = await reductionsOf(recording, captures);
     [newest] = reductions;
-    if (newest && !isWhole(newest) && (await isStuck(recording, newest))) return newest;
     const whole = reductions.find(isWhole);
     if (whole) return whole;
     if (total <= limit) break;
@@ -47,9 +49,23 @@ export async function callNear(
   return (place && (await placeAt(recording, series, place.position + 1)))?.capture ?? before;
 }
 
-async function isStuck(recording: Recording, reduction: Reduction): Promise<boolean> {
-  const { phase, description } = recording.snapshot;
-  const waited = (Date.now() - Date.parse(description.startedAt)) / 1000 - reduction.capture.time;
-  if (phase === 'running' && waited < NOTABLE_WAIT_SECONDS) return false;
-  return (await progressOf(recording, reduction)).status === 'in-progress';
+/** It is found through a rank that waits in it, since the followed rank may be the one that is missing. */
+async function stuckReduction(recording: Recording, { siteKey, process }: Series): Promise<Reduction | null> {
+  const { phase, description, processes } = recording.snapshot;
+  const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
+  const longAgo = phase === 'running' ? now - NOTABLE_WAIT_SECONDS : Infinity;
+  const followed = processes.find(({ id }) => id === process);
+  const isLongWait = ({ site, since, communicator }: CurrentCall | PendingRequest): boolean =>
+    site.key === siteKey &&
+    (since ?? Infinity) < longAgo &&
+    [communicator?.members, communicator?.remoteMembers].some((ranks) =>
+      ranks?.includes(followed?.rank ?? NaN),
+    );
+  const waiter = processes.find(
+    ({ world, currentCalls, pendingRequests }) =>
+      world === followed?.world && (currentCalls.some(isLongWait) || pendingRequests.some(isLongWait)),
+  );
+  const latest = waiter && (await latestIn(recording, { siteKey, process: waiter.id, direction: 'send' }));
+  const [reduction] = latest ? await reductionsOf(recording, [latest.capture]) : [];
+  return reduction && (await progressOf(recording, reduction)).status === 'in-progress' ? reduction : null;
 }

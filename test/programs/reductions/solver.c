@@ -1,5 +1,5 @@
 // solver STEPS [CHANGED_STEP [MICROSECONDS]]: sums a series that is shared out among the ranks. The last rank
-// gives another value in the changed step, or with a negative one never comes to it.
+// gives another value in the changed step. If that is negative, rank 0 never comes to it.
 #include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
       counts[term / 100] += step * (term / 100 + 1);
     }
     if (last && step == changed) part += 0.5;
-    while (last && step == -changed) sleep(1);
+    while (rank == 0 && step == -changed) sleep(1);
     MPI_Allreduce(&part, &residual, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* RESIDUAL */
     MPI_Reduce(counts, totals, kBins, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);  /* COUNTS */
     if (argc > 3) usleep(atoi(argv[3]));
