@@ -23,6 +23,7 @@ constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit"};
 // Static, since a handler may have little stack. Whoever sets `busy` owns it.
 struct {
   bool busy;
+  CrashCause cause;
   const Thread* thread;
   uint64_t calls;
   uintptr_t innermost;  // Frames are skipped up to this address.
@@ -84,7 +85,10 @@ uint64_t CallsOf(const Thread* thread) { return thread == nullptr ? 0 : thread->
 bool FollowsFromNotedCrash(CrashCause cause, int code) {
   if (process.state->header.crash_size == 0) return false;
   const uint64_t calls_since = CallsOf(note.thread) - note.calls;
-  if (cause == CrashCause::kSignal && code != SIGABRT) return note.thread != this_thread && calls_since == 0;
+  // A thread that faults again has got over its first fault.
+  const bool faults_again =
+      cause == CrashCause::kSignal && code != SIGABRT && note.cause == cause && note.thread == this_thread;
+  if (faults_again) return false;
   return calls_since <= (cause == CrashCause::kAbort ? 1 : 0);
 }
 
@@ -110,6 +114,7 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
     note.calls = CallsOf(note.thread);
   } else {
     ForgetCrash();
+    note.cause = cause;
     note.thread = this_thread;
     note.calls = CallsOf(note.thread);
     note.depth = 0;

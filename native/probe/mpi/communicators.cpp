@@ -25,17 +25,8 @@ IntList Copy(const IntList& list) {
 
 IntList WorldRanks(MPI_Comm handle, decltype(library.Comm_group) get_group) {
   MPI_Group group{};
-  int size = 0;
   get_group(handle, &group);
-  library.Group_size(group, &size);
-  const IntList local = NewList(size);
-  IntList world = NewList(local.size);
-  for (int rank = 0; rank < local.size; ++rank) local.items[rank] = rank;
-  library.Group_translate_ranks(group, world.size, local.items, world_group, world.items);
-  for (int rank = 0; rank < world.size; ++rank) {
-    if (world.items[rank] == MPI_UNDEFINED) world.items[rank] = format::kNoPeer;
-  }
-  free(local.items);
+  const IntList world = WorldRanksOf(group);
   library.Group_free(&group);
   return world;
 }
@@ -165,6 +156,20 @@ void Communicator::Dispose() {
     free(list.items);
   }
   children.Clear();
+}
+
+IntList WorldRanksOf(MPI_Group group) {
+  int size = 0;
+  library.Group_size(group, &size);
+  const IntList local = NewList(size);
+  IntList world = NewList(local.size);
+  for (int rank = 0; rank < local.size; ++rank) local.items[rank] = rank;
+  library.Group_translate_ranks(group, world.size, local.items, world_group, world.items);
+  for (int rank = 0; rank < world.size; ++rank) {
+    if (world.items[rank] == MPI_UNDEFINED) world.items[rank] = format::kNoPeer;
+  }
+  free(local.items);
+  return world;
 }
 
 void SetWorldGroup(MPI_Group group) { world_group = group; }

@@ -49,6 +49,8 @@ enum class Origin {
 // Ranks of every communicator are translated into this group, which the probe then owns.
 void SetWorldGroup(MPI_Group group);
 bool HasWorldGroup();
+// The caller frees the items.
+IntList WorldRanksOf(MPI_Group group);
 void AddBuiltInCommunicator(MPI_Comm handle, const char* name);
 void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int tag, uint32_t site);
 void NameCommunicator(MPI_Comm handle);

@@ -2,6 +2,7 @@
 
 #include "probe/core/fact.h"
 #include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/epochs.h"
 #include "probe/mpi/lifetimes.h"
 
 namespace rankscope::probe::mpi {
@@ -25,11 +26,13 @@ struct Window : Registered {
   bool all_locked;
   Map<bool> locked;    // By 1 + the target.
   Map<Reach> reaches;  // By site and target.
+  EpochCounts counts;
 
   bool HasLocks() const { return all_locked || locked.size() > 0; }
   void Dispose() {
     locked.Clear();
     reaches.Clear();
+    counts.Dispose();
   }
 };
 
@@ -96,6 +99,27 @@ void ChangeEpoch(uint32_t site, Window& window, Synchronisation kind, int target
       break;
     default:
       break;
+  }
+}
+
+void CountEpoch(const CallScope& scope, Window& window, Synchronisation kind, int32_t target,
+                const Words& words) {
+  const Communicator& own = *window.communicator;
+  EpochCounts& counts = window.counts;
+  const Lock lock(mutex, library.threads_overlap);
+  if (kind == Synchronisation::kPost) counts.Post(scope, own, words.Get<MPI_Group>(0));
+  if (kind == Synchronisation::kStart) counts.Start(scope, own, words.Get<MPI_Group>(0));
+  if (kind == Synchronisation::kComplete) counts.Complete(scope, own);
+  if (kind == Synchronisation::kLock)
+    counts.Lock(scope, own, target, words.Get<int>(0) == MPI_LOCK_EXCLUSIVE);
+  if (kind == Synchronisation::kUnlock) counts.Unlock(scope, own, target);
+  const bool all = kind == Synchronisation::kLockAll || kind == Synchronisation::kUnlockAll;
+  for (int index = 0; all && index < own.members.size; ++index) {
+    if (kind == Synchronisation::kLockAll) {
+      counts.Lock(scope, own, own.members.items[index], false);
+    } else {
+      counts.Unlock(scope, own, own.members.items[index]);
+    }
   }
 }
 
@@ -228,6 +252,7 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   if (kind == Synchronisation::kFence) subject.sequence = ++window->communicator->collectives;
   if (target_position == kAbsent || CheckTarget(site, *window, target)) {
     ChangeEpoch(site, *window, kind, target, words.Get<int>(0));
+    if (scope) CountEpoch(scope, *window, kind, subject.peer, words);
   }
   return CallCounted(mpi, scope, words, subject);
 }

@@ -8,6 +8,7 @@ namespace rankscope::probe::mpi {
 
 enum class Synchronisation : uint8_t {
   kFence,
+  kPost,
   kStart,
   kComplete,
   kLock,

@@ -19,7 +19,7 @@ static void be_late(void) {
 }
 
 static void send_int(int peer, int tag, MPI_Comm comm) {
-  MPI_Send(&value, 1, MPI_INT, peer, tag, comm);  // SEND
+  MPI_Send(&value, 1, MPI_INT, peer, tag, comm);
 }
 
 static void receive_int(int peer, int tag) {
@@ -29,7 +29,8 @@ static void receive_int(int peer, int tag) {
 static void tag(void) {
   value = 42;
   if (rank == 0) {
-    send_int(1, 8, WORLD);
+    MPI_Buffer_attach(large, sizeof large);
+    MPI_Bsend(&value, 1, MPI_INT, 1, 8, WORLD);  // BUFFERED
     if (!hang) be_late(), send_int(1, 7, WORLD);
     receive_int(1, 0);
   } else {
