@@ -44,14 +44,17 @@ describe('the Buffer panel', () => {
     await editor.command('View: Close All Editors');
     await editor.quickOpen(`particles.c:${locationOf(source, 'LEAVE').line}`, 'particles.c');
     await editor.page
-      .locator('.codelens-decoration a', { hasText: '4 ranks · 3 calls · 100,000 × particle' })
-      .last()
+      .locator('.codelens-decoration a[title^="MPI_Send:"]', {
+        hasText: '4 ranks · 3 calls · 100,000 × particle',
+      })
       .click();
     panel = await editor.panel('buffer');
     await shows('100,000 × particle in cloud');
     await cursorIs('0|2|0|p0|0.5');
     await panel.getByRole('checkbox', { name: 'Bytes' }).click();
-    await cursorIs('0|2|0|p0|0.5|00 00 00 00 00 00 00 40 00 00 00 00 70 30 00 00 00 00·· ··00 00 00 3f');
+    await panel.locator('.cursor .padding').waitFor();
+    const groups = ['00 00 00 00 00 00 00 40', '00 00 00 00', '70 30 00 00 00 00', '·· ··', '00 00 00 3f'];
+    assert.deepEqual(await panel.locator('.cursor .bytes span').allInnerTexts(), groups);
     await editor.screenshots('buffer-lens', ['dark']);
     await editor.page.locator('.tab', { hasText: 'particles.c' }).click({ button: 'middle' });
     await editor.screenshots('buffer-table');
@@ -116,14 +119,11 @@ describe('the Buffer panel', () => {
   it("plots a line, a histogram, and the ranks' tiles as one field", async () => {
     await showTab('Plot');
     await enter('To row', '1199');
-    await panel
-      .getByRole('figure', { name: 'Line plot of x' })
-      .locator('.u-over')
-      .hover({ position: { x: 0, y: 50 } });
-    await until(
-      'the first point',
-      async () => (await panel.locator('.u-value').allInnerTexts()).join() === '0,1',
-    );
+    const line = panel.getByRole('figure', { name: 'Line plot of x' });
+    await until('the first point', async () => {
+      await line.locator('.u-over').hover({ position: { x: 0, y: 50 } });
+      return (await line.locator('.u-value').allInnerTexts()).join() === '0,1';
+    });
     await shows('1 value is NaN or infinite');
     await editor.screenshots('buffer-line');
     await panel.getByRole('combobox', { name: 'Kind of plot' }).press('ArrowDown');
@@ -132,6 +132,7 @@ describe('the Buffer panel', () => {
 
     await chooseCall('MPI_Gather', 'TILES');
     await choose('Kind of plot', 'Heat map');
+    await textbox('Shape').hover();
     await enter('Shape', '5 x 8');
     await shows('does not fit 48 values. Try 6 x 8');
     await enter('Shape', '6 x *');
@@ -148,6 +149,34 @@ describe('the Buffer panel', () => {
     await rowIs(panel.getByRole('region', { name: 'MPI datatype' }).locator('tbody tr').nth(3), '18|2|hole');
     await panel.getByRole('region', { name: 'Declared type of cloud' }).getByText('float mass;').waitFor();
     await editor.screenshots('buffer-layout');
+  });
+
+  it('scrolls and sorts ten million rows', async () => {
+    await showTab('Table');
+    await chooseCall('MPI_Bcast', 'MANY');
+    await shows('10,000,000 rows');
+    const top = async () => Number(await panel.locator('.grid tbody th').first().innerText());
+    await panel.locator('.scrollbar').evaluate((bar) => bar.scrollTo(0, bar.scrollHeight / 2));
+    await until('the middle', async () => Math.abs((await top()) - 5e6) < 5000);
+    const middle = await top();
+    await panel.locator('.viewport').dispatchEvent('wheel', { deltaY: 66 });
+    await until('three rows on', async () => (await top()) === middle + 3);
+    assert.ok((await panel.locator('.grid tr').count()) < 50);
+    await button('Sort by value').click();
+    await cursorIs('0|0');
+    await panel.getByRole('grid', { name: 'Elements' }).press('End');
+    await cursorIs('5000000|9');
+  });
+
+  it('views packed data as a type of the program', async () => {
+    await chooseCall('MPI_Send', 'PACKED');
+    await shows('34 × MPI_PACKED');
+    await button('View As…').click();
+    await choose('View as', 'A type from the program');
+    await shows('particle (24 bytes)');
+    await button('Apply').click();
+    await shows('The buffer ends 12 bytes into a particle of 22');
+    await rowIs(panel.locator('.grid tbody tr').last(), '1|2.25|1|||');
   });
 
   it('views bytes as a pasted declaration, and exports them', async () => {
@@ -171,6 +200,13 @@ describe('the Buffer panel', () => {
     await editor.answer('Export Buffer To', file);
     await until('the export', () => existsSync(file));
     assert.equal(readFileSync(file, 'utf8'), "row,time,serial,label\n0,2,0,p0\n1,2.25,1,'=1+1\n");
+  });
+
+  it('offers a watch reducer on a column', async () => {
+    await button('Add watch reducer on serial').press('Enter');
+    await editor.page.locator('.quick-input-title', { hasText: 'Watch Reducer' }).waitFor();
+    assert.match(await editor.input.getAttribute('placeholder'), /serial/);
+    await editor.page.keyboard.press('Escape');
   });
 
   it('follows a running job, pauses, and keeps whole buffers on Watch', async () => {

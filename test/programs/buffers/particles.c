@@ -82,6 +82,10 @@ int main(int argc, char** argv) {
   struct particle some[kMostRanks * kMostRanks];
   MPI_Gatherv(cloud, rank + 1, type, some, counts, places, type, 0, MPI_COMM_WORLD);  // BLOCKS
 
+  unsigned char* flags = calloc(count, 100);
+  flags[50 * count] = 9;
+  MPI_Bcast(flags, 100 * count, MPI_UINT8_T, 0, MPI_COMM_WORLD);  // MANY
+
   GatherField(rank, size);
   MPI_Type_free(&type);
   MPI_Finalize();
