@@ -16,7 +16,14 @@ const SHARE = path.join(PREFIX, 'share', 'code-server');
 const NODE = path.join(PREFIX, 'bin', 'node');
 const ENTRY = path.join(SHARE, 'out', 'node', 'entry.js');
 /** The other built-in extensions only slow the start. */
-const BUILT_INS = ['theme-defaults', 'theme-seti', 'cpp', 'json'];
+const BUILT_INS = [
+  'theme-defaults',
+  'theme-seti',
+  'cpp',
+  'json',
+  'markdown-basics',
+  'markdown-language-features',
+];
 const FLAGS = [
   ...['--bind-addr', '127.0.0.1:0', '--auth', 'none', '--disable-telemetry', '--disable-update-check'],
   ...['--disable-getting-started-override', '--disable-proxy'],
