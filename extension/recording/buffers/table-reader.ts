@@ -3,11 +3,11 @@ import { requireField } from '../../model/buffers/columns';
 import { spreadsheetText } from '../../model/buffers/export/csv';
 import { hexMapOf, readPage } from '../../model/buffers/page';
 import { Recent } from '../../model/buffers/recent';
-import { orReason, type Shelf } from '../../model/buffers/shelf';
+import { orReason } from '../../model/buffers/shelf';
 import { showColumn } from '../../model/buffers/show';
 import type { FieldStatistics, Page, RowOrder, RowRequest, TableRef } from '../../model/buffers/shown';
 import type { FieldSummary } from '../../model/buffers/summary';
-import { MOST_COLUMNS, shownColumns, type Table } from '../../model/buffers/table';
+import { MOST_COLUMNS, shownColumns, type Part, type Table } from '../../model/buffers/table';
 import { formatScalar, shortNumber } from '../../model/layout/format';
 import { UserError } from '../../model/user-error';
 import { formatCount } from '../../model/wording';
@@ -22,7 +22,7 @@ export class TableReader {
   /** One, since it may take 40 MiB. */
   private readonly selections = new Recent<RowSelection>(1);
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(private readonly shelf: { table(ref: TableRef): Promise<Part> }) {}
 
   async page({ ref, order, format, first: wanted, count }: RowRequest, work: Work = {}): Promise<Page> {
     const { table } = await this.shelf.table(ref);
