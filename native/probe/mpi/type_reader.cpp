@@ -254,6 +254,10 @@ TypeMap* Read(MPI_Datatype handle, int depth) {
   library.Type_get_extent_x(handle, &lower_bound, &extent);
   map->lower_bound = lower_bound;
   map->extent = extent;
+  // Open MPI takes a stride of -1 byte to mean that the blocks follow each other, and its bounds show that.
+  if (map->stride == -1 && map->repeat > 1 && lower_bound >= map->blocks[0].type->lower_bound) {
+    map->stride = map->blocks[0].count * map->blocks[0].type->extent;
+  }
   if (map->combiner != nullptr) ReadName(handle, *map);
   return map;
 }
