@@ -13,8 +13,11 @@ type Handler = (
 ) => unknown;
 type Request = Extract<WebviewMessage, { type: 'request' }>;
 
+/** What a panel shows: a job, or something without a recording. */
+type Subject = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
+
 /** The conversation with one open webview. */
-export class PanelSession {
+export class PanelSession<Shown extends Subject = Job> {
   private handlers = new Map<string, Handler>();
   private readonly requests = new Map<number, AbortController>();
   private selection: Selection | null = null;
@@ -26,8 +29,8 @@ export class PanelSession {
   constructor(
     private readonly shell: Shell,
     private readonly tab: vscode.WebviewPanel,
-    private readonly definition: { readonly title: string; readonly handlers: (job: Job) => object },
-    public job: Job,
+    private readonly definition: { readonly title: string; readonly handlers: (job: Shown) => object },
+    public job: Shown,
   ) {
     const subscriptions = vscode.Disposable.from(
       shell.refreshWhileVisible(tab),
@@ -44,7 +47,7 @@ export class PanelSession {
     this.turnTo(job);
   }
 
-  turnTo(job: Job): void {
+  turnTo(job: Shown): void {
     this.abortRequests();
     this.job = job;
     this.handlers = new Map(Object.entries(this.definition.handlers(job)) as [string, Handler][]);
@@ -66,7 +69,7 @@ export class PanelSession {
   private flush(): void {
     if (!this.listening || !this.tab.visible) return;
     const { id, name, recording } = this.job;
-    const job: JobHeading = { id, name, phase: recording.snapshot.phase };
+    const job: JobHeading = { id, name, phase: recording?.snapshot.phase ?? 'ended' };
     if (this.unshown) {
       this.unshown = false;
       this.post({ type: 'show', job, selection: this.selection });
@@ -115,9 +118,12 @@ export class PanelSession {
     const controller = new AbortController();
     const { signal } = controller;
     this.requests.set(id, controller);
-    let reportDue = 0;
+    let [reportDue, reported] = [0, ''];
     const report = (progress: Progress): void => {
-      if (signal.aborted || performance.now() < reportDue) return;
+      // A new stage is never dropped: it may be the last news for a long time.
+      const isNewStage = progress.fraction === undefined && progress.message !== reported;
+      if (signal.aborted || (performance.now() < reportDue && !isNewStage)) return;
+      reported = progress.message;
       reportDue = performance.now() + PROGRESS_PAUSE_MS;
       this.post({ type: 'progress', id, progress });
     };

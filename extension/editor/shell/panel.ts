@@ -65,24 +65,34 @@ export class Panel<Api, Shown extends Selection = Selection> {
   }
 
   private create(job: Job, preserveFocus: boolean): { tab: vscode.WebviewPanel; session: PanelSession } {
-    const { extensionUri } = this.shell.context;
     const { name, title, handlers } = this.definition;
-    const bundles = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
-    const tab = vscode.window.createWebviewPanel(
-      `rankscope.${name}`,
-      title,
-      { viewColumn: columnForPanel(), preserveFocus },
-      // A kept page is sent nothing while it is hidden, and comes back with its scroll and its zoom.
-      { enableScripts: true, localResourceRoots: [bundles], retainContextWhenHidden: true },
-    );
-    const icon = (theme: string): vscode.Uri =>
-      vscode.Uri.joinPath(extensionUri, 'media', `tab-${theme}.svg`);
-    tab.iconPath = { light: icon('light'), dark: icon('dark') };
+    const tab = createTab(this.shell, name, title, preserveFocus);
     const session = new PanelSession(this.shell, tab, { title, handlers }, job);
     tab.onDidDispose(() => (this.open = undefined));
-    tab.webview.html = pageOf(tab.webview, bundles, name);
     return { tab, session };
   }
+}
+
+/** A tab with the page built from `webview/NAME`. The caller gives it a session at once. */
+export function createTab(
+  shell: Shell,
+  name: string,
+  title: string,
+  preserveFocus: boolean,
+): vscode.WebviewPanel {
+  const { extensionUri } = shell.context;
+  const bundles = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
+  const tab = vscode.window.createWebviewPanel(
+    `rankscope.${name}`,
+    title,
+    { viewColumn: columnForPanel(), preserveFocus },
+    // A kept page is sent nothing while it is hidden, and comes back with its scroll and its zoom.
+    { enableScripts: true, localResourceRoots: [bundles], retainContextWhenHidden: true },
+  );
+  const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(extensionUri, 'media', `tab-${theme}.svg`);
+  tab.iconPath = { light: icon('light'), dark: icon('dark') };
+  tab.webview.html = pageOf(tab.webview, bundles, name);
+  return tab;
 }
 
 /** Panels gather in one group, beside the source if any is open. */
