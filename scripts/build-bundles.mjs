@@ -11,6 +11,7 @@ const hostEntries = {
   'extension/main': 'extension/editor/main.ts',
   'cli/main': 'extension/cli/main.ts',
   'opencl/main': 'extension/native/opencl-child.ts',
+  'kernel/main': 'extension/job/kernel/child.ts',
 };
 const panelEntries = Object.fromEntries(
   readdirSync('webview')

@@ -3,6 +3,7 @@ import { registerBuffers } from './buffers/register';
 import { registerFindings } from './findings/register';
 import { registerJobs } from './jobs/register';
 import type { Runner } from './jobs/runner';
+import { registerKernel } from './kernel/register';
 import { registerOpenCl } from './opencl/register';
 import { registerReductions } from './reductions/register';
 import { Shell } from './shell/shell';
@@ -19,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerBuffers(shell);
   registerReductions(shell);
   registerOpenCl(shell);
+  registerKernel(shell);
   registerWaits(shell);
 }
 

@@ -8,5 +8,6 @@ void ExportLaunch(Napi::Env env, Napi::Object exports);
 void ExportReader(Napi::Env env, Napi::Object exports);
 void ExportOpenCl(Napi::Env env, Napi::Object exports);
 void ExportBulk(Napi::Env env, Napi::Object exports);
+void ExportKernel(Napi::Env env, Napi::Object exports);
 
 }  // namespace rankscope

@@ -7,6 +7,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   rankscope::ExportReader(env, exports);
   rankscope::ExportOpenCl(env, exports);
   rankscope::ExportBulk(env, exports);
+  rankscope::ExportKernel(env, exports);
   return exports;
 }
 

@@ -1,0 +1,5 @@
+typedef struct {
+  char tag;
+  float3 position;
+  long id;
+} body;
