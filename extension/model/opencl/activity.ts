@@ -64,7 +64,10 @@ export class Activity {
       return;
     }
     const object = fact.id === undefined ? undefined : this.objects.get(fact.id);
-    if (fact.fact === 'opencl.snapshot') return object && this.addSnapshot(object, fact);
+    if (fact.fact === 'opencl.snapshot') {
+      object && this.addSnapshot(object, fact);
+      return;
+    }
     const resolved = { site: siteOf(fact, log), object };
     if (fact.fact === 'opencl.error') this.errors.push({ ...fact, ...resolved });
     else if (fact.fact === 'opencl.stale') this.staleUses.push({ ...fact, ...resolved });
