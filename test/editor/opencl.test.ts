@@ -3,10 +3,11 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compileOpenCl } from '../support/opencl';
 import { locationOf, scratch } from '../support/programs';
+import { giveRoomTo } from './support/side-bar';
 import { openEditor, until } from './support/editor';
 
 describe('the OpenCL Objects tree', () => {
-  let editor, view;
+  let editor, view, restore;
   const gates = scratch('gates');
   const goOn = (stage) => writeFileSync(path.join(gates, `${stage}`), '');
   const row = (name) => view.getByRole('treeitem', { name }).first();
@@ -17,9 +18,13 @@ describe('the OpenCL Objects tree', () => {
   before(async () => {
     editor = await openEditor();
     view = await editor.view('OpenCL Objects');
+    restore = await giveRoomTo(editor, 'OpenCL Objects');
   });
 
-  after(() => editor.reset());
+  after(async () => {
+    await restore?.();
+    await editor.reset();
+  });
 
   it("shows the machine's platforms and devices", async () => {
     // The ranks of an earlier test's job may fill the view.

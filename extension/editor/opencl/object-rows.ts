@@ -1,11 +1,14 @@
-import type { CallSite, Process } from '../../model/job';
+import type { CallSite } from '../../model/job';
+import { showArguments } from '../../model/opencl/arguments';
 import { infoOf, stateOf, titleOf, traitsOf } from '../../model/opencl/describe';
 import type { ObjectKind } from '../../model/opencl/facts';
-import type { Family, OpenClObject } from '../../model/opencl/object';
+import { findObjects } from '../../model/opencl/find';
+import type { OpenClObject } from '../../model/opencl/object';
 import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../../model/opencl/outline';
-import type { ObjectRegistry } from '../../model/opencl/registry';
-import { countOf, formatCount, placeOf } from '../../model/wording';
-import { icon, warningRow, type RowOptions } from './row';
+import type { Owner } from '../../model/opencl/owners';
+import { countOf, formatBytes, formatCount, placeOf } from '../../model/wording';
+import type { Job } from '../shell/job';
+import { icon, warningRow, type Action, type RowOptions } from './row';
 
 const ICONS: Readonly<Record<ObjectKind, string>> = {
   platform: 'layers',
@@ -22,50 +25,58 @@ const ICONS: Readonly<Record<ObjectKind, string>> = {
   svm: 'symbol-reference',
 };
 
-export interface RankRowOptions {
+const MOST_MATCHES = 200;
+
+/** What the rows of one rank are drawn from. */
+export interface Scene {
+  readonly job: Job;
+  readonly owner: Owner;
   readonly withReleased: boolean;
-  readonly expanded: boolean;
-  /** Ranks repeat in a job that starts several programs. */
-  readonly withPid: boolean;
+  readonly filter: string;
+  readonly isWatched: (kernel: string) => boolean;
 }
 
-export function rankRow(process: Process, registry: ObjectRegistry, options: RankRowOptions): RowOptions {
-  const { alive, released } = registry.totals;
+/** `withPid`: ranks repeat in a job that starts several programs. */
+export function rankRow(scene: Scene, expanded: boolean, withPid: boolean): RowOptions {
+  const { process, registry } = scene.owner;
+  const { totals, memory } = registry;
   return {
-    key: `${process.id}`,
-    label: options.withPid ? `Rank ${process.rank} (pid ${process.pid})` : `Rank ${process.rank}`,
-    description: `${formatCount(alive)} alive · ${formatCount(released)} released`,
-    tooltip: `${process.executable}\npid ${process.pid} on ${process.host}`,
+    key: `${process.id}${scene.filter && ' filtered'}`,
+    label: withPid ? `Rank ${process.rank} (pid ${process.pid})` : `Rank ${process.rank}`,
+    description: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)}`,
+    tooltip: `${process.executable}\npid ${process.pid} on ${process.host}\n${formatBytes(memory.bytes)} of device memory, ${formatBytes(memory.peak)} at most`,
     icon: icon('server-process'),
-    expanded: options.expanded,
-    children: () => {
-      const rows = usedRoots(registry.roots, options.withReleased).map((entry) =>
-        entryRow(entry, options.withReleased, true),
-      );
-      return [
-        ...registry.omissions.map((omission, index) =>
-          warningRow(`omission ${index}`, 'Not listed', omission),
-        ),
-        ...(rows.length > 0 ? rows : [nothingAliveRow(released)]),
-      ];
-    },
+    expanded,
+    children: () => [
+      ...registry.omissions.map((omission, index) => warningRow(`omission ${index}`, 'Not listed', omission)),
+      ...(scene.filter ? matchingRows(scene) : rootRows(scene)),
+    ],
   };
 }
 
-/** Starts at the devices that have objects. Their tooltips name the platform. */
-function usedRoots(family: Family | null, withReleased: boolean): OutlineEntry[] {
-  return [...(family?.broods ?? [])]
-    .flatMap(([, { kind, all }]): OutlineEntry[] => {
-      if (kind === 'platform') return all.flatMap(({ children }) => usedRoots(children, withReleased));
-      if (kind !== 'device') return [];
-      return all.filter(({ children }) => hasEntries(children, withReleased)).map((object) => ({ object }));
-    })
-    .concat(outlineOf(family, withReleased).filter((entry) => !isHardware(entry)));
+function rootRows(scene: Scene): RowOptions[] {
+  const { registry } = scene.owner;
+  const rows = outlineOf(registry.roots, scene.withReleased)
+    .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
+    .map((entry) => entryRow(entry, scene, true));
+  return rows.length > 0 ? rows : [nothingAliveRow(registry.totals.released)];
 }
 
-function isHardware(entry: OutlineEntry): boolean {
-  const { kind } = 'object' in entry ? entry.object : entry.group;
-  return kind === 'platform' || kind === 'device';
+/** Programs list every platform and device, and use few. */
+function isUsed(object: OpenClObject, scene: Scene): boolean {
+  if (object.refCount !== null) return true;
+  return outlineOf(object.children, scene.withReleased).some(
+    (entry) => !('object' in entry) || isUsed(entry.object, scene),
+  );
+}
+
+function matchingRows(scene: Scene): RowOptions[] {
+  const matches = findObjects(scene.owner.registry, scene.filter, scene.withReleased);
+  const rows = matches.slice(0, MOST_MATCHES).map((object) => objectRow(object, scene, false));
+  if (rows.length > 0 && rows.length === matches.length) return rows;
+  const label =
+    rows.length === 0 ? 'No object matches' : `and ${formatCount(matches.length - rows.length)} more`;
+  return [...rows, { key: 'more', label, icon: icon('info') }];
 }
 
 function nothingAliveRow(released: number): RowOptions {
@@ -79,32 +90,41 @@ function nothingAliveRow(released: number): RowOptions {
   };
 }
 
-function entryRow(entry: OutlineEntry, withReleased: boolean, expanded: boolean): RowOptions {
-  return 'object' in entry
-    ? objectRow(entry.object, withReleased, expanded)
-    : groupRow(entry.group, withReleased);
+function entryRow(entry: OutlineEntry, scene: Scene, expanded: boolean): RowOptions {
+  return 'object' in entry ? objectRow(entry.object, scene, expanded) : groupRow(entry.group, scene);
 }
 
-function objectRow(object: OpenClObject, withReleased: boolean, expanded: boolean): RowOptions {
+function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOptions {
   const { kind, alive, children, site } = object;
+  const actions = actionsOf(object, scene);
   const failed = infoOf(object).buildStatus === 'ERROR';
   const row: RowOptions = {
     key: `${object.id}`,
     label: titleOf(object),
-    description: [stateOf(object), shortHandle(object), traitsOf(object)].filter(Boolean).join(' · '),
+    description: [
+      actions.includes('watching') && 'watched',
+      stateOf(object),
+      shortHandle(object),
+      traitsOf(object),
+    ]
+      .filter(Boolean)
+      .join(' · '),
     tooltip: tooltipOf(object),
     icon: icon(ICONS[kind], !alive ? 'disabledForeground' : failed ? 'list.errorForeground' : undefined),
     handle: object.handleText,
     location: site?.location,
+    subject: { job: scene.job, owner: scene.owner, object },
+    actions,
   };
-  if (!hasEntries(children, withReleased)) {
-    const location = site?.location;
-    return location
-      ? {
-          ...row,
-          command: { command: 'rankscope.openSource', title: 'Go to Creation', arguments: [location] },
-        }
-      : row;
+  if (kind === 'kernel' && object.properties.arguments)
+    return { ...row, children: () => argumentRows(object, scene) };
+  if (!hasEntries(children, scene.withReleased)) {
+    const command = site?.location && {
+      command: 'rankscope.openSource',
+      title: 'Go to Creation',
+      arguments: [site.location],
+    };
+    return { ...row, command: command ?? undefined };
   }
   // A queue's events come and go too fast to be worth the space until they are asked for.
   const open = expanded && kind !== 'queue';
@@ -113,8 +133,43 @@ function objectRow(object: OpenClObject, withReleased: boolean, expanded: boolea
     // VS Code leaves a known row closed when it gains its first child.
     key: open ? `${row.key} open` : row.key,
     expanded: open,
-    children: () => outlineOf(children, withReleased).map((entry) => entryRow(entry, withReleased, expanded)),
+    children: () =>
+      outlineOf(children, scene.withReleased)
+        .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
+        .map((entry) => entryRow(entry, scene, expanded)),
   };
+}
+
+function actionsOf(
+  { kind, source, build, parent, properties }: OpenClObject,
+  { isWatched }: Scene,
+): Action[] {
+  if (kind === 'buffer' || kind === 'image') return ['contents'];
+  const actions: (Action | false)[] = [
+    Boolean(source ?? (kind === 'kernel' && parent?.source)) && 'source',
+    Boolean(build?.log.trim()) && 'log',
+    kind === 'kernel' && 'launches',
+    kind === 'kernel' && (isWatched(properties.name ?? '') ? 'watching' : 'unwatched'),
+  ];
+  return actions.filter((action) => action !== false);
+}
+
+/** With the values of the last listed launch. */
+function argumentRows(kernel: OpenClObject, scene: Scene): RowOptions[] {
+  const { registry } = scene.owner;
+  const launch = registry.activity.lastLaunchOf(kernel);
+  const rows = showArguments(registry, kernel, launch?.arguments).map(
+    ({ name, type, value, object }, index) => ({
+      ...(object ? objectRow(object, scene, false) : { value }),
+      key: `${index}`,
+      label: name,
+      description: [value, type].filter(Boolean).join(' · '),
+      tooltip: `${type} ${name}${launch ? `\n${value} at the last listed launch` : ''}`,
+      icon: icon('symbol-parameter'),
+      children: undefined,
+    }),
+  );
+  return rows.length > 0 ? rows : [{ key: 'none', label: 'Not launched yet', icon: icon('info') }];
 }
 
 /** A side bar cuts off the end of a row, and the end is where handles differ. */
@@ -122,7 +177,8 @@ function shortHandle({ handleText }: OpenClObject): string {
   return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
 }
 
-function groupRow(group: Group, withReleased: boolean): RowOptions {
+function groupRow(group: Group, scene: Scene): RowOptions {
+  const { withReleased } = scene;
   const { key, kind, title, site, alive, isRange } = group;
   return {
     key,
@@ -133,7 +189,7 @@ function groupRow(group: Group, withReleased: boolean): RowOptions {
     tooltip: site ? `Created by ${callAt(site)}` : title,
     icon: icon(ICONS[kind], alive === 0 ? 'disabledForeground' : undefined),
     location: site?.location,
-    children: () => openGroup(group).map((entry) => entryRow(entry, withReleased, false)),
+    children: () => openGroup(group).map((entry) => entryRow(entry, scene, false)),
   };
 }
 

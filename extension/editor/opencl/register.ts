@@ -1,20 +1,26 @@
 import * as vscode from 'vscode';
-import { plainText, type Shell } from '../shell/shell';
+import { plainText, type Shell, type TargetArgument } from '../shell/shell';
 import { openSource } from '../shell/source';
-import type { Row, RowOptions } from './row';
+import { Contents } from './contents';
+import { ProgramDocuments } from './documents';
+import type { Row, RowOptions, Subject } from './row';
 import { ObjectTree } from './tree';
 
 const NOTICE_MS = 3000;
 
 export function registerOpenCl(shell: Shell): void {
   const tree = new ObjectTree(shell);
-  // A key binding passes no row.
-  const optionsOf = (row?: Row): RowOptions | undefined => (row ?? tree.selection)?.options;
-  const copy = async (row?: Row): Promise<void> => {
-    const text = optionsOf(row)?.handle ?? optionsOf(row)?.value;
+  const optionsOf = (row?: Row | 'selection'): RowOptions | undefined => {
+    // VS Code passes nothing for a row that it is redrawing.
+    if (!row) void vscode.window.showWarningMessage('The tree was changing just then. Please try again.');
+    return (row === 'selection' ? tree.selection : row)?.options;
+  };
+  const copy = async (row?: Row | 'selection'): Promise<void> => {
+    const options = optionsOf(row);
+    const text = options?.handle ?? options?.value;
     if (text === undefined) return;
     await vscode.env.clipboard.writeText(text);
-    vscode.window.setStatusBarMessage(optionsOf(row)?.handle ? `Copied ${text}` : 'Copied', NOTICE_MS);
+    vscode.window.setStatusBarMessage(options?.handle ? `Copied ${text}` : 'Copied', NOTICE_MS);
   };
 
   shell.command('opencl.copyHandle', copy);
@@ -23,6 +29,29 @@ export function registerOpenCl(shell: Shell): void {
     const location = optionsOf(row)?.location;
     if (location) await openSource(location);
   });
+  const contents = new Contents(shell);
+  const documents = new ProgramDocuments(shell);
+  const onObject = (name: string, act: (subject: Subject) => unknown): void =>
+    shell.command(`opencl.${name}`, async (row?: Row) => {
+      const subject = optionsOf(row)?.subject;
+      if (subject) await act(subject);
+    });
+  onObject('showContents', (subject) => contents.show(subject));
+  onObject('showSource', (subject) => documents.showSource(subject));
+  onObject('showBuildLog', (subject) => documents.showBuildLog(subject));
+  onObject('watchKernel', (subject) => contents.watch(subject, true).then(() => tree.redraw()));
+  onObject('unwatchKernel', (subject) => contents.watch(subject, false).then(() => tree.redraw()));
+  onObject('showLaunches', ({ job, owner, object }) =>
+    contents.panel.show({ job, process: owner.process.id, tab: 'commands', subject: object.properties.name }),
+  );
+  shell.command('showOpenCl', (argument: TargetArgument) => contents.panel.show(shell.targetOf(argument)));
+  shell.command('opencl.filter', async () => {
+    const prompt = 'Words to find in the kind, name, handle, flags or creation line';
+    tree.filter =
+      (await vscode.window.showInputBox({ title: 'Filter OpenCL Objects', prompt, value: tree.filter })) ??
+      tree.filter;
+  });
+  shell.command('opencl.clearFilter', () => (tree.filter = ''));
   shell.command('opencl.showReleased', () => tree.showReleased(true));
   shell.command('opencl.hideReleased', () => tree.showReleased(false));
   shell.command('opencl.refreshDevices', () => tree.surveyAgain());

@@ -1,5 +1,17 @@
 import * as vscode from 'vscode';
+import type { OpenClObject } from '../../model/opencl/object';
+import type { Owner } from '../../model/opencl/owners';
 import type { SourceLocation } from '../../model/source';
+import type { Job } from '../shell/job';
+
+export interface Subject {
+  readonly job: Job;
+  readonly owner: Owner;
+  readonly object: OpenClObject;
+}
+
+/** The menus in package.json go by these. */
+export type Action = 'contents' | 'source' | 'log' | 'launches' | 'unwatched' | 'watching';
 
 export interface RowOptions {
   /** Unique among its siblings and the same from refresh to refresh, which keeps it open and selected. */
@@ -17,6 +29,8 @@ export interface RowOptions {
   readonly value?: string;
   /** For Go to Creation. */
   readonly location?: SourceLocation | null;
+  readonly subject?: Subject;
+  readonly actions?: readonly Action[];
 }
 
 /** A row of the OpenCL Objects tree. Its texts are plain strings, so nothing in them is read as Markdown. */
@@ -35,7 +49,8 @@ export class Row extends vscode.TreeItem {
     this.accessibilityInformation = {
       label: [options.label, options.description].filter(Boolean).join(', '),
     };
-    this.contextValue = (['handle', 'value', 'location'] as const).filter((name) => options[name]).join(' ');
+    const fields = (['handle', 'value', 'location'] as const).filter((name) => options[name]);
+    this.contextValue = [...fields, ...(options.actions ?? [])].join(' ');
   }
 
   children(): Row[] {

@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { ownersOf, type Owner } from '../../model/opencl/owners';
 import { listPlatforms } from '../../native/opencl-platforms';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
-import { JobObjects } from './job-objects';
+import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
 import { rankRow } from './object-rows';
+import { RedrawPace } from './redraw-pace';
 import { icon, Row, type RowOptions } from './row';
-
-/** A redraw closes the hover that the user may be reading. */
-const REDRAW_PAUSE_MS = 500;
 
 /** The objects of the active job, rank by rank, and below them what this machine offers. */
 export class ObjectTree implements vscode.TreeDataProvider<Row> {
@@ -19,7 +17,12 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     treeDataProvider: this,
     showCollapseAll: true,
   });
-  private readonly objects = new WeakMap<Job, JobObjects>();
+  private readonly owners = new WeakMap<Job, readonly Owner[]>();
+  private readonly pace = new RedrawPace();
+  /** By the id of their parent, how the rows that VS Code has fetched look. */
+  private readonly onScreen = new Map<string, string>();
+  private drawn = '';
+  private filterText = '';
   private withReleased = false;
   private machine: MachineState | undefined;
   private survey: AbortController | undefined;
@@ -52,6 +55,21 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
   }
 
   getChildren(parent?: Row): Row[] {
+    this.pace.noteFetch();
+    const rows = this.rowsUnder(parent);
+    this.onScreen.set(parent?.id ?? '', lookOf(rows));
+    return rows;
+  }
+
+  /** A row's buttons are dead while it is being redrawn, so it is left alone unless something shown differs. */
+  private differs(parent?: Row): boolean {
+    const shown = this.onScreen.get(parent?.id ?? '');
+    if (shown === undefined) return !parent;
+    const rows = this.rowsUnder(parent);
+    return shown !== lookOf(rows) || rows.some((row) => this.differs(row));
+  }
+
+  private rowsUnder(parent?: Row): Row[] {
     if (parent) return parent.children();
     const job = this.shell.activeJob;
     const machine: RowOptions = {
@@ -77,23 +95,35 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     this.redraw();
   }
 
+  get filter(): string {
+    return this.filterText;
+  }
+
+  set filter(text: string) {
+    this.filterText = text.trim();
+    void vscode.commands.executeCommand('setContext', 'rankscope.opencl.filtered', this.filterText !== '');
+    this.redraw();
+  }
+
   private rankRows(job: Job): RowOptions[] {
-    const owners = this.objectsOf(job).owners ?? [];
+    const owners = this.owners.get(job) ?? [];
     const withPid = new Set(owners.map(({ process }) => process.rank)).size < owners.length;
-    return owners.map(({ process, registry }, index) => {
-      const row = rankRow(process, registry, {
-        withReleased: this.withReleased,
-        expanded: index === 0,
-        withPid,
-      });
+    const { withReleased, filter } = this;
+    const isWatched = (kernel: string): boolean => storeOf(job).isWatched(kernel);
+    return owners.map((owner, index) => {
+      const row = rankRow({ job, owner, withReleased, filter, isWatched }, index === 0, withPid);
       return { ...row, key: `job ${job.id} ${row.key}` };
     });
   }
 
-  private objectsOf(job: Job): JobObjects {
-    const objects = this.objects.get(job) ?? new JobObjects(job.recording);
-    this.objects.set(job, objects);
-    return objects;
+  /** Says whether anything has changed since the last time. */
+  private async catchUp(job: Job): Promise<boolean> {
+    const owners = await ownersOf(job.recording);
+    this.owners.set(job, owners);
+    const before = this.drawn;
+    // A process that used OpenCL before MPI_Init learns its rank later.
+    this.drawn = `${job.id} ${owners.map(({ process, registry }) => `${process.rank}:${registry.version}`).join()}`;
+    return this.drawn !== before;
   }
 
   /** Brings the active job's objects up to date, for as long as there is news and the tree is on screen. */
@@ -105,9 +135,9 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
       while (this.behind && this.view.visible) {
         this.behind = false;
         const job = this.shell.activeJob;
-        if (job && (await this.objectsOf(job).catchUp())) {
+        if (job && (await this.catchUp(job)) && this.differs()) {
           this.redraw();
-          await sleep(REDRAW_PAUSE_MS);
+          await this.pace.untilDrawn();
         }
         this.view.message = this.message();
       }
@@ -116,9 +146,10 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     }
   }
 
-  private redraw(): void {
+  redraw(): void {
     this.view.description = this.shell.activeJob?.name;
     this.view.message = this.message();
+    this.onScreen.clear();
     this.changed.fire(undefined);
   }
 
@@ -127,9 +158,9 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     if (!job)
       return typeof this.machine === 'object' && 'failure' in this.machine ? this.machine.failure : undefined;
     if (job.failure !== null) return `The recording can no longer be read: ${job.failure}`;
-    const { owners } = this.objectsOf(job);
-    if (owners === null) return 'Reading the recording…';
-    if (owners.length > 0) return undefined;
+    const owners = this.owners.get(job);
+    if (!owners) return 'Reading the recording…';
+    if (owners.length > 0) return this.filter ? `Objects that match "${this.filter}":` : undefined;
     return job.isRunning ? 'No OpenCL call so far.' : 'No OpenCL call was observed in this job.';
   }
 
@@ -145,4 +176,17 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
       });
     return (this.machine = 'loading');
   }
+}
+
+function lookOf(rows: readonly Row[]): string {
+  return JSON.stringify(
+    rows.map((row) => [
+      row.id,
+      row.label,
+      row.description,
+      row.tooltip,
+      row.contextValue,
+      row.collapsibleState,
+    ]),
+  );
 }

@@ -65,7 +65,7 @@ export class Activity {
     }
     const object = fact.id === undefined ? undefined : this.objects.get(fact.id);
     if (fact.fact === 'opencl.snapshot') {
-      object && this.addSnapshot(object, fact);
+      if (object) this.addSnapshot(object, fact);
       return;
     }
     const resolved = { site: siteOf(fact, log), object };

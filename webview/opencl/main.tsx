@@ -1,0 +1,76 @@
+import { mountPanel, useJob, useSelection } from '../shared/panel';
+import './opencl.css';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { OpenClSelection, OpenClTab } from '../../extension/protocol/opencl';
+import { Toolbar } from '../shared/parts';
+import { EmptyState, Loaded } from '../shared/states';
+import { Dropdown, Tabs } from '../shared/toolkit';
+import { useRequest } from './api';
+import { CommandsTab } from './commands-tab';
+import { ImageTab } from './image-tab';
+import { MemoryTab } from './memory-tab';
+
+const TABS: readonly { value: OpenClTab; label: string }[] = [
+  { value: 'commands', label: 'Launches' },
+  { value: 'memory', label: 'Memory' },
+  { value: 'image', label: 'Image' },
+];
+
+function OpenClPanel(): VNode {
+  const [selection, setSelection] = useState<OpenClSelection>({});
+  useSelection<OpenClSelection>(setSelection);
+  const choose = (change: OpenClSelection): void => setSelection({ ...selection, ...change });
+  const { phase } = useJob();
+  const { tab = 'commands', image, subject = '' } = selection;
+  return (
+    <Loaded query={useRequest('ranks', undefined)}>
+      {(ranks) => {
+        const process = (ranks.find(({ value }) => value === selection.process) ?? ranks[0])?.value;
+        if (process === undefined) {
+          return (
+            <EmptyState
+              title={phase === 'running' ? 'No OpenCL call so far' : 'No OpenCL call was observed'}
+            />
+          );
+        }
+        return (
+          <>
+            <Toolbar label="OpenCL">
+              <Tabs
+                label="View"
+                value={tab}
+                tabs={TABS.filter(({ value }) => value !== 'image' || image !== undefined)}
+                onChange={(value) => choose({ tab: value })}
+              />
+              {tab !== 'memory' && (
+                <Dropdown
+                  label="Rank"
+                  value={process}
+                  options={ranks}
+                  onChange={(value) => choose({ process: value })}
+                />
+              )}
+            </Toolbar>
+            <div class="scroll">
+              {tab === 'commands' && (
+                <CommandsTab
+                  key={`${process} ${subject}`}
+                  process={process}
+                  subject={subject}
+                  onSubject={(value) => choose({ subject: value })}
+                />
+              )}
+              {tab === 'memory' && <MemoryTab />}
+              {tab === 'image' && image !== undefined && (
+                <ImageTab key={`${process} ${image}`} process={process} image={image} />
+              )}
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+mountPanel(OpenClPanel);

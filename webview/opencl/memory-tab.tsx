@@ -1,0 +1,60 @@
+import type { VNode } from 'preact';
+import { formatBytes } from '../../extension/model/wording';
+import { Plot } from '../shared/plot';
+import { Loaded } from '../shared/states';
+import { seriesColor } from '../shared/theme';
+import { useRequest } from './api';
+
+const MOST_LINES = 16;
+const UNITS = ['B', 'KiB', 'MiB', 'GiB'];
+
+export function MemoryTab(): VNode {
+  return (
+    <Loaded query={useRequest('memory', undefined)}>
+      {({ seconds, ranks }) => {
+        const highest = ranks.toSorted((a, b) => b.peak - a.peak).slice(0, MOST_LINES);
+        const power = Math.min(
+          UNITS.length - 1,
+          Math.floor(Math.log2(Math.max(1, highest[0]?.peak ?? 1)) / 10),
+        );
+        const series = highest.map(({ rank, values }) => ({
+          label: `Rank ${rank}`,
+          color: seriesColor(rank),
+          values: values.map((bytes) => bytes / 1024 ** power),
+        }));
+        return (
+          <div class="section">
+            <h3 class="section-title">Device memory in use</h3>
+            <div class="muted">
+              In {UNITS[power]}
+              {highest.length < ranks.length && `, on the ${MOST_LINES} ranks with the highest peak`}
+            </div>
+            <Plot label="Device memory in use" x={seconds} xLabel="Seconds" series={series} />
+            <table class="table" aria-label="Memory by rank">
+              <thead>
+                <tr>
+                  <th scope="col">Rank</th>
+                  <th scope="col" class="number">
+                    In use
+                  </th>
+                  <th scope="col" class="number">
+                    Peak
+                  </th>
+                </tr>
+              </thead>
+              <tbody>
+                {ranks.map(({ rank, bytes, peak }, index) => (
+                  <tr key={index}>
+                    <td>{rank}</td>
+                    <td class="number">{formatBytes(bytes)}</td>
+                    <td class="number">{formatBytes(peak)}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
