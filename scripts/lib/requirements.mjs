@@ -27,6 +27,7 @@ const TEST = {
   clpeak: 'clpeak',
   gfortran: 'gfortran',
   git: 'git',
+  hpcc: 'hpcc',
   lammps: 'lmp',
   'lammps-examples': null,
   'libclblast-dev': null,
