@@ -55,6 +55,21 @@ describe('a hang in the editor', () => {
       await editor.screenshots('waits-deadlock');
     });
 
+    it("merges the ranks' stacks", async () => {
+      await editor.hidePanel();
+      await editor.command('RankScope: Show Stacks');
+      await panel.locator('.stacks').getByText('MPI_Allreduce', { exact: true }).waitFor();
+      assert.deepEqual(await textsOf(panel.locator('.stacks h3, .stacks .frame > :first-child')), [
+        'Ranks 0, 2, 3',
+        'main',
+        'MPI_Allreduce',
+        'Rank 1',
+        'main',
+        'MPI_Recv',
+      ]);
+      await editor.screenshots('waits-stacks');
+    });
+
     it('is still shown once the job is stopped', async () => {
       await editor.stopJob();
       await editor.command('RankScope: Show Waits');
