@@ -25,6 +25,8 @@ const TEST = {
   chromium: 'chromium',
   clinfo: 'clinfo',
   clpeak: 'clpeak',
+  'default-jdk-headless': 'javac',
+  elfutils: 'eu-stack',
   gfortran: 'gfortran',
   git: 'git',
   hpcc: 'hpcc',
