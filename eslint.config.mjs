@@ -10,8 +10,9 @@ const MAY_IMPORT = {
   native: ['model'],
   recording: ['model', 'analysis', 'native'],
   job: ['model', 'analysis', 'native', 'recording'],
-  cli: ['model', 'analysis', 'native', 'recording', 'job'],
-  editor: ['model', 'analysis', 'native', 'recording', 'job', 'protocol'],
+  debug: ['model', 'analysis', 'native', 'recording', 'job'],
+  cli: ['model', 'analysis', 'native', 'recording', 'job', 'debug'],
+  editor: ['model', 'analysis', 'native', 'recording', 'job', 'debug', 'protocol'],
 };
 const PURE = ['model', 'analysis'];
 const LAYERS = [...Object.keys(MAY_IMPORT), 'protocol'];

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parseLaunchConfiguration } from '../../extension/editor/jobs/launch-configuration';
+import { parseLaunchConfiguration } from '../../extension/job/launch-configuration';
 
 describe('a launch configuration', () => {
   it('takes numbers for strings, and the string that a variable gives for the rank count', () => {

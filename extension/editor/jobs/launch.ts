@@ -1,13 +1,11 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { composeCommand } from '../../job/compose';
 import { findExecutables } from '../../job/executables';
-import { commandFromLine } from '../../job/shell-line';
+import { parseLaunchConfiguration } from '../../job/launch-configuration';
+import { requestFor } from '../../job/request';
 import type { Shell } from '../shell/shell';
 import { LaunchAdapter } from './launch-adapter';
-import { type LaunchConfiguration, parseLaunchConfiguration } from './launch-configuration';
-import type { JobRequest } from './library';
 import type { Runner } from './runner';
 
 export function registerLaunchConfigurations(shell: Shell, runner: Runner): void {
@@ -43,23 +41,6 @@ export function registerLaunchConfigurations(shell: Shell, runner: Runner): void
       },
     }),
   );
-}
-
-export async function requestFor(configuration: LaunchConfiguration, folder: string): Promise<JobRequest> {
-  const { name, env, capture, replayUserOps } = configuration;
-  const cwd = path.resolve(folder, configuration.cwd ?? '.');
-  const command =
-    configuration.command === undefined
-      ? await composeCommand(configuration, { cwd, env })
-      : configuration.command;
-  return {
-    name,
-    cwd,
-    env,
-    capture,
-    replayUserOps,
-    command: typeof command === 'string' ? commandFromLine(command) : command,
-  };
 }
 
 async function firstConfiguration(folder?: vscode.WorkspaceFolder): Promise<vscode.DebugConfiguration> {

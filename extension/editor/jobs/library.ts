@@ -1,14 +1,14 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { Job as Run, JobOptions } from '../../job/job';
+import type { Job as Run } from '../../job/job';
+import type { JobRequest } from '../../job/request';
 import { deleteRecording, listRecordings, pruneRecordings, setSaved } from '../../job/store';
 import type { JobDescription } from '../../model/job';
 import { openRecording } from '../../recording/recording';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
 
-export type JobRequest = Pick<JobOptions, 'command' | 'cwd' | 'env' | 'name' | 'replayUserOps'> &
-  Partial<Pick<JobOptions, 'capture'>>;
+export type { JobRequest };
 
 /** A recording that the Jobs tree lists. */
 export interface Entry {

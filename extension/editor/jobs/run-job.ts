@@ -2,12 +2,12 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { findExecutables } from '../../job/executables';
+import { parseLaunchConfiguration } from '../../job/launch-configuration';
 import { classifyProgram } from '../../job/program-kind';
+import { requestFor } from '../../job/request';
 import { commandFromLine, formatCommand } from '../../job/shell-line';
 import { messageOf } from '../../model/user-error';
 import { showCommand } from './describe';
-import { requestFor } from './launch';
-import { parseLaunchConfiguration } from './launch-configuration';
 import type { JobRequest } from './library';
 
 const TITLE = 'Run Job';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { UserError } from '../../model/user-error';
+import { UserError } from '../model/user-error';
 
 export const MOST_RANKS = 1_000_000;
 
