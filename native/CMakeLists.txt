@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(rankscope LANGUAGES C CXX ASM)
 
 get_filename_component(PROJECT_ROOT "${CMAKE_SOURCE_DIR}/.." ABSOLUTE)
@@ -15,6 +15,9 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN")
 
 add_compile_options(-O2 -Wall -Wextra -Wshadow -Werror "-ffile-prefix-map=${PROJECT_ROOT}/=")
 include_directories("${CMAKE_SOURCE_DIR}")
+# An old system's C++ library would lack what this compiler calls. Ours stays hidden from Node's.
+add_link_options(-Wl,--as-needed "$<$<LINK_LANGUAGE:CXX>:-static-libstdc++;-Wl,--exclude-libs,ALL,--gc-sections,--strip-debug>")
+link_libraries(pthread)
 
 # Each folder with a CMakeLists.txt is one part.
 file(GLOB parts CONFIGURE_DEPENDS "*/CMakeLists.txt")

@@ -1,7 +1,23 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { main, run } from './lib/shell.mjs';
+import path from 'node:path';
+import { PORTABLE } from './lib/requirements.mjs';
+import { CACHE } from './lib/setup.mjs';
+import { main, ROOT, run } from './lib/shell.mjs';
+
+const BUILD = path.join(ROOT, 'build', 'native');
+const COMPILER = path.join(CACHE, 'compiler');
+const TOOLCHAIN = path.join(ROOT, 'native', 'portable.cmake');
 
 await main(() => {
-  run(['cmake', '-S', 'native', '-B', 'build/native', '-G', 'Ninja', '--log-level=WARNING']);
-  run(['cmake', '--build', 'build/native', '--parallel', `${availableParallelism()}`]);
+  const portable = existsSync(path.join(COMPILER, PORTABLE.compiler.sign));
+  // CMake cannot change the compiler of a folder that it has set up.
+  const settings = path.join(BUILD, 'CMakeCache.txt');
+  if (existsSync(settings) && readFileSync(settings, 'utf8').includes(TOOLCHAIN) !== portable) {
+    rmSync(BUILD, { recursive: true });
+  }
+  const toolchain = portable && !existsSync(settings) ? [`-DCMAKE_TOOLCHAIN_FILE=${TOOLCHAIN}`] : [];
+  const options = { env: { ...process.env, RANKSCOPE_COMPILER: COMPILER } };
+  run(['cmake', '-S', 'native', '-B', BUILD, '-G', 'Ninja', '--log-level=WARNING', ...toolchain], options);
+  run(['cmake', '--build', BUILD, '--parallel', `${availableParallelism()}`], options);
 });

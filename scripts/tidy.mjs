@@ -7,10 +7,14 @@ import { promisify } from 'node:util';
 import { main, ROOT, ScriptError } from './lib/shell.mjs';
 
 const BUILD = path.join(ROOT, 'build', 'native');
+// Clang cannot find the C++ headers of the compiler in native/portable.cmake, so it reads the system's.
+const SYSTEM = ['--sysroot=/', '--target=x86_64-linux-gnu', '--gcc-toolchain=/usr'].map(
+  (flag) => `--extra-arg=${flag}`,
+);
 
 async function isClean(file) {
   try {
-    await promisify(execFile)('clang-tidy', ['--quiet', '-p', BUILD, file], {
+    await promisify(execFile)('clang-tidy', ['--quiet', ...SYSTEM, '-p', BUILD, file], {
       cwd: ROOT,
       maxBuffer: 1 << 26,
     });

@@ -4,8 +4,8 @@ function(add_probe_library name)
   target_compile_options(${name} PRIVATE -fno-exceptions -fasynchronous-unwind-tables -ftls-model=initial-exec
                                          "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti;-fno-threadsafe-statics>")
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
-  target_link_options(${name} PRIVATE -Wl,--no-undefined,--as-needed,-z,nodelete,-z,noexecstack,-z,now)
-  target_link_libraries(${name} PRIVATE pthread ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE -Wl,--no-undefined,-z,nodelete,-z,noexecstack,-z,now)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 

@@ -44,19 +44,28 @@ const TEST = {
 
 const BENCH = { eztrace: 'eztrace' };
 
+/** Once it is installed, every build uses it: see native/portable.cmake. */
+export const PORTABLE = {
+  compiler: {
+    packages: ['gxx_impl_linux-64=12', 'sysroot_linux-64=2.28'],
+    sign: 'bin/x86_64-conda-linux-gnu-g++',
+  },
+};
+
 /**
  * The task goes on without its `wanted` packages if they cannot be installed. `conda` maps a folder of
  * RankScope's cache to the conda-forge packages in it and a file that they bring.
  */
 export const TASKS = {
   build: { system: BUILD, wanted: MPIS },
-  package: { system: { ...BUILD, ...MPIS } },
+  package: { system: { ...BUILD, ...MPIS }, conda: PORTABLE },
   example: { system: BUILD, wanted: { ...MPIS, ...EXAMPLE } },
   lint: { system: { ...BUILD, ...MPIS, ...LINT } },
   bench: { system: { ...BUILD, ...MPIS, ...EXAMPLE, ...BENCH } },
   test: {
     system: { ...BUILD, ...MPIS, ...EXAMPLE, ...LINT, ...TEST },
     conda: {
+      ...PORTABLE,
       'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
       openmpi5: { packages: ['openmpi=5'], sign: 'bin/mpirun' },
       mpich5: { packages: ['mpich=5'], sign: 'bin/mpiexec' },

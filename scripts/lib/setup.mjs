@@ -6,7 +6,7 @@ import path from 'node:path';
 import { TASKS } from './requirements.mjs';
 import { announce, commandLine, onPath, ROOT, run, ScriptError, succeeds, TO_STDERR } from './shell.mjs';
 
-const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
+export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
 /** Installs what a task of `TASKS` lacks. */
@@ -79,7 +79,7 @@ function installCondaPackages(environments) {
   if (missing.length > 0 && !client) {
     const commands = missing.map((environment) => `  ${commandLine(creation(environment))}\n`).join('');
     throw new ScriptError(
-      'The tests need programs from conda-forge, and none of micromamba, mamba and conda is on PATH. ' +
+      'This needs programs from conda-forge, and none of micromamba, mamba and conda is on PATH. ' +
         `Install one and try again; that will run:\n\n${commands}`,
     );
   }

@@ -16,15 +16,15 @@
 #endif
 
 // All are local: the probe never communicates.
-#define RANKSCOPE_MPI_QUERIES(F)                                                                       \
-  F(Cart_get)                                                                                          \
-  F(Cart_shift)                                                                                        \
-  F(Cartdim_get) F(Comm_get_name) F(Comm_get_parent) F(Comm_group) F(Comm_rank) F(Comm_remote_group)   \
-      F(Comm_test_inter) F(Dist_graph_neighbors) F(Dist_graph_neighbors_count) F(Get_library_version)  \
-          F(Graph_neighbors) F(Graph_neighbors_count) F(Group_free) F(Group_rank) F(Group_size)        \
-              F(Group_translate_ranks) F(Query_thread) F(Topo_test) F(Type_free) F(Type_get_contents)  \
-                  F(Type_get_envelope) F(Type_get_extent_x) F(Type_get_name) F(Type_get_true_extent_x) \
-                      F(Type_size_x) F(Initialized) F(Finalized) F(Comm_get_attr)
+// clang-format off
+#define RANKSCOPE_MPI_QUERIES(F) \
+  F(Cart_get) F(Cart_shift) F(Cartdim_get) F(Comm_get_attr) F(Comm_get_name) F(Comm_get_parent) \
+  F(Comm_group) F(Comm_rank) F(Comm_remote_group) F(Comm_test_inter) F(Dist_graph_neighbors) \
+  F(Dist_graph_neighbors_count) F(Finalized) F(Get_library_version) F(Graph_neighbors) \
+  F(Graph_neighbors_count) F(Group_free) F(Group_rank) F(Group_size) F(Group_translate_ranks) \
+  F(Initialized) F(Query_thread) F(Topo_test) F(Type_free) F(Type_get_contents) F(Type_get_envelope) \
+  F(Type_get_extent_x) F(Type_get_name) F(Type_get_true_extent_x) F(Type_size_x)
+// clang-format on
 
 namespace rankscope::probe::mpi {
 

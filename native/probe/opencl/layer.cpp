@@ -21,7 +21,7 @@ void InstallWrappers(int loader) {
   using format::Direction;
 #define RANKSCOPE_OPENCL_FUNCTION(name, role) \
   EntryPoint<&cl_icd_dispatch::name, role>::Install(loader, layers[loader], #name);
-#include "probe/opencl/functions.inc"
+#include "probe/opencl/functions.def"
 #undef RANKSCOPE_OPENCL_FUNCTION
 }
 

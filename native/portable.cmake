@@ -1,0 +1,20 @@
+# conda-forge's GCC with the headers and libraries of glibc 2.28, so that what it builds runs on old clusters.
+set(prefix "$ENV{RANKSCOPE_COMPILER}")
+set(CMAKE_C_COMPILER "${prefix}/bin/x86_64-conda-linux-gnu-gcc")
+set(CMAKE_CXX_COMPILER "${prefix}/bin/x86_64-conda-linux-gnu-g++")
+set(CMAKE_SYSROOT "${prefix}/x86_64-conda-linux-gnu/sysroot")
+
+# Only these of the system's headers are seen: the C++ library uses any newer glibc header that it can find.
+set(borrowed "${CMAKE_BINARY_DIR}/system-headers")
+file(MAKE_DIRECTORY "${borrowed}")
+foreach(name CL dwarf.h elfutils gelf.h libelf.h otf2)
+  file(CREATE_LINK "/usr/include/${name}" "${borrowed}/${name}" SYMBOLIC)
+endforeach()
+set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES "${borrowed}")
+set(CMAKE_LIBRARY_PATH /usr/lib/x86_64-linux-gnu /usr/lib64)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY NEVER)
+
+# The compiler's own specs would write its folder into every file's search path.
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-specs=builtin.specs")
+endforeach()
