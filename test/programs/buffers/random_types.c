@@ -31,8 +31,9 @@ static MPI_Datatype Type(void) {
   if (IS(#type)) return type;
   NAMED(MPI_CHAR)
   NAMED(MPI_BYTE)
-  NAMED(MPI_SHORT) NAMED(MPI_INT) NAMED(MPI_UINT64_T) NAMED(MPI_FLOAT) NAMED(MPI_DOUBLE)
-      NAMED(MPI_C_FLOAT_COMPLEX) NAMED(MPI_DOUBLE_INT) NAMED(MPI_SHORT_INT)
+  NAMED(MPI_SHORT)
+  NAMED(MPI_INT) NAMED(MPI_UINT64_T) NAMED(MPI_FLOAT) NAMED(MPI_DOUBLE) NAMED(MPI_C_FLOAT_COMPLEX)
+      NAMED(MPI_DOUBLE_INT) NAMED(MPI_SHORT_INT)
 
       // Every constructor is written as its inner types, then up to four lists of numbers.
       const int n = Number();

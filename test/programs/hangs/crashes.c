@@ -40,7 +40,7 @@ static void fail(void) {
   int value = 0;
   if (is("fault") || is("early-handler") || is("late-handler")) store(NULL);
   if (is("overflow")) recurse(0);
-  if (is("null-call")) ((void (*)(void))page)();  // NULL_CALL
+  if (is("null-call")) ((void (*)(void))page)();                         // NULL_CALL
   if (is("abort")) abort();                                              // C_ABORT
   if (is("mpi-abort")) MPI_Abort(MPI_COMM_WORLD, 17);                    // MPI_ABORT
   if (is("exit")) exit(3);                                               // EXIT

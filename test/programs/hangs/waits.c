@@ -18,9 +18,7 @@ static void be_late(void) {
   while (access(getenv("LATE_UNTIL"), F_OK) != 0) usleep(20000);
 }
 
-static void send_int(int peer, int tag, MPI_Comm comm) {
-  MPI_Send(&value, 1, MPI_INT, peer, tag, comm);
-}
+static void send_int(int peer, int tag, MPI_Comm comm) { MPI_Send(&value, 1, MPI_INT, peer, tag, comm); }
 
 static void receive_int(int peer, int tag) {
   MPI_Recv(&value, 1, MPI_INT, peer, tag, WORLD, MPI_STATUS_IGNORE);  // RECEIVE
