@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { buildExample } from '../../job/examples';
 import type { Shell } from '../shell/shell';
-import { requestFor } from './launch';
+import { requestFor } from '../../job/request';
 import { requireTrust, type Runner } from './runner';
 
 /** `npm start` leaves this file in the folder that it opens. */
