@@ -80,7 +80,9 @@ const modes = fc.constantFrom(
 );
 const cases = fc
   .sample(fc.tuple(modes, between(1, 3), datatypes(3)), { seed: SEED, numRuns: CASES, unbiased: true })
-  .map((words) => words.join(' '));
+  .map((words) => words.join(' '))
+  // Open MPI takes a stride of -1 byte to mean contiguous.
+  .concat('plain 2 vector 1 MPI_CHAR 2 -1 3 0', 'plain 1 hvector 1 MPI_INT 1 -1 3 0');
 
 /** Each block of a capture, or the whole of it, decoded from what `MPI_Pack` made. */
 function unpack(capture, hex) {
@@ -117,7 +119,7 @@ for (const library of BOTH_MPIS) {
       let compared = 0;
       for (const { id, rank } of recording.snapshot.processes) {
         for (const direction of ['send', 'receive'] as const) {
-          const { captures } = await recording.captures({ processes: [id], direction, limit: 2 * CASES });
+          const { captures } = await recording.captures({ processes: [id], direction, limit: 2 * cases.length });
           const filled = captures.filter(({ size }) => size > 0);
           const expected = readFileSync(`${file}.${rank}`, 'utf8')
             .split('\n')

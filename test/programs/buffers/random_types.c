@@ -28,15 +28,20 @@ static MPI_Datatype Type(void) {
   if (fscanf(cases, "%31s", word) != 1) exit(3);
 #define IS(name) (strcmp(word, name) == 0)
 #define NAMED(type) \
-  if (IS(#type)) return type;
-  NAMED(MPI_CHAR)
-  NAMED(MPI_BYTE)
-  NAMED(MPI_SHORT)
-  NAMED(MPI_INT) NAMED(MPI_UINT64_T) NAMED(MPI_FLOAT) NAMED(MPI_DOUBLE) NAMED(MPI_C_FLOAT_COMPLEX)
-      NAMED(MPI_DOUBLE_INT) NAMED(MPI_SHORT_INT)
+  if (IS(#type)) return type
+  NAMED(MPI_CHAR);
+  NAMED(MPI_BYTE);
+  NAMED(MPI_SHORT);
+  NAMED(MPI_INT);
+  NAMED(MPI_UINT64_T);
+  NAMED(MPI_FLOAT);
+  NAMED(MPI_DOUBLE);
+  NAMED(MPI_C_FLOAT_COMPLEX);
+  NAMED(MPI_DOUBLE_INT);
+  NAMED(MPI_SHORT_INT);
 
-      // Every constructor is written as its inner types, then up to four lists of numbers.
-      const int n = Number();
+  // Every constructor is written as its inner types, then up to four lists of numbers.
+  const int n = Number();
   MPI_Datatype inner[kMostBlocks], type;
   const int inner_count = IS("struct") ? n : 1;
   for (int i = 0; i < inner_count; ++i) inner[i] = Type();
@@ -44,12 +49,6 @@ static MPI_Datatype Type(void) {
   MPI_Aint bytes[kMostBlocks];
   for (int i = 0; i < n; ++i) a[i] = Number(), bytes[i] = b[i] = Number(), c[i] = Number(), d[i] = Number();
 
-#ifdef OPEN_MPI
-  // Against the standard, it takes a stride of -1 byte to mean contiguous.
-  MPI_Aint lower, extent;
-  MPI_Type_get_extent(*inner, &lower, &extent);
-  if (IS("vector") && *b * extent == -1) *b *= 2;
-#endif
   if (IS("dup"))
     MPI_Type_dup(*inner, &type);
   else if (IS("contiguous"))
