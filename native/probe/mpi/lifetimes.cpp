@@ -73,7 +73,7 @@ void ReportLeaks() {
   const Lock lock(mutex);
   for (uint32_t site = 1; site <= last_site; ++site) {
     const auto [count, kind] = unfreed[site];
-    if (count > 0) Report(site, {"leak", kNames[static_cast<int>(kind)], count});
+    if (count > 0) Remark(site, {"leak", kNames[static_cast<int>(kind)], count});
   }
 }
 

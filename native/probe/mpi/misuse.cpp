@@ -1,21 +1,28 @@
 #include "probe/mpi/misuse.h"
 
+#include "probe/core/breaks.h"
 #include "probe/core/fact.h"
 
 namespace rankscope::probe::mpi {
 
-void Report(uint32_t site, const Misuse& misuse) {
+bool Remark(uint32_t site, const Misuse& misuse) {
   static Mutex mutex;
   static Map<bool> reported;
   const uint64_t key = Hash(Hash(site, reinterpret_cast<uintptr_t>(misuse.problem)),
                             reinterpret_cast<uintptr_t>(misuse.subject));
   const Lock lock(mutex);
   bool* written = reported.Insert(key | 1);
-  if (written == nullptr || *written) return;
+  if (written == nullptr || *written) return false;
   *written = true;
   Fact fact("misuse");
   fact.Number("site", site).Text("problem", misuse.problem).Text("subject", misuse.subject);
   fact.Number("value", misuse.value).Number("limit", misuse.limit).Number("other", misuse.other_site).Write();
+  return true;
+}
+
+void Report(uint32_t site, const Misuse& misuse) {
+  if (!Remark(site, misuse)) return;
+  OfferBreak(BreakKind::kInvalidArgument, misuse.problem, misuse.subject, misuse.value, misuse.limit);
 }
 
 bool CheckInitialized(uint32_t site) {

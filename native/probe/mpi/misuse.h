@@ -16,7 +16,10 @@ struct Misuse {
   uint32_t other_site = 0;
 };
 
-// Only the first of each problem and subject at a site is written.
+// Only the first of each problem and subject at a site is written. Returns whether this was it.
+__attribute__((cold)) bool Remark(uint32_t site, const Misuse& misuse);
+
+// The same for what is certainly an error, on which a debugger may stop.
 __attribute__((cold)) void Report(uint32_t site, const Misuse& misuse);
 
 RANKSCOPE_INLINE void RequirePointer(const CallScope& scope, const void* pointer, const char* name) {

@@ -104,7 +104,7 @@ void CheckAgainstPending(const PendingBuffers& buffers) {
     if (Overlap(buffers.send, other.receive))
       Report(buffers.site, {"overlaps-receive", "send", 0, 0, other.site});
     if (Overlap(buffers.receive, other.send))
-      Report(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
+      Remark(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
   }
 }
 

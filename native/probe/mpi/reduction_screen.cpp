@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "probe/core/breaks.h"
 #include "probe/core/fact.h"
 
 namespace rankscope::probe::mpi {
@@ -80,6 +81,8 @@ bool NoteSighting(const format::Call& call, const Operation& operation, int side
     sighting = {0, 0, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
   }
   if (++sighting.count >= 2 * sighting.written) WriteFact(call.site, side, value, sighting);
+  if (sighting.count == 1 && side == 0 && value == kNan)
+    OfferBreak(BreakKind::kNan, "nan", sighting.op == nullptr ? "" : sighting.op, element);
   return sighting.count <= kKeptSightings;
 }
 

@@ -96,6 +96,7 @@ class EntryPoint<kSlot, Role> {
         Fact error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
+        OfferBreakOnError(direct_.name, status);
       }
       return result;
     }

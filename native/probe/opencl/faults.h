@@ -1,6 +1,10 @@
 #pragma once
 
+#include <initializer_list>
+
+#include "probe/core/breaks.h"
 #include "probe/core/map.h"
+#include "probe/opencl/driver.h"
 
 namespace rankscope::probe::opencl {
 
@@ -13,6 +17,18 @@ inline bool IsFirstFault(uint32_t site, int32_t code) {
   if (known == nullptr || *known) return false;
   *known = true;
   return true;
+}
+
+// A debugger does not stop where programs expect a refusal: on a question about the machine, or on a trial.
+// extension/analysis/opencl/errors.ts makes the same exceptions.
+inline void OfferBreakOnError(const char* function, cl_int code) {
+  for (const char* question : {"clGet", "clCreateContextFromType", "clCreateSubDevices", "clUnload"}) {
+    if (strncmp(function, question, strlen(question)) == 0) return;
+  }
+  if (code == CL_INVALID_BINARY || code == CL_IMAGE_FORMAT_NOT_SUPPORTED ||
+      code == CL_INVALID_QUEUE_PROPERTIES)
+    return;
+  OfferBreak(BreakKind::kOpenClError, "opencl", function, code);
 }
 
 }  // namespace rankscope::probe::opencl

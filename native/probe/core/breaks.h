@@ -1,0 +1,16 @@
+#pragma once
+
+// Where a debugger stops a rank on a finding, while the user's frame is still alive.
+
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+
+enum class BreakKind : uint8_t { kNan, kInvalidArgument, kOpenClError };
+
+// Calls the kind's empty `rankscope_break_*` function. extension/analysis/breaks.ts names them, and has the
+// words for their one argument.
+RANKSCOPE_EXPORT __attribute__((cold)) void OfferBreak(BreakKind kind, const char* problem,
+                                                       const char* subject, int64_t value, int64_t limit = 0);
+
+}  // namespace rankscope::probe
