@@ -4,6 +4,7 @@ import type { JobSnapshot, Process } from './job';
 import type { Deadlock } from './waiting';
 import type { ProgramTypes } from './program-types';
 import type { StepPage } from './steps';
+import type { ThreadEnds, TracePage } from './trace';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
 export interface Recording {
@@ -20,6 +21,9 @@ export interface Recording {
   payload(capture: Capture, offset?: number, length?: number): Promise<Uint8Array | null>;
   /** Some of a process's steps, from 0 or from an earlier page's `next`. */
   steps(process: Process, position: number): Promise<StepPage>;
+  /** Like `steps`, with the kept calls among them and the times of both. */
+  trace(process: Process, position: number, pageBytes: number): Promise<TracePage>;
+  threadEnds(process: Process): ThreadEnds;
   /** Makes a running job keep whole buffers at a site, or stop doing so. */
   watch(siteKey: string, watched: boolean): Promise<void>;
   isWatched(siteKey: string): boolean;

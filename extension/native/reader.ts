@@ -5,7 +5,7 @@ export interface NativeReader {
   refresh(): Promise<{ readonly running: boolean; readonly processes: readonly RawProcess[] }>;
   find(query: RawQuery): Promise<RawPage>;
   payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
-  steps(process: number, position: number): Promise<RawStepPage>;
+  steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
 }
 
@@ -13,6 +13,10 @@ export interface RawProcess {
   readonly process: number;
   readonly pid: number;
   readonly startTime: number;
+  /** The halves of the clock's reading at `startTime`. */
+  readonly startTicksHigh: number;
+  readonly startTicksLow: number;
+  readonly secondsPerTick: number;
   readonly alive: boolean;
   readonly exited: boolean;
   readonly exitCode: number;
@@ -68,7 +72,7 @@ export interface RawPage {
 }
 
 export interface RawStepPage {
-  /** Whole records of native/format/step.h. */
+  /** Whole records of native/format/step.h, and call records if they were asked for. */
   readonly records: Uint8Array;
   readonly next: number;
   readonly more: boolean;

@@ -5,6 +5,7 @@ import type { JobDescription, JobSnapshot, Process } from '../model/job';
 import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
 import type { Recording } from '../model/recording';
 import type { StepPage } from '../model/steps';
+import type { ThreadEnds, TracePage } from '../model/trace';
 import { messageOf, UserError } from '../model/user-error';
 import type { Deadlock } from '../model/waiting';
 import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
@@ -17,8 +18,9 @@ import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
 import { StandstillWatch } from './standstill';
-import { readSteps } from './steps';
+import { readSteps, STEP_PAGE_BYTES } from './steps';
 import { SymbolStore } from './symbols';
+import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';
 
 /** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
@@ -117,9 +119,21 @@ class FolderRecording implements Recording {
     return this.inTurn(async () => {
       const facts = this.followed.get(id)?.facts;
       return facts
-        ? readSteps(await this.reader.steps(id, position), facts)
+        ? readSteps(await this.reader.steps(id, position, STEP_PAGE_BYTES, false), facts)
         : { steps: [], next: position, more: false };
     });
+  }
+
+  trace({ id }: Process, position: number, pageBytes: number): Promise<TracePage> {
+    return this.inTurn(async () => {
+      const { raw, facts } = this.known(id);
+      return readTrace(await this.reader.steps(id, position, pageBytes, true), raw, facts);
+    });
+  }
+
+  threadEnds({ id }: Process): ThreadEnds {
+    const { raw, facts } = this.known(id);
+    return threadEndsOf(raw, facts);
   }
 
   watch(siteKey: string, watched: boolean): Promise<void> {
@@ -143,6 +157,12 @@ class FolderRecording implements Recording {
 
   stacks(process: Process): Promise<StackFrame[][]> {
     return readStacks(process, this.symbols);
+  }
+
+  private known(id: number): Followed {
+    const followed = this.followed.get(id);
+    if (!followed) throw new Error(`it has no process ${id}`);
+    return followed;
   }
 
   private async readDescription(): Promise<JobDescription> {

@@ -3,8 +3,10 @@ import { type Amount, END_REASONS, type Envelope, type Side, type Step, type Ste
 import { ANY_PEER, type RawStepPage } from '../native/reader';
 import type { ProcessFacts } from './facts/process-facts';
 
+export const STEP_PAGE_BYTES = 256 << 10;
+
 // The layout is that of native/format/step.h.
-const STEP_BYTES = 96;
+const STEP_BYTES = 120;
 const BLOCK_BYTES = 24;
 const AT = {
   blocks: 12,
@@ -43,12 +45,12 @@ export function readSteps({ records, next, more, lost }: RawStepPage, facts: Pro
   return { steps, next, more };
 }
 
-class StepReader {
-  private readonly view: DataView;
+export class StepReader {
+  protected readonly view: DataView;
 
   constructor(
     bytes: Uint8Array,
-    private readonly facts: ProcessFacts,
+    protected readonly facts: ProcessFacts,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
@@ -90,11 +92,11 @@ class StepReader {
     };
   }
 
-  private long(at: number): number {
+  protected long(at: number): number {
     return this.word(at) + this.word(at + 4) * 2 ** 32;
   }
 
-  private peer(at: number): Peer {
+  protected peer(at: number): Peer {
     const peer = this.view.getInt32(at, true);
     if (peer === ANY_PEER) return 'any';
     return peer < 0 ? null : peer;

@@ -10,7 +10,8 @@ namespace rankscope::format {
 enum class StepKind : uint16_t {
   kMessage = 1,  // A send, a receive or both were posted.
   kCollective,
-  kCompleted,  // `site` is the call that completed it, and `receive` has the real source and tag.
+  // `site` is the call that completed it, `receive` has the real source and tag, and the counts are bytes.
+  kCompleted,
   kCancelled,
   kAbandoned,  // Its request was freed while active.
   kFinalize,
@@ -42,8 +43,11 @@ struct StepRecord {
   uint32_t flags;
   StepSide send;
   StepSide receive;
+  uint64_t call;   // The id of the call that posted or completed it, whether or not that call is kept.
+  uint64_t begin;  // That call's ticks.
+  uint64_t end;    // 0 in a posting.
 };
 
-static_assert(sizeof(StepSide) == 24 && sizeof(StepRecord) == 96);
+static_assert(sizeof(StepSide) == 24 && sizeof(StepRecord) == 120);
 
 }  // namespace rankscope::format

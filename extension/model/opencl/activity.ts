@@ -11,6 +11,13 @@ export type Resolved<Name extends string> = Omit<FactNamed<Name>, 'site'> & {
 /** A kernel launch, or a read or write of a buffer. A busy call site has only some of its commands listed. */
 export type Command = Resolved<'command'> & { seconds: number | null };
 
+/** When a command ran on its device, in seconds since its process's record began. */
+export interface Execution {
+  readonly command: Command;
+  readonly begin: number;
+  readonly end: number;
+}
+
 export type Snapshot = FactNamed<'snapshot'>;
 
 /** A memory object as an argument of a launch. */
@@ -27,6 +34,8 @@ type ActivityFact = FactNamed<(typeof FACTS)[number]>;
 /** What a process did with its OpenCL objects. */
 export class Activity {
   readonly commands: Command[] = [];
+  /** In the order in which they ended. */
+  readonly executions: Execution[] = [];
   /** The first at each site for each code. */
   readonly errors: Resolved<'error'>[] = [];
   readonly staleUses: Resolved<'stale'>[] = [];
@@ -60,7 +69,11 @@ export class Activity {
   add(fact: ActivityFact, log: FactLog): void {
     if (fact.fact === 'opencl.timed') {
       const command = this.byNumber.get(fact.command);
-      if (command) command.seconds = fact.nanoseconds / 1e9;
+      if (!command) return;
+      command.seconds = fact.nanoseconds / 1e9;
+      if (fact.delay === undefined) return;
+      const begin = command.time / 1e6 + fact.delay / 1e9;
+      this.executions.push({ command, begin, end: begin + command.seconds });
       return;
     }
     const object = fact.id === undefined ? undefined : this.objects.get(fact.id);

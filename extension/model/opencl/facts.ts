@@ -123,7 +123,7 @@ export const openClFact = v.variant('fact', [
     launch: number,
     ...launch,
   }),
-  v.object({ fact: v.literal('opencl.timed'), command: natural, nanoseconds: natural }),
+  v.object({ fact: v.literal('opencl.timed'), command: natural, nanoseconds: natural, delay: number }),
   v.object({
     fact: v.literal('opencl.snapshot'),
     id: natural,

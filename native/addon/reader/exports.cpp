@@ -80,8 +80,9 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
   }
 
   Napi::Value Steps(const Napi::CallbackInfo& info) {
-    auto work = [reader = reader_, process = ToCount(info[0]), position = ToCount(info[1])] {
-      return reader->Steps(process, position);
+    const StepRequest request{ToCount(info[1]), ToCount(info[2]), info[3].ToBoolean()};
+    auto work = [reader = reader_, process = ToCount(info[0]), request] {
+      return reader->Steps(process, request);
     };
     return InBackground(info.Env(), std::move(work), StepsToJavaScript);
   }

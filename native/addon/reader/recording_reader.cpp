@@ -105,11 +105,11 @@ std::optional<Capture> RecordingReader::Load(uint32_t process, uint64_t id, uint
   return reader.captures().Load(history, id, offset, length);
 }
 
-StepPage RecordingReader::Steps(uint32_t process, uint64_t position) {
+StepPage RecordingReader::Steps(uint32_t process, const StepRequest& request) {
   const std::lock_guard lock(mutex_);
   const ProcessReader& reader = processes_.at(process);
   Journal history(reader.folder(), kHistory);
-  return ReadSteps(history, reader.captures().segments(), position);
+  return ReadSteps(history, reader.captures().segments(), request);
 }
 
 void RecordingReader::SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched) {

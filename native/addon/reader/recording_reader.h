@@ -46,7 +46,7 @@ class RecordingReader {
   Refreshed Refresh();
   Page Find(const Query& query);
   std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
-  StepPage Steps(uint32_t process, uint64_t position);
+  StepPage Steps(uint32_t process, const StepRequest& request);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 
  private:

@@ -14,7 +14,13 @@ struct StepPage {
   bool lost;  // The history just before these records is gone.
 };
 
-// Some of the step records that lie in `segments`, from `position` on.
-StepPage ReadSteps(Journal& history, const std::vector<Segment>& segments, uint64_t position);
+struct StepRequest {
+  uint64_t position;
+  uint64_t page_bytes;
+  bool with_calls;  // The call records too, in their places among the steps.
+};
+
+// Some of the step records that lie in `segments`, from the request's position on.
+StepPage ReadSteps(Journal& history, const std::vector<Segment>& segments, const StepRequest& request);
 
 }  // namespace rankscope::reader

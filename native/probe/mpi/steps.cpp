@@ -21,7 +21,8 @@ const Thread* only_thread;
 int matched_messages;
 
 StepRecord NewStep(StepKind kind, uint64_t operation, uint32_t site) {
-  return {{sizeof(StepRecord), format::RecordKind::kStep, 0}, operation, 0, site, 0, kind, 0, 0, {}, {}};
+  return {
+      {sizeof(StepRecord), format::RecordKind::kStep, 0}, operation, 0, site, 0, kind, 0, 0, {}, {}, 0, 0, 0};
 }
 
 void Keep(const StepRecord& step) { KeepRecord(step.header); }
@@ -98,6 +99,8 @@ uint64_t PostStep(Thread& thread, const format::Call& call, Operation& operation
 
   StepRecord step = NewStep(collective ? StepKind::kCollective : StepKind::kMessage,
                             unbroken ? ++operations : 0, call.site);
+  step.call = call.id;
+  step.begin = call.begin;
   step.sequence = call.sequence;
   step.communicator = call.communicator;
   step.op = call.op;
@@ -119,15 +122,22 @@ uint64_t PostBareCollective(const CallScope& scope, bool blocks) {
 void CompleteStep(Thread& thread, const Operation& operation, const MPI_Status* status) {
   if (!IsInOrder(thread)) return;
   const format::ThreadFile& file = *thread.file;
-  const uint32_t site = file.recent_calls[file.header.calls % format::kRecentCalls].site;
+  const format::Call& call = file.recent_calls[file.header.calls % format::kRecentCalls];
   const bool has_status = status != nullptr && operation.kind == Operation::kPointToPoint;
   const bool cancelled = has_status && WasCancelled(*status);
-  StepRecord step = NewStep(cancelled ? StepKind::kCancelled : StepKind::kCompleted, operation.step, site);
+  StepRecord step =
+      NewStep(cancelled ? StepKind::kCancelled : StepKind::kCompleted, operation.step, call.site);
+  step.call = call.id;
+  step.begin = call.begin;
+  step.end = Max(call.begin, call.end);
+  step.send.count = operation.send.size;
+  step.receive.count = operation.receive.size;
   step.receive.peer = operation.source;
   step.receive.tag = operation.source_tag;
   if (has_status && operation.receives && !cancelled) {
     step.receive.peer = operation.WorldRankOf(status->MPI_SOURCE);
     step.receive.tag = status->MPI_TAG;
+    step.receive.count = ReceivedBytes(*status);
   }
   Keep(step);
 }

@@ -14,12 +14,13 @@ constexpr cl_uint kMostDimensions = 3;
 uint64_t commands;
 
 void NoteDone(cl_event event, cl_int status, void* number) {
-  const int64_t nanoseconds = status == CL_COMPLETE && IsRecording() ? DeviceNanoseconds(event) : -1;
-  if (nanoseconds < 0) return;
-  Fact("opencl.timed")
-      .Number("command", reinterpret_cast<intptr_t>(number))
-      .Number("nanoseconds", nanoseconds)
-      .Write();
+  if (status != CL_COMPLETE || !IsRecording()) return;
+  const DeviceTimes times = TimesOf(event);
+  if (times.running < 0) return;
+  Fact fact("opencl.timed");
+  fact.Number("command", reinterpret_cast<intptr_t>(number)).Number("nanoseconds", times.running);
+  if (times.queued >= 0) fact.Number("delay", times.queued);
+  fact.Write();
 }
 
 void AddSizes(Fact& fact, const char* key, const size_t* sizes, cl_uint dimensions) {
@@ -83,6 +84,7 @@ Command::Command(Call& call, cl_command_queue queue, cl_event* event, bool liste
       !(listed && HasRoomForMinorFacts("OpenCL commands")))
     return;
   number_ = __atomic_add_fetch(&commands, 1, __ATOMIC_RELAXED);
+  enqueued_ = Microseconds();
   if (event_ == nullptr) event_ = &private_event_;
 }
 
@@ -92,7 +94,7 @@ Command::~Command() {
 
 void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
   fact.Number("number", static_cast<int64_t>(number_)).Number("queue", static_cast<int64_t>(IdOf(queue_)));
-  fact.Number("site", site_).Number("time", Microseconds()).Write();
+  fact.Number("site", site_).Number("time", enqueued_).Write();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
   driver.clSetEventCallback(*event_, CL_COMPLETE, NoteDone, reinterpret_cast<void*>(number_));
   Opportunity opportunity{queue_, *event_, number_, kernel, buffer};

@@ -38,6 +38,7 @@ class Command {
   cl_event* event_;
   cl_event private_event_ = nullptr;
   uint64_t number_ = 0;
+  int64_t enqueued_ = 0;
   bool requested_;
 };
 

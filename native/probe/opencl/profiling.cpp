@@ -111,10 +111,14 @@ void HideProfiling(int loader) {
   targets[loader].clGetEventProfilingInfo = GetProfilingInfo;
 }
 
-int64_t DeviceNanoseconds(cl_event event) {
+DeviceTimes TimesOf(cl_event event) {
+  const auto between = [](cl_ulong from, cl_ulong to) {
+    return from == 0 || to < from ? -1 : static_cast<int64_t>(to - from);
+  };
+  const auto queued = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_QUEUED);
   const auto start = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_START);
   const auto end = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_END);
-  return start == 0 || end < start ? -1 : static_cast<int64_t>(end - start);
+  return {between(queued, start), between(start, end)};
 }
 
 }  // namespace rankscope::probe::opencl

@@ -15,7 +15,12 @@ cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties c
 // Puts the disguise into a loader's target table, where it goes on working after recording has stopped.
 void HideProfiling(int loader);
 
-// From its start to its end on the device; negative if the driver does not tell.
-int64_t DeviceNanoseconds(cl_event event);
+// In nanoseconds; negative where the driver does not tell.
+struct DeviceTimes {
+  int64_t queued;   // From being enqueued to its start.
+  int64_t running;  // From its start to its end.
+};
+
+DeviceTimes TimesOf(cl_event event);
 
 }  // namespace rankscope::probe::opencl

@@ -1,0 +1,124 @@
+import type { ThreadEnd, ThreadEnds, TracePage, TraceRecord } from '../model/trace';
+import { type RawProcess, type RawStepPage, readDemands, readPastCalls } from '../native/reader';
+import { toPeer, toTag } from './calls';
+import type { ProcessFacts } from './facts/process-facts';
+import { StepReader } from './steps';
+
+// The layouts are those of native/format.
+const IN_HEADER = { size: 0, kind: 8 };
+const CALL_RECORD = 1;
+const IN_CALL = {
+  id: 16,
+  begin: 24,
+  end: 32,
+  sequence: 48,
+  site: 56,
+  communicator: 60,
+  peer: 64,
+  tag: 68,
+};
+const IN_STEP = { bytesSent: 48, bytesReceived: 72, call: 96, begin: 104, end: 112 };
+const ORDINALS = 2 ** 42;
+const MOST_THREADS = 1024;
+const LOST: TraceRecord = { kind: 'end', reason: 'lost' };
+
+export function readTrace(page: RawStepPage, process: RawProcess, facts: ProcessFacts): TracePage {
+  const records = new TraceReader(page.records, process, facts).all();
+  return { records: page.lost ? [LOST, ...records] : records, next: page.next, more: page.more };
+}
+
+export function threadEndsOf({ startTime, threads, alive }: RawProcess, facts: ProcessFacts): ThreadEnds {
+  const ends = threads.map((thread): ThreadEnd => {
+    const [current] = thread.currentCounter ? readDemands(thread.current) : [];
+    const site = current && facts.site(current.site);
+    const last = readPastCalls(thread.lastCalls);
+    return {
+      returned: thread.calls - (last.at(-1)?.ended === 0 ? 1 : 0),
+      returnedAt: last.findLast(({ ended }) => ended)?.endTime ?? startTime,
+      mayLackCalls: !alive || thread.thinned > 0,
+      unfinished: site
+        ? {
+            site,
+            begin: current.time,
+            communicator: facts.communicators.get(current.communicator) ?? null,
+            peer: toPeer(current.peer),
+            tag: toTag(current.tag),
+          }
+        : null,
+    };
+  });
+  return { startTime, threads: ends };
+}
+
+class TraceReader extends StepReader {
+  constructor(
+    bytes: Uint8Array,
+    private readonly process: RawProcess,
+    facts: ProcessFacts,
+  ) {
+    super(bytes, facts);
+  }
+
+  all(): TraceRecord[] {
+    const records: TraceRecord[] = [];
+    for (let at = 0; at < this.view.byteLength; at += this.long(at + IN_HEADER.size)) {
+      const record = this.word(at + IN_HEADER.kind) === CALL_RECORD ? this.call(at) : this.timedStep(at);
+      if (record) records.push(record);
+    }
+    return records;
+  }
+
+  /** One that makes no sense is left out, and so counts as not kept. */
+  private call(at: number): TraceRecord | undefined {
+    const site = this.facts.site(this.word(at + IN_CALL.site));
+    const id = this.long(at + IN_CALL.id);
+    const thread = Math.floor(id / ORDINALS);
+    const ticks = this.ticks(at + IN_CALL.begin);
+    const end = this.seconds(this.ticks(at + IN_CALL.end));
+    const begin = this.seconds(ticks);
+    if (!site || thread >= MOST_THREADS || ticks < 0 || end < begin) return undefined;
+    return {
+      kind: 'call',
+      thread,
+      ordinal: id - thread * ORDINALS,
+      begin,
+      callId: ticks + thread * ORDINALS,
+      end,
+      site,
+      communicator: this.facts.communicators.get(this.word(at + IN_CALL.communicator)) ?? null,
+      sequence: this.long(at + IN_CALL.sequence),
+      peer: this.peer(at + IN_CALL.peer),
+      tag: toTag(this.view.getInt32(at + IN_CALL.tag, true)),
+    };
+  }
+
+  private timedStep(at: number): TraceRecord | undefined {
+    const step = this.step(at);
+    if (!step) return LOST;
+    if (step.kind === 'end') return step;
+    if (step.kind === 'finalize') return undefined;
+    const id = this.long(at + IN_STEP.call);
+    const thread = Math.floor(id / ORDINALS);
+    if (thread >= MOST_THREADS) return LOST;
+    const ordinal = id - thread * ORDINALS;
+    // A request that is freed has no call.
+    const ticks = id === 0 ? 0 : this.ticks(at + IN_STEP.begin);
+    const begin = this.seconds(ticks);
+    const callId = ticks + thread * ORDINALS;
+    if ('communicator' in step) return { kind: 'posting', thread, ordinal, begin, callId, step };
+    const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_STEP.end));
+    const bytesSent = this.long(at + IN_STEP.bytesSent);
+    const bytesReceived = this.long(at + IN_STEP.bytesReceived);
+    return { kind: 'outcome', thread, ordinal, begin, callId, end, step, bytesSent, bytesReceived };
+  }
+
+  /** Since the record began. The clock itself may be past what a number holds exactly. */
+  private ticks(at: number): number {
+    const { startTicksHigh, startTicksLow } = this.process;
+    return (this.word(at + 4) - startTicksHigh) * 2 ** 32 + (this.word(at) - startTicksLow);
+  }
+
+  private seconds(ticks: number): number {
+    return this.process.startTime + ticks * this.process.secondsPerTick;
+  }
+}
