@@ -1,33 +1,24 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import path from 'node:path';
-import { type Benchmark, CLI, compile, type Figure, interleave, median, run } from './measure';
+import { type Benchmark, compile, type Figure, interleave, median } from './measure';
+import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 9;
 const WORKS = ['ping-pong', 'allreduce'];
-const SHARE_OF_EZTRACE = 1 / 3;
-const MPIS = [
-  { name: 'openmpi', title: 'Open MPI', library: 'libmpi.so.40', binding: ['--bind-to', 'core'] },
-  { name: 'mpich', title: 'MPICH', library: 'libmpich.so.12', binding: ['-bind-to', 'core'] },
-];
+const SHARE_OF_EZTRACE = 0.2;
 
 /** Nanoseconds a call, for each work. */
 type Timings = { readonly direct: number; readonly added: number }[];
 
-/** The time that each tool adds to an 8-byte message and allreduce. `rankscope run` reads while the job runs. */
+/** The time that each tool adds to an 8-byte message and allreduce. */
 export const measure: Benchmark = async (scratch) => {
   const figures: Figure[] = [];
-  for (const { name, title, library, binding } of MPIS) {
+  for (const { name, title, library, launcher } of MPIS) {
     const program = [await compile(`mpicc.${name}`, 'latency', scratch), library];
-    const launcher = [`mpirun.${name}`, ...binding, '-n', '2'];
-    const recorded = (capture: string): string[] => [
-      ...[...CLI, 'run', '--out', 'recording', '--capture', capture, '--'],
-      ...[...launcher, ...program],
-    ];
+    const job = [...launcher, ...program];
     const rounds = await interleave(ROUNDS, {
-      bare: () => time([...launcher, ...program], scratch),
-      sampled: () => time(recorded('sampled'), scratch),
+      bare: () => time(job, scratch),
+      sampled: () => time(recorded('sampled', job), scratch),
       eztrace: () => time([...launcher, 'eztrace', '-t', name, ...program], scratch),
-      full: () => time(recorded('full'), scratch),
+      full: () => time(recorded('full', job), scratch),
     });
     WORKS.forEach((work, index) => {
       const of = (variant: keyof (typeof rounds)[number], field: 'direct' | 'added'): number =>
@@ -40,7 +31,7 @@ export const measure: Benchmark = async (scratch) => {
         value:
           `bare ${of('bare', 'direct').toFixed(0)} ns; added: RankScope ${added('sampled').toFixed(0)}, ` +
           `EZTrace ${added('eztrace').toFixed(0)}, full capture ${added('full').toFixed(0)}; ratio ${share.toFixed(2)}`,
-        target: { text: 'a third of EZTrace', met: share <= SHARE_OF_EZTRACE },
+        target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
       });
     });
   }
@@ -48,9 +39,7 @@ export const measure: Benchmark = async (scratch) => {
 };
 
 async function time(command: readonly string[], scratch: string): Promise<Timings> {
-  const folder = await mkdtemp(path.join(scratch, 'run-'));
-  const output = await run(command, folder);
-  await rm(folder, { recursive: true });
+  const { output } = await runAfresh(command, scratch);
   return [...output.matchAll(/^latency (\S+) (\S+)$/gm)].map(([, direct, usual]) => ({
     direct: Number(direct),
     added: Number(usual) - Number(direct),

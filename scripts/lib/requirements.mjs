@@ -21,7 +21,10 @@ const EXAMPLE = { 'pocl-opencl-icd': null };
 
 const LINT = { 'clang-format': 'clang-format', 'clang-tidy': 'clang-tidy' };
 
+const APPLICATIONS = { hpcc: 'hpcc', lammps: 'lmp', 'lammps-examples': null };
+
 const TEST = {
+  ...APPLICATIONS,
   chromium: 'chromium',
   clinfo: 'clinfo',
   clpeak: 'clpeak',
@@ -29,9 +32,6 @@ const TEST = {
   elfutils: 'eu-stack',
   gfortran: 'gfortran',
   git: 'git',
-  hpcc: 'hpcc',
-  lammps: 'lmp',
-  'lammps-examples': null,
   'libclblast-dev': null,
   oclgrind: 'oclgrind',
   'opencl-clhpp-headers': null,
@@ -42,7 +42,7 @@ const TEST = {
   unzip: 'unzip',
 };
 
-const BENCH = { eztrace: 'eztrace' };
+const BENCH = { ...APPLICATIONS, eztrace: 'eztrace' };
 
 /** Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {

@@ -1,0 +1,38 @@
+import { formatBytes } from '../extension/model/wording';
+import { type Benchmark, compile, type Figure, median } from './measure';
+import { MPIS, recorded, runAfresh } from './overhead';
+
+const ROUNDS = 3;
+const MOST_TIMES_BARE = 1.03;
+// Batches of 16 MiB. Full capture writes all of them to the disk, so it gets fewer.
+const BATCHES = { sampled: 600, full: 20 };
+const WORKS = [
+  { work: 'ping-pong', bytes: 1 << 20, hasTarget: true },
+  // Every input and result of a reduction is searched for NaN, sampled or not.
+  { work: 'allreduce', bytes: 1 << 20, hasTarget: false },
+];
+
+/** How much longer a large message takes through the probe than around it, in the same process. */
+export const measure: Benchmark = async (scratch) => {
+  const figures: Figure[] = [];
+  for (const { name, title, library, launcher } of MPIS) {
+    const program = await compile(`mpicc.${name}`, 'large_messages', scratch);
+    for (const { work, bytes, hasTarget } of WORKS) {
+      const timesBare = async (capture: keyof typeof BATCHES): Promise<number> => {
+        const job = [...launcher, program, library, work, `${bytes}`, `${BATCHES[capture]}`];
+        const { output } = await runAfresh(recorded(capture, job), scratch);
+        const [, direct, observed] = /^seconds (\S+) (\S+)$/m.exec(output) ?? [];
+        return Number(observed) / Number(direct);
+      };
+      const ratios: number[] = [];
+      for (let round = 0; round < ROUNDS; round++) ratios.push(await timesBare('sampled'));
+      const ratio = median(ratios);
+      figures.push({
+        what: `${title} ${work} of ${formatBytes(bytes)}`,
+        value: `${ratio.toFixed(3)} × bare; full capture ${(await timesBare('full')).toFixed(1)}`,
+        ...(hasTarget && { target: { text: `${MOST_TIMES_BARE} × bare`, met: ratio <= MOST_TIMES_BARE } }),
+      });
+    }
+  }
+  return figures;
+};
