@@ -2,27 +2,33 @@
 import { main, script, ScriptError } from './lib/shell.mjs';
 import { Tally } from './lib/tally.mjs';
 
-const suite = (name) => (tally) => tally.suite(`Tests: ${name}`, `test/${name}/**/*.test.ts`);
-
-const PARTS = {
-  static(tally) {
-    tally.check('Package', script('package', '--no-build', '--out', 'build/rankscope.vsix'));
-    tally.check('Types', ['npm', 'run', '--silent', 'typecheck']);
-    tally.check('ESLint', ['npm', 'run', '--silent', 'lint']);
-    tally.check('Format', script('format', '--check'));
-    tally.check('clang-tidy', script('tidy'));
-  },
-  unit: suite('unit'),
-  jobs: suite('jobs'),
-  editor: suite('editor'),
+const PARTS = ['static', 'unit', 'jobs', 'editor'];
+const STATIC_CHECKS = {
+  Package: script('package', '--no-build', '--out', 'build/rankscope.vsix'),
+  Types: ['npm', 'run', '--silent', 'typecheck'],
+  ESLint: ['npm', 'run', '--silent', 'lint'],
+  Format: script('format', '--check'),
+  'clang-tidy': script('tidy'),
 };
+// A test of a job spends much of its time waiting for a launcher to start or end.
+const TWO_FILES_AT_ONCE = ['--parallel', '--jobs', '2'];
 
-await main(() => {
-  const parts = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-  if (!parts.every((part) => Object.hasOwn(PARTS, part))) {
-    throw new ScriptError(`Name any of: ${Object.keys(PARTS).join(', ')}.`);
-  }
+await main(async () => {
+  const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
+  if (!parts.every((part) => PARTS.includes(part)))
+    throw new ScriptError(`Name any of: ${PARTS.join(', ')}.`);
   const tally = new Tally();
-  if (tally.check('Set-up and build', script('build', 'test'))) for (const part of parts) PARTS[part](tally);
+  const suite = async (name, flags) => {
+    if (parts.includes(name)) await tally.suite(`Tests: ${name}`, `test/${name}/**/*.test.ts`, flags);
+  };
+  const staticChecks = async () => {
+    if (!parts.includes('static')) return;
+    for (const [name, command] of Object.entries(STATIC_CHECKS)) await tally.checkAside(name, command);
+  };
+  if (await tally.check('Set-up and build', script('build', 'test'))) {
+    await suite('unit');
+    await suite('jobs', TWO_FILES_AT_ONCE);
+    await Promise.all([suite('editor'), staticChecks()]);
+  }
   tally.finish();
 });

@@ -1,7 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { announce, dependency, succeeds } from './shell.mjs';
+import { announce, dependency, ROOT } from './shell.mjs';
 
 const REPORTER = path.join(import.meta.dirname, 'tally-reporter.cjs');
 
@@ -12,18 +14,21 @@ export class Tally {
   #skipped = 0;
   #steps = [];
 
-  check(name, command) {
-    const passed = this.#step(name, command);
-    if (passed) this.#passed += 1;
-    else this.#failed += 1;
-    return passed;
+  async check(name, command) {
+    return this.#count(await this.#step(name, () => showing(name, command)));
   }
 
-  suite(name, files) {
+  /** Runs a check on the processor time that a suite leaves, and shows its output in one piece. */
+  async checkAside(name, command) {
+    return this.#count(await this.#step(name, () => holdingOutput(name, ['nice', '-n', '19', ...command])));
+  }
+
+  async suite(name, files, flags = []) {
     const folder = mkdtempSync(path.join(tmpdir(), 'rankscope-tally-'));
     const file = path.join(folder, 'counts.json');
     const reporter = ['--reporter', REPORTER, '--reporter-option', `tally=${file}`];
-    const passed = this.#step(name, dependency('mocha', '--forbid-only', '--fail-zero', ...reporter, files));
+    const mocha = dependency('mocha', '--forbid-only', '--fail-zero', ...flags, ...reporter, files);
+    const passed = await this.#step(name, () => showing(name, mocha));
     const {
       passes = 0,
       failures = 0,
@@ -43,12 +48,33 @@ export class Tally {
     process.exitCode = this.#failed > 0 ? 1 : 0;
   }
 
-  #step(name, command) {
-    announce(name);
+  #count(passed) {
+    if (passed) this.#passed += 1;
+    else this.#failed += 1;
+    return passed;
+  }
+
+  async #step(name, work) {
     const start = Date.now();
-    const passed = succeeds(command);
+    const passed = await work();
     const seconds = `${Math.round((Date.now() - start) / 1000)}`;
     this.#steps.push(`${passed ? 'ok    ' : 'FAILED'} ${seconds.padStart(4)} s  ${name}`);
     return passed;
   }
+}
+
+async function showing(name, [file, ...args]) {
+  announce(name);
+  const [status] = await once(spawn(file, args, { cwd: ROOT, stdio: 'inherit' }), 'close');
+  return status === 0;
+}
+
+async function holdingOutput(name, [file, ...args]) {
+  const child = spawn(file, args, { cwd: ROOT, stdio: ['ignore', 'pipe', 'pipe'] });
+  const output = [];
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (bytes) => output.push(bytes));
+  const [status] = await once(child, 'close');
+  announce(name);
+  process.stderr.write(Buffer.concat(output));
+  return status === 0;
 }

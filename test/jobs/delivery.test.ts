@@ -112,9 +112,10 @@ describe("the test run's last line", () => {
     writeFileSync(path.join(folder, 'broken.cjs'), 'it(');
     const script = `import { Tally } from './scripts/lib/tally.mjs';
       const tally = new Tally();
-      tally.check('good', ['true']);
-      tally.check('bad', ['false']);
-      for (const name of ['mixed', 'broken']) tally.suite(name, \`\${process.argv[1]}/\${name}.cjs\`);
+      await tally.check('good', ['true']);
+      await tally.check('bad', ['false']);
+      await tally.checkAside('bad too', ['false']);
+      for (const name of ['mixed', 'broken']) await tally.suite(name, \`\${process.argv[1]}/\${name}.cjs\`);
       tally.finish();`;
     const args = ['--input-type=module', '-e', script, folder];
     const { status, stdout } = spawnSync(process.execPath, args, {
@@ -122,7 +123,7 @@ describe("the test run's last line", () => {
       encoding: 'utf8',
       timeout: 100_000,
     });
-    assert.match(stdout, /\n3 passed, 3 failed\n$/);
+    assert.match(stdout, /\n3 passed, 4 failed\n$/);
     assert.equal(status, 1);
   });
 });
