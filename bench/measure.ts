@@ -47,10 +47,15 @@ export async function run([program = '', ...args]: readonly string[], cwd: strin
 }
 
 /** Builds a C program of bench/programs in `scratch`, and returns its path. */
-export async function compile(compiler: string, name: string, scratch: string): Promise<string> {
+export async function compile(
+  compiler: string,
+  name: string,
+  scratch: string,
+  flags: readonly string[] = [],
+): Promise<string> {
   const executable = path.join(scratch, `${name}.${compiler}`);
   await run(
-    [compiler, '-O2', '-g', path.join(__dirname, 'programs', `${name}.c`), '-o', executable],
+    [compiler, '-O2', '-g', path.join(__dirname, 'programs', `${name}.c`), '-o', executable, ...flags],
     scratch,
   );
   return executable;

@@ -1,11 +1,12 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { compareRecordings } from '../model/comparison/compare';
 import type { Comparison, ShownDifference } from '../model/comparison/difference';
+import { explainGenerated } from '../model/job-snapshot';
 import { isAt, reductionSites } from '../model/reductions/calls';
 import { UserError } from '../model/user-error';
 import { countOf, formatCount } from '../model/wording';
 import { openRecording } from '../recording/recording';
-import { printJson, printLines } from './output';
+import { printJson, printLines, say } from './output';
 
 interface Options {
   readonly json?: boolean;
@@ -44,6 +45,7 @@ async function diff(directoryA: string, directoryB: string, options: Options): P
   await (json
     ? printJson({ first, others, compared, differing, uncompared })
     : printLines(describe(comparison)));
+  new Set([a, b].flatMap(({ snapshot }) => explainGenerated(snapshot.description))).forEach(say);
 }
 
 function describe({ differences, compared, differing, uncompared }: Comparison): string[] {

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { CallSite } from '../model/job';
+import { explainGenerated } from '../model/job-snapshot';
 import type { Recording } from '../model/recording';
 import { isAt, nameCall, reductionSites } from '../model/reductions/calls';
 import type { Reduction } from '../model/reductions/reduction';
@@ -77,6 +78,7 @@ async function list(recording: Recording, { json, at, limit, elements }: Options
     );
     if (lines.size === 0) await printLines(['The recording holds no reduction.']);
   }
+  explainGenerated(recording.snapshot.description).forEach(say);
   if (recording.snapshot.dropped > 0) {
     say('Sampling thinned this recording, so some calls may not be listed. "--capture full" keeps them all.');
   }

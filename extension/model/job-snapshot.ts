@@ -29,6 +29,7 @@ export function snapshotJob(
       .map((process): Process => ({ ...process, world, ...(succeeded && { state: 'exited' }) })),
   );
   const gaps = [
+    ...explainGenerated(description),
     ...explainEnd(description, phase, processes),
     ...(phase === 'running' ? [] : worlds.flatMap(explainMissingRanks)),
     ...explainRecords(records),
@@ -59,6 +60,13 @@ function groupIntoWorlds(records: readonly ProcessRecord[]): Process[][] {
     world.set(process.rank, process);
   }
   return [...worlds.map((world) => [...world.values()]), ...withoutMpi];
+}
+
+export function explainGenerated({ generatedFrom }: JobDescription): string[] {
+  if (generatedFrom === undefined) return [];
+  return [
+    `This recording is generated: no such job ran. It repeats the records of ${countOf(generatedFrom, 'real rank')}.`,
+  ];
 }
 
 function explainEnd({ end }: JobDescription, phase: JobPhase, processes: readonly Process[]): string[] {

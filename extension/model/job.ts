@@ -16,6 +16,8 @@ export interface JobDescription {
   /** What the launch learned that would explain an unobserved job, each as a cause and its remedy. */
   readonly hints: readonly string[];
   readonly end?: JobEnd;
+  /** Set if no such job ran: the recording repeats the records of this many real ranks. */
+  readonly generatedFrom?: number;
 }
 
 export interface JobEnd {

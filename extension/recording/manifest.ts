@@ -18,6 +18,7 @@ const description = v.object({
   capture: v.picklist(['sampled', 'full']),
   startedAt: timestamp,
   hints: v.array(v.string()),
+  generatedFrom: v.optional(v.number()),
   end: v.optional(
     v.object({
       reason: v.picklist(['exited', 'stopped', 'timeout']),

@@ -1,0 +1,55 @@
+import type { Fact } from '../../extension/model/job';
+import { type Placement, SEED_RANKS } from './placement';
+
+const ROOTED = /^MPI_(Bcast|Gatherv)$/;
+
+/** The facts of a real process, to be told again by other ranks. */
+export class SeedFacts {
+  readonly rank: number;
+  readonly rootedSites: ReadonlySet<unknown>;
+  private readonly lines: readonly { readonly text: string; readonly fact: Fact }[];
+
+  constructor(journal: Buffer) {
+    const texts = journal.toString().split('\n').filter(Boolean);
+    this.lines = texts.map((text) => ({ text, fact: JSON.parse(text) as Fact }));
+    const facts = this.lines.map(({ fact }) => fact);
+    this.rank = Number(facts.find(({ fact }) => fact === 'mpi.joined')?.rank);
+    const rooted = facts.filter(({ fact, call }) => fact === 'site' && ROOTED.test(String(call)));
+    this.rootedSites = new Set(rooted.map(({ id }) => id));
+  }
+
+  toldBy(place: Placement): Buffer {
+    const lines = this.lines.map(({ text, fact }) => {
+      const changes = changesTo(fact, place);
+      return changes ? JSON.stringify({ ...fact, ...changes }) : text;
+    });
+    return Buffer.from(`${lines.join('\n')}\n`);
+  }
+}
+
+function changesTo(fact: Fact, { rank, size, host, addressShift }: Placement): object | undefined {
+  switch (fact.fact) {
+    case 'process':
+      return { host };
+    case 'mpi.starting':
+      return { launcher: { ...(fact.launcher as object), rank, size } };
+    case 'mpi.joined':
+      return { rank, size };
+    case 'mpi.threads':
+      return { library: [rank] };
+    case 'buffer.origin':
+      return { address: `0x${(BigInt(String(fact.address)) + addressShift).toString(16)}` };
+    case 'communicator':
+      if ((fact.members as number[])[1] !== SEED_RANKS) return { members: [rank, 1, 1] };
+      return { members: [0, size, 1], grid: fact.grid === undefined ? undefined : squarestGrid(size) };
+    default:
+      return undefined;
+  }
+}
+
+/** Its two sides, as runs. */
+function squarestGrid(size: number): number[] {
+  let width = Math.floor(Math.sqrt(size));
+  while (size % width !== 0) width--;
+  return [size / width, 1, 1, width, 1, 1];
+}
