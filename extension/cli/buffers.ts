@@ -187,7 +187,7 @@ async function viewAsOf({ as, asFile, asType, opencl }: Options): Promise<ViewAs
   return { kind: 'text', text, dialect, name: asType ?? '' };
 }
 
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
 }

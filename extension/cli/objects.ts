@@ -1,15 +1,19 @@
 import type { Command } from 'commander';
+import { titleOf as titleOfRanks } from '../analysis/hangs/alike';
 import { infoOf, stateOf, titleOf, traitsOf } from '../model/opencl/describe';
 import type { Family, OpenClObject } from '../model/opencl/object';
 import { outlineOf } from '../model/opencl/outline';
 import { ownersOf, type Owner } from '../model/opencl/owners';
+import { formatRanks, groupBy } from '../model/rank-set';
 import { countOf, formatCount, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
-import { printJsonArray, printLines, say, table } from './output';
+import { wholeNumber } from './buffers';
+import { MOST_RANKS_LISTED, printJsonArray, printLines, say, table } from './output';
 
 interface Options {
   readonly json?: boolean;
   readonly alive?: boolean;
+  readonly rank?: number;
 }
 
 export function registerObjects(program: Command): void {
@@ -19,20 +23,23 @@ export function registerObjects(program: Command): void {
     .argument('<dir>', 'a recording')
     .option('--json', 'print every object as JSON')
     .option('--alive', 'leave out released objects')
+    .option('--rank <rank>', 'only this world rank', wholeNumber)
     .action(listObjects);
 }
 
-async function listObjects(directory: string, { json = false, alive = false }: Options): Promise<void> {
+async function listObjects(directory: string, { json = false, alive = false, rank }: Options): Promise<void> {
   const recording = await openRecording(directory);
   const { snapshot } = recording;
-  const owners = await ownersOf(recording);
+  const owners = (await ownersOf(recording)).filter(({ process }) => (rank ?? process.rank) === process.rank);
 
   if (json) await printJsonArray(jsonObjects(owners, !alive));
-  else if (owners.length === 0) await printLines(['No OpenCL object was observed.']);
+  else if (owners.length === 0) await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
+  else if (rank === undefined && owners.length > MOST_RANKS_LISTED) await printLines(describeMany(owners, !alive));
   else for (const owner of owners) await printLines(describeOwner(owner, !alive));
 
-  for (const { process, registry } of owners) {
-    for (const omission of registry.omissions) say(`Rank ${process.rank}: ${omission}`);
+  const omissions = owners.flatMap(({ process, registry }) => registry.omissions.map((text) => ({ text, process })));
+  for (const [omission, alike] of groupBy(omissions, ({ text }) => text)) {
+    say(`${titleOfRanks(alike.map(({ process }) => process.rank))}: ${omission}`);
   }
   if (snapshot.phase === 'running') say('The job is still running.');
   else snapshot.gaps.forEach(say);
@@ -57,6 +64,25 @@ function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable
       };
     }
   }
+}
+
+/** Ranks with the same totals are one row, and the first rank stands for all. */
+function describeMany(owners: readonly Owner[], withReleased: boolean): string[] {
+  const alike = groupBy(owners, ({ registry: { totals } }) => `${totals.alive} ${totals.released}`);
+  const rows = [...alike.values()]
+    .sort(([a], [b]) => b.registry.totals.alive - a.registry.totals.alive)
+    .map((group) => {
+      const { alive, released } = group[0].registry.totals;
+      return [formatRanks(group.map(({ process }) => process.rank)), formatCount(alive), formatCount(released)];
+    });
+  const rest = rows.length - MOST_RANKS_LISTED;
+  return [
+    ...table([['Ranks', 'Alive on each', 'Released on each'], ...rows.slice(0, MOST_RANKS_LISTED)], [1, 2]),
+    ...(rest > 0 ? [`… and ${countOf(rest, 'more row')}, with no more objects alive than these.`] : []),
+    '',
+    ...owners.slice(0, 1).flatMap((owner) => describeOwner(owner, withReleased)),
+    "--rank shows another rank's objects.",
+  ];
 }
 
 function describeOwner({ process, registry }: Owner, withReleased: boolean): string[] {

@@ -1,5 +1,8 @@
 import { once } from 'node:events';
 
+/** A readable listing of more ranks than this tells of alike ones together. */
+export const MOST_RANKS_LISTED = 32;
+
 /** Writes to standard output, waiting for a slow reader so that a long listing does not pile up in memory. */
 export async function print(text: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');

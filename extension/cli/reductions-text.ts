@@ -1,3 +1,4 @@
+import { groupBy, nameRanks } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { cellTypeOf, readWindow } from '../model/reductions/cells';
 import { gridOf, type GridCell, type GridRow } from '../model/reductions/grid';
@@ -6,18 +7,27 @@ import { progressOf } from '../model/reductions/progress';
 import type { Reduction } from '../model/reductions/reduction';
 import { formatUlps, VERDICT_REMARKS } from '../model/reductions/verdicts';
 import { baseName, countOf, formatCount } from '../model/wording';
-import { table } from './output';
+import { MOST_RANKS_LISTED, table } from './output';
+
+const CONDENSED_LINES = 8;
 
 /** A heading, then a table that reads like a sum on paper: inputs, the expected value, results. */
 export async function describeReduction(
   recording: Recording,
   reduction: Reduction,
   cells: number,
+  allRanks: boolean,
 ): Promise<string[]> {
   const { call, place, callNumber, op, count, datatype, communicator, root, userOp } = headingOf(reduction);
   const { columns, rows, expectedByRank } = gridOf(await readWindow(recording, reduction, 0, cells));
-  const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] =>
-    among.map((row, index) => [index === 0 ? label : '', `rank ${row.rank}`, ...row.cells.map(text)]);
+  const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] => {
+    const lines = among.map((row) => ({ row, texts: row.cells.map(text) }));
+    const listed =
+      allRanks || lines.length <= MOST_RANKS_LISTED
+        ? lines.map(({ row, texts }) => [`rank ${row.rank}`, ...texts])
+        : condense(lines);
+    return listed.map((line, index) => [index === 0 ? label : '', ...line]);
+  };
   const receivers = rows.filter(({ getsResult }) => getsResult);
   const summary = (label: string, values: readonly (string | null)[]): string[][] =>
     values.some((value) => value !== null) ? [[label, '', ...values.map((value) => value ?? '')]] : [];
@@ -51,6 +61,21 @@ export async function describeReduction(
     `${call} at ${place}, call ${formatCount(callNumber)}: ${op} of ${formatCount(count)} × ${datatype} ` +
       `on ${communicator}${root === null ? '' : ` to rank ${root}`}`,
     ...details.map((line) => `  ${line}`),
+  ];
+}
+
+/** Alike ranks share a line. Of too many lines, those with a NaN, a winner or a remark are kept first. */
+function condense(lines: readonly { row: GridRow; texts: string[] }[]): string[][] {
+  const groups = [...groupBy(lines, ({ texts }) => texts.join('\n')).values()];
+  const isNotable = ([{ row }]: (typeof groups)[number]): boolean =>
+    row.cells.some(({ input, wins, verdict }) => wins || input?.includes('NaN') || (verdict ?? 'right') !== 'right' && verdict !== 'nan-input');
+  const kept = new Set([...groups.filter(isNotable), ...groups.filter((group) => !isNotable(group))].slice(0, CONDENSED_LINES));
+  const rest = groups.reduce((sum, group) => sum + (kept.has(group) ? 0 : group.length), 0);
+  return [
+    ...groups
+      .filter((group) => kept.has(group))
+      .map((group) => [nameRanks(group.map(({ row }) => row.rank)), ...group[0].texts]),
+    ...(rest > 0 ? [[`${formatCount(rest)} more: see --all-ranks`]] : []),
   ];
 }
 

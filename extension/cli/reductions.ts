@@ -8,7 +8,7 @@ import { findReductions } from '../model/reductions/search';
 import { UserError } from '../model/user-error';
 import { countOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
-import { printLines, say } from './output';
+import { MOST_RANKS_LISTED, printLines, say } from './output';
 import { printReductionsJson } from './reductions-json';
 import { describeReduction } from './reductions-text';
 
@@ -17,6 +17,7 @@ interface Options {
   readonly at?: string;
   readonly limit?: number;
   readonly elements?: number;
+  readonly allRanks?: boolean;
 }
 
 const READABLE_CALLS = 3;
@@ -39,10 +40,11 @@ export function registerReductions(program: Command): void {
       `the first elements to show (${READABLE_ELEMENTS}; all with --json)`,
       positive,
     )
+    .option('--all-ranks', `give each rank its own line, even of more than ${MOST_RANKS_LISTED}`)
     .action(async (directory: string, options: Options) => list(await openRecording(directory), options));
 }
 
-async function list(recording: Recording, { json, at, limit, elements }: Options): Promise<void> {
+async function list(recording: Recording, { json, at, limit, elements, allRanks = false }: Options): Promise<void> {
   const sites = reductionSites(recording.snapshot).filter((site) => at === undefined || isAt(site, at));
   if (at !== undefined && sites.length === 0) {
     throw new UserError(
@@ -66,7 +68,7 @@ async function list(recording: Recording, { json, at, limit, elements }: Options
   } else {
     for await (const reduction of chosen()) {
       await printLines([
-        ...(await describeReduction(recording, reduction, elements ?? READABLE_ELEMENTS)),
+        ...(await describeReduction(recording, reduction, elements ?? READABLE_ELEMENTS, allRanks)),
         '',
       ]);
     }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
-import { describeActivity } from '../model/activity';
+import { byActivity, describeActivity } from '../model/activity';
 import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
 import { formatRanks } from '../model/rank-set';
@@ -10,7 +10,7 @@ import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
 import type { Verdict } from '../recording/suppressions';
-import { printJson, printLines, table } from './output';
+import { MOST_RANKS_LISTED, printJson, printLines, table } from './output';
 import { toSarif } from './sarif';
 import { describeFindings, judge } from './summary';
 
@@ -24,6 +24,7 @@ interface ReportFlags {
   readonly json?: true;
   readonly sarif?: string;
   readonly allSites?: true;
+  readonly allRanks?: true;
   readonly failOn?: keyof typeof FAILING;
 }
 
@@ -35,6 +36,7 @@ export function registerReport(program: Command): void {
     .option('--json', 'print JSON')
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
+    .option('--all-ranks', `list each rank, even of more than ${MOST_RANKS_LISTED}`)
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 if there is a finding this severe').choices(
         Object.keys(FAILING),
@@ -49,7 +51,7 @@ export function registerReport(program: Command): void {
       if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
       if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
       if (flags.json) await printJson(toJson(job, result));
-      else await printLines(toText(recording, result, flags.allSites ? Infinity : SITES_SHOWN));
+      else await printLines(toText(recording, result, flags));
     });
 }
 
@@ -116,13 +118,14 @@ function rankToJson(process: Process): object {
   };
 }
 
-function toText(recording: Recording, result: Verdict, mostSites: number): string[] {
+function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): string[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
+  const tableOfRanks = allRanks || job.processes.length <= MOST_RANKS_LISTED ? rankTable : rankSetTable;
   const sections = [
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
-    job.processes.length > 0 ? rankTable(job) : [],
-    job.processes.length > 0 ? siteTable(job, mostSites) : [],
+    job.processes.length > 0 ? tableOfRanks(job) : [],
+    job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
     [...describeSampling(job), ...recording.symbolProblems, ...result.unchecked],
     findings.length > 0 ? findings : ['No findings.'],
   ];
@@ -145,13 +148,31 @@ function rankTable({ processes }: JobSnapshot): string[] {
     severalWorlds ? `${process.world}/${process.rank}` : `${process.rank}`,
     process.host,
     `${process.pid}`,
-    formatCount(process.sites.reduce((sum, { calls }) => sum + calls, 0)),
+    formatCount(callsOf(process)),
     describeActivity(process),
   ]);
   return table(
     [[severalWorlds ? 'World/rank' : 'Rank', 'Host', 'Pid', 'Calls', 'State'], ...rows],
     [0, 2, 3],
   );
+}
+
+function rankSetTable({ processes }: JobSnapshot): string[] {
+  const rows = [...byActivity(processes)].map(([activity, alike]) => {
+    const hosts = new Set(alike.map(({ host }) => host));
+    const calls = Float64Array.from(alike, callsOf).sort();
+    return [
+      formatRanks(alike.map(({ rank }) => rank)),
+      hosts.size > 1 ? countOf(hosts.size, 'host') : [...hosts].join(),
+      [...new Set([calls[0] ?? 0, calls.at(-1) ?? 0])].map(formatCount).join('–'),
+      activity,
+    ];
+  });
+  return [...table([['Ranks', 'Host', 'Calls each', 'State'], ...rows], [2]), '--all-ranks lists each rank.'];
+}
+
+function callsOf({ sites }: Process): number {
+  return sites.reduce((sum, { calls }) => sum + calls, 0);
 }
 
 function siteTable({ processes }: JobSnapshot, most: number): string[] {

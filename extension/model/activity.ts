@@ -1,6 +1,8 @@
 import type { CurrentCall, JobSnapshot, Process } from './job';
-import { nameRanks } from './rank-set';
+import { groupBy, nameRanks } from './rank-set';
 import { placeOf } from './wording';
+
+const MOST_ACTIVITIES = 16;
 
 /** `MPI_Recv (solver.c:11), peer 0, tag 7`. */
 export function describeCall({
@@ -15,8 +17,12 @@ export function describeCall({
   return details.join(', ');
 }
 
-export function describeActivity({ state, currentCalls, exitCode }: Process): string {
-  const calls = currentCalls.map((call) => `${call.polling ? 'polling with' : 'in'} ${describeCall(call)}`);
+/** `brief` leaves out peers and tags. */
+export function describeActivity({ state, currentCalls, exitCode }: Process, brief = false): string {
+  const calls = currentCalls.map(
+    (call) =>
+      `${call.polling ? 'polling with' : 'in'} ${describeCall(brief ? { ...call, peer: null, tag: null } : call)}`,
+  );
   const where = [...new Set(calls)].join('; ');
   switch (state) {
     case 'in-call':
@@ -32,14 +38,17 @@ export function describeActivity({ state, currentCalls, exitCode }: Process): st
   }
 }
 
+/** The processes that are doing the same. Where each has its own peer, as in a large ring, a line's are one. */
+export function byActivity(processes: readonly Process[]): Map<string, Process[]> {
+  const detailed = groupBy(processes, (process) => describeActivity(process));
+  return detailed.size > MOST_ACTIVITIES
+    ? groupBy(processes, (process) => describeActivity(process, true))
+    : detailed;
+}
+
 /** One line for each set of ranks that are doing the same. */
 export function whereRanksAre({ processes }: JobSnapshot): string[] {
-  const activities = new Map<string, number[]>();
-  for (const process of processes) {
-    const activity = describeActivity(process);
-    const ranks = activities.get(activity) ?? [];
-    activities.set(activity, ranks);
-    ranks.push(process.rank);
-  }
-  return [...activities].map(([activity, ranks]) => `${nameRanks(ranks)}: ${activity}`);
+  return [...byActivity(processes)].map(
+    ([activity, alike]) => `${nameRanks(alike.map(({ rank }) => rank))}: ${activity}`,
+  );
 }

@@ -1,11 +1,11 @@
 import type { GridChoice } from '../model/buffers/grid';
 import type {
+  AcrossRanks,
   BufferChoice,
   CaptureRef,
   FieldStatistics,
   HeatMap,
   Page,
-  RankStatistics,
   RowOrder,
   RowRequest,
   ShownLayout,
@@ -32,7 +32,7 @@ export interface BufferApi {
   statistics(params: TableRef): FieldStatistics[];
   layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
 
-  ranks(params: FieldRef): RankStatistics[];
+  ranks(params: FieldRef): AcrossRanks;
   sideBySide(params: FieldRef & { format: NumberFormat; first: number; count: number }): SideBySide;
   /** Of the rows from `first` up to `end`. */
   line(params: FieldRef & { first: number; end: number }): { first: number; envelope: Envelope };

@@ -45,10 +45,13 @@ export interface CommandPage {
   readonly listed: number;
 }
 
-export interface MemorySeries {
+export interface MemoryUse {
   readonly rank: number;
   readonly bytes: number;
   readonly peak: number;
+}
+
+export interface MemorySeries extends MemoryUse {
   readonly values: readonly number[];
 }
 
@@ -67,7 +70,8 @@ export interface ShownImage {
 export interface OpenClApi {
   ranks(): { value: number; label: string }[];
   commands(params: { process: number; subject: string; skip: number; limit: number }): CommandPage;
-  memory(): { seconds: number[]; ranks: MemorySeries[] };
+  /** Only the ranks with the highest peaks are plotted. */
+  memory(): { seconds: number[]; ranks: MemoryUse[]; highest: MemorySeries[] };
   /** A null position is the newest. */
   image(params: { process: number; image: number; position: number | null }): ShownImage;
 }

@@ -2,6 +2,7 @@ import type { Comparison, Tolerance } from '../model/comparison/difference';
 import type { FoldStep, Grid } from '../model/reductions/grid';
 import type { Heading } from '../model/reductions/heading';
 import type { Progress } from '../model/reductions/progress';
+import type { Remark } from '../model/reductions/spread';
 import type { Trend } from '../model/reductions/trend';
 import type { WatchSettings, WatchState } from '../model/watches/watch';
 import type { Selection } from './envelope';
@@ -55,6 +56,8 @@ export interface ReductionView {
   readonly members: number;
   /** Its rows, and the attendance, are those of one page. */
   readonly grid: Grid;
+  /** The chosen cell over all members, where they take several pages. */
+  readonly spread: readonly Remark[];
   readonly progress: Progress;
   /** For each column, the fold of those who have arrived, while others have not. */
   readonly partial: readonly (string | null)[] | null;

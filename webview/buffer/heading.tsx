@@ -5,6 +5,7 @@ import { formatCount } from '../../extension/model/wording';
 import { post } from '../shared/connection';
 import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
+import { RankDropdown } from '../shared/ranks';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
 import { request } from './api';
 
@@ -23,7 +24,7 @@ export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): 
         options={site.sites}
         onChange={(siteKey) => choose({ siteKey, part: undefined, at: undefined })}
       />
-      <Dropdown
+      <RankDropdown
         label="Rank"
         value={site.process}
         options={site.processes}

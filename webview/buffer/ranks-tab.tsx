@@ -8,6 +8,7 @@ import { Loaded } from '../shared/states';
 import { Checkbox, Icon } from '../shared/toolkit';
 import { useAnswer } from './api';
 import type { Choose } from './heading';
+import { Outliers, RangeRow } from './rank-ranges';
 import { rangeOf, StatisticsCells, StatisticsHeadings, type Range, type ShowRow } from './statistics';
 import { isNotFinite } from './table-tab';
 import { useGridWindow, useSteadyWidths, WindowedGrid } from './windowed-grid';
@@ -32,6 +33,11 @@ export function RanksTab({
   showRow,
 }: RanksTabProps): VNode {
   const [oneScale, setOneScale] = useState(true);
+  const [byRange, setByRange] = useState(true);
+  const showRank = (process: number): void => {
+    setByRange(false);
+    choose({ process });
+  };
   // Other ranks may reach this call a moment later.
   const query = useAnswer('ranks', { ref: buffer.ref, path }, { live: following });
   const row = (rank: RankStatistics, range: Range | undefined): VNode => {
@@ -84,19 +90,31 @@ export function RanksTab({
       <Toolbar label="Across ranks">
         {fieldChoice}
         <Checkbox label="One scale for all ranks" checked={oneScale} onChange={setOneScale} />
+        {query.data && query.data.ranges.length > 0 && (
+          <Checkbox
+            label={`All ${formatCount(query.data.total)} ranks, by range`}
+            checked={byRange}
+            onChange={setByRange}
+          />
+        )}
       </Toolbar>
       <Loaded query={query}>
-        {(ranks) => {
-          const envelopes = ranks.flatMap(({ statistics }) => (statistics ? [statistics.envelope] : []));
+        {(across) => {
+          const { ranks, ranges } = across;
+          const showsRanges = byRange && ranges.length > 0;
+          const envelopes = (showsRanges ? ranges : ranks).flatMap(({ statistics }) =>
+            statistics ? [statistics.envelope] : [],
+          );
           const range = oneScale ? rangeOf(envelopes.flatMap(({ low, high }) => [low, high])) : undefined;
           const rows = Math.max(0, ...ranks.map(({ statistics }) => statistics?.count ?? 0));
           return (
             <>
+              {ranges.length > 0 && <Outliers across={across} showRank={showRank} />}
               <div class="rank-summary">
                 <table class="table" aria-label="Ranks">
                   <thead>
                     <tr>
-                      <th scope="col">Rank</th>
+                      <th scope="col">{showsRanges ? 'Ranks' : 'Rank'}</th>
                       <th scope="col" class="number">
                         Rows
                       </th>
@@ -104,7 +122,13 @@ export function RanksTab({
                       <th scope="col" aria-label="Remarks" />
                     </tr>
                   </thead>
-                  <tbody>{ranks.map((rank) => row(rank, range))}</tbody>
+                  <tbody>
+                    {showsRanges
+                      ? ranges.map((one) => (
+                          <RangeRow key={one.label} {...{ range, showRank }} ranks={one} callNumber={query.loading ? null : buffer.callNumber} />
+                        ))
+                      : ranks.map((rank) => row(rank, range))}
+                  </tbody>
                 </table>
               </div>
               <SideBySideGrid {...{ buffer, path, format, following, rows }} />

@@ -47,28 +47,31 @@ interface StatisticsCellsProps {
   statistics: FieldStatistics;
   /** The sparkline's scale, if it shares one with others. */
   range?: Range;
-  showRow: ShowRow;
+  /** Absent where the figures are of several buffers. */
+  showRow?: ShowRow;
 }
 
 export function StatisticsCells({ statistics, range, showRow }: StatisticsCellsProps): VNode {
   const { path, min, max, mean, nans, infinities, envelope } = statistics;
   const extreme = (one: FieldStatistics['min']): VNode => (
     <td class="number">
-      {one && (
+      {one && showRow ? (
         <Link title={`Show row ${formatCount(one.row)}`} onClick={() => showRow(one.row)}>
           {one.text}
         </Link>
+      ) : (
+        one?.text
       )}
     </td>
   );
   const tally = (count: number, test: string): VNode => (
     <td class={count > 0 ? 'number not-finite' : 'number muted'}>
-      {count > 0 ? (
+      {count > 0 && showRow ? (
         <Link title="Show these rows" onClick={() => showRow(0, `${test}(${path})`)}>
           {formatCount(count)}
         </Link>
       ) : (
-        0
+        formatCount(count)
       )}
     </td>
   );

@@ -4,8 +4,9 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { OpenClSelection, OpenClTab } from '../../extension/protocol/opencl';
 import { Toolbar } from '../shared/parts';
+import { RankDropdown } from '../shared/ranks';
 import { EmptyState, Loaded } from '../shared/states';
-import { Dropdown, Tabs } from '../shared/toolkit';
+import { Tabs } from '../shared/toolkit';
 import { useRequest } from './api';
 import { CommandsTab } from './commands-tab';
 import { ImageTab } from './image-tab';
@@ -44,7 +45,7 @@ function OpenClPanel(): VNode {
                 onChange={(value) => choose({ tab: value })}
               />
               {tab !== 'memory' && (
-                <Dropdown
+                <RankDropdown
                   label="Rank"
                   value={process}
                   options={ranks}

@@ -1,18 +1,18 @@
 import type { VNode } from 'preact';
 import { formatBytes } from '../../extension/model/wording';
+import type { MemoryUse } from '../../extension/protocol/opencl';
 import { Plot } from '../shared/plot';
+import { useRankRange } from '../shared/ranks';
 import { Loaded } from '../shared/states';
 import { seriesColor } from '../shared/theme';
 import { useRequest } from './api';
 
-const MOST_LINES = 16;
 const UNITS = ['B', 'KiB', 'MiB', 'GiB'];
 
 export function MemoryTab(): VNode {
   return (
     <Loaded query={useRequest('memory', undefined)}>
-      {({ seconds, ranks }) => {
-        const highest = ranks.toSorted((a, b) => b.peak - a.peak).slice(0, MOST_LINES);
+      {({ seconds, ranks, highest }) => {
         const power = Math.min(
           UNITS.length - 1,
           Math.floor(Math.log2(Math.max(1, highest[0]?.peak ?? 1)) / 10),
@@ -27,9 +27,22 @@ export function MemoryTab(): VNode {
             <h3 class="section-title">Device memory in use</h3>
             <div class="muted">
               In {UNITS[power]}
-              {highest.length < ranks.length && `, on the ${MOST_LINES} ranks with the highest peak`}
+              {highest.length < ranks.length && `, on the ${highest.length} ranks with the highest peak`}
             </div>
             <Plot label="Device memory in use" x={seconds} xLabel="Seconds" series={series} />
+            <MemoryTable ranks={ranks} />
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function MemoryTable({ ranks }: { ranks: readonly MemoryUse[] }): VNode {
+  const { shown, chooser } = useRankRange(ranks);
+  return (
+    <>
+      {chooser}
             <table class="table" aria-label="Memory by rank">
               <thead>
                 <tr>
@@ -43,7 +56,7 @@ export function MemoryTab(): VNode {
                 </tr>
               </thead>
               <tbody>
-                {ranks.map(({ rank, bytes, peak }, index) => (
+                {shown.map(({ rank, bytes, peak }, index) => (
                   <tr key={index}>
                     <td>{rank}</td>
                     <td class="number">{formatBytes(bytes)}</td>
@@ -52,9 +65,6 @@ export function MemoryTab(): VNode {
                 ))}
               </tbody>
             </table>
-          </div>
-        );
-      }}
-    </Loaded>
+    </>
   );
 }

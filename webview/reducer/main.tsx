@@ -9,6 +9,7 @@ import type {
   ReducerTab,
   ReductionSite,
 } from '../../extension/protocol/reducer';
+import { RankDropdown } from '../shared/ranks';
 import { EmptyState, Loaded } from '../shared/states';
 import { Dropdown, Tabs } from '../shared/toolkit';
 import { useRequest } from './api';
@@ -70,7 +71,7 @@ function App(): VNode {
           onChange={(siteKey) => change({ siteKey, call: null, cell: 0 })}
         />
         {site.rankMatters && site.processes.length > 1 && (
-          <Dropdown
+          <RankDropdown
             label="Calls of rank"
             value={process.id}
             options={site.processes.map(({ id, label }) => ({ value: id, label }))}

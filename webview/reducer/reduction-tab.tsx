@@ -11,7 +11,7 @@ import {
   type ReductionView,
 } from '../../extension/protocol/reducer';
 import { useJob } from '../shared/panel';
-import { SourceLink, Toolbar } from '../shared/parts';
+import { Link, SourceLink, Toolbar } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
 import { useRequest } from './api';
@@ -67,6 +67,7 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
         {skipped && (
           <Notice>Call {formatCount(call.number)} was not kept. This is the nearest that was.</Notice>
         )}
+        {view.spread.length > 0 && <Spread view={view} onRow={setFirstRow} />}
         {view.cells === 0 ? (
           <p class="section muted">This call reduces no element.</p>
         ) : (
@@ -86,6 +87,7 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
                   </>
                 )}
                 {view.members > PAGE_RANKS && (
+                  <>
                   <Pager
                     noun="ranks"
                     first={view.firstRow}
@@ -93,6 +95,8 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
                     total={view.members}
                     onChange={setFirstRow}
                   />
+                  <NumberField label="Go to rank" value={Math.min(firstRow, view.members - 1)} onSubmit={setFirstRow} />
+                  </>
                 )}
               </div>
               <RankGrid view={view} onCell={onCell} />
@@ -137,6 +141,24 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
       </Toolbar>
       <Loaded query={query}>{body}</Loaded>
     </>
+  );
+}
+
+function Spread({ view, onRow }: { view: ReductionView; onRow: (row: number) => void }): VNode {
+  const element = view.grid.columns.find(({ cell }) => cell === view.cell)?.label;
+  return (
+    <section class="section spread" aria-label="All ranks">
+      <h3 class="section-title">
+        {view.cells > 1 ? `Element ${element ?? ''} on all` : 'All'} {formatCount(view.members)} ranks
+      </h3>
+      {view.spread.map(({ text, row }) => (
+        <div key={text}>
+          <Link title="Show the first of these ranks" onClick={() => onRow(row)}>
+            {text}
+          </Link>
+        </div>
+      ))}
+    </section>
   );
 }
 

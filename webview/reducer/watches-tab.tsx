@@ -4,6 +4,7 @@ import { STATISTIC_KINDS } from '../../extension/model/reducers/statistics';
 import type { WatchSettings, WatchValue } from '../../extension/model/watches/watch';
 import type { WatchView } from '../../extension/protocol/reducer';
 import { Link, Toolbar } from '../shared/parts';
+import { useRankRange } from '../shared/ranks';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Button, Dropdown, IconButton } from '../shared/toolkit';
 import { request, useRequest } from './api';
@@ -44,6 +45,7 @@ export function WatchesTab(): VNode {
 
 function WatchCard({ watch }: { watch: WatchView }): VNode {
   const { id, label, settings, ranks, combined, notes, canKeepWhole } = watch;
+  const { shown, chooser } = useRankRange(ranks);
   const change = (changes: Partial<WatchSettings>): void =>
     void request('changeWatch', { id, settings: { ...settings, ...changes } });
   const cells = ({ value, exact, state }: WatchValue): VNode => (
@@ -78,6 +80,7 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
           options={(['nothing', ...NARROW_TYPES] as const).map((type) => ({ value: type, label: type }))}
           onChange={(type) => change({ narrowTo: type === 'nothing' ? null : type })}
         />
+        {chooser}
       </div>
       {combined && (
         <div class="wide">
@@ -103,7 +106,7 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
                 {cells(combined)}
                 <td />
               </tr>
-              {ranks.map((rank, index) => (
+              {shown.map((rank, index) => (
                 <tr key={index} aria-label={`Rank ${rank.rank}`}>
                   <th scope="row">{rank.rank}</th>
                   {cells(rank)}

@@ -40,7 +40,7 @@ export function bufferHandlers(
       return { layouts: showLayouts(opened), note: opened.description.note };
     },
 
-    ranks: ({ ref, path }, context) => comparer.statistics(ref, path, workOf(context)),
+    ranks: ({ ref, path }, context) => comparer.across(ref, path, workOf(context)),
     sideBySide: (request, context) => comparer.sideBySide(request, workOf(context)),
     async line({ ref, path, first, end }, context) {
       const table = rowRange((await shelf.table(ref)).table, first, end);

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Process } from '../../model/job';
+import { branchSize } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
 import type { Shell, Target } from '../shell/shell';
 import type { Entry, Library } from './library';
 import { jobItem, rangeItem, rankItem } from './tree-items';
 
-const MOST_CHILDREN = 32;
 /** Faster than this, rows cannot be read. */
 const UPDATE_PAUSE_MS = 400;
 
@@ -106,8 +106,7 @@ function processesOf({ entry, span }: JobsNode): readonly Process[] {
 function childrenOf(node: JobsNode): JobsNode[] {
   const { entry, span } = node;
   const total = processesOf(node).length;
-  let size = 1;
-  while (total > size * MOST_CHILDREN) size *= MOST_CHILDREN;
+  const size = branchSize(total);
   return Array.from({ length: Math.ceil(total / size) }, (_, index) => {
     const first = (span?.first ?? 0) + index * size;
     const count = Math.min(size, total - index * size);

@@ -9,12 +9,13 @@ import type { ObjectRegistry } from '../../model/opencl/registry';
 import type { Recording } from '../../model/recording';
 import { UserError } from '../../model/user-error';
 import { formatBytes, formatCount, placeOf } from '../../model/wording';
-import type { CommandRow, MemorySeries, OpenClApi, SubjectTotals } from '../../protocol/opencl';
+import type { CommandRow, MemorySeries, MemoryUse, OpenClApi, SubjectTotals } from '../../protocol/opencl';
 import type { SnapshotStore } from '../../recording/opencl-snapshots';
 import type { Handlers } from '../shell/panel';
 
 const COMMAND = /^clEnqueue(NDRangeKernel|Task|(Read|Write)Buffer)$/;
 const PLOT_POINTS = 400;
+const PLOTTED_RANKS = 16;
 
 export function panelHandlers(recording: Recording, store: SnapshotStore): Handlers<OpenClApi> {
   const ownerOf = async (id: number): Promise<Owner> => {
@@ -50,7 +51,11 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
         Math.max(memory.points.at(-1)?.time ?? 0, (activity.commands.at(-1)?.time ?? 0) / 1e6);
       const step = Math.max(1e-3, ...owners.map(lastOf)) / (PLOT_POINTS - 2);
       const seconds = Array.from({ length: PLOT_POINTS }, (_, index) => index * step);
-      return { seconds, ranks: owners.map((owner) => seriesOf(owner, seconds)) };
+      const highest = owners
+        .toSorted((a, b) => b.registry.memory.peak - a.registry.memory.peak)
+        .slice(0, PLOTTED_RANKS)
+        .map((owner) => seriesOf(owner, seconds));
+      return { seconds, ranks: owners.map(useOf), highest };
     },
 
     async image({ process: id, image, position: wanted }) {
@@ -131,7 +136,12 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
 }
 
 /** The most that was in use up to each moment since the one before, so that a short peak shows. */
-function seriesOf({ process, registry: { memory } }: Owner, seconds: readonly number[]): MemorySeries {
+function useOf({ process: { rank }, registry: { memory } }: Owner): MemoryUse {
+  return { rank, bytes: memory.bytes, peak: memory.peak };
+}
+
+function seriesOf(owner: Owner, seconds: readonly number[]): MemorySeries {
+  const { memory } = owner.registry;
   let [next, level] = [0, 0];
   const values = seconds.map((time) => {
     let most = level;
@@ -140,5 +150,5 @@ function seriesOf({ process, registry: { memory } }: Owner, seconds: readonly nu
     }
     return most;
   });
-  return { rank: process.rank, bytes: memory.bytes, peak: memory.peak, values };
+  return { ...useOf(owner), values };
 }

@@ -6,6 +6,7 @@ import type { Shell } from '../shell/shell';
 import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
 import { rankRow } from './object-rows';
+import { inRankRanges } from './rank-ranges';
 import { RedrawPace } from './redraw-pace';
 import { icon, Row, type RowOptions } from './row';
 
@@ -110,10 +111,9 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     const withPid = new Set(owners.map(({ process }) => process.rank)).size < owners.length;
     const { withReleased, filter } = this;
     const isWatched = (kernel: string): boolean => storeOf(job).isWatched(kernel);
-    return owners.map((owner, index) => {
-      const row = rankRow({ job, owner, withReleased, filter, isWatched }, index === 0, withPid);
-      return { ...row, key: `job ${job.id} ${row.key}` };
-    });
+    const rowOf = (owner: Owner): RowOptions =>
+      rankRow({ job, owner, withReleased, filter, isWatched }, owner === owners[0], withPid);
+    return inRankRanges(owners, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key}` }));
   }
 
   /** Says whether anything has changed since the last time. */

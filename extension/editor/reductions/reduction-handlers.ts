@@ -5,11 +5,12 @@ import type { Recording } from '../../model/recording';
 import { nameCall, reductionSites } from '../../model/reductions/calls';
 import { cellTypeOf, readWindow, type Window } from '../../model/reductions/cells';
 import { callNear, newestReduction, seriesAt } from '../../model/reductions/choose';
-import { foldSteps, gridOf } from '../../model/reductions/grid';
+import { foldSteps, type GridColumn, gridOf } from '../../model/reductions/grid';
 import { headingOf } from '../../model/reductions/heading';
 import { progressOf } from '../../model/reductions/progress';
 import { captureOf, isWhole, type Reduction } from '../../model/reductions/reduction';
 import { reductionsOf } from '../../model/reductions/search';
+import { spreadOf } from '../../model/reductions/spread';
 import { TrendReader } from '../../model/reductions/trend';
 import {
   PAGE_CELLS,
@@ -106,8 +107,11 @@ async function viewOf(
   const firstRow = pageStart(Math.min(request.firstRow, members - 1), PAGE_RANKS);
   const page = <Item>(items: readonly Item[]): Item[] => items.slice(firstRow, firstRow + PAGE_RANKS);
   const progress = await progressOf(recording, reduction);
-  const grid = gridOf(window);
-  const shownRanks = new Set(page(grid.rows).map(({ rank }) => rank));
+  const grid = gridOf(window, page(window.rows));
+  const soFar = ({ cell: column }: GridColumn): string | null => {
+    const last = window.rows.filter(({ input }) => input.has(column)).slice(-1);
+    return foldSteps(window, column, last)[0]?.value ?? null;
+  };
   const awaitsInput =
     progress.status === 'in-progress' && window.rows.some(({ member }) => member.contributes && !member.send);
   const foldable = reduction.capture.operator?.kind === 'predefined' && !reduction.communicator.remoteMembers;
@@ -127,16 +131,12 @@ async function viewOf(
     cells: reduction.count * window.perElement,
     firstRow,
     members,
-    grid: { ...grid, rows: page(grid.rows) },
+    grid,
+    spread: members > PAGE_RANKS ? spreadOf(window, cell) : [],
     progress: { ...progress, attendance: page(progress.attendance) },
-    partial:
-      awaitsInput && foldable
-        ? grid.columns.map(
-            (column) => foldSteps(window, column.cell).findLast(({ value }) => value !== null)?.value ?? null,
-          )
-        : null,
+    partial: awaitsInput && foldable ? grid.columns.map(soFar) : null,
     replayFailed: window.replayFailed,
-    steps: foldSteps(window, cell).filter(({ rank }) => shownRanks.has(rank)),
+    steps: foldSteps(window, cell, page(window.rows)),
   };
 }
 

@@ -17,10 +17,11 @@ const MEASURES = {
  * much more than the ranks differ among themselves, and by more than a rank's own values usually range.
  */
 export function findOutliers(ranks: readonly FieldSummary[]): (string | null)[] {
+  const nansAreRare = ranks.some(({ nans }) => nans === 0);
+  const infinitiesAreRare = ranks.some(({ infinities }) => infinities === 0);
   const reasons = ranks.map(({ nans, infinities }): string | null => {
-    const rare = (has: (rank: FieldSummary) => boolean): boolean => ranks.filter(has).length < ranks.length;
-    if (nans > 0 && rare((rank) => rank.nans > 0)) return 'has NaN';
-    return infinities > 0 && rare((rank) => rank.infinities > 0) ? 'has infinities' : null;
+    if (nans > 0 && nansAreRare) return 'has NaN';
+    return infinities > 0 && infinitiesAreRare ? 'has infinities' : null;
   });
   const measured = ranks.filter((rank) => rank.finite > 0);
   if (measured.length < FEWEST_TO_COMPARE) return reasons;

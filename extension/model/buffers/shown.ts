@@ -133,6 +133,30 @@ export interface RankStatistics {
   readonly outlier: string | null;
 }
 
+/** A range of ranks as one. Its envelope has a bucket for each rank. */
+export interface RangeStatistics {
+  /** Its first outlier, or else its first rank. */
+  readonly process: number;
+  readonly label: string;
+  readonly statistics: FieldStatistics;
+  /** How many of its ranks stand out, and how many have no such buffer. */
+  readonly outliers: number;
+  readonly missing: number;
+  readonly cut: boolean;
+  readonly callNumbers: readonly number[];
+}
+
+export interface AcrossRanks {
+  /** Those of the range that holds the shown rank. */
+  readonly ranks: readonly RankStatistics[];
+  /** Empty if one range holds all. */
+  readonly ranges: readonly RangeStatistics[];
+  readonly total: number;
+  /** The first few. */
+  readonly outliers: readonly { readonly process: number; readonly label: string; readonly outlier: string }[];
+  readonly outlierCount: number;
+}
+
 /** The same rows of one field on several ranks. */
 export interface SideBySide {
   readonly first: number;

@@ -59,10 +59,15 @@ export class Cells {
 
 /** Both must hold the cell. */
 export function cellsAgree(layout: Layout, a: Cells, b: Cells, cell: number, agree: Agreement): boolean {
+  return haveSameBytes(layout, a, b, cell) || valuesAgree(layout, a.at(cell), b.at(cell), agree);
+}
+
+/** Both must hold the cell. */
+export function haveSameBytes(layout: Layout, a: Cells, b: Cells, cell: number): boolean {
   const [atA, atB] = [a.offsetOf(cell), b.offsetOf(cell)];
   let byte = 0;
   while (byte < layout.size && a.view.getUint8(atA + byte) === b.view.getUint8(atB + byte)) byte++;
-  return byte === layout.size || valuesAgree(layout, a.at(cell), b.at(cell), agree);
+  return byte === layout.size;
 }
 
 export interface Row {

@@ -1,6 +1,6 @@
 import type { Value } from '../layout/values';
 import type { Operation, Verdict } from '../reducers/operation';
-import type { Row, Window } from './cells';
+import { haveSameBytes, type Row, type Window } from './cells';
 import { foldCell } from './fold';
 import type { Share } from './reduction';
 
@@ -19,17 +19,29 @@ export interface Expectation {
 /** For each member whose result holds the cell, and whose inputs are all there. */
 export function expectationsAt(window: Window, cell: number): Map<Row, Expectation> {
   const expectations = new Map<Row, Expectation>();
+  let last: { row: Row; expectation: Expectation } | undefined;
   foldCell(window, cell, (row, operation, sources) => {
-    const result = row.result.at(cell);
-    expectations.set(row, {
-      value: operation.get(),
-      winner: sources[operation.winner() ?? -1] ?? null,
-      outOfRange: operation.outOfRange(),
-      verdict: result === undefined ? null : operation.judge(result),
-      accuracy: result === undefined ? null : (operation.accuracy?.(result) ?? null),
-    });
+    if (!last || !expectAlike(window, last.row, row, cell)) {
+      const result = row.result.at(cell);
+      const expectation = {
+        value: operation.get(),
+        winner: sources[operation.winner() ?? -1] ?? null,
+        outOfRange: operation.outOfRange(),
+        verdict: result === undefined ? null : operation.judge(result),
+        accuracy: result === undefined ? null : (operation.accuracy?.(result) ?? null),
+      };
+      last = { row, expectation };
+    }
+    expectations.set(row, last.expectation);
   });
   return expectations;
+}
+
+/** Whether two members have the same result of the same fold, as all do after most reductions. */
+function expectAlike({ cell: layout }: Window, a: Row, b: Row, cell: number): boolean {
+  const [first, second] = [a.member.share, b.member.share];
+  const sameFold = first?.group === second?.group && first?.inputs === second?.inputs;
+  return sameFold && a.result.has(cell) && b.result.has(cell) && haveSameBytes(layout, a.result, b.result, cell);
 }
 
 /** Equal for members whose results are parts of one fold. */

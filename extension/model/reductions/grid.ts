@@ -50,7 +50,8 @@ export interface FoldStep {
   readonly leads: boolean;
 }
 
-export function gridOf(window: Window): Grid {
+/** The columns cover all members, whichever rows are `shown`. */
+export function gridOf(window: Window, shown: readonly Row[] = window.rows): Grid {
   const { rows, first, end, perElement } = window;
   const format = (value: Value | undefined): string | null => formatCell(window.cell, value);
   const expectedByRank =
@@ -82,33 +83,42 @@ export function gridOf(window: Window): Grid {
       const expected = expectedByRank ? null : format(last?.value);
       return { cell, label: nameCell(window, cell), expected, outOfRange: last?.outOfRange ?? null };
     }),
-    rows: rows.map((row) => {
+    rows: shown.map((row) => {
       const { rank, localRank, contributes, share } = row.member;
       return { rank, localRank, contributes, getsResult: share !== null, cells: cellsOf(row) };
     }),
   };
 }
 
-/** The inputs that are there, folded in rank order. Each group of an intercommunicator starts afresh. */
-export function foldSteps(window: Window, cell: number): FoldStep[] {
+/**
+ * The inputs that are there, folded in rank order, with a step for each row that is `shown`. Each group of an
+ * intercommunicator starts afresh.
+ */
+export function foldSteps(window: Window, cell: number, shown: readonly Row[]): FoldStep[] {
   const operations = [0, 1].map((group) => window.createOperation?.(cell, group));
   const accepted = [0, 0];
-  return window.rows
-    .filter(({ member }) => member.contributes)
-    .map(({ member: { rank, group }, input: cells }) => {
-      const [input, operation] = [cells.at(cell), operations[group]];
-      const step = { rank, group, input: formatCell(window.cell, input) };
-      if (input === undefined || !operation) return { ...step, state: null, value: null, leads: false };
+  const wanted = new Set(shown);
+  const steps: FoldStep[] = [];
+  for (const row of window.rows) {
+    const { rank, group, contributes } = row.member;
+    if (!contributes) continue;
+    const input = row.input.at(cell);
+    const operation = input === undefined ? undefined : operations[group];
+    const position = accepted[group] ?? 0;
+    if (operation && input !== undefined) {
       operation.accept(input);
-      const position = accepted[group] ?? 0;
       accepted[group] = position + 1;
-      if (!operation.isKnown()) return { ...step, state: null, value: null, leads: false };
-      const value = formatCell(window.cell, operation.get());
-      return {
-        ...step,
-        state: describeState(operation.state()),
-        value,
-        leads: operation.winner() === position,
-      };
+    }
+    if (!wanted.has(row)) continue;
+    const known = operation?.isKnown() ? operation : undefined;
+    steps.push({
+      rank,
+      group,
+      input: formatCell(window.cell, input),
+      state: known ? describeState(known.state()) : null,
+      value: known ? formatCell(window.cell, known.get()) : null,
+      leads: known?.winner() === position,
     });
+  }
+  return steps;
 }

@@ -1,3 +1,4 @@
+import { type MeasuredRank, showAcross } from '../../model/buffers/across-ranks';
 import { findField } from '../../model/buffers/columns';
 import { tileGridOf, type GridChoice } from '../../model/buffers/grid';
 import { counterpartOf, seriesOf } from '../../model/buffers/history';
@@ -6,27 +7,43 @@ import { readPage } from '../../model/buffers/page';
 import { Recent } from '../../model/buffers/recent';
 import { orReason, type OpenTable, type Shelf } from '../../model/buffers/shelf';
 import { cartesianOf } from '../../model/buffers/show';
-import type { HeatMap, RankStatistics, SideBySide, TableRef } from '../../model/buffers/shown';
+import type { AcrossRanks, HeatMap, SideBySide, TableRef } from '../../model/buffers/shown';
 import { rankLabel } from '../../model/buffers/sites';
 import type { FieldSummary } from '../../model/buffers/summary';
-import type { Process } from '../../model/job';
+import type { JobSnapshot, Process } from '../../model/job';
 import type { NumberFormat } from '../../model/layout/format';
-import { nameRanks } from '../../model/rank-set';
+import { inPages, nameRanks, RANKS_A_PAGE } from '../../model/rank-set';
 import { UserError } from '../../model/user-error';
 import { summariseField, tileOf, type Work } from './scans';
 import { SPARKLINE_BUCKETS, statisticsOf } from './table-reader';
 
 /** The whole heat map has about this many cells a side. */
 const HEAT_MAP_CELLS = 192;
-export const MOST_RANKS_SIDE_BY_SIDE = 64;
+/** Small buffers are read this many at a time, so that the reader's threads never wait for this one. */
+const SMALL_AT_ONCE = 16;
+const SMALL_BYTES = 64 * 1024;
 
 /** One field of the same call on every rank. */
 export class RankComparer {
   private readonly summaries = new Recent<FieldSummary>(2048);
+  private last: { snapshot: JobSnapshot; question: string; ranks: MeasuredRank[] } | undefined;
 
   constructor(private readonly shelf: Shelf) {}
 
-  async statistics(ref: TableRef, path: string, work: Work = {}): Promise<RankStatistics[]> {
+  /** Moving to another rank of the same call reads nothing again. */
+  async across(ref: TableRef, path: string, work: Work = {}): Promise<AcrossRanks> {
+    const { snapshot } = this.shelf.recording;
+    const { site, direction, callNumber, sequence, communicator, process } = await this.shelf.capture(ref);
+    const call = [site.key, direction, callNumber, sequence, communicator?.id, process.world];
+    const question = JSON.stringify([call, ref.part, ref.viewAs, path]);
+    const isKnown = ({ process, callNumber: own }: MeasuredRank): boolean =>
+      process === ref.process && own === callNumber;
+    if (this.last?.snapshot !== snapshot || this.last.question !== question || !this.last.ranks.some(isKnown))
+      this.last = { snapshot, question, ranks: await this.statistics(ref, path, work) };
+    return showAcross(this.last.ranks, ref.process);
+  }
+
+  async statistics(ref: TableRef, path: string, work: Work = {}): Promise<MeasuredRank[]> {
     const processes = await this.callersOf(ref);
     const ranks = await this.onEach(ref, path, processes, work, async (opened, share) => {
       const { capture, table } = opened;
@@ -39,7 +56,7 @@ export class RankComparer {
     const summaries = ranks.flatMap(({ found }) =>
       found?.summary.envelope.low.length ? [found.summary] : [],
     );
-    const outliers = findOutliers(summaries);
+    const outliers = new Map(findOutliers(summaries).map((reason, index) => [summaries[index], reason]));
     return ranks.map(({ process, found, missing }) => ({
       process: process.id,
       label: rankLabel(process),
@@ -47,7 +64,8 @@ export class RankComparer {
       missing,
       callNumber: found?.capture.callNumber ?? null,
       cut: found !== null && found.table.data.keptSize < found.table.data.size,
-      outlier: found ? (outliers[summaries.indexOf(found.summary)] ?? null) : null,
+      outlier: outliers.get(found?.summary) ?? null,
+      summary: found?.summary ?? null,
     }));
   }
 
@@ -64,8 +82,8 @@ export class RankComparer {
   ): Promise<SideBySide> {
     const callers = await this.callersOf(ref);
     const own = callers.findIndex(({ id }) => id === ref.process);
-    const start = Math.floor(own / MOST_RANKS_SIDE_BY_SIDE) * MOST_RANKS_SIDE_BY_SIDE;
-    const processes = callers.slice(start, start + MOST_RANKS_SIDE_BY_SIDE);
+    const start = Math.floor(own / RANKS_A_PAGE) * RANKS_A_PAGE;
+    const processes = callers.slice(start, start + RANKS_A_PAGE);
     const ranks = await this.onEach(ref, path, processes, work, async ({ table }) => {
       const { offset = 0, scalar } = findField(table.row, path) ?? {};
       const columns = scalar ? [{ path, offset, layout: scalar, kind: 'scalar' } as const] : [];
@@ -107,7 +125,8 @@ export class RankComparer {
     const world = this.shelf.recording.snapshot.processes.filter(
       (one) => one.world === capture.process.world,
     );
-    const members = world.filter(({ rank, mpi }) => mpi && communicator.members.includes(rank));
+    const memberRanks = new Set(communicator.members);
+    const members = world.filter(({ rank, mpi }) => mpi && memberRanks.has(rank));
     const ranks = await this.onEach(ref, path, members, work, async (opened, share) => ({
       tile: await tileOf(opened.table, path, choice, cells, share),
       isSameCall: opened.capture.callNumber === capture.callNumber,
@@ -117,9 +136,9 @@ export class RankComparer {
     const others = ranks
       .filter(({ found }) => found?.isSameCall === false)
       .map(({ process }) => process.rank);
+    const byRank = new Map(ranks.map((one) => [one.process.rank, one]));
     const tiles = communicator.members.map((rank) => {
-      const { found, missing = 'It was not observed.' } =
-        ranks.find(({ process }) => process.rank === rank) ?? {};
+      const { found, missing = 'It was not observed.' } = byRank.get(rank) ?? {};
       return { label: `${rank}`, tile: found?.tile ?? null, missing };
     });
     const notes = [
@@ -140,7 +159,7 @@ export class RankComparer {
     );
   }
 
-  /** One rank after another, so that memory stays that of one. */
+  /** Large buffers are read one rank after another, so that memory stays that of one. */
   private async onEach<Found extends object>(
     ref: TableRef,
     path: string,
@@ -158,13 +177,19 @@ export class RankComparer {
       if (opened.id === own.id && findField(opened.table.row, path)) return use(opened, share);
       throw new UserError(`Its buffer has no field ${path}.`, '');
     };
-    const results = [];
-    for (const [index, process] of processes.entries()) {
+    const results: { process: Process; found: Found | null; missing: string }[] = [];
+    for (const batch of inPages(processes, own.capture.size <= SMALL_BYTES ? SMALL_AT_ONCE : 1)) {
       signal?.throwIfAborted();
-      const share = { signal, onProgress: (part: number) => onProgress?.((index + part) / processes.length) };
-      const outcome = await orReason(visit(process, share));
-      const failed = typeof outcome === 'string';
-      results.push({ process, found: failed ? null : outcome, missing: failed ? outcome.trim() : '' });
+      const share = {
+        signal,
+        onProgress: (part: number) => onProgress?.((results.length + part) / processes.length),
+      };
+      const outcomes = batch.map(async (process) => {
+        const outcome = await orReason(visit(process, share));
+        const failed = typeof outcome === 'string';
+        return { process, found: failed ? null : outcome, missing: failed ? outcome.trim() : '' };
+      });
+      results.push(...(await Promise.all(outcomes)));
     }
     return results;
   }
