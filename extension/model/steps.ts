@@ -1,6 +1,9 @@
 import type { Datatype } from './datatype';
 import type { CallSite, Communicator, Operator, Peer } from './job';
 
+/** Starts of persistent collectives are numbered from here, apart from a communicator's others. */
+export const PERSISTENT_SEQUENCES = 2 ** 52;
+
 /** What one call asked for, or how it ended. A process's steps are in the order of its calls. */
 export type Step = Posting | Outcome | { readonly kind: 'finalize'; readonly site: CallSite } | StepsEnd;
 

@@ -30,7 +30,7 @@ export class StandstillWatch {
 
   /** Call it just before the recording is read. */
   async inspect(): Promise<void> {
-    for (const watched of this.watched.values()) await look(watched);
+    for (const watched of this.watched.values()) if (watched.first) await look(watched);
   }
 
   /** Call it just after, to start on calls that have already lasted. `now` is in seconds of the job. */

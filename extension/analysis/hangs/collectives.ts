@@ -1,4 +1,5 @@
 import type { Communicator, Process } from '../../model/job';
+import { PERSISTENT_SEQUENCES } from '../../model/steps';
 import type { Channel } from '../../model/waiting';
 import {
   type Obstacle,
@@ -11,8 +12,6 @@ import {
 } from './obstacle';
 import type { World } from './world';
 
-/** Starts of persistent collectives are numbered apart from the others, from here. */
-const PERSISTENT_SEQUENCES = 2 ** 52;
 const NEEDS_EVERYONE = /^MPI_(I?barrier|Comm_split)$/i;
 const NEEDS_ALL_DATA = /^MPI_I?(allreduce|allgather|alltoall|reduce_scatter_block)$/i;
 const TOWARDS_ROOT = /^MPI_I?(reduce|gather)$/i;

@@ -1,11 +1,13 @@
 import type { CallSite, Communicator, Operator } from '../../model/job';
+import { memoized } from '../../model/layout/layout';
 import { nameRanks } from '../../model/rank-set';
-import type { Amount, Posting, Side } from '../../model/steps';
+import { type Amount, PERSISTENT_SEQUENCES, type Posting, type Side } from '../../model/steps';
+import { remember } from '../hangs/obstacle';
 import { alsoOn, callAt, type Folds, type Occurrence } from './folds';
 import { BENIGN } from './message-mismatch';
 import { bytesOf, compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
 
-/** Sampling leaves some instances incomplete for good. */
+/** On one communicator. Sampling leaves some instances incomplete for good. */
 const MOST_OPEN_INSTANCES = 100_000;
 
 /** Ranks that made the call with like arguments. */
@@ -17,7 +19,11 @@ interface Party {
 
 /** The n-th collective of a communicator. */
 interface Instance {
-  readonly parties: Party[];
+  /** By site, root and operator. */
+  readonly callers: Party[];
+  /** By those and by their amounts. A party that both sends and receives is in both. */
+  readonly senders: Party[];
+  readonly receivers: Party[];
   arrived: number;
 }
 
@@ -29,41 +35,38 @@ interface Fault {
 
 /** Compares the arguments that the members of a communicator give to one collective. */
 export class Collectives {
-  private readonly open = new Map<string, Instance>();
+  /** By communicator and sequence. */
+  private readonly open = new Map<string, Map<number, Instance>>();
   private readonly faults = new Map<string, Fault>();
   /** By communicator, where the members first make different calls. What follows is only its echo. */
   private readonly partedAt = new Map<string, number>();
 
   add(rank: number, posting: Posting): void {
-    const key = `${posting.communicator.id} ${posting.sequence}`;
-    const instance = this.open.get(key) ?? { parties: [], arrived: 0 };
-    this.open.set(key, instance);
-    const like = instance.parties.find((party) => areAlike(party.posting, posting));
-    if (like) {
-      like.ranks.push(rank);
-    } else {
-      const party = { posting, rank, ranks: [rank] };
-      instance.parties.push(party);
-      for (const other of instance.parties) this.compare(other, party);
-    }
-    if (++instance.arrived === everyoneOf(posting.communicator).length) this.open.delete(key);
-    if (this.open.size > MOST_OPEN_INSTANCES) {
-      for (const oldest of [...this.open.keys()].slice(0, MOST_OPEN_INSTANCES / 2)) this.open.delete(oldest);
+    const { communicator, sequence } = posting;
+    const open = remember(this.open, communicator.id, () => new Map<number, Instance>());
+    const instance = remember(open, sequence, () => ({ callers: [], senders: [], receivers: [], arrived: 0 }));
+    this.addCaller(instance, rank, posting);
+    // The two groups of an intercommunicator, and neighbours, may each have their own counts.
+    if (!communicator.remoteMembers && !traitsOf(posting.site).amongNeighbours) this.addData(instance, rank, posting);
+    if (++instance.arrived === everyoneOf(communicator).length) close(open, sequence);
+    if (open.size > MOST_OPEN_INSTANCES) {
+      for (const oldest of [...open.keys()].slice(0, MOST_OPEN_INSTANCES / 2)) open.delete(oldest);
     }
   }
 
-  /** `finalizedAt` is defined for a rank that has ended, and all of whose steps have been added. */
-  report(finalizedAt: (rank: number) => CallSite | undefined, folds: Folds): void {
+  /** `finalized` has the ranks that have ended, and all of whose steps have been added. */
+  report(finalized: ReadonlyMap<number, CallSite>, folds: Folds): void {
     const partedAt = new Map(this.partedAt);
     const faults = [...this.faults.values()];
-    for (const { parties } of this.open.values()) {
-      const [party] = parties;
+    const instances = finalized.size > 0 ? [...this.open.values()].flatMap((open) => [...open.values()]) : [];
+    for (const { callers } of instances) {
+      const [party] = callers;
       if (!party) continue;
       const { communicator, sequence } = party.posting;
       if (sequence >= (partedAt.get(communicator.id) ?? Infinity)) continue;
-      const present = new Set(parties.flatMap(({ ranks }) => ranks));
-      const absent = everyoneOf(communicator).filter((rank) => !present.has(rank) && finalizedAt(rank));
-      const finalize = finalizedAt(absent[0] ?? -1);
+      const present = new Set(callers.flatMap(({ ranks }) => ranks));
+      const absent = everyoneOf(communicator).filter((rank) => !present.has(rank) && finalized.has(rank));
+      const finalize = finalized.get(absent[0] ?? -1);
       if (!finalize) continue;
       partedAt.set(communicator.id, sequence);
       const describe = (): string =>
@@ -84,43 +87,49 @@ export class Collectives {
     }
   }
 
-  private compare(a: Party, b: Party): void {
-    const [first, second] = [a.posting, b.posting];
-    const differ = (variant: string, what: (posting: Posting) => string): void => {
-      const tell = ({ posting, ranks }: Party): string =>
-        `${callAt(posting.site)} on ${nameRanks(ranks)}${what(posting)}`;
-      this.note(
-        variant,
-        a,
-        b,
-        'error',
-        () => `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`,
-      );
-    };
-    if (familyOf(first.site) !== familyOf(second.site)) {
-      const { id } = first.communicator;
-      this.partedAt.set(id, Math.min(first.sequence, this.partedAt.get(id) ?? Infinity));
-      differ('call', () => '');
+  private addCaller({ callers }: Instance, rank: number, posting: Posting): void {
+    const like = callers.find((party) => isSameCall(party.posting, posting));
+    if (like) {
+      like.ranks.push(rank);
       return;
     }
-    // The two groups of an intercommunicator, and neighbours, may each have their own counts.
-    if (first.communicator.remoteMembers || /neighbor/i.test(first.site.call)) return;
-    if (first.root !== null && second.root !== null && first.root !== second.root) {
-      differ('root', ({ root, communicator }) => ` has root ${communicator.members.indexOf(root ?? -1)}`);
+    const party = { posting, rank, ranks: [rank] };
+    for (const other of callers) this.compareCalls(other, party);
+    callers.push(party);
+  }
+
+  /** Only a sender and a receiver are compared, so a gather costs each rank one comparison. */
+  private addData({ senders, receivers }: Instance, rank: number, posting: Posting): void {
+    const { send, receive, site } = posting;
+    const candidates = traitsOf(site).dependsOnRank ? [] : send ? senders : receivers;
+    const like = candidates.find((party) => areAlike(party.posting, posting));
+    if (like) {
+      like.ranks.push(rank);
       return;
     }
-    if (first.operator && second.operator && operatorName(first.operator) !== operatorName(second.operator)) {
-      differ('operator', ({ operator }) => ` has ${operator ? operatorName(operator) : ''}`);
-      return;
-    }
-    this.compareData(a, b);
-    if (a !== b) this.compareData(b, a);
+    const party = { posting, rank, ranks: [rank] };
+    if (receive) for (const sender of senders) this.compareData(sender, party);
+    if (receive) receivers.push(party);
+    if (send) for (const receiver of receivers) this.compareData(party, receiver);
+    if (send) senders.push(party);
+  }
+
+  private compareCalls(a: Party, b: Party): void {
+    const variant = disagreement(a.posting, b.posting);
+    if (!variant) return;
+    const { communicator, sequence } = a.posting;
+    if (variant === 'call')
+      this.partedAt.set(communicator.id, Math.min(sequence, this.partedAt.get(communicator.id) ?? Infinity));
+    const tell = ({ posting, ranks }: Party): string =>
+      `${callAt(posting.site)} on ${nameRanks(ranks)}${ARGUMENTS[variant](posting)}`;
+    const describe = (): string => `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`;
+    this.note(variant, a, b, 'error', describe);
   }
 
   private compareData(from: Party, to: Party): void {
     const sent = amountFor(from.posting.send, to.rank);
     const expected = amountFor(to.posting.receive, from.rank);
-    if (!sent || !expected) return;
+    if (!sent || !expected || disagreement(from.posting, to.posting)) return;
     const difference = compareSignatures(sent, expected);
     const sameSize = bytesOf(sent) === bytesOf(expected);
     if (sameSize && !difference) return;
@@ -160,13 +169,42 @@ export class Collectives {
   }
 }
 
-export function everyoneOf({ members, remoteMembers }: Communicator): readonly number[] {
-  return remoteMembers ? [...members, ...remoteMembers] : members;
+/** Once all have made one collective, those before it that sampling left incomplete will stay so. */
+function close(open: Map<number, Instance>, sequence: number): void {
+  open.delete(sequence);
+  if (sequence >= PERSISTENT_SEQUENCES) return;
+  for (const earlier of open.keys()) {
+    if (earlier > sequence) return;
+    open.delete(earlier);
+  }
 }
 
-/** Large-count and pre-standard forms match the plain ones. */
-function familyOf({ call }: CallSite): string {
-  return call.replace(/^MPIX?_|_c$/g, '');
+const bothGroups = memoized((members: readonly number[]) =>
+  memoized((remoteMembers: readonly number[]) => [...members, ...remoteMembers]),
+);
+
+export function everyoneOf({ members, remoteMembers }: Communicator): readonly number[] {
+  return remoteMembers ? bothGroups(members)(remoteMembers) : members;
+}
+
+export const traitsOf = memoized(({ call }: CallSite) => ({
+  /** Large-count and pre-standard forms match the plain ones. */
+  family: call.replace(/^MPIX?_|_c$/g, ''),
+  amongNeighbours: /neighbor/i.test(call),
+  dependsOnRank: /(v|w|Reduce_scatter|reduce_scatter)(_init)?(_c)?$/.test(call),
+}));
+
+const ARGUMENTS = {
+  call: (): string => '',
+  root: ({ root, communicator }: Posting): string => ` has root ${communicator.members.indexOf(root ?? -1)}`,
+  operator: ({ operator }: Posting): string => ` has ${operator ? operatorName(operator) : ''}`,
+};
+
+function disagreement(a: Posting, b: Posting): keyof typeof ARGUMENTS | undefined {
+  if (traitsOf(a.site).family !== traitsOf(b.site).family) return 'call';
+  if (a.communicator.remoteMembers || traitsOf(a.site).amongNeighbours) return undefined;
+  if (a.root !== null && b.root !== null && a.root !== b.root) return 'root';
+  return a.operator && b.operator && operatorName(a.operator) !== operatorName(b.operator) ? 'operator' : undefined;
 }
 
 /** Each process may have its own function for a user-defined operator. */
@@ -179,21 +217,18 @@ function amountFor(side: Side | null, peer: number): Amount | undefined {
   return amount?.datatype ? amount : undefined;
 }
 
+function isSameCall(a: Posting, b: Posting): boolean {
+  const sameOperator = (a.operator && operatorName(a.operator)) === (b.operator && operatorName(b.operator));
+  return a.site.key === b.site.key && a.root === b.root && sameOperator;
+}
+
 /** Whether comparing one says all about the other, which keeps a large communicator cheap. */
 function areAlike(a: Posting, b: Posting): boolean {
-  const sameOperator = (a.operator && operatorName(a.operator)) === (b.operator && operatorName(b.operator));
-  const dependsOnRank = /(v|w|Reduce_scatter|reduce_scatter)(_init)?(_c)?$/.test(a.site.call);
-  return (
-    !dependsOnRank &&
-    a.site.key === b.site.key &&
-    a.root === b.root &&
-    sameOperator &&
-    haveSameAmount(a.send, b.send) &&
-    haveSameAmount(a.receive, b.receive)
-  );
+  return isSameCall(a, b) && haveSameAmount(a.send, b.send) && haveSameAmount(a.receive, b.receive);
 }
 
 function haveSameAmount(a: Side | null, b: Side | null): boolean {
   if (!a?.datatype || !b?.datatype) return !a?.datatype && !b?.datatype;
+  if (a.datatype === b.datatype) return bytesOf(a) === bytesOf(b);
   return bytesOf(a) === bytesOf(b) && nameOf(a.datatype) === nameOf(b.datatype) && !compareSignatures(a, b);
 }

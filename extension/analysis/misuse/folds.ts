@@ -53,6 +53,7 @@ export function callAt(site: CallSite): string {
 
 /** For a message that tells of one occurrence: a sentence about the other ranks, with a leading space. */
 export function alsoOn(told: readonly number[], all: readonly number[]): string {
-  const others = all.filter((rank) => !told.includes(rank));
+  const named = new Set(told);
+  const others = all.filter((rank) => !named.has(rank));
   return others.length > 0 ? ` The same happens on ${nameRanks(others)}.` : '';
 }

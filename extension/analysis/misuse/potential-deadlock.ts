@@ -1,11 +1,14 @@
 import type { CallSite } from '../../model/job';
+import { memoized } from '../../model/layout/layout';
 import type { Posting } from '../../model/steps';
-import { everyoneOf } from './collective-mismatch';
+import { everyoneOf, traitsOf } from './collective-mismatch';
+import { disjointCycles } from './disjoint-cycles';
 import { alsoOn, callAt, type Folds } from './folds';
 import { isWildcard, type MessageEnd } from './matching';
 import { Queue } from './queue';
 
 const LINKS_TOLD = 3;
+const NOBODY: readonly number[] = [];
 
 export interface Operation {
   readonly posting: Posting;
@@ -19,6 +22,7 @@ interface Meeting {
   readonly size: number;
   /** Ranks that posted it in the real run, but have not reached it in the replay. */
   readonly coming: Set<number>;
+  readonly waiting: Set<Track>;
   reached: number;
 }
 
@@ -43,20 +47,24 @@ export class Replay {
   backlog = 0;
   private readonly tracks = new Map<number, Track>();
   private readonly meetings = new Map<string, Meeting>();
+  /** Those that may be able to move. */
+  private readonly woken = new Set<Track>();
 
   constructor(private readonly folds: Folds) {}
 
   post(rank: number, operation: Operation): void {
     const { posting } = operation;
-    const everyone = posting.kind === 'collective' ? everyoneOf(posting.communicator) : [];
+    const everyone = posting.kind === 'collective' ? everyoneOf(posting.communicator) : NOBODY;
     // A neighbourhood collective waits only for neighbours, and another world's steps are not here.
-    if (everyone.length > 1 && !everyone.includes(-1) && !/neighbor/i.test(posting.site.call)) {
-      const meeting = this.meetings.get(keyOf(posting)) ?? {
+    if (everyone.length > 1 && isOneWorld(everyone) && !traitsOf(posting.site).amongNeighbours) {
+      const key = keyOf(posting);
+      const meeting = this.meetings.get(key) ?? {
         size: everyone.length,
         coming: new Set(),
+        waiting: new Set(),
         reached: 0,
       };
-      this.meetings.set(keyOf(posting), meeting);
+      this.meetings.set(key, meeting);
       meeting.coming.add(rank);
       operation.meeting = meeting;
     }
@@ -70,17 +78,22 @@ export class Replay {
       this.add(rank, { operation, waitsIn: site });
   }
 
-  /** Runs on until it is stuck, and returns true if it then broke a cycle and should be called again. */
+  /** Runs on until it is stuck, and returns true if it then broke cycles and should be called again. */
   advance(): boolean {
-    for (let before = Infinity; this.backlog < before;) {
-      before = this.backlog;
-      for (const track of this.tracks.values()) this.run(track);
+    if (this.woken.size === 0) for (const track of this.tracks.values()) this.woken.add(track);
+    for (const track of this.woken) {
+      this.woken.delete(track);
+      this.run(track);
     }
     for (const track of this.tracks.values()) {
-      track.wildcards = track.wildcards.filter((receive) => !isMet(receive));
+      if (track.wildcards.length > 0) track.wildcards = track.wildcards.filter((receive) => !isMet(receive));
     }
-    const cycle = this.findCycle();
-    if (!cycle) return false;
+    const cycles = disjointCycles<Track | Meeting>(this.tracks.values(), (vertex) => this.awaitedBy(vertex));
+    for (const cycle of cycles) this.break(cycle.filter((vertex) => 'moves' in vertex));
+    return cycles.length > 0;
+  }
+
+  private break(cycle: readonly Track[]): void {
     const start = Math.max(
       0,
       cycle.findIndex((track) => waitsByChoice(track.moves.first?.operation)),
@@ -88,9 +101,11 @@ export class Replay {
     const turned = [...cycle.slice(start), ...cycle.slice(0, start)];
     if (cycle.every(({ wildcards }) => wildcards.length === 0)) this.report(turned);
     // As the library did, let the first one go.
-    turned[0]?.moves.shift();
-    this.backlog--;
-    return true;
+    for (const track of turned.slice(0, 1)) {
+      track.moves.shift();
+      this.backlog--;
+      this.woken.add(track);
+    }
   }
 
   private add(rank: number, move: Move): void {
@@ -104,46 +119,41 @@ export class Replay {
     for (let move = track.moves.first; move; move = track.moves.first) {
       const { posting, send, receive, meeting } = move.operation;
       if (move.waitsIn) {
-        if (unmetEnds(move.operation).length > 0 || (meeting && meeting.reached < meeting.size)) return;
+        if (meeting && meeting.reached < meeting.size) {
+          meeting.waiting.add(track);
+          return;
+        }
+        if ((receive && !isMet(receive)) || holdsUp(send)) return;
       } else {
-        if (send) send.reached = true;
-        if (receive) receive.reached = true;
+        if (send) this.reach(send);
+        if (receive) this.reach(receive);
         if (receive && isWildcard(receive.side)) track.wildcards.push(receive);
         meeting?.coming.delete(track.rank);
-        if (meeting && ++meeting.reached === meeting.size) this.meetings.delete(keyOf(posting));
+        if (meeting && ++meeting.reached === meeting.size) {
+          this.meetings.delete(keyOf(posting));
+          for (const waiter of meeting.waiting) this.woken.add(waiter);
+        }
       }
       track.moves.shift();
       this.backlog--;
     }
   }
 
-  private awaitedBy({ moves }: Track): Track[] {
-    const operation = moves.first?.operation;
-    if (!operation) return [];
-    const partners = unmetEnds(operation).flatMap(({ partner }) => partner?.rank ?? []);
-    return [...partners, ...(operation.meeting?.coming ?? [])].flatMap((rank) => this.tracks.get(rank) ?? []);
+  private reach(end: MessageEnd): void {
+    end.reached = true;
+    const partner = end.partner?.reached && this.tracks.get(end.partner.rank);
+    if (partner) this.woken.add(partner);
   }
 
-  private findCycle(): Track[] | undefined {
-    const visited = new Set<Track>();
-    for (const root of this.tracks.values()) {
-      const path = new Map<Track, number>();
-      const stack: { track: Track | null; next: Track[] }[] = [{ track: null, next: [root] }];
-      for (let top = stack.at(-1); top; top = stack.at(-1)) {
-        const track = top.next.pop();
-        if (!track) {
-          if (top.track) path.delete(top.track);
-          stack.pop();
-        } else if (path.has(track)) {
-          return [...path.keys()].slice(path.get(track));
-        } else if (!visited.has(track)) {
-          visited.add(track);
-          path.set(track, path.size);
-          stack.push({ track, next: this.awaitedBy(track) });
-        }
-      }
-    }
-    return undefined;
+  /** A collective is a vertex of its own, or all its members would each lead to all the others. */
+  private awaitedBy(vertex: Track | Meeting): (Track | Meeting)[] {
+    const tracksOf = (ranks: Iterable<number>): Track[] =>
+      [...ranks].flatMap((rank) => this.tracks.get(rank) ?? []);
+    if ('coming' in vertex) return tracksOf(vertex.coming);
+    const { send, receive, meeting } = vertex.moves.first?.operation ?? {};
+    if (meeting) return [meeting];
+    const unmet = [receive && !isMet(receive) ? receive : undefined, holdsUp(send) ? send : undefined];
+    return tracksOf(unmet.flatMap((end) => end?.partner?.rank ?? []));
   }
 
   private report(cycle: readonly Track[]): void {
@@ -183,11 +193,11 @@ function isMet({ partner, outcome, envelope }: MessageEnd): boolean {
   return partner?.reached === true || outcome === 'cancelled' || envelope.peer === null;
 }
 
-function unmetEnds({ posting, send, receive }: Operation): MessageEnd[] {
-  const ends = receive && !isMet(receive) ? [receive] : [];
-  if (send && !isMet(send) && !/bsend/i.test(posting.site.call)) ends.push(send);
-  return ends;
+function holdsUp(send: MessageEnd | undefined): boolean {
+  return send !== undefined && !isMet(send) && !/bsend/i.test(send.posting.site.call);
 }
+
+const isOneWorld = memoized((ranks: readonly number[]) => !ranks.includes(-1));
 
 /** Whether the library could have let the rank go on. */
 function waitsByChoice(operation: Operation | undefined): boolean {

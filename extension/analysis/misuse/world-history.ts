@@ -61,16 +61,16 @@ export class WorldHistory {
   /** Call it when every step so far has been digested. */
   conclude(running: boolean): Folds[] {
     if (!running) this.settleLastReceives();
-    const finalizedAt = (rank: number): CallSite | undefined => {
-      const history = this.ranks.get(rank);
+    const finalized = new Map<number, CallSite>();
+    for (const [rank, { process, ended, finalizedAt }] of this.ranks) {
       // Callbacks may still communicate inside MPI_Finalize.
-      const gone = history?.process.state === 'exited' || history?.process.state === 'killed';
-      const whole = !this.abandoned && !history?.ended && history?.process.probeFailures.length === 0;
-      return gone && whole ? history.finalizedAt : undefined;
-    };
+      const gone = process.state === 'exited' || process.state === 'killed';
+      const whole = !this.abandoned && !ended && process.probeFailures.length === 0;
+      if (gone && whole && finalizedAt) finalized.set(rank, finalizedAt);
+    }
     const folds = new Folds();
-    this.collectives.report(finalizedAt, folds);
-    const unreceived = this.matcher.unreceived((rank) => finalizedAt(rank) !== undefined);
+    this.collectives.report(finalized, folds);
+    const unreceived = this.matcher.unreceived((rank) => finalized.has(rank));
     const isFinal = unreceived.filter(({ rank, posting, outcome }) => {
       const sender = this.ranks.get(rank)?.process;
       return posting.blocks || outcome === 'completed' || (!running && sender && !callsCancel(sender));

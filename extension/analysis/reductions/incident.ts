@@ -1,6 +1,7 @@
 import type { FindingKind, Severity } from '../../model/finding';
 import type { CallSite } from '../../model/job';
 import type { SourceLocation } from '../../model/source';
+import { PERSISTENT_SEQUENCES } from '../../model/steps';
 import { formatCount } from '../../model/wording';
 
 /** Which reduction, and when. */
@@ -22,9 +23,6 @@ export interface Incident extends Moment {
   /** Only a line's first incident is put into words. */
   readonly describe: () => string;
 }
-
-/** Starts of persistent requests are numbered from here, apart from a communicator's other collectives. */
-const PERSISTENT_SEQUENCES = 2 ** 52;
 
 /** By sequence where that tells, since one rank may enter a later reduction before another enters an earlier. */
 export function compareMoments(a: Moment, b: Moment): number {
