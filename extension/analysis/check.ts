@@ -10,6 +10,6 @@ export interface CheckResult {
 
 /**
  * Called once for a recording. The function it returns runs after refreshes, never twice at once, and may
- * keep state so as to look only at what is new.
+ * keep state so as to look only at what is new. The recording may be refreshed whenever it awaits.
  */
 export type Check = (recording: Recording) => () => Promise<CheckResult>;

@@ -12,8 +12,8 @@ import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } f
 import { readPage } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, writeDeadlocks } from './deadlock-file';
+import { FactPool } from './facts/fact-pool';
 import { ProcessFacts } from './facts/process-facts';
-import { RankLists } from './facts/rank-lists';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
@@ -45,7 +45,7 @@ class FolderRecording implements Recording {
   private readonly standstills = new StandstillWatch();
   readonly types: TypeStore;
   private readonly reader: NativeReader;
-  private readonly rankLists = new RankLists();
+  private readonly pool = new FactPool();
   private readonly followed = new Map<number, Followed>();
   private processesById = new Map<number, Process>();
   private readonly leadingBytes = new WeakMap<Capture, Uint8Array>();
@@ -141,7 +141,7 @@ class FolderRecording implements Recording {
     else this.watched.delete(siteKey);
     return this.inTurn(async () => {
       for (const { raw, facts } of this.followed.values()) {
-        if (raw.alive) await this.reader.watch(raw.process, siteNumbers(facts, new Set([siteKey])), watched);
+        if (raw.alive) await this.reader.watch(raw.process, facts.numbersOf([siteKey]), watched);
       }
     });
   }
@@ -171,7 +171,7 @@ class FolderRecording implements Recording {
   }
 
   private async follow(raw: RawProcess, now: number): Promise<void> {
-    const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.rankLists);
+    const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.pool);
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
     await facts.read(raw.newFacts);
@@ -183,7 +183,7 @@ class FolderRecording implements Recording {
     };
     this.followed.set(raw.process, { facts, process, raw: { ...raw, newFacts: new Uint8Array() } });
     if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
-      await this.reader.watch(raw.process, siteNumbers(facts, this.watched), true);
+      await this.reader.watch(raw.process, facts.numbersOf(this.watched), true);
     }
   }
 
@@ -193,7 +193,7 @@ class FolderRecording implements Recording {
       const facts = this.followed.get(process)?.facts;
       const number = communicator && facts?.communicatorNumbers.get(communicator.id);
       if (!facts || (communicator && number === undefined)) return [];
-      return [{ process, sites: siteKeys && siteNumbers(facts, siteKeys), communicator: number }];
+      return [{ process, sites: siteKeys && facts.numbersOf(siteKeys), communicator: number }];
     });
   }
 
@@ -213,10 +213,6 @@ class FolderRecording implements Recording {
       );
     });
   }
-}
-
-function siteNumbers(facts: ProcessFacts, keys: ReadonlySet<string>): number[] {
-  return [...facts.sites].filter(([, site]) => keys.has(site.key)).map(([number]) => number);
 }
 
 function toRecord({ raw, facts, process }: Followed): ProcessRecord {

@@ -30,13 +30,15 @@ export class Job {
   failure: string | null = null;
   private checked: CheckResult | null = null;
   private readonly closing = new AbortController();
+  private readonly ending = new AbortController();
 
   constructor(
     readonly recording: Recording,
     private readonly observer: JobObserver,
   ) {
-    this.follow().catch((error: unknown) => {
+    Promise.all([this.follow(), this.check()]).catch((error: unknown) => {
       if (this.closing.signal.aborted) return;
+      this.close();
       this.failure = messageOf(error);
       observer.changed(this);
     });
@@ -52,6 +54,7 @@ export class Job {
 
   close(): void {
     this.closing.abort();
+    this.ending.abort();
   }
 
   /** Reads the suppression file anew. */
@@ -70,28 +73,31 @@ export class Job {
 
   private async follow(): Promise<void> {
     const { signal } = this.closing;
-    const analyse = createAnalyser(this.recording);
-    let analysisDue = 0;
-    let refreshCost = 0;
-    for (;;) {
-      const ended = !this.isRunning;
-      if (ended || performance.now() >= analysisDue) {
-        const began = performance.now();
-        this.checked = await analyse().catch(uncheckedBecause);
-        await this.judge();
-        this.settled = ended;
-        analysisDue = performance.now() + Math.max(ANALYSIS_PAUSE_MS, BACK_OFF * (performance.now() - began));
-        signal.throwIfAborted();
-        this.observer.changed(this);
-      }
-      if (ended) return;
+    for (let cost = 0; this.isRunning; ) {
       const pause = this.observer.isWatched() ? WATCHED_PAUSE_MS : UNWATCHED_PAUSE_MS;
-      await sleep(Math.max(pause, BACK_OFF * refreshCost), undefined, { signal });
+      await sleep(Math.max(pause, BACK_OFF * cost), undefined, { signal });
       const began = performance.now();
       await this.recording.refresh();
       signal.throwIfAborted();
       this.observer.changed(this);
-      refreshCost = performance.now() - began;
+      cost = performance.now() - began;
+    }
+    this.ending.abort();
+  }
+
+  /** Beside the refreshes, so that no call waits for the checks on its way to a panel. */
+  private async check(): Promise<void> {
+    const analyse = createAnalyser(this.recording);
+    while (!this.settled) {
+      const [began, ended] = [performance.now(), !this.isRunning];
+      this.checked = await analyse().catch(uncheckedBecause);
+      await this.judge();
+      this.closing.signal.throwIfAborted();
+      this.settled = ended;
+      this.observer.changed(this);
+      const pause = Math.max(ANALYSIS_PAUSE_MS, BACK_OFF * (performance.now() - began));
+      await sleep(pause, undefined, { signal: this.ending.signal }).catch(() => undefined);
+      this.closing.signal.throwIfAborted();
     }
   }
 }

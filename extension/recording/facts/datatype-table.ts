@@ -10,6 +10,9 @@ export class DatatypeTable {
   private readonly types = new Map<number, Datatype>([[0, BYTE]]);
   private readonly depths = new Map<Datatype, number>([[BYTE, 0]]);
 
+  /** Processes that state a type alike get one object, and so share what is worked out from it. */
+  constructor(private readonly shared: Map<FactOf<'datatype'>, Datatype>) {}
+
   get(id: number): Datatype | undefined {
     return this.types.get(id);
   }
@@ -32,12 +35,22 @@ export class DatatypeTable {
     }
     const { name, size, lowerBound, extent, combiner, repeat, stride } = fact;
     const shared = { name, size, lowerBound, extent };
-    const datatype: Datatype = combiner
+    const own: Datatype = combiner
       ? { kind: 'derived', ...shared, combiner, repeat, stride, blocks }
       : { kind: 'named', ...shared, ...pairOf(blocks) };
+    const known = this.shared.get(fact);
+    const datatype = known && haveSameParts(known, own) ? known : own;
+    this.shared.set(fact, datatype);
     this.types.set(fact.id, datatype);
     this.depths.set(datatype, depth);
   }
+}
+
+function haveSameParts(a: Datatype, b: Datatype): boolean {
+  const partsOf = (type: Datatype): unknown[] =>
+    type.kind === 'derived' ? type.blocks.map(({ datatype }) => datatype) : [type.pair?.value, type.pair?.index];
+  const parts = partsOf(b);
+  return partsOf(a).every((part, index) => part === parts[index]);
 }
 
 function pairOf(blocks: readonly DatatypeBlock[]): Pick<NamedDatatype, 'pair'> {

@@ -1,13 +1,12 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import * as v from 'valibot';
 import type { Datatype } from '../../model/datatype';
 import type { CallSite, Communicator, Fact, FactLog, Operator } from '../../model/job';
 import type { CodeAddress } from '../../model/source';
 import { messageOf } from '../../model/user-error';
 import type { SymbolStore } from '../symbols';
 import { DatatypeTable } from './datatype-table';
-import type { RankLists } from './rank-lists';
-import { CORE_FACT, CORE_KINDS, type CoreFact, type FactOf } from './schemas';
+import type { FactPool } from './fact-pool';
+import type { CoreFact, FactOf } from './schemas';
 
 const FACTS_BETWEEN_BREATHS = 2000;
 
@@ -24,14 +23,18 @@ export class ProcessFacts implements FactLog {
   readonly operators = new Map<number, Operator>();
   readonly communicators = new Map<number, Communicator>();
   readonly communicatorNumbers = new Map<string, number>();
-  private readonly datatypes = new DatatypeTable();
+  /** By `CallSite.key`. */
+  private readonly siteNumbers = new Map<string, number[]>();
+  private readonly datatypes: DatatypeTable;
   private readonly others: Fact[] = [];
   private readonly topics = new Map<string, { facts: Fact[]; searched: number }>();
 
   constructor(
     private readonly symbols: SymbolStore,
-    private readonly rankLists: RankLists,
-  ) {}
+    private readonly pool: FactPool,
+  ) {
+    this.datatypes = new DatatypeTable(pool.datatypes);
+  }
 
   about(topic: string): readonly Fact[] {
     const found = this.topics.get(topic) ?? { facts: [], searched: 0 };
@@ -48,6 +51,12 @@ export class ProcessFacts implements FactLog {
     return this.sites.get(id);
   }
 
+  numbersOf(siteKeys: Iterable<string>): number[] {
+    const numbers: number[] = [];
+    for (const key of siteKeys) numbers.push(...(this.siteNumbers.get(key) ?? []));
+    return numbers;
+  }
+
   datatype(id: number): Datatype | undefined {
     return this.datatypes.get(id);
   }
@@ -61,13 +70,13 @@ export class ProcessFacts implements FactLog {
       for (let parsed = 0; parsed < FACTS_BETWEEN_BREATHS && start < bytes.length; parsed++) {
         const end = bytes.indexOf('\n', start) + 1 || bytes.length;
         this.tolerating(() => {
-          const fact = parseFact(bytes.toString('utf8', start, end));
-          if (CORE_KINDS.has(fact.fact)) core.push(parseCoreFact(fact));
-          else others.push(fact);
+          const fact = this.pool.parse(bytes.toString('utf8', start, end));
+          if ('core' in fact) core.push(fact.core);
+          else others.push(fact.other);
         });
         start = end;
       }
-      const stacks = core.map(stackOf).filter((stack) => stack.length > 0);
+      const stacks = core.filter((fact) => fact.fact !== 'site' || !this.pool.sites.has(fact)).map(stackOf).filter((stack) => stack.length > 0);
       if (stacks.length > 0) await this.symbols.resolve(stacks);
       for (const fact of core) this.tolerating(() => this.apply(fact));
       // Only now, so that nobody meets a fact before the site that it names.
@@ -104,7 +113,7 @@ export class ProcessFacts implements FactLog {
         this.unlisted.add(fact.what);
         break;
       case 'site':
-        this.sites.set(fact.id, this.toSite(fact));
+        this.addSite(fact);
         break;
       case 'datatype':
         this.datatypes.add(fact);
@@ -123,6 +132,13 @@ export class ProcessFacts implements FactLog {
         this.changeCommunicator(fact.id, { freed: true });
         break;
     }
+  }
+
+  private addSite(fact: FactOf<'site'>): void {
+    const site = this.pool.sites.get(fact) ?? this.toSite(fact);
+    this.pool.sites.set(fact, site);
+    this.sites.set(fact.id, site);
+    this.siteNumbers.set(site.key, [...(this.siteNumbers.get(site.key) ?? []), fact.id]);
   }
 
   /** Copies of a call that the compiler made by inlining or unrolling share a key, since they share a line. */
@@ -145,9 +161,9 @@ export class ProcessFacts implements FactLog {
     return {
       id: fact.identity,
       name: fact.name,
-      members: this.rankLists.expand(fact.members),
-      remoteMembers: fact.remoteMembers ? this.rankLists.expand(fact.remoteMembers) : null,
-      cartesianDimensions: fact.grid ? this.rankLists.expand(fact.grid) : null,
+      members: this.pool.rankLists.expand(fact.members),
+      remoteMembers: fact.remoteMembers ? this.pool.rankLists.expand(fact.remoteMembers) : null,
+      cartesianDimensions: fact.grid ? this.pool.rankLists.expand(fact.grid) : null,
       createdAt: this.sites.get(fact.site) ?? null,
       freed: false,
     };
@@ -157,18 +173,6 @@ export class ProcessFacts implements FactLog {
     const communicator = this.communicators.get(id);
     if (communicator) this.communicators.set(id, { ...communicator, ...change });
   }
-}
-
-function parseFact(line: string): Fact {
-  const value = JSON.parse(line) as Partial<Fact> | null;
-  if (typeof value?.fact !== 'string') throw new Error('a fact has no kind');
-  return value as Fact;
-}
-
-function parseCoreFact(fact: Fact): CoreFact {
-  const result = v.safeParse(CORE_FACT, fact, { abortEarly: true });
-  if (!result.success) throw new Error(`a ${fact.fact} fact is malformed`);
-  return result.output;
 }
 
 function stackOf(fact: CoreFact): readonly CodeAddress[] {
