@@ -15,12 +15,23 @@ export interface Figure {
 export type Benchmark = (scratch: string) => Promise<Figure[]>;
 
 export const CLI = [process.execPath, path.join(INSTALLATION_ROOT, 'dist', 'cli', 'main.js')];
+export const JOB_ENVIRONMENT = {
+  ...process.env,
+  OMPI_ALLOW_RUN_AS_ROOT: '1',
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
+};
 const TIME_LIMIT_MILLISECONDS = 300_000;
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+export async function secondsOf(work: () => unknown): Promise<number> {
+  const began = performance.now();
+  await work();
+  return (performance.now() - began) / 1000;
 }
 
 /** Runs each variant once a round, starting with another each round, so that drift touches all alike. */
@@ -42,8 +53,9 @@ export async function interleave<Name extends string, Result>(
 
 /** Returns its standard output. */
 export async function run([program = '', ...args]: readonly string[], cwd: string): Promise<string> {
-  const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: '1', OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1' };
-  return (await promisify(execFile)(program, args, { cwd, env, timeout: TIME_LIMIT_MILLISECONDS })).stdout;
+  return (
+    await promisify(execFile)(program, args, { cwd, env: JOB_ENVIRONMENT, timeout: TIME_LIMIT_MILLISECONDS })
+  ).stdout;
 }
 
 /** Builds a C program of bench/programs in `scratch`, and returns its path. */

@@ -67,7 +67,10 @@ class Seed {
     const written = Number(this.state.readBigUInt64LE(positions + 8));
     const inFile = this.files.get(file) ?? Buffer.alloc(0);
     if (inFile.length < flushed) throw new Error('The recording to multiply has several segments.');
-    return Buffer.concat([inFile.subarray(0, flushed), this.state.subarray(stage, stage + written - flushed)]);
+    return Buffer.concat([
+      inFile.subarray(0, flushed),
+      this.state.subarray(stage, stage + written - flushed),
+    ]);
   }
 }
 

@@ -1,6 +1,6 @@
 // The job that bench/generated multiplies: halo exchanges round a ring, with the usual collectives.
 //
-//   mpirun -n 4 ./ring STEPS [sound|faulty|stuck]
+//   mpirun -n RANKS ./ring STEPS [sound|faulty|stuck]
 //
 // Rank 1 stands for nearly all ranks of a generated recording, so it adds nothing to a sum. Rank 2 is the odd
 // one: its values are larger, and it is at fault.
@@ -26,7 +26,7 @@ static void use_device(void) {
 }
 #endif
 
-enum { RANKS = 4, COMMON = 1, ODD = 2, HALO = 16 };
+enum { COMMON = 1, ODD = 2, HALO = 16 };
 
 static double edge[HALO], from_left[HALO], from_right[HALO];
 
@@ -42,14 +42,16 @@ static void exchange(MPI_Comm grid, int left, int right) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  int rank, steps = atoi(argv[1]);
+  int rank, size, steps = atoi(argv[1]);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
   const int faulty = argc > 2 && strcmp(argv[2], "faulty") == 0;
   const int stuck = argc > 2 && strcmp(argv[2], "stuck") == 0;
-  const int shape[] = {2, 2}, periodic[] = {1, 1};
+  int shape[] = {0, 0}, periodic[] = {1, 1};
+  MPI_Dims_create(size, 2, shape);
   MPI_Comm grid;
   MPI_Cart_create(MPI_COMM_WORLD, 2, shape, periodic, 0, &grid);
   MPI_Comm_rank(grid, &rank);
-  const int left = (rank + RANKS - 1) % RANKS, right = (rank + 1) % RANKS;
+  const int left = (rank + size - 1) % size, right = (rank + 1) % size;
 #ifdef WITH_OPENCL
   use_device();
 #endif
@@ -64,8 +66,9 @@ int main(int argc, char** argv) {
     MPI_Allreduce(&source, &total, 1, MPI_DOUBLE, MPI_SUM, grid);
   }
 
-  const int counts[RANKS] = {1, 1, 1, 1}, offsets[RANKS] = {0, 1, 2, 3};
-  double firsts[RANKS];
+  int counts[size], offsets[size];
+  for (int other = 0; other < size; other++) counts[other] = 1, offsets[other] = other;
+  double firsts[size];
   MPI_Gatherv(edge, 1, MPI_DOUBLE, firsts, counts, offsets, MPI_DOUBLE, 0, grid);
   if (faulty) MPI_Send(&steps, 1, MPI_INT, right, 7, grid);
   if (stuck && rank == ODD) MPI_Recv(&steps, 1, MPI_INT, left, 9, grid, MPI_STATUS_IGNORE);

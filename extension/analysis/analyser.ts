@@ -1,4 +1,5 @@
 import type { Severity } from '../model/finding';
+import { Pacer } from '../model/pacer';
 import type { Recording } from '../model/recording';
 import type { Check, CheckResult } from './check';
 import { HANG_CHECKS } from './hangs/checks';
@@ -20,12 +21,18 @@ const CHECKS: readonly Check[] = [
 ];
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
-/** Returns a function that gives every check's result for the recording's current snapshot, worst first. */
-export function createAnalyser(recording: Recording): () => Promise<CheckResult> {
+/** Gives every check's result for the recording's current snapshot, worst first. */
+export type Analyser = () => Promise<CheckResult>;
+
+export function createAnalyser(recording: Recording): Analyser {
   const runs = CHECKS.map((check) => check(recording));
   return async () => {
     const results: CheckResult[] = [];
-    for (const run of runs) results.push(await run());
+    const pacer = new Pacer();
+    for (const run of runs) {
+      results.push(await run());
+      if (pacer.due) await pacer.rest();
+    }
     return {
       findings: results
         .flatMap(({ findings }) => findings)

@@ -1,20 +1,26 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Check } from '../analysis/check';
+import { type Analyser, createAnalyser } from '../analysis/analyser';
+import type { Check, CheckResult } from '../analysis/check';
 import { checkDeadlock } from '../analysis/hangs/checks';
 import type { Job } from '../job/job';
 import type { Finding } from '../model/finding';
 import type { Recording } from '../model/recording';
 import { openRecording } from '../recording/recording';
+import { Pace } from './pace';
 
-const REFRESH_MILLISECONDS = 500;
+/** A shorter job is checked only at its end. */
+const CHECKS_AFTER_MS = 5000;
 
 /**
  * Follows a job's recording, which also stores source lines while the binaries are still those that ran.
+ * It checks a long job as that runs, so that little is left for the end.
  * The job never depends on it: a failure shows only to whoever asks for `current`.
  */
 export class LiveReader {
   private recording: Recording | undefined;
   private lastRead: Promise<unknown> = Promise.resolve();
+  private analyse: Analyser | undefined;
+  private checking: Promise<unknown> | undefined;
 
   /** `onDeadlock` is called as soon as one is certain, while the job still runs. */
   constructor(
@@ -34,18 +40,37 @@ export class LiveReader {
     return read;
   }
 
+  /** The result of every check, as of the last reading. */
+  async check(): Promise<CheckResult> {
+    await this.checking;
+    return (this.analyse ??= createAnalyser(this.recording ?? (await this.current())))();
+  }
+
+  private checkMeanwhile(): void {
+    this.checking ??= this.check()
+      // The checks start afresh, and so fail again where somebody hears of it.
+      .catch(() => (this.analyse = undefined))
+      .finally(() => (this.checking = undefined));
+  }
+
   private async follow(): Promise<void> {
     const ended = new AbortController();
     void this.job.ended.then(() => ended.abort());
     let check: ReturnType<Check> | undefined;
     let reported = false;
-    while (await delay(REFRESH_MILLISECONDS, true, { signal: ended.signal }).catch(() => false)) {
+    const pace = new Pace();
+    while (
+      await delay(pace.pauseAfter(this.recording?.snapshot), true, { signal: ended.signal }).catch(
+        () => false,
+      )
+    ) {
       const result = await this.current()
         .then((recording) => (check ??= checkDeadlock(recording))())
         .catch(() => undefined);
       const finding = result?.findings[0];
       if (finding && !reported) this.onDeadlock(finding);
       reported = finding !== undefined;
+      if (pace.age > CHECKS_AFTER_MS && !ended.signal.aborted) this.checkMeanwhile();
     }
   }
 }

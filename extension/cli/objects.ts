@@ -33,11 +33,15 @@ async function listObjects(directory: string, { json = false, alive = false, ran
   const owners = (await ownersOf(recording)).filter(({ process }) => (rank ?? process.rank) === process.rank);
 
   if (json) await printJsonArray(jsonObjects(owners, !alive));
-  else if (owners.length === 0) await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
-  else if (rank === undefined && owners.length > MOST_RANKS_LISTED) await printLines(describeMany(owners, !alive));
+  else if (owners.length === 0)
+    await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
+  else if (rank === undefined && owners.length > MOST_RANKS_LISTED)
+    await printLines(describeMany(owners, !alive));
   else for (const owner of owners) await printLines(describeOwner(owner, !alive));
 
-  const omissions = owners.flatMap(({ process, registry }) => registry.omissions.map((text) => ({ text, process })));
+  const omissions = owners.flatMap(({ process, registry }) =>
+    registry.omissions.map((text) => ({ text, process })),
+  );
   for (const [omission, alike] of groupBy(omissions, ({ text }) => text)) {
     say(`${titleOfRanks(alike.map(({ process }) => process.rank))}: ${omission}`);
   }
@@ -73,7 +77,11 @@ function describeMany(owners: readonly Owner[], withReleased: boolean): string[]
     .sort(([a], [b]) => b.registry.totals.alive - a.registry.totals.alive)
     .map((group) => {
       const { alive, released } = group[0].registry.totals;
-      return [formatRanks(group.map(({ process }) => process.rank)), formatCount(alive), formatCount(released)];
+      return [
+        formatRanks(group.map(({ process }) => process.rank)),
+        formatCount(alive),
+        formatCount(released),
+      ];
     });
   const rest = rows.length - MOST_RANKS_LISTED;
   return [

@@ -68,8 +68,13 @@ export async function describeReduction(
 function condense(lines: readonly { row: GridRow; texts: string[] }[]): string[][] {
   const groups = [...groupBy(lines, ({ texts }) => texts.join('\n')).values()];
   const isNotable = ([{ row }]: (typeof groups)[number]): boolean =>
-    row.cells.some(({ input, wins, verdict }) => wins || input?.includes('NaN') || (verdict ?? 'right') !== 'right' && verdict !== 'nan-input');
-  const kept = new Set([...groups.filter(isNotable), ...groups.filter((group) => !isNotable(group))].slice(0, CONDENSED_LINES));
+    row.cells.some(
+      ({ input, wins, verdict }) =>
+        wins || input?.includes('NaN') || ((verdict ?? 'right') !== 'right' && verdict !== 'nan-input'),
+    );
+  const kept = new Set(
+    [...groups.filter(isNotable), ...groups.filter((group) => !isNotable(group))].slice(0, CONDENSED_LINES),
+  );
   const rest = groups.reduce((sum, group) => sum + (kept.has(group) ? 0 : group.length), 0);
   return [
     ...groups

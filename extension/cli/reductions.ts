@@ -44,7 +44,10 @@ export function registerReductions(program: Command): void {
     .action(async (directory: string, options: Options) => list(await openRecording(directory), options));
 }
 
-async function list(recording: Recording, { json, at, limit, elements, allRanks = false }: Options): Promise<void> {
+async function list(
+  recording: Recording,
+  { json, at, limit, elements, allRanks = false }: Options,
+): Promise<void> {
   const sites = reductionSites(recording.snapshot).filter((site) => at === undefined || isAt(site, at));
   if (at !== undefined && sites.length === 0) {
     throw new UserError(

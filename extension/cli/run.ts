@@ -139,7 +139,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
 
 async function printSummary(reader: LiveReader, directory: string): Promise<void> {
   try {
-    (await summarise(await reader.current())).forEach(say);
+    (await summarise(await reader.current(), () => reader.check())).forEach(say);
     say(`For more: rankscope report ${quote(directory)}`);
   } catch (error) {
     say(`The job's recording cannot be summarised. ${messageOf(error)}`);

@@ -1,4 +1,4 @@
-import { createAnalyser } from '../analysis/analyser';
+import { type Analyser, createAnalyser } from '../analysis/analyser';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
 import type { Recording } from '../model/recording';
@@ -6,13 +6,13 @@ import { NO_TOTALS, addTotals } from '../model/totals';
 import { countOf } from '../model/wording';
 import { suppress, type Verdict } from '../recording/suppressions';
 
-export async function judge(recording: Recording): Promise<Verdict> {
-  return suppress(await createAnalyser(recording)(), [recording.snapshot.description.cwd, process.cwd()]);
+export async function judge(recording: Recording, analyse = createAnalyser(recording)): Promise<Verdict> {
+  return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);
 }
 
 /** What `run` says when its job has ended. */
-export async function summarise(recording: Recording): Promise<string[]> {
-  const result = await judge(recording);
+export async function summarise(recording: Recording, analyse: Analyser): Promise<string[]> {
+  const result = await judge(recording, analyse);
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
   const recorded = `Recorded ${countOf(calls, 'call')} of ${countOf(job.processes.length, 'rank')}`;

@@ -4,6 +4,8 @@ import type { Recording } from './recording';
 export type CaptureFilter = Omit<CaptureQuery, 'limit' | 'skip' | 'newestFirst'>;
 
 export const PAGE_SIZE = 1024;
+/** A query visits every process, so a page must grow with them for the whole to cost no more than its length. */
+const CAPTURES_A_PROCESS = 8;
 
 export interface OrderedPage {
   readonly captures: readonly Capture[];
@@ -16,8 +18,12 @@ export async function* capturePages(
   recording: Recording,
   filter: CaptureFilter,
 ): AsyncGenerator<OrderedPage> {
+  const limit = Math.max(
+    PAGE_SIZE,
+    CAPTURES_A_PROCESS * (filter.processes ?? recording.snapshot.processes).length,
+  );
   for (let { since } = filter, skip = 0; ;) {
-    const { total, captures } = await recording.captures({ ...filter, since, skip, limit: PAGE_SIZE });
+    const { total, captures } = await recording.captures({ ...filter, since, skip, limit });
     const last = captures.at(-1);
     if (!last) return;
     const remaining = total - skip - captures.length;

@@ -62,6 +62,8 @@ export interface CaptureQuery {
   readonly sequences?: { readonly from: number; readonly to: number };
   /** Only captures whose `time` is this or later. */
   readonly since?: number;
+  /** Only captures that came with these of `Recording.refreshes`, inclusive. One may come long after its time. */
+  readonly arrivals?: { readonly from: number; readonly to: number };
   /** Only the capture with this `Capture.id`; give its process too. */
   readonly id?: number;
   readonly newestFirst?: boolean;

@@ -11,6 +11,8 @@ export interface Recording {
   readonly directory: string;
   /** As of the last refresh. Queries see the same moment. */
   readonly snapshot: JobSnapshot;
+  /** How many times it has been read, from 1. */
+  readonly refreshes: number;
   /** Why some source locations are missing, each as a cause and its remedy. */
   readonly symbolProblems: readonly string[];
   readonly types: ProgramTypes;

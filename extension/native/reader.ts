@@ -2,11 +2,19 @@ import { loadAddon } from './installation';
 
 /** The addon's view of a recording; native/addon/reader/to_javascript.cpp builds these shapes. */
 export interface NativeReader {
-  refresh(): Promise<{ readonly running: boolean; readonly processes: readonly RawProcess[] }>;
+  refresh(): Promise<RawRefresh>;
   find(query: RawQuery): Promise<RawPage>;
   payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
   steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
+}
+
+export interface RawRefresh {
+  readonly running: boolean;
+  /** Of this refresh, from 1. */
+  readonly number: number;
+  /** Those that may have changed. */
+  readonly processes: readonly RawProcess[];
 }
 
 export interface RawProcess {
@@ -57,6 +65,8 @@ export interface RawQuery {
   readonly id?: number;
   readonly firstSequence?: number;
   readonly lastSequence?: number;
+  readonly firstArrival?: number;
+  readonly lastArrival?: number;
   readonly since: number;
   readonly newestFirst: boolean;
   readonly skip: number;

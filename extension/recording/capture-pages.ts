@@ -1,38 +1,58 @@
 import type { Capture, CaptureBlock } from '../model/capture';
 import type { Process } from '../model/job';
+import { Pacer } from '../model/pacer';
 import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from '../native/reader';
 import { toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 
-export interface PagedCapture {
-  readonly capture: Capture;
-  /** The start of its bytes, or all of them. */
-  readonly leadingBytes: Uint8Array;
+const LEADING = Symbol('leading bytes');
+const CAPTURES_AT_A_STRETCH = 1024;
+
+/** The start of a capture's bytes, or all of them, within those of its page. */
+interface Leading {
+  readonly page: Uint8Array;
+  readonly start: number;
+  readonly size: number;
 }
 
+type PagedCapture = Capture & { readonly [LEADING]?: Leading };
 type Owner = { readonly process: Process; readonly facts: ProcessFacts } | undefined;
 
 /** A capture that names an unknown fact is left out, and noted as damage. */
-export function readPage(page: RawPage, ownerOf: (process: number) => Owner): PagedCapture[] {
+export async function readPage(page: RawPage, ownerOf: (process: number) => Owner): Promise<Capture[]> {
   const blocks = readBlocks(page.blocks);
+  const captures: Capture[] = [];
+  const pacer = new Pacer();
   let nextBlock = 0;
   let nextByte = 0;
-  return readCaptures(page.captures).flatMap((raw) => {
+  for (const raw of readCaptures(page.captures)) {
     const ownBlocks = blocks.slice(nextBlock, (nextBlock += raw.blockCount));
-    const leadingBytes = page.leadingBytes.subarray(nextByte, (nextByte += raw.leadingSize));
+    const leading = { page: page.leadingBytes, start: nextByte, size: raw.leadingSize };
+    nextByte += raw.leadingSize;
     const owner = ownerOf(raw.process);
-    const capture = owner && toCapture(raw, ownBlocks, owner.process, owner.facts);
-    if (!capture) owner?.facts.damage.add('a buffer disagrees with its call site or datatype');
-    return capture ? [{ capture, leadingBytes }] : [];
-  });
+    const capture = owner && toCapture(raw, ownBlocks, leading, owner.process, owner.facts);
+    if (capture) captures.push(capture);
+    else owner?.facts.damage.add('a buffer disagrees with its call site or datatype');
+    if (captures.length % CAPTURES_AT_A_STRETCH === 0 && pacer.due) await pacer.rest();
+  }
+  return captures;
+}
+
+/** Undefined unless they came with the capture. */
+export function bytesAtHand(capture: PagedCapture, from: number, to: number): Uint8Array | undefined {
+  const leading = capture[LEADING];
+  return leading && to <= leading.size
+    ? leading.page.slice(leading.start + from, leading.start + to)
+    : undefined;
 }
 
 function toCapture(
   raw: RawCapture,
   rawBlocks: readonly RawBlock[],
+  leading: Leading,
   process: Process,
   facts: ProcessFacts,
-): Capture | undefined {
+): PagedCapture | undefined {
   const site = facts.site(raw.site);
   const datatype = facts.datatype(raw.datatype);
   const blocks = rawBlocks.flatMap((block): CaptureBlock[] => {
@@ -63,6 +83,7 @@ function toCapture(
     size: raw.size,
     capturedSize: raw.capturedSize,
     blocks,
+    [LEADING]: leading,
   };
 }
 

@@ -3,13 +3,14 @@ import type { Capture, CapturePage, CaptureQuery } from '../model/capture';
 import type { StackFrame } from '../model/crash';
 import type { JobDescription, JobSnapshot, Process } from '../model/job';
 import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
+import { Pacer } from '../model/pacer';
 import type { Recording } from '../model/recording';
 import type { StepPage } from '../model/steps';
 import type { ThreadEnds, TracePage } from '../model/trace';
 import { messageOf, UserError } from '../model/user-error';
 import type { Deadlock } from '../model/waiting';
 import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
-import { readPage } from './capture-pages';
+import { bytesAtHand, readPage } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, writeDeadlocks } from './deadlock-file';
 import { FactPool } from './facts/fact-pool';
@@ -41,6 +42,7 @@ interface Followed {
 
 class FolderRecording implements Recording {
   snapshot: JobSnapshot;
+  refreshes = 0;
   deadlocks: readonly Deadlock[] = [];
   private readonly standstills = new StandstillWatch();
   readonly types: TypeStore;
@@ -48,7 +50,6 @@ class FolderRecording implements Recording {
   private readonly pool = new FactPool();
   private readonly followed = new Map<number, Followed>();
   private processesById = new Map<number, Process>();
-  private readonly leadingBytes = new WeakMap<Capture, Uint8Array>();
   private readonly watched = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -73,14 +74,19 @@ class FolderRecording implements Recording {
       // is free, since the end is written just before the lock is let go.
       let description = await this.readDescription();
       await this.standstills.inspect();
-      const { running, processes } = await this.reader.refresh();
+      const { running, number, processes } = await this.reader.refresh();
       if (!running && !description.end) description = await this.readDescription();
       const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
-      for (const raw of processes) await this.follow(raw, now);
+      const pacer = new Pacer();
+      for (const raw of processes) {
+        await this.follow(raw, now);
+        if (pacer.due) await pacer.rest();
+      }
       await this.standstills.inspectNew(now);
       this.deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
       this.snapshot = snapshotJob(description, running, [...this.followed.values()].map(toRecord));
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
+      this.refreshes = number;
       return this.snapshot;
     });
   }
@@ -93,26 +99,28 @@ class FolderRecording implements Recording {
         id: query.id,
         firstSequence: query.sequences?.from,
         lastSequence: query.sequences?.to,
+        firstArrival: query.arrivals?.from,
+        lastArrival: query.arrivals?.to,
         since: query.since ?? -Infinity,
         newestFirst: query.newestFirst ?? false,
         skip: query.skip ?? 0,
         limit: query.limit,
       });
-      const paged = readPage(page, (id) => {
+      const captures = await readPage(page, (id) => {
         const process = this.processesById.get(id);
         const facts = this.followed.get(id)?.facts;
         return process && facts && { process, facts };
       });
-      for (const { capture, leadingBytes } of paged) this.leadingBytes.set(capture, leadingBytes);
-      return { total: page.total, captures: paged.map(({ capture }) => capture) };
+      return { total: page.total, captures };
     });
   }
 
   async payload(capture: Capture, offset = 0, length = Infinity): Promise<Uint8Array | null> {
     const end = Math.min(capture.capturedSize, offset + length);
-    const leading = this.leadingBytes.get(capture);
-    if (leading && end <= leading.length) return leading.slice(offset, end);
-    return this.explaining(this.reader.payload(capture.process.id, capture.id, offset, length));
+    return (
+      bytesAtHand(capture, offset, end) ??
+      this.explaining(this.reader.payload(capture.process.id, capture.id, offset, length))
+    );
   }
 
   steps({ id }: Process, position: number): Promise<StepPage> {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as v from 'valibot';
+import type { Datatype } from '../model/datatype';
 import type { CallSite, Fact, Process } from '../model/job';
 import type { Layout } from '../model/layout/layout';
 import type { BufferOrigin, ProgramType, ProgramTypes } from '../model/program-types';
@@ -8,11 +9,13 @@ import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
 import { isRunTime, locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
-import { ORIGIN_FACT, ORIGIN_TOPIC } from './debug-info/origin-fact';
+import { ORIGIN_ADDRESS, ORIGIN_FACT, ORIGIN_TOPIC } from './debug-info/origin-fact';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';
 const MAX_KEPT_PER_UNIT = 100;
+
+type Shape = Omit<BufferOrigin, 'address'>;
 
 /** Reads variables and types from the job's binaries, and keeps in the recording whatever it read. */
 export class TypeStore implements ProgramTypes {
@@ -22,6 +25,8 @@ export class TypeStore implements ProgramTypes {
   private readonly table: StoredTable<unknown>;
   private readonly modules = new Map<string, ModuleInfo>();
   private readonly origins = new Map<number, { factsRead: number; found: readonly BufferOrigin[] }>();
+  /** By the words of the fact, but for its address: most ranks find a buffer in the same variables. */
+  private readonly shapes = new Map<string, Shape | null>();
   private queue: Promise<unknown>;
 
   constructor(directory: string) {
@@ -83,15 +88,25 @@ export class TypeStore implements ProgramTypes {
   }
 
   private async originOf({ facts }: Process, raw: Fact): Promise<BufferOrigin | null> {
+    const [site, datatype] = [facts.site(Number(raw.site)), facts.datatype(Number(raw.datatype))];
+    if (!site || !datatype || !v.is(ORIGIN_ADDRESS, raw.address)) return null;
+    const key = JSON.stringify({ ...raw, address: undefined });
+    let shape = this.shapes.get(key);
+    if (shape?.site !== site || shape.datatype !== datatype) {
+      shape = await this.shapeOf(raw, site, datatype);
+      this.shapes.set(key, shape);
+    }
+    return shape && { ...shape, address: BigInt(raw.address) };
+  }
+
+  private async shapeOf(raw: Fact, site: CallSite, datatype: Datatype): Promise<Shape | null> {
     const parsed = v.safeParse(ORIGIN_FACT, raw);
     if (!parsed.success) return null;
     const fact = parsed.output;
-    const [site, datatype] = [facts.site(fact.site), facts.datatype(fact.datatype)];
-    if (!site || !datatype) return null;
     const variables = await findVariables(fact, site.call, (identity) => this.moduleOf(identity));
     if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
     const count = Number.isSafeInteger(fact.count) && fact.count >= 0 ? fact.count : null;
-    return { site, direction: fact.direction, address: BigInt(fact.address), datatype, count, variables };
+    return { site, direction: fact.direction, datatype, count, variables };
   }
 
   /** Bytes are likely to be viewed as one of these, perhaps on a machine without the program. */

@@ -125,7 +125,12 @@ export function RanksTab({
                   <tbody>
                     {showsRanges
                       ? ranges.map((one) => (
-                          <RangeRow key={one.label} {...{ range, showRank }} ranks={one} callNumber={query.loading ? null : buffer.callNumber} />
+                          <RangeRow
+                            key={one.label}
+                            {...{ range, showRank }}
+                            ranks={one}
+                            callNumber={query.loading ? null : buffer.callNumber}
+                          />
                         ))
                       : ranks.map((rank) => row(rank, range))}
                   </tbody>

@@ -43,28 +43,28 @@ function MemoryTable({ ranks }: { ranks: readonly MemoryUse[] }): VNode {
   return (
     <>
       {chooser}
-            <table class="table" aria-label="Memory by rank">
-              <thead>
-                <tr>
-                  <th scope="col">Rank</th>
-                  <th scope="col" class="number">
-                    In use
-                  </th>
-                  <th scope="col" class="number">
-                    Peak
-                  </th>
-                </tr>
-              </thead>
-              <tbody>
-                {shown.map(({ rank, bytes, peak }, index) => (
-                  <tr key={index}>
-                    <td>{rank}</td>
-                    <td class="number">{formatBytes(bytes)}</td>
-                    <td class="number">{formatBytes(peak)}</td>
-                  </tr>
-                ))}
-              </tbody>
-            </table>
+      <table class="table" aria-label="Memory by rank">
+        <thead>
+          <tr>
+            <th scope="col">Rank</th>
+            <th scope="col" class="number">
+              In use
+            </th>
+            <th scope="col" class="number">
+              Peak
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map(({ rank, bytes, peak }, index) => (
+            <tr key={index}>
+              <td>{rank}</td>
+              <td class="number">{formatBytes(bytes)}</td>
+              <td class="number">{formatBytes(peak)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
     </>
   );
 }

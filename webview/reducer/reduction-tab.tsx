@@ -88,14 +88,18 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
                 )}
                 {view.members > PAGE_RANKS && (
                   <>
-                  <Pager
-                    noun="ranks"
-                    first={view.firstRow}
-                    size={PAGE_RANKS}
-                    total={view.members}
-                    onChange={setFirstRow}
-                  />
-                  <NumberField label="Go to rank" value={Math.min(firstRow, view.members - 1)} onSubmit={setFirstRow} />
+                    <Pager
+                      noun="ranks"
+                      first={view.firstRow}
+                      size={PAGE_RANKS}
+                      total={view.members}
+                      onChange={setFirstRow}
+                    />
+                    <NumberField
+                      label="Go to rank"
+                      value={Math.min(firstRow, view.members - 1)}
+                      onSubmit={setFirstRow}
+                    />
                   </>
                 )}
               </div>

@@ -52,6 +52,7 @@ export function useRankRange<Row extends { readonly rank: number }>(
   const options = pages.map((own, value) => ({ value, label: rangeLabel(own.map(({ rank }) => rank)) }));
   return {
     shown: pages[page] ?? [],
-    chooser: pages.length > 1 ? <Dropdown label="Ranks" value={page} options={options} onChange={choose} /> : null,
+    chooser:
+      pages.length > 1 ? <Dropdown label="Ranks" value={page} options={options} onChange={choose} /> : null,
   };
 }

@@ -1,10 +1,12 @@
 import type { Finding } from '../../model/finding';
+import { Pacer } from '../../model/pacer';
 import type { BufferOrigin } from '../../model/program-types';
 import type { Recording } from '../../model/recording';
 import { UserError } from '../../model/user-error';
 import { structThatFits } from '../../model/variables/describe-buffer';
 import { countOf } from '../../model/wording';
 import type { Check } from '../check';
+import { newOrigins } from '../new-origins';
 import { explain } from './explain';
 import { judge, type Mismatch } from './judge';
 
@@ -15,12 +17,12 @@ interface Fold {
 }
 
 export const checkLayouts: Check = (recording) => {
-  const judged = new WeakSet<BufferOrigin>();
+  const unjudged = newOrigins(recording);
   const folds = new Map<string, Fold>();
   const withoutDebugInformation = new Set<string>();
   const unreadable = new Set<string>();
 
-  const examine = async (origin: BufferOrigin, rank: number): Promise<void> => {
+  const examine = async (origin: BufferOrigin, ranks: readonly number[]): Promise<void> => {
     const { site } = origin;
     if (!site.location) {
       withoutDebugInformation.add(site.key);
@@ -33,20 +35,18 @@ export const checkLayouts: Check = (recording) => {
     const key = JSON.stringify([site.location, site.call, mismatch.fault.kind]);
     const fold = folds.get(key) ?? { first: mismatch, ranks: new Set(), variables: new Map() };
     folds.set(key, fold);
-    fold.ranks.add(rank);
+    for (const rank of ranks) fold.ranks.add(rank);
     fold.variables.set(mismatch.variable.name, mismatch.variable);
   };
 
   return async () => {
-    for (const process of recording.snapshot.processes) {
-      for (const origin of await recording.types.originsOf(process)) {
-        if (judged.has(origin)) continue;
-        judged.add(origin);
-        await examine(origin, process.rank).catch((error: unknown) => {
-          if (!(error instanceof UserError)) throw error;
-          unreadable.add(`A buffer's layout was not checked. ${error.message}`);
-        });
-      }
+    const pacer = new Pacer();
+    for (const { origin, ranks } of await unjudged()) {
+      if (pacer.due) await pacer.rest();
+      await examine(origin, ranks).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        unreadable.add(`A buffer's layout was not checked. ${error.message}`);
+      });
     }
     return {
       findings: [...folds.values()].map(findingOf),

@@ -44,10 +44,16 @@ export class Collectives {
   add(rank: number, posting: Posting): void {
     const { communicator, sequence } = posting;
     const open = remember(this.open, communicator.id, () => new Map<number, Instance>());
-    const instance = remember(open, sequence, () => ({ callers: [], senders: [], receivers: [], arrived: 0 }));
+    const instance = remember(open, sequence, () => ({
+      callers: [],
+      senders: [],
+      receivers: [],
+      arrived: 0,
+    }));
     this.addCaller(instance, rank, posting);
     // The two groups of an intercommunicator, and neighbours, may each have their own counts.
-    if (!communicator.remoteMembers && !traitsOf(posting.site).amongNeighbours) this.addData(instance, rank, posting);
+    if (!communicator.remoteMembers && !traitsOf(posting.site).amongNeighbours)
+      this.addData(instance, rank, posting);
     if (++instance.arrived === everyoneOf(communicator).length) close(open, sequence);
     if (open.size > MOST_OPEN_INSTANCES) {
       for (const oldest of [...open.keys()].slice(0, MOST_OPEN_INSTANCES / 2)) open.delete(oldest);
@@ -122,7 +128,8 @@ export class Collectives {
       this.partedAt.set(communicator.id, Math.min(sequence, this.partedAt.get(communicator.id) ?? Infinity));
     const tell = ({ posting, ranks }: Party): string =>
       `${callAt(posting.site)} on ${nameRanks(ranks)}${ARGUMENTS[variant](posting)}`;
-    const describe = (): string => `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`;
+    const describe = (): string =>
+      `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`;
     this.note(variant, a, b, 'error', describe);
   }
 
@@ -204,7 +211,9 @@ function disagreement(a: Posting, b: Posting): keyof typeof ARGUMENTS | undefine
   if (traitsOf(a.site).family !== traitsOf(b.site).family) return 'call';
   if (a.communicator.remoteMembers || traitsOf(a.site).amongNeighbours) return undefined;
   if (a.root !== null && b.root !== null && a.root !== b.root) return 'root';
-  return a.operator && b.operator && operatorName(a.operator) !== operatorName(b.operator) ? 'operator' : undefined;
+  return a.operator && b.operator && operatorName(a.operator) !== operatorName(b.operator)
+    ? 'operator'
+    : undefined;
 }
 
 /** Each process may have its own function for a user-defined operator. */

@@ -3,6 +3,7 @@ import { nameRanks } from '../../model/rank-set';
 import type { Check } from '../check';
 import { type StopReason, WorldHistory } from './world-history';
 
+const STEPS_A_RANK = 4;
 const CAUSES: Record<StopReason, string> = {
   busy: 'calls came too fast to keep ("--capture full" keeps them all)',
   threads: 'a second thread communicated',
@@ -26,6 +27,7 @@ export const checkMatchedCalls: Check = (recording) => {
     for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0;) {
       const round = unread;
       unread = [];
+      let undigested = 0;
       for (const process of round) {
         const { steps, next, more } = await recording.steps(process, positions.get(process.id) ?? 0);
         positions.set(process.id, next);
@@ -33,7 +35,13 @@ export const checkMatchedCalls: Check = (recording) => {
         worlds.set(process.world, world);
         world.add(process, steps);
         if (more) unread.push(process);
-        if (steps.length > 0) await world.digest(pacer);
+        undigested += steps.length;
+        if (pacer.due) await pacer.rest();
+        // A digest visits every rank, so it waits for steps in proportion.
+        if (undigested > (process === round.at(-1) ? 0 : STEPS_A_RANK * processes.length)) {
+          for (const each of worlds.values()) await each.digest(pacer);
+          undigested = 0;
+        }
       }
     }
     const all = [...worlds.values()];

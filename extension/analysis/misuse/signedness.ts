@@ -6,6 +6,7 @@ import { sampleLeaves } from '../../model/variables/fit';
 import { objectsAt } from '../../model/variables/objects';
 import { isTyped, memoryOf, type TypedVariable } from '../../model/variables/variable-memory';
 import type { Check } from '../check';
+import { newOrigins } from '../new-origins';
 import { callAt, Folds } from './folds';
 
 /**
@@ -14,8 +15,8 @@ import { callAt, Folds } from './folds';
  */
 export const checkSignedness: Check = (recording) => {
   const folds = new Folds();
-  const judged = new WeakSet<BufferOrigin>();
-  const examine = (origin: BufferOrigin, rank: number): void => {
+  const unjudged = newOrigins(recording);
+  const examine = (origin: BufferOrigin, ranks: number[]): void => {
     const named = origin.variables
       .filter(isTyped)
       .filter(({ depth, mention, overlaid }) => depth === 0 && mention === 'named' && !overlaid);
@@ -26,23 +27,19 @@ export const checkSignedness: Check = (recording) => {
       kind: 'layout-mismatch',
       severity: 'info',
       sites: [origin.site],
-      ranks: [rank],
+      ranks,
       describe: () =>
         `${callAt(origin.site)} passes ${clash}. The signs differ, which changes the result of a minimum or maximum.`,
     });
   };
 
   return async () => {
-    for (const process of recording.snapshot.processes) {
-      for (const origin of await recording.types.originsOf(process)) {
-        if (judged.has(origin)) continue;
-        judged.add(origin);
-        try {
-          examine(origin, process.rank);
-        } catch (error) {
-          // The layout check tells the user of a type that cannot be read.
-          if (!(error instanceof UserError)) throw error;
-        }
+    for (const { origin, ranks } of await unjudged()) {
+      try {
+        examine(origin, ranks);
+      } catch (error) {
+        // The layout check tells the user of a type that cannot be read.
+        if (!(error instanceof UserError)) throw error;
       }
     }
     return { findings: folds.findings, unchecked: [] };

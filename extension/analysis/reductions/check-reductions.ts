@@ -15,8 +15,8 @@ import { incidentsFrom, nanCalls, sightingsIn, type Sighting } from './sightings
 
 /** While the job runs, one round reads for this long at most, and the next goes on from there. */
 const LIVE_ROUND_MS = 400;
-/** A round begins this far back, for the captures of ranks that were read a little earlier than others. */
-const OVERLAP_SECONDS = 1;
+/** A pass may check a reduction with captures that belong to the next, which must then pass over it. */
+const REMEMBERED = 4096;
 const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
 
 interface Tally {
@@ -30,12 +30,16 @@ export const checkReductions: Check = (recording) => {
 };
 
 class ReductionChecker {
-  private readonly checked = new Set<string>();
+  private checked = new Set<string>();
+  private checkedBefore = new Set<string>();
   /** Reductions whose captures show a NaN or an overflow, and so say more than the probe's sighting of it. */
   private readonly explained = new Set<string>();
   private readonly tallies = new Map<string, Tally>();
-  private readonly totals = { calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
-  private since: number | undefined;
+  private readonly totals = { reductions: 0, calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
+  private readonly pacer = new Pacer();
+  /** The last refresh whose captures have all been looked at. */
+  private covered = 0;
+  private pass: AsyncGenerator<Reduction, void> | undefined;
   private earlierSightings = new Set<string>();
 
   constructor(private readonly recording: Recording) {}
@@ -43,7 +47,7 @@ class ReductionChecker {
   async run(): Promise<CheckResult> {
     const { snapshot } = this.recording;
     const live = snapshot.phase === 'running';
-    const partial = await this.inspectNew(snapshot, live);
+    await this.inspectNew(live);
     const sightings = sightingsIn(snapshot);
     const settled = this.earlierSightings;
     this.earlierSightings = new Set(sightings.map(({ id }) => id));
@@ -56,36 +60,34 @@ class ReductionChecker {
     const firstNaN = ordered.find(({ first }) => first.kind === 'reduction-nan')?.first;
     return {
       findings: ordered.map((tally) => findingOf(tally, { sightings, firstNaN, inexact: sampled || live })),
-      unchecked: this.unchecked(snapshot, sampled ? partial : 0),
+      unchecked: this.unchecked(snapshot),
     };
   }
 
-  /** The round after the job's end goes over everything, so whatever a live round missed is found then. */
-  private async inspectNew(snapshot: JobSnapshot, live: boolean): Promise<number> {
-    const pacer = new Pacer();
+  private async inspectNew(live: boolean): Promise<void> {
+    const { refreshes } = this.recording;
     let deadline = live ? undefined : Infinity;
-    const earliestPending = snapshot.processes
-      .flatMap(({ pendingRequests }) => pendingRequests)
-      .reduce((time, { site, since }) => (shapeOf(site.call) ? Math.min(time, since) : time), Infinity);
-    const since = live ? this.since : undefined;
-    let partial = 0;
-    for await (const reduction of findReductions(this.recording, { since, known: this.checked, pacer })) {
+    while (this.covered < refreshes && performance.now() < (deadline ?? Infinity)) {
+      const next = await (this.pass ??= this.newlyArrived()).next();
       // Counted from the first page's arrival, or a slow query would leave no time for any work.
       deadline ??= performance.now() + LIVE_ROUND_MS;
-      if (isWhole(reduction)) await this.inspect(reduction, pacer);
-      else partial++;
-      const { time } = reduction.capture;
-      if (performance.now() > deadline) {
-        this.since = time;
-        break;
-      }
-      this.since = Math.min(time, earliestPending) - OVERLAP_SECONDS;
+      if (next.done) this.pass = undefined;
+      else if (isWhole(next.value)) await this.inspect(next.value, this.pacer);
     }
-    return partial;
+  }
+
+  /** A reduction that is not whole yet comes again with its next capture. */
+  private async *newlyArrived(): AsyncGenerator<Reduction, void> {
+    const arrivals = { from: this.covered + 1, to: this.recording.refreshes };
+    const known = { has: (key: string) => this.checked.has(key) || this.checkedBefore.has(key) };
+    yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer });
+    this.covered = arrivals.to;
+    if (this.checked.size > REMEMBERED) [this.checkedBefore, this.checked] = [this.checked, new Set()];
   }
 
   private async inspect(reduction: Reduction, pacer: Pacer): Promise<void> {
     this.checked.add(reduction.key);
+    this.totals.reductions++;
     this.totals.calls += reduction.members.length;
     if (reduction.conflict) {
       this.totals.mismatched++;
@@ -94,22 +96,23 @@ class ReductionChecker {
     const { symptoms, judged } = await inspect(this.recording, reduction, pacer);
     this.totals.cut += Number(isCut(reduction));
     this.totals.unjudged += Number(!judged);
+    if (symptoms.size === 0) return;
     if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
     const unixTime =
       Date.parse(this.recording.snapshot.description.startedAt) / 1000 + reduction.capture.time;
     for (const incident of incidentsOf(symptoms, unixTime)) count(this.tallies, incident);
   }
 
-  private unchecked({ processes, dropped }: JobSnapshot, partial: number): string[] {
-    const { calls, cut, unjudged, mismatched } = this.totals;
+  private unchecked({ processes, dropped }: JobSnapshot): string[] {
+    const { reductions, calls, cut, unjudged, mismatched } = this.totals;
     const made = processes
       .flatMap(({ sites }) => sites)
       .reduce((sum, each) => sum + (shapeOf(each.site.call) ? each.calls : 0), 0);
     const screened = 'was only screened for NaN and for overflow to infinity';
     const sentences = [
       dropped > 0 &&
-        (made > calls || partial > 0) &&
-        `Sampling kept ${countOf(this.checked.size, 'reduction')} on every rank, and those were checked. The rest ${screened}.`,
+        made > calls &&
+        `Sampling kept ${countOf(reductions, 'reduction')} on every rank, and those were checked. The rest ${screened}.`,
       cut > 0 &&
         `In ${countOf(cut, 'reduction')} the buffers were cut. What lies beyond the cut ${screened}.`,
       unjudged > 0 &&

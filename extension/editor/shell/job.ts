@@ -6,15 +6,14 @@ import type { Recording } from '../../model/recording';
 import { messageOf } from '../../model/user-error';
 import { suppress, type Verdict } from '../../recording/suppressions';
 
-const WATCHED_PAUSE_MS = 120;
-const UNWATCHED_PAUSE_MS = 1000;
 const ANALYSIS_PAUSE_MS = 700;
 /** Slow work is followed by a pause this many times as long, which leaves the cores to the job. */
-const BACK_OFF = 3;
+const BACK_OFF = { refresh: 3, checks: 20 };
+const LONGEST_ANALYSIS_PAUSE_MS = 3000;
 
 export interface JobObserver {
-  /** Whether any view is on screen. */
-  isWatched(): boolean;
+  /** Between refreshes, as the views on screen need it. */
+  pauseMs(): number;
   changed(job: Job): void;
 }
 
@@ -73,9 +72,8 @@ export class Job {
 
   private async follow(): Promise<void> {
     const { signal } = this.closing;
-    for (let cost = 0; this.isRunning; ) {
-      const pause = this.observer.isWatched() ? WATCHED_PAUSE_MS : UNWATCHED_PAUSE_MS;
-      await sleep(Math.max(pause, BACK_OFF * cost), undefined, { signal });
+    for (let cost = 0; this.isRunning;) {
+      await sleep(Math.max(this.observer.pauseMs(), BACK_OFF.refresh * cost), undefined, { signal });
       const began = performance.now();
       await this.recording.refresh();
       signal.throwIfAborted();
@@ -95,7 +93,8 @@ export class Job {
       this.closing.signal.throwIfAborted();
       this.settled = ended;
       this.observer.changed(this);
-      const pause = Math.max(ANALYSIS_PAUSE_MS, BACK_OFF * (performance.now() - began));
+      const rest = Math.min(BACK_OFF.checks * (performance.now() - began), LONGEST_ANALYSIS_PAUSE_MS);
+      const pause = Math.max(ANALYSIS_PAUSE_MS, rest);
       await sleep(pause, undefined, { signal: this.ending.signal }).catch(() => undefined);
       this.closing.signal.throwIfAborted();
     }

@@ -33,7 +33,7 @@ export class PanelSession<Shown extends Subject = Job> {
     public job: Shown,
   ) {
     const subscriptions = vscode.Disposable.from(
-      shell.refreshWhileVisible(tab),
+      shell.refreshWhileVisible(tab, 'panel'),
       tab.onDidChangeViewState(() => this.flush()),
       tab.webview.onDidReceiveMessage((message) =>
         shell.attempt(() => this.receive(fromWire(message) as WebviewMessage)),

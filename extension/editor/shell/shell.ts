@@ -11,6 +11,9 @@ export interface Target extends Selection {
 /** What a command gets: a target, a tree node that has one, or nothing that it can use. */
 export type TargetArgument = Target | { readonly target?: Target } | undefined;
 
+/** Between refreshes of a running job, by the most eager view on screen. A tree's rows cannot be read faster. */
+const PAUSES_MS = { panel: 100, tree: 400, none: 1000 };
+
 export interface View {
   readonly visible: boolean;
 }
@@ -19,7 +22,7 @@ export interface View {
 export class Shell {
   private readonly open: Job[] = [];
   private active: Job | undefined;
-  private readonly views = new Set<View>();
+  private readonly views = new Map<View, number>();
   private readonly jobsChanged = new vscode.EventEmitter<void>();
   private readonly jobChanged = new vscode.EventEmitter<Job>();
   private readonly log = vscode.window.createOutputChannel('RankScope', { log: true });
@@ -46,7 +49,8 @@ export class Shell {
 
   add(recording: Recording): Job {
     const job = new Job(recording, {
-      isWatched: () => [...this.views].some((view) => view.visible),
+      pauseMs: () =>
+        Math.min(PAUSES_MS.none, ...[...this.views].flatMap(([view, pause]) => (view.visible ? pause : []))),
       changed: (changed) => this.jobChanged.fire(changed),
     });
     this.open.unshift(job);
@@ -69,8 +73,8 @@ export class Shell {
   }
 
   /** Running jobs are refreshed quickly only while one of these views is visible. */
-  refreshWhileVisible(view: View): vscode.Disposable {
-    this.views.add(view);
+  refreshWhileVisible(view: View, kind: 'panel' | 'tree' = 'tree'): vscode.Disposable {
+    this.views.set(view, PAUSES_MS[kind]);
     return new vscode.Disposable(() => this.views.delete(view));
   }
 

@@ -40,7 +40,8 @@ function combine(ranks: readonly MeasuredRank[]): RangeStatistics {
   const measured = ranks.filter(({ statistics }) => statistics);
   return {
     process: (outliers[0] ?? ranks[0])?.process ?? 0,
-    label: ranks.length > 1 ? `${ranks[0]?.label ?? ''}–${ranks.at(-1)?.label ?? ''}` : (ranks[0]?.label ?? ''),
+    label:
+      ranks.length > 1 ? `${ranks[0]?.label ?? ''}–${ranks.at(-1)?.label ?? ''}` : (ranks[0]?.label ?? ''),
     statistics: {
       path: measured[0]?.statistics?.path ?? '',
       count: finite + nans + infinities,

@@ -153,7 +153,11 @@ export interface AcrossRanks {
   readonly ranges: readonly RangeStatistics[];
   readonly total: number;
   /** The first few. */
-  readonly outliers: readonly { readonly process: number; readonly label: string; readonly outlier: string }[];
+  readonly outliers: readonly {
+    readonly process: number;
+    readonly label: string;
+    readonly outlier: string;
+  }[];
   readonly outlierCount: number;
 }
 

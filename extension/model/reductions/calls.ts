@@ -1,4 +1,5 @@
 import type { CallSite, JobSnapshot, Operator } from '../job';
+import { memoized } from '../layout/layout';
 import { placeOf } from '../wording';
 
 /** Who gets which part of the result. A call's nonblocking, persistent and large-count forms share one. */
@@ -7,9 +8,16 @@ export type Shape = 'reduce' | 'allreduce' | 'reduce_scatter' | 'reduce_scatter_
 const REDUCTION =
   /^mpix?_(i?)(reduce|allreduce|reduce_scatter|reduce_scatter_block|scan|exscan)(_init)?(?:_c)?$/;
 
+const shapes = new Map<string, Shape | null>();
+
 /** Null for a call that is not a reduction. */
 export function shapeOf(call: string): Shape | null {
-  return (REDUCTION.exec(call.toLowerCase())?.[2] as Shape | undefined) ?? null;
+  let shape = shapes.get(call);
+  if (shape === undefined) {
+    shape = (REDUCTION.exec(call.toLowerCase())?.[2] as Shape | undefined) ?? null;
+    shapes.set(call, shape);
+  }
+  return shape;
 }
 
 export function isBlocking(call: string): boolean {
@@ -17,11 +25,11 @@ export function isBlocking(call: string): boolean {
   return !immediate && !persistent;
 }
 
-export function reductionSites({ processes }: JobSnapshot): CallSite[] {
+export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {
   const sites = new Map<string, CallSite>();
   for (const process of processes) for (const { site } of process.sites) sites.set(site.key, site);
   return [...sites.values()].filter(({ call }) => shapeOf(call) !== null);
-}
+});
 
 /** `MPI_Allreduce at solver.c:9`. */
 export function nameCall(site: CallSite): string {

@@ -41,7 +41,9 @@ export function expectationsAt(window: Window, cell: number): Map<Row, Expectati
 function expectAlike({ cell: layout }: Window, a: Row, b: Row, cell: number): boolean {
   const [first, second] = [a.member.share, b.member.share];
   const sameFold = first?.group === second?.group && first?.inputs === second?.inputs;
-  return sameFold && a.result.has(cell) && b.result.has(cell) && haveSameBytes(layout, a.result, b.result, cell);
+  return (
+    sameFold && a.result.has(cell) && b.result.has(cell) && haveSameBytes(layout, a.result, b.result, cell)
+  );
 }
 
 /** Equal for members whose results are parts of one fold. */

@@ -6,7 +6,7 @@ import type { Recording } from '../recording';
 import { reductionSites } from './calls';
 import { assemble, isWhole, reductionKey, type Reduction } from './reduction';
 
-export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'since'> {
+export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'since' | 'arrivals'> {
   /** Reductions to pass over, by key. */
   readonly known?: { has(key: string): boolean };
   readonly pacer?: Pacer;
@@ -15,12 +15,17 @@ export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'sin
 
 /** Each reduction that has a matching capture, once and with all its members' captures, oldest first. */
 export async function* findReductions(recording: Recording, search: Search = {}): AsyncGenerator<Reduction> {
-  const { processes, since, known, pacer = new Pacer(), onProgress } = search;
+  const { processes, since, arrivals, known, pacer = new Pacer(), onProgress } = search;
   const sites = search.sites ?? siteKeys(recording);
   if (sites.length === 0) return;
   const given = new Set<string>();
   let read = 0;
-  for await (const { captures, remaining } of capturePages(recording, { sites, processes, since })) {
+  for await (const { captures, remaining } of capturePages(recording, {
+    sites,
+    processes,
+    since,
+    arrivals,
+  })) {
     const fresh = captures.filter((capture) => {
       const key = reductionKey(capture);
       return !given.has(key) && !known?.has(key);

@@ -19,11 +19,13 @@ const frame = v.object({
   routes,
 });
 
+export const ORIGIN_ADDRESS = v.pipe(v.string(), v.regex(/^0x[\da-f]{1,16}$/));
+
 /** Written by native/probe/core/routes.cpp: every route that the probe found to a buffer's address. */
 export const ORIGIN_FACT = v.object({
   site: natural,
   direction: v.picklist(['send', 'receive']),
-  address: v.pipe(v.string(), v.regex(/^0x[\da-f]{1,16}$/)),
+  address: ORIGIN_ADDRESS,
   datatype: v.number(),
   count: v.number(),
   /** Innermost first. */

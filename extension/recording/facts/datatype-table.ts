@@ -48,7 +48,9 @@ export class DatatypeTable {
 
 function haveSameParts(a: Datatype, b: Datatype): boolean {
   const partsOf = (type: Datatype): unknown[] =>
-    type.kind === 'derived' ? type.blocks.map(({ datatype }) => datatype) : [type.pair?.value, type.pair?.index];
+    type.kind === 'derived'
+      ? type.blocks.map(({ datatype }) => datatype)
+      : [type.pair?.value, type.pair?.index];
   const parts = partsOf(b);
   return partsOf(a).every((part, index) => part === parts[index]);
 }

@@ -76,7 +76,10 @@ export class ProcessFacts implements FactLog {
         });
         start = end;
       }
-      const stacks = core.filter((fact) => fact.fact !== 'site' || !this.pool.sites.has(fact)).map(stackOf).filter((stack) => stack.length > 0);
+      const stacks = core
+        .filter((fact) => fact.fact !== 'site' || !this.pool.sites.has(fact))
+        .map(stackOf)
+        .filter((stack) => stack.length > 0);
       if (stacks.length > 0) await this.symbols.resolve(stacks);
       for (const fact of core) this.tolerating(() => this.apply(fact));
       // Only now, so that nobody meets a fact before the site that it names.

@@ -13,13 +13,14 @@ auto FirstAtOrAfter(Entries& entries, uint64_t begin) {
 
 }  // namespace
 
-void CaptureIndex::Add(uint64_t id, const format::Call& call, format::Direction direction) {
+void CaptureIndex::Add(uint64_t id, const format::Call& call, format::Direction direction, uint32_t arrival) {
   List& list = lists_[{call.site, direction, call.communicator}];
   std::vector<IndexEntry>& entries = list.entries;
   // Requests complete out of order, but most captures come in order.
   const bool newest = entries.empty() || entries.back().begin <= call.begin;
   const auto added = entries.insert(newest ? entries.end() : FirstAtOrAfter(entries, call.begin),
-                                    {id, call.begin, call.sequence});
+                                    {id, call.begin, call.sequence, arrival, arrival});
+  for (auto later = added; later != entries.end(); ++later) later->latest_arrival = arrival;
   if ((added != entries.begin() && added[-1].sequence > call.sequence) ||
       (added + 1 != entries.end() && added[1].sequence < call.sequence)) {
     list.sequences_ascend = false;
@@ -54,8 +55,10 @@ std::vector<IndexRange> CaptureIndex::Find(const IndexFilter& filter) const {
   const auto before = [&](const IndexEntry& entry) { return entry.sequence < filter.first_sequence; };
   const auto not_after = [&](const IndexEntry& entry) { return entry.sequence <= filter.last_sequence; };
   const auto matches = [&](const IndexEntry& entry) {
-    return !before(entry) && not_after(entry) && filter.id.value_or(entry.id) == entry.id;
+    return !before(entry) && not_after(entry) && filter.id.value_or(entry.id) == entry.id &&
+           entry.arrival >= filter.first_arrival && entry.arrival <= filter.last_arrival;
   };
+  const auto known = [&](const IndexEntry& entry) { return entry.latest_arrival < filter.first_arrival; };
   const bool any_sequence = filter.first_sequence == 0 && filter.last_sequence == IndexFilter().last_sequence;
 
   std::vector<IndexRange> ranges;
@@ -68,7 +71,10 @@ std::vector<IndexRange> CaptureIndex::Find(const IndexFilter& filter) const {
     }
     const IndexEntry* end = list.entries.data() + list.entries.size();
     const IndexEntry* next = std::partition_point(list.entries.data(), end, filter.too_early);
-    if (!filter.id && (any_sequence || list.sequences_ascend)) {
+    next = std::partition_point(next, end, known);
+    if (next == end) continue;
+    const bool any_arrival = filter.first_arrival <= 1 && end[-1].latest_arrival <= filter.last_arrival;
+    if (!filter.id && any_arrival && (any_sequence || list.sequences_ascend)) {
       next = std::partition_point(next, end, before);
       end = std::partition_point(next, end, not_after);
       if (next != end) ranges.push_back({next, end, direction});

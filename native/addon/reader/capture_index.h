@@ -16,6 +16,8 @@ struct IndexEntry {
   uint64_t id;
   uint64_t begin;
   uint64_t sequence;
+  uint32_t arrival;         // The refresh that indexed it, from 1.
+  uint32_t latest_arrival;  // Among it and the entries before it, so that this ascends.
 };
 
 // The conditions of a query that one process's index can answer.
@@ -26,6 +28,8 @@ struct IndexFilter {
   std::optional<uint64_t> id;
   uint64_t first_sequence = 0;
   uint64_t last_sequence = std::numeric_limits<uint64_t>::max();
+  uint32_t first_arrival = 0;
+  uint32_t last_arrival = std::numeric_limits<uint32_t>::max();
   std::function<bool(const IndexEntry&)> too_early;  // True for a leading stretch of time.
 };
 
@@ -40,7 +44,7 @@ struct IndexRange {
 // query costs about its own length however long the recording is.
 class CaptureIndex {
  public:
-  void Add(uint64_t id, const format::Call& call, format::Direction direction);
+  void Add(uint64_t id, const format::Call& call, format::Direction direction, uint32_t arrival);
   bool Has(const format::Call& call, format::Direction direction) const;
   void Remove(const format::Call& call, format::Direction direction, uint64_t id);
   void RemoveIf(const std::function<bool(uint64_t id)>& gone);

@@ -12,6 +12,8 @@ using format::CaptureRecord;
 // Above every position in a history, and still exact as a double.
 constexpr uint64_t kRecentId = uint64_t{1} << 52;
 constexpr uint64_t kScanBytes = uint64_t{256} << 10;
+// Copying this much costs about one system call.
+constexpr uint64_t kNearBytes = uint64_t{4} << 10;
 constexpr uint32_t kMostBlocks = 1 << 22;
 
 bool IsSound(const format::Buffer& buffer) {
@@ -69,7 +71,7 @@ void CaptureStore::Scan(Journal& history, const Segment& segment) {
       }
       if (record.header.kind == format::RecordKind::kCapture) {
         Check(record);
-        index_.Add(position, record.call, record.buffer.direction);
+        index_.Add(position, record.call, record.buffer.direction, arrival_);
       }
       position += size;
     } while (position + (window_end == segment.end ? 1 : sizeof(CaptureRecord)) <= window_end);
@@ -81,6 +83,10 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
   constexpr uint64_t kSerials = uint64_t{1} << format::kOrdinalBits;
   const uint64_t base = kRecentId + thread * kSerials;
   for (auto old = recent_.lower_bound(base); old != recent_.end() && old->first < base + kSerials;) {
+    if ((old->first - base - first_serial) % kSerials < captures.size()) {
+      ++old;
+      continue;
+    }
     index_.Remove(old->second.call, old->second.buffer.direction, old->first);
     old = recent_.erase(old);
   }
@@ -89,10 +95,10 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
     if (!IsSound(capture.buffer) || capture.buffer.captured > sizeof capture.bytes) {
       throw Damage("a recent buffer has impossible sizes");
     }
-    // A check may have moved it into the history after all.
+    // It may be known already, or a check may have moved it into the history after all.
     if (index_.Has(capture.call, capture.buffer.direction)) continue;
     recent_[id] = capture;
-    index_.Add(id, capture.call, capture.buffer.direction);
+    index_.Add(id, capture.call, capture.buffer.direction, arrival_);
   }
 }
 
@@ -118,6 +124,17 @@ std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_
   const bool whole = read(0, capture.blocks.data(), blocks_size) &&
                      read(blocks_size + offset, capture.bytes.data(), capture.bytes.size());
   return whole ? std::optional(std::move(capture)) : std::nullopt;
+}
+
+size_t CaptureStore::Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const {
+  const Segment* segment = SegmentAt(ids[0]);
+  if (segment == nullptr) return 1;
+  const uint64_t limit = std::min(segment->end, ids[0] + kScanBytes);
+  size_t near = 1;
+  while (near < count && ids[near] < limit && ids[near] - ids[near - 1] <= kNearBytes) ++near;
+  const uint64_t end = std::min(segment->end, ids[near - 1] + sizeof(CaptureRecord) + length);
+  history.Preload(*segment, ids[0], end - ids[0]);
+  return near;
 }
 
 uint64_t CaptureStore::missing_bytes() const {

@@ -21,6 +21,9 @@ struct Capture {
 // One process's captures: those in its history, by position, and its threads' recent ones.
 class CaptureStore {
  public:
+  // What is indexed from now on counts as having arrived in this refresh.
+  void BeginRefresh(uint32_t number) { arrival_ = number; }
+
   // Indexes what is new in the history, and forgets what was evicted. Damaged stretches are passed over and
   // named in `damage`.
   void Update(Journal& history, std::vector<std::string>& damage);
@@ -30,6 +33,9 @@ class CaptureStore {
 
   // With up to `length` of its bytes from `offset`. Nothing if it has been evicted.
   std::optional<Capture> Load(Journal& history, uint64_t id, uint64_t offset, uint64_t length) const;
+
+  // Reads, in one go, the first of the ascending `ids` and those close behind it. Returns how many those are.
+  size_t Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const;
 
   const CaptureIndex& index() const { return index_; }
   const std::vector<Segment>& segments() const { return segments_; }
@@ -42,6 +48,7 @@ class CaptureStore {
   CaptureIndex index_;
   std::vector<Segment> segments_;
   uint64_t scanned_ = 0;
+  uint32_t arrival_ = 0;
   std::map<uint64_t, format::RecentCapture> recent_;
 };
 

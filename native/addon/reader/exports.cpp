@@ -35,6 +35,8 @@ Query ToQuery(const Napi::Object& object) {
   shared.id = Optional(object, "id", ToCount);
   shared.first_sequence = Optional(object, "firstSequence", ToCount).value_or(shared.first_sequence);
   shared.last_sequence = Optional(object, "lastSequence", ToCount).value_or(shared.last_sequence);
+  shared.first_arrival = Optional(object, "firstArrival", ToCount).value_or(shared.first_arrival);
+  shared.last_arrival = Optional(object, "lastArrival", ToCount).value_or(shared.last_arrival);
   shared.direction = Optional(object, "receive", [](const Napi::Value& receive) {
     return receive.ToBoolean() ? format::Direction::kReceive : format::Direction::kSend;
   });

@@ -64,9 +64,14 @@ bool Journal::Read(const Segment& segment, uint64_t position, void* destination,
     throw Damage("a record runs past the end of its file");
   }
   auto* bytes = static_cast<uint8_t*>(destination);
+  if (position >= preloaded_start_ && position + size <= preloaded_start_ + preloaded_.size()) {
+    std::copy_n(preloaded_.data() + (position - preloaded_start_), size, bytes);
+    return true;
+  }
+  if (position + size > known_flushed_) known_flushed_ = Flushed();
   size_t in_file = 0;
   // The stage is good only if it was not flushed during the read; if it was, the file now has those bytes.
-  for (uint64_t flushed = Flushed();;) {
+  for (uint64_t flushed = known_flushed_;;) {
     in_file = std::min<uint64_t>(size, flushed - std::min(flushed, position));
     if (in_file == size) break;
     if (position + size - flushed > format::kStageBytes) state_.Reject("has impossible positions");
@@ -83,6 +88,13 @@ bool Journal::Read(const Segment& segment, uint64_t position, void* destination,
   if (!segment_file_->exists() && segment.start != 0) return false;
   segment_file_->Read(position - segment.start, bytes, in_file);
   return true;
+}
+
+void Journal::Preload(const Segment& segment, uint64_t position, size_t size) {
+  std::vector<uint8_t> bytes(size);
+  if (!Read(segment, position, bytes.data(), size)) return;
+  preloaded_start_ = position;
+  preloaded_ = std::move(bytes);
 }
 
 }  // namespace rankscope::reader

@@ -35,6 +35,8 @@ class Journal {
   std::vector<Segment> ListSegments(uint64_t written) const;
   // False if the segment has been evicted.
   bool Read(const Segment& segment, uint64_t position, void* destination, size_t size);
+  // Later reads within these bytes need no system call.
+  void Preload(const Segment& segment, uint64_t position, size_t size);
 
  private:
   uint64_t Flushed() const;
@@ -44,6 +46,9 @@ class Journal {
   File state_;
   std::unique_ptr<File> segment_file_;
   uint64_t segment_start_ = 0;
+  uint64_t known_flushed_ = 0;
+  uint64_t preloaded_start_ = 0;
+  std::vector<uint8_t> preloaded_;
 };
 
 }  // namespace rankscope::reader

@@ -22,11 +22,12 @@ void Tolerating(ProcessState& state, Read read) {
 }
 
 std::vector<format::Call> ReadLastCalls(const File& file, uint64_t calls, uint64_t wanted) {
-  std::vector<format::Call> last;
-  for (uint64_t back = std::min(calls, wanted); back-- > 0;) {
-    last.push_back(file.Read<format::Call>(offsetof(format::ThreadFile, recent_calls) +
-                                           (calls - back) % format::kRecentCalls * sizeof(format::Call)));
-  }
+  std::vector<format::Call> last(std::min(calls, wanted));
+  constexpr uint64_t kRing = offsetof(format::ThreadFile, recent_calls);
+  const uint64_t first = (calls - last.size() + 1) % format::kRecentCalls;
+  const uint64_t before_wrap = std::min<uint64_t>(last.size(), format::kRecentCalls - first);
+  file.Read(kRing + first * sizeof(format::Call), last.data(), before_wrap * sizeof(format::Call));
+  file.Read(kRing, last.data() + before_wrap, (last.size() - before_wrap) * sizeof(format::Call));
   return last;
 }
 
@@ -35,8 +36,9 @@ std::vector<format::Call> ReadLastCalls(const File& file, uint64_t calls, uint64
 ProcessReader::ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds)
     : folder_(std::move(folder)), number_(number), job_start_nanoseconds_(job_start_nanoseconds) {}
 
-std::optional<ProcessState> ProcessReader::Refresh(bool job_running) {
+std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t refresh) {
   if (finished_) return std::nullopt;
+  captures_.BeginRefresh(refresh);
   const File file(folder_ + "/" + format::kStateFile);
   if (job_running && (file.Size() < sizeof(format::StateFile) || file.Read<uint64_t>(0) == 0))
     return std::nullopt;

@@ -45,7 +45,7 @@ class ProcessReader {
   ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds);
 
   // Nothing while the process is still setting up its files, and once its final state has been returned.
-  std::optional<ProcessState> Refresh(bool job_running);
+  std::optional<ProcessState> Refresh(bool job_running, uint32_t refresh);
   void SetWatched(uint32_t site, bool watched) const;
 
   const std::string& folder() const { return folder_; }

@@ -25,7 +25,7 @@ RecordingReader::RecordingReader(std::string folder, std::string lock_path, int6
 
 Refreshed RecordingReader::Refresh() {
   const std::lock_guard lock(mutex_);
-  Refreshed result{File(lock_path_).IsLocked(), {}};
+  Refreshed result{File(lock_path_).IsLocked(), ++refreshes_, {}};
   std::set<std::string> folders;
   for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/" + format::kProcessesFolder)) {
     if (entry.is_directory()) folders.insert(entry.path());
@@ -35,7 +35,8 @@ Refreshed RecordingReader::Refresh() {
       processes_.emplace_back(folder, processes_.size(), start_nanoseconds_);
   }
   for (ProcessReader& process : processes_) {
-    if (auto state = process.Refresh(result.running)) result.processes.push_back(std::move(*state));
+    if (auto state = process.Refresh(result.running, result.number))
+      result.processes.push_back(std::move(*state));
   }
   return result;
 }
@@ -86,11 +87,17 @@ Page RecordingReader::Find(const Query& query) {
 void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
   std::map<uint32_t, std::vector<Match*>> by_process;
   for (Match& match : matches) by_process[match.process].push_back(&match);
-  for (const auto& [process, own] : by_process) {
+  for (auto& [process, own] : by_process) {
+    std::sort(own.begin(), own.end(), [](Match* a, Match* b) { return a->capture.id < b->capture.id; });
+    std::vector<uint64_t> ids(own.size());
+    std::transform(own.begin(), own.end(), ids.begin(), [](Match* match) { return match->capture.id; });
+    const CaptureStore& store = processes_[process].captures();
     Journal history(processes_[process].folder(), kHistory);
-    for (Match* match : own) {
-      auto capture = processes_[process].captures().Load(history, match->capture.id, 0, kInlineBytes);
-      if (capture) match->capture = std::move(*capture);
+    for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
+      if (index == preloaded)
+        preloaded += store.Preload(history, &ids[index], ids.size() - index, kInlineBytes);
+      auto capture = store.Load(history, ids[index], 0, kInlineBytes);
+      if (capture) own[index]->capture = std::move(*capture);
     }
   }
   const auto evicted = [](const Match& match) { return match.capture.call.site == 0; };

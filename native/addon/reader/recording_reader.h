@@ -13,6 +13,7 @@ namespace rankscope::reader {
 
 struct Refreshed {
   bool running;
+  uint32_t number;                      // Of this refresh, from 1.
   std::vector<ProcessState> processes;  // Those that may have changed.
 };
 
@@ -56,6 +57,7 @@ class RecordingReader {
   std::string folder_;
   std::string lock_path_;
   int64_t start_nanoseconds_;
+  uint32_t refreshes_ = 0;
   std::set<std::string> known_folders_;
   std::deque<ProcessReader> processes_;
 };

@@ -136,6 +136,7 @@ uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
 Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed) {
   auto object = Napi::Object::New(env);
   object.Set("running", refreshed.running);
+  object.Set("number", refreshed.number);
   object.Set("processes",
              List(env, refreshed.processes, [env](const auto& state) { return Process(env, state); }));
   return object;

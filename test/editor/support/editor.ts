@@ -271,11 +271,11 @@ export class Editor {
 let shared: Promise<Editor> | undefined;
 const stops = [];
 
-async function start() {
+async function start(extensions) {
   const home = scratch('editor');
   const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command -v chromium-browser']);
   const [server, browser] = await Promise.all([
-    startServer(home),
+    startServer(home, extensions),
     chromium.launch({ executablePath: `${executablePath}`.trim(), args: CHROMIUM_FLAGS }),
   ]);
   stops.push(() => browser.close(), server.stop);
@@ -292,13 +292,19 @@ async function start() {
 }
 
 /** The one window that all editor tests of a run share, tidied. Call it in `before`. */
-export async function openEditor(): Promise<Editor> {
-  const editor = await (shared ??= start());
+export async function openEditor(extensions = []): Promise<Editor> {
+  const editor = await (shared ??= start(extensions));
   await editor.reset();
   return editor;
 }
 
-afterEach(async function () {
+export async function closeEditor() {
+  shared = undefined;
+  for (const stop of stops.splice(0)) await stop();
+}
+
+// The benchmarks use the window too, without mocha.
+globalThis.afterEach?.(async function () {
   const editor = await shared?.catch(() => undefined);
   if (editor && this.currentTest.state === 'failed') {
     const name = this.currentTest.title.replace(/\W+/g, '-');
@@ -308,6 +314,4 @@ afterEach(async function () {
   if (errors.length > 0) throw new Error(`A panel failed:\n${errors.join('\n')}`);
 });
 
-after(async () => {
-  for (const stop of stops) await stop();
-});
+globalThis.after?.(closeEditor);

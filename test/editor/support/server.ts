@@ -31,7 +31,7 @@ const FLAGS = [
 const run = promisify(execFile);
 
 /** Packages what is now in dist/, installs it in a VS Code that keeps its files in `home`, and serves that. */
-export async function startServer(home) {
+export async function startServer(home, extensions = []) {
   if (!existsSync(ENTRY)) throw new Error(`code-server is not in ${PREFIX}. "npm test" installs it.`);
   const vsix = path.join(home, 'rankscope.vsix');
   await run(process.execPath, ['scripts/package.mjs', '--no-build', '--out', vsix], { cwd: ROOT });
@@ -41,6 +41,7 @@ export async function startServer(home) {
   for (const name of BUILT_INS) {
     symlinkSync(path.join(SHARE, 'lib', 'vscode', 'extensions', name), path.join(builtIns, name));
   }
+  for (const folder of extensions) symlinkSync(folder, path.join(builtIns, path.basename(folder)));
   const folders = [
     ...['--user-data-dir', path.join(home, 'data'), '--extensions-dir', path.join(home, 'extensions')],
     ...['--builtin-extensions-dir', builtIns],

@@ -1,0 +1,28 @@
+import { Pacer } from '../model/pacer';
+import type { BufferOrigin } from '../model/program-types';
+import type { Recording } from '../model/recording';
+
+export interface AlikeOrigins {
+  readonly origin: BufferOrigin;
+  readonly ranks: number[];
+}
+
+/** Returns a function that gives each buffer's origin only once, and as one with those that differ only in address. */
+export function newOrigins(recording: Recording): () => Promise<AlikeOrigins[]> {
+  const counts = new Map<number, number>();
+  return async () => {
+    const pacer = new Pacer();
+    const alike = new Map<BufferOrigin['variables'], AlikeOrigins>();
+    for (const process of recording.snapshot.processes) {
+      const all = await recording.types.originsOf(process);
+      for (const origin of all.slice(counts.get(process.id) ?? 0)) {
+        const group = alike.get(origin.variables) ?? { origin, ranks: [] };
+        alike.set(origin.variables, group);
+        group.ranks.push(process.rank);
+      }
+      counts.set(process.id, all.length);
+      if (pacer.due) await pacer.rest();
+    }
+    return [...alike.values()];
+  };
+}

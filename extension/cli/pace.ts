@@ -1,0 +1,28 @@
+import type { JobSnapshot } from '../model/job';
+
+const SHORTEST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 4000;
+/** On a full node, the processor time of the reader comes out of the job's. */
+const SHARE_OF_A_CORE = 0.005;
+const PAUSE_PER_AGE = 0.2;
+
+/** How long the reader of a running job rests. A job that stands still has no time to lose, and may be deadlocked. */
+export class Pace {
+  private readonly began = performance.now();
+  private used = process.cpuUsage();
+  private progress = 0;
+
+  /** In milliseconds. */
+  get age(): number {
+    return performance.now() - this.began;
+  }
+
+  pauseAfter(snapshot: JobSnapshot | undefined): number {
+    const { user, system } = process.cpuUsage(this.used);
+    this.used = process.cpuUsage();
+    const before = this.progress;
+    this.progress = snapshot?.processes.reduce((sum, { progress }) => sum + progress, 0) ?? 0;
+    const affordable = this.progress === before ? 0 : (user + system) / 1000 / SHARE_OF_A_CORE;
+    return Math.max(SHORTEST_PAUSE_MS, Math.min(affordable, this.age * PAUSE_PER_AGE, LONGEST_PAUSE_MS));
+  }
+}
