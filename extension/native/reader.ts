@@ -95,49 +95,97 @@ export const ANY_PEER = -2;
 export const NO_TAG = -(2 ** 31);
 export const DEMAND_FLAGS = { sends: 1, receives: 2, unlisted: 4 };
 
-const CALL = ['site', 'communicator', 'peer', 'tag', 'sequence', 'time'] as const;
-const DEMAND = [...CALL, 'callNumber', 'callId', 'bytes', 'source', 'sourceTag', 'flags'] as const;
-const PAST_CALL = [...CALL, 'ended', 'endTime', 'result'] as const;
-const CHANNEL = ['communicator', 'peer', 'tag', 'site', 'mixedTags', 'sent', 'received'] as const;
-const COUNTER = ['site', 'peer', 'calls', 'bytesSent', 'bytesReceived', 'seconds'] as const;
-const BLOCK = ['peer', 'datatype', 'count', 'displacement'] as const;
-const CAPTURE = [
-  ...CALL,
-  ...(['process', 'id', 'callId', 'callNumber', 'operator', 'receive', 'inPlace'] as const),
-  ...([
-    'addressHigh',
-    'addressLow',
-    'datatype',
-    'size',
-    'capturedSize',
-    'blockCount',
-    'leadingSize',
-  ] as const),
-] as const;
-
-type Row<Columns extends readonly string[]> = Readonly<Record<Columns[number], number>>;
-export type RawDemand = Row<typeof DEMAND>;
-export type RawCounter = Row<typeof COUNTER>;
-export type RawBlock = Row<typeof BLOCK>;
-export type RawCapture = Row<typeof CAPTURE>;
-
-function rowsOf<Columns extends readonly string[]>(
-  columns: Columns,
-): (numbers: Float64Array) => Row<Columns>[] {
-  return (numbers) =>
-    Array.from({ length: numbers.length / columns.length }, (_, index) => {
-      const row: Record<string, number> = {};
-      columns.forEach((name, column) => (row[name] = numbers[index * columns.length + column] ?? 0));
-      return row as Row<Columns>;
-    });
+/** Each kind of row is written out, since setting its fields by name from a list is many times slower. */
+function rowsOf<Row>(read: (next: () => number) => Row): (numbers: Float64Array) => Readonly<Row>[] {
+  return (numbers) => {
+    const rows: Row[] = [];
+    let at = 0;
+    const next = (): number => numbers[at++] ?? 0;
+    while (at < numbers.length) rows.push(read(next));
+    return rows;
+  };
 }
 
-export const readDemands = rowsOf(DEMAND);
-export const readPastCalls = rowsOf(PAST_CALL);
-export const readChannels = rowsOf(CHANNEL);
-export const readCounters = rowsOf(COUNTER);
-export const readBlocks = rowsOf(BLOCK);
-export const readCaptures = rowsOf(CAPTURE);
+export const readDemands = rowsOf((next) => ({
+  site: next(),
+  communicator: next(),
+  peer: next(),
+  tag: next(),
+  sequence: next(),
+  time: next(),
+  callNumber: next(),
+  callId: next(),
+  bytes: next(),
+  source: next(),
+  sourceTag: next(),
+  flags: next(),
+}));
+
+export const readPastCalls = rowsOf((next) => ({
+  site: next(),
+  communicator: next(),
+  peer: next(),
+  tag: next(),
+  sequence: next(),
+  time: next(),
+  ended: next(),
+  endTime: next(),
+  result: next(),
+}));
+
+export const readChannels = rowsOf((next) => ({
+  communicator: next(),
+  peer: next(),
+  tag: next(),
+  site: next(),
+  mixedTags: next(),
+  sent: next(),
+  received: next(),
+}));
+
+export const readCounters = rowsOf((next) => ({
+  site: next(),
+  peer: next(),
+  calls: next(),
+  bytesSent: next(),
+  bytesReceived: next(),
+  seconds: next(),
+}));
+
+export const readBlocks = rowsOf((next) => ({
+  peer: next(),
+  datatype: next(),
+  count: next(),
+  displacement: next(),
+}));
+
+export const readCaptures = rowsOf((next) => ({
+  site: next(),
+  communicator: next(),
+  peer: next(),
+  tag: next(),
+  sequence: next(),
+  time: next(),
+  process: next(),
+  id: next(),
+  callId: next(),
+  callNumber: next(),
+  operator: next(),
+  receive: next(),
+  inPlace: next(),
+  addressHigh: next(),
+  addressLow: next(),
+  datatype: next(),
+  size: next(),
+  capturedSize: next(),
+  blockCount: next(),
+  leadingSize: next(),
+}));
+
+export type RawDemand = ReturnType<typeof readDemands>[number];
+export type RawCounter = ReturnType<typeof readCounters>[number];
+export type RawBlock = ReturnType<typeof readBlocks>[number];
+export type RawCapture = ReturnType<typeof readCaptures>[number];
 
 export function openNativeReader(directory: string, lockFile: string, startedAt: Date): NativeReader {
   const addon = loadAddon('rankscope') as {

@@ -1,17 +1,9 @@
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
-import type {
-  CallSite,
-  CallTotals,
-  CurrentCall,
-  MpiIdentity,
-  Peer,
-  Process,
-  ProcessState,
-  SiteTotals,
-} from '../model/job';
+import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../model/job';
+import { groupBy } from '../model/rank-set';
 import { addTotals, NO_TOTALS } from '../model/totals';
-import { type RawCounter, type RawProcess, readCounters } from '../native/reader';
+import { NO_PEER, type RawCounter, type RawProcess, readCounters } from '../native/reader';
 import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 
@@ -47,10 +39,7 @@ export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: numbe
     standstill: 'unproven',
     crash: null,
     lastCalls: raw.alive ? [] : lastCallsOf(raw, facts),
-    sites: siteTotals(
-      threads.flatMap(({ counters }) => counters),
-      facts,
-    ),
+    sites: siteTotals(threads, facts),
     communicators: [...facts.communicators.values()],
     facts,
     dropped: raw.threads.reduce((sum, { thinned }) => sum + thinned, raw.evictedCalls),
@@ -91,20 +80,32 @@ function explainStop(errno: number): string {
   return `Recording stopped early (${cause}); the job went on.${remedies.get(errno) ?? ''}`;
 }
 
-function siteTotals(counters: readonly RawCounter[], facts: ProcessFacts): SiteTotals[] {
-  const sites = new Map<string, { site: CallSite; peers: Map<Peer, CallTotals> }>();
-  for (const counter of counters) {
-    const site = facts.site(counter.site);
-    if (!site) facts.damage.add('a counter names an unknown call site');
-    if (!site || counter.calls + counter.bytesSent + counter.bytesReceived === 0) continue;
-    const entry = sites.get(site.key) ?? { site, peers: new Map<Peer, CallTotals>() };
-    sites.set(site.key, entry);
-    const peer = toPeer(counter.peer);
-    entry.peers.set(peer, addTotals(entry.peers.get(peer) ?? NO_TOTALS, counter));
+function siteTotals(
+  threads: readonly { counters: readonly RawCounter[] }[],
+  facts: ProcessFacts,
+): SiteTotals[] {
+  const sites = new Map<string, { site: CallSite; rows: RawCounter[] }>();
+  for (const { counters } of threads) {
+    for (const counter of counters) {
+      const site = facts.site(counter.site);
+      if (!site) facts.damage.add('a counter names an unknown call site');
+      if (!site || counter.calls + counter.bytesSent + counter.bytesReceived === 0) continue;
+      const entry = sites.get(site.key);
+      if (entry) entry.rows.push(counter);
+      else sites.set(site.key, { site, rows: [counter] });
+    }
   }
-  return [...sites.values()].map(({ site, peers }) => ({
-    site,
-    ...[...peers.values()].reduce(addTotals),
-    peers: [...peers].map(([peer, totals]) => ({ peer, ...totals })),
-  }));
+  return [...sites.values()].map(({ site, rows }) => {
+    const { calls, bytesSent, bytesReceived, seconds } = rows.reduce(addTotals, NO_TOTALS);
+    return { site, calls, bytesSent, bytesReceived, seconds, peers: peerTotals(rows) };
+  });
+}
+
+/** Most sites have one row, and a large job has many sites. */
+function peerTotals(rows: readonly RawCounter[]): SiteTotals['peers'] {
+  const groups = rows.length === 1 ? [rows] : [...groupBy(rows, ({ peer }) => toPeer(peer)).values()];
+  return groups.map((group) => {
+    const { calls, bytesSent, bytesReceived, seconds } = group.reduce(addTotals, NO_TOTALS);
+    return { peer: toPeer(group[0]?.peer ?? NO_PEER), calls, bytesSent, bytesReceived, seconds };
+  });
 }

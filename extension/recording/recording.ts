@@ -149,7 +149,7 @@ class FolderRecording implements Recording {
     else this.watched.delete(siteKey);
     return this.inTurn(async () => {
       for (const { raw, facts } of this.followed.values()) {
-        if (raw.alive) await this.reader.watch(raw.process, facts.numbersOf([siteKey]), watched);
+        if (raw.alive) await this.reader.watch(raw.process, facts.numbersOf(new Set([siteKey])), watched);
       }
     });
   }

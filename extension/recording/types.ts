@@ -9,7 +9,7 @@ import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
 import { isRunTime, locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
-import { ORIGIN_ADDRESS, ORIGIN_FACT, ORIGIN_TOPIC } from './debug-info/origin-fact';
+import { ORIGIN_FACT, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-fact';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';
@@ -25,8 +25,7 @@ export class TypeStore implements ProgramTypes {
   private readonly table: StoredTable<unknown>;
   private readonly modules = new Map<string, ModuleInfo>();
   private readonly origins = new Map<number, { factsRead: number; found: readonly BufferOrigin[] }>();
-  /** By the words of the fact, but for its address: most ranks find a buffer in the same variables. */
-  private readonly shapes = new Map<string, Shape | null>();
+  private readonly shapes = new Map<Fact, Shape | null>();
   private queue: Promise<unknown>;
 
   constructor(directory: string) {
@@ -87,16 +86,19 @@ export class TypeStore implements ProgramTypes {
     return { name, size, declaredAt: locationOf(declaredAt), layout };
   }
 
-  private async originOf({ facts }: Process, raw: Fact): Promise<BufferOrigin | null> {
-    const [site, datatype] = [facts.site(Number(raw.site)), facts.datatype(Number(raw.datatype))];
-    if (!site || !datatype || !v.is(ORIGIN_ADDRESS, raw.address)) return null;
-    const key = JSON.stringify({ ...raw, address: undefined });
-    let shape = this.shapes.get(key);
+  private async originOf(
+    { facts }: Process,
+    { address, rest }: Partial<PooledOrigin>,
+  ): Promise<BufferOrigin | null> {
+    if (!rest || typeof address !== 'bigint') return null;
+    const [site, datatype] = [facts.site(Number(rest.site)), facts.datatype(Number(rest.datatype))];
+    if (!site || !datatype) return null;
+    let shape = this.shapes.get(rest);
     if (shape?.site !== site || shape.datatype !== datatype) {
-      shape = await this.shapeOf(raw, site, datatype);
-      this.shapes.set(key, shape);
+      shape = await this.shapeOf(rest, site, datatype);
+      this.shapes.set(rest, shape);
     }
-    return shape && { ...shape, address: BigInt(raw.address) };
+    return shape && { ...shape, address };
   }
 
   private async shapeOf(raw: Fact, site: CallSite, datatype: Datatype): Promise<Shape | null> {

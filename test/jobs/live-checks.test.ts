@@ -9,7 +9,7 @@ import { compile, JOB_ENVIRONMENT, OPEN_MPI, scratch } from '../support/programs
 
 describe('the checks of a running job', () => {
   // More than the check of reductions remembers.
-  const STEPS = 9000;
+  const STEPS = 3000;
   let job, recording, result;
 
   before(async () => {
@@ -27,8 +27,8 @@ describe('the checks of a running job', () => {
     const analyse = createAnalyser(recording);
     await until(async () => {
       [result] = await Promise.all([analyse(), recording.refresh()]);
-      return result.findings.some(({ message }) => message.includes('at least 9,000 calls'));
-    }, 'all the blocking sums');
+      return result.findings.some(({ message }) => message.includes('at least 3,000 calls'));
+    }, 'all the later sums are checked');
     writeFileSync(gate, '');
     await job.ended;
     await recording.refresh();
@@ -41,7 +41,7 @@ describe('the checks of a running job', () => {
       result.findings.map(({ kind, message }) => [kind, /happens in (.*) calls/.exec(message)?.[1]]),
       [
         ['reduction-overflow', undefined],
-        ['reduction-overflow', '9,000'],
+        ['reduction-overflow', '3,000'],
       ],
     );
     assert.deepEqual(result, await createAnalyser(await openRecording(job.directory))());

@@ -16,7 +16,7 @@ import { incidentsFrom, nanCalls, sightingsIn, type Sighting } from './sightings
 /** While the job runs, one round reads for this long at most, and the next goes on from there. */
 const LIVE_ROUND_MS = 400;
 /** A pass may check a reduction with captures that belong to the next, which must then pass over it. */
-const REMEMBERED = 4096;
+const REMEMBERED = 1024;
 const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
 
 interface Tally {

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { Fact } from '../../model/job';
 import { integer, natural, ROUTE } from './answers';
 
 export const ORIGIN_TOPIC = 'buffer.origin';
@@ -19,13 +20,10 @@ const frame = v.object({
   routes,
 });
 
-export const ORIGIN_ADDRESS = v.pipe(v.string(), v.regex(/^0x[\da-f]{1,16}$/));
-
 /** Written by native/probe/core/routes.cpp: every route that the probe found to a buffer's address. */
 export const ORIGIN_FACT = v.object({
   site: natural,
   direction: v.picklist(['send', 'receive']),
-  address: ORIGIN_ADDRESS,
   datatype: v.number(),
   count: v.number(),
   /** Innermost first. */
@@ -35,5 +33,11 @@ export const ORIGIN_FACT = v.object({
   /** From the data of the first frame's module. */
   staticRoutes: routes,
 });
+/** As a process's facts hold it: ranks differ in the address, and most share one object for the rest. */
+export interface PooledOrigin extends Fact {
+  readonly address: bigint | null;
+  readonly rest: Fact;
+}
+
 export type OriginFact = v.InferOutput<typeof ORIGIN_FACT>;
 export type BufferRoute = v.InferOutput<typeof route>;

@@ -1,11 +1,15 @@
 import * as v from 'valibot';
 import type { Datatype } from '../../model/datatype';
 import type { CallSite, Fact } from '../../model/job';
+import { ORIGIN_TOPIC, type PooledOrigin } from '../debug-info/origin-fact';
 import { RankLists } from './rank-lists';
-import { CORE_FACT, CORE_KINDS, type CoreFact, type FactOf } from './schemas';
+import { CORE_SCHEMAS, type CoreFact, type FactOf } from './schemas';
 
 /** Most ranks of a job state these in the same words. */
-const REPEATED = /^\{"fact":"(site|datatype|operator|communicator)"/;
+const REPEATED = /^\{"fact":"(process|site|datatype|operator|communicator)[".]/;
+const DEEPEST_TOPIC = 4;
+const ORIGIN = `{"fact":"${ORIGIN_TOPIC}"`;
+const ADDRESS = /"address":"(0x[\da-f]{1,16})",/;
 
 export type ParsedFact = { readonly core: CoreFact } | { readonly other: Fact };
 
@@ -15,12 +19,42 @@ export class FactPool {
   readonly sites = new Map<FactOf<'site'>, CallSite>();
   readonly datatypes = new Map<FactOf<'datatype'>, Datatype>();
   private readonly byLine = new Map<string, ParsedFact>();
+  private readonly topics = new Map<string, readonly string[]>();
 
   /** Throws if the line is no fact. */
   parse(line: string): ParsedFact {
-    if (!REPEATED.test(line)) return parseFact(line);
-    let fact = this.byLine.get(line);
-    if (!fact) this.byLine.set(line, (fact = parseFact(line)));
+    const known = this.byLine.get(line);
+    if (known) return known;
+    if (line.startsWith(ORIGIN)) return { other: this.parseOrigin(line) };
+    return REPEATED.test(line) ? this.keep(line) : parseFact(line);
+  }
+
+  /** `opencl` and `opencl.created`, for the latter. */
+  topicsOf(kind: string): readonly string[] {
+    let topics = this.topics.get(kind);
+    if (!topics) {
+      const words = kind.split('.', DEEPEST_TOPIC);
+      topics = words.map((_, index) => words.slice(0, index + 1).join('.'));
+      this.topics.set(kind, topics);
+    }
+    return topics;
+  }
+
+  private parseOrigin(line: string): PooledOrigin {
+    const [field = '', address] = ADDRESS.exec(line) ?? [];
+    const rest = line.replace(field, '');
+    const parsed = this.byLine.get(rest) ?? this.keep(rest);
+    return {
+      fact: ORIGIN_TOPIC,
+      address: address === undefined ? null : BigInt(address),
+      rest: 'other' in parsed ? parsed.other : parsed.core,
+    };
+  }
+
+  private keep(line: string): ParsedFact {
+    const fact = parseFact(line);
+    // A copy, since a slice would keep alive all the text that it was cut from.
+    this.byLine.set(structuredClone(line), fact);
     return fact;
   }
 }
@@ -28,8 +62,9 @@ export class FactPool {
 function parseFact(line: string): ParsedFact {
   const value = JSON.parse(line) as Partial<Fact> | null;
   if (typeof value?.fact !== 'string') throw new Error('a fact has no kind');
-  if (!CORE_KINDS.has(value.fact)) return { other: value as Fact };
-  const result = v.safeParse(CORE_FACT, value, { abortEarly: true });
+  const schema = CORE_SCHEMAS.get(value.fact);
+  if (!schema) return { other: value as Fact };
+  const result = v.safeParse(schema, value, { abortEarly: true });
   if (!result.success) throw new Error(`a ${value.fact} fact is malformed`);
   return { core: result.output };
 }

@@ -8,7 +8,8 @@ import { DatatypeTable } from './datatype-table';
 import type { FactPool } from './fact-pool';
 import type { CoreFact, FactOf } from './schemas';
 
-const FACTS_BETWEEN_BREATHS = 2000;
+const BYTES_BETWEEN_BREATHS = 128 * 1024;
+const NO_FACTS: readonly Fact[] = [];
 
 /** All that one process's facts have said so far. */
 export class ProcessFacts implements FactLog {
@@ -23,11 +24,8 @@ export class ProcessFacts implements FactLog {
   readonly operators = new Map<number, Operator>();
   readonly communicators = new Map<number, Communicator>();
   readonly communicatorNumbers = new Map<string, number>();
-  /** By `CallSite.key`. */
-  private readonly siteNumbers = new Map<string, number[]>();
   private readonly datatypes: DatatypeTable;
-  private readonly others: Fact[] = [];
-  private readonly topics = new Map<string, { facts: Fact[]; searched: number }>();
+  private readonly topics = new Map<string, Fact[]>();
 
   constructor(
     private readonly symbols: SymbolStore,
@@ -37,23 +35,16 @@ export class ProcessFacts implements FactLog {
   }
 
   about(topic: string): readonly Fact[] {
-    const found = this.topics.get(topic) ?? { facts: [], searched: 0 };
-    this.topics.set(topic, found);
-    const prefix = `${topic}.`;
-    for (const fact of this.others.slice(found.searched)) {
-      if (fact.fact === topic || fact.fact.startsWith(prefix)) found.facts.push(fact);
-    }
-    found.searched = this.others.length;
-    return found.facts;
+    return this.topics.get(topic) ?? NO_FACTS;
   }
 
   site(id: number): CallSite | undefined {
     return this.sites.get(id);
   }
 
-  numbersOf(siteKeys: Iterable<string>): number[] {
+  numbersOf(siteKeys: ReadonlySet<string>): number[] {
     const numbers: number[] = [];
-    for (const key of siteKeys) numbers.push(...(this.siteNumbers.get(key) ?? []));
+    this.sites.forEach(({ key }, number) => siteKeys.has(key) && numbers.push(number));
     return numbers;
   }
 
@@ -63,35 +54,43 @@ export class ProcessFacts implements FactLog {
 
   async read(lines: Uint8Array): Promise<void> {
     const bytes = Buffer.from(lines.buffer, lines.byteOffset, lines.length);
-    for (let start = 0; start < bytes.length;) {
+    for (let start = 0, end; start < bytes.length; start = end) {
       if (start > 0) await breathe();
+      end = bytes.indexOf('\n', start + BYTES_BETWEEN_BREATHS) + 1 || bytes.length;
       const core: CoreFact[] = [];
       const others: Fact[] = [];
-      for (let parsed = 0; parsed < FACTS_BETWEEN_BREATHS && start < bytes.length; parsed++) {
-        const end = bytes.indexOf('\n', start) + 1 || bytes.length;
-        this.tolerating(() => {
-          const fact = this.pool.parse(bytes.toString('utf8', start, end));
-          if ('core' in fact) core.push(fact.core);
-          else others.push(fact.other);
-        });
-        start = end;
-      }
+      this.eachTolerating(bytes.toString('utf8', start, end).replace(/\n$/, '').split('\n'), (line) => {
+        const fact = this.pool.parse(line);
+        if ('core' in fact) core.push(fact.core);
+        else others.push(fact.other);
+      });
       const stacks = core
-        .filter((fact) => fact.fact !== 'site' || !this.pool.sites.has(fact))
-        .map(stackOf)
-        .filter((stack) => stack.length > 0);
+        .filter((fact) =>
+          fact.fact === 'site' ? !this.pool.sites.has(fact) : fact.fact === 'operator' && fact.entry,
+        )
+        .map(stackOf);
       if (stacks.length > 0) await this.symbols.resolve(stacks);
-      for (const fact of core) this.tolerating(() => this.apply(fact));
+      this.eachTolerating(core, (fact) => this.apply(fact));
       // Only now, so that nobody meets a fact before the site that it names.
-      this.others.push(...others);
+      for (const fact of others) this.file(fact);
     }
   }
 
-  private tolerating(step: () => void): void {
-    try {
-      step();
-    } catch (error) {
-      this.damage.add(error instanceof SyntaxError ? 'a fact is not JSON' : messageOf(error));
+  private eachTolerating<Item>(items: readonly Item[], step: (item: Item) => void): void {
+    for (const item of items) {
+      try {
+        step(item);
+      } catch (error) {
+        this.damage.add(error instanceof SyntaxError ? 'a fact is not JSON' : messageOf(error));
+      }
+    }
+  }
+
+  private file(fact: Fact): void {
+    for (const topic of this.pool.topicsOf(fact.fact)) {
+      const facts = this.topics.get(topic);
+      if (facts) facts.push(fact);
+      else this.topics.set(topic, [fact]);
     }
   }
 
@@ -141,7 +140,6 @@ export class ProcessFacts implements FactLog {
     const site = this.pool.sites.get(fact) ?? this.toSite(fact);
     this.pool.sites.set(fact, site);
     this.sites.set(fact.id, site);
-    this.siteNumbers.set(site.key, [...(this.siteNumbers.get(site.key) ?? []), fact.id]);
   }
 
   /** Copies of a call that the compiler made by inlining or unrolling share a key, since they share a line. */

@@ -15,7 +15,7 @@ const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
   v.object({ fact: v.literal(kind), ...entries });
 
 /** The facts that the reader itself interprets. docs/recording-format.md explains each. */
-export const CORE_FACT = v.variant('fact', [
+const CORE_FACT = v.variant('fact', [
   fact('process', { host: v.string(), executable: v.string() }),
   fact('failure', { message: v.string() }),
   fact('unlisted', { what: v.string() }),
@@ -68,7 +68,9 @@ export const CORE_FACT = v.variant('fact', [
 export type CoreFact = v.InferOutput<typeof CORE_FACT>;
 export type FactOf<Kind extends CoreFact['fact']> = Extract<CoreFact, { fact: Kind }>;
 
-export const CORE_KINDS = new Set<string>(CORE_FACT.options.map(({ entries }) => entries.fact.literal));
+export const CORE_SCHEMAS = new Map<string, v.GenericSchema<unknown, CoreFact>>(
+  CORE_FACT.options.map((schema) => [schema.entries.fact.literal, schema]),
+);
 
 export function* inTriples(numbers: readonly number[]): Generator<[number, number, number]> {
   for (let start = 0; start < numbers.length; start += 3) {
