@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../model/user-error';
 import { registerBuffers } from './buffers';
+import { registerDap } from './dap';
 import { registerDiff } from './diff';
 import { registerDoctor } from './doctor';
 import { registerObjects } from './objects';
@@ -30,6 +31,7 @@ registerReductions(program);
 registerObjects(program);
 registerDiff(program);
 registerDoctor(program);
+registerDap(program);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -21,7 +21,7 @@ import { summarise } from './summary';
 
 const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
-const DEFAULT_KEEP = 20;
+export const DEFAULT_KEEP = 20;
 
 interface RunFlags {
   readonly out?: string;

@@ -36,6 +36,8 @@ export const STATUS_EVENT = 'rankscope/status';
 export interface ControlRequests {
   'rankscope/status': { arguments: undefined; result: DebugStatus };
   'rankscope/setFocus': { arguments: Focus; result: DebugStatus };
+  /** Makes the client select a stopped rank. */
+  'rankscope/reveal': { arguments: { readonly rank: number }; result: DebugStatus };
   /** Lists the other threads of every rank too. */
   'rankscope/showThreads': { arguments: { readonly show: boolean }; result: DebugStatus };
 }

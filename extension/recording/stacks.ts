@@ -3,18 +3,14 @@ import type { StackFrame } from '../model/crash';
 import type { Process } from '../model/job';
 import type { CodeAddress } from '../model/source';
 import { messageOf, UserError } from '../model/user-error';
-import { baseName } from '../model/wording';
 import { loadAddon } from '../native/installation';
-import { isRunTime } from './debug-info/library-code';
+import { isLibraryModule, isProbe } from './debug-info/library-code';
 import type { SymbolStore } from './symbols';
 import { isLocal } from './threads';
 
 interface StacksAddon {
   readStacks(pid: number): Promise<readonly { readonly frames: readonly CodeAddress[] }[]>;
 }
-
-/** What an MPI, an OpenCL driver or a sanitiser loads besides itself. */
-const HELPERS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|gcc_s|[a-z]+san\b))/;
 
 export async function readStacks(process: Process, symbols: SymbolStore): Promise<StackFrame[][]> {
   if (!(await isLocal(process))) {
@@ -63,11 +59,11 @@ export async function describeStack(
   addresses: readonly CodeAddress[],
   symbols: SymbolStore,
 ): Promise<StackFrame[]> {
-  const frames = addresses.filter(({ module }) => !baseName(module).startsWith('librankscope'));
+  const frames = addresses.filter(({ module }) => !isProbe(module));
   await symbols.resolve(frames.map((frame) => [frame]));
   return frames.map((address) => ({
     address,
     ...symbols.symbolOf([address]),
-    library: !address.module || isRunTime(address.module) || HELPERS.test(baseName(address.module)),
+    library: !address.module || isLibraryModule(address.module),
   }));
 }

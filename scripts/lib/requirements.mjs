@@ -30,6 +30,7 @@ const TEST = {
   clpeak: 'clpeak',
   'default-jdk-headless': 'javac',
   elfutils: 'eu-stack',
+  gdb: 'gdb',
   gfortran: 'gfortran',
   git: 'git',
   'libclblast-dev': null,
@@ -42,7 +43,7 @@ const TEST = {
   unzip: 'unzip',
 };
 
-const BENCH = { ...APPLICATIONS, eztrace: 'eztrace' };
+const BENCH = { ...APPLICATIONS, eztrace: 'eztrace', gdb: 'gdb' };
 
 /** Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {

@@ -16,6 +16,8 @@ const LIBRARY_SOURCES = [
 ];
 const RUN_TIMES =
   /^(ld-linux|lib(c|pthread|stdc\+\+|c\+\+|gfortran|gomp|omp|iomp5|ffi|OpenCL|boost_mpi\w*|mpi(_\w+|ch\w*|cxx|fort)?))[.-]/;
+/** What an MPI, an OpenCL driver or a sanitiser loads besides itself. */
+const HELPERS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|gcc_s|[a-z]+san\b))/;
 /** A demangled template function begins with its return type. */
 const LIBRARY_FUNCTIONS = /(^|[ *&])(MPI|PMPI|cl|boost|std|__gnu_cxx)::[\w:~]+\(/;
 
@@ -31,6 +33,15 @@ function withoutTemplateArguments(name: string): string {
 
 export function isRunTime(module: string): boolean {
   return RUN_TIMES.test(baseName(module));
+}
+
+export function isProbe(module: string): boolean {
+  return baseName(module).startsWith('librankscope');
+}
+
+/** Whether none of a module's code is the user's. */
+export function isLibraryModule(module: string): boolean {
+  return isRunTime(module) || isProbe(module) || HELPERS.test(baseName(module));
 }
 
 /** Whether a place is in a header or run-time that only passes on the user's call. */

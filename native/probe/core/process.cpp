@@ -9,6 +9,7 @@
 
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
+#include "probe/core/debugger.h"
 #include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/history.h"
@@ -89,6 +90,8 @@ void WriteProcessFact() {
 void Open() {
   const char* recording = getenv("RANKSCOPE_RECORDING");
   if (recording == nullptr) return;
+  rankscope_await_debugger();  // A program that loads MPI or OpenCL by itself was not held before `main`.
+  ListenForDebugger(recording);
   static MappedFile file;
   constexpr size_t kSize = sizeof(format::StateFile);
   if (!CreateProcessFolder(recording) || !file.Create(format::kStateFile, kSize, kSize, true)) {

@@ -73,9 +73,29 @@ void* OpenSibling(const char* name) {
   return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-void ReportFailure(const char* message) {
+void* FindInCore(const char* name) {
   void* core = OpenSibling("librankscope-core.so");
-  void* report = core == nullptr ? nullptr : dlsym(core, "rankscope_report_failure");
+  return core == nullptr ? nullptr : dlsym(core, name);
+}
+
+// Launchers, shells and the like are not: they are linked to neither MPI nor OpenCL.
+bool IsProgramToDebug() {
+  if (dlsym(RTLD_NEXT, "PMPI_Init") != nullptr || dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr)
+    return true;
+  const char* named = getenv("RANKSCOPE_DEBUG_PROGRAM");
+  char own[PATH_MAX] = {};
+  return named != nullptr && readlink("/proc/self/exe", own, sizeof own - 1) > 0 && strcmp(named, own) == 0;
+}
+
+__attribute__((constructor)) void HoldForDebugger() {
+  if (getenv("RANKSCOPE_DEBUGGER") == nullptr) return;
+  void* await = IsProgramToDebug() ? FindInCore("rankscope_await_debugger") : nullptr;
+  dlerror();
+  if (await != nullptr) reinterpret_cast<void (*)()>(await)();
+}
+
+void ReportFailure(const char* message) {
+  void* report = FindInCore("rankscope_report_failure");
   if (report != nullptr) {
     reinterpret_cast<void (*)(const char*)>(report)(message);
   } else {

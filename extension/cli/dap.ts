@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import { DebugAdapter } from '../debug/adapter';
+import type { DebugHost } from '../debug/host';
+import { startJob } from '../job/job';
+import { jobName } from '../job/launch-line';
+import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
+import type { Recording } from '../model/recording';
+import { messageOf } from '../model/user-error';
+import { openRecording } from '../recording/recording';
+import { DEFAULT_KEEP } from './run';
+
+export function registerDap(program: Command): void {
+  program
+    .command('dap')
+    .description('serve the Debug Adapter Protocol on standard input and output')
+    .action(serve);
+}
+
+async function serve(): Promise<void> {
+  const host = new CommandLineHost();
+  const adapter = new DebugAdapter(host);
+  adapter.start(process.stdin, process.stdout);
+  await new Promise((resolve) => {
+    adapter.once('disconnected', resolve);
+    process.stdin.once('end', resolve);
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
+  await adapter.end();
+  await host.close();
+  process.stdin.destroy();
+}
+
+class CommandLineHost implements DebugHost {
+  readonly folder = process.cwd();
+  readonly showsTerminal = false;
+  readonly explain = messageOf;
+  private recording: Recording | undefined;
+
+  readonly startJob: DebugHost['startJob'] = async (request) => {
+    const root = defaultRecordingRoot();
+    await pruneRecordings(root, DEFAULT_KEEP).catch(() => undefined);
+    return startJob({
+      ...request,
+      capture: request.capture ?? 'sampled',
+      directory: newRecordingPath(root, request.name ?? jobName(request.command)),
+      streams: { terminal: { columns: 120, rows: 40 } },
+    });
+  };
+
+  async readRecording(directory: string): Promise<Recording> {
+    await this.recording?.refresh();
+    return (this.recording ??= await openRecording(directory));
+  }
+
+  /** A last reading stores the source lines of the latest calls. */
+  async close(): Promise<void> {
+    await this.recording?.refresh().catch(() => undefined);
+  }
+}

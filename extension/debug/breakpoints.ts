@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Breakpoint, type BreakRequest } from './breakpoint';
+import { EXCEPTION_FILTERS } from './filters';
+import type { Gdb } from './gdb';
+import { type MiTuple, text } from './mi/values';
+import { Turns } from './turns';
+
+/** The session's breakpoints and exception filters, kept alike in every gdb. */
+export class Breakpoints {
+  /** Those that a client replaces together: one source file's, or all on functions. */
+  private readonly groups = new Map<string, readonly Breakpoint[]>();
+  private readonly gdbs = new Set<Gdb>();
+  private readonly turns = new Turns();
+  private filters = new Set<string>();
+  private lastId = 0;
+
+  /** `changed` is told when what the client knows of one of its breakpoints is no longer true. */
+  constructor(private readonly changed: (breakpoint: Breakpoint) => void) {
+    void this.setFilters(EXCEPTION_FILTERS.map(({ filter }) => filter));
+  }
+
+  get hasFunctions(): boolean {
+    return this.all.some(({ request }) => request.place.kind === 'function');
+  }
+
+  /** The first of the functions that a program may start with which this one has. */
+  get entry(): Breakpoint | undefined {
+    return this.all.find((one) => one.request.place.kind === 'entry' && one.describe().verified);
+  }
+
+  breaksOn(filter: string): boolean {
+    return this.filters.has(filter);
+  }
+
+  /** One that stays as it was keeps its id and its hit counts. */
+  replace(group: string, requests: readonly BreakRequest[]): Promise<readonly Breakpoint[]> {
+    return this.turns.take(async () => {
+      const old = new Set(this.groups.get(group));
+      const added: Breakpoint[] = [];
+      const wanted = requests.map((request) => {
+        const same = [...old].find((breakpoint) => isDeepStrictEqual(breakpoint.request, request));
+        if (same && old.delete(same)) return same;
+        const made = new Breakpoint(++this.lastId, request);
+        added.push(made);
+        return made;
+      });
+      this.groups.set(group, wanted);
+      const ranks = added.some(({ request }) => request.place.kind === 'function')
+        ? [...this.gdbs].flatMap((gdb) => gdb.ranks)
+        : [];
+      await Promise.all(ranks.map(({ libraries }) => libraries.readAll()));
+      await Promise.all([
+        ...added.flatMap((breakpoint) => [...this.gdbs].map((gdb) => breakpoint.install(gdb))),
+        ...[...old].map((breakpoint) => breakpoint.remove()),
+      ]);
+      return wanted;
+    });
+  }
+
+  async setFilters(filters: readonly string[]): Promise<void> {
+    this.filters = new Set(filters);
+    await this.replace(
+      'findings',
+      EXCEPTION_FILTERS.flatMap(({ filter, hook }) =>
+        hook && this.breaksOn(filter) ? [{ place: { kind: 'finding', name: hook, filter } }] : [],
+      ),
+    );
+  }
+
+  /** Call it before a gdb's ranks run. */
+  installIn(gdb: Gdb): Promise<void> {
+    return this.turns.take(async () => {
+      this.gdbs.add(gdb);
+      await Promise.all(
+        this.all.map((breakpoint) => this.watching(breakpoint, () => breakpoint.install(gdb))),
+      );
+    });
+  }
+
+  forget(gdb: Gdb): void {
+    this.gdbs.delete(gdb);
+  }
+
+  /** After the changes under way, since gdb may stop at a breakpoint before its number is known here. */
+  numbered(gdb: Gdb, numbers: readonly string[]): Promise<Breakpoint[]> {
+    return this.turns.take(() =>
+      Promise.resolve(this.all.filter((one) => numbers.some((number) => one.isNumbered(gdb, number)))),
+    );
+  }
+
+  update(gdb: Gdb, fields: MiTuple): void {
+    const breakpoint = this.all.find((one) => one.isNumbered(gdb, text(fields, 'number')));
+    if (breakpoint) void this.watching(breakpoint, () => breakpoint.update(gdb, fields));
+  }
+
+  private get all(): Breakpoint[] {
+    return [...this.groups.values()].flat();
+  }
+
+  private async watching(breakpoint: Breakpoint, change: () => Promise<void> | void): Promise<void> {
+    const before = breakpoint.describe();
+    await change();
+    const isClients = ['line', 'function'].includes(breakpoint.request.place.kind);
+    if (isClients && !isDeepStrictEqual(before, breakpoint.describe())) this.changed(breakpoint);
+  }
+}

@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+
+// The other side is native/probe/core/debugger.cpp.
+
+/** A process of the job, and the rank that its launcher gave it. */
+export interface RankProcess {
+  readonly rank: number;
+  readonly host: string;
+  readonly pid: number;
+  readonly executable: string;
+}
+
+/** A process that waits at the gate. */
+export interface Arrival extends RankProcess {
+  /** How many ranks its launcher started. */
+  readonly size: number;
+  /** Lets that process, and no other, trace this one. */
+  openTo(pid: number): Promise<void>;
+  release(): void;
+}
+
+export interface Gate {
+  readonly path: string;
+  /** Releases whoever still waits. */
+  close(): Promise<void>;
+}
+
+/** The path of a socket has at most 107 bytes. */
+const LONGEST_TEMPORARY_FOLDER = 70;
+
+/** Listens, in a folder private to the user, for the ranks that wait before `main`. */
+export async function openGate(arrive: (arrival: Arrival) => void): Promise<Gate> {
+  const root = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir();
+  const folder = await mkdtemp(path.join(root, 'rankscope-gate-'));
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket));
+    void greet(socket).then((arrival) => (arrival ? arrive(arrival) : socket.destroy()));
+  });
+  const file = path.join(folder, 'gate');
+  await once(server.listen({ path: file, backlog: 4096 }), 'listening');
+  return {
+    path: file,
+    close: () => {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+      return rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+async function greet(socket: Socket): Promise<Arrival | undefined> {
+  const lines = createInterface(socket)[Symbol.asyncIterator]();
+  socket.on('error', () => undefined);
+  const nextLine = (): Promise<string> =>
+    lines.next().then(
+      ({ done, value }) => (done ? '' : value),
+      () => '',
+    );
+  const [, pid, rank, size, host = '', executable = ''] =
+    /^(\d+) (\d+) (\d+) (\S*) (.*)$/.exec(await nextLine()) ?? [];
+  if (!pid) return undefined;
+  return {
+    pid: Number(pid),
+    rank: Number(rank),
+    size: Number(size),
+    host,
+    executable,
+    openTo: async (tracer) => {
+      socket.write(`${tracer}\n`);
+      await nextLine();
+    },
+    release: () => socket.destroy(),
+  };
+}

@@ -1,0 +1,43 @@
+import * as v from 'valibot';
+import type { StepKind } from '../step';
+import { type Handler, type Handlers, natural, parseArguments, taking } from './handler';
+
+const FOCUS = v.variant('kind', [
+  v.object({ kind: v.picklist(['all', 'one']) }),
+  v.object({ kind: v.literal('set'), name: v.optional(v.string()), ranks: v.array(natural) }),
+]);
+
+function resuming(how: StepKind | 'continue'): Handler {
+  return taking({ threadId: natural, singleThread: v.nullish(v.boolean(), false) }, (debuggee, args) => {
+    const allThreadsContinued = debuggee.resume(how, debuggee.thread(args.threadId), args.singleThread);
+    return how === 'continue' ? { allThreadsContinued } : undefined;
+  });
+}
+
+export const CONTROL_REQUESTS: Handlers = {
+  continue: resuming('continue'),
+  next: resuming('next'),
+  stepIn: resuming('step'),
+  stepOut: resuming('finish'),
+  pause: taking({ threadId: natural }, (debuggee, { threadId }) =>
+    debuggee.pause(debuggee.thread(threadId).rank),
+  ),
+
+  'rankscope/status': ({ status }) => status,
+
+  'rankscope/setFocus'(debuggee, args) {
+    debuggee.setFocus(parseArguments(FOCUS, args));
+    return debuggee.status;
+  },
+
+  'rankscope/reveal': taking({ rank: natural }, (debuggee, { rank }) => {
+    debuggee.announcer.reveal(debuggee.stoppedRank(rank));
+    return debuggee.status;
+  }),
+
+  'rankscope/showThreads': taking({ show: v.boolean() }, (debuggee, { show }) => {
+    debuggee.announcer.setShowThreads(show, debuggee.ranks);
+    debuggee.statusChanged();
+    return debuggee.status;
+  }),
+};

@@ -1,0 +1,176 @@
+#include "probe/core/debugger.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdio>
+
+#include "probe/core/code.h"
+#include "probe/core/process.h"
+
+namespace rankscope::probe {
+namespace {
+
+constexpr uint8_t kBreakpointInstruction = 0xcc;
+constexpr greg_t kSingleStepFlag = 0x100;
+constexpr size_t kHeadBytes = 1024;
+
+sockaddr_un gate{AF_UNIX, {}};
+char greeting[PATH_MAX + HOST_NAME_MAX + 64];
+pid_t greeter;
+char request_path[PATH_MAX];
+struct sigaction program_on_trap;
+
+// Reads a line that holds a pid. False at the end of the input.
+bool AdmitTracerFrom(int descriptor) {
+  uint64_t tracer = 0;
+  for (char next = 0; next != '\n';) {
+    if (TEMP_FAILURE_RETRY(read(descriptor, &next, 1)) != 1) return false;
+    if (next >= '0' && next <= '9') tracer = tracer * 10 + (next - '0');
+  }
+  // The bound keeps out PR_SET_PTRACER_ANY. Without Yama the call fails, and is not needed.
+  if (tracer > 0 && tracer < INT_MAX) prctl(PR_SET_PTRACER, tracer, 0, 0, 0);
+  return true;
+}
+
+void WaitAtGate() {
+  const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (TEMP_FAILURE_RETRY(connect(channel, reinterpret_cast<const sockaddr*>(&gate), sizeof gate)) == 0) {
+    send(channel, greeting, strlen(greeting), MSG_NOSIGNAL);
+    while (AdmitTracerFrom(channel)) send(channel, "\n", 1, MSG_NOSIGNAL);
+  }
+  close(channel);
+}
+
+// A breakpoint is one byte that differs from the file's. A longer change is a patch, such as MPI's of
+// `munmap`.
+void DropBreakpointsIn(const uint8_t* code, const uint8_t* original, size_t size) {
+  const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+  for (size_t at = 1; at + 1 < size; ++at) {
+    if (code[at] != kBreakpointInstruction || original[at] == kBreakpointInstruction) continue;
+    if (code[at - 1] != original[at - 1] || code[at + 1] != original[at + 1]) continue;
+    if (pwrite(memory, original + at, 1, reinterpret_cast<off_t>(code + at)) != 1) break;
+  }
+  close(memory);
+}
+
+int DropBreakpoints(dl_phdr_info* module, size_t /*size*/, void* /*data*/) {
+  const int file =
+      open(module->dlpi_name[0] == '\0' ? "/proc/self/exe" : module->dlpi_name, O_RDONLY | O_CLOEXEC);
+  const auto size = static_cast<size_t>(lseek(file, 0, SEEK_END));
+  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  if (mapping == MAP_FAILED) return 0;
+  const auto* original = static_cast<const uint8_t*>(mapping);
+  for (int index = 0; index < module->dlpi_phnum; ++index) {
+    const auto& segment = module->dlpi_phdr[index];
+    const auto* loaded = reinterpret_cast<const uint8_t*>(module->dlpi_addr + segment.p_vaddr);
+    if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_offset + segment.p_filesz > size) break;
+    // The start holds the build id, which tells a file that has been rebuilt since.
+    if (segment.p_offset == 0 &&
+        memcmp(loaded, original, std::min<size_t>(segment.p_filesz, kHeadBytes)) != 0)
+      break;
+    if ((segment.p_flags & PF_X) != 0)
+      DropBreakpointsIn(loaded, original + segment.p_offset, segment.p_filesz);
+  }
+  munmap(mapping, size);
+  return 0;
+}
+
+bool IsTraced() {
+  constexpr char kField[] = "TracerPid:\t";
+  char status[512] = {};
+  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+  const char* field = read(file, status, sizeof status - 1) > 0 ? strstr(status, kField) : nullptr;
+  close(file);
+  return field == nullptr || field[sizeof kField - 1] != '0';
+}
+
+// gdb keeps SIGTRAP to itself, so this meets a trap of gdb's only once gdb has died. The process sheds the
+// breakpoints left behind and, if the adapter launched it, waits for the next gdb.
+void SurviveDebugger(int signal, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const bool is_breakpoint = info->si_code == SI_KERNEL;
+  const bool is_step = info->si_code == TRAP_TRACE;
+  if (is_breakpoint || is_step) dl_iterate_phdr(DropBreakpoints, nullptr);
+  // One that is still there is the program's own, and goes where it would have gone.
+  if (is_step ||
+      (is_breakpoint && reinterpret_cast<uint8_t*>(registers[REG_RIP])[-1] != kBreakpointInstruction)) {
+    registers[REG_EFL] &= ~kSingleStepFlag;
+    if (is_breakpoint) --registers[REG_RIP];
+    if (getpid() == greeter) WaitAtGate();
+  } else {
+    sigaction(signal, &program_on_trap, nullptr);
+    (void)raise(signal);
+  }
+  errno = saved_errno;
+}
+
+void AnswerDebugger(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
+  const int saved_errno = errno;
+  const int request = open(request_path, O_RDONLY | O_CLOEXEC);
+  if (request >= 0) {
+    AdmitTracerFrom(request);
+    close(request);
+  } else if (getpid() == greeter && !IsTraced()) {
+    dl_iterate_phdr(DropBreakpoints, nullptr);
+    WaitAtGate();
+  }
+  errno = saved_errno;
+}
+
+void HandleSignals() {
+  struct sigaction ours {};
+  // A breakpoint that is hit while SIGTRAP is blocked would make the kernel drop the handler.
+  ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
+  struct sigaction present {};
+  sigaction(SIGURG, nullptr, &present);
+  ours.sa_sigaction = AnswerDebugger;
+  if (present.sa_handler == SIG_DFL) sigaction(SIGURG, &ours, nullptr);
+  sigaction(SIGTRAP, nullptr, &present);
+  ours.sa_sigaction = SurviveDebugger;
+  sigaddset(&ours.sa_mask, SIGURG);
+  if (present.sa_sigaction != SurviveDebugger) sigaction(SIGTRAP, &ours, &program_on_trap);
+}
+
+void AwaitDebugger() {
+  const char* path = getenv("RANKSCOPE_DEBUGGER");
+  if (path == nullptr) return;
+  const int saved_errno = errno;
+  (void)snprintf(gate.sun_path, sizeof gate.sun_path, "%s", path);
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, sizeof host - 1);
+  const Launcher launcher = LauncherFromEnvironment();
+  greeter = getpid();
+  (void)snprintf(greeting, sizeof greeting, "%d %d %d %s %s\n", greeter, launcher.rank, launcher.size, host,
+                 ExecutablePath());
+  HandleSignals();
+  WaitAtGate();
+  errno = saved_errno;
+}
+
+}  // namespace
+
+void ListenForDebugger(const char* recording) {
+  (void)snprintf(request_path, sizeof request_path, "%s/debugger", recording);
+  HandleSignals();
+}
+
+}  // namespace rankscope::probe
+
+void rankscope_await_debugger() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, rankscope::probe::AwaitDebugger);
+}

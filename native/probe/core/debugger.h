@@ -1,0 +1,15 @@
+#pragma once
+
+#include "probe/core/basics.h"
+
+// In a job that the debug adapter launched, waits until gdb has attached, the first time that it is called.
+// The preloaded library finds it by name. The other side is extension/debug/gate.ts.
+extern "C" RANKSCOPE_EXPORT void rankscope_await_debugger();
+
+namespace rankscope::probe {
+
+// Lets a debugger that comes later, and that Yama turns away, ask to be let in: it writes its pid into the
+// recording and sends SIGURG, which a process ignores by default.
+void ListenForDebugger(const char* recording);
+
+}  // namespace rankscope::probe

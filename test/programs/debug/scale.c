@@ -1,0 +1,3 @@
+int scale(int value) {
+  return 100 * value;  // SCALE
+}

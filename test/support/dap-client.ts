@@ -1,0 +1,47 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import type { DebugProtocol } from '@vscode/debugprotocol';
+
+/** The least that a client of the Debug Adapter Protocol is. It emits each of the adapter's events as `event`. */
+export class DapClient extends EventEmitter<{ event: [DebugProtocol.Event] }> {
+  readonly adapter: ChildProcessWithoutNullStreams;
+  readonly closed: Promise<unknown>;
+  private readonly pending = new Map<number, (response: DebugProtocol.Response) => void>();
+  private unread = Buffer.alloc(0);
+  private seq = 0;
+
+  constructor([program = '', ...args]: readonly string[], env: NodeJS.ProcessEnv) {
+    super();
+    this.adapter = spawn(program, args, { env });
+    this.closed = once(this.adapter, 'close');
+    this.adapter.stderr.pipe(process.stderr);
+    this.adapter.stdin.on('error', () => undefined);
+    this.adapter.stdout.on('data', (bytes: Buffer) => this.read(bytes));
+  }
+
+  /** The response's body. A failure is thrown with its message. */
+  async request(command: string, args: unknown = {}): Promise<unknown> {
+    const seq = ++this.seq;
+    const text = JSON.stringify({ seq, type: 'request', command, arguments: args });
+    this.adapter.stdin.write(`Content-Length: ${Buffer.byteLength(text)}\r\n\r\n${text}`);
+    const response = await new Promise<DebugProtocol.Response>((resolve) => this.pending.set(seq, resolve));
+    if (!response.success) throw new Error(response.message);
+    return response.body;
+  }
+
+  private read(bytes: Buffer): void {
+    this.unread = Buffer.concat([this.unread, bytes]);
+    for (
+      let header;
+      (header = /^Content-Length: (\d+)\r\n\r\n/.exec(this.unread.toString('latin1', 0, 40)));
+    ) {
+      const end = header[0].length + Number(header[1]);
+      if (this.unread.length < end) return;
+      const text = this.unread.toString('utf8', header[0].length, end);
+      const message = JSON.parse(text) as DebugProtocol.Event | DebugProtocol.Response;
+      this.unread = this.unread.subarray(end);
+      if ('event' in message) this.emit('event', message);
+      else this.pending.get(message.request_seq)?.(message);
+    }
+  }
+}
