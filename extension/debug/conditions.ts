@@ -12,6 +12,8 @@ class RankScopeHolds(gdb.Function):
         ranks, expression = self.conditions[int(key)]
         if ranks is not None and self.ranks.get(gdb.selected_inferior().num) not in ranks:
             return False
+        # This makes the frame's language the current one.
+        gdb.selected_frame().select()
         try:
             return not expression or bool(gdb.parse_and_eval(expression))
         except gdb.error as error:

@@ -1,4 +1,8 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import {
+  type ChildProcessWithoutNullStreams,
+  spawn,
+  type SpawnOptionsWithoutStdio,
+} from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 
@@ -10,9 +14,9 @@ export class DapClient extends EventEmitter<{ event: [DebugProtocol.Event] }> {
   private unread = Buffer.alloc(0);
   private seq = 0;
 
-  constructor([program = '', ...args]: readonly string[], env: NodeJS.ProcessEnv) {
+  constructor([program = '', ...args]: readonly string[], options: SpawnOptionsWithoutStdio) {
     super();
-    this.adapter = spawn(program, args, { env });
+    this.adapter = spawn(program, args, options);
     this.closed = once(this.adapter, 'close');
     this.adapter.stderr.pipe(process.stderr);
     this.adapter.stdin.on('error', () => undefined);

@@ -17,17 +17,16 @@ export class Debugging {
   /** All that the adapter has printed, and the job with it. */
   output = '';
 
-  constructor(env = {}, prefix = []) {
+  constructor(env = {}) {
     // A launcher that is stopped may not remove its files, so they go where the tests remove them.
     const files = {
       XDG_STATE_HOME: this.home,
       TMPDIR: this.home,
       OMPI_MCA_btl_vader_backing_directory: this.home,
     };
-    this.client = new DapClient([...prefix, process.execPath, CLI, 'dap'], {
-      ...JOB_ENVIRONMENT,
-      ...files,
-      ...env,
+    this.client = new DapClient([process.execPath, CLI, 'dap'], {
+      cwd: this.home,
+      env: { ...JOB_ENVIRONMENT, ...files, ...env },
     });
     this.client.on('event', ({ event, body }) => {
       this.events.push({ event, ...body });
@@ -63,9 +62,7 @@ export class Debugging {
   }
 
   async until(condition, what) {
-    await until(condition, what, Number(process.env.W ?? 50)).catch((error) =>
-      assert.fail(`${error.message}\n${this.output}`),
-    );
+    await until(condition, what, 50).catch((error) => assert.fail(`${error.message}\n${this.output}`));
   }
 
   said(pattern) {
@@ -73,10 +70,11 @@ export class Debugging {
   }
 
   async threadOf(rank) {
+    let thread;
     const find = async () =>
-      (await this.request('threads')).threads.find(({ name }) => name === `rank ${rank}`);
+      (thread = (await this.request('threads')).threads.find(({ name }) => name === `rank ${rank}`));
     await this.until(find, `rank ${rank} is listed`);
-    return (await find()).id;
+    return thread.id;
   }
 
   /** Waits for these ranks to stop, and gives their `stopped` events. */

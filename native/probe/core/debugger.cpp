@@ -113,6 +113,7 @@ void SurviveDebugger(int signal, siginfo_t* info, void* context) {
     if (getpid() == greeter) WaitAtGate();
   } else {
     sigaction(signal, &program_on_trap, nullptr);
+    program_on_trap = {};  // It may pass the signal back.
     (void)raise(signal);
   }
   errno = saved_errno;
@@ -131,18 +132,16 @@ void AnswerDebugger(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
   errno = saved_errno;
 }
 
-void HandleSignals() {
-  struct sigaction ours {};
-  // A breakpoint that is hit while SIGTRAP is blocked would make the kernel drop the handler.
-  ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
-  struct sigaction present {};
-  sigaction(SIGURG, nullptr, &present);
-  ours.sa_sigaction = AnswerDebugger;
-  if (present.sa_handler == SIG_DFL) sigaction(SIGURG, &ours, nullptr);
-  sigaction(SIGTRAP, nullptr, &present);
-  ours.sa_sigaction = SurviveDebugger;
-  sigaddset(&ours.sa_mask, SIGURG);
-  if (present.sa_sigaction != SurviveDebugger) sigaction(SIGTRAP, &ours, &program_on_trap);
+// A breakpoint that is hit while SIGTRAP is blocked would make the kernel drop its handler.
+constexpr int kHandlerFlags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
+
+// Unless the program has a use for the signal.
+void AnswerUrgentSignal() {
+  struct sigaction action {};
+  if (sigaction(SIGURG, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_sigaction = AnswerDebugger;
+  action.sa_flags = kHandlerFlags;
+  sigaction(SIGURG, &action, nullptr);
 }
 
 void AwaitDebugger() {
@@ -156,16 +155,26 @@ void AwaitDebugger() {
   greeter = getpid();
   (void)snprintf(greeting, sizeof greeting, "%d %d %d %s %s\n", greeter, launcher.rank, launcher.size, host,
                  ExecutablePath());
-  HandleSignals();
+  AnswerUrgentSignal();
+  WatchForTraps();
   WaitAtGate();
   errno = saved_errno;
 }
 
 }  // namespace
 
+void WatchForTraps() {
+  struct sigaction action {};
+  if (sigaction(SIGTRAP, nullptr, &action) != 0 || action.sa_sigaction == SurviveDebugger) return;
+  action.sa_sigaction = SurviveDebugger;
+  action.sa_flags = kHandlerFlags;
+  sigaddset(&action.sa_mask, SIGURG);
+  sigaction(SIGTRAP, &action, &program_on_trap);
+}
+
 void ListenForDebugger(const char* recording) {
   (void)snprintf(request_path, sizeof request_path, "%s/debugger", recording);
-  HandleSignals();
+  AnswerUrgentSignal();
 }
 
 }  // namespace rankscope::probe

@@ -8,6 +8,10 @@ extern "C" RANKSCOPE_EXPORT void rankscope_await_debugger();
 
 namespace rankscope::probe {
 
+// Lets the process outlive a gdb that dies with its breakpoints in place. A trap of the program's own goes on
+// to the handler that was there.
+void WatchForTraps();
+
 // Lets a debugger that comes later, and that Yama turns away, ask to be let in: it writes its pid into the
 // recording and sends SIGURG, which a process ignores by default.
 void ListenForDebugger(const char* recording);

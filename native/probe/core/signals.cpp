@@ -11,6 +11,7 @@
 
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
+#include "probe/core/debugger.h"
 #include "probe/core/thread.h"
 
 namespace rankscope::probe {
@@ -119,6 +120,7 @@ int GenerationFor(int signal, const struct sigaction& successor) {
 }  // namespace
 
 void WatchForSignals() {
+  WatchForTraps();
   for (const int signal : kSignals) {
     struct sigaction action = ActionFor(signal);
     if (IsOurs(action) || action.sa_handler == SIG_IGN || FaultsByDesign(action)) continue;
