@@ -9,6 +9,8 @@ const NATIVE_PARTS = [
   'rankscope.node',
   'symbols.node',
   'rankscope-supervisor',
+  'rankscope-relay',
+  'rankscope-stacks',
   'librankscope.so',
   ...['core', 'openmpi', 'mpich', 'opencl'].map((part) => `librankscope-${part}.so`),
 ];

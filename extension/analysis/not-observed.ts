@@ -5,7 +5,7 @@ import type { Check } from './check';
 
 const USUAL_CAUSES =
   'The usual causes are a statically linked MPI, a wrapper or container that clears LD_PRELOAD, ranks on ' +
-  'another machine, and an OpenCL loader without layers. "rankscope doctor" tests this machine.';
+  'nodes that cannot reach this one, and an OpenCL loader without layers. "rankscope doctor" tests this machine.';
 
 export const checkObserved: Check = (recording) => () =>
   Promise.resolve({ findings: findUnobserved(recording.snapshot), unchecked: [] });

@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { byActivity, describeActivity } from '../model/activity';
 import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
+import { describeOutages } from '../model/nodes';
 import { formatRanks } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { callsByName, summariseSites } from '../model/totals';
@@ -76,6 +77,7 @@ function toJson(job: JobSnapshot, { findings, suppressed, unchecked, suppression
     gaps: job.gaps,
     unchecked,
     suppressionFaults,
+    nodes: job.cluster.nodes,
     ranks: job.processes.map(rankToJson),
     findings: findings.map(findingToJson),
     suppressed: suppressed.map(findingToJson),
@@ -126,7 +128,12 @@ function toText(recording: Recording, result: Verdict, { allSites, allRanks }: R
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
     job.processes.length > 0 ? tableOfRanks(job) : [],
     job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
-    [...describeSampling(job), ...recording.symbolProblems, ...result.unchecked],
+    [
+      ...describeSampling(job),
+      ...describeOutages(job.cluster),
+      ...recording.symbolProblems,
+      ...result.unchecked,
+    ],
     findings.length > 0 ? findings : ['No findings.'],
   ];
   return sections

@@ -30,6 +30,7 @@ interface RunFlags {
   readonly onDeadlock: 'stop' | 'wait';
   readonly budget?: number;
   readonly keep: number;
+  readonly interface?: string;
   readonly replayUserOps?: true;
 }
 
@@ -76,6 +77,10 @@ export function registerRun(program: Command): void {
       DEFAULT_KEEP,
     )
     .option('--replay-user-ops', 'replay user-defined reduction operators on copies, for an expected value')
+    .option(
+      '--interface <name>',
+      'the network interface, or its address, at which other nodes reach this one',
+    )
     .passThroughOptions()
     .action(async (command: string[], flags: RunFlags) => {
       process.exitCode = await run(command, flags).catch((error: unknown) => {
@@ -106,6 +111,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
     capture: flags.capture,
     budgetMiB: flags.budget,
     replayUserOps: flags.replayUserOps,
+    networkInterface: flags.interface,
     directory,
     timeoutSeconds: flags.timeout,
     beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),

@@ -1,6 +1,7 @@
 import { type Analyser, createAnalyser } from '../analysis/analyser';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
+import { describeOutages } from '../model/nodes';
 import type { Recording } from '../model/recording';
 import { NO_TOTALS, addTotals } from '../model/totals';
 import { countOf } from '../model/wording';
@@ -16,7 +17,12 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
   const recorded = `Recorded ${countOf(calls, 'call')} of ${countOf(job.processes.length, 'rank')}`;
-  return [...job.gaps, ...describeFindings(job, result), `${recorded} in ${recording.directory}`];
+  return [
+    ...job.gaps,
+    ...describeOutages(job.cluster),
+    ...describeFindings(job, result),
+    `${recorded} in ${recording.directory}`,
+  ];
 }
 
 export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {

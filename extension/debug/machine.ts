@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { hostname } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { userEnvironment } from '../job/environment';
 import { messageOf, UserError } from '../model/user-error';
@@ -24,7 +23,7 @@ export interface Machine {
 
 const LAST_WORDS = 300;
 
-const THIS_MACHINE: Machine = {
+export const THIS_MACHINE: Machine = {
   async startGdb([program = '', ...args]) {
     const env = userEnvironment({ LC_ALL: 'C.UTF-8' });
     // In a group of its own, where the Ctrl-C of the host's terminal does not reach it.
@@ -58,8 +57,3 @@ const THIS_MACHINE: Machine = {
     }
   },
 };
-
-export function machineOf(host: string): Machine {
-  if (host === hostname()) return THIS_MACHINE;
-  throw new UserError(`The debugger cannot reach ${host}.`, 'It debugs the ranks on this machine only.');
-}

@@ -8,7 +8,8 @@ import { baseName } from '../model/wording';
 import type { Debuggee } from './debuggee';
 import type { RankProcess } from './gate';
 import { Gdb } from './gdb';
-import { machineOf } from './machine';
+import { THIS_MACHINE } from './machine';
+import { nodeMachine } from './node-machine';
 import type { Rank } from './rank';
 import type { RunControl } from './run-control';
 import type { DebugSettings } from './settings';
@@ -78,9 +79,10 @@ export class GdbPool {
     const free = seats.find(({ taken }) => taken < this.settings.ranksPerGdb);
     if (free) return free;
     const { breakpoints, client, announcer } = this.debuggee;
+    const machine = host === hostname() ? THIS_MACHINE : nodeMachine(host, this.debuggee.directory);
     const seat: Seat = {
       taken: 0,
-      gdb: Gdb.start(machineOf(host), this.settings, {
+      gdb: Gdb.start(machine, this.settings, {
         breakpointChanged: (gdb, fields) => breakpoints.update(gdb, fields),
         warn: (sentence) => this.started.size === 0 && client.say(sentence),
         died: (gdb, how) => {

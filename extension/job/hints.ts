@@ -9,6 +9,7 @@ import type { Place } from './environment';
 import { isFile } from './files';
 import { type LaunchLine, readLaunchLine, scriptOf } from './launch-line';
 import { familyOfLauncher } from './launchers';
+import { CHOOSE_INTERFACE } from './nodes/interface';
 import { classifyProgram, type ProgramKind, staticMpiOf } from './program-kind';
 import { cannotRun, findProgram } from './programs';
 
@@ -166,8 +167,7 @@ const environmentCleared: Explanation = ({ text }) => {
 
 const otherHosts: Explanation = (launch) =>
   !launch.failure && usesOtherHosts(launch)
-    ? 'The ranks may have run on other machines, and RankScope observes only the one that it runs on. ' +
-      'Run it on the machine that has the ranks.'
+    ? `The ranks may have run on other machines. These need RankScope at the same path, and a way to this one. ${CHOOSE_INTERFACE}`
     : undefined;
 
 async function openClUnusable({ program, place }: Launch): Promise<string | undefined> {

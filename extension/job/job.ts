@@ -8,6 +8,7 @@ import { type EnvironmentChanges, type Place, userEnvironment } from './environm
 import { isFolder } from './files';
 import { explainFailure, explainUnobserved } from './hints';
 import { jobName } from './launch-line';
+import { Hub } from './nodes/hub';
 import { withProbes } from './probe-environment';
 import {
   createRecordingFolder,
@@ -35,6 +36,8 @@ export interface JobOptions {
   readonly budgetMiB?: number;
   /** Lets the probe call the program's own reduction operators on copies of their inputs. */
   readonly replayUserOps?: boolean;
+  /** By name or address: where other nodes reach this one. */
+  readonly networkInterface?: string;
   /** A new or empty folder for the recording. */
   readonly directory: string;
   readonly name?: string;
@@ -74,7 +77,6 @@ export async function startJob(options: JobOptions): Promise<Job> {
     environment: userEnvironment({ ...defaultsFor(streams, cwd), ...options.env }),
   };
   const budgetBytes = Math.ceil(budgetMiB * 2 ** 20);
-  const environment = await withProbes(place.environment, { directory, capture, budgetBytes, replayUserOps });
   const description: JobDescription = {
     name: options.name ?? jobName(command),
     command,
@@ -89,14 +91,19 @@ export async function startJob(options: JobOptions): Promise<Job> {
   };
   const folder = await createRecordingFolder(directory).catch(unwritable);
   let terminal: PseudoTerminal | null = null;
+  let hub: Hub | undefined;
   try {
+    hub = await Hub.open(directory, place.environment, options.networkInterface);
     await writeManifest(directory, description).catch(unwritable);
+    const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
+    const environment = await withProbes(place.environment, settings);
     if (streams === 'inherit') openOwnStreams();
     else terminal = new PseudoTerminal(streams.terminal);
     const processes = await supervise(command, { cwd, environment }, folder.lock.fd, terminal?.ends.job);
-    return new RunningJob(directory, description, terminal, { folder, processes, options, place });
+    return new RunningJob(directory, description, terminal, { folder, hub, processes, options, place });
   } catch (error) {
     terminal?.close();
+    await hub?.close();
     await folder.discard();
     throw error;
   }
@@ -114,6 +121,7 @@ class RunningJob implements Job {
     readonly terminal: PseudoTerminal | null,
     private readonly parts: {
       folder: RecordingFolder;
+      hub: Hub;
       processes: Supervised;
       options: JobOptions;
       place: Place;
@@ -151,7 +159,7 @@ class RunningJob implements Job {
   }
 
   private async awaitEnd(): Promise<JobEnd> {
-    const { folder, processes, options } = this.parts;
+    const { folder, hub, processes, options } = this.parts;
     const timer =
       options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
     const outcome = await processes.ended;
@@ -173,6 +181,7 @@ class RunningJob implements Job {
       );
     }
     this.terminal?.close();
+    this.notices.push(...(await hub.close()));
     const hints = await this.diagnose(end).catch(() => []);
     // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.
     await writeManifest(this.directory, { ...this.description, hints, end }).catch((error: unknown) => {

@@ -8,12 +8,17 @@ import { NATIVE_DIRECTORY } from '../native/installation';
 import { REINSTALL } from './binding';
 import type { Environment } from './environment';
 import { codeOf, isFile } from './files';
+import { withForwarding } from './nodes/forwarding';
 
 export const MPI_PROBE = 'librankscope.so';
 const OPENCL_PROBE = 'librankscope-opencl.so';
 
-// The loader splits its lists at spaces and colons, and expands $ORIGIN and its kin.
-const UNFIT_FOR_LOADER = /[\s:$]/;
+// The loader splits its lists at spaces and colons, and expands $ORIGIN and its kin. On the way to another
+// node, a shell reads them too.
+const UNFIT_FOR_LOADER = /[^\p{L}\p{N}_./+@-]/u;
+const ASAN_OPTION = 'verify_asan_link_order=0';
+/** Those of a RankScope that has started this one. */
+const OUTER_SETTING = /^(OMPI_RANKSCOPE_|RANKSCOPE_SOCKET$)/;
 
 export interface ProbeSettings {
   readonly directory: string;
@@ -21,6 +26,8 @@ export interface ProbeSettings {
   /** For the whole job; 0 for no limit. */
   readonly budgetBytes: number;
   readonly replayUserOps: boolean;
+  /** What leads a relay to the host. */
+  readonly link: Environment;
 }
 
 /** The user's environment with the probes added behind whatever it already loads. */
@@ -32,16 +39,22 @@ export async function withProbes(user: Environment, settings: ProbeSettings): Pr
     [...(list ?? '').split(separators), path.join(folder, library)]
       .filter((entry, index, all) => index === all.length - 1 || (entry && path.basename(entry) !== library))
       .join(':');
-  return {
-    ...user,
+  const environment = {
+    ...Object.fromEntries(Object.entries(user).filter(([name]) => !OUTER_SETTING.test(name))),
+    ...settings.link,
     LD_PRELOAD: withLibrary(user.LD_PRELOAD, MPI_PROBE, /[ :]/),
     OPENCL_LAYERS: withLibrary(user.OPENCL_LAYERS, OPENCL_PROBE, /:/),
-    ASAN_OPTIONS: [user.ASAN_OPTIONS, 'verify_asan_link_order=0'].filter(Boolean).join(':'),
+    ASAN_OPTIONS: [user.ASAN_OPTIONS, ASAN_OPTION].filter(Boolean).join(':'),
     RANKSCOPE_RECORDING: settings.directory,
     RANKSCOPE_CAPTURE: settings.capture,
     RANKSCOPE_BUDGET: `${settings.budgetBytes}`,
     ...(settings.replayUserOps && { RANKSCOPE_REPLAY_USER_OPS: '1' }),
   };
+  return withForwarding(environment, {
+    LD_PRELOAD: path.join(folder, MPI_PROBE),
+    OPENCL_LAYERS: path.join(folder, OPENCL_PROBE),
+    ASAN_OPTIONS: ASAN_OPTION,
+  });
 }
 
 /** The native folder, or a link to it. The link is kept, since a recording names modules by their path. */

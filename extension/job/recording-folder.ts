@@ -3,6 +3,7 @@ import path from 'node:path';
 import { messageOf, UserError } from '../model/user-error';
 import { formatBytes } from '../model/wording';
 import { JOB_LOCK_FILE, MANIFEST_FILE } from '../recording/manifest';
+import { NODES_FILE } from '../recording/nodes/nodes-file';
 import { launchBinding } from './binding';
 import { codeOf } from './files';
 
@@ -29,7 +30,7 @@ export async function createRecordingFolder(directory: string): Promise<Recordin
   });
   const discard = async (): Promise<void> => {
     await lock.close();
-    for (const name of [MANIFEST_FILE, `${MANIFEST_FILE}.new`, PROCESSES_FOLDER, JOB_LOCK_FILE]) {
+    for (const name of [MANIFEST_FILE, `${MANIFEST_FILE}.new`, NODES_FILE, PROCESSES_FOLDER, JOB_LOCK_FILE]) {
       await rm(path.join(directory, name), { recursive: true, force: true });
     }
     if (created) await rmdir(directory);

@@ -3,14 +3,13 @@ import { constants } from 'node:os';
 import path from 'node:path';
 import { getSystemErrorName } from 'node:util';
 import { UserError } from '../model/user-error';
-import { NATIVE_DIRECTORY } from '../native/installation';
+import { DYNAMIC_LOADER, NATIVE_DIRECTORY } from '../native/installation';
 import { launchBinding, REINSTALL } from './binding';
 import type { Place } from './environment';
 import { isExecutable, isFile } from './files';
 import { cannotRun } from './programs';
 
 export const SUPERVISOR = 'rankscope-supervisor';
-const DYNAMIC_LOADER = '/lib64/ld-linux-x86-64.so.2';
 // The messages are described in native/supervisor/protocol.h.
 const STOP = 0;
 
@@ -71,6 +70,6 @@ export async function supervise(
 async function supervisorCommand(): Promise<string[]> {
   const file = path.join(NATIVE_DIRECTORY, SUPERVISOR);
   if (!(await isFile(file))) throw new UserError(`${file} is missing.`, REINSTALL);
-  // Unpacking a .vsix may lose the permission to execute, and the folder may not be ours to change.
+  // The folder may not be ours to change.
   return (await isExecutable(file)) ? [file] : [DYNAMIC_LOADER, file];
 }

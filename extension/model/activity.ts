@@ -18,7 +18,10 @@ export function describeCall({
 }
 
 /** `brief` leaves out peers and tags. */
-export function describeActivity({ state, currentCalls, exitCode }: Process, brief = false): string {
+export function describeActivity(
+  { state, currentCalls, exitCode, host, silent }: Process,
+  brief = false,
+): string {
   const calls = currentCalls.map(
     (call) =>
       `${call.polling ? 'polling with' : 'in'} ${describeCall(brief ? { ...call, peer: null, tag: null } : call)}`,
@@ -34,7 +37,7 @@ export function describeActivity({ state, currentCalls, exitCode }: Process, bri
     case 'killed':
       return `killed ${where || "in the program's own code"}`;
     case 'unknown':
-      return 'no longer recorded';
+      return silent ? `unknown: ${host} is silent` : 'no longer recorded';
   }
 }
 

@@ -1,4 +1,5 @@
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
+import { type Cluster, explainCluster, ONE_MACHINE } from './nodes';
 import { nameRanks } from './rank-set';
 import { countOf } from './wording';
 
@@ -18,6 +19,7 @@ export function snapshotJob(
   description: JobDescription,
   running: boolean,
   records: readonly ProcessRecord[],
+  cluster: Cluster = ONE_MACHINE,
 ): JobSnapshot {
   const phase: JobPhase = description.end ? 'ended' : running ? 'running' : 'abandoned';
   const succeeded = description.end?.reason === 'exited' && description.end.exitCode === 0;
@@ -26,18 +28,32 @@ export function snapshotJob(
     members
       .sort((a, b) => a.rank - b.rank)
       // In a job that succeeded, a process that skipped its exit handlers did so by choice.
-      .map((process): Process => ({ ...process, world, ...(succeeded && { state: 'exited' }) })),
+      .map((process): Process => ({
+        ...process,
+        world,
+        ...(succeeded && !process.silent && { state: 'exited' }),
+      })),
   );
   const gaps = [
     ...explainGenerated(description),
     ...explainEnd(description, phase, processes),
     ...(phase === 'running' ? [] : worlds.flatMap(explainMissingRanks)),
+    ...explainCluster(cluster, processes),
     ...explainRecords(records),
   ];
   const total = (field: 'dropped' | 'cut'): number =>
     processes.reduce((sum, process) => sum + process[field], 0);
   const complete = phase === 'ended' && gaps.length === 0;
-  return { description, phase, processes, gaps, complete, dropped: total('dropped'), cut: total('cut') };
+  return {
+    description,
+    phase,
+    processes,
+    cluster,
+    gaps,
+    complete,
+    dropped: total('dropped'),
+    cut: total('cut'),
+  };
 }
 
 /** In order of starting, a rank joins the newest world of its launch and size, unless that has it already. */
@@ -84,8 +100,8 @@ function explainMissingRanks(world: readonly Process[]): string[] {
   const size = world[0]?.mpi?.worldSize ?? 1;
   if (world.length >= size) return [];
   return [
-    `Only ${nameRanks(ranksOf(world))} of ${size} left a record. The others ran on another machine, ` +
-      'ran without the probe, or never reached MPI_Init.',
+    `Only ${nameRanks(ranksOf(world))} of ${size} left a record. The others ran without the probe, ` +
+      'never reached MPI_Init, or ran on a node that could not reach RankScope.',
   ];
 }
 

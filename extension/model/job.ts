@@ -1,5 +1,6 @@
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
+import type { Cluster } from './nodes';
 import type { CodeAddress, CodeSymbol } from './source';
 import type { Channel, Demand, Standstill } from './waiting';
 
@@ -38,6 +39,8 @@ export interface JobSnapshot {
   readonly phase: JobPhase;
   /** By world, then rank. */
   readonly processes: readonly Process[];
+  /** Empty for a job on one machine. */
+  readonly cluster: Cluster;
   /** Why the counts or the end of the job are missing or in doubt, in sentences. Empty when complete. */
   readonly gaps: readonly string[];
   /** The job ran to its end and was recorded throughout. Sampling does not change this: see `dropped`. */
@@ -56,7 +59,7 @@ export type ProcessState =
   | 'exited'
   /** Gone without running its exit handlers: a signal, `MPI_Abort` or `_exit`. */
   | 'killed'
-  /** Alive, but its probe has stopped recording. */
+  /** Its probe has stopped recording, or its node is silent. */
   | 'unknown';
 
 export interface Process {
@@ -70,6 +73,8 @@ export interface Process {
   readonly pid: number;
   readonly executable: string;
   readonly state: ProcessState;
+  /** Nothing comes from its node, so the rest is as it was last heard. */
+  readonly silent?: true;
   readonly exitCode: number | null;
   readonly mpi: MpiIdentity | null;
   /** Why the probe saw nothing or stopped recording, each as a cause and its remedy. */

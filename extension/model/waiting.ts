@@ -37,7 +37,7 @@ export interface Channel {
 export type Standstill =
   /** It has stayed in its calls although it could run, and has no other thread that could call MPI. */
   | 'settled'
-  /** Not watched for long enough, starved of processor time, or on another machine. */
+  /** Not watched for long enough, starved of processor time, or out of sight. */
   | 'unproven'
   /** Stopped by a signal or a debugger. */
   | 'paused'

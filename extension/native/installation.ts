@@ -4,6 +4,8 @@ import path from 'node:path';
 /** The checkout, the installed extension or the installed npm package. */
 export const INSTALLATION_ROOT = path.resolve(__dirname, '..', '..');
 export const NATIVE_DIRECTORY = path.join(INSTALLATION_ROOT, 'dist', 'native');
+/** Runs a program even if unpacking a .vsix has lost the permission to execute it. */
+export const DYNAMIC_LOADER = '/lib64/ld-linux-x86-64.so.2';
 
 /** Each caller declares the part of the addon's exports that it uses. */
 export function loadAddon(name: 'rankscope' | 'symbols'): unknown {

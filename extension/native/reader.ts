@@ -2,7 +2,8 @@ import { loadAddon } from './installation';
 
 /** The addon's view of a recording; native/addon/reader/to_javascript.cpp builds these shapes. */
 export interface NativeReader {
-  refresh(): Promise<RawRefresh>;
+  /** The job's lock tells whether it runs, unless `running` does. */
+  refresh(running?: boolean): Promise<RawRefresh>;
   find(query: RawQuery): Promise<RawPage>;
   payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
   steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
@@ -26,6 +27,8 @@ export interface RawProcess {
   readonly startTicksLow: number;
   readonly secondsPerTick: number;
   readonly alive: boolean;
+  /** Set if a relay copies the process from its node. `clockOffset` is in seconds, and already in its times. */
+  readonly copy?: { readonly folder: string; readonly final: boolean; readonly clockOffset: number };
   readonly exited: boolean;
   readonly exitCode: number;
   readonly stopErrno: number;

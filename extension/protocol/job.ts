@@ -11,7 +11,7 @@ export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; rea
   exited: { label: 'exited', icon: 'check' },
   failed: { label: 'failed', icon: 'warning' },
   killed: { label: 'killed', icon: 'close' },
-  unknown: { label: 'not recording', icon: 'question' },
+  unknown: { label: 'unknown', icon: 'question' },
 };
 
 export interface Overview {

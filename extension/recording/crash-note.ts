@@ -35,5 +35,6 @@ export async function readCrash(
   // The program's handler may end the job with one more call.
   if (thread && thread.calls > calls + (thread.currentCounter && note.cause === 'signal' ? 1 : 0))
     return null;
-  return { ...note, stack: await describeStack(frames, symbols) };
+  const unixMicroseconds = note.unixMicroseconds + 1e6 * (raw.copy?.clockOffset ?? 0);
+  return { ...note, unixMicroseconds, stack: await describeStack(frames, symbols) };
 }

@@ -9,11 +9,12 @@ import type { ProcessFacts } from './facts/process-facts';
 
 /** A thread that polled this recently counts as still polling. */
 const POLLING_SECONDS = 0.25;
+const RELAY_LAG_SECONDS = 0.5;
 
 /** `now` is in seconds since the job started. The caller fills in the world, standstill and crash. */
 export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: number): Process {
   const threads = raw.threads.map((thread) => ({ thread, counters: readCounters(thread.counters) }));
-  const pollingSince = raw.alive ? now - POLLING_SECONDS : Infinity;
+  const pollingSince = raw.alive ? now - POLLING_SECONDS - (raw.copy ? RELAY_LAG_SECONDS : 0) : Infinity;
   const stopped = raw.stopErrno !== 0;
   const requests = stopped ? [] : pendingRequests(raw, facts);
   const currentCalls = stopped

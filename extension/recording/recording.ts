@@ -16,10 +16,11 @@ import { readDeadlocks, writeDeadlocks } from './deadlock-file';
 import { FactPool } from './facts/fact-pool';
 import { ProcessFacts } from './facts/process-facts';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
+import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
-import { StandstillWatch } from './standstill';
 import { readSteps, STEP_PAGE_BYTES } from './steps';
+import { lookHere, StandstillWatch } from './standstill';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';
@@ -44,7 +45,11 @@ class FolderRecording implements Recording {
   snapshot: JobSnapshot;
   refreshes = 0;
   deadlocks: readonly Deadlock[] = [];
-  private readonly standstills = new StandstillWatch();
+  private readonly standstills = new StandstillWatch((process) => {
+    const copy = this.followed.get(process.id)?.raw.copy;
+    return copy ? this.nodes.look(copy.folder, process) : lookHere(process);
+  });
+  private readonly nodes: NodeView;
   readonly types: TypeStore;
   private readonly reader: NativeReader;
   private readonly pool = new FactPool();
@@ -60,6 +65,7 @@ class FolderRecording implements Recording {
   ) {
     const lockFile = path.join(directory, JOB_LOCK_FILE);
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
+    this.nodes = new NodeView(directory);
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }
@@ -74,17 +80,27 @@ class FolderRecording implements Recording {
       // is free, since the end is written just before the lock is let go.
       let description = await this.readDescription();
       await this.standstills.inspect();
-      const { running, number, processes } = await this.reader.refresh();
-      if (!running && !description.end) description = await this.readDescription();
+      await this.nodes.refresh();
+      const known = description.end ? false : this.nodes.runsElsewhere || undefined;
+      const { running, number, processes } = await this.reader.refresh(known);
+      if (!running && !description.end) {
+        description = await this.readDescription();
+        await this.nodes.refresh();
+      }
       const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
       const pacer = new Pacer();
       for (const raw of processes) {
-        await this.follow(raw, now);
+        await this.follow(raw, description, now);
         if (pacer.due) await pacer.rest();
       }
       await this.standstills.inspectNew(now);
       this.deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
-      this.snapshot = snapshotJob(description, running, [...this.followed.values()].map(toRecord));
+      this.snapshot = snapshotJob(
+        description,
+        running,
+        [...this.followed.values()].map(toRecord),
+        this.nodes.cluster,
+      );
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
       this.refreshes = number;
       return this.snapshot;
@@ -164,7 +180,7 @@ class FolderRecording implements Recording {
   }
 
   stacks(process: Process): Promise<StackFrame[][]> {
-    return readStacks(process, this.symbols);
+    return readStacks(process, this.symbols, this.directory);
   }
 
   private known(id: number): Followed {
@@ -178,12 +194,12 @@ class FolderRecording implements Recording {
     return description.end ? description : readManifest(this.directory);
   }
 
-  private async follow(raw: RawProcess, now: number): Promise<void> {
+  private async follow(raw: RawProcess, description: JobDescription, now: number): Promise<void> {
     const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.pool);
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
     await facts.read(raw.newFacts);
-    const read = snapshotProcess(raw, facts, now);
+    const read = this.nodes.vouchFor(snapshotProcess(raw, facts, now), raw, description);
     const process: Process = {
       ...read,
       standstill: this.standstills.judge(read, facts.threads, raw.threads.length),

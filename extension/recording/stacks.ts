@@ -1,42 +1,71 @@
 import { readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import * as v from 'valibot';
 import type { StackFrame } from '../model/crash';
 import type { Process } from '../model/job';
 import type { CodeAddress } from '../model/source';
 import { messageOf, UserError } from '../model/user-error';
-import { loadAddon } from '../native/installation';
+import { DYNAMIC_LOADER, loadAddon, NATIVE_DIRECTORY } from '../native/installation';
 import { isLibraryModule, isProbe } from './debug-info/library-code';
+import { codeAddress } from './facts/schemas';
+import { runOnNode } from './nodes/run-on-node';
 import type { SymbolStore } from './symbols';
 import { isLocal } from './threads';
 
 interface StacksAddon {
-  readStacks(pid: number): Promise<readonly { readonly frames: readonly CodeAddress[] }[]>;
+  readStacks(pid: number): Promise<string>;
 }
 
-export async function readStacks(process: Process, symbols: SymbolStore): Promise<StackFrame[][]> {
+const STACKS = v.pipe(v.string(), v.parseJson(), v.array(v.array(codeAddress)));
+const NODE_PATIENCE_MILLISECONDS = 10_000;
+const INSTALL_LIBDW = 'Install the package libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).';
+
+export async function readStacks(
+  process: Process,
+  symbols: SymbolStore,
+  directory: string,
+): Promise<StackFrame[][]> {
+  const found = await (process.host === hostname() ? walkHere(process) : walkOnNode(process, directory));
+  const stacks = [];
+  for (const frames of v.parse(STACKS, found)) stacks.push(await describeStack(frames, symbols));
+  return stacks;
+}
+
+async function walkHere(process: Process): Promise<string> {
   if (!(await isLocal(process))) {
     throw new UserError(
-      'The process has ended, or runs on another machine.',
-      'Stacks are read on this one only.',
+      'The process has ended, or runs in a container.',
+      'Run RankScope where the ranks run.',
     );
   }
-  const threads = await addon()
+  return addon()
     .readStacks(process.pid)
     .catch(async (error: unknown) => {
       throw await explainRefusal(process, messageOf(error));
     });
-  const stacks = [];
-  for (const { frames } of threads) stacks.push(await describeStack(frames, symbols));
-  return stacks;
+}
+
+async function walkOnNode({ host, pid, silent }: Process, directory: string): Promise<string> {
+  if (silent) throw new UserError(`${host} is silent.`, 'Check the node and its link.');
+  const command = [DYNAMIC_LOADER, path.join(NATIVE_DIRECTORY, 'rankscope-stacks'), `${pid}`];
+  const { stream } = await runOnNode(directory, host, command);
+  stream.setTimeout(NODE_PATIENCE_MILLISECONDS, () => stream.destroy());
+  const answer = await text(stream).catch(() => 'no answer');
+  if (answer.startsWith('[')) return answer;
+  if (!answer) throw new UserError(`Stacks need libdw, which did not load on ${host}.`, INSTALL_LIBDW);
+  throw new UserError(
+    `The stack cannot be read on ${host} (${answer.trim()}).`,
+    'If a debugger is attached, read the stack there.',
+  );
 }
 
 function addon(): StacksAddon {
   try {
     return loadAddon('symbols') as StacksAddon;
   } catch {
-    throw new UserError(
-      'Stacks need libdw, which did not load.',
-      'Install the package libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).',
-    );
+    throw new UserError('Stacks need libdw, which did not load.', INSTALL_LIBDW);
   }
 }
 

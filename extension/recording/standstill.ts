@@ -8,8 +8,13 @@ const LASTING_SECONDS = 0.2;
 /** Enough for a library to notice whatever has arrived. */
 const CPU_SECONDS = 0.03;
 
-interface Look {
+/** Below QUIET_MILLISECONDS, so that the spells in which the ranks were seen to stand still share a moment. */
+const OLDEST_RELAYED_LOOK_MILLISECONDS = 750;
+
+export interface Look {
+  /** In milliseconds; since 1970 if it came through a relay. */
   readonly time: number;
+  readonly relayed?: true;
   readonly threads: ReadonlyMap<number, ThreadReading>;
 }
 
@@ -28,9 +33,11 @@ interface Watched {
 export class StandstillWatch {
   private readonly watched = new Map<number, Watched>();
 
+  constructor(private readonly lookAt: (process: Process) => Promise<Look | null>) {}
+
   /** Call it just before the recording is read. */
   async inspect(): Promise<void> {
-    for (const watched of this.watched.values()) if (watched.first) await look(watched);
+    for (const watched of this.watched.values()) if (watched.first) await this.look(watched);
   }
 
   /** Call it just after, to start on calls that have already lasted. `now` is in seconds of the job. */
@@ -39,7 +46,7 @@ export class StandstillWatch {
       const lasting = watched.process.currentCalls.every(
         ({ since }) => now - (since ?? now) > LASTING_SECONDS,
       );
-      if (lasting && !watched.first) await look(watched);
+      if (lasting && !watched.first) await this.look(watched);
     }
   }
 
@@ -56,6 +63,7 @@ export class StandstillWatch {
     const { first, latest } = watched;
     if (!first || !latest) return 'unproven';
     if (isPaused(latest.threads)) return 'paused';
+    if (latest.relayed && Date.now() - latest.time > OLDEST_RELAYED_LOOK_MILLISECONDS) return 'unproven';
     if (latest.time - first.time < QUIET_MILLISECONDS) return watched.threaded ? 'threaded' : 'unproven';
     const inCall = new Set(blocked.map(({ threadId }) => threadId));
     if (![...inCall].every((thread) => hadItsChance(first.threads.get(thread), latest.threads.get(thread)))) {
@@ -72,13 +80,17 @@ export class StandstillWatch {
     watched.threaded = !idle;
     return idle ? 'settled' : 'threaded';
   }
+
+  private async look(watched: Watched): Promise<void> {
+    const { first } = watched;
+    const latest = (watched.latest = (await this.lookAt(watched.process)) ?? undefined);
+    if (!first || !latest || isPaused(latest.threads) || isPaused(first.threads)) watched.first = latest;
+  }
 }
 
-async function look(watched: Watched): Promise<void> {
-  const threads = await readThreads(watched.process);
-  watched.latest = threads ? { time: performance.now(), threads } : undefined;
-  const startsAnew = !watched.first || !threads || isPaused(threads) || isPaused(watched.first.threads);
-  if (startsAnew) watched.first = watched.latest;
+export async function lookHere(process: Process): Promise<Look | null> {
+  const threads = await readThreads(process);
+  return threads && { time: performance.now(), threads };
 }
 
 function isPaused(threads: ReadonlyMap<number, ThreadReading>): boolean {

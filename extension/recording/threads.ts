@@ -36,11 +36,16 @@ export async function readThreads(process: Process): Promise<Map<number, ThreadR
 
 async function readThread(folder: string, siblings: readonly number[]): Promise<ThreadReading> {
   const stat = await readFile(`${folder}/stat`, 'utf8');
+  // Reading this needs the right to trace the process.
+  const call = stat.includes(') S ') ? await readFile(`${folder}/syscall`, 'utf8').catch(() => '') : '';
+  return parseThread(stat, call, siblings);
+}
+
+/** From the texts of a thread's `stat` and `syscall` in /proc. */
+export function parseThread(stat: string, call: string, siblings: readonly number[]): ThreadReading {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const state = fields[0] ?? '';
-  // Reading this needs the right to trace the process.
-  const call = state === 'S' ? await readFile(`${folder}/syscall`, 'utf8').catch(() => '') : '';
-  const [number, , operation = 0, value = 0, timeLimit] = call.split(' ').map(Number);
+  const [number, , operation = 0, value = 0, timeLimit] = state === 'S' ? call.split(' ').map(Number) : [];
   const waitsForEver =
     number === FUTEX.call && FUTEX.waits.includes(operation & FUTEX.commandMask) && timeLimit === 0;
   // Joining a thread waits on a futex that is not private and holds that thread's id.

@@ -9,5 +9,6 @@ void ExportReader(Napi::Env env, Napi::Object exports);
 void ExportOpenCl(Napi::Env env, Napi::Object exports);
 void ExportBulk(Napi::Env env, Napi::Object exports);
 void ExportKernel(Napi::Env env, Napi::Object exports);
+void ExportNodes(Napi::Env env, Napi::Object exports);
 
 }  // namespace rankscope

@@ -19,6 +19,7 @@ constexpr const char* kThreadPrefix = "thread-";      // Then the thread's numbe
 constexpr const char* kChannelsPrefix = "channels-";  // Likewise.
 constexpr const char* kFactsPrefix = "facts-";        // Then the journal offset of the file's first byte.
 constexpr const char* kHistoryPrefix = "history-";    // Likewise.
+constexpr const char* kWatchRequestsFile = "watch-requests";  // Lines of "FOLDER SITE 0|1", for the relays.
 
 constexpr int32_t kNoPeer = -1;
 constexpr int32_t kAnyPeer = -2;
@@ -120,6 +121,18 @@ struct JournalState {
   uint64_t written;
 };
 
+enum class Origin : uint32_t { kProcess, kLiveCopy, kFinalCopy };
+
+// All zero unless a relay carries this record to the host.
+struct RelayState {
+  Origin origin;         // No process locks a copy, so this tells whether the process lives.
+  uint32_t leaving;      // The process will record no more.
+  uint32_t asked;        // The process counts up, and waits
+  uint32_t delivered;    // until the relay has raised this as far.
+  int64_t heard;         // When the host last answered the relay, in nanoseconds of the monotonic clock.
+  int64_t clock_offset;  // In a copy: the nanoseconds that were added to the node's time of day.
+};
+
 struct ProcessHeader {
   uint64_t magic;
   uint32_t version;
@@ -138,7 +151,8 @@ struct ProcessHeader {
   uint64_t cut_captures;
   JournalState facts;
   JournalState history;
-  uint8_t reserved[4096 - 120];
+  RelayState relay;
+  uint8_t reserved[4096 - 152];
 };
 
 // The process holds a lock on this file for as long as it lives.

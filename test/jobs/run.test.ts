@@ -91,16 +91,21 @@ describe('rankscope run', () => {
       '-0',
     ];
     const { stdout } = spawnSync(process.execPath, args, { env, encoding: 'utf8', timeout: 100_000 });
-    assert.deepEqual(parse(stdout), {
-      LD_PRELOAD: `libm.so.6:${ROOT}/dist/native/librankscope.so`,
-      OPENCL_LAYERS: `/my/layer.so:${ROOT}/dist/native/librankscope-opencl.so`,
-      ASAN_OPTIONS: 'a=1:verify_asan_link_order=0',
-      JOB_ID: 'x=y',
-      RANKSCOPE_RECORDING: directory,
-      RANKSCOPE_REPLAY_USER_OPS: '1',
-      RANKSCOPE_CAPTURE: 'sampled',
-      RANKSCOPE_BUDGET: `${3 * 2 ** 20}`,
-    });
+    // nodes.test.ts sees to what leads to other nodes and back.
+    const forNodes = /^(OMPI_RANKSCOPE_|RANKSCOPE_(JOB|HOST|ADDRESS|PORT|SECRET)$)|_launch_agent$/;
+    assert.deepEqual(
+      Object.fromEntries(Object.entries(parse(stdout)).filter(([name]) => !forNodes.test(name))),
+      {
+        LD_PRELOAD: `libm.so.6:${ROOT}/dist/native/librankscope.so`,
+        OPENCL_LAYERS: `/my/layer.so:${ROOT}/dist/native/librankscope-opencl.so`,
+        ASAN_OPTIONS: 'a=1:verify_asan_link_order=0',
+        JOB_ID: 'x=y',
+        RANKSCOPE_RECORDING: directory,
+        RANKSCOPE_REPLAY_USER_OPS: '1',
+        RANKSCOPE_CAPTURE: 'sampled',
+        RANKSCOPE_BUDGET: `${3 * 2 ** 20}`,
+      },
+    );
   });
 
   it('exits with 128 plus the signal that killed the command', () => {

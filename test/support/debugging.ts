@@ -17,14 +17,15 @@ export class Debugging {
   /** All that the adapter has printed, and the job with it. */
   output = '';
 
-  constructor(env = {}) {
+  /** `place` turns the adapter's line into one that runs it elsewhere. */
+  constructor(env = {}, place = (line) => line) {
     // A launcher that is stopped may not remove its files, so they go where the tests remove them.
     const files = {
       XDG_STATE_HOME: this.home,
       TMPDIR: this.home,
       OMPI_MCA_btl_vader_backing_directory: this.home,
     };
-    this.client = new DapClient([process.execPath, CLI, 'dap'], {
+    this.client = new DapClient(place([process.execPath, CLI, 'dap']), {
       cwd: this.home,
       env: { ...JOB_ENVIRONMENT, ...files, ...env },
     });

@@ -44,7 +44,10 @@ describe('what the editor says of a job', () => {
   });
 
   it('counts what was dropped and cut', () => {
-    const limits = limitsOf(job({ dropped: 1234, cut: 1 }), { findings: [], unchecked: ['Why.'] });
+    const limits = limitsOf(job({ dropped: 1234, cut: 1, cluster: { nodes: [] } }), {
+      findings: [],
+      unchecked: ['Why.'],
+    });
     assert.match(limits.join('\n'), /1,234 calls.*\n.*1 buffer\..*\nWhy\.$/);
   });
 

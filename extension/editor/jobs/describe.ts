@@ -9,6 +9,7 @@ import type {
   PendingRequest,
   Process,
 } from '../../model/job';
+import { describeOutages } from '../../model/nodes';
 import { countOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 
@@ -33,6 +34,7 @@ export function statusOf(process: Process): string {
   const activity = activityOf(process);
   const [current] = process.currentCalls;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
+  if (activity === 'unknown') return process.silent ? 'unknown, node silent' : 'not recording';
   if (activity === 'killed' && current) return `killed in ${current.site.call}`;
   if (activity === 'in-call' && current) return `${current.polling ? 'polling' : 'in'} ${current.site.call}`;
   return ACTIVITIES[activity].label;
@@ -93,11 +95,15 @@ export function verdictOf(
   return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
 }
 
-export function limitsOf({ dropped, cut }: JobSnapshot, analysis: CheckResult | null): string[] {
+export function limitsOf({ dropped, cut, cluster }: JobSnapshot, analysis: CheckResult | null): string[] {
   const limits = [
     dropped > 0 &&
       `Counted but not kept: ${countOf(dropped, 'call')}. Sampling leaves the totals exact; "full" capture keeps every call.`,
     cut > 0 && `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`,
   ];
-  return [...limits.filter((limit) => limit !== false), ...(analysis?.unchecked ?? [])];
+  return [
+    ...limits.filter((limit) => limit !== false),
+    ...describeOutages(cluster),
+    ...(analysis?.unchecked ?? []),
+  ];
 }

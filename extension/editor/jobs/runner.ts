@@ -40,6 +40,7 @@ export class Runner {
       capture: request.capture ?? settings.capture,
       replayUserOps: request.replayUserOps ?? settings.replayUserOps,
       budgetMiB: settings.diskBudgetMiB ?? undefined,
+      networkInterface: settings.networkInterface,
       directory: newRecordingPath(this.library.root, name),
       streams: { terminal: FIRST_SIZE },
     });

@@ -63,8 +63,9 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
                                                   ToCount(info[2]))) {}
 
   Napi::Value Refresh(const Napi::CallbackInfo& info) {
+    const auto running = info[0].IsBoolean() ? std::optional(info[0].ToBoolean().Value()) : std::nullopt;
     return InBackground(
-        info.Env(), [reader = reader_] { return reader->Refresh(); }, RefreshedToJavaScript);
+        info.Env(), [reader = reader_, running] { return reader->Refresh(running); }, RefreshedToJavaScript);
   }
 
   Napi::Value Find(const Napi::CallbackInfo& info) {

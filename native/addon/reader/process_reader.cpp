@@ -1,8 +1,13 @@
 #include "addon/reader/process_reader.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <utility>
+
+#include "addon/launch/system.h"
 
 namespace rankscope::reader {
 namespace {
@@ -48,6 +53,10 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
   // Asked first, so that all that is read of a dead process is final.
   state.alive = file.IsLocked();
   Tolerating(state, [&] { ReadHeader(file, state); });
+  if (const format::Origin origin = state.header.relay.origin; origin != format::Origin::kProcess) {
+    state.alive = job_running && origin == format::Origin::kLiveCopy;
+    state.copy_folder = folder_;
+  }
   finished_ = !state.alive || !state.damage.empty();
   if (!state.damage.empty()) return state;
 
@@ -152,8 +161,17 @@ void ProcessReader::ReadFacts(ProcessState& state) {
 void ProcessReader::SetWatched(uint32_t site, bool watched) const {
   const File file(folder_ + "/" + format::kStateFile, true);
   const uint8_t flag = watched ? 1 : 0;
-  if (site < format::kMaxSites && file.IsLocked())
-    file.Write(offsetof(format::StateFile, watched) + site, &flag, 1);
+  if (site >= format::kMaxSites) return;
+  if (file.IsLocked()) return file.Write(offsetof(format::StateFile, watched) + site, &flag, 1);
+  if (file.Read<format::ProcessHeader>(0).relay.origin != format::Origin::kLiveCopy) return;
+  const std::filesystem::path folder = folder_;
+  const std::string line =
+      folder.filename().string() + " " + std::to_string(site) + (watched ? " 1\n" : " 0\n");
+  const launch::Descriptor requests(
+      open((folder.parent_path().parent_path() / format::kWatchRequestsFile).c_str(),
+           O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600));
+  launch::Checked(static_cast<int>(write(requests.Get(), line.data(), line.size())),
+                  format::kWatchRequestsFile);
 }
 
 }  // namespace rankscope::reader

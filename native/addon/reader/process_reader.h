@@ -30,6 +30,7 @@ struct ThreadState {
 struct ProcessState {
   uint32_t process;
   bool alive;
+  std::string copy_folder;  // Empty unless a relay has copied the process from its node.
   format::ProcessHeader header;
   Clock clock;
   std::vector<ThreadState> threads;

@@ -23,9 +23,9 @@ struct Cursor {
 RecordingReader::RecordingReader(std::string folder, std::string lock_path, int64_t start_nanoseconds)
     : folder_(std::move(folder)), lock_path_(std::move(lock_path)), start_nanoseconds_(start_nanoseconds) {}
 
-Refreshed RecordingReader::Refresh() {
+Refreshed RecordingReader::Refresh(std::optional<bool> running) {
   const std::lock_guard lock(mutex_);
-  Refreshed result{File(lock_path_).IsLocked(), ++refreshes_, {}};
+  Refreshed result{running ? *running : File(lock_path_).IsLocked(), ++refreshes_, {}};
   std::set<std::string> folders;
   for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/" + format::kProcessesFolder)) {
     if (entry.is_directory()) folders.insert(entry.path());

@@ -44,7 +44,8 @@ class RecordingReader {
 
   RecordingReader(std::string folder, std::string lock_path, int64_t start_nanoseconds);
 
-  Refreshed Refresh();
+  // The job's lock tells whether it runs, unless the caller knows better.
+  Refreshed Refresh(std::optional<bool> running);
   Page Find(const Query& query);
   std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
   StepPage Steps(uint32_t process, const StepRequest& request);

@@ -110,6 +110,12 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
                              {"evictedCalls", static_cast<double>(header.evicted_calls)},
                              {"cutCaptures", static_cast<double>(header.cut_captures)}});
   object.Set("alive", state.alive);
+  if (!state.copy_folder.empty()) {
+    auto copy = Record(env, {{"clockOffset", 1e-9 * static_cast<double>(header.relay.clock_offset)}});
+    copy.Set("folder", state.copy_folder);
+    copy.Set("final", header.relay.origin == format::Origin::kFinalCopy);
+    object.Set("copy", copy);
+  }
   object.Set("exited", header.exited != 0);
   object.Set("threads",
              List(env, state.threads, [&](const auto& thread) { return Thread(env, thread, state.clock); }));

@@ -4,7 +4,7 @@
 
 namespace rankscope::symbols {
 
-// readStacks(pid): the stack of each thread of a live process. Each thread is held only while it is read.
+// readStacks(pid): the text of WalkStacks.
 Napi::Value ReadStacks(const Napi::CallbackInfo& call);
 
 }  // namespace rankscope::symbols

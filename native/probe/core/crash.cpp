@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "probe/core/code.h"
+#include "probe/core/node.h"
 #include "probe/core/thread.h"
 
 namespace rankscope::probe {
@@ -120,6 +121,7 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
     note.depth = 0;
     if (HasStackToWalk()) WalkStack(fault);
     Write(cause, code);
+    DeliverCrashNote();
   }
   Publish(note.busy, false);
 }

@@ -15,7 +15,9 @@
 #include <csignal>
 #include <cstdio>
 
+#include "format/settings.h"
 #include "probe/core/code.h"
+#include "probe/core/node.h"
 #include "probe/core/process.h"
 
 namespace rankscope::probe {
@@ -45,7 +47,9 @@ bool AdmitTracerFrom(int descriptor) {
 
 void WaitAtGate() {
   const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (TEMP_FAILURE_RETRY(connect(channel, reinterpret_cast<const sockaddr*>(&gate), sizeof gate)) == 0) {
+  if (IsOtherNode() ? ConnectToGateOfRelay(channel)
+                    : TEMP_FAILURE_RETRY(
+                          connect(channel, reinterpret_cast<const sockaddr*>(&gate), sizeof gate)) == 0) {
     send(channel, greeting, strlen(greeting), MSG_NOSIGNAL);
     while (AdmitTracerFrom(channel)) send(channel, "\n", 1, MSG_NOSIGNAL);
   }
@@ -145,7 +149,7 @@ void AnswerUrgentSignal() {
 }
 
 void AwaitDebugger() {
-  const char* path = getenv("RANKSCOPE_DEBUGGER");
+  const char* path = Setting("RANKSCOPE_DEBUGGER");
   if (path == nullptr) return;
   const int saved_errno = errno;
   (void)snprintf(gate.sun_path, sizeof gate.sun_path, "%s", path);

@@ -86,6 +86,13 @@ bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const voi
 
 void RemoveFile(const char* prefix, uint64_t number) { unlink(Path(prefix, number).text); }
 
+void CloseAllFiles() {
+  // The kernel's number, which older C libraries do not have.
+  constexpr int kCloseRange = 436;
+  if (syscall(kCloseRange, 0, ~0U, 0) == 0) return;
+  for (int file = 0, end = getdtablesize(); file < end; ++file) close(file);
+}
+
 bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool locked) {
   (void)snprintf(name_, sizeof name_, "%s", name);
   const OpenFile file{Path(name_)};

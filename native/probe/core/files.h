@@ -12,6 +12,9 @@ RANKSCOPE_EXPORT bool WriteToFile(const char* prefix, uint64_t number, uint64_t 
                                   size_t size);
 RANKSCOPE_EXPORT void RemoveFile(const char* prefix, uint64_t number);
 
+// For a forked child.
+RANKSCOPE_EXPORT void CloseAllFiles();
+
 // A file at a fixed address that grows up to a capacity. Disk space is claimed before it is touched, since a
 // store into a hole on a full disk would kill the process.
 class RANKSCOPE_EXPORT MappedFile {

@@ -7,12 +7,15 @@
 #include <cstdio>
 #include <ctime>
 
+#include "format/clock.h"
+#include "format/settings.h"
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
 #include "probe/core/debugger.h"
 #include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/history.h"
+#include "probe/core/node.h"
 
 namespace rankscope::probe {
 
@@ -27,14 +30,8 @@ uint64_t job_budget_bytes;
 int64_t start_monotonic;
 int stop_error;
 
-int64_t Nanoseconds(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
 uint64_t NumberFromEnvironment(const char* name) {
-  const char* text = getenv(name);
+  const char* text = Setting(name);
   return text == nullptr ? 0 : strtoull(text, nullptr, 10);
 }
 
@@ -88,20 +85,26 @@ void WriteProcessFact() {
 }
 
 void Open() {
-  const char* recording = getenv("RANKSCOPE_RECORDING");
+  const char* recording = Setting("RANKSCOPE_RECORDING");
   if (recording == nullptr) return;
   rankscope_await_debugger();  // A program that loads MPI or OpenCL by itself was not held before `main`.
   ListenForDebugger(recording);
+  const SpoolVisit spool;
+  if (spool.failure() != nullptr) {
+    dprintf(STDERR_FILENO, "rankscope: process %d runs unrecorded: %s\n", getpid(), spool.failure());
+    return;
+  }
+  process.root = spool.folder() != nullptr ? spool.folder() : strdup(recording);
   static MappedFile file;
   constexpr size_t kSize = sizeof(format::StateFile);
-  if (!CreateProcessFolder(recording) || !file.Create(format::kStateFile, kSize, kSize, true)) {
+  if (!CreateProcessFolder(process.root) || !file.Create(format::kStateFile, kSize, kSize, true)) {
     // With no state file to leave the cause in, the job's standard error is the only way to the user.
     dprintf(STDERR_FILENO, "rankscope: process %d runs unrecorded: cannot write to %s: %s\n", getpid(),
-            recording, strerror(stop_error));
+            process.root, strerror(stop_error));
     return;
   }
   process.state = static_cast<format::StateFile*>(file.address());
-  const char* capture = getenv("RANKSCOPE_CAPTURE");
+  const char* capture = Setting("RANKSCOPE_CAPTURE");
   process.full_capture = capture != nullptr && strcmp(capture, "full") == 0;
   job_budget_bytes = NumberFromEnvironment("RANKSCOPE_BUDGET");
   ShareBudgetAmong(LauncherFromEnvironment().size);

@@ -11,6 +11,7 @@ struct Process {
   format::StateFile* state;
   uint64_t ticks_per_millisecond;
   uint64_t budget_bytes;  // This process's share of the job's disk budget.
+  const char* root;       // The recording, or on another node the relay's spool.
 };
 
 RANKSCOPE_EXPORT extern Process process;

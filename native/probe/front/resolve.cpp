@@ -1,5 +1,5 @@
 // Decides, at the first call of each entry point, where it leads. This library is preloaded into every
-// process of a job, shells and launchers too, so it needs only libc and does nothing until MPI is called.
+// process of a job, shells and launchers too, so it needs only libc and leaves MPI alone until it is called.
 // Threads may race here: they reach the same answers.
 
 #include <dlfcn.h>
@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "format/settings.h"
 #include "probe/mpi/back_end.h"
 
 extern "C" __attribute__((visibility("hidden"))) void* rankscope_targets[];
@@ -82,13 +83,13 @@ void* FindInCore(const char* name) {
 bool IsProgramToDebug() {
   if (dlsym(RTLD_NEXT, "PMPI_Init") != nullptr || dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr)
     return true;
-  const char* named = getenv("RANKSCOPE_DEBUG_PROGRAM");
+  const char* named = Setting("RANKSCOPE_DEBUG_PROGRAM");
   char own[PATH_MAX] = {};
   return named != nullptr && readlink("/proc/self/exe", own, sizeof own - 1) > 0 && strcmp(named, own) == 0;
 }
 
 __attribute__((constructor)) void HoldForDebugger() {
-  if (getenv("RANKSCOPE_DEBUGGER") == nullptr) return;
+  if (Setting("RANKSCOPE_DEBUGGER") == nullptr) return;
   void* await = IsProgramToDebug() ? FindInCore("rankscope_await_debugger") : nullptr;
   dlerror();
   if (await != nullptr) reinterpret_cast<void (*)()>(await)();
@@ -158,7 +159,7 @@ void* ChooseTarget(int slot) {
     dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", name);
     _exit(127);
   }
-  if (getenv("RANKSCOPE_RECORDING") == nullptr) return next;
+  if (Setting("RANKSCOPE_RECORDING") == nullptr) return next;
   void* real = FindNext(profiling_name);
   // Another profiling tool keeps its place in front; its own PMPI call comes back here.
   if (real != nullptr && ModuleOf(real).dli_fbase != ModuleOf(next).dli_fbase) return next;

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "probe/core/files.h"
 #include "probe/core/process.h"
 
 namespace rankscope::probe::mpi {
@@ -19,8 +20,6 @@ namespace {
 constexpr unsigned kSeconds = 2;
 // No code that calls exit(0) can pass for the work having finished.
 constexpr int kFinishedCode = 113;
-// The kernel's number, which older C libraries do not have.
-constexpr int kCloseRange = 436;
 
 void ProtectIfShared(const char* line, const void* output) {
   char* rest = nullptr;
@@ -49,11 +48,6 @@ bool ProtectSharedMemory(const void* output) {
     }
   }
   return got == 0;
-}
-
-void CloseAllFiles() {
-  if (syscall(kCloseRange, 0, ~0U, 0) == 0) return;
-  for (int file = 0, end = getdtablesize(); file < end; ++file) close(file);
 }
 
 bool Confine(const void* output) {

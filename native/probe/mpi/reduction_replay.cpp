@@ -10,6 +10,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "format/settings.h"
 #include "probe/core/fact.h"
 #include "probe/mpi/confined_fork.h"
 
@@ -28,8 +29,8 @@ const char* RecordingToShareIn() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static const char* recording;
   pthread_once(&once, [] {
-    const char* asked = getenv("RANKSCOPE_REPLAY_USER_OPS");
-    const char* folder = getenv("RANKSCOPE_RECORDING");
+    const char* asked = Setting("RANKSCOPE_REPLAY_USER_OPS");
+    const char* folder = Setting("RANKSCOPE_RECORDING");
     if (asked != nullptr && strcmp(asked, "1") == 0 && folder != nullptr) recording = strdup(folder);
   });
   return recording;

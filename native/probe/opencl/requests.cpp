@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "format/settings.h"
 #include "probe/core/map.h"
 #include "probe/core/process.h"
 
@@ -41,9 +42,8 @@ bool IsListed(const char* list, const char* name, char before, char after) {
 void ReadRequests() {
   static char path[PATH_MAX];
   if (path[0] == '\0') {
-    const char* recording = getenv("RANKSCOPE_RECORDING");
-    (void)snprintf(path, sizeof path, "%s/opencl-requests", recording == nullptr ? "" : recording);
-    const char* names = getenv("RANKSCOPE_WATCH_KERNELS");
+    (void)snprintf(path, sizeof path, "%s/opencl-requests", process.root);
+    const char* names = Setting("RANKSCOPE_WATCH_KERNELS");
     watched_from_start = names == nullptr ? nullptr : strdup(names);
   }
   const int file = open(path, O_RDONLY | O_CLOEXEC);

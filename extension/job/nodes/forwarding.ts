@@ -1,0 +1,49 @@
+import type { Environment } from '../environment';
+
+/** What a daemon's command line can hold unquoted, whether or not a shell reads it. */
+const PLAIN_WORD = /^[\p{L}\p{N}_./:=,+@-]+$/u;
+const OPEN_MPI_DAEMONS = {
+  OMPI_MCA_orte_launch_agent: 'orted',
+  PRTE_MCA_prte_launch_agent: 'prted',
+};
+
+/**
+ * Makes each launcher take the probe to other nodes; Hydra does by itself. `loading` holds the variables that
+ * load the probe, without the user's entries.
+ */
+export function withForwarding(job: Environment, loading: Readonly<Record<string, string>>): Environment {
+  const settings = Object.keys(job).filter((name) => name.startsWith('RANKSCOPE_'));
+  return {
+    ...job,
+    ...forOpenMpi(job, settings, loading),
+    ...forSlurm(job, [...settings, ...Object.keys(loading)]),
+  };
+}
+
+/**
+ * Open MPI sends OMPI_* over its own connections, but puts OMPI_MCA_* on ssh's command line. Its list of
+ * variables to forward cannot be used, since that makes the user's own -x an error.
+ */
+function forOpenMpi(
+  job: Environment,
+  settings: readonly string[],
+  loading: Readonly<Record<string, string>>,
+): Environment {
+  // Under Slurm the daemons inherit the whole environment, with the user's own entries.
+  const inherited = (name: string): string => (job.SLURM_JOB_ID === undefined ? '' : (job[name] ?? ''));
+  const assignments = Object.entries(loading).map(
+    ([name, own]) => `${name}=${PLAIN_WORD.test(inherited(name)) ? inherited(name) : own}`,
+  );
+  return Object.fromEntries([
+    ...settings.map((name) => [`OMPI_${name}`, job[name]] as const),
+    ...Object.entries(OPEN_MPI_DAEMONS).map(
+      ([name, daemon]) => [name, ['/usr/bin/env', ...assignments, job[name] ?? daemon].join(' ')] as const,
+    ),
+  ]);
+}
+
+/** srun forwards everything, unless the batch job was submitted with --export. */
+function forSlurm({ SLURM_EXPORT_ENV: exported }: Environment, names: readonly string[]): Environment {
+  if (exported === undefined || /^ALL(,|$)/i.test(exported)) return {};
+  return { SLURM_EXPORT_ENV: [...(/^(NONE|NIL)$/i.test(exported) ? [] : [exported]), ...names].join(',') };
+}

@@ -1,0 +1,64 @@
+import { readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import type { JobDescription, Process } from '../../model/job';
+import { type Cluster, ONE_MACHINE, type RelayedNode } from '../../model/nodes';
+import type { RawProcess } from '../../native/reader';
+import type { Look } from '../standstill';
+import { parseThread } from '../threads';
+import { isWrittenElsewhere, type NodesFile, readNodesFile } from './nodes-file';
+
+/** Described in native/format/relay.h. */
+const KERNEL_THREADS_FILE = 'kernel-threads';
+
+/** What a reader knows of the processes that relays copy into the recording. */
+export class NodeView {
+  private file: NodesFile | undefined;
+  private byName = new Map<string, RelayedNode>();
+  cluster: Cluster = ONE_MACHINE;
+
+  constructor(private readonly directory: string) {}
+
+  async refresh(): Promise<void> {
+    // On NFS a file that is being replaced may fail to open.
+    this.file = (await readNodesFile(this.directory)) ?? this.file;
+    const { nodes, problems } = this.file ?? ONE_MACHINE;
+    this.cluster = { nodes, problems };
+    this.byName = new Map(nodes.map((node) => [node.name, node]));
+  }
+
+  get runsElsewhere(): boolean {
+    return this.file !== undefined && isWrittenElsewhere(this.file);
+  }
+
+  /** The process as read, unless its copy is out of date: then nothing is claimed of where it is. */
+  vouchFor(process: Process, { copy, alive }: RawProcess, { end }: JobDescription): Process {
+    if (!copy || copy.final) return process;
+    const state = this.byName.get(process.host)?.state;
+    if (alive ? state !== 'silent' : state === 'killed' && end?.exitCode !== 0) return process;
+    const lost = `The end of the record never came from ${process.host}. Check the node and its link to the host.`;
+    return {
+      ...process,
+      state: 'unknown',
+      silent: true,
+      currentCalls: [],
+      pendingRequests: [],
+      probeFailures: [...process.probeFailures, ...(alive ? [] : [lost])],
+    };
+  }
+
+  /** What the node's kernel last said of the process in its present call. */
+  async look(folder: string, { progress }: Process): Promise<Look | null> {
+    // The age of a look can be told only by the clock that dated it.
+    if (this.file?.host !== hostname()) return null;
+    const text = await readFile(path.join(folder, KERNEL_THREADS_FILE), 'utf8').catch(() => '');
+    const [time, calls, ...texts] = text.split('\0').slice(0, -1);
+    const stats = texts.filter((_, index) => index % 2 === 0);
+    const ids = stats.map((stat) => parseInt(stat));
+    if (Number(calls) !== progress || ids.length === 0 || ids.some(Number.isNaN)) return null;
+    const threads = new Map(
+      stats.map((stat, index) => [parseInt(stat), parseThread(stat, texts[2 * index + 1] ?? '', ids)]),
+    );
+    return { time: Number(time), relayed: true, threads };
+  }
+}

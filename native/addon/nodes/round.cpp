@@ -1,0 +1,73 @@
+#include "addon/nodes/round.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "addon/launch/system.h"
+#include "format/orders.h"
+#include "format/recording.h"
+
+namespace rankscope::nodes {
+namespace {
+
+using format::OrderKind;
+using launch::Checked;
+using launch::Descriptor;
+
+// FOLDER/FILE, and nothing that could lead out of the recording.
+bool IsProcessFile(const std::string& name) {
+  constexpr const char* kAllowed = "/-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+  return name.find_first_not_of(kAllowed) == std::string::npos &&
+         std::count(name.begin(), name.end(), '/') == 1 && name.front() != '/' && name.back() != '/';
+}
+
+Descriptor Open(const std::string& path, int flags = 0) {
+  flags |= O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
+  int file = open(path.c_str(), flags, 0600);
+  if (file < 0 && errno == ENOENT && mkdir(path.substr(0, path.rfind('/')).c_str(), 0700) == 0)
+    file = open(path.c_str(), flags, 0600);
+  return Descriptor(Checked(file, "open"));
+}
+
+// On NFS it is the closing that shows the bytes to other machines, in order, and that tells of a full disk.
+void Write(Descriptor file, uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const size_t part = std::min<size_t>(bytes.size(), INT32_MAX / 2);
+    const int count = Checked(
+        TEMP_FAILURE_RETRY(pwrite(file.Get(), bytes.data(), part, static_cast<off_t>(offset))), "write");
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+  Checked(close(file.Release()), "write");
+}
+
+}  // namespace
+
+void StoreRound(const std::string& recording, std::string_view orders) {
+  format::ForEachOrder(
+      orders, [&](const format::Order& order, const std::string& name, std::string_view bytes) {
+        if (!IsProcessFile(name)) throw std::runtime_error("a relay named a file outside the recording");
+        const std::string path = recording + "/" + format::kProcessesFolder + "/" + name;
+        switch (order.kind) {
+          case OrderKind::kWrite:
+            return Write(Open(path), order.number, bytes);
+          case OrderKind::kTruncate:
+            Checked(ftruncate(Open(path).Get(), static_cast<off_t>(order.number)), "truncate");
+            return;
+          case OrderKind::kReplace:
+            Write(Open(path + ".new", O_TRUNC), 0, bytes);
+            Checked(rename((path + ".new").c_str(), path.c_str()), "rename");
+            return;
+          case OrderKind::kRemove:
+            unlink(path.c_str());
+            return;
+          default:
+            throw std::runtime_error("a relay gave an unknown order");
+        }
+      });
+}
+
+}  // namespace rankscope::nodes

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+
+// A mapped file is not coherent between machines. So a process away from the host records into a spool on its
+// own node, which the node's relay copies to the host. While this object lives the spool exists and has a
+// relay.
+class SpoolVisit {
+ public:
+  SpoolVisit();
+  ~SpoolVisit();
+  SpoolVisit(const SpoolVisit&) = delete;
+  SpoolVisit& operator=(const SpoolVisit&) = delete;
+
+  // Null where the process writes to the recording itself. The text outlives the visit.
+  const char* folder() const;
+  // A cause and its remedy, or null.
+  const char* failure() const { return failure_; }
+
+ private:
+  const char* failure_ = nullptr;
+  int descriptor_ = -1;
+};
+
+// The relay puts the socket through to the gate of the host's debugger.
+bool ConnectToGateOfRelay(int socket);
+
+// Gives the relay a moment to send the note, since a batch system kills the relay with the last rank. A
+// signal handler may call it.
+void DeliverCrashNote();
+
+}  // namespace rankscope::probe

@@ -1,0 +1,120 @@
+#include "relay/connection.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstddef>
+
+#include "format/orders.h"
+#include "format/settings.h"
+#include "relay/hmac.h"
+
+namespace rankscope::relay {
+namespace {
+
+constexpr int kSecondsToConnect = 1;
+constexpr int kSecondsToProve = 10;
+// Then a new connection is tried, which beats TCP's ever longer pauses to a link that has come back.
+constexpr int kRecordsLostMilliseconds = 4000;
+// A debugger's connection cannot be made anew.
+constexpr int kProgramLostMilliseconds = 120'000;
+
+std::string Text(const char* setting) {
+  const char* value = Setting(setting);
+  return value == nullptr ? "" : value;
+}
+
+template <class Value>
+void SetOption(int socket, int level, int name, Value value) {
+  Checked(setsockopt(socket, level, name, &value, sizeof value), "setsockopt");
+}
+
+void LimitWaiting(int socket, int seconds) {
+  for (const int name : {SO_SNDTIMEO, SO_RCVTIMEO}) SetOption(socket, SOL_SOCKET, name, timeval{seconds, 0});
+}
+
+[[noreturn]] void Fail(int error) { throw std::system_error(error, std::generic_category()); }
+
+Descriptor ConnectOverNetwork(int lost_milliseconds) {
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_port = htons(std::stoi(Text("RANKSCOPE_PORT")));
+  if (inet_pton(AF_INET, Text("RANKSCOPE_ADDRESS").c_str(), &address.sin_addr) != 1) Fail(EINVAL);
+  Descriptor link(Checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  SetOption(link.Get(), SOL_SOCKET, SO_KEEPALIVE, 1);
+  for (const int name : {TCP_NODELAY, TCP_KEEPIDLE, TCP_KEEPINTVL})
+    SetOption(link.Get(), IPPROTO_TCP, name, 1);
+  SetOption(link.Get(), IPPROTO_TCP, TCP_USER_TIMEOUT, lost_milliseconds);
+  LimitWaiting(link.Get(), kSecondsToConnect);
+  if (connect(link.Get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    Fail(errno == EINPROGRESS ? ETIMEDOUT : errno);
+  return link;
+}
+
+}  // namespace
+
+std::string NodeName() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::string HostAddress() {
+  return IsOtherNode() ? Text("RANKSCOPE_ADDRESS") + ":" + Text("RANKSCOPE_PORT") : Text("RANKSCOPE_SOCKET");
+}
+
+Descriptor LocalSocket(const std::string& path, bool bound) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  if (path.size() >= sizeof address.sun_path) Fail(ENAMETOOLONG);
+  path.copy(address.sun_path, path.size());
+  Descriptor local(Checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  if ((bound ? bind : connect)(local.Get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    Fail(errno);
+  return local;
+}
+
+Descriptor Dial(format::Hello hello) {
+  const bool for_records = hello.purpose == format::Purpose::kRecords;
+  Descriptor link =
+      IsOtherNode() ? ConnectOverNetwork(for_records ? kRecordsLostMilliseconds : kProgramLostMilliseconds)
+                    : LocalSocket(HostAddress(), false);
+  LimitWaiting(link.Get(), kSecondsToProve);
+  std::string transcript(format::kProofBytes, '\0');
+  Receive(link.Get(), transcript.data(), transcript.size());
+  hello.version = format::kLinkVersion;
+  NodeName().copy(hello.node, sizeof hello.node - 1);
+  if (getrandom(hello.challenge, sizeof hello.challenge, 0) != sizeof hello.challenge) Fail(errno);
+  const std::string greeting(format::BytesOf(hello).substr(0, offsetof(format::Hello, proof)));
+  transcript += greeting;
+  const std::string secret = Text("RANKSCOPE_SECRET");
+  Send(link.Get(), greeting + Hmac(secret, "relay" + transcript));
+  std::string proof(format::kProofBytes, '\0');
+  Receive(link.Get(), proof.data(), proof.size());
+  // The host may start programs here, so it too has to prove itself. Each proof is good for one try only.
+  if (proof != Hmac(secret, "host" + transcript)) Fail(EKEYREJECTED);
+  LimitWaiting(link.Get(), 0);
+  return link;
+}
+
+void Send(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (count < 0) Fail(errno);
+    bytes.remove_prefix(count);
+  }
+}
+
+void Receive(int socket, void* destination, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(read(socket, static_cast<char*>(destination) + done, size - done));
+    if (count <= 0) Fail(count == 0 ? ECONNRESET : errno == EAGAIN ? ETIMEDOUT : errno);
+    done += count;
+  }
+}
+
+}  // namespace rankscope::relay

@@ -1,0 +1,134 @@
+// Copies one node's records to the host: rankscope-relay SPOOL. The probe of the node's first rank starts it,
+// with every signal blocked, and it ends by itself after the last.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "format/clock.h"
+#include "relay/spool.h"
+#include "relay/tunnels.h"
+#include "relay/uplink.h"
+
+namespace rankscope::relay {
+namespace {
+
+constexpr int kPauseMilliseconds = 100;
+constexpr int kClockRounds = 8;
+constexpr uint64_t kSmallestQuota = 16 << 10;
+constexpr uint64_t kLargestQuota = 8 << 20;
+// The ranks' state travels with each round, so on a slow link rounds shrink to keep it fresh.
+constexpr int64_t kLongestRound = 300 * kMillisecond;
+
+class Relay {
+ public:
+  explicit Relay(const char* folder) : spool_(folder), uplink_(spool_.Id()) {}
+
+  void Run() {
+    for (int round = 0; round < kClockRounds; ++round) {
+      if (!Deliver({0, 1, 1, 0, 0}, "")) return;
+    }
+    for (;;) {
+      spool_.Discover();
+      format::Round round{};
+      if (!SendRound(round) || Settle()) return;
+      if (round.backlog == 0) spool_.Rest(kPauseMilliseconds, tunnels_.gate());
+    }
+  }
+
+ private:
+  bool SendRound(format::Round& round) {
+    auto& processes = spool_.processes();
+    const uint64_t share = std::max(kSmallestQuota, quota_ / std::max<size_t>(1, processes.size()));
+    std::string orders;
+    for (auto& [name, process] : processes) {
+      process.Update(orders, share, uplink_.clock());
+      round.backlog |= process.has_backlog() ? 1 : 0;
+      round.living |= !process.finished() && !process.has_backlog() ? 1 : 0;
+    }
+    const int64_t began = Nanoseconds();
+    if (!Deliver(round, orders)) return false;
+    const int64_t duration = Nanoseconds() - began;
+    if (duration > kLongestRound) quota_ = std::max(kSmallestQuota, quota_ / 2);
+    if (duration < kLongestRound / 3 && round.backlog != 0) quota_ = std::min(kLargestQuota, quota_ * 2);
+    return true;
+  }
+
+  // The same round is offered until the host has it. False if the relay has given up and removed the spool.
+  bool Deliver(const format::Round& round, const std::string& orders) {
+    for (int64_t last_life = Nanoseconds();; poll(nullptr, 0, kPauseMilliseconds)) {
+      if (const auto reply = uplink_.Exchange(round, orders)) {
+        Obey(*reply);
+        return true;
+      }
+      tunnels_.Tend();
+      const auto is_hopeless = [&] {
+        if (spool_.HasLivingProcess()) last_life = Nanoseconds();
+        return Nanoseconds() - last_life >= uplink_.Patience() && !spool_.HasLivingProcess();
+      };
+      if (spool_.RemoveIf(is_hopeless)) return false;
+    }
+  }
+
+  void Obey(const std::string& orders) {
+    format::ForEachOrder(orders,
+                         [this](const format::Order& order, const std::string& name, std::string_view bytes) {
+                           if (order.kind == format::OrderKind::kRun) tunnels_.Run(order.number, bytes);
+                           if (order.kind == format::OrderKind::kReplace) spool_.Store(name, bytes);
+                         });
+  }
+
+  // Clears up before it lets a leaving process go, since a batch system kills the relay with the last one.
+  // Returns whether the relay's work is done.
+  bool Settle() {
+    auto& processes = spool_.processes();
+    const auto is_finished = [](const auto& entry) { return entry.second.finished(); };
+    tunnels_.Tend();
+    const bool done = spool_.RemoveIf(
+        [&] { return std::all_of(processes.begin(), processes.end(), is_finished) && !tunnels_.Tend(); });
+    for (auto entry = processes.begin(); entry != processes.end();) {
+      std::error_code ignored;
+      if (is_finished(*entry)) std::filesystem::remove_all(entry->second.folder(), ignored);
+      entry->second.Acknowledge();
+      entry = is_finished(*entry) ? processes.erase(entry) : std::next(entry);
+    }
+    return done;
+  }
+
+  Spool spool_;
+  Tunnels tunnels_;
+  Uplink uplink_;
+  uint64_t quota_ = 16 * kSmallestQuota;
+};
+
+// The rank may be bound to one core, which it needs for itself.
+void ShedInheritance() {
+  cpu_set_t everywhere;
+  memset(&everywhere, 0xff, sizeof everywhere);
+  sched_setaffinity(0, sizeof everywhere, &everywhere);
+  (void)signal(SIGCHLD, SIG_DFL);
+  umask(0077);
+  fcntl(format::kRelayLockFd, F_SETFD, FD_CLOEXEC);
+}
+
+}  // namespace
+}  // namespace rankscope::relay
+
+int main(int count, char** arguments) {
+  namespace relay = rankscope::relay;
+  if (count != 2) return EXIT_FAILURE;
+  try {
+    const std::string spool = std::filesystem::absolute(arguments[1]);
+    relay::ShedInheritance();
+    relay::RemoveAbandonedSpools(spool);
+    relay::Relay(spool.c_str()).Run();
+    return EXIT_SUCCESS;
+  } catch (const std::exception&) {
+    // It has no stream to complain on. The host shows the node as silent.
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,174 @@
+#include "relay/process_copy.h"
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "format/clock.h"
+
+namespace rankscope::relay {
+namespace {
+
+namespace fs = std::filesystem;
+using format::OrderKind;
+using format::ProcessHeader;
+using format::RelayState;
+using format::StateFile;
+
+constexpr uint64_t kMostFactBytesInRound = 4 << 20;
+constexpr int64_t kLookInterval = 200 * kMillisecond;
+constexpr size_t kRelayState = offsetof(ProcessHeader, relay);
+
+bool IsFollowedApart(const std::string& name) {
+  for (const char* prefix : {format::kStateFile, format::kRequestsFile, format::kThreadPrefix,
+                             format::kChannelsPrefix, format::kFactsPrefix, format::kHistoryPrefix}) {
+    if (name.rfind(prefix, 0) == 0) return true;
+  }
+  return false;
+}
+
+std::string TextOf(const fs::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return text.str() + '\0';
+}
+
+}  // namespace
+
+ProcessCopy::ProcessCopy(const fs::path& folder)
+    : folder_(folder), state_(folder / format::kStateFile, true), history_(folder) {}
+
+bool ProcessCopy::IsAlive() const {
+  return state_.IsLocked() && state_.Read<RelayState>(kRelayState).leaving == 0;
+}
+
+void ProcessCopy::Update(std::string& orders, uint64_t quota, const HostClock& clock) {
+  Outbox outbox(orders, folder_.filename());
+  try {
+    Copy(outbox, quota, clock);
+  } catch (const reader::Damage&) {
+    // The copy stays as it was, and the host shows that its end never came.
+    has_backlog_ = false;
+    finished_ = !state_.IsLocked();
+  }
+}
+
+void ProcessCopy::Copy(Outbox& outbox, uint64_t quota, const HostClock& clock) {
+  // Asked first, so that all that is read of a dead process is final.
+  const bool alive = IsAlive();
+  const uint32_t asked = state_.Read<RelayState>(kRelayState).asked;
+  auto header = state_.Read<ProcessHeader>(0);
+  if (header.magic != format::kMagic || header.threads > format::kMaxThreads ||
+      header.crash_size > format::kCrashBytes)
+    state_.Reject("has an impossible header");
+  // Read first and published last, so that the threads and facts of a copy are never older than its history.
+  const bool has_history = history_.Update(state_, quota, outbox);
+  while (threads_.size() < header.threads) threads_.emplace_back(threads_.size());
+  for (ThreadCopy& thread : threads_) thread.Read(folder_, !alive || asked != delivered_);
+  std::string requests = ReadRequests(folder_, header.request_slots);
+
+  const bool has_files = SendOtherFiles(outbox, quota);
+  has_backlog_ = true;
+  if (!SendFacts(outbox)) return;
+  for (ThreadCopy& thread : threads_) thread.Send(outbox);
+  requests_.Update(std::move(requests), outbox);
+
+  has_backlog_ = !has_history || !has_files;
+  finished_ = !alive && !has_backlog_;
+  // One that began to leave during this round waits for the next.
+  if (!has_backlog_ && (finished_ || header.relay.leaving == 0)) delivered_ = asked;
+  SendHeader(header, outbox, clock);
+  if (alive) SendKernelThreads(header.pid, outbox, clock);
+}
+
+bool ProcessCopy::SendFacts(Outbox& outbox) {
+  reader::Journal facts(folder_, reader::kFacts);
+  const uint64_t written = facts.Written();
+  if (written == facts_sent_) return true;
+  std::string bytes(std::min(written - facts_sent_, kMostFactBytesInRound), '\0');
+  facts.Read({0, written}, facts_sent_, bytes.data(), bytes.size());
+  outbox.Write(std::string(format::kFactsPrefix) + "0", facts_sent_, bytes);
+  facts_sent_ += bytes.size();
+  if (facts_sent_ < written) return false;
+  outbox.Write(format::kStateFile, offsetof(ProcessHeader, facts),
+               format::BytesOf(format::JournalState{written, written}));
+  return true;
+}
+
+// Such as copies of device memory. They only grow, and may be removed.
+bool ProcessCopy::SendOtherFiles(Outbox& outbox, uint64_t quota) {
+  std::map<std::string, uint64_t> sent;
+  bool whole = true;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
+    const std::string name = entry.path().filename();
+    if (IsFollowedApart(name)) continue;
+    const reader::File file(entry.path());
+    const auto known = other_files_sent_.extract(name);
+    const uint64_t start = known ? known.mapped() : 0;
+    const uint64_t unsent = std::max(start, file.Size()) - start;
+    std::string bytes(std::min(quota, unsent), '\0');
+    file.Read(start, bytes.data(), bytes.size());
+    if (!bytes.empty()) outbox.Write(name, start, bytes);
+    sent[name] = start + bytes.size();
+    quota -= bytes.size();
+    whole = whole && bytes.size() == unsent;
+  }
+  for (const auto& gone : std::exchange(other_files_sent_, sent)) outbox.Add(OrderKind::kRemove, gone.first);
+  return whole;
+}
+
+void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClock& clock) {
+  if (header_.sent().empty()) outbox.Add(OrderKind::kTruncate, format::kStateFile, sizeof(StateFile));
+  std::string crash(header.crash_size, '\0');
+  state_.Read(offsetof(StateFile, crash), crash.data(), crash.size());
+  if (std::exchange(crash_sent_, crash) != crash)
+    outbox.Write(format::kStateFile, offsetof(StateFile, crash), crash);
+
+  header.facts = {facts_sent_, facts_sent_};
+  header.history = {history_.position(), history_.position()};
+  header.relay = {};
+  header.relay.origin = finished_ ? format::Origin::kFinalCopy : format::Origin::kLiveCopy;
+  header.relay.clock_offset = clock.OffsetAt(header.start_unix_nanoseconds);
+  header.start_unix_nanoseconds += header.relay.clock_offset;
+  header.seconds_per_tick *= clock.rate();
+  header_.Update(std::string(format::BytesOf(header)), outbox, sizeof header.magic);
+}
+
+// With this the host tells a process that stands still from one that is starved, stopped or out of reach.
+void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& clock) {
+  uint64_t calls = 0;
+  bool in_call = false;
+  for (const ThreadCopy& thread : threads_) {
+    if (!thread.at_rest()) return;
+    calls += thread.header().calls;
+    in_call = in_call || thread.header().current_counter != 0;
+  }
+  const int64_t now = clock.Now();
+  if (!in_call || now < next_look_) return;
+  next_look_ = now + kLookInterval;
+  std::string text =
+      std::to_string((now + clock.OffsetAt(now)) / kMillisecond) + '\0' + std::to_string(calls) + '\0';
+  std::error_code ignored;
+  for (const auto& task : fs::directory_iterator("/proc/" + std::to_string(pid) + "/task", ignored)) {
+    text += TextOf(task.path() / "stat") + TextOf(task.path() / "syscall");
+  }
+  outbox.Add(OrderKind::kReplace, format::kKernelThreadsFile, 0, text);
+}
+
+void ProcessCopy::Acknowledge() const {
+  if (!state_.IsLocked()) return;
+  const int64_t now = Nanoseconds();
+  state_.Write(kRelayState + offsetof(RelayState, heard), &now, sizeof now);
+  // A process that leaves may ask only after its last round was made.
+  const uint32_t delivered = finished_ ? UINT32_MAX : delivered_;
+  state_.Write(kRelayState + offsetof(RelayState, delivered), &delivered, sizeof delivered);
+}
+
+void ProcessCopy::SetWatched(uint32_t site, bool watched) const {
+  const uint8_t flag = watched ? 1 : 0;
+  if (site < format::kMaxSites && state_.IsLocked())
+    state_.Write(offsetof(StateFile, watched) + site, &flag, 1);
+}
+
+}  // namespace rankscope::relay

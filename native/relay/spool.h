@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "relay/connection.h"
+#include "relay/process_copy.h"
+
+namespace rankscope::relay {
+
+// The folder that this node's processes record into. It is the relay's working folder.
+class Spool {
+ public:
+  explicit Spool(std::filesystem::path folder);
+
+  // A relay that takes over from a killed one has the same.
+  uint64_t Id() const;
+  // By the name of their folder.
+  std::map<std::string, ProcessCopy>& processes() { return processes_; }
+  void Discover();
+  bool HasLivingProcess() const;
+
+  // Removes the spool if `unneeded()` holds while no process can join.
+  bool RemoveIf(const std::function<bool()>& unneeded);
+  // Returns early when a process joins, ends or asks for a delivery, or when `also` can be read.
+  void Rest(int milliseconds, int also) const;
+  // Takes a file that the host keeps alike on all nodes.
+  void Store(const std::string& name, std::string_view bytes) const;
+
+ private:
+  void ListProcesses();
+
+  std::filesystem::path folder_;
+  Descriptor door_;
+  Descriptor changes_;
+  std::map<std::string, ProcessCopy> processes_;
+};
+
+// Removes what this user's relays of other jobs have left beside `spool` when they were killed.
+void RemoveAbandonedSpools(const std::filesystem::path& spool);
+
+}  // namespace rankscope::relay

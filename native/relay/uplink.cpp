@@ -1,0 +1,73 @@
+#include "relay/uplink.h"
+
+#include <sys/socket.h>
+
+#include <fstream>
+
+#include "format/clock.h"
+#include "format/orders.h"
+#include "format/settings.h"
+
+namespace rankscope::relay {
+namespace {
+
+constexpr int64_t kTimeToStartListening = 500 * kMillisecond;
+constexpr int64_t kPatienceWithRefusal = 3 * kSecond;
+constexpr int64_t kPatienceWithSilence = 20 * kSecond;
+
+}  // namespace
+
+Uplink::Uplink(uint64_t spool_id) : spool_id_(spool_id), started_(Nanoseconds()) {}
+
+std::optional<std::string> Uplink::Exchange(format::Round round, const std::string& orders) {
+  try {
+    if (!socket_) {
+      format::Hello hello{};
+      hello.purpose = format::Purpose::kRecords;
+      hello.id = spool_id_;
+      socket_.emplace(Dial(hello));
+    }
+    was_reached_ = true;
+    is_refused_ = false;
+    if (!unreached_note_.empty()) unlink(std::exchange(unreached_note_, "").c_str());
+
+    const int64_t asked = clock_.Now();
+    round.size = orders.size();
+    round.clock_offset = clock_.OffsetAt(asked);
+    round.clock_error = clock_.error();
+    Send(socket_->Get(), std::string(format::BytesOf(round)) + orders);
+    format::Answer answer{};
+    Receive(socket_->Get(), &answer, sizeof answer);
+    clock_.Learn(asked, answer, clock_.Now());
+    std::string reply(answer.size, '\0');
+    Receive(socket_->Get(), reply.data(), reply.size());
+    return reply;
+  } catch (const std::system_error& failure) {
+    // A tunnel's process may hold the descriptor too.
+    if (socket_) shutdown(socket_->Get(), SHUT_RDWR);
+    socket_.reset();
+    NoteFailure(failure);
+    return std::nullopt;
+  }
+}
+
+// Where the recording's folder is shared, a note in it makes the host listen, or tells the user why that
+// fails.
+void Uplink::NoteFailure(const std::system_error& failure) {
+  is_refused_ = failure.code() == std::errc::connection_refused ||
+                failure.code() == std::errc::no_such_file_or_directory;
+  const char* recording = Setting("RANKSCOPE_RECORDING");
+  if (was_reached_ || !unreached_note_.empty() || recording == nullptr ||
+      Nanoseconds() - started_ < kTimeToStartListening)
+    return;
+  unreached_note_ = std::string(recording) + "/" + format::kUnreachedPrefix + NodeName();
+  std::ofstream(unreached_note_) << HostAddress() << ": " << failure.code().message();
+}
+
+// A host that has answered before and now refuses has ended.
+int64_t Uplink::Patience() const {
+  if (!is_refused_) return kPatienceWithSilence;
+  return was_reached_ ? 0 : kPatienceWithRefusal;
+}
+
+}  // namespace rankscope::relay

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "relay/connection.h"
+#include "relay/host_clock.h"
+
+namespace rankscope::relay {
+
+// The connection that carries the records. It is made again as often as it breaks.
+class Uplink {
+ public:
+  explicit Uplink(uint64_t spool_id);
+
+  // One try at delivering a round. Returns the host's orders.
+  std::optional<std::string> Exchange(format::Round round, const std::string& orders);
+  // How long the link is worth trying once no process is left.
+  int64_t Patience() const;
+  const HostClock& clock() const { return clock_; }
+
+ private:
+  void NoteFailure(const std::system_error& failure);
+
+  uint64_t spool_id_;
+  int64_t started_;
+  std::optional<Descriptor> socket_;
+  HostClock clock_;
+  std::string unreached_note_;  // The file, once it is written.
+  bool was_reached_ = false;
+  bool is_refused_ = false;
+};
+
+}  // namespace rankscope::relay

@@ -1,0 +1,5 @@
+add_executable(rankscope-stacks main.cpp ../addon/symbols/stack_walk.cpp)
+find_library(DW_LIBRARY dw REQUIRED)
+target_link_libraries(rankscope-stacks PRIVATE "${DW_LIBRARY}")
+# The system's libdw may need a newer C library than the one that this is linked against.
+target_link_options(rankscope-stacks PRIVATE -Wl,--allow-shlib-undefined)

@@ -1,0 +1,10 @@
+// Preloaded on one node, whose time of day it puts an hour ahead. A time namespace cannot move that clock.
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  const int result = syscall(SYS_clock_gettime, clock, time);
+  if (clock == CLOCK_REALTIME) time->tv_sec += 3600;
+  return result;
+}
