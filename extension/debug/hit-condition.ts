@@ -13,7 +13,7 @@ const TESTS: Readonly<Record<string, (hits: number, count: number) => boolean>> 
 
 /** Whether a rank's nth hit counts. */
 export function parseHitCondition(text: string): (hits: number) => boolean {
-  const [, operator = '?', count] = /^\s*([<>=%]*)\s*(\d+)\s*$/.exec(text) ?? [];
+  const [, operator = '?', count] = /^\s*([<>=%]*)\s*0*([1-9]\d*)\s*$/.exec(text) ?? [];
   const test = TESTS[operator];
   if (test) return (hits) => test(hits, Number(count));
   throw new UserError(

@@ -24,7 +24,7 @@ export class Libraries {
 
   /** Reads those that are there, and has gdb stop a thread that loads another. */
   async watch(): Promise<void> {
-    const others = `(^|/)${notStartingWith(PASSED_OVER)}[^/]*$`;
+    const others = `\\(^\\|/\\)${notStartingWith(PASSED_OVER)}[^/]*$`;
     await Promise.all([this.readAll(), this.rank.exchange('-catch-load', others)]);
   }
 
@@ -57,32 +57,31 @@ export class Libraries {
         .toString('latin1')
         .replace(/[^\w/-]/g, '.'),
     );
-    await this.read(wanted, patterns.join('\\|'));
+    if (wanted.length > 0) await this.read(patterns.join('\\|'), wanted);
   }
 
   readAll(): Promise<void> {
-    return this.read(this.unread, '');
+    return this.read('');
   }
 
   private get unread(): Library[] {
     return [...this.loaded.values()].filter(({ isRead }) => !isRead);
   }
 
-  private async read(libraries: readonly Library[], pattern: string): Promise<void> {
-    if (libraries.length === 0) return;
+  private async read(pattern: string, libraries?: readonly Library[]): Promise<void> {
     await this.rank
       .exchange('-interpreter-exec', 'console', `sharedlibrary ${pattern}`)
       .catch(() => undefined);
-    for (const library of libraries) library.isRead = true;
+    for (const library of libraries ?? this.unread) library.isRead = true;
   }
 }
 
-/** A POSIX pattern, which has no negation, for the start of a file name that has none of the prefixes. */
+/** A basic POSIX pattern, which has no negation, for the start of a file name that has none of the prefixes. */
 function notStartingWith(prefixes: readonly string[]): string {
   const firsts = [...new Set(prefixes.map((prefix) => prefix.charAt(0)))];
   const longer = firsts.flatMap((first) => {
     const rests = prefixes.filter((prefix) => prefix.startsWith(first)).map((prefix) => prefix.slice(1));
     return rests.includes('') ? [] : [first + notStartingWith(rests)];
   });
-  return `(${[`[^/${firsts.join('')}]`, ...longer].join('|')})`;
+  return `\\(${[`[^/${firsts.join('')}]`, ...longer].join('\\|')}\\)`;
 }

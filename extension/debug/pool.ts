@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { remember } from '../analysis/hangs/obstacle';
+import { ptraceScope } from '../job/doctor/debugger';
 import { PYTHON } from '../job/launch-line';
 import { messageOf, UserError } from '../model/user-error';
 import { baseName } from '../model/wording';
@@ -117,10 +118,9 @@ export class GdbPool {
 async function explainRefusal({ host, pid }: RankProcess, cause: string): Promise<UserError> {
   if (!REFUSED.test(cause))
     return new UserError(`gdb cannot attach (${cause}).`, 'The rank may have just ended.');
-  const read = async (file: string): Promise<string> =>
-    host === hostname() ? readFile(file, 'utf8').catch(() => '') : '';
-  const status = await read(`/proc/${pid}/status`);
-  const scope = Number(await read('/proc/sys/kernel/yama/ptrace_scope'));
+  const isLocal = host === hostname();
+  const status = isLocal ? await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '') : '';
+  const scope = isLocal ? await ptraceScope() : 0;
   const owner = /^Uid:\s*(\d+)/m.exec(status)?.[1];
   if (/^TracerPid:\s*[1-9]/m.test(status))
     return new UserError('Another debugger is attached.', 'Detach it first.');

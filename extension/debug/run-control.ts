@@ -14,7 +14,8 @@ import { judgeHit } from './verdict';
 
 /** A thread that waits for a disk cannot be stopped, and must not keep the others from being shown. */
 const HALT_MILLISECONDS = 5000;
-const END_OF_STEP = ['end-stepping-range', 'function-finished'];
+/** gdb gives no reason when it has finished a function without debug information. */
+const END_OF_STEP = ['end-stepping-range', 'function-finished', ''];
 
 export interface Surroundings {
   readonly breakpoints: Breakpoints;
@@ -80,7 +81,7 @@ export class RunControl implements RankListener {
     void this.inTurn(async () => {
       if (thread.running || !this.rank.threads.has(thread.id)) return;
       const step = this.step?.thread === thread ? this.step : undefined;
-      const arrived = END_OF_STEP.includes(text(fields, 'reason'));
+      const arrived = step !== undefined && END_OF_STEP.includes(text(fields, 'reason'));
       const stop = await this.judge(thread, fields, arrived).catch((error: unknown): Stop => {
         return { reason: 'pause', description: messageOf(error) };
       });

@@ -51,8 +51,10 @@ export class Thread {
   frames(): Promise<Frame[]> {
     return (this.stack ??= this.listFrames().then(async (frames) => {
       const { libraries } = this.rank;
-      // gdb cannot unwind through a library that it has not read.
-      if (frames.every(({ address }) => libraries.at(address)?.isRead ?? true)) return frames;
+      // gdb cannot unwind through a library that it has not read, or inside MPI_Init not even heard of.
+      const isKnown = ({ address, name }: Frame): boolean =>
+        libraries.at(address)?.isRead ?? !name.startsWith('0x');
+      if (frames.every(isKnown)) return frames;
       await libraries.readAll();
       return this.listFrames();
     }));

@@ -10,8 +10,8 @@ import { type Place, userEnvironment } from '../environment';
 import { MPI_PROBE } from '../probe-environment';
 import { freeBytes } from '../recording-folder';
 import { defaultRecordingRoot, deleteRecording, newRecordingPath } from '../store';
-import { outputOf } from '../tool';
 import { REINSTALL } from '../binding';
+import { examineDebugger } from './debugger';
 import type { Examination, Verdict } from './examination';
 import { examineMpis } from './mpi';
 
@@ -24,7 +24,7 @@ export async function examineMachine(recordingRoot = defaultRecordingRoot()): Pr
     ...(launching.status === 'ok' ? await examineMpis(place) : []),
     await attempt('OpenCL', 'warning', examineOpenCl),
     examineSymbols(),
-    await examineDebugger(place),
+    await attempt('gdb', 'warning', () => examineDebugger(place)),
     await attempt('Disk', 'error', () => examineDisk(recordingRoot)),
   ];
 }
@@ -84,15 +84,6 @@ function examineSymbols(): Examination {
       remedy: 'Install libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).',
     };
   }
-}
-
-async function examineDebugger(place: Place): Promise<Examination> {
-  const version = (await outputOf('gdb', ['--version'], place))?.split('\n', 1).join('');
-  return {
-    name: 'gdb',
-    status: 'ok',
-    detail: version ?? 'Not installed. It is optional; the package is gdb.',
-  };
 }
 
 async function examineDisk(recordingRoot: string): Promise<Verdict> {

@@ -1,5 +1,6 @@
 #include "probe/core/debugger.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -24,6 +25,7 @@ namespace rankscope::probe {
 namespace {
 
 constexpr uint8_t kBreakpointInstruction = 0xcc;
+constexpr uint8_t kReturnInstruction = 0xc3;
 constexpr greg_t kSingleStepFlag = 0x100;
 constexpr size_t kHeadBytes = 1024;
 
@@ -56,16 +58,21 @@ void WaitAtGate() {
   close(channel);
 }
 
+bool WriteCode(const uint8_t* address, uint8_t byte) {
+  const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+  const bool written = pwrite(memory, &byte, 1, reinterpret_cast<off_t>(address)) == 1;
+  close(memory);
+  return written;
+}
+
 // A breakpoint is one byte that differs from the file's. A longer change is a patch, such as MPI's of
 // `munmap`.
 void DropBreakpointsIn(const uint8_t* code, const uint8_t* original, size_t size) {
-  const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
   for (size_t at = 1; at + 1 < size; ++at) {
     if (code[at] != kBreakpointInstruction || original[at] == kBreakpointInstruction) continue;
-    if (code[at - 1] != original[at - 1] || code[at + 1] != original[at + 1]) continue;
-    if (pwrite(memory, original + at, 1, reinterpret_cast<off_t>(code + at)) != 1) break;
+    if (code[at - 1] == original[at - 1] && code[at + 1] == original[at + 1])
+      WriteCode(code + at, original[at]);
   }
-  close(memory);
 }
 
 int DropBreakpoints(dl_phdr_info* module, size_t /*size*/, void* /*data*/) {
@@ -166,6 +173,17 @@ void AwaitDebugger() {
 }
 
 }  // namespace
+
+// The loader calls an empty function after each change, for a debugger to break on.
+QuietLoading::QuietLoading() {
+  const auto* loader = greeter == 0 ? nullptr : static_cast<const r_debug*>(dlsym(RTLD_DEFAULT, "_r_debug"));
+  auto* hook = loader == nullptr ? nullptr : reinterpret_cast<uint8_t*>(loader->r_brk);
+  if (hook != nullptr && *hook == kBreakpointInstruction && WriteCode(hook, kReturnInstruction)) hook_ = hook;
+}
+
+QuietLoading::~QuietLoading() {
+  if (hook_ != nullptr && WriteCode(hook_, kBreakpointInstruction)) reinterpret_cast<void (*)()>(hook_)();
+}
 
 void WatchForTraps() {
   struct sigaction action {};

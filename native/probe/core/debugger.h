@@ -8,6 +8,19 @@ extern "C" RANKSCOPE_EXPORT void rankscope_await_debugger();
 
 namespace rankscope::probe {
 
+// While it lives, the gdb of a launched job is not told of each library that is loaded, but of all at the
+// end. Open MPI loads and unloads a hundred in MPI_Init, and each would stop the rank three times.
+class RANKSCOPE_EXPORT QuietLoading {
+ public:
+  QuietLoading();
+  ~QuietLoading();
+  QuietLoading(const QuietLoading&) = delete;
+  QuietLoading& operator=(const QuietLoading&) = delete;
+
+ private:
+  uint8_t* hook_ = nullptr;
+};
+
 // Lets the process outlive a gdb that dies with its breakpoints in place. A trap of the program's own goes on
 // to the handler that was there.
 void WatchForTraps();

@@ -1,5 +1,6 @@
 #include "probe/mpi/plain_wrappers.h"
 
+#include "probe/core/debugger.h"
 #include "probe/mpi/aborts.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/predefined_types.h"
@@ -66,6 +67,7 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   library.Initialized(&initialized);
   if (scope && initialized != 0) Report(scope.site().id, {"second-init"});
   const ThreadCensus census;
+  const QuietLoading quiet_loading;
   const int result = CallAtAnyTime(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS) return result;
   JoinWorld();
