@@ -21,6 +21,7 @@ describe('rankscope doctor', () => {
     for (const name of ['Open MPI', 'MPICH'])
       assert.match(named[name].detail, new RegExp(`${name} \\d.*both were observed`));
     assert.match(named.OpenCL.detail, /Portable Computing Language/);
+    assert.match(named.gdb.detail, /^GNU gdb.*with Python/);
     assert.equal(named['Source lines'].status, 'ok');
   });
 
@@ -29,7 +30,7 @@ describe('rankscope doctor', () => {
     assert.equal(status, 0);
     assert.match(stdout, /^warning +MPI .*\n.*openmpi-bin or mpich/m);
     assert.match(stdout, /^warning +OpenCL .*pocl-opencl-icd/m);
-    assert.match(stdout, /the package is gdb/);
+    assert.match(stdout, /^warning +gdb .*\n.*the package is gdb/m);
   });
 
   it('fails when mpicc and mpirun come from different MPIs', () => {
