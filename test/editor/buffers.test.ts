@@ -26,6 +26,23 @@ describe('the Buffer panel', () => {
   };
   const chooseCall = (call, marker) =>
     choose('Call', `${call} · particles.c:${locationOf(source, marker).line}`);
+  /** Every state of the page until `count` calls have been shown: the call's number, and the first cell. */
+  const drawnCalls = (count) =>
+    panel.evaluate(
+      (wanted) =>
+        new Promise((resolve) => {
+          const states = [];
+          const observer = new MutationObserver(() => {
+            const call = Number(/\d+/.exec(document.querySelector('.call-number').textContent));
+            states.push({ call, x: Number(document.querySelector('.grid tbody td.scalar').textContent) });
+            if (new Set(states.map((state) => state.call)).size < wanted) return;
+            observer.disconnect();
+            resolve(states);
+          });
+          observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+        }),
+      count,
+    );
 
   before(async function () {
     this.timeout(240_000);
@@ -216,6 +233,7 @@ describe('the Buffer panel', () => {
     await shows('300,000 × particle');
     await chooseCall('MPI_Send', 'LEAVE');
     await valuesOf(panel.locator('.grid tbody td.scalar').first(), 3);
+    for (const { call, x } of await drawnCalls(5)) assert.equal(x, call - 1);
     await shows('Cut: only the first');
     await editor.screenshots('buffer-live');
     await panel.getByRole('checkbox', { name: 'Watch' }).click();
@@ -223,6 +241,7 @@ describe('the Buffer panel', () => {
 
     await button('Pause').click();
     await shows('paused');
+    await panel.locator('.busy').waitFor({ state: 'detached' });
     const shownCall = panel.getByRole('status', { name: 'Shown call' });
     await valuesOf(shownCall, 2);
     const calls = await valuesOf(shownCall, 3);

@@ -13,6 +13,7 @@ function App(): VNode {
   const running = useJob().phase === 'running';
   const [choice, setChoice] = useState<BufferChoice>({});
   const [waiting, setWaiting] = useState(0);
+  const awaited = useRef(0);
   const [choosingType, setChoosingType] = useState(false);
   const query = useRequest('site', choice, { live: waiting === 0 });
   const shown = query.data;
@@ -22,9 +23,15 @@ function App(): VNode {
   const choose = (change: BufferChoice): void => setChoice((last) => ({ ...last, ...change }));
   const here = shown?.buffer ? { process: shown.buffer.ref.process, id: shown.buffer.ref.id } : undefined;
   const pace: Pace = {
-    wait: (change) => setWaiting((count) => count + change),
+    wait: (change) => setWaiting((awaited.current += change)),
     pause: () => choose({ at: here }),
   };
+  // The heading keeps to the capture whose values are on screen. The tabs' effects, which ask for a new
+  // one's, have run before this one.
+  const [drawn, setDrawn] = useState(shown?.buffer);
+  useLayoutEffect(() => {
+    if (awaited.current === 0) setDrawn(shown?.buffer);
+  }, [shown, waiting]);
 
   useSelection(({ siteKey, process }) =>
     setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process })),
@@ -47,18 +54,19 @@ function App(): VNode {
         </EmptyState>
       );
     }
+    const headed = drawn ?? buffer;
     return (
       <>
         <HistoryBar
           site={site}
-          buffer={buffer}
+          buffer={headed}
           following={!choice.at}
           here={here}
           choose={choose}
           reload={query.reload}
         />
         <Summary
-          buffer={buffer}
+          buffer={headed}
           choose={choose}
           choosingType={choosingType}
           setChoosingType={setChoosingType}
@@ -73,7 +81,7 @@ function App(): VNode {
             }}
           />
         )}
-        {buffer.notes.map(({ severity, text }, index) => (
+        {headed.notes.map(({ severity, text }, index) => (
           <Notice key={index} severity={severity}>
             {text}
           </Notice>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { HexMap, Row } from '../../extension/model/buffers/page';
 import type { Page, RowOrder, ShownBuffer, ShownColumn } from '../../extension/model/buffers/shown';
 import type { NumberFormat } from '../../extension/model/layout/format';
@@ -45,6 +45,9 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   const asked = { ref, order, format: display.format };
   const query = useAnswer('page', { ...asked, ...window.fetched });
   if (query.data && query.data.listed !== listed) setListed(query.data.listed);
+  const paged = useRef(buffer);
+  if (!query.loading) paged.current = buffer;
+  const { earlierCallNumber } = paged.current;
 
   const reorder = (change: Partial<RowOrder>): void => {
     setProblem('');
@@ -115,11 +118,11 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
               <Rows {...{ buffer, page, total, window, order, reorder, display, copy }} />
             )}
             <div class="footer muted" role="status" aria-label="Rows">
-              <span>{describeRows(page, buffer, order)}</span>
-              {buffer.earlierCallNumber !== null &&
+              <span>{describeRows(page, paged.current, order)}</span>
+              {earlierCallNumber !== null &&
                 page.rows.some(({ earlier }) => earlier.some((old) => old !== null)) && (
                   <span>
-                    <span class="swatch changed" /> changed since call {formatCount(buffer.earlierCallNumber)}
+                    <span class="swatch changed" /> changed since call {formatCount(earlierCallNumber)}
                   </span>
                 )}
             </div>
