@@ -7,6 +7,7 @@ import { Client } from './client';
 import { Debuggee } from './debuggee';
 import { EXCEPTION_FILTERS } from './filters';
 import type { DebugHost } from './host';
+import { INSPECT_REQUESTS } from './inspect/requests';
 import { launch } from './launch';
 import { GdbError } from './mi/client';
 import { BREAKPOINT_REQUESTS } from './requests/breakpoints';
@@ -59,6 +60,7 @@ export class DebugAdapter extends DebugSession {
         ...STACK_REQUESTS,
         ...VARIABLE_REQUESTS,
         ...MEMORY_REQUESTS,
+        ...INSPECT_REQUESTS,
         initialize: taking({ linesStartAt1: startAt1, columnsStartAt1: startAt1 }, ({ client }, args) => {
           client.lineShift = args.linesStartAt1 ? 0 : -1;
           client.firstColumn = args.columnsStartAt1 ? 1 : 0;

@@ -9,7 +9,7 @@ const LONGEST_READ = 1 << 22;
 const PLACE = { memoryReference: v.string(), offset: v.nullish(v.pipe(v.number(), v.safeInteger()), 0) };
 
 /** An address means nothing without its rank. */
-export function memoryReference({ number }: Rank, address: string): string {
+export function memoryReference({ number }: Pick<Rank, 'number'>, address: string): string {
   return `${address}@${number}`;
 }
 
