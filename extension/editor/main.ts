@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { registerBuffers } from './buffers/register';
+import { registerDebugging } from './debug/register';
 import { registerFindings } from './findings/register';
 import { registerJobs } from './jobs/register';
 import type { Runner } from './jobs/runner';
@@ -15,7 +16,9 @@ let runner: Runner | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const shell = new Shell(context);
   shell.command('openSource', openSource);
-  runner = registerJobs(shell);
+  const jobs = registerJobs(shell);
+  ({ runner } = jobs);
+  registerDebugging(shell, jobs.library, jobs.runner);
   registerFindings(shell);
   registerBuffers(shell);
   registerReductions(shell);

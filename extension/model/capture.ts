@@ -1,5 +1,6 @@
 import type { Datatype } from './datatype';
 import type { CallSite, Communicator, Operator, Process } from './job';
+import type { Layout } from './layout/layout';
 
 export type Direction = 'send' | 'receive';
 
@@ -39,6 +40,8 @@ export interface Capture {
   readonly capturedSize: number;
   /** The buffer's parts by peer, in the order of the bytes; empty if it is not divided. */
   readonly blocks: readonly CaptureBlock[];
+  /** For bytes that a debugger read: the program's type of one element. */
+  readonly declared?: Layout;
 }
 
 export interface CaptureBlock {

@@ -1,4 +1,3 @@
-import { formatRanks } from './rank-set';
 import type { SourceLocation } from './source';
 import { UserError } from './user-error';
 
@@ -58,6 +57,15 @@ export function parseRankSet(text: string): number[] {
   return [...ranks].sort((a, b) => a - b);
 }
 
+/** What `parseRankSet` reads. Unlike `formatRanks`, it never shortens. `ranks` ascend. */
+export function formatRankSet(ranks: readonly number[]): string {
+  const parts = ranks.map((rank, index) => {
+    if (ranks[index - 1] !== rank - 1) return `,${rank}`;
+    return ranks[index + 1] === rank + 1 ? '' : `-${rank}`;
+  });
+  return parts.join('').slice(1);
+}
+
 /** A breakpoint's condition: `i > 3`, `ranks 0,4-7` or `ranks 0,4-7: i > 3`. */
 export interface BreakCondition {
   /** Null for all. */
@@ -74,6 +82,5 @@ export function parseBreakCondition(text = ''): BreakCondition {
 
 export function formatBreakCondition({ ranks, expression }: BreakCondition): string {
   if (!ranks) return expression;
-  const set = formatRanks(ranks).replaceAll(' ', '').replaceAll('–', '-');
-  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${set}${expression && `: ${expression}`}`;
+  return `${ranks.length === 1 ? 'rank' : 'ranks'} ${formatRankSet(ranks)}${expression && `: ${expression}`}`;
 }

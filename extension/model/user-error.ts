@@ -6,6 +6,16 @@ export class UserError extends Error {
   }
 }
 
+/** The message of what `parse` throws, if it does. */
+export function complaintOf(parse: () => unknown): string | undefined {
+  try {
+    parse();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -49,4 +49,6 @@ export interface BufferApi {
   addWatchReducer(params: FieldRef): null;
   copy(params: RowRequest): null;
   export(params: TableRef): null;
+  /** Only where `ShownBuffer.editable` says so. */
+  put(params: FieldRef & { row: number; text: string }): null;
 }

@@ -1,13 +1,15 @@
+import type { Focus } from '../model/debugging';
 import type { Finding } from '../model/finding';
 import type { CallTotals } from '../model/job';
 import type { SourceLocation } from '../model/source';
 
-/** A process's state, with a failing exit told apart from a clean one. */
-export type Activity = 'running' | 'in-call' | 'exited' | 'failed' | 'killed' | 'unknown';
+/** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
+export type Activity = 'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'unknown';
 
 export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; readonly icon: string }>> = {
   running: { label: 'running', icon: 'play' },
   'in-call': { label: 'in a call', icon: 'arrow-swap' },
+  stopped: { label: 'stopped', icon: 'debug-pause' },
   exited: { label: 'exited', icon: 'check' },
   failed: { label: 'failed', icon: 'warning' },
   killed: { label: 'killed', icon: 'close' },
@@ -20,6 +22,12 @@ export interface Overview {
   /** Short facts: the rank count, the time, the library. */
   readonly facts: readonly string[];
   readonly canStop: boolean;
+  /** What can be done about a debugger now. */
+  readonly debuggerAction: 'attach' | 'detach' | null;
+  /** Null unless the job is being debugged. */
+  readonly focus: Focus | null;
+  /** Whom running ranks wait for while others are stopped, in sentences. */
+  readonly heldUp: readonly string[];
   readonly processCount: number;
   readonly activities: readonly { readonly activity: Activity; readonly count: number }[];
   readonly findings: readonly Finding[];
@@ -98,4 +106,8 @@ export interface JobApi {
   sites(query: SiteQuery): SiteTable;
   stop(): void;
   runAgain(): void;
+  attachDebugger(): void;
+  detachDebugger(): void;
+  /** Without a focus, the user is asked for one. */
+  focus(focus: Focus | null): void;
 }

@@ -14,6 +14,9 @@ export interface Pace {
 
 export const PaceContext = createContext<Pace>({ wait: () => undefined, pause: () => undefined });
 
+/** What the panel's history counts: the calls of a site, or the stops at which a debugger read an array. */
+export const StepContext = createContext<'call' | 'stop'>('call');
+
 /**
  * Asks about the shown capture. The panel does not move on to a newer one until the answer is in, or a
  * fast job would outrun every long scan. Cancelling pauses, or the next capture would start it again.

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { BufferChoice, CaptureRef, ShownBuffer, ShownSite } from '../../extension/model/buffers/shown';
 import { formatCount } from '../../extension/model/wording';
 import { post } from '../shared/connection';
@@ -7,7 +7,7 @@ import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { RankDropdown } from '../shared/ranks';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
-import { request } from './api';
+import { request, StepContext } from './api';
 
 export type Choose = (change: BufferChoice) => void;
 
@@ -19,7 +19,7 @@ export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): 
   return (
     <Toolbar label="Buffer">
       <Dropdown
-        label="Call"
+        label={site.variable ? 'Array' : 'Call'}
         value={site.siteKey}
         options={site.sites}
         onChange={(siteKey) => choose({ siteKey, part: undefined, at: undefined })}
@@ -42,7 +42,7 @@ export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): 
       {location && (
         <IconButton
           icon="go-to-file"
-          label="Go to the call"
+          label={site.variable ? 'Go to the line' : 'Go to the call'}
           onClick={() => post({ type: 'openSource', location })}
         />
       )}
@@ -61,6 +61,7 @@ interface HistoryBarProps {
 
 export function HistoryBar({ site, buffer, following, here, choose, reload }: HistoryBarProps): VNode {
   const running = useJob().phase === 'running';
+  const step = useContext(StepContext);
   const { position, kept, callNumber, calls, sampled } = buffer;
   // The thumb runs ahead of the answer, so that it does not jump back under the pointer or the keys.
   const [ahead, setAhead] = useState<{ position: number; from: ShownBuffer } | null>(null);
@@ -69,26 +70,26 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
     setAhead({ position: wanted, from: buffer });
     choose({ at: { position: wanted } });
   };
-  const callText = `Call ${formatCount(callNumber)}${callNumber <= calls ? ` of ${formatCount(calls)}` : ''}`;
+  const callText = `${step === 'call' ? 'Call' : 'Stop'} ${formatCount(callNumber)}${callNumber <= calls ? ` of ${formatCount(calls)}` : ''}`;
   return (
     <Toolbar label="History">
       <span class="stepper">
         {running && (
           <IconButton
             icon={following ? 'debug-pause' : 'play'}
-            label={following ? 'Pause' : 'Follow the newest call'}
+            label={following ? 'Pause' : `Follow the newest ${step}`}
             onClick={() => choose({ at: following ? here : undefined })}
           />
         )}
         <IconButton
           icon="chevron-left"
-          label="Previous call"
+          label={`Previous ${step}`}
           disabled={thumb <= 0}
           onClick={() => goTo(thumb - 1)}
         />
         <IconButton
           icon="chevron-right"
-          label="Next call"
+          label={`Next ${step}`}
           disabled={thumb >= kept - 1}
           onClick={() => goTo(thumb + 1)}
         />
@@ -96,7 +97,7 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
       <input
         type="range"
         class="scrubber"
-        aria-label="Kept calls"
+        aria-label={`Kept ${step}s`}
         aria-valuetext={callText}
         min={0}
         max={kept - 1}
@@ -104,7 +105,7 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
         disabled={kept < 2}
         onInput={(event) => goTo(event.currentTarget.valueAsNumber)}
       />
-      <span class="call-number" role="status" aria-label="Shown call" aria-live="off">
+      <span class="call-number" role="status" aria-label={`Shown ${step}`} aria-live="off">
         {callText}
       </span>
       {running && <span class="badge">{following ? 'live' : 'paused'}</span>}
@@ -113,7 +114,7 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
           sampled: {formatCount(kept)} kept
         </span>
       )}
-      {running && (
+      {running && step === 'call' && (
         <Checkbox
           label="Watch"
           title="Keep whole buffers at this call from now on. It slows the job down."

@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { BufferChoice, ShownSite } from '../../extension/model/buffers/shown';
 import { EmptyState, Loaded, Notice } from '../shared/states';
-import { PaceContext, useRequest, type Pace } from './api';
+import { PaceContext, StepContext, useRequest, type Pace } from './api';
 import { BufferTabs } from './buffer-tabs';
 import { HistoryBar, SiteBar, Summary } from './heading';
 import { ViewAsForm } from './view-as-form';
@@ -45,6 +45,13 @@ function App(): VNode {
 
   const body = (site: ShownSite): VNode => {
     const { buffer } = site;
+    if (!buffer && site.variable) {
+      return (
+        <EmptyState title="This rank's array has not been read" icon="table">
+          {site.variable.absence}
+        </EmptyState>
+      );
+    }
     if (!buffer) {
       return (
         <EmptyState title="No buffer of this call has been kept" icon="table">
@@ -93,20 +100,22 @@ function App(): VNode {
 
   return (
     <PaceContext.Provider value={pace}>
-      {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
-      <Loaded query={query}>
-        {(site) =>
-          site ? (
-            body(site)
-          ) : (
-            <EmptyState title={running ? 'Waiting for the first message' : 'No buffers'} icon="table">
-              {running
-                ? 'Buffers appear here as ranks send and receive them.'
-                : 'No rank of this job sent or received data.'}
-            </EmptyState>
-          )
-        }
-      </Loaded>
+      <StepContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
+        {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
+        <Loaded query={query}>
+          {(site) =>
+            site ? (
+              body(site)
+            ) : (
+              <EmptyState title={running ? 'Waiting for the first message' : 'No buffers'} icon="table">
+                {running
+                  ? 'Buffers appear here as ranks send and receive them.'
+                  : 'No rank of this job sent or received data.'}
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </StepContext.Provider>
     </PaceContext.Provider>
   );
 }

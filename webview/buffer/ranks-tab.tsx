@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { RankStatistics, ShownBuffer } from '../../extension/model/buffers/shown';
 import type { NumberFormat } from '../../extension/model/layout/format';
 import { formatCount } from '../../extension/model/wording';
 import { Link, Toolbar } from '../shared/parts';
 import { Loaded } from '../shared/states';
 import { Checkbox, Icon } from '../shared/toolkit';
-import { useAnswer } from './api';
+import { StepContext, useAnswer } from './api';
 import type { Choose } from './heading';
 import { Outliers, RangeRow } from './rank-ranges';
 import { rangeOf, StatisticsCells, StatisticsHeadings, type Range, type ShowRow } from './statistics';
@@ -38,6 +38,7 @@ export function RanksTab({
     setByRange(false);
     choose({ process });
   };
+  const step = useContext(StepContext);
   // Other ranks may reach this call a moment later.
   const query = useAnswer('ranks', { ref: buffer.ref, path }, { live: following });
   const row = (rank: RankStatistics, range: Range | undefined): VNode => {
@@ -77,8 +78,8 @@ export function RanksTab({
             </span>
           )}
           {otherCall && (
-            <span class="badge" title="This is the nearest call that this rank kept.">
-              call {formatCount(callNumber)}
+            <span class="badge" title={`This is the nearest ${step} that this rank kept.`}>
+              {step} {formatCount(callNumber)}
             </span>
           )}
         </td>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useContext, useRef, useState } from 'preact/hooks';
 import type { HexMap, Row } from '../../extension/model/buffers/page';
 import type { Page, RowOrder, ShownBuffer, ShownColumn } from '../../extension/model/buffers/shown';
 import type { NumberFormat } from '../../extension/model/layout/format';
@@ -8,7 +8,8 @@ import { countOf, formatCount } from '../../extension/model/wording';
 import { Toolbar } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Checkbox, Dropdown, Icon, IconButton, TextField } from '../shared/toolkit';
-import { request, useAnswer } from './api';
+import { request, StepContext, useAnswer } from './api';
+import { EditForm, type Cell } from './edit-form';
 import { useGridWindow, useSteadyWidths, WindowedGrid, type GridWindow } from './windowed-grid';
 
 export interface Display {
@@ -40,6 +41,8 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   const [rowText, setRowText] = useState('');
   const [problem, setProblem] = useState('');
   const [listed, setListed] = useState<number | null>(null);
+  const [edited, setEdited] = useState<Cell | null>(null);
+  const step = useContext(StepContext);
   const total = (order.filter || order.sort ? listed : null) ?? buffer.rows;
   const window = useGridWindow(total, startRow);
   const asked = { ref, order, format: display.format };
@@ -69,6 +72,12 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   const copy = (): void => {
     const { anchor, cursor } = window;
     void request('copy', { ...asked, first: Math.min(anchor, cursor), count: Math.abs(cursor - anchor) + 1 });
+  };
+  const edit = buffer.editable ? setEdited : undefined;
+  const editAtCursor = (): void => {
+    const row = query.data?.rows[window.cursor - query.data.first]?.index;
+    const path = buffer.columns.find(({ kind }) => kind === 'scalar')?.path;
+    if (row !== undefined && path !== undefined) edit?.({ row, path });
   };
   const editFilter = (text: string): void => {
     setFilterText(text);
@@ -104,7 +113,13 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
         />
         <Checkbox label="Bytes" checked={display.hex} onChange={(hex) => setDisplay({ ...display, hex })} />
         <IconButton icon="copy" label="Copy the selected rows" disabled={total === 0} onClick={copy} />
+        {step === 'stop' && (
+          <IconButton icon="edit" label="Edit a field of this row" disabled={!edit} onClick={editAtCursor} />
+        )}
       </Toolbar>
+      {edited && (
+        <EditForm key={`${ref.process} ${edited.row}`} buffer={buffer} cell={edited} setCell={setEdited} />
+      )}
       {problem && <Notice severity="warning">{problem}</Notice>}
       <Loaded query={query}>
         {(page) => (
@@ -115,14 +130,14 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
                 icon="table"
               />
             ) : (
-              <Rows {...{ buffer, page, total, window, order, reorder, display, copy }} />
+              <Rows {...{ buffer, page, total, window, order, reorder, display, copy, edit, editAtCursor }} />
             )}
             <div class="footer muted" role="status" aria-label="Rows">
               <span>{describeRows(page, paged.current, order)}</span>
               {earlierCallNumber !== null &&
                 page.rows.some(({ earlier }) => earlier.some((old) => old !== null)) && (
                   <span>
-                    <span class="swatch changed" /> changed since call {formatCount(earlierCallNumber)}
+                    <span class="swatch changed" /> changed since {step} {formatCount(earlierCallNumber)}
                   </span>
                 )}
             </div>
@@ -148,9 +163,13 @@ interface RowsProps {
   reorder: (change: Partial<RowOrder>) => void;
   display: Display;
   copy: () => void;
+  edit: ((cell: Cell) => void) | undefined;
+  editAtCursor: () => void;
 }
 
-function Rows({ buffer, page, total, window, order, reorder, display, copy }: RowsProps): VNode {
+function Rows(props: RowsProps): VNode {
+  const { buffer, page, total, window, order, reorder, display, copy, edit, editAtCursor } = props;
+  const isCall = useContext(StepContext) === 'call';
   const { columns, rows, first, hex } = page;
   const widthOf = useSteadyWidths(
     display.format,
@@ -165,7 +184,7 @@ function Rows({ buffer, page, total, window, order, reorder, display, copy }: Ro
     return (
       <th key={index} scope="col" class={kind} aria-label={path} aria-sort={sort ? direction : undefined}>
         <div class="heading" style={{ minWidth: widthOf(index) }}>
-          {kind === 'scalar' && (
+          {kind === 'scalar' && isCall && (
             <IconButton
               icon="eye"
               label={`Add watch reducer on ${path}`}
@@ -195,7 +214,7 @@ function Rows({ buffer, page, total, window, order, reorder, display, copy }: Ro
       {hasPeers && <td class="scalar muted">{row.peer ?? 'none'}</td>}
       {row.cells.map((cell, index) => {
         const old = row.earlier[index] ?? null;
-        const kind = columns[index]?.kind;
+        const { kind, path = '' } = columns[index] ?? {};
         const classes = [
           kind,
           old !== null && 'changed',
@@ -203,7 +222,12 @@ function Rows({ buffer, page, total, window, order, reorder, display, copy }: Ro
         ];
         const title = old !== null ? `Was ${old}` : kind === 'scalar' ? undefined : cell;
         return (
-          <td key={index} class={classes.filter(Boolean).join(' ')} title={title}>
+          <td
+            key={index}
+            class={classes.filter(Boolean).join(' ')}
+            title={title}
+            onDblClick={() => kind === 'scalar' && edit?.({ row: row.index, path })}
+          >
             {cell}
           </td>
         );
@@ -217,6 +241,7 @@ function Rows({ buffer, page, total, window, order, reorder, display, copy }: Ro
       total={total}
       window={window}
       onCopy={copy}
+      onEdit={edit && editAtCursor}
       headings={
         <>
           <th scope="col" style={{ minWidth: `${`${buffer.rows}`.length + 3}ch` }}>

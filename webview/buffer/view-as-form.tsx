@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { TableRef } from '../../extension/model/buffers/shown';
 import type { ViewAs } from '../../extension/model/buffers/view-as';
 import { messageOf } from '../../extension/model/user-error';
 import { countOf } from '../../extension/model/wording';
 import { Notice } from '../shared/states';
 import { Button, Dropdown, TextArea } from '../shared/toolkit';
-import { request, useRequest } from './api';
+import { request, StepContext, useRequest } from './api';
 
 const SOURCES = [
   { value: 'c', label: 'C declaration or NumPy dtype' },
@@ -27,6 +27,7 @@ export function ViewAsForm({ target, onClose }: { target: TableRef; onClose: () 
   const [text, setText] = useState(before?.kind === 'text' ? before.text : '');
   const [wantedName, setName] = useState(before && 'name' in before ? before.name : '');
   const [problem, setProblem] = useState('');
+  const isCall = useContext(StepContext) === 'call';
   const isText = source === 'c' || source === 'opencl';
   const dialect = source === 'opencl' ? source : 'c';
   const program = useRequest('programTypes', { process, id }, { live: false, enabled: source === 'program' });
@@ -71,7 +72,7 @@ export function ViewAsForm({ target, onClose }: { target: TableRef; onClose: () 
         <Dropdown
           label="View as"
           value={source}
-          options={SOURCES}
+          options={SOURCES.filter(({ value }) => isCall || value !== 'datatype')}
           onChange={(next) => {
             setSource(next);
             setProblem('');
@@ -99,11 +100,11 @@ export function ViewAsForm({ target, onClose }: { target: TableRef; onClose: () 
         <Button primary disabled={!isReady} onClick={() => apply(choice)}>
           Apply
         </Button>
-        <Button title="Forget the choice for this call" onClick={() => apply(null)}>
+        <Button title="Forget the choice" onClick={() => apply(null)}>
           Reset
         </Button>
         <Button onClick={onClose}>Cancel</Button>
-        <span class="muted">The choice is kept for this call, in later runs too.</span>
+        {isCall && <span class="muted">The choice is kept for this call, in later runs too.</span>}
       </div>
     </div>
   );

@@ -54,10 +54,20 @@ interface WindowedGridProps {
   /** The cells of a position; undefined while they are being fetched. */
   cellsAt: (position: number) => ComponentChildren;
   onCopy?: () => void;
+  /** Called on Enter and F2. */
+  onEdit?: () => void;
 }
 
 /** Draws only the rows in view, of any number. */
-export function WindowedGrid({ label, total, window, headings, cellsAt, onCopy }: WindowedGridProps): VNode {
+export function WindowedGrid({
+  label,
+  total,
+  window,
+  headings,
+  cellsAt,
+  onCopy,
+  onEdit,
+}: WindowedGridProps): VNode {
   const { top, visible, cursor, anchor, scrollTo, moveTo, resize } = window;
   const viewport = useRef<HTMLDivElement>(null);
   const scrollbar = useRef<HTMLDivElement>(null);
@@ -112,6 +122,8 @@ export function WindowedGrid({ label, total, window, headings, cellsAt, onCopy }
       moveTo(0, true);
     } else if (shortcut === 'c' && onCopy) {
       onCopy();
+    } else if (['Enter', 'F2'].includes(event.key) && onEdit && event.target === event.currentTarget) {
+      onEdit();
     } else {
       return;
     }

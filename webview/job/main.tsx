@@ -43,7 +43,7 @@ function JobPanel(): VNode {
 }
 
 function Heading({ overview, process }: { overview: Overview; process: number | null }): VNode {
-  const { command, outcome, facts, canStop } = overview;
+  const { command, outcome, facts, canStop, debuggerAction } = overview;
   const selection = process === null ? {} : { process };
   return (
     <Toolbar label="Job">
@@ -71,6 +71,13 @@ function Heading({ overview, process }: { overview: Overview; process: number | 
           label="Show Waits"
           onClick={() => showPanel('showWaits', selection)}
         />
+        {debuggerAction && (
+          <IconButton
+            icon={debuggerAction === 'attach' ? 'debug-alt' : 'debug-disconnect'}
+            label={debuggerAction === 'attach' ? 'Attach Debugger' : 'Detach Debugger'}
+            onClick={() => void request(`${debuggerAction}Debugger`, undefined)}
+          />
+        )}
         <Button
           icon={canStop ? 'debug-stop' : 'debug-restart'}
           onClick={() => void request(canStop ? 'stop' : 'runAgain', undefined)}

@@ -2,8 +2,10 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { formatCount } from '../../extension/model/wording';
 import { ACTIVITIES, type Overview } from '../../extension/protocol/job';
+import { Notice } from '../shared/states';
 import { Icon } from '../shared/toolkit';
-import { useRequest } from './api';
+import { request, useRequest } from './api';
+import { FocusBar, focusBetween, toggleInFocus } from './focus';
 
 /** Tile sizes in pixels, with the gap. The first that is for enough ranks is used. */
 const DENSITIES = [
@@ -33,16 +35,22 @@ export function Ranks(props: RanksProps): VNode {
         ))}
       </div>
       <RankGrid {...props} />
+      {props.overview.focus && <FocusBar focus={props.overview.focus} />}
+      {props.overview.heldUp.map((words) => (
+        <Notice key={words}>{words}.</Notice>
+      ))}
     </section>
   );
 }
 
 /** Only the rows in view are fetched and drawn, so the rank count does not matter. */
-function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps): VNode {
+function RankGrid({ overview: { processCount, focus }, selected, onSelect }: RanksProps): VNode {
   const viewport = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   const [scrollTop, setScrollTop] = useState(0);
-  const [focus, setFocus] = useState(0);
+  const [cursor, setCursor] = useState(0);
+  /** The rank from which Shift takes a range. */
+  const anchor = useRef(0);
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => setWidth(viewport.current?.clientWidth ?? 0));
     if (viewport.current) observer.observe(viewport.current);
@@ -56,9 +64,14 @@ function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps
   const window = { first: firstRow * columns, count: (rowsInView + 2 * BLOCK_ROWS) * columns };
   const { first = 0, tiles = [] } = useRequest('tiles', window, { enabled: width > 0 }).data ?? {};
 
-  const toggle = (index: number): void => {
-    const process = tiles[index - first]?.process;
-    if (process !== undefined) onSelect(process === selected ? null : process);
+  const focused = focus?.kind === 'set' ? new Set(focus.ranks) : null;
+  const take = (index: number, { ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent): void => {
+    const tile = tiles[index - first];
+    if (!tile) return;
+    if (focus && shiftKey) return void request('focus', focusBetween(anchor.current, tile.rank));
+    anchor.current = tile.rank;
+    if (focus && (ctrlKey || metaKey)) void request('focus', toggleInFocus(focus, tile.rank));
+    else onSelect(tile.process === selected ? null : tile.process);
   };
   const moveTo = (wanted: number): void => {
     const index = Math.max(0, Math.min(processCount - 1, wanted));
@@ -66,7 +79,7 @@ function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps
     const element = viewport.current;
     if (element)
       element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + density.height - MOST_HEIGHT));
-    setFocus(index);
+    setCursor(index);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const page = columns * (rowsInView - 1);
@@ -75,8 +88,8 @@ function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps
       ...{ PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity },
     };
     const step = steps[event.key];
-    if (step !== undefined) moveTo(focus + step);
-    else if (event.key === 'Enter' || event.key === ' ') toggle(focus);
+    if (step !== undefined) moveTo(cursor + step);
+    else if (event.key === 'Enter' || event.key === ' ') take(cursor, event);
     else if (event.key === 'Escape') onSelect(null);
     else return;
     event.preventDefault();
@@ -90,7 +103,7 @@ function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps
       style={{ maxHeight: `${MOST_HEIGHT}px` }}
       role="listbox"
       aria-label="Ranks"
-      aria-activedescendant={`rank-${focus}`}
+      aria-activedescendant={`rank-${cursor}`}
       tabIndex={0}
       onKeyDown={onKeyDown}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
@@ -98,26 +111,32 @@ function RankGrid({ overview: { processCount }, selected, onSelect }: RanksProps
       <div role="presentation" style={{ height: `${Math.ceil(processCount / columns) * density.height}px` }}>
         {tiles.map(({ process, rank, name, activity, status }, offset) => {
           const index = first + offset;
+          const label = `${name}, ${status}${focused?.has(rank) ? ', in the focus' : ''}`;
+          const classes = [
+            activity,
+            index === cursor && 'focused',
+            focused && (focused.has(rank) ? 'inside' : 'outside'),
+          ];
           return (
             <div
               key={process}
               id={`rank-${index}`}
-              class={`tile ${activity}${index === focus ? ' focused' : ''}`}
+              class={`tile ${classes.filter(Boolean).join(' ')}`}
               role="option"
-              aria-label={`${name}, ${status}`}
+              aria-label={label}
               aria-selected={process === selected}
               aria-posinset={index + 1}
               aria-setsize={processCount}
-              title={`${name}, ${status}`}
+              title={label}
               style={{
                 left: `${(index % columns) * pitch}px`,
                 top: `${Math.floor(index / columns) * density.height}px`,
                 width: `calc(${pitch}px - var(--gap))`,
                 height: `calc(${density.height}px - var(--gap))`,
               }}
-              onClick={() => {
-                setFocus(index);
-                toggle(index);
+              onClick={(event) => {
+                setCursor(index);
+                take(index, event);
               }}
             >
               <Icon name={ACTIVITIES[activity].icon} />

@@ -3,6 +3,7 @@ import { Shelf } from '../../model/buffers/shelf';
 import { showLayouts, showSite } from '../../model/buffers/show';
 import { rowRange } from '../../model/buffers/table';
 import { parseType } from '../../model/declarations/parse-type';
+import { UserError } from '../../model/user-error';
 import { countOf } from '../../model/wording';
 import type { BufferApi } from '../../protocol/buffers';
 import { RankComparer } from '../../recording/buffers/rank-comparer';
@@ -19,11 +20,10 @@ const STATUS_MS = 3000;
 
 export function bufferHandlers(
   shell: Shell,
-  job: Pick<Job, 'recording'>,
+  source: Pick<Job, 'recording'> & { readonly shelf?: Shelf },
   memory: Pick<ViewAsMemory, 'at' | 'remember'>,
 ): Handlers<BufferApi> {
-  const { recording } = job;
-  const shelf = new Shelf(recording);
+  const { recording, shelf = new Shelf(recording) } = source;
   const reader = new TableReader(shelf);
   const comparer = new RankComparer(shelf);
   /** For an action with no place of its own in the panel to show a failure. */
@@ -87,6 +87,9 @@ export function bufferHandlers(
         vscode.window.setStatusBarMessage(`Copied ${countOf(request.count, 'row')}`, STATUS_MS);
       }),
     export: (ref) => act(() => exportBuffer(shelf, ref)),
+    put() {
+      throw new UserError('A recorded buffer cannot be changed.', 'Stop a rank, and use Inspect as Buffer.');
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import type { CheckResult } from '../../analysis/check';
 import { formatCommand } from '../../job/shell-line';
+import type { RankStatus } from '../../model/debugging';
 import type {
   CurrentCall,
   JobDescription,
@@ -10,7 +11,8 @@ import type {
   Process,
 } from '../../model/job';
 import { describeOutages } from '../../model/nodes';
-import { countOf } from '../../model/wording';
+import { nameRanks } from '../../model/rank-set';
+import { baseName, countOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 
 /** The command, with the paths below its working folder made relative. For reading, not for running. */
@@ -20,7 +22,8 @@ export function showCommand({ command, cwd }: Pick<JobDescription, 'command' | '
   );
 }
 
-export function activityOf({ state, exitCode }: Process): Activity {
+export function activityOf({ state, exitCode }: Process, debugged?: RankStatus): Activity {
+  if (debugged?.state === 'stopped') return 'stopped';
   return state === 'exited' && exitCode ? 'failed' : state;
 }
 
@@ -29,10 +32,12 @@ export function nameProcess({ rank, world, mpi, pid }: Process): string {
   return mpi ? `Rank ${rank} of world ${world}` : `Process ${pid}`;
 }
 
-/** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`. */
-export function statusOf(process: Process): string {
-  const activity = activityOf(process);
+/** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`, `at solver.c:9`. */
+export function statusOf(process: Process, debugged?: RankStatus): string {
+  const activity = activityOf(process, debugged);
   const [current] = process.currentCalls;
+  if (debugged?.location) return `at ${baseName(debugged.location.file)}:${debugged.location.line}`;
+  if (debugged?.waiting) return `waits for ${nameRanks(debugged.waiting.ranks)}`;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
   if (activity === 'unknown') return process.silent ? 'unknown, node silent' : 'not recording';
   if (activity === 'killed' && current) return `killed in ${current.site.call}`;

@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import { describeWaits } from '../../model/debug-words';
+import type { RankStatus } from '../../model/debugging';
 import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../model/job';
 import { countOf, formatSeconds } from '../../model/wording';
 import {
@@ -28,6 +30,7 @@ import { placeFor, siteTable } from './site-table';
 
 const MOST_FINDINGS = 50;
 const MOST_OPERATIONS = 50;
+const MOST_WAITS = 5;
 
 export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
   return new Panel<JobApi>(shell, {
@@ -35,21 +38,26 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
     title: 'Job',
     handlers: (job) => {
       const processes = (): readonly Process[] => job.recording.snapshot.processes;
+      const run = (command: string, details = {}): void =>
+        void vscode.commands.executeCommand(`rankscope.${command}`, { job, ...details });
       return {
         overview: () => overviewOf(job, library.entryOf(job)?.run !== undefined),
         tiles: ({ first, count }) => ({
           first,
           tiles: processes()
             .slice(first, first + count)
-            .map(tileOf),
+            .map((process) => tileOf(process, job.debuggedAs(process))),
         }),
         rank: (id) => {
           const process = processes().find((candidate) => candidate.id === id);
-          return process ? detailsOf(process) : null;
+          return process ? detailsOf(process, job.debuggedAs(process)) : null;
         },
         sites: (query) => siteTable(processes(), query),
-        stop: () => void vscode.commands.executeCommand('rankscope.stopJob', { job }),
-        runAgain: () => void vscode.commands.executeCommand('rankscope.runAgain', { job }),
+        stop: () => run('stopJob'),
+        runAgain: () => run('runAgain'),
+        attachDebugger: () => run('attachDebugger'),
+        detachDebugger: () => run('detachDebugger'),
+        focus: (focus) => run('chooseFocus', { focus }),
       };
     },
   });
@@ -59,7 +67,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   const { snapshot } = job.recording;
   const { description, processes } = snapshot;
   const findings = job.analysis?.findings ?? [];
-  const activities = processes.map(activityOf);
+  const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const facts = [
     processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
@@ -72,6 +80,9 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     outcome: summaryOf(snapshot),
     facts: facts.filter((fact) => fact !== undefined),
     canStop,
+    debuggerAction: job.debuggerAction,
+    focus: job.debugging?.focus ?? null,
+    heldUp: describeWaits(job.debugging?.ranks ?? []).slice(0, MOST_WAITS),
     processCount: processes.length,
     activities: (Object.keys(ACTIVITIES) as Activity[])
       .map((activity) => ({ activity, count: activities.filter((other) => other === activity).length }))
@@ -91,25 +102,25 @@ function durationOf({ description: { startedAt, end }, phase }: JobSnapshot): st
   return phase === 'running' ? `${Math.floor((Date.now() - start) / 1000)} s` : undefined;
 }
 
-function tileOf(process: Process): RankTile {
+function tileOf(process: Process, debugged: RankStatus | undefined): RankTile {
   const { id, rank } = process;
   return {
     process: id,
     rank,
     name: nameProcess(process),
-    activity: activityOf(process),
-    status: statusOf(process),
+    activity: activityOf(process, debugged),
+    status: statusOf(process, debugged),
   };
 }
 
-function detailsOf(process: Process): RankDetails {
+function detailsOf(process: Process, debugged: RankStatus | undefined): RankDetails {
   const operationOf = (call: CurrentCall | PendingRequest): Operation => ({
     ...placeFor(call.site),
     detail: detailOf(call),
   });
   return {
     name: nameProcess(process),
-    facts: [`pid ${process.pid} on ${process.host}`, statusOf(process)],
+    facts: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
     currentCalls: process.currentCalls.slice(0, MOST_OPERATIONS).map(operationOf),
     pendingRequests: process.pendingRequests.slice(0, MOST_OPERATIONS).map(operationOf),
     pendingCount: process.pendingRequests.length,

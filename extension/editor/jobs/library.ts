@@ -23,6 +23,8 @@ export interface Entry {
   run?: Run;
   /** Set if this window started the job. */
   request?: JobRequest;
+  /** Set if a debug session started it, in place of `request`. */
+  debugAgain?: () => Thenable<unknown>;
   terminal?: vscode.Terminal;
 }
 
@@ -52,6 +54,10 @@ export class Library {
     return this.byDirectory.get(job.recording.directory);
   }
 
+  jobAt(directory: string): Job | undefined {
+    return this.byDirectory.get(directory)?.job;
+  }
+
   async load(): Promise<void> {
     for (const { directory, description, saved } of await listRecordings(this.root)) {
       this.enter(directory, description).saved = saved;
@@ -73,12 +79,11 @@ export class Library {
 
   /** Makes a recording the active job, opening it if need be. */
   async open(directory: string): Promise<Job> {
-    const opened = (): Job | undefined => this.byDirectory.get(directory)?.job;
-    let job = opened();
+    let job = this.jobAt(directory);
     if (!job) {
       const progress = { location: vscode.ProgressLocation.Window, title: 'Opening the recording' };
       const recording = await vscode.window.withProgress(progress, () => openRecording(directory));
-      job = opened() ?? this.shell.add(recording);
+      job = this.jobAt(directory) ?? this.shell.add(recording);
     }
     this.shell.activate(job);
     return job;

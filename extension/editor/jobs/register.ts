@@ -8,7 +8,6 @@ import { registerMachineCheck } from './check-machine';
 import { Diagnostics } from './diagnostics';
 import { registerExample } from './example';
 import { createJobPanel } from './job-panel';
-import { registerLaunchConfigurations } from './launch';
 import { type Entry, type JobRequest, Library } from './library';
 import { type EntryArgument, entryFor, registerRecordingCommands } from './recording-commands';
 import { askForJob } from './run-job';
@@ -16,7 +15,7 @@ import { requireTrust, Runner } from './runner';
 import { registerStatusBar } from './status-bar';
 import { JobsTree } from './tree';
 
-export function registerJobs(shell: Shell): Runner {
+export function registerJobs(shell: Shell): { library: Library; runner: Runner } {
   const library = new Library(shell);
   const tree = new JobsTree(shell, library);
   const panel = createJobPanel(shell, library);
@@ -27,7 +26,6 @@ export function registerJobs(shell: Shell): Runner {
   new Diagnostics(shell);
   registerStatusBar(shell);
   registerRecordingCommands(shell, library);
-  registerLaunchConfigurations(shell, runner);
   registerExample(shell, runner);
   registerMachineCheck(shell, library.root);
 
@@ -40,10 +38,10 @@ export function registerJobs(shell: Shell): Runner {
   shell.command('runAgain', async (argument: EntryArgument) => {
     requireTrust();
     const entry = entryFor(shell, library, argument);
-    const request = entry.request ?? (await confirmRecordedCommand(entry));
-    if (!request) return;
+    const again = entry.debugAgain ?? entry.request ?? (await confirmRecordedCommand(entry));
+    if (!again) return;
     await entry.run?.stop();
-    await runner.start(request);
+    await (typeof again === 'function' ? again() : runner.start(again));
   });
   shell.command('stopJob', async (argument: EntryArgument) => {
     const { run, job } = entryFor(shell, library, argument);
@@ -67,7 +65,7 @@ export function registerJobs(shell: Shell): Runner {
     else panel.show(node.target ?? { job }, { preserveFocus: true });
   });
   void shell.attempt(() => library.load());
-  return runner;
+  return { library, runner };
 }
 
 function isAnyPanelOpen(): boolean {

@@ -6,7 +6,7 @@ import { parseLaunchConfiguration } from '../../job/launch-configuration';
 import { classifyProgram } from '../../job/program-kind';
 import { requestFor } from '../../job/request';
 import { commandFromLine, formatCommand } from '../../job/shell-line';
-import { messageOf } from '../../model/user-error';
+import { complaintOf } from '../../model/user-error';
 import { showCommand } from './describe';
 import type { JobRequest } from './library';
 
@@ -142,13 +142,4 @@ async function askForRanks(
   if (ranks === undefined) return undefined;
   if (mpi) await memory.update(LAST_RANKS, ranks);
   return requestFor(parseLaunchConfiguration(configurationFor(ranks)), cwd);
-}
-
-function complaintOf(parse: () => unknown): string | undefined {
-  try {
-    parse();
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
 }

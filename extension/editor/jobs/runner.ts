@@ -5,7 +5,7 @@ import { newRecordingPath } from '../../job/store';
 import { UserError } from '../../model/user-error';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
-import type { JobRequest, Library } from './library';
+import type { Entry, JobRequest, Library } from './library';
 import { readSettings } from './settings';
 import { openTerminal } from './terminal';
 
@@ -28,7 +28,8 @@ export class Runner {
     private readonly present: (job: Job) => void,
   ) {}
 
-  async start(request: JobRequest): Promise<Run> {
+  /** A job that starts under the debugger comes with the way to start it so again. */
+  async start(request: JobRequest, debugAgain?: Entry['debugAgain']): Promise<Run> {
     requireTrust();
     const settings = readSettings();
     const name = request.name ?? jobName(request.command);
@@ -47,7 +48,7 @@ export class Runner {
     const entry = this.library.enter(run.directory, run.description);
     const terminal = openTerminal(run);
     terminal.show(true);
-    this.library.update(entry, { run, request, terminal });
+    this.library.update(entry, { run, terminal, ...(debugAgain ? { debugAgain } : { request }) });
     void run.ended.then(() => this.library.update(entry, { run: undefined }));
     // A recording that cannot be shown is no reason to end the user's job.
     await this.shell.attempt(async () => this.present(await this.library.open(run.directory)));

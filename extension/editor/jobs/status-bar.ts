@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { countOf } from '../../model/wording';
-import type { Shell } from '../shell/shell';
+import { type Shell, withoutIcons } from '../shell/shell';
 import { countFindings, summaryOf } from './describe';
 
 export function registerStatusBar(shell: Shell): void {
@@ -18,7 +18,7 @@ export function registerStatusBar(shell: Shell): void {
     const { snapshot } = job.recording;
     const { errors, warnings } = countFindings(job.analysis);
     const parts = [
-      `${job.name.replaceAll('$(', '\\$(')}: ${job.failure ? 'unreadable' : summaryOf(snapshot)}`,
+      `${withoutIcons(job.name)}: ${job.failure ? 'unreadable' : summaryOf(snapshot)}`,
       snapshot.processes.length > 0 && countOf(snapshot.processes.length, 'rank'),
       errors > 0 && countOf(errors, 'error'),
       warnings > 0 && countOf(warnings, 'warning'),

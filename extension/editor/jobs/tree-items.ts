@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
+import type { RankStatus } from '../../model/debugging';
 import type { Process } from '../../model/job';
 import { countOf, placeOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
+import type { Job } from '../shell/job';
 import {
   activityOf,
   countFindings,
@@ -20,6 +22,7 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const COLORS: Record<Activity, string> = {
   running: 'charts.green',
   'in-call': 'charts.blue',
+  stopped: 'editorWarning.foreground',
   exited: 'descriptionForeground',
   failed: 'errorForeground',
   killed: 'errorForeground',
@@ -45,7 +48,12 @@ export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
     today ? { timeStyle: 'short' } : { dateStyle: 'medium' },
   );
   const running = job?.isRunning ?? run !== undefined;
-  const flags = [run && 'stoppable', !running && 'ended', !stored ? 'foreign' : saved ? 'saved' : 'unsaved'];
+  const flags = [
+    run && 'stoppable',
+    !running && 'ended',
+    job?.debuggerAction,
+    !stored ? 'foreign' : saved ? 'saved' : 'unsaved',
+  ];
   return item({
     label: description.name,
     description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
@@ -66,9 +74,9 @@ function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
   return icon(outcome === 'finished' ? 'pass' : 'stop-circle');
 }
 
-export function rangeItem(processes: readonly Process[]): vscode.TreeItem {
+export function rangeItem(processes: readonly Process[], job: Job | undefined): vscode.TreeItem {
   const [first, last] = [processes[0], processes.at(-1)];
-  const activities = processes.map(activityOf);
+  const activities = processes.map((process) => activityOf(process, job?.debuggedAs(process)));
   // The worst first, since the end of a row is often cut off.
   const counts = Object.entries(ACTIVITIES)
     .reverse()
@@ -88,20 +96,21 @@ export function rangeItem(processes: readonly Process[]): vscode.TreeItem {
   });
 }
 
-export function rankItem(process: Process): vscode.TreeItem {
-  const activity = activityOf(process);
+export function rankItem(process: Process, debugged: RankStatus | undefined): vscode.TreeItem {
+  const activity = activityOf(process, debugged);
+  const status = statusOf(process, debugged);
   const site = process.currentCalls[0]?.site;
   const calls = process.currentCalls.map(
     (call) => `${call.site.call} at ${placeOf(call.site)} ${detailOf(call)}`,
   );
   const where = `pid ${process.pid} on ${process.host}`;
-  const description = [statusOf(process), site && placeOf(site), where].filter(Boolean).join(' · ');
+  const description = [status, site && !debugged?.location && placeOf(site), where]
+    .filter(Boolean)
+    .join(' · ');
   return item({
     label: nameProcess(process),
     description,
-    tooltip: [`${nameProcess(process)}: ${statusOf(process)}`, ...calls, where, process.executable].join(
-      '\n',
-    ),
+    tooltip: [`${nameProcess(process)}: ${status}`, ...calls, where, process.executable].join('\n'),
     accessibilityInformation: { label: `${nameProcess(process)}, ${description}` },
     iconPath: icon(ACTIVITIES[activity].icon, COLORS[activity]),
     collapsibleState: None,

@@ -60,7 +60,7 @@ export class JobsTree implements vscode.TreeDataProvider<JobsNode> {
     const { job } = node.entry;
     const [process] = node.span?.count === 1 ? processesOf(node) : [];
     node.target = job && (process ? { job, process: process.id } : { job });
-    node.location = process?.currentCalls[0]?.site.location;
+    node.location = process && (job?.debuggedAs(process)?.location ?? process.currentCalls[0]?.site.location);
     node.shown = signatureOf(node);
     const item = itemOf(node);
     // VS Code heeds `Expanded` only for a row that is new to it.
@@ -95,7 +95,9 @@ function signatureOf(node: JobsNode): string {
 function itemOf(node: JobsNode): vscode.TreeItem {
   if (!node.span) return jobItem(node.entry, node.isNewest ?? false);
   const processes = processesOf(node);
-  return processes.length === 1 && processes[0] ? rankItem(processes[0]) : rangeItem(processes);
+  const { job } = node.entry;
+  const only = processes.length === 1 ? processes[0] : undefined;
+  return only ? rankItem(only, job?.debuggedAs(only)) : rangeItem(processes, job);
 }
 
 function processesOf({ entry, span }: JobsNode): readonly Process[] {

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { createAnalyser } from '../../analysis/analyser';
 import type { CheckResult } from '../../analysis/check';
+import type { DebugStatus, RankStatus } from '../../model/debugging';
+import type { Process } from '../../model/job';
 import type { Recording } from '../../model/recording';
 import { messageOf } from '../../model/user-error';
 import { suppress, type Verdict } from '../../recording/suppressions';
@@ -17,6 +19,11 @@ export interface JobObserver {
   changed(job: Job): void;
 }
 
+export interface JobDebugging extends DebugStatus {
+  /** The session did not start the job, and can leave it running. */
+  readonly attached: boolean;
+}
+
 /** An open recording, kept up to date for as long as its job runs. */
 export class Job {
   private static opened = 0;
@@ -27,6 +34,9 @@ export class Job {
   settled = false;
   /** Why the recording can no longer be read. */
   failure: string | null = null;
+  /** Set while a debug session has its ranks. */
+  debugging: JobDebugging | null = null;
+  private debuggedRanks = new Map<number, RankStatus>();
   private checked: CheckResult | null = null;
   private readonly closing = new AbortController();
   private readonly ending = new AbortController();
@@ -49,6 +59,22 @@ export class Job {
 
   get isRunning(): boolean {
     return this.recording.snapshot.phase === 'running';
+  }
+
+  get debuggerAction(): 'attach' | 'detach' | null {
+    if (this.debugging) return this.debugging.attached ? 'detach' : null;
+    return this.isRunning ? 'attach' : null;
+  }
+
+  /** What the debugger says of a live process. */
+  debuggedAs({ rank, state }: Process): RankStatus | undefined {
+    return state === 'exited' || state === 'killed' ? undefined : this.debuggedRanks.get(rank);
+  }
+
+  showDebugging(status: JobDebugging | null): void {
+    this.debugging = status;
+    this.debuggedRanks = new Map(status?.ranks.map((one) => [one.rank, one]));
+    this.observer.changed(this);
   }
 
   close(): void {

@@ -95,13 +95,22 @@ export function createTab(
   return tab;
 }
 
+/** Where source is about to open, it must not cover the panels. */
+export async function makeRoomForSource(): Promise<void> {
+  if (vscode.window.tabGroups.all.some(isForSource)) return;
+  await vscode.commands.executeCommand('workbench.action.newGroupLeft');
+}
+
+function isForSource({ activeTab }: vscode.TabGroup): boolean {
+  return activeTab ? activeTab.input instanceof vscode.TabInputText : vscode.window.tabGroups.all.length > 1;
+}
+
 /** Panels gather in one group, beside the source if any is open. */
 function columnForPanel(): vscode.ViewColumn {
   const { activeTabGroup, all } = vscode.window.tabGroups;
   const shared = all.find(({ tabs }) => tabs.some(isPanel));
   if (shared) return shared.viewColumn;
-  const showsSource = activeTabGroup.activeTab?.input instanceof vscode.TabInputText;
-  return showsSource ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+  return isForSource(activeTabGroup) ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
 }
 
 export function isPanel(tab?: vscode.Tab): boolean {

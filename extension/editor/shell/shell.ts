@@ -123,6 +123,11 @@ export function plainText(message: string): string {
   return message.replaceAll('](', ']\u200b(');
 }
 
+/** Labels turn `$(name)` into an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '\\$(');
+}
+
 function isCancellation(error: unknown): boolean {
   return error instanceof vscode.CancellationError || (error instanceof Error && error.name === 'AbortError');
 }

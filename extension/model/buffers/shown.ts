@@ -52,6 +52,8 @@ export interface ShownSite {
   readonly direction: Direction;
   /** Null if none of the rank's calls from the site has a buffer in the recording. */
   readonly buffer: ShownBuffer | null;
+  /** Set where the site is an array in stopped ranks, and its calls are stops. `absence` says why it is not read. */
+  readonly variable?: { readonly absence: string | null };
 }
 
 export interface ShownBuffer {
@@ -74,6 +76,8 @@ export interface ShownBuffer {
   readonly suggestedShape: string;
   /** How the ranks' tiles fit together, where a Cartesian communicator says. */
   readonly tileGrid: Shape | null;
+  /** It is the present memory of a stopped rank. */
+  readonly editable?: boolean;
 }
 
 export interface ShownColumn {

@@ -32,6 +32,8 @@ export interface Part {
   readonly table: Table;
   /** Its number, if it is a block. */
   readonly block?: number;
+  /** For an array field: where a byte of its table lies in the whole buffer. */
+  readonly offsetInBuffer?: (offset: number) => number;
 }
 
 export function tableOf({ data, element, memory }: Elements, blocks: Table['blocks'] = []): Table {
@@ -63,6 +65,8 @@ export function partsOf({ whole, blocks }: BufferView): Part[] {
         id: `field ${path}`,
         label: `Field ${path}`,
         table: tableOf({ data, element: layout, memory: layout }),
+        offsetInBuffer: (byte: number) =>
+          Math.floor(byte / layout.extent) * table.row.extent + offset + (byte % layout.extent),
       };
     });
   return [{ id: 'all', label: 'Whole buffer', table }, ...fields, ...parts];

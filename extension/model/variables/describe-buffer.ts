@@ -36,6 +36,7 @@ const NOTHING: BufferDescription = {
 /** A capture in the program's own terms, as far as its debug information goes. */
 export async function describeBuffer(types: ProgramTypes, capture: Capture): Promise<BufferDescription> {
   const { site, datatype } = capture;
+  if (capture.declared) return { ...NOTHING, declared: capture.declared, regroup: true, variable: site.call };
   const source = variableOf(capture, await types.originsOf(capture.process));
   if (source) return describeByVariable(capture, source.variable, source.isSame);
   const record = recordIn(memoryLayout(datatype));

@@ -152,11 +152,17 @@ export class Editor {
     await this.status().waitFor();
   }
 
-  /** Starts a `rankscope` launch configuration with these attributes, and returns its unique name. */
-  async launch({ name: stem = 'job', ...attributes }) {
+  /** Makes a `rankscope` launch configuration with these attributes the only one, and returns its unique name. */
+  writeConfiguration({ name: stem = 'job', ...attributes }) {
     const name = `${stem} ${++this.configurations}`;
     const configurations = [{ type: 'rankscope', request: 'launch', name, ...attributes }];
     writeFileSync(path.join(this.workspace, '.vscode', 'launch.json'), JSON.stringify({ configurations }));
+    return name;
+  }
+
+  /** Starts such a configuration, by default without the debugger, and returns its name. */
+  async launch(attributes) {
+    const name = this.writeConfiguration({ noDebug: true, ...attributes });
     await this.quickOpen(`debug ${name}`, name);
     return name;
   }
