@@ -131,10 +131,11 @@ export class Announcer {
   }
 
   private tellStop(thread: Thread, preserveFocusHint: boolean): void {
-    const { reason, description, breakpoints } = thread.stop ?? { reason: 'pause' };
+    const { reason, description, breakpoints, filter, signal } = thread.stop ?? { reason: 'pause' };
     this.client.tell('stopped', {
       reason,
-      description,
+      // The Call Stack view puts it beside the rank's name, which a sentence would cover.
+      description: signal ?? filter ?? description,
       text: description,
       hitBreakpointIds: breakpoints,
       threadId: this.idOf(thread),

@@ -157,7 +157,7 @@ for (const mpi of BOTH_MPIS) {
 
       await session.resume('continue', 0);
       await session.expectAt(SHAPES, '! SUM', 1);
-      assert.match((await session.stopped(1))[0].description, /A NaN enters MPI_SUM/);
+      assert.match((await session.stopped(1))[0].text, /A NaN enters MPI_SUM/);
       assert.match(await session.value(1, 'u(0)'), /nan/);
       await session.resume('next', 1);
       await session.expectAt(SHAPES, 'LAST', 1);
