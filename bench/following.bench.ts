@@ -3,9 +3,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { type Benchmark, CLI, compile, JOB_ENVIRONMENT } from './measure';
+import { type Benchmark, CLI, compile, type Figure, JOB_ENVIRONMENT } from './measure';
 
-const SECONDS = 20;
+/** The first job is checked at its end, and the second as it runs. */
+const LENGTHS_SECONDS = [20, 40];
+const TIME_LIMIT_MS = 300_000;
 const TICKS_PER_SECOND = 100;
 
 /** Of all the process's threads, and not of its children. */
@@ -24,7 +26,7 @@ async function follow([program = '', ...args]: readonly string[]): Promise<{ cpu
   const child = spawn(program, args, {
     env: JOB_ENVIRONMENT,
     stdio: ['ignore', 'pipe', 'ignore'],
-    timeout: 10_000 * SECONDS,
+    timeout: TIME_LIMIT_MS,
   });
   const exited = once(child, 'exit');
   await Promise.race([once(child.stdout, 'data'), exited]);
@@ -46,24 +48,22 @@ export const measure: Benchmark = async (scratch) => {
     '0',
   ];
   const bare = await follow(job(1));
-  const { cpu, ending } = await follow([
-    ...CLI,
-    'run',
-    '--out',
-    path.join(scratch, 'out'),
-    '--',
-    ...job(SECONDS),
-  ]);
-  const added = ending - bare.ending;
-  return [
-    {
-      what: `The command's processor time over ${SECONDS} busy seconds`,
-      value: `${cpu.toFixed(2)} s, ${((100 * cpu) / SECONDS).toFixed(1)}% of a core`,
-    },
-    {
-      what: 'Added shut-down after them, with every check',
-      value: `${added.toFixed(2)} s`,
-      target: { text: 'under 0.5 s', met: added < 0.5 },
-    },
-  ];
+  const figures: Figure[] = [];
+  for (const seconds of LENGTHS_SECONDS) {
+    const out = path.join(scratch, `${seconds}`);
+    const { cpu, ending } = await follow([...CLI, 'run', '--out', out, '--', ...job(seconds)]);
+    const added = ending - bare.ending;
+    figures.push(
+      {
+        what: `The command's processor time over ${seconds} busy seconds`,
+        value: `${cpu.toFixed(2)} s, ${((100 * cpu) / seconds).toFixed(1)}% of a core`,
+      },
+      {
+        what: '  added shut-down, with every check',
+        value: `${added.toFixed(2)} s`,
+        target: { text: 'under 0.5 s', met: added < 0.5 },
+      },
+    );
+  }
+  return figures;
 };

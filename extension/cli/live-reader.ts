@@ -8,8 +8,8 @@ import type { Recording } from '../model/recording';
 import { openRecording } from '../recording/recording';
 import { Pace } from './pace';
 
-/** A shorter job is checked only at its end. */
-const CHECKS_AFTER_MS = 5000;
+/** A shorter job is checked only at its end, when the cores are free to compile the checks. */
+const CHECKS_AFTER_MS = 30_000;
 
 /**
  * Follows a job's recording, which also stores source lines while the binaries are still those that ran.

@@ -21,6 +21,8 @@ export interface Recording {
   captures(query: CaptureQuery): Promise<CapturePage>;
   /** A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. */
   payload(capture: Capture, offset?: number, length?: number): Promise<Uint8Array | null>;
+  /** All of a small capture's kept bytes, which came with it. They are not a copy, and not aligned. */
+  atHand(capture: Capture): DataView | undefined;
   /** Some of a process's steps, from 0 or from an earlier page's `next`. */
   steps(process: Process, position: number): Promise<StepPage>;
   /** Like `steps`, with the kept calls among them and the times of both. */

@@ -10,7 +10,7 @@ const CAPTURES_AT_A_STRETCH = 1024;
 
 /** The start of a capture's bytes, or all of them, within those of its page. */
 interface Leading {
-  readonly page: Uint8Array;
+  readonly page: ArrayBufferLike;
   readonly start: number;
   readonly size: number;
 }
@@ -24,10 +24,11 @@ export async function readPage(page: RawPage, ownerOf: (process: number) => Owne
   const captures: Capture[] = [];
   const pacer = new Pacer();
   let nextBlock = 0;
-  let nextByte = 0;
+  const { buffer, byteOffset } = page.leadingBytes;
+  let nextByte = byteOffset;
   for (const raw of readCaptures(page.captures)) {
     const ownBlocks = blocks.slice(nextBlock, (nextBlock += raw.blockCount));
-    const leading = { page: page.leadingBytes, start: nextByte, size: raw.leadingSize };
+    const leading = { page: buffer, start: nextByte, size: raw.leadingSize };
     nextByte += raw.leadingSize;
     const owner = ownerOf(raw.process);
     const capture = owner && toCapture(raw, ownBlocks, leading, owner.process, owner.facts);
@@ -38,11 +39,15 @@ export async function readPage(page: RawPage, ownerOf: (process: number) => Owne
   return captures;
 }
 
+export function viewAtHand({ [LEADING]: leading, capturedSize }: PagedCapture): DataView | undefined {
+  return leading?.size === capturedSize ? new DataView(leading.page, leading.start, leading.size) : undefined;
+}
+
 /** Undefined unless they came with the capture. */
 export function bytesAtHand(capture: PagedCapture, from: number, to: number): Uint8Array | undefined {
   const leading = capture[LEADING];
   return leading && to <= leading.size
-    ? leading.page.slice(leading.start + from, leading.start + to)
+    ? new Uint8Array(leading.page.slice(leading.start + from, leading.start + to))
     : undefined;
 }
 

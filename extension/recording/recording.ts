@@ -10,7 +10,7 @@ import type { ThreadEnds, TracePage } from '../model/trace';
 import { messageOf, UserError } from '../model/user-error';
 import type { Deadlock } from '../model/waiting';
 import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
-import { bytesAtHand, readPage } from './capture-pages';
+import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, writeDeadlocks } from './deadlock-file';
 import { FactPool } from './facts/fact-pool';
@@ -130,6 +130,8 @@ class FolderRecording implements Recording {
       return { total: page.total, captures };
     });
   }
+
+  readonly atHand = viewAtHand;
 
   async payload(capture: Capture, offset = 0, length = Infinity): Promise<Uint8Array | null> {
     const end = Math.min(capture.capturedSize, offset + length);

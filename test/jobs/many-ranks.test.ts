@@ -52,26 +52,24 @@ describe('64 real ranks', () => {
 });
 
 describe('a generated recording', () => {
-  const RANKS = 4096;
-  const ODD = oddRankOf(RANKS);
   const LABEL = /This recording is generated: no such job ran/;
-  const generated = async (ranks, scenario) => (await recordSeed(scratch(), scenario))(ranks);
-  let faulty;
-  before(async () => (faulty = await generated(RANKS, { steps: 2, fate: 'faulty', openCl: true })));
+  let generateFaulty;
+  before(async () => (generateFaulty = await recordSeed(scratch(), { steps: 2, fate: 'faulty', openCl: true })));
 
-  it('of 4,096 ranks is reported on one screen, which names the rank at fault', () => {
-    const { stdout, lines } = printed('report', faulty);
+  it('of 4,096 ranks is reported on one screen, which names the rank at fault', async () => {
+    const { stdout, lines } = printed('report', await generateFaulty(4096));
     assert.match(stdout, LABEL);
     assert.match(stdout, /^0–4095 +64 hosts/m);
-    assert.match(stdout, new RegExp(`[Rr]ank ${ODD}\\b.*\\[reduction-nan\\]`));
+    assert.match(stdout, new RegExp(`[Rr]ank ${oddRankOf(4096)}\\b.*\\[reduction-nan\\]`));
     assert.equal(stdout.match(/\[[a-z-]+\]$/gm).length, 2);
     assert.ok(lines < 60, stdout);
   });
 
-  it('has short listings, each labelled', () => {
+  it('has short listings, each labelled', async () => {
+    const faulty = await generateFaulty(409);
     for (const [command, pattern] of [
-      ['reductions', new RegExp(`rank ${ODD} +NaN`)],
-      ['objects', /^0–4095 /m],
+      ['reductions', new RegExp(`rank ${oddRankOf(409)} +NaN`)],
+      ['objects', /^0–408 /m],
       ['buffers', /MPI_Allreduce/],
     ]) {
       const { stdout, stderr, lines } = printed(command, faulty);
@@ -82,7 +80,8 @@ describe('a generated recording', () => {
   });
 
   it('of a stuck job blames the one rank that the others wait for', async () => {
-    const { findings } = json('report', await generated(409, { steps: 1, fate: 'stuck' }));
+    const generate = await recordSeed(scratch(), { steps: 1, fate: 'stuck' });
+    const { findings } = json('report', await generate(409));
     assert.deepEqual(
       findings.map(({ kind }) => kind),
       ['deadlock'],

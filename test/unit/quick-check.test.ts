@@ -29,7 +29,7 @@ describe('the quick check of a reduction', () => {
     ['byte', scalarOf('signed', 1), Int8Array, fc.integer({ min: -128, max: 127 })],
   ]) {
     it(`clears no ${name} result that the exact reducers would not`, () => {
-      const cellsOf = (value) => new Cells(cell, 0, new Uint8Array(Values.of(value).buffer));
+      const cellsOf = (value) => new Cells(cell, 0, new DataView(Values.of(value).buffer));
       const operators = fc.constantFrom('MPI_SUM', 'MPI_MIN', 'MPI_MAX');
       let cleared = 0;
       const property = fc.property(

@@ -33,15 +33,13 @@ export function nameCell({ perElement }: CellType, cell: number): string {
 /** Cells `first` to `end` of one buffer, numbered as in the inputs. */
 export class Cells {
   readonly end: number;
-  readonly view: DataView;
 
   constructor(
     private readonly layout: Layout,
     readonly first: number,
-    bytes: Uint8Array,
+    readonly view: DataView,
   ) {
-    this.view = viewOf(bytes);
-    this.end = first + (layout.size > 0 ? Math.floor(bytes.length / layout.size) : 0);
+    this.end = first + (layout.size > 0 ? Math.floor(view.byteLength / layout.size) : 0);
   }
 
   has(cell: number): boolean {
@@ -89,7 +87,7 @@ export interface Window extends CellType {
 }
 
 const WINDOW_BYTES = 64 * 1024;
-const NOTHING = new Uint8Array();
+const NOTHING = viewOf(new Uint8Array());
 
 export async function readWindow(
   recording: Recording,
@@ -98,31 +96,31 @@ export async function readWindow(
   length: number,
 ): Promise<Window> {
   const type = cellTypeOf(reduction);
-  const { cell, perElement } = type;
+  const { element, cell, perElement } = type;
   const end = Math.min(first + length, reduction.count * perElement);
-  const read = async (capture: Capture | null, origin: number): Promise<Cells> => {
-    const from = Math.max(first, origin);
-    const offset = (from - origin) * cell.size;
-    const present = capture && from < end && offset < capture.capturedSize;
-    const bytes = present ? await recording.payload(capture, offset, (end - from) * cell.size) : null;
-    return new Cells(cell, from, bytes ?? NOTHING);
-  };
-  const rows = reduction.members.map(async (member): Promise<Row> => {
+  // Most reductions are small and many, so bytes that are at hand cost neither a copy nor a promise.
+  const none = new Cells(cell, first, NOTHING);
+  const reading: Promise<unknown>[] = [];
+  const rows = reduction.members.map((member) => {
+    const row = { member, input: none, result: none };
+    const read = (side: 'input' | 'result', capture: Capture | null, origin: number): void => {
+      const from = Math.max(first, origin);
+      const [offset, size] = [(from - origin) * cell.size, (end - from) * cell.size];
+      const present = capture && from < end && offset < capture.capturedSize;
+      const whole = present && offset === 0 && capture.capturedSize <= size && recording.atHand(capture);
+      row[side] = new Cells(cell, from, whole || NOTHING);
+      if (!present || whole) return;
+      const bytes = recording.payload(capture, offset, size);
+      reading.push(bytes.then((found) => found && (row[side] = new Cells(cell, from, viewOf(found)))));
+    };
     const origin = member.share?.first ?? null;
-    const [input, result] = await Promise.all([
-      read(member.send, 0),
-      read(origin === null ? null : member.receive, (origin ?? 0) * perElement),
-    ]);
-    return { member, input, result };
+    read('input', member.send, 0);
+    read('result', origin === null ? null : member.receive, (origin ?? 0) * perElement);
+    return row;
   });
-  return {
-    ...type,
-    reduction,
-    first,
-    end,
-    rows: await Promise.all(rows),
-    ...(await operationsOf(recording, reduction, type)),
-  };
+  if (reading.length > 0) await Promise.all(reading);
+  const { createOperation, replayFailed } = await operationsOf(recording, reduction, type);
+  return { element, cell, perElement, reduction, first, end, rows, createOperation, replayFailed };
 }
 
 async function operationsOf(
@@ -141,6 +139,11 @@ export async function* readWindows(recording: Recording, reduction: Reduction): 
   const { element, cell } = cellTypeOf(reduction);
   if (cell.size === 0) return;
   const length = Math.ceil(WINDOW_BYTES / cell.size);
+  const kept = ({ send }: Member): boolean => send !== null && send.capturedSize >= cell.size;
+  if (reduction.count * element.size <= WINDOW_BYTES && reduction.members.some(kept)) {
+    yield await readWindow(recording, reduction, 0, length);
+    return;
+  }
   const spans = reduction.members.flatMap(({ send, receive, share }) => {
     const origin = (share?.first ?? 0) * element.size;
     return [

@@ -49,7 +49,8 @@ export function reductionKey({ process, communicator, sequence }: Capture): stri
 
 /** `captures` share one key. Null if they are not of a reduction. */
 export function assemble(captures: readonly Capture[], snapshot: JobSnapshot): Reduction | null {
-  const [capture] = captures.toSorted((a, b) => a.process.rank - b.process.rank);
+  let capture = captures[0];
+  for (const other of captures) if (capture && other.process.rank < capture.process.rank) capture = other;
   const shape = capture && shapeOf(capture.site.call);
   if (!capture?.communicator || !shape) return null;
   const { communicator } = capture;
@@ -70,7 +71,8 @@ export function assemble(captures: readonly Capture[], snapshot: JobSnapshot): R
       if (shape === 'reduce') return rank === root ? whole : null;
       if (shape === 'scan') return { ...whole, inputs: localRank + 1 };
       if (shape === 'exscan') return localRank === 0 ? null : { ...whole, inputs: localRank };
-      return { ...whole, ...parts[localRank] };
+      const part = parts[localRank];
+      return part ? { ...whole, ...part } : whole;
     };
     return ranks.map((rank, localRank): Member => {
       const share = shareOf(rank, localRank);
@@ -157,8 +159,10 @@ function scatter(
 }
 
 function conflictAmong(captures: readonly Capture[], sends: readonly Capture[]): string | null {
-  const differ = (among: readonly Capture[], aspect: (capture: Capture) => unknown): boolean =>
-    new Set(among.map(aspect)).size > 1;
+  const differ = (among: readonly Capture[], aspect: (capture: Capture) => unknown): boolean => {
+    const first = among[0] && aspect(among[0]);
+    return among.some((capture) => aspect(capture) !== first);
+  };
   if (differ(captures, ({ site }) => shapeOf(site.call))) return 'the call';
   if (differ(captures, ({ operator }) => (operator?.kind === 'predefined' ? operator.name : null)))
     return 'the operator';

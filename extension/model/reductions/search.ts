@@ -2,6 +2,7 @@ import type { Capture } from '../capture';
 import { capturePages, PAGE_SIZE, type CaptureFilter } from '../capture-pages';
 import type { Communicator } from '../job';
 import { Pacer } from '../pacer';
+import { groupBy } from '../rank-set';
 import type { Recording } from '../recording';
 import { reductionSites } from './calls';
 import { assemble, isWhole, reductionKey, type Reduction } from './reduction';
@@ -26,11 +27,9 @@ export async function* findReductions(recording: Recording, search: Search = {})
     since,
     arrivals,
   })) {
-    const fresh = captures.filter((capture) => {
-      const key = reductionKey(capture);
-      return !given.has(key) && !known?.has(key);
-    });
-    for (const reduction of await reductionsOf(recording, fresh, pacer)) {
+    const fresh = groupBy(captures, reductionKey);
+    for (const key of fresh.keys()) if (given.has(key) || known?.has(key)) fresh.delete(key);
+    for (const reduction of await complete(recording, fresh, pacer)) {
       given.add(reduction.key);
       yield reduction;
       if (pacer.due) await pacer.rest();
@@ -42,13 +41,15 @@ export async function* findReductions(recording: Recording, search: Search = {})
 }
 
 /** The reductions that these captures belong to, in their order, with the other members' captures fetched. */
-export async function reductionsOf(
+export function reductionsOf(
   recording: Recording,
   captures: readonly Capture[],
   pacer = new Pacer(),
 ): Promise<Reduction[]> {
-  const groups = new Map<string, Capture[]>();
-  for (const capture of captures) append(groups, reductionKey(capture), capture);
+  return complete(recording, groupBy(captures, reductionKey), pacer);
+}
+
+async function complete(recording: Recording, groups: Map<string, Capture[]>, pacer: Pacer): Promise<Reduction[]> {
   const reductions = new Map<string, Reduction>();
   const unfinished = new Map<string, Reduction[]>();
   for (const [key, group] of groups) {
