@@ -2,10 +2,13 @@ import type { Capture } from '../capture';
 import { capturePages, PAGE_SIZE, type CaptureFilter } from '../capture-pages';
 import type { Communicator } from '../job';
 import { Pacer } from '../pacer';
-import { groupBy } from '../rank-set';
+import { groupBy, inPages } from '../rank-set';
 import type { Recording } from '../recording';
 import { reductionSites } from './calls';
 import { assemble, isWhole, reductionKey, type Reduction } from './reduction';
+
+/** One rank's page of reductions may have millions of captures on the others. */
+const MEMBERS_AT_ONCE = 16_384;
 
 export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'since' | 'arrivals'> {
   /** Reductions to pass over, by key. */
@@ -27,15 +30,18 @@ export async function* findReductions(recording: Recording, search: Search = {})
     since,
     arrivals,
   })) {
-    const fresh = groupBy(captures, reductionKey);
-    for (const key of fresh.keys()) if (given.has(key) || known?.has(key)) fresh.delete(key);
-    for (const reduction of await complete(recording, fresh, pacer)) {
-      given.add(reduction.key);
-      yield reduction;
-      if (pacer.due) await pacer.rest();
+    const fresh = [...groupBy(captures, reductionKey)].filter(([key]) => !given.has(key) && !known?.has(key));
+    const batches = inPages(fresh, Math.ceil(MEMBERS_AT_ONCE / recording.snapshot.processes.length));
+    for (const [index, batch] of batches.entries()) {
+      for (const reduction of await complete(recording, new Map(batch), pacer)) {
+        given.add(reduction.key);
+        yield reduction;
+        if (pacer.due) await pacer.rest();
+      }
+      const share = (captures.length * (index + 1)) / batches.length;
+      onProgress?.((read + share) / (read + captures.length + remaining));
     }
     read += captures.length;
-    onProgress?.(read / (read + remaining));
     if (pacer.due) await pacer.rest();
   }
 }
