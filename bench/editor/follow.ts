@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Frame, Locator } from 'playwright-core';
+import type { Frame, Locator, Page } from 'playwright-core';
 import { compile, type Figure, run } from '../measure';
 
 /** The extension host's last second. */
@@ -24,6 +24,7 @@ export interface Followed {
 /** What is used here of test/editor/support/editor.ts, which is not typed. */
 interface EditorSupport {
   openEditor(extensions: string[]): Promise<{
+    readonly page: Page;
     readonly workspace: string;
     configure(settings: object): void;
     startJob(attributes: object): Promise<string>;
@@ -63,6 +64,7 @@ export async function followInEditor(scratch: string, seconds: number, budgetMiB
       command: [...launcher, program, `${seconds + SET_UP_SECONDS}`, `${PAUSE_MICROSECONDS}`],
     });
     await editor.command('RankScope: Show Buffers');
+    await editor.page.mouse.move(0, 0);
     const panel = await editor.panel('buffer');
     await panel.getByRole('combobox', { name: 'Call', exact: true }).click();
     await panel.getByRole('option', { name: /^MPI_Bcast/ }).click();

@@ -91,5 +91,5 @@ export async function multiply(real: string, directory: string, size: number): P
     if (existsSync(path.join(real, file))) copyFileSync(path.join(real, file), path.join(directory, file));
   }
   const job = await readManifest(real);
-  await writeManifest(directory, { ...job, name: `${job.name} (generated)`, generatedFrom: SEED_RANKS });
+  await writeManifest(directory, { ...job, name: 'ring (generated)', generatedFrom: SEED_RANKS });
 }

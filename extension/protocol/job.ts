@@ -96,7 +96,15 @@ export interface SiteTable {
   readonly mostSeconds: number;
 }
 
+/** Ranks that are doing the same. `process` is a set's first. */
+export interface RankSets {
+  readonly sets: readonly { readonly process: number; readonly ranks: string; readonly activity: string }[];
+  /** Ranks in the sets that are not listed. */
+  readonly leftOut: number;
+}
+
 export interface JobApi {
+  rankSets(): RankSets;
   overview(): Overview;
   tiles(window: { first: number; count: number }): {
     readonly first: number;

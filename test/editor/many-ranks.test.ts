@@ -10,6 +10,8 @@ describe('4,096 generated ranks in the editor', () => {
   let editor;
   const show = async (command, name) => {
     await editor.command(`RankScope: ${command}`);
+    // The pointer would rest on a tab, whose tooltip covers the panel's toolbar.
+    await editor.page.mouse.move(24, 600);
     return editor.panel(name);
   };
 
@@ -28,6 +30,8 @@ describe('4,096 generated ranks in the editor', () => {
     await grid.press('End');
     await grid.getByRole('option', { name: /^Rank 4095,/ }).waitFor();
     assert.ok((await grid.getByRole('option').count()) < 2000);
+    await panel.getByRole('region', { name: 'Where the ranks are' }).getByText(`Rank ${ODD}`).click();
+    await panel.locator('.rank-details', { hasText: 'MPI_Recv' }).waitFor();
 
     const tree = await editor.view('Jobs');
     await tree.getByRole('treeitem', { name: /^Ranks 0–1023/ }).click();
@@ -51,7 +55,7 @@ describe('4,096 generated ranks in the editor', () => {
   it('lead from a reduction to the rank with the greatest input', async () => {
     const panel = await show('Show Reductions', 'reducer');
     await panel.getByRole('region', { name: 'All ranks' }).getByText('rank 4095').click();
-    await panel.getByRole('row', { name: 'Input of rank 4095', exact: true }).waitFor();
+    await panel.locator('.wanted[aria-label="Input of rank 4095"]').waitFor();
     await editor.screenshots('many-ranks-reducer');
   });
 

@@ -2,6 +2,7 @@ import { mountPanel, showPanel, useJob, useSelection } from '../shared/panel';
 import './job.css';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { RANKS_A_PAGE } from '../../extension/model/rank-set';
 import type { Overview } from '../../extension/protocol/job';
 import { Toolbar } from '../shared/parts';
 import { EmptyState, Loaded } from '../shared/states';
@@ -10,6 +11,7 @@ import { request, useRequest } from './api';
 import { Findings } from './findings';
 import { RankDetailsView } from './rank-details';
 import { Ranks } from './rank-grid';
+import { RankSets } from './rank-sets';
 import { Sites } from './sites';
 
 function JobPanel(): VNode {
@@ -26,6 +28,7 @@ function JobPanel(): VNode {
             {overview.processCount > 0 && (
               <>
                 <Ranks overview={overview} selected={process} onSelect={setProcess} />
+                {overview.processCount > RANKS_A_PAGE && <RankSets onSelect={setProcess} />}
                 {process !== null && <RankDetailsView process={process} onClose={() => setProcess(null)} />}
                 <Sites process={process} />
               </>

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Verdict } from '../../extension/model/reducers/operation';
 import type { GridCell, GridRow } from '../../extension/model/reductions/grid';
 import type { Attendance } from '../../extension/model/reductions/progress';
@@ -23,9 +24,22 @@ const FAULTS: readonly (Verdict | null)[] = [
   'wrong',
 ];
 
+interface RankGridProps {
+  view: ReductionView;
+  /** The member that the user went to. */
+  wantedRow: number;
+  onCell: (cell: number) => void;
+}
+
 /** Reads like a sum on paper: the inputs, what they should give, and what each rank got. */
-export function RankGrid({ view, onCell }: { view: ReductionView; onCell: (cell: number) => void }): VNode {
+export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   const { columns, rows, expectedByRank } = view.grid;
+  const table = useRef<HTMLTableElement>(null);
+  // The first of a page is where the pager leads, and needs no mark.
+  const wanted = wantedRow > view.firstRow ? rows[wantedRow - view.firstRow] : undefined;
+  useLayoutEffect(() => {
+    table.current?.querySelector('.wanted')?.scrollIntoView({ block: 'center' });
+  }, [wanted?.rank]);
   const attendanceOf = (row: GridRow): Attendance => view.progress.attendance[rows.indexOf(row)] ?? 'unknown';
   const line = (label: ComponentChildren, name: string, cells: ComponentChildren[], kind?: string): VNode => (
     <tr key={name} aria-label={name} class={kind}>
@@ -56,6 +70,7 @@ export function RankGrid({ view, onCell }: { view: ReductionView; onCell: (cell:
           <RankName row={row} />,
           `${title} of rank ${row.rank}`,
           row.cells.map((cell) => show(cell, row)),
+          row === wanted ? 'wanted' : undefined,
         ),
       )}
     </tbody>
@@ -68,7 +83,7 @@ export function RankGrid({ view, onCell }: { view: ReductionView; onCell: (cell:
 
   return (
     <div class="wide">
-      <table class="table ranks" aria-label="Ranks by element">
+      <table ref={table} class="table ranks" aria-label="Ranks by element">
         <thead>
           <tr>
             <th scope="col">Element</th>

@@ -103,7 +103,7 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
                   </>
                 )}
               </div>
-              <RankGrid view={view} onCell={onCell} />
+              <RankGrid view={view} wantedRow={firstRow} onCell={onCell} />
             </section>
             <FoldDetail view={view} />
           </div>

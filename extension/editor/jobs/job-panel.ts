@@ -26,6 +26,7 @@ import {
   verdictOf,
 } from './describe';
 import type { Library } from './library';
+import { rankSetsOf } from './rank-sets';
 import { placeFor, siteTable } from './site-table';
 
 const MOST_FINDINGS = 50;
@@ -42,6 +43,7 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
         void vscode.commands.executeCommand(`rankscope.${command}`, { job, ...details });
       return {
         overview: () => overviewOf(job, library.entryOf(job)?.run !== undefined),
+        rankSets: () => rankSetsOf(processes()),
         tiles: ({ first, count }) => ({
           first,
           tiles: processes()

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { RankStatus } from '../../model/debugging';
 import type { Process } from '../../model/job';
-import { countOf, placeOf } from '../../model/wording';
+import { countOf, formatCount, placeOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 import type { Job } from '../shell/job';
 import {
@@ -90,7 +90,7 @@ export function rangeItem(processes: readonly Process[], job: Job | undefined): 
       first?.world === last?.world && first?.rank !== last?.rank
         ? `Ranks ${first?.rank ?? 0}–${last?.rank ?? 0}`
         : countOf(processes.length, 'process', 'processes'),
-    description: counts.map(({ label, count }) => `${count} ${label}`).join(', '),
+    description: counts.map(({ label, count }) => `${formatCount(count)} ${label}`).join(', '),
     iconPath: icon('layers'),
     collapsibleState: Collapsed,
   });
