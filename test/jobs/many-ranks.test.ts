@@ -54,7 +54,9 @@ describe('64 real ranks', () => {
 describe('a generated recording', () => {
   const LABEL = /This recording is generated: no such job ran/;
   let generateFaulty;
-  before(async () => (generateFaulty = await recordSeed(scratch(), { steps: 2, fate: 'faulty', openCl: true })));
+  before(
+    async () => (generateFaulty = await recordSeed(scratch(), { steps: 2, fate: 'faulty', openCl: true })),
+  );
 
   it('of 4,096 ranks is reported on one screen, which names the rank at fault', async () => {
     const { stdout, lines } = printed('report', await generateFaulty(4096));

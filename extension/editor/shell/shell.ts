@@ -12,7 +12,7 @@ export interface Target extends Selection {
 export type TargetArgument = Target | { readonly target?: Target } | undefined;
 
 /** Between refreshes of a running job, by the most eager view on screen. A tree's rows cannot be read faster. */
-const PAUSES_MS = { panel: 100, tree: 400, none: 1000 };
+const PAUSES_MS = { panel: 80, tree: 400, none: 1000 };
 
 export interface View {
   readonly visible: boolean;

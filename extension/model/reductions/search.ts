@@ -55,7 +55,11 @@ export function reductionsOf(
   return complete(recording, groupBy(captures, reductionKey), pacer);
 }
 
-async function complete(recording: Recording, groups: Map<string, Capture[]>, pacer: Pacer): Promise<Reduction[]> {
+async function complete(
+  recording: Recording,
+  groups: Map<string, Capture[]>,
+  pacer: Pacer,
+): Promise<Reduction[]> {
   const reductions = new Map<string, Reduction>();
   const unfinished = new Map<string, Reduction[]>();
   for (const [key, group] of groups) {
