@@ -4,6 +4,8 @@ import { loadAddon } from './installation';
 export interface NativeReader {
   /** The job's lock tells whether it runs, unless `running` does. */
   refresh(running?: boolean): Promise<RawRefresh>;
+  /** The next batch of a refresh that has `more`. */
+  continue(running: boolean): Promise<RawRefresh>;
   find(query: RawQuery): Promise<RawPage>;
   payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
   steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
@@ -16,6 +18,7 @@ export interface RawRefresh {
   readonly number: number;
   /** Those that may have changed. */
   readonly processes: readonly RawProcess[];
+  readonly more: boolean;
 }
 
 export interface RawProcess {
@@ -189,6 +192,17 @@ export type RawDemand = ReturnType<typeof readDemands>[number];
 export type RawCounter = ReturnType<typeof readCounters>[number];
 export type RawBlock = ReturnType<typeof readBlocks>[number];
 export type RawCapture = ReturnType<typeof readCaptures>[number];
+
+/** All the processes of a refresh. The next batch is read while the caller takes in one. */
+export async function* processesOf(reader: NativeReader, first: RawRefresh): AsyncGenerator<RawProcess> {
+  for (let batch: RawRefresh | undefined = first; batch;) {
+    const next: Promise<RawRefresh> | undefined = batch.more ? reader.continue(first.running) : undefined;
+    // It is awaited only later, or not at all if the caller fails.
+    next?.catch(() => undefined);
+    yield* batch.processes;
+    batch = await next;
+  }
+}
 
 export function openNativeReader(directory: string, lockFile: string, startedAt: Date): NativeReader {
   const addon = loadAddon('rankscope') as {

@@ -9,7 +9,13 @@ import type { StepPage } from '../model/steps';
 import type { ThreadEnds, TracePage } from '../model/trace';
 import { messageOf, UserError } from '../model/user-error';
 import type { Deadlock } from '../model/waiting';
-import { type NativeReader, openNativeReader, type RawProcess, type RawQuery } from '../native/reader';
+import {
+  type NativeReader,
+  openNativeReader,
+  processesOf,
+  type RawProcess,
+  type RawQuery,
+} from '../native/reader';
 import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, writeDeadlocks } from './deadlock-file';
@@ -82,14 +88,15 @@ class FolderRecording implements Recording {
       await this.standstills.inspect();
       await this.nodes.refresh();
       const known = description.end ? false : this.nodes.runsElsewhere || undefined;
-      const { running, number, processes } = await this.reader.refresh(known);
+      const first = await this.reader.refresh(known);
+      const { running, number } = first;
       if (!running && !description.end) {
         description = await this.readDescription();
         await this.nodes.refresh();
       }
       const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
       const pacer = new Pacer();
-      for (const raw of processes) {
+      for await (const raw of processesOf(this.reader, first)) {
         await this.follow(raw, description, now);
         if (pacer.due) await pacer.rest();
       }

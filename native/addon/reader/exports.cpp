@@ -68,6 +68,13 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
         info.Env(), [reader = reader_, running] { return reader->Refresh(running); }, RefreshedToJavaScript);
   }
 
+  Napi::Value Continue(const Napi::CallbackInfo& info) {
+    auto work = [reader = reader_, running = info[0].ToBoolean().Value()] {
+      return reader->Continue(running);
+    };
+    return InBackground(info.Env(), std::move(work), RefreshedToJavaScript);
+  }
+
   Napi::Value Find(const Napi::CallbackInfo& info) {
     auto work = [reader = reader_, query = ToQuery(info[0].As<Napi::Object>())] {
       return reader->Find(query);
@@ -111,6 +118,7 @@ void ExportReader(Napi::Env env, Napi::Object exports) {
   exports.Set("RecordingReader",
               ReaderObject::DefineClass(env, "RecordingReader",
                                         {ReaderObject::InstanceMethod("refresh", &ReaderObject::Refresh),
+                                         ReaderObject::InstanceMethod("continue", &ReaderObject::Continue),
                                          ReaderObject::InstanceMethod("find", &ReaderObject::Find),
                                          ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
                                          ReaderObject::InstanceMethod("steps", &ReaderObject::Steps),

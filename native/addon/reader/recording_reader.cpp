@@ -34,11 +34,25 @@ Refreshed RecordingReader::Refresh(std::optional<bool> running) {
     if (known_folders_.insert(folder).second)
       processes_.emplace_back(folder, processes_.size(), start_nanoseconds_);
   }
-  for (ProcessReader& process : processes_) {
-    if (auto state = process.Refresh(result.running, result.number))
-      result.processes.push_back(std::move(*state));
-  }
+  next_process_ = 0;
+  ReadBatch(result);
   return result;
+}
+
+Refreshed RecordingReader::Continue(bool running) {
+  const std::lock_guard lock(mutex_);
+  Refreshed result{running, refreshes_, {}};
+  ReadBatch(result);
+  return result;
+}
+
+void RecordingReader::ReadBatch(Refreshed& result) {
+  constexpr size_t kBatch = 256;
+  while (next_process_ < processes_.size() && result.processes.size() < kBatch) {
+    auto state = processes_[next_process_++].Refresh(result.running, result.number);
+    if (state) result.processes.push_back(std::move(*state));
+  }
+  result.more = next_process_ < processes_.size();
 }
 
 Page RecordingReader::Find(const Query& query) {

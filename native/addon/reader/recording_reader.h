@@ -15,6 +15,7 @@ struct Refreshed {
   bool running;
   uint32_t number;                      // Of this refresh, from 1.
   std::vector<ProcessState> processes;  // Those that may have changed.
+  bool more = false;
 };
 
 struct Query {
@@ -46,12 +47,15 @@ class RecordingReader {
 
   // The job's lock tells whether it runs, unless the caller knows better.
   Refreshed Refresh(std::optional<bool> running);
+  // A refresh gives a batch of processes at a time, so that the host takes in one while the next is read.
+  Refreshed Continue(bool running);
   Page Find(const Query& query);
   std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
   StepPage Steps(uint32_t process, const StepRequest& request);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 
  private:
+  void ReadBatch(Refreshed& result);
   void LoadMatches(std::vector<Match>& matches) const;
 
   std::mutex mutex_;
@@ -59,6 +63,7 @@ class RecordingReader {
   std::string lock_path_;
   int64_t start_nanoseconds_;
   uint32_t refreshes_ = 0;
+  size_t next_process_ = 0;
   std::set<std::string> known_folders_;
   std::deque<ProcessReader> processes_;
 };

@@ -143,6 +143,7 @@ Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed) {
   auto object = Napi::Object::New(env);
   object.Set("running", refreshed.running);
   object.Set("number", refreshed.number);
+  object.Set("more", refreshed.more);
   object.Set("processes",
              List(env, refreshed.processes, [env](const auto& state) { return Process(env, state); }));
   return object;
