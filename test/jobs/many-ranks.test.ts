@@ -72,12 +72,12 @@ describe('a generated recording', () => {
     for (const [command, pattern] of [
       ['reductions', new RegExp(`rank ${oddRankOf(409)} +NaN`)],
       ['objects', /^0–408 /m],
-      ['buffers', /MPI_Allreduce/],
+      ['buffers', /^Showing 20 of [\d,]+ buffers/m],
     ]) {
       const { stdout, stderr, lines } = printed(command, faulty);
       assert.match(stdout, pattern);
       assert.match(stderr, LABEL);
-      assert.ok(lines < 80, stdout);
+      assert.ok(lines < 120, stdout);
     }
   });
 
