@@ -8,6 +8,7 @@ import { dependency, main, ROOT, run, ScriptError } from './lib/shell.mjs';
 const NATIVE_PARTS = [
   'rankscope.node',
   'symbols.node',
+  'otf2.node',
   'rankscope-supervisor',
   'rankscope-relay',
   'rankscope-stacks',

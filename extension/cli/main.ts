@@ -5,11 +5,14 @@ import { registerBuffers } from './buffers';
 import { registerDap } from './dap';
 import { registerDiff } from './diff';
 import { registerDoctor } from './doctor';
+import { registerExport } from './export';
+import { registerMatrix } from './matrix';
 import { registerObjects } from './objects';
 import { say } from './output';
 import { registerReductions } from './reductions';
 import { registerReport } from './report';
 import { registerRun } from './run';
+import { registerWaiting } from './waiting';
 
 const EXIT_CANNOT_PROCEED = 2;
 
@@ -30,6 +33,9 @@ registerBuffers(program);
 registerReductions(program);
 registerObjects(program);
 registerDiff(program);
+registerWaiting(program);
+registerMatrix(program);
+registerExport(program);
 registerDoctor(program);
 registerDap(program);
 

@@ -9,6 +9,7 @@ import { registerOpenCl } from './opencl/register';
 import { registerReductions } from './reductions/register';
 import { Shell } from './shell/shell';
 import { openSource } from './shell/source';
+import { registerTimeline } from './timeline/register';
 import { registerWaits } from './waits/register';
 
 let runner: Runner | undefined;
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerOpenCl(shell);
   registerKernel(shell);
   registerWaits(shell);
+  registerTimeline(shell);
 }
 
 /** Jobs end with the host in any case; stopping them first lets their recordings say so. */

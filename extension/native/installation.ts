@@ -8,6 +8,6 @@ export const NATIVE_DIRECTORY = path.join(INSTALLATION_ROOT, 'dist', 'native');
 export const DYNAMIC_LOADER = '/lib64/ld-linux-x86-64.so.2';
 
 /** Each caller declares the part of the addon's exports that it uses. */
-export function loadAddon(name: 'rankscope' | 'symbols'): unknown {
+export function loadAddon(name: 'rankscope' | 'symbols' | 'otf2'): unknown {
   return createRequire(__filename)(path.join(NATIVE_DIRECTORY, `${name}.node`));
 }

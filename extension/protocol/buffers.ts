@@ -16,6 +16,9 @@ import type {
 import type { Envelope, Histogram } from '../model/buffers/summary';
 import type { ViewAs } from '../model/buffers/view-as';
 import type { NumberFormat } from '../model/layout/format';
+import type { Selection } from './envelope';
+
+export interface BufferSelection extends Selection, Pick<BufferChoice, 'direction' | 'at'> {}
 
 export interface FieldRef {
   readonly ref: TableRef;

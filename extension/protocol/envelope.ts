@@ -35,7 +35,7 @@ export type HostMessage =
   | { readonly type: 'reply'; readonly id: number; readonly result: unknown }
   | { readonly type: 'error'; readonly id: number; readonly message: string };
 
-export type PanelCommand = 'showJob' | 'showBuffers' | 'showReductions' | 'showWaits';
+export type PanelCommand = 'showJob' | 'showBuffers' | 'showReductions' | 'showWaits' | 'showTimeline';
 
 export type WebviewMessage =
   | { readonly type: 'ready' }

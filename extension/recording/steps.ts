@@ -66,7 +66,8 @@ export class StepReader {
     const site = this.facts.site(this.word(at + AT.site));
     if (kind === 'end') return { kind, reason: END_REASONS[operation] ?? 'lost' };
     if (kind === 'completed' || kind === 'cancelled' || kind === 'abandoned') {
-      return { kind, operation, site: site ?? null, ...this.envelope(at + AT.receive) };
+      const { peer, tag } = this.envelope(at + AT.receive);
+      return { kind, operation, site: site ?? null, peer, tag };
     }
     if (!kind || !site) return undefined;
     if (kind === 'finalize') return { kind, site };

@@ -9,7 +9,7 @@ function(add_addon name)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cpp")
-list(FILTER sources EXCLUDE REGEX "/addon/symbols/")
+list(FILTER sources EXCLUDE REGEX "/addon/(symbols|otf2)/")
 add_addon(rankscope ${sources})
 
 # A module of its own, so that all but source lines and types works on a machine without libdw.
@@ -19,4 +19,17 @@ if(symbol_sources)
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
   target_link_libraries(symbols-addon PRIVATE "${DW_LIBRARY}" "${ELF_LIBRARY}")
+endif()
+
+# It takes only OTF2's headers, and opens the library when an archive is written.
+include(CheckCXXSourceCompiles)
+if(NOT HAS_OTF2)
+  unset(HAS_OTF2 CACHE)
+endif()
+check_cxx_source_compiles("#include <otf2/otf2.h>\nstatic_assert(OTF2_VERSION_MAJOR == 3);\nint main() {}" HAS_OTF2)
+if(HAS_OTF2)
+  file(GLOB otf2_sources CONFIGURE_DEPENDS "otf2/*.cpp")
+  add_addon(otf2 ${otf2_sources})
+else()
+  message(WARNING "The headers of OTF2 3 are missing: this build will not export OTF2.")
 endif()

@@ -17,6 +17,8 @@ const MPIS = {
   'openmpi-bin': null,
 };
 
+const OTF2 = { 'libopen-trace-format2-dev': '/usr/include/otf2/otf2.h' };
+
 const EXAMPLE = { 'pocl-opencl-icd': null };
 
 const LINT = { 'clang-format': 'clang-format', 'clang-tidy': 'clang-tidy' };
@@ -40,6 +42,7 @@ const TEST = {
   oclgrind: 'oclgrind',
   'opencl-clhpp-headers': null,
   'openssh-client': 'ssh',
+  'otf2-tools': 'otf2-print',
   procps: 'ps',
   'python3-mpi4py': null,
   'python3-numpy': null,
@@ -65,13 +68,13 @@ export const PORTABLE = {
  * RankScope's cache to the conda-forge packages in it and a file that they bring.
  */
 export const TASKS = {
-  build: { system: BUILD, wanted: MPIS },
-  package: { system: { ...BUILD, ...MPIS }, conda: PORTABLE },
-  example: { system: BUILD, wanted: { ...MPIS, ...EXAMPLE } },
-  lint: { system: { ...BUILD, ...MPIS, ...LINT } },
-  bench: { system: { ...BUILD, ...MPIS, ...EXAMPLE, ...BENCH } },
+  build: { system: BUILD, wanted: { ...MPIS, ...OTF2 } },
+  package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: PORTABLE },
+  example: { system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
+  lint: { system: { ...BUILD, ...MPIS, ...OTF2, ...LINT } },
+  bench: { system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH } },
   test: {
-    system: { ...BUILD, ...MPIS, ...EXAMPLE, ...LINT, ...TEST },
+    system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...LINT, ...TEST },
     conda: {
       ...PORTABLE,
       'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },

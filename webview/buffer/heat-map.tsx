@@ -4,18 +4,11 @@ import type { GridChoice, Tile } from '../../extension/model/buffers/grid';
 import type { HeatMap, TableRef } from '../../extension/model/buffers/shown';
 import { shortNumber } from '../../extension/model/layout/format';
 import { formatCount } from '../../extension/model/wording';
+import { colorOf, cssOf, RAMP_GRADIENT } from '../shared/ramp';
 import { Loaded, Notice } from '../shared/states';
 import { useAnswer } from './api';
 import { fractionOf, rangeOf, type Range } from './statistics';
 
-/** Dark blue through green to yellow: it rises in lightness, so it reads in any theme and without colour. */
-const RAMP = [
-  [68, 1, 84],
-  [59, 82, 139],
-  [33, 145, 140],
-  [94, 201, 98],
-  [253, 231, 37],
-] as const;
 const NOT_FINITE = [255, 45, 45];
 const LONGEST_SIDE_RATIO = 6;
 
@@ -135,10 +128,7 @@ function Mosaic({ map, path }: { map: HeatMap; path: string }): VNode {
           {range.low <= range.high && (
             <>
               {shortNumber(range.low)}
-              <span
-                class="ramp"
-                style={{ background: `linear-gradient(to right, ${RAMP.map(cssOf).join(', ')})` }}
-              />
+              <span class="ramp" style={{ background: RAMP_GRADIENT }} />
               {shortNumber(range.high)}
             </>
           )}
@@ -163,16 +153,6 @@ function TileCanvas({ tile, range }: { tile: Tile; range: Range }): VNode {
     canvas.current?.getContext('2d')?.putImageData(image, 0, 0);
   }, [tile, range.low, range.high]);
   return <canvas ref={canvas} width={tile.cellsAcross} height={tile.cellsDown} />;
-}
-
-function colorOf(fraction: number): number[] {
-  const place = fraction * (RAMP.length - 1);
-  const [from = RAMP[0], to = from] = RAMP.slice(Math.floor(place));
-  return from.map((channel, index) => channel + ((to[index] ?? channel) - channel) * (place % 1));
-}
-
-function cssOf(color: readonly number[]): string {
-  return `rgb(${color.join(' ')})`;
 }
 
 function sum(sizes: readonly number[]): number {

@@ -3,6 +3,7 @@ import './buffer.css';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { BufferChoice, ShownSite } from '../../extension/model/buffers/shown';
+import type { BufferSelection } from '../../extension/protocol/buffers';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { PaceContext, StepContext, useRequest, type Pace } from './api';
 import { BufferTabs } from './buffer-tabs';
@@ -33,8 +34,8 @@ function App(): VNode {
     if (awaited.current === 0) setDrawn(shown?.buffer);
   }, [shown, waiting]);
 
-  useSelection(({ siteKey, process }) =>
-    setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process })),
+  useSelection<BufferSelection>(({ siteKey, process, direction, at }) =>
+    setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at })),
   );
   // The busiest site may change as the job runs, and a position changes its meaning as calls are evicted.
   useLayoutEffect(() => {

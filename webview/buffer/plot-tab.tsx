@@ -9,7 +9,7 @@ import { Checkbox, Dropdown } from '../shared/toolkit';
 import { useAnswer } from './api';
 import { HeatMapView } from './heat-map';
 import type { ShowRow } from './statistics';
-import { SubmitField } from './submit-field';
+import { SubmitField } from '../shared/submit-field';
 
 const KINDS = [
   { value: 'line', label: 'Line' },

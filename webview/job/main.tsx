@@ -74,6 +74,7 @@ function Heading({ overview, process }: { overview: Overview; process: number | 
           label="Show Waits"
           onClick={() => showPanel('showWaits', selection)}
         />
+        <IconButton icon="pulse" label="Show Timeline" onClick={() => showPanel('showTimeline', selection)} />
         {debuggerAction && (
           <IconButton
             icon={debuggerAction === 'attach' ? 'debug-alt' : 'debug-disconnect'}

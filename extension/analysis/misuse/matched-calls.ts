@@ -4,7 +4,7 @@ import type { Check } from '../check';
 import { type StopReason, WorldHistory } from './world-history';
 
 const STEPS_A_RANK = 4;
-const CAUSES: Record<StopReason, string> = {
+export const STOP_CAUSES: Record<StopReason, string> = {
   busy: 'calls came too fast to keep ("--capture full" keeps them all)',
   threads: 'a second thread communicated',
   failure: 'a call failed or had an invalid argument',
@@ -58,7 +58,7 @@ function explainStops(stops: WorldHistory['stops']): string[] {
   if (stops.length === 0) return [];
   const causes = [...new Set(stops.map(({ reason }) => reason))].map((cause) => {
     const ranks = stops.filter(({ reason }) => reason === cause).map(({ rank }) => rank);
-    return `on ${nameRanks(ranks)}, ${CAUSES[cause]}`;
+    return `on ${nameRanks(ranks)}, ${STOP_CAUSES[cause]}`;
   });
   return [
     'The checks for type-mismatch, truncation, unreceived-message and potential-deadlock cover only the start ' +

@@ -9,7 +9,7 @@ import { type Operation, Replay } from './potential-deadlock';
 import { checkUnreceived } from './unreceived-message';
 
 /** Unmatched operations that are held in memory. */
-const LARGEST_BACKLOG = 1_000_000;
+export const LARGEST_BACKLOG = 1_000_000;
 
 export type StopReason = EndReason | 'backlog' | 'cancelled';
 
@@ -139,6 +139,6 @@ export class WorldHistory {
   }
 }
 
-function callsCancel({ sites }: Process): boolean {
+export function callsCancel({ sites }: Process): boolean {
   return sites.some(({ site }) => site.call === 'MPI_Cancel');
 }

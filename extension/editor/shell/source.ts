@@ -29,7 +29,10 @@ function sharedTail(a: string, b: string): number {
 }
 
 /** Shows the line, without covering the panel that the user is working in. */
-export async function openSource({ file, line }: SourceLocation): Promise<void> {
+export async function openSource(
+  { file, line }: SourceLocation,
+  { preserveFocus = false } = {},
+): Promise<void> {
   const uri = await findSource(file);
   if (!uri) {
     throw new UserError(
@@ -39,7 +42,7 @@ export async function openSource({ file, line }: SourceLocation): Promise<void> 
   }
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   const selection = new vscode.Range(position, position);
-  await vscode.window.showTextDocument(uri, { selection, viewColumn: columnForSource() });
+  await vscode.window.showTextDocument(uri, { selection, preserveFocus, viewColumn: columnForSource() });
 }
 
 function columnForSource(): vscode.ViewColumn {

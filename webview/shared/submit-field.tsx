@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { TextField } from '../shared/toolkit';
+import { TextField } from './toolkit';
 
 interface SubmitFieldProps {
   label: string;

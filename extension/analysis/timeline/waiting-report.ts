@@ -1,0 +1,31 @@
+import type { JobSnapshot } from '../../model/job';
+import { Pacer } from '../../model/pacer';
+import type { Recording } from '../../model/recording';
+import type { SiteWaiting, Waiting } from '../../model/timeline/shown';
+import { JobExchanges } from './exchanges';
+import { describeGaps, describeStops } from './notes';
+import { waitingBySite, worldsOf } from './waiting';
+import { TraceWalk } from './walk';
+
+/** Reads the whole recording and holds none of it. */
+export async function readWaiting(recording: Recording): Promise<Waiting> {
+  const exchanges = new JobExchanges();
+  for await (const { process, records } of new TraceWalk(recording).pages({}))
+    exchanges.add(process, records);
+  return reportWaiting(recording.snapshot, exchanges, new Pacer());
+}
+
+export async function reportWaiting(
+  snapshot: JobSnapshot,
+  exchanges: JobExchanges,
+  pacer: Pacer,
+): Promise<Waiting> {
+  const worlds: SiteWaiting[][] = [];
+  for (const [world, processes] of worldsOf(snapshot)) {
+    worlds.push(await waitingBySite(processes, exchanges.worlds.get(world)?.tallies ?? new Map(), pacer));
+  }
+  return {
+    sites: worlds.flat().sort((a, b) => b.waitedSeconds - a.waitedSeconds || b.seconds - a.seconds),
+    notes: [...describeGaps(snapshot), ...describeStops(exchanges.stops)],
+  };
+}

@@ -1,0 +1,61 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { type AddTraffic, chooseWorld, countTraffic } from '../analysis/timeline/matrix';
+import { describeGaps } from '../analysis/timeline/notes';
+import { worldsOf } from '../analysis/timeline/waiting';
+import { Pacer } from '../model/pacer';
+import { formatBytes, formatCount } from '../model/wording';
+import { openRecording } from '../recording/recording';
+import { printJson, printLines, say, table } from './output';
+
+interface Pair {
+  readonly sender: number;
+  readonly receiver: number;
+  messages: number;
+  bytes: number;
+}
+
+export function registerMatrix(program: Command): void {
+  program
+    .command('matrix')
+    .description('Count the messages and bytes that each rank sent to each other.')
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print JSON')
+    .option('--world <number>', 'which MPI_COMM_WORLD of a job that has several', wholeNumber, 0)
+    .action(listPairs);
+}
+
+async function listPairs(directory: string, { json = false, world = 0 }): Promise<void> {
+  const { snapshot } = await openRecording(directory);
+  const found = new Map<string, Pair>();
+  const add: AddTraffic = (sender, receiver, bytes, messages) => {
+    if (bytes + messages === 0) return;
+    const pair = found.get(`${sender} ${receiver}`) ?? { sender, receiver, messages: 0, bytes: 0 };
+    found.set(`${sender} ${receiver}`, pair);
+    pair.messages += messages;
+    pair.bytes += bytes;
+  };
+  const omitted = await countTraffic(chooseWorld(worldsOf(snapshot), world), add, new Pacer());
+  const pairs = [...found.values()].sort((a, b) => a.sender - b.sender || a.receiver - b.receiver);
+  const notes = [...describeGaps(snapshot), ...omitted];
+  if (json) {
+    await printJson({ pairs, notes });
+    return;
+  }
+  const rows = pairs.map(({ sender, receiver, messages, bytes }) => [
+    `${sender}`,
+    `${receiver}`,
+    formatCount(messages),
+    formatBytes(bytes),
+  ]);
+  await printLines(
+    rows.length > 0
+      ? table([['From', 'To', 'Messages', 'Bytes'], ...rows], [0, 1, 2, 3])
+      : ['No rank sent a message.'],
+  );
+  notes.forEach(say);
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}

@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import { readWaiting } from '../analysis/timeline/waiting-report';
+import { formatShare, type SiteWaiting } from '../model/timeline/shown';
+import { formatCount, formatSeconds } from '../model/wording';
+import { openRecording } from '../recording/recording';
+import { printJson, printLines, say, table } from './output';
+
+const NAMED_RANKS = 3;
+
+export function registerWaiting(program: Command): void {
+  program
+    .command('waiting')
+    .description('Show how long each call site waited for other ranks, and for which.')
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print JSON')
+    .action(listWaiting);
+}
+
+async function listWaiting(directory: string, { json = false }): Promise<void> {
+  const { sites, notes } = await readWaiting(await openRecording(directory));
+  if (json) {
+    await printJson({
+      sites: sites.map((site) => ({ ...site, siteKey: undefined, place: undefined })),
+      notes,
+    });
+    return;
+  }
+  const heading = ['Call', 'Line', 'Calls', 'Time', 'Judged', 'Waited', 'For'];
+  const severalWorlds = sites.some(({ world }) => world > 0);
+  const rows = sites.map((site) => rowOf(site, severalWorlds));
+  await printLines(
+    sites.length > 0 ? table([heading, ...rows], [2, 3, 4, 5]) : ['No call waited for another rank.'],
+  );
+  notes.forEach(say);
+}
+
+function rowOf(site: SiteWaiting, withWorld: boolean): string[] {
+  const { call, place, world, calls, seconds, judgedCalls, waitedSeconds, waitedFor } = site;
+  const late = waitedFor
+    .slice(0, NAMED_RANKS)
+    .map((entry) => `rank ${entry.rank} (${formatShare(entry.seconds, waitedSeconds)})`);
+  const waited = `${judgedCalls < calls ? '≥ ' : ''}${formatSeconds(waitedSeconds)}`;
+  return [
+    ...[call, withWorld ? `${place}, world ${world}` : place, formatCount(calls), formatSeconds(seconds)],
+    ...[formatShare(judgedCalls, calls), judgedCalls > 0 ? waited : 'unknown'],
+    late.join(', ') + (waitedFor.length > NAMED_RANKS ? ', …' : ''),
+  ];
+}

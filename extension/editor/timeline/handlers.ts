@@ -1,0 +1,42 @@
+import { detailsAt, spanAt } from '../../analysis/timeline/details';
+import { buildMatrix } from '../../analysis/timeline/matrix';
+import { drawPicture } from '../../analysis/timeline/picture';
+import { Timeline } from '../../analysis/timeline/timeline';
+import { reportWaiting } from '../../analysis/timeline/waiting-report';
+import type { Work } from '../../analysis/timeline/walk';
+import type { TimelineApi } from '../../protocol/timeline';
+import type { Job } from '../shell/job';
+import type { Handlers, RequestContext } from '../shell/panel';
+import type { Shell } from '../shell/shell';
+import { openSource } from '../shell/source';
+import { askAndExport } from './export';
+
+const MATRIX_SIDE = 64;
+const NAMED_RANKS = 3;
+
+export function timelineHandlers(shell: Shell, job: Job): Handlers<TimelineApi> {
+  const timeline = new Timeline(job.recording);
+  return {
+    picture: (request, context) =>
+      timeline.read(workOf(context), (pacer) => drawPicture(timeline, request, pacer)),
+    span: (request, context) => timeline.read(workOf(context), () => spanAt(timeline, request)),
+    details: (request, context) =>
+      timeline.read(workOf(context), (pacer) => detailsAt(timeline, request, pacer)),
+    matrix: (request, { signal }) => buildMatrix(job.recording.snapshot, request, MATRIX_SIDE, signal),
+    waiting: ({ limit }, context) =>
+      timeline.read(workOf(context), async (pacer) => {
+        const { sites, notes } = await reportWaiting(timeline.snapshot, timeline.exchanges, pacer);
+        const listed = sites
+          .slice(0, limit)
+          .map((site) => ({ ...site, waitedFor: site.waitedFor.slice(0, NAMED_RANKS) }));
+        return { sites: listed, total: sites.length, notes };
+      }),
+    revealSource: (location) =>
+      shell.attempt(() => openSource(location, { preserveFocus: true })).then(() => null),
+    export: () => shell.attempt(() => askAndExport(job)).then(() => null),
+  };
+}
+
+function workOf({ signal, report }: RequestContext): Work {
+  return { signal, report: (fraction) => report({ message: 'Reading the calls…', fraction }) };
+}

@@ -1,0 +1,34 @@
+import { mountPanel, useSelection } from '../shared/panel';
+import './timeline.css';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { TimelineSelection, TimelineTab } from '../../extension/protocol/timeline';
+import { type Choice, Tabs } from '../shared/toolkit';
+import { CallsTab, FIRST_VIEW } from './calls-tab';
+import { MatrixTab } from './matrix-tab';
+import { WaitingTab } from './waiting-tab';
+
+const TABS: readonly Choice<TimelineTab>[] = [
+  { value: 'timeline', label: 'Timeline' },
+  { value: 'matrix', label: 'Matrix' },
+  { value: 'waiting', label: 'Waiting Time' },
+];
+
+function TimelinePanel(): VNode {
+  const [tab, setTab] = useState<TimelineTab>('timeline');
+  // Kept here, so that a look at another tab does not lose the zoom.
+  const [view, setView] = useState(FIRST_VIEW);
+  useSelection<TimelineSelection>((selection) => setTab(selection.tab ?? 'timeline'));
+  return (
+    <>
+      <Tabs label="Views" value={tab} tabs={TABS} onChange={setTab} />
+      {tab === 'timeline' && (
+        <CallsTab view={view} change={(change) => setView((last) => ({ ...last, ...change }))} />
+      )}
+      {tab === 'matrix' && <MatrixTab />}
+      {tab === 'waiting' && <WaitingTab />}
+    </>
+  );
+}
+
+mountPanel(TimelinePanel);

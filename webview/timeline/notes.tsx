@@ -1,0 +1,22 @@
+import type { VNode } from 'preact';
+import { Notice } from '../shared/states';
+
+/** What a view lacks. It stays in sight, since the picture alone would look whole. */
+export function Notes({
+  notes,
+  severity,
+}: {
+  notes: readonly string[];
+  severity: 'info' | 'warning';
+}): VNode | null {
+  if (notes.length === 0) return null;
+  return (
+    <div class="notes">
+      <Notice severity={severity}>
+        {notes.map((note) => (
+          <div>{note}</div>
+        ))}
+      </Notice>
+    </div>
+  );
+}
