@@ -8,11 +8,14 @@ import { canMakeNodes, Cluster, NODES, StepsJob, stepsOf } from '../support/clus
 import { Debugging, endSessions } from '../support/debugging';
 import { sideBySide } from '../support/hangs';
 import { newRecording, until, writeScript } from '../support/processes';
-import { ALL_MPIS, BOTH_MPIS, locationOf, MPICH, OPEN_MPI } from '../support/programs';
+import { ALL_MPIS, BOTH_MPIS, compile, locationOf, MPICH, OPEN_MPI } from '../support/programs';
 import { capturesOf, sitesOf } from '../support/recordings';
 import { SLURM_NODES, startSlurm } from '../support/slurm';
 
 const PROGRAM = 'nodes/steps.c';
+
+/** Past 64 nodes, Open MPI's daemons start each other. Version 4 can be made to do so on three. */
+const DAEMON_CHAIN = ['--mca', 'routed', 'radix', '--mca', 'routed_radix', '1'];
 
 const findingsOf = async (recording) => (await createAnalyser(recording)()).findings;
 
@@ -75,6 +78,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       const before = mpi.name.startsWith('openmpi')
         ? ['-x', 'GREETING=hello']
         : ['-env', 'GREETING', 'hello'];
+      if (mpi === OPEN_MPI) before.push(...DAEMON_CHAIN);
       const job = new StepsJob(cluster).launch(mpi, NODES, { before, flags: [] });
       const live = await job.whenStepping(NODES.length);
       const secret = settingOf(cluster, live, 'near', 'RANKSCOPE_SECRET');
@@ -148,7 +152,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       const { key } = sitesOf(recording.snapshot.processes[0], 'MPI_Allreduce')[0].site;
       const newest = async () =>
         (await recording.captures({ sites: [key], direction: 'send', newestFirst: true, limit: 4 })).captures;
-      await job.when('buffers are cut', ({ cut }) => cut > 4);
+      await job.when('buffers are cut', async () => (await newest())[0]?.capturedSize < size);
       await recording.watch(key, true);
       await job.when('they are whole', async () =>
         (await newest()).every((one) => one.capturedSize === size),
@@ -160,6 +164,36 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         [...new Int32Array((await recording.payload(last, size - 4)).buffer)],
         [last.callNumber],
       );
+    },
+
+    async 'keeps a busy rank on another node within the budget, with its first and last buffers'() {
+      const job = new StepsJob(cluster);
+      const command = ['mpirun.mpich', '-host', 'near', compile('probe/busy.c', MPICH), '10000', '256'];
+      const recording = await job.start(job.line(command, ['--capture', 'full', '--budget', '2'])).ended();
+      const { gaps, dropped, processes } = recording.snapshot;
+      assert.deepEqual([gaps, stepsOf(processes[0])], [[], 10000]);
+      const sums = await capturesOf(recording, { direction: 'receive' });
+      assert.ok(dropped > 5000 && sums.every(({ values, callNumber }) => values[255] === callNumber));
+      assert.deepEqual([sums[0].callNumber, sums.at(-1).callNumber], [1, 10000]);
+      assert.ok(parseInt(cluster.run('head', ['du', '-sk', job.directory])) < 2048 + 512);
+    },
+
+    async 'reads the stack of a rank on another node'() {
+      const flags = ['--on-deadlock', 'wait'];
+      const job = new StepsJob(cluster).launch(OPEN_MPI, ['near', 'ahead'], { flags });
+      job.order('hang');
+      const waits = ({ currentCalls }) => currentCalls[0]?.site.call === 'MPI_Recv';
+      const recording = await job.when('both wait', ({ processes }) => processes.filter(waits).length === 2);
+      for (const process of recording.snapshot.processes) {
+        const [main] = await recording.stacks(process);
+        const own = main.filter(({ library }) => !library);
+        assert.deepEqual(
+          [own[0].location, own[0].caller, own[1].caller],
+          [locationOf(PROGRAM, 'WAIT'), 'wait_for', 'main'],
+        );
+      }
+      cluster.run('near', ['kill', `${recording.snapshot.processes[0].pid}`]);
+      await job.ended(143);
     },
 
     async 'says so when a relay is killed with its rank'() {
@@ -274,24 +308,6 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
     );
   });
 
-  it('reads the stack of a rank on another node', async () => {
-    const flags = ['--on-deadlock', 'wait'];
-    const job = new StepsJob(cluster).launch(OPEN_MPI, ['near', 'ahead'], { flags });
-    job.order('hang');
-    const waits = ({ currentCalls }) => currentCalls[0]?.site.call === 'MPI_Recv';
-    const recording = await job.when('both wait', ({ processes }) => processes.filter(waits).length === 2);
-    for (const process of recording.snapshot.processes) {
-      const [main] = await recording.stacks(process);
-      const own = main.filter(({ library }) => !library);
-      assert.deepEqual(
-        [own[0].location, own[0].caller, own[1].caller],
-        [locationOf(PROGRAM, 'WAIT'), 'wait_for', 'main'],
-      );
-    }
-    cluster.run('near', ['kill', `${recording.snapshot.processes[0].pid}`]);
-    await job.ended(143);
-  });
-
   describe('under the debugger', () => {
     afterEach(endSessions);
     const session = () => new Debugging(cluster.environment, (line) => cluster.on('head', line));
@@ -363,6 +379,13 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         job.order('end');
         const recording = await job.when('the job has ended', ({ phase }) => phase === 'ended');
         await assertWhole(recording, readFileSync(log, 'utf8'), SLURM_NODES);
+      },
+
+      async "records the ranks that Open MPI's mpirun starts inside an allocation"() {
+        const job = new StepsJob(cluster);
+        const command = ['mpirun.openmpi', ...job.program(OPEN_MPI)];
+        job.start(['salloc', '-N2', '-n2', ...job.line(command)]).order('end');
+        await assertWhole(await job.ended(), job.output, SLURM_NODES);
       },
 
       async 'stops a deadlocked step, and keeps where its ranks were'() {

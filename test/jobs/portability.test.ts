@@ -30,6 +30,13 @@ describe('the native parts on an old system', () => {
     });
   }
 
+  it('the relay needs only the C library', () => {
+    assert.deepEqual(
+      needs('rankscope-relay').filter((library) => !C_LIBRARY.test(library) || library.includes('gcc_s')),
+      [],
+    );
+  });
+
   it('the probe brings only the C library into the job, with no C++ runtime linked in', () => {
     const probes = PARTS.filter((part) => part.startsWith('librankscope'));
     assert.equal(probes.length, 5);

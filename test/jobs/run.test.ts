@@ -92,7 +92,8 @@ describe('rankscope run', () => {
     ];
     const { stdout } = spawnSync(process.execPath, args, { env, encoding: 'utf8', timeout: 100_000 });
     // nodes.test.ts sees to what leads to other nodes and back.
-    const forNodes = /^(OMPI_RANKSCOPE_|RANKSCOPE_(JOB|HOST|ADDRESS|PORT|SECRET)$)|_launch_agent$/;
+    const forNodes =
+      /^(OMPI_RANKSCOPE_|RANKSCOPE_(JOB|HOST|ADDRESS|PORT|SECRET)$)|_(launch_agent|include_envars)$/;
     assert.deepEqual(
       Object.fromEntries(Object.entries(parse(stdout)).filter(([name]) => !forNodes.test(name))),
       {

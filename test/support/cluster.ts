@@ -40,7 +40,7 @@ const MPI_SETTINGS = {
 
 export function canMakeNodes() {
   const trial =
-    'ip link add type veth && ip link add type bridge && mount -t overlay overlay -o lowerdir=/usr:/etc /etc';
+    'ip link add type veth && ip link add type bridge && tc qdisc add dev lo root tbf rate 1mbit burst 8kb latency 1s && mount -t overlay overlay -o lowerdir=/usr:/etc /etc';
   return process.getuid() === 0 && spawnSync('unshare', [...NAMESPACES, 'sh', '-c', trial]).status === 0;
 }
 
@@ -55,6 +55,7 @@ export class Cluster {
     ...MPI_SETTINGS,
     PATH: `${this.shared}:${process.env.PATH}`,
     TMPDIR: this.local,
+    OMPI_MCA_plm_rsh_agent: path.join(this.shared, 'ssh'),
   };
   private readonly holders = new Map();
 

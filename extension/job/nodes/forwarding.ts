@@ -2,10 +2,7 @@ import type { Environment } from '../environment';
 
 /** What a daemon's command line can hold unquoted, whether or not a shell reads it. */
 const PLAIN_WORD = /^[\p{L}\p{N}_./:=,+@-]+$/u;
-const OPEN_MPI_DAEMONS = {
-  OMPI_MCA_orte_launch_agent: 'orted',
-  PRTE_MCA_prte_launch_agent: 'prted',
-};
+const OPEN_MPI_5_FORWARDS = 'OMPI_*,OPAL_*';
 
 /**
  * Makes each launcher take the probe to other nodes; Hydra does by itself. `loading` holds the variables that
@@ -34,12 +31,20 @@ function forOpenMpi(
   const assignments = Object.entries(loading).map(
     ([name, own]) => `${name}=${PLAIN_WORD.test(inherited(name)) ? inherited(name) : own}`,
   );
-  return Object.fromEntries([
-    ...settings.map((name) => [`OMPI_${name}`, job[name]] as const),
-    ...Object.entries(OPEN_MPI_DAEMONS).map(
-      ([name, daemon]) => [name, ['/usr/bin/env', ...assignments, job[name] ?? daemon].join(' ')] as const,
-    ),
-  ]);
+  return {
+    ...Object.fromEntries(settings.map((name) => [`OMPI_${name}`, job[name]])),
+    OMPI_MCA_orte_launch_agent: [
+      '/usr/bin/env',
+      ...assignments,
+      job.OMPI_MCA_orte_launch_agent ?? 'orted',
+    ].join(' '),
+    // Version 5 must not take that agent over: a daemon that starts another cuts it off at the first "=".
+    PRTE_MCA_prte_launch_agent: job.PRTE_MCA_prte_launch_agent ?? 'prted',
+    PMIX_MCA_pmdl_ompi_include_envars: [
+      job.PMIX_MCA_pmdl_ompi_include_envars ?? OPEN_MPI_5_FORWARDS,
+      ...Object.keys(loading),
+    ].join(','),
+  };
 }
 
 /** srun forwards everything, unless the batch job was submitted with --export. */

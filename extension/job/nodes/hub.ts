@@ -116,7 +116,13 @@ export class Hub {
 
   private async attend(): Promise<void> {
     while (this.expectsRecords()) {
-      await new Promise<void>((resolve) => setTimeout((this.wake = resolve), TICK_MILLISECONDS));
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, TICK_MILLISECONDS);
+        this.wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
       for (const link of this.links.values()) link.tick(TICK_MILLISECONDS / 1000);
       this.desk.tick();
       // A full disk or a passing fault of a network file system: the next tick tries again.
