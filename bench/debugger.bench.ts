@@ -12,11 +12,12 @@ import { type Benchmark, CLI, type Figure, interleave, median, run } from './mea
 
 const SOURCE = path.join(__dirname, 'programs', 'stepping.c');
 const ROUNDS_BY_RANKS = new Map([
-  [4, 3],
-  [16, 3],
+  [4, 1],
+  [16, 2],
   [64, 1],
 ]);
-const STEPS = 7;
+const STEPS = 5;
+const PLAIN = 'plain gdb on each rank';
 const TIME_LIMIT_MILLISECONDS = 120_000;
 const LAUNCHER = 'mpirun.openmpi';
 const LAUNCH = ['--oversubscribe', '--allow-run-as-root', '-n'];
@@ -137,24 +138,25 @@ export async function measureAt(ranks: number, rounds: number, scratch: string):
   const line =
     (await readFile(SOURCE, 'utf8')).split('\n').findIndex((text) => text.includes('// BREAK')) + 1;
   const trial = { program, line, ranks, scratch };
-  const results = await interleave(rounds, {
+  const designs: Record<string, () => Promise<Result>> = {
+    ...(ranks > 16 && { 'a gdb for every 16 ranks': () => withAdapter(trial, 16) }),
     'one gdb': () => withAdapter(trial, ranks),
     'a gdb for each rank': () => withAdapter(trial, 1),
-    'plain gdb on each rank': () => withPlainGdb(trial),
-  });
-  return (['one gdb', 'a gdb for each rank', 'plain gdb on each rank'] as const).flatMap((design) => {
+    [PLAIN]: () => withPlainGdb(trial),
+  };
+  const results = await interleave(rounds, designs);
+  return Object.keys(designs).flatMap((design) => {
     const figure = (what: string, key: keyof Result, format: (value: number) => string): Figure => {
-      const value = median(results.map((result) => result[design][key]));
-      const ratio = median(
-        results.map((result) => result[design][key] / result['plain gdb on each rank'][key]),
-      );
+      const of = (name: string, round: number): number => results[round]?.[name]?.[key] ?? NaN;
+      const value = median(results.map((_, round) => of(design, round)));
+      const ratio = median(results.map((_, round) => of(design, round) / of(PLAIN, round)));
       const target =
         key === 'step'
           ? { text: 'under 0.5 s', met: value < 0.5 }
           : { text: 'half of plain gdb', met: ratio <= 0.5 };
       return {
         what: `${ranks} ranks, ${design}: ${what}`,
-        value: `${format(value)}${design.startsWith('plain') ? '' : `, ${ratio.toFixed(2)} of plain gdb`}`,
+        value: `${format(value)}${design === PLAIN ? '' : `, ${ratio.toFixed(2)} of plain gdb`}`,
         target: design === 'one gdb' && ranks === 16 ? target : undefined,
       };
     };

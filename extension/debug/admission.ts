@@ -58,7 +58,7 @@ export class Admission {
     if (this.closed || this.revivals > MOST_REVIVALS || LAUNCHER_PART.test(baseName(executable))) {
       arrival.release();
     } else if (isKnown) {
-      if (holder && holder.state !== 'held') arrival.release();
+      if (holder && holder.state !== 'held') await holder.libraries.readAll().then(() => arrival.release());
       else this.repeats.push(arrival);
     } else if (holder ?? this.attaching.has(rank)) {
       this.turnAway(arrival, `${executable} runs without the debugger, since another process has its rank.`);

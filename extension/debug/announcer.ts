@@ -19,6 +19,8 @@ export interface AnnouncerListener {
 /** Tells the client of threads and of their stops, and keeps `Rank.state` as the client knows it. */
 export class Announcer {
   showThreads = false;
+  /** The user has stopped the job, so how its ranks end is no news. */
+  isStopping = false;
   private readonly otherIds = new Map<Thread, number>();
   private nextOtherId = FIRST_OTHER_ID;
   private preferredRank = 0;
@@ -101,7 +103,7 @@ export class Announcer {
     rank.state = 'exited';
     rank.stoppedAt = undefined;
     this.listener.moved(rank);
-    if (!how || ('code' in how && how.code === 0)) return;
+    if (!how || this.isStopping || ('code' in how && how.code === 0)) return;
     const words = 'code' in how ? `exited with code ${how.code}` : `died of ${how.signal}`;
     remember(this.ends, words, (): number[] => []).push(rank.number);
     this.gathering ??= setTimeout(() => this.tellEnds(), GATHER_MILLISECONDS);

@@ -16,6 +16,7 @@ export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void)
   const watch = new JobWatch(debuggee);
   void (async () => {
     while (await delay(LOOK_MILLISECONDS, true, { signal: stop.signal }).catch(() => false)) {
+      if (debuggee.ranks.some(({ state }) => state === 'held')) continue;
       const stopped = debuggee.stoppedRanks.map(({ stoppedAt }) => stoppedAt);
       // Debugging does not depend on the recording, whose faults the other views report.
       const recording = await host.readRecording(debuggee.directory).catch(() => undefined);

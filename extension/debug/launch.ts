@@ -71,6 +71,7 @@ export async function launch(
     end: async () => {
       // First, so that the recording does not blame the ranks for how they end.
       void job.stop();
+      debuggee.announcer.isStopping = true;
       admission.close();
       await Promise.race([over, delay(LAUNCHER_MILLISECONDS)]);
       // A rank that gdb holds would not see a gentler signal.

@@ -6,7 +6,8 @@ const name = v.pipe(v.string(), v.regex(/\S/));
 const ATTRIBUTES = v.object({
   noDebug: v.optional(v.boolean(), false),
   gdb: v.optional(name, 'gdb'),
-  ranksPerGdb: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 64),
+  // Ranks share their gdb's symbols, but its work for each grows with their number.
+  ranksPerGdb: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 16),
   stopOnEntry: v.optional(v.boolean(), false),
   showThreads: v.optional(v.boolean(), false),
   setupCommands: v.optional(v.array(v.string()), []),

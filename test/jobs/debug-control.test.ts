@@ -50,7 +50,7 @@ describe('the debugger’s breakpoints and steps', () => {
   }
 
   it('takes conditions, rank sets, hit counts, log points and functions', async () => {
-    const session = await debug({ program: ring(MPICH), ranks: 3 }, async (session) => {
+    const session = await debug({ program: ring(MPICH), ranks: 3, ranksPerGdb: 2 }, async (session) => {
       const set = await session.breakAt(
         RING,
         ['LOOP', { condition: 'ranks 0,2: i == rank + 3' }],

@@ -23,5 +23,6 @@ program shapes
   end do
   if (rank == 1) u(0) = sqrt(-u(1))
   call MPI_Allreduce(u(0), total, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, ierror) ! SUM
-  call MPI_Finalize(ierror) ! LAST
+  total = 0 ! LAST
+  call MPI_Finalize(ierror)
 end program
