@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { record } from '../support/cli';
 import { debug, Debugging, endSessions, valuesOf } from '../support/debugging';
 import { begin } from '../support/hangs';
 import { compileOpenCl } from '../support/opencl';
@@ -161,6 +162,14 @@ describe('the debugger, when things go wrong', () => {
     await session.resume('next', 0);
     await session.expectAt(RING, '// BARRIER', 0, 1);
     assert.equal(await session.value(1, 'total'), '2');
+  });
+
+  it('leaves a program’s own traps to it', () => {
+    // Without hwloc's plug-ins, which bring LLVM's handler.
+    const options = { cwd: scratch(), env: { HWLOC_PLUGINS_PATH: scratch() } };
+    const program = compile('debug/traps.c', MPICH);
+    record([program, 'instruction'], { ...options, exitCode: 128 + 5 });
+    record([program, 'raise', 'handled'], { ...options, exitCode: 40 + 5 });
   });
 
   it('opens the ranks to its gdb alone, and leaves none of them when the adapter is killed', async () => {
