@@ -63,7 +63,7 @@ export function EditForm({ buffer: { ref, columns }, cell, setCell }: EditFormPr
         />
         <TextField
           label="New value"
-          size={20}
+          size={10}
           placeholder={present}
           value={text}
           onInput={(next) => {
