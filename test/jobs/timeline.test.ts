@@ -110,13 +110,14 @@ for (const mpi of BOTH_MPIS) {
       assert.match(definitions, /RANKSCOPE::COMPLETE\s+Property value +true/);
     });
 
-    it('counts messages and bytes by pair of world ranks', () => {
+    it('counts messages and bytes by pair of world ranks, one-sided ones too', () => {
       assert.deepEqual(json('matrix', directory).pairs.map(Object.values), [
         [0, 1, 3, 24],
         [0, 2, 2, 4],
         [1, 0, 2, 8],
         [1, 2, 3, 24],
         [2, 0, 4, 64],
+        [2, 1, 2, 20],
       ]);
     });
 

@@ -61,6 +61,17 @@ static void with_other_requests(void) {
   for (int done = 0; !done;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
+static void one_sided(void) {
+  int exposed[8] = {0}, local[8] = {0};
+  MPI_Win window;
+  MPI_Win_create(exposed, sizeof exposed, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  MPI_Win_fence(0, window);
+  if (rank == 2) MPI_Put(local, 3, MPI_INT, 1, 0, 3, MPI_INT, window);
+  if (rank == 1) MPI_Get(local, 2, MPI_INT, 2, 0, 2, MPI_INT, window);
+  MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
+}
+
 // To itself, which needs no second core.
 static void be_busy(void) {
   for (int trip = 0, back; trip < kBusyTrips; trip++) {
@@ -82,6 +93,7 @@ int main(int argc, char** argv) {
   for (int step = 0; step < 3; step++) ring(step);
   on_other_communicators();
   with_other_requests();
+  one_sided();
   for (int open = argc < 3, step = 3; !open; step++) {
     usleep(50000);
     ring(step);
