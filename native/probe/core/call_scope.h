@@ -46,11 +46,11 @@ class CallScope {
     if (site_ != nullptr) thread_->active_stack = 0;
   }
 
-  CallScope(const CallScope&) = delete;
+  RANKSCOPE_INLINE CallScope(CallScope&& other) noexcept : CallScope(other) { other.site_ = nullptr; }
   CallScope& operator=(const CallScope&) = delete;
 
   // False when the call is to pass through unrecorded. Nothing else may be used then.
-  explicit operator bool() const { return site_ != nullptr; }
+  RANKSCOPE_INLINE explicit operator bool() const { return site_ != nullptr; }
 
   // Counts the call and makes it the thread's current one.
   RANKSCOPE_INLINE void Begin(const Subject& subject = {}, uint64_t largest_buffer = 0) {
@@ -93,16 +93,18 @@ class CallScope {
     capture_limit_ = site_->sampler.Admit(call_->begin, largest_buffer, site_->sampler.watched());
   }
 
-  bool kept() const { return (call_->flags & format::kKept) != 0; }
-  uint64_t capture_limit() const { return capture_limit_; }
-  const format::Call& call() const { return *call_; }
-  format::Counter& counter() const { return *counter_; }
-  Thread& thread() const { return *thread_; }
-  Site& site() const { return *site_; }
+  RANKSCOPE_INLINE bool kept() const { return (call_->flags & format::kKept) != 0; }
+  RANKSCOPE_INLINE uint64_t capture_limit() const { return capture_limit_; }
+  RANKSCOPE_INLINE const format::Call& call() const { return *call_; }
+  RANKSCOPE_INLINE format::Counter& counter() const { return *counter_; }
+  RANKSCOPE_INLINE Thread& thread() const { return *thread_; }
+  RANKSCOPE_INLINE Site& site() const { return *site_; }
   // The frame of the program that made the call.
   Caller caller() const { return caller_; }
 
  private:
+  CallScope(const CallScope&) = default;
+
   RANKSCOPE_INLINE void Announce(const Subject& subject) {
     counter_ = site_->last_counter;
     if (counter_->peer != subject.peer) {

@@ -51,7 +51,7 @@ class RANKSCOPE_EXPORT Channels {
     return channel;
   }
 
-  format::Channel& Add(uint32_t communicator, int32_t peer, int32_t tag);
+  __attribute__((cold)) format::Channel& Add(uint32_t communicator, int32_t peer, int32_t tag);
 
   uint32_t thread_;
   uint32_t* rows_;

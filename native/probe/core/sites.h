@@ -33,7 +33,8 @@ inline uint64_t HopKey(uintptr_t address, const Function& function) {
   return address * 0x9e3779b97f4a7c15 + reinterpret_cast<uintptr_t>(&function);
 }
 
-RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& caller);
+__attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function,
+                                                                 Caller& caller);
 
 // Finds the site of a call and moves `caller` out to it, past the frames of a Fortran or C++ binding or the
 // OpenCL loader. Their sizes are learned by unwinding once. Null for a call that is not the program's.
@@ -48,7 +49,10 @@ RANKSCOPE_INLINE Site* FindSite(Thread& thread, const Function& function, Caller
     frame.stack += hop->binding_frame_size;
     frame.address = reinterpret_cast<const uintptr_t*>(frame.stack)[-1];
   }
-  return FindSiteByUnwinding(thread, function, caller);
+  Caller moved = caller;  // Its address escapes, which would keep all of the caller's object in memory.
+  Site* site = FindSiteByUnwinding(thread, function, moved);
+  caller = moved;
+  return site;
 }
 
 }  // namespace rankscope::probe

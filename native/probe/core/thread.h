@@ -32,7 +32,7 @@ struct RANKSCOPE_EXPORT Thread {
   format::Counter* CounterFor(uint32_t site, int32_t peer);
 
   // Whether reading would not fault. A program may pass MPI a device address or a bad one.
-  bool CanRead(const void* address, size_t size) {
+  RANKSCOPE_INLINE bool CanRead(const void* address, size_t size) {
     const uintptr_t page = reinterpret_cast<uintptr_t>(address) / kPageSize;
     const bool one_page = reinterpret_cast<uintptr_t>(address) % kPageSize + size <= kPageSize;
     return (one_page && readable_pages[page % kRememberedPages] == page + 1) || ProbePages(address, size);
@@ -65,7 +65,7 @@ struct RANKSCOPE_EXPORT Thread {
 
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;
 
-RANKSCOPE_EXPORT Thread* AttachThread();
+__attribute__((cold)) RANKSCOPE_EXPORT Thread* AttachThread();
 
 // Safe in a signal handler.
 bool IsPageReadable(uintptr_t page_start);

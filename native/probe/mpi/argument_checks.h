@@ -18,11 +18,9 @@ RANKSCOPE_INLINE bool IsSuspect(const Transfer& transfer) {
 }
 
 // This is on the hot path. The operation has been measured.
-RANKSCOPE_INLINE void CheckArguments(const CallScope& scope, const Operation& operation) {
-  if (operation.doubt != Operation::kNone || !library.usable || IsSuspect(operation.send) ||
-      IsSuspect(operation.receive) || operation.MisappliesOperator()) {
-    ExamineArguments(scope.site().id, operation);
-  }
+RANKSCOPE_INLINE bool IsSuspect(const Operation& operation) {
+  return operation.doubt != Operation::kNone || !library.usable || IsSuspect(operation.send) ||
+         IsSuspect(operation.receive) || operation.MisappliesOperator();
 }
 
 // The forms of the datatype constructors' leading arguments.

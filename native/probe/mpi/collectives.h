@@ -53,12 +53,17 @@ inline bool SendInPlace(Operation& operation, const void* out) {
   return true;
 }
 
-inline void Barrier(Operation& operation, MPI_Comm comm) { operation.Collective(comm); }
+RANKSCOPE_INLINE void Barrier(Operation& operation, MPI_Comm comm) { operation.Collective(comm); }
 
 template <class Count>
-void Broadcast(Operation& operation, void* buffer, Count count, MPI_Datatype type, int root, MPI_Comm comm) {
+RANKSCOPE_INLINE void Broadcast(Operation& operation, void* buffer, Count count, MPI_Datatype type, int root,
+                                MPI_Comm comm) {
   const Role role = Rooted(operation, root, comm);
-  if (role.root || role.member) (role.root ? operation.send : operation.receive).Set(buffer, count, type);
+  if (role.root) {
+    operation.send.Set(buffer, count, type);
+  } else if (role.member) {
+    operation.receive.Set(buffer, count, type);
+  }
 }
 
 template <class Count>

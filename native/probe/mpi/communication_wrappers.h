@@ -5,6 +5,7 @@
 
 #include "probe/mpi/interception.h"
 #include "probe/mpi/misuse.h"
+#include "probe/mpi/routine.h"
 #include "probe/mpi/stages.h"
 #include "probe/mpi/steps.h"
 
@@ -17,19 +18,29 @@ int PassThrough(const Intercepted& mpi, Arguments... arguments) {
   return mpi.Call(arguments...);
 }
 
-template <auto kDescribe>
+// A kFrequent function has its own copy of the code in routine.h.
+enum Use { kOccasional, kFrequent };
+
+template <auto kDescribe, Use kUse = kOccasional>
 struct Communication;
 
-template <class... Arguments, void (*kDescribe)(Operation&, Arguments...)>
-struct Communication<kDescribe> {
+template <class... Arguments, void (*kDescribe)(Operation&, Arguments...), Use kUse>
+struct Communication<kDescribe, kUse> {
+  template <class CallLibrary>
+  RANKSCOPE_INLINE static int Run(CallScope& scope, Operation& operation, const MPI_Status* status,
+                                  CallLibrary call_library) {
+    if constexpr (kUse == kFrequent) return RunBlocking(scope, operation, status, call_library);
+    EnterBlocking(scope, operation);
+    return LeaveBlocking(scope, operation, call_library(), status);
+  }
+
   __attribute__((noinline)) static int Blocking(const Intercepted& mpi, Caller caller,
                                                 Arguments... arguments) {
     CallScope scope(mpi.function, caller);
     if (!scope) return PassThrough(mpi, arguments...);
     Operation operation;
     kDescribe(operation, arguments...);
-    EnterBlocking(scope, operation);
-    return LeaveBlocking(scope, operation, mpi.Call(arguments...), nullptr);
+    return Run(scope, operation, nullptr, [&] { return mpi.Call(arguments...); });
   }
 
   __attribute__((noinline)) static int Receiving(const Intercepted& mpi, Caller caller,
@@ -40,8 +51,7 @@ struct Communication<kDescribe> {
     Operation operation;
     kDescribe(operation, arguments...);
     RequireStatus(scope, wanted);
-    EnterBlocking(scope, operation);
-    return LeaveBlocking(scope, operation, mpi.Call(arguments..., status.get()), status.get());
+    return Run(scope, operation, status.get(), [&] { return mpi.Call(arguments..., status.get()); });
   }
 
   __attribute__((noinline)) static int Nonblocking(const Intercepted& mpi, Caller caller,
@@ -73,10 +83,10 @@ struct Communication<kDescribe> {
                                               MPI_Request*) = Persistent<MPI_Info>;
 };
 
-template <auto kDescribe>
-using Blocking = ByHand<Communication<kDescribe>::Blocking>;
-template <auto kDescribe>
-using Receiving = ByHand<Communication<kDescribe>::Receiving>;
+template <auto kDescribe, Use kUse = kOccasional>
+using Blocking = ByHand<Communication<kDescribe, kUse>::Blocking>;
+template <auto kDescribe, Use kUse = kOccasional>
+using Receiving = ByHand<Communication<kDescribe, kUse>::Receiving>;
 template <auto kDescribe>
 using Nonblocking = ByHand<Communication<kDescribe>::Nonblocking>;
 template <auto kDescribe>

@@ -22,7 +22,9 @@ struct Datatype : Registered {
   void Describe() {
     if (!Observe(described)) DescribeOnce();
   }
-  bool CanCapture() const { return Observe(described) && fact_id != 0; }
+  RANKSCOPE_INLINE bool CanCapture() const { return Observe(described) && fact_id != 0; }
+  // Of a described type: whether any number of its elements are one run of bytes.
+  RANKSCOPE_INLINE bool IsDense() const { return map->dense && extent == size; }
 
   void DescribeOnce();
   void Dispose() { FreeTypeMap(map); }  // NOLINT(readability-make-member-function-const)

@@ -88,7 +88,7 @@ struct Operation {
     return op != nullptr && send.type != nullptr && (op->rejected_classes & send.type->type_class) != 0;
   }
 
-  int32_t WorldRankOf(int peer) const {
+  RANKSCOPE_INLINE int32_t WorldRankOf(int peer) const {
     return communicator == nullptr ? format::kNoPeer : communicator->WorldRankOf(peer);
   }
 
@@ -97,7 +97,7 @@ struct Operation {
     receive.Measure(accepted);
   }
 
-  uint64_t largest_buffer() const { return Max(send.size, receive.size); }
+  RANKSCOPE_INLINE uint64_t largest_buffer() const { return Max(send.size, receive.size); }
 
   void PrepareCapture() {
     send.PrepareCapture();

@@ -38,9 +38,10 @@ RANKSCOPE_INLINE void Receive(Operation& operation, void* buffer, Count count, M
 }
 
 template <class Count>
-void SendReceive(Operation& operation, const void* out, Count out_count, MPI_Datatype out_type,
-                 int destination, int out_tag, void* in, Count in_count, MPI_Datatype in_type, int source,
-                 int in_tag, MPI_Comm comm) {
+RANKSCOPE_INLINE void SendReceive(Operation& operation, const void* out, Count out_count,
+                                  MPI_Datatype out_type, int destination, int out_tag, void* in,
+                                  Count in_count, MPI_Datatype in_type, int source, int in_tag,
+                                  MPI_Comm comm) {
   Receive(operation, in, in_count, in_type, source, in_tag, comm);
   if (destination == MPI_PROC_NULL) return;
   SetPeer(operation, destination, out_tag);

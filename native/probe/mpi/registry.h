@@ -69,7 +69,7 @@ class Registry {
 
   static size_t CacheIndex(uint64_t key) { return key * 0x9e3779b97f4a7c15 >> (64 - kCacheBits); }
 
-  __attribute__((noinline)) Object* FindUncached(uint64_t key) {
+  __attribute__((noinline, cold)) Object* FindUncached(uint64_t key) {
     const Lock lock(mutex_);
     Object** entry = objects_.Find(key);
     if (entry == nullptr) return nullptr;
@@ -77,7 +77,7 @@ class Registry {
     return *entry;
   }
 
-  __attribute__((noinline)) void Recycle(Object* object) {
+  __attribute__((noinline, cold)) void Recycle(Object* object) {
     object->Dispose();
     const Lock lock(mutex_);
     object->next_unused = unused_;

@@ -162,7 +162,7 @@ int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Com
   operation.source = operation.subject.peer;
   operation.source_tag = operation.subject.tag;
   operation.CheckEnvelope(Operation::kSource, source, tag);
-  CheckArguments(scope, operation);
+  if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
   scope.BeginPoll(operation.subject);
   NoteDemand(scope, operation);
   const int result = call_mpi(status.get());

@@ -19,12 +19,15 @@ namespace {
 constexpr uint64_t kPersistentSequence = uint64_t{1} << 52;
 constexpr int kStartBits = 32;
 
-// Before the library is called.
-RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
+RANKSCOPE_INLINE void BeginOperation(CallScope& scope, Operation& operation) {
   operation.Measure(false);
   scope.Begin(operation.subject, operation.largest_buffer());
+}
+
+// Before the library is called, and after BeginOperation.
+RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   operation.capture_limit = scope.capture_limit();
-  CheckArguments(scope, operation);
+  if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
   if (!scope.kept()) return;
   operation.PrepareCapture();
   NoteBufferOrigins(scope, operation);
@@ -83,27 +86,15 @@ RANKSCOPE_INLINE void Accept(Thread& thread, const format::Call& call, format::C
   counter.bytes_sent += operation.send.size;
 }
 
-// The receive buffer holds what arrived. `counter` is a guess at the right totals, and may be null.
+// The receive buffer holds what arrived.
 RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format::Counter* counter,
                                Operation& operation, const MPI_Status* status) {
   if (operation.kind == Operation::kPartitioned && operation.send.type != nullptr) {
     CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
   }
-  if (operation.receive.type == nullptr) return;
   format::Call arrival = call;
-  uint64_t moved = operation.receive.size;
-  if (operation.kind == Operation::kPointToPoint) {
-    if (status == nullptr || WasCancelled(*status) || status->MPI_SOURCE == MPI_PROC_NULL) return;
-    moved = Min(moved, ReceivedBytes(*status));
-    arrival.peer = operation.WorldRankOf(status->MPI_SOURCE);
-    arrival.tag = status->MPI_TAG;
-  } else if (operation.kind != Operation::kCollective) {
-    arrival.peer = operation.source;
-    arrival.tag = operation.source_tag;
-  }
-  if (counter == nullptr || counter->peer != arrival.peer)
-    counter = thread.CounterFor(call.site, arrival.peer);
-  counter->bytes_received += moved;
+  uint64_t moved = 0;
+  if (!CountReceivedBytes(thread, counter, operation, status, arrival, moved)) return;
   if (operation.op != nullptr) ScreenResult(thread, arrival, operation);
   CaptureBuffer(thread, arrival, operation, format::Direction::kReceive, moved);
 }
@@ -116,6 +107,11 @@ void Abandon(const Operation& operation) {
 }
 
 void EnterBlocking(CallScope& scope, Operation& operation) {
+  BeginOperation(scope, operation);
+  EnterBegun(scope, operation);
+}
+
+void EnterBegun(CallScope& scope, Operation& operation) {
   Enter(scope, operation);
   NoteDemand(scope, operation);
   Follow(scope.thread(), scope.call(), operation, true);
@@ -138,6 +134,7 @@ void EnterNonblocking(CallScope& scope, Operation& operation) {
   // MPICH leaves the status of MPI_Isendrecv empty.
   const bool exchange = operation.kind == Operation::kPointToPoint && operation.sends && operation.receives;
   if (exchange) operation.kind = Operation::kWithoutStatus;
+  BeginOperation(scope, operation);
   Enter(scope, operation);
   NoteDemand(scope, operation);
   Follow(scope.thread(), scope.call(), operation, false);
@@ -153,7 +150,10 @@ int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const M
   return result;
 }
 
-void EnterPersistent(CallScope& scope, Operation& operation) { Enter(scope, operation); }
+void EnterPersistent(CallScope& scope, Operation& operation) {
+  BeginOperation(scope, operation);
+  Enter(scope, operation);
+}
 
 int LeavePersistent(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
   if (result != MPI_SUCCESS) return LeaveBlocking(scope, operation, result, nullptr);

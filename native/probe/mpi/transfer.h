@@ -47,10 +47,10 @@ struct Transfer {
   Part* parts = nullptr;     // Set by PrepareCapture().
   uint64_t size = 0;
   int64_t count = 0;  // Negative if the program gave a negative one.
+  Division division{};
   // The rest is set only if it is used.
   const void* address;
   MPI_Datatype handle;
-  Division division;
 
   RANKSCOPE_INLINE void Set(const void* buffer, int64_t elements, MPI_Datatype datatype) {
     // With no elements MPI need not look at the datatype, so it may be anything.
@@ -80,6 +80,11 @@ struct Transfer {
   RANKSCOPE_INLINE void Measure(bool accepted) {
     if (!used || type != nullptr) return;
     if (division.peers != nullptr) return MeasureParts(accepted);
+    MeasureUndivided(accepted);
+  }
+
+  RANKSCOPE_INLINE void MeasureUndivided(bool accepted) {
+    if (!used) return;
     type = datatypes.Retain(FindDatatype(handle, accepted));
     if (type != nullptr) size = count * type->size;
   }
@@ -95,18 +100,26 @@ struct Transfer {
   RANKSCOPE_INLINE void CaptureRecent(Thread& thread, const format::Call& call, format::Direction direction,
                                       uint64_t moved) const {
     if (moved > format::kRecentCaptureBytes || division.peers != nullptr || !type->CanCapture()) return;
-    format::ThreadHeader& header = thread.file->header;
-    format::RecentCapture& recent =
-        thread.file->recent_captures[(header.captures + 1) % format::kRecentCaptures];
-    if (type->map->dense && type->extent == type->size) {
-      if (!thread.CanRead(address, moved)) return;
-      memcpy(recent.bytes, address, moved);
-    } else if (!Gather(thread, recent.bytes, moved)) {
-      return;
+    if (type->IsDense()) return CaptureRecentRun(thread, call, direction, moved);
+    if (Gather(thread, NextRecent(thread).bytes, moved)) PublishRecent(thread, call, direction, moved);
+  }
+
+  // Of an undivided buffer: whether CaptureRecentRun() is all that CaptureRecent() would do.
+  RANKSCOPE_INLINE bool IsSmallRun() const {
+    return size <= format::kRecentCaptureBytes && type->CanCapture() && type->IsDense();
+  }
+
+  RANKSCOPE_INLINE void CaptureRecentRun(Thread& thread, const format::Call& call,
+                                         format::Direction direction, uint64_t moved) const {
+    if (!thread.CanRead(address, moved)) return;
+    uint8_t* bytes = NextRecent(thread).bytes;
+    // A constant size is one move and no call.
+    if (moved == sizeof(uint64_t)) {
+      memcpy(bytes, address, sizeof(uint64_t));
+    } else {
+      memcpy(bytes, address, moved);
     }
-    recent.call = call;
-    recent.buffer = Describe(direction, moved, moved);
-    Publish(header.captures, header.captures + 1);
+    PublishRecent(thread, call, direction, moved);
   }
 
   RANKSCOPE_INLINE void Release() const {
@@ -132,7 +145,18 @@ struct Transfer {
   bool CanCapture() const;
 
  private:
-  format::Buffer Describe(format::Direction direction, uint64_t moved, uint64_t captured) const {
+  RANKSCOPE_INLINE static format::RecentCapture& NextRecent(Thread& thread) {
+    return thread.file->recent_captures[(thread.file->header.captures + 1) % format::kRecentCaptures];
+  }
+  RANKSCOPE_INLINE void PublishRecent(Thread& thread, const format::Call& call, format::Direction direction,
+                                      uint64_t moved) const {
+    format::RecentCapture& recent = NextRecent(thread);
+    recent.call = call;
+    recent.buffer = Describe(direction, moved, moved);
+    Publish(thread.file->header.captures, thread.file->header.captures + 1);
+  }
+  RANKSCOPE_INLINE format::Buffer Describe(format::Direction direction, uint64_t moved,
+                                           uint64_t captured) const {
     const uint16_t flags = in_place ? format::kInPlace : 0;
     return {reinterpret_cast<uintptr_t>(address), moved, captured, type->fact_id, direction, flags};
   }
