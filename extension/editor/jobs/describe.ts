@@ -39,7 +39,7 @@ export function statusOf(process: Process, debugged?: RankStatus): string {
   if (debugged?.location) return `at ${baseName(debugged.location.file)}:${debugged.location.line}`;
   if (debugged?.waiting) return `waits for ${nameRanks(debugged.waiting.ranks)}`;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
-  if (activity === 'unknown') return process.silent ? 'unknown, node silent' : 'not recording';
+  if (activity === 'unknown') return process.silent ? 'node is silent' : 'not recording';
   if (activity === 'killed' && current) return `killed in ${current.site.call}`;
   if (activity === 'in-call' && current) return `${current.polling ? 'polling' : 'in'} ${current.site.call}`;
   return ACTIVITIES[activity].label;
