@@ -53,6 +53,27 @@ describe('the timeline in the editor', () => {
     await panel.getByText('Calls not kept', { exact: true }).waitFor();
   });
 
+  it('zooms with the wheel and moves with a drag', async () => {
+    const { x, y, width } = await chart().boundingBox();
+    const { mouse, keyboard } = editor.page;
+    const whole = await shownSeconds();
+    await mouse.move(x + width / 2, y + 10);
+    await keyboard.down('Control');
+    await mouse.wheel(0, -400);
+    await keyboard.up('Control');
+    await until('less time', async () => (await shownSeconds()) < 0.6 * whole);
+    const [[from], seconds] = [await shownTime(), await shownSeconds()];
+    await mouse.down();
+    await mouse.move(x + width / 4, y + 10, { steps: 2 });
+    await mouse.up();
+    await until(
+      'a later time',
+      async () => Math.abs((await shownTime())[0] - from - seconds / 4) < seconds / 50,
+    );
+    await chart().press('0');
+    await until('the whole job', async () => (await shownSeconds()) === whole);
+  });
+
   it('steps through calls and zooms by keyboard', async () => {
     await chart().focus();
     for (const [key, call] of [
