@@ -30,4 +30,14 @@ describe('messages to and from panels', () => {
   it('refuse a Map, which would arrive empty', () => {
     assert.throws(() => toWire({ ranks: new Map([[0, 1]]) }), /Map or Set/);
   });
+
+  it('sends fewer typed arrays than the editor can count, and the rest as lists', () => {
+    const arrays = Array.from({ length: 400 }, (_, index) =>
+      index % 2 ? Float64Array.of(index, NaN, -0) : Uint8Array.of(index),
+    );
+    const sent = toWire(arrays) as unknown[];
+    assert.ok(sent.filter(ArrayBuffer.isView).length < 254);
+    const arrived = sent.map((each) => (ArrayBuffer.isView(each) ? each : JSON.parse(JSON.stringify(each))));
+    assert.deepEqual(fromWire(arrived), arrays);
+  });
 });
