@@ -55,13 +55,14 @@ export class JobDebugger implements StoppedRanks {
     return this.job.debugging?.ranks.find(({ threadId }) => threadId === item.threadId)?.rank;
   }
 
-  /** The toolbar acts on the selected rank, so the selection has to move into a new set. */
+  /** The toolbar acts on the selected rank, so the selection moves to one that the new focus can step. */
   async setFocus(focus: Focus): Promise<void> {
     await this.ask('rankscope/setFocus', focus);
-    if (focus.kind !== 'set' || focus.ranks.includes(this.selectedRank ?? -1)) return;
-    const stopped = new Set(this.stopped);
-    const rank = focus.ranks.find((one) => stopped.has(one));
-    if (rank !== undefined) await this.ask('rankscope/reveal', { rank });
+    const members = focus.kind === 'set' ? new Set(focus.ranks) : undefined;
+    const movable = this.stopped.filter((rank) => members?.has(rank) ?? true);
+    const [rank] = movable;
+    if (rank === undefined || movable.includes(this.selectedRank ?? -1)) return;
+    await this.ask('rankscope/reveal', { rank });
   }
 
   async locate(

@@ -11,7 +11,7 @@ import type {
   Process,
 } from '../../model/job';
 import { describeOutages } from '../../model/nodes';
-import { nameRanks } from '../../model/rank-set';
+import { formatRanks } from '../../model/rank-set';
 import { baseName, countOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 
@@ -37,7 +37,7 @@ export function statusOf(process: Process, debugged?: RankStatus): string {
   const activity = activityOf(process, debugged);
   const [current] = process.currentCalls;
   if (debugged?.location) return `at ${baseName(debugged.location.file)}:${debugged.location.line}`;
-  if (debugged?.waiting) return `waits for ${nameRanks(debugged.waiting.ranks)}`;
+  if (debugged?.waiting) return `waits for ${formatRanks(debugged.waiting.ranks)}`;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
   if (activity === 'unknown') return process.silent ? 'node is silent' : 'not recording';
   if (activity === 'killed' && current) return `killed in ${current.site.call}`;

@@ -29,10 +29,11 @@ int main(int argc, char** argv) {
   double* unset = NULL;
   double dt = rank == 2 ? NAN : 0.25;
   field[999999] = rank + 0.5;
-  int total = count;                                                                        // READY
-  particles[1].mass *= 2;                                                                   // DOUBLE
-  MPI_Barrier(MPI_COMM_WORLD);                                                              // BARRIER
-  total += descend(0, rank);                                                                // AFTER
+  int total = count;            // READY
+  particles[1].mass *= 2;       // DOUBLE
+  MPI_Barrier(MPI_COMM_WORLD);  // BARRIER
+  total += descend(0, rank);    // AFTER
+
   printf("rank %d: charge %d, flags %d\n", rank, particles[1].charge, particles[1].flags);  // PRINT
   return MPI_Finalize();
 }
