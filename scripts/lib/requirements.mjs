@@ -53,7 +53,11 @@ const TEST = {
   unzip: 'unzip',
 };
 
-const BENCH = { ...APPLICATIONS, eztrace: 'eztrace', gdb: 'gdb' };
+const BENCH = { ...APPLICATIONS, chromium: 'chromium', eztrace: 'eztrace', gdb: 'gdb' };
+
+const EDITOR = {
+  'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
+};
 
 /** Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {
@@ -72,12 +76,12 @@ export const TASKS = {
   package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: PORTABLE },
   example: { system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
   lint: { system: { ...BUILD, ...MPIS, ...OTF2, ...LINT } },
-  bench: { system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH } },
+  bench: { system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH }, conda: { ...PORTABLE, ...EDITOR } },
   test: {
     system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...LINT, ...TEST },
     conda: {
       ...PORTABLE,
-      'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
+      ...EDITOR,
       openmpi5: { packages: ['openmpi=5'], sign: 'bin/mpirun' },
       mpich5: { packages: ['mpich=5'], sign: 'bin/mpiexec' },
     },

@@ -46,6 +46,7 @@ class CallScope {
     if (site_ != nullptr) thread_->active_stack = 0;
   }
 
+  // NOLINTNEXTLINE(cert-oop11-cpp,performance-move-constructor-init): its members are plain values.
   RANKSCOPE_INLINE CallScope(CallScope&& other) noexcept : CallScope(other) { other.site_ = nullptr; }
   CallScope& operator=(const CallScope&) = delete;
 
