@@ -1,7 +1,8 @@
 import type { JobSnapshot } from '../model/job';
 
 const SHORTEST_PAUSE_MS = 500;
-const LONGEST_PAUSE_MS = 4000;
+/** A deadlock takes two readings to prove, and is to be reported within 3 s. */
+const LONGEST_PAUSE_MS = 1250;
 /** On a full node, the processor time of the reader comes out of the job's. */
 const SHARE_OF_A_CORE = 0.005;
 const PAUSE_PER_AGE = 0.2;
