@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { formatCommand } from '../../job/shell-line';
 import { UserError } from '../../model/user-error';
 import { isPanel } from '../shell/panel';
+import { selectedRow } from '../shell/selected-row';
 import type { Shell, TargetArgument } from '../shell/shell';
 import { openSource } from '../shell/source';
 import { registerMachineCheck } from './check-machine';
@@ -58,7 +59,7 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
     throw new UserError("The job's terminal is gone, and a recording holds no output.", 'Run the job again.');
   });
   shell.command('openTreeSelection', async () => {
-    const [node] = tree.view.selection;
+    const node = await selectedRow(tree.view);
     if (!node) return;
     const job = await library.open(node.entry.directory);
     if (node.location) await openSource(node.location);
