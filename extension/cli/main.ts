@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
 import { UserError } from '../model/user-error';
 import { registerBuffers } from './buffers';
 import { registerDap } from './dap';
@@ -24,6 +25,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 const program = new Command('rankscope')
   .description('Run an unmodified MPI or OpenCL job and inspect its buffers, handles and reductions.')
+  .version(version)
   .enablePositionalOptions()
   .exitOverride();
 

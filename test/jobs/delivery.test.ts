@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { json } from '../support/cli';
+import { json, rankscope } from '../support/cli';
 import { newRecording, writeScript } from '../support/processes';
 import { BOTH_MPIS, compile, JOB_ENVIRONMENT, ROOT, scratch } from '../support/programs';
 
@@ -48,6 +48,11 @@ function assertObservesBothMpis([file, ...args]) {
 }
 
 describe('delivery', () => {
+  it("the command prints the manifest's version", () => {
+    const { version } = JSON.parse(readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
+    assert.equal(rankscope(['--version']).stdout, `${version}\n`);
+  });
+
   it('the .vsix works from a path with a space, a colon and an accent, with no permission to execute', () => {
     const folder = scratch('mes extensions: é');
     const vsix = path.join(scratch(), 'rankscope.vsix');
