@@ -13,7 +13,7 @@ const APPLICATIONS = [
   {
     title: 'LAMMPS',
     command: ['lmp', '-log', 'none', '-screen', 'none', '-in', 'in.melt'],
-    async prepare(folder: string): Promise<void> {
+    prepare: async (folder: string): Promise<void> => {
       const input = (await readFile(MELT, 'utf8')).replace(/^run\s+\d+/m, `run ${MELT_STEPS}`);
       await writeFile(path.join(folder, 'in.melt'), input);
     },

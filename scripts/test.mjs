@@ -12,6 +12,10 @@ const STATIC_CHECKS = {
 };
 // A test of a job spends much of its time waiting for a launcher to start or end.
 const TWO_FILES_AT_ONCE = ['--parallel', '--jobs', '2'];
+// VS Code drops some keys and clicks while it is busy. The reporter prints each first failure.
+const TRY_TWICE = ['--retries', '1'];
+// These start dozens of spinning ranks, or make so many calls that two ranks need a core each.
+const CROWDING = 'test/jobs/{crash,deadlock,many-ranks,reduction-findings,sampling}.test.ts';
 
 await main(async () => {
   const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
@@ -27,8 +31,9 @@ await main(async () => {
   };
   if (await tally.check('Set-up and build', script('build', 'test'))) {
     await suite('unit');
-    await suite('jobs', TWO_FILES_AT_ONCE);
-    await Promise.all([suite('editor'), staticChecks()]);
+    await suite('jobs', [...TWO_FILES_AT_ONCE, '--ignore', CROWDING]);
+    if (parts.includes('jobs')) await tally.suite('Tests: jobs that need the whole machine', CROWDING);
+    await Promise.all([suite('editor', TRY_TWICE), staticChecks()]);
   }
   tally.finish();
 });

@@ -5,6 +5,7 @@ const { reporters } = require('mocha');
 module.exports = class extends reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
+    runner.on('retry', (test, error) => console.log(`Trying again: ${test.fullTitle()}\n${error.message}`));
     runner.once('end', () => writeFileSync(options.reporterOption.tally, JSON.stringify(runner.stats)));
   }
 };

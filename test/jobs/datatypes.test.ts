@@ -119,7 +119,11 @@ for (const library of BOTH_MPIS) {
       let compared = 0;
       for (const { id, rank } of recording.snapshot.processes) {
         for (const direction of ['send', 'receive'] as const) {
-          const { captures } = await recording.captures({ processes: [id], direction, limit: 2 * cases.length });
+          const { captures } = await recording.captures({
+            processes: [id],
+            direction,
+            limit: 2 * cases.length,
+          });
           const filled = captures.filter(({ size }) => size > 0);
           const expected = readFileSync(`${file}.${rank}`, 'utf8')
             .split('\n')

@@ -39,6 +39,8 @@ export const JOB_ENVIRONMENT = {
   ...process.env,
   OMPI_ALLOW_RUN_AS_ROOT: '1',
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
+  // Node would read them at every start, and nothing here uses TLS.
+  NODE_EXTRA_CA_CERTS: undefined,
 };
 
 const scratchRoot = mkdtempSync(path.join(tmpdir(), 'rankscope-test-'));

@@ -47,7 +47,10 @@ export function Chart(props: ChartProps): VNode {
   const { picture, interval, scope, width, showsArrows, click, selected, navigation, onWidth, onSelect } =
     props;
   const { rows } = picture;
-  const rowHeight = Math.max(ROW_HEIGHT.least, Math.min(ROW_HEIGHT.most, Math.floor(ROW_HEIGHT.together / rows.length)));
+  const rowHeight = Math.max(
+    ROW_HEIGHT.least,
+    Math.min(ROW_HEIGHT.most, Math.floor(ROW_HEIGHT.together / rows.length)),
+  );
   const secondsPerPixel = lengthOf(interval) / width;
   const ruler = rulerOf(interval, Math.floor(width / TICK_SPACING));
   const canvas = useRef<HTMLCanvasElement>(null);

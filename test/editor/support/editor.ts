@@ -134,14 +134,24 @@ export class Editor {
 
   /** Answers the input box or file dialog whose title contains `title`. */
   async answer(title, text) {
-    await this.page.locator('.quick-input-title', { hasText: title }).waitFor();
+    const heading = this.page.locator('.quick-input-title', { hasText: title });
+    await heading.waitFor();
     const widget = this.page.locator('.quick-input-widget');
-    if (await widget.getByRole('button', { name: 'OK' }).isVisible()) {
+    const isFileDialog = await widget.getByRole('button', { name: 'OK' }).isVisible();
+    if (isFileDialog) {
       // A file dialog overwrites the box when it has listed its first folder.
       await widget.locator('.monaco-list-row', { hasText: '..' }).first().waitFor();
     }
-    await this.input.fill(text);
-    await this.input.press('Enter');
+    // A file dialog also drops a key that comes while it lists a folder.
+    await until(`"${title}" to take its answer`, async () => {
+      await this.input.fill(text);
+      await this.input.press('Enter');
+      if (!isFileDialog) return true;
+      return heading.waitFor({ state: 'hidden', timeout: 8000 }).then(
+        () => true,
+        () => false,
+      );
+    });
   }
 
   /** Opens a recording, which becomes the active job and shows in the Job panel. */
