@@ -15,8 +15,6 @@ describe('Run Kernel in the editor', () => {
     await dropdown.click();
     await dropdown.locator('vscode-option', { hasText: option }).click();
   };
-  const problems = (count) =>
-    editor.page.locator(`[id="status.problems"] [aria-label^="Errors: ${count}"]`).first();
 
   before(async () => {
     editor = await openEditor();
@@ -80,7 +78,7 @@ describe('Run Kernel in the editor', () => {
     await box('Build options').press('Enter');
     await panel.getByRole('button', { name: 'kernels.cl:14' }).waitFor();
     await panel.locator('pre', { hasText: "undeclared identifier 'unknown'" }).waitFor();
-    await problems(1).waitFor();
+    await editor.page.locator('.tab [aria-label*="1 problem in this file"]').first().waitFor();
     await editor.screenshots('run-kernel-build-error');
   });
 
