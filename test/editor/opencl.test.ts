@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compileOpenCl } from '../support/opencl';
-import { locationOf, scratch } from '../support/programs';
+import { compile, locationOf, scratch } from '../support/programs';
 import { giveRoomTo } from './support/side-bar';
 import { openEditor, until } from './support/editor';
 
@@ -83,6 +83,17 @@ describe('the OpenCL Objects tree', () => {
   it('says so when everything has been released', async () => {
     goOn(3);
     await row(/^100,006 objects, all released/).waitFor();
+  });
+
+  it("shows a failed build's log", async () => {
+    await editor.startJob({ command: compile('cases/opencl_faults.c', undefined, ['-lOpenCL']) });
+    await editor.status('finished').waitFor();
+    view = await editor.view('OpenCL Objects');
+    await editor.command('RankScope: Show Released OpenCL Objects');
+    await row(/^program.*build failed/).click({ button: 'right' });
+    await editor.page.getByRole('menuitem', { name: 'Show Build Log' }).click({ delay: 200 });
+    await editor.page.locator('.view-line', { hasText: /error/ }).first().waitFor();
+    await editor.command('RankScope: Hide Released OpenCL Objects');
   });
 
   it('says so when a job made no OpenCL call', async () => {

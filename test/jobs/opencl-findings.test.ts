@@ -4,7 +4,9 @@ import path from 'node:path';
 import { createAnalyser } from '../../extension/analysis/analyser';
 import { openRecording } from '../../extension/recording/recording';
 import { record } from '../support/cli';
+import { begin } from '../support/hangs';
 import { compileOpenCl, oclgrind, POCL, withDrivers } from '../support/opencl';
+import { until } from '../support/processes';
 import { compile, locationOf, scratch, sourcePath } from '../support/programs';
 
 async function findingsOf(command, options = {}) {
@@ -130,5 +132,27 @@ describe('OpenCL findings', () => {
       findings.filter(({ severity }) => severity !== 'info'),
       [],
     );
+  });
+});
+
+describe('unreleased objects of a running job', () => {
+  it('are a note once they are many, which goes when they are released', async () => {
+    const gates = scratch('gates');
+    const goOn = (stage) => writeFileSync(path.join(gates, `${stage}`), '');
+    const job = begin([compileOpenCl('staged.c'), gates]);
+    const recording = await job.watchUntil('it has begun', (processes) => processes.length > 0);
+    const analyse = createAnalyser(recording);
+    const leaks = async () => {
+      await recording.refresh();
+      return (await analyse()).findings.filter(({ kind }) => kind === 'opencl-leak');
+    };
+    assert.deepEqual(await leaks(), []);
+    for (const stage of [1, 2]) goOn(stage);
+    const all = /^100,000 events .* have not been released so far/;
+    await until(async () => all.test((await leaks())[0]?.message), 'all events are counted');
+    assert.equal((await leaks())[0].severity, 'info');
+    goOn(3);
+    await job.ended;
+    assert.deepEqual(await leaks(), []);
   });
 });
