@@ -56,7 +56,12 @@ export async function interleave<Name extends string, Result>(
 /** Returns its standard output. */
 export async function run([program = '', ...args]: readonly string[], cwd: string): Promise<string> {
   return (
-    await promisify(execFile)(program, args, { cwd, env: JOB_ENVIRONMENT, timeout: TIME_LIMIT_MILLISECONDS })
+    await promisify(execFile)(program, args, {
+      cwd,
+      env: JOB_ENVIRONMENT,
+      timeout: TIME_LIMIT_MILLISECONDS,
+      maxBuffer: Infinity,
+    })
   ).stdout;
 }
 
