@@ -1,6 +1,7 @@
 import type { Capture, CapturePage, CaptureQuery } from '../capture';
 import type { NamedDatatype } from '../datatype';
 import type { CallSite, Process } from '../job';
+import { asksAbout, pageOf } from '../memory-captures';
 import type { Recording } from '../recording';
 import type { SourceLocation } from '../source';
 import { UserError } from '../user-error';
@@ -193,26 +194,11 @@ export class StoppedMemory {
     return this.session.ranks.map((rank) => ({ ...common, id: rank, rank }) as Process);
   }
 
-  private captures({
-    processes,
-    sites,
-    direction,
-    id,
-    newestFirst,
-    skip = 0,
-    limit,
-  }: CaptureQuery): CapturePage {
-    const matches = this.readings()
-      .map(({ capture }) => capture)
-      .filter(
-        (capture) =>
-          direction !== 'send' &&
-          (id ?? capture.id) === capture.id &&
-          (processes?.includes(capture.process.id) ?? true) &&
-          (sites?.includes(capture.site.key) ?? true),
-      );
-    if (newestFirst) matches.reverse();
-    return { total: matches.length, captures: matches.slice(skip, skip + limit) };
+  private captures(query: CaptureQuery): CapturePage {
+    const matches = this.readings().filter(
+      ({ capture }) => asksAbout(query, capture) && (query.id ?? capture.id) === capture.id,
+    );
+    return pageOf(matches, query, ({ capture }) => capture);
   }
 }
 

@@ -2,6 +2,7 @@ import type { Capture, CapturePage, CaptureQuery } from '../capture';
 import type { NamedDatatype } from '../datatype';
 import type { CallSite, Process } from '../job';
 import { typeNameOf, type Layout } from '../layout/layout';
+import { asksAbout, pageOf } from '../memory-captures';
 import type { ProgramTypes } from '../program-types';
 import type { Recording } from '../recording';
 import { countOf, formatCount } from '../wording';
@@ -162,31 +163,14 @@ export class DeviceMemory {
     });
   }
 
-  private captures({
-    processes,
-    sites,
-    direction,
-    id,
-    newestFirst,
-    skip = 0,
-    limit,
-  }: CaptureQuery): CapturePage {
+  private captures(query: CaptureQuery): CapturePage {
     const matches = this.entries
-      .filter(
-        ({ process, site }) =>
-          direction !== 'send' &&
-          (processes?.includes(process.id) ?? true) &&
-          (sites?.includes(site.key) ?? true),
-      )
+      .filter((entry) => asksAbout(query, entry))
       .flatMap((entry) =>
         keptOf(entry.registry, entry.object).map((snapshot, index) => ({ entry, snapshot, index })),
       )
-      .filter(({ snapshot }) => id === undefined || snapshot.file === id);
-    if (newestFirst) matches.reverse();
-    const captures = matches
-      .slice(skip, skip + limit)
-      .map(({ entry, snapshot, index }) => captureOf(entry, snapshot, index));
-    return { total: matches.length, captures };
+      .filter(({ snapshot }) => query.id === undefined || snapshot.file === query.id);
+    return pageOf(matches, query, ({ entry, snapshot, index }) => captureOf(entry, snapshot, index));
   }
 }
 
