@@ -2,7 +2,12 @@ import { type Benchmark, compile, type Figure, interleave, median } from './meas
 import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 9;
-const WORKS = ['ping-pong', 'allreduce'];
+const WORKS = [
+  { work: 'ping-pong', hasTarget: true },
+  { work: 'allreduce', hasTarget: true },
+  // No call repeats the arguments of the one before, so none takes the probe's short way.
+  { work: 'ping-pong, changing tag', hasTarget: false },
+];
 const SHARE_OF_EZTRACE = 0.2;
 
 /** Nanoseconds a call, for each work. */
@@ -18,20 +23,21 @@ export const measure: Benchmark = async (scratch) => {
       bare: () => time(job, scratch),
       sampled: () => time(recorded('sampled', job), scratch),
       eztrace: () => time([...launcher, 'eztrace', '-t', name, ...program], scratch),
-      full: () => time(recorded('full', job), scratch),
     });
-    WORKS.forEach((work, index) => {
+    const full = await time(recorded('full', job), scratch);
+    WORKS.forEach(({ work, hasTarget }, index) => {
       const of = (variant: keyof (typeof rounds)[number], field: 'direct' | 'added'): number =>
         median(rounds.map((round) => round[variant][index]?.[field] ?? NaN));
-      const added = (variant: 'sampled' | 'eztrace' | 'full'): number =>
-        of(variant, 'added') - of('bare', 'added');
+      const added = (variant: 'sampled' | 'eztrace'): number => of(variant, 'added') - of('bare', 'added');
       const share = added('sampled') / added('eztrace');
       figures.push({
         what: `${title} ${work}`,
         value:
           `bare ${of('bare', 'direct').toFixed(0)} ns; added: RankScope ${added('sampled').toFixed(0)}, ` +
-          `EZTrace ${added('eztrace').toFixed(0)}, full capture ${added('full').toFixed(0)}; ratio ${share.toFixed(2)}`,
-        target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
+          `EZTrace ${added('eztrace').toFixed(0)}, full capture ${full[index]?.added.toFixed(0) ?? '?'}; ratio ${share.toFixed(2)}`,
+        ...(hasTarget && {
+          target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
+        }),
       });
     });
   }

@@ -1,5 +1,5 @@
-// Prints the nanoseconds that one 8-byte message takes one way, then those of one 8-byte allreduce, each as
-// seen through the MPI interface and, in the same process, around any tool.
+// Prints the nanoseconds that one 8-byte message takes one way, those of one 8-byte allreduce, and those of a
+// message whose tag keeps changing, each as seen around any tool and through the MPI interface.
 //
 // Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
 // So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kBatches = 60, kCallsInBatch = 4000 };
+enum { kBatches = 60, kCallsInBatch = 4000, kTags = 2048 };
 
 struct entry_points {
   __typeof__(&MPI_Send) send;
@@ -19,18 +19,23 @@ struct entry_points {
 
 static int rank;
 
-static double ping_pong(const struct entry_points* mpi) {
+static double exchange(const struct entry_points* mpi, int tag_step) {
   double value = rank;
   const double start = MPI_Wtime();
   for (int call = 0; call < kCallsInBatch; call++) {
     if (call % 2 == rank) {
-      mpi->send(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+      mpi->send(&value, 1, MPI_DOUBLE, 1 - rank, call * tag_step % kTags, MPI_COMM_WORLD);
     } else {
-      mpi->receive(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      mpi->receive(&value, 1, MPI_DOUBLE, 1 - rank, call * tag_step % kTags, MPI_COMM_WORLD,
+                   MPI_STATUS_IGNORE);
     }
   }
   return MPI_Wtime() - start;
 }
+
+static double ping_pong(const struct entry_points* mpi) { return exchange(mpi, 0); }
+
+static double changing_ping_pong(const struct entry_points* mpi) { return exchange(mpi, 1); }
 
 static double allreduce(const struct entry_points* mpi) {
   double value = rank, sum = 0;
@@ -62,5 +67,6 @@ int main(int argc, char** argv) {
                                       dlsym(library, "PMPI_Allreduce")};
   compare(ping_pong, &direct);
   compare(allreduce, &direct);
+  compare(changing_ping_pong, &direct);
   return MPI_Finalize();
 }

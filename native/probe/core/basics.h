@@ -37,6 +37,9 @@ T Observe(const T& field) {
   return __atomic_load_n(&field, __ATOMIC_ACQUIRE);
 }
 
+// 2^64 over the golden ratio. Its multiples spread evenly over the top bits.
+constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
 // The SplitMix64 finaliser.
 constexpr uint64_t Mix(uint64_t value) {
   value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
@@ -44,9 +47,7 @@ constexpr uint64_t Mix(uint64_t value) {
   return value ^ (value >> 31);
 }
 
-constexpr uint64_t Hash(uint64_t hash, uint64_t value) {
-  return Mix(hash + 0x9e3779b97f4a7c15) ^ Mix(~value);
-}
+constexpr uint64_t Hash(uint64_t hash, uint64_t value) { return Mix(hash + kGoldenRatio) ^ Mix(~value); }
 
 // Ends recording in this process, for good. The job goes on, and the host reports `error`.
 RANKSCOPE_EXPORT void StopRecording(int error);

@@ -16,9 +16,8 @@ struct Subject {
 
 // Decides whether the history keeps `call`, and returns how many bytes of each buffer it then keeps, or 0.
 RANKSCOPE_INLINE uint64_t Sample(Sampler& sampler, format::Call& call, uint64_t largest_buffer) {
-  const bool watched = Observe(process.state->watched[call.site]) != 0;
-  const uint64_t ticket = call.sequence != 0 ? call.sequence : call.number;
-  if (!sampler.Wants(call.begin, ticket) && watched == sampler.watched()) return 0;
+  const uint8_t watched = Observe(process.state->watched[call.site]);
+  if (!sampler.Wants(call.begin, call.sequence != 0 ? call.sequence : call.number, watched)) return 0;
   call.flags = format::kKept;
   return sampler.Admit(call.begin, largest_buffer, watched);
 }
@@ -42,12 +41,15 @@ class CallScope {
     if (site_ != nullptr) thread_->active_stack = caller.stack;
   }
 
+  // Takes over a call that has begun and is not kept.
+  CallScope(Thread& thread, Site& site, Caller caller, format::Call& call, format::Counter& counter)
+      : thread_(&thread), site_(&site), caller_(caller), call_(&call), counter_(&counter) {}
+
   RANKSCOPE_INLINE ~CallScope() {
     if (site_ != nullptr) thread_->active_stack = 0;
   }
 
-  // NOLINTNEXTLINE(cert-oop11-cpp,performance-move-constructor-init): its members are plain values.
-  RANKSCOPE_INLINE CallScope(CallScope&& other) noexcept : CallScope(other) { other.site_ = nullptr; }
+  CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
 
   // False when the call is to pass through unrecorded. Nothing else may be used then.
@@ -104,8 +106,6 @@ class CallScope {
   Caller caller() const { return caller_; }
 
  private:
-  CallScope(const CallScope&) = default;
-
   RANKSCOPE_INLINE void Announce(const Subject& subject) {
     counter_ = site_->last_counter;
     if (counter_->peer != subject.peer) {

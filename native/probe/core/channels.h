@@ -14,21 +14,44 @@ class RANKSCOPE_EXPORT Channels {
     rows_ = published_rows;
   }
 
+  // A row stays where it is.
+  RANKSCOPE_INLINE format::Channel& Find(uint32_t communicator, int32_t peer, int32_t tag) {
+    format::Channel** known = index_.Find(KeyOf(communicator, peer, tag));
+    return known != nullptr ? **known : Add(communicator, peer, tag);
+  }
+
+  RANKSCOPE_INLINE format::Channel& OfCollectives(uint32_t communicator) {
+    return Find(communicator, format::kNoPeer, 0);
+  }
+
   RANKSCOPE_INLINE void CountSent(uint32_t communicator, int32_t peer, int32_t tag, uint32_t site) {
-    format::Channel& channel = ForMessage(communicator, peer, tag);
+    CountSent(Find(communicator, peer, tag), tag, site);
+  }
+
+  RANKSCOPE_INLINE void CountReceived(uint32_t communicator, int32_t peer, int32_t tag) {
+    CountReceived(Find(communicator, peer, tag), tag);
+  }
+
+  RANKSCOPE_INLINE void NoteCollective(const format::Call& call) {
+    NoteCollective(OfCollectives(call.communicator), call.peer, call.site, call.sequence);
+  }
+
+  RANKSCOPE_INLINE static void CountSent(format::Channel& channel, int32_t tag, uint32_t site) {
+    NoteTag(channel, tag);
     channel.site = site;
     ++channel.sent;
   }
 
-  RANKSCOPE_INLINE void CountReceived(uint32_t communicator, int32_t peer, int32_t tag) {
-    ++ForMessage(communicator, peer, tag).received;
+  RANKSCOPE_INLINE static void CountReceived(format::Channel& channel, int32_t tag) {
+    NoteTag(channel, tag);
+    ++channel.received;
   }
 
-  RANKSCOPE_INLINE void NoteCollective(const format::Call& call) {
-    format::Channel& channel = Find(call.communicator, format::kNoPeer, 0);
-    channel.tag = call.peer;
-    channel.site = call.site;
-    channel.sent = call.sequence;
+  RANKSCOPE_INLINE static void NoteCollective(format::Channel& channel, int32_t root, uint32_t site,
+                                              uint64_t sequence) {
+    channel.tag = root;
+    channel.site = site;
+    channel.sent = sequence;
   }
 
  private:
@@ -37,18 +60,10 @@ class RANKSCOPE_EXPORT Channels {
     return uint64_t{communicator} << 32 | static_cast<uint32_t>(peer) << 8 | (tag_class + 1);
   }
 
-  RANKSCOPE_INLINE format::Channel& Find(uint32_t communicator, int32_t peer, int32_t tag) {
-    format::Channel** known = index_.Find(KeyOf(communicator, peer, tag));
-    return known != nullptr ? **known : Add(communicator, peer, tag);
-  }
-
-  RANKSCOPE_INLINE format::Channel& ForMessage(uint32_t communicator, int32_t peer, int32_t tag) {
-    format::Channel& channel = Find(communicator, peer, tag);
-    if (channel.tag != tag) {
-      channel.tag = tag;
-      channel.mixed_tags = 1;
-    }
-    return channel;
+  RANKSCOPE_INLINE static void NoteTag(format::Channel& channel, int32_t tag) {
+    if (channel.tag == tag) return;
+    channel.tag = tag;
+    channel.mixed_tags = 1;
   }
 
   __attribute__((cold)) format::Channel& Add(uint32_t communicator, int32_t peer, int32_t tag);

@@ -50,7 +50,7 @@ class Map {
     Value value;
   };
 
-  size_t Home(uint64_t key) const { return ((key ^ (key >> 32)) * 0x9e3779b97f4a7c15 >> 32) & mask_; }
+  size_t Home(uint64_t key) const { return ((key ^ (key >> 32)) * kGoldenRatio >> 32) & mask_; }
 
   size_t IndexOf(uint64_t key) const {
     size_t index = Home(key);

@@ -23,6 +23,7 @@ struct Allowance {
 constexpr Allowance kSite{512 * kKiB, 8 * kMiB};
 constexpr Allowance kWatchedSite{64 * kMiB, 64 * kMiB};
 constexpr Allowance kProcess{4 * kMiB, 64 * kMiB};
+constexpr uint64_t kMillisecondsPerLevel = 200;
 constexpr uint64_t kSmallestCharge = 4 * kKiB;
 constexpr uint64_t kUsualCut = 64 * kKiB;
 
@@ -30,11 +31,12 @@ uint64_t process_paid_until;  // Threads race on this; a lost update only makes 
 
 }  // namespace
 
-uint64_t Sampler::Admit(uint64_t now, uint64_t bytes, bool watched) {
+uint64_t Sampler::Admit(uint64_t now, uint64_t bytes, uint8_t watched) {
   if (process.full_capture) return UINT64_MAX;
   if (watched != watched_) paid_until_ = 0;
   watched_ = watched;
-  if (watched) {
+  ticks_per_level_ = kMillisecondsPerLevel * process.ticks_per_millisecond;
+  if (watched != 0) {
     paid_until_ = kWatchedSite.After(paid_until_, now, Max(bytes, kUsualCut));
     return UINT64_MAX;
   }

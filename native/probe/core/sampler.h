@@ -12,20 +12,21 @@ namespace rankscope::probe {
 // that give a collective the same ticket keep nested sets of its instances without talking to each other.
 class RANKSCOPE_EXPORT Sampler {
  public:
-  bool Wants(uint64_t now, uint64_t ticket) const {
-    constexpr uint64_t kMillisecondsPerLevel = 200;
-    const uint64_t level = __builtin_ctzll(Mix(ticket) | uint64_t{1} << 40);
-    return now + level * kMillisecondsPerLevel * process.ticks_per_millisecond >= paid_until_;
+  // `watched` is the site's byte in the state file.
+  RANKSCOPE_INLINE bool Wants(uint64_t now, uint64_t ticket, uint8_t watched) const {
+    const uint64_t level = __builtin_clzll(ticket * kGoldenRatio | 1);
+    return now + level * ticks_per_level_ >= paid_until_ || watched != watched_;
   }
 
   // Pays for a call whose largest buffer has `bytes`, and returns how much of each buffer to keep.
-  uint64_t Admit(uint64_t now, uint64_t bytes, bool watched);
+  uint64_t Admit(uint64_t now, uint64_t bytes, uint8_t watched);
 
-  bool watched() const { return watched_; }
+  uint8_t watched() const { return watched_; }
 
  private:
   uint64_t paid_until_ = 0;
-  bool watched_ = false;
+  uint64_t ticks_per_level_ = 0;
+  uint8_t watched_ = 0;
 };
 
 }  // namespace rankscope::probe

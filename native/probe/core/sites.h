@@ -30,7 +30,7 @@ struct Caller {
 constexpr uint32_t kVariableFrame = UINT32_MAX;
 
 inline uint64_t HopKey(uintptr_t address, const Function& function) {
-  return address * 0x9e3779b97f4a7c15 + reinterpret_cast<uintptr_t>(&function);
+  return address * kGoldenRatio + reinterpret_cast<uintptr_t>(&function);
 }
 
 __attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function,
@@ -49,10 +49,7 @@ RANKSCOPE_INLINE Site* FindSite(Thread& thread, const Function& function, Caller
     frame.stack += hop->binding_frame_size;
     frame.address = reinterpret_cast<const uintptr_t*>(frame.stack)[-1];
   }
-  Caller moved = caller;  // Its address escapes, which would keep all of the caller's object in memory.
-  Site* site = FindSiteByUnwinding(thread, function, moved);
-  caller = moved;
-  return site;
+  return FindSiteByUnwinding(thread, function, caller);
 }
 
 }  // namespace rankscope::probe

@@ -27,6 +27,7 @@ struct Hop {
 struct RANKSCOPE_EXPORT Thread {
   static constexpr uintptr_t kPageSize = 4096;
   static constexpr size_t kRememberedPages = 256;
+  static constexpr int kRoutineBits = 8;
 
   // The totals for a site and peer. Never null, but after a failure they lead nowhere.
   format::Counter* CounterFor(uint32_t site, int32_t peer);
@@ -61,6 +62,7 @@ struct RANKSCOPE_EXPORT Thread {
   Thread* next_idle;
   MappedFile mapping;
   uintptr_t readable_pages[kRememberedPages];
+  void* routines[1 << kRoutineBits];  // What the MPI back end has learned of repeated calls.
 };
 
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;

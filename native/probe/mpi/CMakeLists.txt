@@ -9,6 +9,8 @@ function(add_back_end family package)
     return()
   endif()
   add_probe_library(rankscope-${family} ${sources})
+  # Packing a record's fields into vectors takes more instructions than it saves.
+  target_compile_options(rankscope-${family} PRIVATE -fno-tree-slp-vectorize)
   target_include_directories(rankscope-${family} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
   target_link_libraries(rankscope-${family} PRIVATE rankscope-core)
 endfunction()

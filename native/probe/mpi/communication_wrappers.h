@@ -18,7 +18,9 @@ int PassThrough(const Intercepted& mpi, Arguments... arguments) {
   return mpi.Call(arguments...);
 }
 
-// A kFrequent function has its own copy of the code in routine.h.
+RANKSCOPE_INLINE const MPI_Status* StatusOrNull(const MPI_Status* status = nullptr) { return status; }
+
+// A kFrequent function may take the short way of routine.h. Its buffers are not divided among peers.
 enum Use { kOccasional, kFrequent };
 
 template <auto kDescribe, Use kUse = kOccasional>
@@ -26,32 +28,60 @@ struct Communication;
 
 template <class... Arguments, void (*kDescribe)(Operation&, Arguments...), Use kUse>
 struct Communication<kDescribe, kUse> {
-  template <class CallLibrary>
-  RANKSCOPE_INLINE static int Run(CallScope& scope, Operation& operation, const MPI_Status* status,
-                                  CallLibrary call_library) {
-    if constexpr (kUse == kFrequent) return RunBlocking(scope, operation, status, call_library);
+  // Here and below, `status` is absent from a function that has none.
+  template <class... Status>
+  __attribute__((noinline)) static int ByStages(const Intercepted& mpi, Caller caller, Arguments... arguments,
+                                                Status*... status) {
+    CallScope scope(mpi.function, caller);
+    if (!scope) return PassThrough(mpi, arguments..., status...);
+    Operation operation;
+    kDescribe(operation, arguments...);
+    (RequireStatus(scope, status), ...);
     EnterBlocking(scope, operation);
-    return LeaveBlocking(scope, operation, call_library(), status);
+    if constexpr (kUse == kFrequent) {
+      if (Routine::IsLessonDue(scope))
+        Routine::Learn(scope, operation, SignatureOf(mpi.function, caller, arguments...));
+    }
+    return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
 
-  __attribute__((noinline)) static int Blocking(const Intercepted& mpi, Caller caller,
-                                                Arguments... arguments) {
-    CallScope scope(mpi.function, caller);
-    if (!scope) return PassThrough(mpi, arguments...);
-    Operation operation;
-    kDescribe(operation, arguments...);
-    return Run(scope, operation, nullptr, [&] { return mpi.Call(arguments...); });
+  template <bool kInWords, class... Status>
+  RANKSCOPE_INLINE static int Repeat(Routine& routine, const Intercepted& mpi, Caller caller,
+                                     Arguments... arguments, Status*... status) {
+    if (__builtin_expect(!routine.Enter<kInWords>(caller), false)) {
+      return ByStages<Status...>(mpi, caller, arguments..., status...);
+    }
+    return routine.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
 
-  __attribute__((noinline)) static int Receiving(const Intercepted& mpi, Caller caller,
-                                                 Arguments... arguments, MPI_Status* wanted) {
-    CallScope scope(mpi.function, caller);
-    if (!scope) return PassThrough(mpi, arguments..., wanted);
+  template <class... Status>
+  __attribute__((noinline)) static int RepeatAnySize(Routine& routine, const Intercepted& mpi, Caller caller,
+                                                     Arguments... arguments, Status*... status) {
+    return Repeat<false, Status...>(routine, mpi, caller, arguments..., status...);
+  }
+
+  template <class... Status>
+  RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, Arguments... arguments,
+                                  Status*... status) {
+    if constexpr (kUse == kFrequent) {
+      Routine* routine = Routine::Find(caller, SignatureOf(mpi.function, caller, arguments...));
+      if (__builtin_expect(routine != nullptr && ((status != nullptr) && ...), true)) {
+        return __builtin_expect(routine->in_words(), true)
+                   ? Repeat<true, Status...>(*routine, mpi, caller, arguments..., status...)
+                   : RepeatAnySize<Status...>(*routine, mpi, caller, arguments..., status...);
+      }
+    }
+    return ByStages<Status...>(mpi, caller, arguments..., status...);
+  }
+
+  RANKSCOPE_INLINE static int Blocking(const Intercepted& mpi, Caller caller, Arguments... arguments) {
+    return Run<>(mpi, caller, arguments...);
+  }
+
+  RANKSCOPE_INLINE static int Receiving(const Intercepted& mpi, Caller caller, Arguments... arguments,
+                                        MPI_Status* wanted) {
     const StatusOrOwn status(wanted);
-    Operation operation;
-    kDescribe(operation, arguments...);
-    RequireStatus(scope, wanted);
-    return Run(scope, operation, status.get(), [&] { return mpi.Call(arguments..., status.get()); });
+    return Run<MPI_Status>(mpi, caller, arguments..., status.get());
   }
 
   __attribute__((noinline)) static int Nonblocking(const Intercepted& mpi, Caller caller,

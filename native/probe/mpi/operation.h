@@ -97,6 +97,10 @@ struct Operation {
     receive.Measure(accepted);
   }
 
+  RANKSCOPE_INLINE const Transfer& TransferFor(format::Direction direction) const {
+    return direction == format::Direction::kSend ? send : receive;
+  }
+
   RANKSCOPE_INLINE uint64_t largest_buffer() const { return Max(send.size, receive.size); }
 
   void PrepareCapture() {

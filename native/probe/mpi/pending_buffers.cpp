@@ -16,8 +16,10 @@ struct Run {
 // A buffer's first runs of bytes, by address.
 struct Footprint {
   int size;
-  Run* runs;
+  Run* runs;  // Null if there is at most one.
   Run bounds;
+
+  const Run& operator[](int index) const { return runs == nullptr ? bounds : runs[index]; }
 };
 
 }  // namespace
@@ -45,6 +47,10 @@ int CompareRuns(const void* a, const void* b) {
 
 Footprint FootprintOf(const Transfer& transfer) {
   if (transfer.size == 0 || !transfer.CanCapture()) return {};
+  if (transfer.parts == nullptr && transfer.type->IsDense()) {
+    const auto start = reinterpret_cast<uintptr_t>(transfer.address);
+    return {1, nullptr, {start, start + transfer.size}};
+  }
   int count = 0;
   transfer.ForEachRun(transfer.size, [&count](const void*, uint64_t) { return ++count < kMostRuns; });
   Footprint footprint{0, Allocate<Run>(count), {UINTPTR_MAX, 0}};
@@ -69,9 +75,9 @@ bool OverlapsItself(const Footprint& footprint) {
 bool Overlap(const Footprint& a, const Footprint& b) {
   if (a.bounds.end <= b.bounds.start || b.bounds.end <= a.bounds.start) return false;
   for (int left = 0, right = 0; left < a.size && right < b.size;) {
-    if (a.runs[left].end <= b.runs[right].start) {
+    if (a[left].end <= b[right].start) {
       ++left;
-    } else if (b.runs[right].end <= a.runs[left].start) {
+    } else if (b[right].end <= a[left].start) {
       ++right;
     } else {
       return true;
@@ -88,7 +94,7 @@ uint64_t Sum(Thread& thread, const Transfer& transfer, uint64_t size, uint64_t& 
     uint64_t value = sum;
     for (uint64_t word = 0; length >= sizeof word; length -= sizeof word, bytes += sizeof word) {
       memcpy(&word, bytes, sizeof word);
-      value = (value << 7 | value >> 57) + word * 0x9e3779b97f4a7c15;
+      value = (value << 7 | value >> 57) + word * kGoldenRatio;
     }
     for (; length > 0; --length) value = Hash(value, *bytes++);
     sum = value;

@@ -81,6 +81,7 @@ int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const int result = CallCounted(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS || library.has_sessions) return result;
   library.usable = false;
+  NoteHandleRemoval();
   // Only now, since attribute callbacks free objects during the call.
   ReportLeaks();
   return result;

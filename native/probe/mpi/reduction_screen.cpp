@@ -105,7 +105,7 @@ void KeepInputLate(Thread& thread, const format::Call& call, const Operation& op
 void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation, format::Direction direction,
                   uint64_t marks) {
   const int side = direction == format::Direction::kSend ? 0 : 1;
-  const Transfer& transfer = side == 0 ? operation.send : operation.receive;
+  const Transfer& transfer = operation.TransferFor(direction);
   const auto [lanes, computes] = ScreeningFor(*transfer.type, *operation.op);
   bool keep = !lanes->floating;
   if (lanes->floating) {

@@ -22,37 +22,49 @@ RANKSCOPE_INLINE uint64_t SpanOf(const Transfer& transfer) {
   return type.extent == type.size ? transfer.size : (transfer.size / type.size - 1) * type.extent + type.size;
 }
 
-// 0 for a buffer that needs no closer look.
-RANKSCOPE_INLINE uint64_t UnusualMarks(Thread& thread, uint32_t site, const Operation& operation,
-                                       format::Direction direction) {
-  const bool input = direction == format::Direction::kSend;
-  const Transfer& transfer = input ? operation.send : operation.receive;
-  if (transfer.size == 0 || !transfer.type->CanCapture()) return 0;
+// Null for a buffer with nothing to look for.
+RANKSCOPE_INLINE const Lanes* LanesToScreen(const Operation& operation, format::Direction direction) {
+  const Transfer& transfer = operation.TransferFor(direction);
+  if (transfer.size == 0 || !transfer.type->CanCapture()) return nullptr;
   const auto [lanes, computes] = ScreeningFor(*transfer.type, *operation.op);
-  if (lanes == nullptr || !(input || computes)) return 0;
-  const auto* bytes = static_cast<const uint8_t*>(transfer.address);
-  const uint64_t span = SpanOf(transfer);
-  uint64_t marks = 0;
-  if (span == sizeof(uint64_t) || span == sizeof(uint32_t)) {
-    if (!thread.CanRead(bytes, span)) return 0;
-    uint32_t halves[2] = {};
-    memcpy(&halves[0], bytes, sizeof(uint32_t));
-    if (span == sizeof(uint64_t)) memcpy(&halves[1], bytes + sizeof(uint32_t), sizeof(uint32_t));
-    marks = lanes->MarksOfWord(uint64_t{halves[1]} << 32 | halves[0]);
-  } else {
-    // The library is about to read all of it, so a fault between these ends would be the program's own.
-    if (!thread.CanRead(bytes, 1) || !thread.CanRead(bytes + span - 1, 1)) return 0;
-    marks = lanes->MarksOf(bytes, span);
+  return direction == format::Direction::kSend || computes ? lanes : nullptr;
+}
+
+RANKSCOPE_INLINE bool IsWordSize(uint64_t size) {
+  return size == sizeof(uint64_t) || size == sizeof(uint32_t);
+}
+
+RANKSCOPE_INLINE uint64_t WordAt(const void* address, uint64_t word_size) {
+  uint64_t word = 0;
+  uint32_t half = 0;
+  if (__builtin_expect(word_size == sizeof word, true)) {
+    memcpy(&word, address, sizeof word);
+    return word;
   }
-  if (marks == 0 || lanes->floating) return marks;
-  return (marks & ~Observe(usual_marks[site][input ? 0 : 1])) != 0 ? marks : 0;
+  memcpy(&half, address, sizeof half);
+  return half;
+}
+
+// Whether a buffer with these marks needs a closer look.
+RANKSCOPE_INLINE bool AreUnusual(uint64_t marks, const Lanes& lanes, uint32_t site,
+                                 format::Direction direction) {
+  return marks != 0 &&
+         (lanes.floating || (marks & ~Observe(usual_marks[site][static_cast<int>(direction)])) != 0);
 }
 
 RANKSCOPE_INLINE void Screen(Thread& thread, const format::Call& call, Operation& operation,
                              format::Direction direction) {
-  if (const uint64_t marks = UnusualMarks(thread, call.site, operation, direction)) {
+  const Lanes* lanes = LanesToScreen(operation, direction);
+  if (lanes == nullptr) return;
+  const Transfer& transfer = operation.TransferFor(direction);
+  const auto* bytes = static_cast<const uint8_t*>(transfer.address);
+  const uint64_t span = SpanOf(transfer);
+  // The library is about to read all of it, so a fault between these ends would be the program's own.
+  if (!thread.CanRead(bytes, 1) || !thread.CanRead(bytes + span - 1, 1)) return;
+  const uint64_t marks =
+      IsWordSize(span) ? lanes->MarksOfWord(WordAt(bytes, span)) : lanes->MarksOf(bytes, span);
+  if (AreUnusual(marks, *lanes, call.site, direction))
     ExamineMarks(thread, call, operation, direction, marks);
-  }
 }
 
 // `operation.send` is measured and about to be captured.

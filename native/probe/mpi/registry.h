@@ -12,6 +12,11 @@ struct Registered {
   Registered* next_unused;
 };
 
+// How often a handle has lost its meaning. What was worked out from handles holds while this stands still.
+inline uint64_t handle_removals;
+
+inline void NoteHandleRemoval() { __atomic_add_fetch(&handle_removals, 1, __ATOMIC_RELEASE); }
+
 // Finds objects by handle. Their memory is reused but never returned, so a cache of pointers can be read
 // without a lock and checked by key. `Object::Dispose()` frees what an object owns.
 template <class Object>
@@ -50,6 +55,7 @@ class Registry {
       object = *entry;
       objects_.Erase(key);
       Publish(object->key, 0);
+      NoteHandleRemoval();
     }
     Release(object);
   }
@@ -67,7 +73,7 @@ class Registry {
  private:
   static constexpr int kCacheBits = 8;
 
-  static size_t CacheIndex(uint64_t key) { return key * 0x9e3779b97f4a7c15 >> (64 - kCacheBits); }
+  static size_t CacheIndex(uint64_t key) { return key * kGoldenRatio >> (64 - kCacheBits); }
 
   __attribute__((noinline, cold)) Object* FindUncached(uint64_t key) {
     const Lock lock(mutex_);

@@ -1,72 +1,213 @@
 #pragma once
 
-// The short way through the stages of a blocking call, for the calls whose cost shows most: small, valid and
-// passed over by sampling. Nothing here takes the address of the scope or the operation, so the compiler
-// folds what the function's arguments decide and keeps the rest in registers. Any other call goes on with
-// copies.
+// The short way through a blocking call, for a busy site that repeats its arguments. All that those decide is
+// looked up and checked once, and kept as a Routine, whose records then need only their numbers and times. A
+// call that sampling keeps, or that brings unusual values, goes through stages.h instead.
+//
+// Between two messages the processor has lost most of this code from its caches, so each instruction counts.
 
-#include <utility>
+#include <array>
+#include <type_traits>
 
-#include "probe/mpi/argument_checks.h"
 #include "probe/mpi/reduction_screen.h"
-#include "probe/mpi/stages.h"
-#include "probe/mpi/steps.h"
-#include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
 
-RANKSCOPE_INLINE bool IsUnusual(const CallScope& scope, const Operation& operation,
-                                format::Direction direction) {
-  return operation.op != nullptr && UnusualMarks(scope.thread(), scope.site().id, operation, direction) != 0;
+template <class Argument>
+RANKSCOPE_INLINE uint64_t WordOf(Argument argument) {
+  if constexpr (std::is_pointer_v<Argument>) {
+    return reinterpret_cast<uintptr_t>(argument);
+  } else {
+    return static_cast<uint32_t>(argument);
+  }
 }
 
-RANKSCOPE_INLINE bool IsRoutine(const CallScope& scope, const Operation& operation) {
-  if (scope.kept() || !Observe(steps_ended) || IsSuspect(operation)) return false;
-  if (operation.send.used && !operation.send.IsSmallRun()) return false;
-  if (operation.receive.used && !operation.receive.IsSmallRun()) return false;
-  if (operation.op != nullptr && operation.op->name == nullptr) return false;
-  return !IsUnusual(scope, operation, format::Direction::kSend);
+// What must be the same for a call to repeat another.
+template <class... Arguments>
+RANKSCOPE_INLINE auto SignatureOf(const Function& function, Caller caller, Arguments... arguments) {
+  return std::array{uint64_t{caller.address}, uint64_t{caller.stack}, WordOf(&function),
+                    WordOf(arguments)...};
 }
 
-// For a call whose buffers are not divided among peers. `call_library()` makes the real call, which fills
-// `status` if there is one.
-template <class CallLibrary>
-RANKSCOPE_INLINE int RunBlocking(CallScope& scope, Operation& operation, const MPI_Status* status,
-                                 CallLibrary call_library) {
-  operation.send.MeasureUndivided(false);
-  operation.receive.MeasureUndivided(false);
-  scope.Begin(operation.subject, operation.largest_buffer());
-  if (__builtin_expect(!IsRoutine(scope, operation), false)) {
-    CallScope scope_copy(std::move(scope));
-    Operation copy = operation;
-    EnterBegun(scope_copy, copy);
-    return LeaveBlocking(scope_copy, copy, call_library(), status);
-  }
-  Thread& thread = scope.thread();
-  const Transfer& send = operation.send;
-  NoteDemand(scope, operation);
-  if (send.used) send.CaptureRecentRun(thread, scope.call(), format::Direction::kSend, send.size);
+class Routine {
+ public:
+  // A site whose arguments never repeat pays for few lessons. A prime, so that each call of a loop gets one.
+  RANKSCOPE_INLINE static bool IsLessonDue(const CallScope& scope) { return scope.call().number % 31 == 0; }
 
-  const int result = call_library();
+  // The operation has entered.
+  template <size_t kWords>
+  static void Learn(const CallScope& scope, const Operation& operation,
+                    const std::array<uint64_t, kWords>& signature) {
+    static_assert(kWords <= kMostWords);
+    if (Routine* routine = Prepare(SlotFor(scope.thread(), signature), scope, operation)) {
+      memcpy(routine->signature_, signature.data(), sizeof signature);
+    }
+  }
 
-  if (__builtin_expect(result != MPI_SUCCESS || IsUnusual(scope, operation, format::Direction::kReceive),
-                       false)) {
-    CallScope scope_copy(std::move(scope));
-    Operation copy = operation;
-    return LeaveBlocking(scope_copy, copy, result, status);
+  template <size_t kWords>
+  RANKSCOPE_INLINE static Routine* Find(Caller caller, const std::array<uint64_t, kWords>& signature) {
+    Thread* thread = this_thread;
+    if (thread == nullptr || caller.stack < thread->active_stack) return nullptr;
+    auto* routine = static_cast<Routine*>(SlotFor(*thread, signature));
+    if (routine == nullptr) return nullptr;
+#pragma GCC unroll 16
+    for (size_t index = 0; index < kWords; ++index) {
+      if (routine->signature_[index] != signature[index]) return nullptr;
+    }
+    // Behind a language binding, the signature has only the binding's return address.
+    const bool same_site =
+        reinterpret_cast<const uintptr_t*>(routine->caller_.stack)[-1] == routine->caller_.address;
+    return same_site && routine->removals_ == Observe(handle_removals) && IsRecording() ? routine : nullptr;
   }
-  scope.End(result);
-  CountArrival(thread, operation, status);
-  scope.counter().bytes_sent += send.size;
-  format::Call arrival = scope.call();
-  uint64_t moved = 0;
-  if (CountReceivedBytes(thread, &scope.counter(), operation, status, arrival, moved)) {
-    operation.receive.CaptureRecentRun(thread, arrival, format::Direction::kReceive, moved);
+
+  // Whether each buffer is one 4 or 8-byte word. Enter and Leave then call nothing, if told so.
+  RANKSCOPE_INLINE bool in_words() const { return in_words_; }
+
+  // Does all that comes before the library's part. False, with nothing done, if the call needs more.
+  template <bool kInWords>
+  RANKSCOPE_INLINE bool Enter(Caller caller) {
+    if (send_.used && IsUnusual<kInWords>(send_)) return false;
+    const uint64_t now = Ticks();
+    const uint64_t number = site_->calls + 1;
+    const uint64_t sequence = collectives_ == nullptr ? 0 : *collectives_ + 1;
+    if (site_->sampler.Wants(now, sequence != 0 ? sequence : number, Observe(*watched_))) return false;
+
+    format::ThreadFile& file = *file_;
+    const uint64_t ordinal = file.header.calls + 1;
+    const Stamp stamp{thread_->id_base | ordinal, now, 0, number, sequence};
+    thread_->active_stack = caller.stack;
+    site_->calls = number;
+    ++counter_->calls;
+    current_ = &file.recent_calls[ordinal % format::kRecentCalls];
+    Write(*current_, stamp);
+    Publish(file.header.calls, ordinal);
+    Publish(file.header.current_counter, counter_number_);
+    if (sequence != 0) {
+      *collectives_ = sequence;
+      Channels::NoteCollective(*outward_, call_.peer, call_.site, sequence);
+    } else if (outward_ != nullptr) {
+      Channels::CountSent(*outward_, call_.tag, call_.site);
+    }
+    file.header.demand = demand_;
+    file.header.demand.call = stamp.id;
+    if (send_.used) CaptureRecent<kInWords>(send_, stamp, send_.buffer.size);
+    return true;
   }
-  datatypes.Release(send.type);
-  datatypes.Release(operation.receive.type);
-  communicators.Release(operation.communicator);
-  return result;
-}
+
+  // Returns `result`.
+  template <bool kInWords>
+  RANKSCOPE_INLINE int Leave(int result, const MPI_Status* status) {
+    if (__builtin_expect(result != MPI_SUCCESS || status_tells_ || IsUnusual<kInWords>(receive_), false)) {
+      return LeaveByStages(result, status);
+    }
+    format::ThreadHeader& header = file_->header;
+    format::Call& call = *current_;
+    const Stamp stamp{call.id, call.begin, Max(Ticks(), call.begin), call.number, call.sequence};
+    counter_->ticks += stamp.end - stamp.begin;
+    counter_->bytes_sent += send_.buffer.size;
+    Publish(header.current_counter, 0);
+    Publish(call.end, stamp.end);
+    header.poll_counter = 0;
+    ++header.thinned;
+    if (receive_.used) {
+      uint64_t moved = receive_.buffer.size;
+      if (status != nullptr && inward_ != nullptr) {
+        moved = Min(moved, ReceivedBytes(*status));
+        Channels::CountReceived(*inward_, call_.tag);
+      }
+      counter_->bytes_received += moved;
+      CaptureRecent<kInWords>(receive_, stamp, moved);
+    }
+    thread_->active_stack = 0;
+    return MPI_SUCCESS;
+  }
+
+ private:
+  static constexpr size_t kMostWords = 14;  // Of MPI_Sendrecv.
+
+  // The start of a format::Call, which differs from call to call.
+  struct Stamp {
+    uint64_t id, begin, end, number, sequence;
+  };
+
+  // One buffer, which was found readable.
+  struct Side {
+    format::Buffer buffer;
+    const Lanes* lanes;  // Null if its values are not screened.
+    bool used;
+
+    RANKSCOPE_INLINE const void* bytes() const { return reinterpret_cast<const void*>(buffer.address); }
+  };
+
+  template <size_t kWords>
+  RANKSCOPE_INLINE static void*& SlotFor(Thread& thread, const std::array<uint64_t, kWords>& signature) {
+    uint64_t hash = signature[0];
+#pragma GCC unroll 16
+    for (size_t index = 3; index < kWords; ++index) hash = hash * 9 + signature[index];
+    return thread.routines[hash * kGoldenRatio >> (64 - Thread::kRoutineBits)];
+  }
+
+  static Routine* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
+  static Side SideOf(const Operation& operation, format::Direction direction);
+  void FindChannels(Channels& channels);
+  int LeaveByStages(int result, const MPI_Status* status) const;
+
+  template <bool kInWords>
+  RANKSCOPE_INLINE bool IsUnusual(const Side& side) const {
+    if (side.lanes == nullptr) return false;
+    const uint64_t marks = kInWords ? side.lanes->MarksOfWord(WordAt(side.bytes(), side.buffer.size))
+                                    : side.lanes->MarksOf(side.bytes(), side.buffer.size);
+    return AreUnusual(marks, *side.lanes, call_.site, side.buffer.direction);
+  }
+
+  RANKSCOPE_INLINE void Write(format::Call& call, const Stamp& stamp) const {
+    call.id = stamp.id;
+    call.begin = stamp.begin;
+    call.end = stamp.end;
+    call.number = stamp.number;
+    call.sequence = stamp.sequence;
+    memcpy(&call.site, &call_.site, sizeof call - sizeof stamp);
+  }
+
+  template <bool kInWords>
+  RANKSCOPE_INLINE void CaptureRecent(const Side& side, const Stamp& stamp, uint64_t moved) const {
+    if (!kInWords && moved > format::kRecentCaptureBytes) return;
+    const uint64_t ordinal = file_->header.captures + 1;
+    format::RecentCapture& recent = file_->recent_captures[ordinal % format::kRecentCaptures];
+    Write(recent.call, stamp);
+    recent.buffer = side.buffer;
+    recent.buffer.size = recent.buffer.captured = moved;
+    if constexpr (kInWords) {
+      const uint64_t word = WordAt(side.bytes(), side.buffer.size);
+      memcpy(recent.bytes, &word, sizeof word);
+    } else {
+      memcpy(recent.bytes, side.bytes(), moved);
+    }
+    Publish(file_->header.captures, ordinal);
+  }
+
+  Caller caller_;  // The program's frame.
+  uint64_t removals_;
+  Thread* thread_;
+  format::ThreadFile* file_;
+  Site* site_;
+  const uint8_t* watched_;
+  format::Counter* counter_;
+  uint64_t* collectives_;     // The communicator's count, for a collective.
+  format::Channel* outward_;  // Null if it only receives.
+  format::Channel* inward_;
+  format::Call* current_;
+  uint32_t counter_number_;
+  bool in_words_;
+  bool status_tells_;  // What arrives need not have the call's own peer and tag.
+  Side send_;
+  Side receive_;
+  format::Call call_;
+  format::Demand demand_;
+  uint64_t signature_[kMostWords];
+  Operation operation_;  // With references to its communicator and datatypes.
+
+  static_assert(offsetof(format::Call, site) == sizeof(Stamp));
+};
 
 }  // namespace rankscope::probe::mpi

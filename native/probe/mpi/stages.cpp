@@ -54,7 +54,7 @@ void StopFollowing(Thread& thread, Operation& operation, bool succeeded, const M
 
 RANKSCOPE_INLINE void CaptureBuffer(Thread& thread, const format::Call& call, const Operation& operation,
                                     format::Direction direction, uint64_t moved) {
-  const Transfer& transfer = direction == format::Direction::kSend ? operation.send : operation.receive;
+  const Transfer& transfer = operation.TransferFor(direction);
   if (operation.capture_limit != 0) {
     transfer.Capture(thread, call, direction, moved, operation.capture_limit);
   } else {
@@ -86,6 +86,27 @@ RANKSCOPE_INLINE void Accept(Thread& thread, const format::Call& call, format::C
   counter.bytes_sent += operation.send.size;
 }
 
+// Sets how many bytes were `moved` and gives `arrival`, a copy of the call, their envelope. False if nothing
+// arrived. `counter` is a guess at the right totals, and may be null.
+RANKSCOPE_INLINE bool CountReceivedBytes(Thread& thread, format::Counter* counter, const Operation& operation,
+                                         const MPI_Status* status, format::Call& arrival, uint64_t& moved) {
+  if (operation.receive.type == nullptr) return false;
+  moved = operation.receive.size;
+  if (operation.kind == Operation::kPointToPoint) {
+    if (status == nullptr || WasCancelled(*status) || status->MPI_SOURCE == MPI_PROC_NULL) return false;
+    moved = Min(moved, ReceivedBytes(*status));
+    arrival.peer = operation.WorldRankOf(status->MPI_SOURCE);
+    arrival.tag = status->MPI_TAG;
+  } else if (operation.kind != Operation::kCollective) {
+    arrival.peer = operation.source;
+    arrival.tag = operation.source_tag;
+  }
+  if (counter == nullptr || counter->peer != arrival.peer)
+    counter = thread.CounterFor(arrival.site, arrival.peer);
+  counter->bytes_received += moved;
+  return true;
+}
+
 // The receive buffer holds what arrived.
 RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format::Counter* counter,
                                Operation& operation, const MPI_Status* status) {
@@ -108,10 +129,6 @@ void Abandon(const Operation& operation) {
 
 void EnterBlocking(CallScope& scope, Operation& operation) {
   BeginOperation(scope, operation);
-  EnterBegun(scope, operation);
-}
-
-void EnterBegun(CallScope& scope, Operation& operation) {
   Enter(scope, operation);
   NoteDemand(scope, operation);
   Follow(scope.thread(), scope.call(), operation, true);

@@ -80,11 +80,6 @@ struct Transfer {
   RANKSCOPE_INLINE void Measure(bool accepted) {
     if (!used || type != nullptr) return;
     if (division.peers != nullptr) return MeasureParts(accepted);
-    MeasureUndivided(accepted);
-  }
-
-  RANKSCOPE_INLINE void MeasureUndivided(bool accepted) {
-    if (!used) return;
     type = datatypes.Retain(FindDatatype(handle, accepted));
     if (type != nullptr) size = count * type->size;
   }
@@ -100,26 +95,17 @@ struct Transfer {
   RANKSCOPE_INLINE void CaptureRecent(Thread& thread, const format::Call& call, format::Direction direction,
                                       uint64_t moved) const {
     if (moved > format::kRecentCaptureBytes || division.peers != nullptr || !type->CanCapture()) return;
-    if (type->IsDense()) return CaptureRecentRun(thread, call, direction, moved);
-    if (Gather(thread, NextRecent(thread).bytes, moved)) PublishRecent(thread, call, direction, moved);
-  }
-
-  // Of an undivided buffer: whether CaptureRecentRun() is all that CaptureRecent() would do.
-  RANKSCOPE_INLINE bool IsSmallRun() const {
-    return size <= format::kRecentCaptureBytes && type->CanCapture() && type->IsDense();
-  }
-
-  RANKSCOPE_INLINE void CaptureRecentRun(Thread& thread, const format::Call& call,
-                                         format::Direction direction, uint64_t moved) const {
-    if (!thread.CanRead(address, moved)) return;
-    uint8_t* bytes = NextRecent(thread).bytes;
-    // A constant size is one move and no call.
-    if (moved == sizeof(uint64_t)) {
-      memcpy(bytes, address, sizeof(uint64_t));
-    } else {
-      memcpy(bytes, address, moved);
+    const uint64_t ordinal = thread.file->header.captures + 1;
+    format::RecentCapture& recent = thread.file->recent_captures[ordinal % format::kRecentCaptures];
+    if (type->IsDense()) {
+      if (!thread.CanRead(address, moved)) return;
+      memcpy(recent.bytes, address, moved);
+    } else if (!Gather(thread, recent.bytes, moved)) {
+      return;
     }
-    PublishRecent(thread, call, direction, moved);
+    recent.call = call;
+    recent.buffer = Describe(direction, moved, moved);
+    Publish(thread.file->header.captures, ordinal);
   }
 
   RANKSCOPE_INLINE void Release() const {
@@ -144,22 +130,13 @@ struct Transfer {
 
   bool CanCapture() const;
 
- private:
-  RANKSCOPE_INLINE static format::RecentCapture& NextRecent(Thread& thread) {
-    return thread.file->recent_captures[(thread.file->header.captures + 1) % format::kRecentCaptures];
-  }
-  RANKSCOPE_INLINE void PublishRecent(Thread& thread, const format::Call& call, format::Direction direction,
-                                      uint64_t moved) const {
-    format::RecentCapture& recent = NextRecent(thread);
-    recent.call = call;
-    recent.buffer = Describe(direction, moved, moved);
-    Publish(thread.file->header.captures, thread.file->header.captures + 1);
-  }
   RANKSCOPE_INLINE format::Buffer Describe(format::Direction direction, uint64_t moved,
                                            uint64_t captured) const {
     const uint16_t flags = in_place ? format::kInPlace : 0;
     return {reinterpret_cast<uintptr_t>(address), moved, captured, type->fact_id, direction, flags};
   }
+
+ private:
   int64_t CountOfPart(int index) const {
     return division.counts ? Max<int64_t>(0, division.counts[index]) : count;
   }
