@@ -19,8 +19,11 @@ export interface Recording {
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;
-  /** A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. */
-  payload(capture: Capture, offset?: number, length?: number): Promise<Uint8Array | null>;
+  /**
+   * A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. `room`,
+   * of at least `length` bytes, may be used for the result.
+   */
+  payload(capture: Capture, offset?: number, length?: number, room?: Uint8Array): Promise<Uint8Array | null>;
   /** All of a small capture's kept bytes, which came with it. They are not a copy, and not aligned. */
   atHand(capture: Capture): DataView | undefined;
   /** Some of a process's steps, from 0 or from an earlier page's `next`. */

@@ -7,7 +7,8 @@ export interface NativeReader {
   /** The next batch of a refresh that has `more`. */
   continue(running: boolean): Promise<RawRefresh>;
   find(query: RawQuery): Promise<RawPage>;
-  payload(process: number, id: number, offset: number, length: number): Promise<Uint8Array | null>;
+  /** Gives how many bytes it wrote, or null for an evicted capture. */
+  payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;
   steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
 }

@@ -140,12 +140,19 @@ class FolderRecording implements Recording {
 
   readonly atHand = viewAtHand;
 
-  async payload(capture: Capture, offset = 0, length = Infinity): Promise<Uint8Array | null> {
+  async payload(
+    capture: Capture,
+    offset = 0,
+    length = Infinity,
+    room?: Uint8Array,
+  ): Promise<Uint8Array | null> {
     const end = Math.min(capture.capturedSize, offset + length);
-    return (
-      bytesAtHand(capture, offset, end) ??
-      this.explaining(this.reader.payload(capture.process.id, capture.id, offset, length))
-    );
+    const atHand = bytesAtHand(capture, offset, end);
+    if (atHand) return atHand;
+    const wanted = Math.max(0, end - offset);
+    const into = room?.subarray(0, wanted) ?? new Uint8Array(wanted);
+    const size = await this.explaining(this.reader.payload(capture.process.id, capture.id, offset, into));
+    return size === null ? null : into.subarray(0, size);
   }
 
   steps({ id }: Process, position: number): Promise<StepPage> {

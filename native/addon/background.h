@@ -3,11 +3,17 @@
 #include <napi.h>
 
 #include <exception>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
 namespace rankscope {
+
+// Keeps a typed array alive while another thread uses its memory.
+inline std::shared_ptr<Napi::ObjectReference> Pin(const Napi::Object& array) {
+  return std::make_shared<Napi::ObjectReference>(Napi::Persistent(array));
+}
 
 // Runs `work()` off the JavaScript thread and resolves with `convert(env, result)`. An exception from
 // `work` rejects the promise with its message.

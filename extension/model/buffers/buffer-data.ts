@@ -4,8 +4,11 @@ export interface BufferData {
   readonly size: number;
   /** Bytes that can be read, from the start. Less than `size` if the buffer was cut. */
   readonly keptSize: number;
-  /** Clipped to the kept bytes. Rejects with a `UserError` if they are no longer there. */
-  read(offset: number, length: number): Promise<Uint8Array>;
+  /**
+   * Clipped to the kept bytes. Rejects with a `UserError` if they are no longer there. `room`, of at least
+   * `length` bytes, may be used for the result.
+   */
+  read(offset: number, length: number, room?: Uint8Array): Promise<Uint8Array>;
 }
 
 const LONGEST_SPAN = 1 << 20;
@@ -24,7 +27,8 @@ export function sliceOf(data: BufferData, start: number, length: number): Buffer
   return {
     size: clip(data.size),
     keptSize,
-    read: (offset, wanted) => data.read(start + offset, Math.max(0, Math.min(wanted, keptSize - offset))),
+    read: (offset, wanted, room) =>
+      data.read(start + offset, Math.max(0, Math.min(wanted, keptSize - offset)), room),
   };
 }
 
@@ -57,16 +61,21 @@ export function stridedSliceOf(data: BufferData, start: number, length: number, 
   };
 }
 
-/** Whole units of `unit` bytes, about `aim` bytes at a time. The next piece is read while this one is used. */
+/**
+ * Whole units of `unit` bytes, about `aim` bytes at a time. The next piece is read while this one is used. A
+ * `borrowed` piece lasts only until the next is asked for, which saves the page faults of fresh memory.
+ */
 export async function* piecesOf(
   data: BufferData,
   unit: number,
   count: number,
   aim: number,
+  { borrowed = false } = {},
 ): AsyncGenerator<{ first: number; count: number; bytes: Uint8Array }> {
   const step = Math.max(1, Math.floor(aim / unit));
+  const rooms = borrowed && count > 2 * step ? [0, 1].map(() => new Uint8Array(step * unit)) : [];
   const read = (first: number): Promise<Uint8Array> => {
-    const reading = data.read(first * unit, Math.min(step, count - first) * unit);
+    const reading = data.read(first * unit, Math.min(step, count - first) * unit, rooms[(first / step) % 2]);
     // Nobody awaits the piece ahead if the caller stops early.
     reading.catch(() => undefined);
     return reading;

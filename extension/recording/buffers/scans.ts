@@ -155,7 +155,9 @@ async function scan(
   }
   const pass = startPass(row.extent, requests);
   try {
-    for await (const { first, bytes } of piecesOf(data, row.extent, rowCount, PIECE_BYTES)) {
+    for await (const { first, bytes } of piecesOf(data, row.extent, rowCount, PIECE_BYTES, {
+      borrowed: true,
+    })) {
       signal?.throwIfAborted();
       if (first > 0) onProgress?.(first / rowCount);
       await pass.accept(bytes);

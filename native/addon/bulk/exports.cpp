@@ -47,11 +47,6 @@ class Pass {
   std::vector<std::unique_ptr<Scan>> scans_;
 };
 
-// Keeps a typed array alive while another thread uses its memory.
-std::shared_ptr<Napi::ObjectReference> Pin(const Napi::Object& array) {
-  return std::make_shared<Napi::ObjectReference>(Napi::Persistent(array));
-}
-
 Napi::Value Accept(const std::shared_ptr<Pass>& pass, const Napi::CallbackInfo& info) {
   auto bytes = info[0].As<Napi::Uint8Array>();
   return InBackground(

@@ -31,7 +31,7 @@ struct Rows {
 };
 
 // Scans work on this many rows at a time, so that all fields of a row are read from the cache.
-constexpr size_t kBlockRows = 1024;
+constexpr size_t kBlockRows = 256;
 
 using Quad = __float128;
 using Bits = __uint128_t;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "addon/bulk/scan.h"
+#include "addon/bulk/sorting.h"
 
 namespace rankscope::bulk {
 namespace {
@@ -40,7 +41,7 @@ template <class T>
 class SortedSelection : public Scan {
  public:
   SortedSelection(std::unique_ptr<Filter> filter, const Order& order, size_t limit)
-      : filter_(std::move(filter)), field_(order.field), before_{order.descending}, limit_(limit) {
+      : filter_(std::move(filter)), field_(order.field), descending_(order.descending), limit_(limit) {
     entries_.reserve(limit + limit / 8 + 1);
   }
 
@@ -50,8 +51,8 @@ class SortedSelection : public Scan {
     for (size_t row = 0; row < rows.count; ++row) {
       if (!passes_[row]) continue;
       ++matches_;
-      const Entry entry = {keys_[row], static_cast<uint32_t>(rows.first + row)};
-      if (first_dropped_ && !before_(entry, *first_dropped_)) continue;
+      const Entry entry = {SortKeyOf(keys_[row], descending_), static_cast<uint32_t>(rows.first + row)};
+      if (first_dropped_ && *first_dropped_ < entry) continue;
       entries_.push_back(entry);
       if (entries_.size() == entries_.capacity()) Trim();
     }
@@ -59,40 +60,25 @@ class SortedSelection : public Scan {
 
   std::vector<double> Finish(uint32_t* row_numbers, size_t capacity) override {
     Trim();
-    std::sort(entries_.begin(), entries_.end(), before_);
+    RadixSort(entries_.data(), entries_.size());
     const size_t count = std::min(entries_.size(), capacity);
     for (size_t index = 0; index < count; ++index) row_numbers[index] = entries_[index].row;
     return {static_cast<double>(matches_), static_cast<double>(count)};
   }
 
  private:
-  struct __attribute__((packed, aligned(4))) Entry {
-    T key;
-    uint32_t row;
-  };
-
-  // NaN comes last in both directions, and equal keys keep their order.
-  struct Before {
-    bool descending;
-    bool operator()(const Entry& a, const Entry& b) const {
-      if (a.key < b.key) return !descending;
-      if (b.key < a.key) return descending;
-      if (IsNan<T>(a.key) != IsNan<T>(b.key)) return IsNan<T>(b.key);
-      return a.row < b.row;
-    }
-  };
+  using Entry = SortEntry<SortKey<T>>;
 
   void Trim() {
     if (entries_.size() <= limit_) return;
-    std::nth_element(entries_.begin(), entries_.begin() + static_cast<ptrdiff_t>(limit_), entries_.end(),
-                     before_);
+    std::nth_element(entries_.begin(), entries_.begin() + static_cast<ptrdiff_t>(limit_), entries_.end());
     first_dropped_ = entries_[limit_];
     entries_.resize(limit_);
   }
 
   std::unique_ptr<Filter> filter_;
   Field field_;
-  Before before_;
+  bool descending_;
   size_t limit_;
   uint64_t matches_ = 0;
   std::vector<Entry> entries_;

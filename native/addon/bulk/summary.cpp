@@ -1,3 +1,5 @@
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <array>
 
@@ -38,15 +40,14 @@ Extremes<T> Measure(const T* values, size_t count) {
 
 // Without fast-math the compiler may not reorder these operations, so the lanes are spelled out.
 Extremes<double> Measure(const double* values, size_t count) {
-  using Two = double __attribute__((vector_size(2 * sizeof(double))));
   struct Lanes {
-    Two least;
-    Two greatest;
-    Two sum;
+    __m128d least;
+    __m128d greatest;
+    __m128d sum;
     void Take(const double* source) {
-      const Two next = {source[0], source[1]};
-      least = next < least ? next : least;
-      greatest = next > greatest ? next : greatest;
+      const __m128d next = _mm_loadu_pd(source);
+      least = _mm_min_pd(least, next);
+      greatest = _mm_max_pd(greatest, next);
       sum += next;
     }
   };

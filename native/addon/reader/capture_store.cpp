@@ -102,12 +102,10 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
   }
 }
 
-std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_t offset,
-                                          uint64_t length) const {
+std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_t length) const {
   if (const auto found = recent_.find(id); found != recent_.end()) {
     const auto& [call, buffer, bytes] = found->second;
-    const uint8_t* start = bytes + std::min(offset, buffer.captured);
-    return Capture{id, call, buffer, {}, {start, start + Clip(buffer, offset, length)}};
+    return Capture{id, call, buffer, {}, {bytes, bytes + Clip(buffer, 0, length)}};
   }
 
   const Segment* segment = SegmentAt(id);
@@ -116,14 +114,28 @@ std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_
   Check(record);
   if (record.header.size > segment->end - id) throw Damage("a record runs past the end of its file");
   Capture capture{id, record.call, record.buffer, std::vector<format::Block>(record.header.blocks),
-                  std::vector<uint8_t>(Clip(record.buffer, offset, length))};
+                  std::vector<uint8_t>(Clip(record.buffer, 0, length))};
   const uint64_t blocks_size = capture.blocks.size() * sizeof(format::Block);
   const auto read = [&](uint64_t at, void* destination, size_t size) {
     return size == 0 || history.Read(*segment, id + sizeof record + at, destination, size);
   };
   const bool whole = read(0, capture.blocks.data(), blocks_size) &&
-                     read(blocks_size + offset, capture.bytes.data(), capture.bytes.size());
+                     read(blocks_size, capture.bytes.data(), capture.bytes.size());
   return whole ? std::optional(std::move(capture)) : std::nullopt;
+}
+
+std::optional<uint64_t> CaptureStore::Copy(Journal& history, uint64_t id, uint64_t offset, uint8_t* into,
+                                           uint64_t length) const {
+  const std::optional<Capture> capture = Load(history, id, 0);
+  if (!capture) return std::nullopt;
+  const uint64_t size = Clip(capture->buffer, offset, length);
+  if (size == 0) return 0;
+  if (const auto found = recent_.find(id); found != recent_.end()) {
+    memcpy(into, found->second.bytes + offset, size);
+    return size;
+  }
+  const uint64_t start = id + sizeof(CaptureRecord) + capture->blocks.size() * sizeof(format::Block);
+  return history.Read(*SegmentAt(id), start + offset, into, size) ? std::optional(size) : std::nullopt;
 }
 
 size_t CaptureStore::Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const {

@@ -83,10 +83,14 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
   }
 
   Napi::Value Payload(const Napi::CallbackInfo& info) {
+    auto into = info[3].As<Napi::Uint8Array>();
     auto work = [reader = reader_, process = ToCount(info[0]), id = ToCount(info[1]),
-                 offset = ToCount(info[2]),
-                 length = ToCount(info[3])] { return reader->Load(process, id, offset, length); };
-    return InBackground(info.Env(), std::move(work), PayloadToJavaScript);
+                 offset = ToCount(info[2]), bytes = into.Data(),
+                 length = into.ByteLength()] { return reader->Copy(process, id, offset, bytes, length); };
+    return InBackground(info.Env(), std::move(work),
+                        [pin = Pin(into)](Napi::Env env, std::optional<uint64_t> size) {
+                          return size ? Napi::Value::From(env, *size) : env.Null();
+                        });
   }
 
   Napi::Value Steps(const Napi::CallbackInfo& info) {

@@ -110,7 +110,7 @@ void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
     for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
       if (index == preloaded)
         preloaded += store.Preload(history, &ids[index], ids.size() - index, kInlineBytes);
-      auto capture = store.Load(history, ids[index], 0, kInlineBytes);
+      auto capture = store.Load(history, ids[index], kInlineBytes);
       if (capture) own[index]->capture = std::move(*capture);
     }
   }
@@ -118,12 +118,12 @@ void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
   matches.erase(std::remove_if(matches.begin(), matches.end(), evicted), matches.end());
 }
 
-std::optional<Capture> RecordingReader::Load(uint32_t process, uint64_t id, uint64_t offset,
-                                             uint64_t length) {
+std::optional<uint64_t> RecordingReader::Copy(uint32_t process, uint64_t id, uint64_t offset, uint8_t* into,
+                                              uint64_t length) {
   const std::lock_guard lock(mutex_);
   const ProcessReader& reader = processes_.at(process);
   Journal history(reader.folder(), kHistory);
-  return reader.captures().Load(history, id, offset, length);
+  return reader.captures().Copy(history, id, offset, into, length);
 }
 
 StepPage RecordingReader::Steps(uint32_t process, const StepRequest& request) {

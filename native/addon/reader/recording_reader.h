@@ -50,7 +50,8 @@ class RecordingReader {
   // A refresh gives a batch of processes at a time, so that the host takes in one while the next is read.
   Refreshed Continue(bool running);
   Page Find(const Query& query);
-  std::optional<Capture> Load(uint32_t process, uint64_t id, uint64_t offset, uint64_t length);
+  std::optional<uint64_t> Copy(uint32_t process, uint64_t id, uint64_t offset, uint8_t* into,
+                               uint64_t length);
   StepPage Steps(uint32_t process, const StepRequest& request);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 

@@ -179,8 +179,4 @@ Napi::Value StepsToJavaScript(Napi::Env env, const StepPage& page) {
   return object;
 }
 
-Napi::Value PayloadToJavaScript(Napi::Env env, const std::optional<Capture>& capture) {
-  return capture ? Bytes(env, capture->bytes) : env.Null();
-}
-
 }  // namespace rankscope::reader

@@ -11,6 +11,5 @@ namespace rankscope::reader {
 Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed);
 Napi::Value PageToJavaScript(Napi::Env env, const Page& page);
 Napi::Value StepsToJavaScript(Napi::Env env, const StepPage& page);
-Napi::Value PayloadToJavaScript(Napi::Env env, const std::optional<Capture>& capture);
 
 }  // namespace rankscope::reader
