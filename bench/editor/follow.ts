@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Locator, Page } from 'playwright-core';
-import { compile, type Figure, run } from '../measure';
+import { compile, type Figure, median, run } from '../measure';
 
 /** The extension host's last second. */
 export interface Sample {
@@ -12,6 +12,9 @@ export interface Sample {
   readonly heapUsed: number;
   readonly cpuMs: number;
   readonly stallMs: number;
+  /** The garbage collector's longest pause. */
+  readonly collectionMs: number;
+  readonly waitedForCoreMs: number;
 }
 
 export interface Followed {
@@ -38,6 +41,7 @@ interface EditorSupport {
 
 /** Leaves the editor and the browser some of a small machine. */
 const PAUSE_MICROSECONDS = 300;
+const LONGEST_STALL_MS = 50;
 const SET_UP_SECONDS = 300;
 const DISK_LOOK_MS = 2000;
 const WATCH_CELL = `{
@@ -110,14 +114,27 @@ export function latencyFigure({ shown }: Followed): Figure {
 
 export function hostFigures({ samples }: Followed): Figure[] {
   const stall = Math.max(...samples.map(({ stallMs }) => stallMs));
+  const stalled = samples.filter(({ stallMs }) => stallMs > LONGEST_STALL_MS);
+  const typical = (field: keyof Sample): string => median(stalled.map((sample) => sample[field])).toFixed(0);
   const span = (field: 'time' | 'cpuMs'): number =>
     (samples.at(-1)?.[field] ?? NaN) - (samples[0]?.[field] ?? NaN);
   return [
     {
       what: 'Longest stall of the extension host',
       value: `${stall.toFixed(0)} ms`,
-      target: { text: 'at most 50 ms', met: samples.length > 0 && stall <= 50 },
+      target: {
+        text: `at most ${LONGEST_STALL_MS} ms`,
+        met: samples.length > 0 && stall <= LONGEST_STALL_MS,
+      },
     },
+    ...(stalled.length > 0
+      ? [
+          {
+            what: `Medians of the ${stalled.length} seconds in ${samples.length} with a longer one`,
+            value: `stall ${typical('stallMs')} ms, longest garbage collection ${typical('collectionMs')} ms, waiting for a core ${typical('waitedForCoreMs')} ms`,
+          },
+        ]
+      : []),
     { what: 'Its processor time', value: `${((100 * span('cpuMs')) / span('time')).toFixed(1)}% of a core` },
   ];
 }

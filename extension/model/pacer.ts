@@ -1,4 +1,4 @@
-const STRETCH_MS = 15;
+const STRETCH_MS = 8;
 
 /** Lets long work share its thread: `if (pacer.due) await pacer.rest()`. */
 export class Pacer {

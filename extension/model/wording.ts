@@ -1,7 +1,9 @@
 import type { CallSite } from './job';
 
+const COUNTS = new Intl.NumberFormat('en-US');
+
 export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
+  return COUNTS.format(count);
 }
 
 /** `1 call`, `1,017 calls`. */

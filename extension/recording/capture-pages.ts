@@ -6,7 +6,7 @@ import { toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 
 const LEADING = Symbol('leading bytes');
-const CAPTURES_AT_A_STRETCH = 1024;
+const CAPTURES_AT_A_STRETCH = 256;
 
 /** The start of a capture's bytes, or all of them, within those of its page. */
 interface Leading {

@@ -1,8 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../extension/model/user-error';
 import type { ParamsOf, Progress, ResultOf } from '../../extension/protocol/envelope';
-import { toWire } from '../../extension/protocol/wire';
-import { onChange, type RequestOptions, send } from './connection';
+import { keyOf, onChange, type RequestOptions, send } from './connection';
 
 interface Outcome<Result> {
   /** The last answer. It stays while a newer one is fetched, even for other parameters. */
@@ -47,7 +46,7 @@ export function createClient<Api>(): Client<Api> {
 function useRequest(method: string, params: unknown, options: QueryOptions = {}): Query<unknown> {
   const { live = true, enabled = true } = options;
   const [attempt, setAttempt] = useState(0);
-  const key = JSON.stringify([method, toWire(params), enabled, attempt]);
+  const key = `${keyOf(method, params)} ${enabled} ${attempt}`;
   const [outcome, setOutcome] = useState<Outcome<unknown> & { readonly key?: string }>({});
   const controls = useRef({ live, cancel: (): void => undefined, catchUp: (): void => undefined });
   controls.current.live = live;
@@ -69,18 +68,19 @@ function useRequest(method: string, params: unknown, options: QueryOptions = {})
       if (signal.aborted) return;
       setOutcome({ ...answer, key });
       busy = false;
-      void catchUp();
+      catchUp();
     };
-    const catchUp = (): Promise<void> =>
-      stale && !busy && controls.current.live ? ask() : Promise.resolve();
-    controls.current.catchUp = () => void catchUp();
+    const catchUp = (): void => {
+      if (stale && !busy && controls.current.live) void ask();
+    };
+    controls.current.catchUp = catchUp;
     controls.current.cancel = () => {
       controller.abort();
       setOutcome({ key, cancelled: true });
     };
     const stopListening = onChange(() => {
       stale = true;
-      return catchUp();
+      catchUp();
     });
     void ask();
     return () => {

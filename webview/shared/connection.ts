@@ -9,6 +9,7 @@ import { fromWire, toWire } from '../../extension/protocol/wire';
 
 /** One slow request does not hold back the others' updates for longer than this. */
 const LONGEST_ROUND_MS = 500;
+const ROUND_LOOK_MS = 10;
 
 export interface Shown {
   readonly job: JobHeading;
@@ -27,7 +28,8 @@ interface Pending extends RequestOptions {
 
 const host = acquireVsCodeApi();
 const pending = new Map<number, Pending>();
-const changeListeners = new Set<() => Promise<void>>();
+const changeListeners = new Set<() => void>();
+let foreseen = new Map<string, unknown>();
 let lastId = 0;
 let shown: Shown | undefined;
 
@@ -35,7 +37,16 @@ export function post(message: WebviewMessage): void {
   host.postMessage(toWire(message));
 }
 
+export function keyOf(method: string, params: unknown): string {
+  return JSON.stringify([method, toWire(params)]);
+}
+
 export function send(method: string, params: unknown, options: RequestOptions = {}): Promise<unknown> {
+  const key = keyOf(method, params);
+  const result = foreseen.get(key);
+  if (foreseen.delete(key)) return Promise.resolve(result);
+  // This request may change what the others would answer.
+  foreseen.clear();
   const id = ++lastId;
   const { signal } = options;
   const cancel = (): void => {
@@ -53,8 +64,8 @@ export function send(method: string, params: unknown, options: RequestOptions = 
   });
 }
 
-/** The host sends no further change until the listeners' promises have settled. Returns the way to stop. */
-export function onChange(listener: () => Promise<void>): () => void {
+/** The host sends no further change until the listeners' requests are answered. Returns the way to stop. */
+export function onChange(listener: () => void): () => void {
   changeListeners.add(listener);
   return () => changeListeners.delete(listener);
 }
@@ -65,16 +76,19 @@ export function connect(show: (shown: Shown) => void): void {
     switch (message.type) {
       case 'show':
         if (message.job.id !== shown?.job.id) pending.clear();
-        {
-          show((shown = message));
-          return;
-        }
+        foreseen.clear();
+        show((shown = message));
+        return;
       case 'changed':
+        foreseen = new Map(
+          message.foreseen.map(({ method, params, result }) => [keyOf(method, params), result]),
+        );
         if (shown && shown.job.phase !== message.job.phase) show((shown = { ...shown, job: message.job }));
         return void runRound();
       case 'progress':
         return pending.get(message.id)?.onProgress?.(message.progress);
       case 'reply':
+        foreseen.clear();
         return pending.get(message.id)?.resolve(message.result);
       case 'error':
         return pending.get(message.id)?.reject(new Error(message.message));
@@ -83,10 +97,11 @@ export function connect(show: (shown: Shown) => void): void {
   post({ type: 'ready' });
 }
 
+/** A round takes in the requests that its answers lead to. Otherwise the next would find them under way, for ever. */
 async function runRound(): Promise<void> {
-  await Promise.race([
-    Promise.allSettled([...changeListeners].map((listener) => listener())),
-    new Promise((resolve) => setTimeout(resolve, LONGEST_ROUND_MS)),
-  ]);
+  const deadline = performance.now() + LONGEST_ROUND_MS;
+  for (const listener of [...changeListeners]) listener();
+  do await new Promise((resolve) => setTimeout(resolve, ROUND_LOOK_MS));
+  while (pending.size > 0 && performance.now() < deadline);
   post({ type: 'settled' });
 }

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Severity } from '../../extension/model/finding';
 import type { Progress } from '../../extension/protocol/envelope';
 import type { Query } from './client';
@@ -50,6 +51,31 @@ interface LoadedProps<Result> {
   children: (data: Result) => ComponentChildren;
 }
 
+const BUSY_AFTER_MS = 400;
+
+/** Its controls are not even made for a quick answer, of which a live panel gets many a second. */
+function Busy({
+  progress,
+  onCancel,
+}: {
+  progress: Progress | undefined;
+  onCancel: () => void;
+}): VNode | null {
+  const [due, setDue] = useState(false);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setDue(true), BUSY_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!due) return null;
+  return (
+    <div class="busy">
+      <ProgressRing />
+      <ProgressText progress={progress} />
+      <Button onClick={onCancel}>Cancel</Button>
+    </div>
+  );
+}
+
 /** Shows a query's answer, or its loading, cancelled or error state. */
 export function Loaded<Result>({ query, children }: LoadedProps<Result>): VNode {
   const { data, error, cancelled, loading, progress, cancel, reload } = query;
@@ -65,13 +91,7 @@ export function Loaded<Result>({ query, children }: LoadedProps<Result>): VNode 
   return (
     <>
       {children(data)}
-      {loading && (
-        <div class="busy delayed">
-          <ProgressRing />
-          <ProgressText progress={progress} />
-          <Button onClick={cancel}>Cancel</Button>
-        </div>
-      )}
+      {loading && <Busy progress={progress} onCancel={cancel} />}
     </>
   );
 }

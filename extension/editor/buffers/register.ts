@@ -1,6 +1,7 @@
 import type { BufferApi } from '../../protocol/buffers';
 import { Panel } from '../shell/panel';
 import type { Shell, TargetArgument } from '../shell/shell';
+import { foreseeNewestRows } from './foresight';
 import { bufferHandlers } from './handlers';
 import { CallLenses } from './lenses';
 import { ViewAsMemory } from './view-as-memory';
@@ -11,6 +12,7 @@ export function registerBuffers(shell: Shell): void {
     name: 'buffer',
     title: 'Buffers',
     handlers: (job) => bufferHandlers(shell, job, memory),
+    foresee: foreseeNewestRows,
   });
   shell.own(memory, new CallLenses(shell, memory));
   shell.command('showBuffers', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));

@@ -1,5 +1,12 @@
 import * as vscode from 'vscode';
-import type { HostMessage, JobHeading, Progress, Selection, WebviewMessage } from '../../protocol/envelope';
+import type {
+  Foreseen,
+  HostMessage,
+  JobHeading,
+  Progress,
+  Selection,
+  WebviewMessage,
+} from '../../protocol/envelope';
 import { fromWire, toWire } from '../../protocol/wire';
 import type { Job } from './job';
 import type { Shell } from './shell';
@@ -13,6 +20,18 @@ type Handler = (
 ) => unknown;
 type Request = Extract<WebviewMessage, { type: 'request' }>;
 
+/** Calls `answer` for what a running job's next change will make the page ask. `asked` has its last request of each method, the latest last. */
+export type Foresight = (
+  asked: ReadonlyMap<string, unknown>,
+  answer: (method: string, params: unknown) => Promise<unknown>,
+) => Promise<void>;
+
+interface Definition<Shown> {
+  readonly title: string;
+  readonly handlers: (job: Shown) => object;
+  readonly foresee?: Foresight;
+}
+
 /** What a panel shows: a job, or something without a recording. */
 type Subject = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
 
@@ -20,6 +39,9 @@ type Subject = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
 export class PanelSession<Shown extends Subject = Job> {
   private handlers = new Map<string, Handler>();
   private readonly requests = new Map<number, AbortController>();
+  private readonly asked = new Map<string, unknown>();
+  /** Aborted by any request, since that may change the answers. */
+  private foresight = new AbortController();
   private selection: Selection | null = null;
   private listening = false;
   private unshown = true;
@@ -29,7 +51,7 @@ export class PanelSession<Shown extends Subject = Job> {
   constructor(
     private readonly shell: Shell,
     private readonly tab: vscode.WebviewPanel,
-    private readonly definition: { readonly title: string; readonly handlers: (job: Shown) => object },
+    private readonly definition: Definition<Shown>,
     public job: Shown,
   ) {
     const subscriptions = vscode.Disposable.from(
@@ -68,17 +90,42 @@ export class PanelSession<Shown extends Subject = Job> {
 
   private flush(): void {
     if (!this.listening || !this.tab.visible) return;
-    const { id, name, recording } = this.job;
-    const job: JobHeading = { id, name, phase: recording?.snapshot.phase ?? 'ended' };
     if (this.unshown) {
       this.unshown = false;
-      this.post({ type: 'show', job, selection: this.selection });
+      this.post({ type: 'show', job: this.heading, selection: this.selection });
     }
     if (this.stale && !this.roundInFlight) {
       this.stale = false;
       this.roundInFlight = true;
-      this.post({ type: 'changed', job });
+      void this.announceChange();
     }
+  }
+
+  private get heading(): JobHeading {
+    const { id, name, recording } = this.job;
+    return { id, name, phase: recording?.snapshot.phase ?? 'ended' };
+  }
+
+  private async announceChange(): Promise<void> {
+    const { foresee } = this.definition;
+    const { signal } = (this.foresight = new AbortController());
+    const foreseen: Foreseen[] = [];
+    if (foresee && this.heading.phase === 'running' && this.requests.size === 0) {
+      await foresee(this.asked, async (method, params) => {
+        const result = await this.handlerOf(method)(params, { signal, report: () => undefined });
+        foreseen.push({ method, params, result });
+        return result;
+        // The page's own request meets the same error, and shows it.
+      }).catch(() => undefined);
+    }
+    if (this.listening)
+      this.post({ type: 'changed', job: this.heading, foreseen: signal.aborted ? [] : foreseen });
+  }
+
+  private handlerOf(method: string): Handler {
+    const handler = this.handlers.get(method);
+    if (!handler) throw new Error(`The panel has no request named ${method}`);
+    return handler;
   }
 
   private async receive(message: WebviewMessage): Promise<void> {
@@ -88,16 +135,12 @@ export class PanelSession<Shown extends Subject = Job> {
         this.abortRequests();
         this.listening = this.unshown = true;
         this.stale = this.roundInFlight = false;
-        {
-          this.flush();
-          return;
-        }
+        this.flush();
+        return;
       case 'settled':
         this.roundInFlight = false;
-        {
-          this.flush();
-          return;
-        }
+        this.flush();
+        return;
       case 'request':
         return this.answer(message);
       case 'cancel':
@@ -115,6 +158,9 @@ export class PanelSession<Shown extends Subject = Job> {
   private async answer({ id, jobId, method, params }: Request): Promise<void> {
     // The page drops its requests when it learns of the new job.
     if (jobId !== this.job.id) return;
+    this.foresight.abort();
+    this.asked.delete(method);
+    this.asked.set(method, params);
     const controller = new AbortController();
     const { signal } = controller;
     this.requests.set(id, controller);
@@ -128,9 +174,7 @@ export class PanelSession<Shown extends Subject = Job> {
       this.post({ type: 'progress', id, progress });
     };
     try {
-      const handler = this.handlers.get(method);
-      if (!handler) throw new Error(`The panel has no request named ${method}`);
-      const result = await handler(params, { signal, report });
+      const result = await this.handlerOf(method)(params, { signal, report });
       if (!signal.aborted) this.post({ type: 'reply', id, result });
     } catch (error) {
       if (!signal.aborted) this.post({ type: 'error', id, message: this.shell.explain(error) });
@@ -140,6 +184,8 @@ export class PanelSession<Shown extends Subject = Job> {
   }
 
   private abortRequests(): void {
+    this.foresight.abort();
+    this.asked.clear();
     for (const controller of this.requests.values()) controller.abort();
   }
 

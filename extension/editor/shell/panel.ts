@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { ParamsOf, Progress, ResultOf, Selection } from '../../protocol/envelope';
 import type { Job } from './job';
 import { pageOf } from './page';
-import { PanelSession } from './panel-session';
+import { type Foresight, PanelSession } from './panel-session';
 import type { Shell } from './shell';
 
 export interface RequestContext {
@@ -24,6 +24,7 @@ export interface PanelDefinition<Api> {
   readonly title: string;
   /** Called each time the panel turns to a job, so the handlers may keep caches for it. */
   readonly handlers: (job: Job) => Handlers<Api>;
+  readonly foresee?: Foresight;
 }
 
 /** One editor tab, which shows the active job and follows it when another becomes active. */
@@ -65,9 +66,9 @@ export class Panel<Api, Shown extends Selection = Selection> {
   }
 
   private create(job: Job, preserveFocus: boolean): { tab: vscode.WebviewPanel; session: PanelSession } {
-    const { name, title, handlers } = this.definition;
+    const { name, title } = this.definition;
     const tab = createTab(this.shell, name, title, preserveFocus);
-    const session = new PanelSession(this.shell, tab, { title, handlers }, job);
+    const session = new PanelSession(this.shell, tab, this.definition, job);
     tab.onDidDispose(() => (this.open = undefined));
     return { tab, session };
   }
