@@ -12,7 +12,7 @@ import { DEFAULT_KEEP } from './run';
 export function registerDap(program: Command): void {
   program
     .command('dap')
-    .description('serve the Debug Adapter Protocol on standard input and output')
+    .description('Serve the Debug Adapter Protocol on standard input and output.')
     .action(serve);
 }
 

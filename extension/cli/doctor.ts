@@ -5,7 +5,7 @@ import { printJson, printLines, table } from './output';
 export function registerDoctor(program: Command): void {
   program
     .command('doctor')
-    .description('test this machine by running small jobs; exits 1 if one of the tests is an error')
+    .description('Test this machine by running small jobs. Exits 1 if one of the tests is an error.')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {
       const checks = await examineMachine();

@@ -27,7 +27,7 @@ export function registerReductions(program: Command): void {
   program
     .command('reductions')
     .description("Show each reduction: every rank's input and result, and the expected value.")
-    .argument('<directory>', 'a recording')
+    .argument('<dir>', 'a recording')
     .option('--json', 'print JSON')
     .option('--at <file[:line]>', 'only calls from this file or line')
     .option(

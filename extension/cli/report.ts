@@ -32,8 +32,8 @@ interface ReportFlags {
 export function registerReport(program: Command): void {
   program
     .command('report')
-    .description("show a recording's ranks, call sites and findings")
-    .argument('<dir>', 'the recording')
+    .description("Show a recording's ranks, call sites and findings.")
+    .argument('<dir>', 'a recording')
     .option('--json', 'print JSON')
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)

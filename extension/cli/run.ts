@@ -37,7 +37,7 @@ interface RunFlags {
 export function registerRun(program: Command): void {
   program
     .command('run')
-    .description('run a command and record its MPI and OpenCL calls')
+    .description('Run a command and record its MPI and OpenCL calls.')
     .usage('[options] -- COMMAND...')
     .argument('<command...>', 'your own line, such as: mpirun -n 4 ./solver in.txt')
     .option(

@@ -5,11 +5,11 @@ import { findAsync, isExecutable, isFile } from './files';
 import { readLaunchLine } from './launch-line';
 import { familyOfLauncher, LAUNCHER_PACKAGES, launcherFor, MPI_NAMES } from './launchers';
 import { classifyProgram, type MpiLibrary, mpiOfPython, type ProgramKind, staticMpiOf } from './program-kind';
+import { MOST_RANKS } from './launch-configuration';
 import { cannotRun, findProgram, searchPath } from './programs';
 import { simpleCommands } from './shell-line';
 import { outputOf } from './tool';
 
-const MOST_RANKS = 1 << 20;
 const ANY_MPI: MpiLibrary = { family: undefined, file: undefined };
 
 export interface ProgramLaunch {

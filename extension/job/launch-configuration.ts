@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { UserError } from '../model/user-error';
 
-export const MOST_RANKS = 1_000_000;
+export const MOST_RANKS = 1 << 20;
 
 const word = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
 const words = v.array(word);

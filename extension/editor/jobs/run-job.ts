@@ -131,7 +131,7 @@ async function askForRanks(
   });
   const ranks = await vscode.window.showInputBox({
     title: `${TITLE}: Ranks`,
-    prompt: `How many ranks should run ${path.basename(file)}? Leave it empty to run without a launcher.`,
+    prompt: `How many ranks should run ${path.basename(file)}? Leave it empty for ${mpi ? 'one' : 'a run without a launcher'}.`,
     // A script may wrap an MPI program, or start a launcher of its own.
     value: mpi ? memory.get(LAST_RANKS, '4') : '',
     ignoreFocusOut: true,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <x86intrin.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -14,7 +13,8 @@
 
 namespace rankscope::probe {
 
-inline uint64_t Ticks() { return __rdtsc(); }
+// The built-in, since <x86intrin.h> would double the time that each file takes to compile.
+inline uint64_t Ticks() { return __builtin_ia32_rdtsc(); }
 
 template <class T>
 constexpr T Min(T a, T b) {

@@ -61,7 +61,8 @@ void StartClock(format::ProcessHeader& header) {
   header.start_ticks = start.ticks;
   header.start_unix_nanoseconds =
       Nanoseconds(CLOCK_REALTIME) - (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic);
-  while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds) _mm_pause();
+  while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds)
+    __builtin_ia32_pause();
   CalibrateClock();
   process.ticks_per_millisecond = static_cast<uint64_t>(1e-3 / header.seconds_per_tick);
 }
