@@ -4,12 +4,13 @@ import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 3;
 const MOST_TIMES_BARE = 1.03;
-// Batches of 16 MiB. Full capture writes all of them to the disk, so it gets fewer.
-const BATCHES = { sampled: 600, full: 20 };
+// A batch is 16 MiB. Full capture writes all of them to the disk, so it gets few.
+const FULL_BATCHES = 20;
 const WORKS = [
-  { work: 'ping-pong', bytes: 1 << 20, hasTarget: true },
+  // About 20 s, like the applications. A site's first 8 MiB are kept, which is a cost that comes once.
+  { work: 'ping-pong', bytes: 1 << 20, batches: 3000, hasTarget: true },
   // Every input and result of a reduction is searched for NaN, sampled or not.
-  { work: 'allreduce', bytes: 1 << 20, hasTarget: false },
+  { work: 'allreduce', bytes: 1 << 20, batches: 200, hasTarget: false },
 ];
 
 /** How much longer a large message takes through the probe than around it, in the same process. */
@@ -17,9 +18,16 @@ export const measure: Benchmark = async (scratch) => {
   const figures: Figure[] = [];
   for (const { name, title, library, launcher } of MPIS) {
     const program = await compile(`mpicc.${name}`, 'large_messages', scratch);
-    for (const { work, bytes, hasTarget } of WORKS) {
-      const timesBare = async (capture: keyof typeof BATCHES): Promise<number> => {
-        const job = [...launcher, program, library, work, `${bytes}`, `${BATCHES[capture]}`];
+    for (const { work, bytes, batches, hasTarget } of WORKS) {
+      const timesBare = async (capture: 'sampled' | 'full'): Promise<number> => {
+        const job = [
+          ...launcher,
+          program,
+          library,
+          work,
+          `${bytes}`,
+          `${capture === 'full' ? FULL_BATCHES : batches}`,
+        ];
         const { output } = await runAfresh(recorded(capture, job), scratch);
         const [, direct, observed] = /^seconds (\S+) (\S+)$/m.exec(output) ?? [];
         return Number(observed) / Number(direct);

@@ -8,7 +8,11 @@ const BUDGET_MIB = Math.max(32, Math.round(SECONDS / 5));
 const FLAT = 1.1;
 
 /** Each quarter's least, which leaves out garbage that waits for the collector. */
-function memoryFigure(what: string, samples: readonly Sample[], field: 'rss' | 'heapUsed'): Figure {
+function memoryFigure(
+  what: string,
+  samples: readonly Sample[],
+  field: 'rss' | 'heapUsed' | 'outsideHeap',
+): Figure {
   const quarters = [0, 1, 2, 3].map((quarter) => {
     const own = samples.filter((_, index) => Math.floor((4 * index) / samples.length) === quarter);
     return Math.min(...own.map((sample) => sample[field])) / 2 ** 20;
@@ -33,6 +37,7 @@ export const measure: Benchmark = async (scratch) => {
     },
     memoryFigure("The extension host's resident memory", samples, 'rss'),
     memoryFigure('Its heap', samples, 'heapUsed'),
+    memoryFigure('Its memory outside the heap', samples, 'outsideHeap'),
     ...hostFigures(followed),
     latencyFigure(followed),
   ];

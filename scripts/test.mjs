@@ -15,7 +15,7 @@ const TWO_FILES_AT_ONCE = ['--parallel', '--jobs', '2'];
 // VS Code drops some keys and clicks while it is busy. The reporter prints each first failure.
 const TRY_TWICE = ['--retries', '1'];
 // These start dozens of spinning ranks, or make so many calls that two ranks need a core each.
-const CROWDING = 'test/jobs/@(crash|deadlock|many-ranks|reduction-findings|sampling).test.ts';
+const CROWDING = 'test/jobs/@(crash|deadlock|many-ranks|reduction-findings|routines|sampling).test.ts';
 
 await main(async () => {
   const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;

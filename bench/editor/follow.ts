@@ -10,6 +10,8 @@ export interface Sample {
   readonly time: number;
   readonly rss: number;
   readonly heapUsed: number;
+  /** Resident memory less the room that V8 has set aside for its heap, which swings by tens of MiB. */
+  readonly outsideHeap: number;
   readonly cpuMs: number;
   readonly stallMs: number;
   /** The garbage collector's longest pause. */

@@ -90,7 +90,7 @@ export interface Process {
   /** How it failed, or is failing, if the probe saw that. */
   readonly crash: Crash | null;
   /** Of a process that has ended, oldest first. */
-  readonly lastCalls: readonly PastCall[];
+  readonly lastCalls: () => readonly PastCall[];
   readonly sites: readonly SiteTotals[];
   readonly communicators: readonly Communicator[];
   /** Facts that the reader does not interpret itself, in the order written. Later snapshots add to it. */

@@ -12,7 +12,7 @@ export class Pacer {
 
   /** Throws if the work was cancelled. */
   async rest(): Promise<void> {
-    await new Promise((resolve) => setTimeout(resolve));
+    await new Promise((resolve) => setImmediate(resolve));
     this.signal?.throwIfAborted();
     this.restedAt = performance.now();
   }

@@ -113,15 +113,16 @@ export function channelsOf({ threads }: RawProcess, facts: ProcessFacts): () => 
     ));
 }
 
-export function lastCallsOf({ threads }: RawProcess, facts: ProcessFacts): PastCall[] {
-  return threads
-    .flatMap(({ lastCalls }) => readPastCalls(lastCalls))
-    .sort((a, b) => a.time - b.time)
-    .slice(-LAST_CALLS)
-    .flatMap(({ site: number, peer, tag, sequence, ended, result }) => {
-      const site = facts.site(number);
-      return site
-        ? [{ site, peer: toPeer(peer), tag: toTag(tag), sequence, result: ended ? result : null }]
-        : [];
-    });
+export function lastCallsOf({ alive, threads }: RawProcess, facts: ProcessFacts): () => PastCall[] {
+  return () =>
+    (alive ? [] : threads)
+      .flatMap(({ lastCalls }) => readPastCalls(lastCalls))
+      .sort((a, b) => a.time - b.time)
+      .slice(-LAST_CALLS)
+      .flatMap(({ site: number, peer, tag, sequence, ended, result }) => {
+        const site = facts.site(number);
+        return site
+          ? [{ site, peer: toPeer(peer), tag: toTag(tag), sequence, result: ended ? result : null }]
+          : [];
+      });
 }

@@ -39,7 +39,7 @@ export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: numbe
     progress: raw.threads.reduce((sum, { calls }) => sum + calls, 0),
     standstill: 'unproven',
     crash: null,
-    lastCalls: raw.alive ? [] : lastCallsOf(raw, facts),
+    lastCalls: lastCallsOf(raw, facts),
     sites: siteTotals(threads, facts),
     communicators: [...facts.communicators.values()],
     facts,

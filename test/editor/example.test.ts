@@ -72,7 +72,7 @@ describe('the hybrid example, live', () => {
     await editor.command('RankScope: Show Buffers');
     await valuesOf((await editor.panel('buffer')).getByRole('status', { name: 'Shown call' }), 3);
     await (await editor.panel('reducer')).getByRole('row', { name: 'Result of rank 3' }).waitFor();
-    await editor.screenshots('example');
+    await editor.screenshots('example', ['dark', 'light'], { always: true });
     await editor.stopJob();
     await editor.command('RankScope: Show Job');
     await (await editor.panel('job')).getByText('No findings in what was recorded').waitFor();

@@ -86,7 +86,7 @@ describe('the timeline in the editor', () => {
       await selected(call).waitFor();
     }
     await selected(/40 B with tag 7 from rank 2, sent .* into this call/).waitFor();
-    await editor.screenshots('timeline');
+    await editor.screenshots('timeline', ['dark', 'light'], { always: true });
     const whole = await shownSeconds();
     await chart().press('+');
     await until('half the time', async () => Math.abs((await shownSeconds()) - whole / 2) < 1e-5);

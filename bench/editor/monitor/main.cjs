@@ -20,12 +20,13 @@ exports.activate = () => {
   }).observe({ entryTypes: ['gc'] });
   let waited = waitedForCoreMs();
   setInterval(() => {
-    const { rss, heapUsed } = process.memoryUsage();
+    const { rss, heapUsed, heapTotal } = process.memoryUsage();
     const { user, system } = process.cpuUsage();
     const sample = {
       time: Date.now(),
       rss,
       heapUsed,
+      outsideHeap: rss - heapTotal,
       cpuMs: (user + system) / 1000,
       stallMs: delays.max / 1e6,
       collectionMs,

@@ -104,7 +104,7 @@ function explainKill(world: readonly Process[]): Finding[] {
   const [first] = suspects;
   if (!first) return [];
   const ranks = suspects.map(({ rank }) => rank);
-  const last = first.lastCalls.at(-1)?.site;
+  const last = first.lastCalls().at(-1)?.site;
   const where = last
     ? `, ${first.currentCalls.length > 0 ? 'in' : 'after'} ${last.call} (${placeOf(last)})`
     : '';
@@ -136,7 +136,7 @@ function describeStack(stack: readonly StackFrame[]): string[] {
 }
 
 function describeLastCalls({ rank, lastCalls }: Process): string[] {
-  const lines = lastCalls.map((call) => {
+  const lines = lastCalls().map((call) => {
     const outcome =
       call.result === null ? ', never returned' : call.result ? `, returned ${call.result}` : '';
     return `  ${describeCall(call)}${outcome}`;

@@ -36,7 +36,11 @@ async function runExample(shell: Shell, runner: Runner): Promise<void> {
     },
   );
   await vscode.commands.executeCommand('workbench.view.extension.rankscope');
-  await vscode.window.showTextDocument(vscode.Uri.file(source), { viewColumn: vscode.ViewColumn.One });
+  // A preview would take the place of the walkthrough, which is one too.
+  await vscode.window.showTextDocument(vscode.Uri.file(source), {
+    viewColumn: vscode.ViewColumn.One,
+    preview: false,
+  });
   await runner.start(
     await requestFor({ program: `./${path.relative(cwd, program)}`, args: [...args], ranks }, cwd),
   );

@@ -241,10 +241,14 @@ export class Editor {
     await applied.waitFor();
   }
 
-  /** Writes `build/screenshots/NAME-THEME.png` for each theme, and leaves the dark one on. */
-  async screenshots(name, themes = ['dark', 'light']) {
+  /**
+   * Writes `build/screenshots/NAME-THEME.png` for each theme, and leaves the dark one on. A change of theme takes
+   * seconds, so this is done only for RANKSCOPE_SCREENSHOTS, or `always`.
+   */
+  async screenshots(name, themes = ['dark', 'light'], { always = false } = {}) {
     // Away from anything that would show a tooltip.
     await this.page.mouse.move(24, 600);
+    if (!always && !process.env.RANKSCOPE_SCREENSHOTS) return;
     for (const kind of themes) {
       await this.theme(kind);
       // Panels get the theme a little later than the window. Nothing is asserted about the pictures.
