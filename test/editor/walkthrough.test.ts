@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { compile, locationOf, OPEN_MPI } from '../support/programs';
 import { openEditor, until } from './support/editor';
 
+const FIRST_STEP = 'Run the example';
 const PROGRAM = 'cases/minloc_tie.c';
 
 describe('the walkthrough', () => {
@@ -21,22 +22,32 @@ describe('the walkthrough', () => {
 
   /** Goes back to the walkthrough, opens a step and presses its button. */
   async function take(step, button) {
-    await editor.page.locator('.tab', { hasText: /Welcome|Walkthrough/ }).click();
+    const tab = editor.page.locator('.tab', { hasText: /Welcome|Walkthrough/ }).first();
+    if (step !== FIRST_STEP) await tab.click();
     const row = editor.page.locator('.getting-started-step', { hasText: step });
-    await row.locator('.step-title').click();
+    // On a new profile, VS Code at times turns to its own walkthrough.
+    await until(`the step "${step}"`, async () => {
+      await sleep(1000);
+      if (
+        await row
+          .locator('.step-title')
+          .click({ timeout: 2000 })
+          .then(
+            () => true,
+            () => false,
+          )
+      )
+        return true;
+      await editor.command('Welcome: Open Walkthrough...');
+      await editor.pick('Get Started with RankScope');
+      return false;
+    });
     await editor.screenshots(`walkthrough-${button.replace(' ', '-').toLowerCase()}`);
     await row.getByRole('button', { name: button }).click();
   }
 
   it('leads from the example to a breakpoint in a program of the workspace', async () => {
-    // On a new profile, VS Code shows its own walkthrough the first time.
-    await until('the walkthrough', async () => {
-      await editor.command('Welcome: Open Walkthrough...');
-      await editor.pick('Get Started with RankScope');
-      await sleep(1500);
-      return editor.page.locator('.getting-started-step', { hasText: 'Run the example' }).isVisible();
-    });
-    await take('Run the example', 'Run Example');
+    await take(FIRST_STEP, 'Run Example');
     await editor.status('particles: running, 4 ranks').waitFor();
     await take('Look inside its messages', 'Show Buffers');
     await (await editor.panel('buffer')).getByRole('grid').waitFor();
