@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { copyFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -68,6 +69,7 @@ describe('the walkthrough', () => {
     await take('Debug all ranks at once', 'Debug Job');
     await editor.pick('Last Job');
     await editor.page.locator('.debug-top-stack-frame-line').first().waitFor();
+    assert.equal(await editor.page.locator('.editor-group-container').count(), 2);
     await editor.screenshots('walkthrough-debugging', ['dark']);
   });
 });

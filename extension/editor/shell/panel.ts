@@ -103,7 +103,7 @@ export async function makeRoomForSource(): Promise<void> {
 }
 
 function isForSource({ activeTab }: vscode.TabGroup): boolean {
-  return activeTab ? activeTab.input instanceof vscode.TabInputText : vscode.window.tabGroups.all.length > 1;
+  return activeTab ? !isPanel(activeTab) : vscode.window.tabGroups.all.length > 1;
 }
 
 /** Panels gather in one group, beside the source if any is open. */
