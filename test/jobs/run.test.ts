@@ -1,6 +1,15 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import path from 'node:path';
 import { CLI, json, rankscope, record } from '../support/cli';
 import { newRecording, writeScript } from '../support/processes';
@@ -94,11 +103,14 @@ describe('rankscope run', () => {
     // nodes.test.ts sees to what leads to other nodes and back.
     const forNodes =
       /^(OMPI_RANKSCOPE_|RANKSCOPE_(JOB|HOST|ADDRESS|PORT|SECRET)$)|_(launch_agent|include_envars)$/;
+    // It is a link if the checkout's path has a space.
+    const folder = path.dirname(parse(stdout).LD_PRELOAD.split(':')[1]);
+    assert.equal(realpathSync(folder), realpathSync(path.join(ROOT, 'dist', 'native')));
     assert.deepEqual(
       Object.fromEntries(Object.entries(parse(stdout)).filter(([name]) => !forNodes.test(name))),
       {
-        LD_PRELOAD: `libm.so.6:${ROOT}/dist/native/librankscope.so`,
-        OPENCL_LAYERS: `/my/layer.so:${ROOT}/dist/native/librankscope-opencl.so`,
+        LD_PRELOAD: `libm.so.6:${folder}/librankscope.so`,
+        OPENCL_LAYERS: `/my/layer.so:${folder}/librankscope-opencl.so`,
         ASAN_OPTIONS: 'a=1:verify_asan_link_order=0',
         JOB_ID: 'x=y',
         RANKSCOPE_RECORDING: directory,
