@@ -1,5 +1,8 @@
 const STRETCH_MS = 8;
 
+// Only the host runs this, but the panels' type check reaches it without Node's types.
+declare function setImmediate(callback: (nothing?: undefined) => void): unknown;
+
 /** Lets long work share its thread: `if (pacer.due) await pacer.rest()`. */
 export class Pacer {
   private restedAt = performance.now();
