@@ -134,7 +134,7 @@ describe("the probe's screen", () => {
       assert.deepEqual(facts.site(fact.site).location, locationOf('reductions/every_nan.cpp'));
       if (fact.in === 'input') counts.set(fact.site, fact.calls);
     }
-    assert.deepEqual([...counts.values()], Array(9).fill(40));
+    assert.deepEqual([...counts.values()], Array(9).fill(40 + 301));
   });
 });
 

@@ -6,7 +6,9 @@ namespace rankscope::probe::mpi {
 namespace {
 
 using Vector = uint64_t __attribute__((vector_size(16)));
+using WideVector = uint64_t __attribute__((vector_size(32)));
 
+constexpr uint64_t kWideFrom = 1024;
 constexpr uint8_t kExtendedWidth = 10;
 
 // Sets `bits` in the number that begins at each `stride`, counting from its last byte down.
@@ -69,6 +71,43 @@ Numeral NumeralOf(const TypeMap& map) {
   return first;
 }
 
+// `lanes` is a copy, so that the compiler need not read `floating` again after each load.
+template <class Word>
+RANKSCOPE_INLINE uint64_t MarksIn(const Lanes lanes, const uint8_t* bytes, uint64_t size) {
+  constexpr uint64_t kStep = sizeof(Word);
+  constexpr int kParts = kStep / sizeof(uint64_t);
+  Word signs{};
+  Word uppers{};
+  Word carries{};
+#pragma GCC unroll 4
+  for (int part = 0; part < kParts; ++part) {
+    signs[part] = lanes.sign[part % 2];
+    uppers[part] = lanes.upper[part % 2];
+    carries[part] = lanes.carry[part % 2];
+  }
+  Word marks{};
+  const auto add = [&](uint64_t offset, uint64_t length) __attribute__((always_inline)) {
+    Word word{};
+    memcpy(&word, bytes + offset, length);
+    lanes.AddMarks(marks, word, signs, uppers, carries);
+  };
+  uint64_t offset = 0;
+  for (; offset + 4 * kStep <= size; offset += 4 * kStep) {
+#pragma GCC unroll 4
+    for (uint64_t step = 0; step < 4; ++step) add(offset + step * kStep, kStep);
+  }
+  for (; offset + kStep <= size; offset += kStep) add(offset, kStep);
+  if (offset < size) add(offset, size - offset);
+  uint64_t all = 0;
+  for (int part = 0; part < kParts; ++part) all |= marks[part];
+  return all;
+}
+
+__attribute__((target("avx2"))) uint64_t WideMarksIn(const Lanes& lanes, const uint8_t* bytes,
+                                                     uint64_t size) {
+  return MarksIn<WideVector>(lanes, bytes, size);
+}
+
 }  // namespace
 
 // With a stride of twice the width or more, an index follows each value.
@@ -104,26 +143,9 @@ uint64_t PlanScreening(const Datatype& type, const Operator& op) {
 }
 
 uint64_t Lanes::MarksOf(const void* address, uint64_t size) const {
-  const Vector signs{sign[0], sign[1]};
-  const Vector uppers{upper[0], upper[1]};
-  const Vector carries{carry[0], carry[1]};
-  const Lanes copy = *this;  // So that the compiler need not read `floating` again after each load.
   const auto* bytes = static_cast<const uint8_t*>(address);
-  const auto marks_at = [&](uint64_t offset, uint64_t length) {
-    Vector word{};
-    memcpy(&word, bytes + offset, length);
-    return copy.Marks(word, signs, uppers, carries);
-  };
-  constexpr uint64_t kStep = sizeof(Vector);
-  Vector marks{};
-  uint64_t offset = 0;
-  for (; offset + 4 * kStep <= size; offset += 4 * kStep) {
-    marks |= (marks_at(offset, kStep) | marks_at(offset + kStep, kStep)) |
-             (marks_at(offset + 2 * kStep, kStep) | marks_at(offset + 3 * kStep, kStep));
-  }
-  for (; offset + kStep <= size; offset += kStep) marks |= marks_at(offset, kStep);
-  if (offset < size) marks |= marks_at(offset, size - offset);
-  return marks[0] | marks[1];
+  if (size >= kWideFrom && __builtin_cpu_supports("avx2")) return WideMarksIn(*this, bytes, size);
+  return MarksIn<Vector>(*this, bytes, size);
 }
 
 NonFinite FindNonFinite(const Lanes& lanes, const void* address, uint64_t size, bool infinity_matters) {

@@ -18,15 +18,19 @@ struct Lanes {
   bool floating;
 
   // For floats, a bit of `sign` for each that is not finite. For integers, bits that show their signs and
-  // their sizes if they are large. `Word` is uint64_t or a vector of two.
+  // their sizes if they are large. `Word` is uint64_t or a vector of them, which only a reference can pass
+  // between code for different processors.
   template <class Word>
-  RANKSCOPE_INLINE Word Marks(Word word, Word signs, Word uppers, Word carries) const {
-    return floating ? ((word & uppers) + carries) & signs
-                    : (word & signs) | ((word ^ word << 1) & uppers) >> 1;
+  RANKSCOPE_INLINE void AddMarks(Word& marks, const Word& word, const Word& signs, const Word& uppers,
+                                 const Word& carries) const {
+    marks |=
+        floating ? ((word & uppers) + carries) & signs : (word & signs) | ((word ^ word << 1) & uppers) >> 1;
   }
 
   RANKSCOPE_INLINE uint64_t MarksOfWord(uint64_t word) const {
-    return Marks(word, sign[0], upper[0], carry[0]);
+    uint64_t marks = 0;
+    AddMarks(marks, word, sign[0], upper[0], carry[0]);
+    return marks;
   }
 
   // The marks of all the numbers, ORed. Padding can add a false one.

@@ -1,5 +1,6 @@
-// For 1 rank. Each floating type, at each length up to 40, has a NaN last and no other. Its padding and its
-// neighbours look like NaNs. Floating-point exceptions trap, so the probe must raise none.
+// For 1 rank. Each floating type has one NaN: last at each length up to 40, then at each place of a buffer
+// long enough for the widest instructions. Its padding and its neighbours look like NaNs. Floating-point
+// exceptions trap, so the probe must raise none.
 #include <fenv.h>
 #include <mpi.h>
 
@@ -32,13 +33,15 @@ void Set(Located<Real>& pair, Real value) {
 template <class Real, class Element>
 void Sweep(MPI_Datatype type, MPI_Op op) {
   using Limits = std::numeric_limits<Real>;
-  Element in[41], out[41];
-  for (int count = 1; count <= 40; ++count) {
+  constexpr int kShort = 40, kLong = 301;
+  Element in[kLong + 1], out[kLong + 1];
+  for (int step = 0; step < kShort + kLong; ++step) {
+    const int count = step < kShort ? step + 1 : kLong;
     std::memset(static_cast<void*>(in), 0xff, sizeof in);
     for (int index = 0; index < count; ++index)
       Set(in[index], index % 2 ? Limits::max() : -Limits::infinity());
     MPI_Allreduce(in, out, count, type, op, MPI_COMM_WORLD);
-    Set(in[count - 1], Limits::signaling_NaN());
+    Set(in[step < kShort ? step : step - kShort], Limits::signaling_NaN());
     MPI_Allreduce(in, out, count, type, op, MPI_COMM_WORLD); /* HERE */
   }
 }
