@@ -13,8 +13,8 @@ namespace {
 // its work in a nested call too, as from a callback, where the call itself is not recorded.
 class RequestCall {
  public:
-  RequestCall(const Intercepted& mpi, Caller caller, int count, const MPI_Request* handles,
-              MPI_Status* wanted)
+  RANKSCOPE_INLINE RequestCall(const Intercepted& mpi, Caller caller, int count, const MPI_Request* handles,
+                               MPI_Status* wanted)
       : scope_(mpi.function, caller), handles_(handles), statuses_(wanted) {
     RequireInitialized(scope_);
     if (count > 0) RequirePointer(scope_, handles, "request");
@@ -28,7 +28,7 @@ class RequestCall {
     for (int index = 0; index < count; ++index) before_[index] = handles[index];
     if (wanted == MPI_STATUS_IGNORE) statuses_ = reinterpret_cast<MPI_Status*>(before_ + count);
   }
-  ~RequestCall() {
+  RANKSCOPE_INLINE ~RequestCall() {
     if (own_memory_ != nullptr) free(own_memory_);
   }
   RequestCall(const RequestCall&) = delete;
@@ -56,7 +56,7 @@ class RequestCall {
     demand.flags = all_listed ? uint32_t{0} : format::kUnlisted;
     Publish(demand.call, id);
   }
-  void BeginPoll(const int* found) {
+  RANKSCOPE_INLINE void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     RequirePointer(scope_, found, "flag");
     if (scope_) scope_.BeginPoll(SubjectOfOnlyRequest());
@@ -65,7 +65,7 @@ class RequestCall {
     if (scope_) scope_.End(result);
   }
   // Returns whether anything may have been completed.
-  bool EndPoll(int result, const int* found) {
+  RANKSCOPE_INLINE bool EndPoll(int result, const int* found) {
     const bool ended = result != MPI_SUCCESS || *found != 0;
     if (scope_) scope_.EndPoll(result, ended);
     return ended;
@@ -106,7 +106,7 @@ class RequestCall {
     return result;
   }
 
-  Request* Find(int index) const {
+  RANKSCOPE_INLINE Request* Find(int index) const {
     const bool real = index >= 0 && index < count_ && before_[index] != library.request_null;
     return real ? FindRequest(before_[index], clock_) : nullptr;
   }
@@ -120,7 +120,7 @@ class RequestCall {
     return request != nullptr && request->persistent && !request->active ? request : nullptr;
   }
 
-  Subject SubjectOfOnlyRequest() const { return SubjectOf(count_ == 1 ? Find(0) : nullptr); }
+  RANKSCOPE_INLINE Subject SubjectOfOnlyRequest() const { return SubjectOf(count_ == 1 ? Find(0) : nullptr); }
 
   static Subject SubjectOf(const Request* request) {
     if (request == nullptr) return {};

@@ -4,12 +4,12 @@
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
+
+RequestTable request_table;
+
 namespace {
 
-Mutex mutex;  // Taken only when threads may call MPI at once.
-Map<Request*> requests;
 Request* unused;
-uint64_t request_clock;
 uint32_t slot_count;
 MappedFile listing;
 
@@ -31,21 +31,21 @@ void ListNewSlot() {
 }
 
 Request* NewRequest(uint64_t key) {
-  const Lock lock(mutex, library.threads_overlap);
+  const Lock lock(request_table.mutex, library.threads_overlap);
   if (unused == nullptr) {
     unused = Allocate<Request>();
     if (unused == nullptr) return nullptr;
     unused->slot = slot_count++;
     ListNewSlot();
   }
-  Request** newest = requests.Insert(key);
+  Request** newest = request_table.newest.Insert(key);
   if (newest == nullptr) return nullptr;
   Request* request = unused;
   unused = request->next;
   request->key = key;
-  request->serial = request_clock + 1;
+  request->serial = request_table.clock + 1;
   request->next = *newest;
-  Publish(request_clock, request->serial);
+  Publish(request_table.clock, request->serial);
   return *newest = request;
 }
 
@@ -79,25 +79,15 @@ void TrackRequest(MPI_Request handle, const format::Call& call, const Operation&
   SetActive(*request, !persistent);
 }
 
-uint64_t RequestClock() { return Observe(request_clock); }
-
-Request* FindRequest(MPI_Request handle, uint64_t clock) {
-  const Lock lock(mutex, library.threads_overlap);
-  Request** newest = requests.Find(KeyOf(handle));
-  Request* request = newest == nullptr ? nullptr : *newest;
-  while (request != nullptr && request->serial > clock) request = request->next;
-  return request;
-}
-
 void ForgetRequest(Request& request) {
   SetActive(request, false);
   request.operation.Release();
-  const Lock lock(mutex, library.threads_overlap);
-  Request** newest = requests.Find(request.key);
+  const Lock lock(request_table.mutex, library.threads_overlap);
+  Request** newest = request_table.newest.Find(request.key);
   Request** link = newest;
   while (*link != &request) link = &(*link)->next;
   *link = request.next;
-  if (*newest == nullptr) requests.Erase(request.key);
+  if (*newest == nullptr) request_table.newest.Erase(request.key);
   request.next = unused;
   unused = &request;
 }

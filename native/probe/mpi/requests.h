@@ -19,13 +19,28 @@ struct Request {
   Request* next;  // An older request with the same handle, or the next unused one.
 };
 
+struct RequestTable {
+  Mutex mutex;  // Taken only when threads may call MPI at once.
+  Map<Request*> newest;
+  uint64_t clock;  // The newest request's serial.
+};
+
+extern RequestTable request_table;
+
 // Takes over what `operation` holds.
 void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent);
 
 // Another thread may be given a handle again before this one has seen its old request end. So a caller notes
 // the time before it calls MPI, and asks for the request that the handle meant then.
-uint64_t RequestClock();
-Request* FindRequest(MPI_Request handle, uint64_t clock);
+RANKSCOPE_INLINE uint64_t RequestClock() { return Observe(request_table.clock); }
+
+RANKSCOPE_INLINE Request* FindRequest(MPI_Request handle, uint64_t clock) {
+  const Lock lock(request_table.mutex, library.threads_overlap);
+  Request** newest = request_table.newest.Find(KeyOf(handle));
+  Request* request = newest == nullptr ? nullptr : *newest;
+  while (request != nullptr && request->serial > clock) request = request->next;
+  return request;
+}
 
 // An active request is listed as pending.
 void SetActive(Request& request, bool active);
