@@ -3,10 +3,15 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { countOf } from '../extension/model/wording';
 import { type Benchmark, CLI, compile, type Figure, JOB_ENVIRONMENT } from './measure';
 
-/** The first job is checked at its end, and the second as it runs. */
-const LENGTHS_SECONDS = [20, 40];
+/** On two cores the second job is checked at its end, and the others as they run. */
+const JOBS = [
+  { ranks: 1, seconds: 20 },
+  { ranks: 2, seconds: 20 },
+  { ranks: 2, seconds: 40 },
+];
 const TIME_LIMIT_MS = 300_000;
 const TICKS_PER_SECOND = 100;
 
@@ -38,24 +43,24 @@ async function follow([program = '', ...args]: readonly string[]): Promise<{ cpu
 
 export const measure: Benchmark = async (scratch) => {
   const program = await compile('mpicc.openmpi', 'busy', scratch);
-  const job = (seconds: number): string[] => [
+  const job = (ranks: number, seconds: number): string[] => [
     'mpirun.openmpi',
     '--oversubscribe',
     '-n',
-    '2',
+    `${ranks}`,
     program,
     `${seconds}`,
     '0',
   ];
-  const bare = await follow(job(1));
   const figures: Figure[] = [];
-  for (const seconds of LENGTHS_SECONDS) {
-    const out = path.join(scratch, `${seconds}`);
-    const { cpu, ending } = await follow([...CLI, 'run', '--out', out, '--', ...job(seconds)]);
+  for (const { ranks, seconds } of JOBS) {
+    const bare = await follow(job(ranks, 1));
+    const out = path.join(scratch, `${ranks}-${seconds}`);
+    const { cpu, ending } = await follow([...CLI, 'run', '--out', out, '--', ...job(ranks, seconds)]);
     const added = ending - bare.ending;
     figures.push(
       {
-        what: `The command's processor time over ${seconds} busy seconds`,
+        what: `The command's processor time over ${seconds} busy seconds of ${countOf(ranks, 'rank')}`,
         value: `${cpu.toFixed(2)} s, ${((100 * cpu) / seconds).toFixed(1)}% of a core`,
       },
       {

@@ -8,12 +8,9 @@ import type { Recording } from '../model/recording';
 import { openRecording } from '../recording/recording';
 import { Pace } from './pace';
 
-/** A shorter job is checked only at its end, when the cores are free to compile the checks. */
-const CHECKS_AFTER_MS = 30_000;
-
 /**
  * Follows a job's recording, which also stores source lines while the binaries are still those that ran.
- * It checks a long job as that runs, so that little is left for the end.
+ * Where it can afford to, it checks the job as that runs, so that little is left for the end.
  * The job never depends on it: a failure shows only to whoever asks for `current`.
  */
 export class LiveReader {
@@ -70,7 +67,8 @@ export class LiveReader {
       const finding = result?.findings[0];
       if (finding && !reported) this.onDeadlock(finding);
       reported = finding !== undefined;
-      if (pace.age > CHECKS_AFTER_MS && !ended.signal.aborted) this.checkMeanwhile();
+      const snapshot = this.recording?.snapshot;
+      if (snapshot && pace.affordsChecks(snapshot) && !ended.signal.aborted) this.checkMeanwhile();
     }
   }
 }

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { JobSnapshot } from '../model/job';
 
 const SHORTEST_PAUSE_MS = 500;
@@ -6,6 +7,8 @@ const LONGEST_PAUSE_MS = 1250;
 /** On a full node, the processor time of the reader comes out of the job's. */
 const SHARE_OF_A_CORE = 0.005;
 const PAUSE_PER_AGE = 0.2;
+/** A shorter job that fills the cores is checked only at its end, when they are free to compile the checks. */
+const CHECKS_AFTER_MS = 30_000;
 
 /** How long the reader of a running job rests. A job that stands still has no time to lose, and may be deadlocked. */
 export class Pace {
@@ -14,8 +17,12 @@ export class Pace {
   private progress = 0;
 
   /** In milliseconds. */
-  get age(): number {
+  private get age(): number {
     return performance.now() - this.began;
+  }
+
+  affordsChecks(snapshot: JobSnapshot): boolean {
+    return snapshot.processes.length < availableParallelism() || this.age > CHECKS_AFTER_MS;
   }
 
   pauseAfter(snapshot: JobSnapshot | undefined): number {
