@@ -73,9 +73,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
   after(() => cluster?.halt());
 
   for (const mpi of ALL_MPIS) {
-    it(`${mpi.name}: records every rank on one clock, with the secret on no command line`, async function () {
-      // In MPI_Finalize over TCP, a rank of MPICH 4.0 at times stops answering peers that still disconnect.
-      if (mpi === MPICH) this.retries(1);
+    it(`${mpi.name}: records every rank on one clock, with the secret on no command line`, async () => {
       // The user's own -x must go on working.
       const before = mpi.name.startsWith('openmpi')
         ? ['-x', 'GREETING=hello']

@@ -19,7 +19,12 @@ static void wait_for(int peer) {
   MPI_Recv(&value, 1, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // WAIT
 }
 
-// Over TCP, MPICH 4.0 hangs in MPI_Finalize if one rank gets there while another is still in a call.
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
+// Over TCP, MPICH 4.0's MPI_Finalize at times waits for ever for a peer to confirm a disconnect, with or
+// without RankScope. Nothing is in flight once the ranks have met, so there is nothing to confirm.
+void* ucp_disconnect_nb(void* endpoint) { return NULL; }
+#endif
+
 static void meet_outside_mpi(const char* path, int ranks) {
   const int file = open(path, O_WRONLY | O_APPEND);
   write(file, "", 1);
