@@ -12,8 +12,6 @@ const STATIC_CHECKS = {
 };
 // A test of a job spends much of its time waiting for a launcher to start or end.
 const TWO_FILES_AT_ONCE = ['--parallel', '--jobs', '2'];
-// VS Code drops some keys and clicks while it is busy. The reporter prints each first failure.
-const TRY_TWICE = ['--retries', '1'];
 // These start dozens of spinning ranks, or make so many calls that two ranks need a core each.
 const CROWDING = 'test/jobs/@(crash|deadlock|many-ranks|reduction-findings|routines|sampling).test.ts';
 
@@ -22,18 +20,19 @@ await main(async () => {
   if (!parts.every((part) => PARTS.includes(part)))
     throw new ScriptError(`Name any of: ${PARTS.join(', ')}.`);
   const tally = new Tally();
-  const suite = async (name, flags) => {
-    if (parts.includes(name)) await tally.suite(`Tests: ${name}`, `test/${name}/**/*.test.ts`, flags);
-  };
+  const suite = async (part, { name = part, files = `test/${part}/**/*.test.ts`, flags } = {}) =>
+    parts.includes(part) ? tally.suite(`Tests: ${name}`, [files], flags) : [];
   const staticChecks = async () => {
     if (!parts.includes('static')) return;
     for (const [name, command] of Object.entries(STATIC_CHECKS)) await tally.checkAside(name, command);
   };
   if (await tally.check('Set-up and build', script('build', 'test'))) {
     await suite('unit');
-    await suite('jobs', [...TWO_FILES_AT_ONCE, '--ignore', CROWDING]);
-    if (parts.includes('jobs')) await tally.suite('Tests: jobs that need the whole machine', CROWDING);
-    await Promise.all([suite('editor', TRY_TWICE), staticChecks()]);
+    const jobs = await suite('jobs', { flags: [...TWO_FILES_AT_ONCE, '--ignore', CROWDING] });
+    const crowding = await suite('jobs', { name: 'jobs that need the whole machine', files: CROWDING });
+    const [editor] = await Promise.all([suite('editor'), staticChecks()]);
+    // On a crowded machine VS Code drops keys and clicks, and launchers have races of their own.
+    await tally.secondTry([...jobs, ...crowding, ...editor]);
   }
   tally.finish();
 });

@@ -1,11 +1,17 @@
 const { writeFileSync } = require('node:fs');
 const { reporters } = require('mocha');
 
-/** Mocha's usual output, and its counts in the file given by `--reporter-option tally=FILE`. */
+/** Mocha's usual output, and every outcome in the file given by `--reporter-option outcomes=FILE`. */
 module.exports = class extends reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
-    runner.on('retry', (test, error) => console.log(`Trying again: ${test.fullTitle()}\n${error.message}`));
-    runner.once('end', () => writeFileSync(options.reporterOption.tally, JSON.stringify(runner.stats)));
+    const outcomes = [];
+    const keep = (state) => (test, error) => {
+      // A hook outside every `describe` belongs to no one file, and its failure ends the run.
+      const file = test.type === 'hook' && test.titlePath().length === 1 ? undefined : test.file;
+      outcomes.push({ state, file, title: test.fullTitle(), message: error?.message });
+    };
+    runner.on('pass', keep('passed')).on('fail', keep('failed')).on('pending', keep('skipped'));
+    runner.once('end', () => writeFileSync(options.reporterOption.outcomes, JSON.stringify(outcomes)));
   }
 };

@@ -6,51 +6,65 @@ import path from 'node:path';
 import { announce, dependency, ROOT } from './shell.mjs';
 
 const REPORTER = path.join(import.meta.dirname, 'tally-reporter.cjs');
+const MESSAGE_LENGTH = 240;
 
 /** Counts checks and tests. A check counts as one test. */
 export class Tally {
-  #passed = 0;
-  #failed = 0;
-  #skipped = 0;
+  #outcomes = [];
+  #firstFailures = [];
   #steps = [];
 
   async check(name, command) {
-    return this.#count(await this.#step(name, () => showing(name, command)));
+    return this.#countCheck(name, await this.#step(name, () => showing(name, command)));
   }
 
   /** Runs a check on the processor time that a suite leaves, and shows its output in one piece. */
   async checkAside(name, command) {
-    return this.#count(await this.#step(name, () => holdingOutput(name, ['nice', '-n', '19', ...command])));
+    const work = () => holdingOutput(name, ['nice', '-n', '19', ...command]);
+    return this.#countCheck(name, await this.#step(name, work));
   }
 
+  /** Runs test files, and returns the ones with a failure. */
   async suite(name, files, flags = []) {
     const folder = mkdtempSync(path.join(tmpdir(), 'rankscope-tally-'));
-    const file = path.join(folder, 'counts.json');
-    const reporter = ['--reporter', REPORTER, '--reporter-option', `tally=${file}`];
-    const mocha = dependency('mocha', '--forbid-only', '--fail-zero', ...flags, ...reporter, files);
+    const file = path.join(folder, 'outcomes.json');
+    const reporter = ['--reporter', REPORTER, '--reporter-option', `outcomes=${file}`];
+    const mocha = dependency('mocha', '--forbid-only', '--fail-zero', ...flags, ...reporter, ...files);
     const passed = await this.#step(name, () => showing(name, mocha));
-    const {
-      passes = 0,
-      failures = 0,
-      pending = 0,
-    } = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
+    const outcomes = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
     rmSync(folder, { recursive: true });
-    this.#passed += passes;
-    this.#skipped += pending;
+    const failures = outcomes.filter(hasFailed);
+    this.#outcomes.push(...outcomes);
     // A suite that does not load, or dies, has no failed test to show for it.
-    this.#failed += Math.max(failures, passed ? 0 : 1);
+    if (!passed && failures.length === 0) this.#countCheck(name, false);
+    return [...new Set(failures.flatMap((failure) => failure.file ?? []))];
   }
 
-  /** Prints the closing lines and sets the exit code. */
+  /** Runs whole files again, one at a time. Their outcomes replace the first ones, whose failures stay listed. */
+  async secondTry(files) {
+    for (const file of files) {
+      this.#firstFailures.push(...this.#outcomes.filter((one) => one.file === file && hasFailed(one)));
+      this.#outcomes = this.#outcomes.filter((one) => one.file !== file);
+      await this.suite(`Second try: ${path.relative(ROOT, file)}`, [file]);
+    }
+  }
+
+  /** Prints the closing lines, which are all that a cut log keeps, and sets the exit code. */
   finish() {
-    const skipped = this.#skipped > 0 ? `, ${this.#skipped} skipped` : '';
-    console.log(`\n${this.#steps.join('\n')}\n\n${this.#passed} passed, ${this.#failed} failed${skipped}`);
-    process.exitCode = this.#failed > 0 ? 1 : 0;
+    const count = (state) => this.#outcomes.filter((outcome) => outcome.state === state).length;
+    const skipped = count('skipped') > 0 ? `, ${count('skipped')} skipped` : '';
+    const paragraphs = [
+      this.#steps.join('\n'),
+      listing('Failed at the first try:', this.#firstFailures),
+      listing('Failed:', this.#outcomes.filter(hasFailed)),
+      `${count('passed')} passed, ${count('failed')} failed${skipped}`,
+    ];
+    console.log(`\n${paragraphs.filter(Boolean).join('\n\n')}`);
+    process.exitCode = count('failed') > 0 ? 1 : 0;
   }
 
-  #count(passed) {
-    if (passed) this.#passed += 1;
-    else this.#failed += 1;
+  #countCheck(title, passed) {
+    this.#outcomes.push({ title, state: passed ? 'passed' : 'failed' });
     return passed;
   }
 
@@ -61,6 +75,17 @@ export class Tally {
     this.#steps.push(`${passed ? 'ok    ' : 'FAILED'} ${seconds.padStart(4)} s  ${name}`);
     return passed;
   }
+}
+
+function hasFailed({ state }) {
+  return state === 'failed';
+}
+
+function listing(heading, failures) {
+  const lines = failures.map(({ title, message }) =>
+    message ? `- ${title}: ${message.replace(/\s+/g, ' ').slice(0, MESSAGE_LENGTH)}` : `- ${title}`,
+  );
+  return lines.length > 0 ? [heading, ...lines].join('\n') : '';
 }
 
 async function showing(name, [file, ...args]) {

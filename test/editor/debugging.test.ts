@@ -94,6 +94,7 @@ describe('debugging in the editor', () => {
     it('passes a breakpoint with Ctrl+F5', async () => {
       await goTo(source, 'READY');
       await pressKey('F9');
+      await page.locator('.editor-instance .codicon-debug-breakpoint').waitFor();
       await editor.status(`${await start('Control+F5', source, 4)}: finished`).waitFor();
       await page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
     });

@@ -45,6 +45,8 @@ export const JOB_ENVIRONMENT = {
 
 const scratchRoot = mkdtempSync(path.join(tmpdir(), 'rankscope-test-'));
 process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
+// Mocha ends its workers by a signal, which would skip every 'exit' listener.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
 /** A new empty folder, removed when the tests end. */
 export function scratch(prefix = 'scratch') {

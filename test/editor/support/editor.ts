@@ -290,6 +290,8 @@ export class Editor {
 
 let shared: Promise<Editor> | undefined;
 const stops = [];
+/** The test file whose failure has left the window in an unknown state. */
+let failedFile;
 
 async function start(extensions) {
   const home = scratch('editor');
@@ -311,22 +313,29 @@ async function start(extensions) {
   return editor;
 }
 
-/** The one window that all editor tests of a run share, tidied. Call it in `before`. */
+/** The window that editor tests share until one fails, tidied. Call it in `before`. */
 export async function openEditor(extensions = []): Promise<Editor> {
+  if (failedFile) await closeEditor();
   const editor = await (shared ??= start(extensions));
   await editor.reset();
   return editor;
 }
 
 export async function closeEditor() {
-  shared = undefined;
+  shared = failedFile = undefined;
   for (const stop of stops.splice(0)) await stop();
 }
 
 // The benchmarks use the window too, without mocha.
+globalThis.beforeEach?.(function () {
+  // A file's tests build on each other, so the rest would only wait out their time limits.
+  if (this.currentTest.file === failedFile) this.skip();
+});
+
 globalThis.afterEach?.(async function () {
   const editor = await shared?.catch(() => undefined);
   if (editor && this.currentTest.state === 'failed') {
+    failedFile = this.currentTest.file;
     const name = this.currentTest.title.replace(/\W+/g, '-');
     await editor.page.screenshot({ path: path.join(SCREENSHOTS, `failed-${name}.png`) });
   }

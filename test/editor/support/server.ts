@@ -60,9 +60,8 @@ export async function startServer(home, extensions = []) {
   const kill = () => {
     if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
   };
-  process.on('exit', kill);
   // In its own process group, the server would outlive an interrupted test run.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+  process.on('exit', kill);
   let log = '';
   const address = await new Promise((resolve, reject) => {
     const read = (text) => {
