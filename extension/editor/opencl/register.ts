@@ -10,13 +10,13 @@ const NOTICE_MS = 3000;
 
 export function registerOpenCl(shell: Shell): void {
   const tree = new ObjectTree(shell);
-  const optionsOf = (row?: Row | 'selection'): RowOptions | undefined => {
+  const optionsOf = (row?: Row): RowOptions | undefined => {
     // VS Code passes nothing for a row that it is redrawing.
     if (!row) void vscode.window.showWarningMessage('The tree was changing just then. Please try again.');
-    return (row === 'selection' ? tree.selection : row)?.options;
+    return row?.options;
   };
   const copy = async (row?: Row | 'selection'): Promise<void> => {
-    const options = optionsOf(row);
+    const options = optionsOf(row === 'selection' ? await tree.selection() : row);
     const text = options?.handle ?? options?.value;
     if (text === undefined) return;
     await vscode.env.clipboard.writeText(text);

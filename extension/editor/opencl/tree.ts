@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { ownersOf, type Owner } from '../../model/opencl/owners';
 import { listPlatforms } from '../../native/opencl-platforms';
 import type { Job } from '../shell/job';
+import { selectedRow } from '../shell/selected-row';
 import type { Shell } from '../shell/shell';
 import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
@@ -47,8 +48,8 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     );
   }
 
-  get selection(): Row | undefined {
-    return this.view.selection[0];
+  selection(): Promise<Row | undefined> {
+    return selectedRow(this.view);
   }
 
   getTreeItem(row: Row): Row {
