@@ -6,15 +6,16 @@ import { SnapshotStore } from '../../extension/recording/opencl-snapshots';
 import { openRecording } from '../../extension/recording/recording';
 import { json, record } from '../support/cli';
 import { compileOpenCl, oclgrind, POCL, withDrivers } from '../support/opencl';
+import { compile } from '../support/programs';
 
 const ITEMS = 16384;
 const CELL_BYTES = 32;
 
 /** Runs counting.c with and without the layer, which must change nothing that it prints. */
-async function count(mode, watched, driver = POCL) {
+async function count(mode, watched, { driver = POCL, flags = [], before = [] } = {}) {
   const env = { ...withDrivers(driver), ...(watched ? { RANKSCOPE_WATCH_KERNELS: watched } : {}) };
   const program = compileOpenCl('counting.c');
-  const { directory, stdout } = record([program, mode], { env });
+  const { directory, stdout } = record([...before, program, mode], { env, flags });
   assert.equal(
     stdout,
     execFileSync(program, [mode], { env: { ...process.env, ...env }, encoding: 'utf8', timeout: 60_000 }),
@@ -26,10 +27,11 @@ async function count(mode, watched, driver = POCL) {
   /** Each snapshot of the buffer: the one total of all its cells, or why it was skipped. */
   const totals = [];
   for (const snapshot of registry.activity.snapshots.get(find('buffer')) ?? []) {
-    const cells = snapshot.skipped ? null : new Int32Array((await bytesOf(snapshot)).buffer);
+    const bytes = snapshot.skipped ? null : await bytesOf(snapshot);
+    const cells = bytes && new Int32Array(bytes.buffer);
     const seen = cells && new Set(cells.filter((_, index) => index % (CELL_BYTES / 4) === 4));
     if (cells) assert.deepEqual([cells.byteLength, seen.size], [ITEMS * CELL_BYTES, 1], 'torn');
-    totals.push(snapshot.skipped ?? [...seen][0]);
+    totals.push(snapshot.skipped ?? (seen ? [...seen][0] : 'gone'));
   }
   return { directory, registry, find, bytesOf, totals };
 }
@@ -37,6 +39,7 @@ async function count(mode, watched, driver = POCL) {
 const aroundEachLaunch = (after) =>
   Array.from({ length: 20 }, (_, launch) => [3 * launch, after(launch)]).flat();
 const WHOLE = aroundEachLaunch((launch) => 3 * launch + 3);
+const ONLY_THE_LAST_AFTER = aroundEachLaunch((launch) => (launch === 19 ? 60 : 'overtaken'));
 
 describe('OpenCL commands and device memory', () => {
   it('lists launches with named arguments, sizes and device time, and copies nothing unasked', async () => {
@@ -73,10 +76,22 @@ describe('OpenCL commands and device memory', () => {
   });
 
   it('on a queue that is out of order, gives up a copy that the next launch could tear', async () => {
-    assert.deepEqual(
-      (await count('unordered', 'count')).totals,
-      aroundEachLaunch((launch) => (launch === 19 ? 60 : 'overtaken')),
-    );
+    assert.deepEqual((await count('unordered', 'count')).totals, ONLY_THE_LAST_AFTER);
+  });
+
+  it('gives up a copy that a launch on another queue could tear', async () => {
+    assert.deepEqual((await count('two-queues', 'count')).totals, ONLY_THE_LAST_AFTER);
+  });
+
+  it('keeps the copies that are still being written when the program exits', async () => {
+    const before = ['env', `LD_PRELOAD=${compile('opencl/slow_disk.c', undefined, ['-shared', '-fPIC'])}`];
+    assert.deepEqual((await count('hidden', 'count', { before })).totals, WHOLE);
+  });
+
+  it('keeps the newest copies that fit in a quarter of the budget', async () => {
+    const { totals } = await count('ordered', 'count', { flags: ['--budget', '16'] });
+    assert.equal(totals.filter((total) => total !== 'gone').length, 8);
+    assert.deepEqual([totals[0], totals.at(-1)], ['gone', 60]);
   });
 
   it('leaves a mapped buffer alone', async () => {
@@ -84,6 +99,6 @@ describe('OpenCL commands and device memory', () => {
   });
 
   it('does the same on Oclgrind', async () => {
-    assert.deepEqual((await count('hidden', 'count', oclgrind())).totals, WHOLE);
+    assert.deepEqual((await count('hidden', 'count', { driver: oclgrind() })).totals, WHOLE);
   });
 });

@@ -1,5 +1,6 @@
 #include "probe/opencl/commands.h"
 
+#include "probe/opencl/completions.h"
 #include "probe/opencl/profiling.h"
 #include "probe/opencl/requests.h"
 
@@ -14,6 +15,7 @@ constexpr cl_uint kMostDimensions = 3;
 uint64_t commands;
 
 void NoteDone(cl_event event, cl_int status, void* number) {
+  const Completing completing;
   if (status != CL_COMPLETE || !IsRecording()) return;
   const DeviceTimes times = TimesOf(event);
   if (times.running < 0) return;
@@ -96,7 +98,7 @@ void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
   fact.Number("number", static_cast<int64_t>(number_)).Number("queue", static_cast<int64_t>(IdOf(queue_)));
   fact.Number("site", site_).Number("time", enqueued_).Write();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
-  driver.clSetEventCallback(*event_, CL_COMPLETE, NoteDone, reinterpret_cast<void*>(number_));
+  RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_));
   Opportunity opportunity{queue_, *event_, number_, kernel, buffer};
   if (requested_) ServeRequests(TakeIfAtRest, &opportunity);
 }

@@ -2,6 +2,7 @@
 
 #include "probe/core/files.h"
 #include "probe/core/process.h"
+#include "probe/opencl/completions.h"
 #include "probe/opencl/objects.h"
 
 namespace rankscope::probe::opencl {
@@ -137,8 +138,7 @@ void Store(Snapshot* snapshot) {
   }
 }
 
-void Finish(cl_event /*read*/, cl_int status, void* data) {
-  auto* snapshot = static_cast<Snapshot*>(data);
+void Finish(Snapshot* snapshot, cl_int status) {
   const bool overtaken = Withdraw(*snapshot);
   const char* skipped = status != CL_COMPLETE ? "failed" : nullptr;
   if (overtaken) skipped = "overtaken";
@@ -148,6 +148,11 @@ void Finish(cl_event /*read*/, cl_int status, void* data) {
   Report(*snapshot, skipped);
   if (written) return Store(snapshot);
   free(snapshot);
+}
+
+void NoteRead(cl_event /*read*/, cl_int status, void* snapshot) {
+  const Completing completing;
+  Finish(static_cast<Snapshot*>(snapshot), status);
 }
 
 }  // namespace
@@ -172,8 +177,8 @@ cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasio
   }
   cl_event read = EnqueueRead(*snapshot, memory, order);
   if (read == nullptr) {
-    Finish(nullptr, CL_INVALID_OPERATION, snapshot);
-  } else if (driver.clSetEventCallback(read, CL_COMPLETE, Finish, snapshot) != CL_SUCCESS) {
+    Finish(snapshot, CL_INVALID_OPERATION);
+  } else if (!RequestCompletion(read, NoteRead, snapshot)) {
     Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
   }
   return read;

@@ -42,6 +42,9 @@ int main(int argc, char** argv) {
   cl_command_queue queue =
       hidden ? clCreateCommandQueue(context, device, 0, NULL)
              : clCreateCommandQueueWithProperties(context, device, unordered ? any_order : NULL, NULL);
+  cl_command_queue second = strcmp(mode, "two-queues") == 0
+                                ? clCreateCommandQueueWithProperties(context, device, NULL, NULL)
+                                : NULL;
   cl_program program = clCreateProgramWithSource(context, 1, &kCounting, NULL, NULL);
   OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
   cl_kernel count = clCreateKernel(program, "count", NULL), paint = clCreateKernel(program, "paint", NULL);
@@ -67,11 +70,15 @@ int main(int argc, char** argv) {
   OK(clRetainEvent(gate));
   for (int launch = 0; launch < LAUNCHES; launch++) {
     cl_event next;
-    OK(clEnqueueNDRangeKernel(queue, count, 1, NULL, &items, &group, 1, &last, &next));  // COUNT
+    cl_command_queue turn = second && launch % 2 ? second : queue;
+    OK(clEnqueueNDRangeKernel(turn, count, 1, NULL, &items, &group, 1, &last, &next));  // COUNT
     OK(clReleaseEvent(last));
     last = next;
   }
   OK(clSetUserEventStatus(gate, CL_COMPLETE) | clReleaseEvent(gate));
+  // PoCL's clFinish waits for callbacks only if it finds a command still in the queue.
+  if (hidden) OK(clWaitForEvents(1, &last) | usleep(10000));
+  if (second) OK(clFinish(second) | clReleaseCommandQueue(second));
   OK(clFinish(queue));
   print_profiling(queue, last);
 
