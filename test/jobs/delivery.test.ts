@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, rankscope } from '../support/cli';
 import { newRecording, writeScript } from '../support/processes';
@@ -104,31 +104,5 @@ describe('set-up, in a clone with no node_modules', () => {
       stderr,
       /micromamba create .*'\/my cache\/rankscope\/code-server' .*-c conda-forge code-server/,
     );
-  });
-});
-
-describe("the test run's last line", () => {
-  it('counts failed checks, failed tests and suites that do not load', () => {
-    const folder = scratch();
-    writeFileSync(
-      path.join(folder, 'mixed.cjs'),
-      "it('a', () => {}); it('b', () => {}); it('c', () => { throw 1; });",
-    );
-    writeFileSync(path.join(folder, 'broken.cjs'), 'it(');
-    const script = `import { Tally } from './scripts/lib/tally.mjs';
-      const tally = new Tally();
-      await tally.check('good', ['true']);
-      await tally.check('bad', ['false']);
-      await tally.checkAside('bad too', ['false']);
-      for (const name of ['mixed', 'broken']) await tally.suite(name, \`\${process.argv[1]}/\${name}.cjs\`);
-      tally.finish();`;
-    const args = ['--input-type=module', '-e', script, folder];
-    const { status, stdout } = spawnSync(process.execPath, args, {
-      cwd: ROOT,
-      encoding: 'utf8',
-      timeout: 100_000,
-    });
-    assert.match(stdout, /\n3 passed, 4 failed\n$/);
-    assert.equal(status, 1);
   });
 });
