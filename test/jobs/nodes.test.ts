@@ -186,7 +186,8 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       const recording = await job.when('both wait', ({ processes }) => processes.filter(waits).length === 2);
       for (const process of recording.snapshot.processes) {
         const [main] = await recording.stacks(process);
-        const own = main.filter(({ library }) => !library);
+        // A waiting rank is at times inside the node's preloaded clock.
+        const own = main.filter(({ library, caller }) => !library && caller !== 'clock_gettime');
         assert.deepEqual(
           [own[0].location, own[0].caller, own[1].caller],
           [locationOf(PROGRAM, 'WAIT'), 'wait_for', 'main'],

@@ -202,7 +202,9 @@ export class StepsJob {
   }
 
   start(line, env = {}) {
-    this.started = this.cluster.start('head', line, { ...this.cluster.environment, ...env });
+    // Jobs run side by side, and Open MPI 4's launchers would race for one session directory.
+    const own = { OMPI_MCA_orte_tmpdir_base: mkdtempSync(path.join(this.cluster.local, 'mpi-')) };
+    this.started = this.cluster.start('head', line, { ...this.cluster.environment, ...own, ...env });
     return this;
   }
 

@@ -34,19 +34,21 @@ export const OPEN_MPI_5 = condaMpi('openmpi5', ['--oversubscribe']);
 export const MPICH_5 = condaMpi('mpich5', []);
 export const ALL_MPIS = [...BOTH_MPIS, OPEN_MPI_5, MPICH_5];
 
+const scratchRoot = mkdtempSync(path.join(tmpdir(), 'rankscope-test-'));
+process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
+// Mocha ends its workers by a signal, which would skip every 'exit' listener.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+
 /** CI runs as root, which Open MPI refuses unless told twice. */
 export const JOB_ENVIRONMENT = {
   ...process.env,
   OMPI_ALLOW_RUN_AS_ROOT: '1',
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
+  // Two of Open MPI 4's launchers in one folder race to make and remove its session directory.
+  TMPDIR: scratchRoot,
   // Node would read them at every start, and nothing here uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
 };
-
-const scratchRoot = mkdtempSync(path.join(tmpdir(), 'rankscope-test-'));
-process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
-// Mocha ends its workers by a signal, which would skip every 'exit' listener.
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
 /** A new empty folder, removed when the tests end. */
 export function scratch(prefix = 'scratch') {
