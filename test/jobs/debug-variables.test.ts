@@ -53,6 +53,9 @@ describe('the debugger’s variables in C', () => {
       session.request('setVariable', { variablesReference, name: 'total', value: 'x' }),
       /No symbol "x"/,
     );
+    const { id: frameId } = (await session.stack(1)).find(({ source }) => source);
+    await session.request('setExpression', { frameId, expression: '*&total', value: 'total + 1' });
+    assert.deepEqual([await session.value(1, 'total'), await session.value(0, 'total')], ['43', '0']);
 
     const cell = await session.evaluate(1, 'cell');
     const { memoryReference } = (await session.children(cell)).weight;

@@ -172,6 +172,15 @@ describe('rankscope reductions', () => {
     }
   });
 
+  it("notes a user's operator whose result depends on how the MPI groups the ranks", () => {
+    const command = OPEN_MPI.launch(4, compile('reductions/halving_op.c', OPEN_MPI));
+    const job = record(command, { flags: ['--replay-user-ops'] });
+    assert.equal(job.stdout, '120\n');
+    const { kind, severity, message } = only(reductionFindings(job.directory));
+    assert.deepEqual([kind, severity], ['reduction-wrong-result', 'info']);
+    assert.match(message, /mean gives 170 in rank order/);
+  });
+
   it('narrows the listing by line, calls and elements', () => {
     const at = (marker) => ['--at', `forms.c:${locationOf(FORMS, marker).line}`];
     assert.equal(json('reductions', directory, ...at('PERSISTENT'), '--limit', '2').length, 2);
