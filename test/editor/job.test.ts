@@ -64,6 +64,7 @@ describe('a job in the editor', () => {
       await panel.locator('tr.peer').first().waitFor();
       assert.deepEqual((await peer(1)).slice(0, 3), ['rank 1', '3', '12 B']);
       assert.deepEqual((await peer(2)).slice(0, 3), ['rank 2', '6', '24 B']);
+      await panel.locator('tr.peer').last().scrollIntoViewIfNeeded();
       await editor.screenshots('job-peers');
     });
 

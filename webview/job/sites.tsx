@@ -111,7 +111,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
           )}
           {call}
         </th>
-        <td>
+        <td class="place">
           <SourceLink location={location} fallback={place} />
         </td>
         <td class="ranks" title={ranks}>
@@ -146,7 +146,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
       ))}
       {open && peerCount > peers.length && (
         <tr class="peer">
-          <th colSpan={COLUMNS.length + 1}>
+          <th class="more" colSpan={COLUMNS.length + 1}>
             and {countOf(peerCount - peers.length, 'peer')} with fewer calls
           </th>
         </tr>
