@@ -46,6 +46,8 @@ describe('the Findings view', () => {
   });
 
   it('suppresses a finding by a quick fix, and shows it again when the file goes', async () => {
+    // The lenses move the lines when they come.
+    await editor.page.locator('.codelens-decoration a', { hasText: '2 ranks' }).first().waitFor();
     await editor.page.locator('.view-line', { hasText: '[modified]' }).click({ position: { x: 60, y: 5 } });
     await editor.page.keyboard.press('Control+.');
     await editor.page
