@@ -12,6 +12,7 @@ const JOBS = [
   { ranks: 2, seconds: 20 },
   { ranks: 2, seconds: 40 },
 ];
+const REDUCTIONS = ['double', 'complex', 'minloc', 'bits', 'nan', 'long-double'];
 const TIME_LIMIT_MS = 300_000;
 const TICKS_PER_SECOND = 100;
 
@@ -57,18 +58,29 @@ export const measure: Benchmark = async (scratch) => {
     const bare = await follow(job(ranks, 1));
     const out = path.join(scratch, `${ranks}-${seconds}`);
     const { cpu, ending } = await follow([...CLI, 'run', '--out', out, '--', ...job(ranks, seconds)]);
-    const added = ending - bare.ending;
     figures.push(
       {
         what: `The command's processor time over ${seconds} busy seconds of ${countOf(ranks, 'rank')}`,
         value: `${cpu.toFixed(2)} s, ${((100 * cpu) / seconds).toFixed(1)}% of a core`,
       },
-      {
-        what: '  added shut-down, with every check',
-        value: `${added.toFixed(2)} s`,
-        target: { text: 'under 0.5 s', met: added < 0.5 },
-      },
+      shutDown('  added shut-down, with every check', ending - bare.ending),
     );
   }
-  return figures;
+  return [...figures, ...(await afterLargeReductions(scratch))];
 };
+
+async function afterLargeReductions(scratch: string): Promise<Figure[]> {
+  const program = await compile('mpicc.openmpi', 'large_reductions', scratch);
+  const figures: Figure[] = [];
+  for (const kind of REDUCTIONS) {
+    const job = ['mpirun.openmpi', '--oversubscribe', '-n', '2', program, kind];
+    const bare = await follow(job);
+    const { ending } = await follow([...CLI, 'run', '--out', path.join(scratch, kind), '--', ...job]);
+    figures.push(shutDown(`Added shut-down after 1,000 reductions of 32 KiB: ${kind}`, ending - bare.ending));
+  }
+  return figures;
+}
+
+function shutDown(what: string, added: number): Figure {
+  return { what, value: `${added.toFixed(2)} s`, target: { text: 'under 0.5 s', met: added < 0.5 } };
+}

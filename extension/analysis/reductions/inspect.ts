@@ -1,12 +1,11 @@
 import type { Pacer } from '../../model/pacer';
 import type { Recording } from '../../model/recording';
 import type { Verdict } from '../../model/reducers/operation';
-import { isNaNValue } from '../../model/reducers/real';
-import { halfAgree, scalarsOf, within } from '../../model/reductions/cell-values';
+import { halfAgree, within } from '../../model/reductions/cell-values';
 import { cellsAgree, readWindows, type Cells, type Row, type Window } from '../../model/reductions/cells';
 import { foldCell } from '../../model/reductions/fold';
 import type { Reduction } from '../../model/reductions/reduction';
-import { quickCheck } from './quick-check';
+import { holdsNaN, onlyPassesNaN, quickCheck } from './quick-check';
 
 export type Symptom = Exclude<Verdict, 'right' | 'undecidable'> | 'disagree';
 
@@ -28,12 +27,12 @@ export interface Inspection {
 }
 
 const LISTED_CELLS = 4096;
+const VALUES_BETWEEN_RESTS = 512;
 const EQUAL = within(0, 0);
 
 /** Looks at each cell that every rank kept. The reduction must be whole. */
 export async function inspect(recording: Recording, reduction: Reduction, pacer: Pacer): Promise<Inspection> {
   const symptoms = new Map<Symptom, Evidence>();
-  const lastCells = new Map<Symptom, number>();
   let judged = reduction.count === 0;
   for await (const window of readWindows(recording, reduction)) {
     judged ||= window.createOperation !== null;
@@ -42,17 +41,11 @@ export async function inspect(recording: Recording, reduction: Reduction, pacer:
       window.end,
     );
     const isPlainlyRight = quickCheck(window);
-    for (let cell = window.first; cell < end; cell++) {
-      if (cell % 256 === 0 && pacer.due) await pacer.rest();
-      if (isPlainlyRight(cell)) continue;
-      examine(window, cell, (symptom, row) => {
-        const evidence = symptoms.get(symptom) ?? { window, cell, rows: [], cells: [], count: 0 };
-        symptoms.set(symptom, evidence);
-        if (evidence.cell === cell) evidence.rows.push(row);
-        if (lastCells.get(symptom) === cell) return;
-        lastCells.set(symptom, cell);
-        if (++evidence.count <= LISTED_CELLS) evidence.cells.push(cell);
-      });
+    const stride = Math.ceil(VALUES_BETWEEN_RESTS / window.rows.length);
+    for (let cell = window.first; cell < end;) {
+      for (const stop = Math.min(end, cell + stride); cell < stop; cell++) {
+        if (!isPlainlyRight(cell)) gather(symptoms, window, cell);
+      }
       if (pacer.due) await pacer.rest();
     }
     if (end < window.end) break;
@@ -60,10 +53,31 @@ export async function inspect(recording: Recording, reduction: Reduction, pacer:
   return { symptoms, judged };
 }
 
-function examine(window: Window, cell: number, note: (symptom: Symptom, row: Row) => void): void {
+function gather(symptoms: Map<Symptom, Evidence>, window: Window, cell: number): void {
+  // A job that has gone wrong has buffers full of NaN, and only the first needs its ranks named.
+  const earlierNaN = symptoms.get('nan-input');
+  if (earlierNaN && onlyPassesNaN(window, cell)) {
+    add(earlierNaN, cell);
+    return;
+  }
+  const shown = new Set<Evidence>();
+  examine(window, cell, (symptom, row) => {
+    const evidence = symptoms.get(symptom) ?? { window, cell, rows: [], cells: [], count: 0 };
+    symptoms.set(symptom, evidence);
+    if (evidence.cell === cell) evidence.rows.push(row);
+    shown.add(evidence);
+  });
+  for (const evidence of shown) add(evidence, cell);
+}
+
+function add(evidence: Evidence, cell: number): void {
+  if (++evidence.count <= LISTED_CELLS) evidence.cells.push(cell);
+}
+
+export function examine(window: Window, cell: number, note: (symptom: Symptom, row: Row) => void): void {
   const { rows, reduction } = window;
   const user = reduction.capture.operator?.kind === 'user';
-  const hasNaN = (cells: Cells): boolean => scalarsOf(cells.at(cell)).some(isNaNValue);
+  const hasNaN = (cells: Cells): boolean => holdsNaN(window.cell, cells, cell);
   const nanResults = rows.filter(({ result }) => hasNaN(result));
   // A user's operator may be there to skip NaNs, so one that it does not pass on is no fault.
   const nanInputs = user && nanResults.length === 0 ? [] : rows.filter(({ input }) => hasNaN(input));

@@ -1,42 +1,67 @@
+import { memoized, type Layout } from '../../model/layout/layout';
+import { leavesOf, type Leaf } from '../../model/layout/leaves';
 import { getScalar, isFloating } from '../../model/layout/scalars';
-import { formatOf } from '../../model/reducers/real';
-import type { Cells, Window } from '../../model/reductions/cells';
+import { isNaNValue } from '../../model/reducers/real';
+import { haveSameBytes, type Cells, type Row, type Window } from '../../model/reductions/cells';
+import { plainFoldFor, type PlainFold } from './plain-folds';
 
-/**
- * Clears the usual cell in plain arithmetic, many times faster than the exact reducers. It is stricter than
- * they are, and false only means that they must look.
- */
-export function quickCheck({ cell: scalar, rows, reduction }: Window): (cell: number) => boolean {
-  const { shape, communicator, capture } = reduction;
-  const name = capture.operator?.kind === 'predefined' ? capture.operator.name : '';
-  const onePlainFold = shape !== 'scan' && shape !== 'exscan' && !communicator.remoteMembers;
-  if (
-    scalar.kind !== 'scalar' ||
-    scalar.size > 8 ||
-    !onePlainFold ||
-    !['MPI_SUM', 'MPI_MIN', 'MPI_MAX'].includes(name)
-  ) {
-    return () => false;
-  }
-  const floating = isFloating(scalar);
-  const slack =
-    floating && name === 'MPI_SUM' ? 0.99 * (rows.length - 1) * 2 ** -formatOf(scalar).precision : 0;
-  const read = (cells: Cells, cell: number): number =>
-    cells.has(cell) ? Number(getScalar(scalar, cells.view, cells.offsetOf(cell))) : NaN;
+const floatsOf = memoized((layout: Layout) =>
+  [...leavesOf(layout)].filter(({ scalar }) => isFloating(scalar)),
+);
 
-  return (cell) => {
-    let [sum, mass, least, greatest] = [0, 0, Infinity, -Infinity];
-    for (const { input } of rows) {
-      const value = read(input, cell);
-      sum += value;
-      mass += Math.abs(value);
-      least = Math.min(least, value);
-      greatest = Math.max(greatest, value);
+/** Clears the usual cell of a window. False only means that the exact reducers must look. */
+export function quickCheck(window: Window): (cell: number) => boolean {
+  const { reduction, createOperation, rows } = window;
+  const { operator } = reduction.capture;
+  if (!createOperation) return operator?.kind === 'user' ? (cell) => looksSound(window, cell) : () => false;
+  const oneGroup = !reduction.communicator.remoteMembers;
+  const fold = operator?.kind === 'predefined' && oneGroup && plainFoldFor(operator.name, window.cell);
+  return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
+}
+
+/** Every part of the cell is NaN in some input and in each result, so that input is all there is to tell. */
+export function onlyPassesNaN({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+  if (reduction.capture.operator?.kind !== 'predefined') return false;
+  if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return false;
+  const parts = floatsOf(layout);
+  // The first input is part of every result, also in a scan.
+  const passes = (part: Leaf): boolean =>
+    rows
+      .slice(0, reduction.shape.endsWith('scan') ? 1 : undefined)
+      .some(({ input }) => isNaNAt(input, cell, part)) &&
+    rows.every(({ result }) => !result.has(cell) || isNaNAt(result, cell, part));
+  return parts.length > 0 && !reduction.communicator.remoteMembers && parts.every(passes);
+}
+
+export function holdsNaN(layout: Layout, cells: Cells, cell: number): boolean {
+  return cells.has(cell) && floatsOf(layout).some((part) => isNaNAt(cells, cell, part));
+}
+
+function isNaNAt(cells: Cells, cell: number, { scalar, offset }: Leaf): boolean {
+  return cells.has(cell) && isNaNValue(getScalar(scalar, cells.view, cells.offsetOf(cell) + offset));
+}
+
+function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): boolean {
+  fold.restart();
+  // Rows are in rank order, so the results of a scan come up as their inputs are complete.
+  let [accepted, compared] = [0, 0];
+  for (const { input } of rows) {
+    if (!input.has(cell) || !fold.accept(input.view, input.offsetOf(cell))) return false;
+    accepted++;
+    for (let row; (row = rows[compared]) && (row.member.share?.inputs ?? 0) <= accepted; compared++) {
+      if (row.result.has(cell) && !fold.allows(row.result.view, row.result.offsetOf(cell))) return false;
     }
-    if (!(mass <= (floating ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER))) return false;
-    const expected = name === 'MPI_SUM' ? sum : name === 'MPI_MIN' ? least : greatest;
-    return rows.every(
-      ({ result }) => !result.has(cell) || Math.abs(read(result, cell) - expected) <= slack * mass,
-    );
-  };
+  }
+  return true;
+}
+
+/** With no expected value, a user's operator can only go wrong by a NaN or by results that differ. */
+function looksSound({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+  let first: Cells | undefined;
+  for (const { result } of rows) {
+    if (!result.has(cell) || (first && haveSameBytes(layout, first, result, cell))) continue;
+    if ((first && reduction.shape === 'allreduce') || holdsNaN(layout, result, cell)) return false;
+    first = result;
+  }
+  return true;
 }

@@ -76,6 +76,9 @@ export function putScalar(scalar: ScalarLayout, view: DataView, offset: number, 
 
 /** The scalar's bytes as an unsigned number. */
 export function getBits(scalar: ScalarLayout, view: DataView, offset: number): bigint {
+  if (scalar.size === 16 && !scalar.bigEndian) {
+    return (view.getBigUint64(offset + 8, true) << 64n) | view.getBigUint64(offset, true);
+  }
   let bits = 0n;
   for (let byte = scalar.size - 1; byte >= 0; byte--) {
     bits = (bits << 8n) | BigInt(view.getUint8(offset + placeOf(scalar, byte)));

@@ -1,3 +1,5 @@
+import { memoized } from './layout';
+
 export interface FloatFormat {
   /** Bits of the significand, with the leading one. */
   readonly precision: number;
@@ -55,6 +57,8 @@ export function floatFromBits(bits: bigint, format: FloatFormat): number | WideF
   if (magnitude === 0n) return sign * 0;
   const exponent = leastExponent + Math.max(0, biased - 1);
   const wide = new WideFloat(BigInt(sign) * magnitude, exponent, format);
+  // Most have more bits than a double, which is quick to see.
+  if (biased !== 0 && format.precision > 53 && BigInt.asUintN(format.precision - 53, magnitude)) return wide;
   const nearest = wide.toNumber();
   return Number.isFinite(nearest) && rounded(magnitude, exponent, 53, -1074).exact ? nearest : wide;
 }
@@ -89,14 +93,12 @@ interface Geometry {
   readonly leadingBit: bigint;
 }
 
-function geometryOf({ precision, exponentBits, storesLeadingBit }: FloatFormat): Geometry {
-  return {
-    fractionBits: storesLeadingBit ? precision : precision - 1,
-    maximumBiased: 2 ** exponentBits - 1,
-    leastExponent: 3 - 2 ** (exponentBits - 1) - precision,
-    leadingBit: 1n << BigInt(precision - 1),
-  };
-}
+const geometryOf = memoized(({ precision, exponentBits, storesLeadingBit }: FloatFormat): Geometry => ({
+  fractionBits: storesLeadingBit ? precision : precision - 1,
+  maximumBiased: 2 ** exponentBits - 1,
+  leastExponent: 3 - 2 ** (exponentBits - 1) - precision,
+  leadingBit: 1n << BigInt(precision - 1),
+}));
 
 function magnitudeOf(value: bigint): bigint {
   return value < 0n ? -value : value;

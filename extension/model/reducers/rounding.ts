@@ -30,9 +30,12 @@ export function judgeRounded(result: Real, envelope: Envelope, format: FloatForm
   const grown = (value: Exact): Exact => add(value, multiply(value, exactParts(growth)));
   const mayOverflow = magnitudeOf(grown(peak)) > overflowExponent(format);
   if (!isFiniteValue(result)) return mayOverflow ? 'overflowed' : 'wrong';
+  const error = absolute(subtract(exactParts(result), exact));
+  const rounding = multiply(scale, exactParts(growth));
+  // Nearly always enough, and the sum below is as long as the type's whole range.
+  if (compare(error, rounding) <= 0) return 'right';
   const flushed = { significand: BigInt(2 * roundings), exponent: normalExponent(format) };
-  const bound = add(multiply(scale, exactParts(growth)), grown(multiply(flushed, amplification)));
-  if (compare(absolute(subtract(exactParts(result), exact)), bound) <= 0) return 'right';
+  if (compare(error, add(rounding, grown(multiply(flushed, amplification)))) <= 0) return 'right';
   return mayOverflow ? 'undecidable' : 'wrong';
 }
 
