@@ -39,14 +39,22 @@ export function begin(command, { flags = [], env = {}, cwd = scratch() } = {}) {
   return job;
 }
 
-/** Declares one test for each case, and runs them all side by side before the first is reported. */
+/** More jobs than this spin so much that the next ones hardly start. */
+const LANES = 6;
+
+/** Declares one test for each case, and runs them side by side from the first test on. */
 export function sideBySide(cases) {
-  let outcomes;
+  const outcomes = [];
+  const start = (run, index) => {
+    const turn = outcomes[index - LANES] ?? Promise.resolve();
+    outcomes.push(turn.then(() => Promise.allSettled([(async () => run())()])));
+  };
   Object.keys(cases).forEach((title, index) =>
     it(title, async () => {
-      outcomes ??= Promise.allSettled(Object.values(cases).map(async (run) => run()));
-      const outcome = (await outcomes)[index];
+      if (outcomes.length === 0) Object.values(cases).forEach(start);
+      const [outcome] = await outcomes[index];
       if (outcome.status === 'rejected') throw outcome.reason;
     }),
   );
+  after(() => Promise.all(outcomes));
 }
