@@ -9,7 +9,7 @@ export const STOP_CAUSES: Record<StopReason, string> = {
   threads: 'a second thread communicated',
   failure: 'a call failed or had an invalid argument',
   'matched-probes': 'a message taken by a matched probe was received out of turn',
-  callback: 'a callback or the library itself communicated',
+  callback: 'a callback communicated',
   lost: 'part of the history is gone',
   backlog: 'a million operations were left unmatched',
   cancelled: 'an operation was cancelled after it seemed matched',

@@ -63,6 +63,7 @@ struct RANKSCOPE_EXPORT Thread {
   MappedFile mapping;
   uintptr_t readable_pages[kRememberedPages];
   void* routines[1 << kRoutineBits];  // What the MPI back end has learned of repeated calls.
+  bool opens_file;                    // It is in MPI_File_open.
 };
 
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;

@@ -3,6 +3,8 @@
 // Wrappers for calls that communicate. Each takes a function of point_to_point.h or collectives.h, whose
 // parameters are the MPI function's but for the trailing status, info or request.
 
+#include <type_traits>
+
 #include "probe/mpi/interception.h"
 #include "probe/mpi/misuse.h"
 #include "probe/mpi/routine.h"
@@ -11,11 +13,18 @@
 
 namespace rankscope::probe::mpi {
 
-// A call from a callback is not recorded, so a message would be missing from the steps.
-template <class... Arguments>
-int PassThrough(const Intercepted& mpi, Arguments... arguments) {
-  EndSteps(format::EndReason::kCallback);
-  return mpi.Call(arguments...);
+// A nested call is not recorded, so a message would be missing from the steps. But ROMIO's cannot meet any of
+// the program's: they are part of opening a file, or go on a communicator that is made there. The last
+// argument is the communicator, or the message of a matched receive.
+template <class First, class... Rest>
+void NoteNested(First first, Rest... rest) {
+  if constexpr (sizeof...(Rest) > 0) {
+    NoteNested(rest...);
+  } else if (IsRecording()) {
+    const bool unknown = std::is_same_v<First, MPI_Comm> && communicators.Find(KeyOf(first)) == nullptr;
+    const Thread* thread = CurrentThread();
+    if (!unknown && (thread == nullptr || !thread->opens_file)) EndSteps(format::EndReason::kCallback);
+  }
 }
 
 RANKSCOPE_INLINE const MPI_Status* StatusOrNull(const MPI_Status* status = nullptr) { return status; }
@@ -28,6 +37,12 @@ struct Communication;
 
 template <class... Arguments, void (*kDescribe)(Operation&, Arguments...), Use kUse>
 struct Communication<kDescribe, kUse> {
+  template <class... Trailing>
+  static int PassThrough(const Intercepted& mpi, Arguments... arguments, Trailing... trailing) {
+    NoteNested(arguments...);
+    return mpi.Call(arguments..., trailing...);
+  }
+
   // Here and below, `status` is absent from a function that has none.
   template <class... Status>
   __attribute__((noinline)) static int ByStages(const Intercepted& mpi, Caller caller, Arguments... arguments,

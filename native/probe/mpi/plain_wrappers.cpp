@@ -92,6 +92,13 @@ int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words
   return CallCounted(mpi, scope, words);
 }
 
+int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (scope) scope.thread().opens_file = true;
+  const int result = CallCounted(mpi, scope, words);
+  if (scope) scope.thread().opens_file = false;
+  return result;
+}
+
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) AnnounceLibrary();
   const int result = CallAtAnyTime(mpi, scope, words);

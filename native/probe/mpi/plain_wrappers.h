@@ -65,6 +65,7 @@ int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
+int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words);
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
                        int parent_position, int result_position, int tag_position);
@@ -105,6 +106,7 @@ using Finalizing = WithWords<Finalize>;
 using CommittingDatatype = WithWords<CommitDatatype>;
 using RevealingDatatypes = WithWords<RevealDatatypes>;
 using Initializing = WithWords<Initialize>;
+using OpeningFile = WithWords<OpenFile>;
 using OpeningSession = WithWords<OpenSession>;
 using FreeingCommunicator = WithWords<FreeCommunicator>;
 using NamingCommunicator = WithWords<SetCommunicatorName>;

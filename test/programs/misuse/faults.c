@@ -190,6 +190,42 @@ static void busy(void) {
   }
 }
 
+// ROMIO's file calls communicate through the MPI interface.
+static void file(void) {
+  MPI_File handle;
+  MPI_File_open(WORLD, "faults.out", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &handle);
+  MPI_File_set_view(handle, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+  MPI_File_write_at_all(handle, rank, out, 1, MPI_INT, MPI_STATUS_IGNORE);
+#ifndef OPEN_MPI  // Its ROMIO crashes here.
+  MPI_Request request;
+  MPI_File_iwrite_at_all(handle, rank, out, 1, MPI_INT, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+#endif
+  MPI_File_write_ordered(handle, out, 1, MPI_INT, MPI_STATUS_IGNORE);
+  MPI_File_close(&handle);
+}
+
+static int send_on_delete(MPI_Comm comm, int key, void* value, void* state) {
+  return MPI_Send(out, 1, MPI_INT, 1, 0, WORLD);
+}
+
+// Were the callback's message overlooked, the next would seem to meet the receive of an integer.
+static void callback(void) {
+  int key;
+  float real = 0;
+  if (rank == 0) {
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, send_on_delete, &key, NULL);
+    MPI_Comm copy;
+    MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    MPI_Comm_set_attr(copy, key, NULL);
+    MPI_Comm_free(&copy);
+    MPI_Send(&real, 1, MPI_FLOAT, 1, 0, WORLD);
+  } else {
+    MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(&real, 1, MPI_FLOAT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
 #define CASE(name) \
   if (strcmp(argv[index], #name) == 0) name()
 
@@ -202,7 +238,7 @@ int main(int argc, char** argv) {
   for (int index = 2; index < argc; index++) {
     CASE(arguments); CASE(freed); CASE(bottom); CASE(types); CASE(cancelled); CASE(truncation); CASE(collectives);
     CASE(missing); CASE(overlap); CASE(modified); CASE(unreceived); CASE(leaks); CASE(buffered); CASE(window); CASE(busy);
-    CASE(sign);
+    CASE(sign); CASE(file); CASE(callback);
   }
   if (wrong && strcmp(argv[2], "unfinalized") == 0) return 0;
   MPI_Finalize();
