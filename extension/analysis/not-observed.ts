@@ -1,11 +1,15 @@
 import type { Finding } from '../model/finding';
-import type { JobSnapshot } from '../model/job';
+import type { CallSite, JobSnapshot } from '../model/job';
 import { nameRanks } from '../model/rank-set';
+import { baseName } from '../model/wording';
 import type { Check } from './check';
 
 const USUAL_CAUSES =
   'The usual causes are a statically linked MPI, a wrapper or container that clears LD_PRELOAD, ranks on ' +
   'nodes that cannot reach this one, and an OpenCL loader without layers. "rankscope doctor" tests this machine.';
+const OPENSHMEM =
+  "This job uses OpenSHMEM, which is not observed. The calls that are listed are that library's own, " +
+  'the ranks are not known, and nothing was checked.';
 
 export const checkObserved: Check = (recording) => () =>
   Promise.resolve({ findings: findUnobserved(recording.snapshot), unchecked: [] });
@@ -22,10 +26,18 @@ function findUnobserved(job: JobSnapshot): Finding[] {
   if (failures.size > 0) {
     return [...failures].map(([failure, ranks]) => notObserved(`On ${nameRanks(ranks)}: ${failure}`, ranks));
   }
+  const startedByShmem = job.processes.some(
+    ({ mpi, sites }) => !mpi && sites.some(({ site }) => isFromOpenShmem(site)),
+  );
+  if (startedByShmem) return [notObserved(OPENSHMEM, [])];
   if (job.phase === 'running' || job.processes.some(({ sites }) => sites.length > 0)) return [];
   const { hints } = job.description;
   const causes = hints.length > 0 ? hints.join(' ') : USUAL_CAUSES;
   return [notObserved(`No MPI or OpenCL call was observed, so nothing was checked. ${causes}`, [])];
+}
+
+function isFromOpenShmem({ frames }: CallSite): boolean {
+  return frames.some(({ module }) => baseName(module).startsWith('liboshmem.'));
 }
 
 function notObserved(message: string, ranks: readonly number[]): Finding {

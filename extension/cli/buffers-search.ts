@@ -90,6 +90,12 @@ export class CaptureSearch {
     const { processes } = this.recording.snapshot;
     if (processes.length === 0) return 'Nothing was observed in this job; "rankscope report" says why.';
     const { rank, call, at, direction, id } = this.options;
+    if (
+      /^MPI_(File_|R?(put|get|accumulate|get_accumulate)(_c)?$|Fetch_and_op|Compare_and_swap)/i.test(
+        call ?? '',
+      )
+    )
+      return 'One-sided and file calls are counted, but their buffers are not kept.';
     const narrowed = [rank, call, at, direction, id].some((option) => option !== undefined);
     return narrowed ? 'No kept buffer matches these options.' : 'The recording holds no buffers.';
   }

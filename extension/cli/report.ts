@@ -84,8 +84,8 @@ function toJson(job: JobSnapshot, { findings, suppressed, unchecked, suppression
   };
 }
 
-function findingToJson({ kind, severity, ranks, message, locations, details }: Finding): object {
-  return { kind, severity, ranks, message, locations, details };
+function findingToJson({ kind, severity, ranks, message, locations, module, details }: Finding): object {
+  return { kind, severity, ranks, message, locations, module, details };
 }
 
 function rankToJson(process: Process): object {
@@ -115,6 +115,7 @@ function rankToJson(process: Process): object {
     sites: process.sites.map(({ site, ...totals }) => ({
       call: site.call,
       location: site.location,
+      place: placeOf(site),
       ...totals,
     })),
   };

@@ -10,7 +10,6 @@ import {
 } from '../job/job';
 import { jobName } from '../job/launch-line';
 import { CannotRunError } from '../job/programs';
-import { quote } from '../job/shell-line';
 import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
 import { whereRanksAre } from '../model/activity';
 import type { CaptureMode } from '../model/job';
@@ -137,16 +136,15 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
     say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces].join('\n  '));
   }
   job.notices.forEach(say);
-  await printSummary(reader, job.directory);
+  await printSummary(reader);
   if (end.reason === 'timeout') return EXIT_TIMEOUT;
   if (end.reason === 'stopped' && stoppedFor === 'deadlock') return EXIT_DEADLOCK;
   return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
 }
 
-async function printSummary(reader: LiveReader, directory: string): Promise<void> {
+async function printSummary(reader: LiveReader): Promise<void> {
   try {
     (await summarise(await reader.current(), () => reader.check())).forEach(say);
-    say(`For more: rankscope report ${quote(directory)}`);
   } catch (error) {
     say(`The job's recording cannot be summarised. ${messageOf(error)}`);
   }

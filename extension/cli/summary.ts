@@ -1,4 +1,5 @@
 import { type Analyser, createAnalyser } from '../analysis/analyser';
+import { quote } from '../job/shell-line';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
 import { describeOutages } from '../model/nodes';
@@ -22,6 +23,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
     ...describeOutages(job.cluster),
     ...describeFindings(job, result),
     `${recorded} in ${recording.directory}`,
+    `${result.unchecked.length > 0 ? 'Not everything could be checked. ' : ''}For more: rankscope report ${quote(recording.directory)}`,
   ];
 }
 

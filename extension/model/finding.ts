@@ -36,6 +36,8 @@ export interface Finding {
   readonly message: string;
   /** The first is where the finding is shown; the others are related. */
   readonly locations: readonly SourceLocation[];
+  /** The program or library that made the call, where that has no source line. */
+  readonly module?: string;
   /** The `CallSite.key` of the call whose buffers show the fault. */
   readonly siteKey?: string;
   /** Lines to show under the message, such as a stack. */

@@ -36,10 +36,11 @@ export function parseSuppressions(text: string): { suppressions: Suppression[]; 
 }
 
 export function isSuppressed(finding: Finding, suppressions: readonly Suppression[]): boolean {
+  const places = [...finding.locations, ...(finding.module ? [{ file: finding.module, line: NaN }] : [])];
   return suppressions.some(
     (suppression) =>
       (suppression.kind === '*' || suppression.kind === finding.kind) &&
-      (suppression.path === '' || finding.locations.some((location) => covers(suppression, location))),
+      (suppression.path === '' || places.some((place) => covers(suppression, place))),
   );
 }
 

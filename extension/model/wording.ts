@@ -31,5 +31,11 @@ export function placeOf(site: CallSite): string {
   if (site.location) return `${baseName(site.location.file)}:${site.location.line}`;
   const [frame] = site.frames;
   const address = frame ? `${baseName(frame.module)}+0x${frame.offset.toString(16)}` : 'unknown code';
-  return site.caller ? `${site.caller} (${address})` : address;
+  return site.caller ? `${shortName(site.caller)} (${address})` : address;
+}
+
+/** A C++ function without its parameters and template arguments, which can run to hundreds of characters. */
+function shortName(name: string): string {
+  const shorter = name.replace(/(?<!operator<?)<[^<>]*>|(?<!operator)\((?!anonymous )[^()]*\)/g, '');
+  return shorter === name ? name.replace(/ const$/, '') : shortName(shorter);
 }

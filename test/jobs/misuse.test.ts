@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, rankscope, record } from '../support/cli';
 import { marked, recordFaults } from '../support/misuse';
-import { BOTH_MPIS, MPICH, OPEN_MPI, ROOT, scratch } from '../support/programs';
+import { BOTH_MPIS, compileAsLibrary, MPICH, OPEN_MPI, ROOT, scratch } from '../support/programs';
 
 const SURVIVABLE =
   'sign bottom types cancelled collectives overlap modified buffered leaks unreceived missing';
@@ -30,6 +30,25 @@ for (const mpi of BOTH_MPIS) {
       assert.equal(job.status, 0, job.stderr);
       const { findings, unchecked } = json('report', job.directory);
       assert.deepEqual({ findings, unchecked }, { findings: [], unchecked: [] });
+    });
+
+    it('goes on matching messages after file calls', () => {
+      const env = { OMPI_MCA_io: 'romio321' };
+      const { directory, stderr } = recordFaults(mpi, 'wrong file buffered', { cwd: scratch(), env });
+      assertFindings(directory, [['buffered', 'potential-deadlock', 'warning', /MPI_Send/]]);
+      assert.doesNotMatch(stderr, /Not everything could be checked/);
+      assert.match(
+        rankscope(['buffers', directory, '--call', 'MPI_File_write_at_all']).stdout,
+        /file calls are counted/,
+      );
+    });
+
+    it('stops matching where a callback sends, and says so', () => {
+      const { directory, stderr } = recordFaults(mpi, 'right callback');
+      const { findings, unchecked } = json('report', directory);
+      assert.deepEqual(findings, []);
+      assert.match(unchecked.join(), /on rank 0, a callback communicated/);
+      assert.match(stderr, /Not everything could be checked/);
     });
 
     it('names each invalid argument', () => {
@@ -155,6 +174,22 @@ describe('findings in CI', () => {
       json('report', directory).suppressed.map(({ kind }) => kind),
       ['buffer-modified'],
     );
+  });
+
+  it('suppresses what a library without debug information does, by its name', () => {
+    const program = compileAsLibrary('misuse/faults.c', MPICH);
+    const job = record(MPICH.launch(2, program, 'wrong', 'modified'), { cwd: project });
+    const suppressedBy = (line) => {
+      writeFileSync(file, line);
+      return json('report', job.directory).suppressed.map(({ kind, module }) => [
+        kind,
+        path.basename(module),
+      ]);
+    };
+    assert.deepEqual(suppressedBy('* libfaults.so'), [['buffer-modified', 'libfaults.so']]);
+    assert.deepEqual(suppressedBy('* libother.so'), []);
+    const { sites } = json('report', job.directory).ranks[0];
+    assert.match(sites.find(({ call }) => call === 'MPI_Issend').place, /^modified \(libfaults\.so\+0x/);
   });
 
   it('writes SARIF', () => {

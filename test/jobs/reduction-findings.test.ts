@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, record } from '../support/cli';
-import { BOTH_MPIS, compile, locationOf, OPEN_MPI, scratch } from '../support/programs';
+import {
+  BOTH_MPIS,
+  compile,
+  compileAsLibrary,
+  locationOf,
+  MPICH,
+  OPEN_MPI,
+  scratch,
+} from '../support/programs';
 import { recordProgram } from '../support/recordings';
 import { atLine, only, reductionFindings } from '../support/reductions';
 
@@ -136,6 +144,17 @@ describe("the probe's screen", () => {
     }
     assert.deepEqual([...counts.values()], Array(9).fill(40 + 301));
   });
+});
+
+describe('a NaN in a library without debug information', () => {
+  for (const [kind, severity] of Object.entries({ passing: 'info', lasting: 'error', hidden: 'error' })) {
+    it(`is an ${severity} if it is ${kind}`, () => {
+      const program = compileAsLibrary('reductions/line_search.c', MPICH);
+      const { directory } = record(MPICH.launch(2, program, kind));
+      const nans = reductionFindings(directory).filter((finding) => finding.kind === 'reduction-nan');
+      assertFinding(nans, ['reduction-nan', severity, [0]], /libline_search\.so/);
+    });
+  }
 });
 
 describe('HPCC', () => {

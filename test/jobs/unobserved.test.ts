@@ -51,6 +51,12 @@ describe('a job that shows nothing is explained', () => {
     });
   }
 
+  it('an OpenSHMEM program', () => {
+    const program = compile('launch/shmem.c', OPEN_MPI, ['-loshmem']);
+    // With that component, Open MPI 4.1 crashes in shmem_finalize.
+    assertExplained(OPEN_MPI.launch(2, '--mca', 'osc', '^rdma', program), /uses OpenSHMEM/);
+  });
+
   it('a line that sets LD_PRELOAD itself', () => {
     assertExplained(
       OPEN_MPI.launch(1, '-x', 'LD_PRELOAD=libm.so.6', greet(OPEN_MPI)),

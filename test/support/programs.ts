@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 
@@ -75,6 +75,14 @@ export function compile(source, library?, flags = []) {
     built.set(key, path.join(folder, name));
   }
   return built.get(key);
+}
+
+/** Builds a program whose code all lies in `libNAME.so`, without debug information, as in a system's library. */
+export function compileAsLibrary(source, library) {
+  const shared = path.join(scratch('build'), `lib${path.parse(source).name}.so`);
+  copyFileSync(compile(source, library, ['-g0', '-shared', '-fPIC']), shared);
+  execFileSync(library.compilers['.c'], [shared, '-o', `${shared}.main`], { timeout: 120_000 });
+  return `${shared}.main`;
 }
 
 /** The location of the first line of a test program that contains `marker`. */

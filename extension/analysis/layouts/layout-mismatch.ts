@@ -60,7 +60,7 @@ function uncheckedSites({ types, symbolProblems }: Recording, sites: number): re
   if (sites === 0 || symbolProblems.length > 0) return problems;
   return [
     ...problems,
-    `Buffer layouts were not checked at ${countOf(sites, 'call site')} without debug information. Build with -g to check them.`,
+    `Buffer layouts were not checked at ${countOf(sites, 'call site')} without debug information. If that code is yours, build it with -g.`,
   ];
 }
 

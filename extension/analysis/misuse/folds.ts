@@ -1,6 +1,7 @@
 import type { Finding, FindingKind, Severity } from '../../model/finding';
 import type { CallSite } from '../../model/job';
 import { nameRanks } from '../../model/rank-set';
+import { moduleOf } from '../../model/sites';
 import { placeOf } from '../../model/wording';
 
 export interface Occurrence {
@@ -40,6 +41,7 @@ export class Folds {
         message: describe(sorted),
         // A related line must not stand in for a first one that is unknown.
         locations: sites[0]?.location ? [...new Map(places).values()] : [],
+        module: moduleOf(sites[0]),
         siteKey: sites[0]?.key,
       };
     });

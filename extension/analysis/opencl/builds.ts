@@ -17,7 +17,11 @@ export function buildFaults({ registry }: Owner, cwd: string): Fault[] {
         other.build?.status === 0 &&
         (other === program || (other.source !== null && other.source === program.source)),
     );
-    const common = { kind: 'opencl-build', severity: recovered ? 'info' : 'error' } as const;
+    const common = {
+      kind: 'opencl-build',
+      severity: recovered ? 'info' : 'error',
+      site: build.site,
+    } as const;
     const aside = recovered ? ' The program built the same source in another attempt.' : '';
     const call = build.site?.location;
     const errors = readLog(build.log).filter(({ severity }) => severity === 'error');

@@ -1,6 +1,7 @@
 import type { Finding } from '../../model/finding';
 import { ownersOf } from '../../model/opencl/owners';
 import { nameRanks } from '../../model/rank-set';
+import { moduleOf } from '../../model/sites';
 import type { Check } from '../check';
 import { buildFaults } from './builds';
 import { errorFaults, staleFaults } from './errors';
@@ -27,7 +28,7 @@ const checkOpenCl: Check = (recording) => async () => {
     }
   }
   const findings = [...alike.values()].map(
-    ({ kind, severity, message, locations, details, ranks }): Finding => {
+    ({ kind, severity, message, site, locations, details, ranks }): Finding => {
       const [first = 0] = ranks;
       const where =
         ranks.size > 1 ? ` On ${nameRanks(ranks)}; the figures are rank ${first}'s.` : ` On rank ${first}.`;
@@ -37,6 +38,7 @@ const checkOpenCl: Check = (recording) => async () => {
         ranks: [...ranks],
         message: recording.snapshot.processes.length > 1 ? message + where : message,
         locations: locations.filter((location) => location !== null && location !== undefined),
+        module: moduleOf(site),
         ...(details?.length ? { details } : {}),
       };
     },

@@ -29,6 +29,7 @@ export function errorFaults({ registry }: Owner): Fault[] {
         severity: TRIAL.test(name) ? 'info' : 'error',
         key: `${site.key} ${code}`,
         message: `${callAt(site)} returned ${name} (${code})${causeOf(name, error, registry)?.replace(/^/, ': ') ?? ''}.`,
+        site,
         locations: [site.location],
       },
     ];
@@ -48,6 +49,7 @@ export function staleFaults({ registry }: Owner): Fault[] {
       message: release
         ? `${callAt(site)} releases ${what} once too often: ${last}.`
         : `${callAt(site)} uses ${what} after its release: ${last}.`,
+      site,
       locations: [site?.location, object?.releasedAt?.location, object?.site?.location],
     };
   });

@@ -6,6 +6,7 @@ import { placeOf } from '../../model/wording';
 /** A finding on one process. Those of a kind with the same key become one. */
 export interface Fault extends Pick<Finding, 'kind' | 'severity' | 'message' | 'details'> {
   readonly key: string;
+  readonly site: CallSite | null;
   readonly locations: readonly (SourceLocation | null | undefined)[];
 }
 

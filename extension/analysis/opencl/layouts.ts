@@ -28,6 +28,7 @@ export async function layoutFaults({ process, registry }: Owner, types: ProgramT
             `${differenceOf(host, device)}. ${callAt(site)} moves ${variable.name} as it lies, and kernel ` +
             `${kernel.properties.name ?? ''} takes it as ${parameter.name}. Declare both with the same types` +
             (hasVectorOfThree(device) ? ': a float3 takes 16 bytes, as cl_float3 does.' : '.'),
+          site,
           locations: [site?.location, variable.declaredAt, command.site?.location],
           details: sideBySide(host, device),
         },

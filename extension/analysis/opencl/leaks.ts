@@ -2,6 +2,7 @@ import type { CallSite } from '../../model/job';
 import type { ObjectKind } from '../../model/opencl/facts';
 import type { Family, OpenClObject } from '../../model/opencl/object';
 import type { Owner } from '../../model/opencl/owners';
+import { isInForeignCode } from '../../model/sites';
 import { countOf, formatBytes } from '../../model/wording';
 import { callAt, type Fault } from './fault';
 
@@ -33,19 +34,16 @@ export function leakFaults(owner: Owner): Fault[] {
       const effect = kept.length > 0 ? ` That keeps alive ${kept.join(' and ')}.` : '';
       return {
         kind: 'opencl-leak',
-        severity: running || !isOwnCode(site) ? 'info' : 'warning',
+        // A library's caches and an interpreter's globals live to the end, and are not the user's to release.
+        severity: running || !site || isInForeignCode(site) ? 'info' : 'warning',
         key: `${kind} ${site?.key ?? ''}`,
         message: running
           ? `${what} have not been released so far.`
           : `${what} ${count === 1 ? 'was' : 'were'} never released.${effect}`,
+        site,
         locations: [site?.location],
       };
     });
-}
-
-/** A library's caches and an interpreter's globals live to the end, and are not the user's to release. */
-function isOwnCode(site: CallSite | null): boolean {
-  return site !== null && (site.location !== null || !/\.so(\.|$)/.test(site.frames[0]?.module ?? ''));
 }
 
 function heldBy({ registry }: Owner): Held[] {

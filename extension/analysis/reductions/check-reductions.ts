@@ -5,13 +5,14 @@ import type { Recording } from '../../model/recording';
 import { shapeOf } from '../../model/reductions/calls';
 import { isCut, isWhole, type Reduction } from '../../model/reductions/reduction';
 import { findReductions } from '../../model/reductions/search';
+import { isInForeignCode, moduleOf } from '../../model/sites';
 import type { SourceLocation } from '../../model/source';
 import { countOf, placeOf } from '../../model/wording';
 import type { Check, CheckResult } from '../check';
 import { incidentsOf } from './describe';
 import { compareMoments, type Incident } from './incident';
 import { inspect } from './inspect';
-import { incidentsFrom, nanCalls, sightingsIn, type Sighting } from './sightings';
+import { incidentsFrom, mayRecoverFromNaN, nanCalls, sightingsIn, type Sighting } from './sightings';
 
 /** While the job runs, one round reads for this long at most, and the next goes on from there. */
 const LIVE_ROUND_MS = 400;
@@ -112,7 +113,7 @@ class ReductionChecker {
     const sentences = [
       dropped > 0 &&
         made > calls &&
-        `Sampling kept ${countOf(reductions, 'reduction')} on every rank, and those were checked. The rest ${screened}.`,
+        `Sampling kept ${countOf(reductions, 'reduction')} with the data of all their ranks, and those were checked. The rest ${screened}.`,
       cut > 0 &&
         `In ${countOf(cut, 'reduction')} the buffers were cut. What lies beyond the cut ${screened}.`,
       unjudged > 0 &&
@@ -136,13 +137,15 @@ function findingOf(
   { first, count: seen }: Tally,
   job: { sightings: readonly Sighting[]; firstNaN: Incident | undefined; inexact: boolean },
 ): Finding {
-  const { kind, severity, site, ranks, related } = first;
+  const { kind, site, ranks, related } = first;
   const nan = kind === 'reduction-nan';
+  const mayBeMeant = nan && isInForeignCode(site) && mayRecoverFromNaN(job.sightings, site);
   const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
   const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
   const sentences = [
     first.describe(),
     calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,
+    mayBeMeant && 'The library sees it in the result, and may be testing for it, as a line search does.',
     origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
   ];
   const places = [site.location, ...related, origin?.location].flatMap((place): SourceLocation[] =>
@@ -150,9 +153,10 @@ function findingOf(
   );
   return {
     kind,
-    severity,
+    severity: mayBeMeant ? 'info' : first.severity,
     ranks: [...new Set(ranks)].sort((a, b) => a - b),
     message: sentences.filter(Boolean).join(' '),
     locations: [...new Map(places.map((place) => [`${place.file}:${place.line}`, place])).values()],
+    module: moduleOf(site),
   };
 }

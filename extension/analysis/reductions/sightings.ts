@@ -59,6 +59,18 @@ export function nanCalls(sightings: readonly Sighting[], site: CallSite): number
   return [...totals.values()].reduce((a, b) => Math.max(a, b), 0);
 }
 
+/** The site's NaNs reached its results, and later results there had none, or still may. */
+export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallSite): boolean {
+  const results = sightings.filter(
+    (each) => each.value === 'nan' && each.in === 'result' && each.site.key === key,
+  );
+  // Only a process that exits writes its last count.
+  const recovers = ({ process, callNumber, calls }: Sighting): boolean =>
+    process.state === 'exited' ? callNumber + calls <= callsAt(process, key) : process.state !== 'killed';
+  const mayHide = results.some(({ operator }) => /^MPI_(MIN|MAX)/.test(operator));
+  return results.length > 0 && !mayHide && results.every(recovers);
+}
+
 /**
  * What the sightings prove by themselves, for calls that sampling or a cut hid. A result proves that a value
  * arose only if no rank passed one in, so `isSettled` must say that all ranks have been heard since.

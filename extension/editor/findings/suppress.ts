@@ -10,7 +10,7 @@ import type { Shell } from '../shell/shell';
 const HEADING = '# Findings that RankScope sets aside, one a line: KIND [PATH[:LINE]]\n';
 
 /** Adds a line for the finding to the job's suppression file, which it makes if there is none. */
-export async function addSuppression(job: Job, { kind, locations: [place] }: Finding): Promise<void> {
+export async function addSuppression(job: Job, { kind, module, locations: [place] }: Finding): Promise<void> {
   const { cwd } = job.recording.snapshot.description;
   const folder =
     vscode.workspace.getWorkspaceFolder(vscode.Uri.file(cwd)) ?? vscode.workspace.workspaceFolders?.[0];
@@ -20,7 +20,9 @@ export async function addSuppression(job: Job, { kind, locations: [place] }: Fin
   const inside = `${path.dirname(file)}/`;
   const where =
     place && (place.file.startsWith(inside) ? place.file.slice(inside.length) : path.basename(place.file));
-  const entry = place ? `${kind} ${where ?? ''}:${place.line}` : kind;
+  const entry = place
+    ? `${kind} ${where ?? ''}:${place.line}`
+    : `${kind} ${path.basename(module ?? '')}`.trim();
   const before = await readFile(file, 'utf8').catch(() => '');
   const lead = before === '' ? HEADING : before.endsWith('\n') ? '' : '\n';
   await appendFile(file, `${lead}${entry.replace(/[\r\n]/g, ' ')}\n`).catch((error: unknown) => {
@@ -43,7 +45,8 @@ export class SuppressionActions implements vscode.CodeActionProvider {
         ({ message }) => diagnostic.source === 'RankScope' && message === diagnostic.message,
       );
       if (!finding) return [];
-      const title = `Suppress ${finding.kind} ${finding.locations.length > 0 ? 'on this line' : 'everywhere'}`;
+      const elsewhere = finding.module ? `in ${path.basename(finding.module)}` : 'everywhere';
+      const title = `Suppress ${finding.kind} ${finding.locations.length > 0 ? 'on this line' : elsewhere}`;
       const action = new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix);
       action.diagnostics = [diagnostic];
       action.command = { title, command: 'rankscope.findings.suppress', arguments: [{ finding }] };

@@ -45,7 +45,10 @@ export function operatorName(operator: Operator | null): string {
 /** `place` is `solver.c`, `src/solver.c` or `solver.c:9`; for code without lines, what `placeOf` gives. */
 export function isAt(site: CallSite, place: string): boolean {
   const { location } = site;
-  if (!location) return place === site.caller || place === placeOf(site);
+  if (!location) {
+    const address = placeOf({ ...site, caller: null });
+    return place === site.caller || place === address || place.endsWith(` (${address})`);
+  }
   const tail = place.startsWith('/') ? place : `/${place.replace(/^(\.\.?\/)+/, '')}`;
   return [`/${location.file}`, `/${location.file}:${location.line}`].some((whole) => whole.endsWith(tail));
 }

@@ -1,0 +1,11 @@
+import type { CallSite } from './job';
+
+/** The file of the site's machine code, if it has no source line to go by. */
+export function moduleOf(site: CallSite | null | undefined): string | undefined {
+  return site?.location ? undefined : site?.frames[0]?.module;
+}
+
+/** In a shared library without debug information, and so most likely not the user's to change. */
+export function isInForeignCode(site: CallSite): boolean {
+  return /\.so(\.|$)/.test(moduleOf(site) ?? '');
+}

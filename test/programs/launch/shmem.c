@@ -1,0 +1,7 @@
+#include <shmem.h>
+
+int main(void) {
+  shmem_init();
+  shmem_barrier_all();
+  shmem_finalize();
+}
