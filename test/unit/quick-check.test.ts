@@ -5,6 +5,7 @@ import { onlyPassesNaN, quickCheck } from '../../extension/analysis/reductions/q
 import { complexOf, scalarOf, structOf } from '../../extension/model/layout/layout';
 import { leavesOf } from '../../extension/model/layout/leaves';
 import { isFloating, isSigned, putScalar } from '../../extension/model/layout/scalars';
+import { WideFloat, X87 } from '../../extension/model/layout/wide-float';
 import { operationFor } from '../../extension/model/reducers/operations';
 import { scalarsOf } from '../../extension/model/reductions/cell-values';
 import { Cells } from '../../extension/model/reductions/cells';
@@ -31,6 +32,7 @@ const LOCATED = ['MINLOC', 'MAXLOC'];
 const TYPES = {
   double: [DOUBLE, REAL],
   float: [FLOAT, REAL],
+  'long double': [scalarOf('x87', 16), ['SUM']],
   'signed byte': [scalarOf('signed', 1), INTEGER],
   long: [LONG, INTEGER],
   'unsigned long': [scalarOf('unsigned', 8), INTEGER],
@@ -53,7 +55,11 @@ function valuesOf(scalar) {
   if (isFloating(scalar)) {
     const sevenths = fc.integer().map((value) => value / 7);
     const special = fc.constantFrom(NaN, NaN, NaN, Infinity, -Infinity, 0, 1, 2);
-    return fc.oneof(scalar.size === 4 ? fc.float() : fc.double(), sevenths, sevenths, special);
+    const wide = fc
+      .tuple(fc.bigInt(-(2n ** 64n), 2n ** 64n), fc.integer({ min: -80, max: -50 }))
+      .map(([significand, exponent]) => new WideFloat(significand, exponent, X87));
+    const ordinary = scalar.size > 8 ? wide : sevenths;
+    return fc.oneof(scalar.size === 4 ? fc.float() : fc.double(), sevenths, ordinary, special);
   }
   const wrap = (value) => BigInt[isSigned(scalar) ? 'asIntN' : 'asUintN'](8 * scalar.size, value);
   const near = (centre) => fc.bigInt(centre - 2n, centre + 2n);
@@ -124,7 +130,11 @@ describe('the quick check of a reduction', () => {
       for (const name of operators.map((operator) => `MPI_${operator}`)) {
         const { cleared, passed } = assertNothingIsMissed(windows(cell, name, { kind: 'predefined', name }));
         assert.ok(cleared > 40, `${name}: ${cleared} cleared`);
-        assert.equal(passed > 0, /^(double|float)( complex)?$/.test(type), `${name}: ${passed} passed a NaN`);
+        assert.equal(
+          passed > 0,
+          /^(long double|double|float)( complex)?$/.test(type),
+          `${name}: ${passed} passed a NaN`,
+        );
       }
     });
   }

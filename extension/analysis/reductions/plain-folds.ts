@@ -1,5 +1,6 @@
 import { scalarOf, type Layout, type ScalarLayout } from '../../model/layout/layout';
 import { getScalar, isFloating } from '../../model/layout/scalars';
+import { X87 } from '../../model/layout/wide-float';
 import { formatOf } from '../../model/reducers/real';
 
 /**
@@ -42,6 +43,7 @@ export function plainFoldFor(operator: string, cell: Layout): PlainFold | null {
   if (bitwise) return new Bits(cell.size, bitwise);
   if (logical) return new Truth(cell.size, logical);
   const [first, second] = partsOf(cell);
+  if (first?.scalar.encoding === 'x87' && !second && operator === 'MPI_SUM') return new LongDoubleSum();
   if (!first || first.scalar.size > 8 || (second && second.scalar.size > 8)) return null;
   if (operator === 'MPI_SUM') return second ? new Both(new Sum(first), new Sum(second)) : new Sum(first);
   if (operator === 'MPI_PROD') return second ? null : new Product(first);
@@ -110,6 +112,53 @@ class Sum extends Arithmetic {
 
   protected scale(): number {
     return this.mass;
+  }
+}
+
+/** Sums the halves of each significand, and beside that what the additions round off. */
+class LongDoubleSum implements PlainFold {
+  private sum = 0;
+  private lost = 0;
+  private mass = 0;
+  private count = 0;
+
+  restart(): void {
+    this.sum = this.lost = this.mass = this.count = 0;
+  }
+
+  accept(view: DataView, offset: number): boolean {
+    this.count++;
+    this.mass += this.add(view, offset, 1);
+    return !Number.isNaN(this.mass);
+  }
+
+  allows(view: DataView, offset: number): boolean {
+    const { sum, lost } = this;
+    this.add(view, offset, -1);
+    const error = Math.abs(this.sum + this.lost);
+    this.sum = sum;
+    this.lost = lost;
+    return error <= 0.99 * 2 ** -X87.precision * (this.count - 1) * this.mass;
+  }
+
+  /** Returns about the number's size, or NaN if it is not an ordinary one well inside a double's range. */
+  private add(view: DataView, offset: number, sign: 1 | -1): number {
+    const top = view.getUint16(offset + 8, true);
+    const [low, high] = [view.getUint32(offset, true), view.getUint32(offset + 4, true)];
+    if ((top & 0x7fff) === 0 && high === 0 && low === 0) return 0;
+    const exponent = (top & 0x7fff) - 0x3fff;
+    const isOrdinary = Math.abs(exponent) < 900 && high >= 2 ** 31;
+    const unit = isOrdinary ? (top & 0x8000 ? -sign : sign) * 2 ** (exponent - 63) : NaN;
+    this.addTerm(high * 2 ** 32 * unit);
+    this.addTerm(low * unit);
+    return Math.abs(high * 2 ** 32 * unit);
+  }
+
+  private addTerm(term: number): void {
+    const sum = this.sum + term;
+    const taken = sum - this.sum;
+    this.lost += this.sum - (sum - taken) + (term - taken);
+    this.sum = sum;
   }
 }
 
