@@ -206,8 +206,11 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
 
 function describeSampling({ dropped, cut }: JobSnapshot): string[] {
   if (dropped + cut === 0) return [];
+  const losses = [
+    dropped > 0 && `${countOf(dropped, 'call')} left no history`,
+    cut > 0 && `${countOf(cut, 'buffer')} kept only ${cut > 1 ? 'their' : 'its'} start`,
+  ];
   return [
-    `Counts are exact, but ${countOf(dropped, 'call')} left no history and ${countOf(cut, 'buffer')} ` +
-      'kept only their start. "--capture full" keeps everything.',
+    `Counts are exact, but ${losses.filter(Boolean).join(' and ')}. "--capture full" keeps everything.`,
   ];
 }

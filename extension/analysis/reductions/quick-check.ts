@@ -9,13 +9,18 @@ const floatsOf = memoized((layout: Layout) =>
   [...leavesOf(layout)].filter(({ scalar }) => isFloating(scalar)),
 );
 
+/** Most reductions are small and many, so they share their folds. */
+const foldsOf = memoized<Layout, Map<string, PlainFold | null>>(() => new Map());
+
 /** Clears the usual cell of a window. False only means that the exact reducers must look. */
 export function quickCheck(window: Window): (cell: number) => boolean {
   const { reduction, createOperation, rows } = window;
   const { operator } = reduction.capture;
   if (!createOperation) return operator?.kind === 'user' ? (cell) => looksSound(window, cell) : () => false;
-  const oneGroup = !reduction.communicator.remoteMembers;
-  const fold = operator?.kind === 'predefined' && oneGroup && plainFoldFor(operator.name, window.cell);
+  if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers) return () => false;
+  const folds = foldsOf(window.cell);
+  const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, window.cell);
+  folds.set(operator.name, fold);
   return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
 }
 
