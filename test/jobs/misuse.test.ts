@@ -64,6 +64,7 @@ for (const mpi of BOTH_MPIS) {
         'no operator': /null operator/,
         flag: /null pointer for its flag/,
         length: /negative block length/,
+        'old type': /MPI_Type_create_resized .* null datatype/,
         uncommitted: /from MPI_Type_contiguous .* before MPI_Type_commit/,
       });
       assertFindings(
@@ -112,6 +113,15 @@ for (const mpi of BOTH_MPIS) {
     }
   });
 }
+
+// Debian's MPICH is built without dynamic processes.
+describe('ranks that connect through a port', () => {
+  it('share one communicator', () => {
+    const job = recordFaults(OPEN_MPI, 'right port');
+    const { findings, unchecked } = json('report', job.directory);
+    assert.deepEqual([job.status, findings, unchecked], [0, [], []]);
+  });
+});
 
 describe('misuse in a busy job', () => {
   it('says what sampling left unchecked, and still compares collectives', () => {

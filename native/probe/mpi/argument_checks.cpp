@@ -104,8 +104,9 @@ void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const
   };
   RequirePointer(scope, FromWord<const void*>(arguments[result]), "new datatype");
   if (form == Constructor::kFortranKind) return;
-  if (form != Constructor::kStruct) CheckDatatype(site, FromWord<MPI_Datatype>(arguments[result - 1]));
-  if (form == Constructor::kDerived || form == Constructor::kCopy) return;
+  const int old_type = form == Constructor::kResized ? 0 : result - 1;
+  if (form != Constructor::kStruct) CheckDatatype(site, FromWord<MPI_Datatype>(arguments[old_type]));
+  if (form == Constructor::kDerived || form == Constructor::kResized || form == Constructor::kCopy) return;
   const int64_t count = number(0);
   if (!require_natural(count, "count") || count == 0 || form == Constructor::kContiguous) return;
   if (form == Constructor::kVector) {

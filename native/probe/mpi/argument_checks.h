@@ -30,11 +30,12 @@ enum class Constructor : uint8_t {
   kIndexed,     // count, block lengths, displacements
   kStruct,      // Likewise, and the old types are an array.
   kDerived,     // Only the old type is checked.
+  kResized,     // Likewise, but it comes first.
   kCopy,
   kFortranKind,  // No old type, and the result is predefined.
 };
 
-// `arguments` are machine words, of which the one at `result` is the last and follows the old type.
+// `arguments` are machine words, of which the one at `result` is the last.
 void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments,
                       int result);
 

@@ -35,6 +35,9 @@ static void arguments(void) {
   MPI_Allreduce(out, in, 1, MPI_INT, wrong ? MPI_OP_NULL : MPI_BAND, WORLD);                // [no operator]
   MPI_Test(&request, wrong ? NULL : &flag, MPI_STATUS_IGNORE);                              // [flag]
   if (MPI_Type_vector(2, wrong ? -1 : 0, 2, MPI_INT, &other) == MPI_SUCCESS) MPI_Type_free(&other);  // [length]
+  for (int extent = 0; extent < 2; extent++) {
+    if (MPI_Type_create_resized(wrong ? MPI_DATATYPE_NULL : MPI_INT, 0, extent, &other) == MPI_SUCCESS) MPI_Type_free(&other);  // [old type]
+  }
   MPI_Type_contiguous(2, MPI_INT, &type);
   if (!wrong) MPI_Type_commit(&type);
   MPI_Type_set_name(type, "two");
@@ -226,6 +229,17 @@ static void callback(void) {
   }
 }
 
+static void port(void) {
+  char name[MPI_MAX_PORT_NAME] = "";
+  MPI_Comm both;
+  if (rank == 0) MPI_Open_port(MPI_INFO_NULL, name);
+  MPI_Bcast(name, sizeof name, MPI_CHAR, 0, WORLD);
+  if (rank == 0) MPI_Comm_accept(name, MPI_INFO_NULL, 0, MPI_COMM_SELF, &both);
+  if (rank == 1) MPI_Comm_connect(name, MPI_INFO_NULL, 0, MPI_COMM_SELF, &both);
+  MPI_Bcast(out, 1, MPI_INT, rank == 0 ? MPI_ROOT : 0, both);
+  MPI_Comm_free(&both);
+}
+
 #define CASE(name) \
   if (strcmp(argv[index], #name) == 0) name()
 
@@ -238,7 +252,7 @@ int main(int argc, char** argv) {
   for (int index = 2; index < argc; index++) {
     CASE(arguments); CASE(freed); CASE(bottom); CASE(types); CASE(cancelled); CASE(truncation); CASE(collectives);
     CASE(missing); CASE(overlap); CASE(modified); CASE(unreceived); CASE(leaks); CASE(buffered); CASE(window); CASE(busy);
-    CASE(sign); CASE(file); CASE(callback);
+    CASE(sign); CASE(file); CASE(callback); CASE(port);
   }
   if (wrong && strcmp(argv[2], "unfinalized") == 0) return 0;
   MPI_Finalize();
