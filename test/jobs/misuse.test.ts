@@ -114,13 +114,18 @@ for (const mpi of BOTH_MPIS) {
   });
 }
 
-// Debian's MPICH is built without dynamic processes.
-describe('ranks that connect through a port', () => {
-  it('share one communicator', () => {
-    const job = recordFaults(OPEN_MPI, 'right port');
-    const { findings, unchecked } = json('report', job.directory);
-    assert.deepEqual([job.status, findings, unchecked], [0, [], []]);
-  });
+describe('a communicator is the same on all its ranks', () => {
+  // Debian's MPICH has no ports.
+  for (const [title, mpi, name] of [
+    ['if they connect through a port', OPEN_MPI, 'port'],
+    ['if they make it and another in different orders', MPICH, 'creations'],
+  ]) {
+    it(title, () => {
+      const job = recordFaults(mpi, `right ${name}`);
+      const { findings, unchecked } = json('report', job.directory);
+      assert.deepEqual([job.status, findings, unchecked], [0, [], []]);
+    });
+  }
 });
 
 describe('misuse in a busy job', () => {

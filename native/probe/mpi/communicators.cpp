@@ -195,7 +195,10 @@ void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int t
   } else {
     ReadShape(handle, *communicator);
   }
-  communicator->identity = DeriveIdentity(*communicator, origin == Origin::kBridge ? nullptr : parent, tag);
+  // A creation among a group is not ordered with the parent's collectives, so it is counted apart.
+  const uint64_t series = origin == Origin::kGroup ? ~uint64_t{0} - tag : 0;
+  communicator->identity =
+      DeriveIdentity(*communicator, origin == Origin::kBridge ? nullptr : parent, series);
   Declare(KeyOf(handle), communicator, "", site);
 }
 

@@ -229,6 +229,23 @@ static void callback(void) {
   }
 }
 
+// A copy that is only started may come before another creation on one rank, and after it on the other.
+static void creations(void) {
+  MPI_Group everyone;
+  MPI_Comm copy, made;
+  MPI_Request request;
+  MPI_Comm_group(WORLD, &everyone);
+  if (rank == 0) MPI_Comm_idup(WORLD, &copy, &request);
+  MPI_Comm_create_group(WORLD, everyone, 0, &made);
+  if (rank == 1) MPI_Comm_idup(WORLD, &copy, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Barrier(copy);
+  MPI_Bcast(out, 1, MPI_INT, 0, made);
+  MPI_Comm_free(&copy);
+  MPI_Comm_free(&made);
+  MPI_Group_free(&everyone);
+}
+
 static void port(void) {
   char name[MPI_MAX_PORT_NAME] = "";
   MPI_Comm both;
@@ -252,7 +269,7 @@ int main(int argc, char** argv) {
   for (int index = 2; index < argc; index++) {
     CASE(arguments); CASE(freed); CASE(bottom); CASE(types); CASE(cancelled); CASE(truncation); CASE(collectives);
     CASE(missing); CASE(overlap); CASE(modified); CASE(unreceived); CASE(leaks); CASE(buffered); CASE(window); CASE(busy);
-    CASE(sign); CASE(file); CASE(callback); CASE(port);
+    CASE(sign); CASE(file); CASE(callback); CASE(port); CASE(creations);
   }
   if (wrong && strcmp(argv[2], "unfinalized") == 0) return 0;
   MPI_Finalize();
