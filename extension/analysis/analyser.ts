@@ -2,6 +2,7 @@ import type { Severity } from '../model/finding';
 import { Pacer } from '../model/pacer';
 import type { Recording } from '../model/recording';
 import type { Check, CheckResult } from './check';
+import { withoutConsequences } from './consequences';
 import { HANG_CHECKS } from './hangs/checks';
 import { checkLauncher } from './launcher-mismatch';
 import { LAYOUT_CHECKS } from './layouts/checks';
@@ -34,9 +35,9 @@ export function createAnalyser(recording: Recording): Analyser {
       if (pacer.due) await pacer.rest();
     }
     return {
-      findings: results
-        .flatMap(({ findings }) => findings)
-        .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+      findings: withoutConsequences(results.flatMap(({ findings }) => findings)).sort(
+        (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+      ),
       unchecked: results.flatMap(({ unchecked }) => unchecked),
     };
   };

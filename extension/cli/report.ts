@@ -147,7 +147,9 @@ function describeJob({ description: { end, startedAt }, phase, processes }: JobS
   const outcome = end
     ? `exit code ${end.exitCode} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
     : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
-  return [countOf(processes.length, 'rank'), ...libraries, outcome].join(', ');
+  const worlds = new Set(processes.map(({ world }) => world)).size;
+  const ranks = countOf(processes.length, 'rank') + (worlds > 1 ? ` in ${countOf(worlds, 'world')}` : '');
+  return [ranks, ...libraries, outcome].join(', ');
 }
 
 function rankTable({ processes }: JobSnapshot): string[] {

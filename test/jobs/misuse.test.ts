@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, rankscope, record } from '../support/cli';
 import { marked, recordFaults } from '../support/misuse';
-import { BOTH_MPIS, compileAsLibrary, MPICH, OPEN_MPI, ROOT, scratch } from '../support/programs';
+import { BOTH_MPIS, compile, compileAsLibrary, MPICH, OPEN_MPI, ROOT, scratch } from '../support/programs';
 
 const SURVIVABLE =
   'sign bottom types cancelled collectives overlap modified buffered leaks unreceived missing';
@@ -126,6 +126,13 @@ describe('a communicator is the same on all its ranks', () => {
       assert.deepEqual([job.status, findings, unchecked], [0, [], []]);
     });
   }
+});
+
+describe('a job that spawns ranks', () => {
+  it('is shown as two worlds, with no finding', () => {
+    const { directory } = record(OPEN_MPI.launch(1, compile('launch/spawn.c', OPEN_MPI)));
+    assert.match(rankscope(['report', directory]).stdout, /^3 ranks in 2 worlds, [^]*^No findings/m);
+  });
 });
 
 describe('misuse in a busy job', () => {
