@@ -52,8 +52,13 @@ describe('OpenCL device memory and launches', () => {
   });
 
   it('draws an image', async () => {
-    await press(/^image 16 × 16/, 'Show Contents');
-    const canvas = (await editor.panel('opencl')).getByRole('img', { name: /^image 16 × 16/ });
+    // A click can be lost while the tree is redrawn for the end of the watch.
+    await row(/^kernel count, watched/).waitFor({ state: 'detached' });
+    const panel = await until('the image to open', async () => {
+      await press(/^image 16 × 16/, 'Show Contents');
+      return editor.panel('opencl', 10_000).catch(() => undefined);
+    });
+    const canvas = panel.getByRole('img', { name: /^image 16 × 16/ });
     const corner = () =>
       canvas.evaluate((element) => [...element.getContext('2d').getImageData(15, 0, 1, 1).data]);
     await until('the picture', async () => (await corner())[3] > 0);

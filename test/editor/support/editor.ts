@@ -197,14 +197,18 @@ export class Editor {
   }
 
   /** The frame of the open panel that is built from `webview/NAME`. */
-  async panel(name): Promise<Frame> {
-    return until(`the ${name} panel`, async () => {
-      for (const frame of this.page.frames()) {
-        const root = frame.locator(`#root[data-panel="${name}"] > *`);
-        if (await root.count().catch(() => 0)) return frame;
-      }
-      return undefined;
-    });
+  async panel(name, timeout = WAIT_MS): Promise<Frame> {
+    return until(
+      `the ${name} panel`,
+      async () => {
+        for (const frame of this.page.frames()) {
+          const root = frame.locator(`#root[data-panel="${name}"] > *`);
+          if (await root.count().catch(() => 0)) return frame;
+        }
+        return undefined;
+      },
+      timeout,
+    );
   }
 
   /** Shows the RankScope side bar and returns its view with this title. */
