@@ -1,13 +1,12 @@
 import { isSigned } from '../../model/layout/scalars';
 import { formatRanks, nameRanks } from '../../model/rank-set';
 import { rangeOf } from '../../model/reducers/integer-operations';
-import { isNaNValue } from '../../model/reducers/real';
 import { isBlocking } from '../../model/reductions/calls';
-import { scalarsOf } from '../../model/reductions/cell-values';
 import type { Row } from '../../model/reductions/cells';
 import { countOf } from '../../model/wording';
 import type { Incident } from './incident';
 import type { Evidence, Symptom } from './inspect';
+import { holdsNaN } from './quick-check';
 import { Subject } from './subject';
 
 const LONGEST_ELEMENT_LIST = 80;
@@ -17,6 +16,10 @@ const CLOCK_SLACK_SECONDS = 3600;
 
 export const TRACE_NAN =
   'Look at how that value is computed; trapping invalid operations stops a program at the first NaN.';
+
+export function mayHideNaN(operator: string): boolean {
+  return /^MPI_(MIN|MAX)/.test(operator);
+}
 
 /** `unixTime` is when the reduction was called. */
 export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: number): Incident[] {
@@ -44,8 +47,8 @@ function nanInput(evidence: Evidence): Incident {
   const { window, cell, rows } = evidence;
   return subject.incident('reduction-nan', subject.isUsers ? 'warning' : 'error', rows, () => {
     const holders = window.rows.filter(({ result }) => result.has(cell));
-    const blind = holders.filter(({ result }) => !scalarsOf(result.at(cell)).some(isNaNValue));
-    const hides = /^MPI_(MIN|MAX)/.test(subject.op) && blind.length > 0;
+    const blind = holders.filter(({ result }) => !holdsNaN(window.cell, result, cell));
+    const hides = mayHideNaN(subject.op) && blind.length > 0;
     return (
       `A NaN enters ${subject.op} from ${nameRanks(rows.map(({ member }) => member.rank))}, in ${subject.element} of ` +
       `${subject.call}.${evidence.count > 1 ? ` ${countOf(evidence.count, 'element')} of this call have one.` : ''}` +

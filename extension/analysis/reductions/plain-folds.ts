@@ -1,4 +1,5 @@
-import { scalarOf, type Layout, type ScalarLayout } from '../../model/layout/layout';
+import { scalarOf, type Layout } from '../../model/layout/layout';
+import { leavesOf, type Leaf } from '../../model/layout/leaves';
 import { getScalar, isFloating } from '../../model/layout/scalars';
 import { X87 } from '../../model/layout/wide-float';
 import { formatOf } from '../../model/reducers/real';
@@ -14,11 +15,7 @@ export interface PlainFold {
   allows(view: DataView, offset: number): boolean;
 }
 
-/** A scalar at its offset in the cell. */
-interface Part {
-  readonly scalar: ScalarLayout;
-  readonly offset: number;
-}
+type Part = Pick<Leaf, 'scalar' | 'offset'>;
 
 /** Of two candidates, the one that is further in `direction` wins. */
 interface Key extends Part {
@@ -42,7 +39,7 @@ export function plainFoldFor(operator: string, cell: Layout): PlainFold | null {
   const [bitwise, logical] = [BITWISE[operator], LOGICAL[operator]];
   if (bitwise) return new Bits(cell.size, bitwise);
   if (logical) return new Truth(cell.size, logical);
-  const [first, second] = partsOf(cell);
+  const [first, second] = leavesOf(cell);
   if (first?.scalar.encoding === 'x87' && !second && operator === 'MPI_SUM') return new LongDoubleSum();
   if (!first || first.scalar.size > 8 || (second && second.scalar.size > 8)) return null;
   if (operator === 'MPI_SUM') return second ? new Both(new Sum(first), new Sum(second)) : new Sum(first);
@@ -51,11 +48,6 @@ export function plainFoldFor(operator: string, cell: Layout): PlainFold | null {
     ...keysOf(first, operator.startsWith('MPI_MAX') ? 1 : -1),
     ...(second ? keysOf(second, -1) : []),
   ]);
-}
-
-function partsOf(cell: Layout): Part[] {
-  const fields = cell.kind === 'struct' ? cell.fields : [{ layout: cell, offset: 0 }];
-  return fields.flatMap(({ layout, offset }) => (layout.kind === 'scalar' ? { scalar: layout, offset } : []));
 }
 
 /** A double cannot hold every 64-bit integer, so its halves are compared in turn. */

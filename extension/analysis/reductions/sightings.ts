@@ -3,7 +3,7 @@ import { callsAt } from '../../model/buffers/history';
 import type { CallSite, JobSnapshot, Process } from '../../model/job';
 import { nameRanks } from '../../model/rank-set';
 import { nameCall } from '../../model/reductions/calls';
-import { TRACE_NAN } from './describe';
+import { mayHideNaN, TRACE_NAN } from './describe';
 import { compareMoments, ordinal, type Incident, type Moment } from './incident';
 
 const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -67,7 +67,7 @@ export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallS
   // Only a process that exits writes its last count.
   const recovers = ({ process, callNumber, calls }: Sighting): boolean =>
     process.state === 'exited' ? callNumber + calls <= callsAt(process, key) : process.state !== 'killed';
-  const mayHide = results.some(({ operator }) => /^MPI_(MIN|MAX)/.test(operator));
+  const mayHide = results.some(({ operator }) => mayHideNaN(operator));
   return results.length > 0 && !mayHide && results.every(recovers);
 }
 
@@ -103,7 +103,7 @@ export function incidentsFrom(
       const named = culprits
         .filter(({ element }) => element === first.element)
         .map((other) => other.process.rank);
-      const hides = /^MPI_(MIN|MAX)/.test(op) ? ` ${op} may hide it from the result.` : '';
+      const hides = mayHideNaN(op) ? ` ${op} may hide it from the result.` : '';
       const message = `A NaN enters ${op} from ${nameRanks(named)}, in ${where}.${hides} ${TRACE_NAN}`;
       return [{ ...shared, kind: 'reduction-nan', ranks, describe: () => message }];
     }
