@@ -59,6 +59,11 @@ const EDITOR = {
   'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
 };
 
+const withMpi4py = (mpi) => ({
+  packages: [mpi, 'python=3.12', 'mpi4py=4.1', 'numpy'],
+  sign: 'lib/python3.12/site-packages/mpi4py',
+});
+
 /** Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {
   compiler: {
@@ -82,8 +87,8 @@ export const TASKS = {
     conda: {
       ...PORTABLE,
       ...EDITOR,
-      openmpi5: { packages: ['openmpi=5'], sign: 'bin/mpirun' },
-      mpich5: { packages: ['mpich=5'], sign: 'bin/mpiexec' },
+      openmpi5: withMpi4py('openmpi=5'),
+      mpich5: withMpi4py('mpich=5'),
     },
   },
 };
