@@ -1,6 +1,7 @@
 import { Pacer } from '../model/pacer';
 import type { BufferOrigin } from '../model/program-types';
 import type { Recording } from '../model/recording';
+import type { CheckOptions } from './check';
 
 export interface AlikeOrigins {
   readonly origin: BufferOrigin;
@@ -8,13 +9,17 @@ export interface AlikeOrigins {
 }
 
 /** Returns a function that gives each buffer's origin only once, and as one with those that differ only in address. */
-export function newOrigins(recording: Recording): () => Promise<AlikeOrigins[]> {
+export function newOrigins(recording: Recording): (options?: CheckOptions) => Promise<AlikeOrigins[]> {
   const counts = new Map<number, number>();
-  return async () => {
+  return async ({ signal, onProgress } = {}) => {
     const pacer = new Pacer();
     const alike = new Map<BufferOrigin['variables'], AlikeOrigins>();
-    for (const process of recording.snapshot.processes) {
-      const all = await recording.types.originsOf(process);
+    const { processes } = recording.snapshot;
+    for (const [index, process] of processes.entries()) {
+      const all = await recording.types.originsOf(process, {
+        signal,
+        onProgress: (fraction) => onProgress?.((index + fraction) / processes.length),
+      });
       for (const origin of all.slice(counts.get(process.id) ?? 0)) {
         const group = alike.get(origin.variables) ?? { origin, ranks: [] };
         alike.set(origin.variables, group);

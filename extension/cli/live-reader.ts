@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Analyser, createAnalyser } from '../analysis/analyser';
-import type { Check, CheckResult } from '../analysis/check';
+import { type Analyser, type Analysis, type AnalysisOptions, createAnalyser } from '../analysis/analyser';
+import type { Check } from '../analysis/check';
 import { checkDeadlock } from '../analysis/hangs/checks';
 import type { Job } from '../job/job';
 import type { Finding } from '../model/finding';
@@ -18,6 +18,8 @@ export class LiveReader {
   private lastRead: Promise<unknown> = Promise.resolve();
   private analyse: Analyser | undefined;
   private checking: Promise<unknown> | undefined;
+  private readonly stopChecking = new AbortController();
+  private onProgress: AnalysisOptions['onProgress'];
 
   /** `onDeadlock` is called as soon as one is certain, while the job still runs. */
   constructor(
@@ -38,16 +40,22 @@ export class LiveReader {
   }
 
   /** The result of every check, as of the last reading. */
-  async check(): Promise<CheckResult> {
+  async check({ signal, onProgress }: AnalysisOptions): Promise<Analysis> {
+    // A round that began while the job ran may still be going.
+    this.onProgress = onProgress;
+    if (signal?.aborted) this.stopChecking.abort();
+    signal?.addEventListener('abort', () => this.stopChecking.abort());
     await this.checking;
-    return (this.analyse ??= createAnalyser(this.recording ?? (await this.current())))();
+    return this.checkOnce(this.recording ?? (await this.current()));
   }
 
-  private checkMeanwhile(): void {
-    this.checking ??= this.check()
-      // The checks start afresh, and so fail again where somebody hears of it.
-      .catch(() => (this.analyse = undefined))
-      .finally(() => (this.checking = undefined));
+  private checkOnce(recording: Recording): Promise<Analysis> {
+    this.analyse ??= createAnalyser(recording);
+    return this.analyse({ signal: this.stopChecking.signal, onProgress: (text) => this.onProgress?.(text) });
+  }
+
+  private checkMeanwhile(recording: Recording): void {
+    this.checking ??= this.checkOnce(recording).finally(() => (this.checking = undefined));
   }
 
   private async follow(): Promise<void> {
@@ -67,8 +75,9 @@ export class LiveReader {
       const finding = result?.findings[0];
       if (finding && !reported) this.onDeadlock(finding);
       reported = finding !== undefined;
-      const snapshot = this.recording?.snapshot;
-      if (snapshot && pace.affordsChecks(snapshot) && !ended.signal.aborted) this.checkMeanwhile();
+      const { recording } = this;
+      if (recording && pace.affordsChecks(recording.snapshot) && !ended.signal.aborted)
+        this.checkMeanwhile(recording);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
+import { createAnalyser } from '../analysis/analyser';
 import { byActivity, describeActivity } from '../model/activity';
 import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
@@ -11,11 +12,13 @@ import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
 import type { Verdict } from '../recording/suppressions';
-import { MOST_RANKS_LISTED, printJson, printLines, table } from './output';
+import { MOST_RANKS_LISTED, printJson, printLines, say, table } from './output';
+import { withProgress } from './progress';
 import { toSarif } from './sarif';
 import { describeFindings, judge } from './summary';
 
 const SITES_SHOWN = 20;
+const EXIT_UNDECIDED = 2;
 const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
   error: ['error'],
   warning: ['error', 'warning'],
@@ -39,17 +42,27 @@ export function registerReport(program: Command): void {
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
     .option('--all-ranks', `list each rank, even of more than ${MOST_RANKS_LISTED}`)
     .addOption(
-      new Option('--fail-on <severity>', 'exit 1 if there is a finding this severe').choices(
-        Object.keys(FAILING),
-      ),
+      new Option(
+        '--fail-on <severity>',
+        'exit 1 if there is a finding this severe, or 2 if a check failed',
+      ).choices(Object.keys(FAILING)),
     )
     .action(async (directory: string, flags: ReportFlags) => {
-      const recording = await openRecording(directory);
-      const result = await judge(recording);
+      const { recording, result } = await withProgress(async (onProgress) => {
+        const opened = await openRecording(directory);
+        return {
+          recording: opened,
+          result: await judge(opened, () => createAnalyser(opened)({ onProgress })),
+        };
+      });
       // Reading buffers for the checks may have met damage, which the next snapshot reports.
       const job = await recording.refresh();
       const failing = flags.failOn ? FAILING[flags.failOn] : [];
       if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
+      else if (flags.failOn && result.unfinished.length > 0) {
+        say(`"--fail-on" cannot pass, since not every check ran: ${result.unfinished.join(', ')}.`);
+        process.exitCode = EXIT_UNDECIDED;
+      }
       if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
       if (flags.json) await printJson(toJson(job, result));
       else await printLines(toText(recording, result, flags));
@@ -65,7 +78,10 @@ async function writeSarif(file: string, log: object): Promise<void> {
   });
 }
 
-function toJson(job: JobSnapshot, { findings, suppressed, unchecked, suppressionFaults }: Verdict): object {
+function toJson(
+  job: JobSnapshot,
+  { findings, suppressed, unchecked, unfinished, suppressionFaults }: Verdict,
+): object {
   return {
     complete: job.complete,
     exitCode: job.description.end?.exitCode ?? null,
@@ -76,6 +92,7 @@ function toJson(job: JobSnapshot, { findings, suppressed, unchecked, suppression
     command: job.description.command,
     gaps: job.gaps,
     unchecked,
+    unfinishedChecks: unfinished,
     suppressionFaults,
     nodes: job.cluster.nodes,
     ranks: job.processes.map(rankToJson),

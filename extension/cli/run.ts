@@ -12,11 +12,11 @@ import { jobName } from '../job/launch-line';
 import { CannotRunError } from '../job/programs';
 import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
 import { whereRanksAre } from '../model/activity';
-import type { CaptureMode } from '../model/job';
+import type { CaptureMode, JobEnd } from '../model/job';
 import { messageOf } from '../model/user-error';
+import { printFinalChecks } from './final-checks';
 import { LiveReader } from './live-reader';
 import { say } from './output';
-import { summarise } from './summary';
 
 const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
@@ -136,18 +136,16 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
     say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces].join('\n  '));
   }
   job.notices.forEach(say);
-  await printSummary(reader);
+  const exitCode = exitCodeOf(end, stoppedFor, stoppedBy);
+  const secondsLeft = stoppedBy ? 0 : (flags.timeout ?? Infinity) - process.uptime();
+  if (!(await printFinalChecks(reader, job.directory, secondsLeft))) process.exit(exitCode);
+  return exitCode;
+}
+
+function exitCodeOf(end: JobEnd, stoppedFor?: 'deadlock', stoppedBy?: NodeJS.Signals): number {
   if (end.reason === 'timeout') return EXIT_TIMEOUT;
   if (end.reason === 'stopped' && stoppedFor === 'deadlock') return EXIT_DEADLOCK;
   return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
-}
-
-async function printSummary(reader: LiveReader): Promise<void> {
-  try {
-    (await summarise(await reader.current(), () => reader.check())).forEach(say);
-  } catch (error) {
-    say(`The job's recording cannot be summarised. ${messageOf(error)}`);
-  }
 }
 
 async function prune(keep: number): Promise<void> {

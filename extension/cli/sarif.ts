@@ -36,7 +36,7 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
     originalUriBaseIds: { [ROOT_ID]: { uri: rootUri } },
     invocations: [
       {
-        executionSuccessful: true,
+        executionSuccessful: verdict.unfinished.length === 0,
         toolExecutionNotifications: notices.map((text) => ({ level: 'note', message: toMessage(text) })),
       },
     ],

@@ -21,6 +21,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   return [
     ...job.gaps,
     ...describeOutages(job.cluster),
+    ...result.unchecked.slice(0, result.unfinished.length),
     ...describeFindings(job, result),
     `${recorded} in ${recording.directory}`,
     `${result.unchecked.length > 0 ? 'Not everything could be checked. ' : ''}For more: rankscope report ${quote(recording.directory)}`,
@@ -32,6 +33,7 @@ export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
   const lines = findings.map(describeFinding);
   if (suppressed.length > 0)
     lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
+  if (lines.length === 0 && verdict.unfinished.length > 0) lines.push('No findings in what was checked.');
   if (lines.length === 0 && !job.complete) lines.push('No findings in what was recorded.');
   return [...lines, ...suppressionFaults];
 }

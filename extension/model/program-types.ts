@@ -7,13 +7,19 @@ import type { SourceLocation } from './source';
 /** What the program's debug information says about its data. Without any, the answers are empty. */
 export interface ProgramTypes {
   /** The buffers that the probe traced in a process: the first few of each call site and direction. */
-  originsOf(process: Process): Promise<readonly BufferOrigin[]>;
+  originsOf(process: Process, options?: OriginOptions): Promise<readonly BufferOrigin[]>;
   /** The program's own structs of this size in the compilation unit that makes the call. */
   structsNear(site: CallSite, size: number): Promise<readonly Layout[]>;
   /** The program's own structs and unions, those of the call's compilation unit first. */
   list(site: CallSite): Promise<readonly ProgramType[]>;
   /** Why some answers are missing, each as a cause and its remedy. */
   readonly problems: readonly string[];
+}
+
+export interface OriginOptions {
+  /** Once it is aborted, the answer is those found so far. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (fraction: number) => void;
 }
 
 export interface ProgramType {

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
-import type { CheckResult } from '../analysis/check';
+import type { Analysis } from '../analysis/analyser';
 import type { Finding } from '../model/finding';
 import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../model/suppressions';
 import { messageOf } from '../model/user-error';
@@ -8,7 +8,7 @@ import { messageOf } from '../model/user-error';
 const LARGEST_FILE_BYTES = 2 ** 20;
 
 /** `findings` are those that are not suppressed. */
-export interface Verdict extends CheckResult {
+export interface Verdict extends Analysis {
   readonly suppressed: readonly Finding[];
   readonly suppressionsFile: string | null;
   /** What is wrong with that file, in sentences. */
@@ -16,7 +16,7 @@ export interface Verdict extends CheckResult {
 }
 
 /** Applies the nearest suppression file in or above the first of `folders` that has one. */
-export async function suppress(result: CheckResult, folders: readonly string[]): Promise<Verdict> {
+export async function suppress(result: Analysis, folders: readonly string[]): Promise<Verdict> {
   const file = await findFile(folders);
   const { suppressions, faults } = file
     ? await read(file).then(parseSuppressions, (error: unknown) => ({
@@ -25,7 +25,7 @@ export async function suppress(result: CheckResult, folders: readonly string[]):
       }))
     : parseSuppressions('');
   return {
-    unchecked: result.unchecked,
+    ...result,
     findings: result.findings.filter((finding) => !isSuppressed(finding, suppressions)),
     suppressed: result.findings.filter((finding) => isSuppressed(finding, suppressions)),
     suppressionsFile: file,

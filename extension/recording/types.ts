@@ -3,7 +3,8 @@ import * as v from 'valibot';
 import type { Datatype } from '../model/datatype';
 import type { CallSite, Fact, Process } from '../model/job';
 import type { Layout } from '../model/layout/layout';
-import type { BufferOrigin, ProgramType, ProgramTypes } from '../model/program-types';
+import { Pacer } from '../model/pacer';
+import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../model/program-types';
 import type { NamedType } from './debug-info/answers';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
@@ -37,17 +38,22 @@ export class TypeStore implements ProgramTypes {
     return [...this.reported];
   }
 
-  originsOf(process: Process): Promise<readonly BufferOrigin[]> {
+  originsOf(process: Process, { signal, onProgress }: OriginOptions = {}): Promise<readonly BufferOrigin[]> {
     return this.inTurn(async () => {
       const { factsRead, found } = this.origins.get(process.id) ?? { factsRead: 0, found: [] };
       const facts = process.facts.about(ORIGIN_TOPIC).slice(factsRead);
       if (facts.length === 0) return found;
       const all = [...found];
+      const pacer = new Pacer();
+      let read = 0;
       for (const fact of facts) {
+        if (signal?.aborted) break;
+        onProgress?.(read++ / facts.length);
+        if (pacer.due) await pacer.rest();
         const origin = await this.originOf(process, fact);
         if (origin) all.push(origin);
       }
-      this.origins.set(process.id, { factsRead: factsRead + facts.length, found: all });
+      this.origins.set(process.id, { factsRead: factsRead + read, found: all });
       return all;
     });
   }

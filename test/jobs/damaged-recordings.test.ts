@@ -93,7 +93,7 @@ describe('a damaged recording', () => {
           for (const capture of (await recording.captures({ limit: Infinity })).captures) {
             assert.ok(((await recording.payload(capture))?.length ?? 0) <= capture.size);
           }
-          await createAnalyser(recording)();
+          assert.doesNotMatch((await createAnalyser(recording)()).unchecked.join(), /Internal error/);
         } catch (error) {
           if (!(error instanceof UserError)) throw error;
         } finally {

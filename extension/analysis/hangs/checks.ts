@@ -2,7 +2,7 @@ import type { Finding } from '../../model/finding';
 import type { JobSnapshot } from '../../model/job';
 import type { Recording } from '../../model/recording';
 import type { Deadlock } from '../../model/waiting';
-import type { Check } from '../check';
+import type { Check, Checks } from '../check';
 import { findCrashes } from './crash';
 import { findDeadlock } from './deadlock';
 import { hasEnded } from './stuck';
@@ -55,4 +55,4 @@ function toFinding({ ranks, message, locations }: Deadlock): Finding {
 const checkCrash: Check = (recording) => () =>
   Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
 
-export const HANG_CHECKS: readonly Check[] = [checkDeadlock, checkCrash];
+export const HANG_CHECKS: Checks = { deadlocks: checkDeadlock, crashes: checkCrash };

@@ -1,4 +1,4 @@
-import type { Check } from '../check';
+import type { Checks } from '../check';
 import { checkLayouts } from './layout-mismatch';
 
-export const LAYOUT_CHECKS: readonly Check[] = [checkLayouts];
+export const LAYOUT_CHECKS: Checks = { 'buffer layouts': checkLayouts };

@@ -39,9 +39,10 @@ export const checkLayouts: Check = (recording) => {
     fold.variables.set(mismatch.variable.name, mismatch.variable);
   };
 
-  return async () => {
+  return async (options) => {
     const pacer = new Pacer();
-    for (const { origin, ranks } of await unjudged()) {
+    for (const { origin, ranks } of await unjudged(options)) {
+      if (options?.signal?.aborted) break;
       if (pacer.due) await pacer.rest();
       await examine(origin, ranks).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;

@@ -1,14 +1,14 @@
-import type { Check } from '../check';
+import type { Checks } from '../check';
 import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
 import { checkSignedness } from './signedness';
 import { checkUnfinished } from './unfinished';
 import { checkWindowBounds } from './window-bounds';
 
-export const MISUSE_CHECKS: readonly Check[] = [
-  checkProbeReports,
-  checkWindowBounds,
-  checkMatchedCalls,
-  checkUnfinished,
-  checkSignedness,
-];
+export const MISUSE_CHECKS: Checks = {
+  'arguments and handles': checkProbeReports,
+  'window bounds': checkWindowBounds,
+  'messages and collectives': checkMatchedCalls,
+  'unfinished work': checkUnfinished,
+  'signed and unsigned datatypes': checkSignedness,
+};

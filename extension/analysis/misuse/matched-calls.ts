@@ -20,11 +20,11 @@ export const checkMatchedCalls: Check = (recording) => {
   const worlds = new Map<number, WorldHistory>();
   const positions = new Map<number, number>();
 
-  return async () => {
+  return async ({ signal } = {}) => {
     const { processes, phase } = recording.snapshot;
     const pacer = new Pacer();
     // A page from each process in turn, so that little waits for its partner.
-    for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0;) {
+    for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0 && !signal?.aborted;) {
       const round = unread;
       unread = [];
       let undigested = 0;
@@ -47,7 +47,7 @@ export const checkMatchedCalls: Check = (recording) => {
     const all = [...worlds.values()];
     return {
       findings: all
-        .flatMap((world) => world.conclude(phase === 'running'))
+        .flatMap((world) => world.conclude(phase === 'running' || signal?.aborted === true))
         .flatMap(({ findings }) => findings),
       unchecked: explainStops(all.flatMap(({ stops }) => stops)),
     };

@@ -1,5 +1,6 @@
 import { memoryLayout } from '../../model/layout/datatype-layout';
 import { type ScalarLayout, typeNameOf } from '../../model/layout/layout';
+import { Pacer } from '../../model/pacer';
 import type { BufferOrigin } from '../../model/program-types';
 import { UserError } from '../../model/user-error';
 import { sampleLeaves } from '../../model/variables/fit';
@@ -33,8 +34,11 @@ export const checkSignedness: Check = (recording) => {
     });
   };
 
-  return async () => {
-    for (const { origin, ranks } of await unjudged()) {
+  return async (options) => {
+    const pacer = new Pacer();
+    for (const { origin, ranks } of await unjudged(options)) {
+      if (options?.signal?.aborted) break;
+      if (pacer.due) await pacer.rest();
       try {
         examine(origin, ranks);
       } catch (error) {

@@ -8,7 +8,7 @@ import { findReductions } from '../../model/reductions/search';
 import { isInForeignCode, moduleOf } from '../../model/sites';
 import type { SourceLocation } from '../../model/source';
 import { countOf, placeOf } from '../../model/wording';
-import type { Check, CheckResult } from '../check';
+import type { Check, CheckOptions, CheckResult } from '../check';
 import { incidentsOf } from './describe';
 import { compareMoments, type Incident } from './incident';
 import { inspect } from './inspect';
@@ -27,7 +27,7 @@ interface Tally {
 
 export const checkReductions: Check = (recording) => {
   const checker = new ReductionChecker(recording);
-  return () => checker.run();
+  return (options = {}) => checker.run(options);
 };
 
 class ReductionChecker {
@@ -41,14 +41,16 @@ class ReductionChecker {
   /** The last refresh whose captures have all been looked at. */
   private covered = 0;
   private pass: AsyncGenerator<Reduction, void> | undefined;
+  private onProgress: CheckOptions['onProgress'];
   private earlierSightings = new Set<string>();
 
   constructor(private readonly recording: Recording) {}
 
-  async run(): Promise<CheckResult> {
+  async run(options: CheckOptions): Promise<CheckResult> {
     const { snapshot } = this.recording;
     const live = snapshot.phase === 'running';
-    await this.inspectNew(live);
+    this.onProgress = options.onProgress;
+    await this.inspectNew(live, options.signal);
     const sightings = sightingsIn(snapshot);
     const settled = this.earlierSightings;
     this.earlierSightings = new Set(sightings.map(({ id }) => id));
@@ -65,10 +67,10 @@ class ReductionChecker {
     };
   }
 
-  private async inspectNew(live: boolean): Promise<void> {
+  private async inspectNew(live: boolean, signal?: AbortSignal): Promise<void> {
     const { refreshes } = this.recording;
     let deadline = live ? undefined : Infinity;
-    while (this.covered < refreshes && performance.now() < (deadline ?? Infinity)) {
+    while (this.covered < refreshes && performance.now() < (deadline ?? Infinity) && !signal?.aborted) {
       const next = await (this.pass ??= this.newlyArrived()).next();
       // Counted from the first page's arrival, or a slow query would leave no time for any work.
       deadline ??= performance.now() + LIVE_ROUND_MS;
@@ -81,7 +83,8 @@ class ReductionChecker {
   private async *newlyArrived(): AsyncGenerator<Reduction, void> {
     const arrivals = { from: this.covered + 1, to: this.recording.refreshes };
     const known = { has: (key: string) => this.checked.has(key) || this.checkedBefore.has(key) };
-    yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer });
+    const onProgress = (fraction: number): void => this.onProgress?.(fraction);
+    yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer, onProgress });
     this.covered = arrivals.to;
     if (this.checked.size > REMEMBERED) [this.checkedBefore, this.checked] = [this.checked, new Set()];
   }

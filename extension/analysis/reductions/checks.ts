@@ -1,4 +1,4 @@
-import type { Check } from '../check';
+import type { Checks } from '../check';
 import { checkReductions } from './check-reductions';
 
-export const REDUCTION_CHECKS: readonly Check[] = [checkReductions];
+export const REDUCTION_CHECKS: Checks = { reductions: checkReductions };

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { FindingKind } from '../../model/finding';
 import { SUPPRESSIONS_FILE } from '../../model/suppressions';
+import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
 import { addSuppression, SuppressionActions } from './suppress';
 import { FindingsTree, type Row } from './tree';
@@ -28,6 +29,7 @@ export function registerFindings(shell: Shell): void {
     if (row?.finding) await addSuppression(shell.targetOf(undefined).job, row.finding);
     await reapply();
   });
+  shell.command('findings.checkAgain', (job: Job) => job.checkAgain());
   shell.command('findings.explain', (kind: FindingKind) => {
     const page = vscode.Uri.joinPath(shell.context.extensionUri, 'docs', 'findings.md');
     return vscode.commands.executeCommand('markdown.showPreview', page.with({ fragment: kind }));

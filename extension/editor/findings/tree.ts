@@ -45,7 +45,7 @@ export class FindingsTree implements vscode.TreeDataProvider<Row> {
     if (parent) return [...(parent.children ?? [])];
     const job = this.shell.activeJob;
     if (!job?.analysis) return [];
-    const { findings, suppressed, suppressionsFile } = job.analysis;
+    const { findings, suppressed, suppressionsFile, unfinished } = job.analysis;
     const file = suppressionsFile
       ? [link('Edit Suppressions', 'edit', 'vscode.open', vscode.Uri.file(suppressionsFile))]
       : [];
@@ -62,6 +62,9 @@ export class FindingsTree implements vscode.TreeDataProvider<Row> {
           : [],
       ),
       ...group('Not everything was checked', 'question', noticesOf(job, job.analysis).flatMap(textRows)),
+      ...(job.settled && unfinished.length > 0
+        ? [link('Check Again', 'refresh', 'rankscope.findings.checkAgain', job)]
+        : []),
     ];
   }
 
@@ -84,7 +87,10 @@ function messageFor(job: Job | undefined): string | undefined {
   if (!job) return 'Run a job or open a recording to see its findings.';
   if (job.failure !== null) return `The recording can no longer be read: ${job.failure}`;
   if (!job.analysis) return 'Checking…';
-  if (job.analysis.findings.length > 0) return undefined;
+  const { findings, unfinished } = job.analysis;
+  if (job.settled && unfinished.length > 0)
+    return `Findings may be missing: ${countOf(unfinished.length, 'check')} did not finish.`;
+  if (findings.length > 0) return undefined;
   if (!job.settled) return 'No findings so far.';
   return noticesOf(job, job.analysis).length > 0 ? 'No findings in what was checked.' : 'No findings.';
 }

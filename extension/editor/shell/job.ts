@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { createAnalyser } from '../../analysis/analyser';
-import type { CheckResult } from '../../analysis/check';
+import { type Analyser, type Analysis, createAnalyser } from '../../analysis/analyser';
 import type { DebugStatus, RankStatus } from '../../model/debugging';
 import type { Process } from '../../model/job';
 import type { Recording } from '../../model/recording';
 import { messageOf } from '../../model/user-error';
 import { suppress, type Verdict } from '../../recording/suppressions';
+import { analyseWithProgress } from './check-progress';
 
 const ANALYSIS_PAUSE_MS = 700;
 /** Slow work is followed by a pause this many times as long, which leaves the cores to the job. */
@@ -30,14 +30,16 @@ export class Job {
   readonly id = `${++Job.opened}`;
   /** Null until the checks have run once. It may be a little older than the snapshot. */
   analysis: Verdict | null = null;
-  /** The job has ended, and `analysis` covers all of it. */
+  /** The job has ended, and the checks are through or were cancelled. */
   settled = false;
   /** Why the recording can no longer be read. */
   failure: string | null = null;
   /** Set while a debug session has its ranks. */
   debugging: JobDebugging | null = null;
   private debuggedRanks = new Map<number, RankStatus>();
-  private checked: CheckResult | null = null;
+  private checked: Analysis | null = null;
+  private readonly analyse: Analyser;
+  private stopChecks = new AbortController();
   private readonly closing = new AbortController();
   private readonly ending = new AbortController();
 
@@ -45,12 +47,8 @@ export class Job {
     readonly recording: Recording,
     private readonly observer: JobObserver,
   ) {
-    Promise.all([this.follow(), this.check()]).catch((error: unknown) => {
-      if (this.closing.signal.aborted) return;
-      this.close();
-      this.failure = messageOf(error);
-      observer.changed(this);
-    });
+    this.analyse = createAnalyser(recording);
+    Promise.all([this.follow(), this.check()]).catch((error: unknown) => this.fail(error));
   }
 
   get name(): string {
@@ -80,11 +78,28 @@ export class Job {
   close(): void {
     this.closing.abort();
     this.ending.abort();
+    this.stopChecks.abort();
+  }
+
+  /** Runs the checks that failed or were cancelled once more. */
+  checkAgain(): void {
+    if (!this.settled) return;
+    this.settled = false;
+    this.stopChecks = new AbortController();
+    this.observer.changed(this);
+    this.check().catch((error: unknown) => this.fail(error));
   }
 
   /** Reads the suppression file anew. */
   async applySuppressions(): Promise<void> {
     await this.judge();
+    this.observer.changed(this);
+  }
+
+  private fail(error: unknown): void {
+    if (this.closing.signal.aborted) return;
+    this.close();
+    this.failure = messageOf(error);
     this.observer.changed(this);
   }
 
@@ -111,10 +126,9 @@ export class Job {
 
   /** Beside the refreshes, so that no call waits for the checks on its way to a panel. */
   private async check(): Promise<void> {
-    const analyse = createAnalyser(this.recording);
     while (!this.settled) {
       const [began, ended] = [performance.now(), !this.isRunning];
-      this.checked = await analyse().catch(uncheckedBecause);
+      this.checked = await analyseWithProgress(this, this.analyse, this.stopChecks);
       await this.judge();
       this.closing.signal.throwIfAborted();
       this.settled = ended;
@@ -125,8 +139,4 @@ export class Job {
       this.closing.signal.throwIfAborted();
     }
   }
-}
-
-function uncheckedBecause(error: unknown): CheckResult {
-  return { findings: [], unchecked: [`The checks could not run: ${messageOf(error)}`] };
 }
