@@ -1,5 +1,6 @@
 import type { CurrentCall, JobSnapshot, Process } from './job';
-import { groupBy, nameRanks } from './rank-set';
+import { nameProcesses } from './launches';
+import { groupBy } from './rank-set';
 import { placeOf } from './wording';
 
 const MOST_ACTIVITIES = 16;
@@ -51,7 +52,5 @@ export function byActivity(processes: readonly Process[]): Map<string, Process[]
 
 /** One line for each set of ranks that are doing the same. */
 export function whereRanksAre({ processes }: JobSnapshot): string[] {
-  return [...byActivity(processes)].map(
-    ([activity, alike]) => `${nameRanks(alike.map(({ rank }) => rank))}: ${activity}`,
-  );
+  return [...byActivity(processes)].map(([activity, alike]) => `${nameProcesses(alike)}: ${activity}`);
 }

@@ -69,6 +69,10 @@ export interface Process {
   readonly rank: number;
   /** Which `MPI_COMM_WORLD` of the job, from 0. A script that runs `mpirun` twice has two. */
   readonly world: number;
+  /** The job has other launches, so whatever names this rank must name its launch too. */
+  readonly oneOfSeveral?: true;
+  /** RankScope ended its launch, which was deadlocked. How it then failed is not the program's fault. */
+  readonly stopped?: true;
   readonly host: string;
   readonly pid: number;
   readonly executable: string;
@@ -81,6 +85,8 @@ export interface Process {
   readonly probeFailures: readonly string[];
   /** One for each thread that is inside a call. For a killed process, where it died. */
   readonly currentCalls: readonly CurrentCall[];
+  /** Until when those calls have lasted, in seconds since the job started: now, or the end of the process. */
+  readonly until: number;
   readonly pendingRequests: readonly PendingRequest[];
   /** Exact, whatever was sampled. Decoded when first asked for. */
   readonly channels: () => readonly Channel[];
@@ -118,6 +124,11 @@ export interface MpiIdentity {
   /** `Open MPI 4.1.4`. */
   readonly library: string;
   readonly worldSize: number;
+  /** The launcher's name for the launch. Empty if it gives none. */
+  readonly launchId: string;
+  /** How the process was started, and where. Empty in recordings that do not say. */
+  readonly command: readonly string[];
+  readonly cwd: string;
   /** What the launcher's environment told this process, if there was a launcher. */
   readonly launcher: { readonly family: 'openmpi' | 'pmi' | 'slurm'; readonly size: number } | null;
 }
@@ -136,6 +147,7 @@ export interface CallTotals {
   readonly calls: number;
   readonly bytesSent: number;
   readonly bytesReceived: number;
+  /** With the time so far of a call that has not returned. */
   readonly seconds: number;
 }
 

@@ -1,5 +1,5 @@
 import type { Process } from './job';
-import { nameRanks } from './rank-set';
+import { nameProcesses } from './launches';
 import { formatSeconds } from './wording';
 
 /** `killed`: its relay vanished just as the job ended, as when a batch system kills a step. */
@@ -28,10 +28,10 @@ export const ONE_MACHINE: Cluster = { nodes: [], problems: [] };
 export function explainCluster({ nodes, problems }: Cluster, processes: readonly Process[]): string[] {
   const explain = ({ name, state, silences }: RelayedNode): string[] => {
     if (state === 'live' || state === 'ended') return [];
-    const ranks = processes
-      .filter((process) => process.host === name && (process.silent ?? state === 'killed'))
-      .map(({ rank }) => rank);
-    const whose = ranks.length > 0 ? nameRanks(ranks) : 'its ranks';
+    const ranks = processes.filter(
+      (process) => process.host === name && (process.silent ?? state === 'killed'),
+    );
+    const whose = ranks.length > 0 ? nameProcesses(ranks) : 'its ranks';
     if (state === 'killed')
       return [
         `The relay on ${name} was killed with the job, so the last moments of ${whose} may be missing.`,

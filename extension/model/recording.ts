@@ -37,6 +37,8 @@ export interface Recording {
   /** Only a running job shows that a deadlock is certain, so the recording keeps what was found. */
   readonly deadlocks: readonly Deadlock[];
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void>;
+  /** Notes that RankScope is about to end these processes, so that no reader takes that for a crash. */
+  keepStopped(processes: readonly Process[]): Promise<void>;
   /** The stack of each thread of a live process, innermost first. Throws a `UserError` if it cannot be read. */
   stacks(process: Process): Promise<(readonly StackFrame[])[]>;
 }

@@ -1,4 +1,4 @@
-import type { CallSite, CallTotals, Process } from './job';
+import type { CallSite, CallTotals, CurrentCall, Process } from './job';
 
 export const NO_TOTALS: CallTotals = { calls: 0, bytesSent: 0, bytesReceived: 0, seconds: 0 };
 
@@ -9,6 +9,11 @@ export function addTotals(a: CallTotals, b: CallTotals): CallTotals {
     bytesReceived: a.bytesReceived + b.bytesReceived,
     seconds: a.seconds + b.seconds,
   };
+}
+
+/** How long a call that has not returned has taken. Each poll has returned, and so has been counted. */
+export function secondsSoFar({ polling, since }: CurrentCall, until: number): number {
+  return polling || since === null ? 0 : Math.max(0, until - since);
 }
 
 export interface SiteSummary extends CallTotals {

@@ -46,6 +46,8 @@ export type Standstill =
 
 export interface Deadlock {
   readonly world: number;
+  /** Names one of its processes, since the world's number changes if an earlier launch shows up late. */
+  readonly member?: string;
   /** Each rank that can never go on, with its `progress` at the time. */
   readonly stuck: readonly { readonly rank: number; readonly progress: number }[];
   /** Those at fault. */

@@ -2,7 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
+import type { Process } from '../model/job';
+import { launchesOf } from '../model/launches';
 import type { Deadlock } from '../model/waiting';
+import { keyOfProcess } from './ends-file';
 
 const FILE = 'deadlocks.json';
 const DEADLOCKS = v.pipe(
@@ -11,6 +14,7 @@ const DEADLOCKS = v.pipe(
   v.array(
     v.object({
       world: v.number(),
+      member: v.optional(v.string()),
       stuck: v.array(v.object({ rank: v.number(), progress: v.number() })),
       ranks: v.array(v.number()),
       message: v.string(),
@@ -25,6 +29,23 @@ export async function readDeadlocks(directory: string): Promise<readonly Deadloc
   const parsed = v.safeParse(DEADLOCKS, text);
   if (!parsed.success) throw new Error(`${FILE} is malformed`);
   return parsed.output;
+}
+
+export function withMembers(deadlocks: readonly Deadlock[], processes: readonly Process[]): Deadlock[] {
+  return deadlocks.map((deadlock) => {
+    const first = launchesOf(processes).get(deadlock.world)?.[0];
+    return { member: first && keyOfProcess(first), ...deadlock };
+  });
+}
+
+/** With the numbers that their worlds have now. */
+export function renumbered(deadlocks: readonly Deadlock[], processes: readonly Process[]): Deadlock[] {
+  if (deadlocks.length === 0) return [];
+  const worlds = new Map(processes.map((process) => [keyOfProcess(process), process.world]));
+  return deadlocks.map((deadlock) => ({
+    ...deadlock,
+    world: worlds.get(deadlock.member ?? '') ?? deadlock.world,
+  }));
 }
 
 /** Where the folder cannot be written, the finding lasts only as long as this reader. */

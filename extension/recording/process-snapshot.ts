@@ -2,17 +2,26 @@ import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../model/job';
 import { groupBy } from '../model/rank-set';
-import { addTotals, NO_TOTALS } from '../model/totals';
+import { addTotals, NO_TOTALS, secondsSoFar } from '../model/totals';
 import { NO_PEER, type RawCounter, type RawProcess, readCounters } from '../native/reader';
 import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
+import type { ProcessName } from './ends-file';
 import type { ProcessFacts } from './facts/process-facts';
 
 /** A thread that polled this recently counts as still polling. */
 const POLLING_SECONDS = 0.25;
 const RELAY_LAG_SECONDS = 0.5;
 
-/** `now` is in seconds since the job started. The caller fills in the world, standstill and crash. */
-export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: number): Process {
+/**
+ * Times are in seconds since the job started. `endOf` tells when a process ended inside a call, if that is known.
+ * The caller fills in the world, standstill and crash.
+ */
+export function snapshotProcess(
+  raw: RawProcess,
+  facts: ProcessFacts,
+  now: number,
+  endOf: (process: ProcessName) => number | undefined,
+): Process {
   const threads = raw.threads.map((thread) => ({ thread, counters: readCounters(thread.counters) }));
   const pollingSince = raw.alive ? now - POLLING_SECONDS - (raw.copy ? RELAY_LAG_SECONDS : 0) : Infinity;
   const stopped = raw.stopErrno !== 0;
@@ -22,30 +31,51 @@ export function snapshotProcess(raw: RawProcess, facts: ProcessFacts, now: numbe
     : threads.flatMap(
         ({ thread, counters }) => currentCall(thread, counters, requests, facts, pollingSince) ?? [],
       );
-  return {
-    id: raw.process,
-    rank: facts.joined?.rank ?? facts.starting?.launcher?.rank ?? 0,
-    world: 0,
+  const name = {
     host: facts.identity?.host ?? '',
     pid: raw.pid,
+    rank: facts.joined?.rank ?? facts.starting?.launcher?.rank ?? 0,
+  };
+  const until = raw.alive ? now : ((currentCalls.length > 0 ? endOf(name) : undefined) ?? 0);
+  const timed = threads.map(({ thread, counters }) => {
+    const call = currentCalls.find(({ threadId }) => threadId === thread.threadId);
+    return { counters: withTimeSoFar(counters, thread.currentCounter, call ? secondsSoFar(call, until) : 0) };
+  });
+  return {
+    id: raw.process,
+    ...name,
+    world: 0,
     executable: facts.identity?.executable ?? '',
     state: stateOf(raw, currentCalls),
     exitCode: raw.exited ? raw.exitCode : null,
     mpi: mpiOf(facts),
     probeFailures: [...facts.failures, ...(stopped ? [explainStop(raw.stopErrno)] : [])],
     currentCalls,
+    until,
     pendingRequests: requests.map(({ request }) => request),
     channels: channelsOf(raw, facts),
     progress: raw.threads.reduce((sum, { calls }) => sum + calls, 0),
     standstill: 'unproven',
     crash: null,
     lastCalls: lastCallsOf(raw, facts),
-    sites: siteTotals(threads, facts),
+    sites: siteTotals(timed, facts),
     communicators: [...facts.communicators.values()],
     facts,
     dropped: raw.threads.reduce((sum, { thinned }) => sum + thinned, raw.evictedCalls),
     cut: raw.cutCaptures,
   };
+}
+
+/** The probe adds a call's time to its counter only when the call returns. */
+function withTimeSoFar(
+  counters: readonly RawCounter[],
+  number: number,
+  seconds: number,
+): readonly RawCounter[] {
+  const counter = counters[number - 1];
+  return counter && seconds > 0
+    ? counters.with(number - 1, { ...counter, seconds: counter.seconds + seconds })
+    : counters;
 }
 
 function stateOf(raw: RawProcess, currentCalls: readonly CurrentCall[]): ProcessState {
@@ -56,12 +86,15 @@ function stateOf(raw: RawProcess, currentCalls: readonly CurrentCall[]): Process
 
 function mpiOf({ starting, joined }: ProcessFacts): MpiIdentity | null {
   if (!starting) return null;
-  const { family, version, launcher } = starting;
+  const { family, version, launcher, launch } = starting;
   return {
     family,
     // "Open MPI v4.1.4, package: …" and "MPICH Version:\t4.0.2".
     library: version.replace(/,.*/, '').replace(/\s+(v|Version\s*:\s*)(?=\d)/, ' '),
     worldSize: joined?.size ?? launcher?.size ?? 1,
+    launchId: launch?.id ?? launcher?.job ?? '',
+    command: launch?.command ?? [],
+    cwd: launch?.cwd ?? '',
     launcher: launcher ? { family: launcher.family, size: launcher.size } : null,
   };
 }

@@ -18,7 +18,8 @@ import {
 } from '../native/reader';
 import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
 import { readCrash } from './crash-note';
-import { readDeadlocks, writeDeadlocks } from './deadlock-file';
+import { readDeadlocks, renumbered, withMembers, writeDeadlocks } from './deadlock-file';
+import { EndsFile, type ProcessName } from './ends-file';
 import { FactPool } from './facts/fact-pool';
 import { ProcessFacts } from './facts/process-facts';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
@@ -30,6 +31,9 @@ import { lookHere, StandstillWatch } from './standstill';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';
+
+/** A reader that last looked longer ago than this cannot say when a process went. */
+const WATCHING_SECONDS = 10;
 
 /** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
 export async function openRecording(folder: string): Promise<Recording> {
@@ -56,6 +60,9 @@ class FolderRecording implements Recording {
     return copy ? this.nodes.look(copy.folder, process) : lookHere(process);
   });
   private readonly nodes: NodeView;
+  private readonly ends: EndsFile;
+  /** In seconds since the job started. */
+  private refreshedAt = 0;
   readonly types: TypeStore;
   private readonly reader: NativeReader;
   private readonly pool = new FactPool();
@@ -72,6 +79,7 @@ class FolderRecording implements Recording {
     const lockFile = path.join(directory, JOB_LOCK_FILE);
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
     this.nodes = new NodeView(directory);
+    this.ends = new EndsFile(directory);
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }
@@ -94,20 +102,24 @@ class FolderRecording implements Recording {
         description = await this.readDescription();
         await this.nodes.refresh();
       }
-      const now = (Date.now() - Date.parse(description.startedAt)) / 1000;
+      const now = secondsInto(description, Date.now());
+      await this.ends.refresh();
       const pacer = new Pacer();
       for await (const raw of processesOf(this.reader, first)) {
         await this.follow(raw, description, now);
         if (pacer.due) await pacer.rest();
       }
       await this.standstills.inspectNew(now);
-      this.deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
+      await this.ends.write();
+      this.refreshedAt = now;
+      const deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
       this.snapshot = snapshotJob(
         description,
         running,
         [...this.followed.values()].map(toRecord),
         this.nodes.cluster,
       );
+      this.deadlocks = renumbered(deadlocks, this.snapshot.processes);
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
       this.refreshes = number;
       return this.snapshot;
@@ -191,8 +203,14 @@ class FolderRecording implements Recording {
   }
 
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void> {
-    this.deadlocks = deadlocks;
-    return this.inTurn(() => writeDeadlocks(this.directory, deadlocks));
+    const kept = (this.deadlocks = withMembers(deadlocks, this.snapshot.processes));
+    return this.inTurn(() => writeDeadlocks(this.directory, kept));
+  }
+
+  keepStopped(processes: readonly Process[]): Promise<void> {
+    const now = secondsInto(this.snapshot.description, Date.now());
+    for (const process of processes) this.ends.note(process, 'stopped', now);
+    return this.ends.write();
   }
 
   stacks(process: Process): Promise<StackFrame[][]> {
@@ -215,16 +233,33 @@ class FolderRecording implements Recording {
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
     await facts.read(raw.newFacts);
-    const read = this.nodes.vouchFor(snapshotProcess(raw, facts, now), raw, description);
+    const crash = await readCrash(raw, facts.damage, this.symbols);
+    const crashedAt = crash ? secondsInto(description, crash.unixMicroseconds / 1000) : undefined;
+    const unvouched = snapshotProcess(
+      raw,
+      facts,
+      now,
+      (name) => crashedAt ?? this.endOf(name, description, now),
+    );
+    const read = this.nodes.vouchFor(unvouched, raw, description);
+    const stoppedAt = this.ends.timeOf(read, 'stopped');
     const process: Process = {
       ...read,
       standstill: this.standstills.judge(read, facts.threads, raw.threads.length),
-      crash: await readCrash(raw, facts.damage, this.symbols),
+      crash: (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
+      ...(stoppedAt !== undefined && { stopped: true }),
     };
     this.followed.set(raw.process, { facts, process, raw: { ...raw, newFacts: new Uint8Array() } });
     if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
       await this.reader.watch(raw.process, facts.numbersOf(this.watched), true);
     }
+  }
+
+  /** A killed process leaves no time, so the reader that sees it go notes one. */
+  private endOf(process: ProcessName, description: JobDescription, now: number): number | undefined {
+    const { end } = description;
+    if (!end && now - this.refreshedAt < WATCHING_SECONDS) this.ends.note(process, 'gone', now);
+    return this.ends.timeOf(process, 'gone') ?? (end && secondsInto(description, Date.parse(end.endedAt)));
   }
 
   private select({ processes, sites, communicator }: CaptureQuery): RawQuery['processes'] {
@@ -255,11 +290,18 @@ class FolderRecording implements Recording {
   }
 }
 
+function secondsInto({ startedAt }: JobDescription, unixMilliseconds: number): number {
+  return (unixMilliseconds - Date.parse(startedAt)) / 1000;
+}
+
 function toRecord({ raw, facts, process }: Followed): ProcessRecord {
+  const launch = facts.starting?.launch;
+  const milliseconds = facts.joined?.milliseconds;
   return {
     process,
     startTime: raw.startTime,
-    launch: facts.starting?.launcher?.job ?? '',
+    joinTime: launch && (milliseconds === undefined ? null : raw.startTime + milliseconds / 1000),
+    server: launch?.server ?? 0,
     identified: facts.identity !== undefined,
     unlisted: [...facts.unlisted],
     damage: [...facts.damage],

@@ -100,7 +100,8 @@ export class ProcessFacts implements FactLog {
         this.identity = fact;
         break;
       case 'mpi.starting':
-        this.starting = fact;
+        // By a second session, the launcher's socket may be closed.
+        this.starting ??= fact;
         break;
       case 'mpi.joined':
         this.joined = fact;

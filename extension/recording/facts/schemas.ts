@@ -31,8 +31,11 @@ const CORE_FACT = v.variant('fact', [
         job: v.string(),
       }),
     ),
+    launch: v.optional(
+      v.object({ id: v.string(), server: count, command: v.array(v.string()), cwd: v.string() }),
+    ),
   }),
-  fact('mpi.joined', { rank: count, size: count }),
+  fact('mpi.joined', { rank: count, size: count, milliseconds: v.optional(count) }),
   fact('mpi.threads', { anyMayCall: v.boolean(), library: v.array(count) }),
   fact('datatype', {
     id: count,

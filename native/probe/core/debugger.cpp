@@ -18,6 +18,7 @@
 
 #include "format/settings.h"
 #include "probe/core/code.h"
+#include "probe/core/launcher.h"
 #include "probe/core/node.h"
 #include "probe/core/process.h"
 

@@ -15,6 +15,7 @@
 #include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/history.h"
+#include "probe/core/launcher.h"
 #include "probe/core/node.h"
 
 namespace rankscope::probe {
@@ -153,20 +154,6 @@ void CalibrateClock() {
   const ClockReading now = ReadBothClocks(CLOCK_MONOTONIC);
   header.seconds_per_tick = 1e-9 * static_cast<double>(now.nanoseconds - start_monotonic) /
                             static_cast<double>(Max<uint64_t>(1, now.ticks - header.start_ticks));
-}
-
-Launcher LauncherFromEnvironment() {
-  constexpr const char* kVariables[][4] = {
-      {"openmpi", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE"},
-      {"pmi", "PMI_SIZE", "PMI_RANK", "PMI_KVSNAME"},
-      {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_ID"}};
-  for (const auto& [family, size, rank, job] : kVariables) {
-    if (NumberFromEnvironment(size) == 0) continue;
-    const char* job_name = getenv(job);
-    return {family, static_cast<int>(NumberFromEnvironment(size)),
-            static_cast<int>(NumberFromEnvironment(rank)), job_name == nullptr ? "" : job_name};
-  }
-  return {nullptr, 1, 0, ""};
 }
 
 }  // namespace rankscope::probe

@@ -26,15 +26,6 @@ RANKSCOPE_EXPORT void ShareBudgetAmong(int processes);
 // Improves the length of a tick, which is measured against the time since the start.
 void CalibrateClock();
 
-struct Launcher {
-  const char* family;  // Null without a launcher.
-  int size;
-  int rank;
-  const char* job;  // Tells this launch from others of the same launcher, or is empty.
-};
-
-RANKSCOPE_EXPORT Launcher LauncherFromEnvironment();
-
 }  // namespace rankscope::probe
 
 // Tells the user why part of the process is not observed. The preloaded library finds it by name.

@@ -1,6 +1,7 @@
 #include "probe/mpi/world.h"
 
 #include "probe/core/fact.h"
+#include "probe/core/launcher.h"
 #include "probe/core/process.h"
 #include "probe/mpi/communicators.h"
 #include "probe/mpi/operators.h"
@@ -16,7 +17,10 @@ void Join(MPI_Group world) {
   library.Group_size(world, &size);
   SetWorldGroup(world);
   ShareBudgetAmong(size);
-  Fact("mpi.joined").Number("rank", rank).Number("size", size).Write();
+  const uint64_t milliseconds = (Ticks() - process.state->header.start_ticks) / process.ticks_per_millisecond;
+  Fact fact("mpi.joined");
+  fact.Number("rank", rank).Number("size", size).Number("milliseconds", static_cast<int64_t>(milliseconds));
+  fact.Write();
   ListPredefinedTypes();
   AddPredefinedOperators();
 }
@@ -29,11 +33,12 @@ void AnnounceLibrary() {
   library.Get_library_version(version, &length);
   Fact fact("mpi.starting");
   fact.Text("family", kFamily).Text("version", version, strcspn(version, "\n"));
-  const Launcher launcher = LauncherFromEnvironment();
+  const Launcher launcher = LauncherFromEnvironment(strcmp(kFamily, "mpich") == 0 ? "pmi" : "openmpi");
   if (launcher.family != nullptr) {
     fact.BeginObject("launcher").Text("family", launcher.family);
     fact.Number("size", launcher.size).Number("rank", launcher.rank).Text("job", launcher.job).EndObject();
   }
+  DescribeLaunch(fact, launcher);
   fact.Write();
 }
 
