@@ -7,7 +7,7 @@ set(CMAKE_SYSROOT "${prefix}/x86_64-conda-linux-gnu/sysroot")
 # Only these of the system's headers are seen: the C++ library uses any newer glibc header that it can find.
 set(borrowed "${CMAKE_BINARY_DIR}/system-headers")
 file(MAKE_DIRECTORY "${borrowed}")
-foreach(name CL dwarf.h elfutils gelf.h libelf.h otf2)
+foreach(name CL dwarf.h elfutils gelf.h libelf.h mbedtls otf2 psa)
   file(CREATE_LINK "/usr/include/${name}" "${borrowed}/${name}" SYMBOLIC)
 endforeach()
 set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES "${borrowed}")

@@ -21,12 +21,11 @@ constexpr const char* kGateSocket = "gate";
 constexpr const char* kSpansNodesFile = "spans-nodes";
 constexpr const char* kUnreachedPrefix = "unreached-";  // Then the node's name. It holds the cause.
 
-// ---- The link. The host sends kProofBytes of challenge, the relay a Hello, the host its own proof. A proof
-// is the HMAC-SHA-256, under the job's secret, of "relay" or "host", the challenge, and the Hello up to its
-// proof.
+// ---- The link: TLS 1.2 with ECDHE-PSK-CHACHA20-POLY1305 (RFC 7905), and the job's secret as the pre-shared
+// key. The relay is the client, and begins with a Hello.
 
-constexpr uint32_t kLinkVersion = 1;
-constexpr int kProofBytes = 32;
+constexpr const char* kKeyIdentity = "rankscope";
+constexpr uint32_t kLinkVersion = 2;
 
 enum class Purpose : uint32_t {
   kRecords,  // Rounds follow, each answered before the next is sent.
@@ -41,8 +40,6 @@ struct Hello {
   int32_t pid;    // Of the program.
   int32_t error;  // Why the program cannot be run, or 0.
   char node[72];
-  uint8_t challenge[kProofBytes];
-  uint8_t proof[kProofBytes];
 };
 
 // Followed by `size` bytes of Orders. Carrying out a round twice does no harm.
@@ -60,6 +57,8 @@ struct Answer {
   int64_t received;
   int64_t sent;
 };
+
+constexpr uint64_t kLargestAnswer = uint64_t{1} << 26;
 
 enum class OrderKind : uint16_t {
   kWrite = 1,  // At offset `number`.
@@ -81,6 +80,6 @@ struct Order {
 // the host's time in milliseconds, the calls so far, then each thread's stat and syscall from /proc.
 constexpr const char* kKernelThreadsFile = "kernel-threads";
 
-static_assert(sizeof(Hello) == 160 && sizeof(Round) == 24 && sizeof(Answer) == 24 && sizeof(Order) == 16);
+static_assert(sizeof(Hello) == 96 && sizeof(Round) == 24 && sizeof(Answer) == 24 && sizeof(Order) == 16);
 
 }  // namespace rankscope::format

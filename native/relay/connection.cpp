@@ -2,15 +2,13 @@
 
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <cstddef>
+#include <charconv>
 
 #include "format/orders.h"
 #include "format/settings.h"
-#include "relay/hmac.h"
 
 namespace rankscope::relay {
 namespace {
@@ -37,6 +35,15 @@ void LimitWaiting(int socket, int seconds) {
 }
 
 [[noreturn]] void Fail(int error) { throw std::system_error(error, std::generic_category()); }
+
+// The secret is the key, in hex.
+std::string Key() {
+  const std::string secret = Text("RANKSCOPE_SECRET");
+  std::string key(secret.size() / 2, '\0');
+  for (size_t index = 0; index < key.size(); ++index)
+    std::from_chars(&secret[2 * index], &secret[2 * index + 2], reinterpret_cast<uint8_t&>(key[index]), 16);
+  return key;
+}
 
 Descriptor ConnectOverNetwork(int lost_milliseconds) {
   sockaddr_in address{};
@@ -77,44 +84,18 @@ Descriptor LocalSocket(const std::string& path, bool bound) {
   return local;
 }
 
-Descriptor Dial(format::Hello hello) {
+TlsStream Dial(format::Hello hello) {
   const bool for_records = hello.purpose == format::Purpose::kRecords;
   Descriptor link =
       IsOtherNode() ? ConnectOverNetwork(for_records ? kRecordsLostMilliseconds : kProgramLostMilliseconds)
                     : LocalSocket(HostAddress(), false);
   LimitWaiting(link.Get(), kSecondsToProve);
-  std::string transcript(format::kProofBytes, '\0');
-  Receive(link.Get(), transcript.data(), transcript.size());
+  TlsStream stream(std::move(link), Key());
   hello.version = format::kLinkVersion;
   NodeName().copy(hello.node, sizeof hello.node - 1);
-  if (getrandom(hello.challenge, sizeof hello.challenge, 0) != sizeof hello.challenge) Fail(errno);
-  const std::string greeting(format::BytesOf(hello).substr(0, offsetof(format::Hello, proof)));
-  transcript += greeting;
-  const std::string secret = Text("RANKSCOPE_SECRET");
-  Send(link.Get(), greeting + Hmac(secret, "relay" + transcript));
-  std::string proof(format::kProofBytes, '\0');
-  Receive(link.Get(), proof.data(), proof.size());
-  // The host may start programs here, so it too has to prove itself. Each proof is good for one try only.
-  if (proof != Hmac(secret, "host" + transcript)) Fail(EKEYREJECTED);
-  LimitWaiting(link.Get(), 0);
-  return link;
-}
-
-void Send(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
-    if (count < 0) Fail(errno);
-    bytes.remove_prefix(count);
-  }
-}
-
-void Receive(int socket, void* destination, size_t size) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(read(socket, static_cast<char*>(destination) + done, size - done));
-    if (count <= 0) Fail(count == 0 ? ECONNRESET : errno == EAGAIN ? ETIMEDOUT : errno);
-    done += count;
-  }
+  stream.Send(format::BytesOf(hello));
+  LimitWaiting(stream.socket(), 0);
+  return stream;
 }
 
 }  // namespace rankscope::relay

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "addon/launch/system.h"
 #include "format/relay.h"
+#include "relay/tls_stream.h"
 
 namespace rankscope::relay {
 
@@ -17,10 +17,8 @@ std::string HostAddress();
 
 // These throw std::system_error. None blocks for more than a few seconds once the other end is out of reach.
 
-// A connection on which each side has proved that it knows the job's secret.
-Descriptor Dial(format::Hello hello);
-void Send(int socket, std::string_view bytes);
-void Receive(int socket, void* destination, size_t size);
+// An encrypted connection on which each side has proved that it knows the job's secret.
+TlsStream Dial(format::Hello hello);
 
 // A Unix socket, connected to `path` or bound to it.
 Descriptor LocalSocket(const std::string& path, bool bound);

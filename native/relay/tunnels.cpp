@@ -26,12 +26,15 @@ Descriptor OpenGate() {
 template <class Work>
 void InChild(Work work) {
   if (fork() != 0) return;
+  int status = EXIT_SUCCESS;
   try {
     work();
   } catch (const std::exception&) {
-    _exit(EXIT_FAILURE);
+    status = EXIT_FAILURE;
   }
-  _exit(EXIT_SUCCESS);
+  // The tunnel counts as open until its program has ended.
+  while (wait(nullptr) > 0) continue;
+  _exit(status);
 }
 
 // The host has to know of a missing program before the connection is handed to it. Empty if there is none.
@@ -46,7 +49,7 @@ std::string Locate(const std::string& program) {
 }
 
 // The host may not be listening yet, when the first rank of a job comes to the gate.
-Descriptor DialPatiently(const format::Hello& hello) {
+TlsStream DialPatiently(const format::Hello& hello) {
   constexpr int kTries = 50;
   for (int tries = 1;; ++tries) {
     try {
@@ -58,15 +61,68 @@ Descriptor DialPatiently(const format::Hello& hello) {
   }
 }
 
-void Pump(int one, int other) {
-  std::array<pollfd, 2> ends{{{one, POLLIN, 0}, {other, POLLIN, 0}}};
-  std::array<char, 4096> bytes{};
-  while (poll(ends.data(), ends.size(), -1) > 0) {
-    const bool from_one = ends[0].revents != 0;
-    const ssize_t count = read(from_one ? one : other, bytes.data(), bytes.size());
-    if (count <= 0) return;
-    Send(from_one ? other : one, {bytes.data(), static_cast<size_t>(count)});
+// Until either end closes. It never waits to write to `local`, which may itself be waiting to write.
+void Pump(const Descriptor& local, TlsStream& host) {
+  std::array<char, 16384> inward{};
+  std::array<char, 16384> outward{};
+  for (std::string_view unwritten;;) {
+    const bool wants_more = unwritten.empty();
+    const bool has_more = wants_more && host.HasUnread();
+    std::array<pollfd, 2> ends{{{local.Get(), static_cast<short>(wants_more ? POLLIN : POLLIN | POLLOUT), 0},
+                                {wants_more ? host.socket() : -1, POLLIN, 0}}};
+    Checked(TEMP_FAILURE_RETRY(poll(ends.data(), ends.size(), has_more ? 0 : -1)), "poll");
+    if ((ends[0].revents & ~POLLOUT) != 0) {
+      const ssize_t count = read(local.Get(), outward.data(), outward.size());
+      if (count <= 0) return;
+      host.Send({outward.data(), static_cast<size_t>(count)});
+    }
+    if (has_more || ends[1].revents != 0)
+      unwritten = {inward.data(), host.ReceiveSome(inward.data(), inward.size())};
+    if (unwritten.empty()) continue;
+    const ssize_t count = send(local.Get(), unwritten.data(), unwritten.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count >= 0) unwritten.remove_prefix(count);
+    // What a program said before it ended is still to be read.
+    if (count < 0 && errno != EAGAIN) unwritten = {};
   }
+}
+
+// The host must learn the program's pid before it runs, so the program waits for one byte on `stream`.
+[[noreturn]] void BecomeProgram(const std::string& program, std::string words, const Descriptor& stream) {
+  std::vector<char*> command;
+  for (size_t start = 0; start < words.size(); start += strlen(&words[start]) + 1)
+    command.push_back(&words[start]);
+  command.push_back(nullptr);
+  char signal = 0;
+  if (read(stream.Get(), &signal, 1) == 1) {
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO}) dup2(stream.Get(), standard);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    // The host reads what the program says.
+    setenv("LC_ALL", "C.UTF-8", 1);
+    execv(program.c_str(), command.data());
+  }
+  _exit(EXIT_FAILURE);
+}
+
+void ServeProgram(uint64_t request, const std::string& words) {
+  Checked(chdir("/"), "chdir");
+  const std::string program = Locate(words.substr(0, words.find('\0')));
+  std::array<int, 2> ends{};
+  Checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  const Descriptor near_end(ends[0]);
+  format::Hello hello{};
+  hello.purpose = format::Purpose::kProgram;
+  hello.id = request;
+  hello.error = program.empty() ? ENOENT : 0;
+  hello.pid = Checked(fork(), "fork");
+  if (hello.pid == 0) {
+    close(ends[0]);
+    BecomeProgram(program, words, Descriptor(ends[1]));
+  }
+  close(ends[1]);
+  TlsStream host = Dial(hello);
+  if (send(near_end.Get(), "", 1, MSG_NOSIGNAL) == 1) Pump(near_end, host);
 }
 
 }  // namespace
@@ -74,28 +130,7 @@ void Pump(int one, int other) {
 Tunnels::Tunnels() : gate_(OpenGate()) {}
 
 void Tunnels::Run(uint64_t request, std::string_view words) const {
-  InChild([&] {
-    std::string text(words);
-    std::vector<char*> command;
-    for (size_t start = 0; start < text.size(); start += strlen(&text[start]) + 1)
-      command.push_back(&text[start]);
-    command.push_back(nullptr);
-    Checked(chdir("/"), "chdir");
-    const std::string program = Locate(text.c_str());
-    format::Hello hello{};
-    hello.purpose = format::Purpose::kProgram;
-    hello.id = request;
-    hello.pid = getpid();
-    hello.error = program.empty() ? ENOENT : 0;
-    const Descriptor link = Dial(hello);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(link.Get(), stream);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
-    // The host reads what the program says.
-    setenv("LC_ALL", "C.UTF-8", 1);
-    execv(program.c_str(), command.data());
-  });
+  InChild([&] { ServeProgram(request, std::string(words)); });
 }
 
 bool Tunnels::Tend() const {
@@ -104,7 +139,8 @@ bool Tunnels::Tend() const {
     InChild([&] {
       format::Hello hello{};
       hello.purpose = format::Purpose::kGate;
-      Pump(rank.Get(), DialPatiently(hello).Get());
+      TlsStream host = DialPatiently(hello);
+      Pump(rank, host);
     });
   }
   pid_t ended = 0;

@@ -21,11 +21,11 @@ Uplink::Uplink(uint64_t spool_id) : spool_id_(spool_id), started_(Nanoseconds())
 
 std::optional<std::string> Uplink::Exchange(format::Round round, const std::string& orders) {
   try {
-    if (!socket_) {
+    if (!stream_) {
       format::Hello hello{};
       hello.purpose = format::Purpose::kRecords;
       hello.id = spool_id_;
-      socket_.emplace(Dial(hello));
+      stream_.emplace(Dial(hello));
     }
     was_reached_ = true;
     is_refused_ = false;
@@ -35,17 +35,18 @@ std::optional<std::string> Uplink::Exchange(format::Round round, const std::stri
     round.size = orders.size();
     round.clock_offset = clock_.OffsetAt(asked);
     round.clock_error = clock_.error();
-    Send(socket_->Get(), std::string(format::BytesOf(round)) + orders);
+    stream_->Send(std::string(format::BytesOf(round)) + orders);
     format::Answer answer{};
-    Receive(socket_->Get(), &answer, sizeof answer);
+    stream_->Receive(&answer, sizeof answer);
+    if (answer.size > format::kLargestAnswer) throw std::system_error(EMSGSIZE, std::generic_category());
     clock_.Learn(asked, answer, clock_.Now());
     std::string reply(answer.size, '\0');
-    Receive(socket_->Get(), reply.data(), reply.size());
+    stream_->Receive(reply.data(), reply.size());
     return reply;
   } catch (const std::system_error& failure) {
     // A tunnel's process may hold the descriptor too.
-    if (socket_) shutdown(socket_->Get(), SHUT_RDWR);
-    socket_.reset();
+    if (stream_) shutdown(stream_->socket(), SHUT_RDWR);
+    stream_.reset();
     NoteFailure(failure);
     return std::nullopt;
   }

@@ -24,7 +24,7 @@ class Uplink {
 
   uint64_t spool_id_;
   int64_t started_;
-  std::optional<Descriptor> socket_;
+  std::optional<TlsStream> stream_;
   HostClock clock_;
   std::string unreached_note_;  // The file, once it is written.
   bool was_reached_ = false;

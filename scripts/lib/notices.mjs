@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
-/** The licences of the npm packages that `files` belong to. */
+/** The licences of the npm packages that `files` belong to, and of the library in the relay. */
 export function licenceNotices(files) {
   const folders = files.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
-  const notices = [...new Set(folders)].map(noticeOf);
+  const notices = [...[...new Set(folders)].map(noticeOf), mbedTlsNotice()];
   return `RankScope contains these packages.\n\n${[...new Set(notices)].sort().join('\n')}`;
 }
 
@@ -18,5 +18,17 @@ function noticeOf(folder) {
   const holder = author?.name ?? author ?? 'its authors';
   const body =
     texts.join('\n\n') || `By ${holder}, under the ${license} licence. The package has no licence file.`;
+  return notice(name, version, license, body);
+}
+
+/** Its packages name the licence and do not hold it. TypeScript's holds the same one, word for word. */
+function mbedTlsNotice() {
+  const headers = ['build_info.h', 'version.h'].map((name) => path.join('/usr/include/mbedtls', name));
+  const [, version] = /MBEDTLS_VERSION_STRING\s+"(.*)"/.exec(readFileSync(headers.find(existsSync), 'utf8'));
+  const licence = readFileSync('node_modules/typescript/LICENSE.txt', 'utf8').trim();
+  return notice('Mbed TLS', version, 'Apache-2.0', `Copyright The Mbed TLS Contributors\n\n${licence}`);
+}
+
+function notice(name, version, license, body) {
   return `${'='.repeat(78)}\n${name} ${version} (${license})\n\n${body}\n`;
 }

@@ -7,6 +7,7 @@ const BUILD = {
   'ninja-build': 'ninja',
   pkgconf: 'pkg-config',
   'libdw-dev': '/usr/include/elfutils/libdwfl.h',
+  'libmbedtls-dev': '/usr/include/mbedtls/ssl.h',
   'ocl-icd-opencl-dev': null,
 };
 

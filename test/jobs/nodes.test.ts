@@ -369,7 +369,9 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         const script = writeScript(`#!/bin/sh\n${job.line(srun(job, MPICH)).join(' ')}\n`);
         const exported = '--export=PATH,SLURM_CONF,UCX_TLS,UCX_NET_DEVICES';
         job.start(['sbatch', '--wait', '-N2', exported, '-o', log, script]);
-        const { snapshot } = await job.whenStepping(2);
+        const live = await job.whenStepping(2);
+        const { snapshot } = live;
+        assert.ok(!cluster.commandLines().includes(settingOf(cluster, live, 'near', 'RANKSCOPE_SECRET')));
         // The batch node's own ranks too go through a relay, since a mapped file would not show elsewhere.
         await job.when(
           'the recording grows',

@@ -40,9 +40,9 @@ export function processesOf(directory) {
 }
 
 /** Starts `rankscope run` in a process group of its own, and waits for `ready` that many times in its output. */
-export async function runUntilReady(command, times = 1) {
+export async function runUntilReady(command, times = 1, flags = []) {
   const directory = newRecording();
-  const args = [CLI, 'run', '--out', directory, '--timeout', '100', '--', ...command];
+  const args = [CLI, 'run', '--out', directory, '--timeout', '100', ...flags, '--', ...command];
   // A launcher that is killed cannot remove its files, so they go where the tests remove them.
   const env = { ...JOB_ENVIRONMENT, TMPDIR: scratch(), OMPI_MCA_btl_vader_backing_directory: scratch() };
   const host = spawn(process.execPath, args, { env, detached: true });

@@ -14,7 +14,7 @@ import { nodesBinding } from './binding';
 import { CHOOSE_INTERFACE, type ReservedPort, reservePort } from './interface';
 import { type LinkSetting, NodeLink } from './node-link';
 import { ProgramDesk } from './program-desk';
-import { admit, join } from './wire';
+import { createLinkServer, join, readHello } from './wire';
 
 const TICK_MILLISECONDS = 100;
 /** After the job: how long a relay may stay quiet, with and without a connection, and how long all may take. */
@@ -34,7 +34,7 @@ const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live'
  * must be told it, but nothing listens on it until the job shows that it spans nodes.
  */
 export class Hub {
-  private readonly secret = randomBytes(32).toString('hex');
+  private readonly secret = randomBytes(32);
   private readonly links = new Map<string, NodeLink>();
   private readonly desk = new ProgramDesk((node) => this.linkTo(node));
   private readonly sharedFiles = new Map<string, string>();
@@ -46,6 +46,7 @@ export class Hub {
   private listens = false;
   private portInUse = false;
   private turnedAway = 0;
+  private altered = 0;
   private failure: string | undefined;
   private unreached: string[] = [];
   private written = { text: '', time: 0 };
@@ -80,14 +81,14 @@ export class Hub {
     // gdb would take the start of a relay for a new thread.
     const relaysHere = inBatch && this.user.RANKSCOPE_DEBUGGER === undefined;
     const socket = relaysHere ? path.join(await this.openDesk(), 'relays') : undefined;
-    if (socket) await this.serve({ path: socket }, (relay) => this.greet(relay));
+    if (socket) await this.serve({ path: socket }, this.relayServer());
     this.attending = this.attend();
     return {
       RANKSCOPE_JOB: randomBytes(8).toString('hex'),
       RANKSCOPE_HOST: hostname(),
       RANKSCOPE_ADDRESS: this.reserved?.address ?? '',
       RANKSCOPE_PORT: `${this.reserved?.port ?? 0}`,
-      RANKSCOPE_SECRET: this.secret,
+      RANKSCOPE_SECRET: this.secret.toString('hex'),
       ...(socket && { RANKSCOPE_SOCKET: socket }),
     };
   }
@@ -106,8 +107,12 @@ export class Hub {
     await this.publish(true).catch(() => undefined);
     if (this.folder !== undefined)
       await rm(this.folder, { recursive: true, force: true }).catch(() => undefined);
-    if (this.turnedAway === 0) return [];
-    return [`${countOf(this.turnedAway, 'connection')} did not prove the job's secret, and got no further.`];
+    return [
+      this.turnedAway > 0 &&
+        `${countOf(this.turnedAway, 'connection')} did not prove the job's secret, and got no further.`,
+      this.altered > 0 &&
+        `${countOf(this.altered, 'connection')} from other nodes had to be closed, since bytes were changed on the way. None of them was used.`,
+    ].filter((notice) => notice !== false);
   }
 
   private get hasRelays(): boolean {
@@ -172,7 +177,7 @@ export class Hub {
       // A rank that comes to the debugger's gate is reached through this file.
       await this.publish(false).catch(() => undefined);
       this.portInUse = true;
-      await this.serve({ fd: this.reserved.fd }, (relay) => this.greet(relay));
+      await this.serve({ fd: this.reserved.fd }, this.relayServer());
     } catch (error) {
       this.failure = `RankScope cannot listen for other nodes (${messageOf(error)}). ${CHOOSE_INTERFACE}`;
     }
@@ -182,37 +187,53 @@ export class Hub {
     if (this.folder !== undefined) return this.folder;
     const root = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir();
     this.folder = await mkdtemp(path.join(root, 'rankscope-hub-'));
-    await this.serve({ path: path.join(this.folder, 'programs') }, (client) => this.desk.take(client));
+    const server = createServer((client) => void this.desk.take(client).catch(() => client.destroy()));
+    await this.serve({ path: path.join(this.folder, 'programs') }, server);
     return this.folder;
   }
 
-  private async serve(
-    place: ListenOptions | { fd: number },
-    handle: (socket: Socket) => Promise<void>,
-  ): Promise<void> {
-    const server = createServer({ noDelay: true }, (socket) => {
-      this.sockets.add(socket);
-      socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
-      handle(socket).catch(() => socket.destroy());
-    });
+  private async serve(place: ListenOptions | { fd: number }, server: Server): Promise<void> {
+    server.on('connection', (socket) => this.track(socket));
     this.servers.push(server.on('error', () => undefined));
     await once(server.listen(place), 'listening');
   }
 
+  private track(socket: Socket): void {
+    this.sockets.add(socket);
+    socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
+  }
+
+  private relayServer(): Server {
+    const isRefusal = ({ code }: NodeJS.ErrnoException): boolean => code?.startsWith('ERR_SSL_') ?? false;
+    return createLinkServer(this.secret)
+      .on('tlsClientError', (error, socket) => {
+        if (isRefusal(error)) this.turnedAway++;
+        socket.destroy();
+      })
+      .on('secureConnection', (socket) => {
+        this.track(socket);
+        // Node leaves a socket open after a record that fails its check.
+        socket.once('error', (error: Error) => {
+          if (isRefusal(error)) this.altered++;
+          socket.destroy();
+        });
+        this.greet(socket).catch(() => socket.destroy());
+      });
+  }
+
   private async greet(socket: Socket): Promise<void> {
-    const hello = await admit(socket, this.secret);
+    const hello = await readHello(socket);
     const gate = this.user.RANKSCOPE_DEBUGGER;
-    if (hello?.purpose === 'records') {
+    if (hello.purpose === 'records') {
       const key = `${hello.id} ${hello.node}`;
       const link = this.links.get(key) ?? new NodeLink(hello.node, this.setting);
       this.links.set(key, link);
       link.serve(socket);
-    } else if (hello?.purpose === 'program') {
+    } else if (hello.purpose === 'program') {
       this.desk.connect(hello, socket);
-    } else if (hello && gate !== undefined) {
+    } else if (gate !== undefined) {
       join(socket, connect(gate));
     } else {
-      if (socket.bytesRead > 0) this.turnedAway++;
       socket.destroy();
     }
   }

@@ -6,6 +6,8 @@ import { encodeAnswer, readRound, replaceOrder, type Round } from './wire';
 
 /** A relay reports ten times a second. */
 const SILENT_SECONDS = 3;
+/** A record whose length was changed on the way leaves each side waiting for the other. */
+const HANG_UP_SECONDS = 4;
 const MOST_SILENCES = 20;
 
 export interface LinkSetting {
@@ -26,6 +28,7 @@ export class NodeLink {
   quietSeconds = 0;
   private socket: Socket | undefined;
   private bytesSeen = 0;
+  private idleSeconds = 0;
   private storing = false;
   private heardAt: number;
   private latest: Omit<Round, 'orders'> = { busy: true, clockOffset: 0, clockError: 0 };
@@ -54,6 +57,7 @@ export class NodeLink {
     this.socket?.destroy();
     this.socket = socket;
     this.bytesSeen = socket.bytesRead;
+    this.idleSeconds = 0;
     this.served = this.served.then(() => this.takeRounds(socket)).catch(() => void socket.destroy());
   }
 
@@ -69,6 +73,8 @@ export class NodeLink {
     this.bytesSeen = bytes;
     this.quietSeconds = active ? 0 : this.quietSeconds + seconds;
     if (this.quietSeconds >= SILENT_SECONDS) this.fallSilent();
+    this.idleSeconds = active ? 0 : this.idleSeconds + seconds;
+    if (this.idleSeconds >= HANG_UP_SECONDS) this.socket?.destroy();
   }
 
   /** Whatever has not come by now is lost. */
@@ -97,7 +103,7 @@ export class NodeLink {
       if (orders.length > 0) await this.store(orders);
       this.latest = round;
       this.heardAt = this.setting.age();
-      this.quietSeconds = 0;
+      this.quietSeconds = this.idleSeconds = 0;
       if (this.state === 'silent') {
         this.silences = this.silences.map(({ from, to }) => ({ from, to: to ?? this.heardAt }));
       }

@@ -1,13 +1,13 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
-import { pipeline } from 'node:stream';
+import { createServer, type Server } from 'node:tls';
 import { readExactly } from '../../recording/nodes/socket-reading';
 
 // The host's side of native/format/relay.h.
 
-const LINK_VERSION = 1;
-const PROOF_BYTES = 32;
-const HELLO = { version: 0, purpose: 4, id: 8, pid: 16, error: 20, node: 24, challenge: 96, proof: 128 };
+const LINK_VERSION = 2;
+/** The one suite with forward secrecy and authenticated encryption that OpenSSL and BoringSSL both have. */
+const CIPHER_SUITE = 'ECDHE-PSK-CHACHA20-POLY1305';
+const HELLO = { version: 0, purpose: 4, id: 8, pid: 16, error: 20, node: 24, bytes: 96 };
 const ROUND = { size: 0, living: 4, backlog: 6, clockOffset: 8, clockError: 16, bytes: 24 };
 const PURPOSES = ['records', 'program', 'gate'] as const;
 const ORDER_KINDS = { replace: 3, run: 5 };
@@ -31,25 +31,25 @@ export interface Round {
   readonly orders: Buffer;
 }
 
-/** Null unless the other side proves that it knows the secret. Until then, nothing that it sends is believed. */
-export async function admit(socket: Socket, secret: string): Promise<Hello | null> {
+/** Its `secureConnection`s have proved that they know the key, and are encrypted and authenticated. */
+export function createLinkServer(key: Buffer): Server {
+  return createServer({
+    ciphers: CIPHER_SUITE,
+    minVersion: 'TLSv1.2',
+    maxVersion: 'TLSv1.2',
+    pskCallback: () => key,
+    handshakeTimeout: PROOF_MILLISECONDS,
+    noDelay: true,
+  });
+}
+
+/** Rejects unless a relay of this version is speaking. */
+export async function readHello(socket: Socket): Promise<Hello> {
   const timer = setTimeout(() => socket.destroy(), PROOF_MILLISECONDS);
-  const challenge = randomBytes(PROOF_BYTES);
-  socket.write(challenge);
-  const hello = await readExactly(socket, HELLO.proof + PROOF_BYTES).catch(() => null);
-  clearTimeout(timer);
-  if (!hello) return null;
-  const proofOf = (side: string): Buffer =>
-    createHmac('sha256', secret)
-      .update(side)
-      .update(challenge)
-      .update(hello.subarray(0, HELLO.proof))
-      .digest();
-  if (!timingSafeEqual(hello.subarray(HELLO.proof), proofOf('relay'))) return null;
+  const hello = await readExactly(socket, HELLO.bytes).finally(() => clearTimeout(timer));
   const purpose = PURPOSES[hello.readUInt32LE(HELLO.purpose)];
-  if (!purpose || hello.readUInt32LE(HELLO.version) !== LINK_VERSION) return null;
-  socket.write(proofOf('host'));
-  const [node = ''] = hello.toString('utf8', HELLO.node, HELLO.challenge).split('\0');
+  if (!purpose || hello.readUInt32LE(HELLO.version) !== LINK_VERSION) throw new Error('it is not a relay');
+  const [node = ''] = hello.toString('utf8', HELLO.node).split('\0');
   return {
     purpose,
     id: hello.readBigUInt64LE(HELLO.id),
@@ -96,6 +96,11 @@ function encodeOrder(kind: number, name: string, number: bigint, text: string): 
 
 /** From here on, each socket gets what the other sends, and shares its end. */
 export function join(one: Socket, other: Socket): void {
-  pipeline(one, other, () => undefined);
-  pipeline(other, one, () => undefined);
+  const lead = (from: Socket, to: Socket): void => {
+    from.on('error', () => from.destroy()).pipe(to);
+    if (from.destroyed) to.destroySoon();
+    else from.on('close', () => to.destroySoon());
+  };
+  lead(one, other);
+  lead(other, one);
 }
