@@ -18,6 +18,9 @@ export interface Execution {
   readonly end: number;
 }
 
+/** `recoveredAt` is when a retry succeeded, in seconds since the process's record began. */
+export type Failure = Resolved<'error'> & { recoveredAt: number | null };
+
 export type Snapshot = FactNamed<'snapshot'>;
 
 /** A memory object as an argument of a launch. */
@@ -27,7 +30,7 @@ export interface Binding {
   readonly index: number;
 }
 
-const FACTS = ['command', 'timed', 'snapshot', 'error', 'stale', 'host'] as const;
+const FACTS = ['command', 'timed', 'snapshot', 'error', 'recovered', 'stale', 'host'] as const;
 const NAMES = new Set(FACTS.map((name) => `opencl.${name}`));
 type ActivityFact = FactNamed<(typeof FACTS)[number]>;
 
@@ -36,21 +39,26 @@ export class Activity {
   readonly commands: Command[] = [];
   /** In the order in which they ended. */
   readonly executions: Execution[] = [];
-  /** The first at each site for each code. */
-  readonly errors: Resolved<'error'>[] = [];
   readonly staleUses: Resolved<'stale'>[] = [];
   /** The host memory behind the first transfers of each site. */
   readonly hostMemory: Resolved<'host'>[] = [];
   /** By memory object, in the order of their commands. */
   readonly snapshots = new Map<OpenClObject, Snapshot[]>();
+  private readonly failures = new Map<string, Failure>();
   private readonly byNumber = new Map<number, Command>();
   private readonly lastLaunches = new Map<OpenClObject, Command>();
+  private readonly firstTransfers = new Map<OpenClObject, Command>();
   private readonly bindings = new Map<OpenClObject, Map<string, Binding>>();
 
   constructor(private readonly objects: { get(id: number): OpenClObject | undefined }) {}
 
   static takes(fact: OpenClFact): fact is ActivityFact {
     return NAMES.has(fact.fact);
+  }
+
+  /** For each site and code, the first since the program last got over one. */
+  get errors(): Failure[] {
+    return [...this.failures.values()];
   }
 
   command(number: number): Command | undefined {
@@ -61,7 +69,15 @@ export class Activity {
     return this.lastLaunches.get(kernel);
   }
 
-  /** The latest for each kernel name and argument. */
+  get launchedKernels(): Set<string> {
+    return new Set([...this.lastLaunches.keys()].map(({ properties }) => properties.name ?? ''));
+  }
+
+  firstTransferOf(buffer: OpenClObject): Command | undefined {
+    return this.firstTransfers.get(buffer);
+  }
+
+  /** The latest for each kernel name and argument, in the order of their first use. */
   bindingsOf(memory: OpenClObject): Binding[] {
     return [...(this.bindings.get(memory)?.values() ?? [])];
   }
@@ -76,13 +92,19 @@ export class Activity {
       this.executions.push({ command, begin, end: begin + command.seconds });
       return;
     }
+    if (fact.fact === 'opencl.recovered') {
+      const failure = this.failures.get(`${fact.site} ${fact.code}`);
+      if (failure) failure.recoveredAt = fact.time / 1e6;
+      return;
+    }
     const object = fact.id === undefined ? undefined : this.objects.get(fact.id);
     if (fact.fact === 'opencl.snapshot') {
       if (object) this.addSnapshot(object, fact);
       return;
     }
     const resolved = { site: siteOf(fact, log), object };
-    if (fact.fact === 'opencl.error') this.errors.push({ ...fact, ...resolved });
+    if (fact.fact === 'opencl.error')
+      this.failures.set(`${fact.site ?? ''} ${fact.code}`, { ...fact, ...resolved, recoveredAt: null });
     else if (fact.fact === 'opencl.stale') this.staleUses.push({ ...fact, ...resolved });
     else if (fact.fact === 'opencl.host') this.hostMemory.push({ ...fact, ...resolved });
     else this.addCommand({ ...fact, ...resolved, seconds: null });
@@ -91,8 +113,12 @@ export class Activity {
   private addCommand(command: Command): void {
     this.commands.push(command);
     this.byNumber.set(command.number, command);
-    const kernel = command.object;
-    if (kernel?.kind !== 'kernel') return;
+    const { object } = command;
+    if (object?.kind === 'kernel') this.addLaunch(object, command);
+    else if (object && !this.firstTransfers.has(object)) this.firstTransfers.set(object, command);
+  }
+
+  private addLaunch(kernel: OpenClObject, command: Command): void {
     this.lastLaunches.set(kernel, command);
     command.arguments?.forEach(({ id }, index) => {
       const memory = id === undefined ? undefined : this.objects.get(id);

@@ -112,6 +112,7 @@ export const openClFact = v.variant('fact', [
     requiredGroup: sizes,
     ...launch,
   }),
+  v.object({ fact: v.literal('opencl.recovered'), site: natural, code: v.number(), time: natural }),
   v.object({
     fact: v.literal('opencl.command'),
     number: natural,

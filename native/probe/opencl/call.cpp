@@ -43,11 +43,19 @@ void Call::TraceHost(const void* memory, const void* host, const Transfer& trans
       .Write();
 }
 
+void Call::CaptureOnDevice(cl_mem buffer, size_t offset, const Order& after_write, const Transfer& transfer) {
+  captured_ = true;
+  const uint64_t kept = Min(transfer.size, scope_.capture_limit());
+  const format::Buffer source{
+      reinterpret_cast<uintptr_t>(transfer.host), transfer.size, kept, 0, transfer.direction, 0};
+  ReadBack(buffer, after_write, {scope_.call(), source, offset});
+}
+
 void Call::Record(const Transfer& transfer) {
   format::Counter& counter = *site_->last_counter;
   const bool sent = transfer.direction == format::Direction::kSend;
   (sent ? counter.bytes_sent : counter.bytes_received) += transfer.size;
-  if (scope_ && transfer.host != nullptr)
+  if (scope_ && transfer.host != nullptr && !captured_)
     CaptureBytes(scope_, transfer.direction, transfer.host, transfer.size);
 }
 

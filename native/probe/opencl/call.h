@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probe/core/call_scope.h"
+#include "probe/opencl/snapshots.h"
 
 namespace rankscope::probe::opencl {
 
@@ -27,6 +28,9 @@ class Call {
   // Notes which variable holds `host`, for the first few memory objects that a site fills or reads.
   void TraceHost(const void* memory, const void* host, const Transfer& transfer);
 
+  // For a kept write whose source may still be filled: its capture is what `buffer` holds after the write.
+  void CaptureOnDevice(cl_mem buffer, size_t offset, const Order& after_write, const Transfer& transfer);
+
   void Begin(uint64_t bytes);
   void End(int status);
   // Only after success, because until the driver has checked them, the size and the pointer may be wrong.
@@ -35,6 +39,7 @@ class Call {
  private:
   CallScope scope_;
   Site* site_ = nullptr;
+  bool captured_ = false;
 };
 
 }  // namespace rankscope::probe::opencl

@@ -17,6 +17,10 @@ template <class T>
 constexpr bool kIsObject =
     kIsOneOf<T, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel, cl_event>;
 
+// Only its address matters.
+template <class T>
+inline char kind_of_object;
+
 template <class T>
 const void* HandleIn([[maybe_unused]] T argument) {
   if constexpr (kIsObject<T>) return argument;
@@ -92,13 +96,27 @@ class EntryPoint<kSlot, Role> {
       call.End(status);
       if (!IsRecording()) return result;
       Conclude(call, transfer, result, arguments...);
-      if (status != CL_SUCCESS && IsFirstFault(call.site(), status)) {
+      if (status == CL_SUCCESS) {
+        if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));
+      } else if (IsQuestion(direct_.name) ? IsFirstFault(call.site(), status)
+                                          : NoteFailure(call.site(), status, AttemptOf(arguments...))) {
         Fact error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
         OfferBreakOnError(direct_.name, status);
       }
       return result;
+    }
+  }
+
+  static Attempt AttemptOf([[maybe_unused]] Arguments... arguments) {
+    if constexpr (kIsObject<Result>) {
+      return {&kind_of_object<Result>, nullptr, 0, true, false};
+    } else {
+      const void* object = nullptr;
+      if constexpr (kIsOneOf<cl_mem, Arguments...>) object = LastOf<cl_mem>(arguments...);
+      if constexpr (kIsOneOf<cl_kernel, Arguments...>) object = LastOf<cl_kernel>(arguments...);
+      return {&direct_, object, Role::LocalSizeOf(arguments...), false, Role::kGoesOn};
     }
   }
 

@@ -1,34 +1,34 @@
 #pragma once
 
-#include <initializer_list>
-
-#include "probe/core/breaks.h"
-#include "probe/core/map.h"
 #include "probe/opencl/driver.h"
 
 namespace rankscope::probe::opencl {
 
 // True once for each site and code, so that a fault in a loop is one fact. OpenCL's codes are negative.
-inline bool IsFirstFault(uint32_t site, int32_t code) {
-  static Mutex mutex;
-  static Map<bool> seen;
-  const Lock lock(mutex);
-  bool* known = seen.Insert(uint64_t{site} << 32 | static_cast<uint32_t>(code));
-  if (known == nullptr || *known) return false;
-  *known = true;
-  return true;
-}
+bool IsFirstFault(uint32_t site, int32_t code);
+
+// What a call tries to do. Calls with the same `goal` and `object` are attempts at the same thing.
+struct Attempt {
+  const void* goal;     // Stands for the function, or for the kind of object that it makes.
+  const void* object;   // The kernel or memory object that it is about, or null.
+  uint64_t local_size;  // Of a launch, as a hash.
+  bool creates;
+  bool goes_on;  // It launches a kernel or reads results, so the program is past what failed before.
+};
+
+// Whether the failure needs a fact: it is the site's first with this code, or the first since a recovery.
+bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt);
+
+// Cheap. Only then does a success matter.
+bool HasOpenFailures();
+
+// Writes a fact for each failure of this thread that the call is a successful retry of.
+void NoteSuccess(uint32_t site, const Attempt& attempt);
 
 // A debugger does not stop where programs expect a refusal: on a question about the machine, or on a trial.
 // extension/analysis/opencl/errors.ts makes the same exceptions.
-inline void OfferBreakOnError(const char* function, cl_int code) {
-  for (const char* question : {"clGet", "clCreateContextFromType", "clCreateSubDevices", "clUnload"}) {
-    if (strncmp(function, question, strlen(question)) == 0) return;
-  }
-  if (code == CL_INVALID_BINARY || code == CL_IMAGE_FORMAT_NOT_SUPPORTED ||
-      code == CL_INVALID_QUEUE_PROPERTIES)
-    return;
-  OfferBreak(BreakKind::kOpenClError, "opencl", function, code);
-}
+void OfferBreakOnError(const char* function, cl_int code);
+
+bool IsQuestion(const char* function);
 
 }  // namespace rankscope::probe::opencl

@@ -2,6 +2,7 @@
 
 #include "probe/opencl/builds.h"
 #include "probe/opencl/describe.h"
+#include "probe/opencl/host_writes.h"
 #include "probe/opencl/kernels.h"
 #include "probe/opencl/profiling.h"
 #include "probe/opencl/role.h"
@@ -176,12 +177,15 @@ struct AllocatesSvm : Counted {
   static void Created(Call& call, const void* address, cl_context context, cl_svm_mem_flags flags,
                       size_t size, ...) {
     DescribeSvm(address, context, flags, size, call.site());
+    // Any kernel may write to it, until it is freed.
+    NoteHostWrite(nullptr, address, address, size);
   }
 };
 
 struct FreesSvm : Counted {
   static void Before(uint32_t site, cl_context /*context*/, const void* address) {
     NoteReleased(Kind::kSvm, address, site);
+    ForgetHostWrites(address, HostWritesNoted());
   }
 };
 

@@ -12,8 +12,11 @@ struct Counted {
   static constexpr bool kUsesHandles = true;
   // If it is a command, whether it may change its last memory object.
   static constexpr bool kMayWrite = true;
+  // It launches a kernel or reads results.
+  static constexpr bool kGoesOn = false;
 
   static Transfer TransferOf(...) { return {}; }
+  static uint64_t LocalSizeOf(...) { return 0; }
   static void Before(uint32_t /*site*/, ...) {}
   template <class Target, class... Arguments>
   static auto Invoke(Call& /*call*/, Target target, Arguments... arguments) {

@@ -1,6 +1,7 @@
 #include "probe/opencl/snapshots.h"
 
 #include "probe/core/files.h"
+#include "probe/core/history.h"
 #include "probe/core/process.h"
 #include "probe/opencl/completions.h"
 #include "probe/opencl/objects.h"
@@ -16,12 +17,16 @@ constexpr uint64_t kSmallestCharge = 64 << 10;  // Bounds the number of small on
 
 struct Snapshot {
   Occasion occasion;
+  Upload upload;  // If it has a size, the copy goes to the history and not to a file.
   Known memory;
   cl_command_queue ordered_queue;  // Its queue if that runs in order, else null.
   uint64_t file;
   size_t size;
   size_t region[3];  // Of an image.
   void* bytes;
+  // Held until the read has succeeded, and otherwise for good: when a user event cancels commands, PoCL frees
+  // an event that nobody holds and then unlocks it.
+  cl_event events[3];
   bool overtaken;
   Snapshot* next;
 };
@@ -38,7 +43,16 @@ uint64_t files;
 uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kSmallestCharge); }
 uint64_t Room() { return Min(kMostStoredBytes, process.budget_bytes / 4); }
 
+bool IsUpload(const Snapshot& snapshot) { return snapshot.upload.source.size != 0; }
+
+void KeepUpload(const Upload& upload, const void* bytes) {
+  format::Buffer source = upload.source;
+  if (bytes == nullptr) source.captured = 0;
+  if (IsRecording()) CaptureWriter(upload.call, source, 0).Append(bytes, source.captured);
+}
+
 void Report(const Snapshot& snapshot, const char* skipped) {
+  if (IsUpload(snapshot)) return KeepUpload(snapshot.upload, skipped == nullptr ? snapshot.bytes : nullptr);
   Fact fact("opencl.snapshot");
   fact.Number("id", static_cast<int64_t>(snapshot.memory.id));
   fact.Number("command", static_cast<int64_t>(snapshot.occasion.command))
@@ -70,16 +84,23 @@ void Measure(Snapshot& snapshot, cl_mem memory) {
   snapshot.size = row * rows;
 }
 
-cl_event EnqueueRead(const Snapshot& snapshot, cl_mem memory, const Order& order) {
+void Hold(Snapshot& snapshot, cl_event event) {
+  cl_event* place = snapshot.events;
+  while (*place != nullptr) ++place;
+  driver.clRetainEvent(*place = event);
+}
+
+cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const Order& order) {
   const auto& [queue, count, events] = order;
   const size_t origin[3] = {};
+  const size_t offset = snapshot.upload.offset;
   const bool image = snapshot.memory.kind == Kind::kImage;
   const auto flags = Ask<cl_mem_flags>(driver.clGetMemObjectInfo, memory, CL_MEM_FLAGS);
   cl_event read = nullptr;
   if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0) {
     const cl_int status = image ? driver.clEnqueueReadImage(queue, memory, CL_FALSE, origin, snapshot.region,
                                                             0, 0, snapshot.bytes, count, events, &read)
-                                : driver.clEnqueueReadBuffer(queue, memory, CL_FALSE, 0, snapshot.size,
+                                : driver.clEnqueueReadBuffer(queue, memory, CL_FALSE, offset, snapshot.size,
                                                              snapshot.bytes, count, events, &read);
     return status == CL_SUCCESS ? read : nullptr;
   }
@@ -87,13 +108,14 @@ cl_event EnqueueRead(const Snapshot& snapshot, cl_mem memory, const Order& order
   cl_mem staging = driver.clCreateBuffer(context, CL_MEM_READ_WRITE, snapshot.size, nullptr, nullptr);
   if (staging == nullptr) return nullptr;
   cl_event copied = nullptr;
-  cl_int status =
-      image ? driver.clEnqueueCopyImageToBuffer(queue, memory, staging, origin, snapshot.region, 0, count,
-                                                events, &copied)
-            : driver.clEnqueueCopyBuffer(queue, memory, staging, 0, 0, snapshot.size, count, events, &copied);
+  cl_int status = image ? driver.clEnqueueCopyImageToBuffer(queue, memory, staging, origin, snapshot.region,
+                                                            0, count, events, &copied)
+                        : driver.clEnqueueCopyBuffer(queue, memory, staging, offset, 0, snapshot.size, count,
+                                                     events, &copied);
   if (status == CL_SUCCESS) {
     status = driver.clEnqueueReadBuffer(queue, staging, CL_FALSE, 0, snapshot.size, snapshot.bytes, 1,
                                         &copied, &read);
+    Hold(snapshot, copied);
     driver.clReleaseEvent(copied);
   }
   driver.clReleaseMemObject(staging);
@@ -140,12 +162,15 @@ void Store(Snapshot* snapshot) {
 
 void Finish(Snapshot* snapshot, cl_int status) {
   const bool overtaken = Withdraw(*snapshot);
+  for (cl_event event : snapshot->events) {
+    if (event != nullptr && status == CL_COMPLETE) driver.clReleaseEvent(event);
+  }
   const char* skipped = status != CL_COMPLETE ? "failed" : nullptr;
   if (overtaken) skipped = "overtaken";
-  const bool written = skipped == nullptr && IsRecording() &&
+  const bool written = skipped == nullptr && !IsUpload(*snapshot) && IsRecording() &&
                        WriteToFile(kFilePrefix, snapshot->file, 0, snapshot->bytes, snapshot->size);
-  free(snapshot->bytes);
   Report(*snapshot, skipped);
+  free(snapshot->bytes);
   if (written) return Store(snapshot);
   free(snapshot);
 }
@@ -153,6 +178,26 @@ void Finish(Snapshot* snapshot, cl_int status) {
 void NoteRead(cl_event /*read*/, cl_int status, void* snapshot) {
   const Completing completing;
   Finish(static_cast<Snapshot*>(snapshot), status);
+}
+
+cl_event Start(Snapshot* snapshot, cl_mem memory, const Order& order) {
+  snapshot->ordered_queue = IsOutOfOrder(order.queue) ? nullptr : order.queue;
+  if (snapshot->memory.mapped || !Admit(*snapshot)) {
+    Report(*snapshot, snapshot->memory.mapped ? "mapped" : "backlog");
+    free(snapshot);
+    return nullptr;
+  }
+  cl_event read = EnqueueRead(*snapshot, memory, order);
+  if (read == nullptr) {
+    Finish(snapshot, CL_INVALID_OPERATION);
+    return nullptr;
+  }
+  Hold(*snapshot, read);
+  if (IsUpload(*snapshot)) Hold(*snapshot, *order.events);
+  if (!RequestCompletion(read, NoteRead, snapshot)) {
+    Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
+  }
+  return read;
 }
 
 }  // namespace
@@ -168,20 +213,20 @@ cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasio
   if (snapshot == nullptr) return nullptr;
   snapshot->occasion = occasion;
   snapshot->memory = Inspect(memory);
-  snapshot->ordered_queue = IsOutOfOrder(order.queue) ? nullptr : order.queue;
   Measure(*snapshot, memory);
-  if (snapshot->memory.mapped || !Admit(*snapshot)) {
-    Report(*snapshot, snapshot->memory.mapped ? "mapped" : "backlog");
-    free(snapshot);
-    return nullptr;
-  }
-  cl_event read = EnqueueRead(*snapshot, memory, order);
-  if (read == nullptr) {
-    Finish(snapshot, CL_INVALID_OPERATION);
-  } else if (!RequestCompletion(read, NoteRead, snapshot)) {
-    Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
-  }
-  return read;
+  return Start(snapshot, memory, order);
+}
+
+void ReadBack(cl_mem buffer, const Order& after_write, const Upload& upload) {
+  // Having waited for the write, a program may free the host memory in which such a buffer lies.
+  const bool on_host =
+      (Ask<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0;
+  auto* snapshot = on_host || after_write.events == nullptr ? nullptr : Allocate<Snapshot>();
+  if (snapshot == nullptr) return KeepUpload(upload, nullptr);
+  snapshot->upload = upload;
+  snapshot->memory = Inspect(buffer);
+  snapshot->size = upload.source.captured;
+  if (cl_event read = Start(snapshot, buffer, after_write)) driver.clReleaseEvent(read);
 }
 
 bool HasPendingSnapshots() { return Observe(pending) != nullptr; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "format/recording.h"
 #include "probe/opencl/driver.h"
 
 // Copies of device memory. Each is a non-blocking read on the program's own queue, next to one of its
@@ -21,6 +22,17 @@ struct Occasion {
 
 // Returns the event, to be released, after which `memory` may change again; null if no copy is made.
 cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasion);
+
+// A write to a buffer, of which the history keeps `source.captured` bytes.
+struct Upload {
+  format::Call call;
+  format::Buffer source;
+  size_t offset;
+};
+
+// Takes those bytes from the device, since the host's may change up to the moment when the write begins and
+// again from the moment when it ends. If no true copy can be had, the capture has no bytes.
+void ReadBack(cl_mem buffer, const Order& after_write, const Upload& upload);
 
 // Cheap.
 bool HasPendingSnapshots();
