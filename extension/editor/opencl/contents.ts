@@ -6,7 +6,6 @@ import {
   deviceNameOf,
   keptOf,
   occasionOf,
-  siteKeyOf,
   skippedNotes,
 } from '../../model/opencl/device-memory';
 import { UserError } from '../../model/user-error';
@@ -64,8 +63,7 @@ export class Contents {
       this.panel.show({ job, process: process.id, tab: 'image', image: object.id });
       return;
     }
-    deviceMemoryOf(job).await(object);
-    this.buffers.show({ job, process: process.id, siteKey: siteKeyOf(object) });
+    this.buffers.show({ job, process: process.id, siteKey: await deviceMemoryOf(job).await(object) });
   }
 
   async watch(
@@ -82,8 +80,8 @@ export class Contents {
     const bound = registry.activity.lastLaunchOf(kernel)?.arguments?.map(({ id }) => registry.get(id ?? 0));
     const buffer = bound?.find((object) => object?.kind === 'buffer');
     if (!watched || !buffer) return;
-    deviceMemoryOf(job).await(buffer);
-    this.buffers.show({ job, process: process.id, siteKey: siteKeyOf(buffer) }, { preserveFocus: true });
+    const siteKey = await deviceMemoryOf(job).await(buffer);
+    this.buffers.show({ job, process: process.id, siteKey }, { preserveFocus: true });
   }
 
   private bufferHandlers(job: Job, choices: ViewAsMemory): Handlers<BufferApi> {

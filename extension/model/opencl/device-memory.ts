@@ -11,6 +11,7 @@ import { parametersOf } from './arguments';
 import { titleOf } from './describe';
 import type { OpenClObject } from './object';
 import { ownersOf, type Owner } from './owners';
+import { pairBuffers } from './pairing';
 import type { ObjectRegistry } from './registry';
 import type { Parameter } from './signature';
 
@@ -32,11 +33,6 @@ const SKIPPED = {
   backlog: 'too many copies were under way',
   failed: 'the driver did not complete the read',
 };
-
-/** The same for the buffers that the ranks of a job make in the same way. */
-export function siteKeyOf({ id, site }: OpenClObject): string {
-  return `device ${site?.key ?? ''} ${id}`;
-}
 
 /** `after launch 12 of advance`. */
 export function occasionOf({ activity }: ObjectRegistry, { command: number, before }: Snapshot): string {
@@ -72,6 +68,8 @@ export class DeviceMemory {
   private entries: readonly Entry[] = [];
   private processes: readonly Process[] = [];
   private readonly awaited = new Set<OpenClObject>();
+  /** Pairs change as a job goes on, and a key then stays with the buffer that it was made for. */
+  private readonly keyHolders = new Map<OpenClObject, { key: string; age: number }>();
 
   constructor(
     private readonly real: Recording,
@@ -93,14 +91,18 @@ export class DeviceMemory {
     });
   }
 
-  /** Lists a buffer of which no snapshot has come yet. */
-  await(object: OpenClObject): void {
+  /** Lists a buffer even if no snapshot of it has come yet, and returns the key of its site. */
+  async await(object: OpenClObject): Promise<string | undefined> {
     this.awaited.add(object);
+    await this.update();
+    return this.entries.find((entry) => entry.object === object)?.site.key;
   }
 
   async update(): Promise<void> {
     const entries: Entry[] = [];
-    this.processes = (await ownersOf(this.real)).map(({ process: real, registry }) => {
+    const owners = await ownersOf(this.real);
+    const keys = this.keysOf(owners);
+    this.processes = owners.map(({ process: real, registry }) => {
       const own = [...this.awaited].filter((object) => registry.get(object.id) === object);
       const buffers = [...new Set([...registry.activity.snapshots.keys(), ...own])].filter(
         ({ kind }) => kind === 'buffer',
@@ -109,7 +111,7 @@ export class DeviceMemory {
         const calls = keptOf(registry, object).length;
         return {
           object,
-          site: siteOf(registry, object),
+          site: siteOf(registry, object, keys.get(object) ?? ''),
           calls,
           bytesSent: 0,
           bytesReceived: calls,
@@ -134,6 +136,31 @@ export class DeviceMemory {
   layoutAt(siteKey: string): Layout | null {
     const entry = this.entryAt(siteKey);
     return (entry && parameterFor(entry.registry, entry.object)?.layout()) ?? null;
+  }
+
+  /** The same for a buffer and its counterparts on other ranks. */
+  private keysOf(owners: readonly Owner[]): Map<OpenClObject, string> {
+    const keys = new Map<OpenClObject, string>();
+    for (const group of pairBuffers(owners)) {
+      const listed = group.filter(
+        ({ registry, object }) => this.awaited.has(object) || registry.activity.snapshots.has(object),
+      );
+      const [first] = listed;
+      if (!first) continue;
+      let [held] = listed
+        .flatMap(({ object }) => this.keyHolders.get(object) ?? [])
+        .sort((a, b) => a.age - b.age);
+      if (!held) {
+        const { object, process } = first;
+        held = {
+          key: `device ${object.site?.key ?? ''} ${process.id} ${object.id}`,
+          age: this.keyHolders.size,
+        };
+        this.keyHolders.set(object, held);
+      }
+      for (const { object } of listed) keys.set(object, held.key);
+    }
+    return keys;
   }
 
   private kernelsAt(siteKey: string): string[] {
@@ -183,10 +210,10 @@ export function keptOf({ activity }: ObjectRegistry, object: OpenClObject): Snap
   return activity.snapshots.get(object)?.filter(({ file }) => file !== undefined) ?? [];
 }
 
-function siteOf(registry: ObjectRegistry, object: OpenClObject): CallSite {
+function siteOf(registry: ObjectRegistry, object: OpenClObject, key: string): CallSite {
   const name = parameterFor(registry, object)?.name;
   const call = name ? `${name} (${titleOf(object)})` : titleOf(object);
-  return { frames: [], location: null, caller: null, ...object.site, key: siteKeyOf(object), call };
+  return { frames: [], location: null, caller: null, ...object.site, key, call };
 }
 
 function captureOf({ process, registry, object, site }: Entry, snapshot: Snapshot, index: number): Capture {
