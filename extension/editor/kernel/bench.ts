@@ -9,13 +9,13 @@ import { withIncludes } from '../../job/kernel/includes';
 import type { Stage } from '../../job/kernel/messages';
 import { runKernel } from '../../job/kernel/run-kernel';
 import { take } from '../../model/buffers/columns';
-import { readParameters } from '../../model/kernel/kernels';
+import { findKernels, readParameters } from '../../model/kernel/kernels';
 import type { KernelProblem } from '../../model/kernel/run';
 import type { Setup } from '../../model/kernel/setup';
 import { SetupFile, setupFileOf } from '../../model/kernel/setup-file';
 import { leavesOf } from '../../model/layout/leaves';
 import type { SourceLocation } from '../../model/source';
-import { messageOf, UserError } from '../../model/user-error';
+import { complaintOf, messageOf, UserError } from '../../model/user-error';
 import type { ShownParameter, ShownRun } from '../../protocol/kernel';
 import { writeExport } from '../../recording/buffers/export-file';
 import type { RequestContext } from '../shell/panel';
@@ -68,10 +68,11 @@ export class Bench {
         { file: this.file, source: await this.source(), kernel: this.name, setup, folder },
         { signal, onStage: (stage) => report({ message: STAGES[stage] }) },
       );
-      this.mark(run.problems);
+      const problems = [...(await this.unusedSettings(setup)), ...run.problems];
+      this.mark(problems);
       return {
         ...run,
-        problems: [...unsaved, ...run.problems],
+        problems: [...unsaved, ...problems],
         launched: launched && { device: launched.device, seconds: launched.seconds },
         outputs: this.outputs.replace(launched?.buffers ?? []),
       };
@@ -101,6 +102,21 @@ export class Bench {
         );
       },
     );
+  }
+
+  /** A misspelt name would otherwise leave its kernel or argument with the defaults, unnoticed. */
+  private async unusedSettings({ options = '' }: Setup): Promise<KernelProblem[]> {
+    const source = await withIncludes(await this.source(), this.file, options);
+    // The run itself has said so.
+    if (complaintOf(() => readParameters(source, this.name, options))) return [];
+    const kernels = findKernels(source).map(({ name }) => name);
+    return this.parse(await this.readSetupFile())
+      .unused(this.name, kernels, readParameters(source, this.name, options))
+      .map(({ line, message }) => ({
+        severity: 'warning',
+        message,
+        location: { file: this.setupFile, line },
+      }));
   }
 
   /** A kernel in a read-only folder still runs. */

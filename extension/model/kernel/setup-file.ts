@@ -9,10 +9,21 @@ import {
 } from 'jsonc-parser/lib/esm/main.js';
 import { UserError } from '../user-error';
 import { formatCount } from '../wording';
+import type { KernelParameter } from './kernels';
 import { ARGUMENT_FIELDS, argumentOf, FILLS, LAUNCH_FIELDS, type ArgumentSetup, type Setup } from './setup';
 
 const MOST_CHARACTERS = 1_000_000;
 const MOST_NESTING = 32;
+const WITHOUT_FILL: Record<KernelParameter['kind'], { used: readonly string[]; remedy: string }> = {
+  value: { used: ['value'], remedy: 'it is no buffer, and takes only a "value"' },
+  local: { used: ['count'], remedy: 'local memory takes only a "count"' },
+  buffer: { used: ['count', 'value'], remedy: 'give the "fill" that it belongs to' },
+};
+
+export interface UnusedSetting {
+  readonly line: number;
+  readonly message: string;
+}
 
 export function setupFileOf(sourceFile: string): string {
   return `${sourceFile}.run.json`;
@@ -38,6 +49,38 @@ export class SetupFile {
       ...this.textsOf(members),
       arguments: Object.fromEntries(all.map(([name, node]) => [name, this.argumentIn(node)])),
     };
+  }
+
+  /** What a run of `kernel` would pass over: names that the source lacks, and settings that have no effect. */
+  unused(
+    kernel: string,
+    kernels: readonly string[],
+    parameters: readonly KernelParameter[],
+  ): UnusedSetting[] {
+    const entries = this.membersOf(this.parse());
+    const unused: UnusedSetting[] = [];
+    const note = (node: Node, message: string): void =>
+      void unused.push({ line: this.lineAt((node.parent ?? node).offset), message });
+    for (const [name, node] of entries) {
+      if (name !== kernel && name !== '$schema' && !kernels.includes(name))
+        note(node, `"${name}" is not a kernel of this file, which has ${kernels.join(', ') || kernel}.`);
+    }
+    for (const [name, node] of this.membersOf(this.membersOf(entries.get(kernel)).get('arguments'))) {
+      const parameter = parameters.find((known) => known.name === name);
+      if (!parameter) {
+        const known = parameters.map((other) => other.name).join(', ') || 'none';
+        note(node, `"${name}" is not an argument of ${kernel}, which has ${known}.`);
+        continue;
+      }
+      const settings = this.membersOf(node);
+      // The form keeps what was typed for the other fills, but then it also names the one that was chosen.
+      if (parameter.kind === 'buffer' && settings.has('fill')) continue;
+      const { used, remedy } = WITHOUT_FILL[parameter.kind];
+      for (const [setting, value] of settings) {
+        if (!used.includes(setting)) note(value, `"${setting}" has no effect on ${name}: ${remedy}.`);
+      }
+    }
+    return unused;
   }
 
   /** The file's new text. Only the values that differ are touched, so comments stay. */
@@ -126,7 +169,10 @@ export class SetupFile {
   }
 
   private fault(offset: number, cause: string, remedy: string): UserError {
-    const line = this.text.slice(0, offset).split(/\r\n?|\n/).length;
-    return new UserError(`${this.name}, line ${line}: ${cause}`, remedy);
+    return new UserError(`${this.name}, line ${this.lineAt(offset)}: ${cause}`, remedy);
+  }
+
+  private lineAt(offset: number): number {
+    return this.text.slice(0, offset).split(/\r\n?|\n/).length;
   }
 }
