@@ -7,6 +7,7 @@ import { type Region, titleOf } from '../spans';
 import { worldsOf } from '../waiting';
 import type { NumberedCommunicator } from './otf2-communicators';
 import { PARAMETERS } from './otf2-location';
+import { sharedTitleOf } from './title';
 
 const { UNDEFINED, PARADIGM, ROLE } = otf2;
 const LONGEST_TEXT = 4096;
@@ -96,7 +97,7 @@ function* rowsOf(contents: Contents): Iterable<Row> {
 
 function* systemOf({ snapshot, members }: Contents): Iterable<Row> {
   const { LOCATION, LOCATION_GROUP } = otf2;
-  yield ['SystemTreeNode', [0, snapshot.description.name, 'job', UNDEFINED]];
+  yield ['SystemTreeNode', [0, sharedTitleOf(snapshot), 'job', UNDEFINED]];
   const nodes = new Map<string, number>();
   let groups = 0;
   for (const { process, locations } of members) {

@@ -11,6 +11,7 @@ import { Communicators } from './otf2-communicators';
 import { definitionsOf, type Member, seatsOf } from './otf2-definitions';
 import { LocationEvents } from './otf2-location';
 import { Operations } from './otf2-operations';
+import { sharedTitleOf } from './title';
 
 const RECORDS_AT_A_STRETCH = 1024;
 
@@ -61,7 +62,7 @@ export class Otf2Export {
     const notes = describeExport(snapshot, this.stops, owners);
     if (this.crossesWorlds)
       notes.push('Messages and collectives on communicators that span two worlds are left out.');
-    await archive.describe([snapshot.description.command.join(' '), ...notes].join('\n'), notes.length === 0);
+    await archive.describe([sharedTitleOf(snapshot), ...notes].join('\n'), notes.length === 0);
     return notes;
   }
 

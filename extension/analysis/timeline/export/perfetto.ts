@@ -8,6 +8,7 @@ import { JobExchanges, type Message } from '../exchanges';
 import { describeExport } from '../notes';
 import { type Region, SAMPLED, type Span, Spans, titleOf, type Track } from '../spans';
 import { ageOf, TraceWalk, type Work } from '../walk';
+import { sharedTitleOf } from './title';
 
 const EVENTS_A_PIECE = 2048;
 /** An arrow is bound to the slice that is open at its time, so it starts and ends this far inside. */
@@ -49,8 +50,14 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
   }
   const notes = describeExport(snapshot, exchanges.stops, owners);
   for (const note of notes) events.addNote(note);
-  const { command, capture, startedAt } = snapshot.description;
-  const metadata = { command: command.join(' '), capture, startedAt, complete: notes.length === 0, notes };
+  const { capture, startedAt } = snapshot.description;
+  const metadata = {
+    command: sharedTitleOf(snapshot),
+    capture,
+    startedAt,
+    complete: notes.length === 0,
+    notes,
+  };
   yield `${events.take()}\n],"metadata":${JSON.stringify(metadata)}}\n`;
   return notes;
 }
