@@ -2,11 +2,13 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
+import { printable, withoutLinks } from '../model/printable';
 import type { SourceLocation } from '../model/source';
 import type { Verdict } from '../recording/suppressions';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
 const ROOT_ID = 'SRCROOT';
+const IN_PLACE_OF_HINT = '"rankscope report" gives the cause.';
 
 /** SARIF 2.1.0. Files under `root` are given relative to it, as code-scanning services need them. */
 export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): object {
@@ -14,18 +16,21 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
   const kinds = [...new Set(all.map(({ kind }) => kind))];
   const rootUri = pathToFileURL(path.join(root, '/')).href;
   const locate = ({ file, line }: SourceLocation): object => {
-    const uri = pathToFileURL(path.resolve(root, file)).href;
+    const uri = file === './' ? rootUri : pathToFileURL(path.resolve(root, file)).href;
     const artifactLocation = uri.startsWith(rootUri)
-      ? { uri: uri.slice(rootUri.length).replaceAll(':', '%3A'), uriBaseId: ROOT_ID }
+      ? { uri: uri.slice(rootUri.length).replaceAll(':', '%3A') || './', uriBaseId: ROOT_ID }
       : { uri };
     return { physicalLocation: { artifactLocation, ...(line > 0 && { region: { startLine: line } }) } };
   };
+  // A hint may quote the launch line, any word of which may be a secret.
+  const withoutHints = (text: string): string =>
+    job.description.hints.reduce((rest, hint) => rest.replaceAll(hint, IN_PLACE_OF_HINT), text);
   const toResult = (finding: Finding, index: number): object => ({
     ruleId: finding.kind,
     ruleIndex: kinds.indexOf(finding.kind),
     level: LEVELS[finding.severity],
-    message: toMessage([finding.message, ...(finding.details ?? [])].join('\n')),
-    locations: finding.locations.slice(0, 1).map(locate),
+    message: toMessage([finding.message, ...(finding.details ?? [])].map(withoutHints)),
+    locations: [locate(finding.locations[0] ?? { file: fileWithoutLine(job, finding), line: 0 })],
     relatedLocations: finding.locations.slice(1).map((location, id) => ({ id, ...locate(location) })),
     suppressions: index < verdict.findings.length ? [] : [{ kind: 'external' }],
     properties: { ranks: finding.ranks },
@@ -37,7 +42,10 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
     invocations: [
       {
         executionSuccessful: verdict.unfinished.length === 0,
-        toolExecutionNotifications: notices.map((text) => ({ level: 'note', message: toMessage(text) })),
+        toolExecutionNotifications: notices.map((text) => ({
+          level: 'note',
+          message: toMessage([withoutHints(text)]),
+        })),
       },
     ],
     results: all.map(toResult),
@@ -45,7 +53,13 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
   return { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
 }
 
-/** In SARIF, `[text](target)` is a link, which a name from a recording must not become. */
-function toMessage(text: string): object {
-  return { text: text.replaceAll('](', '] (') };
+/** Code-scanning services refuse a result with no location: the library, else the program, else the root. */
+function fileWithoutLine({ processes }: JobSnapshot, { module, ranks }: Finding): string {
+  const process = processes.find(({ rank }) => ranks.includes(rank)) ?? processes[0];
+  return module || process?.executable || './';
+}
+
+/** A single brace would begin a placeholder (SARIF 2.1.0, section 3.11.5). */
+function toMessage(lines: readonly string[]): object {
+  return { text: withoutLinks(lines.map(printable).join('\n')).replace(/[{}]/g, '$&$&') };
 }
