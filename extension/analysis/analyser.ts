@@ -1,5 +1,6 @@
 import type { Severity } from '../model/finding';
 import { Pacer } from '../model/pacer';
+import { groupBy } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { messageOf, UserError } from '../model/user-error';
 import type { Check, CheckResult, Checks } from './check';
@@ -10,16 +11,15 @@ import { LAYOUT_CHECKS } from './layouts/checks';
 import { MISUSE_CHECKS } from './misuse/checks';
 import { checkObserved } from './not-observed';
 import { OPENCL_CHECKS } from './opencl/checks';
+import { perLaunch, withLaunchesNamed } from './per-launch';
 import { REDUCTION_CHECKS } from './reductions/checks';
 
 const CHECKS: Checks = {
   'what was observed': checkObserved,
   'the launcher': checkLauncher,
-  ...MISUSE_CHECKS,
+  ...perLaunch(MISUSE_CHECKS),
   ...HANG_CHECKS,
-  ...LAYOUT_CHECKS,
-  ...REDUCTION_CHECKS,
-  ...OPENCL_CHECKS,
+  ...perLaunch({ ...LAYOUT_CHECKS, ...REDUCTION_CHECKS, ...OPENCL_CHECKS }),
 };
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 /** After a stop, each remaining check still has this long, so that a slow one does not hide a crash. */
@@ -73,10 +73,15 @@ export function createAnalyser(recording: Recording, checks = CHECKS): Analyser 
       limit.release();
       if (pacer.due) await pacer.rest();
     }
+    const byLaunch = groupBy(
+      results.flatMap(({ findings }) => findings),
+      ({ worlds }) => worlds?.[0],
+    );
     return {
-      findings: withoutConsequences(results.flatMap(({ findings }) => findings)).sort(
-        (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
-      ),
+      findings: withLaunchesNamed(
+        [...byLaunch.values()].flatMap(withoutConsequences),
+        recording.snapshot,
+      ).sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
       unchecked: [
         ...[...failures].map(
           ([subject, cause]) => `The check of ${subject} failed, so its findings are missing. ${cause}`,

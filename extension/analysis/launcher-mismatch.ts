@@ -1,6 +1,8 @@
 import type { Finding } from '../model/finding';
-import type { JobSnapshot } from '../model/job';
+import type { JobSnapshot, Process } from '../model/job';
+import { groupBy } from '../model/rank-set';
 import type { Check } from './check';
+import { inLaunchOf } from './per-launch';
 
 const LAUNCHERS = {
   openmpi: "Open MPI's mpirun",
@@ -10,9 +12,24 @@ const LAUNCHERS = {
 const OWN_LAUNCHERS = { openmpi: 'mpirun.openmpi', mpich: 'mpirun.mpich' };
 
 export const checkLauncher: Check = (recording) => () =>
-  Promise.resolve({ findings: findMismatch(recording.snapshot), unchecked: [] });
+  Promise.resolve({ findings: findMismatches(recording.snapshot), unchecked: [] });
 
-function findMismatch({ processes }: JobSnapshot): Finding[] {
+/** Each process of such a launch is a world of its own, so they are told from the others by the launcher's name. */
+function findMismatches({ processes }: JobSnapshot): Finding[] {
+  const launches = [
+    ...groupBy(
+      processes.filter(({ mpi }) => mpi),
+      ({ mpi }) => mpi?.launchId,
+    ).values(),
+  ];
+  return launches.flatMap((launch) =>
+    findMismatch(launch).flatMap((finding) =>
+      launches.length > 1 ? launch.map((member) => inLaunchOf(member, finding)) : finding,
+    ),
+  );
+}
+
+function findMismatch(processes: readonly Process[]): Finding[] {
   const alone = processes.filter(({ mpi }) => mpi?.worldSize === 1 && (mpi.launcher?.size ?? 1) > 1);
   const mpi = alone[0]?.mpi;
   // One such process may be a serial tool that a real rank started; a mismatch leaves them all alone.

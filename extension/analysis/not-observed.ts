@@ -1,8 +1,10 @@
 import type { Finding } from '../model/finding';
 import type { CallSite, JobSnapshot } from '../model/job';
-import { nameRanks } from '../model/rank-set';
+import { type Launch, launchesOf } from '../model/launches';
+import { groupBy, nameRanks } from '../model/rank-set';
 import { baseName } from '../model/wording';
 import type { Check } from './check';
+import { inLaunchOf } from './per-launch';
 
 const USUAL_CAUSES =
   'The usual causes are a statically linked MPI, a wrapper or container that clears LD_PRELOAD, ranks on ' +
@@ -15,17 +17,8 @@ export const checkObserved: Check = (recording) => () =>
   Promise.resolve({ findings: findUnobserved(recording.snapshot), unchecked: [] });
 
 function findUnobserved(job: JobSnapshot): Finding[] {
-  const failures = new Map<string, number[]>();
-  for (const { probeFailures, rank } of job.processes) {
-    for (const failure of probeFailures) {
-      const ranks = failures.get(failure) ?? [];
-      failures.set(failure, ranks);
-      ranks.push(rank);
-    }
-  }
-  if (failures.size > 0) {
-    return [...failures].map(([failure, ranks]) => notObserved(`On ${nameRanks(ranks)}: ${failure}`, ranks));
-  }
+  const failures = [...launchesOf(job.processes).values()].flatMap(findFailures);
+  if (failures.length > 0) return failures;
   const startedByShmem = job.processes.some(
     ({ mpi, sites }) => !mpi && sites.some(({ site }) => isFromOpenShmem(site)),
   );
@@ -34,6 +27,16 @@ function findUnobserved(job: JobSnapshot): Finding[] {
   const { hints } = job.description;
   const causes = hints.length > 0 ? hints.join(' ') : USUAL_CAUSES;
   return [notObserved(`No MPI or OpenCL call was observed, so nothing was checked. ${causes}`, [])];
+}
+
+function findFailures(launch: Launch): Finding[] {
+  const failures = launch.flatMap(({ probeFailures, rank }) =>
+    probeFailures.map((failure) => ({ failure, rank })),
+  );
+  return [...groupBy(failures, ({ failure }) => failure)].map(([failure, alike]) => {
+    const ranks = alike.map(({ rank }) => rank);
+    return inLaunchOf(launch[0], notObserved(`On ${nameRanks(ranks)}: ${failure}`, ranks));
+  });
 }
 
 function isFromOpenShmem({ frames }: CallSite): boolean {

@@ -45,6 +45,9 @@ export class CaptureSearch {
     if (id !== undefined && rank === undefined && all.length > 1) {
       throw new UserError('Each rank numbers its own buffers.', 'Give --rank with --id.');
     }
+    if (id !== undefined && processes.filter(({ mpi }) => mpi).length > 1) {
+      throw new UserError(`Several launches have a rank ${rank ?? 0}.`, 'Give --world with --id.');
+    }
     const isAt = placeTest(at);
     const bare = (name: string): string => name.toLowerCase().replace(/^mpi_/, '');
     const sites = processes

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { type AddTraffic, chooseWorld, countTraffic } from '../analysis/timeline/matrix';
 import { describeGaps } from '../analysis/timeline/notes';
 import { worldsOf } from '../analysis/timeline/waiting';
+import { describeLaunches } from '../model/launches';
 import { Pacer } from '../model/pacer';
 import { formatBytes, formatCount } from '../model/wording';
 import { openRecording } from '../recording/recording';
@@ -20,7 +21,7 @@ export function registerMatrix(program: Command): void {
     .description('Count the messages and bytes that each rank sent to each other.')
     .argument('<dir>', 'a recording')
     .option('--json', 'print JSON')
-    .option('--world <number>', 'which MPI_COMM_WORLD of a job that has several', wholeNumber, 0)
+    .option('--world <number>', 'which launch of a job that has several', wholeNumber, 0)
     .action(listPairs);
 }
 
@@ -34,11 +35,13 @@ async function listPairs(directory: string, { json = false, world = 0 }): Promis
     pair.messages += messages;
     pair.bytes += bytes;
   };
-  const omitted = await countTraffic(chooseWorld(worldsOf(snapshot), world), add, new Pacer());
+  const launch = chooseWorld(worldsOf(snapshot), world);
+  const omitted = await countTraffic(launch, add, new Pacer());
+  const heading = describeLaunches(snapshot.processes).get(world);
   const pairs = [...found.values()].sort((a, b) => a.sender - b.sender || a.receiver - b.receiver);
   const notes = [...describeGaps(snapshot), ...omitted];
   if (json) {
-    await printJson({ pairs, notes });
+    await printJson({ world: heading ? world : undefined, pairs, notes });
     return;
   }
   const rows = pairs.map(({ sender, receiver, messages, bytes }) => [
@@ -47,6 +50,7 @@ async function listPairs(directory: string, { json = false, world = 0 }): Promis
     formatCount(messages),
     formatBytes(bytes),
   ]);
+  if (heading) await printLines([`${heading}. --world shows another.`]);
   await printLines(
     rows.length > 0
       ? table([['From', 'To', 'Messages', 'Bytes'], ...rows], [0, 1, 2, 3])

@@ -1,19 +1,21 @@
 import type { Command } from 'commander';
-import { titleOf as titleOfRanks } from '../analysis/hangs/alike';
+import type { Process } from '../model/job';
+import { formatProcesses, titleOfProcesses, withLaunch, worldOf } from '../model/launches';
 import { infoOf, stateOf, titleOf, traitsOf } from '../model/opencl/describe';
 import type { Family, OpenClObject } from '../model/opencl/object';
 import { outlineOf } from '../model/opencl/outline';
 import { ownersOf, type Owner } from '../model/opencl/owners';
-import { formatRanks, groupBy } from '../model/rank-set';
+import { groupBy } from '../model/rank-set';
 import { countOf, formatCount, placeOf } from '../model/wording';
-import { openRecording } from '../recording/recording';
 import { wholeNumber } from './buffers';
 import { MOST_RANKS_LISTED, printJsonArray, printLines, say, table } from './output';
+import { openLaunch, worldOption } from './world-option';
 
 interface Options {
   readonly json?: boolean;
   readonly alive?: boolean;
   readonly rank?: number;
+  readonly world?: number;
 }
 
 export function registerObjects(program: Command): void {
@@ -24,11 +26,15 @@ export function registerObjects(program: Command): void {
     .option('--json', 'print every object as JSON')
     .option('--alive', 'leave out released objects')
     .option('--rank <rank>', 'only this world rank', wholeNumber)
+    .addOption(worldOption())
     .action(listObjects);
 }
 
-async function listObjects(directory: string, { json = false, alive = false, rank }: Options): Promise<void> {
-  const recording = await openRecording(directory);
+async function listObjects(
+  directory: string,
+  { json = false, alive = false, rank, world }: Options,
+): Promise<void> {
+  const recording = await openLaunch(directory, world);
   const { snapshot } = recording;
   const owners = (await ownersOf(recording)).filter(({ process }) => (rank ?? process.rank) === process.rank);
 
@@ -43,7 +49,7 @@ async function listObjects(directory: string, { json = false, alive = false, ran
     registry.omissions.map((text) => ({ text, process })),
   );
   for (const [omission, alike] of groupBy(omissions, ({ text }) => text)) {
-    say(`${titleOfRanks(alike.map(({ process }) => process.rank))}: ${omission}`);
+    say(`${titleOfProcesses(alike.map(({ process }) => process))}: ${omission}`);
   }
   if (snapshot.phase === 'running') say('The job is still running.');
   else snapshot.gaps.forEach(say);
@@ -58,6 +64,7 @@ function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable
       yield {
         id: idOf(object),
         rank: process.rank,
+        world: worldOf(process),
         kind: object.kind,
         handle: object.handleText,
         parent: object.parent && idOf(object.parent),
@@ -78,7 +85,7 @@ function describeMany(owners: readonly Owner[], withReleased: boolean): string[]
     .map((group) => {
       const { alive, released } = group[0].registry.totals;
       return [
-        formatRanks(group.map(({ process }) => process.rank)),
+        formatProcesses(group.map(({ process }) => process)),
         formatCount(alive),
         formatCount(released),
       ];
@@ -93,11 +100,15 @@ function describeMany(owners: readonly Owner[], withReleased: boolean): string[]
   ];
 }
 
+function titleOfOwner(process: Process): string {
+  return `${withLaunch(`Rank ${process.rank}`, process.mpi ? process : undefined)} (pid ${process.pid})`;
+}
+
 function describeOwner({ process, registry }: Owner, withReleased: boolean): string[] {
   const { alive, released } = registry.totals;
   const heading = ['Object', 'Handle', 'State', 'Created at', 'Properties'];
   return [
-    `Rank ${process.rank} (pid ${process.pid}): ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
+    `${titleOfOwner(process)}: ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
     ...table([heading, ...rowsOf(registry.roots, withReleased, '')]).map((line) => `  ${line}`),
     '',
   ];

@@ -1,3 +1,4 @@
+import { worldOf } from '../model/launches';
 import type { Capture } from '../model/capture';
 import { packedLayout } from '../model/layout/datatype-layout';
 import type { Layout } from '../model/layout/layout';
@@ -64,7 +65,7 @@ async function piecesOf(
     const { call, op, datatype, count, location, callNumber, time, communicator, root, userOp } =
       headingOf(reduction);
     const heading = { call, op, datatype, count, location, callNumber, time, communicator, root, userOp };
-    yield `${JSON.stringify({ ...heading, status, notes }).slice(0, -1)},"expected":`;
+    yield `${JSON.stringify({ ...heading, world: worldOf(reduction.capture.process), status, notes }).slice(0, -1)},"expected":`;
     yield* arrayPieces(count === 0 ? [] : elementsOf(type, overall?.cells));
     yield ',"winners":';
     yield* arrayPieces(overall?.winners.length ? overall.winners : null);

@@ -1,18 +1,20 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { CallSite } from '../model/job';
+import type { CallSite, Process } from '../model/job';
 import { explainGenerated } from '../model/job-snapshot';
+import { withLaunch } from '../model/launches';
 import type { Recording } from '../model/recording';
 import { isAt, nameCall, reductionSites } from '../model/reductions/calls';
 import type { Reduction } from '../model/reductions/reduction';
 import { findReductions } from '../model/reductions/search';
 import { UserError } from '../model/user-error';
 import { countOf } from '../model/wording';
-import { openRecording } from '../recording/recording';
 import { MOST_RANKS_LISTED, printLines, say } from './output';
 import { printReductionsJson } from './reductions-json';
 import { describeReduction } from './reductions-text';
+import { openLaunch, worldOption } from './world-option';
 
 interface Options {
+  readonly world?: number;
   readonly json?: boolean;
   readonly at?: string;
   readonly limit?: number;
@@ -41,7 +43,10 @@ export function registerReductions(program: Command): void {
       positive,
     )
     .option('--all-ranks', `give each rank its own line, even of more than ${MOST_RANKS_LISTED}`)
-    .action(async (directory: string, options: Options) => list(await openRecording(directory), options));
+    .addOption(worldOption())
+    .action(async (directory: string, options: Options) =>
+      list(await openLaunch(directory, options.world), options),
+    );
 }
 
 async function list(
@@ -55,13 +60,14 @@ async function list(
       'Leave out --at to see where they were called.',
     );
   }
-  const lines = new Map<string, { site: CallSite; calls: number }>();
+  const lines = new Map<string, { site: CallSite; process: Process; calls: number }>();
   const most = limit ?? (json ? Infinity : READABLE_CALLS);
   async function* chosen(): AsyncGenerator<Reduction> {
     for await (const reduction of findReductions(recording, { sites: sites.map(({ key }) => key) })) {
-      const { site } = reduction.capture;
-      const line = lines.get(site.key) ?? { site, calls: 0 };
-      lines.set(site.key, line);
+      const { site, process } = reduction.capture;
+      const key = `${process.world} ${site.key}`;
+      const line = lines.get(key) ?? { site, process, calls: 0 };
+      lines.set(key, line);
       if (++line.calls <= most) yield reduction;
     }
   }
@@ -78,7 +84,8 @@ async function list(
     const rest = [...lines.values()].filter(({ calls }) => calls > most);
     await printLines(
       rest.map(
-        ({ site, calls }) => `${countOf(calls - most, 'more call')} of ${nameCall(site)}: see --limit.`,
+        ({ site, process, calls }) =>
+          `${countOf(calls - most, 'more call')} of ${withLaunch(nameCall(site), process)}: see --limit.`,
       ),
     );
     if (lines.size === 0) await printLines(['The recording holds no reduction.']);

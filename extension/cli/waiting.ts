@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { readWaiting } from '../analysis/timeline/waiting-report';
 import { formatShare, type SiteWaiting } from '../model/timeline/shown';
 import { formatCount, formatSeconds } from '../model/wording';
-import { openRecording } from '../recording/recording';
 import { printJson, printLines, say, table } from './output';
+import { openLaunch, worldOption } from './world-option';
 
 const NAMED_RANKS = 3;
 
@@ -13,11 +13,16 @@ export function registerWaiting(program: Command): void {
     .description('Show how long each call site waited for other ranks, and for which.')
     .argument('<dir>', 'a recording')
     .option('--json', 'print JSON')
+    .addOption(worldOption())
     .action(listWaiting);
 }
 
-async function listWaiting(directory: string, { json = false }): Promise<void> {
-  const { sites, notes } = await readWaiting(await openRecording(directory));
+async function listWaiting(
+  directory: string,
+  { json, world }: { json?: true; world?: number },
+): Promise<void> {
+  const recording = await openLaunch(directory, world);
+  const { sites, notes } = await readWaiting(recording);
   if (json) {
     await printJson({
       sites: sites.map((site) => ({ ...site, siteKey: undefined, place: undefined })),
@@ -26,7 +31,7 @@ async function listWaiting(directory: string, { json = false }): Promise<void> {
     return;
   }
   const heading = ['Call', 'Line', 'Calls', 'Time', 'Judged', 'Waited', 'For'];
-  const severalWorlds = sites.some(({ world }) => world > 0);
+  const severalWorlds = recording.snapshot.processes.some(({ mpi, oneOfSeveral }) => mpi && oneOfSeveral);
   const rows = sites.map((site) => rowOf(site, severalWorlds));
   await printLines(
     sites.length > 0 ? table([heading, ...rows], [2, 3, 4, 5]) : ['No call waited for another rank.'],
@@ -41,7 +46,7 @@ function rowOf(site: SiteWaiting, withWorld: boolean): string[] {
     .map((entry) => `rank ${entry.rank} (${formatShare(entry.seconds, waitedSeconds)})`);
   const waited = `${judgedCalls < calls ? '≥ ' : ''}${formatSeconds(waitedSeconds)}`;
   return [
-    ...[call, withWorld ? `${place}, world ${world}` : place, formatCount(calls), formatSeconds(seconds)],
+    ...[call, withWorld ? `${place}, launch ${world}` : place, formatCount(calls), formatSeconds(seconds)],
     ...[formatShare(judgedCalls, calls), judgedCalls > 0 ? waited : 'unknown'],
     late.join(', ') + (waitedFor.length > NAMED_RANKS ? ', …' : ''),
   ];

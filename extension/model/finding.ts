@@ -33,6 +33,8 @@ export interface Finding {
   readonly severity: Severity;
   /** Those at fault, not those that merely wait for them. */
   readonly ranks: readonly number[];
+  /** The launches that it is about, where the job has several. It holds for each of them by itself. */
+  readonly worlds?: readonly number[];
   readonly message: string;
   /** The first is where the finding is shown; the others are related. */
   readonly locations: readonly SourceLocation[];

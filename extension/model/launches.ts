@@ -48,6 +48,20 @@ export function titleOfProcesses(processes: readonly Process[]): string {
   return capitalised(nameProcesses(processes));
 }
 
+export function titleOfProcess(process: Process): string {
+  return titleOfProcesses([process]);
+}
+
+/** Puts ` of launch 2` after words about the launch of this process. */
+export function withLaunch(words: string, member: Process | undefined): string {
+  return member?.oneOfSeveral ? `${words} of ${nameLaunches([member])}` : words;
+}
+
+/** For JSON, which names a launch only where there are several. */
+export function worldOf({ world, oneOfSeveral }: Process): number | undefined {
+  return oneOfSeveral && world;
+}
+
 /** For a column of ranks: `0–3`, or `0–3 of launch 2`. */
 export function formatProcesses(processes: readonly Process[]): string {
   return nameProcesses(processes).replaceAll(/\branks? /g, '');

@@ -47,6 +47,8 @@ export interface CommandPage {
 
 export interface MemoryUse {
   readonly rank: number;
+  /** The rank, with its launch where there are several. */
+  readonly label: string;
   readonly bytes: number;
   readonly peak: number;
 }

@@ -1,8 +1,9 @@
-import { titleOf } from '../analysis/hangs/alike';
 import { remember } from '../analysis/hangs/obstacle';
 import { mergeStacks, type RankStack } from '../analysis/hangs/stack-tree';
 import { hasEnded } from '../analysis/hangs/stuck';
 import type { MergedStacks } from '../model/hang-views';
+import type { Process } from '../model/job';
+import { titleOfProcesses } from '../model/launches';
 import type { Recording } from '../model/recording';
 import { messageOf } from '../model/user-error';
 
@@ -40,18 +41,18 @@ export class StackSampler {
     const began = performance.now();
     if (began < this.due || living.length === 0) return;
     const stacks: RankStack[] = [];
-    const failures = new Map<string, number[]>();
+    const failures = new Map<string, Process[]>();
     for (const [index, process] of living.entries()) {
       signal?.throwIfAborted();
       report?.(index / living.length);
       await this.recording.stacks(process).then(
-        (threads) => stacks.push(...threads.map((frames) => ({ rank: process.rank, frames }))),
-        (error: unknown) => remember(failures, messageOf(error), (): number[] => []).push(process.rank),
+        (threads) => stacks.push(...threads.map((frames) => ({ process, frames }))),
+        (error: unknown) => remember(failures, messageOf(error), (): Process[] => []).push(process),
       );
     }
     this.last = {
       stacks,
-      problems: [...failures].map(([failure, ranks]) => `${titleOf(ranks)}: ${failure}`),
+      problems: [...failures].map(([failure, ranks]) => `${titleOfProcesses(ranks)}: ${failure}`),
     };
     const now = performance.now();
     this.due = now + Math.max(SHORTEST_PAUSE_MS, BACK_OFF * (now - began));

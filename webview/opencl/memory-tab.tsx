@@ -17,9 +17,9 @@ export function MemoryTab(): VNode {
           UNITS.length - 1,
           Math.floor(Math.log2(Math.max(1, highest[0]?.peak ?? 1)) / 10),
         );
-        const series = highest.map(({ rank, values }) => ({
-          label: `Rank ${rank}`,
-          color: seriesColor(rank),
+        const series = highest.map(({ rank, label, values }, index) => ({
+          label: `Rank ${label}`,
+          color: seriesColor(label === `${rank}` ? rank : index),
           values: values.map((bytes) => bytes / 1024 ** power),
         }));
         return (
@@ -56,9 +56,9 @@ function MemoryTable({ ranks }: { ranks: readonly MemoryUse[] }): VNode {
           </tr>
         </thead>
         <tbody>
-          {shown.map(({ rank, bytes, peak }, index) => (
+          {shown.map(({ label, bytes, peak }, index) => (
             <tr key={index}>
-              <td>{rank}</td>
+              <td>{label}</td>
               <td class="number">{formatBytes(bytes)}</td>
               <td class="number">{formatBytes(peak)}</td>
             </tr>

@@ -86,7 +86,7 @@ function DifferenceCard({
   shown: ShownDifference;
   onShow: Show;
 }): VNode {
-  const { difference, place, siteKey, process, cell, textA, textB } = shown;
+  const { difference, place, launches, siteKey, process, cell, textA, textB } = shown;
   const { call, location, callNumber, rank, element, explanation } = difference;
   return (
     <section class="section" aria-label={title}>
@@ -97,6 +97,7 @@ function DifferenceCard({
           call {formatCount(callNumber)}
         </Link>
         , rank {rank}, element {formatCount(element)}
+        {launches && `, of ${launches}`}
       </div>
       <dl>
         <dt>A</dt>

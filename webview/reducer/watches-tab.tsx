@@ -107,8 +107,8 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
                 <td />
               </tr>
               {shown.map((rank, index) => (
-                <tr key={index} aria-label={`Rank ${rank.rank}`}>
-                  <th scope="row">{rank.rank}</th>
+                <tr key={index} aria-label={`Rank ${rank.label}`}>
+                  <th scope="row">{rank.label}</th>
                   {cells(rank)}
                   <td class="muted">{rank.covers}</td>
                 </tr>

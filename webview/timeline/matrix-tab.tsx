@@ -47,7 +47,7 @@ export function MatrixTab(): VNode {
         <Checkbox label="Logarithmic" checked={logarithmic} onChange={setLogarithmic} />
         {worlds.length > 1 && (
           <Dropdown
-            label="World"
+            label="Launch"
             value={world}
             options={worlds.map((one) => ({
               value: one.world,

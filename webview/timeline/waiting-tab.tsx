@@ -92,7 +92,7 @@ function Site({
       </th>
       <td>
         <SourceLink location={location} fallback={place} />
-        {withWorld && `, world ${world}`}
+        {withWorld && `, launch ${world}`}
       </td>
       <td class="number bar" style={{ '--share': `${(100 * waitedSeconds) / (longest || 1)}%` }}>
         {judgedCalls === 0 ? (

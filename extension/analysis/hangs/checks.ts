@@ -1,8 +1,10 @@
 import type { Finding } from '../../model/finding';
 import type { JobSnapshot } from '../../model/job';
+import { launchesOf } from '../../model/launches';
 import type { Recording } from '../../model/recording';
 import type { Deadlock } from '../../model/waiting';
 import type { Check, Checks } from '../check';
+import { inLaunchOf, perLaunch } from '../per-launch';
 import { findCrashes } from './crash';
 import { findDeadlock } from './deadlock';
 import { hasEnded } from './stuck';
@@ -17,11 +19,18 @@ const CALLS_WHEN_STOPPED = 2;
 /** Those kept in the recording, unless the ranks got away after all, as through a signal handler. */
 export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[] {
   const { end } = snapshot.description;
-  if (deadlocks.length === 0 || (end?.reason === 'exited' && end.exitCode === 0)) return [];
+  if (deadlocks.length === 0) return [];
+  const succeeded = end?.reason === 'exited' && end.exitCode === 0;
   const now = new Map(snapshot.processes.map(({ world, rank, progress }) => [`${world} ${rank}`, progress]));
-  return deadlocks.filter(({ world, stuck }) =>
-    stuck.some(({ rank, progress }) => (now.get(`${world} ${rank}`) ?? 0) <= progress + CALLS_WHEN_STOPPED),
-  );
+  return deadlocks.filter(({ world, stuck }) => {
+    const launch = launchesOf(snapshot.processes).get(world) ?? [];
+    if (launch.some(({ stopped }) => stopped)) return true;
+    // A script may succeed although this launch was killed.
+    if (succeeded && !launch.some(({ state }) => state === 'killed')) return false;
+    return stuck.some(
+      ({ rank, progress }) => (now.get(`${world} ${rank}`) ?? 0) <= progress + CALLS_WHEN_STOPPED,
+    );
+  });
 }
 
 export const checkDeadlock: Check = (recording) => {
@@ -44,7 +53,11 @@ export const checkDeadlock: Check = (recording) => {
     const found = findNow(recording.snapshot, known);
     const all = [...known.filter(({ world }) => !found.some((other) => other.world === world)), ...found];
     if (found.length > 0) await recording.keepDeadlocks(all);
-    return { findings: all.map(toFinding), unchecked: [] };
+    const launches = launchesOf(recording.snapshot.processes);
+    const findings = all.map((deadlock) =>
+      inLaunchOf(launches.get(deadlock.world)?.[0], toFinding(deadlock)),
+    );
+    return { findings, unchecked: [] };
   };
 };
 
@@ -55,4 +68,4 @@ function toFinding({ ranks, message, locations }: Deadlock): Finding {
 const checkCrash: Check = (recording) => () =>
   Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
 
-export const HANG_CHECKS: Checks = { deadlocks: checkDeadlock, crashes: checkCrash };
+export const HANG_CHECKS: Checks = { deadlocks: checkDeadlock, ...perLaunch({ crashes: checkCrash }) };

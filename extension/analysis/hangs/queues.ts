@@ -3,6 +3,7 @@ import { countsOf, describeView } from '../../model/buffers/view';
 import type { Capture } from '../../model/capture';
 import type { MessageQueues, Queue, QueueRow } from '../../model/hang-views';
 import type { CallSite, Communicator, Peer, Process } from '../../model/job';
+import { withLaunch } from '../../model/launches';
 import { formatElement } from '../../model/layout/format';
 import { viewOf } from '../../model/layout/scalars';
 import type { Recording } from '../../model/recording';
@@ -129,7 +130,7 @@ function toRow(entry: Entry, payload: string | null): QueueRow {
     siteKey: site.key,
     peer: `${peer ?? '?'}`,
     tag: tag === null || tag < 0 ? 'any' : `${tag}${mixedTags ? ` (mod ${TAG_CLASSES})` : ''}`,
-    communicator: communicator ? nameCommunicator(communicator) : 'not listed',
+    communicator: withLaunch(communicator ? nameCommunicator(communicator) : 'not listed', process),
     amount,
     payload,
   };

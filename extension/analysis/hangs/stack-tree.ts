@@ -1,31 +1,32 @@
 import type { StackFrame } from '../../model/crash';
 import type { StackNode } from '../../model/hang-views';
-import { formatRanks } from '../../model/rank-set';
+import type { Process } from '../../model/job';
+import { formatProcesses } from '../../model/launches';
 import { baseName } from '../../model/wording';
 import { remember } from './obstacle';
 
 export interface RankStack {
-  readonly rank: number;
+  readonly process: Process;
   /** Innermost first. */
   readonly frames: readonly StackFrame[];
 }
 
 interface Branch {
   readonly frame: StackFrame;
-  readonly ranks: Set<number>;
+  readonly ranks: Set<Process>;
   readonly children: Map<string, Branch>;
 }
 
 /** Outermost frames are the roots. Without `libraries`, a run of library frames is shown by its first alone. */
 export function mergeStacks(stacks: readonly RankStack[], libraries: boolean): StackNode[] {
   const roots = new Map<string, Branch>();
-  for (const { rank, frames } of stacks) {
+  for (const { process, frames } of stacks) {
     const outermostFirst = frames.toReversed();
     let level = roots;
     for (const frame of libraries ? outermostFirst : ownPart(outermostFirst)) {
       const make = (): Branch => ({ frame, ranks: new Set(), children: new Map() });
       const branch = remember(level, keyOf(frame), make);
-      branch.ranks.add(rank);
+      branch.ranks.add(process);
       level = branch.children;
     }
   }
@@ -53,7 +54,7 @@ function toNodes(level: ReadonlyMap<string, Branch>): StackNode[] {
       location: library ? null : location,
       module: baseName(address.module),
       library,
-      ranks: formatRanks(ranks),
+      ranks: formatProcesses([...ranks]),
       rankCount: ranks.size,
       children: toNodes(children),
     }));

@@ -1,10 +1,12 @@
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from '../../model/hang-views';
 import type { CallSite, JobSnapshot, Process } from '../../model/job';
+import { aboutLaunches, launchesOf, withLaunch } from '../../model/launches';
 import type { Deadlock } from '../../model/waiting';
 import { placeOf } from '../../model/wording';
 import { type AlikeWaits, groupAlike, nameTargets, titleOf } from './alike';
 import { nameCommunicator } from './near-miss';
 import { remember } from './obstacle';
+import { hasEnded } from './stuck';
 import { findWaits, type Wait } from './waits';
 import { World, worldsOf } from './world';
 
@@ -31,11 +33,10 @@ export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[],
   const all = worlds.flatMap((processes) => {
     const world = processes[0]?.world ?? 0;
     const stuck = new Set(deadlocks.find((found) => found.world === world)?.stuck.map(({ rank }) => rank));
-    const suffix = worlds.length > 1 ? ` of world ${world + 1}` : '';
     return [...placeWaits(processes, stuck, age), ...placeOthers(processes)].map((placed) => ({
       ...placed,
       world,
-      node: { ...placed.node, title: placed.node.title + suffix },
+      node: { ...placed.node, title: withLaunch(placed.node.title, processes[0]) },
     }));
   });
   const shown = all.slice(0, MOST_NODES);
@@ -43,7 +44,9 @@ export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[],
     nodes: shown.map(({ node }) => node),
     edges: edgesAmong(shown),
     nodesLeftOut: all.length - shown.length,
-    deadlocks: deadlocks.map(({ message }) => message),
+    deadlocks: deadlocks.map(({ world, message }) =>
+      aboutLaunches(launchesOf(job.processes).get(world) ?? [], message),
+    ),
   };
 }
 
@@ -66,13 +69,16 @@ function placeWaits(
         (least, { call }) => Math.min(least, call.since ?? Infinity),
         Infinity,
       );
+      // A launch may have ended long before its job.
+      const { until } = first.process;
+      const seconds = (hasEnded(first.process) && until > 0 ? until : age) - since;
       const node: WaitNode = {
         title: titleOf(alike.ranks),
         state: stateOf(first),
         call: showCall(first.call.site),
         waitsFor: alike.waitsFor.length > 0 ? nameTargets(alike) : '',
         details: [...detailsOf(alike), ...(isThreaded(first) ? ['another thread may still call MPI'] : [])],
-        seconds: Number.isFinite(age - since) ? Math.max(0, age - since) : null,
+        seconds: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
       };
       return { ranks: alike.ranks, alike, node };
     })

@@ -1,3 +1,4 @@
+import { titleOfProcess } from '../../model/launches';
 import type { Process } from '../../model/job';
 import type { Pacer } from '../../model/pacer';
 import type { Recording } from '../../model/recording';
@@ -12,7 +13,7 @@ import { formatBytes, formatSeconds, placeOf } from '../../model/wording';
 import type { Lane } from './lane';
 import type { HeldMessage } from './message-table';
 import { layOutRows, rowsByTrack } from './rows';
-import { nameOf, SAMPLED, type Span, titleOf } from './spans';
+import { nameOf, SAMPLED, type Span } from './spans';
 import type { Timeline } from './timeline';
 
 const LISTED_MESSAGES = 6;
@@ -156,5 +157,5 @@ function processOf({ snapshot }: Timeline, id: number): Process | undefined {
 
 function nameProcess(timeline: Timeline, id: number): string {
   const process = processOf(timeline, id);
-  return process ? titleOf(process, timeline.snapshot.processes) : '';
+  return process ? titleOfProcess(process) : '';
 }

@@ -1,8 +1,8 @@
 import type { Process } from '../../model/job';
+import { titleOfProcess, withLaunch } from '../../model/launches';
 import { formatRange, type PictureRow, type Scope } from '../../model/timeline/shown';
 import type { Lane } from './lane';
 import { covers, stepFor } from './matrix';
-import { titleOf } from './spans';
 import type { Timeline } from './timeline';
 
 const MOST_ROWS = 64;
@@ -32,7 +32,7 @@ export function layOutRows({ snapshot: { processes }, lanes }: Timeline, { ranks
         lanesOf([process], onDevice).sort(byName),
       );
       return [
-        { label: titleOf(process, processes), leads: true, part: null, lanes: main ? [main] : [] },
+        { label: titleOfProcess(process), leads: true, part: null, lanes: main ? [main] : [] },
         ...others.map((lane) => ({ label: lane.track.name, leads: false, part: null, lanes: [lane] })),
       ];
     });
@@ -46,7 +46,7 @@ export function layOutRows({ snapshot: { processes }, lanes }: Timeline, { ranks
     const own =
       chosen.length > 1 ? { first: skipped + first, last: skipped + first + group.length - 1 } : null;
     rows.push({
-      label: titleOfGroup(group, processes),
+      label: titleOfGroup(group),
       leads: true,
       part: own,
       lanes: lanesOf(group, false),
@@ -66,10 +66,9 @@ export function rowsByTrack({ lanes }: Timeline, rows: readonly Row[]): Int16Arr
   return indices;
 }
 
-function titleOfGroup(group: readonly Process[], processes: readonly Process[]): string {
+function titleOfGroup(group: readonly Process[]): string {
   const [first, last] = [group[0], group.at(-1)];
-  if (first && first === last) return titleOf(first, processes);
+  if (first && first === last) return titleOfProcess(first);
   if (!first || first.world !== last?.world) return `${group.length} processes`;
-  const world = processes.at(-1)?.world === 0 ? '' : `, world ${first.world}`;
-  return `Ranks ${formatRange({ first: first.rank, last: last.rank })}${world}`;
+  return withLaunch(`Ranks ${formatRange({ first: first.rank, last: last.rank })}`, first);
 }

@@ -4,6 +4,7 @@ import type { Owner } from '../../model/opencl/owners';
 import { type Kind, kindOf } from '../../model/timeline/kinds';
 import type { ThreadEnds, TracedCall } from '../../model/trace';
 import { countOf } from '../../model/wording';
+import { hasEnded } from '../hangs/stuck';
 
 /** A queue that is out of order runs commands side by side, on up to this many tracks. */
 const MOST_TRACKS_OF_QUEUE = 16;
@@ -84,7 +85,7 @@ export class Spans {
     return spans;
   }
 
-  /** What follows the calls given so far: those that were not kept, and those that last until `now`. */
+  /** What follows the calls given so far: those that were not kept, and those that last until `now` or the rank's end. */
   ofEnds(process: Process, now: number): Span[] {
     return this.endsOf(process).threads.flatMap(
       ({ returned, returnedAt, mayLackCalls, unfinished }, thread) => {
@@ -95,7 +96,8 @@ export class Spans {
         // Of a rank that has gone silent, it is not known how long the call lasted.
         if (!unfinished || process.state === 'unknown') return spans;
         const { site, peer, tag, communicator } = unfinished;
-        const span = plainSpan(track, this.regionOf(site), begin, Math.max(begin, now), 0);
+        const end = Math.max(begin, hasEnded(process) ? process.until : now);
+        const span = plainSpan(track, this.regionOf(site), begin, end, 0);
         return [...spans, { ...span, peer, tag, communicator, unfinished: true }];
       },
     );
@@ -167,10 +169,4 @@ export class Spans {
     this.regionsByKey.set(key, region);
     return region;
   }
-}
-
-/** `Rank 3`, with its world where the job has several. */
-export function titleOf({ rank, world, mpi, pid }: Process, processes: readonly Process[]): string {
-  if (processes.at(-1)?.world === 0) return `Rank ${rank}`;
-  return mpi ? `Rank ${rank}, world ${world}` : `Process ${pid}`;
 }

@@ -42,6 +42,12 @@ export class Timeline {
     this.walk = new TraceWalk(recording);
   }
 
+  /** While a job starts its launches, their numbers may change. What was matched under the old ones is then wrong. */
+  get isRenumbered(): boolean {
+    const worlds = new Map(this.recording.snapshot.processes.map(({ id, world }) => [id, world]));
+    return this.snapshot.processes.some(({ id, world, mpi }) => mpi && worlds.get(id) !== world);
+  }
+
   /** Reads what is new, then lets `look` see it at rest. What a cancelled call has read is not read again. */
   read<Result>(work: Work, look: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
     const result = this.queue.then(async () => {

@@ -4,6 +4,7 @@ import type { Recording } from '../../model/recording';
 import type { SiteWaiting, Waiting } from '../../model/timeline/shown';
 import { JobExchanges } from './exchanges';
 import { describeGaps, describeStops } from './notes';
+import { withUnfinishedWaits } from './unfinished-waits';
 import { waitingBySite, worldsOf } from './waiting';
 import { TraceWalk } from './walk';
 
@@ -22,7 +23,8 @@ export async function reportWaiting(
 ): Promise<Waiting> {
   const worlds: SiteWaiting[][] = [];
   for (const [world, processes] of worldsOf(snapshot)) {
-    worlds.push(await waitingBySite(processes, exchanges.worlds.get(world)?.tallies ?? new Map(), pacer));
+    const tallies = withUnfinishedWaits(exchanges.worlds.get(world)?.tallies ?? new Map(), processes);
+    worlds.push(await waitingBySite(processes, tallies, pacer));
   }
   return {
     sites: worlds.flat().sort((a, b) => b.waitedSeconds - a.waitedSeconds || b.seconds - a.seconds),

@@ -1,6 +1,6 @@
-import { titleOf } from '../../analysis/hangs/alike';
 import { byActivity } from '../../model/activity';
 import type { Process } from '../../model/job';
+import { titleOfProcesses } from '../../model/launches';
 import type { RankSets } from '../../protocol/job';
 
 const MOST_SETS = 6;
@@ -12,7 +12,7 @@ export function rankSetsOf(processes: readonly Process[]): RankSets {
   return {
     sets: shown.map(([activity, alike]) => ({
       process: alike[0]?.id ?? 0,
-      ranks: titleOf(alike.map(({ rank }) => rank)),
+      ranks: titleOfProcesses(alike),
       activity,
     })),
     leftOut: ascending.reduce((sum, [, alike]) => sum + alike.length, 0),

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { RankStatus } from '../../model/debugging';
 import type { Process } from '../../model/job';
+import { commandOf, launchesOf } from '../../model/launches';
 import { countOf, formatCount, placeOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 import type { Job } from '../shell/job';
@@ -85,15 +86,32 @@ export function rangeItem(processes: readonly Process[], job: Job | undefined): 
       count: activities.filter((other) => other === activity).length,
     }))
     .filter(({ count }) => count > 0);
+  const states = counts.map(({ label, count }) => `${formatCount(count)} ${label}`).join(', ');
+  const launch = first && launchesOf(job?.recording.snapshot.processes ?? []).get(first.world);
+  const isLaunch = first?.oneOfSeveral && first.world === last?.world && launch?.length === processes.length;
+  if (isLaunch) {
+    return item({
+      label: `Launch ${first.world}`,
+      description: `${commandOf(launch)} · ${states}`,
+      tooltip: `${commandOf(launch)}\nin ${first.mpi?.cwd ?? ''}`,
+      iconPath: icon('layers'),
+      collapsibleState: Collapsed,
+    });
+  }
   return item({
-    label:
-      first?.world === last?.world && first?.rank !== last?.rank
-        ? `Ranks ${first?.rank ?? 0}–${last?.rank ?? 0}`
-        : countOf(processes.length, 'process', 'processes'),
-    description: counts.map(({ label, count }) => `${formatCount(count)} ${label}`).join(', '),
+    label: titleOfRange(processes),
+    description: states,
     iconPath: icon('layers'),
     collapsibleState: Collapsed,
   });
+}
+
+function titleOfRange(processes: readonly Process[]): string {
+  const [first, last] = [processes[0], processes.at(-1)];
+  if (first && last && first.world === last.world) return `Ranks ${first.rank}–${last.rank}`;
+  return first?.oneOfSeveral && last?.mpi
+    ? `Launches ${first.world}–${last.world}`
+    : countOf(processes.length, 'process', 'processes');
 }
 
 export function rankItem(process: Process, debugged: RankStatus | undefined): vscode.TreeItem {

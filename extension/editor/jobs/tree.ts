@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Process } from '../../model/job';
-import { branchSize } from '../../model/rank-set';
+import { type Launch, launchesOf } from '../../model/launches';
+import { branchSize, inPages } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
 import type { Shell, Target } from '../shell/shell';
 import type { Entry, Library } from './library';
@@ -89,7 +90,7 @@ function changedAmong(nodes: readonly JobsNode[]): JobsNode[] {
 }
 
 function signatureOf(node: JobsNode): string {
-  return JSON.stringify([itemOf(node), processesOf(node).length]);
+  return JSON.stringify([itemOf(node), processesOf(node).length, processesOf(node).at(-1)?.world]);
 }
 
 function itemOf(node: JobsNode): vscode.TreeItem {
@@ -105,9 +106,22 @@ function processesOf({ entry, span }: JobsNode): readonly Process[] {
   return span ? all.slice(span.first, span.first + span.count) : all;
 }
 
+function launchNodes({ id, entry, span }: JobsNode, launches: readonly Launch[]): JobsNode[] {
+  const size = branchSize(launches.length);
+  let next = span?.first ?? 0;
+  return inPages(launches, size).map((page, index) => {
+    const [first, count] = [next, page.flat().length];
+    next += count;
+    return { id: `${id} launch ${index}/${size}`, entry, span: { first, count } };
+  });
+}
+
 function childrenOf(node: JobsNode): JobsNode[] {
   const { entry, span } = node;
-  const total = processesOf(node).length;
+  const processes = processesOf(node);
+  const launches = [...launchesOf(processes).values()];
+  if (launches.filter(([{ mpi }]) => mpi).length > 1) return launchNodes(node, launches);
+  const total = processes.length;
   const size = branchSize(total);
   return Array.from({ length: Math.ceil(total / size) }, (_, index) => {
     const first = (span?.first ?? 0) + index * size;

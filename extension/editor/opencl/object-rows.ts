@@ -1,3 +1,4 @@
+import { titleOfProcess } from '../../model/launches';
 import type { CallSite } from '../../model/job';
 import { showArguments } from '../../model/opencl/arguments';
 import { infoOf, stateOf, titleOf, traitsOf } from '../../model/opencl/describe';
@@ -42,7 +43,7 @@ export function rankRow(scene: Scene, expanded: boolean, withPid: boolean): RowO
   const { totals, memory } = registry;
   return {
     key: `${process.id}${scene.filter && ' filtered'}`,
-    label: withPid ? `Rank ${process.rank} (pid ${process.pid})` : `Rank ${process.rank}`,
+    label: withPid && !process.mpi ? `Rank ${process.rank} (pid ${process.pid})` : titleOfProcess(process),
     description: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)}`,
     tooltip: `${process.executable}\npid ${process.pid} on ${process.host}\n${formatBytes(memory.bytes)} of device memory, ${formatBytes(memory.peak)} at most`,
     icon: icon('server-process'),

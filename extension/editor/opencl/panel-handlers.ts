@@ -136,8 +136,8 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
 }
 
 /** The most that was in use up to each moment since the one before, so that a short peak shows. */
-function useOf({ process: { rank }, registry: { memory } }: Owner): MemoryUse {
-  return { rank, bytes: memory.bytes, peak: memory.peak };
+function useOf({ process, registry: { memory } }: Owner): MemoryUse {
+  return { rank: process.rank, label: rankLabel(process), bytes: memory.bytes, peak: memory.peak };
 }
 
 function seriesOf(owner: Owner, seconds: readonly number[]): MemorySeries {

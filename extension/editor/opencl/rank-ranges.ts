@@ -1,3 +1,4 @@
+import { titleOfProcesses } from '../../model/launches';
 import type { Owner } from '../../model/opencl/owners';
 import { branchSize, inPages } from '../../model/rank-set';
 import { formatBytes, formatCount } from '../../model/wording';
@@ -12,7 +13,9 @@ export function inRankRanges(owners: readonly Owner[], rowOf: (owner: Owner) => 
       range.reduce((total, { registry }) => total + part(registry), 0);
     return {
       key: `range ${index}/${size}`,
-      label: `Ranks ${range[0]?.process.rank ?? 0}–${range.at(-1)?.process.rank ?? 0}`,
+      label: range.some(({ process }) => process.oneOfSeveral)
+        ? titleOfProcesses(range.map(({ process }) => process))
+        : `Ranks ${range[0]?.process.rank ?? 0}–${range.at(-1)?.process.rank ?? 0}`,
       description: [
         `${formatCount(sum(({ totals }) => totals.alive))} alive`,
         `${formatCount(sum(({ totals }) => totals.released))} released`,

@@ -1,3 +1,4 @@
+import { rankLabel } from '../../model/buffers/sites';
 import { callsAt, latestIn } from '../../model/buffers/history';
 import type { JobSnapshot } from '../../model/job';
 import { Pacer } from '../../model/pacer';
@@ -70,8 +71,9 @@ function sitesOf(snapshot: JobSnapshot): ReductionSite[] {
       { site, processes: [] as ReductionSite['processes'][number][] },
     ]),
   );
-  for (const { id, rank, world, sites } of snapshot.processes) {
-    const label = worlds > 1 ? `${rank} of world ${world}` : String(rank);
+  for (const process of snapshot.processes) {
+    const { id, sites } = process;
+    const label = rankLabel(process);
     for (const key of new Set(sites.map(({ site }) => site.key)))
       callers.get(key)?.processes.push({ id, label });
   }

@@ -4,6 +4,7 @@ import { drawPicture } from '../../analysis/timeline/picture';
 import { Timeline } from '../../analysis/timeline/timeline';
 import { reportWaiting } from '../../analysis/timeline/waiting-report';
 import type { Work } from '../../analysis/timeline/walk';
+import type { Pacer } from '../../model/pacer';
 import type { TimelineApi } from '../../protocol/timeline';
 import type { Job } from '../shell/job';
 import type { Handlers, RequestContext } from '../shell/panel';
@@ -15,16 +16,21 @@ const MATRIX_SIDE = 64;
 const NAMED_RANKS = 3;
 
 export function timelineHandlers(shell: Shell, job: Job): Handlers<TimelineApi> {
-  const timeline = new Timeline(job.recording);
+  let latest = new Timeline(job.recording);
+  const read = <Result>(
+    context: RequestContext,
+    look: (timeline: Timeline, pacer: Pacer) => Result | Promise<Result>,
+  ): Promise<Result> => {
+    const timeline = (latest = latest.isRenumbered ? new Timeline(job.recording) : latest);
+    return timeline.read(workOf(context), (pacer) => look(timeline, pacer));
+  };
   return {
-    picture: (request, context) =>
-      timeline.read(workOf(context), (pacer) => drawPicture(timeline, request, pacer)),
-    span: (request, context) => timeline.read(workOf(context), () => spanAt(timeline, request)),
-    details: (request, context) =>
-      timeline.read(workOf(context), (pacer) => detailsAt(timeline, request, pacer)),
+    picture: (request, context) => read(context, (timeline, pacer) => drawPicture(timeline, request, pacer)),
+    span: (request, context) => read(context, (timeline) => spanAt(timeline, request)),
+    details: (request, context) => read(context, (timeline, pacer) => detailsAt(timeline, request, pacer)),
     matrix: (request, { signal }) => buildMatrix(job.recording.snapshot, request, MATRIX_SIDE, signal),
     waiting: ({ limit }, context) =>
-      timeline.read(workOf(context), async (pacer) => {
+      read(context, async (timeline, pacer) => {
         const { sites, notes } = await reportWaiting(timeline.snapshot, timeline.exchanges, pacer);
         const listed = sites
           .slice(0, limit)

@@ -1,4 +1,5 @@
 import type { CallSite, JobSnapshot, Process } from '../job';
+import { withLaunch } from '../launches';
 import { formatCount, countOf, placeOf } from '../wording';
 import type { Labelled } from './shown';
 
@@ -39,9 +40,9 @@ export function labelSite({ site }: SiteUse): Labelled<string> {
   return { value: site.key, label: `${site.call} · ${placeOf(site)}` };
 }
 
-/** `3`, or `3 (run 2)` in a job that started MPI more than once. */
-export function rankLabel({ rank, world }: Process): string {
-  return world === 0 ? `${rank}` : `${rank} (run ${world + 1})`;
+/** `3`, or `3 of launch 2` in a job that has several. */
+export function rankLabel(process: Process): string {
+  return withLaunch(`${process.rank}`, process);
 }
 
 /** `4 ranks · 1,017 calls`, of calls on each rank, for the sites of one line. */

@@ -23,6 +23,9 @@ export type Cause =
 export interface Difference {
   readonly call: string;
   readonly location: SourceLocation | null;
+  /** The launches of A and B, where a run has several. */
+  readonly world?: number;
+  readonly worldB?: number;
   readonly rank: number;
   readonly element: number;
   /** Null where one run's result is shorter than the other's. */
@@ -37,6 +40,8 @@ export interface Difference {
 export interface ShownDifference {
   readonly difference: Difference;
   readonly place: string;
+  /** Which launches are compared, in words. */
+  readonly launches?: string;
   readonly siteKey: string;
   readonly process: number;
   readonly cell: number;

@@ -1,4 +1,4 @@
-import type { Process } from '../job';
+import type { FactLog, Process } from '../job';
 import { memoized } from '../layout/layout';
 import { Pacer } from '../pacer';
 import type { Recording } from '../recording';
@@ -12,16 +12,14 @@ export interface Owner {
 
 const FACTS_AT_A_STRETCH = 1000;
 
-const registriesOf = memoized<Recording, Map<number, ObjectRegistry>>(() => new Map());
+const registryOf = memoized<FactLog, ObjectRegistry>(() => new ObjectRegistry());
 
 /** As of the recording's current snapshot. All who ask share the registries, so each fact is read once. */
 export async function ownersOf(recording: Recording): Promise<Owner[]> {
-  const registries = registriesOf(recording);
   const pacer = new Pacer();
   const owners: Owner[] = [];
   for (const process of recording.snapshot.processes) {
-    const registry = registries.get(process.id) ?? new ObjectRegistry();
-    registries.set(process.id, registry);
+    const registry = registryOf(process.facts);
     for (let done = false; !done;) {
       done = registry.update(process.facts, FACTS_AT_A_STRETCH);
       if (pacer.due) await pacer.rest();

@@ -1,4 +1,5 @@
 import type { Communicator } from '../job';
+import { withLaunch } from '../launches';
 import { datatypeName } from '../layout/datatype-layout';
 import { nameRanks } from '../rank-set';
 import type { SourceLocation } from '../source';
@@ -40,7 +41,7 @@ export function headingOf({ capture, communicator, count, members, shape }: Redu
     place: placeOf(site),
     callNumber,
     time,
-    communicator: nameCommunicator(communicator),
+    communicator: withLaunch(nameCommunicator(communicator), capture.process),
     root: shape === 'reduce' ? (members.find(({ share }) => share)?.rank ?? null) : null,
     inPlace: members.some(({ send }) => send?.inPlace),
     userOp: user && { function: user.symbol.caller, location: user.symbol.location, commutes: user.commutes },

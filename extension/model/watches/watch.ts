@@ -1,10 +1,11 @@
 import { callsAt, latestIn } from '../buffers/history';
+import { rankLabel } from '../buffers/sites';
 import type { Capture, Direction } from '../capture';
 import { capturePages } from '../capture-pages';
 import type { Process } from '../job';
+import { nameLaunches, nameProcesses } from '../launches';
 import type { ScalarValue } from '../layout/scalars';
 import type { Pacer } from '../pacer';
-import { nameRanks } from '../rank-set';
 import type { Recording } from '../recording';
 import { Narrowing, type Narrowed, type NarrowType } from '../reducers/narrowing';
 import { formatReal, realOf, type Real } from '../reducers/real';
@@ -35,7 +36,11 @@ export interface WatchValue {
 }
 
 export interface WatchState {
-  readonly ranks: readonly (WatchValue & { readonly rank: number; readonly covers: string })[];
+  readonly ranks: readonly (WatchValue & {
+    readonly rank: number;
+    readonly label: string;
+    readonly covers: string;
+  })[];
   /** Null before the first buffer. */
   readonly combined: WatchValue | null;
   /** What the values leave out, in sentences. */
@@ -148,18 +153,21 @@ export class Watch {
     });
     const combined = this.createReducer();
     for (const { reducer } of folds) combined.combine(reducer);
-    const ranksWhere = (holds: (fold: (typeof folds)[number]) => boolean): number[] =>
-      folds.filter(holds).map(({ process }) => process.rank);
+    const ranksWhere = (holds: (fold: (typeof folds)[number]) => boolean): Process[] =>
+      folds.filter(holds).map(({ process }) => process);
     const cut = ranksWhere((fold) => fold.cut > 0);
     const sampled = ranksWhere(
       ({ process, buffers, calls }) => !latest && !behind && process.dropped > 0 && buffers < calls,
     );
-    const empty = processes.filter(({ id }) => !this.folds.get(id)?.buffers).map(({ rank }) => rank);
+    const empty = processes.filter(({ id }) => !this.folds.get(id)?.buffers);
+    const read = ranksWhere(() => true);
     const notes = [
+      read.some(({ world }) => world !== read[0]?.world) &&
+        `The combined value covers ${nameLaunches(read)}.`,
       behind && 'Still reading the kept buffers.',
-      cut.length > 0 && `Covers only the start of buffers that were cut, on ${nameRanks(cut)}.`,
-      sampled.length > 0 && `Covers only the calls that sampling kept, on ${nameRanks(sampled)}.`,
-      !behind && empty.length > 0 && `No buffer from ${nameRanks(empty)}.`,
+      cut.length > 0 && `Covers only the start of buffers that were cut, on ${nameProcesses(cut)}.`,
+      sampled.length > 0 && `Covers only the calls that sampling kept, on ${nameProcesses(sampled)}.`,
+      !behind && empty.length > 0 && `No buffer from ${nameProcesses(empty)}.`,
       latest &&
         new Set(folds.map(({ lastCall }) => lastCall)).size > 1 &&
         "The ranks' latest buffers are of different calls.",
@@ -168,6 +176,7 @@ export class Watch {
     return {
       ranks: folds.map(({ process, reducer, buffers, lastCall, calls }) => ({
         rank: process.rank,
+        label: rankLabel(process),
         covers: latest
           ? `call ${formatCount(lastCall)}`
           : `${countOf(buffers, 'buffer')} of ${countOf(calls, 'call')}`,

@@ -1,9 +1,10 @@
+import { titleOfProcess } from '../../../model/launches';
 import type { JobSnapshot, Process } from '../../../model/job';
 import { collectiveFormOf } from '../../../model/timeline/kinds';
 import * as otf2 from '../../../model/timeline/otf2';
 import { placeOf } from '../../../model/wording';
 import { sizeOf } from '../matrix';
-import { type Region, titleOf } from '../spans';
+import { type Region } from '../spans';
 import { worldsOf } from '../waiting';
 import type { NumberedCommunicator } from './otf2-communicators';
 import { PARAMETERS } from './otf2-location';
@@ -104,7 +105,7 @@ function* systemOf({ snapshot, members }: Contents): Iterable<Row> {
     const host = process?.host ?? 'unknown';
     if (!nodes.has(host)) yield ['SystemTreeNode', [nodes.set(host, nodes.size + 1).size, host, 'node', 0]];
     const node = nodes.get(host) ?? 0;
-    const title = process ? titleOf(process, snapshot.processes) : 'A rank that left no record';
+    const title = process ? titleOfProcess(process) : 'A rank that left no record';
     const own = groups++;
     yield ['LocationGroup', [own, title, LOCATION_GROUP.process, node, UNDEFINED]];
     if (locations.some(({ onDevice }) => onDevice)) {

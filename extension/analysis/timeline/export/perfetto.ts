@@ -1,3 +1,4 @@
+import { titleOfProcess } from '../../../model/launches';
 import type { JobSnapshot, Process } from '../../../model/job';
 import { memoized } from '../../../model/layout/layout';
 import { ownersOf } from '../../../model/opencl/owners';
@@ -6,7 +7,7 @@ import type { Recording } from '../../../model/recording';
 import { placeOf } from '../../../model/wording';
 import { JobExchanges, type Message } from '../exchanges';
 import { describeExport } from '../notes';
-import { type Region, SAMPLED, type Span, Spans, titleOf, type Track } from '../spans';
+import { type Region, SAMPLED, type Span, Spans, type Track } from '../spans';
 import { ageOf, TraceWalk, type Work } from '../walk';
 import { sharedTitleOf } from './title';
 
@@ -123,7 +124,7 @@ class TraceEvents {
 
   nameProcess(process: Process): void {
     const pid = this.pids.get(process.id);
-    const name = `${titleOf(process, this.snapshot.processes)} on ${process.host}`;
+    const name = `${titleOfProcess(process)} on ${process.host}`;
     this.add({ name: 'process_name', ph: 'M', pid, args: { name } });
     this.add({ name: 'process_sort_index', ph: 'M', pid, args: { sort_index: pid } });
   }

@@ -1,0 +1,23 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { recordingOfLaunch } from '../model/launch-recording';
+import { launchesOf } from '../model/launches';
+import type { Recording } from '../model/recording';
+import { UserError } from '../model/user-error';
+import { openRecording } from '../recording/recording';
+
+export function worldOption(): Option {
+  return new Option('--world <number>', 'only this launch of a job that has several').argParser((text) => {
+    if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+    return Number(text);
+  });
+}
+
+/** The whole recording, or the launch that `--world` names. */
+export async function openLaunch(directory: string, world: number | undefined): Promise<Recording> {
+  const recording = await openRecording(directory);
+  if (world === undefined) return recording;
+  const launches = launchesOf(recording.snapshot.processes);
+  const launch = launches.get(world);
+  if (launch) return recordingOfLaunch(recording, launch[0]);
+  throw new UserError(`The job has no launch ${world}.`, '"rankscope report" lists its launches.');
+}
