@@ -98,6 +98,12 @@ export function describeLaunches(processes: readonly Process[]): Map<number, str
   );
 }
 
+/** `4 ranks`, `4 ranks in 2 launches`. */
+export function countRanks(processes: readonly Process[]): string {
+  const launches = describeLaunches(processes).size;
+  return countOf(processes.length, 'rank') + (launches > 0 ? ` in ${countOf(launches, 'launch', 'launches')}` : '');
+}
+
 function capitalised(words: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
