@@ -4,7 +4,7 @@ import type { Recording } from './recording';
 export type CaptureFilter = Omit<CaptureQuery, 'limit' | 'skip' | 'newestFirst'>;
 
 export const PAGE_SIZE = 1024;
-/** A query visits every process, so a page must grow with them for the whole to cost no more than its length. */
+/** A query visits every process and site, so a page must grow with them for the whole to cost no more than its length. */
 const CAPTURES_A_PROCESS = 8;
 
 export interface OrderedPage {
@@ -21,6 +21,7 @@ export async function* capturePages(
   const limit = Math.max(
     PAGE_SIZE,
     CAPTURES_A_PROCESS * (filter.processes ?? recording.snapshot.processes).length,
+    filter.sites?.length ?? 0,
   );
   for (let { since } = filter, skip = 0; ;) {
     const { total, captures } = await recording.captures({ ...filter, since, skip, limit });

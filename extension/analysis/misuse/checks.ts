@@ -1,7 +1,6 @@
 import type { Checks } from '../check';
 import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
-import { checkSignedness } from './signedness';
 import { checkUnfinished } from './unfinished';
 import { checkWindowBounds } from './window-bounds';
 
@@ -10,5 +9,4 @@ export const MISUSE_CHECKS: Checks = {
   'window bounds': checkWindowBounds,
   'messages and collectives': checkMatchedCalls,
   'unfinished work': checkUnfinished,
-  'signed and unsigned datatypes': checkSignedness,
 };

@@ -2,15 +2,16 @@ import type { Field, Layout, StructLayout } from '../../model/layout/layout';
 import { parametersOf } from '../../model/opencl/arguments';
 import type { Owner } from '../../model/opencl/owners';
 import type { BufferVariable, ProgramTypes } from '../../model/program-types';
+import { groupBy } from '../../model/rank-set';
 import { callAt, type Fault } from './fault';
 
 /** Compares the variable that a buffer was filled from, or read into, with the kernel parameters it goes to. */
 export async function layoutFaults({ process, registry }: Owner, types: ProgramTypes): Promise<Fault[]> {
   const { activity } = registry;
   if (activity.hostMemory.length === 0) return [];
-  const origins = await types.originsOf(process);
+  const origins = groupBy(await types.originsOf(process), ({ site }) => site.key);
   return activity.hostMemory.flatMap(({ site, address, object }) => {
-    const origin = origins.find((each) => each.site.key === site?.key && each.address === BigInt(address));
+    const origin = origins.get(site?.key ?? '')?.find((each) => each.address === BigInt(address));
     const variable = origin?.variables.find((each) => isSure(each) && structOf(each));
     const host = variable && structOf(variable);
     if (!object || !variable || !host) return [];

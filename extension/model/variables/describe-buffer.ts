@@ -4,6 +4,7 @@ import type { CallSite } from '../job';
 import { memoryLayout } from '../layout/datatype-layout';
 import { memoized, type Layout } from '../layout/layout';
 import type { BufferOrigin, ProgramTypes } from '../program-types';
+import { groupBy } from '../rank-set';
 import { baseName } from '../wording';
 import { withNames } from './field-names';
 import { areAlike, clashOf, fitsExactly, isRaw, sampleLeaves, soleScalar } from './fit';
@@ -84,12 +85,14 @@ function recordIn(layout: Layout): Layout | null {
   return cell.kind === 'struct' && cell.role === 'struct' ? cell : null;
 }
 
+const bySite = memoized((origins: readonly BufferOrigin[]) => groupBy(origins, ({ site }) => site.key));
+
 /** Only the first calls of a site are traced, so a later one borrows from them what must still hold. */
 function variableOf(
   capture: Capture,
   origins: readonly BufferOrigin[],
 ): { variable: TypedVariable; isSame: boolean } | null {
-  const ofSite = origins.filter(
+  const ofSite = (bySite(origins).get(capture.site.key) ?? []).filter(
     ({ site, direction }) => isSameCode(site, capture.site) && direction === capture.direction,
   );
   const hasAddress = (origin: BufferOrigin): boolean => origin.address === capture.address;

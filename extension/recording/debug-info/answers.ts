@@ -34,7 +34,16 @@ export const VARIABLES = v.array(
 export const VARIABLE = VARIABLES.item;
 export type Variable = v.InferOutput<typeof VARIABLES>[number];
 
-export const FRAME = v.object({ places: PLACES, unit: v.string(), callee: v.string(), variables: VARIABLES });
+/** `variables` is null in a function that has many. */
+export const FRAME = v.object({
+  places: PLACES,
+  unit: v.string(),
+  callee: v.string(),
+  variables: v.nullable(VARIABLES),
+});
+
+/** Registers that point into a frame, each with its distance from the canonical frame address. */
+export type Bases = readonly (readonly [number, number])[];
 
 export const TYPE = v.object({
   kind: v.picklist([

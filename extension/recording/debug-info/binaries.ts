@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { messageOf } from '../../model/user-error';
 import { loadAddon } from '../../native/installation';
+import type { Bases } from './answers';
 
 export interface ModuleIdentity {
   readonly module: string;
@@ -11,6 +12,8 @@ export interface ModuleIdentity {
 export interface ModuleReader {
   places(returnAddress: number): Promise<string>;
   frame(returnAddress: number): Promise<string>;
+  /** Those of the frame that are in a register, or at one of these offsets from its canonical address. */
+  variables(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<string>;
   statics(dataAddress: number): Promise<string>;
   type(id: string): Promise<string>;
   namedTypes(returnAddress: number | null): Promise<string>;

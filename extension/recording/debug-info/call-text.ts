@@ -9,31 +9,43 @@ export type CallText = v.InferOutput<typeof CALL_TEXT>;
 
 const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
 const MAX_CALL_LINES = 20;
+const FILES_KEPT = 8;
 const POINTER_CAST = /(?:\(|reinterpret_cast\s*<)([\w:\s]+)\*[\s*]*[)>]/g;
 /** Casts to these only quiet the compiler. */
 const UNTYPED = /\b(void|char|MPI_\w+)\b/;
 const COUNT_IN_WORDS = /\/\s*sizeof\s*\(\s*(unsigned|int|long|float|double|u?int\d+_t)\b/;
 
-/** The calls at these places, taken together. Null if a source is not on this machine. */
-export async function readCallText(places: readonly SourceLocation[]): Promise<CallText | null> {
-  let text = '';
-  for (const { file, line } of places) {
-    const status = await stat(file).catch(() => null);
-    if (!status?.isFile() || status.size === 0 || status.size > MAX_SOURCE_BYTES) return null;
-    const source = await readFile(file, 'utf8').catch(() => null);
-    if (source === null) return null;
-    text += ` ${statementAt(source, line, isFortran(file))}`;
+/** The user's source files. The last few stay split into lines, since one file may have thousands of calls. */
+export class SourceFiles {
+  private readonly recent = new Map<string, readonly string[]>();
+
+  /** The calls at these places, taken together. Null if a source is not on this machine. */
+  async callText(places: readonly SourceLocation[]): Promise<CallText | null> {
+    let text = '';
+    for (const { file, line } of places) {
+      const lines = this.recent.get(file) ?? (await readLines(file));
+      if (!lines) return null;
+      this.recent.delete(file);
+      this.recent.set(file, lines);
+      for (const old of [...this.recent.keys()].slice(0, -FILES_KEPT)) this.recent.delete(old);
+      text += ` ${statementAt(lines, line, isFortran(file))}`;
+    }
+    const casts = [...text.matchAll(POINTER_CAST)].filter(([, type = '']) => !UNTYPED.test(type));
+    return {
+      words: [...new Set(text.match(/[A-Za-z_]\w*/g))],
+      reinterprets: casts.length > 0 || COUNT_IN_WORDS.test(text),
+    };
   }
-  const casts = [...text.matchAll(POINTER_CAST)].filter(([, type = '']) => !UNTYPED.test(type));
-  return {
-    words: [...new Set(text.match(/[A-Za-z_]\w*/g))],
-    reinterprets: casts.length > 0 || COUNT_IN_WORDS.test(text),
-  };
+}
+
+async function readLines(file: string): Promise<string[] | undefined> {
+  const status = await stat(file).catch(() => null);
+  if (!status?.isFile() || status.size === 0 || status.size > MAX_SOURCE_BYTES) return undefined;
+  return (await readFile(file, 'utf8').catch(() => null))?.split('\n');
 }
 
 /** Compilers place a call of several lines on its first (C) or its last (Fortran). */
-function statementAt(source: string, line: number, fortran: boolean): string {
-  const lines = source.split('\n', line + MAX_CALL_LINES);
+function statementAt(lines: readonly string[], line: number, fortran: boolean): string {
   const code = (index: number): string =>
     (lines[index] ?? '').slice(0, 1000).replace(fortran ? /!.*/s : /"[^"]*"|\/\/.*|\/\*.*?(\*\/|$)/gs, ' ');
   let [first, last] = [line - 1, line - 1];

@@ -1,6 +1,6 @@
 import type { Direction } from '../../model/capture';
 import type { BufferVariable } from '../../model/program-types';
-import { FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
+import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
 import type { ModuleIdentity } from './binaries';
 import type { CallText } from './call-text';
 import { followRoute, type Reached } from './follow-route';
@@ -69,12 +69,15 @@ export async function findVariables(
     // After a tail call, the frame of the function that made the call is gone and this is its caller's.
     if (index === 0 && frame.callee !== '' && !/^p?mpi_/i.test(frame.callee))
       texts.push({ words: [], reinterprets: false });
-    const variables = frame.variables.map((variable) => ({
-      ...variable,
-      pieces: variable.pieces
-        .filter(({ from }) => from !== FROM_MODULE)
-        .map((piece) => fromFrame(piece, bases)),
-    }));
+    const offsets = routes.flatMap(({ from, steps }) => (from === FROM_FRAME ? steps.slice(0, 1) : []));
+    const variables = (await module.variablesAt(code.offset, [...new Set(offsets)], bases)).map(
+      (variable) => ({
+        ...variable,
+        pieces: variable.pieces
+          .filter(({ from }) => from !== FROM_MODULE)
+          .map((piece) => fromFrame(piece, bases)),
+      }),
+    );
     // Fortran's bindings take the buffer in the same position.
     const isDirect = index === 0 && frame.callee.toLowerCase() === call.toLowerCase();
     const passed = isDirect ? argumentRoutes(call, fact.direction) : [];
@@ -104,7 +107,7 @@ export async function findVariables(
     );
 }
 
-function fromFrame<T extends Route>(route: T, bases: readonly (readonly [number, number])[]): T {
+function fromFrame<T extends Route>(route: T, bases: Bases): T {
   const base = bases.find(([register]) => register === route.from)?.[1];
   if (base === undefined) return route;
   return {

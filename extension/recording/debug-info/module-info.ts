@@ -7,16 +7,19 @@ import {
   TYPES_BY_ID,
   VARIABLE,
   VARIABLES,
+  type Bases,
   type NamedType,
   type TypeEntry,
   type Variable,
 } from './answers';
 import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
-import { CALL_TEXT, readCallText } from './call-text';
+import { CALL_TEXT, SourceFiles } from './call-text';
 import { isLibraryCode, isLibrarySource } from './library-code';
 import type { StoredTable } from './stored-table';
 import { TypeGraph } from './type-graph';
 
+/** Keys in the table: the calls of one function share most of their variables. */
+const VARIABLE_KEYS = v.array(v.string());
 const CALL_FRAME = v.object({
   /** False in a library's header or run-time. */
   isUsers: v.boolean(),
@@ -24,15 +27,19 @@ const CALL_FRAME = v.object({
   callee: v.string(),
   unit: v.string(),
   text: v.nullable(CALL_TEXT),
-  /** Keys in the table: the calls of one function share most of their variables. */
-  variables: v.array(v.string()),
+  /** Null in a function that has many. */
+  variables: v.nullable(VARIABLE_KEYS),
 });
-type StoredFrame = v.InferOutput<typeof CALL_FRAME>;
-export type CallFrame = Omit<StoredFrame, 'variables'> & { readonly variables: readonly Variable[] };
+export type CallFrame = v.InferOutput<typeof CALL_FRAME>;
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
+}
 
 /** One module's debug information: from the recording where it has the answer, else from the binary. */
 export class ModuleInfo {
   readonly types = new TypeGraph((id) => this.stored(`type ${id}`, TYPE));
+  private readonly sources = new SourceFiles();
   private readonly validated = new Map<string, unknown>();
 
   constructor(
@@ -41,28 +48,32 @@ export class ModuleInfo {
     private readonly binaries: Binaries,
   ) {}
 
-  async frameAt(returnAddress: number): Promise<CallFrame | null> {
-    const stored = await this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
+  frameAt(returnAddress: number): Promise<CallFrame | null> {
+    return this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
       const frame = await this.binaries.ask(this.identity, FRAME, (reader) => reader.frame(returnAddress));
       if (!frame) return null;
       const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
-      const variables = frame.variables
-        .filter(({ declaredAt }) => !isLibrarySource(declaredAt.file))
-        .map((variable) => this.keep(variable));
       return {
         isUsers: own.length > 0,
         callee: frame.callee,
         unit: frame.unit,
-        text: await readCallText(own),
-        variables,
+        text: await this.sources.callText(own),
+        variables: frame.variables && this.keepOwn(frame.variables),
       };
     });
-    return (
-      stored && {
-        ...stored,
-        variables: stored.variables.flatMap((key) => this.stored(`variable ${key}`, VARIABLE) ?? []),
-      }
-    );
+  }
+
+  /** The frame's variables: at least those in registers, and at these offsets from its canonical address. */
+  async variablesAt(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<Variable[]> {
+    const keys =
+      (await this.frameAt(returnAddress))?.variables ??
+      (await this.remember(`slots ${returnAddress} ${digest([offsets, bases])}`, VARIABLE_KEYS, async () => {
+        const found = await this.binaries.ask(this.identity, VARIABLES, (reader) =>
+          reader.variables(returnAddress, offsets, bases),
+        );
+        return found && this.keepOwn(found);
+      }));
+    return keys?.flatMap((key) => this.stored(`variable ${key}`, VARIABLE) ?? []) ?? [];
   }
 
   async staticsAt(address: number): Promise<readonly Variable[]> {
@@ -96,10 +107,14 @@ export class ModuleInfo {
     return entry !== null;
   }
 
-  private keep(variable: Variable): string {
-    const key = createHash('sha256').update(JSON.stringify(variable)).digest('base64url').slice(0, 12);
-    this.store(`variable ${key}`, variable);
-    return key;
+  private keepOwn(variables: readonly Variable[]): string[] {
+    return variables
+      .filter(({ declaredAt }) => !isLibrarySource(declaredAt.file))
+      .map((variable) => {
+        const key = digest(variable);
+        this.store(`variable ${key}`, variable);
+        return key;
+      });
   }
 
   private async remember<T>(

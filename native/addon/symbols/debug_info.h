@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "addon/symbols/function_index.h"
 #include "addon/symbols/json.h"
 #include "addon/symbols/module_file.h"
 #include "addon/symbols/scopes.h"
@@ -30,12 +31,17 @@ struct DebugInfo {
   ModuleFile module;
   ScopeIndex index;
   std::optional<std::vector<StaticVariable>> statics;
+  RangeIndex static_data;
+  std::map<const void*, FunctionIndex> functions;
 };
 
 // The place of the call that returns to `address`, then of each call that it was inlined through.
 Json PlacesOfCall(DebugInfo& info, uint64_t address);
-// The variables of the function that makes that call, and where each one is as the call is made.
+// The variables of the function that makes that call, and where each one is as the call is made. They are
+// null if it has many.
 Json FrameOfCall(DebugInfo& info, uint64_t address);
+// Those of the variables that are in a register, or in one of these slots.
+Json VariablesInSlots(DebugInfo& info, uint64_t address, const Slots& slots);
 // The global and static variables that cover a data address.
 Json StaticsAt(DebugInfo& info, uint64_t address);
 // A type and those that it contains, but not those that it points to.

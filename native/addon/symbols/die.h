@@ -17,6 +17,10 @@ inline constexpr int kMaxNesting = 64;
 
 inline int TagOf(Dwarf_Die die) { return dwarf_tag(&die); }
 
+inline bool IsBlock(Dwarf_Die die) {
+  return TagOf(die) == DW_TAG_lexical_block || TagOf(die) == DW_TAG_inlined_subroutine;
+}
+
 inline bool HasCode(Dwarf_Die die) {
   return dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
 }

@@ -27,6 +27,7 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
         env, "ModuleReader",
         {InstanceMethod<&ModuleReader::AskAt<PlacesOfCall>>("places"),
          InstanceMethod<&ModuleReader::AskAt<FrameOfCall>>("frame"),
+         InstanceMethod<&ModuleReader::Variables>("variables"),
          InstanceMethod<&ModuleReader::AskAt<StaticsAt>>("statics"),
          InstanceMethod<&ModuleReader::Type>("type"), InstanceMethod<&ModuleReader::Types>("namedTypes"),
          InstanceMethod<&ModuleReader::Close>("close")});
@@ -60,6 +61,24 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
   Napi::Value AskAt(const Napi::CallbackInfo& call) {
     return Ask(call.Env(),
                [address = AddressOf(call[0])](DebugInfo& info) { return Question(info, address); });
+  }
+
+  Napi::Value Variables(const Napi::CallbackInfo& call) {
+    const auto offsets = call[1].As<Napi::Array>();
+    const auto bases = call[2].As<Napi::Array>();
+    const auto number = [](const Napi::Array& list, uint32_t index) {
+      return list.Get(index).As<Napi::Number>().Int64Value();
+    };
+    Slots slots;
+    for (uint32_t index = 0; index < offsets.Length(); ++index)
+      slots.offsets.push_back(number(offsets, index));
+    for (uint32_t index = 0; index < bases.Length(); ++index) {
+      const auto base = bases.Get(index).As<Napi::Array>();
+      slots.bases.emplace(number(base, 0), number(base, 1));
+    }
+    return Ask(call.Env(), [address = AddressOf(call[0]), slots](DebugInfo& info) {
+      return VariablesInSlots(info, address, slots);
+    });
   }
 
   Napi::Value Type(const Napi::CallbackInfo& call) {

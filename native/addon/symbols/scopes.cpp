@@ -1,7 +1,5 @@
 #include "addon/symbols/scopes.h"
 
-#include <algorithm>
-
 namespace rankscope::symbols {
 namespace {
 
@@ -16,13 +14,6 @@ void ForEachRange(Dwarf_Die die, Visit visit) {
   }
 }
 
-bool Covers(Dwarf_Die die, uint64_t address) {
-  bool covers = false;
-  ForEachRange(die,
-               [&](uint64_t start, uint64_t end) { covers = covers || (start <= address && address < end); });
-  return covers;
-}
-
 void CollectFunctions(Dwarf_Die parent, int depth, std::vector<Dwarf_Die>& functions) {
   if (depth > kMaxNesting) return;
   for (const Dwarf_Die& child : ChildrenOf(parent)) {
@@ -31,18 +22,16 @@ void CollectFunctions(Dwarf_Die parent, int depth, std::vector<Dwarf_Die>& funct
   }
 }
 
-bool AddInnerScopes(Dwarf_Die parent, uint64_t address, int depth, std::vector<Dwarf_Die>& scopes) {
-  if (depth > kMaxNesting) return false;
+void CollectBlocks(Dwarf_Die parent, int depth, std::vector<Dwarf_Die>& blocks) {
+  if (depth > kMaxNesting) return;
   for (const Dwarf_Die& child : ChildrenOf(parent)) {
-    if (TagOf(child) != DW_TAG_lexical_block && TagOf(child) != DW_TAG_inlined_subroutine) continue;
-    if (Covers(child, address)) {
-      scopes.push_back(child);
-      AddInnerScopes(child, address, depth + 1, scopes);
-      return true;
+    if (!IsBlock(child)) continue;
+    if (HasCode(child)) {
+      blocks.push_back(child);
+    } else {
+      CollectBlocks(child, depth + 1, blocks);
     }
-    if (!HasCode(child) && AddInnerScopes(child, address, depth + 1, scopes)) return true;
   }
-  return false;
 }
 
 }  // namespace
@@ -68,15 +57,25 @@ const Unit* ScopeIndex::UnitAt(uint64_t address) const {
   return address < range.end ? &units_[range.unit] : nullptr;
 }
 
+std::optional<Dwarf_Die> ScopeIndex::PartAt(Dwarf_Die whole, bool is_unit, uint64_t address) {
+  const auto [entry, is_new] = parts_.try_emplace(whole.addr);
+  Parts& parts = entry->second;
+  if (is_new) (is_unit ? CollectFunctions : CollectBlocks)(whole, 0, parts.entries);
+  for (size_t item = 0; is_new && item < parts.entries.size(); ++item) {
+    ForEachRange(parts.entries[item], [&](uint64_t start, uint64_t end) {
+      parts.code.Add(static_cast<int64_t>(start), static_cast<int64_t>(end), item);
+    });
+  }
+  const std::vector<size_t> items = parts.code.At(address);
+  return items.empty() ? std::nullopt : std::optional(parts.entries[items.front()]);
+}
+
 std::vector<Dwarf_Die> ScopeIndex::ScopesAt(const Unit& unit, uint64_t address) {
-  auto [entry, is_new] = functions_.try_emplace(&unit);
-  std::vector<Dwarf_Die>& functions = entry->second;
-  if (is_new) CollectFunctions(unit.content, 0, functions);
-  const auto function =
-      std::find_if(functions.begin(), functions.end(), [&](Dwarf_Die die) { return Covers(die, address); });
-  if (function == functions.end()) return {};
-  std::vector<Dwarf_Die> scopes{*function};
-  AddInnerScopes(*function, address, 0, scopes);
+  std::vector<Dwarf_Die> scopes;
+  for (auto scope = PartAt(unit.content, true, address); scope && scopes.size() <= kMaxNesting;
+       scope = PartAt(*scope, false, address)) {
+    scopes.push_back(*scope);
+  }
   return scopes;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "addon/symbols/die.h"
+#include "addon/symbols/range_index.h"
 
 namespace rankscope::symbols {
 
@@ -31,9 +32,16 @@ class ScopeIndex {
     uint64_t end;
     size_t unit;
   };
+  // The functions of a unit, or the outermost blocks of a function or block.
+  struct Parts {
+    std::vector<Dwarf_Die> entries;
+    RangeIndex code;
+  };
+  std::optional<Dwarf_Die> PartAt(Dwarf_Die whole, bool is_unit, uint64_t address);
+
   std::vector<Unit> units_;
   std::map<uint64_t, Range> ranges_;
-  std::map<const Unit*, std::vector<Dwarf_Die>> functions_;
+  std::map<const void*, Parts> parts_;
 };
 
 }  // namespace rankscope::symbols

@@ -1,17 +1,11 @@
-#include <algorithm>
-
 #include "addon/symbols/debug_info.h"
 #include "addon/symbols/location.h"
 
 namespace rankscope::symbols {
 namespace {
 
-bool IsVariable(Dwarf_Die die) {
-  return TagOf(die) == DW_TAG_variable || TagOf(die) == DW_TAG_formal_parameter;
-}
-bool IsBlock(Dwarf_Die die) {
-  return TagOf(die) == DW_TAG_lexical_block || TagOf(die) == DW_TAG_inlined_subroutine;
-}
+// Each call of a function with more would repeat them all, so there the host asks for those it needs.
+constexpr size_t kFewVariables = 64;
 
 Json Describe(const DebugInfo& info, const Unit& unit, Dwarf_Die variable, const std::vector<Piece>& pieces,
               bool overlaid) {
@@ -37,48 +31,27 @@ Json Describe(const DebugInfo& info, const Unit& unit, Dwarf_Die variable, const
       .Done();
 }
 
-struct FrameReader {
-  const DebugInfo& info;
-  const Unit& unit;
-  const std::vector<Dwarf_Die>& scopes;
+struct CallFrame {
+  CallFrame(DebugInfo& info, uint64_t return_address)
+      // Within the call instruction. On its last byte, gcc already counts the argument registers as lost.
+      : address(return_address - 2), unit(info.index.UnitAt(address)) {
+    if (unit != nullptr) scopes = info.index.ScopesAt(*unit, address);
+    if (!scopes.empty()) function = &info.functions.try_emplace(scopes[0].addr, scopes[0]).first->second;
+  }
+
+  std::vector<Json> Variables(const DebugInfo& info, const Slots* slots) const {
+    std::vector<Json> variables;
+    if (function == nullptr) return variables;
+    for (const Local& local : function->LocalsAt(address, scopes, slots))
+      variables.push_back(Describe(info, *unit, local.die, local.pieces, !local.in_scope));
+    return variables;
+  }
+
   uint64_t address;
-  std::optional<Route> frame_base;
-  std::vector<Json> variables;
-
-  // Variables out of scope count too: one of them may share its stack slot with the buffer.
-  void Collect(Dwarf_Die scope, bool in_scope, int depth) {
-    if (depth > kMaxNesting) return;
-    for (Dwarf_Die child : ChildrenOf(scope)) {
-      if (IsBlock(child)) {
-        const bool entered = std::any_of(scopes.begin(), scopes.end(),
-                                         [&](const Dwarf_Die& each) { return each.addr == child.addr; });
-        Collect(child, entered || (in_scope && !HasCode(child)), depth + 1);
-      } else if (IsVariable(child)) {
-        const std::vector<Piece> pieces = PiecesAt(child, DW_AT_location, address, frame_base);
-        if (!pieces.empty()) variables.push_back(Describe(info, unit, child, pieces, !in_scope));
-      }
-    }
-  }
+  const Unit* unit;
+  std::vector<Dwarf_Die> scopes;
+  FunctionIndex* function = nullptr;
 };
-
-// The function that optimised code says it calls here. It is not the observed one after a tail call.
-std::string CalleeAt(const std::vector<Dwarf_Die>& scopes, uint64_t return_address) {
-  for (const Dwarf_Die& scope : scopes) {
-    for (Dwarf_Die child : ChildrenOf(scope)) {
-      const bool is_gnu = TagOf(child) == DW_TAG_GNU_call_site;
-      if (!is_gnu && TagOf(child) != DW_TAG_call_site) continue;
-      Dwarf_Attribute attribute;
-      Dwarf_Addr address = 0;
-      dwarf_formaddr(dwarf_attr(&child, is_gnu ? +DW_AT_low_pc : +DW_AT_call_return_pc, &attribute),
-                     &address);
-      if (address != return_address) continue;
-      const std::optional<Dwarf_Die> callee =
-          ReferenceOf(child, is_gnu ? +DW_AT_abstract_origin : +DW_AT_call_origin);
-      return callee ? TextOf(*callee, DW_AT_name) : "";
-    }
-  }
-  return "";
-}
 
 void CollectStatics(const Unit& unit, Dwarf_Die parent, int depth, std::vector<StaticVariable>& statics) {
   if (depth > kMaxNesting) return;
@@ -102,25 +75,18 @@ void CollectStatics(const Unit& unit, Dwarf_Die parent, int depth, std::vector<S
 }  // namespace
 
 Json FrameOfCall(DebugInfo& info, uint64_t address) {
-  // Within the call instruction. On its last byte, gcc already counts the argument registers as lost.
-  const uint64_t call = address - 2;
-  const Unit* unit = info.index.UnitAt(call);
-  const std::vector<Dwarf_Die> scopes =
-      unit == nullptr ? std::vector<Dwarf_Die>() : info.index.ScopesAt(*unit, call);
-  std::vector<Json> variables;
-  if (unit != nullptr && !scopes.empty()) {
-    FrameReader reader{info, *unit, scopes, call, {}, {}};
-    const std::vector<Piece> base = PiecesAt(scopes.front(), DW_AT_frame_base, call, std::nullopt);
-    if (!base.empty()) reader.frame_base = base.front().route;
-    reader.Collect(scopes.front(), true, 0);
-    variables = std::move(reader.variables);
-  }
+  const CallFrame frame(info, address);
+  const bool has_many = frame.function != nullptr && frame.function->variable_count() > kFewVariables;
   return JsonObject()
       .Set("places", PlacesOfCall(info, address))
-      .Set("unit", unit == nullptr ? "" : info.IdOf(unit->skeleton))
-      .Set("callee", CalleeAt(scopes, address))
-      .Set("variables", variables)
+      .Set("unit", frame.unit == nullptr ? "" : info.IdOf(frame.unit->skeleton))
+      .Set("callee", frame.function == nullptr ? "" : frame.function->CalleeAt(address))
+      .Set("variables", has_many ? std::nullopt : std::optional(frame.Variables(info, nullptr)))
       .Done();
+}
+
+Json VariablesInSlots(DebugInfo& info, uint64_t address, const Slots& slots) {
+  return ToJson(CallFrame(info, address).Variables(info, &slots));
 }
 
 Json StaticsAt(DebugInfo& info, uint64_t address) {
@@ -129,11 +95,17 @@ Json StaticsAt(DebugInfo& info, uint64_t address) {
   if (!info.statics) {
     info.statics.emplace();
     for (const Unit& unit : info.index.units()) CollectStatics(unit, unit.content, 0, *info.statics);
+    for (size_t item = 0; item < info.statics->size(); ++item) {
+      const StaticVariable& variable = (*info.statics)[item];
+      if (variable.address == 0) continue;
+      info.static_data.Add(static_cast<int64_t>(variable.address),
+                           static_cast<int64_t>(variable.address + variable.size), item);
+    }
   }
   std::vector<Json> found;
-  for (const StaticVariable& variable : *info.statics) {
-    if (variable.address == 0 || address - variable.address >= variable.size || found.size() == kMaxAnswers)
-      continue;
+  for (const size_t item : info.static_data.At(address)) {
+    if (found.size() == kMaxAnswers) break;
+    const StaticVariable& variable = (*info.statics)[item];
     found.push_back(Describe(info, *variable.unit, variable.die,
                              PiecesAt(variable.die, DW_AT_location, 0, std::nullopt),
                              variable.in_common_block));

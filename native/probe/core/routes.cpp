@@ -2,12 +2,12 @@
 
 #include <link.h>
 #include <sys/uio.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include <cerrno>
 
 #include "probe/core/code.h"
+#include "probe/core/process.h"
 
 namespace rankscope::probe {
 namespace {
@@ -27,6 +27,7 @@ constexpr size_t kFrameEndBytes = 8 << 10;
 constexpr size_t kSegmentEndBytes = 64 << 10;
 constexpr size_t kObjectWords = 256;
 constexpr uintptr_t kMemberReach = 256;
+constexpr size_t kFruitlessObjects = 32;
 constexpr int kDirectChecks = 32;
 
 struct Range {
@@ -74,7 +75,7 @@ size_t ReadWords(uintptr_t address, uintptr_t* words, size_t count) {
   if (Observe(refused)) return 0;
   const iovec local{words, count * kWord};
   const iovec remote{reinterpret_cast<void*>(address), count * kWord};
-  const ssize_t bytes = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+  const ssize_t bytes = process_vm_readv(process.state->header.pid, &local, 1, &remote, 1, 0);
   if (bytes < 0 && (errno == EPERM || errno == ENOSYS)) Publish(refused, true);
   return bytes < 0 ? 0 : bytes / kWord;
 }
@@ -103,6 +104,17 @@ struct Route {
   }
 };
 
+struct StaticData {
+  uintptr_t bias;
+  Range zeroed;
+  Range initialised;
+  // The loader fills these two, so what they point to is code and other static data.
+  Range constants;
+  Range jump_table;
+};
+
+bool IsAddress(uintptr_t word) { return word > 0xffff && word >> 47 == 0; }
+
 class RouteFinder {
  public:
   RouteFinder(Fact& fact, uintptr_t buffer, bool on_stack)
@@ -130,7 +142,10 @@ class RouteFinder {
     fact_.EndList().EndObject();
   }
 
-  void SearchStatics(uintptr_t bias, Range zeroed, Range initialised) {
+  void SearchStatics(const StaticData& data) {
+    const auto& [bias, zeroed, initialised, constants, jump_table] = data;
+    not_followed_[0] = constants;
+    not_followed_[1] = jump_table;
     objects_left_ = 32;
     direct_checks_left_ = kDirectChecks;
     SearchEnds(kFromModule, bias, zeroed, kSegmentEndBytes);
@@ -154,30 +169,40 @@ class RouteFinder {
     for (uintptr_t start = part.start; start < part.end; start += kObjectWords * kWord) {
       const size_t count = ReadWords(start, words, Min(kObjectWords + 2, (part.end - start) / kWord));
       for (size_t index = 0; index < Min(count, kObjectWords); ++index) {
-        const Route route = Route{from, 0, {}}.Then(start + index * kWord - base);
-        Consider(route, words + index, count - index, direct_checks_left_);
-        Follow(route, words[index]);
+        if (!IsAddress(words[index])) continue;
+        const uintptr_t place = start + index * kWord;
+        const Route route = Route{from, 0, {}}.Then(place - base);
+        if (IsBelowBuffer(words[index])) Consider(route, words + index, count - index, direct_checks_left_);
+        if (!not_followed_[0].Holds(place) && !not_followed_[1].Holds(place)) Follow(route, words[index]);
       }
     }
   }
 
   // The pointer may be a member of an object: `this->cells`, or a std::vector passed by reference.
   void Follow(const Route& route, uintptr_t object) {
-    const bool is_address = object % kWord == 0 && object > 0xffff && object >> 47 == 0;
-    if (!is_address || object == buffer_ || objects_left_ == 0) return;
+    if (!IsAddress(object) || object % kWord != 0 || object == buffer_ || objects_left_ == 0) return;
+    // The stale pointers of a large frame lead to the same few objects.
+    uintptr_t& fruitless = fruitless_[Mix(object) % kFruitlessObjects];
+    if (fruitless == object) return;
     --objects_left_;
+    const int routes_left = exact_left_ + inexact_left_;
     uintptr_t words[kObjectWords];
     const size_t count = ReadWords(object, words, kObjectWords);
-    for (size_t index = 0; index < count; ++index)
-      Consider(route.Then(index * kWord), words + index, count - index, member_checks_left_);
+    for (size_t index = 0; index < count; ++index) {
+      if (IsBelowBuffer(words[index]))
+        Consider(route.Then(index * kWord), words + index, count - index, member_checks_left_);
+    }
+    if (exact_left_ + inexact_left_ == routes_left) fruitless = object;
   }
+
+  bool IsBelowBuffer(uintptr_t word) const { return (buffer_ - word) >> 40 == 0 && word > 0xffff; }
 
   // `words[0]` may point to the buffer, or to the start of what holds it.
   void Consider(const Route& route, const uintptr_t* words, size_t available, int& checks_left) {
     const uintptr_t start = words[0];
     const uintptr_t distance = buffer_ - start;
     int& left = distance == 0 ? exact_left_ : inexact_left_;
-    if (start > buffer_ || start <= 0xffff || distance >> 40 != 0 || left == 0) return;
+    if (!IsBelowBuffer(start) || left == 0) return;
     // A std::vector is its begin, its end and the end of its capacity.
     const bool is_range = available >= 3 && start <= words[1] && words[1] <= words[2] && buffer_ < words[2] &&
                           (words[2] - start) >> 40 == 0;
@@ -210,6 +235,8 @@ class RouteFinder {
   uintptr_t buffer_;
   bool on_stack_;
   uintptr_t allocation_ = 0;
+  Range not_followed_[2] = {};
+  uintptr_t fruitless_[kFruitlessObjects] = {};
   // What bounds the system calls and the size of the fact.
   int objects_left_ = 64;
   int direct_checks_left_ = 0;
@@ -218,19 +245,27 @@ class RouteFinder {
   int inexact_left_ = 24;
 };
 
-struct StaticData {
-  uintptr_t bias;
-  Range zeroed;
-  Range initialised;
-};
+// The slots through which the module calls other modules: three of the loader's, then one a function.
+Range JumpTableOf(const ElfW(Dyn) * entry, uintptr_t bias) {
+  uintptr_t start = 0;
+  size_t slots = 3;
+  for (; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_PLTGOT) start = entry->d_un.d_ptr + (entry->d_un.d_ptr < bias ? bias : 0);
+    if (entry->d_tag == DT_PLTRELSZ) slots += entry->d_un.d_val / sizeof(ElfW(Rela));
+  }
+  return {start, start + slots * kWord};
+}
 
 int FindStaticData(dl_phdr_info* info, size_t /*size*/, void* data) {
   auto& found = *static_cast<StaticData*>(data);
   if (info->dlpi_addr != found.bias) return 0;
   for (int index = 0; index < info->dlpi_phnum; ++index) {
     const auto& segment = info->dlpi_phdr[index];
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     const uintptr_t start = found.bias + segment.p_vaddr;
+    if (segment.p_type == PT_GNU_RELRO) found.constants = {start, start + segment.p_memsz};
+    if (segment.p_type == PT_DYNAMIC)
+      found.jump_table = JumpTableOf(reinterpret_cast<const ElfW(Dyn)*>(start), found.bias);
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     found.initialised = {start, start + segment.p_filesz};
     found.zeroed = {start + segment.p_filesz, start + segment.p_memsz};
   }
@@ -259,9 +294,9 @@ void AddRoutesTo(Fact& fact, uintptr_t buffer, uintptr_t return_address) {
   if (ModuleAt(buffer).path != nullptr) AddCodeAddress(fact, "static", buffer);
   fact.BeginList("staticRoutes");
   const Module module = ModuleAt(return_address);
-  StaticData data{module.bias, {}, {}};
+  StaticData data{module.bias, {}, {}, {}, {}};
   if (module.path != nullptr && dl_iterate_phdr(FindStaticData, &data) != 0) {
-    finder.SearchStatics(module.bias, data.zeroed, data.initialised);
+    finder.SearchStatics(data);
   }
   fact.EndList();
   errno = saved_errno;
