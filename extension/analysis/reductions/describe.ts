@@ -1,9 +1,9 @@
 import { isSigned } from '../../model/layout/scalars';
 import { formatRanks, nameRanks } from '../../model/rank-set';
 import { rangeOf } from '../../model/reducers/integer-operations';
-import { isBlocking } from '../../model/reductions/calls';
 import type { Row } from '../../model/reductions/cells';
 import { countOf } from '../../model/wording';
+import { blameFor } from './blame';
 import type { Incident } from './incident';
 import type { Evidence, Symptom } from './inspect';
 import { holdsNaN } from './quick-check';
@@ -17,15 +17,19 @@ const CLOCK_SLACK_SECONDS = 3600;
 export const TRACE_NAN =
   'Look at how that value is computed; trapping invalid operations stops a program at the first NaN.';
 
+const TOUCHED =
+  'Most likely the program wrote to a buffer before the request completed. If it did not, make the call blocking to have the library checked.';
+
 export function mayHideNaN(operator: string): boolean {
   return /^MPI_(MIN|MAX)/.test(operator);
 }
 
 /** `unixTime` is when the reduction was called. */
 export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: number): Incident[] {
-  const of = (symptom: Symptom, make: (evidence: Evidence) => Incident): Incident[] => {
+  const of = (symptom: Symptom, make: (evidence: Evidence) => Incident | undefined): Incident[] => {
     const evidence = symptoms.get(symptom);
-    return evidence ? [make(evidence)] : [];
+    const incident = evidence && make(evidence);
+    return incident ? [incident] : [];
   };
   const [nan] = [...of('nan-input', nanInput), ...of('nan-arose', nanArose)];
   const outOfRange = (evidence: Evidence): Incident => integerOverflow(evidence, symptoms, unixTime);
@@ -129,21 +133,29 @@ function whyMeant({ evidence: { window, cell }, sources }: Subject, unixTime: nu
     : null;
 }
 
-function wrongResult(evidence: Evidence): Incident {
+function wrongResult(evidence: Evidence): Incident | undefined {
   const subject = new Subject(evidence);
-  const { site, process } = subject.capture;
-  const unless = isBlocking(site.call)
-    ? ''
-    : ', unless the program changed a buffer before the request completed';
+  const blame = blameFor(subject);
+  if (blame === 'program') return undefined;
+  const particulars = (): string =>
+    `${subject.op} of ${subject.type} in ${subject.call}: ${subject.element} comes out wrong, as ` +
+    `${subject.values(evidence.rows, 'result')}, where ${subject.expectation.expected} is expected from the inputs ` +
+    `(${subject.values(subject.sources, 'input')}).${subject.others}`;
+  if (blame === 'either') {
+    return subject.incident(
+      'buffer-modified',
+      'error',
+      evidence.rows,
+      () => `The result is not that of ${particulars()} ${TOUCHED}`,
+    );
+  }
   return subject.incident(
     'reduction-wrong-result',
     'error',
     evidence.rows,
     () =>
-      `${process.mpi?.library ?? 'The MPI library'} gives a wrong result for ${subject.op} of ${subject.type} in ` +
-      `${subject.call}: ${subject.element} comes out wrong, as ${subject.values(evidence.rows, 'result')}, where ` +
-      `${subject.expectation.expected} is expected from the inputs (${subject.values(subject.sources, 'input')}).` +
-      `${subject.others} The library is at fault${unless}. Use a newer version of it, or reduce another type.`,
+      `${subject.capture.process.mpi?.library ?? 'The MPI library'} gives a wrong result for ${particulars()} ` +
+      'The library is at fault. Use a newer version of it, or reduce another type.',
   );
 }
 
@@ -161,10 +173,12 @@ function differsFromReplay(evidence: Evidence): Incident {
   );
 }
 
-function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evidence>): Incident {
+function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evidence>): Incident | undefined {
   const subject = new Subject(evidence);
   const { window, cell } = evidence;
-  let cause = 'The library is at fault, or the value overflowed.';
+  const blame = blameFor(subject);
+  if (blame === 'program') return undefined;
+  let cause = blame === 'library' ? 'The library is at fault, or the value overflowed.' : TOUCHED;
   if (subject.isUsers)
     cause = `Check that ${subject.op} sets every field, and is commutative if it was declared so.`;
   else if (symptoms.has('nan-input')) cause = 'MPI promises nothing for a NaN input: remove the NaN.';
