@@ -3,8 +3,14 @@ import type { OpenCapture } from '../model/buffers/open-capture';
 import { readPage } from '../model/buffers/page';
 import { partsOf, shownColumns, type Table } from '../model/buffers/table';
 import { describeView } from '../model/buffers/view';
-import { describeCut, describePeer, describeRemainder } from '../model/buffers/wording';
-import { countOf, formatBytes, formatCount, placeOf } from '../model/wording';
+import {
+  describeCut,
+  describePeer,
+  describeRemainder,
+  describeSize,
+  describeUnmeasured,
+} from '../model/buffers/wording';
+import { countOf, formatCount, placeOf } from '../model/wording';
 import { table as align } from './output';
 
 const LISTED_COLUMNS = 12;
@@ -16,13 +22,13 @@ export async function listingOf(
   mostRows: number,
   block: number | undefined,
 ): Promise<string[]> {
-  const { process, site, direction, callNumber, id, size } = capture;
+  const { process, site, direction, callNumber, id } = capture;
   const what = [describeView(view), description.variable && `in ${description.variable}`]
     .filter(Boolean)
     .join(' ');
   const details = [
     `${direction === 'send' ? 'sent' : 'received'} ${what}`,
-    formatBytes(size),
+    describeSize(capture),
     describePeer(capture),
   ];
   const lines = [
@@ -37,7 +43,12 @@ export async function listingOf(
     for (const line of await rowsOf(part.table, mostRows)) lines.push(`    ${line}`);
   }
   const thinned = `Sampled: not all of the ${countOf(callsAt(process, site.key), 'call')} from this line were kept.`;
-  const notes = [describeCut(capture), describeRemainder(view), sampled ? thinned : null];
+  const notes = [
+    describeCut(capture),
+    describeUnmeasured(capture),
+    describeRemainder(view),
+    sampled ? thinned : null,
+  ];
   return [...lines, ...notes.flatMap((note) => (note ? [`  ${note}`] : []))];
 }
 

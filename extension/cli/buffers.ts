@@ -4,7 +4,7 @@ import { captureJson } from '../model/buffers/export/capture-json';
 import { openCapture, resolveViewAs, type OpenCapture } from '../model/buffers/open-capture';
 import { partsOf } from '../model/buffers/table';
 import type { ViewAs } from '../model/buffers/view-as';
-import { describeCut, describeRemainder } from '../model/buffers/wording';
+import { describeCut, describeRemainder, describeUnmeasured } from '../model/buffers/wording';
 import type { Layout } from '../model/layout/layout';
 import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatCount } from '../model/wording';
@@ -156,7 +156,12 @@ async function exportOne(
     );
   }
   await deliver(exportOf(opened, part, format, match.sampled), options.out);
-  for (const note of [describeCut(opened.capture), describeRemainder(opened.view)]) if (note) say(note);
+  for (const note of [
+    describeCut(opened.capture),
+    describeUnmeasured(opened.capture),
+    describeRemainder(opened.view),
+  ])
+    if (note) say(note);
 }
 
 async function deliver(pieces: Pieces, file: string | undefined): Promise<void> {

@@ -8,6 +8,7 @@ import { describeOutages } from '../model/nodes';
 import { formatRanks } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { callsByName, summariseSites } from '../model/totals';
+import { unmeasuredSiteKeys } from '../model/unmeasured';
 import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
@@ -134,6 +135,7 @@ function rankToJson(process: Process): object {
       location: site.location,
       place: placeOf(site),
       ...totals,
+      unmeasured: unmeasuredSiteKeys([process]).has(site.key) ? true : undefined,
     })),
   };
 }
@@ -204,6 +206,7 @@ function callsOf({ sites }: Process): number {
 
 function siteTable({ processes }: JobSnapshot, most: number): string[] {
   const sites = summariseSites(processes);
+  const unmeasured = unmeasuredSiteKeys(processes);
   const bytes = (count: number): string => (count > 0 ? formatBytes(count) : '');
   const rows = sites
     .slice(0, most)
@@ -213,7 +216,7 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
       formatRanks(row.ranks),
       formatCount(row.calls),
       bytes(row.bytesSent),
-      bytes(row.bytesReceived),
+      unmeasured.has(row.site.key) ? 'unknown' : bytes(row.bytesReceived),
       formatSeconds(row.seconds),
     ]);
   const rest = sites.length - rows.length;

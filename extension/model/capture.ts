@@ -36,6 +36,8 @@ export interface Capture {
   readonly count: number;
   /** Bytes of data in the buffer. A message may end inside an element. */
   readonly size: number;
+  /** The library did not say how much arrived. This is the buffer as it was posted, and its end may be older. */
+  readonly unmeasured?: boolean;
   /** Bytes that were kept, from the start. Less than `size` if the buffer was cut. */
   readonly capturedSize: number;
   /** The buffer's parts by peer, in the order of the bytes; empty if it is not divided. */

@@ -46,10 +46,22 @@ export interface Outcome extends Envelope {
   readonly operation: number;
   /** The call that saw it end. */
   readonly site: CallSite | null;
+  /** `MPI_Cancel` was called on its request, with or without success. */
+  readonly cancelAsked?: boolean;
+  /** The library did not say how much arrived, nor, for a wildcard, from where. */
+  readonly unmeasured?: boolean;
 }
 
 /** In the order of the probe's numbers, but for the last. */
-export const END_REASONS = ['busy', 'threads', 'failure', 'matched-probes', 'callback', 'lost'] as const;
+export const END_REASONS = [
+  'busy',
+  'threads',
+  'failure',
+  'matched-probes',
+  'callback',
+  'unfollowed',
+  'lost',
+] as const;
 export type EndReason = (typeof END_REASONS)[number];
 
 /** No step before the first of these is missing. After it, only some collectives are to be trusted. */

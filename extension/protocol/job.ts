@@ -85,6 +85,8 @@ export interface SiteQuery {
 export interface SiteRow extends Place, CallTotals {
   readonly key: string;
   readonly ranks: string;
+  /** The library did not say how much it received. */
+  readonly unmeasured: boolean;
   readonly peerCount: number;
   /** The busiest, if the site is expanded. */
   readonly peers: readonly (CallTotals & { readonly peer: string })[];

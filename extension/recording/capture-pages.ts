@@ -3,6 +3,7 @@ import type { Process } from '../model/job';
 import { Pacer } from '../model/pacer';
 import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from '../native/reader';
 import { toTag } from './calls';
+import { unmeasuredSites } from '../model/unmeasured';
 import type { ProcessFacts } from './facts/process-facts';
 
 const LEADING = Symbol('leading bytes');
@@ -86,6 +87,7 @@ function toCapture(
     datatype,
     count: blocks.length > 0 ? blocks.reduce((sum, { count }) => sum + count, 0) : undividedCount,
     size: raw.size,
+    unmeasured: raw.receive !== 0 && unmeasuredSites(facts).includes(raw.site),
     capturedSize: raw.capturedSize,
     blocks,
     [LEADING]: leading,

@@ -22,7 +22,7 @@ const AT = {
 };
 const IN_SIDE = { count: 0, datatype: 8, peer: 12, tag: 16, blocks: 20 };
 const IN_BLOCK = { count: 8, datatype: 16, peer: 20 };
-const FLAGS = { sends: 1, receives: 2, blocks: 4 };
+const FLAGS = { sends: 1, receives: 2, blocks: 4, cancelAsked: 8, unmeasured: 16 };
 const KINDS = [
   undefined,
   'message',
@@ -64,10 +64,13 @@ export class StepReader {
     const kind = KINDS[this.view.getUint16(at + AT.kind, true)];
     const operation = this.long(at + AT.operation);
     const site = this.facts.site(this.word(at + AT.site));
+    const flags = this.word(at + AT.flags);
     if (kind === 'end') return { kind, reason: END_REASONS[operation] ?? 'lost' };
     if (kind === 'completed' || kind === 'cancelled' || kind === 'abandoned') {
       const { peer, tag } = this.envelope(at + AT.receive);
-      return { kind, operation, site: site ?? null, peer, tag };
+      const cancelAsked = (flags & FLAGS.cancelAsked) !== 0;
+      const unmeasured = (flags & FLAGS.unmeasured) !== 0;
+      return { kind, operation, site: site ?? null, peer, tag, cancelAsked, unmeasured };
     }
     if (!kind || !site) return undefined;
     if (kind === 'finalize') return { kind, site };
@@ -76,7 +79,6 @@ export class StepReader {
     const sendBlocks = this.word(at + AT.send + IN_SIDE.blocks);
     const allBlocks = sendBlocks + this.word(at + AT.receive + IN_SIDE.blocks);
     if (!communicator || allBlocks !== this.word(at + AT.blocks)) return undefined;
-    const flags = this.word(at + AT.flags);
     const root = this.peer(at + AT.send + IN_SIDE.peer);
     const blocks = at + STEP_BYTES;
     return {

@@ -19,9 +19,16 @@ enum class StepKind : uint16_t {
   kEnd,
 };
 
-enum class EndReason : uint64_t { kBusy, kThreads, kFailure, kMatchedProbes, kCallback };
+enum class EndReason : uint64_t { kBusy, kThreads, kFailure, kMatchedProbes, kCallback, kUnfollowed };
 
-enum StepFlags : uint32_t { kStepSends = 1, kStepReceives = 2, kStepBlocks = 4 };
+enum StepFlags : uint32_t {
+  kStepSends = 1,
+  kStepReceives = 2,
+  kStepBlocks = 4,
+  // These two are a completion's.
+  kStepCancelAsked = 8,  // MPI_Cancel was called on its request, whether or not with success.
+  kStepUnmeasured = 16,  // The library did not say how much arrived.
+};
 
 struct StepSide {
   uint64_t count;     // In a collective, for each peer.

@@ -90,7 +90,7 @@ interface SiteProps {
 }
 
 function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
-  const { key, call, location, place, ranks, peers, peerCount } = row;
+  const { key, call, location, place, ranks, peers, peerCount, unmeasured } = row;
   const selection = { siteKey: key, ...(process === null ? {} : { process }) };
   const hasBuffers = call.startsWith('MPI_') && row.bytesSent + row.bytesReceived > 0;
   const open = peers.length > 0;
@@ -117,7 +117,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
         <td class="ranks" title={ranks}>
           {ranks}
         </td>
-        <Totals totals={row} mostSeconds={mostSeconds} />
+        <Totals totals={row} unmeasured={unmeasured} mostSeconds={mostSeconds} />
         <td class="links">
           {hasBuffers && (
             <IconButton
@@ -140,7 +140,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
           <th scope="row" colSpan={3}>
             {totals.peer}
           </th>
-          <Totals totals={totals} mostSeconds={mostSeconds} />
+          <Totals totals={totals} unmeasured={unmeasured} mostSeconds={mostSeconds} />
           <td />
         </tr>
       ))}
@@ -155,7 +155,13 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
   );
 }
 
-function Totals({ totals, mostSeconds }: { totals: CallTotals; mostSeconds: number }): VNode {
+interface TotalsProps {
+  totals: CallTotals;
+  unmeasured: boolean;
+  mostSeconds: number;
+}
+
+function Totals({ totals, unmeasured, mostSeconds }: TotalsProps): VNode {
   const bytes = (count: number): VNode => (
     <td class="number" title={countOf(count, 'byte')}>
       {count === 0 ? <span class="muted">–</span> : formatBytes(count)}
@@ -165,7 +171,13 @@ function Totals({ totals, mostSeconds }: { totals: CallTotals; mostSeconds: numb
     <>
       <td class="number">{formatCount(totals.calls)}</td>
       {bytes(totals.bytesSent)}
-      {bytes(totals.bytesReceived)}
+      {unmeasured ? (
+        <td class="number muted" title="The MPI library does not say how much this call received">
+          unknown
+        </td>
+      ) : (
+        bytes(totals.bytesReceived)
+      )}
       <td class="number time" style={{ '--share': `${(100 * totals.seconds) / (mostSeconds || 1)}%` }}>
         {formatSeconds(totals.seconds)}
       </td>

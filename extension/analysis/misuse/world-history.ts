@@ -32,7 +32,7 @@ export class WorldHistory {
   /** The ranks whose messages were followed only part of the way. */
   get stops(): { rank: number; reason: StopReason }[] {
     return [...this.ranks].flatMap(([rank, { ended }]) => {
-      const reason = this.abandoned ?? ended;
+      const reason = this.abandoned === 'unfollowed' ? ended : (this.abandoned ?? ended);
       return reason ? [{ rank, reason }] : [];
     });
   }
@@ -45,7 +45,7 @@ export class WorldHistory {
     for (const step of steps) {
       if (step.kind === 'collective') this.collectives.add(process.rank, step);
       if (history.ended ?? this.abandoned) continue;
-      if (step.kind === 'end') history.ended = step.reason;
+      if (step.kind === 'end') this.end(history, step.reason);
       else if (step.kind === 'finalize') history.finalizedAt = step.site;
       else if ('communicator' in step) this.post(history, step, cancels);
       else this.complete(history, step);
@@ -79,6 +79,14 @@ export class WorldHistory {
     return [this.folds, folds];
   }
 
+  private end(history: RankHistory, reason: EndReason): void {
+    history.ended = reason;
+    if (reason !== 'unfollowed') return;
+    // The unseen message may have gone long before this step, so all pairs are in doubt.
+    this.folds = new Folds();
+    this.abandon(reason);
+  }
+
   private post({ process: { rank }, active }: RankHistory, posting: Posting, cancels: boolean): void {
     const { send, receive } = posting.kind === 'message' ? posting : { send: null, receive: null };
     const operation: Operation = {
@@ -105,7 +113,9 @@ export class WorldHistory {
     if (receive) receive.outcome = outcome.kind;
     if (outcome.kind === 'completed') {
       if (receive) this.matcher.settle(receive, outcome);
-      if (!posting.blocks) this.replay.complete(process.rank, operation, outcome.site);
+      // MPI promises that a wait returns after MPI_Cancel, whatever the other rank does.
+      if (!posting.blocks && !outcome.cancelAsked)
+        this.replay.complete(process.rank, operation, outcome.site);
     } else if (outcome.kind === 'cancelled') {
       if (receive) this.matcher.settle(receive, { peer: null, tag: 0 });
     } else if (receive && !callsCancel(process)) {

@@ -3,6 +3,7 @@ import { memoized } from '../../model/layout/layout';
 import { collectiveFormOf, waitsForOthers } from '../../model/timeline/kinds';
 import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../model/trace';
 import { Matcher, type MessageEnd } from '../misuse/matching';
+import { bytesOf } from '../misuse/signatures';
 import { callsCancel, LARGEST_BACKLOG, type StopReason } from '../misuse/world-history';
 import { Meeting, Meetings } from './meetings';
 import { SiteTally, Wait } from './waiting';
@@ -222,7 +223,10 @@ export class Exchanges {
     }
     wait?.resolve(other.rank, posted.begin);
     probe?.resolveOptional(other.rank, posted.begin);
-    this.onMessage({ sender: other, sent: posted, receiver: process, received: outcome });
+    const received = outcome.step.unmeasured
+      ? { ...outcome, bytesReceived: bytesOf(partner.end.side) }
+      : outcome;
+    this.onMessage({ sender: other, sent: posted, receiver: process, received });
   }
 
   private abandon(reason: StopReason): void {

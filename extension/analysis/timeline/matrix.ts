@@ -12,7 +12,7 @@ import { worldsOf } from './waiting';
 const ONE_SIDED = /^MPI_(r?put|r?get|r?accumulate|fetch_|compare_)/i;
 
 const trafficOf = memoized(({ call }: CallSite) => {
-  if (ONE_SIDED.test(call)) return call.match(/^MPI_r?get(_c)?$/i) ? 'get' : 'put';
+  if (ONE_SIDED.test(call)) return 'one-sided';
   const kind = kindOf(call);
   return kind === 'send' || kind === 'receive' ? 'message' : kind;
 });
@@ -30,11 +30,15 @@ export async function countTraffic(
     for (const { site, bytesSent: allSent, peers } of sites) {
       const traffic = trafficOf(site);
       if (traffic === 'collective') collective += allSent;
-      if (traffic !== 'message' && traffic !== 'put' && traffic !== 'get') continue;
+      if (traffic !== 'message' && traffic !== 'one-sided') continue;
       for (const { peer, bytesSent, bytesReceived, calls } of peers) {
         if (typeof peer !== 'number') unpaired += traffic === 'message' ? bytesSent : 0;
-        else if (traffic === 'get') add(peer, rank, bytesReceived, calls);
-        else add(rank, peer, bytesSent, traffic === 'put' ? calls : 0);
+        else if (traffic === 'message') add(rank, peer, bytesSent, 0);
+        else {
+          // A call that fetches and updates moves data both ways.
+          if (bytesSent > 0) add(rank, peer, bytesSent, calls);
+          if (bytesReceived > 0) add(peer, rank, bytesReceived, calls);
+        }
       }
     }
     // A persistent request is one call and many messages, so those are counted by channel.

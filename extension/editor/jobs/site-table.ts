@@ -1,6 +1,7 @@
 import type { CallSite, Process } from '../../model/job';
 import { formatRanks } from '../../model/rank-set';
 import { type SiteSummary, summariseSites } from '../../model/totals';
+import { unmeasuredSiteKeys } from '../../model/unmeasured';
 import { placeOf } from '../../model/wording';
 import type { Place, SiteColumn, SiteQuery, SiteRow, SiteTable } from '../../protocol/job';
 import { namePeer } from './describe';
@@ -15,6 +16,7 @@ export function placeFor(site: CallSite): Place {
 export function siteTable(processes: readonly Process[], query: SiteQuery): SiteTable {
   const selected = processes.find(({ id }) => id === query.process);
   const slowestFirst = summariseSites(selected ? [selected] : processes);
+  const unmeasured = unmeasuredSiteKeys(selected ? [selected] : processes);
   const sign = query.descending ? -1 : 1;
   const sorted = slowestFirst.toSorted(
     (a, b) => sign * compare(query.sortBy, a, b) || naturally(a.site.key, b.site.key),
@@ -27,6 +29,7 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
       ...placeFor(site),
       ...totals,
       ranks: formatRanks(ranks),
+      unmeasured: unmeasured.has(site.key),
       peerCount: peers.length,
       peers: (query.expanded.includes(site.key) ? peers : [])
         .toSorted((a, b) => b.calls - a.calls)

@@ -3,7 +3,7 @@ import type { CallSite, Communicator } from '../job';
 import { datatypeName, memoryLayout } from '../layout/datatype-layout';
 import { typeNameOf } from '../layout/layout';
 import { declarationOf } from '../variables/declaration-text';
-import { formatBytes, formatCount, formatSeconds } from '../wording';
+import { formatCount, formatSeconds } from '../wording';
 import { byteMapOf } from './byte-map';
 import type { Column } from './columns';
 import { suggestShape, tileGridOf } from './grid';
@@ -24,7 +24,7 @@ import { hasBuffers, labelSite, rankLabel, siteUses } from './sites';
 import { MOST_COLUMNS, shownColumns } from './table';
 import { describeView } from './view';
 import type { ViewAs } from './view-as';
-import { describeCut, describePeer, describeRemainder } from './wording';
+import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from './wording';
 
 const DIRECTIONS: readonly Direction[] = ['send', 'receive'];
 
@@ -137,6 +137,7 @@ async function showBuffer(
   const warnings = [
     typeof asWanted === 'string' && `The type chosen for this call cannot be used. ${asWanted}`,
     cut && `${cut} Every figure here covers that part alone. ${remedy}`,
+    describeUnmeasured(capture),
     describeRemainder(view),
     columns.length > MOST_COLUMNS &&
       `Only the first ${MOST_COLUMNS} fields are shown. An export has them all.`,
@@ -154,7 +155,7 @@ async function showBuffer(
     cut: cut !== null,
     contents: describeView(view) + (description.variable ? ` in ${description.variable}` : ''),
     details: [
-      formatBytes(capture.size),
+      describeSize(capture),
       describePeer(capture),
       capture.inPlace ? 'in place' : '',
       capture.sequence > 0 ? `collective ${formatCount(capture.sequence)}` : '',

@@ -28,6 +28,8 @@ export interface BufferView {
   readonly blocks: readonly Block[];
   /** Where the type and its field names come from. */
   readonly source: 'datatype' | 'program' | 'chosen';
+  /** See `Capture.unmeasured`. */
+  readonly unmeasured?: boolean;
 }
 
 export interface ViewOptions {
@@ -66,6 +68,7 @@ export function viewCapture(capture: Capture, data: BufferData, options: ViewOpt
     whole: mixed && !chosen ? null : { ...typing, data },
     blocks,
     source: chosen ? 'chosen' : (declared ?? named) ? 'program' : 'datatype',
+    unmeasured: capture.unmeasured,
   };
 }
 
@@ -78,9 +81,9 @@ export function countsOf({ data, element }: Elements): { count: number; keptCoun
 }
 
 /** `3 × particle`. */
-export function describeView({ whole, blocks }: BufferView): string {
+export function describeView({ whole, blocks, unmeasured }: BufferView): string {
   if (!whole) return `${blocks.length} blocks of mixed types`;
-  return `${formatCount(countsOf(whole).count)} × ${typeNameOf(whole.element)}`;
+  return `${unmeasured ? 'at most ' : ''}${formatCount(countsOf(whole).count)} × ${typeNameOf(whole.element)}`;
 }
 
 function packed(memory: Layout): Typing {

@@ -17,6 +17,17 @@ export function describeCut({ size, capturedSize }: Capture): string | null {
   return `Cut: only the first ${formatBytes(capturedSize)} of ${formatBytes(size)} were kept.`;
 }
 
+/** `16 B`, or `size unknown`. */
+export function describeSize({ size, unmeasured }: Capture): string {
+  return unmeasured ? 'size unknown' : formatBytes(size);
+}
+
+/** Null where it is known how much arrived. */
+export function describeUnmeasured({ process, site, unmeasured }: Capture): string | null {
+  if (!unmeasured) return null;
+  return `${process.mpi?.library ?? 'The library'} does not say how much ${site.call} received. This is the whole buffer, and its end may be what it held before.`;
+}
+
 /** Null unless the buffer ends inside an element. */
 export function describeRemainder({ whole }: BufferView): string | null {
   if (!whole) return null;

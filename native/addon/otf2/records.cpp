@@ -1,6 +1,7 @@
 #include "addon/otf2/records.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <utility>
@@ -9,7 +10,10 @@ namespace rankscope::otf2 {
 namespace {
 
 // A damaged recording may give any number.
-uint64_t Whole(double number) { return number > 0 ? static_cast<uint64_t>(std::min(number, 0x1p63)) : 0; }
+uint64_t Whole(double number) {
+  if (number == std::numeric_limits<double>::infinity()) return OTF2_UNDEFINED_UINT64;
+  return number > 0 ? static_cast<uint64_t>(std::min(number, 0x1p63)) : 0;
+}
 
 template <class... Parameters, class Function, size_t... kIndices>
 OTF2_ErrorCode Spread(Function function, const double* numbers, std::index_sequence<kIndices...>) {

@@ -45,11 +45,14 @@ bool IsInBinding(uintptr_t address) {
 }
 
 // `mpi_gatherv_` asking for MPI_Comm_size is the binding's business; `mpi_comm_size_` doing so is the user's.
+// Likewise the datatype that `mpi_send_f08ts_` makes for an array section.
 bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
+  // Which of MPI's constructors serves a binding's own is up to the binding.
+  const char* topic = strstr(function.name, "_Type_") != nullptr ? "type" : function.name + strlen("MPI_");
   Dl_info info{};
   return function.trait == Function::kUsedByBindings &&
          dladdr(reinterpret_cast<void*>(binding_address), &info) != 0 && info.dli_sname != nullptr &&
-         strcasestr(info.dli_sname, function.name + strlen("MPI_")) == nullptr;
+         strcasestr(info.dli_sname, topic) == nullptr;
 }
 
 uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frames, int depth) {

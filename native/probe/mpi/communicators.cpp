@@ -3,14 +3,13 @@
 #include <initializer_list>
 
 #include "probe/core/fact.h"
+#include "probe/mpi/world_group.h"
 
 namespace rankscope::probe::mpi {
 
 Registry<Communicator> communicators;
 
 namespace {
-
-MPI_Group world_group;
 
 IntList NewList(int size) {
   int* items = Allocate<int>(size);
@@ -164,17 +163,14 @@ IntList WorldRanksOf(MPI_Group group) {
   const IntList local = NewList(size);
   IntList world = NewList(local.size);
   for (int rank = 0; rank < local.size; ++rank) local.items[rank] = rank;
-  library.Group_translate_ranks(group, world.size, local.items, world_group, world.items);
+  const WorldGroup everyone;
+  if (everyone) library.Group_translate_ranks(group, world.size, local.items, everyone.get(), world.items);
   for (int rank = 0; rank < world.size; ++rank) {
-    if (world.items[rank] == MPI_UNDEFINED) world.items[rank] = format::kNoPeer;
+    if (!everyone || world.items[rank] == MPI_UNDEFINED) world.items[rank] = format::kNoPeer;
   }
   free(local.items);
   return world;
 }
-
-void SetWorldGroup(MPI_Group group) { world_group = group; }
-
-bool HasWorldGroup() { return world_group != MPI_Group{}; }
 
 void AddBuiltInCommunicator(MPI_Comm handle, const char* name) {
   Communicator* communicator = communicators.Create();
@@ -186,7 +182,7 @@ void AddBuiltInCommunicator(MPI_Comm handle, const char* name) {
 }
 
 void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int tag, uint32_t site) {
-  if (handle == MPI_COMM_NULL || !HasWorldGroup()) return;
+  if (handle == MPI_COMM_NULL || !library.usable) return;
   Communicator* communicator =
       origin == Origin::kPendingCopy && parent == nullptr ? nullptr : communicators.Create();
   if (communicator == nullptr) return;

@@ -44,11 +44,10 @@ enum class Origin {
   kPendingCopy,  // Likewise, but the result may not be used yet.
   kGroup,        // Only the new members.
   kBridge,       // Every member of the parent, and those of another parent on the far side.
+  // Every member of the parent. Messages match by thread or stream, so the result is not followed.
+  kThreads,
 };
 
-// Ranks of every communicator are translated into this group, which the probe then owns.
-void SetWorldGroup(MPI_Group group);
-bool HasWorldGroup();
 // The caller frees the items.
 IntList WorldRanksOf(MPI_Group group);
 void AddBuiltInCommunicator(MPI_Comm handle, const char* name);

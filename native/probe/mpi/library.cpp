@@ -34,6 +34,7 @@ void AttachLibrary(void* handle) {
   RANKSCOPE_FIND(Group_from_session_pset)
 #undef RANKSCOPE_FIND
   library.request_null = MPI_REQUEST_NULL;
+  library.no_op_key = KeyOf(MPI_NO_OP);
   library.largest_tag = INT32_MAX;
   const uint64_t nulls[] = {KeyOf(MPI_COMM_NULL), KeyOf(MPI_DATATYPE_NULL), KeyOf(MPI_OP_NULL),
                             KeyOf(MPI_WIN_NULL)};

@@ -22,8 +22,9 @@
   F(Comm_group) F(Comm_rank) F(Comm_remote_group) F(Comm_test_inter) F(Dist_graph_neighbors) \
   F(Dist_graph_neighbors_count) F(Finalized) F(Get_library_version) F(Graph_neighbors) \
   F(Graph_neighbors_count) F(Group_free) F(Group_rank) F(Group_size) F(Group_translate_ranks) \
-  F(Initialized) F(Query_thread) F(Topo_test) F(Type_free) F(Type_get_contents) F(Type_get_envelope) \
-  F(Type_get_extent_x) F(Type_get_name) F(Type_get_true_extent_x) F(Type_size_x)
+  F(Initialized) F(Query_thread) F(Request_get_status) F(Topo_test) F(Type_free) F(Type_get_contents) \
+  F(Type_get_envelope) F(Type_get_extent_x) F(Type_get_name) F(Type_get_true_extent_x) F(Type_size_x) \
+  F(Comm_get_errhandler) F(Comm_set_errhandler) F(Errhandler_free) F(Op_create) F(Op_free) F(Type_contiguous)
 // clang-format on
 
 namespace rankscope::probe::mpi {
@@ -49,6 +50,7 @@ struct Library {
   MPI_Request request_null;
   MPI_Request completed_requests[2];
   uint64_t null_keys[4];  // By ObjectKind.
+  uint64_t no_op_key;
   int largest_tag;
   bool usable;  // Between MPI_Init and MPI_Finalize, or once there has been a session.
   bool has_sessions;
@@ -69,6 +71,8 @@ inline uint64_t KeyOf(int handle) { return static_cast<uint32_t>(handle) | uint6
 
 #ifdef OPEN_MPI
 
+constexpr bool kIsendrecvHasStatus = true;
+
 inline uint64_t ReceivedBytes(const MPI_Status& status) { return status._ucount; }
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 
@@ -78,6 +82,9 @@ inline bool IsBornComplete(MPI_Request request) {
 }
 
 #else
+
+// It gets that of some earlier request.
+constexpr bool kIsendrecvHasStatus = false;
 
 inline uint64_t ReceivedBytes(const MPI_Status& status) {
   const uint64_t high = static_cast<uint32_t>(status.count_hi_and_cancelled) >> 1;

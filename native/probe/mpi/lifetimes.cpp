@@ -1,13 +1,12 @@
 #include "probe/mpi/lifetimes.h"
 
-#include <iterator>
-
+#include "probe/mpi/freed_handles.h"
 #include "probe/mpi/misuse.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr const char* kNames[] = {"communicator", "datatype", "operator", "window"};
+constexpr const char* kNames[kObjectKinds] = {"communicator", "datatype", "operator", "window"};
 
 struct Life {
   uint32_t created_at;
@@ -20,10 +19,9 @@ struct Unfreed {
 };
 
 Mutex mutex;
-Map<Life> lives[std::size(kNames)];
+Map<Life> lives[kObjectKinds];
 Unfreed unfreed[format::kMaxSites];  // By the site that made them.
 uint32_t last_site;
-bool freed_datatypes_distrusted;
 
 Map<Life>& LivesOf(ObjectKind kind) { return lives[static_cast<int>(kind)]; }
 
@@ -51,9 +49,8 @@ void NoteFreed(ObjectKind kind, uint64_t key, uint32_t site) {
   if (life == nullptr || life->created_at == 0) return;
   --unfreed[life->created_at].count;
   *life = {0, site};
+  StudyLiveObject(kind, key);
 }
-
-void DistrustFreedDatatypes() { Publish(freed_datatypes_distrusted, true); }
 
 bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
   const char* name = kNames[static_cast<int>(kind)];
@@ -61,12 +58,22 @@ bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
     Report(site, {"null-handle", name});
     return false;
   }
-  if (kind == ObjectKind::kDatatype && Observe(freed_datatypes_distrusted)) return true;
+  uint32_t freed_at = 0;
+  size_t objects = 0;
+  {
+    const Lock lock(mutex);
+    if (const Life* life = LivesOf(kind).Find(key)) freed_at = life->freed_at;
+    objects = LivesOf(kind).size();
+  }
+  if (freed_at == 0 || !library.usable) return true;
+  // Without the lock, since the library takes its own and runs callbacks under it.
+  if (IsCertainlyFreed(kind, key, objects)) {
+    Report(site, {"freed-handle", name, 0, 0, freed_at});
+    return false;
+  }
   const Lock lock(mutex);
-  const Life* life = LivesOf(kind).Find(key);
-  if (life == nullptr || life->freed_at == 0) return true;
-  Report(site, {"freed-handle", name, 0, 0, life->freed_at});
-  return false;
+  LivesOf(kind).Find(key)->freed_at = 0;
+  return true;
 }
 
 void ReportLeaks() {

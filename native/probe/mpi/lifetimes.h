@@ -7,13 +7,11 @@
 namespace rankscope::probe::mpi {
 
 enum class ObjectKind : uint8_t { kCommunicator, kDatatype, kOperator, kWindow };
+constexpr int kObjectKinds = 4;
 
 // `site` is 0 for an object that the program need not free, or that a callback made.
 void NoteCreated(ObjectKind kind, uint64_t key, uint32_t site);
 void NoteFreed(ObjectKind kind, uint64_t key, uint32_t site);
-
-// MPI has handed out datatype handles that may equal freed ones and are valid all the same.
-void DistrustFreedDatatypes();
 
 // For a handle that the probe does not know. Reports it and returns false if it is certainly invalid.
 bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key);

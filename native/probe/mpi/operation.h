@@ -17,10 +17,12 @@ struct Operation {
   enum Kind : uint8_t {
     kPointToPoint,
     kCollective,
-    // Its receive has no usable status, so all that was posted counts as received.
+    // Its receive has no usable status, so how much arrives is not known.
     kWithoutStatus,
-    // Likewise, and the program fills the send buffer only after the start.
+    // All that was posted arrives, and the program fills the send buffer only after the start.
     kPartitioned,
+    // Its status has only a size, and its buffer is not kept.
+    kFileRead,
   };
 
   // The first argument that is, or may be, invalid.
@@ -31,6 +33,7 @@ struct Operation {
   bool sends = false;  // A message, even an empty one.
   bool receives = false;
   bool among_neighbours = false;
+  bool cancel_asked = false;
   bool followed = false;  // Without it, `step` and `pending` are not set.
   int64_t doubted;
   uint64_t step;

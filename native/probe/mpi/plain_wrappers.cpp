@@ -4,14 +4,18 @@
 #include "probe/mpi/aborts.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/predefined_types.h"
+#include "probe/mpi/requests.h"
 #include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
+#include "probe/mpi/world_group.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
 uint32_t SiteOf(const CallScope& scope) { return scope ? scope.site().id : 0; }
+
+bool IsOutsideMpi() { return this_thread != nullptr && this_thread->file->header.current_counter == 0; }
 
 int CallAtAnyTime(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {},
                   bool blocks = true) {
@@ -53,6 +57,19 @@ int Count(const Intercepted& mpi, CallScope& scope, const Words& words) {
   return CallCounted(mpi, scope, words);
 }
 
+int MakeRequest(const Intercepted& mpi, CallScope& scope, const Words& words, int request_position) {
+  const auto* handle = words.Get<const MPI_Request*>(request_position);
+  RequirePointer(scope, handle, "request");
+  const int result = CallCounted(mpi, scope, words);
+  if (scope && result == MPI_SUCCESS) TrackBareRequest(*handle, scope.call());
+  return result;
+}
+
+int Enqueue(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  EndSteps(format::EndReason::kUnfollowed);
+  return CallCounted(mpi, scope, words);
+}
+
 int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position) {
   if (!scope) return CallWith(mpi, words);
   scope.BeginPoll();
@@ -78,6 +95,7 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
 
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) PostFinalize(scope);
+  WorldGroup::CloseWorld();
   const int result = CallCounted(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS || library.has_sessions) return result;
   library.usable = false;
@@ -106,6 +124,11 @@ int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
   return result;
 }
 
+int CloseSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (const auto* session = words.Get<const Session*>(0)) WorldGroup::CloseSession(*session);
+  return CallCounted(mpi, scope, words);
+}
+
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
                        int parent_position, int result_position, int tag_position) {
   const auto* handle = words.Get<const MPI_Comm*>(result_position);
@@ -124,7 +147,9 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
   const int result = CallAtAnyTime(mpi, scope, words, subject, origin != Origin::kPendingCopy);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
-  if (scope) {
+  if (scope && origin == Origin::kPendingCopy)
+    TrackBareRequest(*words.Get<const MPI_Request*>(result_position + 1), scope.call());
+  if (scope && origin != Origin::kThreads) {
     const int tag = tag_position == kAbsent ? 0 : words.Get<int>(tag_position);
     AddCommunicator(*handle, origin, parent, tag, scope.site().id);
   }
@@ -149,8 +174,10 @@ int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words,
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   const MPI_Datatype handle = *words.Get<const MPI_Datatype*>(result_position);
   NoteCreated(ObjectKind::kDatatype, KeyOf(handle), form == Constructor::kFortranKind ? 0 : SiteOf(scope));
-  Datatype* type = scope ? AddDatatype(handle) : nullptr;
-  if (type == nullptr || form == Constructor::kFortranKind) return result;
+  // A binding's datatype is about to describe the program's buffer, but how it is used is not the program's
+  // doing.
+  Datatype* type = scope || IsOutsideMpi() ? AddDatatype(handle) : nullptr;
+  if (type == nullptr || !scope || form == Constructor::kFortranKind) return result;
   type->site = scope.site().id;
   if (form == Constructor::kCopy) {
     const Datatype* original = datatypes.Find(KeyOf(words.Get<MPI_Datatype>(0)));
@@ -169,11 +196,6 @@ int CommitDatatype(const Intercepted& mpi, CallScope& scope, const Words& words)
     if (scope) CheckDatatype(scope.site().id, *handle);
     if (Datatype* type = datatypes.Find(KeyOf(*handle))) type->uncommitted = false;
   }
-  return CallCounted(mpi, scope, words);
-}
-
-int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  DistrustFreedDatatypes();
   return CallCounted(mpi, scope, words);
 }
 
@@ -198,15 +220,14 @@ int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words
   return result;
 }
 
-int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words) {
+int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words, int commute_position,
+                   int result_position) {
   const int result = CallCounted(mpi, scope, words);
-  if (result == MPI_SUCCESS && IsRecording()) {
-    NoteCreated(ObjectKind::kOperator, KeyOf(*words.Get<const MPI_Op*>(2)), SiteOf(scope));
-  }
-  if (scope && result == MPI_SUCCESS) {
-    AddUserOperator(*words.Get<const MPI_Op*>(2), words.Get<void*>(0), words.Get<int>(1) != 0,
-                    scope.site().id);
-  }
+  if (result != MPI_SUCCESS || !IsRecording()) return result;
+  const MPI_Op handle = *words.Get<const MPI_Op*>(result_position);
+  NoteCreated(ObjectKind::kOperator, KeyOf(handle), SiteOf(scope));
+  if (scope)
+    AddUserOperator(handle, words.Get<void*>(0), words.Get<int>(commute_position) != 0, scope.site().id);
   return result;
 }
 

@@ -61,12 +61,16 @@ struct WithWords {
 };
 
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words);
+int MakeRequest(const Intercepted& mpi, CallScope& scope, const Words& words, int request_position);
+// Communication that a GPU's stream carries out later, unseen.
+int Enqueue(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position);
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
 int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words);
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CloseSession(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
                        int parent_position, int result_position, int tag_position);
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
@@ -74,26 +78,20 @@ int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& w
 int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide,
                    int result_position);
 int CommitDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
-int RevealDatatypes(const Intercepted& mpi, CallScope& scope, const Words& words);
 int FreeDatatype(const Intercepted& mpi, CallScope& scope, const Words& words);
 int SetDatatypeName(const Intercepted& mpi, CallScope& scope, const Words& words);
-int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CreateOperator(const Intercepted& mpi, CallScope& scope, const Words& words, int commute_position,
+                   int result_position);
 int FreeOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
 
-enum Flow { kOut, kIn };
+// After the count and the datatype comes a status, a request, or for the start of a split collective nothing.
+enum class FileCall : uint8_t { kBlocking, kNonblocking, kSplit };
 
-// A file call, whose bytes are counted and not kept.
-template <Flow kFlow, class CountType, int kCountPosition>
-int Move(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  const int result = CallCounted(mpi, scope, words);
-  const int64_t count = words.Get<CountType>(kCountPosition);
-  const Datatype* type = scope && result == MPI_SUCCESS && count > 0
-                             ? FindDatatype(words.Get<MPI_Datatype>(kCountPosition + 1), false)
-                             : nullptr;
-  if (type != nullptr)
-    (kFlow == kOut ? scope.counter().bytes_sent : scope.counter().bytes_received) += count * type->size;
-  return result;
-}
+int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
+             int count_position);
+int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words);
+int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
+              int count_position);
 
 template <auto kBody, auto... kSettings>
 int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -103,25 +101,33 @@ int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
 using Counted = WithWords<Count>;
 using Query = WithWords<AskCommunicator, Function::kUsedByBindings>;
 using Finalizing = WithWords<Finalize>;
-using CommittingDatatype = WithWords<CommitDatatype>;
-using RevealingDatatypes = WithWords<RevealDatatypes>;
+using CommittingDatatype = WithWords<CommitDatatype, Function::kUsedByBindings>;
+using Enqueuing = WithWords<Enqueue>;
 using Initializing = WithWords<Initialize>;
 using OpeningFile = WithWords<OpenFile>;
 using OpeningSession = WithWords<OpenSession>;
+using ClosingSession = WithWords<CloseSession>;
 using FreeingCommunicator = WithWords<FreeCommunicator>;
 using NamingCommunicator = WithWords<SetCommunicatorName>;
-using FreeingDatatype = WithWords<FreeDatatype>;
+using FreeingDatatype = WithWords<FreeDatatype, Function::kUsedByBindings>;
 using NamingDatatype = WithWords<SetDatatypeName>;
-using CreatingOperator = WithWords<CreateOperator>;
 using FreeingOperator = WithWords<FreeOperator>;
+template <int kCommute, int kResult>
+using CreatingOperator = WithWords<WithSettings<CreateOperator, kCommute, kResult>>;
+template <int kRequest>
+using MakingRequest = WithWords<WithSettings<MakeRequest, kRequest>>;
 template <int kFlag>
 using Polled = WithWords<WithSettings<Poll, kFlag>>;
 template <Origin kOrigin, int kParent, int kResult, int kTag = kAbsent>
 using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult, kTag>>;
 template <Constructor kForm, class CountType, int kResult>
 using CreatingDatatype =
-    WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>>;
-template <Flow kFlow, class CountType, int kCountPosition>
-using Moving = WithWords<Move<kFlow, CountType, kCountPosition>>;
+    WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>,
+              Function::kUsedByBindings>;
+template <FileCall kForm, class CountType, int kCount>
+using Reading = WithWords<WithSettings<ReadFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
+using EndingRead = WithWords<EndRead>;
+template <FileCall kForm, class CountType, int kCount>
+using Writing = WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
 
 }  // namespace rankscope::probe::mpi

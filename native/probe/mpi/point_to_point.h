@@ -65,6 +65,20 @@ void MatchedReceive(Operation& operation, void* buffer, Count count, MPI_Datatyp
   if (operation.communicator != nullptr) operation.receive.Set(buffer, count, type);
 }
 
+template <class Count>
+void StreamSend(Operation& operation, const void* buffer, Count count, MPI_Datatype type, int peer, int tag,
+                MPI_Comm comm, int /*source_stream*/, int /*destination_stream*/) {
+  Send(operation, buffer, count, type, peer, tag, comm);
+}
+
+// The blocking form leaves its status empty.
+template <class Count, Operation::Kind kKind = Operation::kPointToPoint>
+void StreamReceive(Operation& operation, void* buffer, Count count, MPI_Datatype type, int peer, int tag,
+                   MPI_Comm comm, int /*source_stream*/, int /*destination_stream*/) {
+  Receive(operation, buffer, count, type, peer, tag, comm);
+  operation.kind = kKind;
+}
+
 inline void PartitionedSend(Operation& operation, const void* buffer, int partitions, MPI_Count count,
                             MPI_Datatype type, int peer, int tag, MPI_Comm comm) {
   Send(operation, buffer, partitions * count, type, peer, tag, comm);

@@ -4,6 +4,7 @@
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
+#include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -101,17 +102,28 @@ class RequestCall {
 
   int LeaveStarts(int result) {
     for (int index = 0; scope_ && result == MPI_SUCCESS && index < count_; ++index) {
-      if (Request* request = FindIdle(index)) LeaveStart(scope_.thread(), *request);
+      Request* request = FindIdle(index);
+      if (request == nullptr) continue;
+      LeaveStart(scope_.thread(), *request);
+      if (handles_[index] != before_[index]) ChangeHandle(*request, handles_[index]);
     }
     return result;
   }
 
   RANKSCOPE_INLINE Request* Find(int index) const {
-    const bool real = index >= 0 && index < count_ && before_[index] != library.request_null;
-    return real ? FindRequest(before_[index], clock_) : nullptr;
+    return IsReal(index) ? FindRequest(before_[index], clock_) : nullptr;
+  }
+
+  // The library has accepted a request that the probe did not see made, so a message may have gone unseen.
+  void NoteIfUnknown(int index) const {
+    if (scope_ && IsReal(index) && !IsBornComplete(before_[index])) EndSteps(format::EndReason::kUnfollowed);
   }
 
  private:
+  RANKSCOPE_INLINE bool IsReal(int index) const {
+    return index >= 0 && index < count_ && before_[index] != library.request_null;
+  }
+
   // MPICH puts more than the class into an error code.
   static bool HasErrorsInStatuses(int result) { return (result & 0x7f) == MPI_ERR_IN_STATUS; }
 
@@ -130,6 +142,7 @@ class RequestCall {
   void Complete(int result, int index, int position) {
     Request* request = Find(index);
     Thread* thread = this_thread;
+    if (request == nullptr && result == MPI_SUCCESS) NoteIfUnknown(index);
     if (request == nullptr || thread == nullptr) return;
     const bool succeeded = statuses_ != nullptr &&
                            (result == MPI_SUCCESS ||
@@ -269,12 +282,42 @@ int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, 
   return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
 }
 
+int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle) {
+  RequestCall call(mpi, caller, 1, &handle, MPI_STATUS_IGNORE);
+  int complete = 0;
+  call.BeginPoll(&complete);
+  complete = mpi.Call(handle);
+  const Request* request = call.EndPoll(MPI_SUCCESS, &complete) ? call.Find(0) : nullptr;
+  if (request == nullptr) return complete;
+  // Asking for any other status could run a generalized request's callback.
+  *call.statuses() = {};
+  int flag = 0;
+  if (request->operation.receives || request->operation.kind == Operation::kFileRead)
+    library.Request_get_status(handle, &flag, call.statuses());
+  call.CompleteAll(MPI_SUCCESS);
+  return complete;
+}
+
+int Cancel(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
+  RequestCall call(mpi, caller, 1, handle, nullptr);
+  call.Begin();
+  if (Request* request = call.Find(0)) request->operation.cancel_asked = true;
+  const int result = mpi.Call(handle);
+  call.End(result);
+  return result;
+}
+
 int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
   RequestCall call(mpi, caller, 1, handle, nullptr);
   call.Begin();
   const int result = mpi.Call(handle);
   call.End(result);
-  if (Request* request = result == MPI_SUCCESS ? call.Find(0) : nullptr) ForgetRequest(*request);
+  if (result != MPI_SUCCESS) return result;
+  if (Request* request = call.Find(0)) {
+    ForgetRequest(*request);
+  } else {
+    call.NoteIfUnknown(0);
+  }
   return result;
 }
 

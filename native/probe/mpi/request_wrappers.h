@@ -16,6 +16,7 @@ int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted);
 
+// The last three also serve MPI_Request_get_status_all and its kin, which differ only in leaving the handles.
 int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted);
 int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
             MPI_Status* wanted);
@@ -26,6 +27,9 @@ int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* hand
 
 int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
                      MPI_Status* wanted);
+// Returns the answer, and no error code.
+int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle);
+int Cancel(const Intercepted& mpi, Caller caller, MPI_Request* handle);
 int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle);
 
 int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Status* wanted);

@@ -1,6 +1,7 @@
 #include "probe/mpi/requests.h"
 
 #include "probe/core/fact.h"
+#include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -28,6 +29,14 @@ void ListNewSlot() {
                          ? listing.Create(format::kRequestsFile, kSlot, format::kMaxListedRequests * kSlot)
                          : listing.Reserve(slot_count * kSlot);
   if (ready && IsRecording()) Publish(process.state->header.request_slots, slot_count);
+}
+
+void Unlink(const Request& request) {
+  Request** newest = request_table.newest.Find(request.key);
+  Request** link = newest;
+  while (*link != &request) link = &(*link)->next;
+  *link = request.next;
+  if (*newest == nullptr) request_table.newest.Erase(request.key);
 }
 
 Request* NewRequest(uint64_t key) {
@@ -77,17 +86,31 @@ void TrackRequest(MPI_Request handle, const format::Call& call, const Operation&
   request->starts = 0;
   request->sampler = {};
   SetActive(*request, !persistent);
+  if (library.threads_overlap || request->next == nullptr || IsBornComplete(handle)) return;
+  // The handle's last request was ended by a way that the probe does not see.
+  EndSteps(format::EndReason::kUnfollowed);
+  ForgetRequest(*request->next);
+}
+
+void TrackBareRequest(MPI_Request handle, const format::Call& call) {
+  if (!IsBornComplete(handle)) TrackRequest(handle, call, Operation{}, false);
+}
+
+void ChangeHandle(Request& request, MPI_Request handle) {
+  const Lock lock(request_table.mutex, library.threads_overlap);
+  if (request_table.newest.Insert(KeyOf(handle)) == nullptr) return;
+  Unlink(request);
+  request.key = KeyOf(handle);
+  Request** newest = request_table.newest.Find(request.key);
+  request.next = *newest;
+  *newest = &request;
 }
 
 void ForgetRequest(Request& request) {
   SetActive(request, false);
   request.operation.Release();
   const Lock lock(request_table.mutex, library.threads_overlap);
-  Request** newest = request_table.newest.Find(request.key);
-  Request** link = newest;
-  while (*link != &request) link = &(*link)->next;
-  *link = request.next;
-  if (*newest == nullptr) request_table.newest.Erase(request.key);
+  Unlink(request);
   request.next = unused;
   unused = &request;
 }

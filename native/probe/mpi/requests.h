@@ -30,6 +30,13 @@ extern RequestTable request_table;
 // Takes over what `operation` holds.
 void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent);
 
+// For a call that has returned `handle`, and whose operation needs nothing more when it ends. Such a request
+// is listed as pending, and is told from one of unknown origin.
+void TrackBareRequest(MPI_Request handle, const format::Call& call);
+
+// Open MPI's MPI_Start replaces a request whose last buffered send is still under way.
+void ChangeHandle(Request& request, MPI_Request handle);
+
 // Another thread may be given a handle again before this one has seen its old request end. So a caller notes
 // the time before it calls MPI, and asks for the request that the handle meant then.
 RANKSCOPE_INLINE uint64_t RequestClock() { return Observe(request_table.clock); }

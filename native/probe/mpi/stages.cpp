@@ -1,5 +1,8 @@
 #include "probe/mpi/stages.h"
 
+#include <algorithm>
+
+#include "probe/core/fact.h"
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/pending_buffers.h"
@@ -69,6 +72,15 @@ RANKSCOPE_INLINE void Issue(Thread& thread, const format::Call& call, Operation&
   CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
 }
 
+// At the edge of a grid, a neighbourhood collective's buffers have parts that go nowhere.
+RANKSCOPE_INLINE uint64_t BytesOfNobody(const Operation& operation, const Transfer& transfer) {
+  if (!operation.among_neighbours || transfer.type == nullptr) return 0;
+  if (transfer.division.peers != nullptr) return transfer.size_for_nobody;
+  const IntList& peers = operation.communicator->destinations;
+  return std::all_of(peers.items, peers.items + peers.size, [](int peer) { return peer < 0; }) ? transfer.size
+                                                                                               : 0;
+}
+
 // For a datatype that the probe learns to be valid only now.
 void AcceptUnknownTypes(Thread& thread, const format::Call& call, Operation& operation) {
   // By now a send in place may have been overwritten.
@@ -83,7 +95,14 @@ RANKSCOPE_INLINE void Accept(Thread& thread, const format::Call& call, format::C
                              Operation& operation) {
   const auto unknown = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
   if (unknown(operation.send) || unknown(operation.receive)) AcceptUnknownTypes(thread, call, operation);
-  counter.bytes_sent += operation.send.size;
+  counter.bytes_sent += operation.send.size - BytesOfNobody(operation, operation.send);
+}
+
+// The site's totals lack what it receives, and its receive buffers are kept as they were posted.
+__attribute__((cold)) void NoteUnmeasured(uint32_t site) {
+  static bool noted[format::kMaxSites];
+  if (!__atomic_exchange_n(&noted[site], true, __ATOMIC_RELAXED))
+    Fact("site.unmeasured").Number("site", site).Write();
 }
 
 // Sets how many bytes were `moved` and gives `arrival`, a copy of the call, their envelope. False if nothing
@@ -101,9 +120,13 @@ RANKSCOPE_INLINE bool CountReceivedBytes(Thread& thread, format::Counter* counte
     arrival.peer = operation.source;
     arrival.tag = operation.source_tag;
   }
+  if (__builtin_expect(operation.kind == Operation::kWithoutStatus, false)) {
+    NoteUnmeasured(arrival.site);
+    return true;
+  }
   if (counter == nullptr || counter->peer != arrival.peer)
     counter = thread.CounterFor(arrival.site, arrival.peer);
-  counter->bytes_received += moved;
+  counter->bytes_received += moved - BytesOfNobody(operation, operation.receive);
   return true;
 }
 
@@ -148,9 +171,8 @@ int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_
 }
 
 void EnterNonblocking(CallScope& scope, Operation& operation) {
-  // MPICH leaves the status of MPI_Isendrecv empty.
   const bool exchange = operation.kind == Operation::kPointToPoint && operation.sends && operation.receives;
-  if (exchange) operation.kind = Operation::kWithoutStatus;
+  if (exchange && !kIsendrecvHasStatus) operation.kind = Operation::kWithoutStatus;
   BeginOperation(scope, operation);
   Enter(scope, operation);
   NoteDemand(scope, operation);
@@ -188,6 +210,7 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
   call.begin = scope.call().begin + index_in_call;
   call.number = ++request.starts;
   call.flags = 0;
+  request.operation.cancel_asked = false;
   if (const uint64_t set_up = request.operation.subject.sequence) {
     const uint64_t start = request.starts & ((uint64_t{1} << kStartBits) - 1);
     call.sequence = kPersistentSequence | ((set_up << kStartBits | start) % kPersistentSequence);
@@ -201,12 +224,25 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
 }
 
 void LeaveStart(Thread& thread, Request& request) {
-  thread.CounterFor(request.call.site, request.call.peer)->bytes_sent += request.operation.send.size;
+  thread.CounterFor(request.call.site, request.call.peer)->bytes_sent +=
+      request.operation.send.size - BytesOfNobody(request.operation, request.operation.send);
   SetActive(request, true);
 }
 
 void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status) {
-  if (request.active && status != nullptr) Complete(thread, request.call, nullptr, request.operation, status);
+  if (request.active && status != nullptr) {
+    Operation& operation = request.operation;
+    const auto counter = [&] { return thread.CounterFor(request.call.site, request.call.peer); };
+    if (operation.kind == Operation::kFileRead) {
+      counter()->bytes_received += Min(operation.receive.size, ReceivedBytes(*status));
+    } else {
+      Complete(thread, request.call, nullptr, operation, status);
+    }
+    // Another thread's counter would be needed for a send that this one did not start.
+    const bool own = (request.call.id ^ thread.id_base) >> format::kOrdinalBits == 0;
+    if (operation.cancel_asked && own && operation.kind == Operation::kPointToPoint && WasCancelled(*status))
+      counter()->bytes_sent -= operation.send.size;
+  }
   if (request.operation.followed) StopFollowing(thread, request.operation, status != nullptr, status);
   SetActive(request, false);
 }

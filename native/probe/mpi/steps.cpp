@@ -131,7 +131,12 @@ void CompleteStep(Thread& thread, const Operation& operation, const MPI_Status* 
   step.begin = call.begin;
   step.end = Max(call.begin, call.end);
   step.send.count = operation.send.size;
-  step.receive.count = operation.receive.size;
+  if (operation.cancel_asked) step.flags |= format::kStepCancelAsked;
+  if (operation.kind == Operation::kWithoutStatus) {
+    step.flags |= format::kStepUnmeasured;
+  } else {
+    step.receive.count = operation.receive.size;
+  }
   step.receive.peer = operation.source;
   step.receive.tag = operation.source_tag;
   if (has_status && operation.receives && !cancelled) {

@@ -17,6 +17,7 @@ void Transfer::SetToPartOf(const Transfer& whole, int index) {
 void Transfer::MeasureParts(bool accepted) {
   Datatype* first = division.types == nullptr ? FindDatatype(handle, false) : nullptr;
   uint64_t total = 0;
+  size_for_nobody = 0;
   for (int index = 0; index < division.peers->size; ++index) {
     const int64_t elements = CountOfPart(index);
     if (division.counts && division.counts[index] < 0 && division.peers->items[index] >= 0) {
@@ -27,6 +28,7 @@ void Transfer::MeasureParts(bool accepted) {
     if (element == nullptr) return;
     if (first == nullptr) first = element;
     total += elements * element->size;
+    if (division.peers->items[index] < 0) size_for_nobody += elements * element->size;
   }
   type = datatypes.Retain(first);
   size = total;

@@ -51,6 +51,7 @@ struct Transfer {
   // The rest is set only if it is used.
   const void* address;
   MPI_Datatype handle;
+  uint64_t size_for_nobody;  // Of the parts whose peer does not exist. Set with `size`, if it is divided.
 
   RANKSCOPE_INLINE void Set(const void* buffer, int64_t elements, MPI_Datatype datatype) {
     // With no elements MPI need not look at the datatype, so it may be anything.

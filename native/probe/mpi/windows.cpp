@@ -4,11 +4,11 @@
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/epochs.h"
 #include "probe/mpi/lifetimes.h"
+#include "probe/mpi/requests.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr int kPlainTarget = 3;  // Where the origin buffer alone comes before the target.
 constexpr int kMostReachesPerSite = 32;
 
 struct Reach {
@@ -151,38 +151,77 @@ void NoteReach(const CallScope& scope, Window& window, int64_t displacement, con
   fact.Number("displacement", displacement).Number("bytes", bytes).Write();
 }
 
-void CheckAccess(CallScope& scope, Window& window, const Words& words, const AccessArguments& arguments,
+// One call's access, in the same terms for every form.
+struct Accessed {
+  int target;
+  MPI_Aint displacement;
+  MPI_Win window;
+  const MPI_Request* request;
+  Transfer remote;
+};
+
+// Sets the operation's send to the origin buffer that is read, and its receive to the one that is filled.
+Accessed ReadAccess(const Words& words, Access access, bool wide, Operation& operation) {
+  // The positions of the target and the window, by Access.
+  constexpr int kPositions[][2] = {{3, 7}, {3, 7}, {3, 8}, {6, 11}, {3, 6}, {4, 6}};
+  const auto [target, window] = kPositions[static_cast<int>(access)];
+  Accessed accessed{words.Get<int>(target),
+                    words.Get<MPI_Aint>(target + 1),
+                    words.Get<MPI_Win>(window),
+                    words.Get<const MPI_Request*>(window + 1),
+                    {}};
+  const auto set = [&](Transfer& transfer, const void* buffer, int count_position) {
+    transfer.Set(buffer, words.Number(count_position, wide), words.Get<MPI_Datatype>(count_position + 1));
+  };
+  const auto* origin = words.Get<const void*>(0);
+  const bool fetches = access == Access::kGetAccumulate || access == Access::kFetchAndOp;
+  const bool ignores_origin = fetches && KeyOf(words.Get<MPI_Op>(window - 1)) == library.no_op_key;
+  if (access == Access::kFetchAndOp || access == Access::kCompareAndSwap) {
+    const auto type = words.Get<MPI_Datatype>(target - 1);
+    accessed.remote.Set(&words, 1, type);
+    if (!ignores_origin) operation.send.Set(origin, 1, type);
+    operation.receive.Set(words.Get<const void*>(target - 2), 1, type);
+  } else {
+    set(accessed.remote, &words, target + 2);
+    if (!ignores_origin) set(access == Access::kGet ? operation.receive : operation.send, origin, 1);
+    if (fetches) set(operation.receive, words.Get<const void*>(3), 4);
+  }
+  return accessed;
+}
+
+void CheckAccess(CallScope& scope, Window& window, Access access, const Accessed& accessed,
                  Operation& operation) {
   const uint32_t site = scope.site().id;
-  const int target = words.Get<int>(arguments.target);
-  if (!CheckTarget(site, window, target)) return;
-  CheckEpoch(site, window, target);
+  if (!CheckTarget(site, window, accessed.target)) return;
+  CheckEpoch(site, window, accessed.target);
 
-  const auto displacement = words.Get<MPI_Aint>(arguments.target + 1);
-  Transfer remote;
-  remote.Set(&remote, arguments.atomic ? 1 : words.Number(arguments.target + 2, arguments.wide),
-             words.Get<MPI_Datatype>(arguments.atomic ? arguments.target - 1 : arguments.target + 3));
-  remote.Measure(false);
+  const MPI_Aint displacement = accessed.displacement;
+  const Transfer& remote = accessed.remote;
   if (IsSuspect(remote)) CheckTransfer(site, remote, "target", true);
   if (displacement < 0 && window.unit != 0) Report(site, {"negative", "target displacement", displacement});
   if (scope.kept() && remote.size > 0 && window.unit != 0) NoteReach(scope, window, displacement, remote);
 
-  // The fetching calls ignore their origin under MPI_NO_OP.
-  if (!arguments.atomic && arguments.target == kPlainTarget) {
-    const bool out = arguments.flow == kOut;
-    const Transfer& origin = out ? operation.send : operation.receive;
-    if (IsSuspect(origin) && !CheckTransfer(site, origin, "origin", false)) return;
-    const auto offered = static_cast<int64_t>(out ? origin.size : remote.size);
-    const auto room = static_cast<int64_t>(out ? remote.size : origin.size);
-    if (offered > room && origin.type != nullptr && remote.type != nullptr) {
-      Report(site, {"does-not-fit", out ? "target" : "origin", offered, room});
-    }
-    if (scope.kept()) {
-      operation.PrepareCapture();
-      NoteBufferOrigins(scope, operation);
-    }
+  if (access != Access::kPut && access != Access::kGet && access != Access::kAccumulate) return;
+  const bool out = access != Access::kGet;
+  const Transfer& origin = out ? operation.send : operation.receive;
+  if (IsSuspect(origin) && !CheckTransfer(site, origin, "origin", false)) return;
+  const auto offered = static_cast<int64_t>(out ? origin.size : remote.size);
+  const auto room = static_cast<int64_t>(out ? remote.size : origin.size);
+  if (offered > room && origin.type != nullptr && remote.type != nullptr) {
+    Report(site, {"does-not-fit", out ? "target" : "origin", offered, room});
   }
-  remote.Release();
+  if (scope.kept()) {
+    operation.PrepareCapture();
+    NoteBufferOrigins(scope, operation);
+  }
+}
+
+void CountAccess(format::Counter& counter, Access access, Transfer& remote, Operation& operation) {
+  operation.Measure(true);
+  remote.Measure(true);
+  // The value to compare with travels too.
+  counter.bytes_sent += operation.send.size * (access == Access::kCompareAndSwap ? 2 : 1);
+  counter.bytes_received += Min(operation.receive.size, remote.size);
 }
 
 }  // namespace
@@ -257,24 +296,24 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   return CallCounted(mpi, scope, words, subject);
 }
 
-int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words,
-                 const AccessArguments& arguments) {
+int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, Access access, bool wide,
+                 bool makes_request) {
   if (!scope) return CallCounted(mpi, scope, words);
   RequireInitialized(scope);
-  Window* window = FindWindow(scope, words.Get<MPI_Win>(arguments.window));
   Operation operation;
-  Transfer& origin = arguments.flow == kOut ? operation.send : operation.receive;
-  if (!arguments.atomic)
-    origin.Set(words.Get<const void*>(0), words.Number(1, arguments.wide), words.Get<MPI_Datatype>(2));
+  Accessed accessed = ReadAccess(words, access, wide, operation);
+  Window* window = FindWindow(scope, accessed.window);
   operation.Measure(false);
-  scope.Begin(window == nullptr ? Subject{} : SubjectOf(*window, words.Get<int>(arguments.target)));
-  if (window != nullptr) CheckAccess(scope, *window, words, arguments, operation);
+  accessed.remote.Measure(false);
+  scope.Begin(window == nullptr ? Subject{} : SubjectOf(*window, accessed.target));
+  if (window != nullptr) CheckAccess(scope, *window, access, accessed, operation);
   const int result = CallWith(mpi, words);
   scope.End(result);
   if (result == MPI_SUCCESS) {
-    scope.counter().bytes_sent += operation.send.size;
-    scope.counter().bytes_received += operation.receive.size;
+    if (accessed.target != MPI_PROC_NULL) CountAccess(scope.counter(), access, accessed.remote, operation);
+    if (makes_request) TrackBareRequest(*accessed.request, scope.call());
   }
+  accessed.remote.Release();
   operation.Release();
   return result;
 }

@@ -6,16 +6,23 @@
 #include "probe/mpi/communicators.h"
 #include "probe/mpi/operators.h"
 #include "probe/mpi/predefined_types.h"
+#include "probe/mpi/world_group.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
-void Join(MPI_Group world) {
+// Only the first start of MPI counts.
+void Join() {
+  static bool joined;
   int rank = 0;
   int size = 0;
-  library.Group_rank(world, &rank);
-  library.Group_size(world, &size);
-  SetWorldGroup(world);
+  {
+    const WorldGroup world;
+    if (!world || joined) return;
+    joined = true;
+    library.Group_rank(world.get(), &rank);
+    library.Group_size(world.get(), &size);
+  }
   ShareBudgetAmong(size);
   const uint64_t milliseconds = (Ticks() - process.state->header.start_ticks) / process.ticks_per_millisecond;
   Fact fact("mpi.joined");
@@ -51,11 +58,8 @@ void JoinWorld() {
   library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &found);
   if (found != 0) library.largest_tag = *largest_tag;
   library.usable = true;
-  if (!HasWorldGroup()) {
-    MPI_Group world{};
-    library.Comm_group(MPI_COMM_WORLD, &world);
-    Join(world);
-  }
+  WorldGroup::OpenWorld();
+  Join();
   AddBuiltInCommunicator(MPI_COMM_WORLD, "MPI_COMM_WORLD");
   AddBuiltInCommunicator(MPI_COMM_SELF, "MPI_COMM_SELF");
   MPI_Comm parent{};
@@ -65,9 +69,8 @@ void JoinWorld() {
 
 void JoinSession(Session session) {
   library.threads_overlap = library.usable = library.has_sessions = true;
-  MPI_Group world{};
-  if (!HasWorldGroup() && library.Group_from_session_pset(session, "mpi://WORLD", &world) == MPI_SUCCESS)
-    Join(world);
+  WorldGroup::OpenSession(session);
+  Join();
 }
 
 }  // namespace rankscope::probe::mpi

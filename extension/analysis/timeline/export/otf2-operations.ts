@@ -75,7 +75,9 @@ export class Operations {
     const sender = typeof outcome.peer === 'number' ? peerOn(step.communicator, outcome.peer) : undefined;
     if (cancelled) events.push(['MpiRequestCancelled', end, request]);
     if (outcome.kind === 'completed' && sender !== undefined) {
-      const message = [sender, this.numberOf(step) ?? 0, Number(outcome.tag), bytesReceived];
+      // It is written as OTF2_UNDEFINED_UINT64.
+      const length = outcome.unmeasured ? Infinity : bytesReceived;
+      const message = [sender, this.numberOf(step) ?? 0, Number(outcome.tag), length];
       events.push(blocked ? ['MpiRecv', end, ...message] : ['MpiIrecv', end, ...message, request]);
     }
     return events;

@@ -42,6 +42,7 @@ export async function* captureJson(
     peer: capture.peer,
     tag: capture.tag,
     size,
+    unmeasured: capture.unmeasured === true ? true : undefined,
     keptSize,
     cut: keptSize < size,
     sampled,
