@@ -100,7 +100,7 @@ function mpiOf({ starting, joined }: ProcessFacts): MpiIdentity | null {
 }
 
 function explainStop(errno: number): string {
-  const { EOVERFLOW, ENOSPC, EDQUOT, EFBIG } = constants.errno;
+  const { EOVERFLOW, ENOSPC, EDQUOT, EFBIG, ENOMEM, EMFILE } = constants.errno;
   if (errno === EOVERFLOW) {
     return 'Recording stopped at the limit of 1,024 calling threads or 32,767 call sites; the job went on.';
   }
@@ -109,6 +109,8 @@ function explainStop(errno: number): string {
   const remedies = new Map([
     [ENOSPC, ' Free some space, record to another disk, or lower the disk budget.'],
     [EDQUOT, ' Record to another disk, or lower the disk budget.'],
+    [ENOMEM, ' Raise "ulimit -v", or give the job more memory.'],
+    [EMFILE, ' Raise "ulimit -n".'],
     [EFBIG, ' Raise "ulimit -f", or lower the disk budget.'],
   ]);
   return `Recording stopped early (${cause}); the job went on.${remedies.get(errno) ?? ''}`;

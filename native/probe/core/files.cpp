@@ -63,6 +63,17 @@ class OpenFile {
   int descriptor_;
 };
 
+// Under `ulimit -v`, address space that is only reserved is taken from the job. A file is then mapped only as
+// far as it is used, at an address far from both the heap and other mappings, where it can grow. Else null.
+void* PlaceToGrow(size_t capacity) {
+  constexpr uintptr_t kSpacing = 1 << 20;
+  static uintptr_t next = uintptr_t{0x2a} << 40;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return nullptr;
+  const uintptr_t room = (capacity / kSpacing + 2) * kSpacing;
+  return reinterpret_cast<void*>(__atomic_fetch_add(&next, room, __ATOMIC_RELAXED));
+}
+
 }  // namespace
 
 bool CreateProcessFolder(const char* recording) {
@@ -102,7 +113,10 @@ bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool loc
     whole_file.l_type = F_WRLCK;
     if (fcntl(file.descriptor(), F_OFD_SETLK, &whole_file) != 0) return Fail(errno);
   }
-  void* address = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  void* place = PlaceToGrow(capacity);
+  grows_in_place_ = place != nullptr;
+  void* address = mmap(place, grows_in_place_ ? size : capacity, PROT_READ | PROT_WRITE, MAP_SHARED,
+                       file.descriptor(), 0);
   if (address == MAP_FAILED) return Fail(errno);
   address_ = address;
   size_ = size;
@@ -112,6 +126,7 @@ bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool loc
 bool MappedFile::Reserve(size_t size) {
   if (size <= size_) return true;
   if (!OpenFile(Path(name_)).Claim(size_, size + kGrowthStep)) return false;
+  if (grows_in_place_ && mremap(address_, size_, size + kGrowthStep, 0) == MAP_FAILED) return Fail(errno);
   size_ = size + kGrowthStep;
   return true;
 }

@@ -28,6 +28,7 @@ class RANKSCOPE_EXPORT MappedFile {
   char name_[24] = {};
   void* address_ = nullptr;
   size_t size_ = 0;
+  bool grows_in_place_ = false;
 };
 
 }  // namespace rankscope::probe
