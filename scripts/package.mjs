@@ -6,6 +6,7 @@ import { build } from './lib/build.mjs';
 import { dependency, main, ROOT, run, ScriptError } from './lib/shell.mjs';
 
 const NATIVE_PARTS = [
+  'rankscope',
   'rankscope.node',
   'symbols.node',
   'otf2.node',

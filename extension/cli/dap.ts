@@ -3,10 +3,11 @@ import { DebugAdapter } from '../debug/adapter';
 import type { DebugHost } from '../debug/host';
 import { startJob } from '../job/job';
 import { jobName } from '../job/launch-line';
-import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
+import { defaultRecordingRoot, describePruning, newRecordingPath, pruneRecordings } from '../job/store';
 import type { Recording } from '../model/recording';
 import { messageOf } from '../model/user-error';
 import { openRecording } from '../recording/recording';
+import { say } from './output';
 import { DEFAULT_KEEP } from './run';
 
 export function registerDap(program: Command): void {
@@ -38,7 +39,8 @@ class CommandLineHost implements DebugHost {
 
   readonly startJob: DebugHost['startJob'] = async (request) => {
     const root = defaultRecordingRoot();
-    await pruneRecordings(root, DEFAULT_KEEP).catch(() => undefined);
+    const pruned = await pruneRecordings(root, DEFAULT_KEEP).then(describePruning, () => undefined);
+    if (pruned) say(pruned);
     return startJob({
       ...request,
       capture: request.capture ?? 'sampled',

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import './keep-ignoring';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { UserError } from '../model/user-error';

@@ -1,22 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
-import { type LaunchBinding, launchBinding } from '../job/binding';
-import {
-  DEFAULT_BUDGET_MIB,
-  type Job,
-  LARGEST_BUDGET_MIB,
-  LONGEST_TIMEOUT_SECONDS,
-  startJob,
-} from '../job/job';
+import { launchBinding } from '../job/binding';
+import { DEFAULT_BUDGET_MIB, LARGEST_BUDGET_MIB, LONGEST_TIMEOUT_SECONDS, startJob } from '../job/job';
 import { jobName } from '../job/launch-line';
 import { CannotRunError } from '../job/programs';
-import { defaultRecordingRoot, newRecordingPath, pruneRecordings } from '../job/store';
+import { defaultRecordingRoot, describePruning, newRecordingPath, pruneRecordings } from '../job/store';
 import { whereRanksAre } from '../model/activity';
 import type { CaptureMode, JobEnd } from '../model/job';
 import { messageOf } from '../model/user-error';
 import { printFinalChecks } from './final-checks';
 import { LiveReader } from './live-reader';
 import { say } from './output';
+import { relaySignals } from './signals';
 
 const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
@@ -103,6 +98,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
   if (flags.out === undefined) await prune(flags.keep);
   const binding = launchBinding();
+  binding.outlastJobOnCrash(flags.timeout ?? 0);
   let lastPlaces: readonly string[] = [];
   const starting = startJob({
     command,
@@ -137,6 +133,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   }
   job.notices.forEach(say);
   const exitCode = exitCodeOf(end, stoppedFor, stoppedBy);
+  binding.setExitCodeOnCrash(exitCode);
   const secondsLeft = stoppedBy ? 0 : (flags.timeout ?? Infinity) - process.uptime();
   if (!(await printFinalChecks(reader, job.directory, secondsLeft))) process.exit(exitCode);
   return exitCode;
@@ -149,29 +146,10 @@ function exitCodeOf(end: JobEnd, stoppedFor?: 'deadlock', stoppedBy?: NodeJS.Sig
 }
 
 async function prune(keep: number): Promise<void> {
-  await pruneRecordings(defaultRecordingRoot(), keep).catch((error: unknown) => {
-    say(`Old recordings were not removed: ${messageOf(error)}`);
-  });
-}
-
-/**
- * In place before the command runs, so that no signal finds this process unprepared. Returns a function that
- * ends the relay and tells which signal, if any, stopped the job.
- */
-function relaySignals(starting: Promise<Job>, binding: LaunchBinding): () => NodeJS.Signals | undefined {
-  const onceStarted = (act: (job: Job) => unknown): void => void starting.then(act, () => undefined);
-  const stopping = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
-  const forwarded = ['SIGUSR1', 'SIGUSR2'] as const;
-  let stoppedBy: NodeJS.Signals | undefined;
-  const stop = (signal: NodeJS.Signals): void => {
-    stoppedBy ??= signal;
-    onceStarted((job) => job.stop());
-  };
-  for (const signal of stopping) process.on(signal, stop);
-  for (const signal of forwarded) process.on(signal, () => onceStarted((job) => job.signal(signal)));
-  for (const key of [constants.signals.SIGINT, constants.signals.SIGQUIT]) binding.leaveKeyToJob(key);
-  return () => {
-    for (const signal of stopping) process.off(signal, stop);
-    return stoppedBy;
-  };
+  try {
+    const pruned = await describePruning(await pruneRecordings(defaultRecordingRoot(), keep));
+    if (pruned) say(`${pruned} "--keep" sets how many stay.`);
+  } catch (error) {
+    say(`Not all old recordings were removed: ${messageOf(error)}`);
+  }
 }

@@ -2,6 +2,7 @@ import { type Analyser, createAnalyser } from '../analysis/analyser';
 import { quote } from '../job/shell-line';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
+import { describeFailure } from '../model/job-end';
 import { describeOutages } from '../model/nodes';
 import type { Recording } from '../model/recording';
 import { NO_TOTALS, addTotals } from '../model/totals';
@@ -33,6 +34,8 @@ export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
   const lines = findings.map(describeFinding);
   if (suppressed.length > 0)
     lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
+  const failure = findings.every(({ severity }) => severity === 'info') ? describeFailure(job) : undefined;
+  if (failure) return [...lines, ...suppressionFaults, failure];
   if (lines.length === 0 && verdict.unfinished.length > 0) lines.push('No findings in what was checked.');
   if (lines.length === 0 && !job.complete) lines.push('No findings in what was recorded.');
   return [...lines, ...suppressionFaults];

@@ -16,8 +16,12 @@ export interface LaunchBinding {
   resizeTerminal(host: number, columns: number, rows: number): void;
   lockJob(file: number): void;
   isJobLocked(file: number): boolean;
-  /** Keeps the listeners of a signal from hearing it when it comes from the keyboard. */
-  leaveKeyToJob(signalNumber: number): void;
+  /** Lets the listeners of a signal ask `cameFromKeyboard`. */
+  watchSender(signalNumber: number): void;
+  cameFromKeyboard(signalNumber: number): boolean;
+  /** Makes a crash of this process wait for the job and exit with its code. 0 stands for no time limit. */
+  outlastJobOnCrash(timeoutSeconds: number): void;
+  setExitCodeOnCrash(exitCode: number): void;
 }
 
 export const REINSTALL = 'Install RankScope again; in a checkout, run "npm run build".';

@@ -46,7 +46,7 @@ export async function explainUnobserved(
     const hint = await explain(launch);
     if (hint) return [hint];
   }
-  if (end.reason === 'exited') return [];
+  if (end.reason === 'exited' && !end.killed) return [];
   return ['The job was stopped before its first call. If it starts slowly, let it run longer.'];
 }
 
@@ -75,7 +75,7 @@ async function examine(command: readonly string[], place: Place, end: JobEnd): P
     text,
     program,
     sameLookup: !MOVES_LOOKUP.test(text),
-    failure: end.reason === 'exited' ? end.exitCode : 0,
+    failure: end.reason === 'exited' && !end.killed ? end.exitCode : 0,
   };
 }
 

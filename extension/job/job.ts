@@ -3,20 +3,23 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { CaptureMode, JobDescription, JobEnd } from '../model/job';
 import { messageOf, UserError } from '../model/user-error';
 import { countOf } from '../model/wording';
-import { writeManifest } from '../recording/manifest';
+import { reserveManifest, writeManifest } from '../recording/manifest';
 import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
 import { isFolder } from './files';
 import { explainFailure, explainUnobserved } from './hints';
 import { jobName } from './launch-line';
 import { Hub } from './nodes/hub';
+import { KillWatch } from './outside-kill';
 import { withProbes } from './probe-environment';
 import {
   createRecordingFolder,
   explainFolderFailure,
   hasProcesses,
+  isDiskFull,
+  livingProcesses,
   type RecordingFolder,
 } from './recording-folder';
-import { supervise, type Supervised } from './supervisor';
+import { type Outcome, supervise, type Supervised } from './supervisor';
 import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal';
 
 export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampled: 512, full: 0 };
@@ -25,6 +28,7 @@ export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
 export const LARGEST_BUDGET_MIB = 2 ** 30;
 const LAST_LOOK_MILLISECONDS = 2000;
 const EXIT_KILLED = 137;
+const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
 
 export interface JobOptions {
   readonly command: readonly string[];
@@ -51,11 +55,14 @@ export interface Job {
   readonly directory: string;
   readonly description: JobDescription;
   readonly terminal: JobTerminal | null;
-  /** Resolves when every process is gone, all output is delivered and the end is recorded. Never rejects. */
+  /** Resolves when the command has ended, its output is delivered and the end is recorded. Never rejects. */
   readonly ended: Promise<JobEnd>;
   /** What the user should be told once the job has ended. */
   readonly notices: readonly string[];
-  stop(): Promise<JobEnd>;
+  /** Ends every process of the job. `signal` is the one from outside that asked for it. */
+  stop(signal?: NodeJS.Signals): Promise<JobEnd>;
+  /** Tells of a key, such as Ctrl+C, that has reached the job by itself. */
+  noteKey(signal: NodeJS.Signals): void;
   /** Sends a signal to the command alone. */
   signal(name: NodeJS.Signals): void;
 }
@@ -95,6 +102,8 @@ export async function startJob(options: JobOptions): Promise<Job> {
   try {
     hub = await Hub.open(directory, place.environment, options.networkInterface);
     await writeManifest(directory, description).catch(unwritable);
+    // Without it the end is still written, unless the disk is full by then.
+    await reserveManifest(directory, description).catch(() => undefined);
     const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
     const environment = await withProbes(place.environment, settings);
     if (streams === 'inherit') openOwnStreams();
@@ -114,6 +123,7 @@ class RunningJob implements Job {
   readonly notices: string[] = [];
   private reason: JobEnd['reason'] | undefined;
   private stoppedAt: string | undefined;
+  private readonly kills = new KillWatch();
 
   constructor(
     readonly directory: string,
@@ -127,10 +137,12 @@ class RunningJob implements Job {
       place: Place;
     },
   ) {
+    if (terminal) terminal.onKey = (signal) => this.noteKey(signal);
     this.ended = this.awaitEnd();
   }
 
-  stop(): Promise<JobEnd> {
+  stop(signal?: NodeJS.Signals): Promise<JobEnd> {
+    if (signal && !this.reason) this.kills.noteSignal(signal);
     this.reason ??= 'stopped';
     this.stoppedAt ??= new Date().toISOString();
     this.parts.processes.stop();
@@ -139,6 +151,10 @@ class RunningJob implements Job {
 
   signal(name: NodeJS.Signals): void {
     this.parts.processes.signal(name);
+  }
+
+  noteKey(signal: NodeJS.Signals): void {
+    if (!this.reason) this.kills.noteKey(signal);
   }
 
   private async timeOut(): Promise<void> {
@@ -151,11 +167,28 @@ class RunningJob implements Job {
   /** Only after the end, so that a job that goes well pays nothing for it. */
   private async diagnose(end: JobEnd): Promise<string[]> {
     const { options, place } = this.parts;
+    if (end.diskFull) return [DISK_FULL];
     if (!(await hasProcesses(this.directory))) return explainUnobserved(options.command, place, end);
-    if (end.reason === 'exited' && end.exitCode !== 0) {
+    if (end.reason === 'exited' && end.exitCode !== 0 && !end.killed) {
       this.notices.push(...(await explainFailure(options.command, place, end)));
     }
     return [];
+  }
+
+  private async describeEnd(outcome: Outcome | null): Promise<JobEnd> {
+    if (outcome?.killed) this.kills.noteSignalNumber(outcome.killed.signal, outcome.killed.time);
+    const killed = this.kills.cause;
+    return {
+      reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
+      exitCode: outcome?.exitCode ?? EXIT_KILLED,
+      endedAt: new Date().toISOString(),
+      ...(this.stoppedAt && { stoppedAt: this.stoppedAt }),
+      ...(killed && { killed }),
+      ...(outcome?.orphans.length && { orphans: outcome.orphans }),
+      // After `endedAt`, so that a process is either listed or has started later.
+      ...(outcome?.leftRunning && { outlivedBy: await livingProcesses(this.directory).catch(() => []) }),
+      ...((await isDiskFull(this.directory).catch(() => false)) && { diskFull: true }),
+    };
   }
 
   private async awaitEnd(): Promise<JobEnd> {
@@ -164,23 +197,19 @@ class RunningJob implements Job {
       options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
     const outcome = await processes.ended;
     clearTimeout(timer);
-    const end: JobEnd = {
-      reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
-      exitCode: outcome?.exitCode ?? EXIT_KILLED,
-      endedAt: new Date().toISOString(),
-      ...(this.stoppedAt && { stoppedAt: this.stoppedAt }),
-    };
+    const end = await this.describeEnd(outcome);
     if (!outcome) {
       this.notices.push(
         "The job's supervisor was killed and the command told to end. Check for ranks that are left.",
       );
-    } else if (outcome.leftBehind > 0) {
+    } else if (outcome.leftRunning > 0) {
       this.notices.push(
-        `The command ended and left ${countOf(outcome.leftBehind, 'process', 'processes')} running, which ` +
-          'RankScope stopped. If that was part of the job, end the script with "wait".',
+        `The command has ended and left ${countOf(outcome.leftRunning, 'process', 'processes')} running, which ` +
+          'RankScope no longer follows. If that is part of the job, end the script with "wait".',
       );
     }
-    this.terminal?.close();
+    if (outcome?.leftRunning) this.terminal?.leaveOpen();
+    else this.terminal?.close();
     this.notices.push(...(await hub.close()));
     const hints = await this.diagnose(end).catch(() => []);
     // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.

@@ -4,9 +4,11 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import type { JobDescription } from '../model/job';
 import { UserError } from '../model/user-error';
+import { countOf } from '../model/wording';
 import { JOB_LOCK_FILE, readManifest } from '../recording/manifest';
 import { launchBinding } from './binding';
-import { codeOf, isFile } from './files';
+import { codeOf, isFile, isFolder } from './files';
+import { removeEmptyFolder, removeOwnFiles } from './own-files';
 
 const SAVED_MARK = 'saved';
 
@@ -55,12 +57,15 @@ export async function setSaved(directory: string, saved: boolean): Promise<void>
   if (saved) await writeFile(mark, '', { mode: 0o600 });
 }
 
-/** Refuses a folder that is not a recording, or whose job still runs. */
-export async function deleteRecording(directory: string): Promise<void> {
+/**
+ * Removes only what RankScope wrote, and returns whether that was all. Refuses a folder that is not a recording,
+ * or whose job still runs.
+ */
+export async function deleteRecording(directory: string): Promise<boolean> {
   if ((await inspect(directory)).running) {
     throw new UserError(`The job of ${directory} is still running.`, 'Stop it first.');
   }
-  await rm(await realpath(directory), { recursive: true, force: true });
+  return remove(await realpath(directory));
 }
 
 /** Deletes all but the newest `keep` of the recordings that are neither saved nor running, and names them. */
@@ -68,8 +73,27 @@ export async function pruneRecordings(root: string, keep: number): Promise<strin
   const old = (await listRecordings(root))
     .filter(({ running, saved }) => !running && !saved)
     .slice(Math.max(0, keep));
-  for (const { directory } of old) await rm(directory, { recursive: true, force: true });
+  for (const { directory } of old) await remove(directory);
   return old.map(({ directory }) => directory);
+}
+
+/** What to tell the user of the recordings that `pruneRecordings` has just removed, if any. */
+export async function describePruning(directories: readonly string[]): Promise<string | undefined> {
+  const [first] = directories;
+  if (first === undefined) return undefined;
+  const names = await Promise.all(
+    directories.map(async (directory) => {
+      const rest = (await isFolder(directory)) ? ' (its folder stays, with the files that are yours)' : '';
+      return path.basename(directory) + rest;
+    }),
+  );
+  return `Removed ${countOf(names.length, 'old recording')} from ${path.dirname(first)}: ${names.join(', ')}.`;
+}
+
+async function remove(directory: string): Promise<boolean> {
+  const emptied = await removeOwnFiles(directory);
+  if (emptied) await removeEmptyFolder(directory);
+  return emptied;
 }
 
 async function inspect(directory: string): Promise<StoredRecording> {
@@ -78,7 +102,7 @@ async function inspect(directory: string): Promise<StoredRecording> {
   return { directory, description, saved, running: await isLocked(path.join(directory, JOB_LOCK_FILE)) };
 }
 
-async function isLocked(file: string): Promise<boolean> {
+export async function isLocked(file: string): Promise<boolean> {
   if (!(await isFile(file))) return false;
   const handle = await open(file, constants.O_RDONLY);
   try {

@@ -13,9 +13,18 @@ export const SUPERVISOR = 'rankscope-supervisor';
 // The messages are described in native/supervisor/protocol.h.
 const STOP = 0;
 
+export interface Outcome {
+  readonly exitCode: number;
+  /** How many processes of the job still run. */
+  readonly leftRunning: number;
+  /** A signal that the host did not ask for, and when it came, in Unix milliseconds. */
+  readonly killed: { readonly signal: number; readonly time: number } | null;
+  readonly orphans: readonly number[];
+}
+
 export interface Supervised {
   /** Null if the supervisor itself was killed. */
-  readonly ended: Promise<{ exitCode: number; leftBehind: number } | null>;
+  readonly ended: Promise<Outcome | null>;
   stop(): void;
   signal(name: NodeJS.Signals): void;
 }
@@ -58,13 +67,19 @@ export async function supervise(
     if (socket.writable) socket.write(Uint8Array.of(code));
   };
   return {
-    ended: gone.then(() => {
-      const end = /^ended (\d+) (\d+)$/m.exec(transcript);
-      return end && { exitCode: Number(end[1]), leftBehind: Number(end[2]) };
-    }),
+    ended: gone.then(() => readOutcome(transcript)),
     stop: () => request(STOP),
     signal: (name) => request(constants.signals[name]),
   };
+}
+
+function readOutcome(transcript: string): Outcome | null {
+  const numbersOf = (word: string): number[] =>
+    new RegExp(`^${word} (.*)\n`, 'm').exec(transcript)?.[1]?.split(' ').map(Number) ?? [];
+  const [exitCode, leftRunning = 0] = numbersOf('ended');
+  const [signal, time = 0] = numbersOf('killed');
+  if (exitCode === undefined) return null;
+  return { exitCode, leftRunning, killed: signal ? { signal, time } : null, orphans: numbersOf('orphans') };
 }
 
 async function supervisorCommand(): Promise<string[]> {

@@ -17,10 +17,18 @@ export interface JobTerminal {
 }
 
 const RETRY_MILLISECONDS = 10;
+/** More than the kernel holds for a terminal. */
+const MOST_UNREAD_BYTES = 1 << 20;
+const KEYS = [
+  ['\x03', 'SIGINT'],
+  ['\x1c', 'SIGQUIT'],
+] as const;
 
 /** A real terminal, so that the job's output is line-buffered and Ctrl-C and Ctrl-D work. */
 export class PseudoTerminal implements JobTerminal {
   readonly ends = launchBinding().openTerminal();
+  /** Hears of the keys that send a signal. */
+  onKey: ((signal: NodeJS.Signals) => void) | undefined;
   private readonly output = new ReadStream(this.ends.host);
   private readonly decoder = new StringDecoder();
   private readonly listeners: ((text: string) => void)[] = [];
@@ -43,6 +51,7 @@ export class PseudoTerminal implements JobTerminal {
   }
 
   write(text: string): void {
+    for (const [key, signal] of KEYS) if (text.includes(key)) this.onKey?.(signal);
     const idle = this.unsent.length === 0;
     this.unsent = Buffer.concat([this.unsent, Buffer.from(text)]);
     if (idle) this.send();
@@ -54,14 +63,28 @@ export class PseudoTerminal implements JobTerminal {
 
   /** The job's end stays open until now, because Node drops unread output when a terminal hangs up. */
   close(): void {
-    const bytes = Buffer.alloc(1 << 16);
-    for (let count; (count = this.transfer(() => readSync(this.ends.host, bytes))) > 0;) {
-      this.emit(this.decoder.write(bytes.subarray(0, count)));
-    }
+    this.drain();
     this.emit(this.decoder.end());
     this.closed = true;
     this.output.destroy();
     closeSync(this.ends.job);
+  }
+
+  /** In place of `close`, for processes that outlive the job and may still write. The last of them closes it. */
+  leaveOpen(): void {
+    this.drain();
+    this.output.unref();
+    closeSync(this.ends.job);
+  }
+
+  private drain(): void {
+    const bytes = Buffer.alloc(1 << 16);
+    // Bounded, since a process that is left may never stop writing.
+    for (let left = MOST_UNREAD_BYTES, count; left > 0; left -= count) {
+      count = this.transfer(() => readSync(this.ends.host, bytes));
+      if (count === 0) return;
+      this.emit(this.decoder.write(bytes.subarray(0, count)));
+    }
   }
 
   /** Node's own writes to a terminal block when the job does not read. */

@@ -1,9 +1,15 @@
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
+import { explainKill, killOf, lostLauncher, outlivedCommand, wasCutShort } from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
 import { type Cluster, explainCluster, ONE_MACHINE } from './nodes';
 import { nameRanks } from './rank-set';
 import { countOf } from './wording';
 import { groupIntoWorlds, type Launched } from './worlds';
+
+const EXIT_KILLED = 137;
+const DISK_FULL =
+  'The disk that holds the recording was full when the job ended, so records may be missing. Free some space, ' +
+  'or record to another disk.';
 
 /** A process as read, before it is set among the others. */
 export interface ProcessRecord extends Launched {
@@ -20,19 +26,36 @@ export function snapshotJob(
   cluster: Cluster = ONE_MACHINE,
 ): JobSnapshot {
   const phase: JobPhase = description.end ? 'ended' : running ? 'running' : 'abandoned';
-  const succeeded = description.end?.reason === 'exited' && description.end.exitCode === 0;
+  const { end } = description;
+  const succeeded = end?.reason === 'exited' && end.exitCode === 0;
+  const orphans = new Set(end?.orphans);
+  // Hydra may also leave before its daemon when a rank has failed, but then not with this code.
+  const daemons = new Map(
+    end?.exitCode === EXIT_KILLED ? records.map(({ process, server }) => [process.id, server]) : [],
+  );
+  const outliving = new Set(
+    records.flatMap(({ process, startTime }) =>
+      outlivedCommand(description, process, startTime) ? process.id : [],
+    ),
+  );
   const worlds = groupIntoWorlds(records.filter(({ identified }) => identified));
   const mpiLaunches = worlds.filter((world) => world.processes[0]?.mpi).length;
   const processes = worlds.flatMap(({ processes: members }, world) => {
     const oneOfSeveral = (members[0]?.mpi ? mpiLaunches : worlds.length) > 1;
     // In a job that succeeded, a process that skipped its exit handlers did so by choice. But a script may
     // succeed although one of its launches was killed.
-    const endedWell = succeeded && !(mpiLaunches > 1 && members.some(diedInCall));
+    const endedWell =
+      succeeded && !members.some(wasCutShort) && !(mpiLaunches > 1 && members.some(diedInCall));
+    const launcherLost = lostLauncher(members, orphans, ({ id }) => daemons.get(id) ?? 0);
     return members.map((process): Process => ({
       ...process,
       world,
       ...(oneOfSeveral && { oneOfSeveral }),
-      ...(endedWell && !process.silent && !process.stopped && { state: 'exited' }),
+      ...(launcherLost && { launcherLost }),
+      ...(endedWell &&
+        !process.silent &&
+        !process.stopped &&
+        !outliving.has(process.id) && { state: 'exited' }),
     }));
   });
   const launches = [...launchesOf(processes).values()];
@@ -40,12 +63,15 @@ export function snapshotJob(
   const placed = launches.filter(([{ world }]) => !worlds[world]?.isolated);
   const gaps = [
     ...explainGenerated(description),
+    ...explainDamage(description),
     ...explainStopped(processes),
     ...explainEnd(
       description,
       phase,
       processes.filter(({ stopped }) => !stopped),
     ),
+    ...explainOutliving(processes.filter(({ id }) => outliving.has(id))),
+    ...(end?.diskFull ? [DISK_FULL] : []),
     ...(phase === 'running' ? [] : placed.flatMap(explainMissingRanks)),
     ...explainIsolated(isolated),
     ...explainCluster(cluster, processes),
@@ -83,11 +109,36 @@ function explainStopped(processes: readonly Process[]): string[] {
   return [`RankScope stopped ${nameLaunches(stopped) || 'the ranks'} because of a deadlock.`];
 }
 
-function explainEnd({ end }: JobDescription, phase: JobPhase, processes: readonly Process[]): string[] {
-  if (phase === 'abandoned')
-    return ['The end of the job was not recorded: RankScope itself was ended first.'];
+function explainDamage({ damage, end }: JobDescription): string[] {
+  if (damage === undefined) return [];
+  const lost = end ? 'some of what it says of the command' : 'the command and how it ended';
+  return [`recording.json is damaged (${damage}), so ${lost} may be lost. The ranks' own records are shown.`];
+}
+
+function explainOutliving(processes: readonly Process[]): string[] {
+  if (processes.length === 0) return [];
+  return [
+    `The command ended before ${nameProcesses(processes)} did, and RankScope followed the job no further. ` +
+      'End the script with "wait".',
+  ];
+}
+
+function explainEnd(description: JobDescription, phase: JobPhase, processes: readonly Process[]): string[] {
+  const { end, damage } = description;
+  if (phase === 'abandoned' && damage === undefined) {
+    return [
+      'The end of the job was not recorded: RankScope itself was ended first, as by a kill from outside or a ' +
+        "batch system's time limit.",
+    ];
+  }
+  const kill = killOf(description, processes);
+  if (kill) return [explainKill(kill)];
   if (end?.reason === 'stopped') return ['The job was stopped before its end.'];
   if (end?.reason === 'timeout') return ['The job was stopped at its time limit.'];
+  const orphaned = processes.filter(({ launcherLost }) => launcherLost);
+  if (orphaned.length > 0) {
+    return [`The launcher was killed from outside, or failed, and that ended ${nameProcesses(orphaned)}.`];
+  }
   const aborted = (process: Process): boolean =>
     process.currentCalls.some(({ site }) => site.call === 'MPI_Abort');
   const failed = processes.filter((process) => process.state === 'killed' || aborted(process));

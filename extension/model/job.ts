@@ -19,6 +19,8 @@ export interface JobDescription {
   readonly end?: JobEnd;
   /** Set if no such job ran: the recording repeats the records of this many real ranks. */
   readonly generatedFrom?: number;
+  /** What is wrong with the file that held all this. Whatever could not be read is then a stand-in. */
+  readonly damage?: string;
 }
 
 export interface JobEnd {
@@ -28,6 +30,22 @@ export interface JobEnd {
   readonly endedAt: string;
   /** When RankScope began to stop the job, if it did. What fails after that is not the job's fault. */
   readonly stoppedAt?: string;
+  readonly killed?: OutsideKill;
+  /** The pids of processes that ended after their parents. */
+  readonly orphans?: readonly number[];
+  /** Set if the command left processes running. It lists the pids of those that were being recorded. */
+  readonly outlivedBy?: readonly number[];
+  readonly diskFull?: true;
+}
+
+/** A signal that came from neither the job nor RankScope. What fails after it is not the job's fault. */
+export interface OutsideKill {
+  /** `SIGTERM`. */
+  readonly signal: string;
+  /** ISO 8601. */
+  readonly at: string;
+  /** It came from the keyboard. */
+  readonly key?: true;
 }
 
 /** `abandoned`: it no longer runs and nothing recorded its end, as when its host was killed. */
@@ -73,6 +91,8 @@ export interface Process {
   readonly oneOfSeveral?: true;
   /** RankScope ended its launch, which was deadlocked. How it then failed is not the program's fault. */
   readonly stopped?: true;
+  /** Its launcher died before any of its ranks, and so took them along. */
+  readonly launcherLost?: true;
   readonly host: string;
   readonly pid: number;
   readonly executable: string;

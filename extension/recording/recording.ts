@@ -225,7 +225,10 @@ class FolderRecording implements Recording {
 
   private async readDescription(): Promise<JobDescription> {
     const { description } = this.snapshot;
-    return description.end ? description : readManifest(this.directory);
+    if (description.end) return description;
+    const latest = await readManifest(this.directory);
+    // What was read before the damage is better than a stand-in.
+    return latest.damage === undefined ? latest : description;
   }
 
   private async follow(raw: RawProcess, description: JobDescription, now: number): Promise<void> {

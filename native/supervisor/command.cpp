@@ -13,16 +13,13 @@
 #include <filesystem>
 #include <string_view>
 
+#include "supervisor/inheritance.h"
 #include "supervisor/protocol.h"
 
 namespace rankscope::supervisor {
 namespace {
 
-void UnprefixEnvironment() {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::string_view(*entry).rfind(kVariablePrefix, 0) == 0) *entry += kVariablePrefix.size();
-  }
-}
+int terminal = -1;
 
 // An editor leaves descriptors open that mean nothing to the job. A shell's, such as <(...), are meant for
 // it.
@@ -37,17 +34,15 @@ void DropHostDescriptors() {
 // Returns only on failure.
 void Become(const Command& command) {
   if (command.own_terminal) {
-    if (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) return;
+    if (setpgid(0, 0) < 0 || tcsetpgrp(terminal, getpid()) < 0) return;
     DropHostDescriptors();
   }
   // Node makes the pipes that it writes to non-blocking, and the job shares that flag.
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
   if (chdir(command.directory) < 0) return;
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  UnprefixEnvironment();
+  // A new terminal's keys must work, whatever the host was started with.
+  inheritance::Restore(!command.own_terminal);
   execvp(command.arguments[0], command.arguments);
 }
 
@@ -59,7 +54,18 @@ void ReleaseStandardStreams() {
 
 }  // namespace
 
+void UnprefixEnvironment() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).rfind(kVariablePrefix, 0) == 0) *entry += kVariablePrefix.size();
+  }
+}
+
 pid_t Start(const Command& command) {
+  // Were the command to lead the session, its end would hang up on what it is just detaching.
+  if (command.own_terminal) {
+    terminal = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, kFirstFreeFd);
+    if (setsid() < 0 || ioctl(terminal, TIOCSCTTY, 0) < 0) return -1;
+  }
   std::array<int, 2> link{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link.data()) < 0) return -1;
   const auto [parent_end, child_end] = link;
@@ -82,6 +88,10 @@ pid_t Start(const Command& command) {
   close(parent_end);
   errno = error;
   return failed ? -1 : pid;
+}
+
+void TakeForeground() {
+  if (terminal >= 0) tcsetpgrp(terminal, getpid());
 }
 
 }  // namespace rankscope::supervisor

@@ -13,10 +13,14 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <deque>
+#include <optional>
 #include <string>
 
+#include "format/clock.h"
 #include "supervisor/command.h"
 #include "supervisor/descendants.h"
+#include "supervisor/inheritance.h"
 #include "supervisor/protocol.h"
 
 namespace rankscope::supervisor {
@@ -30,7 +34,9 @@ constexpr milliseconds kTimeToFollow{2000};
 // For a launcher to remove its shared memory and end its remote ranks.
 constexpr milliseconds kTimeToCleanUp{3000};
 constexpr milliseconds kKillInterval{50};
-constexpr int kSignalExitBase = 128;
+// A request to stop that comes this soon after a SIGTERM is the host's answer to the same signal.
+constexpr milliseconds kEchoTime{2000};
+constexpr size_t kMostOrphans = 4096;
 
 void Tell(const std::string& message) {
   const std::string line = message + "\n";
@@ -48,12 +54,19 @@ class Supervision {
  public:
   Supervision(pid_t command, int signals) : command_(command), signals_(signals) {}
 
-  void Run() {
+  // Returns the command's exit code.
+  int Run() {
     while (command_ != 0 && !stopping_) AwaitEvent(-1);
+    if (!stopping_) TakeForeground();
     AwaitUntil(kTimeToFollow, [this] { return stopping_ || !has_children_; });
-    const size_t left_behind = stopping_ || !has_children_ ? 0 : Descendants().size();
-    EndDescendants();
-    Tell("ended " + std::to_string(exit_code_) + " " + std::to_string(left_behind));
+    // After a normal end the rest is on its own, as in a shell.
+    if (stopping_ || killed_) EndDescendants();
+    std::string orphans = "orphans";
+    for (const pid_t pid : orphans_) orphans += " " + std::to_string(pid);
+    Tell(orphans);
+    Tell("ended " + std::to_string(exit_code_) + " " +
+         std::to_string(has_children_ ? Descendants().size() : 0));
+    return exit_code_;
   }
 
  private:
@@ -63,6 +76,8 @@ class Supervision {
     SignalDescendants(SIGTERM);
     SignalDescendants(SIGCONT);
     AwaitUntil(kTimeToCleanUp, all_gone);
+    // A batch system gives the job its own time to save its state, and follows up by itself.
+    while (terminated_at_ && !insisting_ && command_ != 0) AwaitEvent(-1);
     // Repeated, since a process may fork between being listed and being killed.
     while (!all_gone() && SignalDescendants(SIGKILL) > 0) AwaitUntil(kKillInterval, all_gone);
   }
@@ -78,7 +93,7 @@ class Supervision {
   }
 
   void AwaitEvent(int timeout_milliseconds) {
-    std::array<pollfd, 2> sources{{{signals_, POLLIN, 0}, {stopping_ ? -1 : kControlFd, POLLIN, 0}}};
+    std::array<pollfd, 2> sources{{{signals_, POLLIN, 0}, {host_gone_ ? -1 : kControlFd, POLLIN, 0}}};
     poll(sources.data(), sources.size(), timeout_milliseconds);
     if (sources[0].revents != 0) ReadSignal();
     if (sources[1].revents != 0) ReadRequest();
@@ -88,14 +103,27 @@ class Supervision {
   // Others, such as a batch system's SIGUSR1 to every process, are meant for the job alone.
   void ReadSignal() {
     signalfd_siginfo signal{};
-    if (read(signals_, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGTERM) stopping_ = true;
+    if (read(signals_, &signal, sizeof signal) <= 0 || signal.ssi_signo != SIGTERM) return;
+    if (inheritance::Shields(SIGTERM) || terminated_at_) return;
+    NoteKill(SIGTERM);
+    terminated_at_ = steady_clock::now();
+    stopping_ = true;
+  }
+
+  void NoteKill(int signal) {
+    if (!killed_)
+      Tell("killed " + std::to_string(signal) + " " +
+           std::to_string(Nanoseconds(CLOCK_REALTIME) / kMillisecond));
+    killed_ = true;
   }
 
   // The end of the stream means that the host has died.
   void ReadRequest() {
     unsigned char request = kStop;
-    if (read(kControlFd, &request, 1) != 1 || request == kStop) {
+    host_gone_ = read(kControlFd, &request, 1) != 1;
+    if (request == kStop) {
       stopping_ = true;
+      insisting_ |= host_gone_ || (terminated_at_ && steady_clock::now() > *terminated_at_ + kEchoTime);
     } else if (command_ != 0) {
       kill(command_, request);
     }
@@ -105,9 +133,14 @@ class Supervision {
     int status = 0;
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-      if (pid != command_) continue;
-      exit_code_ = WIFSIGNALED(status) ? kSignalExitBase + WTERMSIG(status) : WEXITSTATUS(status);
-      command_ = 0;
+      if (pid == command_) {
+        exit_code_ = ExitCodeOf(status);
+        command_ = 0;
+        if (WIFSIGNALED(status) && !stopping_) NoteKill(WTERMSIG(status));
+      } else if (!stopping_) {
+        orphans_.push_back(pid);
+        if (orphans_.size() > kMostOrphans) orphans_.pop_front();
+      }
     }
     has_children_ = pid == 0;
   }
@@ -117,6 +150,11 @@ class Supervision {
   int exit_code_ = kSignalExitBase + SIGKILL;
   bool has_children_ = true;
   bool stopping_ = false;
+  bool killed_ = false;
+  bool host_gone_ = false;
+  std::optional<steady_clock::time_point> terminated_at_;
+  bool insisting_ = false;  // The host has asked again, or has died.
+  std::deque<pid_t> orphans_;
 };
 
 int Supervise(const Command& command) {
@@ -134,8 +172,7 @@ int Supervise(const Command& command) {
     return EXIT_FAILURE;
   }
   Tell("started");
-  Supervision(pid, signals).Run();
-  return EXIT_SUCCESS;
+  return Supervision(pid, signals).Run();
 }
 
 }  // namespace
@@ -144,5 +181,6 @@ int Supervise(const Command& command) {
 int main(int count, char** arguments) {
   namespace supervisor = rankscope::supervisor;
   if (count < 4) return EXIT_FAILURE;
+  supervisor::UnprefixEnvironment();
   return supervisor::Supervise({arguments[1] == supervisor::kTerminalMode, arguments[2], arguments + 3});
 }

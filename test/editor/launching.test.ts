@@ -99,7 +99,7 @@ describe('starting and ending jobs in the editor', () => {
     await editor.terminal('exec sleep').click();
     await editor.page.keyboard.press('Control+C');
     await gone();
-    await editor.status(`${name}: failed with exit code 130`).waitFor();
+    await editor.status(`${name}: interrupted by Ctrl+C`).waitFor();
   });
 
   it('saves a copy of a recording that the command can read', async () => {
@@ -149,6 +149,7 @@ describe('starting and ending jobs in the editor', () => {
       await (await row(unsaved.name)).filter({ hasText: /stopped|interrupted/ }).waitFor();
       await editor.screenshots('earlier-recordings', ['dark']);
       await editor.startJob({ command: 'true' });
+      await editor.page.locator('.statusbar-item', { hasText: path.basename(unsaved.directory) }).waitFor();
       await (await row(unsaved.name)).waitFor({ state: 'detached' });
       assert.deepEqual([existsSync(unsaved.directory), existsSync(saved.directory)], [false, true]);
       editor.configure();

@@ -40,10 +40,22 @@ describe('a damaged recording', () => {
     assertRefused(directory, /format version 99.*Update RankScope/);
   });
 
-  it('is refused if its manifest is cut', () => {
-    const { directory } = copyOf(long);
-    truncateSync(path.join(directory, 'recording.json'), 40);
-    assertRefused(directory, /damaged: recording\.json/);
+  it('loses only what its manifest held', () => {
+    const whole = json('report', copyOf(long).directory);
+    const misspell = (file) =>
+      writeFileSync(file, readFileSync(file, 'utf8').replace('"command"', '"commnad"'));
+    for (const [inflict, exitCode] of [
+      [(file) => truncateSync(file, 40), null],
+      [rmSync, null],
+      [misspell, 0],
+    ]) {
+      const { directory } = copyOf(long);
+      inflict(path.join(directory, 'recording.json'));
+      const report = json('report', directory);
+      assert.deepEqual([report.ranks, report.findings], [whole.ranks, whole.findings]);
+      assert.deepEqual([report.complete, report.exitCode, report.gaps.length], [false, exitCode, 1]);
+      assert.match(report.gaps[0], /^recording\.json is damaged/);
+    }
   });
 
   const FAULTS = {

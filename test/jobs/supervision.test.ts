@@ -1,28 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { startJob } from '../../extension/job/job';
 import { deleteRecording, listRecordings } from '../../extension/job/store';
 import { CLI, json, record } from '../support/cli';
 import { newRecording, processesOf, runUntilReady, until } from '../support/processes';
-import { BOTH_MPIS, compile, JOB_ENVIRONMENT, locationOf, scratch } from '../support/programs';
-
-async function inTerminal(command, options = {}) {
-  const job = await startJob({
-    command,
-    cwd: scratch(),
-    env: JOB_ENVIRONMENT,
-    capture: 'sampled',
-    directory: newRecording(),
-    timeoutSeconds: 100,
-    streams: { terminal: { columns: 91, rows: 17 } },
-    ...options,
-  });
-  let output = '';
-  job.terminal.onOutput((text) => (output += text));
-  const shows = (pattern) => until(() => pattern.test(output), `the terminal shows ${pattern}`);
-  return { job, shows, output: () => output };
-}
+import { BOTH_MPIS, compile, locationOf } from '../support/programs';
+import { inTerminal } from '../support/terminal';
 
 describe('supervision', () => {
   for (const mpi of BOTH_MPIS) {
@@ -57,12 +40,6 @@ describe('supervision', () => {
       });
     });
   }
-
-  it('ends a daemon in its own session that the command leaves behind, and says so', () => {
-    const { directory, stderr } = record(['sh', '-c', '(setsid sleep 100 &); exit 3'], { exitCode: 3 });
-    assert.deepEqual(processesOf(directory), []);
-    assert.match(stderr, /left 1 process running/);
-  });
 
   it('stops the job when told to end', async () => {
     for (const [signal, exitCode] of Object.entries({ SIGTERM: 143, SIGINT: 130, SIGHUP: 129 })) {

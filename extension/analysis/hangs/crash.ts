@@ -1,7 +1,7 @@
 import { describeCall } from '../../model/activity';
 import { type Crash, describeFrame, type StackFrame } from '../../model/crash';
 import type { Finding } from '../../model/finding';
-import type { JobSnapshot, Process } from '../../model/job';
+import type { JobEnd, JobSnapshot, Process } from '../../model/job';
 import { nameRanks } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
 import { placeOf } from '../../model/wording';
@@ -20,19 +20,24 @@ const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
 const MOST_FRAMES_SHOWN = 24;
 /** The probe keeps this many, so a stack of nearly this depth has been cut. */
 const DEEP_STACK = 60;
+/** A rank may answer a signal to all before RankScope has seen it. */
+const NOTICE_MILLISECONDS = 1000;
 
 /** At most one for each world. */
 export function findCrashes({ processes, description: { end } }: JobSnapshot): Finding[] {
   return worldsOf(processes).flatMap((world) => {
+    if (world[0]?.launcherLost) return [];
     const failed = world
       .flatMap((process) =>
         process.crash && hasFailed(process, process.crash) ? [{ process, ...process.crash }] : [],
       )
       .sort((a, b) => a.unixMicroseconds - b.unixMicroseconds);
     const [first] = failed;
-    if (!first)
-      return end?.reason === 'exited' && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
-    if (first.unixMicroseconds / 1000 >= Date.parse(end?.stoppedAt ?? '')) return [];
+    if (!first) {
+      const explained = end?.reason !== 'exited' || end.killed !== undefined;
+      return !explained && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
+    }
+    if (followsFromKill(first, end)) return [];
     const alike = failed.filter((other) => signatureOf(other) === signatureOf(first));
     return [
       describeCrash(
@@ -42,6 +47,12 @@ export function findCrashes({ processes, description: { end } }: JobSnapshot): F
       ),
     ];
   });
+}
+
+function followsFromKill(crash: Crash, end: JobEnd | undefined): boolean {
+  const time = crash.unixMicroseconds / 1000;
+  const notice = crash.cause === 'signal' ? 0 : NOTICE_MILLISECONDS;
+  return time >= Date.parse(end?.stoppedAt ?? '') || time >= Date.parse(end?.killed?.at ?? '') - notice;
 }
 
 function hasFailed(process: Process, { cause }: Crash): boolean {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../model/finding';
+import { describeFailure } from '../../model/job-end';
 import { nameRanks } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
 import { baseName, countOf } from '../../model/wording';
@@ -92,6 +93,8 @@ function messageFor(job: Job | undefined): string | undefined {
     return `Findings may be missing: ${countOf(unfinished.length, 'check')} did not finish.`;
   if (findings.length > 0) return undefined;
   if (!job.settled) return 'No findings so far.';
+  const failure = describeFailure(job.recording.snapshot);
+  if (failure) return failure;
   return noticesOf(job, job.analysis).length > 0 ? 'No findings in what was checked.' : 'No findings.';
 }
 

@@ -10,6 +10,7 @@ import type {
   PendingRequest,
   Process,
 } from '../../model/job';
+import { describeFailure, nameKill } from '../../model/job-end';
 import { describeOutages } from '../../model/nodes';
 import { formatRanks } from '../../model/rank-set';
 import { baseName, countOf } from '../../model/wording';
@@ -66,6 +67,7 @@ export function detailOf(call: CurrentCall | PendingRequest): string {
 export function outcomeOf({ end }: JobDescription, phase: JobPhase): string {
   if (phase === 'running') return 'running';
   if (!end) return 'interrupted';
+  if (end.killed && !(end.killed.key && end.exitCode === 0)) return nameKill(end.killed);
   if (end.reason !== 'exited') return end.reason === 'stopped' ? 'stopped' : 'timed out';
   return end.exitCode === 0 ? 'finished' : `failed with exit code ${end.exitCode}`;
 }
@@ -96,6 +98,8 @@ export function verdictOf(
   if (!isObserved(snapshot)) return 'No MPI or OpenCL call has been observed, so nothing is checked.';
   if (snapshot.phase === 'running') return 'No findings so far.';
   if (!analysis || !settled) return 'Checking…';
+  const failure = describeFailure(snapshot);
+  if (failure) return failure;
   const whole = snapshot.complete && snapshot.dropped + snapshot.cut + analysis.unchecked.length === 0;
   return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Job as Run } from '../../job/job';
 import type { JobRequest } from '../../job/request';
-import { deleteRecording, listRecordings, pruneRecordings, setSaved } from '../../job/store';
+import { deleteRecording, describePruning, listRecordings, pruneRecordings, setSaved } from '../../job/store';
 import type { JobDescription } from '../../model/job';
 import { openRecording } from '../../recording/recording';
 import type { Job } from '../shell/job';
@@ -94,13 +94,18 @@ export class Library {
     this.update(entry, { saved });
   }
 
-  async delete(entry: Entry): Promise<void> {
-    await deleteRecording(entry.directory);
+  /** False if the folder stays, because it also holds files of the user's. */
+  async delete(entry: Entry): Promise<boolean> {
+    const gone = await deleteRecording(entry.directory);
     this.forget(entry.directory);
+    return gone;
   }
 
-  async prune(keep: number): Promise<void> {
-    for (const directory of await pruneRecordings(this.root, keep)) this.forget(directory);
+  /** Returns what to tell the user, if anything was removed. */
+  async prune(keep: number): Promise<string | undefined> {
+    const removed = await pruneRecordings(this.root, keep);
+    for (const directory of removed) this.forget(directory);
+    return describePruning(removed);
   }
 
   forget(directory: string): void {

@@ -35,9 +35,11 @@ export function registerRecordingCommands(shell: Shell, library: Library): void 
   command('closeRecording', ({ directory }) => library.forget(directory));
   command('deleteRecording', async (entry) => {
     const question = `Delete the recording of ${entry.description.name}?`;
-    const detail = `${entry.directory}\n\nThis cannot be undone.`;
+    const detail = `${entry.directory}\n\nOnly RankScope's own files go. This cannot be undone.`;
     if (await vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, 'Delete')) {
-      await library.delete(entry);
+      if (await library.delete(entry)) return;
+      const rest = `The recording is deleted. ${entry.directory} stays, with the files that are yours.`;
+      void vscode.window.showInformationMessage(plainText(rest));
     }
   });
 }

@@ -34,7 +34,8 @@ export class Runner {
     const settings = readSettings();
     const name = request.name ?? jobName(request.command);
     // First, so that the space is free for the new recording.
-    await this.shell.attempt(() => this.library.prune(settings.keepRecordings));
+    const pruned = await this.shell.attempt(() => this.library.prune(settings.keepRecordings));
+    if (pruned) this.shell.mention(`${pruned} "Save Recording" keeps one.`);
     const run = await startJob({
       ...request,
       name,

@@ -4,6 +4,8 @@ import { messageOf, UserError } from '../../model/user-error';
 import type { Selection } from '../../protocol/envelope';
 import { Job } from './job';
 
+const MENTION_MILLISECONDS = 10_000;
+
 export interface Target extends Selection {
   readonly job: Job;
 }
@@ -103,6 +105,12 @@ export class Shell {
       if (!isCancellation(error)) void vscode.window.showErrorMessage(plainText(this.explain(error)));
       return undefined;
     }
+  }
+
+  /** For what the user should be able to learn, but need not dismiss. */
+  mention(message: string): void {
+    this.log.info(message);
+    vscode.window.setStatusBarMessage(withoutIcons(`RankScope: ${message}`), MENTION_MILLISECONDS);
   }
 
   /** The words to show for an error. One that the user cannot mend also goes to the log, with its stack. */

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <termios.h>
 
 #include <climits>
 #include <cstdlib>
 
 #include "addon/background.h"
+#include "addon/launch/host_crash.h"
 #include "addon/launch/keyboard.h"
 #include "addon/launch/spawn.h"
 
@@ -38,6 +38,7 @@ Napi::Value SpawnSupervisor(const Napi::CallbackInfo& call) {
       IntegerOf(options.Get("lock")),
       terminal.IsNumber() ? std::optional(IntegerOf(terminal)) : std::nullopt,
   });
+  launch::NoteSupervisor(supervisor.pid);
   auto result = Napi::Object::New(call.Env());
   result.Set("pid", supervisor.pid);
   result.Set("control", supervisor.control.Release());
@@ -46,7 +47,11 @@ Napi::Value SpawnSupervisor(const Napi::CallbackInfo& call) {
 
 Napi::Value ReapSupervisor(const Napi::CallbackInfo& call) {
   return InBackground(
-      call.Env(), [pid = IntegerOf(call[0])] { return TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0)); },
+      call.Env(),
+      [pid = IntegerOf(call[0])] {
+        launch::ReapSupervisor(pid);
+        return pid;
+      },
       [](Napi::Env env, auto /*pid*/) { return env.Undefined(); });
 }
 
@@ -60,6 +65,8 @@ Napi::Value OpenTerminal(const Napi::CallbackInfo& call) {
   termios settings{};
   Checked(tcgetattr(job.Get(), &settings), "tcgetattr");
   settings.c_iflag |= IUTF8;
+  // No shell would resume the job after Ctrl-Z.
+  settings.c_cc[VSUSP] = _POSIX_VDISABLE;
   Checked(tcsetattr(job.Get(), TCSANOW, &settings), "tcsetattr");
   auto result = Napi::Object::New(call.Env());
   result.Set("host", host.Release());
@@ -93,7 +100,17 @@ Napi::Value IsJobLocked(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), lock.l_type != F_UNLCK);
 }
 
-void LeaveKeyToJob(const Napi::CallbackInfo& call) { launch::LeaveKeyToJob(IntegerOf(call[0])); }
+void WatchSender(const Napi::CallbackInfo& call) { launch::WatchSender(IntegerOf(call[0])); }
+
+Napi::Value CameFromKeyboard(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), launch::CameFromKeyboard(IntegerOf(call[0])));
+}
+
+void OutlastJobOnCrash(const Napi::CallbackInfo& call) {
+  launch::OutlastJobOnCrash(call[0].As<Napi::Number>().DoubleValue());
+}
+
+void SetExitCodeOnCrash(const Napi::CallbackInfo& call) { launch::SetExitCodeOnCrash(IntegerOf(call[0])); }
 
 }  // namespace
 
@@ -105,7 +122,10 @@ void ExportLaunch(Napi::Env env, Napi::Object exports) {
   launch.Set("resizeTerminal", Napi::Function::New(env, ResizeTerminal));
   launch.Set("lockJob", Napi::Function::New(env, LockJob));
   launch.Set("isJobLocked", Napi::Function::New(env, IsJobLocked));
-  launch.Set("leaveKeyToJob", Napi::Function::New(env, LeaveKeyToJob));
+  launch.Set("watchSender", Napi::Function::New(env, WatchSender));
+  launch.Set("cameFromKeyboard", Napi::Function::New(env, CameFromKeyboard));
+  launch.Set("outlastJobOnCrash", Napi::Function::New(env, OutlastJobOnCrash));
+  launch.Set("setExitCodeOnCrash", Napi::Function::New(env, SetExitCodeOnCrash));
   exports.Set("launch", launch);
 }
 

@@ -2,8 +2,11 @@
 
 namespace rankscope::launch {
 
-// Makes the present handler of `signal` run only when a process sent it, not when a terminal did: a key
-// such as Ctrl-C reaches the job by itself, and what it means is the job's to decide.
-void LeaveKeyToJob(int signal);
+// Stands in front of the present handler of `signal`, to see who sends it. A key such as Ctrl-C reaches the
+// job by itself, and what it means is the job's to decide.
+void WatchSender(int signal);
+
+// Whether no process has sent the signal since the last time that this was asked.
+bool CameFromKeyboard(int signal);
 
 }  // namespace rankscope::launch

@@ -1,0 +1,86 @@
+import type { JobDescription, JobEnd, JobSnapshot, OutsideKill, Process } from './job';
+import { countOf } from './wording';
+
+const KEYS = new Map([
+  ['SIGINT', 'Ctrl+C'],
+  ['SIGQUIT', 'Ctrl+\\'],
+]);
+const USUAL_SENDERS = new Map([
+  ['SIGKILL', ', as by a user, a batch system, or the kernel when memory runs out'],
+  ['SIGTERM', ', as by a user or a batch system'],
+  ['SIGHUP', ', as when its terminal is closed'],
+  ['SIGXCPU', ', at its limit on processor time'],
+]);
+
+/** `interrupted by Ctrl+C`, `killed from outside by SIGTERM`. */
+export function nameKill({ signal, key }: OutsideKill): string {
+  return key ? `interrupted by ${KEYS.get(signal) ?? signal}` : `killed from outside by ${signal}`;
+}
+
+export function explainKill(kill: OutsideKill): string {
+  return `The job was ${nameKill(kill)}${USUAL_SENDERS.get(kill.signal) ?? ''}.`;
+}
+
+/** The kill that ended the job. A key that the program took for a request to finish is none. */
+export function killOf({ end }: JobDescription, processes: readonly Process[]): OutsideKill | undefined {
+  const finished = end?.killed?.key && end.exitCode === 0 && !processes.some(wasCutShort);
+  return finished ? undefined : end?.killed;
+}
+
+/** It died with MPI in use, which one of several ranks does not do by choice. */
+export function wasCutShort({ state, mpi, sites }: Process): boolean {
+  if (state !== 'killed' || (mpi?.worldSize ?? 1) === 1) return false;
+  return !sites.some(({ site }) => site.call === 'MPI_Finalize' || site.call === 'MPI_Session_finalize');
+}
+
+/**
+ * Whether the launcher of a world died before any of its ranks. A launcher collects a rank that fails, so only
+ * then is every rank, or the daemon that started it, left to the supervisor.
+ */
+export function lostLauncher(
+  world: readonly Process[],
+  orphans: ReadonlySet<number>,
+  daemonOf: (process: Process) => number,
+): boolean {
+  const isOrphan = (process: Process): boolean => orphans.has(process.pid) || orphans.has(daemonOf(process));
+  return world.every((process) => isOrphan(process) && !failedByItself(process)) && world.some(wasCutShort);
+}
+
+/** Open MPI 4 aborts a rank that has lost its launcher from a thread of its own, which is in no call. */
+function failedByItself({ crash, currentCalls }: Process): boolean {
+  if (crash?.cause !== 'mpi-error') return crash !== null;
+  return (
+    currentCalls.some(({ threadId }) => threadId === crash.threadId) ||
+    crash.stack.some(({ library }) => !library)
+  );
+}
+
+/** Whether a process that started that many seconds into the job still ran, or only began, after the command. */
+export function outlivedCommand(
+  { end, startedAt }: JobDescription,
+  { pid }: Process,
+  startTime: number,
+): boolean {
+  if (!end?.outlivedBy) return false;
+  return end.outlivedBy.includes(pid) || Date.parse(startedAt) + 1000 * startTime >= Date.parse(end.endedAt);
+}
+
+/** The last word on a job that went wrong and has no finding. */
+export function describeFailure({ description, phase, processes }: JobSnapshot): string | undefined {
+  const { end } = description;
+  const kill = killOf(description, processes);
+  if (kill) return `The job was ${nameKill(kill)}. Nothing was found up to then.`;
+  if (phase === 'abandoned') return 'How the job ended is not known. Nothing was found in what was recorded.';
+  if (end?.reason === 'timeout') return 'The job did not end within its time limit, and no check found why.';
+  if (end?.reason !== 'exited') return undefined;
+  if (processes.some(({ launcherLost }) => launcherLost)) {
+    return 'The launcher was killed before its ranks had finished. Nothing was found up to then.';
+  }
+  const unexplained = 'and no check found why. Its own output may say.';
+  if (end.exitCode !== 0) return `The job failed with exit code ${end.exitCode}, ${unexplained}`;
+  // A script may go on after a launch has failed.
+  const failed = processes.filter(({ state, exitCode }) => state === 'killed' || exitCode);
+  return failed.length > 0
+    ? `${countOf(failed.length, 'rank')} of the job failed, ${unexplained}`
+    : undefined;
+}

@@ -1,0 +1,67 @@
+// The installed `rankscope` command. It notes what the job must inherit, and becomes Node.
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "command/limits.h"
+#include "supervisor/inheritance.h"
+
+namespace rankscope::command {
+namespace {
+
+constexpr int kExitCannotProceed = 2;
+constexpr int kExitCannotRun = 126;
+constexpr int kExitNotFound = 127;
+
+void Say(const std::string& message) { (void)fprintf(stderr, "rankscope: %s\n", message.c_str()); }
+
+// The command of "run COMMAND" or "run OPTIONS -- COMMAND"; else empty.
+Words JobOf(const Words& arguments) {
+  if (arguments.size() < 2 || arguments[0] != "run") return {};
+  if (arguments[1][0] != '-') return {arguments.begin() + 1, arguments.end()};
+  const auto separator = std::find(arguments.begin(), arguments.end(), "--");
+  return separator == arguments.end() ? Words{} : Words{separator + 1, arguments.end()};
+}
+
+int RunWithoutHost(const Words& job) {
+  const std::string cause = "RankScope does not fit within \"" + DescribeTightLimits() + "\"";
+  const std::string remedy = "Raise the limit, or set it with \"ulimit -S\", which then binds only the job.";
+  if (job.empty()) {
+    Say(cause + ". " + remedy);
+    return kExitCannotProceed;
+  }
+  Say(cause + ", so the job runs unrecorded and no option applies, not even a time limit. " + remedy);
+  inheritance::Restore(true);
+  Execute(job);
+  const int error = errno;
+  Say(job[0] + " cannot be run: " + strerror(error) + ".");
+  return error == ENOENT ? kExitNotFound : kExitCannotRun;
+}
+
+int Start(const Words& arguments) {
+  const auto dist = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  inheritance::Note();
+  // With SIGCHLD ignored, no trial of Node could be waited for.
+  (void)signal(SIGCHLD, SIG_DFL);
+  LoosenLimits();
+  auto host = HostCommand(dist / "cli" / "main.js");
+  if (!host) return RunWithoutHost(JobOf(arguments));
+  host->insert(host->end(), arguments.begin(), arguments.end());
+  Execute(*host);
+  Say(std::string("node cannot be run: ") + strerror(errno) + ". Put Node.js 20 or later on PATH.");
+  return kExitNotFound;
+}
+
+}  // namespace
+}  // namespace rankscope::command
+
+int main(int count, char** arguments) {
+  try {
+    return rankscope::command::Start({arguments + 1, arguments + count});
+  } catch (const std::exception& error) {
+    (void)fprintf(stderr, "rankscope: %s\n", error.what());
+    return rankscope::command::kExitCannotProceed;
+  }
+}

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+// What a command inherits from its shell and Node changes as it starts, or needs changed. The `rankscope`
+// program notes it in the environment before Node runs, and the supervisor gives it back to the job.
+namespace rankscope::inheritance {
+
+// Hexadecimal numbers: the sets of ignored and of blocked signals, then the soft limit of each resource.
+constexpr const char* kVariable = "_RANKSCOPE_INHERITED";
+constexpr std::array kResources{RLIMIT_AS,     RLIMIT_DATA,  RLIMIT_STACK,
+                                RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_CPU};
+
+constexpr const char* kArenasVariable = "MALLOC_ARENA_MAX";
+// Set if the host runs with another value than the user's, which this holds. Empty stands for none.
+constexpr const char* kOwnArenasVariable = "_RANKSCOPE_MALLOC_ARENA_MAX";
+
+constexpr uint64_t BitOf(int signal) { return uint64_t{1} << (signal - 1); }
+
+inline void Note() {
+  uint64_t ignored = 0;
+  uint64_t blocked = 0;
+  sigset_t mask;
+  sigprocmask(SIG_SETMASK, nullptr, &mask);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) ignored |= BitOf(signal);
+    if (sigismember(&mask, signal) == 1) blocked |= BitOf(signal);
+  }
+  std::string text;
+  const auto add = [&text](uint64_t number) {
+    char digits[24];
+    (void)snprintf(digits, sizeof digits, "%lx ", number);
+    text += digits;
+  };
+  add(ignored);
+  add(blocked);
+  for (const auto resource : kResources) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    add(limit.rlim_cur);
+  }
+  setenv(kVariable, text.c_str(), 1);
+}
+
+// Without a note, or without `signals`, no signal is blocked and their handling stays as it is.
+inline void Restore(bool signals) {
+  sigset_t mask;
+  sigemptyset(&mask);
+  if (char* rest = getenv(kVariable)) {
+    const auto next = [&rest] { return strtoull(rest, &rest, 16); };
+    const uint64_t ignored = next();
+    const uint64_t blocked = next();
+    for (int signal = 1; signals && signal < NSIG; ++signal) {
+      if ((ignored & BitOf(signal)) != 0) (void)::signal(signal, SIG_IGN);
+      if ((blocked & BitOf(signal)) != 0) sigaddset(&mask, signal);
+    }
+    for (const auto resource : kResources) {
+      rlimit limit{};
+      getrlimit(resource, &limit);
+      limit.rlim_cur = next();
+      setrlimit(resource, &limit);
+    }
+    unsetenv(kVariable);
+  }
+  if (const char* arenas = getenv(kOwnArenasVariable)) {
+    *arenas == '\0' ? unsetenv(kArenasVariable) : setenv(kArenasVariable, arenas, 1);
+    unsetenv(kOwnArenasVariable);
+  }
+  sigprocmask(SIG_SETMASK, &mask, nullptr);
+}
+
+// Whether the user's command would have begun with this signal ignored or blocked.
+inline bool Shields(int signal) {
+  char* rest = getenv(kVariable);
+  if (rest == nullptr) return false;
+  const uint64_t ignored = strtoull(rest, &rest, 16);
+  return ((ignored | strtoull(rest, &rest, 16)) & BitOf(signal)) != 0;
+}
+
+}  // namespace rankscope::inheritance
