@@ -10,6 +10,7 @@ import {
   describeSize,
   describeUnmeasured,
 } from '../model/buffers/wording';
+import { nameProcesses } from '../model/launches';
 import { countOf, formatCount, placeOf } from '../model/wording';
 import { table as align } from './output';
 
@@ -32,7 +33,7 @@ export async function listingOf(
     describePeer(capture),
   ];
   const lines = [
-    `rank ${process.rank}  ${site.call} at ${placeOf(site)}  call ${formatCount(callNumber)}  id ${id}`,
+    `${nameProcesses([process])}  ${site.call} at ${placeOf(site)}  call ${formatCount(callNumber)}  id ${id}`,
     `  ${details.filter(Boolean).join(', ')}`,
   ];
   const parts = partsOf(view).filter((part) =>

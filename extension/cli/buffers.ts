@@ -5,6 +5,7 @@ import { openCapture, resolveViewAs, type OpenCapture } from '../model/buffers/o
 import { partsOf } from '../model/buffers/table';
 import type { ViewAs } from '../model/buffers/view-as';
 import { describeCut, describeRemainder, describeUnmeasured } from '../model/buffers/wording';
+import { nameProcesses } from '../model/launches';
 import type { Layout } from '../model/layout/layout';
 import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatCount } from '../model/wording';
@@ -15,15 +16,16 @@ import {
   type ExportFormat,
   type Pieces,
 } from '../recording/buffers/export-file';
-import { openRecording } from '../recording/recording';
 import { listingOf } from './buffers-listing';
 import { CaptureSearch, type Match, type SearchOptions } from './buffers-search';
 import { print, printLines, say } from './output';
+import { openLaunch, worldOption } from './world-option';
 
 const LISTED_BUFFERS = 20;
 const LISTED_ROWS = 8;
 
 interface Options extends SearchOptions {
+  readonly world?: number;
   readonly json?: boolean;
   readonly elements?: number;
   readonly block?: number;
@@ -44,6 +46,7 @@ export function registerBuffers(program: Command): void {
     .argument('<dir>', 'a recording')
     .option('--json', 'print JSON, with every buffer and element that was kept')
     .option('--rank <rank>', 'only this world rank', wholeNumber)
+    .addOption(worldOption())
     .option('--call <name>', 'only this function, such as MPI_Send')
     .option('--at <file:line>', 'only calls from this line')
     .addOption(
@@ -72,7 +75,7 @@ export function registerBuffers(program: Command): void {
 }
 
 async function showBuffers(directory: string, options: Options): Promise<void> {
-  const recording = await openRecording(directory);
+  const recording = await openLaunch(directory, options.world);
   const search = new CaptureSearch(recording, options);
   const viewAs = await viewAsOf(options);
   const layouts = new Map<string, Layout | null>();
@@ -83,7 +86,7 @@ async function showBuffers(directory: string, options: Options): Promise<void> {
     const opened = await openCapture(recording, capture, { chosen: layouts.get(key), regroup });
     if (options.block === undefined || options.block < capture.blocks.length) return opened;
     throw new UserError(
-      `Buffer ${capture.id} of rank ${capture.process.rank} has ${countOf(capture.blocks.length, 'block')}.`,
+      `Buffer ${capture.id} of ${nameProcesses([capture.process])} has ${countOf(capture.blocks.length, 'block')}.`,
       'Blocks are numbered from 0, and only collectives that are divided by peer have them.',
     );
   };

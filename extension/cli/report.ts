@@ -4,8 +4,8 @@ import { createAnalyser } from '../analysis/analyser';
 import { byActivity, describeActivity } from '../model/activity';
 import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
+import { countRanks, describeLaunches, formatProcesses } from '../model/launches';
 import { describeOutages } from '../model/nodes';
-import { formatRanks } from '../model/rank-set';
 import type { Recording } from '../model/recording';
 import { callsByName, summariseSites } from '../model/totals';
 import { unmeasuredSiteKeys } from '../model/unmeasured';
@@ -102,8 +102,17 @@ function toJson(
   };
 }
 
-function findingToJson({ kind, severity, ranks, message, locations, module, details }: Finding): object {
-  return { kind, severity, ranks, message, locations, module, details };
+function findingToJson({
+  kind,
+  severity,
+  ranks,
+  worlds,
+  message,
+  locations,
+  module,
+  details,
+}: Finding): object {
+  return { kind, severity, ranks, worlds, message, locations, module, details };
 }
 
 function rankToJson(process: Process): object {
@@ -146,6 +155,7 @@ function toText(recording: Recording, result: Verdict, { allSites, allRanks }: R
   const tableOfRanks = allRanks || job.processes.length <= MOST_RANKS_LISTED ? rankTable : rankSetTable;
   const sections = [
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
+    listLaunches(job, allRanks ? Infinity : MOST_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
     job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
     [
@@ -166,9 +176,15 @@ function describeJob({ description: { end, startedAt }, phase, processes }: JobS
   const outcome = end
     ? `exit code ${end.exitCode} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
     : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
-  const worlds = new Set(processes.map(({ world }) => world)).size;
-  const ranks = countOf(processes.length, 'rank') + (worlds > 1 ? ` in ${countOf(worlds, 'world')}` : '');
-  return [ranks, ...libraries, outcome].join(', ');
+  return [countRanks(processes), ...libraries, outcome].join(', ');
+}
+
+function listLaunches({ processes }: JobSnapshot, most: number): string[] {
+  const lines = [...describeLaunches(processes).values()];
+  const rest = lines.length - most;
+  return rest > 0
+    ? [...lines.slice(0, most), `… and ${formatCount(rest)} more; --all-ranks lists them.`]
+    : lines;
 }
 
 function rankTable({ processes }: JobSnapshot): string[] {
@@ -181,7 +197,7 @@ function rankTable({ processes }: JobSnapshot): string[] {
     describeActivity(process),
   ]);
   return table(
-    [[severalWorlds ? 'World/rank' : 'Rank', 'Host', 'Pid', 'Calls', 'State'], ...rows],
+    [[severalWorlds ? 'Launch/rank' : 'Rank', 'Host', 'Pid', 'Calls', 'State'], ...rows],
     [0, 2, 3],
   );
 }
@@ -191,7 +207,7 @@ function rankSetTable({ processes }: JobSnapshot): string[] {
     const hosts = new Set(alike.map(({ host }) => host));
     const calls = Float64Array.from(alike, callsOf).sort();
     return [
-      formatRanks(alike.map(({ rank }) => rank)),
+      formatProcesses(alike),
       hosts.size > 1 ? countOf(hosts.size, 'host') : [...hosts].join(),
       [...new Set([calls[0] ?? 0, calls.at(-1) ?? 0])].map(formatCount).join('–'),
       activity,
@@ -213,7 +229,7 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
     .map((row) => [
       row.site.call,
       placeOf(row.site),
-      formatRanks(row.ranks),
+      formatProcesses(row.processes),
       formatCount(row.calls),
       bytes(row.bytesSent),
       unmeasured.has(row.site.key) ? 'unknown' : bytes(row.bytesReceived),

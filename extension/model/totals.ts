@@ -18,22 +18,22 @@ export function secondsSoFar({ polling, since }: CurrentCall, until: number): nu
 
 export interface SiteSummary extends CallTotals {
   readonly site: CallSite;
-  readonly ranks: readonly number[];
+  readonly processes: readonly Process[];
 }
 
 /** Each call site's totals over the given processes, the slowest first. */
 export function summariseSites(processes: readonly Process[]): SiteSummary[] {
-  const sites = new Map<string, { site: CallSite; ranks: number[]; totals: CallTotals }>();
+  const sites = new Map<string, { site: CallSite; processes: Process[]; totals: CallTotals }>();
   for (const process of processes) {
     for (const own of process.sites) {
-      const entry = sites.get(own.site.key) ?? { site: own.site, ranks: [], totals: NO_TOTALS };
+      const entry = sites.get(own.site.key) ?? { site: own.site, processes: [], totals: NO_TOTALS };
       sites.set(own.site.key, entry);
-      entry.ranks.push(process.rank);
+      entry.processes.push(process);
       entry.totals = addTotals(entry.totals, own);
     }
   }
   return [...sites.values()]
-    .map(({ site, ranks, totals }) => ({ site, ranks, ...totals }))
+    .map(({ totals, ...rest }) => ({ ...rest, ...totals }))
     .sort((a, b) => b.seconds - a.seconds);
 }
 

@@ -29,6 +29,9 @@ export interface Overview {
   /** Whom running ranks wait for while others are stopped, in sentences. */
   readonly heldUp: readonly string[];
   readonly processCount: number;
+  /** The command of each launch, where there are several. */
+  readonly launches: readonly string[];
+  readonly launchesLeftOut: number;
   readonly activities: readonly { readonly activity: Activity; readonly count: number }[];
   readonly findings: readonly Finding[];
   readonly findingsLeftOut: number;
@@ -45,6 +48,8 @@ export interface RankTile {
   readonly process: number;
   readonly rank: number;
   readonly name: string;
+  /** For a small tile: `3`, or `1/3` for rank 3 of launch 1. */
+  readonly label: string;
   readonly activity: Activity;
   /** `in MPI_Recv`, `exit code 3`. */
   readonly status: string;

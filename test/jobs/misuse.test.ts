@@ -131,7 +131,7 @@ describe('a communicator is the same on all its ranks', () => {
 describe('a job that spawns ranks', () => {
   it('is shown as two worlds, with no finding', () => {
     const { directory } = record(OPEN_MPI.launch(1, compile('launch/spawn.c', OPEN_MPI)));
-    assert.match(rankscope(['report', directory]).stdout, /^3 ranks in 2 worlds, [^]*^No findings/m);
+    assert.match(rankscope(['report', directory]).stdout, /^3 ranks in 2 launches, [^]*^No findings/m);
   });
 });
 

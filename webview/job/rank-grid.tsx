@@ -9,9 +9,9 @@ import { FocusBar, focusBetween, toggleInFocus } from './focus';
 
 /** Tile sizes in pixels, with the gap. The first that is for enough ranks is used. */
 const DENSITIES = [
-  { name: 'cards', upTo: 16, width: 124, height: 50 },
-  { name: 'chips', upTo: 256, width: 56, height: 26 },
-  { name: 'dots', upTo: Infinity, width: 20, height: 20 },
+  { name: 'cards', upTo: 16, width: 124, widthWithLaunch: 176, height: 50 },
+  { name: 'chips', upTo: 256, width: 56, widthWithLaunch: 76, height: 26 },
+  { name: 'dots', upTo: Infinity, width: 20, widthWithLaunch: 20, height: 20 },
 ] as const;
 const MOST_HEIGHT = 260;
 /** Rows are fetched in blocks of this many, so that scrolling seldom waits. */
@@ -34,6 +34,16 @@ export function Ranks(props: RanksProps): VNode {
           </span>
         ))}
       </div>
+      {props.overview.launches.map((line) => (
+        <div key={line} class="launch muted" title={line}>
+          {line}
+        </div>
+      ))}
+      {props.overview.launchesLeftOut > 0 && (
+        <div class="launch muted">
+          The Jobs view lists {formatCount(props.overview.launchesLeftOut)} more.
+        </div>
+      )}
       <RankGrid {...props} />
       {props.overview.focus && <FocusBar focus={props.overview.focus} />}
       {props.overview.heldUp.map((words) => (
@@ -44,7 +54,7 @@ export function Ranks(props: RanksProps): VNode {
 }
 
 /** Only the rows in view are fetched and drawn, so the rank count does not matter. */
-function RankGrid({ overview: { processCount, focus }, selected, onSelect }: RanksProps): VNode {
+function RankGrid({ overview: { processCount, launches, focus }, selected, onSelect }: RanksProps): VNode {
   const viewport = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   const [scrollTop, setScrollTop] = useState(0);
@@ -57,7 +67,8 @@ function RankGrid({ overview: { processCount, focus }, selected, onSelect }: Ran
     return () => observer.disconnect();
   }, []);
 
-  const density = DENSITIES.find(({ upTo }) => processCount <= upTo) ?? DENSITIES[2];
+  const plain = DENSITIES.find(({ upTo }) => processCount <= upTo) ?? DENSITIES[2];
+  const density = launches.length > 0 ? { ...plain, width: plain.widthWithLaunch } : plain;
   const columns = columnsFor(width / density.width);
   const rowsInView = Math.ceil(MOST_HEIGHT / density.height);
   const firstRow = Math.max(0, Math.floor(scrollTop / density.height / BLOCK_ROWS) - 1) * BLOCK_ROWS;
@@ -109,7 +120,7 @@ function RankGrid({ overview: { processCount, focus }, selected, onSelect }: Ran
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
     >
       <div role="presentation" style={{ height: `${Math.ceil(processCount / columns) * density.height}px` }}>
-        {tiles.map(({ process, rank, name, activity, status }, offset) => {
+        {tiles.map(({ process, rank, name, label: short, activity, status }, offset) => {
           const index = first + offset;
           const label = `${name}, ${status}${focused?.has(rank) ? ', in the focus' : ''}`;
           const classes = [
@@ -140,7 +151,7 @@ function RankGrid({ overview: { processCount, focus }, selected, onSelect }: Ran
               }}
             >
               <Icon name={ACTIVITIES[activity].icon} />
-              {density.name !== 'dots' && <b>{density.name === 'cards' ? name : rank}</b>}
+              {density.name !== 'dots' && <b>{density.name === 'cards' ? name : short}</b>}
               {density.name === 'cards' && <span class="status">{status}</span>}
             </div>
           );

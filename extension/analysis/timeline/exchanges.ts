@@ -18,7 +18,7 @@ export interface Message {
 
 /** Where a rank's messages end, and why. */
 export interface Stop {
-  readonly rank: number;
+  readonly process: Process;
   readonly time: number;
   readonly reason: StopReason;
 }
@@ -42,6 +42,7 @@ interface Operation {
 }
 
 interface RankState {
+  process: Process;
   /** The operation of the blocking call that it is in, and those of its requests. */
   blocking?: Operation | undefined;
   readonly requests: Map<number, Operation>;
@@ -72,14 +73,15 @@ export class Exchanges {
   constructor(private readonly onMessage: (message: Message) => void) {}
 
   get stops(): Stop[] {
-    return [...this.ranks].flatMap(([rank, { stop, time }]) => {
+    return [...this.ranks.values()].flatMap(({ process, stop, time }) => {
       const reason = stop ?? this.abandoned;
-      return reason ? [{ rank, time, reason }] : [];
+      return reason ? [{ process, time, reason }] : [];
     });
   }
 
   add(process: Process, records: readonly TraceRecord[]): void {
-    const state: RankState = this.ranks.get(process.rank) ?? { requests: new Map(), time: 0 };
+    const state: RankState = this.ranks.get(process.rank) ?? { process, requests: new Map(), time: 0 };
+    state.process = process;
     this.ranks.set(process.rank, state);
     const cancels = callsCancel(process);
     for (const record of records) {

@@ -55,7 +55,7 @@ export async function countTraffic(
   }
   if (unpaired > 0) {
     notes.push(
-      `${formatBytes(unpaired)} went to another world, or to peers beyond a thread's 32,768 counters.`,
+      `${formatBytes(unpaired)} went to another launch, or to peers beyond a thread's 32,768 counters.`,
     );
   }
   return notes;
@@ -93,7 +93,7 @@ export function chooseWorld(worlds: ReadonlyMap<number, Process[]>, world: numbe
   const chosen = worlds.get(world);
   if (chosen) return chosen;
   const remedy = worlds.size > 0 ? `Give one from 0 to ${worlds.size - 1}.` : 'No process called MPI.';
-  throw new UserError(`The job has no world ${world}.`, remedy);
+  throw new UserError(`The job has no launch ${world}.`, remedy);
 }
 
 export function sizeOf(world: readonly Process[]): number {

@@ -1,6 +1,6 @@
 import type { JobSnapshot } from '../../model/job';
+import { nameProcesses } from '../../model/launches';
 import type { Owner } from '../../model/opencl/owners';
-import { nameRanks } from '../../model/rank-set';
 import { countOf, formatSeconds } from '../../model/wording';
 import { STOP_CAUSES } from '../misuse/matched-calls';
 import type { Stop } from './exchanges';
@@ -13,7 +13,7 @@ export function describeGaps({ phase, gaps }: JobSnapshot): string[] {
 
 export function describeSampling({ processes, dropped, description }: JobSnapshot): string[] {
   if (dropped === 0) return [];
-  const ranks = nameRanks(processes.filter((process) => process.dropped > 0).map(({ rank }) => rank));
+  const ranks = nameProcesses(processes.filter((process) => process.dropped > 0));
   const remedy = description.capture === 'full' ? 'A larger disk budget' : '"--capture full"';
   return [
     `${countOf(dropped, 'call was', 'calls were')} not kept, on ${ranks}; ` +
@@ -26,7 +26,7 @@ export function describeStops(stops: readonly Stop[]): string[] {
     const own = stops.filter(({ reason }) => reason === cause);
     const time = own.reduce((earliest, stop) => Math.min(earliest, stop.time), Infinity);
     const since = time > 0 ? `from ${formatSeconds(time)} on` : 'from the start';
-    return `Messages of ${nameRanks(own.map(({ rank }) => rank))} are missing ${since}: ${STOP_CAUSES[cause]}.`;
+    return `Messages of ${nameProcesses(own.map(({ process }) => process))} are missing ${since}: ${STOP_CAUSES[cause]}.`;
   });
 }
 

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { describeWaits } from '../../model/debug-words';
 import type { RankStatus } from '../../model/debugging';
 import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../model/job';
+import { describeLaunches, titleOfProcess } from '../../model/launches';
 import { countOf, formatSeconds } from '../../model/wording';
 import {
   ACTIVITIES,
@@ -15,22 +16,14 @@ import {
 import type { Job } from '../shell/job';
 import { Panel } from '../shell/panel';
 import type { Shell } from '../shell/shell';
-import {
-  activityOf,
-  detailOf,
-  limitsOf,
-  nameProcess,
-  showCommand,
-  statusOf,
-  summaryOf,
-  verdictOf,
-} from './describe';
+import { activityOf, detailOf, limitsOf, showCommand, statusOf, summaryOf, verdictOf } from './describe';
 import type { Library } from './library';
 import { rankSetsOf } from './rank-sets';
 import { placeFor, siteTable } from './site-table';
 
 const MOST_FINDINGS = 50;
 const MOST_OPERATIONS = 50;
+const MOST_LAUNCHES = 8;
 const MOST_WAITS = 5;
 
 export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
@@ -71,8 +64,10 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   const findings = job.analysis?.findings ?? [];
   const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
+  const launches = [...describeLaunches(processes).values()];
   const facts = [
     processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
+    launches.length > 0 ? countOf(launches.length, 'launch', 'launches') : undefined,
     durationOf(snapshot),
     ...libraries,
     `${description.capture} capture`,
@@ -86,6 +81,8 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     focus: job.debugging?.focus ?? null,
     heldUp: describeWaits(job.debugging?.ranks ?? []).slice(0, MOST_WAITS),
     processCount: processes.length,
+    launches: launches.slice(0, MOST_LAUNCHES),
+    launchesLeftOut: Math.max(0, launches.length - MOST_LAUNCHES),
     activities: (Object.keys(ACTIVITIES) as Activity[])
       .map((activity) => ({ activity, count: activities.filter((other) => other === activity).length }))
       .filter(({ count }) => count > 0),
@@ -109,7 +106,8 @@ function tileOf(process: Process, debugged: RankStatus | undefined): RankTile {
   return {
     process: id,
     rank,
-    name: nameProcess(process),
+    name: titleOfProcess(process),
+    label: process.mpi && process.oneOfSeveral ? `${process.world}/${rank}` : `${rank}`,
     activity: activityOf(process, debugged),
     status: statusOf(process, debugged),
   };
@@ -121,7 +119,7 @@ function detailsOf(process: Process, debugged: RankStatus | undefined): RankDeta
     detail: detailOf(call),
   });
   return {
-    name: nameProcess(process),
+    name: titleOfProcess(process),
     facts: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
     currentCalls: process.currentCalls.slice(0, MOST_OPERATIONS).map(operationOf),
     pendingRequests: process.pendingRequests.slice(0, MOST_OPERATIONS).map(operationOf),

@@ -1,5 +1,5 @@
 import type { CallSite, Process } from '../../model/job';
-import { formatRanks } from '../../model/rank-set';
+import { formatProcesses } from '../../model/launches';
 import { type SiteSummary, summariseSites } from '../../model/totals';
 import { unmeasuredSiteKeys } from '../../model/unmeasured';
 import { placeOf } from '../../model/wording';
@@ -21,14 +21,14 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
   const sorted = slowestFirst.toSorted(
     (a, b) => sign * compare(query.sortBy, a, b) || naturally(a.site.key, b.site.key),
   );
-  const rowOf = ({ site, ranks, ...totals }: SiteSummary): SiteRow => {
+  const rowOf = ({ site, processes: callers, ...totals }: SiteSummary): SiteRow => {
     const routes = selected?.sites.find((own) => own.site.key === site.key)?.peers ?? [];
     const peers = routes.some(({ peer }) => peer !== null) ? routes : [];
     return {
       key: site.key,
       ...placeFor(site),
       ...totals,
-      ranks: formatRanks(ranks),
+      ranks: formatProcesses(callers),
       unmeasured: unmeasured.has(site.key),
       peerCount: peers.length,
       peers: (query.expanded.includes(site.key) ? peers : [])
@@ -52,7 +52,7 @@ function compare(column: SiteColumn, a: SiteSummary, b: SiteSummary): number {
     case 'place':
       return naturally(placeOf(a.site), placeOf(b.site));
     case 'rankCount':
-      return a.ranks.length - b.ranks.length;
+      return a.processes.length - b.processes.length;
     default:
       return a[column] - b[column];
   }

@@ -1,20 +1,11 @@
 import * as vscode from 'vscode';
 import type { RankStatus } from '../../model/debugging';
 import type { Process } from '../../model/job';
-import { commandOf, launchesOf } from '../../model/launches';
+import { commandOf, launchesOf, titleOfProcess } from '../../model/launches';
 import { countOf, formatCount, placeOf } from '../../model/wording';
 import { ACTIVITIES, type Activity } from '../../protocol/job';
 import type { Job } from '../shell/job';
-import {
-  activityOf,
-  countFindings,
-  detailOf,
-  nameProcess,
-  outcomeOf,
-  showCommand,
-  statusOf,
-  summaryOf,
-} from './describe';
+import { activityOf, countFindings, detailOf, outcomeOf, showCommand, statusOf, summaryOf } from './describe';
 import type { Entry } from './library';
 
 // Without arguments: those of an item that was just replaced are gone by the time its click arrives.
@@ -126,10 +117,15 @@ export function rankItem(process: Process, debugged: RankStatus | undefined): vs
     .filter(Boolean)
     .join(' · ');
   return item({
-    label: nameProcess(process),
+    label: titleOfProcess(process),
     description,
-    tooltip: [`${nameProcess(process)}: ${status}`, ...calls, where, process.executable].join('\n'),
-    accessibilityInformation: { label: `${nameProcess(process)}, ${description}` },
+    tooltip: [
+      `${titleOfProcess(process)}: ${status}`,
+      ...calls,
+      where,
+      process.oneOfSeveral ? commandOf([process]) : process.executable,
+    ].join('\n'),
+    accessibilityInformation: { label: `${titleOfProcess(process)}, ${description}` },
     iconPath: icon(ACTIVITIES[activity].icon, COLORS[activity]),
     collapsibleState: None,
     contextValue: 'rank',

@@ -98,7 +98,7 @@ export class Otf2Export {
       for (const record of records) {
         if (record.kind === 'posting') time = record.begin;
         if (record.kind !== 'end') this.add(process, operations, record);
-        else if (!stopped) this.stops.push({ rank: process.rank, time, reason: record.reason });
+        else if (!stopped) this.stops.push({ process, time, reason: record.reason });
         stopped ||= record.kind === 'end';
       }
       await this.flush();

@@ -1,3 +1,4 @@
+import { worldOf } from '../../launches';
 import { datatypeName } from '../../layout/datatype-layout';
 import { typeNameOf } from '../../layout/layout';
 import type { OpenCapture } from '../open-capture';
@@ -31,6 +32,7 @@ export async function* captureJson(
   });
   const heading = {
     rank: capture.process.rank,
+    world: worldOf(capture.process),
     call: capture.site.call,
     direction: capture.direction,
     location: capture.site.location,
