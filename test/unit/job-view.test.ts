@@ -58,10 +58,13 @@ describe('what the editor says of a job', () => {
 });
 
 describe('the table of call sites', () => {
+  const facts = { about: () => [] };
+
   it('sums thousands of ranks, and orders lines by number', () => {
     const processes = Array.from({ length: 4096 }, (_, rank) => ({
       id: rank,
       rank,
+      facts,
       sites: (rank === 7 ? [100] : [100, 9]).map((line) => ({
         site: site(line),
         ...totals(line),
@@ -82,7 +85,7 @@ describe('the table of call sites', () => {
 
   it('keeps the busiest peers, and says how many there are', () => {
     const peers = Array.from({ length: 150 }, (_, peer) => ({ peer, ...totals(peer) }));
-    const process = { id: 5, rank: 0, sites: [{ site: site(1), ...totals(11_175), peers }] };
+    const process = { id: 5, rank: 0, facts, sites: [{ site: site(1), ...totals(11_175), peers }] };
     const [row] = siteTable([process], { ...query, process: 5, expanded: ['1'] }).rows;
     assert.deepEqual([row.peerCount, row.peers.length, row.peers[0].peer], [150, 100, 'rank 50']);
   });

@@ -34,6 +34,7 @@ export function findCrashes({ processes, description: { end } }: JobSnapshot): F
       .sort((a, b) => a.unixMicroseconds - b.unixMicroseconds);
     const [first] = failed;
     if (!first) {
+      if (world.some(({ stopped }) => stopped)) return [];
       const explained = end?.reason !== 'exited' || end.killed !== undefined;
       return !explained && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
     }

@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../model/finding';
 import { describeFailure } from '../../model/job-end';
+import type { Process } from '../../model/job';
+import { launchesOf, nameLaunches } from '../../model/launches';
 import { nameRanks } from '../../model/rank-set';
 import type { SourceLocation } from '../../model/source';
 import { baseName, countOf } from '../../model/wording';
@@ -104,9 +106,12 @@ function noticesOf(job: Job, { unchecked, suppressionFaults }: Verdict): string[
 
 function findingRow(job: Job, finding: Finding, opened: boolean): Row {
   const { kind, severity, message, locations, ranks, details = [] } = finding;
-  const where = [...locations.slice(0, 1).map(placeOf), ...(ranks.length > 0 ? [nameRanks(ranks)] : [])].join(
-    ' · ',
-  );
+  const launches = finding.worlds && nameLaunches(processesOf(job, finding));
+  const where = [
+    ...locations.slice(0, 1).map(placeOf),
+    ...(launches ? [launches] : []),
+    ...(ranks.length > 0 ? [nameRanks(ranks)] : []),
+  ].join(' · ');
   const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   return {
     label: kind,
@@ -134,8 +139,19 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
   };
 }
 
-function dataLinks(job: Job, { kind, siteKey, locations: [place] }: Finding): Row[] {
-  const site = job.recording.snapshot.processes
+/** Those of its launches. */
+function processesOf({ recording: { snapshot } }: Job, { worlds }: Finding): readonly Process[] {
+  return worlds?.flatMap((world) => launchesOf(snapshot.processes).get(world) ?? []) ?? snapshot.processes;
+}
+
+function dataLinks(job: Job, finding: Finding): Row[] {
+  const {
+    kind,
+    siteKey,
+    locations: [place],
+  } = finding;
+  const processes = processesOf(job, finding);
+  const site = processes
     .flatMap(({ sites }) => sites)
     .find(({ site: { key, location }, bytesSent, bytesReceived }) => {
       const isThere = siteKey
@@ -145,7 +161,9 @@ function dataLinks(job: Job, { kind, siteKey, locations: [place] }: Finding): Ro
     })?.site;
   if (kind === 'deadlock') return [link('Show Waits', 'type-hierarchy', 'rankscope.showWaits', { job })];
   if (!site) return [link('Show Job', 'server-process', 'rankscope.showJob', { job })];
-  const target = { job, siteKey: site.key };
+  const caller =
+    finding.worlds && processes.find(({ sites }) => sites.some((totals) => totals.site.key === site.key));
+  const target = { job, siteKey: site.key, ...(caller && { process: caller.id }) };
   return kind.startsWith('reduction-')
     ? [link('Show Reductions', 'symbol-operator', 'rankscope.showReductions', target)]
     : [link('Show Buffers', 'table', 'rankscope.showBuffers', target)];

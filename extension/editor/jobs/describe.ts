@@ -28,11 +28,6 @@ export function activityOf({ state, exitCode }: Process, debugged?: RankStatus):
   return state === 'exited' && exitCode ? 'failed' : state;
 }
 
-export function nameProcess({ rank, world, mpi, pid }: Process): string {
-  if (world === 0) return `Rank ${rank}`;
-  return mpi ? `Rank ${rank} of world ${world}` : `Process ${pid}`;
-}
-
 /** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`, `at solver.c:9`. */
 export function statusOf(process: Process, debugged?: RankStatus): string {
   const activity = activityOf(process, debugged);
