@@ -9,6 +9,8 @@ export interface Suppression {
   /** The end of a file's path, or a folder on it if this ends in a slash. Empty for anywhere. */
   readonly path: string;
   readonly line: number | null;
+  /** Its own line in the file. */
+  readonly writtenOn: number;
 }
 
 /** A line that cannot be understood suppresses nothing, and is named in `faults`. */
@@ -25,18 +27,25 @@ export function parseSuppressions(text: string): { suppressions: Suppression[]; 
     if (!kind) faults.push(`line ${index + 1}: "${word}" is not a kind of finding`);
     else if (path.includes('*'))
       faults.push(`line ${index + 1}: a path has no wildcards, but may be a folder such as "vendor/"`);
+    else if (line !== undefined && (path === '' || Number(line) === 0))
+      faults.push(`line ${index + 1}: a place is PATH or PATH:LINE, and lines count from 1`);
     else
       suppressions.push({
         kind,
         path: path.replace(/^\.\//, '').normalize(),
         line: line ? Number(line) : null,
+        writtenOn: index + 1,
       });
   });
   return { suppressions, faults };
 }
 
+export function placesOf({ locations, module }: Finding): SourceLocation[] {
+  return [...locations, ...(module ? [{ file: module, line: NaN }] : [])];
+}
+
 export function isSuppressed(finding: Finding, suppressions: readonly Suppression[]): boolean {
-  const places = [...finding.locations, ...(finding.module ? [{ file: finding.module, line: NaN }] : [])];
+  const places = placesOf(finding);
   return suppressions.some(
     (suppression) =>
       (suppression.kind === '*' || suppression.kind === finding.kind) &&

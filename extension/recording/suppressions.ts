@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import type { Analysis } from '../analysis/analyser';
 import type { Finding } from '../model/finding';
+import { explainMisses } from '../model/suppression-misses';
 import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../model/suppressions';
 import { messageOf } from '../model/user-error';
 
@@ -24,12 +26,15 @@ export async function suppress(result: Analysis, folders: readonly string[]): Pr
         faults: [messageOf(error)],
       }))
     : parseSuppressions('');
+  const misses = explainMisses(suppressions, result.findings, (named) =>
+    existsSync(path.resolve(path.dirname(file ?? ''), named)),
+  );
   return {
     ...result,
     findings: result.findings.filter((finding) => !isSuppressed(finding, suppressions)),
     suppressed: result.findings.filter((finding) => isSuppressed(finding, suppressions)),
     suppressionsFile: file,
-    suppressionFaults: faults.map((fault) => `Ignored in ${file ?? ''}: ${fault}.`),
+    suppressionFaults: [...faults, ...misses].map((fault) => `Ignored in ${file ?? ''}: ${fault}.`),
   };
 }
 
