@@ -1,15 +1,20 @@
 import { once } from 'node:events';
+import { printable, printableLines } from '../model/printable';
 
 /** A readable listing of more ranks than this tells of alike ones together. */
 export const MOST_RANKS_LISTED = 32;
 
+/** A line, or a line and those to indent under it. A newline within one is shown as `\n`: it may be part of a name. */
+export type Entry = string | readonly string[];
+
 /** Writes to standard output, waiting for a slow reader so that a long listing does not pile up in memory. */
 export async function print(text: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  if (!process.stdout.write(typeof text === 'string' ? printableLines(text) : text))
+    await once(process.stdout, 'drain');
 }
 
-export async function printLines(lines: readonly string[]): Promise<void> {
-  await print(lines.map((line) => `${printable(line)}\n`).join(''));
+export async function printLines(lines: readonly Entry[]): Promise<void> {
+  await print(lines.map((line) => `${render(line)}\n`).join(''));
 }
 
 export async function printJson(value: unknown): Promise<void> {
@@ -28,22 +33,22 @@ export async function printJsonArray(items: AsyncIterable<unknown> | Iterable<un
 }
 
 /** RankScope's own words, which never mix with a job's output or with JSON. */
-export function say(message: string): void {
-  console.error(`rankscope: ${printable(message)}`);
+export function say(message: Entry): void {
+  console.error(`rankscope: ${render(message)}`);
 }
 
 /** Aligned columns under a heading row. Columns listed in `numeric` align right. */
 export function table(rows: readonly (readonly string[])[], numeric: readonly number[] = []): string[] {
+  const shown = rows.map((row) => row.map(printable));
   const widths: number[] = [];
-  for (const row of rows) {
+  for (const row of shown) {
     row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
   }
   const pad = (cell: string, column: number): string =>
     cell[numeric.includes(column) ? 'padStart' : 'padEnd'](widths[column] ?? 0);
-  return rows.map((row) => row.map(pad).join('  ').trimEnd());
+  return shown.map((row) => row.map(pad).join('  ').trimEnd());
 }
 
-/** Names and paths come from a recording; their control characters must not drive the terminal. */
-function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+function render(entry: Entry): string {
+  return [entry].flat().map(printable).join('\n  ');
 }

@@ -13,7 +13,7 @@ import { messageOf, UserError } from '../model/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../model/wording';
 import { openRecording } from '../recording/recording';
 import type { Verdict } from '../recording/suppressions';
-import { MOST_RANKS_LISTED, printJson, printLines, say, table } from './output';
+import { type Entry, MOST_RANKS_LISTED, printJson, printLines, say, table } from './output';
 import { withProgress } from './progress';
 import { toSarif } from './sarif';
 import { describeFindings, judge } from './summary';
@@ -149,7 +149,7 @@ function rankToJson(process: Process): object {
   };
 }
 
-function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): string[] {
+function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): Entry[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
   const tableOfRanks = allRanks || job.processes.length <= MOST_RANKS_LISTED ? rankTable : rankSetTable;

@@ -129,7 +129,7 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   const end = await job.ended;
   const stoppedBy = restoreSignals();
   if (end.reason === 'timeout') {
-    say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces].join('\n  '));
+    say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces]);
   }
   job.notices.forEach(say);
   const exitCode = exitCodeOf(end, stoppedFor, stoppedBy);

@@ -8,13 +8,14 @@ import type { Recording } from '../model/recording';
 import { NO_TOTALS, addTotals } from '../model/totals';
 import { countOf } from '../model/wording';
 import { suppress, type Verdict } from '../recording/suppressions';
+import type { Entry } from './output';
 
 export async function judge(recording: Recording, analyse = createAnalyser(recording)): Promise<Verdict> {
   return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);
 }
 
 /** What `run` says when its job has ended. */
-export async function summarise(recording: Recording, analyse: Analyser): Promise<string[]> {
+export async function summarise(recording: Recording, analyse: Analyser): Promise<Entry[]> {
   const result = await judge(recording, analyse);
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
@@ -29,7 +30,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   ];
 }
 
-export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
+export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {
   const { findings, suppressed, suppressionsFile, suppressionFaults } = verdict;
   const lines = findings.map(describeFinding);
   if (suppressed.length > 0)
@@ -42,8 +43,8 @@ export function describeFindings(job: JobSnapshot, verdict: Verdict): string[] {
 }
 
 /** In the form of a compiler's message, which terminals and editors turn into a link. */
-function describeFinding({ severity, kind, message, locations, details = [] }: Finding): string {
+function describeFinding({ severity, kind, message, locations, details = [] }: Finding): Entry {
   const [place] = locations;
   const heading = `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;
-  return [heading, ...details].join('\n  ');
+  return [heading, ...details];
 }

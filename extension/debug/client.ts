@@ -1,5 +1,6 @@
 import { Event, OutputEvent } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { printable, withoutLinks } from '../model/printable';
 
 /** The editor, or whoever else speaks the protocol to the adapter. */
 export class Client {
@@ -19,12 +20,12 @@ export class Client {
 
   /** A line in the debug console. */
   say(sentence: string): void {
-    this.print(`${sentence}\n`, 'console');
+    this.print(`${printable(sentence)}\n`, 'console');
   }
 
   /** A line that the editor also shows as a notification. */
   warn(sentence: string): void {
-    this.print(`${sentence}\n`, 'important');
+    this.print(`${withoutLinks(printable(sentence))}\n`, 'important');
   }
 
   placed<T extends { line?: number }>(item: T): T {

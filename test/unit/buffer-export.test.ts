@@ -129,6 +129,15 @@ describe('exporting a buffer', () => {
       ["'@a", "'-2", "'007", 'a,"b"', 'a\nb', "'TRUE", "'Mar1", 'é'],
     );
     assert.equal(spreadsheetText('\t=x'), `"'\t=x"`);
+    assert.equal(spreadsheetText('a\x1b[2J'), 'a\\u001b[2J');
+  });
+
+  it('keeps a CSV heading on one line, whatever its names hold', async () => {
+    const element = structOf('', [{ name: '=a\n=b\x1b', offset: 0, layout: INT }]);
+    assert.equal(
+      (await joined(csvOf(tableOver(element, new Uint8Array(4))))).toString(),
+      "row,'=a\\n=b\\u001b\n0,0\n",
+    );
   });
 
   it('streams JSON of an element too large to hold, and sets apart one that is cut', async () => {

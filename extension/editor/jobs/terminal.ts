@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Job as Run } from '../../job/job';
+import { printable } from '../../model/printable';
 import { outcomeOf, showCommand } from './describe';
 
 /** A terminal on the job's standard streams. Closing it stops the job. */
 export function openTerminal(run: Run): vscode.Terminal {
   const output = new vscode.EventEmitter<string>();
-  const remark = (text: string): void => output.fire(`\x1b[0;2m${text.replace(/\p{Cc}/gu, ' ')}\x1b[0m\r\n`);
+  const remark = (text: string): void => output.fire(`\x1b[0;2m${printable(text)}\x1b[0m\r\n`);
   const resize = (size?: vscode.TerminalDimensions): void =>
     size && run.terminal?.resize(size.columns, size.rows);
   const pty: vscode.Pseudoterminal = {
@@ -25,5 +26,10 @@ export function openTerminal(run: Run): vscode.Terminal {
     setDimensions: resize,
   };
   const iconPath = new vscode.ThemeIcon('server-process');
-  return vscode.window.createTerminal({ name: run.description.name, iconPath, pty, isTransient: true });
+  return vscode.window.createTerminal({
+    name: printable(run.description.name),
+    iconPath,
+    pty,
+    isTransient: true,
+  });
 }

@@ -1,5 +1,6 @@
 import { formatScalar } from '../../layout/format';
 import { getScalar, isFloating, viewOf } from '../../layout/scalars';
+import { printable, printableLines } from '../../printable';
 import { UserError } from '../../user-error';
 import { formatCount } from '../../wording';
 import { piecesOf } from '../buffer-data';
@@ -20,7 +21,7 @@ export async function* csvOf(table: Table): AsyncGenerator<string> {
     );
   }
   const hasPeers = table.blocks.length > 0;
-  const names = columns.map(({ path }) => spreadsheetText(path));
+  const names = columns.map(({ path }) => spreadsheetText(printable(path)));
   const unused = (name: string): string => (names.includes(name) ? unused(`${name}_`) : name);
   const headings = [unused('row'), ...(hasPeers ? [unused('peer')] : []), ...names];
   yield `${headings.join(',')}\n`;
@@ -37,11 +38,14 @@ export async function* csvOf(table: Table): AsyncGenerator<string> {
   }
 }
 
-/** Quoted where needed, and behind an apostrophe if a spreadsheet would take it for a formula or a value. */
+/**
+ * Quoted where needed, and behind an apostrophe if a spreadsheet would take it for a formula or a value.
+ * Control characters other than tabs and newlines are escaped.
+ */
 export function spreadsheetText(text: string): string {
   const misread =
     /^[^\p{L}_]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d+$/iu;
-  const guarded = misread.test(text) ? `'${text}` : text;
+  const guarded = (misread.test(text) ? `'` : '') + printableLines(text);
   return /[",;\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
 }
 
