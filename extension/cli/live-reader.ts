@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Analyser, type Analysis, type AnalysisOptions, createAnalyser } from '../analysis/analyser';
 import type { Check } from '../analysis/check';
-import { checkDeadlock } from '../analysis/hangs/checks';
+import { checkDeadlock, standingDeadlocks } from '../analysis/hangs/checks';
 import type { Job } from '../job/job';
-import type { Finding } from '../model/finding';
 import type { Recording } from '../model/recording';
+import type { Deadlock } from '../model/waiting';
 import { openRecording } from '../recording/recording';
 import { Pace } from './pace';
 
@@ -21,10 +21,10 @@ export class LiveReader {
   private readonly stopChecking = new AbortController();
   private onProgress: AnalysisOptions['onProgress'];
 
-  /** `onDeadlock` is called as soon as one is certain, while the job still runs. */
+  /** `onDeadlock` is called once for each, as soon as it is certain, while the job still runs. */
   constructor(
     private readonly job: Job,
-    private readonly onDeadlock: (finding: Finding) => void,
+    private readonly onDeadlock: (deadlock: Deadlock, recording: Recording) => void,
   ) {
     void this.follow();
   }
@@ -62,22 +62,23 @@ export class LiveReader {
     const ended = new AbortController();
     void this.job.ended.then(() => ended.abort());
     let check: ReturnType<Check> | undefined;
-    let reported = false;
+    let reported = new Set<string | undefined>();
     const pace = new Pace();
     while (
       await delay(pace.pauseAfter(this.recording?.snapshot), true, { signal: ended.signal }).catch(
         () => false,
       )
     ) {
-      const result = await this.current()
+      await this.current()
         .then((recording) => (check ??= checkDeadlock(recording))())
         .catch(() => undefined);
-      const finding = result?.findings[0];
-      if (finding && !reported) this.onDeadlock(finding);
-      reported = finding !== undefined;
       const { recording } = this;
-      if (recording && pace.affordsChecks(recording.snapshot) && !ended.signal.aborted)
-        this.checkMeanwhile(recording);
+      if (!recording) continue;
+      const standing = standingDeadlocks(recording);
+      for (const deadlock of standing)
+        if (!reported.has(deadlock.member)) this.onDeadlock(deadlock, recording);
+      reported = new Set(standing.map(({ member }) => member));
+      if (pace.affordsChecks(recording.snapshot) && !ended.signal.aborted) this.checkMeanwhile(recording);
     }
   }
 }

@@ -1,14 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
+import { whereRanksAre } from '../analysis/hangs/where';
 import { launchBinding } from '../job/binding';
 import { DEFAULT_BUDGET_MIB, LARGEST_BUDGET_MIB, LONGEST_TIMEOUT_SECONDS, startJob } from '../job/job';
 import { jobName } from '../job/launch-line';
 import { CannotRunError } from '../job/programs';
 import { defaultRecordingRoot, describePruning, newRecordingPath, pruneRecordings } from '../job/store';
-import { whereRanksAre } from '../model/activity';
 import type { CaptureMode, JobEnd } from '../model/job';
 import { messageOf } from '../model/user-error';
 import { printFinalChecks } from './final-checks';
+import { DeadlockResponse } from './deadlocks';
 import { LiveReader } from './live-reader';
 import { say } from './output';
 import { relaySignals } from './signals';
@@ -54,7 +55,7 @@ export function registerRun(program: Command): void {
     .addOption(
       new Option(
         '--on-deadlock <action>',
-        'on a certain deadlock, stop the job and exit 123, or report it and wait',
+        'on a certain deadlock, stop the launch that is stuck and exit 123, or report it and wait',
       )
         .choices(['stop', 'wait'])
         .default('stop'),
@@ -114,16 +115,10 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
   });
   const restoreSignals = relaySignals(starting, binding);
   const job = await starting;
-  let stoppedFor: 'deadlock' | undefined;
-  const reader: LiveReader = new LiveReader(job, ({ message }) => {
-    if (flags.onDeadlock === 'wait') {
-      say(`The job is deadlocked, and is left running. ${message}`);
-      return;
-    }
-    say('The job is deadlocked, and is being stopped. "--on-deadlock wait" would leave it running.');
-    stoppedFor = 'deadlock';
-    void job.stop();
-  });
+  const deadlocks = new DeadlockResponse(job, flags.onDeadlock, () => reader.current());
+  const reader: LiveReader = new LiveReader(job, (deadlock, recording) =>
+    deadlocks.respond(deadlock, recording),
+  );
   // By default a stray error in the reader would end this process, and with it the job.
   process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
   const end = await job.ended;
@@ -132,16 +127,16 @@ async function run(command: readonly string[], flags: RunFlags): Promise<number>
     say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces]);
   }
   job.notices.forEach(say);
-  const exitCode = exitCodeOf(end, stoppedFor, stoppedBy);
+  const exitCode = exitCodeOf(end, deadlocks.hasStopped, stoppedBy);
   binding.setExitCodeOnCrash(exitCode);
   const secondsLeft = stoppedBy ? 0 : (flags.timeout ?? Infinity) - process.uptime();
   if (!(await printFinalChecks(reader, job.directory, secondsLeft))) process.exit(exitCode);
   return exitCode;
 }
 
-function exitCodeOf(end: JobEnd, stoppedFor?: 'deadlock', stoppedBy?: NodeJS.Signals): number {
+function exitCodeOf(end: JobEnd, deadlocked: boolean, stoppedBy?: NodeJS.Signals): number {
   if (end.reason === 'timeout') return EXIT_TIMEOUT;
-  if (end.reason === 'stopped' && stoppedFor === 'deadlock') return EXIT_DEADLOCK;
+  if (deadlocked) return EXIT_DEADLOCK;
   return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
 }
 

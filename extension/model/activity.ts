@@ -1,5 +1,4 @@
-import type { CurrentCall, JobSnapshot, Process } from './job';
-import { nameProcesses } from './launches';
+import type { CurrentCall, Process } from './job';
 import { groupBy } from './rank-set';
 import { placeOf } from './wording';
 
@@ -48,9 +47,4 @@ export function byActivity(processes: readonly Process[]): Map<string, Process[]
   return detailed.size > MOST_ACTIVITIES
     ? groupBy(processes, (process) => describeActivity(process, true))
     : detailed;
-}
-
-/** One line for each set of ranks that are doing the same. */
-export function whereRanksAre({ processes }: JobSnapshot): string[] {
-  return [...byActivity(processes)].map(([activity, alike]) => `${nameProcesses(alike)}: ${activity}`);
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { startJob } from '../../extension/job/job';
-import { whereRanksAre } from '../../extension/model/activity';
+import { whereRanksAre } from '../../extension/analysis/hangs/where';
 import { openRecording } from '../../extension/recording/recording';
 import { json, rankscope, record } from '../support/cli';
 import { newRecording, until, writeScript } from '../support/processes';
@@ -33,7 +33,8 @@ for (const mpi of BOTH_MPIS) {
         `rank 1: polling with MPI_Test (${line('POLLS')}), peer any`,
       ];
       await once(
-        (snapshot) => expected.every((text) => whereRanksAre(snapshot).includes(text)),
+        (snapshot) =>
+          expected.every((text) => whereRanksAre(snapshot).some((line) => line.split(';')[0] === text)),
         'both calls',
       );
       const { phase, complete, processes } = recording.snapshot;

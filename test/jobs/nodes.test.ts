@@ -40,6 +40,32 @@ async function assertWhole(recording, output, hosts) {
   assert.deepEqual(await findingsOf(recording), []);
 }
 
+/** Two launches that each span head and near, started at once. One deadlocks, and the other must reach its end. */
+async function assertStopsOneOfTwo(cluster, mpi, launcher) {
+  const [job, stuck] = [new StepsJob(cluster), new StepsJob(cluster)];
+  const [healthy, hanging] = [job, stuck].map((one) => [...launcher, ...one.program(mpi)].join(' '));
+  job.start(job.line(['sh', '-c', `${healthy} & ${hanging}; echo script goes on; wait`]));
+  await job.whenStepping(4);
+  stuck.order('hang');
+  await until(() => job.output.includes('script goes on'), 'the stuck launch is stopped', 90);
+  job.order('end');
+  const recording = await job.ended(123);
+  const launches = [job, stuck].map(({ orderFile }) =>
+    recording.snapshot.processes.filter(({ mpi }) => mpi.command[1] === orderFile),
+  );
+  assert.deepEqual(
+    launches.map((launch) =>
+      launch.map(({ host, state, world }) => [host, state, world === launch[0].world]),
+    ),
+    ['exited', 'killed'].map((state) => ['head', 'near'].map((host) => [host, state, true])),
+    job.output,
+  );
+  assert.deepEqual(
+    (await findingsOf(recording)).map(({ kind, worlds }) => [kind, worlds]),
+    [['deadlock', [launches[1][0].world]]],
+  );
+}
+
 /** A variable of the job, as the first rank on a node has it. */
 function settingOf(cluster, { snapshot }, node, name) {
   const { pid } = snapshot.processes.find(({ host }) => host === node);
@@ -108,6 +134,9 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
   }
 
   sideBySide({
+    "keeps two of Hydra's launches apart, and stops only the one that is stuck": () =>
+      assertStopsOneOfTwo(cluster, MPICH, ['mpirun.mpich', '-host', 'head,near', '-n', '2']),
+
     async 'listens only for a job that spans nodes, and only on the chosen interface'() {
       const jobs = [['head'], ['head', 'near']].map((nodes) => new StepsJob(cluster).launch(OPEN_MPI, nodes));
       const listeners = [];
@@ -390,6 +419,9 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         job.start(['salloc', '-N2', '-n2', ...job.line(command)]).order('end');
         await assertWhole(await job.ended(), job.output, SLURM_NODES);
       },
+
+      'keeps two steps apart, and stops only the one that is stuck': () =>
+        assertStopsOneOfTwo(cluster, MPICH, ['srun', '--mpi=pmi2', '-N2', '-n2']),
 
       async 'stops a deadlocked step, and keeps where its ranks were'() {
         const job = new StepsJob(cluster);
