@@ -62,13 +62,14 @@ describe('Run Kernel in the editor', () => {
     await panel.getByText('kernels.cl.run.json, line 2: "globl" is not a setting.').waitFor();
     writeFileSync(
       inWorkspace('kernels.cl.run.json'),
-      '{ "saxpy": { "global": 9, "arguments": { "x": { "count": 8, "fill": "random" } } } }',
+      '{ "saxpy": { "global": 9, "arguments": { "x": { "count": 8, "fill": "random" }, "Y": {} } } }',
     );
     await until('the new size', async () => (await box('Global size').inputValue()) === '9');
     await choose('Device', 'Oclgrind');
     await press('Run');
     await panel.getByText('Out-of-bounds read of 4 bytes in global memory, by work-item (8,0,0).').waitFor();
     await panel.getByRole('button', { name: 'kernels.cl:9' }).waitFor();
+    await panel.getByText('"Y" is not an argument of saxpy').waitFor();
     await editor.page.locator('.squiggly-error').waitFor();
     await editor.screenshots('run-kernel-oclgrind');
   });
