@@ -1,28 +1,37 @@
 import { byActivity } from '../../model/activity';
 import type { JobSnapshot, Process } from '../../model/job';
-import { launchesOf, nameProcesses } from '../../model/launches';
+import { describeLaunches, launchesOf, nameProcesses } from '../../model/launches';
 import { nameRanks } from '../../model/rank-set';
 import { secondsSoFar } from '../../model/totals';
 import { formatSeconds } from '../../model/wording';
+import { hasEnded } from './stuck';
 import { findWaits, type Wait } from './waits';
 import { World } from './world';
 
 /** A shorter call is taken to be passing. */
 const LASTING_SECONDS = 0.5;
 
-/** One line for each set of ranks that are doing the same, with how long they have waited, and for whom. */
+/**
+ * One line for each set of ranks that are doing the same, with how long they have waited, and for whom. Then the
+ * command of each launch that still runs, where there are several.
+ */
 export function whereRanksAre({ processes }: JobSnapshot): string[] {
   const waits = new Map<Process, Wait>();
   for (const launch of launchesOf(processes).values()) {
     for (const wait of findWaits(new World(launch))) waits.set(wait.process, wait);
   }
-  return [...byActivity(processes)].flatMap(([activity, alike]) => {
+  const places = [...byActivity(processes)].flatMap(([activity, alike]) => {
     const sets = alike[0]?.state === 'in-call' ? [...launchesOf(alike).values()] : [alike];
     return sets.map(
       (set) =>
         `${nameProcesses(set)}: ${activity}${describeWait(set.flatMap((one) => waits.get(one) ?? []))}`,
     );
   });
+  const living = new Set(processes.filter((process) => !hasEnded(process)).map(({ world }) => world));
+  return [
+    ...places,
+    ...[...describeLaunches(processes)].flatMap(([world, line]) => (living.has(world) ? line : [])),
+  ];
 }
 
 function describeWait(waits: readonly Wait[]): string {

@@ -9,6 +9,7 @@ export const checkUnfinished: Check = (recording) => () => {
   for (const process of recording.snapshot.processes) {
     if (process.state !== 'exited' || process.probeFailures.length > 0 || process.currentCalls.length > 0)
       continue;
+    if (process.stopped) continue;
     if (siteOf(process, 'MPI_Finalize')) checkRequests(process, folds);
     else checkFinalize(process, folds);
   }
