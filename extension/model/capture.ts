@@ -16,7 +16,10 @@ export interface Capture {
   readonly callId: number;
   /** The call that named the buffer: `MPI_Irecv` or `MPI_Recv_init`, never `MPI_Wait` or `MPI_Start`. */
   readonly site: CallSite;
-  /** This was the n-th call from its site on its thread, or the n-th start of its request, from 1. */
+  /**
+   * This was the n-th call from its source line on its thread, or the n-th start of its request, from 1. NaN if
+   * the recording does not tell, so that it equals no other.
+   */
   readonly callNumber: number;
   readonly direction: Direction;
   /** When the call began, in seconds since the job started. */

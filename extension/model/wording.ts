@@ -2,8 +2,9 @@ import type { CallSite } from './job';
 
 const COUNTS = new Intl.NumberFormat('en-US');
 
+/** NaN is a count that is not known. */
 export function formatCount(count: number): string {
-  return COUNTS.format(count);
+  return Number.isNaN(count) ? '?' : COUNTS.format(count);
 }
 
 /** `1 call`, `1,017 calls`. */

@@ -47,7 +47,7 @@ export function RanksTab({
       choose({ process });
       showRow(...where);
     };
-    const otherCall = !query.loading && callNumber !== null && callNumber !== buffer.callNumber;
+    const otherCall = !query.loading && callNumber !== null && !Object.is(callNumber, buffer.callNumber);
     return (
       <tr
         key={process}

@@ -13,6 +13,7 @@ interface NumberFieldProps {
 /** Shows `value` until the user types; Enter then submits a number from 0. */
 export function NumberField({ label, value, onSubmit, whole = true }: NumberFieldProps): VNode {
   const [draft, setDraft] = useState<string | null>(null);
+  const shown = draft ?? (Number.isNaN(value) ? '' : String(value));
   const parse = (text: string): number | null => {
     const number = text.trim() === '' ? NaN : Number(whole ? text.replace(/[\s,]/g, '') : text);
     return number >= 0 && (whole ? Number.isSafeInteger(number) : Number.isFinite(number)) ? number : null;
@@ -24,9 +25,9 @@ export function NumberField({ label, value, onSubmit, whole = true }: NumberFiel
     onSubmit(number);
   };
   return (
-    <span class="field" onFocusIn={() => setDraft(draft ?? String(value))} onFocusOut={() => setDraft(null)}>
+    <span class="field" onFocusIn={() => setDraft(shown)} onFocusOut={() => setDraft(null)}>
       <span aria-hidden>{label}</span>
-      <TextField label={label} size={7} value={draft ?? String(value)} onInput={setDraft} onSubmit={submit} />
+      <TextField label={label} size={7} value={shown} onInput={setDraft} onSubmit={submit} />
       {draft && parse(draft) === null && (
         <em class="bad" role="alert">
           Give {whole ? 'a whole number' : 'a number such as 1e-9'}.

@@ -120,7 +120,7 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
           <IconButton
             icon="chevron-left"
             label="Previous call"
-            disabled={callNumber <= 1}
+            disabled={!(callNumber > 1)}
             onClick={step(callNumber - 1, 'before')}
           />
           <NumberField
@@ -132,7 +132,7 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
           <IconButton
             icon="chevron-right"
             label="Next call"
-            disabled={callNumber >= made}
+            disabled={!(callNumber < made)}
             onClick={step(callNumber + 1, 'after')}
           />
         </span>

@@ -32,7 +32,12 @@ export function compareMoments(a: Moment, b: Moment): number {
 }
 
 /** `1st`, `123,458th`. */
-export function ordinal(number: number): string {
+/** `the 7th call`. */
+export function nthCall(number: number): string {
+  return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
+}
+
+function ordinal(number: number): string {
   const teen = number % 100 >= 11 && number % 100 <= 13;
   return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
 }

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { callsAt } from '../../model/buffers/history';
 import type { CallSite, JobSnapshot, Process } from '../../model/job';
-import { nameRanks } from '../../model/rank-set';
+import { groupBy, nameRanks } from '../../model/rank-set';
 import { nameCall } from '../../model/reductions/calls';
 import { mayHideNaN, TRACE_NAN } from './describe';
-import { compareMoments, ordinal, type Incident, type Moment } from './incident';
+import { compareMoments, nthCall, type Incident, type Moment } from './incident';
 
 const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const NON_FINITE = v.object({
@@ -12,7 +12,7 @@ const NON_FINITE = v.object({
   in: v.picklist(['input', 'result']),
   value: v.picklist(['nan', 'infinity']),
   calls: COUNT,
-  callNumber: COUNT,
+  callNumber: v.union([COUNT, v.nan()]),
   communicator: v.string(),
   sequence: COUNT,
   unixMicroseconds: COUNT,
@@ -64,11 +64,14 @@ export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallS
   const results = sightings.filter(
     (each) => each.value === 'nan' && each.in === 'result' && each.site.key === key,
   );
-  // Only a process that exits writes its last count.
-  const recovers = ({ process, callNumber, calls }: Sighting): boolean =>
-    process.state === 'exited' ? callNumber + calls <= callsAt(process, key) : process.state !== 'killed';
+  // Only a process that exits writes its last count. Each copy that the compiler made of the call has its own.
+  const recovers = ([process, own]: [Process, Sighting[]]): boolean => {
+    const first = own.reduce((least, { callNumber }) => Math.min(least, callNumber), Infinity);
+    const calls = own.reduce((sum, each) => sum + each.calls, 0);
+    return process.state === 'exited' ? first + calls <= callsAt(process, key) : process.state !== 'killed';
+  };
   const mayHide = results.some(({ operator }) => mayHideNaN(operator));
-  return results.length > 0 && !mayHide && results.every(recovers);
+  return results.length > 0 && !mayHide && [...groupBy(results, ({ process }) => process)].every(recovers);
 }
 
 /**
@@ -89,7 +92,7 @@ export function incidentsFrom(
     const severity = operator ? 'error' : 'warning';
     const shared = { site, series, sequence, time, severity, related: [] } as const;
     const op = operator || 'a user-defined operator';
-    const where = `element ${first.element} of the ${ordinal(first.callNumber)} call of ${nameCall(site)}`;
+    const where = `element ${first.element} of ${nthCall(first.callNumber)} of ${nameCall(site)}`;
 
     if (first.in === 'input') {
       const passedOn = alike.some(

@@ -9,7 +9,7 @@ import { expectationsAt } from '../../model/reductions/expected';
 import { sourcesOf } from '../../model/reductions/fold';
 import { captureOf } from '../../model/reductions/reduction';
 import { countOf } from '../../model/wording';
-import { ordinal, type Incident } from './incident';
+import { nthCall, type Incident } from './incident';
 import type { Evidence } from './inspect';
 
 const NAMED_VALUES = 6;
@@ -37,7 +37,7 @@ export class Subject {
   }
 
   get call(): string {
-    return `the ${ordinal(this.capture.callNumber)} call of ${nameCall(this.capture.site)}`;
+    return `${nthCall(this.capture.callNumber)} of ${nameCall(this.capture.site)}`;
   }
 
   get element(): string {

@@ -25,7 +25,8 @@ export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
   if (!format) return;
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const call = capture.site.call.replace(/\W/g, '');
-  const name = `${call}-rank${capture.process.rank}-call${capture.callNumber}-${capture.direction}.${format}`;
+  const number = Number.isNaN(capture.callNumber) ? `id${capture.id}` : `call${capture.callNumber}`;
+  const name = `${call}-rank${capture.process.rank}-${number}-${capture.direction}.${format}`;
   const target = await vscode.window.showSaveDialog({
     title: 'Export Buffer To',
     defaultUri: vscode.Uri.joinPath(folder, name),

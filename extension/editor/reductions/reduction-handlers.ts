@@ -126,8 +126,7 @@ async function viewOf(
     // A persistent request is set up once and started many times.
     calls: Math.max(
       caller ? callsAt(caller, request.siteKey) : 0,
-      latest?.capture.callNumber ?? 0,
-      callNumber,
+      ...[latest?.capture.callNumber ?? 0, callNumber].filter(Number.isFinite),
     ),
     cell,
     cells: reduction.count * window.perElement,

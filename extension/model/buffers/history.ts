@@ -53,6 +53,7 @@ export async function counterpartOf(
     const [same] = (await recording.captures({ ...queryOf(series), communicator, sequences })).captures;
     if (same) return same;
   }
+  if (Number.isNaN(callNumber)) return null;
   // Where no call was thinned out, a call's number is its place.
   const guess = (await placeAt(recording, series, callNumber - 1))?.capture;
   if (guess?.callNumber === callNumber) return guess;

@@ -1,14 +1,15 @@
+import type { Capture } from '../capture';
 import type { CallSite, JobSnapshot } from '../job';
 import { Pacer } from '../pacer';
 import type { Recording } from '../recording';
-import { isAt, nameCall, reductionSites } from '../reductions/calls';
+import { isAt, isPersistent, nameCall, reductionSites, shapeOf } from '../reductions/calls';
 import { identical, within } from '../reductions/cell-values';
 import { captureOf, type Reduction } from '../reductions/reduction';
 import { findReductions, type Search } from '../reductions/search';
 import { countOf, formatCount } from '../wording';
 import { comparePair } from './compare-pair';
 import { BITWISE, type Comparison, type ShownDifference, type Tolerance } from './difference';
-import { pairSites } from './sites';
+import { areInStep, isRebuilt, pairSites } from './sites';
 
 export interface CompareOptions extends Pick<Search, 'pacer' | 'onProgress'> {
   readonly tolerance?: Tolerance;
@@ -18,7 +19,17 @@ export interface CompareOptions extends Pick<Search, 'pacer' | 'onProgress'> {
 
 const NAMED_SITES = 5;
 
-/** Two reductions correspond if they are the same call, by number, of their lowest rank from the same site. */
+/** Where a reduction stands among those that ascend in `number`. */
+interface Place {
+  readonly series: string;
+  readonly number: number;
+}
+
+/**
+ * Two reductions correspond if they are the same call, by number, of their lowest rank from the same line. An
+ * optimiser may merge the calls of two lines, or hide a line by a tail call. So where the lines of two builds
+ * disagree although the runs are in step, two correspond if they are the same collective of their communicator.
+ */
 export async function compareRecordings(
   a: Recording,
   b: Recording,
@@ -31,14 +42,24 @@ export async function compareRecordings(
       : identical;
   const isIgnored = (site: CallSite): boolean => ignore.some((place) => isAt(site, place));
   const pairs = pairSites(a.snapshot, b.snapshot);
-  const sites = reductionSites(a.snapshot).filter((site) => pairs.has(site.key) && !isIgnored(site));
-  const partners = new Partners(
-    b,
-    sites.flatMap(({ key }) => pairs.get(key)?.key ?? []),
-    pacer,
+  const [callsA, callsB] = [callsByLine(a.snapshot), callsByLine(b.snapshot)];
+  const linesAgree =
+    callsA.size === callsB.size &&
+    [...callsA].every(([key, calls]) => callsB.get(pairs.get(key)?.key ?? '') === calls);
+  const byLine = linesAgree || !isRebuilt(a.snapshot, b.snapshot) || !areInStep(a.snapshot, b.snapshot);
+  const sites = reductionSites(a.snapshot).filter(
+    (site) => (!byLine || pairs.has(site.key)) && !isIgnored(site),
   );
+  const partners = byLine
+    ? new Partners(
+        b,
+        sites.flatMap(({ key }) => pairs.get(key)?.key ?? []),
+        pacer,
+        (anchor) => onLine(anchor, anchor.site),
+      )
+    : new Partners(b, undefined, pacer, onCommunicator);
   const differences = new Map<string, ShownDifference>();
-  const tally = { same: 0, 'same-start': 0, differing: 0, thinned: 0, unlike: 0 };
+  const tally = { same: 0, 'same-start': 0, differing: 0, thinned: 0, unlike: 0, ignored: 0 };
 
   for await (const reduction of findReductions(a, {
     sites: sites.map(({ key }) => key),
@@ -46,9 +67,15 @@ export async function compareRecordings(
     onProgress,
   })) {
     const anchor = anchorOf(reduction);
-    const site = anchor && !isIgnored(anchor.site) && pairs.get(anchor.site.key);
-    const partner = site && (await partners.take(`${anchor.caller} ${site.key}`, anchor.callNumber));
+    if (!anchor || isIgnored(anchor.site)) continue;
+    const site = pairs.get(anchor.site.key);
+    const place = byLine ? site && onLine(anchor, site) : onCommunicator(anchor);
+    const partner = place && (await partners.take(place));
     if (!partner) continue;
+    if (!byLine && isIgnored(partner.capture.site)) {
+      tally.ignored++;
+      continue;
+    }
     const outcome = await comparePair(
       { recording: a, reduction },
       { recording: b, reduction: partner },
@@ -68,17 +95,21 @@ export async function compareRecordings(
     paired: { has(key: string): boolean },
   ): string | false => {
     const alone = reductionSites(snapshot).filter((site) => !paired.has(site.key) && !isIgnored(site));
-    return alone.length > 0 && `Only run ${run} calls ${listOf(alone.map(nameCall))}.`;
+    return byLine && alone.length > 0 && `Only run ${run} calls ${listOf(alone.map(nameCall))}.`;
   };
   const totals = sites.map((site) => ({
     site,
-    a: callsOf(a.snapshot, site.key),
-    b: callsOf(b.snapshot, pairs.get(site.key)?.key),
+    a: callsA.get(site.key) ?? 0,
+    b: (byLine ? callsB.get(pairs.get(site.key)?.key ?? '') : callsA.get(site.key)) ?? 0,
   }));
   const uneven = totals
     .filter((calls) => calls.a !== calls.b)
     .map((calls) => `${nameCall(calls.site)} (${formatCount(calls.a)} in A, ${formatCount(calls.b)} in B)`);
-  const unseen = totals.reduce((sum, calls) => sum + Math.min(calls.a, calls.b), 0) - compared - tally.unlike;
+  const unseen =
+    totals.reduce((sum, calls) => sum + Math.min(calls.a, calls.b), 0) -
+    compared -
+    tally.unlike -
+    tally.ignored;
   const sampled = a.snapshot.dropped > 0 || b.snapshot.dropped > 0;
   const uncompared = [
     sampled &&
@@ -106,20 +137,23 @@ export async function compareRecordings(
   };
 }
 
-function anchorOf({ members }: Reduction): { site: CallSite; caller: string; callNumber: number } | null {
+function anchorOf({ members }: Reduction): Capture | null {
   const present = members.filter(({ rank, contributes }) => rank >= 0 && contributes);
   const lowest = present.reduce<(typeof members)[number] | null>(
     (low, each) => (low && low.rank < each.rank ? low : each),
     null,
   );
-  const capture = lowest && captureOf(lowest);
-  return (
-    capture && {
-      site: capture.site,
-      caller: `${capture.process.world}/${capture.process.rank}`,
-      callNumber: capture.callNumber,
-    }
-  );
+  return lowest && captureOf(lowest);
+}
+
+function onLine({ process, callNumber }: Capture, site: CallSite): Place {
+  return { series: `${process.world}/${process.rank} ${site.key}`, number: callNumber };
+}
+
+/** The starts of several persistent requests do not ascend, so each is a series of its own. */
+function onCommunicator({ process, communicator, sequence, site }: Capture): Place {
+  const series = `${process.world}/${communicator?.id ?? ''}`;
+  return { series: isPersistent(site.call) ? `${series} ${sequence}` : series, number: sequence };
 }
 
 /** Reads the second run only as far as the first has got, so that little of it is in memory. */
@@ -128,22 +162,28 @@ class Partners {
   private readonly waiting = new Map<string, Reduction[]>();
   private readonly reached = new Map<string, number>();
 
-  constructor(recording: Recording, sites: readonly string[], pacer: Pacer) {
+  constructor(
+    recording: Recording,
+    sites: readonly string[] | undefined,
+    pacer: Pacer,
+    private readonly placeOf: (anchor: Capture) => Place,
+  ) {
     this.reductions = findReductions(recording, { sites, pacer });
   }
 
   /** Threads and persistent requests each count for themselves, so a number may come more than once. */
-  async take(series: string, callNumber: number): Promise<Reduction | undefined> {
-    const key = `${series} ${callNumber}`;
-    while (!this.waiting.has(key) && (this.reached.get(series) ?? 0) <= callNumber) {
+  async take({ series, number }: Place): Promise<Reduction | undefined> {
+    if (Number.isNaN(number)) return undefined;
+    const key = `${series} ${number}`;
+    while (!this.waiting.has(key) && (this.reached.get(series) ?? 0) <= number) {
       const next = await this.reductions.next();
       if (next.done) break;
       const anchor = anchorOf(next.value);
-      if (!anchor) continue;
-      const own = `${anchor.caller} ${anchor.site.key}`;
-      const ownKey = `${own} ${anchor.callNumber}`;
+      const own = anchor && this.placeOf(anchor);
+      if (!own || Number.isNaN(own.number)) continue;
+      const ownKey = `${own.series} ${own.number}`;
       this.waiting.set(ownKey, [...(this.waiting.get(ownKey) ?? []), next.value]);
-      this.reached.set(own, anchor.callNumber);
+      this.reached.set(own.series, own.number);
     }
     const [reduction, ...later] = this.waiting.get(key) ?? [];
     if (later.length > 0) this.waiting.set(key, later);
@@ -152,12 +192,15 @@ class Partners {
   }
 }
 
-/** Of the rank that called most. */
-function callsOf({ processes }: JobSnapshot, key: string | undefined): number {
-  return processes.reduce(
-    (most, { sites }) => Math.max(most, sites.find(({ site }) => site.key === key)?.calls ?? 0),
-    0,
-  );
+/** By the key of each reduction's site, the calls of the rank that made most. */
+function callsByLine({ processes }: JobSnapshot): Map<string, number> {
+  const most = new Map<string, number>();
+  for (const { sites } of processes) {
+    for (const { site, calls } of sites) {
+      if (shapeOf(site.call)) most.set(site.key, Math.max(most.get(site.key) ?? 0, calls));
+    }
+  }
+  return most;
 }
 
 function listOf(names: readonly string[]): string {

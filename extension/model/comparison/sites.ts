@@ -31,6 +31,37 @@ export function pairSites(a: JobSnapshot, b: JobSnapshot): Map<string, CallSite>
   return pairs;
 }
 
+/**
+ * Whether each rank made as many reductions of each shape in both runs, and as many collectives on each
+ * communicator.
+ */
+export function areInStep(a: JobSnapshot, b: JobSnapshot): boolean {
+  const [countsA, countsB] = [collectiveCounts(a), collectiveCounts(b)];
+  return countsA.size === countsB.size && [...countsA].every(([key, count]) => countsB.get(key) === count);
+}
+
+function collectiveCounts({ processes }: JobSnapshot): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { world, rank, sites, channels } of processes) {
+    for (const { site, calls } of sites) {
+      const shape = shapeOf(site.call);
+      const key = `${world} ${rank} ${shape ?? ''}`;
+      if (shape) counts.set(key, (counts.get(key) ?? 0) + calls);
+    }
+    for (const { communicator, peer, sent } of channels()) {
+      const key = `${world} ${rank} ${communicator?.id ?? ''}`;
+      if (peer === null) counts.set(key, Math.max(counts.get(key) ?? 0, sent));
+    }
+  }
+  return counts;
+}
+
+export function isRebuilt(a: JobSnapshot, b: JobSnapshot): boolean {
+  const builds = (snapshot: JobSnapshot): string =>
+    [...new Set(reductionSites(snapshot).map(buildOf))].sort().join();
+  return builds(a) !== builds(b);
+}
+
 function buildOf({ frames: [frame] }: CallSite): string {
   return frame ? frame.buildId || frame.module : '';
 }

@@ -25,6 +25,10 @@ export function isBlocking(call: string): boolean {
   return !immediate && !persistent;
 }
 
+export function isPersistent(call: string): boolean {
+  return REDUCTION.exec(call.toLowerCase())?.[3] !== undefined;
+}
+
 export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {
   const sites = new Map<string, CallSite>();
   for (const process of processes) for (const { site } of process.sites) sites.set(site.key, site);

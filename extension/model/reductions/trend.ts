@@ -74,7 +74,7 @@ export class TrendReader {
     }
     const numberOf = (value: Value | undefined): number => toNumber(scalarsOf(value)[field] ?? NaN);
     const holder = [own, ...window.rows].find(({ result }) => result.has(cell));
-    if (holder) {
+    if (holder && !Number.isNaN(capture.callNumber)) {
       const inputs = window.rows
         .filter(({ member }) => member.contributes)
         .map(({ input }) => numberOf(input.at(cell)));

@@ -40,7 +40,7 @@ export async function* captureJson(
     count: size === 0 && block === undefined ? capture.count : total((run) => countsOf(run).count),
     type: view.whole && view.source !== 'datatype' ? typeNameOf(view.whole.element) : undefined,
     id: capture.id,
-    callNumber: capture.callNumber,
+    callNumber: Number.isNaN(capture.callNumber) ? null : capture.callNumber,
     peer: capture.peer,
     tag: capture.tag,
     size,
