@@ -43,8 +43,8 @@ export function withUnfinishedWaits(
   return tallies;
 }
 
-function copyOf({ calls, seconds, waitedFor }: SiteTally = new SiteTally()): SiteTally {
-  return { calls, seconds, waitedFor: new Map(waitedFor) };
+function copyOf(tally = new SiteTally()): SiteTally {
+  return Object.assign(new SiteTally(), tally, { waitedFor: new Map(tally.waitedFor) });
 }
 
 function add<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
