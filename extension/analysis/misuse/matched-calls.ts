@@ -10,7 +10,7 @@ export const STOP_CAUSES: Record<StopReason, string> = {
   failure: 'a call failed or had an invalid argument',
   'matched-probes': 'a message taken by a matched probe was received out of turn',
   callback: 'a callback communicated',
-  unfollowed: 'it used a call or a request that RankScope cannot follow, so no message is judged',
+  unfollowed: 'it used a call or a request that RankScope cannot follow',
   lost: 'part of the history is gone',
   backlog: 'a million operations were left unmatched',
   cancelled: 'an operation was cancelled after it seemed matched',

@@ -33,7 +33,7 @@ function isKnownFault(subject: Subject): boolean {
   if (subject.op !== 'MPI_MIN' && subject.op !== 'MPI_MAX') return false;
   const { cell } = subject.evidence;
   const withOtherSign = (value: unknown): bigint =>
-    (scalar.encoding === 'signed' ? BigInt.asUintN : BigInt.asIntN)(8 * scalar.size, BigInt(String(value)));
+    BigInt[scalar.encoding === 'signed' ? 'asUintN' : 'asIntN'](8 * scalar.size, BigInt(String(value)));
   const result = subject.row?.result.at(cell);
   const inputs = subject.sources.map(({ input }) => input.at(cell));
   if (result === undefined || !inputs.includes(result) || inputs.includes(undefined)) return false;

@@ -69,18 +69,19 @@ static void restarted_buffered_send(void) {
 
 // The wait returns whether or not the send was cancelled, and only then is the other rank told to receive.
 static void cancelled_send(void) {
-  int value = 1, cancelled;
+  enum { COUNT = 250 };  // Too many to be over at once, and few enough to be buffered.
+  int data[COUNT] = {0}, cancelled;
   MPI_Request request;
   MPI_Status status;
   if (rank == 0) {
-    MPI_Isend(&value, 1, MPI_INT, 1, 2, WORLD, &request);
+    MPI_Isend(data, COUNT, MPI_INT, 1, 2, WORLD, &request);
     MPI_Cancel(&request);
     MPI_Wait(&request, &status);
     MPI_Test_cancelled(&status, &cancelled);
     MPI_Send(&cancelled, 1, MPI_INT, 1, 3, WORLD);
   } else {
     MPI_Recv(&cancelled, 1, MPI_INT, 0, 3, WORLD, MPI_STATUS_IGNORE);
-    if (!cancelled) MPI_Recv(&value, 1, MPI_INT, 0, 2, WORLD, MPI_STATUS_IGNORE);
+    if (!cancelled) MPI_Recv(data, COUNT, MPI_INT, 0, 2, WORLD, MPI_STATUS_IGNORE);
   }
 }
 
