@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
 import { createAnalyser } from '../analysis/analyser';
 import { byActivity, describeActivity } from '../model/activity';
+import { describeEvictions } from '../model/budget';
 import type { Finding, Severity } from '../model/finding';
 import type { JobSnapshot, Process } from '../model/job';
 import { countRanks, describeLaunches, formatProcesses } from '../model/launches';
@@ -242,13 +243,16 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
   ];
 }
 
-function describeSampling({ dropped, cut }: JobSnapshot): string[] {
+function describeSampling(job: JobSnapshot): string[] {
+  const { dropped, cut, description } = job;
   if (dropped + cut === 0) return [];
+  const remedy = description.capture === 'full' ? '' : ' "--capture full" keeps everything.';
   const losses = [
     dropped > 0 && `${countOf(dropped, 'call')} left no history`,
     cut > 0 && `${countOf(cut, 'buffer')} kept only ${cut > 1 ? 'their' : 'its'} start`,
   ];
   return [
-    `Counts are exact, but ${losses.filter(Boolean).join(' and ')}. "--capture full" keeps everything.`,
+    `Counts are exact, but ${losses.filter(Boolean).join(' and ')}.${remedy}`,
+    ...describeEvictions(job),
   ];
 }

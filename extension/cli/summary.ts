@@ -1,5 +1,6 @@
 import { type Analyser, createAnalyser } from '../analysis/analyser';
 import { quote } from '../job/shell-line';
+import { describeEvictions } from '../model/budget';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
 import { describeFailure } from '../model/job-end';
@@ -23,6 +24,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   return [
     ...job.gaps,
     ...describeOutages(job.cluster),
+    ...describeEvictions(job),
     ...result.unchecked.slice(0, result.unfinished.length),
     ...describeFindings(job, result),
     `${recorded} in ${recording.directory}`,

@@ -3,11 +3,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { CaptureMode, JobDescription, JobEnd } from '../model/job';
 import { messageOf, UserError } from '../model/user-error';
 import { countOf } from '../model/wording';
+import { createBudget } from '../recording/budget';
 import { reserveManifest, writeManifest } from '../recording/manifest';
 import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
 import { isFolder } from './files';
 import { explainFailure, explainUnobserved } from './hints';
-import { jobName } from './launch-line';
+import { jobName, readLaunchLine } from './launch-line';
 import { Hub } from './nodes/hub';
 import { KillWatch } from './outside-kill';
 import { withProbes } from './probe-environment';
@@ -69,13 +70,7 @@ export interface Job {
 
 /** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
 export async function startJob(options: JobOptions): Promise<Job> {
-  const {
-    command,
-    capture,
-    streams,
-    replayUserOps = false,
-    budgetMiB = DEFAULT_BUDGET_MIB[capture],
-  } = options;
+  const { command, capture, streams, replayUserOps = false, budgetMiB = defaultBudgetMiB(options) } = options;
   const directory = path.resolve(options.directory);
   const cwd = path.resolve(options.cwd);
   await validate(options, budgetMiB);
@@ -102,6 +97,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
   try {
     hub = await Hub.open(directory, place.environment, options.networkInterface);
     await writeManifest(directory, description).catch(unwritable);
+    await createBudget(directory, budgetBytes).catch(unwritable);
     // Without it the end is still written, unless the disk is full by then.
     await reserveManifest(directory, description).catch(() => undefined);
     const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
@@ -219,6 +215,13 @@ class RunningJob implements Job {
     await folder.lock.close().catch(() => undefined);
     return end;
   }
+}
+
+/** A large launch gets 1 MiB a rank, or some of its ranks would go unrecorded. */
+function defaultBudgetMiB({ capture, command, env }: JobOptions): number {
+  const usual = DEFAULT_BUDGET_MIB[capture];
+  const ranks = readLaunchLine(command).ranks ?? Number(userEnvironment({ ...env }).SLURM_NTASKS);
+  return usual > 0 && ranks > usual ? Math.min(ranks, LARGEST_BUDGET_MIB) : usual;
 }
 
 async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budgetMiB: number): Promise<void> {

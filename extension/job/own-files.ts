@@ -16,7 +16,12 @@ function named(...patterns: string[]): RegExp {
 }
 
 const PROCESS: Contents = {
-  files: named('state', 'requests', 'kernel-threads', '(thread|channels|facts|history|snapshot)-\\d+'),
+  files: named(
+    'state',
+    'requests',
+    'kernel-threads',
+    '(thread|channels|facts|history|snapshot|datatype)-\\d+',
+  ),
 };
 const RECORDING: Contents = {
   files: named(
@@ -26,11 +31,13 @@ const RECORDING: Contents = {
     '(watch|opencl)-requests',
     'spans-nodes',
     'unreached-.+',
+    'budget',
     'debugger',
     'saved',
   ),
   folders: [
     [/^processes$/, { folders: [[/^\d+-[\w-]+$/, PROCESS]] }],
+    [/^datatypes$/, { files: /^[\da-f]{1,16}$/ }],
     [/^replay$/, { files: /^[\da-f]+-\d+-\d+$/ }],
   ],
 };

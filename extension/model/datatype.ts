@@ -32,6 +32,8 @@ export interface DerivedDatatype extends DatatypeBounds {
   readonly repeat: number;
   readonly stride: number;
   readonly blocks: readonly DatatypeBlock[];
+  /** Set where `blocks` are many, of one datatype, and costly to read: one block with the same type signature. */
+  readonly merged?: DatatypeBlock;
 }
 
 /** `count` elements of `datatype`, one extent apart, the first at `offset`. */

@@ -1,3 +1,4 @@
+import { type Budget, explainUnrecorded } from './budget';
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
 import { explainKill, killOf, lostLauncher, outlivedCommand, wasCutShort } from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
@@ -24,6 +25,7 @@ export function snapshotJob(
   running: boolean,
   records: readonly ProcessRecord[],
   cluster: Cluster = ONE_MACHINE,
+  budget: Budget | null = null,
 ): JobSnapshot {
   const phase: JobPhase = description.end ? 'ended' : running ? 'running' : 'abandoned';
   const { end } = description;
@@ -72,6 +74,7 @@ export function snapshotJob(
     ),
     ...explainOutliving(processes.filter(({ id }) => outliving.has(id))),
     ...(end?.diskFull ? [DISK_FULL] : []),
+    ...explainUnrecorded(budget),
     ...(phase === 'running' ? [] : placed.flatMap(explainMissingRanks)),
     ...explainIsolated(isolated),
     ...explainCluster(cluster, processes),

@@ -122,6 +122,8 @@ export interface Process {
   /** Facts that the reader does not interpret itself, in the order written. Later snapshots add to it. */
   readonly facts: FactLog;
   readonly dropped: number;
+  /** Those of the dropped calls that were kept, and then removed for the disk budget. */
+  readonly evicted?: number;
   readonly cut: number;
 }
 

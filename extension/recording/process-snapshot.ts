@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
+import { RAISE_BUDGET } from '../model/budget';
 import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../model/job';
 import { groupBy } from '../model/rank-set';
 import { addTotals, NO_TOTALS, secondsSoFar } from '../model/totals';
@@ -62,6 +63,7 @@ export function snapshotProcess(
     communicators: [...facts.communicators.values()],
     facts,
     dropped: raw.threads.reduce((sum, { thinned }) => sum + thinned, raw.evictedCalls),
+    evicted: raw.evictedCalls,
     cut: raw.cutCaptures,
   };
 }
@@ -100,7 +102,9 @@ function mpiOf({ starting, joined }: ProcessFacts): MpiIdentity | null {
 }
 
 function explainStop(errno: number): string {
-  const { EOVERFLOW, ENOSPC, EDQUOT, EFBIG, ENOMEM, EMFILE } = constants.errno;
+  const { E2BIG, EOVERFLOW, ENOSPC, EDQUOT, EFBIG, ENOMEM, EMFILE } = constants.errno;
+  if (errno === E2BIG)
+    return `Recording stopped early, since the disk budget was spent; the job went on. ${RAISE_BUDGET}`;
   if (errno === EOVERFLOW) {
     return 'Recording stopped at the limit of 1,024 calling threads or 32,767 call sites; the job went on.';
   }

@@ -16,12 +16,14 @@ import {
   type RawProcess,
   type RawQuery,
 } from '../native/reader';
+import { readBudget } from './budget';
 import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, renumbered, withMembers, writeDeadlocks } from './deadlock-file';
 import { EndsFile, type ProcessName } from './ends-file';
 import { FactPool } from './facts/fact-pool';
 import { ProcessFacts } from './facts/process-facts';
+import { SharedBlocks } from './facts/shared-blocks';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
@@ -65,7 +67,7 @@ class FolderRecording implements Recording {
   private refreshedAt = 0;
   readonly types: TypeStore;
   private readonly reader: NativeReader;
-  private readonly pool = new FactPool();
+  private readonly pool: FactPool;
   private readonly followed = new Map<number, Followed>();
   private processesById = new Map<number, Process>();
   private readonly watched = new Set<string>();
@@ -80,6 +82,7 @@ class FolderRecording implements Recording {
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
     this.nodes = new NodeView(directory);
     this.ends = new EndsFile(directory);
+    this.pool = new FactPool(new SharedBlocks(directory));
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }
@@ -104,6 +107,7 @@ class FolderRecording implements Recording {
       }
       const now = secondsInto(description, Date.now());
       await this.ends.refresh();
+      const budget = await readBudget(this.directory);
       const pacer = new Pacer();
       for await (const raw of processesOf(this.reader, first)) {
         await this.follow(raw, description, now);
@@ -118,6 +122,7 @@ class FolderRecording implements Recording {
         running,
         [...this.followed.values()].map(toRecord),
         this.nodes.cluster,
+        budget,
       );
       this.deadlocks = renumbered(deadlocks, this.snapshot.processes);
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));

@@ -44,6 +44,7 @@ class Relay {
   bool SendRound(format::Round& round) {
     auto& processes = spool_.processes();
     const uint64_t share = std::max(kSmallestQuota, quota_ / std::max<size_t>(1, processes.size()));
+    sent_ = spool_.Usage();
     std::string orders;
     for (auto& [name, process] : processes) {
       process.Update(orders, share, uplink_.clock());
@@ -78,7 +79,9 @@ class Relay {
     format::ForEachOrder(orders,
                          [this](const format::Order& order, const std::string& name, std::string_view bytes) {
                            if (order.kind == format::OrderKind::kRun) tunnels_.Run(order.number, bytes);
-                           if (order.kind == format::OrderKind::kReplace) spool_.Store(name, bytes);
+                           if (order.kind != format::OrderKind::kReplace) return;
+                           if (name == format::kBudgetFile) return spool_.NoteHostUsage(bytes, sent_);
+                           spool_.Store(name, bytes);
                          });
   }
 
@@ -102,6 +105,7 @@ class Relay {
   Spool spool_;
   Tunnels tunnels_;
   Uplink uplink_;
+  format::Usage sent_{};
   uint64_t quota_ = 16 * kSmallestQuota;
 };
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <fstream>
 #include <sstream>
+#include <tuple>
 
 #include "format/settings.h"
 
@@ -33,6 +34,15 @@ bool Remove(const fs::path& folder) {
   std::error_code ignored;
   fs::remove_all(folder, ignored);
   return true;
+}
+
+Descriptor OpenLedger(const Descriptor& spool) {
+  return Descriptor(openat(spool.Get(), format::kBudgetFile, O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+}
+
+format::Ledger ReadLedger(const Descriptor& file) {
+  format::Ledger ledger{};
+  return pread(file.Get(), &ledger, sizeof ledger, 0) == sizeof ledger ? ledger : format::Ledger{};
 }
 
 bool IsInUse(const fs::path& spool) {
@@ -112,6 +122,22 @@ void Spool::Store(const std::string& name, std::string_view bytes) const {
     const auto process = processes_.find(place.first);
     if (process != processes_.end()) process->second.SetWatched(place.second, watched);
   }
+}
+
+format::Usage Spool::Usage() const { return ReadLedger(OpenLedger(door_)).used; }
+
+void Spool::NoteHostUsage(std::string_view host_usage, const format::Usage& sent) const {
+  format::Usage host{};
+  std::istringstream(std::string(host_usage)) >> host.all >> host.facts;
+  const Descriptor file = OpenLedger(door_);
+  format::Ledger ledger = ReadLedger(file);
+  // It never falls, since the difference is too small while claims are still on their way.
+  ledger.elsewhere.all = std::max(ledger.elsewhere.all, host.all - std::min(host.all, sent.all));
+  ledger.elsewhere.facts = std::max(ledger.elsewhere.facts, host.facts - std::min(host.facts, sent.facts));
+  ledger.heard = 1;
+  constexpr size_t kStart = offsetof(format::Ledger, elsewhere);
+  // On a full disk the processes stop recording by themselves.
+  std::ignore = pwrite(file.Get(), reinterpret_cast<char*>(&ledger) + kStart, sizeof ledger - kStart, kStart);
 }
 
 void RemoveAbandonedSpools(const fs::path& spool) {

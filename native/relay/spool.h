@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "format/budget.h"
 #include "relay/connection.h"
 #include "relay/process_copy.h"
 
@@ -28,6 +29,10 @@ class Spool {
   void Rest(int milliseconds, int also) const;
   // Takes a file that the host keeps alike on all nodes.
   void Store(const std::string& name, std::string_view bytes) const;
+  // What this node's processes have claimed of the disk budget.
+  format::Usage Usage() const;
+  // Tells them what the rest of the recording takes. `host_usage` is the host's total, which includes `sent`.
+  void NoteHostUsage(std::string_view host_usage, const format::Usage& sent) const;
 
  private:
   void ListProcesses();

@@ -108,7 +108,8 @@ function signatureOf(datatype: Datatype): Signature {
   const signature: Signature = { runs: [], whole: true };
   if (datatype.kind === 'derived') {
     const round: Signature = { runs: [], whole: true };
-    for (const block of datatype.blocks) append(round, signatureOf(block.datatype), block.count);
+    for (const block of datatype.merged ? [datatype.merged] : datatype.blocks)
+      append(round, signatureOf(block.datatype), block.count);
     append(signature, round, datatype.repeat);
   } else if (datatype.pair) {
     append(signature, signatureOf(datatype.pair.value), 1);

@@ -1,4 +1,5 @@
 import type { CheckResult } from '../../analysis/check';
+import { describeEvictions } from '../../model/budget';
 import { formatCommand } from '../../job/shell-line';
 import type { RankStatus } from '../../model/debugging';
 import type {
@@ -99,7 +100,8 @@ export function verdictOf(
   return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
 }
 
-export function limitsOf({ dropped, cut, cluster }: JobSnapshot, analysis: CheckResult | null): string[] {
+export function limitsOf(job: JobSnapshot, analysis: CheckResult | null): string[] {
+  const { dropped, cut, cluster } = job;
   const limits = [
     dropped > 0 &&
       `Counted but not kept: ${countOf(dropped, 'call')}. Sampling leaves the totals exact; "full" capture keeps every call.`,
@@ -107,6 +109,7 @@ export function limitsOf({ dropped, cut, cluster }: JobSnapshot, analysis: Check
   ];
   return [
     ...limits.filter((limit) => limit !== false),
+    ...describeEvictions(job),
     ...describeOutages(cluster),
     ...(analysis?.unchecked ?? []),
   ];

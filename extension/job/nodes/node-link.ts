@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { RelayedNode } from '../../model/nodes';
 import { messageOf } from '../../model/user-error';
+import { BUDGET_FILE, readBudget } from '../../recording/budget';
 import { nodesBinding } from './binding';
 import { encodeAnswer, readRound, replaceOrder, type Round } from './wire';
 
@@ -101,13 +102,16 @@ export class NodeLink {
       const { orders, ...round } = await readRound(socket);
       const received = this.setting.now();
       if (orders.length > 0) await this.store(orders);
+      const budget = await readBudget(this.setting.directory);
       this.latest = round;
       this.heardAt = this.setting.age();
       this.quietSeconds = this.idleSeconds = 0;
       if (this.state === 'silent') {
         this.silences = this.silences.map(({ from, to }) => ({ from, to: to ?? this.heardAt }));
       }
-      for (const [name, text] of this.setting.sharedFiles) {
+      const files = new Map(this.setting.sharedFiles);
+      if (budget) files.set(BUDGET_FILE, `${budget.used} ${budget.facts}`);
+      for (const [name, text] of files) {
         if (filesSent.get(name) !== text) this.send(replaceOrder(name, text));
         filesSent.set(name, text);
       }

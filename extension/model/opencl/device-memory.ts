@@ -31,6 +31,7 @@ const SKIPPED = {
   mapped: 'the program had it mapped',
   overtaken: 'a later command might have changed it meanwhile',
   backlog: 'too many copies were under way',
+  budget: 'the disk budget had no room',
   failed: 'the driver did not complete the read',
 };
 

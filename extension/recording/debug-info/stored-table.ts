@@ -4,8 +4,11 @@ import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
 import { messageOf } from '../../model/user-error';
+import { readBudget } from '../budget';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
+/** The probes leave a sixteenth of the budget to the two tables and the small files. */
+const PARTS_OF_BUDGET = 36;
 
 function versionOf({ ino, size, mtimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs}`;
@@ -15,6 +18,7 @@ function versionOf({ ino, size, mtimeMs }: Stats): string {
 export class StoredTable<T> {
   private readonly entries = new Map<string, T>();
   private changed = false;
+  private full = false;
   /** The file as it was last read or written, whose entries are all in memory. */
   private seen = '';
   private saving = Promise.resolve();
@@ -59,13 +63,23 @@ export class StoredTable<T> {
   }
 
   private async write(): Promise<void> {
-    if (!this.changed) return;
+    if (!this.changed || this.full) return;
     this.changed = false;
     // Another reader of the same recording may have added entries.
     await this.load();
+    const text = JSON.stringify([...this.entries]);
+    const budget = await readBudget(path.dirname(this.file));
+    if (Buffer.byteLength(text) > Math.min(MAX_FILE_BYTES, (budget?.limit ?? Infinity) / PARTS_OF_BUDGET)) {
+      this.full = true;
+      this.report(
+        `Not all debug information fits in the recording's ${path.basename(this.file)}. The rest is read from the ` +
+          'binaries, and is missing without them. Raise the disk budget, or keep them.',
+      );
+      return;
+    }
     const draft = `${this.file}.${randomUUID()}`;
     try {
-      await writeFile(draft, JSON.stringify([...this.entries]), { mode: 0o600, flag: 'wx' });
+      await writeFile(draft, text, { mode: 0o600, flag: 'wx' });
       this.seen = versionOf(await stat(draft));
       await rename(draft, this.file);
     } catch {

@@ -1,5 +1,6 @@
 import type { Datatype, DatatypeBlock, NamedDatatype } from '../../model/datatype';
 import { type FactOf, inTriples } from './schemas';
+import type { SharedBlocks } from './shared-blocks';
 
 /** The probe stops at 64 constructors; a pair type's parts and a darray's runs add to that. */
 const DEEPEST_NESTING = 70;
@@ -11,7 +12,10 @@ export class DatatypeTable {
   private readonly depths = new Map<Datatype, number>([[BYTE, 0]]);
 
   /** Processes that state a type alike get one object, and so share what is worked out from it. */
-  constructor(private readonly shared: Map<FactOf<'datatype'>, Datatype>) {}
+  constructor(
+    private readonly shared: Map<FactOf<'datatype'>, Datatype>,
+    private readonly sharedBlocks: SharedBlocks,
+  ) {}
 
   get(id: number): Datatype | undefined {
     return this.types.get(id);
@@ -39,17 +43,32 @@ export class DatatypeTable {
       ? { kind: 'derived', ...shared, combiner, repeat, stride, blocks }
       : { kind: 'named', ...shared, ...pairOf(blocks) };
     const known = this.shared.get(fact);
-    const datatype = known && haveSameParts(known, own) ? known : own;
+    const datatype = known && haveSameParts(known, own) ? known : this.withSharedBlocks(own, fact);
     this.shared.set(fact, datatype);
     this.types.set(fact.id, datatype);
     this.depths.set(datatype, depth);
+  }
+
+  private withSharedBlocks(own: Datatype, { sharedBlocks: name }: FactOf<'datatype'>): Datatype {
+    if (name === undefined) return own;
+    const [whole, other] = own.kind === 'derived' ? own.blocks : [];
+    if (own.kind !== 'derived' || !whole || other || !this.sharedBlocks.has(name))
+      throw new Error("a datatype's blocks are missing");
+    const read = this.sharedBlocks.reader(name, whole);
+    return {
+      ...own,
+      merged: whole,
+      get blocks() {
+        return read();
+      },
+    };
   }
 }
 
 function haveSameParts(a: Datatype, b: Datatype): boolean {
   const partsOf = (type: Datatype): unknown[] =>
     type.kind === 'derived'
-      ? type.blocks.map(({ datatype }) => datatype)
+      ? (type.merged ? [type.merged] : type.blocks).map(({ datatype }) => datatype)
       : [type.pair?.value, type.pair?.index];
   const parts = partsOf(b);
   return partsOf(a).every((part, index) => part === parts[index]);

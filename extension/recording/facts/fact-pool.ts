@@ -4,6 +4,7 @@ import type { CallSite, Fact } from '../../model/job';
 import { ORIGIN_TOPIC, type PooledOrigin } from '../debug-info/origin-fact';
 import { RankLists } from './rank-lists';
 import { CORE_SCHEMAS, type CoreFact, type FactOf } from './schemas';
+import type { SharedBlocks } from './shared-blocks';
 
 /** Most ranks of a job state these in the same words. */
 const REPEATED = /^\{"fact":"(process|site|datatype|operator|communicator)[".]/;
@@ -20,6 +21,8 @@ export class FactPool {
   readonly datatypes = new Map<FactOf<'datatype'>, Datatype>();
   private readonly byLine = new Map<string, ParsedFact>();
   private readonly topics = new Map<string, readonly string[]>();
+
+  constructor(readonly sharedBlocks: SharedBlocks) {}
 
   /** Throws if the line is no fact. */
   parse(line: string): ParsedFact {

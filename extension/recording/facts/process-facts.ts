@@ -31,7 +31,7 @@ export class ProcessFacts implements FactLog {
     private readonly symbols: SymbolStore,
     private readonly pool: FactPool,
   ) {
-    this.datatypes = new DatatypeTable(pool.datatypes);
+    this.datatypes = new DatatypeTable(pool.datatypes, pool.sharedBlocks);
   }
 
   about(topic: string): readonly Fact[] {

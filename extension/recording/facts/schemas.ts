@@ -47,6 +47,7 @@ const CORE_FACT = v.variant('fact', [
     repeat: v.optional(count, 1),
     stride: v.optional(integer, 0),
     blocks: triples,
+    sharedBlocks: v.optional(v.pipe(v.string(), v.hexadecimal())),
   }),
   fact('operator', {
     id: count,

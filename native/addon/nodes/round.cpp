@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "addon/launch/system.h"
+#include "addon/nodes/round_budget.h"
 #include "format/orders.h"
 #include "format/recording.h"
 
@@ -44,30 +45,45 @@ void Write(Descriptor file, uint64_t offset, std::string_view bytes) {
   Checked(close(file.Release()), "write");
 }
 
+void CarryOut(const format::Order& order, const std::string& path, std::string_view bytes) {
+  switch (order.kind) {
+    case OrderKind::kWrite:
+      return Write(Open(path), order.number, bytes);
+    case OrderKind::kTruncate:
+      Checked(ftruncate(Open(path).Get(), static_cast<off_t>(order.number)), "truncate");
+      return;
+    case OrderKind::kReplace:
+      Write(Open(path + ".new", O_TRUNC), 0, bytes);
+      Checked(rename((path + ".new").c_str(), path.c_str()), "rename");
+      return;
+    case OrderKind::kRemove:
+      unlink(path.c_str());
+      return;
+    default:
+      throw std::runtime_error("a relay gave an unknown order");
+  }
+}
+
+int64_t SizeOf(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_size : 0;
+}
+
 }  // namespace
 
 void StoreRound(const std::string& recording, std::string_view orders) {
-  format::ForEachOrder(
-      orders, [&](const format::Order& order, const std::string& name, std::string_view bytes) {
-        if (!IsProcessFile(name)) throw std::runtime_error("a relay named a file outside the recording");
-        const std::string path = recording + "/" + format::kProcessesFolder + "/" + name;
-        switch (order.kind) {
-          case OrderKind::kWrite:
-            return Write(Open(path), order.number, bytes);
-          case OrderKind::kTruncate:
-            Checked(ftruncate(Open(path).Get(), static_cast<off_t>(order.number)), "truncate");
-            return;
-          case OrderKind::kReplace:
-            Write(Open(path + ".new", O_TRUNC), 0, bytes);
-            Checked(rename((path + ".new").c_str(), path.c_str()), "rename");
-            return;
-          case OrderKind::kRemove:
-            unlink(path.c_str());
-            return;
-          default:
-            throw std::runtime_error("a relay gave an unknown order");
-        }
-      });
+  RoundBudget budget(recording);
+  format::ForEachOrder(orders,
+                       [&](const format::Order& order, const std::string& name, std::string_view bytes) {
+                         if (!IsProcessFile(name))
+                           throw std::runtime_error("a relay named a file outside the recording");
+                         const std::string path = recording + "/" + format::kProcessesFolder + "/" + name;
+                         const size_t slash = path.rfind('/');
+                         if (!budget.Admits(path.substr(0, slash))) return;
+                         const int64_t before = SizeOf(path);
+                         CarryOut(order, path, bytes);
+                         budget.Charge(path.substr(slash + 1), SizeOf(path) - before);
+                       });
 }
 
 }  // namespace rankscope::nodes

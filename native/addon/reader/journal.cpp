@@ -37,25 +37,28 @@ uint64_t Journal::Written() const {
 
 std::vector<Segment> Journal::ListSegments(uint64_t written) const {
   std::set<uint64_t> starts{0};  // The first file exists only once the stage has filled.
+  bool has_later = false;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
     const std::string name = entry.path().filename();
     if (name.rfind(kind_.prefix, 0) != 0) continue;
     uint64_t start = 0;
     const char* end = name.data() + name.size();
-    if (std::from_chars(name.data() + strlen(kind_.prefix), end, start).ptr == end && start <= written) {
-      starts.insert(start);
-    }
+    if (std::from_chars(name.data() + strlen(kind_.prefix), end, start).ptr != end) continue;
+    if (start <= written) starts.insert(start);
+    has_later = has_later || start > written;
   }
   std::vector<Segment> segments;
+  const auto finish = [this](Segment& segment, uint64_t end) {
+    const uint64_t size = File(folder_ + kind_.prefix + std::to_string(segment.start)).Size();
+    segment.end = std::min(end, segment.start + size);
+  };
   for (const uint64_t start : starts) {
-    if (!segments.empty()) {
-      Segment& finished = segments.back();
-      const uint64_t size = File(folder_ + kind_.prefix + std::to_string(finished.start)).Size();
-      finished.end = std::min(start, finished.start + size);
-    }
+    if (!segments.empty()) finish(segments.back(), start);
     segments.push_back({start, written});
   }
+  // The process has gone on meanwhile, and may have evicted the segment that held `written`.
+  if (has_later) finish(segments.back(), written);
   return segments;
 }
 

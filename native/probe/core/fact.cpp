@@ -15,12 +15,21 @@ constexpr uint64_t kMostFactBytes = 64 << 20;
 Mutex journal_mutex;
 Journal journal;
 
-bool HasRoom(const char* what, uint64_t divisor) {
+bool HasRoom(const char* what, uint64_t divisor, uint64_t bytes) {
   if (!IsRecording()) return false;
-  if (Observe(process.state->header.facts.written) <
-      Min(process.budget_bytes / 4, kMostFactBytes) / divisor) {
+  const uint64_t size = Observe(process.state->header.facts.written) + bytes;
+  // The stage is paid for already. A quarter of it is kept for call sites.
+  if (size < format::kStageBytes * 3 / 4 / divisor) return true;
+  if (size < Min(process.facts_share, kMostFactBytes) / divisor &&
+      FactsFit(bytes + format::kStageBytes, 4 * divisor))
     return true;
-  }
+  NoteUnlisted(what);
+  return false;
+}
+
+}  // namespace
+
+void NoteUnlisted(const char* what) {
   static Mutex mutex;
   static Map<bool> reported;
   const Lock lock(mutex);
@@ -29,18 +38,15 @@ bool HasRoom(const char* what, uint64_t divisor) {
     *said = true;
     Fact("unlisted").Text("what", what).Write();
   }
-  return false;
 }
-
-}  // namespace
 
 void OpenFacts() {
   journal.Open(format::kFactsPrefix, &process.state->header.facts, process.state->facts_stage);
 }
 
-bool HasRoomForFacts(const char* what) { return HasRoom(what, 1); }
+bool HasRoomForFacts(const char* what) { return HasRoom(what, 1, 0); }
 
-bool HasRoomForMinorFacts(const char* what) { return HasRoom(what, 2); }
+bool HasRoomForMinorFacts(const char* what, uint64_t bytes) { return HasRoom(what, 2, bytes); }
 
 Fact::Fact(const char* kind) { BeginObject(nullptr).Text("fact", kind); }
 
@@ -130,6 +136,9 @@ void Fact::Write() {
   Append("}\n", 2);
   if (!IsRecording()) return;
   const Lock lock(journal_mutex);
+  const uint64_t stages = (journal.size() % format::kStageBytes + length_) / format::kStageBytes;
+  if (stages > 0 && !ClaimSpaceForFacts(stages * format::kStageBytes))
+    return StopRecording(format::kOverBudget);
   journal.Append(text_, length_);
   journal.Commit();
 }

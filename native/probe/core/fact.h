@@ -51,8 +51,12 @@ class RANKSCOPE_EXPORT Fact {
 // budget this is false, and the user is told that `what` ("OpenCL events"; a literal) go unlisted.
 RANKSCOPE_EXPORT bool HasRoomForFacts(const char* what);
 
-// The same, with half the share, for facts that must not crowd out the others.
-RANKSCOPE_EXPORT bool HasRoomForMinorFacts(const char* what);
+// The same, with half the share, for facts that must not crowd out the others. Give `bytes` for a fact that
+// may be large.
+RANKSCOPE_EXPORT bool HasRoomForMinorFacts(const char* what, uint64_t bytes = 0);
+
+// Tells the user, once, that some `what` (a literal) go unlisted.
+RANKSCOPE_EXPORT void NoteUnlisted(const char* what);
 
 void OpenFacts();
 

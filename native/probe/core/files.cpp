@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include <cstdio>
 
 #include "format/recording.h"
+#include "probe/core/budget.h"
 
 namespace rankscope::probe {
 namespace {
@@ -95,6 +97,29 @@ bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const voi
   return true;
 }
 
+bool ShareDatatype(const char* root, const char* name, const char* text, size_t size) {
+  constexpr size_t kDiskBlock = 4096;
+  const size_t space = (size / kDiskBlock + 1) * kDiskBlock;
+  char path[PATH_MAX + 64];
+  (void)snprintf(path, sizeof path, "%s/%s/%s", root, format::kDatatypesFolder, name);
+  if (access(path, F_OK) == 0) return true;
+  if (!ClaimSpaceForDatatype(space)) return false;
+  // Through a draft, since another process may name the file as soon as it is there.
+  constexpr const char* kDraft = "datatype-";
+  const bool written = WriteToFile(kDraft, 0, 0, text, size);
+  char* slash = strrchr(path, '/');
+  *slash = '\0';
+  mkdir(path, 0700);
+  *slash = '/';
+  // Where there are no hard links, two processes may both pay for the file.
+  const Path draft(kDraft, 0);
+  const bool added =
+      written && (link(draft.text, path) == 0 || (errno != EEXIST && rename(draft.text, path) == 0));
+  unlink(draft.text);
+  if (!added) ReleaseSpaceOfDatatype(space);
+  return added || access(path, F_OK) == 0;
+}
+
 void RemoveFile(const char* prefix, uint64_t number) { unlink(Path(prefix, number).text); }
 
 void CloseAllFiles() {
@@ -106,6 +131,8 @@ void CloseAllFiles() {
 
 bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool locked) {
   (void)snprintf(name_, sizeof name_, "%s", name);
+  // The state file was paid for before the folder was made.
+  if (!locked && !ClaimSpace(size, format::Claim::kCounts)) return Fail(format::kOverBudget);
   const OpenFile file{Path(name_)};
   if (!file.Claim(0, size)) return false;
   if (locked) {
@@ -125,6 +152,7 @@ bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool loc
 
 bool MappedFile::Reserve(size_t size) {
   if (size <= size_) return true;
+  if (!ClaimSpace(size + kGrowthStep - size_, format::Claim::kCounts)) return Fail(format::kOverBudget);
   if (!OpenFile(Path(name_)).Claim(size_, size + kGrowthStep)) return false;
   if (grows_in_place_ && mremap(address_, size_, size + kGrowthStep, 0) == MAP_FAILED) return Fail(errno);
   size_ = size + kGrowthStep;

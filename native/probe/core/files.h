@@ -12,6 +12,10 @@ RANKSCOPE_EXPORT bool WriteToFile(const char* prefix, uint64_t number, uint64_t 
                                   size_t size);
 RANKSCOPE_EXPORT void RemoveFile(const char* prefix, uint64_t number);
 
+// Stores a datatype's blocks once for all processes of the recording. False if there is no room. One thread
+// at a time may call it.
+RANKSCOPE_EXPORT bool ShareDatatype(const char* root, const char* name, const char* text, size_t size);
+
 // For a forked child.
 RANKSCOPE_EXPORT void CloseAllFiles();
 

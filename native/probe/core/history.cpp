@@ -8,7 +8,10 @@ namespace rankscope::probe {
 namespace {
 
 constexpr uint64_t kLargestSegment = 64 << 20;
-constexpr uint64_t kSegmentsInBudget = 12;
+constexpr uint64_t kSmallestSegment = format::kStageBytes / 2;
+constexpr uint64_t kSegmentsInShare = 9;
+// What is kept of a buffer for which the budget has no room.
+constexpr uint64_t kCutBytes = format::kStageBytes / 4;
 
 struct Segment {
   uint64_t start;
@@ -24,33 +27,91 @@ uint64_t calls_in_segment;
 Segment* oldest;
 Segment* newest;
 
-uint64_t SegmentSize() { return Min(kLargestSegment, process.budget_bytes / kSegmentsInBudget); }
+// Of the finished segments on disk, and of the budget that is claimed for them and the current one.
+uint64_t finished_bytes;
+uint64_t claimed;
+// What JoinBudget claimed for the end of the first segment, which is never evicted.
+uint64_t prepaid = format::kStageBytes;
 
-// The newest finished segment stays, so that a watched buffer larger than the budget can still be read.
-void EvictOverBudget() {
-  format::ProcessHeader& header = process.state->header;
-  const uint64_t allowed = process.budget_bytes - process.budget_bytes / 4 - SegmentSize();
-  while (oldest != newest && journal.size() - header.evicted_bytes > allowed) {
-    Segment* evicted = oldest;
-    oldest = evicted->newer;
-    header.evicted_calls += evicted->calls;
-    Publish(header.evicted_bytes, header.evicted_bytes + evicted->size);
-    RemoveFile(format::kHistoryPrefix, evicted->start);
-    free(evicted);
-  }
+uint64_t SegmentSize() {
+  return Max(kSmallestSegment, Min(kLargestSegment, process.history_share / kSegmentsInShare));
 }
 
-void StartSegmentIfDue() {
+uint64_t CurrentBytes() { return journal.size() - journal.segment_start(); }
+
+// With `more` appended. The rest lies in the stage.
+uint64_t BytesOnDisk(uint64_t more) {
+  return finished_bytes + (CurrentBytes() + more) / format::kStageBytes * format::kStageBytes;
+}
+
+void EvictOldest() {
+  format::ProcessHeader& header = process.state->header;
+  Segment* evicted = oldest;
+  oldest = evicted->newer;
+  if (oldest == nullptr) newest = nullptr;
+  header.evicted_calls += evicted->calls;
+  Publish(header.evicted_bytes, header.evicted_bytes + evicted->size);
+  RemoveFile(format::kHistoryPrefix, evicted->start);
+  finished_bytes -= evicted->size;
+  free(evicted);
+  const uint64_t surplus = claimed - Min(claimed, BytesOnDisk(0));
+  ReleaseSpace(surplus);
+  claimed -= surplus;
+}
+
+void FinishSegment() {
   const uint64_t start = journal.segment_start();
-  if (journal.size() - start < SegmentSize()) return;
+  const uint64_t size = CurrentBytes();
   journal.StartSegment();
-  if (Segment* finished = start == 0 ? nullptr : Allocate<Segment>()) {
-    *finished = {start, journal.size() - start, calls_in_segment, nullptr};
+  finished_bytes += size;
+  if (start == 0) {
+    const uint64_t staged = size % format::kStageBytes;
+    OverdrawSpace(staged);
+    ReleaseSpace(__atomic_exchange_n(&prepaid, 0, __ATOMIC_RELAXED));
+    claimed += staged;
+  } else if (Segment* finished = Allocate<Segment>()) {
+    *finished = {start, size, calls_in_segment, nullptr};
     (newest == nullptr ? oldest : newest->newer) = finished;
     newest = finished;
   }
   calls_in_segment = 0;
-  EvictOverBudget();
+  // The newest finished segment stays, so that a watched buffer larger than the share can still be read.
+  while (oldest != newest && finished_bytes + SegmentSize() > process.history_share) EvictOldest();
+}
+
+// Where other processes have filled the budget, this one's older history gives way, at last all but the
+// stage.
+bool MakeRoom(uint64_t size) {
+  if (CurrentBytes() >= SegmentSize()) FinishSegment();
+  for (uint64_t needed = 0; (needed = BytesOnDisk(size)) > claimed;) {
+    if (ClaimSpace(needed - claimed, format::Claim::kHistory)) {
+      claimed = needed;
+    } else if (oldest != nullptr) {
+      EvictOldest();
+    } else if (CurrentBytes() > 0 && IsRecording()) {
+      FinishSegment();
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+// For a record that can neither be cut nor left out. The next one evicts it.
+void ForceRoom(uint64_t size) {
+  if (MakeRoom(size)) return;
+  OverdrawSpace(BytesOnDisk(size) - claimed);
+  claimed = BytesOnDisk(size);
+}
+
+// Whether evicting could make room for so large a record.
+bool MayFit(uint64_t size) {
+  if (size < format::kStageBytes) return true;
+  const uint64_t left = SpaceLeft(format::Claim::kHistory);
+  uint64_t evictable = journal.segment_start() == 0 ? 0 : CurrentBytes();
+  for (const Segment* segment = oldest; segment != nullptr && size > left; segment = segment->newer)
+    evictable += segment->size;
+  return size <= left + evictable;
 }
 
 // Each doubling of the process's age halves the error of a tick's length.
@@ -68,10 +129,15 @@ void OpenHistory() {
   journal.Open(format::kHistoryPrefix, &process.state->header.history, process.state->history_stage);
 }
 
+void ReleaseUnusedHistory() {
+  // Without the lock, which a thread that exits from a signal handler may hold.
+  ReleaseSpace(__atomic_exchange_n(&prepaid, 0, __ATOMIC_RELAXED));
+}
+
 void KeepCall(const format::Call& call) {
   const format::CallRecord record{{sizeof record, format::RecordKind::kCall, 0}, call};
   const Lock lock(mutex);
-  StartSegmentIfDue();
+  ForceRoom(sizeof record);
   journal.Append(&record, sizeof record);
   journal.Commit();
   ++calls_in_segment;
@@ -80,18 +146,25 @@ void KeepCall(const format::Call& call) {
 
 void KeepRecord(const format::RecordHeader& header) {
   const Lock lock(mutex);
-  StartSegmentIfDue();
+  ForceRoom(header.size);
   journal.Append(&header, header.size);
   journal.Commit();
 }
 
 CaptureWriter::CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks)
-    : lock_(mutex), remaining_((blocks * sizeof(format::Block) + buffer.captured + 7) & ~uint64_t{7}) {
-  const format::CaptureRecord record{
-      {sizeof record + remaining_, format::RecordKind::kCapture, blocks}, call, buffer};
-  StartSegmentIfDue();
+    : lock_(mutex) {
+  format::CaptureRecord record{{0, format::RecordKind::kCapture, blocks}, call, buffer};
+  const auto size = [&] {
+    return sizeof record + ((blocks * sizeof(format::Block) + record.buffer.captured + 7) & ~uint64_t{7});
+  };
+  if (!MayFit(size()) || !MakeRoom(size())) {
+    record.buffer.captured = Min(buffer.captured, kCutBytes);
+    ForceRoom(size());
+  }
+  record.header.size = size();
+  remaining_ = size() - sizeof record;
   journal.Append(&record, sizeof record);
-  if (buffer.captured < buffer.size) ++process.state->header.cut_captures;
+  if (record.buffer.captured < buffer.size) ++process.state->header.cut_captures;
 }
 
 CaptureWriter::~CaptureWriter() {

@@ -8,6 +8,8 @@ namespace rankscope::probe {
 // The journal of kept calls and their buffers. Past the disk budget it holds its start and its newest part.
 
 void OpenHistory();
+// At exit: gives back the space that a short history has not needed.
+void ReleaseUnusedHistory();
 
 RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
 
@@ -15,7 +17,7 @@ RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
 RANKSCOPE_EXPORT void KeepRecord(const format::RecordHeader& header);
 
 // Writes one capture, and holds the history's lock meanwhile. Append `blocks` Blocks, then `buffer.captured`
-// bytes.
+// bytes. Those for which the budget has no room are left out.
 class RANKSCOPE_EXPORT CaptureWriter {
  public:
   CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks);
@@ -27,7 +29,7 @@ class RANKSCOPE_EXPORT CaptureWriter {
 
  private:
   Lock lock_;
-  uint64_t remaining_;
+  uint64_t remaining_ = 0;
 };
 
 }  // namespace rankscope::probe

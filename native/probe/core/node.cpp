@@ -116,21 +116,6 @@ void StartRelay(char* program) {
   free(static_cast<void*>(environment));
 }
 
-// A link that is known to be down costs no time, and under `sampled` no link costs more than the patience.
-void AwaitDelivery() {
-  format::RelayState& relay = process.state->header.relay;
-  const uint32_t asked = __atomic_add_fetch(&relay.asked, 1, __ATOMIC_SEQ_CST);
-  const int64_t began = Nanoseconds();
-  const int saved_errno = errno;
-  for (const bool has_relay = CallRelay() != 0; has_relay && Observe(relay.delivered) < asked;) {
-    const int64_t heard = Max(Observe(relay.heard), visited_at);
-    if (Nanoseconds() > (process.full_capture ? heard + kFullPatience : Min(heard, began) + kSampledPatience))
-      break;
-    poll(nullptr, 0, 1);
-  }
-  errno = saved_errno;
-}
-
 // After the program's exit handlers and destructors, which may still call MPI or OpenCL.
 __attribute__((destructor)) void Leave() {
   if (visited_at == 0 || process.state == nullptr || getpid() != process.state->header.pid) return;
@@ -198,6 +183,21 @@ bool ConnectToGateOfRelay(int socket) {
   }
   close(folder);
   return connected;
+}
+
+// A link that is known to be down costs no time, and under `sampled` no link costs more than the patience.
+void AwaitDelivery() {
+  format::RelayState& relay = process.state->header.relay;
+  const uint32_t asked = __atomic_add_fetch(&relay.asked, 1, __ATOMIC_SEQ_CST);
+  const int64_t began = Nanoseconds();
+  const int saved_errno = errno;
+  for (const bool has_relay = CallRelay() != 0; has_relay && Observe(relay.delivered) < asked;) {
+    const int64_t heard = Max(Observe(relay.heard), visited_at);
+    if (Nanoseconds() > (process.full_capture ? heard + kFullPatience : Min(heard, began) + kSampledPatience))
+      break;
+    poll(nullptr, 0, 1);
+  }
+  errno = saved_errno;
 }
 
 void DeliverCrashNote() {

@@ -27,6 +27,9 @@ class SpoolVisit {
 // The relay puts the socket through to the gate of the host's debugger.
 bool ConnectToGateOfRelay(int socket);
 
+// Waits, for a bounded time, until the host has answered the relay of this process.
+void AwaitDelivery();
+
 // Gives the relay a moment to send the note, since a batch system kills the relay with the last rank. A
 // signal handler may call it.
 void DeliverCrashNote();

@@ -24,17 +24,10 @@ Process process;
 
 namespace {
 
-constexpr uint64_t kSmallestBudget = 1 << 20;
 constexpr int64_t kFirstCalibrationNanoseconds = 200'000;
 
-uint64_t job_budget_bytes;
 int64_t start_monotonic;
 int stop_error;
-
-uint64_t NumberFromEnvironment(const char* name) {
-  const char* text = Setting(name);
-  return text == nullptr ? 0 : strtoull(text, nullptr, 10);
-}
 
 struct ClockReading {
   uint64_t ticks;
@@ -72,6 +65,7 @@ void NoteExit(int code, void* /*unused*/) {
   format::ProcessHeader& header = process.state->header;
   if (getpid() != header.pid) return;
   CalibrateClock();
+  ReleaseUnusedHistory();
   header.exit_code = code & 0xff;
   if (header.exit_code != 0) NoteCrash(CrashCause::kExit, header.exit_code);
   Publish(header.exited, 1);
@@ -97,6 +91,8 @@ void Open() {
     return;
   }
   process.root = spool.folder() != nullptr ? spool.folder() : strdup(recording);
+  process.is_relayed = spool.folder() != nullptr;
+  if (!JoinBudget(process.root, process.is_relayed)) return;
   static MappedFile file;
   constexpr size_t kSize = sizeof(format::StateFile);
   if (!CreateProcessFolder(process.root) || !file.Create(format::kStateFile, kSize, kSize, true)) {
@@ -108,7 +104,6 @@ void Open() {
   process.state = static_cast<format::StateFile*>(file.address());
   const char* capture = Setting("RANKSCOPE_CAPTURE");
   process.full_capture = capture != nullptr && strcmp(capture, "full") == 0;
-  job_budget_bytes = NumberFromEnvironment("RANKSCOPE_BUDGET");
   ShareBudgetAmong(LauncherFromEnvironment().size);
 
   format::ProcessHeader& header = process.state->header;
@@ -142,11 +137,6 @@ void* AllocateBytes(size_t count, size_t size) {
   void* memory = calloc(Max<size_t>(count, 1), size);
   if (memory == nullptr) StopRecording(ENOMEM);
   return memory;
-}
-
-void ShareBudgetAmong(int processes) {
-  process.budget_bytes =
-      job_budget_bytes == 0 ? UINT64_MAX : Max(kSmallestBudget, job_budget_bytes / Max(processes, 1));
 }
 
 void CalibrateClock() {

@@ -2,6 +2,7 @@
 
 #include "format/recording.h"
 #include "probe/core/basics.h"
+#include "probe/core/budget.h"
 
 namespace rankscope::probe {
 
@@ -10,8 +11,11 @@ struct Process {
   bool full_capture;
   format::StateFile* state;
   uint64_t ticks_per_millisecond;
-  uint64_t budget_bytes;  // This process's share of the job's disk budget.
-  const char* root;       // The recording, or on another node the relay's spool.
+  // What this process may take of the disk budget, if that has room.
+  uint64_t history_share;
+  uint64_t facts_share;
+  bool is_relayed;
+  const char* root;  // The recording, or on another node the relay's spool.
 };
 
 RANKSCOPE_EXPORT extern Process process;
@@ -20,8 +24,6 @@ RANKSCOPE_EXPORT extern Process process;
 RANKSCOPE_EXPORT bool StartRecording();
 
 inline bool IsRecording() { return Observe(process.recording); }
-
-RANKSCOPE_EXPORT void ShareBudgetAmong(int processes);
 
 // Improves the length of a tick, which is measured against the time since the start.
 void CalibrateClock();

@@ -43,8 +43,8 @@ uint64_t Sampler::Admit(uint64_t now, uint64_t bytes, uint8_t watched) {
 
   const uint64_t process_paid = Observe(process_paid_until);
   // A large buffer stays whole only if half the burst is left, or the calls after it would be thinned.
-  const bool affordable =
-      bytes < process.budget_bytes / 4 && kSite.After(paid_until_, now, bytes + kSite.burst_bytes / 2) <= now;
+  const bool affordable = bytes < process.history_share / 3 &&
+                          kSite.After(paid_until_, now, bytes + kSite.burst_bytes / 2) <= now;
   const uint64_t limit = process_paid > now ? kSmallestCharge : Max(kUsualCut, affordable ? bytes : 0);
   const uint64_t kept = Min(bytes, limit);
   // The site pays as if the process had room, so that a shorter cut does not make it keep more calls.

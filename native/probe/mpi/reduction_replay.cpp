@@ -11,6 +11,7 @@
 #include <cstdio>
 
 #include "format/settings.h"
+#include "probe/core/budget.h"
 #include "probe/core/fact.h"
 #include "probe/mpi/confined_fork.h"
 
@@ -45,6 +46,11 @@ bool IsReplayed(const format::Call& call, const Operation& operation, uint64_t s
 // Moves `size` bytes to or from the file of one rank's input.
 bool MoveInput(const format::Call& call, const Communicator& communicator, int rank, uint8_t* bytes,
                uint64_t size, bool writing) {
+  constexpr uint64_t kDiskBlock = 4096;
+  if (writing && !ClaimSpace(size + kDiskBlock, format::Claim::kListing)) {
+    NoteUnlisted("replays of user-defined operators");
+    return false;
+  }
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/replay", RecordingToShareIn());
   if (writing) mkdir(path, 0700);

@@ -1,12 +1,21 @@
 #include "probe/mpi/type_map.h"
 
+#include <charconv>
 #include <initializer_list>
 
 #include "probe/core/fact.h"
+#include "probe/core/files.h"
 #include "probe/core/map.h"
+#include "probe/core/process.h"
 
 namespace rankscope::probe::mpi {
 namespace {
+
+constexpr const char* kUnlisted = "derived datatypes and their buffers";
+// From this many on, a list of blocks is worth a file of its own.
+constexpr int64_t kManyBlocks = 256;
+constexpr size_t kLongestNumber = 21;
+constexpr int64_t kUsualBytesOfBlock = 16;
 
 bool SharesPreviousType(const TypeMap& map, int64_t index) {
   return index > 0 && map.blocks[index].type == map.blocks[index - 1].type;
@@ -17,12 +26,48 @@ uint64_t HashText(uint64_t hash, const char* text) {
   return hash;
 }
 
-void WriteFact(const TypeMap& map, uint32_t id, const uint32_t* block_types) {
+// A relay copies only the folders of processes, so there each states its own blocks.
+bool HasSharedBlocks(const TypeMap& map, const uint32_t* block_types) {
+  if (map.block_count < kManyBlocks || process.is_relayed) return false;
+  for (int64_t index = 1; index < map.block_count; ++index) {
+    if (block_types[index] != block_types[0]) return false;
+  }
+  return true;
+}
+
+// Stores the offsets and counts under their hash, which becomes `name`. False if there is no room.
+bool ShareBlocks(const TypeMap& map, char (&name)[kLongestNumber]) {
+  char* text = static_cast<char*>(malloc(2 * kLongestNumber * map.block_count));
+  if (text == nullptr) return false;
+  char* end = text;
+  uint64_t hash = 0;
+  for (const TypeBlock* block = map.blocks; block != map.blocks + map.block_count; ++block) {
+    hash = Hash(Hash(hash, block->offset), block->count);
+    end = std::to_chars(end, end + kLongestNumber, block->offset).ptr;
+    *end++ = ' ';
+    end = std::to_chars(end, end + kLongestNumber, block->count).ptr;
+    *end++ = '\n';
+  }
+  *std::to_chars(name, name + kLongestNumber, hash, 16).ptr = '\0';
+  const int saved_errno = errno;
+  const bool stored = ShareDatatype(process.root, name, text, end - text);
+  errno = saved_errno;
+  free(text);
+  return stored;
+}
+
+void WriteFact(const TypeMap& map, uint32_t id, const uint32_t* block_types, const char* shared_blocks) {
   Fact fact("datatype");
   fact.Number("id", id).Text("name", map.name).Number("size", map.size);
   fact.Number("lowerBound", map.lower_bound).Number("extent", map.extent);
   if (map.combiner != nullptr) {
     fact.Text("combiner", map.combiner).Number("repeat", map.repeat).Number("stride", map.stride);
+  }
+  if (shared_blocks != nullptr) {
+    int64_t count = 0;
+    for (int64_t index = 0; index < map.block_count; ++index) count += map.blocks[index].count;
+    fact.Text("sharedBlocks", shared_blocks).BeginList("blocks");
+    return fact.Number(nullptr, 0).Number(nullptr, count).Number(nullptr, block_types[0]).EndList().Write();
   }
   fact.BeginList("blocks");
   for (int64_t index = 0; index < map.block_count; ++index) {
@@ -46,11 +91,19 @@ uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) 
   static Map<uint32_t> ids;
   const Lock lock(mutex);
   if (const uint32_t* known = ids.Find(hash | 1)) return *known;
-  if (map.combiner != nullptr && !HasRoomForMinorFacts("derived datatypes and their buffers")) return 0;
+  const bool is_shared = HasSharedBlocks(map, block_types);
+  if (map.combiner != nullptr &&
+      !HasRoomForMinorFacts(kUnlisted, is_shared ? 0 : map.block_count * kUsualBytesOfBlock))
+    return 0;
+  char shared_blocks[kLongestNumber];
+  if (is_shared && !ShareBlocks(map, shared_blocks)) {
+    NoteUnlisted(kUnlisted);
+    return 0;
+  }
   uint32_t* id = ids.Insert(hash | 1);
   if (id == nullptr) return 0;
   *id = ids.size();
-  WriteFact(map, *id, block_types);
+  WriteFact(map, *id, block_types, is_shared ? shared_blocks : nullptr);
   return *id;
 }
 

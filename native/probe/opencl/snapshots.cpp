@@ -41,7 +41,7 @@ uint64_t stored_bytes;
 uint64_t files;
 
 uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kSmallestCharge); }
-uint64_t Room() { return Min(kMostStoredBytes, process.budget_bytes / 4); }
+uint64_t Room() { return Min(kMostStoredBytes, Max(kSmallestCharge, process.history_share / 2)); }
 
 bool IsUpload(const Snapshot& snapshot) { return snapshot.upload.source.size != 0; }
 
@@ -145,19 +145,32 @@ bool Withdraw(Snapshot& snapshot) {
   return snapshot.overtaken;
 }
 
+void EvictOldest() {
+  Snapshot* evicted = oldest;
+  oldest = evicted->next;
+  if (oldest == nullptr) newest = nullptr;
+  stored_bytes -= ChargeOf(*evicted);
+  RemoveFile(kFilePrefix, evicted->file);
+  ReleaseSpace(ChargeOf(*evicted));
+  free(evicted);
+}
+
+bool MakeRoom(const Snapshot& snapshot) {
+  const Lock lock(mutex);
+  while (!ClaimSpace(ChargeOf(snapshot), format::Claim::kHistory)) {
+    if (oldest == nullptr) return false;
+    EvictOldest();
+  }
+  return true;
+}
+
 void Store(Snapshot* snapshot) {
   const Lock lock(mutex);
   snapshot->next = nullptr;
   (newest == nullptr ? oldest : newest->next) = snapshot;
   newest = snapshot;
   stored_bytes += ChargeOf(*snapshot);
-  while (stored_bytes > Room() && oldest != newest) {
-    Snapshot* evicted = oldest;
-    oldest = evicted->next;
-    stored_bytes -= ChargeOf(*evicted);
-    RemoveFile(kFilePrefix, evicted->file);
-    free(evicted);
-  }
+  while (stored_bytes > Room() && oldest != newest) EvictOldest();
 }
 
 void Finish(Snapshot* snapshot, cl_int status) {
@@ -167,6 +180,7 @@ void Finish(Snapshot* snapshot, cl_int status) {
   }
   const char* skipped = status != CL_COMPLETE ? "failed" : nullptr;
   if (overtaken) skipped = "overtaken";
+  if (skipped == nullptr && !IsUpload(*snapshot) && !MakeRoom(*snapshot)) skipped = "budget";
   const bool written = skipped == nullptr && !IsUpload(*snapshot) && IsRecording() &&
                        WriteToFile(kFilePrefix, snapshot->file, 0, snapshot->bytes, snapshot->size);
   Report(*snapshot, skipped);

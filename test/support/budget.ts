@@ -1,0 +1,11 @@
+import { readdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+
+/** In MiB, counting for each file the larger of its length and its blocks. */
+export function diskUse(directory) {
+  const sizes = readdirSync(directory, { recursive: true }).map((file) => {
+    const { size, blocks } = statSync(path.join(directory, file));
+    return Math.max(size, 512 * blocks);
+  });
+  return sizes.reduce((sum, size) => sum + size, 0) / 2 ** 20;
+}
