@@ -4,12 +4,13 @@ import { describeEvictions } from '../model/budget';
 import type { Finding } from '../model/finding';
 import type { JobSnapshot } from '../model/job';
 import { describeFailure } from '../model/job-end';
+import { countRanks, describeLaunches } from '../model/launches';
 import { describeOutages } from '../model/nodes';
 import type { Recording } from '../model/recording';
 import { NO_TOTALS, addTotals } from '../model/totals';
 import { countOf } from '../model/wording';
 import { suppress, type Verdict } from '../recording/suppressions';
-import type { Entry } from './output';
+import { type Entry, MOST_RANKS_LISTED } from './output';
 
 export async function judge(recording: Recording, analyse = createAnalyser(recording)): Promise<Verdict> {
   return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);
@@ -20,16 +21,24 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   const result = await judge(recording, analyse);
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
-  const recorded = `Recorded ${countOf(calls, 'call')} of ${countOf(job.processes.length, 'rank')}`;
+  const recorded = `Recorded ${countOf(calls, 'call')} of ${countRanks(job.processes)}`;
   return [
     ...job.gaps,
     ...describeOutages(job.cluster),
     ...describeEvictions(job),
     ...result.unchecked.slice(0, result.unfinished.length),
+    ...launchesIn(job, result),
     ...describeFindings(job, result),
     `${recorded} in ${recording.directory}`,
     `${result.unchecked.length > 0 ? 'Not everything could be checked. ' : ''}For more: rankscope report ${quote(recording.directory)}`,
   ];
+}
+
+/** What the numbers of the launches with a finding stand for. */
+function launchesIn({ processes }: JobSnapshot, { findings }: Verdict): string[] {
+  const named = new Set(findings.flatMap(({ worlds = [] }) => worlds));
+  const lines = [...describeLaunches(processes)].filter(([world]) => named.has(world));
+  return lines.slice(0, MOST_RANKS_LISTED).map(([, line]) => line);
 }
 
 export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {
