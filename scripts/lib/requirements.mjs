@@ -54,7 +54,7 @@ const TEST = {
   unzip: 'unzip',
 };
 
-const BENCH = { ...APPLICATIONS, chromium: 'chromium', eztrace: 'eztrace', gdb: 'gdb' };
+const BENCH = { ...APPLICATIONS, chromium: 'chromium', eztrace: 'eztrace', gdb: 'gdb', time: '/usr/bin/time' };
 
 const EDITOR = {
   'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
