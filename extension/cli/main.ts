@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import './keep-ignoring';
+import './start-up';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { UserError } from '../model/user-error';

@@ -29,7 +29,7 @@ struct Need {
   rlim_t unit;
 };
 
-constexpr Need kNeeds[] = {{RLIMIT_AS, 2048 * kMiB, "-v", kKiB},
+constexpr Need kNeeds[] = {{RLIMIT_AS, inheritance::kAmpleAddressSpace, "-v", kKiB},
                            {RLIMIT_DATA, 1024 * kMiB, "-d", kKiB},
                            {RLIMIT_STACK, 2 * kMiB, "-s", kKiB},
                            {RLIMIT_NOFILE, 128, "-n", 1}};
@@ -97,12 +97,12 @@ void LoosenLimits() {
   setenv(inheritance::kArenasVariable, "1", 1);
 }
 
-std::optional<Words> HostCommand(const std::string& script) {
-  if (DescribeTightLimits().empty()) return Words{"node", script};
+std::optional<Words> HostCommand(const std::string& node, const std::string& script) {
+  if (DescribeTightLimits().empty()) return Words{node, script};
   // V8's compiler reserves over 500 MiB. Only some versions know the option that silences --jitless.
-  const std::pair<Words, rlim_t> ways[] = {{{"node"}, 256 * kMiB},
-                                           {{"node", "--jitless", "--no-expose-wasm"}, 64 * kMiB},
-                                           {{"node", "--jitless"}, 64 * kMiB}};
+  const std::pair<Words, rlim_t> ways[] = {{{node}, 256 * kMiB},
+                                           {{node, "--jitless", "--no-expose-wasm"}, 64 * kMiB},
+                                           {{node, "--jitless"}, 64 * kMiB}};
   const rlim_t stack = HardLimit(RLIMIT_STACK);
   if (stack < kLeastStack) return std::nullopt;
   for (auto [words, spare_bytes] : ways) {

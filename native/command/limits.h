@@ -15,7 +15,7 @@ void Execute(Words words);
 void LoosenLimits();
 
 // The words that start `script` in Node within the limits. None if Node does not fit.
-std::optional<Words> HostCommand(const std::string& script);
+std::optional<Words> HostCommand(const std::string& node, const std::string& script);
 
 // Such as "ulimit -v 150000": the limits that may be too low for Node.
 std::string DescribeTightLimits();

@@ -42,15 +42,18 @@ int RunWithoutHost(const Words& job) {
 
 int Start(const Words& arguments) {
   const auto dist = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const char* named = getenv(inheritance::kNodeVariable);
+  const std::string node = named == nullptr ? "node" : named;
+  unsetenv(inheritance::kNodeVariable);
   inheritance::Note();
   // With SIGCHLD ignored, no trial of Node could be waited for.
   (void)signal(SIGCHLD, SIG_DFL);
   LoosenLimits();
-  auto host = HostCommand(dist / "cli" / "main.js");
+  auto host = HostCommand(node, dist / "cli" / "main.js");
   if (!host) return RunWithoutHost(JobOf(arguments));
   host->insert(host->end(), arguments.begin(), arguments.end());
   Execute(*host);
-  Say(std::string("node cannot be run: ") + strerror(errno) + ". Put Node.js 20 or later on PATH.");
+  Say(node + " cannot be run: " + strerror(errno) + ". Put Node.js 20 or later on PATH.");
   return kExitNotFound;
 }
 

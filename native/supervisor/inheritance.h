@@ -22,6 +22,11 @@ constexpr const char* kArenasVariable = "MALLOC_ARENA_MAX";
 // Set if the host runs with another value than the user's, which this holds. Empty stands for none.
 constexpr const char* kOwnArenasVariable = "_RANKSCOPE_MALLOC_ARENA_MAX";
 
+// Node starts for sure from this limit on.
+constexpr rlim_t kAmpleAddressSpace = rlim_t{2} << 30;
+// Names the Node to run, in place of the one on PATH.
+constexpr const char* kNodeVariable = "_RANKSCOPE_NODE";
+
 constexpr uint64_t BitOf(int signal) { return uint64_t{1} << (signal - 1); }
 
 inline void Note() {

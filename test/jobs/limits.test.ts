@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
+import { CLI } from '../support/cli';
 import { sideBySide } from '../support/hangs';
 import { afterShell, examine, gated, INSTALLED, startInstalled } from '../support/installed';
-import { processesOf, until } from '../support/processes';
+import { newRecording, processesOf, until } from '../support/processes';
 import { compile, JOB_ENVIRONMENT, MPICH, scratch } from '../support/programs';
 
 describe('a job under a hard limit', () => {
@@ -34,6 +36,15 @@ describe('a job under a hard limit', () => {
         runs(limit, /Recorded/),
       ]),
     ),
+    'is also recorded when Node starts the command': async () => {
+      for (const limit of [900000, 1000000]) {
+        const [shell, ...args] = [...afterShell(`ulimit -v ${limit}`), process.execPath, CLI, 'run', '--out', newRecording()];
+        const job = ['grep', 'SigIgn', '/proc/self/status'];
+        const { stdout, stderr } = await promisify(execFile)(shell, [...args, '--', ...job], { timeout: 100_000 });
+        assert.match(stdout, /^SigIgn:\s0+$/m);
+        assert.match(stderr, /Recorded/);
+      }
+    },
     'too low for Node runs unrecorded': runs('-v 30000', /not fit within "ulimit -v 30000".*runs unrecorded/),
     'on address space loses little of it to the files of the probe': async () => {
       const { command, open } = gated(MPICH);

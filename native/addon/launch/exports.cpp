@@ -10,6 +10,7 @@
 #include "addon/background.h"
 #include "addon/launch/host_crash.h"
 #include "addon/launch/keyboard.h"
+#include "addon/launch/restart.h"
 #include "addon/launch/spawn.h"
 
 namespace rankscope {
@@ -106,6 +107,10 @@ Napi::Value CameFromKeyboard(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), launch::CameFromKeyboard(IntegerOf(call[0])));
 }
 
+void RestartIfCramped(const Napi::CallbackInfo& call) {
+  launch::RestartIfCramped(call[0].ToString(), StringsOf(call[1]));
+}
+
 void OutlastJobOnCrash(const Napi::CallbackInfo& call) {
   launch::OutlastJobOnCrash(call[0].As<Napi::Number>().DoubleValue());
 }
@@ -124,6 +129,7 @@ void ExportLaunch(Napi::Env env, Napi::Object exports) {
   launch.Set("isJobLocked", Napi::Function::New(env, IsJobLocked));
   launch.Set("watchSender", Napi::Function::New(env, WatchSender));
   launch.Set("cameFromKeyboard", Napi::Function::New(env, CameFromKeyboard));
+  launch.Set("restartIfCramped", Napi::Function::New(env, RestartIfCramped));
   launch.Set("outlastJobOnCrash", Napi::Function::New(env, OutlastJobOnCrash));
   launch.Set("setExitCodeOnCrash", Napi::Function::New(env, SetExitCodeOnCrash));
   exports.Set("launch", launch);

@@ -13,14 +13,6 @@
 namespace rankscope::launch {
 namespace {
 
-std::vector<char*> PointersTo(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Gives the new process `descriptors` as 0, 1, 2..., and none of this process's signal settings.
 pid_t Spawn(std::vector<std::string> arguments, std::vector<std::string> environment,
             const std::vector<Descriptor>& descriptors) {
@@ -47,6 +39,14 @@ pid_t Spawn(std::vector<std::string> arguments, std::vector<std::string> environ
 }
 
 }  // namespace
+
+std::vector<char*> PointersTo(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 Supervisor SpawnSupervisor(const SpawnRequest& request) {
   std::array<int, 2> link{};

@@ -26,6 +26,9 @@ struct Supervisor {
   Descriptor control;
 };
 
+// With a null at the end, as exec wants them.
+std::vector<char*> PointersTo(std::vector<std::string>& strings);
+
 Supervisor SpawnSupervisor(const SpawnRequest& request);
 
 }  // namespace rankscope::launch
