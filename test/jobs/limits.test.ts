@@ -38,9 +38,18 @@ describe('a job under a hard limit', () => {
     ),
     'is also recorded when Node starts the command': async () => {
       for (const limit of [900000, 1000000]) {
-        const [shell, ...args] = [...afterShell(`ulimit -v ${limit}`), process.execPath, CLI, 'run', '--out', newRecording()];
+        const [shell, ...args] = [
+          ...afterShell(`ulimit -v ${limit}`),
+          process.execPath,
+          CLI,
+          'run',
+          '--out',
+          newRecording(),
+        ];
         const job = ['grep', 'SigIgn', '/proc/self/status'];
-        const { stdout, stderr } = await promisify(execFile)(shell, [...args, '--', ...job], { timeout: 100_000 });
+        const { stdout, stderr } = await promisify(execFile)(shell, [...args, '--', ...job], {
+          timeout: 100_000,
+        });
         assert.match(stdout, /^SigIgn:\s0+$/m);
         assert.match(stderr, /Recorded/);
       }
