@@ -184,6 +184,10 @@ function explainRecords(records: readonly ProcessRecord[], processes: readonly P
       (_, where) => `Not all calls of ${where} were observed.`,
     ),
     ...explain(
+      ({ process }) => process.facts.about('mpi.unseen.call').map(({ name }) => String(name)),
+      (call, where) => `RankScope does not know ${call}, so its calls on ${where} are not counted.`,
+    ),
+    ...explain(
       ({ unlisted }) => unlisted,
       (what, where) => `On ${where}, some ${what} are not listed: a limit of the recording was reached.`,
     ),

@@ -9,3 +9,8 @@ export function moduleOf(site: CallSite | null | undefined): string | undefined 
 export function isInForeignCode(site: CallSite): boolean {
   return /\.so(\.|$)/.test(moduleOf(site) ?? '');
 }
+
+/** In a language's binding of MPI, which passes on the data of the user's script and has none of its own. */
+export function isInScript({ frames }: CallSite): boolean {
+  return /\/mpi4py\/|\/(libffi|libmpi_java|Rmpi)[.-][^/]*$/.test(frames[0]?.module ?? '');
+}

@@ -42,7 +42,13 @@ export type Standstill =
   /** Stopped by a signal or a debugger. */
   | 'paused'
   /** Another of its threads may yet call MPI. */
-  | 'threaded';
+  | 'threaded'
+  /** An alarm or a timer may end its call, or may have done so. */
+  | 'timer'
+  /** It runs an attribute callback, which may communicate even in `MPI_Finalize`. */
+  | 'callback'
+  /** It has made a call that may have sent or received unseen. */
+  | 'unknown-call';
 
 export interface Deadlock {
   readonly world: number;

@@ -33,6 +33,8 @@ export interface RawProcess {
   readonly alive: boolean;
   /** Set if a relay copies the process from its node. `clockOffset` is in seconds, and already in its times. */
   readonly copy?: { readonly folder: string; readonly final: boolean; readonly clockOffset: number };
+  /** No alarm or timer of the process goes off after this. */
+  readonly timersEnd?: number;
   readonly exited: boolean;
   readonly exitCode: number;
   readonly stopErrno: number;
@@ -58,6 +60,8 @@ export interface RawThread {
   readonly currentCounter: number;
   readonly pollCounter: number;
   readonly lastPollTime: number;
+  /** How many it is in. */
+  readonly attributeCallbacks: number;
   /** One row for `readDemands`, or none. */
   readonly current: Float64Array;
   /** Rows for `readPastCalls`, oldest first. */

@@ -253,7 +253,7 @@ class FolderRecording implements Recording {
     const stoppedAt = this.ends.timeOf(read, 'stopped');
     const process: Process = {
       ...read,
-      standstill: this.standstills.judge(read, facts.threads, raw.threads.length),
+      standstill: this.standstills.judge(read, facts.threads, raw),
       crash: (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
       ...(stoppedAt !== undefined && { stopped: true }),
     };

@@ -1,5 +1,6 @@
 import type { Process } from '../model/job';
 import type { Standstill } from '../model/waiting';
+import type { RawProcess } from '../native/reader';
 import type { FactOf } from './facts/schemas';
 import { readThreads, type ThreadReading } from './threads';
 
@@ -50,7 +51,24 @@ export class StandstillWatch {
     }
   }
 
-  judge(process: Process, census: FactOf<'mpi.threads'> | undefined, callingThreads: number): Standstill {
+  judge(process: Process, census: FactOf<'mpi.threads'> | undefined, raw: RawProcess): Standstill {
+    if (raw.threads.some(({ attributeCallbacks }) => attributeCallbacks > 0)) return 'callback';
+    const seen = this.judgeThreads(process, census, raw.threads.length);
+    if (seen !== 'settled' && seen !== 'unproven') return seen;
+    const timed = process.currentCalls.some(
+      ({ since }) => (raw.timersEnd ?? -Infinity) > (since ?? Infinity),
+    );
+    if (timed) return 'timer';
+    return process.currentCalls.length > 0 && process.facts.about('mpi.unseen').length > 0
+      ? 'unknown-call'
+      : seen;
+  }
+
+  private judgeThreads(
+    process: Process,
+    census: FactOf<'mpi.threads'> | undefined,
+    callingThreads: number,
+  ): Standstill {
     const { id, state, currentCalls, progress } = process;
     const blocked = currentCalls.filter(({ polling, since }) => !polling && since !== null);
     const signature = [progress, ...blocked.map(({ threadId }) => threadId)].join();

@@ -152,7 +152,8 @@ struct ProcessHeader {
   JournalState facts;
   JournalState history;
   RelayState relay;
-  uint8_t reserved[4096 - 152];
+  uint64_t timers_end_ticks;  // No alarm or timer of the process goes off after this; 0 if never asked.
+  uint8_t reserved[4096 - 160];
 };
 
 // The process holds a lock on this file for as long as it lives.
@@ -208,8 +209,9 @@ struct ThreadHeader {
   uint32_t counters;
   int32_t thread_id;
   Demand demand;
-  uint32_t channels;  // Rows in the thread's channels file.
-  uint8_t reserved[44];
+  uint32_t channels;             // Rows in the thread's channels file.
+  uint32_t attribute_callbacks;  // How many the thread is in. MPI_Finalize has not ended while it runs one.
+  uint8_t reserved[40];
 };
 
 // Followed by `header.counters` Counters.

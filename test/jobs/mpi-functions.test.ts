@@ -17,7 +17,7 @@ import {
 import { capturesOf, recordProgram } from '../support/recordings';
 
 const TABLE = readFileSync(path.join(ROOT, 'native/probe/mpi/functions.def'), 'utf8');
-const ROWS = [...TABLE.matchAll(/^MPI_(?:LOCAL_)?FUNCTION\((\w+)/gm)].map(([, name]) => name);
+const ROWS = [...TABLE.matchAll(/^MPI_(?:LOCAL_)?FUNCTION\((MPI\w+)/gm)].map(([, name]) => name);
 const output = (program, ...args) =>
   execFileSync(program, args, { encoding: 'utf8', maxBuffer: 1 << 26, timeout: 60_000 });
 

@@ -25,6 +25,7 @@ function condaMpi(name, launcherArguments) {
   return {
     name,
     compilers: { '.c': program('mpicc') },
+    python: program('python'),
     linkFlags: [`-Wl,-rpath,${program('../lib')}`],
     launch: (ranks, ...command) => [program('mpirun'), ...launcherArguments, '-n', `${ranks}`, ...command],
   };

@@ -1,7 +1,7 @@
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from '../../model/hang-views';
 import type { CallSite, JobSnapshot, Process } from '../../model/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../model/launches';
-import type { Deadlock } from '../../model/waiting';
+import type { Deadlock, Standstill } from '../../model/waiting';
 import { placeOf } from '../../model/wording';
 import { type AlikeWaits, groupAlike, nameTargets, titleOf } from './alike';
 import { nameCommunicator } from './near-miss';
@@ -12,6 +12,14 @@ import { World, worldsOf } from './world';
 
 const MOST_NODES = 40;
 const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
+
+/** Why a wait that lasts is no proof of a deadlock. */
+const DOUBTS: Partial<Record<Standstill, string[]>> = {
+  threaded: ['another thread may still call MPI'],
+  timer: ['an alarm or a timer may end the wait'],
+  callback: ['it runs an attribute callback'],
+  'unknown-call': ['it has made a call that RankScope cannot follow'],
+};
 
 interface Placed {
   readonly world: number;
@@ -61,8 +69,8 @@ function placeWaits(
     if (call.polling) return 'polling';
     return waitsFor.length > 0 ? 'waiting' : 'in-call';
   };
-  const isThreaded = ({ process }: Wait): boolean => process.standstill === 'threaded';
-  return groupAlike(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${isThreaded(wait)}`)
+  const doubtsOf = ({ process }: Wait): string[] => DOUBTS[process.standstill] ?? [];
+  return groupAlike(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${doubtsOf(wait).join()}`)
     .map((alike) => {
       const [first] = alike.waits;
       const since = alike.waits.reduce(
@@ -77,7 +85,7 @@ function placeWaits(
         state: stateOf(first),
         call: showCall(first.call.site),
         waitsFor: alike.waitsFor.length > 0 ? nameTargets(alike) : '',
-        details: [...detailsOf(alike), ...(isThreaded(first) ? ['another thread may still call MPI'] : [])],
+        details: [...detailsOf(alike), ...doubtsOf(first)],
         seconds: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
       };
       return { ranks: alike.ranks, alike, node };

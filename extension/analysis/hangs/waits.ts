@@ -21,6 +21,7 @@ const WAITS_FOR_ONE = /^MPI_(Wait|Test)(any|some)$/;
 
 /** It will never again send, receive or join a collective. */
 export function hasFinalized(process: Process): boolean {
+  if (process.standstill === 'callback') return false;
   const inFinalize = process.currentCalls.some(({ site }) => site.call === 'MPI_Finalize');
   // After MPI_Finalize has returned, a session may still communicate.
   return inFinalize || (hasCalled(process, 'MPI_Finalize') && !hasCalled(process, 'MPI_Session_init'));

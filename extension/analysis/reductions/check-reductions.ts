@@ -5,7 +5,7 @@ import type { Recording } from '../../model/recording';
 import { shapeOf } from '../../model/reductions/calls';
 import { isCut, isWhole, type Reduction } from '../../model/reductions/reduction';
 import { findReductions } from '../../model/reductions/search';
-import { isInForeignCode, moduleOf } from '../../model/sites';
+import { isInForeignCode, isInScript, moduleOf } from '../../model/sites';
 import type { SourceLocation } from '../../model/source';
 import { countOf, placeOf } from '../../model/wording';
 import type { Check, CheckOptions, CheckResult } from '../check';
@@ -142,7 +142,8 @@ function findingOf(
 ): Finding {
   const { kind, site, ranks, related } = first;
   const nan = kind === 'reduction-nan';
-  const mayBeMeant = nan && isInForeignCode(site) && mayRecoverFromNaN(job.sightings, site);
+  const mayBeMeant =
+    nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.sightings, site);
   const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
   const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
   const sentences = [

@@ -77,6 +77,7 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
                              {"calls", static_cast<double>(header.calls)},
                              {"thinned", static_cast<double>(header.thinned)},
                              {"currentCounter", header.current_counter},
+                             {"attributeCallbacks", header.attribute_callbacks},
                              {"pollCounter", header.poll_counter},
                              {"lastPollTime", clock.At(header.last_poll_ticks)}});
   Rows counters;
@@ -116,6 +117,7 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
     copy.Set("final", header.relay.origin == format::Origin::kFinalCopy);
     object.Set("copy", copy);
   }
+  if (header.timers_end_ticks != 0) object.Set("timersEnd", state.clock.At(header.timers_end_ticks));
   object.Set("exited", header.exited != 0);
   object.Set("threads",
              List(env, state.threads, [&](const auto& thread) { return Thread(env, thread, state.clock); }));

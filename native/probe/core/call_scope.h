@@ -1,7 +1,7 @@
 #pragma once
 
 #include "probe/core/history.h"
-#include "probe/core/sites.h"
+#include "probe/core/nesting.h"
 
 namespace rankscope::probe {
 
@@ -23,7 +23,7 @@ RANKSCOPE_INLINE uint64_t Sample(Sampler& sampler, format::Call& call, uint64_t 
 }
 
 // The record of one intercepted call. This is the hot path: unless the call is kept or its site is new, it
-// takes no lock, allocates nothing and makes no system call.
+// takes no lock and allocates nothing.
 //
 //   CallScope scope(kFunction, RANKSCOPE_CALLER);
 //   if (!scope) return real(arguments);
@@ -34,9 +34,8 @@ class CallScope {
  public:
   RANKSCOPE_INLINE CallScope(const Function& function, Caller caller) : caller_(caller) {
     thread_ = CurrentThread();
-    // A call from deeper in the stack than the current one is the library's own. Comparing stack pointers,
-    // unlike counting depth, recovers when an error handler leaves by longjmp or an exception.
-    if (thread_ == nullptr || caller.stack < thread_->active_stack) return;
+    if (thread_ == nullptr || (thread_->active_stack != 0 && IsNestedCall(*thread_, caller))) return;
+    thread_->pages.BeginCall();
     site_ = FindSite(*thread_, function, caller_);
     if (site_ != nullptr) thread_->active_stack = caller.stack;
   }
@@ -64,6 +63,7 @@ class CallScope {
 
   RANKSCOPE_INLINE void End(int result) {
     format::ThreadHeader& header = thread_->file->header;
+    call_ = &thread_->NewestCall();  // A callback may have moved it.
     call_->result = result;
     Publish(call_->end, Leave());
     header.poll_counter = 0;
@@ -79,6 +79,7 @@ class CallScope {
   RANKSCOPE_INLINE void BeginPoll(const Subject& subject = {}) { Announce(subject); }
 
   RANKSCOPE_INLINE void EndPoll(int result, bool found) {
+    call_ = &thread_->NewestCall();
     if (found || result != 0) {
       Sample(site_->sampler, *call_, 0);
       return End(result);

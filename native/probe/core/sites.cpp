@@ -7,6 +7,7 @@
 
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
+#include "probe/loaded_module.h"
 
 namespace rankscope::probe {
 namespace {
@@ -42,6 +43,20 @@ bool IsInBinding(uintptr_t address) {
     if (strncmp(name, binding, strlen(binding)) == 0) return true;
   }
   return false;
+}
+
+// A profiling library defines the function itself, and passes the program's call on.
+bool IsInProfilingTool(uintptr_t address, const Function& function) {
+  bool defines = false;
+  ForEachModule([&](const LoadedModule& module) {
+    if (module.path()[0] != '\0' && module.SegmentAt(address) != nullptr)
+      defines = module.Find(function.name) != nullptr;
+  });
+  return defines;
+}
+
+bool PassesCallOn(uintptr_t address, const Function& function) {
+  return IsInBinding(address) || IsInProfilingTool(address, function);
 }
 
 // `mpi_gatherv_` asking for MPI_Comm_size is the binding's business; `mpi_comm_size_` doing so is the user's.
@@ -97,7 +112,7 @@ int LearnBindingFrames(Thread& thread, const Function& function, const Stack& st
     const Caller& frame = stack.frames[index];
     const uint64_t key = HopKey(frame.address, function);
     const Hop* known = thread.hops.Find(key);
-    if (known != nullptr ? known->binding_frame_size == 0 : !IsInBinding(frame.address)) break;
+    if (known != nullptr ? known->binding_frame_size == 0 : !PassesCallOn(frame.address, function)) break;
     const uintptr_t size = stack.frames[index + 1].stack - frame.stack;
     const bool fixed = size <= kLargestFixedFrame && (known == nullptr || known->binding_frame_size == size);
     if (Hop* hop = thread.hops.Insert(key)) hop->binding_frame_size = fixed ? size : kVariableFrame;
@@ -110,7 +125,7 @@ int LearnBindingFrames(Thread& thread, const Function& function, const Stack& st
 Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& caller) {
   const bool keyed_by_stack = function.trait == Function::kKeyedByStack;
   Stack stack{caller.stack, 1, {caller}};
-  if (keyed_by_stack || IsInBinding(caller.address)) _Unwind_Backtrace(CollectFrame, &stack);
+  if (keyed_by_stack || PassesCallOn(caller.address, function)) _Unwind_Backtrace(CollectFrame, &stack);
 
   const int bindings = LearnBindingFrames(thread, function, stack);
   caller = stack.frames[bindings];

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "probe/core/crash.h"
+#include "probe/core/libc_listener.h"
 
 namespace rankscope::probe {
 
@@ -26,6 +27,9 @@ void DetachThread(void* ended) {
   thread->active_stack = 0;
   thread->file->header.current_counter = 0;
   thread->file->header.poll_counter = 0;
+  thread->file->header.attribute_callbacks = 0;
+  // What the routines know of its stack goes with it.
+  ForgetReadablePages();
   const Lock lock(mutex);
   thread->next_idle = idle_threads;
   idle_threads = thread;
@@ -33,6 +37,7 @@ void DetachThread(void* ended) {
 
 Thread* CreateThread() {
   uint32_t& count = process.state->header.threads;
+  if (count == 0 && ListenToLibc()) FindLastingMemory();
   const int error = count == 0 ? pthread_key_create(&thread_end_key, DetachThread) : 0;
   if (error != 0 || count == format::kMaxThreads) {
     StopRecording(error != 0 ? error : EOVERFLOW);
@@ -55,16 +60,6 @@ Thread* CreateThread() {
 
 }  // namespace
 
-// The kernel reads the signal set before it rejects the invalid operation, so this changes nothing and tells
-// an unreadable address by its error.
-bool IsPageReadable(uintptr_t page_start) {
-  const int saved_errno = errno;
-  syscall(SYS_rt_sigprocmask, -1, page_start, nullptr, sizeof(uint64_t));
-  const bool readable = page_start != 0 && errno != EFAULT;
-  errno = saved_errno;
-  return readable;
-}
-
 Thread* AttachThread() {
   if (!StartRecording()) return nullptr;
   const Lock lock(mutex);
@@ -72,6 +67,7 @@ Thread* AttachThread() {
   if (thread == nullptr) return nullptr;
   if (thread == idle_threads) idle_threads = thread->next_idle;
   thread->file->header.thread_id = static_cast<int32_t>(syscall(SYS_gettid));
+  thread->pages.Attach();
   LendSignalStack(thread->signal_stack);
   pthread_setspecific(thread_end_key, thread);
   return this_thread = thread;
@@ -95,18 +91,6 @@ format::Counter* Thread::CounterFor(uint32_t site, int32_t peer) {
   (*entry)->peer = peer;
   Publish(count, count + 1);
   return *entry;
-}
-
-bool Thread::ProbePages(const void* address, size_t size) {
-  const auto start = reinterpret_cast<uintptr_t>(address);
-  if (size == 0) return true;
-  if (start + size < start) return false;
-  for (uintptr_t page = start / kPageSize; page <= (start + size - 1) / kPageSize; ++page) {
-    uintptr_t& remembered = readable_pages[page % kRememberedPages];
-    if (remembered != page + 1 && !IsPageReadable(page * kPageSize)) return false;
-    remembered = page + 1;
-  }
-  return true;
 }
 
 void* Thread::GrowScratch(size_t size) {

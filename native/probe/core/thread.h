@@ -4,6 +4,7 @@
 #include "probe/core/channels.h"
 #include "probe/core/files.h"
 #include "probe/core/map.h"
+#include "probe/core/pages.h"
 #include "probe/core/sampler.h"
 
 namespace rankscope::probe {
@@ -25,18 +26,17 @@ struct Hop {
 
 // Only its own thread touches it, so nothing here needs a lock. A new thread takes over that of an ended one.
 struct RANKSCOPE_EXPORT Thread {
-  static constexpr uintptr_t kPageSize = 4096;
-  static constexpr size_t kRememberedPages = 256;
+  static constexpr uintptr_t kPageSize = probe::kPageSize;
   static constexpr int kRoutineBits = 8;
 
   // The totals for a site and peer. Never null, but after a failure they lead nowhere.
   format::Counter* CounterFor(uint32_t site, int32_t peer);
 
-  // Whether reading would not fault. A program may pass MPI a device address or a bad one.
-  RANKSCOPE_INLINE bool CanRead(const void* address, size_t size) {
-    const uintptr_t page = reinterpret_cast<uintptr_t>(address) / kPageSize;
-    const bool one_page = reinterpret_cast<uintptr_t>(address) % kPageSize + size <= kPageSize;
-    return (one_page && readable_pages[page % kRememberedPages] == page + 1) || ProbePages(address, size);
+  // Whether reading would not fault, during the current call.
+  RANKSCOPE_INLINE bool CanRead(const void* address, size_t size) { return pages.CanRead(address, size); }
+
+  RANKSCOPE_INLINE format::Call& NewestCall() const {
+    return file->recent_calls[file->header.calls % format::kRecentCalls];
   }
 
   // At least `size` bytes that last until the next call of this. Null without memory.
@@ -46,7 +46,6 @@ struct RANKSCOPE_EXPORT Thread {
 
   format::Counter* counters() const { return reinterpret_cast<format::Counter*>(file + 1); }
 
-  bool ProbePages(const void* address, size_t size);
   void* GrowScratch(size_t size);
 
   format::ThreadFile* file;
@@ -55,13 +54,14 @@ struct RANKSCOPE_EXPORT Thread {
   Map<Hop> hops;
   Map<format::Counter*> counter_index;
   Map<Site*> sites;
+  Map<bool> nested_calls;
   Channels channels;
   void* signal_stack;
   void* scratch;
   size_t scratch_size;
   Thread* next_idle;
   MappedFile mapping;
-  uintptr_t readable_pages[kRememberedPages];
+  ReadablePages pages;
   void* routines[1 << kRoutineBits];  // What the MPI back end has learned of repeated calls.
   bool opens_file;                    // It is in MPI_File_open.
 };
@@ -69,9 +69,6 @@ struct RANKSCOPE_EXPORT Thread {
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;
 
 __attribute__((cold)) RANKSCOPE_EXPORT Thread* AttachThread();
-
-// Safe in a signal handler.
-bool IsPageReadable(uintptr_t page_start);
 
 // Null when nothing is being recorded.
 RANKSCOPE_INLINE Thread* CurrentThread() {

@@ -1,45 +1,38 @@
-// The preloaded library's exports: MPI_X and PMPI_X for each function in the table, since Fortran bindings
-// call the second. Each is one jump, so arguments of any ABI and the caller's return address pass untouched.
+// Set number SET of the entry points. Each is one jump, so arguments of any ABI and the caller's return address
+// pass untouched. Their names are local: they serve a debugger, and no look-up finds them.
 
-        .set    slot, 0
+#include "probe/front/entry_points.h"
 
-.macro  entry_point name
-        .text
-        .globl  \name
-        .type   \name, @function
-\name:  .cfi_startproc
-        movl    $slot, %r11d
-        jmp     *rankscope_targets + 8 * slot(%rip)
-        .cfi_endproc
-        .size   \name, . - \name
-        .data
-        .quad   first_call
-        .set    slot, slot + 1
+        .set    entry, SET * RANKSCOPE_SET_SIZE
+
+.macro  jump
+        movl    $entry, %r11d
+        jmp     *rankscope_targets + 8 * entry(%rip)
+        .balign RANKSCOPE_ENTRY_BYTES
+        .set    entry, entry + 1
 .endm
 
-        .data
-        .balign 8
-        .globl  rankscope_targets
-        .hidden rankscope_targets
-rankscope_targets:
+.macro  entry_point name
+        .type   \name, @function
+\name:  jump
+        .size   \name, . - \name
+.endm
 
-#define MPI_FUNCTION(name, ...) entry_point name; entry_point P##name
+.macro  start_of_set number
+        .globl  rankscope_entry_points_\number
+        .hidden rankscope_entry_points_\number
+rankscope_entry_points_\number:
+.endm
+
+        .text
+        .balign RANKSCOPE_ENTRY_BYTES
+        .cfi_startproc
+        start_of_set SET
+
+#define MPI_FUNCTION(name, ...) entry_point name
 #include "probe/mpi/functions.def"
 
-// No intercepted function takes a floating-point argument, so six registers are all there is to save.
-        .text
-first_call:
-        .cfi_startproc
-.irp    register, rdi, rsi, rdx, rcx, r8, r9, rax
-        pushq   %\register
-        .cfi_adjust_cfa_offset 8
+.rept   (SET + 1) * RANKSCOPE_SET_SIZE - entry
+        jump
 .endr
-        movl    %r11d, %edi
-        call    rankscope_resolve
-        movq    %rax, %r11
-.irp    register, rax, r9, r8, rcx, rdx, rsi, rdi
-        popq    %\register
-        .cfi_adjust_cfa_offset -8
-.endr
-        jmp     *%r11
         .cfi_endproc

@@ -1,9 +1,11 @@
 #include "probe/mpi/aborts.h"
+#include "probe/mpi/callbacks.h"
 #include "probe/mpi/collectives.h"
 #include "probe/mpi/communication_wrappers.h"
 #include "probe/mpi/plain_wrappers.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/request_wrappers.h"
+#include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/windows.h"
 
 namespace rankscope::probe::mpi {
@@ -28,14 +30,19 @@ void* WrapperOf(FunctionId function) {
   }
 }
 
-}  // namespace
+void Attach(void* library_handle, RealFunctionOf real_function_of) {
+  AttachLibrary(library_handle, real_function_of);
+  // Whatever the call had posted is left open.
+  on_abandoned_call = [] { EndSteps(format::EndReason::kFailure); };
+}
 
-extern "C" RANKSCOPE_EXPORT void* rankscope_bind(void* library_handle, FunctionId function, void* real) {
-  static bool attached;
-  if (!Observe(attached)) AttachLibrary(library_handle);
-  Publish(attached, true);
+void* Bind(FunctionId function, void* real) {
   intercepted[function].real = real;
   return WrapperOf(function);
 }
+
+}  // namespace
+
+extern "C" RANKSCOPE_EXPORT const BackEnd rankscope_back_end = {Attach, Bind, NoteUnknownCall};
 
 }  // namespace rankscope::probe::mpi

@@ -11,8 +11,16 @@ enum FunctionId {
   kFunctionCount
 };
 
-// Notes the MPI library's own version of a function, and returns the wrapper to call in its place.
-using BindFunction = void* (*)(void* library, FunctionId function, void* real);
-constexpr const char* kBindSymbol = "rankscope_bind";
+// Gives the library's own function for an address that dlsym has given.
+using RealFunctionOf = void* (*)(void* address);
+
+struct BackEnd {
+  void (*attach)(void* library, RealFunctionOf real_function_of);
+  // Notes the MPI library's own version of a function, and returns the wrapper to call in its place.
+  void* (*bind)(FunctionId function, void* real);
+  bool (*note_unknown_call)(const char* name);
+};
+
+constexpr const char* kBackEndSymbol = "rankscope_back_end";
 
 }  // namespace rankscope::probe::mpi

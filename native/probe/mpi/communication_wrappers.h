@@ -79,7 +79,7 @@ struct Communication<kDescribe, kUse> {
   RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, Arguments... arguments,
                                   Status*... status) {
     if constexpr (kUse == kFrequent) {
-      Routine* routine = Routine::Find(caller, SignatureOf(mpi.function, caller, arguments...));
+      Routine* routine = Routine::Find(SignatureOf(mpi.function, caller, arguments...));
       if (__builtin_expect(routine != nullptr && ((status != nullptr) && ...), true)) {
         return __builtin_expect(routine->in_words(), true)
                    ? Repeat<true, Status...>(*routine, mpi, caller, arguments..., status...)

@@ -9,10 +9,11 @@ Library library;
 namespace {
 
 void* library_handle;
+RealFunctionOf real_function_of;
 
 template <class Pointer>
 void Find(Pointer& function, const char* name) {
-  function = reinterpret_cast<Pointer>(dlsym(library_handle, name));
+  function = reinterpret_cast<Pointer>(real_function_of(dlsym(library_handle, name)));
 }
 
 }  // namespace
@@ -25,7 +26,8 @@ void* FindObject(const char* name) {
   return object;
 }
 
-void AttachLibrary(void* handle) {
+void AttachLibrary(void* handle, RealFunctionOf real_function) {
+  real_function_of = real_function;
   library_handle = handle;
 #define RANKSCOPE_FIND(name) Find(library.name, "PMPI_" #name);
   RANKSCOPE_MPI_QUERIES(RANKSCOPE_FIND)

@@ -7,6 +7,7 @@
 #include <mpi.h>
 
 #include "probe/core/basics.h"
+#include "probe/mpi/back_end.h"
 
 #ifdef OPEN_MPI
 // Its constants are addresses in a library that is not linked, so each use is a look-up. Hot paths take them
@@ -59,7 +60,7 @@ struct Library {
 
 extern Library library;
 
-void AttachLibrary(void* handle);
+void AttachLibrary(void* handle, RealFunctionOf real_function);
 void* FindObject(const char* name);
 
 template <class Handle>

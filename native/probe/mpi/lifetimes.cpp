@@ -1,5 +1,6 @@
 #include "probe/mpi/lifetimes.h"
 
+#include "probe/mpi/callbacks.h"
 #include "probe/mpi/freed_handles.h"
 #include "probe/mpi/misuse.h"
 
@@ -65,7 +66,7 @@ bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
     if (const Life* life = LivesOf(kind).Find(key)) freed_at = life->freed_at;
     objects = LivesOf(kind).size();
   }
-  if (freed_at == 0 || !library.usable) return true;
+  if (freed_at == 0 || !library.usable || IsInAttributeCallback()) return true;
   // Without the lock, since the library takes its own and runs callbacks under it.
   if (IsCertainlyFreed(kind, key, objects)) {
     Report(site, {"freed-handle", name, 0, 0, freed_at});

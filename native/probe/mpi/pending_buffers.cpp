@@ -146,8 +146,6 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
 void ReleasePendingBuffers(Thread* thread, const Operation& operation) {
   PendingBuffers* buffers = operation.pending;
   if (thread != nullptr && buffers->summed_bytes > 0) {
-    // The program may have unmapped the buffer since its pages were found readable.
-    memset(thread->readable_pages, 0, sizeof thread->readable_pages);
     uint64_t checksum = 0;
     const uint64_t summed = Sum(*thread, operation.send, buffers->summed_bytes, checksum);
     if (summed != buffers->summed_bytes || checksum != buffers->checksum) {

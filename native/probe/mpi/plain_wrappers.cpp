@@ -6,6 +6,7 @@
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/steps.h"
+#include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
 #include "probe/mpi/world_group.h"
@@ -66,7 +67,7 @@ int MakeRequest(const Intercepted& mpi, CallScope& scope, const Words& words, in
 }
 
 int Enqueue(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  EndSteps(format::EndReason::kUnfollowed);
+  NoteUnseenWork();
   return CallCounted(mpi, scope, words);
 }
 

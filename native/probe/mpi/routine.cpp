@@ -29,6 +29,17 @@ bool CanRepeat(Thread& thread, const Operation& operation) {
          IsReadableRun(thread, operation.receive);
 }
 
+Readability ReadabilityOf(const Thread& thread, const Operation& operation) {
+  Readability both{Observe(page_protections), 0};
+  for (const Transfer* transfer : {&operation.send, &operation.receive}) {
+    if (!transfer->used || transfer->size == 0) continue;
+    const auto start = reinterpret_cast<uintptr_t>(transfer->address);
+    both.least_heap_end =
+        Max(both.least_heap_end, thread.pages.ReadabilityOf(start, transfer->size).least_heap_end);
+  }
+  return both;
+}
+
 bool IsWord(const Transfer& transfer) { return !transfer.used || IsWordSize(transfer.size); }
 
 Operation Retained(const Operation& operation) {
@@ -51,7 +62,8 @@ Routine* Routine::Prepare(void*& slot, const CallScope& scope, const Operation& 
   // Read first: a handle that goes after this outdates the routine, and one that went before has no key.
   const uint64_t removals = Observe(handle_removals);
   Thread& thread = scope.thread();
-  if (!CanRepeat(thread, operation)) return nullptr;
+  const Readability readability = ReadabilityOf(thread, operation);
+  if (!readability.lasts() || !CanRepeat(thread, operation)) return nullptr;
   if (slot == nullptr) slot = Allocate<Routine>();
   auto* routine = static_cast<Routine*>(slot);
   if (routine == nullptr) return nullptr;
@@ -59,13 +71,14 @@ Routine* Routine::Prepare(void*& slot, const CallScope& scope, const Operation& 
   routine->operation_ = Retained(operation);
   routine->caller_ = scope.caller();
   routine->removals_ = removals;
+  routine->readability_ = readability;
   routine->thread_ = &thread;
   routine->file_ = thread.file;
   routine->site_ = &scope.site();
   routine->watched_ = &process.state->watched[scope.site().id];
   routine->counter_ = &scope.counter();
   routine->counter_number_ = thread.file->header.current_counter;
-  routine->current_ = &thread.file->recent_calls[thread.file->header.calls % format::kRecentCalls];
+  routine->current_ = &thread.NewestCall();
   routine->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
   routine->send_ = SideOf(operation, format::Direction::kSend);
   routine->receive_ = SideOf(operation, format::Direction::kReceive);
@@ -89,6 +102,7 @@ void Routine::FindChannels(Channels& channels) {
 
 int Routine::LeaveByStages(int result, const MPI_Status* status) const {
   CallScope scope(*thread_, *site_, caller_, *current_, *counter_);
+  thread_->pages.BeginCall();
   Operation operation = Retained(operation_);
   operation.subject.sequence = current_->sequence;
   return LeaveBlocking(scope, operation, result, status);

@@ -45,9 +45,9 @@ class Routine {
   }
 
   template <size_t kWords>
-  RANKSCOPE_INLINE static Routine* Find(Caller caller, const std::array<uint64_t, kWords>& signature) {
+  RANKSCOPE_INLINE static Routine* Find(const std::array<uint64_t, kWords>& signature) {
     Thread* thread = this_thread;
-    if (thread == nullptr || caller.stack < thread->active_stack) return nullptr;
+    if (thread == nullptr || thread->active_stack != 0) return nullptr;
     auto* routine = static_cast<Routine*>(SlotFor(*thread, signature));
     if (routine == nullptr) return nullptr;
 #pragma GCC unroll 16
@@ -57,7 +57,8 @@ class Routine {
     // Behind a language binding, the signature has only the binding's return address.
     const bool same_site =
         reinterpret_cast<const uintptr_t*>(routine->caller_.stack)[-1] == routine->caller_.address;
-    return same_site && routine->removals_ == Observe(handle_removals) && IsRecording() ? routine : nullptr;
+    const bool current = routine->removals_ == Observe(handle_removals) && routine->readability_.StillHolds();
+    return same_site && current && IsRecording() ? routine : nullptr;
   }
 
   // Whether each buffer is one 4 or 8-byte word. Enter and Leave then call nothing, if told so.
@@ -188,6 +189,7 @@ class Routine {
 
   Caller caller_;  // The program's frame.
   uint64_t removals_;
+  Readability readability_;  // Of both buffers.
   Thread* thread_;
   format::ThreadFile* file_;
   Site* site_;

@@ -1,0 +1,8 @@
+#pragma once
+
+// Shared with the assembler. Each MPI library in a process gets a set of entry points: one for each function
+// of the table, in its order, and the rest for functions that the table does not know.
+
+#define RANKSCOPE_SETS 4
+#define RANKSCOPE_SET_SIZE 1024
+#define RANKSCOPE_ENTRY_BYTES 16

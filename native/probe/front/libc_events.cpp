@@ -1,0 +1,164 @@
+// Stands in front of a few functions of libc, and passes each call on unchanged. The kernel tells nobody
+// else that a process has an alarm set, and a signal to ask it with would cut its sleeps short.
+
+#include "probe/front/libc_events.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+
+#include "probe/core/basics.h"
+
+namespace rankscope::probe {
+namespace {
+
+// clang-format off
+#define RANKSCOPE_PLAIN_FUNCTIONS(F) \
+  F(alarm) F(ualarm) F(setitimer) F(mprotect) F(longjmp) F(_longjmp) F(siglongjmp) F(__longjmp_chk)
+// clang-format on
+
+struct {
+#define RANKSCOPE_DECLARE(name) void* name;
+  RANKSCOPE_PLAIN_FUNCTIONS(RANKSCOPE_DECLARE)
+#undef RANKSCOPE_DECLARE
+  void* timer_settime;
+  void* timer_delete;
+} next;
+
+const LibcEvents* listener;
+
+constexpr int kMostTimers = 64;
+uintptr_t armed_timers[kMostTimers];  // Each one above its handle, which may be 0.
+bool timers_overflowed;
+
+// Done at the start, since a signal handler must not call the loader.
+__attribute__((constructor)) void FindNextFunctions() {
+#define RANKSCOPE_FIND(name) next.name = dlsym(RTLD_NEXT, #name);
+  RANKSCOPE_PLAIN_FUNCTIONS(RANKSCOPE_FIND)
+#undef RANKSCOPE_FIND
+}
+
+// Other libraries' constructors run before this library's.
+template <class Result, class... Arguments>
+Result PassOn(void* const& function, Arguments... arguments) {
+  if (function == nullptr) FindNextFunctions();
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+
+// Before glibc 2.34 these are in librt, which may have been loaded privately, and RTLD_NEXT alone finds the
+// versions for an older timer_t.
+void* TimerFunction(void*& function, const char* name) {
+  if (function == nullptr) function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.3");
+  if (function == nullptr) function = dlsym(dlopen("librt.so.1", RTLD_LAZY), name);
+  return function;
+}
+
+void TellOfTimers() {
+  const LibcEvents* events = Observe(listener);
+  if (events == nullptr) return;
+  bool armed = Observe(timers_overflowed);
+  for (const uintptr_t& timer : armed_timers) armed = armed || Observe(timer) != 0;
+  const int saved_errno = errno;
+  events->timers_changed(armed);
+  errno = saved_errno;
+}
+
+bool Exchange(uintptr_t from, uintptr_t to) {
+  for (uintptr_t& timer : armed_timers) {
+    uintptr_t expected = from;
+    if (__atomic_compare_exchange_n(&timer, &expected, to, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      return true;
+  }
+  return false;
+}
+
+// A timer counts as armed until it is cleared or deleted, since its clock may be any.
+void NoteTimer(timer_t timer, bool armed) {
+  const uintptr_t entry = reinterpret_cast<uintptr_t>(timer) + 1;
+  Exchange(entry, 0);
+  if (armed && !Exchange(0, entry)) Publish(timers_overflowed, true);
+  TellOfTimers();
+}
+
+template <class Result, class... Arguments>
+Result SetTimer(void* const& function, Arguments... arguments) {
+  const auto result = PassOn<Result>(function, arguments...);
+  TellOfTimers();
+  return result;
+}
+
+void Jump(void* const& function, void* target, int value) {
+  if (const LibcEvents* events = Observe(listener)) events->jumping();
+  PassOn<void>(function, target, value);
+}
+
+}  // namespace
+
+// The assembler names keep these apart from libc's declarations, which differ between its versions.
+#define RANKSCOPE_IN_FRONT_OF(name, declaration) \
+  RANKSCOPE_EXPORT declaration __asm__(#name);   \
+  declaration
+
+RANKSCOPE_IN_FRONT_OF(alarm, unsigned Alarm(unsigned seconds)) {
+  return SetTimer<unsigned>(next.alarm, seconds);
+}
+
+RANKSCOPE_IN_FRONT_OF(ualarm, useconds_t MicroAlarm(useconds_t first, useconds_t interval)) {
+  return SetTimer<useconds_t>(next.ualarm, first, interval);
+}
+
+RANKSCOPE_IN_FRONT_OF(setitimer, int SetIntervalTimer(int which, const itimerval* value, itimerval* old)) {
+  return SetTimer<int>(next.setitimer, which, value, old);
+}
+
+RANKSCOPE_IN_FRONT_OF(timer_settime,
+                      int SetPosixTimer(timer_t timer, int flags, const itimerspec* value, itimerspec* old)) {
+  // Read first, as `old` may be the same.
+  const bool arms = value != nullptr && (value->it_value.tv_sec != 0 || value->it_value.tv_nsec != 0);
+  const int result =
+      PassOn<int>(TimerFunction(next.timer_settime, "timer_settime"), timer, flags, value, old);
+  if (result == 0) NoteTimer(timer, arms);
+  return result;
+}
+
+RANKSCOPE_IN_FRONT_OF(timer_delete, int DeletePosixTimer(timer_t timer)) {
+  const int result = PassOn<int>(TimerFunction(next.timer_delete, "timer_delete"), timer);
+  if (result == 0) NoteTimer(timer, false);
+  return result;
+}
+
+RANKSCOPE_IN_FRONT_OF(mprotect, int Protect(void* address, size_t size, int protection)) {
+  // An allocator may call this while it sets itself up, and the loader might call that allocator.
+  const int result = next.mprotect == nullptr
+                         ? static_cast<int>(syscall(SYS_mprotect, address, size, protection))
+                         : PassOn<int>(next.mprotect, address, size, protection);
+  const LibcEvents* events = Observe(listener);
+  if (events != nullptr && (protection & PROT_READ) == 0) events->pages_protected();
+  return result;
+}
+
+RANKSCOPE_IN_FRONT_OF(longjmp, void LongJump(void* target, int value)) { Jump(next.longjmp, target, value); }
+
+RANKSCOPE_IN_FRONT_OF(_longjmp, void PlainJump(void* target, int value)) {
+  Jump(next._longjmp, target, value);
+}
+
+RANKSCOPE_IN_FRONT_OF(siglongjmp, void SignalJump(void* target, int value)) {
+  Jump(next.siglongjmp, target, value);
+}
+
+RANKSCOPE_IN_FRONT_OF(__longjmp_chk, void CheckedJump(void* target, int value)) {
+  Jump(next.__longjmp_chk, target, value);
+}
+
+extern "C" RANKSCOPE_EXPORT void rankscope_listen_to_libc(const LibcEvents* events) {
+  Publish(listener, events);
+  TellOfTimers();
+}
+
+}  // namespace rankscope::probe

@@ -1,0 +1,21 @@
+#pragma once
+
+// What the preloaded library tells the core of the program's calls to libc. Any of these may come from a
+// signal handler.
+
+namespace rankscope::probe {
+
+struct LibcEvents {
+  // An alarm or a timer has been set or cleared. Those of setitimer can be asked about; POSIX timers cannot.
+  void (*timers_changed)(bool posix_timer_armed);
+  // The calling thread is about to leave by longjmp.
+  void (*jumping)();
+  // Some memory has been made unreadable.
+  void (*pages_protected)();
+};
+
+// It starts with a call of `timers_changed`.
+using ListenFunction = void (*)(const LibcEvents*);
+constexpr const char* kListenSymbol = "rankscope_listen_to_libc";
+
+}  // namespace rankscope::probe

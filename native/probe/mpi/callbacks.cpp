@@ -1,0 +1,86 @@
+#include "probe/mpi/callbacks.h"
+
+#include <array>
+#include <utility>
+
+#include "probe/core/nesting.h"
+#include "probe/mpi/steps.h"
+#include "probe/mpi/unknown_calls.h"
+
+namespace rankscope::probe::mpi {
+namespace {
+
+// A Fortran copy callback takes the most arguments: seven.
+using AnyCallback = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word);
+
+struct Callback {
+  Word function;
+  CallbackKind kind;
+};
+
+constexpr size_t kMostCallbacks = 256;
+Callback callbacks[kMostCallbacks];
+size_t callback_count;
+Mutex mutex;
+
+void CountAttributeCallbacks(int change) {
+  if (this_thread == nullptr || !IsRecording()) return;
+  uint32_t& running = this_thread->file->header.attribute_callbacks;
+  Publish(running, running + change);
+}
+
+__attribute__((noinline)) Word Run(const Callback& callback, const std::array<Word, 8>& w) {
+  const bool is_attribute = callback.kind == CallbackKind::kAttribute;
+  // Around the scope, so that the host never sees a rank outside both MPI_Finalize and its callback.
+  if (is_attribute) CountAttributeCallbacks(1);
+  Word result = 0;
+  {
+    const CallbackScope scope;
+    // The handler may never return to where the failure would be noted.
+    if (callback.kind == CallbackKind::kErrorHandler && scope.call() != nullptr &&
+        scope.call()->communicator != 0)
+      EndSteps(format::EndReason::kFailure);
+    result = FromWord<AnyCallback>(callback.function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
+  }
+  if (is_attribute) CountAttributeCallbacks(-1);
+  return result;
+}
+
+// An error handler gets no argument of its own, so each callback needs a function of its own.
+template <size_t kIndex>
+Word Enter(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h) {
+  return Run(callbacks[kIndex], {a, b, c, d, e, f, g, h});
+}
+
+template <size_t... kIndices>
+constexpr std::array<AnyCallback, kMostCallbacks> ListEntries(std::index_sequence<kIndices...> /*indices*/) {
+  return {Enter<kIndices>...};
+}
+
+constexpr auto kEntries = ListEntries(std::make_index_sequence<kMostCallbacks>());
+
+}  // namespace
+
+Word Enclose(Word callback, CallbackKind kind) {
+  // The library's own callbacks, such as ROMIO's, are made inside a call.
+  const bool nested = this_thread != nullptr && this_thread->active_stack != 0;
+  if (callback == 0 || nested) return callback;
+  {
+    const Lock lock(mutex);
+    for (size_t index = 0; index <= callback_count && index < kMostCallbacks; ++index) {
+      const auto entry = reinterpret_cast<Word>(kEntries[index]);
+      if (index == callback_count) callbacks[callback_count++] = {callback, kind};
+      // One function that takes a callback may call another.
+      if (callback == entry || (callbacks[index].function == callback && callbacks[index].kind == kind))
+        return entry;
+    }
+  }
+  NoteUnseenWork();
+  return callback;
+}
+
+bool IsInAttributeCallback() {
+  return this_thread != nullptr && this_thread->file->header.attribute_callbacks != 0;
+}
+
+}  // namespace rankscope::probe::mpi
