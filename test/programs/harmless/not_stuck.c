@@ -1,5 +1,6 @@
 /* not_stuck SCENARIO: rank 0 waits for a message from rank 1, which seems never to send it. In the scenarios
    that end well, rank 1 goes on once the file $LATE_UNTIL exists. */
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
 #include <setjmp.h>
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static int value;
+static int value, leaving;
 static sigjmp_buf out;
 
 static int released(void) { return access(getenv("LATE_UNTIL"), F_OK) == 0; }
@@ -26,10 +27,17 @@ static int tidy(MPI_Comm comm, int key, void* attribute, void* extra) { return M
 
 static void report(MPI_Comm* comm, int* error, ...) { send_late(); }
 
-static void leave(int signal) { siglongjmp(out, 1); }
-
-static void leave_if_released(int signal) {
-  if (released()) leave(signal);
+/* MPICH's network library aborts at its next use if a jump has left it, so then the jump is put off. */
+static void leave(int signal, siginfo_t* details, void* context) {
+  if (signal == SIGALRM && !released() && !leaving) return;
+  leaving = 1;
+#ifdef MPICH
+  Dl_info place;
+  void* interrupted = (void*)((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP];
+  if (!dladdr(interrupted, &place) || !strstr(place.dli_fname, "libmpich")) return (void)ualarm(1000, 0);
+#endif
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+  siglongjmp(out, 1);
 }
 
 static void at_finalize(MPI_Comm_delete_attr_function* callback) {
@@ -47,8 +55,9 @@ static void second_rank(const char* scenario) {
   const struct itimerspec also_often = {{0, 100000000}, {0, 100000000}};
   timer_t timer;
   MPI_Errhandler handler;
-  signal(SIGALRM, leave_if_released);
-  signal(SIGUSR1, leave);
+  const struct sigaction action = {.sa_sigaction = leave, .sa_flags = SA_SIGINFO};
+  sigaction(SIGALRM, &action, NULL);
+  sigaction(SIGUSR1, &action, NULL);
   if (!strcmp(scenario, "finalize")) return at_finalize(flush);
   if (!strcmp(scenario, "finished-callback")) return at_finalize(tidy);
   if (!strcmp(scenario, "handler")) {
