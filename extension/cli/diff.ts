@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { compareRecordings } from '../model/comparison/compare';
+import { compareRuns } from '../model/comparison/compare-runs';
 import type { Comparison, ShownDifference } from '../model/comparison/difference';
 import { explainGenerated } from '../model/job-snapshot';
 import { isAt, reductionSites } from '../model/reductions/calls';
@@ -39,7 +39,7 @@ async function diff(directoryA: string, directoryB: string, options: Options): P
       '"rankscope reductions" shows where they were called.',
     );
   }
-  const comparison = await compareRecordings(a, b, { tolerance: { relative, absolute }, ignore });
+  const comparison = await compareRuns(a, b, { tolerance: { relative, absolute }, ignore });
   const { compared, differing, uncompared } = comparison;
   const [first = null, ...others] = comparison.differences.map(({ difference }) => difference);
   await (json
@@ -72,8 +72,13 @@ function describe({ differences, compared, differing, uncompared }: Comparison):
   ];
 }
 
-function where({ difference: { call, callNumber, rank, element }, place }: ShownDifference): string {
-  return `${call} at ${place}, call ${formatCount(callNumber)}, rank ${rank}, element ${element}`;
+function where({
+  difference: { call, callNumber, rank, element },
+  place,
+  launches,
+}: ShownDifference): string {
+  const words = `${call} at ${place}, call ${formatCount(callNumber)}, rank ${rank}, element ${element}`;
+  return launches ? `${words}, of ${launches}` : words;
 }
 
 function size(text: string): number {

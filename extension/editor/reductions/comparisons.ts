@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { compareRecordings } from '../../model/comparison/compare';
+import { compareRuns } from '../../model/comparison/compare-runs';
 import { Pacer } from '../../model/pacer';
 import { baseName, countOf } from '../../model/wording';
 import type { ComparisonView, ReducerApi } from '../../protocol/reducer';
@@ -25,7 +25,7 @@ export class Comparisons {
         // Comparing reads both recordings whole, so it is not done again for each refresh of a running job.
         const asked = JSON.stringify([other.id, tolerance, job.isRunning, other.isRunning]);
         if (last?.asked === asked) return last.view;
-        const comparison = await compareRecordings(job.recording, other.recording, {
+        const comparison = await compareRuns(job.recording, other.recording, {
           tolerance,
           pacer: new Pacer(signal),
           onProgress: (fraction) => report({ message: 'Comparing reductions', fraction }),

@@ -147,7 +147,7 @@ function anchorOf({ members }: Reduction): Capture | null {
 }
 
 function onLine({ process, callNumber }: Capture, site: CallSite): Place {
-  return { series: `${process.world}/${process.rank} ${site.key}`, number: callNumber };
+  return { series: `${process.rank} ${site.key}`, number: callNumber };
 }
 
 /** The starts of several persistent requests do not ascend, so each is a series of its own. */
