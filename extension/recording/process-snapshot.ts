@@ -47,7 +47,7 @@ export function snapshotProcess(
     ...name,
     world: 0,
     executable: facts.identity?.executable ?? '',
-    state: stateOf(raw, currentCalls),
+    state: stateOf(raw, facts, currentCalls),
     exitCode: raw.exited ? raw.exitCode : null,
     mpi: mpiOf(facts),
     probeFailures: [...facts.failures, ...(stopped ? [explainStop(raw.stopErrno)] : [])],
@@ -80,8 +80,10 @@ function withTimeSoFar(
     : counters;
 }
 
-function stateOf(raw: RawProcess, currentCalls: readonly CurrentCall[]): ProcessState {
-  if (!raw.alive) return raw.exited ? 'exited' : 'killed';
+function stateOf(raw: RawProcess, facts: ProcessFacts, currentCalls: readonly CurrentCall[]): ProcessState {
+  // A forked worker normally ends by `_exit`, or by its parent's signal while it waits for work.
+  const wasIdleWorker = facts.identity?.forked && currentCalls.length === 0 && raw.crash.length === 0;
+  if (!raw.alive) return raw.exited || wasIdleWorker ? 'exited' : 'killed';
   if (raw.stopErrno !== 0) return 'unknown';
   return currentCalls.length > 0 ? 'in-call' : 'running';
 }

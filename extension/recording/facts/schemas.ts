@@ -16,7 +16,7 @@ const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
 
 /** The facts that the reader itself interprets. docs/recording-format.md explains each. */
 const CORE_FACT = v.variant('fact', [
-  fact('process', { host: v.string(), executable: v.string() }),
+  fact('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
   fact('failure', { message: v.string() }),
   fact('unlisted', { what: v.string() }),
   fact('site', { id: count, call: v.string(), frames: v.array(codeAddress) }),

@@ -11,7 +11,18 @@
 #define RANKSCOPE_EXPORT __attribute__((visibility("default")))
 #define RANKSCOPE_INLINE inline __attribute__((always_inline))
 
+// For a variable that belongs to the process's record and starts as all zeros. A forked child gets a record
+// of its own, so there it starts afresh. That also frees a mutex that another thread held at the fork.
+#define RANKSCOPE_RESET_AT_FORK __attribute__((section("rankscope_reset")))
+
+// The linker's bounds of that section, in the library that names them.
+extern "C" __attribute__((visibility("hidden"))) char reset_begin[] asm("__start_rankscope_reset");
+extern "C" __attribute__((visibility("hidden"))) char reset_end[] asm("__stop_rankscope_reset");
+
 namespace rankscope::probe {
+
+// Each library calls it for its own variables.
+inline void ResetVariablesAtFork() { memset(reset_begin, 0, reset_end - reset_begin); }
 
 // The built-in, since <x86intrin.h> would double the time that each file takes to compile.
 inline uint64_t Ticks() { return __builtin_ia32_rdtsc(); }

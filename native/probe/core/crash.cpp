@@ -22,7 +22,7 @@ constexpr size_t kStackForWalk = 12 << 10;
 constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit"};
 
 // Static, since a handler may have little stack. Whoever sets `busy` owns it.
-struct {
+RANKSCOPE_RESET_AT_FORK struct {
   bool busy;
   CrashCause cause;
   const Thread* thread;

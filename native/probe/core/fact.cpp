@@ -12,8 +12,8 @@ namespace {
 // The host keeps facts in memory, so they have a limit even where the disk has none.
 constexpr uint64_t kMostFactBytes = 64 << 20;
 
-Mutex journal_mutex;
-Journal journal;
+RANKSCOPE_RESET_AT_FORK Mutex journal_mutex;
+RANKSCOPE_RESET_AT_FORK Journal journal;
 
 bool HasRoom(const char* what, uint64_t divisor, uint64_t bytes) {
   if (!IsRecording()) return false;
@@ -30,8 +30,8 @@ bool HasRoom(const char* what, uint64_t divisor, uint64_t bytes) {
 }  // namespace
 
 void NoteUnlisted(const char* what) {
-  static Mutex mutex;
-  static Map<bool> reported;
+  static RANKSCOPE_RESET_AT_FORK Mutex mutex;
+  static RANKSCOPE_RESET_AT_FORK Map<bool> reported;
   const Lock lock(mutex);
   bool* said = reported.Insert(reinterpret_cast<uintptr_t>(what));
   if (said != nullptr && !*said) {

@@ -19,7 +19,8 @@ namespace {
 
 constexpr size_t kGrowthStep = 16384;
 
-char process_folder[PATH_MAX];
+RANKSCOPE_RESET_AT_FORK char process_folder[PATH_MAX];
+RANKSCOPE_RESET_AT_FORK MappedFile* newest_mapped;
 
 bool Fail(int error) {
   StopRecording(error);
@@ -86,6 +87,7 @@ bool CreateProcessFolder(const char* recording) {
 }
 
 bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size) {
+  if (process_folder[0] == '\0') return false;
   const OpenFile file(Path(prefix, number));
   if (!file.MayGrowTo(offset + size)) return false;
   for (size_t done = 0; done < size;) {
@@ -130,6 +132,7 @@ void CloseAllFiles() {
 }
 
 bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool locked) {
+  if (process_folder[0] == '\0') return false;  // A forked child that has no record.
   (void)snprintf(name_, sizeof name_, "%s", name);
   // The state file was paid for before the folder was made.
   if (!locked && !ClaimSpace(size, format::Claim::kCounts)) return Fail(format::kOverBudget);
@@ -147,11 +150,24 @@ bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool loc
   if (address == MAP_FAILED) return Fail(errno);
   address_ = address;
   size_ = size;
+  older_ = Observe(newest_mapped);
+  while (!__atomic_compare_exchange_n(&newest_mapped, &older_, this, false, __ATOMIC_RELEASE,
+                                      __ATOMIC_RELAXED)) {
+  }
   return true;
+}
+
+void MappedFile::DetachAll() {
+  for (MappedFile* file = newest_mapped; file != nullptr; file = file->older_) {
+    (void)mmap(file->address_, file->size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1, 0);
+    file->detached_ = true;
+  }
 }
 
 bool MappedFile::Reserve(size_t size) {
   if (size <= size_) return true;
+  if (detached_) return false;
   if (!ClaimSpace(size + kGrowthStep - size_, format::Claim::kCounts)) return Fail(format::kOverBudget);
   if (!OpenFile(Path(name_)).Claim(size_, size + kGrowthStep)) return false;
   if (grows_in_place_ && mremap(address_, size_, size + kGrowthStep, 0) == MAP_FAILED) return Fail(errno);

@@ -28,7 +28,13 @@ class RANKSCOPE_EXPORT MappedFile {
   bool Reserve(size_t size);
   void* address() const { return address_; }
 
+  // In a forked child, puts private memory in the place of every file. The child then holds no lock of its
+  // parent's, and a call that was under way at the fork writes to none of its files.
+  static void DetachAll();
+
  private:
+  MappedFile* older_ = nullptr;
+  bool detached_ = false;
   char name_[24] = {};
   void* address_ = nullptr;
   size_t size_ = 0;

@@ -20,18 +20,18 @@ struct Segment {
   Segment* newer;
 };
 
-Mutex mutex;
-Journal journal;
-uint64_t calls_in_segment;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Journal journal;
+RANKSCOPE_RESET_AT_FORK uint64_t calls_in_segment;
 // The finished segments that may be evicted: all but the first.
-Segment* oldest;
-Segment* newest;
+RANKSCOPE_RESET_AT_FORK Segment* oldest;
+RANKSCOPE_RESET_AT_FORK Segment* newest;
 
 // Of the finished segments on disk, and of the budget that is claimed for them and the current one.
-uint64_t finished_bytes;
-uint64_t claimed;
+RANKSCOPE_RESET_AT_FORK uint64_t finished_bytes;
+RANKSCOPE_RESET_AT_FORK uint64_t claimed;
 // What JoinBudget claimed for the end of the first segment, which is never evicted.
-uint64_t prepaid = format::kStageBytes;
+RANKSCOPE_RESET_AT_FORK uint64_t prepaid;
 
 uint64_t SegmentSize() {
   return Max(kSmallestSegment, Min(kLargestSegment, process.history_share / kSegmentsInShare));
@@ -116,7 +116,7 @@ bool MayFit(uint64_t size) {
 
 // Each doubling of the process's age halves the error of a tick's length.
 void CalibrateIfDue(uint64_t now) {
-  static uint64_t calibrated_age;
+  static RANKSCOPE_RESET_AT_FORK uint64_t calibrated_age;
   const uint64_t age = now - process.state->header.start_ticks;
   if (age / 2 < calibrated_age) return;
   calibrated_age = age;
@@ -126,6 +126,7 @@ void CalibrateIfDue(uint64_t now) {
 }  // namespace
 
 void OpenHistory() {
+  prepaid = format::kStageBytes;
   journal.Open(format::kHistoryPrefix, &process.state->header.history, process.state->history_stage);
 }
 

@@ -8,11 +8,12 @@ void Journal::Open(const char* prefix, format::JournalState* state, uint8_t* sta
   prefix_ = prefix;
   state_ = state;
   stage_ = stage;
+  writable_ = true;
 }
 
 void Journal::Append(const void* bytes, size_t size) {
   const auto* next = static_cast<const uint8_t*>(bytes);
-  while (size > 0 && !failed_) {
+  while (size > 0 && writable_) {
     const size_t staged = size_ - state_->flushed;
     const size_t part = Min<size_t>(size, format::kStageBytes - staged);
     memcpy(stage_ + staged, next, part);
@@ -24,21 +25,21 @@ void Journal::Append(const void* bytes, size_t size) {
 }
 
 void Journal::Commit() {
-  if (!failed_) Publish(state_->written, size_);
+  if (writable_) Publish(state_->written, size_);
 }
 
 void Journal::StartSegment() {
   Flush();
   // The empty file tells a reader where the staged bytes belong.
-  failed_ = failed_ || !WriteToFile(prefix_, size_, 0, nullptr, 0);
+  writable_ = writable_ && WriteToFile(prefix_, size_, 0, nullptr, 0);
   segment_start_ = size_;
 }
 
 void Journal::Flush() {
+  if (!writable_) return;
   const uint64_t flushed = state_->flushed;
-  failed_ =
-      failed_ || !WriteToFile(prefix_, segment_start_, flushed - segment_start_, stage_, size_ - flushed);
-  if (failed_) return;
+  writable_ = WriteToFile(prefix_, segment_start_, flushed - segment_start_, stage_, size_ - flushed);
+  if (!writable_) return;
   Publish(state_->flushed, size_);
   // A reader must see the new position before it sees the stage overwritten.
   __atomic_thread_fence(__ATOMIC_SEQ_CST);

@@ -26,7 +26,7 @@ class Journal {
   uint8_t* stage_ = nullptr;
   uint64_t size_ = 0;
   uint64_t segment_start_ = 0;
-  bool failed_ = false;
+  bool writable_ = false;
 };
 
 }  // namespace rankscope::probe

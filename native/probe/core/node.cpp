@@ -32,7 +32,7 @@ constexpr int kNotesDelivered = 4;
 
 char spool[PATH_MAX];
 char relay_lock[PATH_MAX + 32];
-int64_t visited_at;
+RANKSCOPE_RESET_AT_FORK int64_t visited_at;
 
 // Containers on one node have a spool each, since a relay ends with its container and knows only its pids.
 void NameSpool() {
@@ -201,7 +201,7 @@ void AwaitDelivery() {
 }
 
 void DeliverCrashNote() {
-  static int notes;
+  static RANKSCOPE_RESET_AT_FORK int notes;
   if (visited_at != 0 && ++notes <= kNotesDelivered) AwaitDelivery();
 }
 

@@ -17,6 +17,7 @@
 #include "probe/core/history.h"
 #include "probe/core/launcher.h"
 #include "probe/core/node.h"
+#include "probe/core/thread.h"
 
 namespace rankscope::probe {
 
@@ -27,7 +28,9 @@ namespace {
 constexpr int64_t kFirstCalibrationNanoseconds = 200'000;
 
 int64_t start_monotonic;
-int stop_error;
+RANKSCOPE_RESET_AT_FORK int stop_error;
+RANKSCOPE_RESET_AT_FORK pthread_once_t opened;
+bool is_forked;
 
 struct ClockReading {
   uint64_t ticks;
@@ -62,8 +65,8 @@ void StartClock(format::ProcessHeader& header) {
 }
 
 void NoteExit(int code, void* /*unused*/) {
+  if (process.state == nullptr || getpid() != process.state->header.pid) return;
   format::ProcessHeader& header = process.state->header;
-  if (getpid() != header.pid) return;
   CalibrateClock();
   ReleaseUnusedHistory();
   header.exit_code = code & 0xff;
@@ -71,18 +74,32 @@ void NoteExit(int code, void* /*unused*/) {
   Publish(header.exited, 1);
 }
 
-// A forked child shares the mapped files, and must leave them to its parent.
-void LeaveRecordingToParent() { process.recording = false; }
+// A forked child starts a record of its own at its first call, if it makes any.
+void LeaveRecordingToParent() {
+  const int saved_errno = errno;
+  process.recording = false;
+  process.inherits_mpi = process.uses_mpi;
+  this_thread = nullptr;
+  is_forked = true;
+  MappedFile::DetachAll();
+  ResetVariablesAtFork();
+  errno = saved_errno;
+}
 
 void WriteProcessFact() {
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, sizeof host - 1);
-  Fact("process").Text("host", host).Text("executable", ExecutablePath()).Write();
+  Fact("process").Text("host", host).Text("executable", ExecutablePath()).Flag("forked", is_forked).Write();
 }
 
 void Open() {
   const char* recording = Setting("RANKSCOPE_RECORDING");
   if (recording == nullptr) return;
+  // A forked child has both already.
+  if (!is_forked) {
+    on_exit(NoteExit, nullptr);
+    pthread_atfork(nullptr, nullptr, LeaveRecordingToParent);
+  }
   rankscope_await_debugger();  // A program that loads MPI or OpenCL by itself was not held before `main`.
   ListenForDebugger(recording);
   const SpoolVisit spool;
@@ -93,7 +110,7 @@ void Open() {
   process.root = spool.folder() != nullptr ? spool.folder() : strdup(recording);
   process.is_relayed = spool.folder() != nullptr;
   if (!JoinBudget(process.root, process.is_relayed)) return;
-  static MappedFile file;
+  static RANKSCOPE_RESET_AT_FORK MappedFile file;
   constexpr size_t kSize = sizeof(format::StateFile);
   if (!CreateProcessFolder(process.root) || !file.Create(format::kStateFile, kSize, kSize, true)) {
     // With no state file to leave the cause in, the job's standard error is the only way to the user.
@@ -112,8 +129,6 @@ void Open() {
   StartClock(header);
   OpenFacts();
   OpenHistory();
-  on_exit(NoteExit, nullptr);
-  pthread_atfork(nullptr, nullptr, LeaveRecordingToParent);
   Publish(process.recording, true);
   WriteProcessFact();
   Publish(header.magic, format::kMagic);
@@ -122,10 +137,11 @@ void Open() {
 }  // namespace
 
 bool StartRecording() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, Open);
+  if (!process.inherits_mpi) pthread_once(&opened, Open);
   return IsRecording();
 }
+
+void StartRecordingOpenCl() { pthread_once(&opened, Open); }
 
 void StopRecording(int error) {
   if (stop_error == 0) stop_error = error;

@@ -15,6 +15,9 @@ struct Process {
   uint64_t history_share;
   uint64_t facts_share;
   bool is_relayed;
+  bool uses_mpi;
+  // It was forked from a process that uses MPI, and is no rank. Only its OpenCL calls are recorded.
+  bool inherits_mpi;
   const char* root;  // The recording, or on another node the relay's spool.
 };
 
@@ -22,6 +25,9 @@ RANKSCOPE_EXPORT extern Process process;
 
 // Starts this process's record the first time. False outside a RankScope job and once recording has stopped.
 RANKSCOPE_EXPORT bool StartRecording();
+
+// Likewise, and also in a child that has inherited MPI.
+RANKSCOPE_EXPORT void StartRecordingOpenCl();
 
 inline bool IsRecording() { return Observe(process.recording); }
 

@@ -27,7 +27,8 @@ constexpr uint64_t kMillisecondsPerLevel = 200;
 constexpr uint64_t kSmallestCharge = 4 * kKiB;
 constexpr uint64_t kUsualCut = 64 * kKiB;
 
-uint64_t process_paid_until;  // Threads race on this; a lost update only makes the allowance a little looser.
+// Threads race on this; a lost update only makes the allowance a little looser.
+RANKSCOPE_RESET_AT_FORK uint64_t process_paid_until;
 
 }  // namespace
 

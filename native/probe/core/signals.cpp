@@ -124,7 +124,7 @@ void WatchForSignals() {
   for (const int signal : kSignals) {
     struct sigaction action = ActionFor(signal);
     if (IsOurs(action) || action.sa_handler == SIG_IGN || FaultsByDesign(action)) continue;
-    static Mutex mutex;
+    static RANKSCOPE_RESET_AT_FORK Mutex mutex;
     const Lock lock(mutex);
     const int generation = GenerationFor(signal, action);
     if (generation == kGenerations) continue;

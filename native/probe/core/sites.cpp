@@ -78,8 +78,8 @@ uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frame
   for (int index = 0; index < depth; ++index) AddCodeAddress(fact, nullptr, frames[index].address);
   fact.EndList();
 
-  static Mutex mutex;
-  static Map<uint32_t> ids;
+  static RANKSCOPE_RESET_AT_FORK Mutex mutex;
+  static RANKSCOPE_RESET_AT_FORK Map<uint32_t> ids;
   const Lock lock(mutex);
   if (const uint32_t* known = ids.Find(key)) return *known;
   if (ids.size() + 1 == format::kMaxSites) StopRecording(EOVERFLOW);
@@ -123,6 +123,10 @@ int LearnBindingFrames(Thread& thread, const Function& function, const Stack& st
 }  // namespace
 
 Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& caller) {
+  if (!function.is_opencl) {
+    if (process.inherits_mpi) return nullptr;
+    process.uses_mpi = true;
+  }
   const bool keyed_by_stack = function.trait == Function::kKeyedByStack;
   Stack stack{caller.stack, 1, {caller}};
   if (keyed_by_stack || PassesCallOn(caller.address, function)) _Unwind_Backtrace(CollectFrame, &stack);

@@ -15,6 +15,7 @@ struct Function {
   };
   const char* name;
   Trait trait;
+  bool is_opencl = false;
 };
 
 struct Caller {

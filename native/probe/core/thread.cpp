@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "probe/core/crash.h"
 #include "probe/core/libc_listener.h"
@@ -15,13 +16,13 @@ __thread Thread* this_thread;
 
 namespace {
 
-Mutex mutex;
-Thread* idle_threads;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Thread* idle_threads;
 pthread_key_t thread_end_key;
 
 void DetachThread(void* ended) {
-  this_thread = nullptr;
-  if (!IsRecording()) return;
+  // In a forked child it may be the parent's.
+  if (std::exchange(this_thread, nullptr) != ended || !IsRecording()) return;
   auto* thread = static_cast<Thread*>(ended);
   TakeBackSignalStack(thread->signal_stack);
   thread->active_stack = 0;

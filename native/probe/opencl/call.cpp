@@ -20,7 +20,7 @@ void Call::Begin(uint64_t bytes) {
 }
 
 void Call::End(int status) {
-  if (scope_ && IsRecording()) scope_.End(status);
+  if (scope_ && IsStillRecorded()) scope_.End(status);
 }
 
 void Call::TraceHost(const void* memory, const void* host, const Transfer& transfer) {

@@ -22,6 +22,9 @@ class Call {
   explicit operator bool() const { return site_ != nullptr; }
   uint32_t site() const { return site_->id; }
 
+  // False also in a child that a callback has forked during the call.
+  bool IsStillRecorded() const { return IsRecording() && thread_ == this_thread; }
+
   // Sampling keeps this call, so it may have a record of its own.
   bool kept() const { return scope_ && scope_.kept(); }
 
@@ -38,6 +41,7 @@ class Call {
 
  private:
   CallScope scope_;
+  const Thread* thread_ = this_thread;
   Site* site_ = nullptr;
   bool captured_ = false;
 };

@@ -12,8 +12,8 @@ constexpr int kMillisecondsToBegin = 100;
 constexpr int kMillisecondsToEnd = 2000;
 
 bool exit_is_hooked;
-int64_t owed;
-int64_t under_way;
+RANKSCOPE_RESET_AT_FORK int64_t owed;
+RANKSCOPE_RESET_AT_FORK int64_t under_way;
 
 void AwaitCompletions() {
   for (int waited = 0; IsRecording() && Observe(owed) > 0; ++waited) {

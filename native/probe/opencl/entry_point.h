@@ -47,8 +47,8 @@ class EntryPoint<kSlot, Role> {
  public:
   static void Install(int loader, cl_icd_dispatch& table, const char* name) {
     if (targets[loader].*kSlot == nullptr) return;
-    direct_ = {name, Function::kPlain};
-    wrapped_ = {name, Function::kKeyedByStack};
+    direct_ = {name, Function::kPlain, true};
+    wrapped_ = {name, Function::kKeyedByStack, true};
     static_assert(kMostLoaders == 2);
     table.*kSlot = loader == 0 ? Enter<0> : Enter<1>;
   }
@@ -64,6 +64,7 @@ class EntryPoint<kSlot, Role> {
   __attribute__((noinline)) static Result Intercept(Target target, Caller caller, Arguments... arguments) {
     const Origin origin = OriginOf(caller.address);
     if (origin == Origin::kBystander) return target(arguments...);
+    if (!IsRecording()) StartRecordingOpenCl();
     Call call(origin == Origin::kWrapper ? wrapped_ : direct_, caller);
     return call ? Record(target, call, arguments...) : target(arguments...);
   }
@@ -94,7 +95,7 @@ class EntryPoint<kSlot, Role> {
       Result result = Role::Invoke(call, target, arguments...);
       const cl_int status = StatusOf(result, arguments...);
       call.End(status);
-      if (!IsRecording()) return result;
+      if (!call.IsStillRecorded()) return result;
       Conclude(call, transfer, result, arguments...);
       if (status == CL_SUCCESS) {
         if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));

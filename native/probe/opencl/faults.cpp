@@ -22,10 +22,10 @@ struct Failure {
   bool gone_on;
 };
 
-Mutex mutex;
-Map<Outcome> outcomes;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Map<Outcome> outcomes;
 Failure failures[kMostOpenFailures];
-size_t failure_count;
+RANKSCOPE_RESET_AT_FORK size_t failure_count;
 
 uint64_t KeyOf(uint32_t site, int32_t code) { return uint64_t{site} << 32 | static_cast<uint32_t>(code); }
 

@@ -15,7 +15,7 @@ struct HostWrite {
   uint64_t number;
 };
 
-Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
 HostWrite writes[kMostWrites];
 size_t count;
 uint64_t last_number;

@@ -5,8 +5,9 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-Mutex mutex;
-Map<Kernel*> kernels;  // An entry lasts until the driver reuses its handle for another kernel.
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+// An entry lasts until the driver reuses its handle for another kernel.
+RANKSCOPE_RESET_AT_FORK Map<Kernel*> kernels;
 
 }  // namespace
 

@@ -52,6 +52,7 @@ extern "C" RANKSCOPE_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dis
         "observed. Make its libraries use the same libOpenCL.so.1.");
     return CL_INVALID_OPERATION;
   }
+  if (loader == 0) pthread_atfork(nullptr, nullptr, ResetVariablesAtFork);
   KeepLoaded(*target);
   memcpy(&targets[loader], target, Min(entries, kEntries) * sizeof(void*));
   HideProfiling(loader);

@@ -48,16 +48,16 @@ struct Object {
   bool outlives_release;
 };
 
-Mutex mutex;
-Map<Object*> by_handle;
-Map<Tally*> tally_index;
-Tally* tallies;
-Object* sampled_objects;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Map<Object*> by_handle;
+RANKSCOPE_RESET_AT_FORK Map<Tally*> tally_index;
+RANKSCOPE_RESET_AT_FORK Tally* tallies;
+RANKSCOPE_RESET_AT_FORK Object* sampled_objects;
 uint64_t last_id;
 bool exiting;
 bool unseen_creators;
 uint64_t destroyed_arguments;
-Map<const void*> memory_by_id;
+RANKSCOPE_RESET_AT_FORK Map<const void*> memory_by_id;
 
 const char* NameOf(Kind kind) { return kKindNames[static_cast<int>(kind)]; }
 

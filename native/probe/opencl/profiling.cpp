@@ -14,7 +14,7 @@ struct Request {
   cl_queue_properties properties[kMostProperties];
 };
 
-Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
 Map<Request> requests;
 // Any loader's will do, as they go straight to the object's driver.
 cl_api_clGetCommandQueueInfo true_queue_info;

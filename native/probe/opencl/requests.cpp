@@ -22,13 +22,13 @@ struct Request {
   uint64_t object;
 };
 
-Mutex mutex;
-uint64_t next_poll;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK uint64_t next_poll;
 bool any;
 char text[8192];                 // Lines of "kernel NAME" and of "object SERIAL PID ID".
 const char* watched_from_start;  // Names between commas.
 Request wanted[kMostObjects];
-size_t wanted_count;
+RANKSCOPE_RESET_AT_FORK size_t wanted_count;
 Map<bool> served;
 
 bool IsListed(const char* list, const char* name, char before, char after) {

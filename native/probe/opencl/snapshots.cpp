@@ -1,5 +1,7 @@
 #include "probe/opencl/snapshots.h"
 
+#include <unistd.h>
+
 #include "probe/core/files.h"
 #include "probe/core/history.h"
 #include "probe/core/process.h"
@@ -28,16 +30,17 @@ struct Snapshot {
   // an event that nobody holds and then unlocks it.
   cl_event events[3];
   bool overtaken;
+  pid_t owner;
   Snapshot* next;
 };
 
-Mutex mutex;
-Snapshot* pending;
-uint64_t pending_bytes;
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+RANKSCOPE_RESET_AT_FORK Snapshot* pending;
+RANKSCOPE_RESET_AT_FORK uint64_t pending_bytes;
 // Those that have a file, oldest first.
-Snapshot* oldest;
-Snapshot* newest;
-uint64_t stored_bytes;
+RANKSCOPE_RESET_AT_FORK Snapshot* oldest;
+RANKSCOPE_RESET_AT_FORK Snapshot* newest;
+RANKSCOPE_RESET_AT_FORK uint64_t stored_bytes;
 uint64_t files;
 
 uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kSmallestCharge); }
@@ -130,6 +133,7 @@ bool Admit(Snapshot& snapshot) {
   pending_bytes += ChargeOf(snapshot);
   // The name tells it from those of every other process of the job, and is exact as a double.
   snapshot.file = (Hash(process.state->header.start_ticks, process.state->header.pid) >> 36 << 24) + ++files;
+  snapshot.owner = getpid();
   snapshot.next = pending;
   Publish(pending, &snapshot);
   return true;
@@ -190,6 +194,8 @@ void Finish(Snapshot* snapshot, cl_int status) {
 }
 
 void NoteRead(cl_event /*read*/, cl_int status, void* snapshot) {
+  // A forked child may complete a command of its parent's.
+  if (static_cast<Snapshot*>(snapshot)->owner != getpid()) return;
   const Completing completing;
   Finish(static_cast<Snapshot*>(snapshot), status);
 }
