@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { Shelf } from '../extension/model/buffers/shelf';
-import { showSite } from '../extension/model/buffers/show';
-import type { RowOrder, TableRef } from '../extension/model/buffers/shown';
-import { TableReader } from '../extension/recording/buffers/table-reader';
+import { TableReader } from '../extension/features/buffers/io/table-reader';
+import { Shelf } from '../extension/features/buffers/shelf';
+import { showSite } from '../extension/features/buffers/show';
+import type { RowOrder, TableRef } from '../extension/features/buffers/shown';
 import { openRecording } from '../extension/recording/recording';
 import { CLI, compile, interleave, median, run, type Benchmark, type Figure } from './measure';
 

@@ -1,7 +1,7 @@
 // How long the search for a deadlock and its graph take at 4,096 ranks, and how that grows from 1,024.
-import { findDeadlock } from '../extension/analysis/hangs/deadlock';
-import { buildWaitGraph } from '../extension/analysis/hangs/wait-graph';
-import type { CurrentCall, JobSnapshot, Process } from '../extension/model/job';
+import type { CurrentCall, JobSnapshot, Process } from '../extension/core/job';
+import { findDeadlock } from '../extension/features/hangs/deadlock';
+import { buildWaitGraph } from '../extension/features/hangs/wait-graph';
 import { type Benchmark, type Figure, interleave, median } from './measure';
 
 const ROUNDS = 5;

@@ -6,7 +6,7 @@ import { mkdtemp, readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
-import { formatBytes } from '../extension/model/wording';
+import { formatBytes } from '../extension/core/wording';
 import { DapClient } from '../test/support/dap-client';
 import { type Benchmark, CLI, type Figure, interleave, median, run } from './measure';
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { countOf } from '../extension/model/wording';
+import { countOf } from '../extension/core/wording';
 import { type Benchmark, CLI, compile, type Figure, JOB_ENVIRONMENT } from './measure';
 
 /** On two cores the second job is checked at its end, and the others as they run. */

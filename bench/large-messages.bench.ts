@@ -1,4 +1,4 @@
-import { formatBytes } from '../extension/model/wording';
+import { formatBytes } from '../extension/core/wording';
 import { type Benchmark, compile, type Figure, median } from './measure';
 import { MPIS, recorded, runAfresh } from './overhead';
 

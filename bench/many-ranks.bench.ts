@@ -1,7 +1,8 @@
 // Generated recordings of 409 and 4,096 ranks: how long they take to open and to check, and how that grows.
-import { createAnalyser } from '../extension/analysis/analyser';
-import { findDeadlock } from '../extension/analysis/hangs/deadlock';
-import { buildWaitGraph } from '../extension/analysis/hangs/wait-graph';
+import { CHECKS } from '../extension/app/checks';
+import { createAnalyser } from '../extension/core/checks/analyser';
+import { findDeadlock } from '../extension/features/hangs/deadlock';
+import { buildWaitGraph } from '../extension/features/hangs/wait-graph';
 import { openRecording } from '../extension/recording/recording';
 import { atStandstill, recordSeed } from './generated/generate';
 import { type Benchmark, type Figure, interleave, median, secondsOf } from './measure';
@@ -27,7 +28,7 @@ async function timeStages(directory: string): Promise<Timings> {
     if (found?.stuck.length !== processes.length) throw new Error('The deadlock was not found.');
     return buildWaitGraph({ ...recording.snapshot, phase: 'running', processes }, [found], 0);
   });
-  return { open, deadlock, checks: await secondsOf(createAnalyser(recording)) };
+  return { open, deadlock, checks: await secondsOf(createAnalyser(recording, CHECKS)) };
 }
 
 export const measure: Benchmark = async (scratch) => {

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { INSTALLATION_ROOT } from '../extension/native/installation';
+import { INSTALLATION_ROOT } from '../extension/recording/installation';
 
 /** One line of the results. */
 export interface Figure {

@@ -1,5 +1,5 @@
 // How long a call of a busy job takes to reach a panel in a real VS Code.
-import { DEFAULT_BUDGET_MIB } from '../extension/job/job';
+import { DEFAULT_BUDGET_MIB } from '../extension/launch/job';
 import { followInEditor, hostFigures, latencyFigure } from './editor/follow';
 import type { Benchmark } from './measure';
 

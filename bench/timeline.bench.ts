@@ -1,13 +1,13 @@
 // The timeline's views and exports on generated recordings of 4,096 ranks, and how they grow from a tenth of that.
 import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { buildMatrix } from '../extension/analysis/timeline/matrix';
-import { drawPicture } from '../extension/analysis/timeline/picture';
-import { Timeline } from '../extension/analysis/timeline/timeline';
-import { reportWaiting } from '../extension/analysis/timeline/waiting-report';
-import { formatCount } from '../extension/model/wording';
+import { formatCount } from '../extension/core/wording';
+import { exportTrace } from '../extension/features/timeline/io/trace-export';
+import { buildMatrix } from '../extension/features/timeline/matrix';
+import { drawPicture } from '../extension/features/timeline/picture';
+import { Timeline } from '../extension/features/timeline/timeline';
+import { reportWaiting } from '../extension/features/timeline/waiting-report';
 import { openRecording } from '../extension/recording/recording';
-import { exportTrace } from '../extension/recording/trace-export';
 import { recordSeed } from './generated/generate';
 import { type Benchmark, type Figure, interleave, median } from './measure';
 

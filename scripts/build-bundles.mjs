@@ -1,22 +1,24 @@
 import { build } from 'esbuild';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { licenceNotices } from './lib/notices.mjs';
 import { ROOT } from './lib/shell.mjs';
 
 process.chdir(ROOT);
 
-// Host bundles sit two folders below the root, as extension/native/installation.ts does, so that one
+// Host bundles sit two folders below the root, as extension/recording/installation.ts does, so that one
 // relative path finds the native parts from both.
 const hostEntries = {
-  'extension/main': 'extension/editor/main.ts',
-  'cli/main': 'extension/cli/main.ts',
-  'opencl/main': 'extension/native/opencl-child.ts',
-  'kernel/main': 'extension/job/kernel/child.ts',
+  'extension/main': 'extension/app/extension.ts',
+  'cli/main': 'extension/app/cli.ts',
+  'opencl/main': 'extension/launch/opencl/child.ts',
+  'kernel/main': 'extension/features/opencl/io/kernel/child.ts',
 };
+// A panel is named after the folder of its main.tsx.
 const panelEntries = Object.fromEntries(
-  readdirSync('webview')
-    .map((panel) => [panel, `webview/${panel}/main.tsx`])
-    .filter(([, entry]) => existsSync(entry)),
+  readdirSync('webview', { recursive: true })
+    .filter((file) => path.basename(file) === 'main.tsx')
+    .map((file) => [path.basename(path.dirname(file)), path.join('webview', file)]),
 );
 
 const shared = { absWorkingDir: ROOT, bundle: true, metafile: true, logLevel: 'warning' };
@@ -24,7 +26,7 @@ const shared = { absWorkingDir: ROOT, bundle: true, metafile: true, logLevel: 'w
 const results = await Promise.all([
   build({
     ...shared,
-    entryPoints: Object.fromEntries(Object.entries(hostEntries).filter(([, entry]) => existsSync(entry))),
+    entryPoints: hostEntries,
     outdir: 'dist',
     platform: 'node',
     target: 'node20',

@@ -6,8 +6,8 @@ import path from 'node:path';
 import { announce, commandLine, main, ROOT, run, ScriptError } from './lib/shell.mjs';
 
 const load = createRequire(import.meta.url);
-const { composeCommand } = load('../extension/job/compose.ts');
-const { buildExample } = load('../extension/job/examples.ts');
+const { composeCommand } = load('../extension/launch/compose.ts');
+const { buildExample } = load('../extension/launch/examples.ts');
 
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 /** Nothing is live on the command line, so the example need not last its usual minute. */

@@ -7,13 +7,14 @@ const STATIC_CHECKS = {
   Package: script('package', '--no-build', '--out', 'build/rankscope.vsix'),
   Types: ['npm', 'run', '--silent', 'typecheck'],
   ESLint: ['npm', 'run', '--silent', 'lint'],
+  Imports: ['npm', 'run', '--silent', 'imports'],
   Format: script('format', '--check'),
   'clang-tidy': script('tidy'),
 };
 // A test of a job spends much of its time waiting for a launcher to start or end.
 const TWO_FILES_AT_ONCE = ['--parallel', '--jobs', '2'];
 // These start dozens of spinning ranks, or make so many calls that two ranks need a core each.
-const CROWDING = 'test/jobs/@(crash|deadlock|many-ranks|reduction-findings|routines|sampling).test.ts';
+const CROWDING = 'test/jobs/*/@(crash|deadlock|many-ranks|reduction-findings|routines|sampling).test.ts';
 
 await main(async () => {
   const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;

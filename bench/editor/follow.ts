@@ -71,7 +71,7 @@ export async function followInEditor(scratch: string, seconds: number, budgetMiB
     });
     await editor.command('RankScope: Show Buffers');
     await editor.page.mouse.move(0, 0);
-    const panel = await editor.panel('buffer');
+    const panel = await editor.panel('buffers');
     await panel.getByRole('combobox', { name: 'Call', exact: true }).click();
     await panel.getByRole('option', { name: /^MPI_Bcast/ }).click();
     await panel.getByText('1 × MPI_INT').first().waitFor();

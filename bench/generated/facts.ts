@@ -1,4 +1,4 @@
-import type { Fact } from '../../extension/model/job';
+import type { Fact } from '../../extension/core/job';
 import { type Placement, SEED_RANKS } from './placement';
 
 const ROOTED = /^MPI_(Bcast|Gatherv)$/;

@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import path from 'node:path';
-import { findDeadlock } from '../../extension/analysis/hangs/deadlock';
-import type { Process } from '../../extension/model/job';
+import type { Process } from '../../extension/core/job';
+import { findDeadlock } from '../../extension/features/hangs/deadlock';
 import { openRecording } from '../../extension/recording/recording';
 import { CLI, compile, run } from '../measure';
 import { multiply } from './multiply';

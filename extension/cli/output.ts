@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { printable, printableLines } from '../model/printable';
+import { printable, printableLines } from '../core/printable';
 
 /** A readable listing of more ranks than this tells of alike ones together. */
 export const MOST_RANKS_LISTED = 32;

@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { recordingOfLaunch } from '../model/launch-recording';
-import { launchesOf } from '../model/launches';
-import type { Recording } from '../model/recording';
-import { UserError } from '../model/user-error';
+import { recordingOfLaunch } from '../core/launch-recording';
+import { launchesOf } from '../core/launches';
+import type { Recording } from '../core/recording';
+import { UserError } from '../core/user-error';
 import { openRecording } from '../recording/recording';
 
 export function worldOption(): Option {

@@ -1,6 +1,6 @@
 import { constants, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { Budget } from '../model/budget';
+import type { Budget } from '../core/budget';
 
 // The layout is that of native/format/budget.h.
 export const BUDGET_FILE = 'budget';

@@ -1,6 +1,6 @@
-import type { PastCall } from '../model/crash';
-import type { CurrentCall, Peer, PendingRequest } from '../model/job';
-import type { Channel, Demand } from '../model/waiting';
+import type { PastCall } from '../core/crash';
+import type { CurrentCall, Peer, PendingRequest } from '../core/job';
+import type { Channel, Demand } from '../core/waiting';
 import {
   ANY_PEER,
   DEMAND_FLAGS,
@@ -12,7 +12,7 @@ import {
   readChannels,
   readDemands,
   readPastCalls,
-} from '../native/reader';
+} from './addon';
 import type { ProcessFacts } from './facts/process-facts';
 
 const LAST_CALLS = 8;

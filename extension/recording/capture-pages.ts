@@ -1,9 +1,9 @@
-import type { Capture, CaptureBlock } from '../model/capture';
-import type { Process } from '../model/job';
-import { Pacer } from '../model/pacer';
-import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from '../native/reader';
+import type { Capture, CaptureBlock } from '../core/capture';
+import type { Process } from '../core/job';
+import { Pacer } from '../core/pacer';
+import { unmeasuredSites } from '../core/unmeasured';
+import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from './addon';
 import { toTag } from './calls';
-import { unmeasuredSites } from '../model/unmeasured';
 import type { ProcessFacts } from './facts/process-facts';
 
 const LEADING = Symbol('leading bytes');

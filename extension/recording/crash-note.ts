@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { Crash } from '../model/crash';
-import type { RawProcess } from '../native/reader';
+import type { Crash } from '../core/crash';
+import type { RawProcess } from './addon';
 import { codeAddress } from './facts/schemas';
 import { describeStack } from './stacks';
 import type { SymbolStore } from './symbols';

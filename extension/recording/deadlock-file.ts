@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
-import type { Process } from '../model/job';
-import { launchesOf } from '../model/launches';
-import type { Deadlock } from '../model/waiting';
+import type { Process } from '../core/job';
+import { launchesOf } from '../core/launches';
+import type { Deadlock } from '../core/waiting';
 import { keyOfProcess } from './ends-file';
 
 const FILE = 'deadlocks.json';

@@ -1,7 +1,7 @@
 import { appendFile, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
-import type { Process } from '../model/job';
+import type { Process } from '../core/job';
 
 export const ENDS_FILE = 'ends.jsonl';
 const END = v.pipe(

@@ -1,8 +1,8 @@
 import { constants, readFile, rename, truncate, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
-import type { JobDescription } from '../model/job';
-import { messageOf, UserError } from '../model/user-error';
+import type { JobDescription } from '../core/job';
+import { messageOf, UserError } from '../core/user-error';
 import { earliestStart } from './earliest-start';
 
 export const FORMAT_VERSION = 1;

@@ -1,10 +1,10 @@
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
-import { RAISE_BUDGET } from '../model/budget';
-import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../model/job';
-import { groupBy } from '../model/rank-set';
-import { addTotals, NO_TOTALS, secondsSoFar } from '../model/totals';
-import { NO_PEER, type RawCounter, type RawProcess, readCounters } from '../native/reader';
+import { RAISE_BUDGET } from '../core/budget';
+import { groupBy } from '../core/collections';
+import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../core/job';
+import { addTotals, NO_TOTALS, secondsSoFar } from '../core/totals';
+import { NO_PEER, type RawCounter, type RawProcess, readCounters } from './addon';
 import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
 import type { ProcessName } from './ends-file';
 import type { ProcessFacts } from './facts/process-facts';

@@ -1,21 +1,15 @@
 import path from 'node:path';
-import type { Capture, CapturePage, CaptureQuery } from '../model/capture';
-import type { StackFrame } from '../model/crash';
-import type { JobDescription, JobSnapshot, Process } from '../model/job';
-import { type ProcessRecord, snapshotJob } from '../model/job-snapshot';
-import { Pacer } from '../model/pacer';
-import type { Recording } from '../model/recording';
-import type { StepPage } from '../model/steps';
-import type { ThreadEnds, TracePage } from '../model/trace';
-import { messageOf, UserError } from '../model/user-error';
-import type { Deadlock } from '../model/waiting';
-import {
-  type NativeReader,
-  openNativeReader,
-  processesOf,
-  type RawProcess,
-  type RawQuery,
-} from '../native/reader';
+import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
+import type { StackFrame } from '../core/crash';
+import type { JobDescription, JobSnapshot, Process } from '../core/job';
+import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
+import { Pacer } from '../core/pacer';
+import type { Recording } from '../core/recording';
+import type { StepPage } from '../core/steps';
+import type { ThreadEnds, TracePage } from '../core/trace';
+import { messageOf, UserError } from '../core/user-error';
+import type { Deadlock } from '../core/waiting';
+import { type NativeReader, openNativeReader, processesOf, type RawProcess, type RawQuery } from './addon';
 import { readBudget } from './budget';
 import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
 import { readCrash } from './crash-note';
@@ -28,8 +22,8 @@ import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
-import { readSteps, STEP_PAGE_BYTES } from './steps';
 import { lookHere, StandstillWatch } from './standstill';
+import { readSteps, STEP_PAGE_BYTES } from './steps';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';

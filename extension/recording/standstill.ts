@@ -1,6 +1,6 @@
-import type { Process } from '../model/job';
-import type { Standstill } from '../model/waiting';
-import type { RawProcess } from '../native/reader';
+import type { Process } from '../core/job';
+import type { Standstill } from '../core/waiting';
+import type { RawProcess } from './addon';
 import type { FactOf } from './facts/schemas';
 import { readThreads, type ThreadReading } from './threads';
 

@@ -1,6 +1,6 @@
-import type { Peer } from '../model/job';
-import { type Amount, END_REASONS, type Envelope, type Side, type Step, type StepPage } from '../model/steps';
-import { ANY_PEER, type RawStepPage } from '../native/reader';
+import type { Peer } from '../core/job';
+import { type Amount, END_REASONS, type Envelope, type Side, type Step, type StepPage } from '../core/steps';
+import { ANY_PEER, type RawStepPage } from './addon';
 import type { ProcessFacts } from './facts/process-facts';
 
 export const STEP_PAGE_BYTES = 256 << 10;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { CodeAddress, CodeSymbol } from '../model/source';
+import type { CodeAddress, CodeSymbol } from '../core/source';
 import { PLACES, type Place } from './debug-info/answers';
 import { Binaries, moduleKey } from './debug-info/binaries';
 import { isLibraryCode, locationOf } from './debug-info/library-code';

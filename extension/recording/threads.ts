@@ -1,6 +1,6 @@
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import type { Process } from '../model/job';
+import type { Process } from '../core/job';
 
 /** What the kernel says of one thread. */
 export interface ThreadReading {

@@ -1,5 +1,5 @@
-import type { ThreadEnd, ThreadEnds, TracePage, TraceRecord } from '../model/trace';
-import { type RawProcess, type RawStepPage, readDemands, readPastCalls } from '../native/reader';
+import type { ThreadEnd, ThreadEnds, TracePage, TraceRecord } from '../core/trace';
+import { type RawProcess, type RawStepPage, readDemands, readPastCalls } from './addon';
 import { toPeer, toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 import { StepReader } from './steps';

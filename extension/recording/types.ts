@@ -1,10 +1,10 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import type { Datatype } from '../model/datatype';
-import type { CallSite, Fact, Process } from '../model/job';
-import type { Layout } from '../model/layout/layout';
-import { Pacer } from '../model/pacer';
-import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../model/program-types';
+import type { Datatype } from '../core/datatype';
+import type { CallSite, Fact, Process } from '../core/job';
+import type { Layout } from '../core/layout';
+import { Pacer } from '../core/pacer';
+import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../core/program-types';
 import type { NamedType } from './debug-info/answers';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';

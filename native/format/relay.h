@@ -1,6 +1,6 @@
 #pragma once
 
-// What the probe, the relay and the host agree on. extension/job/nodes/wire.ts is the host's side.
+// What the probe, the relay and the host agree on. extension/launch/nodes/wire.ts is the host's side.
 
 #include <cstdint>
 

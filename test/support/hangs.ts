@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { createAnalyser } from '../../extension/analysis/analyser';
+import { CHECKS } from '../../extension/app/checks';
+import { createAnalyser } from '../../extension/core/checks/analyser';
 import { openRecording } from '../../extension/recording/recording';
 import { CLI } from './cli';
 import { newRecording, until } from './processes';
@@ -31,7 +32,7 @@ export function begin(command, { flags = [], env = {}, cwd = scratch() } = {}) {
       return recording;
     },
     ended: once(host, 'close').then(async ([exitCode]) => {
-      const { findings } = await createAnalyser(await openRecording(directory))();
+      const { findings } = await createAnalyser(await openRecording(directory), CHECKS)();
       return { exitCode, findings, output: job.output };
     }),
   };

@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { bin } from '../../package.json';
-import { createAnalyser } from '../../extension/analysis/analyser';
+import { CHECKS } from '../../extension/app/checks';
+import { createAnalyser } from '../../extension/core/checks/analyser';
 import { openRecording } from '../../extension/recording/recording';
+import { bin } from '../../package.json';
 import { newRecording, until } from './processes';
 import { compile, JOB_ENVIRONMENT, ROOT, scratch } from './programs';
 
@@ -50,6 +51,6 @@ export function gated(mpi) {
 
 export async function examine(directory) {
   const recording = await openRecording(directory);
-  const { findings } = await createAnalyser(recording)();
+  const { findings } = await createAnalyser(recording, CHECKS)();
   return { ...recording.snapshot, findings };
 }

@@ -1,5 +1,5 @@
-import { quote } from '../../extension/job/shell-line';
-import { launchesOf } from '../../extension/model/launches';
+import { launchesOf } from '../../extension/core/launches';
+import { quote } from '../../extension/launch/shell-line';
 
 export const MEMBER = 'launches/member.c';
 

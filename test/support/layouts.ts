@@ -1,7 +1,7 @@
-import { dataOf } from '../../extension/model/buffers/buffer-data';
-import { tableOf } from '../../extension/model/buffers/table';
-import { arrayOf, scalarOf, structOf } from '../../extension/model/layout/layout';
-import { putField } from '../../extension/model/layout/values';
+import { arrayOf, scalarOf, structOf } from '../../extension/core/layout';
+import { dataOf } from '../../extension/features/buffers/buffer-data';
+import { tableOf } from '../../extension/features/buffers/table';
+import { putField } from '../../extension/layout/values';
 
 export const DOUBLE = scalarOf('float', 8, 'double');
 export const FLOAT = scalarOf('float', 4, 'float');

@@ -1,4 +1,4 @@
-import { startJob } from '../../extension/job/job';
+import { startJob } from '../../extension/launch/job';
 import { newRecording, until } from './processes';
 import { JOB_ENVIRONMENT, scratch } from './programs';
 

@@ -1,4 +1,4 @@
-import type { OpenClApi } from '../../extension/protocol/opencl';
+import type { OpenClApi } from '../../extension/features/opencl/protocol';
 import { createClient } from '../shared/client';
 
 export const { useRequest } = createClient<OpenClApi>();

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatBytes, formatCount, formatSeconds } from '../../extension/model/wording';
-import type { CommandRow, SubjectTotals } from '../../extension/protocol/opencl';
+import { formatBytes, formatCount, formatSeconds } from '../../extension/core/wording';
+import type { CommandRow, SubjectTotals } from '../../extension/features/opencl/protocol';
 import { Link, SourceLink } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';

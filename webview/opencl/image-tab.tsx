@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Picture } from '../../extension/model/opencl/picture';
+import type { Picture } from '../../extension/features/opencl/picture';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
 import { useRequest } from './api';

@@ -1,8 +1,5 @@
+import type { OpenClSelection, OpenClTab } from '../../extension/features/opencl/protocol';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
-import './opencl.css';
-import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { OpenClSelection, OpenClTab } from '../../extension/protocol/opencl';
 import { Toolbar } from '../shared/parts';
 import { RankDropdown } from '../shared/ranks';
 import { EmptyState, Loaded } from '../shared/states';
@@ -11,6 +8,9 @@ import { useRequest } from './api';
 import { CommandsTab } from './commands-tab';
 import { ImageTab } from './image-tab';
 import { MemoryTab } from './memory-tab';
+import './opencl.css';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 
 const TABS: readonly { value: OpenClTab; label: string }[] = [
   { value: 'commands', label: 'Launches' },

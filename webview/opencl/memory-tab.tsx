@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { formatBytes } from '../../extension/model/wording';
-import type { MemoryUse } from '../../extension/protocol/opencl';
+import { formatBytes } from '../../extension/core/wording';
+import type { MemoryUse } from '../../extension/features/opencl/protocol';
 import { Plot } from '../shared/plot';
 import { useRankRange } from '../shared/ranks';
 import { Loaded } from '../shared/states';

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../extension/model/user-error';
-import type { ParamsOf, Progress, ResultOf } from '../../extension/protocol/envelope';
+import type { ParamsOf, Progress, ResultOf } from '../../extension/core/panels/envelope';
+import { messageOf } from '../../extension/core/user-error';
 import { keyOf, onChange, type RequestOptions, send } from './connection';
 
 interface Outcome<Result> {

@@ -4,8 +4,8 @@ import type {
   Progress,
   Selection,
   WebviewMessage,
-} from '../../extension/protocol/envelope';
-import { fromWire, toWire } from '../../extension/protocol/wire';
+} from '../../extension/core/panels/envelope';
+import { fromWire, toWire } from '../../extension/core/panels/wire';
 
 /** One slow request does not hold back the others' updates for longer than this. */
 const LONGEST_ROUND_MS = 500;

@@ -3,8 +3,8 @@ import './base.css';
 import './table.css';
 import { type ComponentChildren, type ComponentType, createContext, render, type VNode } from 'preact';
 import { useContext, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
-import { messageOf } from '../../extension/model/user-error';
-import type { JobHeading, PanelCommand, Selection } from '../../extension/protocol/envelope';
+import type { JobHeading, PanelCommand, Selection } from '../../extension/core/panels/envelope';
+import { messageOf } from '../../extension/core/user-error';
 import { connect, post, type Shown } from './connection';
 import { ErrorState, Loading } from './states';
 

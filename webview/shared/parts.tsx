@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { SourceLocation } from '../../extension/model/source';
-import { baseName } from '../../extension/model/wording';
+import type { SourceLocation } from '../../extension/core/source';
+import { baseName } from '../../extension/core/wording';
 import { post } from './connection';
 import { Icon } from './toolkit';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { inPages } from '../../extension/model/rank-set';
+import { inPages } from '../../extension/core/rank-set';
 import { Dropdown } from './toolkit';
 
 interface RankOption {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Severity } from '../../extension/model/finding';
-import type { Progress } from '../../extension/protocol/envelope';
+import type { Severity } from '../../extension/core/finding';
+import type { Progress } from '../../extension/core/panels/envelope';
 import type { Query } from './client';
 import { Button, Icon, ProgressRing } from './toolkit';
 

@@ -1,6 +1,6 @@
-import type { ShownBufferLink } from '../../extension/model/timeline/shown';
-import type { BufferSelection } from '../../extension/protocol/buffers';
-import type { TimelineApi } from '../../extension/protocol/timeline';
+import type { BufferSelection } from '../../extension/features/buffers';
+import type { TimelineApi } from '../../extension/features/timeline/protocol';
+import type { ShownBufferLink } from '../../extension/features/timeline/shown';
 import { createClient } from '../shared/client';
 import { showPanel } from '../shared/panel';
 

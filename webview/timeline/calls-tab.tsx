@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { KINDS, type Kind } from '../../extension/model/timeline/kinds';
+import { countOf, formatCount } from '../../extension/core/wording';
+import { KINDS, type Kind } from '../../extension/features/timeline/kinds';
 import {
   formatRange,
   parseRange,
@@ -8,8 +9,7 @@ import {
   type PictureRequest,
   type Scope,
   type SpanDetails,
-} from '../../extension/model/timeline/shown';
-import { countOf, formatCount } from '../../extension/model/wording';
+} from '../../extension/features/timeline/shown';
 import type { Query } from '../shared/client';
 import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';

@@ -7,7 +7,7 @@ import type {
   Scope,
   SpanDetails,
   SpanRequest,
-} from '../../extension/model/timeline/shown';
+} from '../../extension/features/timeline/shown';
 import { Link } from '../shared/parts';
 import { useTheme } from '../shared/theme';
 import { request, showBuffer } from './api';

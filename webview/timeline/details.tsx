@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { ShownSpan, SpanDetails } from '../../extension/model/timeline/shown';
-import { countOf } from '../../extension/model/wording';
+import { countOf } from '../../extension/core/wording';
+import type { ShownSpan, SpanDetails } from '../../extension/features/timeline/shown';
 import { Link, SourceLink } from '../shared/parts';
 import { showBuffer } from './api';
 

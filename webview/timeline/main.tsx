@@ -1,12 +1,12 @@
+import type { TimelineSelection, TimelineTab } from '../../extension/features/timeline/protocol';
 import { mountPanel, useSelection } from '../shared/panel';
-import './timeline.css';
-import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import type { TimelineSelection, TimelineTab } from '../../extension/protocol/timeline';
 import { type Choice, Tabs } from '../shared/toolkit';
 import { CallsTab, FIRST_VIEW } from './calls-tab';
 import { MatrixTab } from './matrix-tab';
 import { WaitingTab } from './waiting-tab';
+import './timeline.css';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 
 const TABS: readonly Choice<TimelineTab>[] = [
   { value: 'timeline', label: 'Timeline' },

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { countOf, formatBytes, formatCount } from '../../extension/core/wording';
 import {
   binOf,
   formatRange,
@@ -7,8 +8,7 @@ import {
   type MatrixAxis,
   type MatrixRequest,
   type Range,
-} from '../../extension/model/timeline/shown';
-import { countOf, formatBytes, formatCount } from '../../extension/model/wording';
+} from '../../extension/features/timeline/shown';
 import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { colorOf, RAMP_GRADIENT } from '../shared/ramp';

@@ -1,11 +1,11 @@
-import { KINDS } from '../../extension/model/timeline/kinds';
+import { KINDS } from '../../extension/features/timeline/kinds';
 import {
   type Arrow,
   type Interval,
   type Picture,
   PIXEL,
   type SpanDetails,
-} from '../../extension/model/timeline/shown';
+} from '../../extension/features/timeline/shown';
 import { themeValue } from '../shared/theme';
 import { lengthOf } from './zoom';
 

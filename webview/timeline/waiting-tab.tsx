@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatShare, type SiteWaiting } from '../../extension/model/timeline/shown';
-import { countOf, formatCount, formatSeconds } from '../../extension/model/wording';
+import { countOf, formatCount, formatSeconds } from '../../extension/core/wording';
+import { formatShare, type SiteWaiting } from '../../extension/features/timeline/shown';
 import { Link, SourceLink } from '../shared/parts';
 import { EmptyState, Loaded } from '../shared/states';
 import { useRequest } from './api';

@@ -1,4 +1,4 @@
-import type { Interval } from '../../extension/model/timeline/shown';
+import type { Interval } from '../../extension/features/timeline/shown';
 
 const SHORTEST_SECONDS = 1e-7;
 const UNITS = [

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { messageOf } from '../../model/user-error';
-import { loadAddon } from '../../native/installation';
+import { messageOf } from '../../core/user-error';
+import { loadAddon } from '../installation';
 import type { Bases } from './answers';
 
 export interface ModuleIdentity {

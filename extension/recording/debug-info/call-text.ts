@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as v from 'valibot';
-import type { SourceLocation } from '../../model/source';
-import { isFortran } from '../../model/variables/declaration-text';
+import type { SourceLocation } from '../../core/source';
+import { isFortran } from '../../layout/variables/declaration-text';
 
 /** How a call is written. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
 export const CALL_TEXT = v.object({ words: v.array(v.string()), reinterprets: v.boolean() });

@@ -1,5 +1,5 @@
-import type { Direction } from '../../model/capture';
-import type { BufferVariable } from '../../model/program-types';
+import type { Direction } from '../../core/capture';
+import type { BufferVariable } from '../../core/program-types';
 import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
 import type { ModuleIdentity } from './binaries';
 import type { CallText } from './call-text';

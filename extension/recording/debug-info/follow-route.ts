@@ -1,9 +1,8 @@
-import { arrayOf } from '../../model/layout/layout';
-import type { BufferVariable } from '../../model/program-types';
-import { isFortran } from '../../model/variables/declaration-text';
-import { objectsAt } from '../../model/variables/objects';
+import { arrayOf } from '../../core/layout';
+import type { BufferVariable } from '../../core/program-types';
+import { isFortran } from '../../layout/variables/declaration-text';
+import { objectsAt } from '../../layout/variables/objects';
 import { FROM_FRAME, FROM_MODULE, type Variable } from './answers';
-
 import type { ModuleInfo } from './module-info';
 import type { BufferRoute } from './origin-fact';
 import { isReserved, type PointerMember } from './type-graph';

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { SourceLocation } from '../../model/source';
-import { baseName } from '../../model/wording';
+import type { SourceLocation } from '../../core/source';
+import { baseName } from '../../core/wording';
 import type { Place } from './answers';
 
 const LIBRARY_SOURCES = [

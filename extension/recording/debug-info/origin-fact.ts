@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Fact } from '../../model/job';
+import type { Fact } from '../../core/job';
 import { integer, natural, ROUTE } from './answers';
 
 export const ORIGIN_TOPIC = 'buffer.origin';

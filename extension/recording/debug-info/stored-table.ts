@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs';
 import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
-import { messageOf } from '../../model/user-error';
+import { messageOf } from '../../core/user-error';
 import { readBudget } from '../budget';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;

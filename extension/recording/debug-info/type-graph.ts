@@ -1,4 +1,3 @@
-import { bitField, withUniqueNames } from '../../model/declarations/fields';
 import {
   arrayOf,
   complexOf,
@@ -8,7 +7,8 @@ import {
   type Encoding,
   type Field,
   type Layout,
-} from '../../model/layout/layout';
+} from '../../core/layout';
+import { bitField, withUniqueNames } from '../../layout/declarations/fields';
 import type { TypeEntry } from './answers';
 
 const MAX_DEPTH = 200;

@@ -1,4 +1,4 @@
-import type { Datatype, DatatypeBlock, NamedDatatype } from '../../model/datatype';
+import type { Datatype, DatatypeBlock, NamedDatatype } from '../../core/datatype';
 import { type FactOf, inTriples } from './schemas';
 import type { SharedBlocks } from './shared-blocks';
 

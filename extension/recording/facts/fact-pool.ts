@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { Datatype } from '../../model/datatype';
-import type { CallSite, Fact } from '../../model/job';
+import type { Datatype } from '../../core/datatype';
+import type { CallSite, Fact } from '../../core/job';
 import { ORIGIN_TOPIC, type PooledOrigin } from '../debug-info/origin-fact';
 import { RankLists } from './rank-lists';
 import { CORE_SCHEMAS, type CoreFact, type FactOf } from './schemas';

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Datatype } from '../../model/datatype';
-import type { CallSite, Communicator, Fact, FactLog, Operator } from '../../model/job';
-import type { CodeAddress } from '../../model/source';
-import { messageOf } from '../../model/user-error';
+import type { Datatype } from '../../core/datatype';
+import type { CallSite, Communicator, Fact, FactLog, Operator } from '../../core/job';
+import type { CodeAddress } from '../../core/source';
+import { messageOf } from '../../core/user-error';
 import type { SymbolStore } from '../symbols';
 import { DatatypeTable } from './datatype-table';
 import type { FactPool } from './fact-pool';

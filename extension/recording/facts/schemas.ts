@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { COMBINERS } from '../../model/datatype';
+import { COMBINERS } from '../../core/datatype';
 
 const integer = v.pipe(v.number(), v.safeInteger());
 const count = v.pipe(integer, v.minValue(0));

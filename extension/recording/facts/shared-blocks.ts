@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import type { DatatypeBlock } from '../../model/datatype';
-import { UserError } from '../../model/user-error';
+import type { DatatypeBlock } from '../../core/datatype';
+import { UserError } from '../../core/user-error';
 
 const DATATYPES_FOLDER = 'datatypes';
 /** A block's offset and count. */

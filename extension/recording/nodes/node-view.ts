@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import path from 'node:path';
-import type { JobDescription, Process } from '../../model/job';
-import { type Cluster, ONE_MACHINE, type RelayedNode } from '../../model/nodes';
-import type { RawProcess } from '../../native/reader';
+import type { JobDescription, Process } from '../../core/job';
+import { type Cluster, ONE_MACHINE, type RelayedNode } from '../../core/nodes';
+import type { RawProcess } from '../addon';
 import type { Look } from '../standstill';
 import { parseThread } from '../threads';
 import { isWrittenElsewhere, type NodesFile, readNodesFile } from './nodes-file';

@@ -2,7 +2,7 @@ import { readFile, rename, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import * as v from 'valibot';
-import { type Cluster, NODE_STATES } from '../../model/nodes';
+import { type Cluster, NODE_STATES } from '../../core/nodes';
 
 export const NODES_FILE = 'nodes.json';
 /** The file is written at least this often while the job runs. */

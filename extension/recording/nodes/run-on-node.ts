@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import * as v from 'valibot';
-import { UserError } from '../../model/user-error';
+import { UserError } from '../../core/user-error';
 import { readNodesFile } from './nodes-file';
 import { readSized, sized } from './socket-reading';
 

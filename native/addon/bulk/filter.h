@@ -8,7 +8,7 @@
 
 namespace rankscope::bulk {
 
-// One step of a postfix program, as extension/model/buffers/filter.ts writes it.
+// One step of a postfix program, as extension/features/buffers/filter.ts writes it.
 struct Step {
   std::string operation;
   Field field;

@@ -11,7 +11,7 @@
 namespace rankscope::bulk {
 
 // One pass over a table's rows, in memory that does not grow with them. The numbers that each kind of
-// scan gives are spelled out in extension/native/bulk.ts.
+// scan gives are spelled out in extension/features/buffers/io/bulk.ts.
 class Scan {
  public:
   virtual ~Scan() = default;

@@ -1,4 +1,4 @@
-// The module otf2.node. extension/native/otf2.ts types it.
+// The module otf2.node. extension/features/timeline/io/otf2-library.ts types it.
 
 #include <napi.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The shapes here are declared in extension/native/reader.ts.
+// The shapes here are declared in extension/recording/addon.ts.
 
 #include <napi.h>
 

@@ -7,7 +7,7 @@
 
 namespace rankscope::probe::mpi {
 
-// extension/analysis/misuse/problems.ts has the words for each problem. Both texts are literals.
+// extension/features/misuse/problems.ts has the words for each problem. Both texts are literals.
 struct Misuse {
   const char* problem;
   const char* subject = "";

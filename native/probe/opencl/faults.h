@@ -26,7 +26,7 @@ bool HasOpenFailures();
 void NoteSuccess(uint32_t site, const Attempt& attempt);
 
 // A debugger does not stop where programs expect a refusal: on a question about the machine, or on a trial.
-// extension/analysis/opencl/errors.ts makes the same exceptions.
+// extension/features/opencl/findings/errors.ts makes the same exceptions.
 void OfferBreakOnError(const char* function, cl_int code);
 
 bool IsQuestion(const char* function);

@@ -1,0 +1,17 @@
+// What cannot wait until the rest is loaded, and is therefore imported first.
+import path from 'node:path';
+import { launchBinding } from '../launch/binding';
+import { isShielded } from '../launch/inherited-signals';
+import { NATIVE_DIRECTORY } from '../recording/installation';
+
+// Node forgets which signals it was started to ignore.
+for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const) {
+  if (isShielded(signal)) process.on(signal, () => undefined);
+}
+
+try {
+  const command = [path.join(NATIVE_DIRECTORY, 'rankscope'), ...process.argv.slice(2)];
+  launchBinding().restartIfCramped(process.execPath, command);
+} catch {
+  // A binding that does not load is reported by the subcommand that needs it.
+}

@@ -1,0 +1,25 @@
+import type { Finding } from '../finding';
+import type { Recording } from '../recording';
+
+export interface CheckResult {
+  /** All that holds now, not only what is new. */
+  readonly findings: readonly Finding[];
+  /** What could not be checked and why, in sentences. */
+  readonly unchecked: readonly string[];
+}
+
+/** For the checks that may take long. */
+export interface CheckOptions {
+  /** Once it is aborted, the check returns what it has found so far, and is not run again. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (fraction: number) => void;
+}
+
+/**
+ * Called once for a recording. The function it returns runs after refreshes, never twice at once, and may
+ * keep state so as to look only at what is new. The recording may be refreshed whenever it awaits.
+ */
+export type Check = (recording: Recording) => (options?: CheckOptions) => Promise<CheckResult>;
+
+/** Checks by their subject, which completes "the check of …". */
+export type Checks = Readonly<Record<string, Check>>;

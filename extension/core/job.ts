@@ -1,0 +1,240 @@
+import type { Crash, PastCall } from './crash';
+import type { Datatype } from './datatype';
+import type { Cluster } from './nodes';
+import type { CodeAddress, CodeSymbol } from './source';
+import type { Channel, Demand, Standstill } from './waiting';
+
+export type CaptureMode = 'sampled' | 'full';
+
+/** What was launched. */
+export interface JobDescription {
+  readonly name: string;
+  readonly command: readonly string[];
+  readonly cwd: string;
+  readonly capture: CaptureMode;
+  /** ISO 8601. */
+  readonly startedAt: string;
+  /** What the launch learned that would explain an unobserved job, each as a cause and its remedy. */
+  readonly hints: readonly string[];
+  readonly end?: JobEnd;
+  /** Set if no such job ran: the recording repeats the records of this many real ranks. */
+  readonly generatedFrom?: number;
+  /** What is wrong with the file that held all this. Whatever could not be read is then a stand-in. */
+  readonly damage?: string;
+}
+
+export interface JobEnd {
+  readonly reason: 'exited' | 'stopped' | 'timeout';
+  /** As a shell reports it: 128 plus the signal for a killed command. */
+  readonly exitCode: number;
+  readonly endedAt: string;
+  /** When RankScope began to stop the job, if it did. What fails after that is not the job's fault. */
+  readonly stoppedAt?: string;
+  readonly killed?: OutsideKill;
+  /** The pids of processes that ended after their parents. */
+  readonly orphans?: readonly number[];
+  /** Set if the command left processes running. It lists the pids of those that were being recorded. */
+  readonly outlivedBy?: readonly number[];
+  readonly diskFull?: true;
+}
+
+/** A signal that came from neither the job nor RankScope. What fails after it is not the job's fault. */
+export interface OutsideKill {
+  /** `SIGTERM`. */
+  readonly signal: string;
+  /** ISO 8601. */
+  readonly at: string;
+  /** It came from the keyboard. */
+  readonly key?: true;
+}
+
+/** `abandoned`: it no longer runs and nothing recorded its end, as when its host was killed. */
+export type JobPhase = 'running' | 'ended' | 'abandoned';
+
+/** A recording at one moment. It never changes; a refresh makes a new one. */
+export interface JobSnapshot {
+  readonly description: JobDescription;
+  readonly phase: JobPhase;
+  /** By world, then rank. */
+  readonly processes: readonly Process[];
+  /** Empty for a job on one machine. */
+  readonly cluster: Cluster;
+  /** Why the counts or the end of the job are missing or in doubt, in sentences. Empty when complete. */
+  readonly gaps: readonly string[];
+  /** The job ran to its end and was recorded throughout. Sampling does not change this: see `dropped`. */
+  readonly complete: boolean;
+  /** Calls that were counted but whose own record was thinned out or evicted. */
+  readonly dropped: number;
+  /** Kept buffers of which only the start was kept. */
+  readonly cut: number;
+}
+
+export type ProcessState =
+  /** In the program's own code. */
+  | 'running'
+  /** Inside an MPI or OpenCL call, or polling with one. */
+  | 'in-call'
+  | 'exited'
+  /** Gone without running its exit handlers: a signal, `MPI_Abort` or `_exit`. */
+  | 'killed'
+  /** Its probe has stopped recording, or its node is silent. */
+  | 'unknown';
+
+export interface Process {
+  /** Stable while the recording is open. */
+  readonly id: number;
+  /** The world rank; 0 without MPI. */
+  readonly rank: number;
+  /** Which `MPI_COMM_WORLD` of the job, from 0. A script that runs `mpirun` twice has two. */
+  readonly world: number;
+  /** The job has other launches, so whatever names this rank must name its launch too. */
+  readonly oneOfSeveral?: true;
+  /** RankScope ended its launch, which was deadlocked. How it then failed is not the program's fault. */
+  readonly stopped?: true;
+  /** Its launcher died before any of its ranks, and so took them along. */
+  readonly launcherLost?: true;
+  readonly host: string;
+  readonly pid: number;
+  readonly executable: string;
+  readonly state: ProcessState;
+  /** Nothing comes from its node, so the rest is as it was last heard. */
+  readonly silent?: true;
+  readonly exitCode: number | null;
+  readonly mpi: MpiIdentity | null;
+  /** Why the probe saw nothing or stopped recording, each as a cause and its remedy. */
+  readonly probeFailures: readonly string[];
+  /** One for each thread that is inside a call. For a killed process, where it died. */
+  readonly currentCalls: readonly CurrentCall[];
+  /** Until when those calls have lasted, in seconds since the job started: now, or the end of the process. */
+  readonly until: number;
+  readonly pendingRequests: readonly PendingRequest[];
+  /** Exact, whatever was sampled. Decoded when first asked for. */
+  readonly channels: () => readonly Channel[];
+  /** Calls begun on all threads, but for polls that found nothing. */
+  readonly progress: number;
+  readonly standstill: Standstill;
+  /** How it failed, or is failing, if the probe saw that. */
+  readonly crash: Crash | null;
+  /** Of a process that has ended, oldest first. */
+  readonly lastCalls: () => readonly PastCall[];
+  readonly sites: readonly SiteTotals[];
+  readonly communicators: readonly Communicator[];
+  /** Facts that the reader does not interpret itself, in the order written. Later snapshots add to it. */
+  readonly facts: FactLog;
+  readonly dropped: number;
+  /** Those of the dropped calls that were kept, and then removed for the disk budget. */
+  readonly evicted?: number;
+  readonly cut: number;
+}
+
+/** A JSON object written by the probe. Untrusted: validate before use. */
+export interface Fact {
+  readonly fact: string;
+  readonly [field: string]: unknown;
+}
+
+export interface FactLog {
+  /** Those whose `fact` is `topic` or begins with `topic.`, such as `opencl.created`. */
+  about(topic: string): readonly Fact[];
+  /** Facts name a site by its number in the process. */
+  site(id: number): CallSite | undefined;
+  datatype(id: number): Datatype | undefined;
+}
+
+export interface MpiIdentity {
+  readonly family: 'openmpi' | 'mpich';
+  /** `Open MPI 4.1.4`. */
+  readonly library: string;
+  readonly worldSize: number;
+  /** The launcher's name for the launch. Empty if it gives none. */
+  readonly launchId: string;
+  /** How the process was started, and where. Empty in recordings that do not say. */
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** What the launcher's environment told this process, if there was a launcher. */
+  readonly launcher: { readonly family: 'openmpi' | 'pmi' | 'slurm'; readonly size: number } | null;
+}
+
+export interface CallSite extends CodeSymbol {
+  /** The same in every process, and for all calls of one function on one source line. */
+  readonly key: string;
+  /** `MPI_Send`, `clEnqueueNDRangeKernel`. */
+  readonly call: string;
+  /** Innermost first. The first is the return address of the call, past any language binding. */
+  readonly frames: readonly CodeAddress[];
+}
+
+/** Exact, whatever was sampled. */
+export interface CallTotals {
+  readonly calls: number;
+  readonly bytesSent: number;
+  readonly bytesReceived: number;
+  /** With the time so far of a call that has not returned. */
+  readonly seconds: number;
+}
+
+export interface SiteTotals extends CallTotals {
+  readonly site: CallSite;
+  readonly peers: readonly (CallTotals & { readonly peer: Peer })[];
+}
+
+/** A world rank; `any` for a wildcard; null for a call with no single peer. */
+export type Peer = number | 'any' | null;
+
+export interface CurrentCall {
+  readonly threadId: number;
+  readonly site: CallSite;
+  readonly peer: Peer;
+  /** It keeps calling a test or probe that finds nothing. */
+  readonly polling: boolean;
+  /** The rest is null when calls follow each other too fast to read one whole. */
+  readonly communicator: Communicator | null;
+  readonly tag: number | null;
+  readonly sequence: number | null;
+  /** Seconds since the job started. For a poll, when the thread's last other call ended. */
+  readonly since: number | null;
+  /** Null unless the call itself communicates. */
+  readonly demand: Demand | null;
+  /** The requests that it waits for; null stands for those that are not listed. */
+  readonly awaited: readonly (PendingRequest | null)[];
+}
+
+export interface PendingRequest {
+  readonly site: CallSite;
+  readonly communicator: Communicator | null;
+  readonly peer: Peer;
+  readonly tag: number | null;
+  readonly sequence: number;
+  readonly since: number;
+  readonly demand: Demand;
+}
+
+export interface Communicator {
+  /** The same on all members, within one world. */
+  readonly id: string;
+  /** From `MPI_Comm_set_name`, or MPI's own name; otherwise empty. */
+  readonly name: string;
+  /** World ranks by local rank; -1 for a process of another world. */
+  readonly members: readonly number[];
+  /** The other group of an intercommunicator, else null. */
+  readonly remoteMembers: readonly number[] | null;
+  /** The grid of a Cartesian communicator, whose ranks are in row-major order; else null. */
+  readonly cartesianDimensions: readonly number[] | null;
+  readonly createdAt: CallSite | null;
+  readonly freed: boolean;
+}
+
+export type Operator =
+  | { readonly kind: 'predefined'; readonly name: string }
+  | {
+      readonly kind: 'user';
+      readonly commutes: boolean;
+      /** The function's entry, not a return address. */
+      readonly entry: CodeAddress;
+      readonly symbol: CodeSymbol;
+      readonly createdAt: CallSite | null;
+    };
+
+export function hasEnded({ state }: Process): boolean {
+  return state === 'exited' || state === 'killed';
+}

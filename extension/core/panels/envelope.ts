@@ -1,0 +1,60 @@
+import type { JobPhase } from '../job';
+import type { SourceLocation } from '../source';
+
+/**
+ * A panel's API is an interface of methods, each with one parameter or none, that the host implements and
+ * the webview calls: `interface Api { page(params: { first: number }): Page }`.
+ */
+export type ParamsOf<Method> = Method extends (...params: infer Params) => unknown ? Params[0] : never;
+export type ResultOf<Method> = Method extends (params: never) => infer Result ? Awaited<Result> : never;
+
+export interface Progress {
+  readonly message: string;
+  /** From 0 to 1, where it is known. */
+  readonly fraction?: number;
+}
+
+/** What a panel was asked to show. */
+export interface Selection {
+  /** A `CallSite.key`. */
+  readonly siteKey?: string;
+  /** A `Process.id`. */
+  readonly process?: number;
+}
+
+export interface JobHeading {
+  readonly id: string;
+  readonly name: string;
+  readonly phase: JobPhase;
+}
+
+/** The answer to a request that the page is expected to make, which saves it the way there and back. */
+export interface Foreseen {
+  readonly method: string;
+  readonly params: unknown;
+  readonly result: unknown;
+}
+
+export type HostMessage =
+  | { readonly type: 'show'; readonly job: JobHeading; readonly selection: Selection | null }
+  | { readonly type: 'changed'; readonly job: JobHeading; readonly foreseen: readonly Foreseen[] }
+  | { readonly type: 'progress'; readonly id: number; readonly progress: Progress }
+  | { readonly type: 'reply'; readonly id: number; readonly result: unknown }
+  | { readonly type: 'error'; readonly id: number; readonly message: string };
+
+export type PanelCommand = 'showJob' | 'showBuffers' | 'showReductions' | 'showWaits' | 'showTimeline';
+
+export type WebviewMessage =
+  | { readonly type: 'ready' }
+  /** The last `changed` has been dealt with, so the host may send another. */
+  | { readonly type: 'settled' }
+  | {
+      readonly type: 'request';
+      readonly id: number;
+      readonly jobId: string;
+      readonly method: string;
+      readonly params: unknown;
+    }
+  | { readonly type: 'cancel'; readonly id: number }
+  | { readonly type: 'openSource'; readonly location: SourceLocation }
+  | { readonly type: 'showPanel'; readonly command: PanelCommand; readonly selection: Selection };

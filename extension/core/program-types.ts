@@ -1,0 +1,65 @@
+import type { Direction } from './capture';
+import type { Datatype } from './datatype';
+import type { CallSite, Process } from './job';
+import type { Layout } from './layout';
+import type { SourceLocation } from './source';
+
+/** What the program's debug information says about its data. Without any, the answers are empty. */
+export interface ProgramTypes {
+  /** The buffers that the probe traced in a process: the first few of each call site and direction. */
+  originsOf(process: Process, options?: OriginOptions): Promise<readonly BufferOrigin[]>;
+  /** The program's own structs of this size in the compilation unit that makes the call. */
+  structsNear(site: CallSite, size: number): Promise<readonly Layout[]>;
+  /** The program's own structs and unions, those of the call's compilation unit first. */
+  list(site: CallSite): Promise<readonly ProgramType[]>;
+  /** Why some answers are missing, each as a cause and its remedy. */
+  readonly problems: readonly string[];
+}
+
+export interface OriginOptions {
+  /** Once it is aborted, the answer is those found so far. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (fraction: number) => void;
+}
+
+export interface ProgramType {
+  readonly name: string;
+  readonly size: number;
+  readonly declaredAt: SourceLocation | null;
+  /** Null if the program is no longer on this machine and the recording does not hold the type. */
+  layout(): Promise<Layout | null>;
+}
+
+/** One buffer argument of one call, and the variables that led to its address at that moment. */
+export interface BufferOrigin {
+  readonly site: CallSite;
+  readonly direction: Direction;
+  readonly address: bigint;
+  readonly datatype: Datatype;
+  /** Elements that the call may touch: for a receive, those posted. Null if they are not one run. */
+  readonly count: number | null;
+  /** The likeliest to be the argument first. */
+  readonly variables: readonly BufferVariable[];
+}
+
+/** A variable that holds a buffer, or points to the memory that does. */
+export interface BufferVariable {
+  /** `cloud`, `grid->cells`. */
+  readonly name: string;
+  readonly declaredAt: SourceLocation | null;
+  /** `stack` and `static` hold the buffer themselves. A `vector` is a `std::vector` with its capacity. */
+  readonly storage: 'stack' | 'static' | 'vector' | 'pointer';
+  /** For a `pointer`, one element of however many there are; otherwise the whole. Null for `void`. */
+  readonly type: Layout | null;
+  /** Bytes from the start of `type`'s memory to the buffer. */
+  readonly offset: number;
+  /** 0 in the user's function that makes the call, 1 in its caller, and so on. */
+  readonly depth: number;
+  /**
+   * How the source of that function's call refers to it. `reinterpreted`: the call has a cast or counts
+   * in another type's units. `unknown`: the source could not be read.
+   */
+  readonly mention: 'named' | 'reinterpreted' | 'unknown' | 'absent';
+  /** The language lets its memory hold something else: a common block, a union, a slot out of scope. */
+  readonly overlaid: boolean;
+}

@@ -1,0 +1,65 @@
+import { elementOffset, typeNameOf, type Layout } from '../../core/layout';
+import { leafCount, memberPath } from '../../layout/leaves';
+import { take } from './columns';
+
+const MOST_FIELDS = 200;
+
+/** A field, or with a null `path` a hole. */
+export interface Stretch {
+  readonly path: string | null;
+  readonly type: string;
+  readonly offset: number;
+  readonly size: number;
+}
+
+export interface ByteMap {
+  readonly type: string;
+  readonly size: number;
+  readonly lowerBound: number;
+  readonly extent: number;
+  /** By offset. */
+  readonly stretches: readonly Stretch[];
+  /** There are more fields than these, so no holes are given. */
+  readonly cut: boolean;
+}
+
+export function byteMapOf(layout: Layout): ByteMap {
+  const { size, lowerBound, extent } = layout;
+  const found = take(fieldsOf(layout, 0, ''), MOST_FIELDS + 1);
+  const cut = found.length > MOST_FIELDS;
+  const fields = found.slice(0, MOST_FIELDS).sort((a, b) => a.offset - b.offset);
+  const stretches: Stretch[] = [];
+  let end = Math.min(lowerBound, fields[0]?.offset ?? lowerBound);
+  const holeUntil = (offset: number): void => {
+    if (offset > end && !cut) stretches.push({ path: null, type: '', offset: end, size: offset - end });
+  };
+  for (const field of fields) {
+    holeUntil(field.offset);
+    stretches.push(field);
+    end = Math.max(end, field.offset + field.size);
+  }
+  holeUntil(lowerBound + extent);
+  return { type: typeNameOf(layout), size, lowerBound, extent, stretches, cut };
+}
+
+/** An array without gaps is one stretch, however long. */
+function* fieldsOf(layout: Layout, offset: number, path: string): Generator<Stretch, void, undefined> {
+  if (leafCount(layout) === 0) return;
+  if (layout.kind === 'struct') {
+    for (const field of layout.fields) {
+      yield* fieldsOf(field.layout, offset + field.offset, memberPath(path, field.name));
+    }
+  } else if (layout.kind === 'scalar' || isGapless(layout)) {
+    const bits = layout.kind === 'scalar' && layout.bits ? ` : ${layout.bits.width}` : '';
+    yield { path, type: typeNameOf(layout) + bits, offset, size: layout.size };
+  } else {
+    for (let index = 0; index < layout.count; index++) {
+      yield* fieldsOf(layout.element, offset + elementOffset(layout, index), `${path}[${index}]`);
+    }
+  }
+}
+
+function isGapless(layout: Layout): boolean {
+  if (layout.kind !== 'array') return layout.kind === 'scalar';
+  return !layout.runs && layout.stride === layout.element.size && isGapless(layout.element);
+}

@@ -1,0 +1,71 @@
+import { table as align } from '../../../cli/output';
+import { nameProcesses } from '../../../core/launches';
+import { countOf, formatCount, placeOf } from '../../../core/wording';
+import { callsAt } from '../history';
+import type { OpenCapture } from '../open-capture';
+import { readPage } from '../page';
+import { partsOf, shownColumns, type Table } from '../table';
+import { describeView } from '../view';
+import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from '../wording';
+
+const LISTED_COLUMNS = 12;
+
+/** A buffer for people: a heading, its first rows, and what is missing from it. */
+export async function listingOf(
+  { capture, view, description }: OpenCapture,
+  sampled: boolean,
+  mostRows: number,
+  block: number | undefined,
+): Promise<string[]> {
+  const { process, site, direction, callNumber, id } = capture;
+  const what = [describeView(view), description.variable && `in ${description.variable}`]
+    .filter(Boolean)
+    .join(' ');
+  const details = [
+    `${direction === 'send' ? 'sent' : 'received'} ${what}`,
+    describeSize(capture),
+    describePeer(capture),
+  ];
+  const lines = [
+    `${nameProcesses([process])}  ${site.call} at ${placeOf(site)}  call ${formatCount(callNumber)}  id ${id}`,
+    `  ${details.filter(Boolean).join(', ')}`,
+  ];
+  const parts = partsOf(view).filter((part) =>
+    block === undefined ? !view.whole || part.id === 'all' : part.block === block,
+  );
+  for (const part of parts) {
+    if (part.block !== undefined) lines.push(`  ${part.label}`);
+    for (const line of await rowsOf(part.table, mostRows)) lines.push(`    ${line}`);
+  }
+  const thinned = `Sampled: not all of the ${countOf(callsAt(process, site.key), 'call')} from this line were kept.`;
+  const notes = [
+    describeCut(capture),
+    describeUnmeasured(capture),
+    describeRemainder(view),
+    sampled ? thinned : null,
+  ];
+  return [...lines, ...notes.flatMap((note) => (note ? [`  ${note}`] : []))];
+}
+
+async function rowsOf(table: Table, mostRows: number): Promise<string[]> {
+  const indices = Array.from({ length: Math.min(mostRows, table.shownRows) }, (_, index) => index);
+  if (indices.length === 0) return [];
+  const allColumns = shownColumns(table);
+  const columns = allColumns.slice(0, LISTED_COLUMNS);
+  const more = allColumns.length > columns.length ? ['…'] : [];
+  const hasPeers = table.blocks.length > 0;
+  const heading = ['#', ...(hasPeers ? ['peer'] : []), ...columns.map(({ path }) => path), ...more];
+  const rows = (await readPage(table, indices, { columns, format: 'exact' })).map(
+    ({ index, place, peer, cells }) => [
+      place || `${index}`,
+      ...(hasPeers ? [`${peer ?? ''}`] : []),
+      ...cells.map((cell, column) => (columns[column]?.kind === 'text' ? JSON.stringify(cell) : cell)),
+      ...more,
+    ],
+  );
+  const rest = table.shownRows - indices.length;
+  return [
+    ...align([heading, ...rows], [...heading.keys()]),
+    ...(rest > 0 ? [`… ${countOf(rest, 'more row')} (--elements shows more)`] : []),
+  ];
+}

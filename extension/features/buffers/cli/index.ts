@@ -1,0 +1,1 @@
+export { registerBuffers } from './buffers';

@@ -1,0 +1,61 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { formatBytes } from '../../../core/wording';
+import { plainText } from '../../../shell/shell';
+import { isSampled, latestIn, seriesOf } from '../history';
+import { exportOf, writeExport, type ExportFormat, type Pieces } from '../io/export-file';
+import type { Shelf } from '../shelf';
+import type { TableRef } from '../shown';
+import { describeCut } from '../wording';
+
+const FORMATS: readonly (vscode.QuickPickItem & { readonly format: ExportFormat })[] = [
+  { format: 'csv', label: 'CSV', description: 'for a spreadsheet' },
+  { format: 'json', label: 'JSON', description: 'with the call and its place' },
+  { format: 'npy', label: 'NumPy', description: '.npy with a structured dtype' },
+];
+const REPORT_BYTES = 4 << 20;
+
+export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
+  // Before the dialogs, during which a running job moves on.
+  const opened = await shelf.table(ref);
+  const { capture } = opened;
+  const kept = (await latestIn(shelf.recording, seriesOf(capture)))?.total ?? 0;
+  const { format } = (await vscode.window.showQuickPick(FORMATS, { title: 'Export Buffer' })) ?? {};
+  if (!format) return;
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
+  const call = capture.site.call.replace(/\W/g, '');
+  const number = Number.isNaN(capture.callNumber) ? `id${capture.id}` : `call${capture.callNumber}`;
+  const name = `${call}-rank${capture.process.rank}-${number}-${capture.direction}.${format}`;
+  const target = await vscode.window.showSaveDialog({
+    title: 'Export Buffer To',
+    defaultUri: vscode.Uri.joinPath(folder, name),
+  });
+  if (!target) return;
+
+  const pieces = exportOf(opened, opened, format, isSampled(capture.process, capture.site.key, kept));
+  const file = path.basename(target.fsPath);
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: plainText(`Exporting ${file}`),
+    cancellable: true,
+  };
+  await vscode.window.withProgress(options, (progress, token) => {
+    const controller = new AbortController();
+    token.onCancellationRequested(() => controller.abort());
+    const report = (bytes: number): void => progress.report({ message: formatBytes(bytes) });
+    return writeExport(target.fsPath, counted(pieces, report), controller.signal);
+  });
+  const cut = describeCut(capture);
+  const message = plainText(`Exported ${file}. ${cut ?? ''}`);
+  void (cut ? vscode.window.showWarningMessage(message) : vscode.window.showInformationMessage(message));
+}
+
+async function* counted(pieces: Pieces, report: (bytes: number) => void): Pieces {
+  let [written, reported] = [0, 0];
+  for await (const piece of pieces) {
+    yield piece;
+    written += piece.length;
+    if (written - reported >= REPORT_BYTES) report((reported = written));
+  }
+}

@@ -1,0 +1,104 @@
+import * as vscode from 'vscode';
+import { UserError } from '../../../core/user-error';
+import { countOf } from '../../../core/wording';
+import { parseType } from '../../../layout/declarations/parse-type';
+import type { Job } from '../../../shell/job';
+import type { Handlers, RequestContext } from '../../../shell/panel';
+import type { Shell } from '../../../shell/shell';
+import { RankComparer } from '../io/rank-comparer';
+import { histogramOf, summariseField, type Work } from '../io/scans';
+import { TableReader } from '../io/table-reader';
+import type { BufferApi } from '../protocol';
+import { Shelf } from '../shelf';
+import { showLayouts, showSite } from '../show';
+import { rowRange } from '../table';
+import { exportBuffer } from './export';
+import type { ViewAsMemory } from './view-as-memory';
+
+const LINE_BUCKETS = 1500;
+const STATUS_MS = 3000;
+
+export function bufferHandlers(
+  shell: Shell,
+  source: Pick<Job, 'recording'> & { readonly shelf?: Shelf },
+  memory: Pick<ViewAsMemory, 'at' | 'remember'>,
+): Handlers<BufferApi> {
+  const { recording, shelf = new Shelf(recording) } = source;
+  const reader = new TableReader(shelf);
+  const comparer = new RankComparer(shelf);
+  /** For an action with no place of its own in the panel to show a failure. */
+  const act = async (action: () => Promise<unknown>): Promise<null> => shell.attempt(action).then(() => null);
+
+  return {
+    site: (choice) => showSite(shelf, choice, (site) => memory.at(site)),
+    page: (request, context) => reader.page(request, workOf(context, 'Filtering and sorting…')),
+    position: ({ ref, order, row }, context) =>
+      reader.positionOf(ref, order, row, workOf(context, 'Searching…')),
+    statistics: (ref, context) => reader.statistics(ref, workOf(context)),
+    async layouts(ref) {
+      const opened = await shelf.table(ref);
+      return { layouts: showLayouts(opened), note: opened.description.note };
+    },
+
+    ranks: ({ ref, path }, context) => comparer.across(ref, path, workOf(context)),
+    sideBySide: (request, context) => comparer.sideBySide(request, workOf(context)),
+    async line({ ref, path, first, end }, context) {
+      const table = rowRange((await shelf.table(ref)).table, first, end);
+      return { first, envelope: (await summariseField(table, path, LINE_BUCKETS, workOf(context))).envelope };
+    },
+    async histogram({ ref, path, bins }, context) {
+      const { table } = await shelf.table(ref);
+      const summary = await summariseField(table, path, 1, workOf(context, 'Finding the range…'));
+      const histogram = await histogramOf(table, path, summary, bins, workOf(context, 'Counting…'));
+      return { ...histogram, notFinite: summary.nans + summary.infinities };
+    },
+    heatMap: ({ ref, path, choice, stitched }, context) =>
+      comparer.heatMap(ref, path, choice, stitched, workOf(context)),
+
+    async programTypes(ref) {
+      const types = await recording.types.list((await shelf.capture(ref)).site);
+      return { types: types.map(({ name, size }) => ({ name, size })), problems: recording.types.problems };
+    },
+    declaredTypes: ({ text, dialect }) => parseType(text, dialect).map(({ name }) => name),
+    async viewAs({ ref, choice }) {
+      const { capture } = await shelf.table({ ...ref, viewAs: choice });
+      await memory.remember(capture.site, choice);
+      return null;
+    },
+
+    watch: ({ siteKey, watched }) => act(() => recording.watch(siteKey, watched)),
+    addWatchReducer: ({ ref, path }) =>
+      act(async () => {
+        const capture = await shelf.capture(ref);
+        const watch = {
+          directory: recording.directory,
+          siteKey: capture.site.key,
+          direction: capture.direction,
+          field: path,
+          chosen: ref.viewAs && (await shelf.layoutOf(capture, ref.viewAs)),
+          regroup: ref.viewAs === null,
+          part: ref.part,
+        };
+        await vscode.commands.executeCommand('rankscope.addWatchReducer', watch);
+      }),
+    copy: (request, context) =>
+      act(async () => {
+        await vscode.env.clipboard.writeText(await reader.text(request, workOf(context)));
+        vscode.window.setStatusBarMessage(`Copied ${countOf(request.count, 'row')}`, STATUS_MS);
+      }),
+    export: (ref) => act(() => exportBuffer(shelf, ref)),
+    put() {
+      throw new UserError('A recorded buffer cannot be changed.', 'Stop a rank, and use Inspect as Buffer.');
+    },
+  };
+}
+
+function workOf({ signal, report }: RequestContext, message = 'Reading the buffer…'): Work {
+  let reported = 0;
+  const onProgress = (fraction: number): void => {
+    if (fraction - reported < 0.05) return;
+    reported = fraction;
+    report({ message, fraction });
+  };
+  return { signal, onProgress };
+}

@@ -1,0 +1,102 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Capture } from '../../../core/capture';
+import { baseName } from '../../../core/wording';
+import type { Job } from '../../../shell/job';
+import type { Shell } from '../../../shell/shell';
+import { findSource } from '../../../shell/source';
+import { orReason, Shelf } from '../shelf';
+import { describeUses, hasBuffers, siteUses, type SiteUse } from '../sites';
+import { describeView } from '../view';
+import type { ViewAsMemory } from './view-as-memory';
+
+const REFRESH_MS = 2000;
+
+class CallLens extends vscode.CodeLens {
+  constructor(
+    line: number,
+    readonly job: Job,
+    /** The compiler may make several sites of one call, by inlining or unrolling. */
+    readonly uses: readonly [SiteUse, ...SiteUse[]],
+  ) {
+    super(new vscode.Range(line - 1, 0, line - 1, 0));
+  }
+}
+
+/** `4 ranks · 1,017 calls · 3 × particle` above each line where the active job made a call. */
+export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.changed.event;
+  private readonly subscriptions: vscode.Disposable;
+  private readonly shelves = new WeakMap<Job, Shelf>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly memory: ViewAsMemory,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this),
+      memory.onDidChange(() => this.changed.fire()),
+      shell.onDidChangeJobs(() => this.changed.fire()),
+      shell.onDidRefresh(() => {
+        this.timer ??= setTimeout(() => {
+          this.timer = undefined;
+          this.changed.fire();
+        }, REFRESH_MS);
+      }),
+    );
+  }
+
+  async provideCodeLenses(document: vscode.TextDocument): Promise<CallLens[]> {
+    const job = this.shell.activeJob;
+    if (!job) return [];
+    const name = path.basename(document.uri.fsPath);
+    const isHere = new Map<string, boolean>();
+    const byCall = new Map<string, CallLens>();
+    for (const use of siteUses(job.recording.snapshot)) {
+      const { location, call } = use.site;
+      if (!location || baseName(location.file) !== name) continue;
+      const { file, line } = location;
+      if (!isHere.has(file)) isHere.set(file, (await findSource(file))?.fsPath === document.uri.fsPath);
+      if (!isHere.get(file) || line < 1 || line > document.lineCount) continue;
+      const key = `${line} ${call}`;
+      const earlier = byCall.get(key)?.uses;
+      byCall.set(key, new CallLens(line, job, earlier ? [...earlier, use] : [use]));
+    }
+    return [...byCall.values()];
+  }
+
+  async resolveCodeLens(lens: CallLens): Promise<CallLens> {
+    const { job, uses } = lens;
+    const moving = uses.find(hasBuffers);
+    const { site } = moving ?? uses[0];
+    const contents = moving && (await this.contentsOf(job, moving));
+    lens.command = {
+      // A lens turns `$(name)` into an icon.
+      title: [describeUses(uses), contents].filter(Boolean).join(' · ').replaceAll('$(', '$\u200b('),
+      tooltip: `${site.call}: calls on each rank. Show ${moving ? 'its buffers' : 'it in the job'}.`,
+      command: moving ? 'rankscope.showBuffers' : 'rankscope.showJob',
+      arguments: [{ job, siteKey: site.key }],
+    };
+    return lens;
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.subscriptions.dispose();
+  }
+
+  private async contentsOf(job: Job, { site }: SiteUse): Promise<string> {
+    const newest = async (direction?: 'send'): Promise<Capture | undefined> =>
+      (await job.recording.captures({ sites: [site.key], direction, newestFirst: true, limit: 1 }))
+        .captures[0];
+    const capture = (await newest('send')) ?? (await newest());
+    if (!capture) return '';
+    const shelf = this.shelves.get(job) ?? new Shelf(job.recording);
+    this.shelves.set(job, shelf);
+    const opened = await orReason(shelf.tableOf(capture, { part: '', viewAs: this.memory.at(site) }));
+    return typeof opened === 'string' ? '' : describeView(opened.view);
+  }
+}

@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import type { CallSite } from '../../../core/job';
+import { lastingKeyOf, type ViewAs } from '../view-as';
+
+/** What the user chose to view each call site's buffers as. It lasts as long as the workspace. */
+export class ViewAsMemory implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly state: vscode.Memento) {}
+
+  at(site: CallSite): ViewAs | null {
+    return this.state.get<ViewAs>(keyOf(site)) ?? null;
+  }
+
+  async remember(site: CallSite, choice: ViewAs | null): Promise<void> {
+    await this.state.update(keyOf(site), choice ?? undefined);
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    this.changed.dispose();
+  }
+}
+
+function keyOf(site: CallSite): string {
+  return `viewAs ${lastingKeyOf(site)}`;
+}

@@ -1,0 +1,56 @@
+import { worldOf } from '../../../core/launches';
+import { typeNameOf } from '../../../core/layout';
+import { datatypeName } from '../../../layout/datatype-layout';
+import type { OpenCapture } from '../open-capture';
+import { countsOf, type Elements } from '../view';
+import { elementsJson } from './json';
+
+export interface JsonOptions {
+  /** Some calls of its site were not kept. */
+  readonly sampled: boolean;
+  /** Only this block of a v or w collective. */
+  readonly block?: number;
+  readonly mostElements?: number;
+}
+
+/** One item of `rankscope buffers --json`. */
+export async function* captureJson(
+  { capture, view }: OpenCapture,
+  options: JsonOptions,
+): AsyncGenerator<string> {
+  const { sampled, block, mostElements } = options;
+  const wanted = <Item>(items: readonly Item[]): Item[] =>
+    items.filter((_, index) => block === undefined || index === block);
+  const runs: readonly Elements[] = view.whole && block === undefined ? [view.whole] : wanted(view.blocks);
+  const total = (measure: (run: Elements) => number): number =>
+    runs.reduce((sum, run) => sum + measure(run), 0);
+  const [size, keptSize] = [total((run) => run.data.size), total((run) => run.data.keptSize)];
+  const blocks = capture.blocks.map(({ peer, datatype, count, displacement }, index) => {
+    const viewed = view.blocks[index];
+    const viewedCount = viewed && datatype.size > 0 ? countsOf(viewed).count : count;
+    return { peer, datatype: datatypeName(datatype), count: viewedCount, displacement };
+  });
+  const heading = {
+    rank: capture.process.rank,
+    world: worldOf(capture.process),
+    call: capture.site.call,
+    direction: capture.direction,
+    location: capture.site.location,
+    datatype: datatypeName(capture.datatype),
+    count: size === 0 && block === undefined ? capture.count : total((run) => countsOf(run).count),
+    type: view.whole && view.source !== 'datatype' ? typeNameOf(view.whole.element) : undefined,
+    id: capture.id,
+    callNumber: Number.isNaN(capture.callNumber) ? null : capture.callNumber,
+    peer: capture.peer,
+    tag: capture.tag,
+    size,
+    unmeasured: capture.unmeasured === true ? true : undefined,
+    keptSize,
+    cut: keptSize < size,
+    sampled,
+    blocks: blocks.length > 0 ? wanted(blocks) : undefined,
+  };
+  yield `${JSON.stringify(heading).slice(0, -1)},`;
+  yield* elementsJson(runs, mostElements);
+  yield '}';
+}

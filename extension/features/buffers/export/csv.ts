@@ -1,0 +1,58 @@
+import { printable, printableLines } from '../../../core/printable';
+import { UserError } from '../../../core/user-error';
+import { formatCount } from '../../../core/wording';
+import { formatScalar } from '../../../layout/format';
+import { getScalar, isFloating, viewOf } from '../../../layout/scalars';
+import { piecesOf } from '../buffer-data';
+import { columnsOf, formatCell, take, type Column } from '../columns';
+import { peerOfRow, type Table } from '../table';
+
+/** As many as a spreadsheet has. */
+const MOST_COLUMNS = 16_384;
+const PIECE_BYTES = 1 << 15;
+
+/** A heading line, then each row under its number. Numbers are exact. */
+export async function* csvOf(table: Table): AsyncGenerator<string> {
+  const columns = take(columnsOf(table.row), MOST_COLUMNS + 1);
+  if (columns.length > MOST_COLUMNS) {
+    throw new UserError(
+      `One element has more than ${formatCount(MOST_COLUMNS)} fields, which is too wide for CSV.`,
+      'Export it as npy or JSON.',
+    );
+  }
+  const hasPeers = table.blocks.length > 0;
+  const names = columns.map(({ path }) => spreadsheetText(printable(path)));
+  const unused = (name: string): string => (names.includes(name) ? unused(`${name}_`) : name);
+  const headings = [unused('row'), ...(hasPeers ? [unused('peer')] : []), ...names];
+  yield `${headings.join(',')}\n`;
+  const { extent } = table.row;
+  for await (const { first, count, bytes } of piecesOf(table.data, extent, table.shownRows, PIECE_BYTES)) {
+    const view = viewOf(bytes);
+    let text = '';
+    for (let row = 0; row < count; row++) {
+      text += hasPeers ? `${first + row},${peerOfRow(table, first + row) ?? ''}` : `${first + row}`;
+      for (const column of columns) text += `,${cellOf(column, view, row * extent)}`;
+      text += '\n';
+    }
+    yield text;
+  }
+}
+
+/**
+ * Quoted where needed, and behind an apostrophe if a spreadsheet would take it for a formula or a value.
+ * Control characters other than tabs and newlines are escaped.
+ */
+export function spreadsheetText(text: string): string {
+  const misread =
+    /^[^\p{L}_]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d+$/iu;
+  const guarded = (misread.test(text) ? `'` : '') + printableLines(text);
+  return /[",;\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
+}
+
+function cellOf(column: Column, view: DataView, rowOffset: number): string {
+  const { layout, offset } = column;
+  if (layout.kind !== 'scalar') return spreadsheetText(formatCell(column, view, rowOffset, 'exact'));
+  if (rowOffset + offset + layout.size > view.byteLength) return '';
+  const value = getScalar(layout, view, rowOffset + offset);
+  return isFloating(layout) ? formatScalar(value, layout) : value.toString();
+}

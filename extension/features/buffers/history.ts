@@ -1,0 +1,93 @@
+import type { Capture, CaptureQuery, Direction } from '../../core/capture';
+import type { Process } from '../../core/job';
+import type { Recording } from '../../core/recording';
+
+/** The captures of one call site, rank and direction, in the order of time. */
+export interface Series {
+  readonly siteKey: string;
+  /** A `Process.id`. */
+  readonly process: number;
+  readonly direction: Direction;
+}
+
+export interface Place {
+  readonly capture: Capture;
+  /** From 0. It falls when older captures are evicted. */
+  readonly position: number;
+  readonly total: number;
+}
+
+export function seriesOf({ site, process, direction }: Capture): Series {
+  return { siteKey: site.key, process: process.id, direction };
+}
+
+export async function latestIn(recording: Recording, series: Series): Promise<Place | null> {
+  const { total, captures } = await recording.captures({ ...queryOf(series), newestFirst: true });
+  return captures[0] ? { capture: captures[0], position: total - 1, total } : null;
+}
+
+export async function placeAt(recording: Recording, series: Series, position: number): Promise<Place | null> {
+  const { total, captures } = await recording.captures({ ...queryOf(series), skip: Math.max(0, position) });
+  return captures[0] ? { capture: captures[0], position: Math.max(0, position), total } : null;
+}
+
+/** Where a capture is in its series; if it has been evicted, the nearest one. */
+export async function placeOf(recording: Recording, capture: Capture): Promise<Place | null> {
+  const atOrBefore = (other: Capture): boolean =>
+    other.time < capture.time || (other.time === capture.time && other.id <= capture.id);
+  return lastWhere(recording, seriesOf(capture), atOrBefore);
+}
+
+/**
+ * What another series holds of the same moment: the same instance of a collective, else the call with the
+ * same number, else the nearest before it.
+ */
+export async function counterpartOf(
+  recording: Recording,
+  capture: Capture,
+  series: Series,
+): Promise<Capture | null> {
+  const { communicator, sequence, callNumber } = capture;
+  if (communicator && sequence > 0) {
+    const sequences = { from: sequence, to: sequence };
+    const [same] = (await recording.captures({ ...queryOf(series), communicator, sequences })).captures;
+    if (same) return same;
+  }
+  if (Number.isNaN(callNumber)) return null;
+  // Where no call was thinned out, a call's number is its place.
+  const guess = (await placeAt(recording, series, callNumber - 1))?.capture;
+  if (guess?.callNumber === callNumber) return guess;
+  return (await lastWhere(recording, series, (other) => other.callNumber <= callNumber))?.capture ?? null;
+}
+
+/** Exact, whatever was kept. */
+export function callsAt(process: Process, siteKey: string): number {
+  return process.sites.find(({ site }) => site.key === siteKey)?.calls ?? 0;
+}
+
+/** Whether calls of a series with `kept` captures were thinned out. */
+export function isSampled(process: Process, siteKey: string, kept: number): boolean {
+  return process.dropped > 0 && kept !== callsAt(process, siteKey);
+}
+
+/** `holds` is true of the first captures and false of the rest. Falls back on the very first. */
+async function lastWhere(
+  recording: Recording,
+  series: Series,
+  holds: (capture: Capture) => boolean,
+): Promise<Place | null> {
+  const latest = await latestIn(recording, series);
+  if (!latest || holds(latest.capture)) return latest;
+  let found: Place | null = null;
+  for (let [low, high] = [0, latest.position - 1]; low <= high;) {
+    const middle = Math.floor((low + high) / 2);
+    const place = await placeAt(recording, series, middle);
+    if (place && holds(place.capture)) [found, low] = [place, middle + 1];
+    else high = middle - 1;
+  }
+  return found ?? placeAt(recording, series, 0);
+}
+
+function queryOf({ siteKey, process, direction }: Series): CaptureQuery {
+  return { sites: [siteKey], processes: [process], direction, limit: 1 };
+}

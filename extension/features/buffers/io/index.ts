@@ -1,0 +1,3 @@
+export { writeExport } from './export-file';
+export { columnValues } from './scans';
+export { TableReader } from './table-reader';

@@ -1,0 +1,196 @@
+import type { JobSnapshot, Process } from '../../../core/job';
+import { inPages, nameRanks, RANKS_A_PAGE } from '../../../core/rank-set';
+import { UserError } from '../../../core/user-error';
+import type { NumberFormat } from '../../../layout/format';
+import { type MeasuredRank, showAcross } from '../across-ranks';
+import { findField } from '../columns';
+import { tileGridOf, type GridChoice } from '../grid';
+import { counterpartOf, seriesOf } from '../history';
+import { findOutliers } from '../outliers';
+import { readPage } from '../page';
+import { Recent } from '../recent';
+import { orReason, type OpenTable, type Shelf } from '../shelf';
+import { cartesianOf } from '../show';
+import type { AcrossRanks, HeatMap, SideBySide, TableRef } from '../shown';
+import { rankLabel } from '../sites';
+import type { FieldSummary } from '../summary';
+import { summariseField, tileOf, type Work } from './scans';
+import { SPARKLINE_BUCKETS, statisticsOf } from './table-reader';
+
+/** The whole heat map has about this many cells a side. */
+const HEAT_MAP_CELLS = 192;
+/** Small buffers are read this many at a time, so that the reader's threads never wait for this one. */
+const SMALL_AT_ONCE = 16;
+const SMALL_BYTES = 64 * 1024;
+
+/** One field of the same call on every rank. */
+export class RankComparer {
+  private readonly summaries = new Recent<FieldSummary>(2048);
+  private last: { snapshot: JobSnapshot; question: string; ranks: MeasuredRank[] } | undefined;
+
+  constructor(private readonly shelf: Shelf) {}
+
+  /** Moving to another rank of the same call reads nothing again. */
+  async across(ref: TableRef, path: string, work: Work = {}): Promise<AcrossRanks> {
+    const { snapshot } = this.shelf.recording;
+    const { site, direction, callNumber, sequence, communicator, process } = await this.shelf.capture(ref);
+    const call = [site.key, direction, callNumber, sequence, communicator?.id, process.world];
+    const question = JSON.stringify([call, ref.part, ref.viewAs, path]);
+    const isKnown = ({ process, callNumber: own }: MeasuredRank): boolean =>
+      process === ref.process && own === callNumber;
+    if (this.last?.snapshot !== snapshot || this.last.question !== question || !this.last.ranks.some(isKnown))
+      this.last = { snapshot, question, ranks: await this.statistics(ref, path, work) };
+    return showAcross(this.last.ranks, ref.process);
+  }
+
+  async statistics(ref: TableRef, path: string, work: Work = {}): Promise<MeasuredRank[]> {
+    const processes = await this.callersOf(ref);
+    const ranks = await this.onEach(ref, path, processes, work, async (opened, share) => {
+      const { capture, table } = opened;
+      const summary = await this.summaries.obtain(
+        [capture.process.id, capture.id, ref.part, ref.viewAs, path],
+        () => summariseField(table, path, SPARKLINE_BUCKETS, share),
+      );
+      return { ...opened, summary };
+    });
+    const summaries = ranks.flatMap(({ found }) =>
+      found?.summary.envelope.low.length ? [found.summary] : [],
+    );
+    const outliers = new Map(findOutliers(summaries).map((reason, index) => [summaries[index], reason]));
+    return ranks.map(({ process, found, missing }) => ({
+      process: process.id,
+      label: rankLabel(process),
+      statistics: found ? statisticsOf(found.table, path, found.summary) : null,
+      missing,
+      callNumber: found?.capture.callNumber ?? null,
+      cut: found !== null && found.table.data.keptSize < found.table.data.size,
+      outlier: outliers.get(found?.summary) ?? null,
+      summary: found?.summary ?? null,
+    }));
+  }
+
+  /** For a large job, the ranks around that of `ref`. */
+  async sideBySide(
+    {
+      ref,
+      path,
+      format,
+      first,
+      count,
+    }: { ref: TableRef; path: string; format: NumberFormat; first: number; count: number },
+    work: Work = {},
+  ): Promise<SideBySide> {
+    const callers = await this.callersOf(ref);
+    const own = callers.findIndex(({ id }) => id === ref.process);
+    const start = Math.floor(own / RANKS_A_PAGE) * RANKS_A_PAGE;
+    const processes = callers.slice(start, start + RANKS_A_PAGE);
+    const ranks = await this.onEach(ref, path, processes, work, async ({ table }) => {
+      const { offset = 0, scalar } = findField(table.row, path) ?? {};
+      const columns = scalar ? [{ path, offset, layout: scalar, kind: 'scalar' } as const] : [];
+      const indices = Array.from(
+        { length: Math.min(count, table.shownRows - first) },
+        (_, step) => first + step,
+      );
+      const rows = await readPage(table, indices, { columns, format });
+      return { rows: table.shownRows, cells: rows.map(({ cells }) => cells[0] ?? '') };
+    });
+    return {
+      first,
+      rows: Math.max(0, ...ranks.map(({ found }) => found?.rows ?? 0)),
+      ranks: ranks.map(({ process, found }) => ({ label: rankLabel(process), cells: found?.cells ?? [] })),
+    };
+  }
+
+  /** The rank's own matrix, or with `stitched` those of its whole Cartesian grid. */
+  async heatMap(
+    ref: TableRef,
+    path: string,
+    choice: GridChoice,
+    stitched: boolean,
+    work: Work = {},
+  ): Promise<HeatMap> {
+    const { capture, table } = await this.shelf.table(ref);
+    const communicator = stitched ? cartesianOf(capture) : null;
+    const grid = communicator?.cartesianDimensions && tileGridOf(communicator.cartesianDimensions);
+    if (!communicator || !grid) {
+      const tile = await tileOf(table, path, choice, HEAT_MAP_CELLS, work);
+      return {
+        height: 1,
+        width: 1,
+        tiles: [{ label: rankLabel(capture.process), tile, missing: '' }],
+        notes: [],
+      };
+    }
+    const cells = Math.ceil(HEAT_MAP_CELLS / Math.sqrt(grid.height * grid.width));
+    const world = this.shelf.recording.snapshot.processes.filter(
+      (one) => one.world === capture.process.world,
+    );
+    const memberRanks = new Set(communicator.members);
+    const members = world.filter(({ rank, mpi }) => mpi && memberRanks.has(rank));
+    const ranks = await this.onEach(ref, path, members, work, async (opened, share) => ({
+      tile: await tileOf(opened.table, path, choice, cells, share),
+      isSameCall: opened.capture.callNumber === capture.callNumber,
+    }));
+    const reason = ranks.find(({ process }) => process.id === ref.process)?.missing;
+    if (reason && ranks.every(({ found }) => !found)) throw new UserError(reason, '');
+    const others = ranks
+      .filter(({ found }) => found?.isSameCall === false)
+      .map(({ process }) => process.rank);
+    const byRank = new Map(ranks.map((one) => [one.process.rank, one]));
+    const tiles = communicator.members.map((rank) => {
+      const { found, missing = 'It was not observed.' } = byRank.get(rank) ?? {};
+      return { label: `${rank}`, tile: found?.tile ?? null, missing };
+    });
+    const notes = [
+      ...(others.length > 0
+        ? [`This call was not kept on ${nameRanks(others)}; the nearest one is drawn.`]
+        : []),
+      ...tiles
+        .flatMap(({ label, tile, missing }) => (tile ? [] : [`Rank ${label} is left out. ${missing}`]))
+        .slice(0, 3),
+    ];
+    return { ...grid, tiles, notes };
+  }
+
+  private async callersOf(ref: TableRef): Promise<Process[]> {
+    const { site, process } = await this.shelf.capture(ref);
+    return this.shelf.recording.snapshot.processes.filter(
+      ({ world, sites }) => world === process.world && sites.some((totals) => totals.site.key === site.key),
+    );
+  }
+
+  /** Large buffers are read one rank after another, so that memory stays that of one. */
+  private async onEach<Found extends object>(
+    ref: TableRef,
+    path: string,
+    processes: readonly Process[],
+    { signal, onProgress }: Work,
+    use: (opened: OpenTable, share: Work) => Promise<Found>,
+  ): Promise<{ process: Process; found: Found | null; missing: string }[]> {
+    const own = await this.shelf.table(ref);
+    const visit = async (process: Process, share: Work): Promise<Found> => {
+      if (process.id === ref.process) return use(own, share);
+      const series = { ...seriesOf(own.capture), process: process.id };
+      const capture = await counterpartOf(this.shelf.recording, own.capture, series);
+      if (!capture) throw new UserError('No buffer of this call was kept.', '');
+      const opened = await this.shelf.tableOf(capture, ref);
+      if (opened.id === own.id && findField(opened.table.row, path)) return use(opened, share);
+      throw new UserError(`Its buffer has no field ${path}.`, '');
+    };
+    const results: { process: Process; found: Found | null; missing: string }[] = [];
+    for (const batch of inPages(processes, own.capture.size <= SMALL_BYTES ? SMALL_AT_ONCE : 1)) {
+      signal?.throwIfAborted();
+      const share = {
+        signal,
+        onProgress: (part: number) => onProgress?.((results.length + part) / processes.length),
+      };
+      const outcomes = batch.map(async (process) => {
+        const outcome = await orReason(visit(process, share));
+        const failed = typeof outcome === 'string';
+        return { process, found: failed ? null : outcome, missing: failed ? outcome.trim() : '' };
+      });
+      results.push(...(await Promise.all(outcomes)));
+    }
+    return results;
+  }
+}

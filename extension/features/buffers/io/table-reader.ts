@@ -1,0 +1,120 @@
+import { setImmediate } from 'node:timers/promises';
+import { UserError } from '../../../core/user-error';
+import { formatCount } from '../../../core/wording';
+import { formatScalar, shortNumber } from '../../../layout/format';
+import { requireField } from '../columns';
+import { spreadsheetText } from '../export/csv';
+import { hexMapOf, readPage } from '../page';
+import { Recent } from '../recent';
+import { orReason } from '../shelf';
+import { showColumn } from '../show';
+import type { FieldStatistics, Page, RowOrder, RowRequest, TableRef } from '../shown';
+import type { FieldSummary } from '../summary';
+import { MOST_COLUMNS, shownColumns, type Part, type Table } from '../table';
+import { selectRows, summarise, type RowSelection, type Work } from './scans';
+
+export const SPARKLINE_BUCKETS = 80;
+const CELLS_A_PAGE = 4096;
+const MOST_COPIED_CELLS = 200_000;
+
+/** Rows and statistics of one buffer at a time. */
+export class TableReader {
+  /** One, since it may take 40 MiB. */
+  private readonly selections = new Recent<RowSelection>(1);
+
+  constructor(private readonly shelf: { table(ref: TableRef): Promise<Part> }) {}
+
+  async page({ ref, order, format, first: wanted, count }: RowRequest, work: Work = {}): Promise<Page> {
+    const { table } = await this.shelf.table(ref);
+    const selection = await this.select(ref, table, order, work);
+    const columns = shownColumns(table).slice(0, MOST_COLUMNS);
+    const listed = selection?.rows.length ?? table.shownRows;
+    const first = Math.max(0, Math.min(wanted, listed - count));
+    const indices = indicesOf(selection, first, Math.min(listed, first + count));
+    const options = { columns, format, hex: hexMapOf(table) };
+    const earlier = await this.earlierTable(ref, table);
+    const marked = await orReason(readPage(table, indices, { ...options, earlier }));
+    const rows = typeof marked === 'string' ? await readPage(table, indices, options) : marked;
+    const { extent } = table.memoryRow;
+    const matches = selection?.matches ?? listed;
+    return { first, listed, matches, columns: columns.map(showColumn), rows, hex: options.hex, extent };
+  }
+
+  /** Where the order lists a row; -1 if it does not. */
+  async positionOf(ref: TableRef, order: RowOrder, row: number, work: Work = {}): Promise<number> {
+    const { table } = await this.shelf.table(ref);
+    const selection = await this.select(ref, table, order, work);
+    return selection?.rows.indexOf(row) ?? (row < table.shownRows ? row : -1);
+  }
+
+  /** Tab-separated, under a heading line, for a spreadsheet. */
+  async text({ ref, order, format, first, count }: RowRequest, work: Work = {}): Promise<string> {
+    const { table } = await this.shelf.table(ref);
+    const selection = await this.select(ref, table, order, work);
+    const columns = shownColumns(table).slice(0, MOST_COLUMNS);
+    const end = Math.min(first + count, selection?.rows.length ?? table.shownRows);
+    if ((end - first) * columns.length > MOST_COPIED_CELLS) {
+      throw new UserError(
+        `At most ${formatCount(MOST_COPIED_CELLS)} cells can be copied.`,
+        'Export the buffer instead.',
+      );
+    }
+    const lines = [['row', ...columns.map(({ path }) => spreadsheetText(path))]];
+    const step = Math.ceil(CELLS_A_PAGE / Math.max(1, columns.length));
+    for (let next = first; next < end; next += step) {
+      await setImmediate(undefined, { signal: work.signal });
+      const rows = await readPage(table, indicesOf(selection, next, Math.min(end, next + step)), {
+        columns,
+        format,
+      });
+      const guard = (cell: string, column: number): string =>
+        columns[column]?.kind === 'scalar' ? cell.replace(/ '.*/u, '') : spreadsheetText(cell);
+      for (const { index, cells } of rows) lines.push([`${index}`, ...cells.map(guard)]);
+    }
+    return lines.map((cells) => `${cells.join('\t')}\n`).join('');
+  }
+
+  async statistics(ref: TableRef, work: Work = {}): Promise<FieldStatistics[]> {
+    const { table } = await this.shelf.table(ref);
+    const columns = shownColumns(table).slice(0, MOST_COLUMNS);
+    const paths = columns.filter(({ kind }) => kind === 'scalar').map(({ path }) => path);
+    const summaries = await summarise(table, paths, SPARKLINE_BUCKETS, work);
+    return summaries.map((summary, index) => statisticsOf(table, paths[index] ?? '', summary));
+  }
+
+  private async select(
+    ref: TableRef,
+    table: Table,
+    order: RowOrder,
+    work: Work,
+  ): Promise<RowSelection | null> {
+    if (order.filter.trim() === '' && !order.sort) return null;
+    return this.selections.obtain([{ ...ref, earlierId: null }, order], () => selectRows(table, order, work));
+  }
+
+  private async earlierTable(ref: TableRef, table: Table): Promise<Table | undefined> {
+    if (ref.earlierId === null) return undefined;
+    const earlier = await orReason(this.shelf.table({ ...ref, id: ref.earlierId }));
+    if (typeof earlier === 'string' || earlier.id !== ref.part) return undefined;
+    const shapeOf = (one: Table): string =>
+      JSON.stringify([
+        one.row.extent,
+        shownColumns(one).map((column) => [column.offset, showColumn(column)]),
+      ]);
+    return shapeOf(earlier.table) === shapeOf(table) ? earlier.table : undefined;
+  }
+}
+
+export function statisticsOf(table: Table, path: string, summary: FieldSummary): FieldStatistics {
+  const { scalar } = requireField(table.row, path);
+  const { finite, nans, infinities, mean, envelope } = summary;
+  const [min = null, max = null] = [summary.min, summary.max].map(
+    (extreme) => extreme && { text: formatScalar(extreme.value, scalar, 'short'), row: extreme.row },
+  );
+  const count = finite + nans + infinities;
+  return { path, count, nans, infinities, mean: finite > 0 ? shortNumber(mean) : '', min, max, envelope };
+}
+
+function indicesOf(selection: RowSelection | null, first: number, end: number): number[] {
+  return Array.from({ length: end - first }, (_, step) => selection?.rows[first + step] ?? first + step);
+}

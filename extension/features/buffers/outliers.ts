@@ -1,0 +1,45 @@
+import { toNumber } from '../../layout/scalars';
+import type { FieldSummary } from './summary';
+
+const FEWEST_TO_COMPARE = 3;
+/** In median absolute deviations: about five standard deviations of normal data. */
+const FAR = 7.5;
+const ROUNDING = 1e-6;
+
+const MEASURES = {
+  mean: (summary: FieldSummary) => summary.mean,
+  maximum: (summary: FieldSummary) => (summary.max ? toNumber(summary.max.value) : NaN),
+  minimum: (summary: FieldSummary) => (summary.min ? toNumber(summary.min.value) : NaN),
+};
+
+/**
+ * For each rank, why it stands out, or null. A rank is far off only if it differs from the median rank by
+ * much more than the ranks differ among themselves, and by more than a rank's own values usually range.
+ */
+export function findOutliers(ranks: readonly FieldSummary[]): (string | null)[] {
+  const nansAreRare = ranks.some(({ nans }) => nans === 0);
+  const infinitiesAreRare = ranks.some(({ infinities }) => infinities === 0);
+  const reasons = ranks.map(({ nans, infinities }): string | null => {
+    if (nans > 0 && nansAreRare) return 'has NaN';
+    return infinities > 0 && infinitiesAreRare ? 'has infinities' : null;
+  });
+  const measured = ranks.filter((rank) => rank.finite > 0);
+  if (measured.length < FEWEST_TO_COMPARE) return reasons;
+  const usualRange = median(measured.map((rank) => MEASURES.maximum(rank) - MEASURES.minimum(rank)));
+  for (const [name, measure] of Object.entries(MEASURES)) {
+    const middle = median(measured.map(measure));
+    const spread = median(measured.map((rank) => Math.abs(measure(rank) - middle)));
+    const limit = Math.max(FAR * spread, usualRange, ROUNDING * Math.abs(middle));
+    ranks.forEach((rank, index) => {
+      const distance = measure(rank) - middle;
+      if (Math.abs(distance) > limit) reasons[index] ??= `${distance > 0 ? 'high' : 'low'} ${name}`;
+    });
+  }
+  return reasons;
+}
+
+function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] ?? NaN) / 2 + (sorted[Math.ceil(middle)] ?? NaN) / 2;
+}

@@ -1,0 +1,57 @@
+import type { Selection } from '../../core/panels/envelope';
+import type { NumberFormat } from '../../layout/format';
+import type { GridChoice } from './grid';
+import type {
+  AcrossRanks,
+  BufferChoice,
+  CaptureRef,
+  FieldStatistics,
+  HeatMap,
+  Page,
+  RowOrder,
+  RowRequest,
+  ShownLayout,
+  ShownSite,
+  SideBySide,
+  TableRef,
+} from './shown';
+import type { Envelope, Histogram } from './summary';
+import type { ViewAs } from './view-as';
+
+export interface BufferSelection extends Selection, Pick<BufferChoice, 'direction' | 'at'> {}
+
+export interface FieldRef {
+  readonly ref: TableRef;
+  /** A column's path. */
+  readonly path: string;
+}
+
+export interface BufferApi {
+  /** Null while no call has moved any data. */
+  site(params: BufferChoice): ShownSite | null;
+  page(params: RowRequest): Page;
+  /** Where the order lists a row; -1 if it does not. */
+  position(params: { ref: TableRef; order: RowOrder; row: number }): number;
+  statistics(params: TableRef): FieldStatistics[];
+  layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
+
+  ranks(params: FieldRef): AcrossRanks;
+  sideBySide(params: FieldRef & { format: NumberFormat; first: number; count: number }): SideBySide;
+  /** Of the rows from `first` up to `end`. */
+  line(params: FieldRef & { first: number; end: number }): { first: number; envelope: Envelope };
+  histogram(params: FieldRef & { bins: number }): Histogram & { notFinite: number };
+  heatMap(params: FieldRef & { choice: GridChoice; stitched: boolean }): HeatMap;
+
+  programTypes(params: CaptureRef): { types: { name: string; size: number }[]; problems: readonly string[] };
+  /** The names of the types that a text declares, the likeliest first. */
+  declaredTypes(params: { text: string; dialect: 'c' | 'opencl' }): string[];
+  /** Refuses a choice that cannot be used. Null goes back to what the program declares. */
+  viewAs(params: { ref: TableRef; choice: ViewAs | null }): null;
+
+  watch(params: { siteKey: string; watched: boolean }): null;
+  addWatchReducer(params: FieldRef): null;
+  copy(params: RowRequest): null;
+  export(params: TableRef): null;
+  /** Only where `ShownBuffer.editable` says so. */
+  put(params: FieldRef & { row: number; text: string }): null;
+}

@@ -1,0 +1,77 @@
+import type { Capture } from '../../core/capture';
+import type { Layout } from '../../core/layout';
+import type { Recording } from '../../core/recording';
+import { UserError } from '../../core/user-error';
+import { dataOf, type BufferData } from './buffer-data';
+import { captureData, openCapture, resolveViewAs, type OpenCapture } from './open-capture';
+import { Recent } from './recent';
+import type { CaptureRef, TableRef } from './shown';
+import { partsOf, type Part } from './table';
+import type { ViewAs } from './view-as';
+
+/** A copy keeps a paused view whole while a running job evicts the capture. */
+const LARGEST_COPY = 8 << 20;
+const COPIES = 6;
+
+export interface OpenTable extends OpenCapture, Part {
+  readonly parts: readonly Part[];
+}
+
+/** The captures that one view has at hand. */
+export class Shelf {
+  private readonly held = new Recent<{ capture: Capture; data: BufferData }>(COPIES);
+  private readonly chosen = new Recent<Layout | null>(16);
+
+  constructor(readonly recording: Recording) {}
+
+  async capture(ref: CaptureRef, known?: Capture): Promise<Capture> {
+    return (await this.hold(ref, known)).capture;
+  }
+
+  async table(ref: TableRef): Promise<OpenTable> {
+    const { capture, data } = await this.hold(ref);
+    return this.tableOf(capture, ref, data);
+  }
+
+  /** Another capture, typed as `like` is. It is read from the recording each time. */
+  async tableOf(
+    capture: Capture,
+    like: Pick<TableRef, 'part' | 'viewAs'>,
+    data?: BufferData,
+  ): Promise<OpenTable> {
+    const { viewAs } = like;
+    const chosen = viewAs && (await this.layoutOf(capture, viewAs));
+    const opened = await openCapture(this.recording, capture, { chosen, regroup: viewAs === null, data });
+    const parts = partsOf(opened.view);
+    const part = parts.find(({ id }) => id === like.part) ?? parts[0];
+    if (!part) throw new RangeError('A buffer has at least one part.');
+    return { ...opened, ...part, parts };
+  }
+
+  layoutOf({ site }: Capture, viewAs: ViewAs): Promise<Layout | null> {
+    return this.chosen.obtain([site.key, viewAs], () => resolveViewAs(this.recording, site, viewAs));
+  }
+
+  private hold(
+    { process, id }: CaptureRef,
+    known?: Capture,
+  ): Promise<{ capture: Capture; data: BufferData }> {
+    return this.held.obtain([process, id], async () => {
+      const capture =
+        known ?? (await this.recording.captures({ processes: [process], id, limit: 1 })).captures[0];
+      if (!capture) throw new UserError('This buffer is no longer in the recording.', 'Choose a later call.');
+      const copy = capture.capturedSize <= LARGEST_COPY ? await this.recording.payload(capture) : null;
+      return { capture, data: copy ? dataOf(copy, capture.size) : captureData(this.recording, capture) };
+    });
+  }
+}
+
+/** The answer, or the words of the `UserError` that prevents it. */
+export async function orReason<Result extends object>(answer: Promise<Result>): Promise<Result | string> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
+}

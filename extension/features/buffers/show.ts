@@ -1,0 +1,176 @@
+import type { Capture, Direction } from '../../core/capture';
+import type { CallSite, Communicator } from '../../core/job';
+import { typeNameOf } from '../../core/layout';
+import { formatCount, formatSeconds } from '../../core/wording';
+import { datatypeName, memoryLayout } from '../../layout/datatype-layout';
+import { declarationOf } from '../../layout/variables/declaration-text';
+import { byteMapOf } from './byte-map';
+import type { Column } from './columns';
+import { suggestShape, tileGridOf } from './grid';
+import {
+  callsAt,
+  counterpartOf,
+  isSampled,
+  latestIn,
+  placeAt,
+  placeOf,
+  seriesOf,
+  type Place,
+  type Series,
+} from './history';
+import { orReason, type OpenTable, type Shelf } from './shelf';
+import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
+import { hasBuffers, labelSite, rankLabel, siteUses } from './sites';
+import { MOST_COLUMNS, shownColumns } from './table';
+import { describeView } from './view';
+import type { ViewAs } from './view-as';
+import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from './wording';
+
+const DIRECTIONS: readonly Direction[] = ['send', 'receive'];
+
+/** Null while no call has moved any data. */
+export async function showSite(
+  shelf: Shelf,
+  choice: BufferChoice,
+  viewAsAt: (site: CallSite) => ViewAs | null,
+): Promise<ShownSite | null> {
+  const { recording } = shelf;
+  const uses = siteUses(recording.snapshot).filter(
+    (use) => hasBuffers(use) || use.site.key === choice.siteKey,
+  );
+  const use =
+    uses.find(({ site }) => site.key === choice.siteKey) ?? uses.toSorted((a, b) => b.bytes - a.bytes)[0];
+  const process = use?.processes.find(({ id }) => id === choice.process) ?? use?.processes[0];
+  if (!use || !process) return null;
+  const siteKey = use.site.key;
+  const seriesIn = (direction: Direction): Series => ({ siteKey, process: process.id, direction });
+  const latest = await Promise.all(DIRECTIONS.map((direction) => latestIn(recording, seriesIn(direction))));
+  const directions = DIRECTIONS.filter((_, index) => latest[index]);
+  const direction = directions.find((one) => one === choice.direction) ?? directions[0] ?? 'send';
+  const place =
+    (await placeFor(shelf, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
+  return {
+    sites: uses.map(labelSite),
+    siteKey,
+    location: use.site.location,
+    watched: recording.isWatched(siteKey),
+    processes: use.processes.map((one) => ({ value: one.id, label: rankLabel(one) })),
+    process: process.id,
+    directions,
+    direction,
+    buffer: place
+      ? await showBuffer(shelf, place, choice.part ?? '', viewAsAt(use.site), callsAt(process, siteKey))
+      : null,
+  };
+}
+
+export function showColumn({ path, layout, kind }: Column): ShownColumn {
+  return { path, kind, type: typeNameOf(layout) };
+}
+
+/** The datatype, and beside it the program's type and the chosen one, where there are such. */
+export function showLayouts({ capture, description, view, block }: OpenTable): ShownLayout[] {
+  const datatype = (view.whole ? undefined : capture.blocks[block ?? 0]?.datatype) ?? capture.datatype;
+  const named = datatype === capture.datatype ? description.layout : null;
+  const sent = { ...(named ?? memoryLayout(datatype)), name: datatypeName(datatype) };
+  const others = [
+    {
+      title: `Declared type${description.variable ? ` of ${description.variable}` : ''}`,
+      layout: description.declared,
+    },
+    { title: 'Viewed as', layout: view.source === 'chosen' ? view.whole?.memory : null },
+  ];
+  return [
+    { title: 'MPI datatype', map: byteMapOf(sent), shift: description.declaredOffset, declaration: '' },
+    ...others.flatMap(({ title, layout }) =>
+      layout ? [{ title, map: byteMapOf(layout), shift: 0, declaration: declarationOf(layout) }] : [],
+    ),
+  ];
+}
+
+/** The capture's own if it is Cartesian, else the rank's only one: a field is often gathered on the world. */
+export function cartesianOf({ communicator, process }: Capture): Communicator | null {
+  if (communicator?.cartesianDimensions) return communicator;
+  const grids = process.communicators.filter(
+    ({ cartesianDimensions, members }) =>
+      cartesianDimensions && members.length === communicator?.members.length,
+  );
+  return grids.length === 1 ? (grids[0] ?? null) : null;
+}
+
+async function placeFor(shelf: Shelf, series: Series, at: BufferChoice['at']): Promise<Place | null> {
+  const { recording } = shelf;
+  if (!at) return null;
+  if ('position' in at) return placeAt(recording, series, at.position);
+  const anchor = await orReason(shelf.capture(at));
+  if (typeof anchor === 'string') return placeAt(recording, series, 0);
+  const isOwn = anchor.process.id === series.process && anchor.direction === series.direction;
+  const capture =
+    isOwn && anchor.site.key === series.siteKey ? anchor : await counterpartOf(recording, anchor, series);
+  const place = capture && (await placeOf(recording, capture));
+  return place && { ...place, capture };
+}
+
+async function showBuffer(
+  shelf: Shelf,
+  { capture, position, total }: Place,
+  part: string,
+  wanted: ViewAs | null,
+  calls: number,
+): Promise<ShownBuffer> {
+  const { recording } = shelf;
+  const own = { process: capture.process.id, id: capture.id };
+  await shelf.capture(own, capture);
+  const before =
+    position > 0 ? (await placeAt(recording, seriesOf(capture), position - 1))?.capture : undefined;
+  const asWanted = await orReason(shelf.table({ ...own, part, viewAs: wanted, earlierId: null }));
+  const viewAs = typeof asWanted === 'string' ? null : wanted;
+  const opened =
+    typeof asWanted === 'string' ? await shelf.table({ ...own, part, viewAs, earlierId: null }) : asWanted;
+  const { view, table, description } = opened;
+  const columns = shownColumns(table);
+  const process = recording.snapshot.processes.find(({ id }) => id === own.process) ?? capture.process;
+  const dimensions = cartesianOf(capture)?.cartesianDimensions;
+  const cut = describeCut(capture);
+  const remedy =
+    recording.snapshot.phase === 'running' ? 'Watch keeps later ones whole.' : 'Full capture keeps all.';
+  const warnings = [
+    typeof asWanted === 'string' && `The type chosen for this call cannot be used. ${asWanted}`,
+    cut && `${cut} Every figure here covers that part alone. ${remedy}`,
+    describeUnmeasured(capture),
+    describeRemainder(view),
+    columns.length > MOST_COLUMNS &&
+      `Only the first ${MOST_COLUMNS} fields are shown. An export has them all.`,
+  ];
+  const hasPositionalNames =
+    view.source === 'datatype' && table.row.kind === 'struct' && table.row.role === 'struct';
+  return {
+    ref: { ...own, part: opened.id, viewAs, earlierId: before?.id ?? null },
+    position,
+    kept: total,
+    callNumber: capture.callNumber,
+    calls,
+    earlierCallNumber: before?.callNumber ?? null,
+    sampled: isSampled(process, capture.site.key, total),
+    cut: cut !== null,
+    contents: describeView(view) + (description.variable ? ` in ${description.variable}` : ''),
+    details: [
+      describeSize(capture),
+      describePeer(capture),
+      capture.inPlace ? 'in place' : '',
+      capture.sequence > 0 ? `collective ${formatCount(capture.sequence)}` : '',
+      `at ${formatSeconds(capture.time)}`,
+    ].filter(Boolean),
+    notes: [
+      ...warnings.flatMap((text) => (text ? [{ severity: 'warning', text } as const] : [])),
+      ...(hasPositionalNames && description.note
+        ? [{ severity: 'info', text: description.note } as const]
+        : []),
+    ],
+    parts: opened.parts.map(({ id, label }) => ({ value: id, label })),
+    columns: columns.slice(0, MOST_COLUMNS).map(showColumn),
+    rows: table.shownRows,
+    suggestedShape: suggestShape(Math.floor(table.data.size / table.row.extent), table.dimensions),
+    tileGrid: dimensions ? tileGridOf(dimensions) : null,
+  };
+}

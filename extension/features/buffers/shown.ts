@@ -1,0 +1,188 @@
+import type { Direction } from '../../core/capture';
+import type { Severity } from '../../core/finding';
+import type { SourceLocation } from '../../core/source';
+import type { NumberFormat } from '../../layout/format';
+import type { ByteMap } from './byte-map';
+import type { Column } from './columns';
+import type { Shape, Tile } from './grid';
+import type { HexMap, Row } from './page';
+import type { Envelope } from './summary';
+import type { ViewAs } from './view-as';
+
+// What a view of buffers asks for and is given: plain data, fit to be sent to a panel.
+
+export interface CaptureRef {
+  /** A `Process.id`. */
+  readonly process: number;
+  /** A `Capture.id`. */
+  readonly id: number;
+}
+
+export interface TableRef extends CaptureRef {
+  /** A `Part.id`. */
+  readonly part: string;
+  readonly viewAs: ViewAs | null;
+  /** The capture of the same series that changes are marked against. */
+  readonly earlierId: number | null;
+}
+
+/** What is left out or does not exist falls back on something that does. */
+export interface BufferChoice {
+  readonly siteKey?: string;
+  readonly process?: number;
+  readonly direction?: Direction;
+  readonly part?: string;
+  /** The newest capture if absent. For a capture of another rank or direction, the same call's. */
+  readonly at?: CaptureRef | { readonly position: number };
+}
+
+export interface Labelled<Value> {
+  readonly value: Value;
+  readonly label: string;
+}
+
+export interface ShownSite {
+  readonly sites: readonly Labelled<string>[];
+  readonly siteKey: string;
+  readonly location: SourceLocation | null;
+  readonly watched: boolean;
+  readonly processes: readonly Labelled<number>[];
+  readonly process: number;
+  readonly directions: readonly Direction[];
+  readonly direction: Direction;
+  /** Null if none of the rank's calls from the site has a buffer in the recording. */
+  readonly buffer: ShownBuffer | null;
+  /** Set where the site is an array in stopped ranks, and its calls are stops. `absence` says why it is not read. */
+  readonly variable?: { readonly absence: string | null };
+}
+
+export interface ShownBuffer {
+  readonly ref: TableRef;
+  /** Among the `kept` captures of its series, from 0. */
+  readonly position: number;
+  readonly kept: number;
+  readonly callNumber: number;
+  readonly calls: number;
+  readonly earlierCallNumber: number | null;
+  readonly sampled: boolean;
+  readonly cut: boolean;
+  /** `3 × particle`. */
+  readonly contents: string;
+  readonly details: readonly string[];
+  readonly notes: readonly { readonly severity: Severity; readonly text: string }[];
+  readonly parts: readonly Labelled<string>[];
+  readonly columns: readonly ShownColumn[];
+  readonly rows: number;
+  readonly suggestedShape: string;
+  /** How the ranks' tiles fit together, where a Cartesian communicator says. */
+  readonly tileGrid: Shape | null;
+  /** It is the present memory of a stopped rank. */
+  readonly editable?: boolean;
+}
+
+export interface ShownColumn {
+  readonly path: string;
+  readonly type: string;
+  readonly kind: Column['kind'];
+}
+
+export interface RowOrder {
+  readonly filter: string;
+  readonly sort: { readonly path: string; readonly descending: boolean } | null;
+}
+
+export interface RowRequest {
+  readonly ref: TableRef;
+  readonly order: RowOrder;
+  readonly format: NumberFormat;
+  /** Positions among the rows that the order lists. */
+  readonly first: number;
+  readonly count: number;
+}
+
+export interface Page {
+  /** The position of `rows[0]` among the `listed` rows. */
+  readonly first: number;
+  readonly listed: number;
+  /** Rows that pass the filter; more than `listed` if the list was cut. */
+  readonly matches: number;
+  readonly columns: readonly ShownColumn[];
+  readonly rows: readonly Row[];
+  readonly hex: HexMap;
+  /** Of one row in memory. */
+  readonly extent: number;
+}
+
+/** A field's summary, in words. */
+export interface FieldStatistics {
+  readonly path: string;
+  readonly count: number;
+  readonly nans: number;
+  readonly infinities: number;
+  readonly mean: string;
+  readonly min: { readonly text: string; readonly row: number } | null;
+  readonly max: { readonly text: string; readonly row: number } | null;
+  readonly envelope: Envelope;
+}
+
+export interface RankStatistics {
+  readonly process: number;
+  readonly label: string;
+  /** Null where `missing` says why. */
+  readonly statistics: FieldStatistics | null;
+  readonly missing: string;
+  readonly callNumber: number | null;
+  readonly cut: boolean;
+  /** Why it stands out from the other ranks. */
+  readonly outlier: string | null;
+}
+
+/** A range of ranks as one. Its envelope has a bucket for each rank. */
+export interface RangeStatistics {
+  /** Its first outlier, or else its first rank. */
+  readonly process: number;
+  readonly label: string;
+  readonly statistics: FieldStatistics;
+  /** How many of its ranks stand out, and how many have no such buffer. */
+  readonly outliers: number;
+  readonly missing: number;
+  readonly cut: boolean;
+  readonly callNumbers: readonly number[];
+}
+
+export interface AcrossRanks {
+  /** Those of the range that holds the shown rank. */
+  readonly ranks: readonly RankStatistics[];
+  /** Empty if one range holds all. */
+  readonly ranges: readonly RangeStatistics[];
+  readonly total: number;
+  /** The first few. */
+  readonly outliers: readonly {
+    readonly process: number;
+    readonly label: string;
+    readonly outlier: string;
+  }[];
+  readonly outlierCount: number;
+}
+
+/** The same rows of one field on several ranks. */
+export interface SideBySide {
+  readonly first: number;
+  readonly rows: number;
+  readonly ranks: readonly { readonly label: string; readonly cells: readonly string[] }[];
+}
+
+export interface HeatMap extends Shape {
+  /** Row by row; `height` by `width` of them. A tile is null where `missing` says why. */
+  readonly tiles: readonly { readonly label: string; readonly tile: Tile | null; readonly missing: string }[];
+  readonly notes: readonly string[];
+}
+
+export interface ShownLayout {
+  readonly title: string;
+  readonly map: ByteMap;
+  /** How far into the declared type it begins, for a buffer that starts at a later field. */
+  readonly shift: number;
+  /** As C would declare it; empty for an MPI datatype. */
+  readonly declaration: string;
+}

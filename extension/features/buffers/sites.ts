@@ -1,0 +1,58 @@
+import type { CallSite, JobSnapshot, Process } from '../../core/job';
+import { withLaunch } from '../../core/launches';
+import { formatCount, countOf, placeOf } from '../../core/wording';
+import type { Labelled } from './shown';
+
+/** A call site over all ranks. */
+export interface SiteUse {
+  readonly site: CallSite;
+  readonly processes: readonly Process[];
+  /** One for each process. */
+  readonly calls: readonly number[];
+  readonly bytes: number;
+}
+
+/** In the order of the source. */
+export function siteUses({ processes }: JobSnapshot): SiteUse[] {
+  const uses = new Map<string, { site: CallSite; processes: Process[]; calls: number[]; bytes: number }>();
+  for (const process of processes) {
+    for (const { site, calls, bytesSent, bytesReceived } of process.sites) {
+      const use = uses.get(site.key) ?? { site, processes: [], calls: [], bytes: 0 };
+      use.processes.push(process);
+      use.calls.push(calls);
+      use.bytes += bytesSent + bytesReceived;
+      uses.set(site.key, use);
+    }
+  }
+  const fileOf = ({ site }: SiteUse): string => site.location?.file ?? `\uffff${placeOf(site)}`;
+  const lineOf = ({ site }: SiteUse): number => site.location?.line ?? 0;
+  return [...uses.values()].sort(
+    (a, b) => Number(fileOf(a) > fileOf(b)) - Number(fileOf(a) < fileOf(b)) || lineOf(a) - lineOf(b),
+  );
+}
+
+/** OpenCL's rectangular and image transfers are counted, but not captured. */
+export function hasBuffers({ site, bytes }: SiteUse): boolean {
+  return bytes > 0 && !/Rect|Image/.test(site.call);
+}
+
+export function labelSite({ site }: SiteUse): Labelled<string> {
+  return { value: site.key, label: `${site.call} · ${placeOf(site)}` };
+}
+
+/** `3`, or `3 of launch 2` in a job that has several. */
+export function rankLabel(process: Process): string {
+  return withLaunch(`${process.rank}`, process);
+}
+
+/** `4 ranks · 1,017 calls`, of calls on each rank, for the sites of one line. */
+export function describeUses(uses: readonly SiteUse[]): string {
+  const byProcess = new Map<number, number>();
+  for (const { processes, calls } of uses) {
+    processes.forEach(({ id }, index) => byProcess.set(id, (byProcess.get(id) ?? 0) + (calls[index] ?? 0)));
+  }
+  const counts = [...byProcess.values()].sort((a, b) => a - b);
+  const [fewest = 0, most = 0] = [counts[0], counts.at(-1)];
+  const range = fewest === most ? '' : `${formatCount(fewest)}–`;
+  return `${countOf(counts.length, 'rank')} · ${range}${countOf(most, 'call')}`;
+}

@@ -1,0 +1,115 @@
+import { typeNameOf, type Layout } from '../../core/layout';
+import { leafCount } from '../../layout/leaves';
+import { sliceOf, stridedSliceOf, type BufferData } from './buffer-data';
+import { columnsOf, isText, take, type Column } from './columns';
+import type { Block, BufferView, Elements } from './view';
+
+/** An element that is an array of more scalars than this gets a row for each member. */
+const WIDEST_ARRAY_ROW = 4;
+const WIDEST_ARRAY_FIELD = 32;
+export const MOST_COLUMNS = 256;
+
+/** A buffer as rows of one layout. */
+export interface Table {
+  readonly data: BufferData;
+  /** Rows are one extent apart. */
+  readonly row: Layout;
+  /** The same fields as they lie in the program's memory. */
+  readonly memoryRow: Layout;
+  /** Where an element is an array that was unfolded into rows, its dimensions, outermost first. */
+  readonly dimensions: readonly number[];
+  /** Whole rows that were kept. */
+  readonly rowCount: number;
+  /** With a last row of which only the start is there. */
+  readonly shownRows: number;
+  readonly blocks: readonly Pick<Block, 'peer' | 'start'>[];
+}
+
+/** Something of a buffer that makes one table: all of it, one peer's block, or a long array field. */
+export interface Part {
+  readonly id: string;
+  readonly label: string;
+  readonly table: Table;
+  /** Its number, if it is a block. */
+  readonly block?: number;
+  /** For an array field: where a byte of its table lies in the whole buffer. */
+  readonly offsetInBuffer?: (offset: number) => number;
+}
+
+export function tableOf({ data, element, memory }: Elements, blocks: Table['blocks'] = []): Table {
+  const dimensions: number[] = [];
+  let [row, memoryRow] = [element, memory];
+  while (row.kind === 'array' && memoryRow.kind === 'array' && unfolds(row, dimensions.length > 0)) {
+    dimensions.push(row.count);
+    [row, memoryRow] = [row.element, memoryRow.element];
+  }
+  const rows = data.keptSize / row.extent;
+  return { data, row, memoryRow, dimensions, blocks, rowCount: Math.floor(rows), shownRows: Math.ceil(rows) };
+}
+
+/** At least one part. */
+export function partsOf({ whole, blocks }: BufferView): Part[] {
+  const parts = blocks.map((block, index) => ({
+    id: `block ${index}`,
+    label: `Block ${index}: ${peerName(block.peer)}${whole ? '' : `, ${typeNameOf(block.element)}`}`,
+    table: tableOf(block),
+    block: index,
+  }));
+  if (!whole) return parts;
+  const table = tableOf(whole, blocks);
+  const fields = shownColumns(table)
+    .filter((column) => column.kind === 'list')
+    .map(({ path, offset, layout }) => {
+      const data = stridedSliceOf(table.data, offset, layout.extent, table.row.extent);
+      return {
+        id: `field ${path}`,
+        label: `Field ${path}`,
+        table: tableOf({ data, element: layout, memory: layout }),
+        offsetInBuffer: (byte: number) =>
+          Math.floor(byte / layout.extent) * table.row.extent + offset + (byte % layout.extent),
+      };
+    });
+  return [{ id: 'all', label: 'Whole buffer', table }, ...fields, ...parts];
+}
+
+/** One more than `MOST_COLUMNS` if there are too many to show. */
+export function shownColumns(table: Table): Column[] {
+  return take(columnsOf(table.row, WIDEST_ARRAY_FIELD), MOST_COLUMNS + 1);
+}
+
+/** The rows from `first` up to `end`, numbered from 0. */
+export function rowRange(table: Table, first: number, end: number): Table {
+  const { extent } = table.row;
+  const data = sliceOf(table.data, first * extent, (end - first) * extent);
+  const rowCount = Math.floor(data.keptSize / extent);
+  return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], blocks: [] };
+}
+
+/** Whose block a row begins in; undefined if the table has no blocks. */
+export function peerOfRow({ blocks, row }: Table, index: number): number | null | undefined {
+  return blocks.findLast((block) => block.start <= index * row.extent)?.peer;
+}
+
+/** `[2][5]`: the element and the place in it. Empty where that would only repeat the row's number. */
+export function placeOfRow({ dimensions, data, row }: Table, index: number): string {
+  let [place, rest, rowsInElement] = ['', index, 1];
+  for (const dimension of dimensions.toReversed()) {
+    place = `[${rest % dimension}]${place}`;
+    rest = Math.floor(rest / dimension);
+    rowsInElement *= dimension;
+  }
+  const several = data.size > rowsInElement * row.extent;
+  return dimensions.length + Number(several) < 2 ? '' : several ? `[${rest}]${place}` : place;
+}
+
+function peerName(peer: number | null): string {
+  return peer === null ? 'no neighbour' : `rank ${peer}`;
+}
+
+/** The last dimension of a grid unfolds like the others, even where it is short. */
+function unfolds(layout: Layout, inner: boolean): boolean {
+  if (layout.kind !== 'array' || layout.runs || isText(layout)) return false;
+  const { element, count, stride, extent } = layout;
+  const wide = leafCount(layout) > WIDEST_ARRAY_ROW || (inner && !layout.name);
+  return wide && stride > 0 && stride === element.extent && extent === count * stride;
+}

@@ -1,0 +1,37 @@
+import type { Capture } from '../../core/capture';
+import { typeNameOf } from '../../core/layout';
+import { countOf, formatBytes, formatCount } from '../../core/wording';
+import { countsOf, type BufferView } from './view';
+
+/** `to rank 1, tag 7`; empty for a call with no peer. */
+export function describePeer({ peer, tag, direction, sequence }: Capture): string {
+  const role = sequence > 0 ? 'root' : direction === 'send' ? 'to rank' : 'from rank';
+  return [peer === null ? '' : `${role} ${peer}`, tag === null ? '' : `tag ${tag}`]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Null for a buffer that was kept whole. */
+export function describeCut({ size, capturedSize }: Capture): string | null {
+  if (capturedSize >= size) return null;
+  return `Cut: only the first ${formatBytes(capturedSize)} of ${formatBytes(size)} were kept.`;
+}
+
+/** `16 B`, or `size unknown`. */
+export function describeSize({ size, unmeasured }: Capture): string {
+  return unmeasured ? 'size unknown' : formatBytes(size);
+}
+
+/** Null where it is known how much arrived. */
+export function describeUnmeasured({ process, site, unmeasured }: Capture): string | null {
+  if (!unmeasured) return null;
+  return `${process.mpi?.library ?? 'The library'} does not say how much ${site.call} received. This is the whole buffer, and its end may be what it held before.`;
+}
+
+/** Null unless the buffer ends inside an element. */
+export function describeRemainder({ whole }: BufferView): string | null {
+  if (!whole) return null;
+  const rest = whole.data.size - countsOf(whole).count * whole.element.extent;
+  if (rest === 0) return null;
+  return `The buffer ends ${countOf(rest, 'byte')} into a ${typeNameOf(whole.element)} of ${formatCount(whole.element.extent)}.`;
+}

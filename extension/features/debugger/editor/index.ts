@@ -1,0 +1,1 @@
+export { registerDebugging } from './register';

@@ -1,0 +1,65 @@
+import * as vscode from 'vscode';
+import { describeWaits, nameFocus } from '../../../core/debug-wording';
+import { type Shell, withoutIcons } from '../../../shell/shell';
+import { activeDebugger } from './job-debugger';
+
+const LONGEST_TEXT = 70;
+
+/** The focus set, and whom running ranks wait for. */
+export function registerStatusBar(shell: Shell): void {
+  const create = (id: string, name: string, command: string): vscode.StatusBarItem =>
+    Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, -1), {
+      name,
+      command,
+    });
+  const focusItem = create('focus', 'RankScope Focus', 'rankscope.chooseFocus');
+  const waitItem = create('waiting', 'RankScope Waiting Ranks', 'rankscope.showWaits');
+  waitItem.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
+
+  let threadsShown: boolean | undefined;
+  const update = (): void => {
+    const active = activeDebugger(shell);
+    const status = active?.job.debugging;
+    if (threadsShown !== status?.showThreads) {
+      threadsShown = status?.showThreads;
+      void vscode.commands.executeCommand('setContext', 'rankscope.debugging', Boolean(status));
+      void vscode.commands.executeCommand('setContext', 'rankscope.threadsShown', threadsShown);
+    }
+    const selected = status?.focus.kind === 'one' ? active?.selectedRank : undefined;
+    const focus = selected === undefined ? status && nameFocus(status.focus) : `rank ${selected}`;
+    show(
+      focusItem,
+      'target',
+      focus && `Focus: ${focus}`,
+      `Continue, pause and step act on ${focus}. Click to choose.`,
+    );
+    const waits = describeWaits(status?.ranks ?? []);
+    show(
+      waitItem,
+      'watch',
+      waits.join('; '),
+      `${waits.join('\n')}\n\nLet those ranks go on, or pause the waiting ones.`,
+    );
+  };
+  shell.own(
+    focusItem,
+    waitItem,
+    shell.onDidRefresh(update),
+    shell.onDidChangeJobs(update),
+    vscode.debug.onDidChangeActiveStackItem(update),
+  );
+}
+
+function show(
+  item: vscode.StatusBarItem,
+  icon: string,
+  text: string | null | undefined,
+  tooltip: string,
+): void {
+  const short = text && text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+  const label = short ? `$(${icon}) ${withoutIcons(short)}` : '';
+  if (label === item.text) return;
+  Object.assign(item, { text: label, tooltip });
+  if (label) item.show();
+  else item.hide();
+}

@@ -1,0 +1,148 @@
+import { remember } from '../../../core/collections';
+import type { SourceLocation } from '../../../core/source';
+import { titleOf } from '../../hangs';
+import type { Client } from './client';
+import type { Rank, RankEnd } from './rank';
+import type { Stop, Thread } from './thread';
+
+/** Above every main thread's id, which is its rank plus one. */
+const FIRST_OTHER_ID = 1 << 21;
+/** Soon enough after another rank's stop that the user has not begun to read that one. */
+const TAKE_OVER_MILLISECONDS = 1000;
+const GATHER_MILLISECONDS = 200;
+
+export interface AnnouncerListener {
+  /** The frames and variables that the client holds of it are void. */
+  moved(rank: Rank): void;
+}
+
+/** Tells the client of threads and of their stops, and keeps `Rank.state` as the client knows it. */
+export class Announcer {
+  showThreads = false;
+  /** The user has stopped the job, so how its ranks end is no news. */
+  isStopping = false;
+  private readonly otherIds = new Map<Thread, number>();
+  private nextOtherId = FIRST_OTHER_ID;
+  private preferredRank = 0;
+  private selectedAt: number | undefined;
+  private readonly ends = new Map<string, number[]>();
+  private gathering: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly client: Client,
+    private readonly listener: AnnouncerListener,
+  ) {}
+
+  /** Its main thread, those that it has stopped for, and all if so asked. */
+  shownThreads(rank: Rank): Thread[] {
+    return [...rank.threads.values()].filter(
+      (thread) => thread.isMain || this.showThreads || this.otherIds.has(thread),
+    );
+  }
+
+  idOf(thread: Thread): number {
+    return thread.isMain ? thread.rank.number + 1 : remember(this.otherIds, thread, () => this.nextOtherId++);
+  }
+
+  setShowThreads(show: boolean, ranks: readonly Rank[]): void {
+    const before = new Set(ranks.flatMap((rank) => this.shownThreads(rank)));
+    this.showThreads = show;
+    for (const thread of ranks.flatMap((rank) => [...rank.threads.values()])) {
+      if (thread.isMain || thread.stop || before.has(thread) === show) continue;
+      this.threadChanged(thread, show ? 'started' : 'exited');
+      if (show && thread.rank.state === 'stopped') this.tellStop(thread, true);
+    }
+  }
+
+  /** The user has set ranks going from this one, which the client should select when it stops again. */
+  expect(rank: Rank): void {
+    this.preferredRank = rank.number;
+    this.selectedAt = undefined;
+  }
+
+  joined(rank: Rank): void {
+    for (const thread of this.shownThreads(rank)) this.tellThread(thread, 'started');
+    this.listener.moved(rank);
+  }
+
+  threadChanged(thread: Thread, change: 'started' | 'exited'): void {
+    if (thread.isMain || this.showThreads || this.otherIds.has(thread)) this.tellThread(thread, change);
+    if (change === 'exited') this.otherIds.delete(thread);
+  }
+
+  stopped(thread: Thread, stop: Stop, location: SourceLocation | null): void {
+    const { rank } = thread;
+    const others =
+      rank.state === 'stopped' ? [] : this.shownThreads(rank).filter((other) => other !== thread);
+    if (!this.shownThreads(rank).includes(thread)) this.tellThread(thread, 'started');
+    thread.stop = stop;
+    rank.state = 'stopped';
+    rank.stoppedAt = { thread, location };
+    this.listener.moved(rank);
+    this.tellStop(thread, !this.takesSelection(rank, stop));
+    for (const other of others) this.tellStop(other, true);
+  }
+
+  /** Makes the client select a stopped rank. */
+  reveal(rank: Rank): void {
+    this.tellStop(rank.currentThread, false);
+  }
+
+  continued(rank: Rank): void {
+    rank.state = 'running';
+    rank.stoppedAt = undefined;
+    this.listener.moved(rank);
+    for (const thread of this.shownThreads(rank)) {
+      this.client.tell('continued', { threadId: this.idOf(thread), allThreadsContinued: false });
+    }
+  }
+
+  /** Without `how`, it is the debugger that has lost the rank. */
+  exited(rank: Rank, how?: RankEnd): void {
+    for (const thread of rank.threads.values()) this.threadChanged(thread, 'exited');
+    rank.state = 'exited';
+    rank.stoppedAt = undefined;
+    this.listener.moved(rank);
+    if (!how || this.isStopping || ('code' in how && how.code === 0)) return;
+    const words = 'code' in how ? `exited with code ${how.code}` : `died of ${how.signal}`;
+    remember(this.ends, words, (): number[] => []).push(rank.number);
+    this.gathering ??= setTimeout(() => this.tellEnds(), GATHER_MILLISECONDS);
+  }
+
+  /** One line for all the ranks that have lately ended in the same way. */
+  tellEnds(): void {
+    clearTimeout(this.gathering);
+    this.gathering = undefined;
+    for (const [words, ranks] of this.ends) this.client.say(`${titleOf(ranks)} ${words}.`);
+    this.ends.clear();
+  }
+
+  private takesSelection({ number }: Rank, { reason }: Stop): boolean {
+    const preferred = number === this.preferredRank;
+    const takes =
+      this.selectedAt === undefined
+        ? preferred || reason !== 'step'
+        : preferred && performance.now() - this.selectedAt < TAKE_OVER_MILLISECONDS;
+    // A finding is what the user must see, whichever rank stops next.
+    if (takes) this.selectedAt = reason === 'exception' ? -Infinity : performance.now();
+    return takes;
+  }
+
+  private tellThread(thread: Thread, reason: 'started' | 'exited'): void {
+    this.client.tell('thread', { reason, threadId: this.idOf(thread) });
+  }
+
+  private tellStop(thread: Thread, preserveFocusHint: boolean): void {
+    const { reason, description, breakpoints, filter, signal } = thread.stop ?? { reason: 'pause' };
+    this.client.tell('stopped', {
+      reason,
+      // The Call Stack view puts it beside the rank's name, which a sentence would cover.
+      description: signal ?? filter ?? description,
+      text: description,
+      hitBreakpointIds: breakpoints,
+      threadId: this.idOf(thread),
+      allThreadsStopped: false,
+      preserveFocusHint,
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { readlink, rm, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { remember } from '../../../core/collections';
+import { type Process, hasEnded } from '../../../core/job';
+import { nameRanks } from '../../../core/rank-set';
+import { messageOf, UserError } from '../../../core/user-error';
+import { codeOf } from '../../../launch/files';
+import { isLocal } from '../../../recording/threads';
+import { titleOf } from '../../hangs';
+import type { Debuggee } from './debuggee';
+import type { DebugHost } from './host';
+import { watchJob } from './job-watch';
+import { GdbPool } from './pool';
+import { NUDGE } from './rank';
+import type { RunControl } from './run-control';
+import type { Session } from './session';
+import { parseDebugSettings } from './settings';
+
+/** Read by the probe: see native/probe/core/debugger.h. */
+const REQUEST_FILE = 'debugger';
+
+/** Stops the ranks of a job that runs under RankScope. They are shown once the client is `configured`. */
+export async function attach(
+  configuration: Record<string, unknown>,
+  debuggee: Debuggee,
+  host: DebugHost,
+  configured: Promise<void>,
+): Promise<Session> {
+  const settings = parseDebugSettings(configuration);
+  if (settings.recording === undefined) {
+    throw new UserError('The configuration names no job to attach to.', 'Give its folder as "recording".');
+  }
+  const directory = path.resolve(host.folder, settings.recording);
+  const processes = await livingRanks(directory, host);
+  const { client, announcer, breakpoints } = debuggee;
+  debuggee.directory = directory;
+  announcer.showThreads = settings.showThreads;
+
+  let ending: Promise<void> | undefined;
+  let stopWatching = (): void => undefined;
+  const end = (): Promise<void> =>
+    (ending ??= pool.close('detach').then(() => {
+      stopWatching();
+      announcer.tellEnds();
+      client.tell('terminated');
+    }));
+  const pool: GdbPool = new GdbPool(debuggee, settings, (ranks, how) => {
+    const whose = nameRanks(ranks.map(({ number }) => number));
+    client.warn(`The gdb of ${whose} ${how}. The job runs on, and can be attached to again.`);
+    if (debuggee.ranks.length === 0) void end();
+  });
+
+  const { controls, problems } = await attachAll(processes, pool, directory);
+  if (controls.length === 0) {
+    await pool.close('detach');
+    throw new UserError('The debugger cannot attach.', problems.join(' '));
+  }
+  for (const problem of problems) client.warn(problem);
+  await Promise.all(
+    [...new Set(controls.map(({ rank }) => rank.gdb))].map((gdb) => breakpoints.installIn(gdb)),
+  );
+  void configured.then(async () => {
+    await Promise.all(controls.map((control) => control.showAsStopped({ reason: 'pause' })));
+    if (!ending) stopWatching = watchJob(debuggee, host, () => void end());
+  });
+  return { loaded: Promise.resolve(), end };
+}
+
+/** Of the latest `MPI_COMM_WORLD` that has any, one for each rank. */
+async function livingRanks(directory: string, host: DebugHost): Promise<Process[]> {
+  const { phase, processes } = (await host.readRecording(directory)).snapshot;
+  if (phase !== 'running') {
+    throw new UserError(`The job of ${directory} has ended.`, 'Only a running job can be attached to.');
+  }
+  const living = processes.filter((process) => !hasEnded(process));
+  const ranks = living.some(({ mpi }) => mpi) ? living.filter(({ mpi }) => mpi) : living;
+  const latest = ranks.filter(({ world }) => world === ranks.at(-1)?.world);
+  if (latest.length === 0) {
+    throw new UserError('No process of the job has called MPI or OpenCL yet.', 'Attach when one has.');
+  }
+  return [...new Map(latest.map((process) => [process.rank, process])).values()];
+}
+
+async function attachAll(
+  processes: readonly Process[],
+  pool: GdbPool,
+  directory: string,
+): Promise<{ controls: RunControl[]; problems: string[] }> {
+  const request = path.join(directory, REQUEST_FILE);
+  const controls: RunControl[] = [];
+  const failures = new Map<string, number[]>();
+  // One at a time, since the request file names one gdb.
+  for (const process of processes) {
+    try {
+      if (process.host === hostname() && !(await isSameProcess(process))) {
+        throw new UserError(
+          'Its process is not visible from here.',
+          'Attach from where the job was started.',
+        );
+      }
+      const gdb = await pool.reserve(process.host);
+      const knock = async (): Promise<void> => {
+        await writeFile(request, `${gdb.process.pid}\n`, { mode: 0o600 });
+        gdb.machine.signal(process.pid, NUDGE);
+      };
+      controls.push(await pool.attach(gdb, process, knock));
+    } catch (error) {
+      remember(failures, messageOf(error), (): number[] => []).push(process.rank);
+    }
+  }
+  await rm(request, { force: true });
+  return { controls, problems: [...failures].map(([failure, ranks]) => `${titleOf(ranks)}: ${failure}`) };
+}
+
+/** A pid from another container may be a stranger's here. One that may not be inspected is left to gdb. */
+async function isSameProcess(process: Process): Promise<boolean> {
+  const isHidden = (error: unknown): boolean => codeOf(error) === 'EACCES';
+  return (await isLocal(process)) || readlink(`/proc/${process.pid}/exe`).then(() => false, isHidden);
+}

@@ -1,0 +1,164 @@
+import { type DebugStatus, type Focus, type RankStatus, STATUS_EVENT } from '../../../core/debugging';
+import { UserError } from '../../../core/user-error';
+import { Announcer } from './announcer';
+import { Breakpoints } from './breakpoints';
+import type { Client } from './client';
+import type { Frame } from './frame';
+import { Handles } from './handles';
+import type { Rank } from './rank';
+import { RunControl } from './run-control';
+import type { StepKind } from './step';
+import type { Thread } from './thread';
+import type { Container } from './variables/container';
+
+const STATUS_MILLISECONDS = 30;
+
+/** The job as the debugger sees it: its ranks, the focus, and what the client holds of them. */
+export class Debuggee {
+  /** The job's recording; empty until there is one. */
+  directory = '';
+  readonly breakpoints: Breakpoints;
+  readonly announcer: Announcer;
+  readonly frames = new Handles<Frame>();
+  readonly containers = new Handles<Container>();
+  /** Writes to the job's standard input, if this session has it. */
+  input: ((text: string) => void) | undefined;
+  /** Resolves when breakpoints can be checked against the program, or when that takes too long. */
+  loaded: Promise<unknown> = Promise.resolve();
+  private focus: Focus = { kind: 'all' };
+  private readonly controls = new Map<number, RunControl>();
+  private waits: ReadonlyMap<number, RankStatus['waiting']> = new Map();
+  private statusDue: NodeJS.Timeout | undefined;
+
+  constructor(readonly client: Client) {
+    this.breakpoints = new Breakpoints((breakpoint) =>
+      client.tell('breakpoint', { reason: 'changed', breakpoint: client.placed(breakpoint.describe()) }),
+    );
+    this.announcer = new Announcer(client, {
+      moved: (rank) => {
+        this.frames.forget(rank);
+        this.containers.forget(rank);
+        rank.dropVariables();
+        this.statusChanged();
+      },
+    });
+  }
+
+  /** Those that have not exited, in ascending order. */
+  get ranks(): Rank[] {
+    return this.everyRank.filter(({ state }) => state !== 'exited');
+  }
+
+  get stoppedRanks(): Rank[] {
+    return this.everyRank.filter(({ state }) => state === 'stopped');
+  }
+
+  get status(): DebugStatus {
+    return {
+      directory: this.directory,
+      focus: this.focus,
+      showThreads: this.announcer.showThreads,
+      ranks: this.everyRank.map(({ number, state, stoppedAt }) => ({
+        rank: number,
+        threadId: number + 1,
+        state: state === 'held' ? 'running' : state,
+        location: stoppedAt?.location ?? null,
+        waiting: (state === 'running' && this.waits.get(number)) || null,
+      })),
+    };
+  }
+
+  /** It takes the place of an earlier process with its number. */
+  add(rank: Rank): RunControl {
+    const control = new RunControl(rank, this);
+    this.controls.set(rank.number, control);
+    this.announcer.joined(rank);
+    return control;
+  }
+
+  /** Of a rank that has not exited. */
+  controlOf(rank: number): RunControl | undefined {
+    const control = this.controls.get(rank);
+    return control?.rank.state === 'exited' ? undefined : control;
+  }
+
+  stoppedRank(number: number): Rank {
+    const rank = this.controls.get(number)?.rank;
+    if (rank?.state === 'stopped') return rank;
+    throw new UserError(`Rank ${number} is not stopped.`, 'Pause it first.');
+  }
+
+  thread(threadId: number): Thread {
+    const found = this.ranks
+      .flatMap((rank) => this.announcer.shownThreads(rank))
+      .find((thread) => this.announcer.idOf(thread) === threadId);
+    if (found) return found;
+    throw new UserError(`There is no thread ${threadId}.`, 'Its rank has exited, or has not started yet.');
+  }
+
+  frame(frameId: number): Frame {
+    return this.frames.get(frameId);
+  }
+
+  /** The frame, or without one the user's frame on the first stopped rank of the focus. */
+  async frameOrFirst(frameId?: number): Promise<Frame> {
+    if (frameId) return this.frame(frameId);
+    const { focus, stoppedRanks } = this;
+    const inFocus = stoppedRanks.find(({ number }) => focus.kind === 'set' && focus.ranks.includes(number));
+    const rank = inFocus ?? stoppedRanks[0];
+    if (!rank) throw new UserError('No rank is stopped.', 'Pause the job, or set a breakpoint.');
+    return rank.userFrame();
+  }
+
+  /** Makes the client read its variables again. */
+  memoryChanged(): void {
+    this.client.tell('invalidated', { areas: ['variables'] });
+  }
+
+  setFocus(focus: Focus): void {
+    this.focus = focus;
+    this.statusChanged();
+  }
+
+  setWaits(waits: ReadonlyMap<number, RankStatus['waiting']>): void {
+    if (JSON.stringify([...waits]) !== JSON.stringify([...this.waits])) this.statusChanged();
+    this.waits = waits;
+  }
+
+  /** Tells whether every rank runs after it. `alone` leaves the rest of the focus as it is. */
+  resume(how: StepKind | 'continue', thread: Thread, alone = false): boolean {
+    // A second request for a step under way must not move the ranks that have finished it.
+    if (how !== 'continue' && thread.rank.state !== 'stopped') return false;
+    const chosen = this.focusAround(thread.rank, alone);
+    this.announcer.expect(thread.rank);
+    for (const control of chosen.filter(({ rank }) => rank.state === 'stopped')) {
+      void control.resume(how, control.rank === thread.rank ? thread : undefined);
+    }
+    return chosen.length === this.ranks.length;
+  }
+
+  pause(rank: Rank): void {
+    this.announcer.expect(rank);
+    for (const control of this.focusAround(rank, false)) void control.pause({ reason: 'pause' });
+  }
+
+  statusChanged(): void {
+    this.statusDue ??= setTimeout(() => {
+      this.statusDue = undefined;
+      this.client.tell(STATUS_EVENT, this.status);
+    }, STATUS_MILLISECONDS);
+  }
+
+  private get everyRank(): Rank[] {
+    return [...this.controls.values()].map(({ rank }) => rank).sort((a, b) => a.number - b.number);
+  }
+
+  /** The named rank comes first, so that the one that the user looks at moves first. */
+  private focusAround({ number }: Rank, alone: boolean): RunControl[] {
+    const { focus } = this;
+    const members =
+      focus.kind === 'all' ? this.ranks.map((rank) => rank.number) : focus.kind === 'set' ? focus.ranks : [];
+    const others = !alone && members.includes(number) ? members : [];
+    return [...new Set([number, ...others])].flatMap((rank) => this.controlOf(rank) ?? []);
+  }
+}

@@ -1,0 +1,31 @@
+import { remember } from '../../../core/collections';
+import { UserError } from '../../../core/user-error';
+import type { Rank } from './rank';
+
+/** Numbers by which the client names things that last only while their rank stands still. */
+export class Handles<T> {
+  private readonly items = new Map<number, T>();
+  private readonly byRank = new Map<Rank, Map<T, number>>();
+  private last = 0;
+
+  of(rank: Rank, item: T): number {
+    const handle = remember(
+      remember(this.byRank, rank, () => new Map<T, number>()),
+      item,
+      () => ++this.last,
+    );
+    this.items.set(handle, item);
+    return handle;
+  }
+
+  get(handle: number): T {
+    const item = this.items.get(handle);
+    if (item === undefined) throw new UserError('That rank has moved on.', 'Ask again when it has stopped.');
+    return item;
+  }
+
+  forget(rank: Rank): void {
+    for (const handle of this.byRank.get(rank)?.values() ?? []) this.items.delete(handle);
+    this.byRank.delete(rank);
+  }
+}

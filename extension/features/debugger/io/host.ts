@@ -1,0 +1,17 @@
+import type { Recording } from '../../../core/recording';
+import type { Job } from '../../../launch/job';
+import type { JobRequest } from '../../../launch/request';
+
+/** What the adapter needs from the program that it runs in: the editor, or `rankscope dap`. */
+export interface DebugHost {
+  /** What a relative `cwd` or `recording` starts from. */
+  readonly folder: string;
+  /** Whether the host shows the job's terminal. If not, the job's output goes to the client as events. */
+  readonly showsTerminal: boolean;
+  /** The request's `env` holds what makes the ranks wait for the debugger. */
+  startJob(request: JobRequest): Promise<Job>;
+  /** The recording as it is now. Asked for about twice a second. */
+  readRecording(directory: string): Promise<Recording>;
+  /** The message to show for a failure. */
+  explain(error: unknown): string;
+}

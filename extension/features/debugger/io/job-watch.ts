@@ -1,0 +1,92 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Check } from '../../../core/checks/check';
+import type { Process } from '../../../core/job';
+import type { Recording } from '../../../core/recording';
+import { checkDeadlock, standingDeadlocks } from '../../hangs';
+import type { Debuggee } from './debuggee';
+import { DEADLOCK } from './filters';
+import type { DebugHost } from './host';
+import { findHeldUp } from './waiting';
+
+const LOOK_MILLISECONDS = 400;
+
+/** Follows the recording for what gdb cannot see: who waits for whom. Returns a function that ends the watch. */
+export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void): () => void {
+  const stop = new AbortController();
+  const watch = new JobWatch(debuggee);
+  void (async () => {
+    while (await delay(LOOK_MILLISECONDS, true, { signal: stop.signal }).catch(() => false)) {
+      if (debuggee.ranks.some(({ state }) => state === 'held')) continue;
+      const stopped = debuggee.stoppedRanks.map(({ stoppedAt }) => stoppedAt);
+      // Debugging does not depend on the recording, whose faults the other views report.
+      const recording = await host.readRecording(debuggee.directory).catch(() => undefined);
+      if (recording && recording.snapshot.phase !== 'running') break;
+      const isCurrent = debuggee.stoppedRanks.every(({ stoppedAt }) => stopped.includes(stoppedAt));
+      if (recording && isCurrent) await watch.look(recording).catch(() => undefined);
+    }
+    if (!stop.signal.aborted) onEnd();
+  })();
+  return () => stop.abort();
+}
+
+class JobWatch {
+  private check: ReturnType<Check> | undefined;
+  private readonly deadlocksTold = new Set<string>();
+  private waitsTold: readonly string[] = [];
+  /** The `progress` of each stepping rank at the last look. */
+  private stepping = new Map<number, number>();
+
+  constructor(private readonly debuggee: Debuggee) {}
+
+  async look(recording: Recording): Promise<void> {
+    const world = this.worldOf(recording.snapshot.processes);
+    this.tellWaits(world);
+    await (this.check ??= checkDeadlock(recording))();
+    this.tellDeadlocks(recording, world[0]?.world);
+  }
+
+  /** The recording's processes in the world that is being debugged, with the debugger's rank numbers. */
+  private worldOf(processes: readonly Process[]): Process[] {
+    const numbers = new Map(this.debuggee.ranks.map(({ process }) => [keyOf(process), process.rank]));
+    const own = processes.filter((process) => numbers.has(keyOf(process)));
+    // Inside MPI_Init a process does not know its world yet.
+    if (own.some(({ mpi }) => !mpi)) {
+      return own.map((process) => ({ ...process, rank: numbers.get(keyOf(process)) ?? process.rank }));
+    }
+    return processes.filter(({ world }) => world === own[0]?.world);
+  }
+
+  private tellWaits(world: readonly Process[]): void {
+    const { debuggee } = this;
+    const stopped = new Set(debuggee.stoppedRanks.map(({ number }) => number));
+    const stepping = world.filter(({ rank }) => debuggee.controlOf(rank)?.isStepping);
+    const suspects = stepping.filter(({ rank, progress }) => this.stepping.get(rank) === progress);
+    this.stepping = new Map(stepping.map(({ rank, progress }) => [rank, progress]));
+    const { byRank, sentences } = findHeldUp(
+      stopped.size > 0 ? world : [],
+      stopped,
+      new Set(suspects.map(({ rank }) => rank)),
+    );
+    debuggee.setWaits(byRank);
+    for (const sentence of sentences) if (!this.waitsTold.includes(sentence)) debuggee.client.say(sentence);
+    this.waitsTold = sentences;
+  }
+
+  private tellDeadlocks(recording: Recording, world: number | undefined): void {
+    const { debuggee } = this;
+    for (const { stuck, message } of standingDeadlocks(recording).filter((found) => found.world === world)) {
+      if (this.deadlocksTold.has(message)) continue;
+      this.deadlocksTold.add(message);
+      const description = `Deadlock. ${message}`;
+      debuggee.client.say(description);
+      if (!debuggee.breakpoints.breaksOn(DEADLOCK)) continue;
+      for (const { rank } of stuck) {
+        void debuggee.controlOf(rank)?.pause({ reason: 'exception', filter: DEADLOCK, description });
+      }
+    }
+  }
+}
+
+function keyOf({ host, pid }: Pick<Process, 'host' | 'pid'>): string {
+  return `${host} ${pid}`;
+}

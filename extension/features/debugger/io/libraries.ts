@@ -1,0 +1,87 @@
+import { isLibraryModule } from '../../../recording/debug-info/library-code';
+import { type MiTuple, text, tuples } from './mi/values';
+import type { Rank } from './rank';
+
+const SYSTEM_FOLDER = /^(\/usr)?\/lib(64)?\//;
+/** The loading of these does not even stop the rank. */
+const PASSED_OVER = ['mca_', 'pmix_mca_', 'libmca_', 'librankscope'];
+
+interface Library {
+  readonly file: string;
+  readonly ranges: readonly (readonly [bigint, bigint])[];
+  isRead: boolean;
+}
+
+/**
+ * A rank's shared libraries. gdb looks up every breakpoint anew for each library that it reads, and Open MPI
+ * loads dozens in `MPI_Init`, which would cost seconds for each rank. So gdb reads those that come after the
+ * start only if they may hold a breakpoint, or when a stack leads through them.
+ */
+export class Libraries {
+  private readonly loaded = new Map<string, Library>();
+
+  constructor(private readonly rank: Rank) {}
+
+  /** Reads those that are there, and has gdb stop a thread that loads another. */
+  async watch(): Promise<void> {
+    const others = `\\(^\\|/\\)${notStartingWith(PASSED_OVER)}[^/]*$`;
+    await Promise.all([this.readAll(), this.rank.exchange('-catch-load', others)]);
+  }
+
+  add(fields: MiTuple): void {
+    const file = text(fields, 'id');
+    const ranges = tuples(fields, 'ranges').map(
+      (range) => [BigInt(text(range, 'from')), BigInt(text(range, 'to'))] as const,
+    );
+    this.loaded.set(file, { file, ranges, isRead: false });
+  }
+
+  remove(fields: MiTuple): void {
+    this.loaded.delete(text(fields, 'id'));
+  }
+
+  at(address: bigint): Readonly<Library> | undefined {
+    return [...this.loaded.values()].find(({ ranges }) =>
+      ranges.some(([from, to]) => from <= address && address < to),
+    );
+  }
+
+  /** Those that may be the user's. With `anyFunction`, the system's too, where a function breakpoint may lie. */
+  async readNew(anyFunction: boolean): Promise<void> {
+    const wanted = this.unread.filter(
+      ({ file }) => !isLibraryModule(file) && (anyFunction || !SYSTEM_FOLDER.test(file)),
+    );
+    // A dot stands for any byte of a name that might mean something in a pattern.
+    const patterns = wanted.map(({ file }) =>
+      Buffer.from(file)
+        .toString('latin1')
+        .replace(/[^\w/-]/g, '.'),
+    );
+    if (wanted.length > 0) await this.read(patterns.join('\\|'), wanted);
+  }
+
+  readAll(): Promise<void> {
+    return this.read('');
+  }
+
+  private get unread(): Library[] {
+    return [...this.loaded.values()].filter(({ isRead }) => !isRead);
+  }
+
+  private async read(pattern: string, libraries?: readonly Library[]): Promise<void> {
+    await this.rank
+      .exchange('-interpreter-exec', 'console', `sharedlibrary ${pattern}`)
+      .catch(() => undefined);
+    for (const library of libraries ?? this.unread) library.isRead = true;
+  }
+}
+
+/** A basic POSIX pattern, which has no negation, for the start of a file name that has none of the prefixes. */
+function notStartingWith(prefixes: readonly string[]): string {
+  const firsts = [...new Set(prefixes.map((prefix) => prefix.charAt(0)))];
+  const longer = firsts.flatMap((first) => {
+    const rests = prefixes.filter((prefix) => prefix.startsWith(first)).map((prefix) => prefix.slice(1));
+    return rests.includes('') ? [] : [first + notStartingWith(rests)];
+  });
+  return `\\(${[`[^/${firsts.join('')}]`, ...longer].join('\\|')}\\)`;
+}

@@ -1,0 +1,142 @@
+import { readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
+import { remember } from '../../../core/collections';
+import { messageOf, UserError } from '../../../core/user-error';
+import { baseName } from '../../../core/wording';
+import { ptraceScope } from '../../../launch/doctor/debugger';
+import { PYTHON } from '../../../launch/launch-line';
+import type { Debuggee } from './debuggee';
+import type { RankProcess } from './gate';
+import { Gdb } from './gdb';
+import { THIS_MACHINE } from './machine';
+import { nodeMachine } from './node-machine';
+import type { Rank } from './rank';
+import type { RunControl } from './run-control';
+import type { DebugSettings } from './settings';
+
+const REFUSED = /not permitted|denied/i;
+/** A rank answers a signal when it next runs. */
+const RETRY_MILLISECONDS = [50, 250, 1000];
+
+interface Seat {
+  readonly gdb: Promise<Gdb>;
+  taken: number;
+}
+
+/** The session's gdbs. Each is started when a rank first needs it. */
+export class GdbPool {
+  private readonly seats = new Map<string, Seat[]>();
+  private readonly started = new Set<Gdb>();
+  private readonly checked = new Set<string>();
+  private closed = false;
+
+  /** `lost` is given the ranks of a gdb that has died. */
+  constructor(
+    private readonly debuggee: Debuggee,
+    private readonly settings: DebugSettings,
+    private readonly lost: (ranks: readonly Rank[], how: string) => void,
+  ) {}
+
+  /** Finds out whether gdb works before a job is started for it. */
+  async prepare(): Promise<void> {
+    await this.seatOn(hostname()).gdb;
+  }
+
+  /** The gdb that will serve one more rank on that host. */
+  reserve(host: string): Promise<Gdb> {
+    const seat = this.seatOn(host);
+    seat.taken++;
+    return seat.gdb;
+  }
+
+  /** Leaves the rank held. `knock` asks the rank to let this gdb in, and is called if the system refuses. */
+  async attach(gdb: Gdb, process: RankProcess, knock: () => Promise<void>): Promise<RunControl> {
+    let attempt = gdb.attach(process);
+    for (const pause of RETRY_MILLISECONDS) {
+      attempt = attempt.catch(async (error: unknown) => {
+        if (!REFUSED.test(messageOf(error))) throw error;
+        await knock();
+        await delay(pause);
+        return gdb.attach(process);
+      });
+    }
+    const rank = await attempt.catch(async (error: unknown) => {
+      throw await explainRefusal(process, messageOf(error));
+    });
+    await this.checkSymbols(rank);
+    return this.debuggee.add(rank);
+  }
+
+  /** `detach` lets the ranks run on. */
+  async close(how: 'kill' | 'detach'): Promise<void> {
+    this.closed = true;
+    await Promise.allSettled([...this.seats.values()].flat().map(async ({ gdb }) => (await gdb)[how]()));
+  }
+
+  private seatOn(host: string): Seat {
+    if (this.closed) throw new UserError('The session has ended.', 'Start another.');
+    const seats = remember(this.seats, host, (): Seat[] => []);
+    const free = seats.find(({ taken }) => taken < this.settings.ranksPerGdb);
+    if (free) return free;
+    const { breakpoints, client, announcer } = this.debuggee;
+    const machine = host === hostname() ? THIS_MACHINE : nodeMachine(host, this.debuggee.directory);
+    const seat: Seat = {
+      taken: 0,
+      gdb: Gdb.start(machine, this.settings, {
+        breakpointChanged: (gdb, fields) => breakpoints.update(gdb, fields),
+        warn: (sentence) => this.started.size === 0 && client.say(sentence),
+        died: (gdb, how) => {
+          seats.splice(seats.indexOf(seat), 1);
+          breakpoints.forget(gdb);
+          for (const rank of gdb.ranks) announcer.exited(rank);
+          this.lost(gdb.ranks, how);
+        },
+      }).then((gdb) => {
+        this.started.add(gdb);
+        return gdb;
+      }),
+    };
+    seats.push(seat);
+    return seat;
+  }
+
+  private async checkSymbols(rank: Rank): Promise<void> {
+    const { executable } = rank;
+    if (this.checked.has(executable) || PYTHON.test(baseName(executable))) return;
+    this.checked.add(executable);
+    const answer = await rank
+      .exchange('-interpreter-exec', 'console', 'info line main')
+      .catch(() => undefined);
+    if (/^Line \d+ of/m.test(answer?.printed ?? '')) return;
+    this.debuggee.client.warn(
+      `${executable} has no debug information, so its lines and variables are unknown. Build it with -g.`,
+    );
+  }
+}
+
+async function explainRefusal({ host, pid }: RankProcess, cause: string): Promise<UserError> {
+  if (!REFUSED.test(cause))
+    return new UserError(`gdb cannot attach (${cause}).`, 'The rank may have just ended.');
+  const isLocal = host === hostname();
+  const status = isLocal ? await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '') : '';
+  const scope = isLocal ? await ptraceScope() : 0;
+  const owner = /^Uid:\s*(\d+)/m.exec(status)?.[1];
+  if (/^TracerPid:\s*[1-9]/m.test(status))
+    return new UserError('Another debugger is attached.', 'Detach it first.');
+  if (owner && Number(owner) !== process.getuid?.()) {
+    return new UserError("The job is another user's.", 'Debug it as that user.');
+  }
+  if (scope > 1) {
+    return new UserError(
+      `This system forbids debugging: kernel.yama.ptrace_scope is ${scope}.`,
+      'An administrator can set it to 1.',
+    );
+  }
+  return new UserError(
+    'This system does not let gdb trace the process.',
+    scope === 1
+      ? 'The program blocks or handles SIGURG, by which RankScope asks it to admit gdb. Start the job under the debugger instead.'
+      : 'A container needs "--cap-add SYS_PTRACE". A program that is set-user-ID or not dumpable cannot be debugged.',
+  );
+}

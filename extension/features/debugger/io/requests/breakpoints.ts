@@ -1,0 +1,63 @@
+import * as v from 'valibot';
+import { UserError } from '../../../../core/user-error';
+import type { BreakRequest } from '../breakpoint';
+import type { Debuggee } from '../debuggee';
+import { EXCEPTION_FILTERS } from '../filters';
+import { type Handlers, natural, taking } from './handler';
+
+// Some clients send null or an empty text for what they leave out.
+const option = v.pipe(
+  v.nullish(v.string(), ''),
+  v.transform((text) => text || undefined),
+);
+const OPTIONS = { condition: option, hitCondition: option, logMessage: option };
+
+export const BREAKPOINT_REQUESTS: Handlers = {
+  setBreakpoints: taking(
+    {
+      source: v.object({ path: v.string() }),
+      breakpoints: v.nullish(v.array(v.object({ line: natural, ...OPTIONS })), []),
+    },
+    (debuggee, { source: { path: file }, breakpoints }) =>
+      replace(
+        debuggee,
+        `file ${file}`,
+        breakpoints.map(({ line, ...options }) => ({
+          place: { kind: 'line', file, line: line - debuggee.client.lineShift },
+          ...options,
+        })),
+      ),
+  ),
+
+  setFunctionBreakpoints: taking(
+    { breakpoints: v.array(v.object({ name: v.string(), ...OPTIONS })) },
+    (debuggee, { breakpoints }) =>
+      replace(
+        debuggee,
+        'functions',
+        breakpoints.map(({ name, ...options }) => ({ place: { kind: 'function', name }, ...options })),
+      ),
+  ),
+
+  setExceptionBreakpoints: taking({ filters: v.array(v.string()) }, async ({ breakpoints }, { filters }) => {
+    const known = EXCEPTION_FILTERS.map(({ filter }) => filter);
+    await breakpoints.setFilters(filters);
+    const { message } = new UserError('There is no such filter.', `Choose from ${known.join(', ')}.`);
+    return {
+      breakpoints: filters.map((filter) =>
+        known.includes(filter) ? { verified: true } : { verified: false, message },
+      ),
+    };
+  }),
+};
+
+async function replace(
+  debuggee: Debuggee,
+  group: string,
+  requests: readonly BreakRequest[],
+): Promise<unknown> {
+  // The answer then says whether the program has code there.
+  await debuggee.loaded;
+  const breakpoints = await debuggee.breakpoints.replace(group, requests);
+  return { breakpoints: breakpoints.map((breakpoint) => debuggee.client.placed(breakpoint.describe())) };
+}

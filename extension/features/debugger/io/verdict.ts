@@ -1,0 +1,75 @@
+import { messageOf } from '../../../core/user-error';
+import { isProbe } from '../../../recording/debug-info/library-code';
+import { describeBreak } from '../breaks';
+import type { Breakpoint } from './breakpoint';
+import type { Breakpoints } from './breakpoints';
+import type { Client } from './client';
+import type { Frame } from './frame';
+import { type MiTuple, text, texts, tuple, tuples } from './mi/values';
+import type { Stop, Thread } from './thread';
+
+const LONGEST_NOTE = 256;
+
+/** What comes of a thread's hitting breakpoints: a stop, or nothing if it should go on. Writes log points. */
+export async function judgeHit(
+  thread: Thread,
+  fields: MiTuple,
+  breakpoints: Breakpoints,
+  client: Client,
+): Promise<Stop | undefined> {
+  const { rank } = thread;
+  const numbers = texts(fields, 'hits');
+  const hit = await breakpoints.numbered(rank.gdb, numbers);
+  // One set in the debug console, unless it has just been removed.
+  if (hit.length === 0) return (await exists(thread, numbers)) ? { reason: 'breakpoint' } : undefined;
+  const frame = await thread.topFrame();
+  const stopping: Breakpoint[] = [];
+  for (const breakpoint of hit) {
+    const { place, logMessage } = breakpoint.request;
+    if (place.kind === 'finding') {
+      return { reason: 'exception', filter: place.filter, description: await readNote(frame) };
+    }
+    if (place.kind === 'entry' && breakpoint === breakpoints.entry) return { reason: 'entry' };
+    if (place.kind === 'entry' || (place.kind === 'function' && (await isProbesDoing(frame)))) continue;
+    if (!breakpoint.hit(rank.number)) continue;
+    if (logMessage)
+      client.print(`[rank ${rank.number}] ${await interpolate(logMessage, frame)}\n`, 'console');
+    else stopping.push(breakpoint);
+  }
+  if (stopping.length === 0) return undefined;
+  const warning = text(fields, 'warning').split('\n').slice(1).join(' ').trim();
+  if (warning) client.say(`Rank ${rank.number} stopped because a breakpoint's condition failed: ${warning}`);
+  return {
+    reason: stopping.some(({ request }) => request.place.kind === 'line')
+      ? 'breakpoint'
+      : 'function breakpoint',
+    breakpoints: stopping.map(({ id }) => id),
+  };
+}
+
+async function exists({ rank }: Thread, numbers: readonly string[]): Promise<boolean> {
+  const reply = await rank.gdb.mi.attempt(`-break-info ${numbers[0] ?? 0}`);
+  return tuples(tuple(reply, 'BreakpointTable'), 'body').length > 0;
+}
+
+/** The program's call of `MPI_Send` stops once, at the probe's entry, and the probe's own calls never do. */
+async function isProbesDoing(frame: Frame): Promise<boolean> {
+  if (!frame.inLibrary) return false;
+  if (isProbe(frame.module) && !/^P?MPI_/.test(frame.name)) return true;
+  return (await frame.thread.frames()).slice(1).some(({ module }) => isProbe(module));
+}
+
+async function readNote(frame: Frame): Promise<string> {
+  const bytes = await frame.readMemory(BigInt(await frame.evaluate('$rdi')), LONGEST_NOTE);
+  return describeBreak(Buffer.from(bytes).toString('latin1').split('\0', 1).join(''));
+}
+
+/** `i is {i}`. */
+async function interpolate(message: string, frame: Frame): Promise<string> {
+  const parts = message
+    .split(/\{([^{}]+)\}/)
+    .map(async (part, index) =>
+      index % 2 === 0 ? part : frame.evaluate(part).catch((error: unknown) => `<${messageOf(error)}>`),
+    );
+  return (await Promise.all(parts)).join('');
+}

@@ -1,0 +1,58 @@
+import type { RankStatus } from '../../../core/debugging';
+import type { Process } from '../../../core/job';
+import { nameRanks } from '../../../core/rank-set';
+import { placeOf } from '../../../core/wording';
+import { ascending, groupAlike, nameTargets, titleOf, findWaits, type Wait, World } from '../../hangs';
+
+export interface HeldUp {
+  readonly byRank: ReadonlyMap<number, RankStatus['waiting']>;
+  readonly sentences: readonly string[];
+}
+
+/**
+ * The ranks of one world that wait for those `stopped` in the debugger, directly or through others. The
+ * `suspects` have stayed in one step for a while: if the recording does not tell whom they lack, as in
+ * `MPI_Init`, it is presumably the stopped ranks.
+ */
+export function findHeldUp(
+  processes: readonly Process[],
+  stopped: ReadonlySet<number>,
+  suspects: ReadonlySet<number>,
+): HeldUp {
+  const waits = findWaits(new World(processes)).filter(({ process }) => !stopped.has(process.rank));
+  const held = new Set(stopped);
+  const heldUp = new Set<Wait>();
+  for (let before = -1; before < heldUp.size;) {
+    before = heldUp.size;
+    for (const wait of waits.filter((candidate) => !heldUp.has(candidate))) {
+      if (!wait.waitsFor.some(({ ranks }) => ranks.some((rank) => held.has(rank)))) continue;
+      heldUp.add(wait);
+      held.add(wait.process.rank);
+    }
+  }
+  const unexplained = waits.filter(
+    ({ process, waitsFor }) => suspects.has(process.rank) && waitsFor.length === 0,
+  );
+
+  const byRank = new Map<number, RankStatus['waiting']>();
+  const sentences = groupAlike([...heldUp, ...unexplained]).map((alike) => {
+    const { site } = alike.waits[0].call;
+    const isGuess = alike.waitsFor.length === 0;
+    const lacked = isGuess ? ascending(stopped) : alike.waitsFor;
+    for (const { process, waitsFor } of alike.waits) {
+      const own = waitsFor.length > 0 ? ascending(waitsFor.flatMap(({ ranks }) => ranks)) : lacked;
+      byRank.set(process.rank, { call: site.call, ranks: own });
+    }
+    const who = `${titleOf(alike.ranks)} ${alike.ranks.length > 1 ? 'wait' : 'waits'}`;
+    const whom = isGuess ? `, presumably for ${nameRanks(lacked)}` : ` for ${nameTargets(alike)}`;
+    return `${who} in ${site.call} (${placeOf(site)})${whom}${tellStopped(lacked, stopped)}.`;
+  });
+  return { byRank, sentences };
+}
+
+function tellStopped(lacked: readonly number[], stopped: ReadonlySet<number>): string {
+  const among = lacked.filter((rank) => stopped.has(rank));
+  if (among.length === 0) return '';
+  const which = among.length === lacked.length ? 'which' : `of which ${nameRanks(among)}`;
+  return `, ${which} ${among.length > 1 ? 'are' : 'is'} stopped in the debugger`;
+}

@@ -1,0 +1,105 @@
+import * as vscode from 'vscode';
+import type { Finding } from '../../../core/finding';
+import type { SourceLocation } from '../../../core/source';
+import type { Job } from '../../../shell/job';
+import type { Shell } from '../../../shell/shell';
+import { findSource } from '../../../shell/source';
+
+const SCHEME = 'rankscope-findings';
+const END_OF_LINE = 1000;
+const SEVERITIES = {
+  error: vscode.DiagnosticSeverity.Error,
+  warning: vscode.DiagnosticSeverity.Warning,
+  info: vscode.DiagnosticSeverity.Information,
+};
+
+/** Keeps the active job's findings in the Problems panel. */
+export class Diagnostics implements vscode.TextDocumentContentProvider {
+  private readonly collection = vscode.languages.createDiagnosticCollection('rankscope');
+  private readonly listingChanged = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.listingChanged.event;
+  private readonly sources = new Map<string, Promise<vscode.Uri | undefined>>();
+  /** A finding with no source line on this machine is shown on a line of this read-only text. */
+  private listing: string[] = [];
+  private analysis: Job['analysis'] | undefined;
+  private shown = '';
+
+  constructor(private readonly shell: Shell) {
+    const update = (): unknown => shell.attempt(() => this.update());
+    shell.own(
+      this.collection,
+      this.listingChanged,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      shell.onDidChangeJobs(() => {
+        this.sources.clear();
+        update();
+      }),
+      shell.onDidRefresh(update),
+    );
+  }
+
+  provideTextDocumentContent(): string {
+    return this.listing.join('\n');
+  }
+
+  private async update(): Promise<void> {
+    const job = this.shell.activeJob;
+    if (job?.analysis === this.analysis) return;
+    this.analysis = job?.analysis;
+    const findings = this.analysis?.findings ?? [];
+    const state = JSON.stringify([job?.id, findings]);
+    if (state === this.shown) return;
+    this.shown = state;
+    const places = await Promise.all(
+      findings.map(({ locations }) => Promise.all(locations.map((location) => this.locate(location)))),
+    );
+    if (state !== this.shown) return;
+
+    const listingUri = vscode.Uri.from({
+      scheme: SCHEME,
+      path: `/${job?.name.replaceAll('/', ' ') ?? ''} (job)`,
+    });
+    this.listing = [];
+    const entries = findings.map((finding, index): [vscode.Uri, vscode.Diagnostic[]] => {
+      const [first, ...related] = places[index] ?? [];
+      const place = first ?? this.list(finding, listingUri);
+      return [place.uri, [diagnosticOf(finding, place, related)]];
+    });
+    this.collection.clear();
+    this.collection.set(entries);
+    this.listingChanged.fire(listingUri);
+  }
+
+  private list({ message, locations }: Finding, uri: vscode.Uri): vscode.Location {
+    const places = locations.map(({ file, line }) => ` (${file}:${line})`).join('');
+    return new vscode.Location(
+      uri,
+      wholeLine(this.listing.push(`${message}${places}`.replace(/[\r\n]+/g, ' '))),
+    );
+  }
+
+  private async locate({ file, line }: SourceLocation): Promise<vscode.Location | undefined> {
+    if (!this.sources.has(file)) this.sources.set(file, findSource(file));
+    const uri = await this.sources.get(file);
+    return uri && new vscode.Location(uri, wholeLine(line));
+  }
+}
+
+function wholeLine(line: number): vscode.Range {
+  const index = Math.max(0, line - 1);
+  return new vscode.Range(index, 0, index, END_OF_LINE);
+}
+
+function diagnosticOf(
+  { kind, severity, message }: Finding,
+  { range }: vscode.Location,
+  related: readonly (vscode.Location | undefined)[],
+): vscode.Diagnostic {
+  return Object.assign(new vscode.Diagnostic(range, message, SEVERITIES[severity]), {
+    source: 'RankScope',
+    code: kind,
+    relatedInformation: related
+      .filter((place) => place !== undefined)
+      .map((place) => new vscode.DiagnosticRelatedInformation(place, 'Also involved')),
+  });
+}

@@ -1,0 +1,1 @@
+export { registerFindings } from './register';

@@ -1,0 +1,2 @@
+export { toSarif } from './sarif';
+export { suppress } from './suppressions-file';

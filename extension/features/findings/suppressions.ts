@@ -1,0 +1,63 @@
+import { type Finding, FINDING_KINDS, type FindingKind } from '../../core/finding';
+import type { SourceLocation } from '../../core/source';
+
+export const SUPPRESSIONS_FILE = '.rankscope-suppress';
+
+/** One line of the file: `KIND [PATH[:LINE]]`. */
+export interface Suppression {
+  readonly kind: FindingKind | '*';
+  /** The end of a file's path, or a folder on it if this ends in a slash. Empty for anywhere. */
+  readonly path: string;
+  readonly line: number | null;
+  /** Its own line in the file. */
+  readonly writtenOn: number;
+}
+
+/** A line that cannot be understood suppresses nothing, and is named in `faults`. */
+export function parseSuppressions(text: string): { suppressions: Suppression[]; faults: string[] } {
+  const suppressions: Suppression[] = [];
+  const faults: string[] = [];
+  text.split(/\r\n?|\n/).forEach((written, index) => {
+    const entry = written.replace(/(^|\s)#.*/, '').trim();
+    if (entry === '') return;
+    const [word = ''] = entry.split(/\s/, 1);
+    const kind = [...FINDING_KINDS, '*' as const].find((known) => known === word.toLowerCase());
+    const place = entry.slice(word.length).trim().replace(/["']/g, '');
+    const [, path = place, line] = /^(.*):(\d+):?$/.exec(place) ?? [];
+    if (!kind) faults.push(`line ${index + 1}: "${word}" is not a kind of finding`);
+    else if (path.includes('*'))
+      faults.push(`line ${index + 1}: a path has no wildcards, but may be a folder such as "vendor/"`);
+    else if (line !== undefined && (path === '' || Number(line) === 0))
+      faults.push(`line ${index + 1}: a place is PATH or PATH:LINE, and lines count from 1`);
+    else
+      suppressions.push({
+        kind,
+        path: path.replace(/^\.\//, '').normalize(),
+        line: line ? Number(line) : null,
+        writtenOn: index + 1,
+      });
+  });
+  return { suppressions, faults };
+}
+
+export function placesOf({ locations, module }: Finding): SourceLocation[] {
+  return [...locations, ...(module ? [{ file: module, line: NaN }] : [])];
+}
+
+export function isSuppressed(finding: Finding, suppressions: readonly Suppression[]): boolean {
+  const places = placesOf(finding);
+  return suppressions.some(
+    (suppression) =>
+      (suppression.kind === '*' || suppression.kind === finding.kind) &&
+      (suppression.path === '' || places.some((place) => covers(suppression, place))),
+  );
+}
+
+function covers({ path, line }: Suppression, location: SourceLocation): boolean {
+  const file = `/${location.file}`.normalize();
+  const part = path.startsWith('/') ? path : `/${path}`;
+  return (
+    (path.endsWith('/') ? file.includes(part) : file.endsWith(part)) &&
+    (line === null || line === location.line)
+  );
+}

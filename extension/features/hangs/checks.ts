@@ -1,0 +1,70 @@
+import type { Check, Checks } from '../../core/checks/check';
+import { inLaunchOf, perLaunch } from '../../core/checks/per-launch';
+import type { Finding } from '../../core/finding';
+import { type JobSnapshot, hasEnded } from '../../core/job';
+import { launchesOf } from '../../core/launches';
+import type { Recording } from '../../core/recording';
+import type { Deadlock } from '../../core/waiting';
+import { findCrashes } from './crash';
+import { findDeadlock } from './deadlock';
+import { hasFinalized } from './waits';
+import { worldsOf } from './world';
+
+/** A launcher takes a while to end the job of a rank that has died, and that is no deadlock. */
+const LAUNCHER_MILLISECONDS = 5000;
+/** A program's handler may answer being stopped with MPI_Abort or MPI_Finalize. */
+const CALLS_WHEN_STOPPED = 2;
+
+/** Those kept in the recording, unless the ranks got away after all, as through a signal handler. */
+export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[] {
+  const { end } = snapshot.description;
+  if (deadlocks.length === 0) return [];
+  const succeeded = end?.reason === 'exited' && end.exitCode === 0;
+  const now = new Map(snapshot.processes.map(({ world, rank, progress }) => [`${world} ${rank}`, progress]));
+  return deadlocks.filter(({ world, stuck }) => {
+    const launch = launchesOf(snapshot.processes).get(world) ?? [];
+    if (launch.some(({ stopped }) => stopped)) return true;
+    // A script may succeed although this launch was killed.
+    if (succeeded && !launch.some(({ state }) => state === 'killed')) return false;
+    return stuck.some(
+      ({ rank, progress }) => (now.get(`${world} ${rank}`) ?? 0) <= progress + CALLS_WHEN_STOPPED,
+    );
+  });
+}
+
+export const checkDeadlock: Check = (recording) => {
+  const deaths = new Map<number, number>();
+  const findNow = ({ processes, phase }: JobSnapshot, known: readonly Deadlock[]): Deadlock[] =>
+    worldsOf(phase === 'running' ? processes : []).flatMap((world) => {
+      const number = world[0]?.world ?? 0;
+      const before = known.find((deadlock) => deadlock.world === number);
+      if (world.some((process) => hasEnded(process) && !hasFinalized(process))) {
+        if (!deaths.has(number)) deaths.set(number, Date.now());
+        if (before || Date.now() - (deaths.get(number) ?? 0) < LAUNCHER_MILLISECONDS) return [];
+      }
+      const found = findDeadlock(world);
+      // A deadlock only grows; ranks that drop out have been paused, or are being stopped.
+      return found && found.stuck.length > (before?.stuck.length ?? 0) ? [found] : [];
+    });
+
+  return async () => {
+    const known = standingDeadlocks(recording);
+    const found = findNow(recording.snapshot, known);
+    const all = [...known.filter(({ world }) => !found.some((other) => other.world === world)), ...found];
+    if (found.length > 0) await recording.keepDeadlocks(all);
+    const launches = launchesOf(recording.snapshot.processes);
+    const findings = all.map((deadlock) =>
+      inLaunchOf(launches.get(deadlock.world)?.[0], toFinding(deadlock)),
+    );
+    return { findings, unchecked: [] };
+  };
+};
+
+function toFinding({ ranks, message, locations }: Deadlock): Finding {
+  return { kind: 'deadlock', severity: 'error', ranks, message, locations };
+}
+
+const checkCrash: Check = (recording) => () =>
+  Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
+
+export const HANG_CHECKS: Checks = { deadlocks: checkDeadlock, ...perLaunch({ crashes: checkCrash }) };

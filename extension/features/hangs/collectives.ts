@@ -1,0 +1,104 @@
+import { remember } from '../../core/collections';
+import type { Communicator, Process } from '../../core/job';
+import { PERSISTENT_SEQUENCES } from '../../core/steps';
+import type { Channel } from '../../core/waiting';
+import { type Obstacle, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './obstacle';
+import type { World } from './world';
+
+const NEEDS_EVERYONE = /^MPI_(I?barrier|Comm_split)$/i;
+const NEEDS_ALL_DATA = /^MPI_I?(allreduce|allgather|alltoall|reduce_scatter_block)$/i;
+const TOWARDS_ROOT = /^MPI_I?(reduce|gather)$/i;
+const FROM_ROOT = /^MPI_I?(bcast|scatter)$/i;
+/** These also wait for processes outside the communicator. */
+const REACHES_OUT = /^MPI_(Comm_(spawn|accept|connect)|Intercomm_create|File_)/;
+
+/** Where the members of a communicator stand on one collective. */
+interface Attendance {
+  readonly absent: RankGroup;
+  readonly absentRanks: ReadonlySet<number>;
+  /** Those whose collective with this number is another call, or has another root. */
+  readonly disagreeing: RankGroup;
+  /** Whether what those present can do among themselves is soon done. */
+  readonly brief: boolean;
+}
+
+function nameOf(call: string): string {
+  return call.replace(/_c$/, '');
+}
+
+export class Collectives {
+  private readonly attendances = new Map<string, Attendance>();
+  private readonly latest = new Map<number, Map<string, Channel>>();
+
+  constructor(private readonly world: World) {}
+
+  obstacleOf({ rank }: Process, operation: Operation): Obstacle {
+    const { communicator, sequence, site, peer: root, demand } = operation;
+    const name = nameOf(site.call);
+    if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || REACHES_OUT.test(name))
+      return UNKNOWN;
+    const { absent, absentRanks, disagreeing, brief } = remember(
+      this.attendances,
+      `${communicator.id} ${sequence} ${name} ${root ?? ''}`,
+      () => this.attend(communicator, sequence, operation),
+    );
+    const involved = this.world.anyOf(this.world.everyoneIn(communicator));
+    if (disagreeing.ranks.length > 0)
+      return brief ? { kind: 'possible', waitsFor: disagreeing, involved } : UNKNOWN;
+    if (absentRanks.size === 0) return UNKNOWN;
+    if (!communicator.remoteMembers) {
+      const hasData = (demand?.bytes ?? 0) > 0;
+      const needsAllData = NEEDS_ALL_DATA.test(name) || (TOWARDS_ROOT.test(name) && root === rank);
+      if (NEEDS_EVERYONE.test(name) || (hasData && needsAllData))
+        return { kind: 'certain', waitsFor: absent };
+      if (hasData && FROM_ROOT.test(name) && typeof root === 'number' && absentRanks.has(root)) {
+        return { kind: 'certain', waitsFor: only(root) };
+      }
+    }
+    return brief ? { kind: 'possible', waitsFor: absent, involved } : UNKNOWN;
+  }
+
+  private attend(communicator: Communicator, sequence: number, { site, peer }: Operation): Attendance {
+    const absent: number[] = [];
+    const disagreeing: number[] = [];
+    const sizes: number[] = [];
+    for (const rank of this.world.everyoneIn(communicator)) {
+      const process = this.world.byRank.get(rank);
+      const latest = this.latestOf(rank);
+      // Without exact counts a member may have entered, so it is taken to have.
+      if (!process || !this.world.knows(rank, communicator) || latest.has('')) continue;
+      const last = latest.get(communicator.id);
+      if (!last || last.sent < sequence) {
+        absent.push(rank);
+        continue;
+      }
+      const otherRoot = !communicator.remoteMembers && last.tag !== (peer ?? -1);
+      const differs = last.site !== null && (nameOf(last.site.call) !== nameOf(site.call) || otherRoot);
+      if (last.sent === sequence && differs) disagreeing.push(rank);
+      for (const other of [...process.currentCalls, ...process.pendingRequests]) {
+        if (other.sequence === sequence && other.communicator?.id === communicator.id) {
+          sizes.push(other.demand?.bytes ?? 0);
+        }
+      }
+    }
+    const limit = sizes.length > 1 ? SMALL_BYTES : Number.MAX_SAFE_INTEGER;
+    return {
+      absent: { mode: 'all', ranks: absent },
+      absentRanks: new Set(absent),
+      disagreeing: { mode: 'all', ranks: disagreeing },
+      brief: sizes.every((bytes) => bytes <= limit),
+    };
+  }
+
+  /** The rank's last collective on each communicator; under the empty id, on those not counted apart. */
+  private latestOf(rank: number): ReadonlyMap<string, Channel> {
+    return remember(this.latest, rank, () => {
+      const latest = new Map<string, Channel>();
+      for (const channel of this.world.byRank.get(rank)?.channels() ?? []) {
+        const id = channel.communicator?.id ?? '';
+        if (channel.peer === null && channel.sent > (latest.get(id)?.sent ?? 0)) latest.set(id, channel);
+      }
+      return latest;
+    });
+  }
+}

@@ -1,0 +1,160 @@
+import { describeCall } from '../../core/activity';
+import { type Crash, describeFrame, type StackFrame } from '../../core/crash';
+import type { Finding } from '../../core/finding';
+import { type JobEnd, type JobSnapshot, type Process, hasEnded } from '../../core/job';
+import { nameRanks } from '../../core/rank-set';
+import type { SourceLocation } from '../../core/source';
+import { placeOf } from '../../core/wording';
+import { hasCalled, worldsOf } from './world';
+
+const SIGNALS = new Map([
+  [4, 'SIGILL (illegal instruction)'],
+  [6, 'SIGABRT (abort)'],
+  [7, 'SIGBUS (bus error)'],
+  [8, 'SIGFPE (arithmetic error)'],
+  [11, 'SIGSEGV (invalid memory access)'],
+]);
+/** Launchers exit with the signal that killed a rank, some with 128 added. */
+const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
+const MOST_FRAMES_SHOWN = 24;
+/** The probe keeps this many, so a stack of nearly this depth has been cut. */
+const DEEP_STACK = 60;
+/** A rank may answer a signal to all before RankScope has seen it. */
+const NOTICE_MILLISECONDS = 1000;
+
+/** At most one for each world. */
+export function findCrashes({ processes, description: { end } }: JobSnapshot): Finding[] {
+  return worldsOf(processes).flatMap((world) => {
+    if (world[0]?.launcherLost) return [];
+    const failed = world
+      .flatMap((process) =>
+        process.crash && hasFailed(process, process.crash) ? [{ process, ...process.crash }] : [],
+      )
+      .sort((a, b) => a.unixMicroseconds - b.unixMicroseconds);
+    const [first] = failed;
+    if (!first) {
+      if (world.some(({ stopped }) => stopped)) return [];
+      const explained = end?.reason !== 'exited' || end.killed !== undefined;
+      return !explained && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
+    }
+    if (followsFromKill(first, end)) return [];
+    const alike = failed.filter((other) => signatureOf(other) === signatureOf(first));
+    return [
+      describeCrash(
+        first.process,
+        first,
+        alike.map(({ process }) => process.rank),
+      ),
+    ];
+  });
+}
+
+function followsFromKill(crash: Crash, end: JobEnd | undefined): boolean {
+  const time = crash.unixMicroseconds / 1000;
+  const notice = crash.cause === 'signal' ? 0 : NOTICE_MILLISECONDS;
+  return time >= Date.parse(end?.stoppedAt ?? '') || time >= Date.parse(end?.killed?.at ?? '') - notice;
+}
+
+function hasFailed(process: Process, { cause }: Crash): boolean {
+  // An exit code is the program's own business, unless leaving early brings the other ranks down.
+  const leftEarly = (process.mpi?.worldSize ?? 1) > 1 && !hasCalled(process, 'MPI_Finalize');
+  return hasEnded(process) && (cause !== 'exit' || leftEarly);
+}
+
+function signatureOf({ cause, code, stack }: Crash): string {
+  return JSON.stringify([cause, cause === 'mpi-error' || code, ownFrame(stack)?.address]);
+}
+
+function ownFrame(stack: readonly StackFrame[]): StackFrame | undefined {
+  const own = stack.filter(({ library }) => !library);
+  return own.find(({ location }) => location) ?? own[0];
+}
+
+function describeCrash(process: Process, crash: Crash, ranks: readonly number[]): Finding {
+  const call = process.currentCalls.find(({ threadId }) => threadId === crash.threadId)?.site;
+  const inside = call?.call === 'MPI_Abort' && crash.cause === 'signal' ? undefined : call;
+  const frame = ownFrame(crash.stack);
+  const place = frame ? describeFrame(frame) : inside && placeOf(inside);
+  const at = place ? ` at ${place}` : '';
+  const within = inside ? ` inside ${inside.call}` : '';
+  const signal = SIGNALS.get(crash.code) ?? `signal ${crash.code}`;
+  const what = {
+    signal: `crashed with ${signal}${within}${at}.${isOverflow(crash) ? ' Its stack has probably overflowed.' : ''}`,
+    abort: `called MPI_Abort with code ${crash.code}${at}.`,
+    'mpi-error': `was aborted by MPI on an error${within}${at}. The library's own message is in the job's output.`,
+    exit: `exited with code ${crash.code}${within}${at}, before MPI_Finalize.`,
+  }[crash.cause];
+  const others = ranks.filter((rank) => rank !== process.rank);
+  const also = others.length > 0 ? ` The same then happened on ${nameRanks(others)}.` : '';
+  const locations = [...crash.stack.filter(({ library }) => !library), inside].flatMap(
+    (at) => at?.location ?? [],
+  );
+  return {
+    kind: 'crash',
+    severity: 'error',
+    ranks: ranks.toSorted((a, b) => a - b),
+    message: `Rank ${process.rank} ${what}${also}`,
+    locations: distinct(locations),
+    details: [...describeStack(crash.stack), ...describeLastCalls(process)],
+  };
+}
+
+function isOverflow({ code, stack }: Crash): boolean {
+  return (
+    code === 11 && stack.length >= DEEP_STACK && new Set(stack.map(describeFrame)).size < stack.length / 4
+  );
+}
+
+/** Without a note from the probe, all that tells the ranks apart is where each was. */
+function explainKill(world: readonly Process[]): Finding[] {
+  // A rank that leaves quietly without MPI_Finalize is misuse, and the reason why the others were killed.
+  if (world.some((process) => process.state === 'exited' && !hasCalled(process, 'MPI_Finalize'))) return [];
+  const killed = world.filter(({ state }) => state === 'killed');
+  const outsideMpi = killed.filter(({ currentCalls }) => currentCalls.length === 0);
+  const suspects = outsideMpi.length > 0 ? outsideMpi : killed;
+  const [first] = suspects;
+  if (!first) return [];
+  const ranks = suspects.map(({ rank }) => rank);
+  const last = first.lastCalls().at(-1)?.site;
+  const where = last
+    ? `, ${first.currentCalls.length > 0 ? 'in' : 'after'} ${last.call} (${placeOf(last)})`
+    : '';
+  const who =
+    ranks.length === 1
+      ? `Rank ${first.rank} ended abruptly${where}${killed.length > 1 ? ', while the others were inside MPI' : ''}.`
+      : `The job ended abruptly, and which of ${nameRanks(ranks)} went first is not known.`;
+  const message =
+    `${who} No fault was seen. The usual causes are a lack of memory, a kill from outside, and a ` +
+    'signal handler that the program set late.';
+  const locations = ranks.length === 1 && last?.location ? [last.location] : [];
+  return [{ kind: 'crash', severity: 'error', ranks, message, locations, details: describeLastCalls(first) }];
+}
+
+function describeStack(stack: readonly StackFrame[]): string[] {
+  const lines: { text: string; times: number }[] = [];
+  // What comes before the program's first function is the same in every program.
+  const main = stack.findLastIndex(({ caller }) => caller === 'main');
+  for (const text of stack.slice(0, main < 0 ? undefined : main + 1).map(describeFrame)) {
+    const last = lines.at(-1);
+    if (last?.text === text) last.times++;
+    else lines.push({ text, times: 1 });
+  }
+  const shown = lines
+    .slice(0, MOST_FRAMES_SHOWN)
+    .map(({ text, times }) => `  ${text}${times > 1 ? ` (${times} times)` : ''}`);
+  const cut = lines.length > shown.length || (main < 0 && stack.length >= DEEP_STACK);
+  return shown.length > 0 ? ['Stack, innermost first:', ...shown, ...(cut ? ['  …'] : [])] : [];
+}
+
+function describeLastCalls({ rank, lastCalls }: Process): string[] {
+  const lines = lastCalls().map((call) => {
+    const outcome =
+      call.result === null ? ', never returned' : call.result ? `, returned ${call.result}` : '';
+    return `  ${describeCall(call)}${outcome}`;
+  });
+  return lines.length > 0 ? [`Last calls of rank ${rank}, oldest first:`, ...lines] : [];
+}
+
+function distinct(locations: readonly SourceLocation[]): SourceLocation[] {
+  return [...new Map(locations.map((place) => [`${place.file}:${place.line}`, place])).values()];
+}

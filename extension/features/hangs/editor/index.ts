@@ -1,0 +1,1 @@
+export { registerWaits } from './register';

@@ -1,0 +1,34 @@
+import { Panel } from '../../../shell/panel';
+import type { Shell, TargetArgument } from '../../../shell/shell';
+import { standingDeadlocks } from '../checks';
+import { StackSampler } from '../io/stack-sampler';
+import type { WaitsApi, WaitsSelection, WaitsTab } from '../protocol';
+import { readQueues } from '../queues';
+import { buildWaitGraph } from '../wait-graph';
+
+const COMMANDS: Record<string, WaitsTab> = {
+  showWaits: 'graph',
+  showMessages: 'messages',
+  showStacks: 'stacks',
+};
+
+export function registerWaits(shell: Shell): void {
+  const panel = new Panel<WaitsApi, WaitsSelection>(shell, {
+    name: 'hangs',
+    title: 'Waits',
+    handlers: ({ recording }) => {
+      const sampler = new StackSampler(recording);
+      return {
+        graph: () => buildWaitGraph(recording.snapshot, standingDeadlocks(recording), Date.now()),
+        queues: (rank) => readQueues(recording, rank),
+        stacks: ({ libraries }, { signal, report }) =>
+          sampler.merged(libraries, signal, (fraction) => report({ message: 'Reading stacks…', fraction })),
+      };
+    },
+  });
+  for (const [command, tab] of Object.entries(COMMANDS)) {
+    shell.command(command, (argument: TargetArgument) =>
+      panel.show({ job: shell.targetOf(argument).job, tab }),
+    );
+  }
+}

@@ -1,0 +1,59 @@
+import { remember } from '../../../core/collections';
+import { type Process, hasEnded } from '../../../core/job';
+import { titleOfProcesses } from '../../../core/launches';
+import type { Recording } from '../../../core/recording';
+import { messageOf } from '../../../core/user-error';
+import { mergeStacks, type RankStack } from '../stack-tree';
+import type { MergedStacks } from '../views';
+
+const SHORTEST_PAUSE_MS = 2000;
+/** Reading a stack holds its thread for a moment, so slow rounds are followed by longer pauses. */
+const BACK_OFF = 5;
+
+interface Round {
+  readonly stacks: readonly RankStack[];
+  readonly problems: readonly string[];
+}
+
+/** Reads the stacks of all live ranks, but not more often than is harmless. After the job, it keeps the last. */
+export class StackSampler {
+  private last: Round = { stacks: [], problems: [] };
+  private due = 0;
+  private busy: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly recording: Recording) {}
+
+  async merged(
+    libraries: boolean,
+    signal?: AbortSignal,
+    report?: (fraction: number) => void,
+  ): Promise<MergedStacks> {
+    // One at a time, since a thread can have only one tracer.
+    const turn = this.busy.then(() => this.readIfDue(signal, report));
+    this.busy = turn.catch(() => undefined);
+    await turn;
+    return { roots: mergeStacks(this.last.stacks, libraries), problems: this.last.problems };
+  }
+
+  private async readIfDue(signal?: AbortSignal, report?: (fraction: number) => void): Promise<void> {
+    const living = this.recording.snapshot.processes.filter((process) => !hasEnded(process));
+    const began = performance.now();
+    if (began < this.due || living.length === 0) return;
+    const stacks: RankStack[] = [];
+    const failures = new Map<string, Process[]>();
+    for (const [index, process] of living.entries()) {
+      signal?.throwIfAborted();
+      report?.(index / living.length);
+      await this.recording.stacks(process).then(
+        (threads) => stacks.push(...threads.map((frames) => ({ process, frames }))),
+        (error: unknown) => remember(failures, messageOf(error), (): Process[] => []).push(process),
+      );
+    }
+    this.last = {
+      stacks,
+      problems: [...failures].map(([failure, ranks]) => `${titleOfProcesses(ranks)}: ${failure}`),
+    };
+    const now = performance.now();
+    this.due = now + Math.max(SHORTEST_PAUSE_MS, BACK_OFF * (now - began));
+  }
+}

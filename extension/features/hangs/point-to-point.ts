@@ -1,0 +1,98 @@
+import { remember } from '../../core/collections';
+import type { Communicator, Process } from '../../core/job';
+import { ANY_TAG } from '../../core/waiting';
+import { mayMatch } from './messages';
+import { type Obstacle, only, type Operation, SMALL_BYTES, UNKNOWN } from './obstacle';
+import { hasCalled, type World } from './world';
+
+interface Posted {
+  /** How many receives there are with each pattern. */
+  readonly counts: Map<string, number>;
+  /** How many with the same pattern come before each one, and so are served first. */
+  readonly ahead: Map<Operation, number>;
+  /** A request that was cancelled looks like any other until it is waited for. */
+  readonly cancels: boolean;
+}
+
+function patternOf({ id }: Communicator, source: number | 'any', tag: number): string {
+  return `${id} ${source} ${tag}`;
+}
+
+export class PointToPoint {
+  private readonly posted = new Map<Process, Posted>();
+  private readonly available = new Map<string, number>();
+
+  constructor(private readonly world: World) {}
+
+  obstaclesOf(process: Process, operation: Operation, blocking: boolean): Obstacle[] {
+    const { demand, communicator } = operation;
+    if (!demand || !communicator || (!demand.receive && !demand.sends)) return [UNKNOWN];
+    return [
+      ...(demand.receive ? [this.ofReceive(process, operation, communicator, blocking)] : []),
+      ...(demand.sends ? [this.ofSend(process, operation, communicator, blocking)] : []),
+    ];
+  }
+
+  private ofReceive(process: Process, operation: Operation, on: Communicator, blocking: boolean): Obstacle {
+    const { source = 'any', tag = ANY_TAG } = operation.demand?.receive ?? {};
+    if (source !== 'any' && !this.world.knows(source, on)) return UNKNOWN;
+    const senders = source === 'any' ? this.world.anyOf(on.remoteMembers ?? on.members) : only(source);
+    const messages = remember(this.available, `${process.rank} ${patternOf(on, source, tag)}`, () =>
+      this.world
+        .unreceived(process.rank, source)
+        .reduce((sum, sent) => sum + (mayMatch(sent, on, tag) ? sent.count : 0), 0),
+    );
+    const { ahead, cancels } = this.postedBy(process);
+    if (messages > (cancels ? 0 : (ahead.get(operation) ?? 0))) {
+      return isSmall(operation) ? { kind: 'none', involved: senders } : UNKNOWN;
+    }
+    return cancels && !blocking
+      ? { kind: 'possible', waitsFor: senders, involved: senders }
+      : { kind: 'certain', waitsFor: senders };
+  }
+
+  private ofSend(process: Process, operation: Operation, on: Communicator, blocking: boolean): Obstacle {
+    const { peer, site } = operation;
+    const tag = operation.tag ?? ANY_TAG;
+    const receiver = typeof peer === 'number' ? this.world.byRank.get(peer) : undefined;
+    if (!receiver || !this.world.knows(receiver.rank, on)) return UNKNOWN;
+    const involved = only(receiver.rank);
+    const sent = this.world.unreceived(receiver.rank, process.rank).find((all) => mayMatch(all, on, tag));
+    // A blocking send is the last of its kind, so each unreceived one before it takes a receive first.
+    const place = blocking && sent?.communicator && !sent.mixedTags ? sent.count : 1;
+    const { counts } = this.postedBy(receiver);
+    const receives = ([process.rank, 'any'] as const)
+      .flatMap((source) => [patternOf(on, source, tag), patternOf(on, source, ANY_TAG)])
+      .reduce((sum, pattern) => sum + (counts.get(pattern) ?? 0), 0);
+    if (!sent || receives >= place || /^MPI_I?bsend/i.test(site.call)) {
+      return isSmall(operation) ? { kind: 'none', involved } : UNKNOWN;
+    }
+    // A request may have ended long ago, with a later message the one that is unreceived.
+    return blocking && site.call.startsWith('MPI_Ssend')
+      ? { kind: 'certain', waitsFor: involved }
+      : { kind: 'possible', waitsFor: involved, involved };
+  }
+
+  private postedBy(process: Process): Posted {
+    return remember(this.posted, process, () => {
+      const posted: Posted = {
+        counts: new Map(),
+        ahead: new Map(),
+        cancels: hasCalled(process, 'MPI_Cancel'),
+      };
+      for (const operation of [...process.pendingRequests, ...process.currentCalls]) {
+        const { communicator, demand } = operation;
+        if (!communicator || !demand?.receive) continue;
+        const pattern = patternOf(communicator, demand.receive.source, demand.receive.tag);
+        const ahead = posted.counts.get(pattern) ?? 0;
+        posted.ahead.set(operation, ahead);
+        posted.counts.set(pattern, ahead + 1);
+      }
+      return posted;
+    });
+  }
+}
+
+function isSmall({ demand }: Operation): boolean {
+  return demand !== null && demand.bytes <= SMALL_BYTES;
+}

@@ -1,0 +1,136 @@
+import type { Capture } from '../../core/capture';
+import { remember } from '../../core/collections';
+import type { CallSite, Communicator, Peer, Process } from '../../core/job';
+import { withLaunch } from '../../core/launches';
+import type { Recording } from '../../core/recording';
+import { TAG_CLASSES } from '../../core/waiting';
+import { countOf, formatBytes } from '../../core/wording';
+import { formatElement } from '../../layout/format';
+import { viewOf } from '../../layout/scalars';
+import { openCapture, countsOf, describeView } from '../buffers';
+import { unreceivedMessages } from './messages';
+import { nameCommunicator } from './near-miss';
+import type { MessageQueues, Queue, QueueRow } from './views';
+import { showCall } from './wait-graph';
+import { worldsOf } from './world';
+
+const MOST_ROWS = 100;
+const CAPTURES_SEARCHED = 256;
+const SHOWN_ELEMENTS = 4;
+const SHOWN_BYTES = 4096;
+
+interface Entry {
+  readonly process: Process;
+  readonly site: CallSite;
+  readonly direction: QueueRow['direction'];
+  readonly peer: Peer;
+  readonly tag: number | null;
+  readonly communicator: Communicator | null;
+  readonly amount: string;
+  readonly mixedTags?: boolean;
+  /** Without it, the newest such send is meant. */
+  readonly callNumber?: number;
+}
+
+/** With a rank, only what it sends or is sent. */
+export async function readQueues(recording: Recording, rank: number | null): Promise<MessageQueues> {
+  const { processes } = recording.snapshot;
+  const searches = new Map<string, Promise<readonly Capture[]>>();
+  const sendsFrom = ({ process, site }: Entry): Promise<readonly Capture[]> =>
+    remember(searches, `${process.id} ${site.key}`, async () => {
+      const query = {
+        processes: [process.id],
+        sites: [site.key],
+        newestFirst: true,
+        limit: CAPTURES_SEARCHED,
+      };
+      return (await recording.captures({ ...query, direction: 'send' })).captures;
+    });
+  const toQueue = async (all: readonly Entry[]): Promise<Queue> => {
+    const entries = all.filter(
+      (entry) => rank === null || entry.process.rank === rank || entry.peer === rank,
+    );
+    const rows: QueueRow[] = [];
+    for (const entry of entries.slice(0, MOST_ROWS)) {
+      const capture = entry.direction === 'send' ? captureOf(entry, await sendsFrom(entry)) : undefined;
+      rows.push(toRow(entry, capture ? await preview(recording, capture) : null));
+    }
+    return { rows, total: entries.length };
+  };
+  return {
+    pending: await toQueue(processes.flatMap(pendingOf)),
+    unreceived: await toQueue(worldsOf(processes).flatMap(unreceivedOf)),
+  };
+}
+
+function pendingOf(process: Process): Entry[] {
+  return [...process.pendingRequests, ...process.currentCalls].flatMap(
+    ({ site, demand, peer, tag, communicator }) => {
+      if (!demand) return [];
+      const { sends, receive, bytes, callNumber } = demand;
+      const amount = Number.isFinite(bytes) && bytes > 0 ? formatBytes(bytes) : '';
+      const shared = { process, site, communicator, amount, callNumber };
+      const entries: Entry[] = sends ? [{ ...shared, direction: 'send', peer, tag }] : [];
+      if (receive) entries.push({ ...shared, direction: 'receive', peer: receive.source, tag: receive.tag });
+      return entries;
+    },
+  );
+}
+
+function unreceivedOf(world: readonly Process[]): Entry[] {
+  const byRank = new Map(world.map((process) => [process.rank, process]));
+  return unreceivedMessages(world).flatMap(({ sender, receiver, site, count, ...envelope }): Entry[] => {
+    const process = byRank.get(sender);
+    const amount = countOf(count, 'message');
+    return process && site ? [{ ...envelope, process, site, direction: 'send', peer: receiver, amount }] : [];
+  });
+}
+
+/** `sends` are the site's, newest first. */
+function captureOf(entry: Entry, sends: readonly Capture[]): Capture | undefined {
+  const { process, site, peer, tag, communicator, callNumber } = entry;
+  const position = sends.findIndex(
+    (send) =>
+      send.peer === peer &&
+      send.tag === tag &&
+      send.communicator?.id === communicator?.id &&
+      (callNumber ?? send.callNumber) === send.callNumber,
+  );
+  const found = sends[position];
+  if (!found || callNumber !== undefined || process.dropped === 0) return found;
+  // The newest that was kept is the newest that was sent only if no later call is missing.
+  const calls = process.sites.find((totals) => totals.site.key === site.key)?.calls;
+  return found.callNumber + position === calls ? found : undefined;
+}
+
+/** `3 × particle: {id: 7, …}, …`. */
+async function preview(recording: Recording, capture: Capture): Promise<string | null> {
+  const { view } = await openCapture(recording, capture, { regroup: true });
+  const bytes = await recording.payload(capture, 0, SHOWN_BYTES);
+  if (!view.whole || !bytes) return null;
+  const { element } = view.whole;
+  const { count } = countsOf(view.whole);
+  const shown = Math.min(count, SHOWN_ELEMENTS, Math.ceil(bytes.length / element.extent));
+  const values = Array.from({ length: shown }, (_, index) =>
+    formatElement(element, viewOf(bytes), index * element.extent),
+  );
+  return count === 0
+    ? 'empty'
+    : `${describeView(view)}: ${[...values, ...(shown < count ? ['…'] : [])].join(', ')}`;
+}
+
+function toRow(entry: Entry, payload: string | null): QueueRow {
+  const { process, site, direction, peer, tag, mixedTags, communicator, amount } = entry;
+  return {
+    ...showCall(site),
+    direction,
+    rank: process.rank,
+    process: process.id,
+    siteKey: site.key,
+    peer: `${peer ?? '?'}`,
+    tag: tag === null || tag < 0 ? 'any' : `${tag}${mixedTags ? ` (mod ${TAG_CLASSES})` : ''}`,
+    communicator: withLaunch(communicator ? nameCommunicator(communicator) : 'not listed', process),
+    amount,
+    payload,
+  };
+}

@@ -1,0 +1,95 @@
+import type { SourceLocation } from '../../core/source';
+
+// What the views of a hung job are given: plain data, fit to be sent to a panel.
+
+export interface ShownCall {
+  readonly call: string;
+  readonly location: SourceLocation | null;
+  /** What to show without a location. */
+  readonly place: string;
+}
+
+export type WaitState =
+  | 'deadlocked'
+  | 'waiting'
+  | 'polling'
+  /** In a call that lacks nobody, as far as is known. */
+  | 'in-call'
+  | 'paused'
+  | 'running'
+  | 'exited'
+  | 'killed'
+  | 'unknown';
+
+/** Ranks that wait alike, or that are in the same state. */
+export interface WaitNode {
+  /** `Ranks 0, 2–63`. */
+  readonly title: string;
+  readonly state: WaitState;
+  readonly call: ShownCall | null;
+  /** `rank 1`, `any of ranks 1–3`; empty if it lacks nobody. */
+  readonly waitsFor: string;
+  /** Tag and communicator, and why it is not called a deadlock. */
+  readonly details: readonly string[];
+  /** The longest that one of them has been in the call. */
+  readonly seconds: number | null;
+}
+
+export interface WaitEdge {
+  /** Positions among the nodes. */
+  readonly from: number;
+  readonly to: number;
+  /** Another of the node's edges would do instead. */
+  readonly any: boolean;
+}
+
+export interface WaitGraph {
+  readonly nodes: readonly WaitNode[];
+  readonly edges: readonly WaitEdge[];
+  readonly nodesLeftOut: number;
+  /** Each certain deadlock, in words. */
+  readonly deadlocks: readonly string[];
+}
+
+export interface QueueRow extends ShownCall {
+  readonly direction: 'send' | 'receive';
+  readonly rank: number;
+  /** Where the Buffers panel has this call. */
+  readonly process: number;
+  readonly siteKey: string;
+  readonly peer: string;
+  readonly tag: string;
+  readonly communicator: string;
+  /** For a pending operation its size, and for unreceived messages their number. */
+  readonly amount: string;
+  /** The start of what was sent; null for a receive, and where it was not kept. */
+  readonly payload: string | null;
+}
+
+export interface Queue {
+  readonly rows: readonly QueueRow[];
+  readonly total: number;
+}
+
+export interface MessageQueues {
+  readonly pending: Queue;
+  readonly unreceived: Queue;
+}
+
+/** One frame of the merged stacks. A node's children are the functions that it has called. */
+export interface StackNode {
+  readonly name: string;
+  readonly location: SourceLocation | null;
+  readonly module: string;
+  readonly library: boolean;
+  /** `0, 2–63`. */
+  readonly ranks: string;
+  readonly rankCount: number;
+  readonly children: readonly StackNode[];
+}
+
+export interface MergedStacks {
+  readonly roots: readonly StackNode[];
+  /** Whose stacks are missing and why, in sentences. */
+  readonly problems: readonly string[];
+}

@@ -1,0 +1,131 @@
+import { remember } from '../../core/collections';
+import { type CallSite, type JobSnapshot, type Process, hasEnded } from '../../core/job';
+import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
+import type { Deadlock, Standstill } from '../../core/waiting';
+import { placeOf } from '../../core/wording';
+import { type AlikeWaits, groupAlike, nameTargets, titleOf } from './alike';
+import { nameCommunicator } from './near-miss';
+import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from './views';
+import { findWaits, type Wait } from './waits';
+import { World, worldsOf } from './world';
+
+const MOST_NODES = 40;
+const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
+
+/** Why a wait that lasts is no proof of a deadlock. */
+const DOUBTS: Partial<Record<Standstill, string[]>> = {
+  threaded: ['another thread may still call MPI'],
+  timer: ['an alarm or a timer may end the wait'],
+  callback: ['it runs an attribute callback'],
+  'unknown-call': ['it has made a call that RankScope cannot follow'],
+};
+
+interface Placed {
+  readonly world: number;
+  readonly ranks: readonly number[];
+  readonly alike?: AlikeWaits;
+  readonly node: WaitNode;
+}
+
+export function showCall(site: CallSite): ShownCall {
+  return { call: site.call, location: site.location, place: placeOf(site) };
+}
+
+/** `now` is in milliseconds since 1970. A job that has ended is shown as it was then. */
+export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[], now: number): WaitGraph {
+  const { startedAt, end } = job.description;
+  const lastMoment = job.phase === 'running' ? now : Date.parse(end?.stoppedAt ?? '');
+  const age = (lastMoment - Date.parse(startedAt)) / 1000;
+  const worlds = worldsOf(job.processes);
+  const all = worlds.flatMap((processes) => {
+    const world = processes[0]?.world ?? 0;
+    const stuck = new Set(deadlocks.find((found) => found.world === world)?.stuck.map(({ rank }) => rank));
+    return [...placeWaits(processes, stuck, age), ...placeOthers(processes)].map((placed) => ({
+      ...placed,
+      world,
+      node: { ...placed.node, title: withLaunch(placed.node.title, processes[0]) },
+    }));
+  });
+  const shown = all.slice(0, MOST_NODES);
+  return {
+    nodes: shown.map(({ node }) => node),
+    edges: edgesAmong(shown),
+    nodesLeftOut: all.length - shown.length,
+    deadlocks: deadlocks.map(({ world, message }) =>
+      aboutLaunches(launchesOf(job.processes).get(world) ?? [], message),
+    ),
+  };
+}
+
+function placeWaits(
+  processes: readonly Process[],
+  stuck: ReadonlySet<number>,
+  age: number,
+): Omit<Placed, 'world'>[] {
+  const stateOf = ({ process, call, waitsFor }: Wait): WaitState => {
+    if (stuck.has(process.rank)) return 'deadlocked';
+    if (process.standstill === 'paused') return 'paused';
+    if (call.polling) return 'polling';
+    return waitsFor.length > 0 ? 'waiting' : 'in-call';
+  };
+  const doubtsOf = ({ process }: Wait): string[] => DOUBTS[process.standstill] ?? [];
+  return groupAlike(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${doubtsOf(wait).join()}`)
+    .map((alike) => {
+      const [first] = alike.waits;
+      const since = alike.waits.reduce(
+        (least, { call }) => Math.min(least, call.since ?? Infinity),
+        Infinity,
+      );
+      // A launch may have ended long before its job.
+      const { until } = first.process;
+      const seconds = (hasEnded(first.process) && until > 0 ? until : age) - since;
+      const node: WaitNode = {
+        title: titleOf(alike.ranks),
+        state: stateOf(first),
+        call: showCall(first.call.site),
+        waitsFor: alike.waitsFor.length > 0 ? nameTargets(alike) : '',
+        details: [...detailsOf(alike), ...doubtsOf(first)],
+        seconds: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
+      };
+      return { ranks: alike.ranks, alike, node };
+    })
+    .sort((a, b) => ORDER.indexOf(a.node.state) - ORDER.indexOf(b.node.state));
+}
+
+/** Only what all of them have in common. */
+function detailsOf({ waits }: AlikeWaits): string[] {
+  const [first = [], ...others] = waits.map(({ call, unmet }) => {
+    const { site, demand, tag: sentTag, communicator } = unmet[0] ?? call;
+    const tag = demand?.receive?.tag ?? sentTag;
+    return [
+      site !== call.site && `on ${site.call} (${placeOf(site)})`,
+      tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
+      communicator && !site.call.startsWith('MPI_Win_') && nameCommunicator(communicator),
+    ];
+  });
+  return first.flatMap((detail, index) =>
+    detail && others.every((own) => own[index] === detail) ? detail : [],
+  );
+}
+
+function placeOthers(processes: readonly Process[]): Omit<Placed, 'world'>[] {
+  const states = new Map<WaitState, number[]>();
+  for (const { rank, state, currentCalls } of processes) {
+    if (currentCalls.length === 0) remember(states, state, (): number[] => []).push(rank);
+  }
+  return [...states].map(([state, ranks]) => ({
+    ranks,
+    node: { title: titleOf(ranks), state, call: null, waitsFor: '', details: [], seconds: null },
+  }));
+}
+
+function edgesAmong(nodes: readonly Placed[]): WaitEdge[] {
+  return nodes.flatMap(({ world, alike }, from) => {
+    const targets = new Set(alike?.waitsFor);
+    return nodes.flatMap((other, to) =>
+      other.world === world && other.ranks.some((rank) => targets.has(rank))
+        ? [{ from, to, any: alike?.any ?? false }]
+        : [],
+    );
+  });
+}

@@ -1,0 +1,84 @@
+import type { CurrentCall, Process } from '../../core/job';
+import { Collectives } from './collectives';
+import { type Obstacle, only, type Operation, type RankGroup, UNKNOWN } from './obstacle';
+import { PointToPoint } from './point-to-point';
+import { Windows } from './windows';
+import { hasCalled, type World } from './world';
+
+/** Why one thread is in its call. */
+export interface Wait {
+  readonly process: Process;
+  readonly call: CurrentCall;
+  /** The operations that lack a partner. */
+  readonly unmet: readonly Operation[];
+  /** Whom it lacks. Empty if its operations are under way, or too little is known. */
+  readonly waitsFor: readonly RankGroup[];
+  /** It may end once all, or any, of these groups can move. Null if it may end by itself. */
+  readonly release: { readonly mode: 'all' | 'any'; readonly groups: readonly RankGroup[] } | null;
+}
+
+const WAITS_FOR_ONE = /^MPI_(Wait|Test)(any|some)$/;
+
+/** It will never again send, receive or join a collective. */
+export function hasFinalized(process: Process): boolean {
+  if (process.standstill === 'callback') return false;
+  const inFinalize = process.currentCalls.some(({ site }) => site.call === 'MPI_Finalize');
+  // After MPI_Finalize has returned, a session may still communicate.
+  return inFinalize || (hasCalled(process, 'MPI_Finalize') && !hasCalled(process, 'MPI_Session_init'));
+}
+
+export function findWaits(world: World): Wait[] {
+  const pointToPoint = new PointToPoint(world);
+  const collectives = new Collectives(world);
+  const windows = new Windows(world);
+  const unfinished: RankGroup = {
+    mode: 'all',
+    ranks: world.processes
+      .filter((process) => !hasFinalized(process) && process.state !== 'exited')
+      .map(({ rank }) => rank),
+  };
+  const obstaclesOf = (process: Process, operation: Operation | null, blocking: boolean): Obstacle[] => {
+    if (!operation) return [UNKNOWN];
+    if (operation.sequence) return [collectives.obstacleOf(process, operation)];
+    if (operation.site.call.startsWith('MPI_Win_')) return [windows.obstacleOf(process, operation)];
+    return pointToPoint.obstaclesOf(process, operation, blocking);
+  };
+
+  const waitOf = (process: Process, call: CurrentCall): Wait => {
+    const name = call.site.call;
+    const free: Wait = { process, call, unmet: [], waitsFor: [], release: null };
+    if (name === 'MPI_Finalize')
+      return { ...free, waitsFor: unfinished.ranks.length > 0 ? [unfinished] : [] };
+    if (call.polling && typeof call.peer === 'number') return { ...free, waitsFor: [only(call.peer)] };
+    // These return at once, whatever their operation lacks.
+    if (/^MPI_(I[a-z]|Comm_idup)|_init(_c)?$/.test(name) && !call.polling) return free;
+    const onRequests = call.polling ? process.pendingRequests : call.awaited;
+    const found = (onRequests.length > 0 ? onRequests : [call]).flatMap((operation) =>
+      obstaclesOf(process, operation, operation === call).map((obstacle) => ({ operation, obstacle })),
+    );
+    const wait = { ...free, ...combine(found, WAITS_FOR_ONE.test(name)) };
+    return call.polling ? { ...wait, release: null } : wait;
+  };
+  return world.processes.flatMap((process) => process.currentCalls.map((call) => waitOf(process, call)));
+}
+
+function combine(
+  found: readonly { operation: Operation | null; obstacle: Obstacle }[],
+  oneIsEnough: boolean,
+): Pick<Wait, 'unmet' | 'waitsFor' | 'release'> {
+  const certain = found.filter(({ obstacle }) => obstacle.kind === 'certain');
+  const decisive = certain.length > 0 && !oneIsEnough ? certain : found;
+  const unmet = decisive.flatMap(({ operation, obstacle }) =>
+    operation && 'waitsFor' in obstacle ? [{ operation, group: obstacle.waitsFor }] : [],
+  );
+  const groups = decisive.flatMap(({ obstacle }) => {
+    if (obstacle.kind === 'unknown') return [];
+    return obstacle.kind === 'certain' ? obstacle.waitsFor : obstacle.involved;
+  });
+  const mayEnd = unmet.length === 0 || (oneIsEnough ? unmet : groups).length < decisive.length;
+  return {
+    unmet: unmet.map(({ operation }) => operation),
+    waitsFor: [...new Set(unmet.map(({ group }) => group))],
+    release: mayEnd ? null : { mode: decisive === certain ? 'all' : 'any', groups },
+  };
+}

@@ -1,0 +1,76 @@
+import { remember } from '../../core/collections';
+import type { Communicator, Process } from '../../core/job';
+import { EPOCH } from '../../core/waiting';
+import { isWindowChannel } from './messages';
+import { type Obstacle, type Operation, type RankGroup, UNKNOWN } from './obstacle';
+import type { World } from './world';
+
+/** By rank, then peer: epochs begun, less those ended. */
+type Epochs = Map<number, Map<number, number>>;
+
+/** One-sided synchronisation other than fences, which are collectives. */
+export class Windows {
+  private epochs: Map<string, Epochs> | undefined;
+
+  constructor(private readonly world: World) {}
+
+  obstacleOf({ rank }: Process, { site, communicator: window, peer }: Operation): Obstacle {
+    if (!window) return UNKNOWN;
+    switch (site.call) {
+      case 'MPI_Win_wait': {
+        const origins = this.behind(window, rank, EPOCH.posted, EPOCH.completed);
+        return origins.ranks.length > 0 ? { kind: 'certain', waitsFor: origins } : UNKNOWN;
+      }
+      case 'MPI_Win_start':
+      case 'MPI_Win_complete':
+        return this.possibly(window, this.behind(window, rank, EPOCH.started, EPOCH.posted));
+      case 'MPI_Win_lock':
+      case 'MPI_Win_lock_all':
+        return this.possibly(window, this.holders(window, rank, typeof peer === 'number' ? peer : null));
+      default:
+        return UNKNOWN;
+    }
+  }
+
+  private possibly(window: Communicator, waitsFor: RankGroup): Obstacle {
+    if (waitsFor.ranks.length === 0) return UNKNOWN;
+    return { kind: 'possible', waitsFor, involved: this.world.anyOf(window.members) };
+  }
+
+  /** The peers that have given fewer answers than the rank has begun epochs with them. */
+  private behind(window: Communicator, rank: number, begun: number, answer: number): RankGroup {
+    const answers = this.epochsOf(window, answer);
+    const ranks = [...(this.epochsOf(window, begun).get(rank) ?? [])]
+      .filter(
+        ([peer, count]) => this.world.knows(peer, window) && count > (answers.get(peer)?.get(rank) ?? 0),
+      )
+      .map(([peer]) => peer);
+    return { mode: 'all', ranks };
+  }
+
+  /** The others whose locks conflict with the one asked for. A null target is all of them. */
+  private holders(window: Communicator, rank: number, target: number | null): RankGroup {
+    const locks = (targets: ReadonlyMap<number, number> | undefined): boolean =>
+      target === null ? [...(targets?.values() ?? [])].some(Boolean) : Boolean(targets?.get(target));
+    const exclusive = this.epochsOf(window, EPOCH.lockedExclusive);
+    const shared =
+      target !== null && locks(exclusive.get(rank)) ? this.epochsOf(window, EPOCH.lockedShared) : [];
+    const ranks = [...exclusive, ...shared].filter(([holder, targets]) => holder !== rank && locks(targets));
+    return { mode: 'all', ranks: ranks.map(([holder]) => holder) };
+  }
+
+  private epochsOf(window: Communicator, tag: number): Epochs {
+    if (!this.epochs) {
+      this.epochs = new Map();
+      for (const { rank, channels } of this.world.processes) {
+        for (const { communicator, peer, tag: kind, sent, received } of channels().filter(isWindowChannel)) {
+          if (!communicator || peer === null) continue;
+          const epochs = remember(this.epochs, `${communicator.id} ${kind}`, (): Epochs => new Map());
+          const own = remember(epochs, rank, () => new Map<number, number>());
+          own.set(peer, (own.get(peer) ?? 0) + sent - received);
+        }
+      }
+    }
+    return remember(this.epochs, `${window.id} ${tag}`, (): Epochs => new Map());
+  }
+}

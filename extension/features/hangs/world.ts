@@ -1,0 +1,54 @@
+import { remember } from '../../core/collections';
+import type { Communicator, Process } from '../../core/job';
+import { type Unreceived, unreceivedMessages } from './messages';
+import type { RankGroup } from './obstacle';
+
+/** The processes of one `MPI_COMM_WORLD`, with look-ups that are built when first needed. */
+export class World {
+  readonly byRank: ReadonlyMap<number, Process>;
+  private inboxes: Map<number, Map<number, Unreceived[]>> | undefined;
+  private readonly known = new Map<number, Set<string>>();
+  private readonly groups = new Map<readonly number[], RankGroup>();
+  private readonly bothSides = new Map<string, readonly number[]>();
+
+  constructor(readonly processes: readonly Process[]) {
+    this.byRank = new Map(processes.map((process) => [process.rank, process]));
+  }
+
+  /** From one sender, or from any. */
+  unreceived(receiver: number, sender: number | 'any'): readonly Unreceived[] {
+    if (!this.inboxes) {
+      this.inboxes = new Map();
+      for (const messages of unreceivedMessages(this.processes)) {
+        const inbox = remember(this.inboxes, messages.receiver, () => new Map<number, Unreceived[]>());
+        remember(inbox, messages.sender, (): Unreceived[] => []).push(messages);
+      }
+    }
+    const inbox = this.inboxes.get(receiver);
+    return (sender === 'any' ? [...(inbox?.values() ?? [])].flat() : inbox?.get(sender)) ?? [];
+  }
+
+  /** Only then do its counts say anything about the communicator. */
+  knows(rank: number, { id }: Communicator): boolean {
+    const listed = (): Set<string> => new Set(this.byRank.get(rank)?.communicators.map((own) => own.id));
+    return remember(this.known, rank, listed).has(id);
+  }
+
+  anyOf(ranks: readonly number[]): RankGroup {
+    return remember(this.groups, ranks, (): RankGroup => ({ mode: 'any', ranks }));
+  }
+
+  everyoneIn({ id, members, remoteMembers }: Communicator): readonly number[] {
+    return remoteMembers ? remember(this.bothSides, id, () => [...members, ...remoteMembers]) : members;
+  }
+}
+
+export function worldsOf(processes: readonly Process[]): Process[][] {
+  const worlds = new Map<number, Process[]>();
+  for (const process of processes) remember(worlds, process.world, (): Process[] => []).push(process);
+  return [...worlds.values()];
+}
+
+export function hasCalled({ sites }: Process, call: string): boolean {
+  return sites.some(({ site }) => site.call === call);
+}

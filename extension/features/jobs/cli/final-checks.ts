@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { say } from '../../../cli/output';
+import { withProgress } from '../../../cli/progress';
+import { messageOf } from '../../../core/user-error';
+import { quote } from '../../../launch/shell-line';
+import type { LiveReader } from './live-reader';
+import { summarise } from './summary';
+
+/** The checks get this long even when the time limit has run out, or the job was told to stop. */
+const LEAST_SECONDS = 10;
+/** After a stop, for the quick checks and the summary. */
+const WIND_UP_MS = 5000;
+const STOPPING = ['SIGINT', 'SIGTERM'] as const;
+
+/**
+ * Checks the ended job and prints the summary. A signal or the end of `secondsLeft` stops that early. Then the
+ * result is false, and the caller has to exit, since work may be left running.
+ */
+export async function printFinalChecks(
+  reader: LiveReader,
+  directory: string,
+  secondsLeft: number,
+): Promise<boolean> {
+  const stop = new AbortController();
+  const { signal } = stop;
+  const interrupt = (): void => stop.abort('The checks were interrupted.');
+  // Only once, so that a second Ctrl+C ends this process whatever it does.
+  for (const name of STOPPING) process.once(name, interrupt);
+  const timer = Number.isFinite(secondsLeft)
+    ? setTimeout(() => stop.abort('The checks ran out of time.'), 1000 * Math.max(secondsLeft, LEAST_SECONDS))
+    : undefined;
+
+  const givenUp = once(signal, 'abort').then(() =>
+    delay(WIND_UP_MS, [`Nothing was checked. To check it all: rankscope report ${quote(directory)}`]),
+  );
+  const lines = await withProgress((onProgress) => {
+    const summary = reader
+      .current()
+      .then((recording) => summarise(recording, () => reader.check({ signal, onProgress })))
+      .catch((error: unknown) => [`The job's recording cannot be summarised. ${messageOf(error)}`]);
+    return Promise.race([summary, givenUp]);
+  });
+  clearTimeout(timer);
+  if (signal.aborted) say(String(signal.reason));
+  lines.forEach(say);
+  for (const name of STOPPING) process.off(name, interrupt);
+  return !signal.aborted;
+}

@@ -1,0 +1,3 @@
+export { registerDoctor } from './doctor';
+export { registerReport } from './report';
+export { registerRun } from './run';

@@ -1,0 +1,90 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  type Analyser,
+  type Analysis,
+  type AnalysisOptions,
+  createAnalyser,
+} from '../../../core/checks/analyser';
+import type { Checks, Check } from '../../../core/checks/check';
+import type { Recording } from '../../../core/recording';
+import type { Deadlock } from '../../../core/waiting';
+import type { Job } from '../../../launch/job';
+import { openRecording } from '../../../recording/recording';
+import { checkDeadlock, standingDeadlocks } from '../../hangs';
+import { Pace } from './pace';
+
+/**
+ * Follows a job's recording, which also stores source lines while the binaries are still those that ran.
+ * Where it can afford to, it checks the job as that runs, so that little is left for the end.
+ * The job never depends on it: a failure shows only to whoever asks for `current`.
+ */
+export class LiveReader {
+  private recording: Recording | undefined;
+  private lastRead: Promise<unknown> = Promise.resolve();
+  private analyse: Analyser | undefined;
+  private checking: Promise<unknown> | undefined;
+  private readonly stopChecking = new AbortController();
+  private onProgress: AnalysisOptions['onProgress'];
+
+  /** `onDeadlock` is called once for each, as soon as it is certain, while the job still runs. */
+  constructor(
+    private readonly job: Job,
+    private readonly checks: Checks,
+    private readonly onDeadlock: (deadlock: Deadlock, recording: Recording) => void,
+  ) {
+    void this.follow();
+  }
+
+  /** The recording as it is now. */
+  current(): Promise<Recording> {
+    const read = this.lastRead.then(async () => {
+      if (this.recording) await this.recording.refresh();
+      return (this.recording ??= await openRecording(this.job.directory));
+    });
+    this.lastRead = read.catch(() => undefined);
+    return read;
+  }
+
+  /** The result of every check, as of the last reading. */
+  async check({ signal, onProgress }: AnalysisOptions): Promise<Analysis> {
+    // A round that began while the job ran may still be going.
+    this.onProgress = onProgress;
+    if (signal?.aborted) this.stopChecking.abort();
+    signal?.addEventListener('abort', () => this.stopChecking.abort());
+    await this.checking;
+    return this.checkOnce(this.recording ?? (await this.current()));
+  }
+
+  private checkOnce(recording: Recording): Promise<Analysis> {
+    this.analyse ??= createAnalyser(recording, this.checks);
+    return this.analyse({ signal: this.stopChecking.signal, onProgress: (text) => this.onProgress?.(text) });
+  }
+
+  private checkMeanwhile(recording: Recording): void {
+    this.checking ??= this.checkOnce(recording).finally(() => (this.checking = undefined));
+  }
+
+  private async follow(): Promise<void> {
+    const ended = new AbortController();
+    void this.job.ended.then(() => ended.abort());
+    let check: ReturnType<Check> | undefined;
+    let reported = new Set<string | undefined>();
+    const pace = new Pace();
+    while (
+      await delay(pace.pauseAfter(this.recording?.snapshot), true, { signal: ended.signal }).catch(
+        () => false,
+      )
+    ) {
+      await this.current()
+        .then((recording) => (check ??= checkDeadlock(recording))())
+        .catch(() => undefined);
+      const { recording } = this;
+      if (!recording) continue;
+      const standing = standingDeadlocks(recording);
+      for (const deadlock of standing)
+        if (!reported.has(deadlock.member)) this.onDeadlock(deadlock, recording);
+      reported = new Set(standing.map(({ member }) => member));
+      if (pace.affordsChecks(recording.snapshot) && !ended.signal.aborted) this.checkMeanwhile(recording);
+    }
+  }
+}

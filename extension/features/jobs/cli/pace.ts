@@ -1,0 +1,36 @@
+import { availableParallelism } from 'node:os';
+import type { JobSnapshot } from '../../../core/job';
+
+const SHORTEST_PAUSE_MS = 500;
+/** A deadlock takes two readings to prove, and is to be reported within 3 s. */
+const LONGEST_PAUSE_MS = 1250;
+/** On a full node, the processor time of the reader comes out of the job's. */
+const SHARE_OF_A_CORE = 0.005;
+const PAUSE_PER_AGE = 0.2;
+/** A shorter job that fills the cores is checked only at its end, when they are free to compile the checks. */
+const CHECKS_AFTER_MS = 30_000;
+
+/** How long the reader of a running job rests. A job that stands still has no time to lose, and may be deadlocked. */
+export class Pace {
+  private readonly began = performance.now();
+  private used = process.cpuUsage();
+  private progress = 0;
+
+  /** In milliseconds. */
+  private get age(): number {
+    return performance.now() - this.began;
+  }
+
+  affordsChecks(snapshot: JobSnapshot): boolean {
+    return snapshot.processes.length < availableParallelism() || this.age > CHECKS_AFTER_MS;
+  }
+
+  pauseAfter(snapshot: JobSnapshot | undefined): number {
+    const { user, system } = process.cpuUsage(this.used);
+    this.used = process.cpuUsage();
+    const before = this.progress;
+    this.progress = snapshot?.processes.reduce((sum, { progress }) => sum + progress, 0) ?? 0;
+    const affordable = this.progress === before ? 0 : (user + system) / 1000 / SHARE_OF_A_CORE;
+    return Math.max(SHORTEST_PAUSE_MS, Math.min(affordable, this.age * PAUSE_PER_AGE, LONGEST_PAUSE_MS));
+  }
+}

@@ -1,0 +1,259 @@
+import { type Command, Option } from 'commander';
+import { writeFile } from 'node:fs/promises';
+import { type Entry, MOST_RANKS_LISTED, printJson, printLines, say, table } from '../../../cli/output';
+import { withProgress } from '../../../cli/progress';
+import { byActivity, describeActivity } from '../../../core/activity';
+import { describeEvictions } from '../../../core/budget';
+import { createAnalyser } from '../../../core/checks/analyser';
+import type { Checks } from '../../../core/checks/check';
+import type { Finding, Severity } from '../../../core/finding';
+import type { JobSnapshot, Process } from '../../../core/job';
+import { countRanks, describeLaunches, formatProcesses } from '../../../core/launches';
+import { describeOutages } from '../../../core/nodes';
+import type { Recording } from '../../../core/recording';
+import { callsByName, summariseSites } from '../../../core/totals';
+import { unmeasuredSiteKeys } from '../../../core/unmeasured';
+import { messageOf, UserError } from '../../../core/user-error';
+import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../../../core/wording';
+import { openRecording } from '../../../recording/recording';
+import { toSarif } from '../../findings/io';
+import type { Verdict } from '../../../core/checks/verdict';
+import { describeFindings, judge } from './summary';
+
+const SITES_SHOWN = 20;
+const EXIT_UNDECIDED = 2;
+const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
+  error: ['error'],
+  warning: ['error', 'warning'],
+};
+
+interface ReportFlags {
+  readonly json?: true;
+  readonly sarif?: string;
+  readonly allSites?: true;
+  readonly allRanks?: true;
+  readonly failOn?: keyof typeof FAILING;
+}
+
+export function registerReport(program: Command, checks: Checks): void {
+  program
+    .command('report')
+    .description("Show a recording's ranks, call sites and findings.")
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print JSON')
+    .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
+    .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
+    .option('--all-ranks', `list each rank, even of more than ${MOST_RANKS_LISTED}`)
+    .addOption(
+      new Option(
+        '--fail-on <severity>',
+        'exit 1 if there is a finding this severe, or 2 if a check failed',
+      ).choices(Object.keys(FAILING)),
+    )
+    .action(async (directory: string, flags: ReportFlags) => {
+      const { recording, result } = await withProgress(async (onProgress) => {
+        const opened = await openRecording(directory);
+        return {
+          recording: opened,
+          result: await judge(opened, () => createAnalyser(opened, checks)({ onProgress })),
+        };
+      });
+      // Reading buffers for the checks may have met damage, which the next snapshot reports.
+      const job = await recording.refresh();
+      const failing = flags.failOn ? FAILING[flags.failOn] : [];
+      if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
+      else if (flags.failOn && result.unfinished.length > 0) {
+        say(`"--fail-on" cannot pass, since not every check ran: ${result.unfinished.join(', ')}.`);
+        process.exitCode = EXIT_UNDECIDED;
+      }
+      if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
+      if (flags.json) await printJson(toJson(job, result));
+      else await printLines(toText(recording, result, flags));
+    });
+}
+
+async function writeSarif(file: string, log: object): Promise<void> {
+  await writeFile(file, `${JSON.stringify(log, null, 2)}\n`).catch((error: unknown) => {
+    throw new UserError(
+      `${file} cannot be written: ${messageOf(error)}.`,
+      'Name a file in a writable folder.',
+    );
+  });
+}
+
+function toJson(
+  job: JobSnapshot,
+  { findings, suppressed, unchecked, unfinished, suppressionFaults }: Verdict,
+): object {
+  return {
+    complete: job.complete,
+    exitCode: job.description.end?.exitCode ?? null,
+    dropped: job.dropped,
+    cut: job.cut,
+    phase: job.phase,
+    capture: job.description.capture,
+    command: job.description.command,
+    gaps: job.gaps,
+    unchecked,
+    unfinishedChecks: unfinished,
+    suppressionFaults,
+    nodes: job.cluster.nodes,
+    ranks: job.processes.map(rankToJson),
+    findings: findings.map(findingToJson),
+    suppressed: suppressed.map(findingToJson),
+  };
+}
+
+function findingToJson({
+  kind,
+  severity,
+  ranks,
+  worlds,
+  message,
+  locations,
+  module,
+  details,
+}: Finding): object {
+  return { kind, severity, ranks, worlds, message, locations, module, details };
+}
+
+function rankToJson(process: Process): object {
+  const { rank, world, host, pid, state, exitCode, mpi } = process;
+  return {
+    rank,
+    world,
+    host,
+    pid,
+    state,
+    exitCode,
+    library: mpi?.library ?? null,
+    calls: Object.fromEntries([...callsByName(process)].sort(([a], [b]) => a.localeCompare(b, 'en'))),
+    current: process.currentCalls.map(({ site, peer, tag, polling }) => ({
+      call: site.call,
+      location: site.location,
+      peer,
+      tag,
+      polling,
+    })),
+    pending: process.pendingRequests.map(({ site, peer, tag }) => ({
+      call: site.call,
+      location: site.location,
+      peer,
+      tag,
+    })),
+    sites: process.sites.map(({ site, ...totals }) => ({
+      call: site.call,
+      location: site.location,
+      place: placeOf(site),
+      ...totals,
+      unmeasured: unmeasuredSiteKeys([process]).has(site.key) ? true : undefined,
+    })),
+  };
+}
+
+function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): Entry[] {
+  const job = recording.snapshot;
+  const findings = describeFindings(job, result);
+  const tableOfRanks = allRanks || job.processes.length <= MOST_RANKS_LISTED ? rankTable : rankSetTable;
+  const sections = [
+    [job.description.command.join(' '), describeJob(job), ...job.gaps],
+    listLaunches(job, allRanks ? Infinity : MOST_RANKS_LISTED),
+    job.processes.length > 0 ? tableOfRanks(job) : [],
+    job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
+    [
+      ...describeSampling(job),
+      ...describeOutages(job.cluster),
+      ...recording.symbolProblems,
+      ...result.unchecked,
+    ],
+    findings.length > 0 ? findings : ['No findings.'],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+function describeJob({ description: { end, startedAt }, phase, processes }: JobSnapshot): string {
+  const libraries = new Set(processes.flatMap(({ mpi }) => mpi?.library ?? []));
+  const outcome = end
+    ? `exit code ${end.exitCode} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
+    : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
+  return [countRanks(processes), ...libraries, outcome].join(', ');
+}
+
+function listLaunches({ processes }: JobSnapshot, most: number): string[] {
+  const lines = [...describeLaunches(processes).values()];
+  const rest = lines.length - most;
+  return rest > 0
+    ? [...lines.slice(0, most), `… and ${formatCount(rest)} more; --all-ranks lists them.`]
+    : lines;
+}
+
+function rankTable({ processes }: JobSnapshot): string[] {
+  const severalWorlds = processes.some(({ world }) => world > 0);
+  const rows = processes.map((process) => [
+    severalWorlds ? `${process.world}/${process.rank}` : `${process.rank}`,
+    process.host,
+    `${process.pid}`,
+    formatCount(callsOf(process)),
+    describeActivity(process),
+  ]);
+  return table(
+    [[severalWorlds ? 'Launch/rank' : 'Rank', 'Host', 'Pid', 'Calls', 'State'], ...rows],
+    [0, 2, 3],
+  );
+}
+
+function rankSetTable({ processes }: JobSnapshot): string[] {
+  const rows = [...byActivity(processes)].map(([activity, alike]) => {
+    const hosts = new Set(alike.map(({ host }) => host));
+    const calls = Float64Array.from(alike, callsOf).sort();
+    return [
+      formatProcesses(alike),
+      hosts.size > 1 ? countOf(hosts.size, 'host') : [...hosts].join(),
+      [...new Set([calls[0] ?? 0, calls.at(-1) ?? 0])].map(formatCount).join('–'),
+      activity,
+    ];
+  });
+  return [...table([['Ranks', 'Host', 'Calls each', 'State'], ...rows], [2]), '--all-ranks lists each rank.'];
+}
+
+function callsOf({ sites }: Process): number {
+  return sites.reduce((sum, { calls }) => sum + calls, 0);
+}
+
+function siteTable({ processes }: JobSnapshot, most: number): string[] {
+  const sites = summariseSites(processes);
+  const unmeasured = unmeasuredSiteKeys(processes);
+  const bytes = (count: number): string => (count > 0 ? formatBytes(count) : '');
+  const rows = sites
+    .slice(0, most)
+    .map((row) => [
+      row.site.call,
+      placeOf(row.site),
+      formatProcesses(row.processes),
+      formatCount(row.calls),
+      bytes(row.bytesSent),
+      unmeasured.has(row.site.key) ? 'unknown' : bytes(row.bytesReceived),
+      formatSeconds(row.seconds),
+    ]);
+  const rest = sites.length - rows.length;
+  return [
+    ...table([['Call', 'Where', 'Ranks', 'Calls', 'Sent', 'Received', 'Time'], ...rows], [3, 4, 5, 6]),
+    ...(rest > 0 ? [`… and ${countOf(rest, 'more call site')}; --all-sites lists them.`] : []),
+  ];
+}
+
+function describeSampling(job: JobSnapshot): string[] {
+  const { dropped, cut, description } = job;
+  if (dropped + cut === 0) return [];
+  const remedy = description.capture === 'full' ? '' : ' "--capture full" keeps everything.';
+  const losses = [
+    dropped > 0 && `${countOf(dropped, 'call')} left no history`,
+    cut > 0 && `${countOf(cut, 'buffer')} kept only ${cut > 1 ? 'their' : 'its'} start`,
+  ];
+  return [
+    `Counts are exact, but ${losses.filter(Boolean).join(' and ')}.${remedy}`,
+    ...describeEvictions(job),
+  ];
+}

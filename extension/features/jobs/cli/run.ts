@@ -1,0 +1,161 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { constants } from 'node:os';
+import { say } from '../../../cli/output';
+import type { Checks } from '../../../core/checks/check';
+import type { CaptureMode, JobEnd } from '../../../core/job';
+import { messageOf } from '../../../core/user-error';
+import { launchBinding } from '../../../launch/binding';
+import {
+  DEFAULT_BUDGET_MIB,
+  LARGEST_BUDGET_MIB,
+  LONGEST_TIMEOUT_SECONDS,
+  startJob,
+} from '../../../launch/job';
+import { jobName } from '../../../launch/launch-line';
+import { CannotRunError } from '../../../launch/programs';
+import {
+  DEFAULT_KEEP,
+  defaultRecordingRoot,
+  describePruning,
+  newRecordingPath,
+  pruneRecordings,
+} from '../../../launch/store';
+import { whereRanksAre } from '../../hangs';
+import { DeadlockResponse } from './deadlocks';
+import { printFinalChecks } from './final-checks';
+import { LiveReader } from './live-reader';
+import { relaySignals } from './signals';
+
+const EXIT_DEADLOCK = 123;
+const EXIT_TIMEOUT = 124;
+
+interface RunFlags {
+  readonly out?: string;
+  readonly capture: CaptureMode;
+  readonly timeout?: number;
+  readonly onDeadlock: 'stop' | 'wait';
+  readonly budget?: number;
+  readonly keep: number;
+  readonly interface?: string;
+  readonly replayUserOps?: true;
+}
+
+export function registerRun(program: Command, checks: Checks): void {
+  program
+    .command('run')
+    .description('Run a command and record its MPI and OpenCL calls.')
+    .usage('[options] -- COMMAND...')
+    .argument('<command...>', 'your own line, such as: mpirun -n 4 ./solver in.txt')
+    .option(
+      '--out <dir>',
+      'a new or empty folder for the recording (default: one in ~/.local/state/rankscope)',
+    )
+    .addOption(
+      new Option('--capture <mode>', 'sampled thins busy call sites; full keeps everything and slows the job')
+        .choices(['sampled', 'full'])
+        .default('sampled'),
+    )
+    .option(
+      '--timeout <seconds>',
+      'report where each rank is after this long, stop the job and exit 124',
+      numberWhere(
+        (seconds) => seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS,
+        'seconds, above 0 and up to 24 days',
+      ),
+    )
+    .addOption(
+      new Option(
+        '--on-deadlock <action>',
+        'on a certain deadlock, stop the launch that is stuck and exit 123, or report it and wait',
+      )
+        .choices(['stop', 'wait'])
+        .default('stop'),
+    )
+    .option(
+      '--budget <MiB>',
+      `disk space for the recording, 0 for no limit (default: ${DEFAULT_BUDGET_MIB.sampled} if sampled, 0 if full)`,
+      numberWhere((size) => size <= LARGEST_BUDGET_MIB, 'MiB, or 0 for no limit'),
+    )
+    .option(
+      '--keep <count>',
+      'without --out, how many earlier recordings to keep',
+      numberWhere(Number.isInteger, 'recordings'),
+      DEFAULT_KEEP,
+    )
+    .option('--replay-user-ops', 'replay user-defined reduction operators on copies, for an expected value')
+    .option(
+      '--interface <name>',
+      'the network interface, or its address, at which other nodes reach this one',
+    )
+    .passThroughOptions()
+    .action(async (command: string[], flags: RunFlags) => {
+      process.exitCode = await run(command, flags, checks).catch((error: unknown) => {
+        if (!(error instanceof CannotRunError)) throw error;
+        say(error.message);
+        return error.exitCode;
+      });
+    });
+}
+
+function numberWhere(accepts: (value: number) => boolean, unit: string): (text: string) => number {
+  return (text) => {
+    if (/^\d*\.?\d+$/.test(text) && accepts(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`Give a number of ${unit}.`);
+  };
+}
+
+async function run(command: readonly string[], flags: RunFlags, checks: Checks): Promise<number> {
+  // A closed standard error, as under "2>&1 | head", must not end this process and with it the job.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
+  if (flags.out === undefined) await prune(flags.keep);
+  const binding = launchBinding();
+  binding.outlastJobOnCrash(flags.timeout ?? 0);
+  let lastPlaces: readonly string[] = [];
+  const starting = startJob({
+    command,
+    cwd: process.cwd(),
+    capture: flags.capture,
+    budgetMiB: flags.budget,
+    replayUserOps: flags.replayUserOps,
+    networkInterface: flags.interface,
+    directory,
+    timeoutSeconds: flags.timeout,
+    beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),
+    streams: 'inherit',
+  });
+  const restoreSignals = relaySignals(starting, binding);
+  const job = await starting;
+  const deadlocks = new DeadlockResponse(job, flags.onDeadlock, () => reader.current());
+  const reader: LiveReader = new LiveReader(job, checks, (deadlock, recording) =>
+    deadlocks.respond(deadlock, recording),
+  );
+  // By default a stray error in the reader would end this process, and with it the job.
+  process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
+  const end = await job.ended;
+  const stoppedBy = restoreSignals();
+  if (end.reason === 'timeout') {
+    say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces]);
+  }
+  job.notices.forEach(say);
+  const exitCode = exitCodeOf(end, deadlocks.hasStopped, stoppedBy);
+  binding.setExitCodeOnCrash(exitCode);
+  const secondsLeft = stoppedBy ? 0 : (flags.timeout ?? Infinity) - process.uptime();
+  if (!(await printFinalChecks(reader, job.directory, secondsLeft))) process.exit(exitCode);
+  return exitCode;
+}
+
+function exitCodeOf(end: JobEnd, deadlocked: boolean, stoppedBy?: NodeJS.Signals): number {
+  if (end.reason === 'timeout') return EXIT_TIMEOUT;
+  if (deadlocked) return EXIT_DEADLOCK;
+  return end.reason === 'stopped' && stoppedBy ? 128 + constants.signals[stoppedBy] : end.exitCode;
+}
+
+async function prune(keep: number): Promise<void> {
+  try {
+    const pruned = await describePruning(await pruneRecordings(defaultRecordingRoot(), keep));
+    if (pruned) say(`${pruned} "--keep" sets how many stay.`);
+  } catch (error) {
+    say(`Not all old recordings were removed: ${messageOf(error)}`);
+  }
+}

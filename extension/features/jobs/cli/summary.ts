@@ -1,0 +1,62 @@
+import { type Entry, MOST_RANKS_LISTED } from '../../../cli/output';
+import { describeEvictions } from '../../../core/budget';
+import type { Analyser } from '../../../core/checks/analyser';
+import type { Finding } from '../../../core/finding';
+import type { JobSnapshot } from '../../../core/job';
+import { describeFailure } from '../../../core/job-end';
+import { countRanks, describeLaunches } from '../../../core/launches';
+import { describeOutages } from '../../../core/nodes';
+import type { Recording } from '../../../core/recording';
+import { NO_TOTALS, addTotals } from '../../../core/totals';
+import { countOf } from '../../../core/wording';
+import { quote } from '../../../launch/shell-line';
+import { suppress } from '../../findings/io';
+import type { Verdict } from '../../../core/checks/verdict';
+
+export async function judge(recording: Recording, analyse: Analyser): Promise<Verdict> {
+  return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);
+}
+
+/** What `run` says when its job has ended. */
+export async function summarise(recording: Recording, analyse: Analyser): Promise<Entry[]> {
+  const result = await judge(recording, analyse);
+  const job = recording.snapshot;
+  const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
+  const recorded = `Recorded ${countOf(calls, 'call')} of ${countRanks(job.processes)}`;
+  return [
+    ...job.gaps,
+    ...describeOutages(job.cluster),
+    ...describeEvictions(job),
+    ...result.unchecked.slice(0, result.unfinished.length),
+    ...launchesIn(job, result),
+    ...describeFindings(job, result),
+    `${recorded} in ${recording.directory}`,
+    `${result.unchecked.length > 0 ? 'Not everything could be checked. ' : ''}For more: rankscope report ${quote(recording.directory)}`,
+  ];
+}
+
+/** What the numbers of the launches with a finding stand for. */
+function launchesIn({ processes }: JobSnapshot, { findings }: Verdict): string[] {
+  const named = new Set(findings.flatMap(({ worlds = [] }) => worlds));
+  const lines = [...describeLaunches(processes)].filter(([world]) => named.has(world));
+  return lines.slice(0, MOST_RANKS_LISTED).map(([, line]) => line);
+}
+
+export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {
+  const { findings, suppressed, suppressionsFile, suppressionFaults } = verdict;
+  const lines = findings.map(describeFinding);
+  if (suppressed.length > 0)
+    lines.push(`${countOf(suppressed.length, 'finding')} suppressed by ${suppressionsFile ?? ''}.`);
+  const failure = findings.every(({ severity }) => severity === 'info') ? describeFailure(job) : undefined;
+  if (failure) return [...lines, ...suppressionFaults, failure];
+  if (lines.length === 0 && verdict.unfinished.length > 0) lines.push('No findings in what was checked.');
+  if (lines.length === 0 && !job.complete) lines.push('No findings in what was recorded.');
+  return [...lines, ...suppressionFaults];
+}
+
+/** In the form of a compiler's message, which terminals and editors turn into a link. */
+function describeFinding({ severity, kind, message, locations, details = [] }: Finding): Entry {
+  const [place] = locations;
+  const heading = `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;
+  return [heading, ...details];
+}

@@ -1,0 +1,116 @@
+import { describeEvictions } from '../../../core/budget';
+import type { CheckResult } from '../../../core/checks/check';
+import type { RankStatus } from '../../../core/debugging';
+import type {
+  CurrentCall,
+  JobDescription,
+  JobPhase,
+  JobSnapshot,
+  Peer,
+  PendingRequest,
+  Process,
+} from '../../../core/job';
+import { describeFailure, nameKill } from '../../../core/job-end';
+import { describeOutages } from '../../../core/nodes';
+import { formatRanks } from '../../../core/rank-set';
+import { baseName, countOf } from '../../../core/wording';
+import { formatCommand } from '../../../launch/shell-line';
+import { ACTIVITIES, type Activity } from '../protocol';
+
+/** The command, with the paths below its working folder made relative. For reading, not for running. */
+export function showCommand({ command, cwd }: Pick<JobDescription, 'command' | 'cwd'>): string {
+  return formatCommand(
+    command.map((word) => (word.startsWith(`${cwd}/`) ? `.${word.slice(cwd.length)}` : word)),
+  );
+}
+
+export function activityOf({ state, exitCode }: Process, debugged?: RankStatus): Activity {
+  if (debugged?.state === 'stopped') return 'stopped';
+  return state === 'exited' && exitCode ? 'failed' : state;
+}
+
+/** `in MPI_Recv`, `killed in MPI_Send`, `exit code 3`, `at solver.c:9`. */
+export function statusOf(process: Process, debugged?: RankStatus): string {
+  const activity = activityOf(process, debugged);
+  const [current] = process.currentCalls;
+  if (debugged?.location) return `at ${baseName(debugged.location.file)}:${debugged.location.line}`;
+  if (debugged?.waiting) return `waits for ${formatRanks(debugged.waiting.ranks)}`;
+  if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
+  if (activity === 'unknown') return process.silent ? 'node is silent' : 'not recording';
+  if (activity === 'killed' && current) return `killed in ${current.site.call}`;
+  if (activity === 'in-call' && current) return `${current.polling ? 'polling' : 'in'} ${current.site.call}`;
+  return ACTIVITIES[activity].label;
+}
+
+export function namePeer(peer: Peer): string {
+  if (peer === null) return 'no single peer';
+  return peer === 'any' ? 'any rank' : `rank ${peer}`;
+}
+
+/** `rank 1, tag 7, MPI_COMM_WORLD`, leaving out what is not known. */
+export function detailOf(call: CurrentCall | PendingRequest): string {
+  const { peer, tag, communicator } = call;
+  const role = 'sequence' in call && call.sequence ? 'root ' : '';
+  const group = communicator && (communicator.name || `a communicator of ${communicator.members.length}`);
+  const parts = [
+    peer !== null && role + namePeer(peer),
+    tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
+    group,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function outcomeOf({ end }: JobDescription, phase: JobPhase): string {
+  if (phase === 'running') return 'running';
+  if (!end) return 'interrupted';
+  if (end.killed && !(end.killed.key && end.exitCode === 0)) return nameKill(end.killed);
+  if (end.reason !== 'exited') return end.reason === 'stopped' ? 'stopped' : 'timed out';
+  return end.exitCode === 0 ? 'finished' : `failed with exit code ${end.exitCode}`;
+}
+
+export function isObserved({ processes }: JobSnapshot): boolean {
+  return processes.some(({ sites }) => sites.length > 0);
+}
+
+/** The outcome, which must not read as a success when the job was not seen. */
+export function summaryOf(snapshot: JobSnapshot): string {
+  const outcome = outcomeOf(snapshot.description, snapshot.phase);
+  return snapshot.phase === 'running' || isObserved(snapshot) ? outcome : `${outcome}, not observed`;
+}
+
+export function countFindings(analysis: CheckResult | null): { errors: number; warnings: number } {
+  const count = (wanted: string): number =>
+    analysis?.findings.filter(({ severity }) => severity === wanted).length ?? 0;
+  return { errors: count('error'), warnings: count('warning') };
+}
+
+/** What may be said of a job that has no finding; null if it has some. */
+export function verdictOf(
+  snapshot: JobSnapshot,
+  analysis: CheckResult | null,
+  settled: boolean,
+): string | null {
+  if (analysis?.findings.length) return null;
+  if (!isObserved(snapshot)) return 'No MPI or OpenCL call has been observed, so nothing is checked.';
+  if (snapshot.phase === 'running') return 'No findings so far.';
+  if (!analysis || !settled) return 'Checking…';
+  const failure = describeFailure(snapshot);
+  if (failure) return failure;
+  const whole = snapshot.complete && snapshot.dropped + snapshot.cut + analysis.unchecked.length === 0;
+  return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
+}
+
+export function limitsOf(job: JobSnapshot, analysis: CheckResult | null): string[] {
+  const { dropped, cut, cluster } = job;
+  const limits = [
+    dropped > 0 &&
+      `Counted but not kept: ${countOf(dropped, 'call')}. Sampling leaves the totals exact; "full" capture keeps every call.`,
+    cut > 0 && `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`,
+  ];
+  return [
+    ...limits.filter((limit) => limit !== false),
+    ...describeEvictions(job),
+    ...describeOutages(cluster),
+    ...(analysis?.unchecked ?? []),
+  ];
+}

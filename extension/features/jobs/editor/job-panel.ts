@@ -1,0 +1,128 @@
+import * as vscode from 'vscode';
+import { describeWaits } from '../../../core/debug-wording';
+import type { RankStatus } from '../../../core/debugging';
+import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../../core/job';
+import { describeLaunches, titleOfProcess } from '../../../core/launches';
+import { countOf, formatSeconds } from '../../../core/wording';
+import type { Job } from '../../../shell/job';
+import { Panel } from '../../../shell/panel';
+import type { Shell } from '../../../shell/shell';
+import {
+  ACTIVITIES,
+  type Activity,
+  type JobApi,
+  type Operation,
+  type Overview,
+  type RankDetails,
+  type RankTile,
+} from '../protocol';
+import { activityOf, detailOf, limitsOf, showCommand, statusOf, summaryOf, verdictOf } from './describe';
+import type { Library } from './library';
+import { rankSetsOf } from './rank-sets';
+import { placeFor, siteTable } from './site-table';
+
+const MOST_FINDINGS = 50;
+const MOST_OPERATIONS = 50;
+const MOST_LAUNCHES = 8;
+const MOST_WAITS = 5;
+
+export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
+  return new Panel<JobApi>(shell, {
+    name: 'jobs',
+    title: 'Job',
+    handlers: (job) => {
+      const processes = (): readonly Process[] => job.recording.snapshot.processes;
+      const run = (command: string, details = {}): void =>
+        void vscode.commands.executeCommand(`rankscope.${command}`, { job, ...details });
+      return {
+        overview: () => overviewOf(job, library.entryOf(job)?.run !== undefined),
+        rankSets: () => rankSetsOf(processes()),
+        tiles: ({ first, count }) => ({
+          first,
+          tiles: processes()
+            .slice(first, first + count)
+            .map((process) => tileOf(process, job.debuggedAs(process))),
+        }),
+        rank: (id) => {
+          const process = processes().find((candidate) => candidate.id === id);
+          return process ? detailsOf(process, job.debuggedAs(process)) : null;
+        },
+        sites: (query) => siteTable(processes(), query),
+        stop: () => run('stopJob'),
+        runAgain: () => run('runAgain'),
+        attachDebugger: () => run('attachDebugger'),
+        detachDebugger: () => run('detachDebugger'),
+        focus: (focus) => run('chooseFocus', { focus }),
+      };
+    },
+  });
+}
+
+function overviewOf(job: Job, canStop: boolean): Overview {
+  const { snapshot } = job.recording;
+  const { description, processes } = snapshot;
+  const findings = job.analysis?.findings ?? [];
+  const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
+  const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
+  const launches = [...describeLaunches(processes).values()];
+  const facts = [
+    processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
+    launches.length > 0 ? countOf(launches.length, 'launch', 'launches') : undefined,
+    durationOf(snapshot),
+    ...libraries,
+    `${description.capture} capture`,
+  ];
+  return {
+    command: showCommand(description),
+    outcome: summaryOf(snapshot),
+    facts: facts.filter((fact) => fact !== undefined),
+    canStop,
+    debuggerAction: job.debuggerAction,
+    focus: job.debugging?.focus ?? null,
+    heldUp: describeWaits(job.debugging?.ranks ?? []).slice(0, MOST_WAITS),
+    processCount: processes.length,
+    launches: launches.slice(0, MOST_LAUNCHES),
+    launchesLeftOut: Math.max(0, launches.length - MOST_LAUNCHES),
+    activities: (Object.keys(ACTIVITIES) as Activity[])
+      .map((activity) => ({ activity, count: activities.filter((other) => other === activity).length }))
+      .filter(({ count }) => count > 0),
+    findings: findings.slice(0, MOST_FINDINGS),
+    findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
+    verdict: verdictOf(snapshot, job.analysis, job.settled),
+    gaps: snapshot.gaps,
+    limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems],
+    failure: job.failure,
+  };
+}
+
+function durationOf({ description: { startedAt, end }, phase }: JobSnapshot): string | undefined {
+  const start = Date.parse(startedAt);
+  if (end) return formatSeconds(Math.max(0, Date.parse(end.endedAt) - start) / 1000);
+  return phase === 'running' ? `${Math.floor((Date.now() - start) / 1000)} s` : undefined;
+}
+
+function tileOf(process: Process, debugged: RankStatus | undefined): RankTile {
+  const { id, rank } = process;
+  return {
+    process: id,
+    rank,
+    name: titleOfProcess(process),
+    label: process.mpi && process.oneOfSeveral ? `${process.world}/${rank}` : `${rank}`,
+    activity: activityOf(process, debugged),
+    status: statusOf(process, debugged),
+  };
+}
+
+function detailsOf(process: Process, debugged: RankStatus | undefined): RankDetails {
+  const operationOf = (call: CurrentCall | PendingRequest): Operation => ({
+    ...placeFor(call.site),
+    detail: detailOf(call),
+  });
+  return {
+    name: titleOfProcess(process),
+    facts: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
+    currentCalls: process.currentCalls.slice(0, MOST_OPERATIONS).map(operationOf),
+    pendingRequests: process.pendingRequests.slice(0, MOST_OPERATIONS).map(operationOf),
+    pendingCount: process.pendingRequests.length,
+  };
+}

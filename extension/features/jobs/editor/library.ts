@@ -1,0 +1,132 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { JobDescription } from '../../../core/job';
+import type { Job as Run } from '../../../launch/job';
+import type { JobRequest } from '../../../launch/request';
+import {
+  deleteRecording,
+  describePruning,
+  listRecordings,
+  pruneRecordings,
+  setSaved,
+} from '../../../launch/store';
+import { openRecording } from '../../../recording/recording';
+import type { Job } from '../../../shell/job';
+import type { Shell } from '../../../shell/shell';
+
+export type { JobRequest };
+
+/** A recording that the Jobs tree lists. */
+export interface Entry {
+  readonly directory: string;
+  readonly description: JobDescription;
+  /** It lies in the workspace's own store, so RankScope may delete it. */
+  readonly stored: boolean;
+  saved: boolean;
+  /** Set once the recording is open. */
+  job?: Job;
+  /** Set while a job that this window started runs. */
+  run?: Run;
+  /** Set if this window started the job. */
+  request?: JobRequest;
+  /** Set if a debug session started it, in place of `request`. */
+  debugAgain?: () => Thenable<unknown>;
+  terminal?: vscode.Terminal;
+}
+
+/** The workspace's recordings and those opened from elsewhere. Earlier ones are read only when asked for. */
+export class Library {
+  readonly root: string;
+  private readonly byDirectory = new Map<string, Entry>();
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly shell: Shell) {
+    const { storageUri, globalStorageUri } = shell.context;
+    this.root = path.join((storageUri ?? globalStorageUri).fsPath, 'recordings');
+    shell.own(
+      this.changes,
+      shell.onDidChangeJobs(() => this.adoptOpenJobs()),
+    );
+  }
+
+  /** Newest first. */
+  get entries(): Entry[] {
+    const startOf = ({ description }: Entry): number => Date.parse(description.startedAt);
+    return [...this.byDirectory.values()].sort((a, b) => startOf(b) - startOf(a));
+  }
+
+  entryOf(job: Job): Entry | undefined {
+    return this.byDirectory.get(job.recording.directory);
+  }
+
+  jobAt(directory: string): Job | undefined {
+    return this.byDirectory.get(directory)?.job;
+  }
+
+  async load(): Promise<void> {
+    for (const { directory, description, saved } of await listRecordings(this.root)) {
+      this.enter(directory, description).saved = saved;
+    }
+    this.changes.fire();
+  }
+
+  enter(directory: string, description: JobDescription): Entry {
+    const stored = path.dirname(directory) === this.root;
+    const entry = this.byDirectory.get(directory) ?? { directory, description, stored, saved: false };
+    this.byDirectory.set(directory, entry);
+    return entry;
+  }
+
+  update(entry: Entry, changes: Partial<Entry>): void {
+    Object.assign(entry, changes);
+    this.changes.fire();
+  }
+
+  /** Makes a recording the active job, opening it if need be. */
+  async open(directory: string): Promise<Job> {
+    let job = this.jobAt(directory);
+    if (!job) {
+      const progress = { location: vscode.ProgressLocation.Window, title: 'Opening the recording' };
+      const recording = await vscode.window.withProgress(progress, () => openRecording(directory));
+      job = this.jobAt(directory) ?? this.shell.add(recording);
+    }
+    this.shell.activate(job);
+    return job;
+  }
+
+  async save(entry: Entry, saved: boolean): Promise<void> {
+    await setSaved(entry.directory, saved);
+    this.update(entry, { saved });
+  }
+
+  /** False if the folder stays, because it also holds files of the user's. */
+  async delete(entry: Entry): Promise<boolean> {
+    const gone = await deleteRecording(entry.directory);
+    this.forget(entry.directory);
+    return gone;
+  }
+
+  /** Returns what to tell the user, if anything was removed. */
+  async prune(keep: number): Promise<string | undefined> {
+    const removed = await pruneRecordings(this.root, keep);
+    for (const directory of removed) this.forget(directory);
+    return describePruning(removed);
+  }
+
+  forget(directory: string): void {
+    const entry = this.byDirectory.get(directory);
+    this.byDirectory.delete(directory);
+    if (entry?.job) this.shell.close(entry.job);
+    entry?.terminal?.dispose();
+    this.changes.fire();
+  }
+
+  /** Any feature may open a recording. */
+  private adoptOpenJobs(): void {
+    for (const job of this.shell.jobs) {
+      this.enter(job.recording.directory, job.recording.snapshot.description).job = job;
+    }
+    this.changes.fire();
+  }
+}

@@ -1,0 +1,134 @@
+import * as vscode from 'vscode';
+import type { RankStatus } from '../../../core/debugging';
+import type { Process } from '../../../core/job';
+import { commandOf, launchesOf, titleOfProcess } from '../../../core/launches';
+import { countOf, formatCount, placeOf } from '../../../core/wording';
+import type { Job } from '../../../shell/job';
+import { ACTIVITIES, type Activity } from '../protocol';
+import { activityOf, countFindings, detailOf, outcomeOf, showCommand, statusOf, summaryOf } from './describe';
+import type { Entry } from './library';
+
+// Without arguments: those of an item that was just replaced are gone by the time its click arrives.
+const OPEN: vscode.Command = { command: 'rankscope.openTreeSelection', title: 'Open' };
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const COLORS: Record<Activity, string> = {
+  running: 'charts.green',
+  'in-call': 'charts.blue',
+  stopped: 'editorWarning.foreground',
+  exited: 'descriptionForeground',
+  failed: 'errorForeground',
+  killed: 'errorForeground',
+  unknown: 'charts.yellow',
+};
+
+function item(fields: Partial<vscode.TreeItem>): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(''), fields);
+}
+
+function icon(name: string, color?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+}
+
+export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
+  const { job, description, stored, saved, run } = entry;
+  const snapshot = job?.recording.snapshot;
+  const outcome = snapshot ? summaryOf(snapshot) : outcomeOf(description, run ? 'running' : 'ended');
+  const started = new Date(description.startedAt);
+  const today = started.toDateString() === new Date().toDateString();
+  const when = started.toLocaleString(
+    vscode.env.language,
+    today ? { timeStyle: 'short' } : { dateStyle: 'medium' },
+  );
+  const running = job?.isRunning ?? run !== undefined;
+  const flags = [
+    run && 'stoppable',
+    !running && 'ended',
+    job?.debuggerAction,
+    !stored ? 'foreign' : saved ? 'saved' : 'unsaved',
+  ];
+  return item({
+    label: description.name,
+    description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
+    tooltip: [showCommand(description), `in ${description.cwd}`, job?.failure].filter(Boolean).join('\n'),
+    iconPath: jobIcon(entry, outcome),
+    collapsibleState: !snapshot?.processes.length ? None : running || isNewest ? Expanded : Collapsed,
+    contextValue: ['job', job && 'open', ...flags].filter(Boolean).join(' '),
+    command: OPEN,
+  });
+}
+
+function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
+  if (!job) return icon('history');
+  const { errors, warnings } = countFindings(job.analysis);
+  if (job.failure || errors > 0 || outcome.startsWith('failed')) return icon('error', 'errorForeground');
+  if (job.isRunning) return icon('play-circle', COLORS.running);
+  if (warnings > 0) return icon('warning', 'editorWarning.foreground');
+  return icon(outcome === 'finished' ? 'pass' : 'stop-circle');
+}
+
+export function rangeItem(processes: readonly Process[], job: Job | undefined): vscode.TreeItem {
+  const [first, last] = [processes[0], processes.at(-1)];
+  const activities = processes.map((process) => activityOf(process, job?.debuggedAs(process)));
+  // The worst first, since the end of a row is often cut off.
+  const counts = Object.entries(ACTIVITIES)
+    .reverse()
+    .map(([activity, { label }]) => ({
+      label,
+      count: activities.filter((other) => other === activity).length,
+    }))
+    .filter(({ count }) => count > 0);
+  const states = counts.map(({ label, count }) => `${formatCount(count)} ${label}`).join(', ');
+  const launch = first && launchesOf(job?.recording.snapshot.processes ?? []).get(first.world);
+  const isLaunch = first?.oneOfSeveral && first.world === last?.world && launch?.length === processes.length;
+  if (isLaunch) {
+    return item({
+      label: `Launch ${first.world}`,
+      description: `${commandOf(launch)} · ${states}`,
+      tooltip: `${commandOf(launch)}\nin ${first.mpi?.cwd ?? ''}`,
+      iconPath: icon('layers'),
+      collapsibleState: Collapsed,
+    });
+  }
+  return item({
+    label: titleOfRange(processes),
+    description: states,
+    iconPath: icon('layers'),
+    collapsibleState: Collapsed,
+  });
+}
+
+function titleOfRange(processes: readonly Process[]): string {
+  const [first, last] = [processes[0], processes.at(-1)];
+  if (first && last && first.world === last.world) return `Ranks ${first.rank}–${last.rank}`;
+  return first?.oneOfSeveral && last?.mpi
+    ? `Launches ${first.world}–${last.world}`
+    : countOf(processes.length, 'process', 'processes');
+}
+
+export function rankItem(process: Process, debugged: RankStatus | undefined): vscode.TreeItem {
+  const activity = activityOf(process, debugged);
+  const status = statusOf(process, debugged);
+  const site = process.currentCalls[0]?.site;
+  const calls = process.currentCalls.map(
+    (call) => `${call.site.call} at ${placeOf(call.site)} ${detailOf(call)}`,
+  );
+  const where = `pid ${process.pid} on ${process.host}`;
+  const description = [status, site && !debugged?.location && placeOf(site), where]
+    .filter(Boolean)
+    .join(' · ');
+  return item({
+    label: titleOfProcess(process),
+    description,
+    tooltip: [
+      `${titleOfProcess(process)}: ${status}`,
+      ...calls,
+      where,
+      process.oneOfSeveral ? commandOf([process]) : process.executable,
+    ].join('\n'),
+    accessibilityInformation: { label: `${titleOfProcess(process)}, ${description}` },
+    iconPath: icon(ACTIVITIES[activity].icon, COLORS[activity]),
+    collapsibleState: None,
+    contextValue: 'rank',
+    command: OPEN,
+  });
+}

@@ -1,0 +1,1 @@
+export { JOB_CHECKS } from './checks';

@@ -1,0 +1,128 @@
+import type { Focus } from '../../core/debugging';
+import type { Finding } from '../../core/finding';
+import type { CallTotals } from '../../core/job';
+import type { SourceLocation } from '../../core/source';
+
+/** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
+export type Activity = 'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'unknown';
+
+export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; readonly icon: string }>> = {
+  running: { label: 'running', icon: 'play' },
+  'in-call': { label: 'in a call', icon: 'arrow-swap' },
+  stopped: { label: 'stopped', icon: 'debug-pause' },
+  exited: { label: 'exited', icon: 'check' },
+  failed: { label: 'failed', icon: 'warning' },
+  killed: { label: 'killed', icon: 'close' },
+  unknown: { label: 'unknown', icon: 'question' },
+};
+
+export interface Overview {
+  readonly command: string;
+  readonly outcome: string;
+  /** Short facts: the rank count, the time, the library. */
+  readonly facts: readonly string[];
+  readonly canStop: boolean;
+  /** What can be done about a debugger now. */
+  readonly debuggerAction: 'attach' | 'detach' | null;
+  /** Null unless the job is being debugged. */
+  readonly focus: Focus | null;
+  /** Whom running ranks wait for while others are stopped, in sentences. */
+  readonly heldUp: readonly string[];
+  readonly processCount: number;
+  /** The command of each launch, where there are several. */
+  readonly launches: readonly string[];
+  readonly launchesLeftOut: number;
+  readonly activities: readonly { readonly activity: Activity; readonly count: number }[];
+  readonly findings: readonly Finding[];
+  readonly findingsLeftOut: number;
+  /** What to say where there is no finding. */
+  readonly verdict: string | null;
+  /** Why the counts are in doubt. */
+  readonly gaps: readonly string[];
+  /** What was not kept or not checked. */
+  readonly limits: readonly string[];
+  readonly failure: string | null;
+}
+
+export interface RankTile {
+  readonly process: number;
+  readonly rank: number;
+  readonly name: string;
+  /** For a small tile: `3`, or `1/3` for rank 3 of launch 1. */
+  readonly label: string;
+  readonly activity: Activity;
+  /** `in MPI_Recv`, `exit code 3`. */
+  readonly status: string;
+}
+
+export interface Place {
+  readonly call: string;
+  readonly location: SourceLocation | null;
+  /** What to show without a location. */
+  readonly place: string;
+}
+
+export interface Operation extends Place {
+  /** Peer, tag and communicator. */
+  readonly detail: string;
+}
+
+export interface RankDetails {
+  readonly name: string;
+  readonly facts: readonly string[];
+  readonly currentCalls: readonly Operation[];
+  readonly pendingRequests: readonly Operation[];
+  readonly pendingCount: number;
+}
+
+export type SiteColumn = 'call' | 'place' | 'rankCount' | keyof CallTotals;
+
+export interface SiteQuery {
+  /** Null for all ranks together. */
+  readonly process: number | null;
+  readonly sortBy: SiteColumn;
+  readonly descending: boolean;
+  readonly limit: number;
+  /** Keys of the sites whose peers are wanted. */
+  readonly expanded: readonly string[];
+}
+
+export interface SiteRow extends Place, CallTotals {
+  readonly key: string;
+  readonly ranks: string;
+  /** The library did not say how much it received. */
+  readonly unmeasured: boolean;
+  readonly peerCount: number;
+  /** The busiest, if the site is expanded. */
+  readonly peers: readonly (CallTotals & { readonly peer: string })[];
+}
+
+export interface SiteTable {
+  readonly rows: readonly SiteRow[];
+  readonly total: number;
+  readonly mostSeconds: number;
+}
+
+/** Ranks that are doing the same. `process` is a set's first. */
+export interface RankSets {
+  readonly sets: readonly { readonly process: number; readonly ranks: string; readonly activity: string }[];
+  /** Ranks in the sets that are not listed. */
+  readonly leftOut: number;
+}
+
+export interface JobApi {
+  rankSets(): RankSets;
+  overview(): Overview;
+  tiles(window: { first: number; count: number }): {
+    readonly first: number;
+    readonly tiles: readonly RankTile[];
+  };
+  rank(process: number): RankDetails | null;
+  sites(query: SiteQuery): SiteTable;
+  stop(): void;
+  runAgain(): void;
+  attachDebugger(): void;
+  detachDebugger(): void;
+  /** Without a focus, the user is asked for one. */
+  focus(focus: Focus | null): void;
+}

@@ -1,0 +1,242 @@
+import { memoized, remember } from '../../core/collections';
+import type { CallSite, Communicator, Operator } from '../../core/job';
+import { nameRanks } from '../../core/rank-set';
+import { type Amount, PERSISTENT_SEQUENCES, type Posting, type Side } from '../../core/steps';
+import { alsoOn, callAt, type Folds, type Occurrence } from './folds';
+import { BENIGN } from './message-mismatch';
+import { bytesOf, compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
+
+/** On one communicator. Sampling leaves some instances incomplete for good. */
+const MOST_OPEN_INSTANCES = 100_000;
+
+/** Ranks that made the call with like arguments. */
+interface Party {
+  readonly posting: Posting;
+  readonly rank: number;
+  readonly ranks: number[];
+}
+
+/** The n-th collective of a communicator. */
+interface Instance {
+  /** By site, root and operator. */
+  readonly callers: Party[];
+  /** By those and by their amounts. A party that both sends and receives is in both. */
+  readonly senders: Party[];
+  readonly receivers: Party[];
+  arrived: number;
+}
+
+interface Fault {
+  readonly communicator: string;
+  readonly sequence: number;
+  readonly occurrence: Occurrence;
+}
+
+/** Compares the arguments that the members of a communicator give to one collective. */
+export class Collectives {
+  /** By communicator and sequence. */
+  private readonly open = new Map<string, Map<number, Instance>>();
+  private readonly faults = new Map<string, Fault>();
+  /** By communicator, where the members first make different calls. What follows is only its echo. */
+  private readonly partedAt = new Map<string, number>();
+
+  add(rank: number, posting: Posting): void {
+    const { communicator, sequence } = posting;
+    const open = remember(this.open, communicator.id, () => new Map<number, Instance>());
+    const instance = remember(open, sequence, () => ({
+      callers: [],
+      senders: [],
+      receivers: [],
+      arrived: 0,
+    }));
+    this.addCaller(instance, rank, posting);
+    // The two groups of an intercommunicator, and neighbours, may each have their own counts.
+    if (!communicator.remoteMembers && !traitsOf(posting.site).amongNeighbours)
+      this.addData(instance, rank, posting);
+    if (++instance.arrived === everyoneOf(communicator).length) close(open, sequence);
+    if (open.size > MOST_OPEN_INSTANCES) {
+      for (const oldest of [...open.keys()].slice(0, MOST_OPEN_INSTANCES / 2)) open.delete(oldest);
+    }
+  }
+
+  /** `finalized` has the ranks that have ended, and all of whose steps have been added. */
+  report(finalized: ReadonlyMap<number, CallSite>, folds: Folds): void {
+    const partedAt = new Map(this.partedAt);
+    const faults = [...this.faults.values()];
+    const instances = finalized.size > 0 ? [...this.open.values()].flatMap((open) => [...open.values()]) : [];
+    for (const { callers } of instances) {
+      const [party] = callers;
+      if (!party) continue;
+      const { communicator, sequence } = party.posting;
+      if (sequence >= (partedAt.get(communicator.id) ?? Infinity)) continue;
+      const present = new Set(callers.flatMap(({ ranks }) => ranks));
+      const absent = everyoneOf(communicator).filter((rank) => !present.has(rank) && finalized.has(rank));
+      const finalize = finalized.get(absent[0] ?? -1);
+      if (!finalize) continue;
+      partedAt.set(communicator.id, sequence);
+      const describe = (): string =>
+        `${callAt(party.posting.site)} is called on ${nameRanks(party.ranks)} but never on ${nameRanks(absent)}, ` +
+        `where the program reaches ${callAt(finalize)} without it.`;
+      const sites = [party.posting.site, finalize];
+      const occurrence = {
+        kind: 'collective-mismatch',
+        severity: 'error',
+        sites,
+        ranks: absent,
+        describe,
+      } as const;
+      faults.push({ communicator: communicator.id, sequence, occurrence });
+    }
+    for (const { communicator, sequence, occurrence } of faults) {
+      if (sequence <= (partedAt.get(communicator) ?? Infinity)) folds.add(occurrence);
+    }
+  }
+
+  private addCaller({ callers }: Instance, rank: number, posting: Posting): void {
+    const like = callers.find((party) => isSameCall(party.posting, posting));
+    if (like) {
+      like.ranks.push(rank);
+      return;
+    }
+    const party = { posting, rank, ranks: [rank] };
+    for (const other of callers) this.compareCalls(other, party);
+    callers.push(party);
+  }
+
+  /** Only a sender and a receiver are compared, so a gather costs each rank one comparison. */
+  private addData({ senders, receivers }: Instance, rank: number, posting: Posting): void {
+    const { send, receive, site } = posting;
+    const candidates = traitsOf(site).dependsOnRank ? [] : send ? senders : receivers;
+    const like = candidates.find((party) => areAlike(party.posting, posting));
+    if (like) {
+      like.ranks.push(rank);
+      return;
+    }
+    const party = { posting, rank, ranks: [rank] };
+    if (receive) for (const sender of senders) this.compareData(sender, party);
+    if (receive) receivers.push(party);
+    if (send) for (const receiver of receivers) this.compareData(party, receiver);
+    if (send) senders.push(party);
+  }
+
+  private compareCalls(a: Party, b: Party): void {
+    const variant = disagreement(a.posting, b.posting);
+    if (!variant) return;
+    const { communicator, sequence } = a.posting;
+    if (variant === 'call')
+      this.partedAt.set(communicator.id, Math.min(sequence, this.partedAt.get(communicator.id) ?? Infinity));
+    const tell = ({ posting, ranks }: Party): string =>
+      `${callAt(posting.site)} on ${nameRanks(ranks)}${ARGUMENTS[variant](posting)}`;
+    const describe = (): string =>
+      `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`;
+    this.note(variant, a, b, 'error', describe);
+  }
+
+  private compareData(from: Party, to: Party): void {
+    const sent = amountFor(from.posting.send, to.rank);
+    const expected = amountFor(to.posting.receive, from.rank);
+    if (!sent || !expected || disagreement(from.posting, to.posting)) return;
+    const difference = compareSignatures(sent, expected);
+    const sameSize = bytesOf(sent) === bytesOf(expected);
+    if (sameSize && !difference) return;
+    const benign = sameSize && difference?.benign === true;
+    const describe = (all: readonly number[]): string =>
+      `${callAt(from.posting.site)} on rank ${from.rank} sends ${describeAmount(sent)}, but ` +
+      `${callAt(to.posting.site)} on rank ${to.rank} expects ${describeAmount(expected)} from it` +
+      `${difference ? explainDifference(difference, sent, expected) : ''}. ` +
+      (benign ? BENIGN : 'In a collective the two must be the same.') +
+      alsoOn([from.rank, to.rank], all);
+    this.note(`data ${benign}`, from, to, benign ? 'warning' : 'error', describe);
+  }
+
+  private note(
+    variant: string,
+    a: Party,
+    b: Party,
+    severity: Occurrence['severity'],
+    describe: Occurrence['describe'],
+  ): void {
+    const { communicator, sequence } = a.posting;
+    const sites = [a.posting.site, b.posting.site].sort((x, y) => x.key.localeCompare(y.key));
+    const key = [variant, communicator.id, a.rank, b.rank, ...sites.map((site) => site.key)].join('\n');
+    if (this.faults.has(key)) return;
+    const occurrence: Occurrence = {
+      kind: 'collective-mismatch',
+      severity,
+      variant,
+      sites,
+      describe,
+      // More ranks may yet join either party.
+      get ranks() {
+        return [...a.ranks, ...b.ranks];
+      },
+    };
+    this.faults.set(key, { communicator: communicator.id, sequence, occurrence });
+  }
+}
+
+/** Once all have made one collective, those before it that sampling left incomplete will stay so. */
+function close(open: Map<number, Instance>, sequence: number): void {
+  open.delete(sequence);
+  if (sequence >= PERSISTENT_SEQUENCES) return;
+  for (const earlier of open.keys()) {
+    if (earlier > sequence) return;
+    open.delete(earlier);
+  }
+}
+
+const bothGroups = memoized((members: readonly number[]) =>
+  memoized((remoteMembers: readonly number[]) => [...members, ...remoteMembers]),
+);
+
+export function everyoneOf({ members, remoteMembers }: Communicator): readonly number[] {
+  return remoteMembers ? bothGroups(members)(remoteMembers) : members;
+}
+
+export const traitsOf = memoized(({ call }: CallSite) => ({
+  /** Large-count and pre-standard forms match the plain ones. */
+  family: call.replace(/^MPIX?_|_c$/g, ''),
+  amongNeighbours: /neighbor/i.test(call),
+  dependsOnRank: /(v|w|Reduce_scatter|reduce_scatter)(_init)?(_c)?$/.test(call),
+}));
+
+const ARGUMENTS = {
+  call: (): string => '',
+  root: ({ root, communicator }: Posting): string => ` has root ${communicator.members.indexOf(root ?? -1)}`,
+  operator: ({ operator }: Posting): string => ` has ${operator ? operatorName(operator) : ''}`,
+};
+
+function disagreement(a: Posting, b: Posting): keyof typeof ARGUMENTS | undefined {
+  if (traitsOf(a.site).family !== traitsOf(b.site).family) return 'call';
+  if (a.communicator.remoteMembers || traitsOf(a.site).amongNeighbours) return undefined;
+  if (a.root !== null && b.root !== null && a.root !== b.root) return 'root';
+  return a.operator && b.operator && operatorName(a.operator) !== operatorName(b.operator)
+    ? 'operator'
+    : undefined;
+}
+
+/** Each process may have its own function for a user-defined operator. */
+function operatorName(operator: Operator): string {
+  return operator.kind === 'predefined' ? operator.name : 'a user-defined operator';
+}
+
+function amountFor(side: Side | null, peer: number): Amount | undefined {
+  const amount = side?.byPeer ? side.byPeer.get(peer) : side;
+  return amount?.datatype ? amount : undefined;
+}
+
+function isSameCall(a: Posting, b: Posting): boolean {
+  const sameOperator = (a.operator && operatorName(a.operator)) === (b.operator && operatorName(b.operator));
+  return a.site.key === b.site.key && a.root === b.root && sameOperator;
+}
+
+/** Whether comparing one says all about the other, which keeps a large communicator cheap. */
+function areAlike(a: Posting, b: Posting): boolean {
+  return isSameCall(a, b) && haveSameAmount(a.send, b.send) && haveSameAmount(a.receive, b.receive);
+}
+
+function haveSameAmount(a: Side | null, b: Side | null): boolean {
+  if (!a?.datatype || !b?.datatype) return !a?.datatype && !b?.datatype;
+  if (a.datatype === b.datatype) return bytesOf(a) === bytesOf(b);
+  return bytesOf(a) === bytesOf(b) && nameOf(a.datatype) === nameOf(b.datatype) && !compareSignatures(a, b);
+}

@@ -1,0 +1,61 @@
+import type { Finding, FindingKind, Severity } from '../../core/finding';
+import type { CallSite } from '../../core/job';
+import { nameRanks } from '../../core/rank-set';
+import { moduleOf } from '../../core/sites';
+import { placeOf } from '../../core/wording';
+
+export interface Occurrence {
+  readonly kind: FindingKind;
+  readonly severity: Severity;
+  /** The first is where it is shown. */
+  readonly sites: readonly CallSite[];
+  readonly ranks: readonly number[];
+  /** Tells apart the faults of one kind at the same sites. */
+  readonly variant?: string;
+  /** Asked of the first occurrence only, with the ranks of them all. */
+  readonly describe: (ranks: readonly number[]) => string;
+}
+
+/** Makes one finding of a fault that recurs on many ranks or in many iterations. */
+export class Folds {
+  private readonly folds = new Map<string, { first: Occurrence; ranks: Set<number> }>();
+
+  add(occurrence: Occurrence): void {
+    const { kind, variant, sites, ranks } = occurrence;
+    const key = [kind, variant, ...sites.map((site) => site.key)].join('\n');
+    const fold = this.folds.get(key) ?? { first: occurrence, ranks: new Set() };
+    this.folds.set(key, fold);
+    for (const rank of ranks) fold.ranks.add(rank);
+  }
+
+  get findings(): Finding[] {
+    return [...this.folds.values()].map(({ first: { kind, severity, sites, describe }, ranks }) => {
+      const sorted = [...ranks].sort((a, b) => a - b);
+      const places = sites.flatMap(({ location }) =>
+        location ? [[`${location.line} ${location.file}`, location] as const] : [],
+      );
+      return {
+        kind,
+        severity,
+        ranks: sorted,
+        message: describe(sorted),
+        // A related line must not stand in for a first one that is unknown.
+        locations: sites[0]?.location ? [...new Map(places).values()] : [],
+        module: moduleOf(sites[0]),
+        siteKey: sites[0]?.key,
+      };
+    });
+  }
+}
+
+/** `MPI_Send (solver.c:9)`. */
+export function callAt(site: CallSite): string {
+  return `${site.call} (${placeOf(site)})`;
+}
+
+/** For a message that tells of one occurrence: a sentence about the other ranks, with a leading space. */
+export function alsoOn(told: readonly number[], all: readonly number[]): string {
+  const named = new Set(told);
+  const others = all.filter((rank) => !named.has(rank));
+  return others.length > 0 ? ` The same happens on ${nameRanks(others)}.` : '';
+}

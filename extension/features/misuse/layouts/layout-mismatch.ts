@@ -1,0 +1,83 @@
+import type { Check } from '../../../core/checks/check';
+import { newOrigins } from '../../../core/checks/new-origins';
+import type { Finding } from '../../../core/finding';
+import { Pacer } from '../../../core/pacer';
+import type { BufferOrigin } from '../../../core/program-types';
+import type { Recording } from '../../../core/recording';
+import { UserError } from '../../../core/user-error';
+import { countOf } from '../../../core/wording';
+import { structThatFits } from '../../../layout/variables/describe-buffer';
+import { explain } from './explain';
+import { judge, type Mismatch } from './judge';
+
+interface Fold {
+  readonly first: Mismatch;
+  readonly ranks: Set<number>;
+  readonly variables: Map<string, Mismatch['variable']>;
+}
+
+export const checkLayouts: Check = (recording) => {
+  const unjudged = newOrigins(recording);
+  const folds = new Map<string, Fold>();
+  const withoutDebugInformation = new Set<string>();
+  const unreadable = new Set<string>();
+
+  const examine = async (origin: BufferOrigin, ranks: readonly number[]): Promise<void> => {
+    const { site } = origin;
+    if (!site.location) {
+      withoutDebugInformation.add(site.key);
+      return;
+    }
+    // Asking now puts the answer in the recording, for when the binaries are gone.
+    await structThatFits(recording.types, site, origin.datatype);
+    const mismatch = judge(origin);
+    if (!mismatch) return;
+    const key = JSON.stringify([site.location, site.call, mismatch.fault.kind]);
+    const fold = folds.get(key) ?? { first: mismatch, ranks: new Set(), variables: new Map() };
+    folds.set(key, fold);
+    for (const rank of ranks) fold.ranks.add(rank);
+    fold.variables.set(mismatch.variable.name, mismatch.variable);
+  };
+
+  return async (options) => {
+    const pacer = new Pacer();
+    for (const { origin, ranks } of await unjudged(options)) {
+      if (options?.signal?.aborted) break;
+      if (pacer.due) await pacer.rest();
+      await examine(origin, ranks).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        unreadable.add(`A buffer's layout was not checked. ${error.message}`);
+      });
+    }
+    return {
+      findings: [...folds.values()].map(findingOf),
+      unchecked: [...uncheckedSites(recording, withoutDebugInformation.size), ...unreadable],
+    };
+  };
+};
+
+function uncheckedSites({ types, symbolProblems }: Recording, sites: number): readonly string[] {
+  const problems = types.problems.filter((problem) => !symbolProblems.includes(problem));
+  if (sites === 0 || symbolProblems.length > 0) return problems;
+  return [
+    ...problems,
+    `Buffer layouts were not checked at ${countOf(sites, 'call site')} without debug information. If that code is yours, build it with -g.`,
+  ];
+}
+
+function findingOf({ first, ranks, variables }: Fold): Finding {
+  const others = [...variables.keys()].filter((name) => name !== first.variable.name);
+  const places = [first.origin.site.location, ...[...variables.values()].map(({ declaredAt }) => declaredAt)];
+  const distinct = new Map(
+    places.flatMap((place) => (place ? [[JSON.stringify(place), place] as const] : [])),
+  );
+  return {
+    kind: 'layout-mismatch',
+    severity: 'error',
+    ranks: [...ranks].sort((a, b) => a - b),
+    message:
+      explain(first) +
+      (others.length > 0 ? ` This call has the same fault with ${others.slice(0, 4).join(', ')}.` : ''),
+    locations: [...distinct.values()],
+  };
+}

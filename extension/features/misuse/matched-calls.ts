@@ -1,0 +1,68 @@
+import type { Check } from '../../core/checks/check';
+import { Pacer } from '../../core/pacer';
+import { nameRanks } from '../../core/rank-set';
+import { type StopReason, WorldHistory } from './world-history';
+
+const STEPS_A_RANK = 4;
+export const STOP_CAUSES: Record<StopReason, string> = {
+  busy: 'calls came too fast to keep ("--capture full" keeps them all)',
+  threads: 'a second thread communicated',
+  failure: 'a call failed or had an invalid argument',
+  'matched-probes': 'a message taken by a matched probe was received out of turn',
+  callback: 'a callback communicated',
+  unfollowed: 'it used a call or a request that RankScope cannot follow',
+  lost: 'part of the history is gone',
+  backlog: 'a million operations were left unmatched',
+  cancelled: 'an operation was cancelled after it seemed matched',
+};
+
+/** The checks that compare one rank's calls with another's. */
+export const checkMatchedCalls: Check = (recording) => {
+  const worlds = new Map<number, WorldHistory>();
+  const positions = new Map<number, number>();
+
+  return async ({ signal } = {}) => {
+    const { processes, phase } = recording.snapshot;
+    const pacer = new Pacer();
+    // A page from each process in turn, so that little waits for its partner.
+    for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0 && !signal?.aborted;) {
+      const round = unread;
+      unread = [];
+      let undigested = 0;
+      for (const process of round) {
+        const { steps, next, more } = await recording.steps(process, positions.get(process.id) ?? 0);
+        positions.set(process.id, next);
+        const world = worlds.get(process.world) ?? new WorldHistory();
+        worlds.set(process.world, world);
+        world.add(process, steps);
+        if (more) unread.push(process);
+        undigested += steps.length;
+        if (pacer.due) await pacer.rest();
+        // A digest visits every rank, so it waits for steps in proportion.
+        if (undigested > (process === round.at(-1) ? 0 : STEPS_A_RANK * processes.length)) {
+          for (const each of worlds.values()) await each.digest(pacer);
+          undigested = 0;
+        }
+      }
+    }
+    const all = [...worlds.values()];
+    return {
+      findings: all
+        .flatMap((world) => world.conclude(phase === 'running' || signal?.aborted === true))
+        .flatMap(({ findings }) => findings),
+      unchecked: explainStops(all.flatMap(({ stops }) => stops)),
+    };
+  };
+};
+
+function explainStops(stops: WorldHistory['stops']): string[] {
+  if (stops.length === 0) return [];
+  const causes = [...new Set(stops.map(({ reason }) => reason))].map((cause) => {
+    const ranks = stops.filter(({ reason }) => reason === cause).map(({ rank }) => rank);
+    return `on ${nameRanks(ranks)}, ${STOP_CAUSES[cause]}`;
+  });
+  return [
+    'The checks for type-mismatch, truncation, unreceived-message and potential-deadlock cover only the start ' +
+      `of the job, and collective-mismatch only the calls kept after that: ${causes.join('; ')}.`,
+  ];
+}

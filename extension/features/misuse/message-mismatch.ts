@@ -1,0 +1,40 @@
+import type { MessageEnd } from '../../core/matching/matching';
+import { formatCount } from '../../core/wording';
+import { alsoOn, callAt, type Folds } from './folds';
+import { bytesOf, compareSignatures, describeAmount, explainDifference } from './signatures';
+
+export const BENIGN = 'MPI requires the same basic types on both sides, even where the bits would fit.';
+
+/** A receive may have room to spare, but what arrives must be the start of its type signature. */
+export function checkMessage(send: MessageEnd, receive: MessageEnd, folds: Folds): void {
+  const difference = compareSignatures(send.side, receive.side);
+  const truncated = receive.side.datatype !== null && bytesOf(send.side) > bytesOf(receive.side);
+  if (!difference && !truncated) return;
+  const ranks = [receive.rank, send.rank];
+  const shared = { ranks, sites: [receive.posting.site, send.posting.site] };
+  const sent = `${callAt(send.posting.site)} on rank ${send.rank} sends ${describeAmount(send.side)}`;
+  const received = `${callAt(receive.posting.site)} on rank ${receive.rank}`;
+  if (difference) {
+    folds.add({
+      ...shared,
+      kind: 'type-mismatch',
+      severity: difference.benign ? 'warning' : 'error',
+      variant: `${difference.benign}`,
+      describe: (all) =>
+        `${sent}, but ${received} receives it as ${describeAmount(receive.side)}` +
+        `${explainDifference(difference, send.side, receive.side)}.` +
+        (difference.benign ? ` ${BENIGN}` : '') +
+        alsoOn(ranks, all),
+    });
+  }
+  if (truncated) {
+    folds.add({
+      ...shared,
+      kind: 'truncation',
+      severity: 'error',
+      describe: (all) =>
+        `${sent} (${formatCount(bytesOf(send.side))} B), but ${received} has room for only ` +
+        `${describeAmount(receive.side)} (${formatCount(bytesOf(receive.side))} B).${alsoOn(ranks, all)}`,
+    });
+  }
+}

@@ -1,0 +1,19 @@
+import * as v from 'valibot';
+import type { Process } from '../../core/job';
+
+/** Returns a function that gives a process's well-formed facts on a topic, each only once. */
+export function newFacts<Output>(
+  topic: string,
+  schema: v.GenericSchema<unknown, Output>,
+): (process: Process) => Output[] {
+  const counts = new Map<number, number>();
+  return ({ id, facts }) => {
+    const all = facts.about(topic);
+    const fresh = all.slice(counts.get(id) ?? 0);
+    counts.set(id, all.length);
+    return fresh.flatMap((fact) => {
+      const parsed = v.safeParse(schema, fact);
+      return parsed.success ? [parsed.output] : [];
+    });
+  };
+}

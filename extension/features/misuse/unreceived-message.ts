@@ -1,0 +1,18 @@
+import type { MessageEnd } from '../../core/matching/matching';
+import { alsoOn, callAt, type Folds } from './folds';
+import { describeAmount } from './signatures';
+
+/** `sends` went to ranks that have ended, and no receive fits them. */
+export function checkUnreceived(sends: readonly MessageEnd[], folds: Folds): void {
+  for (const { rank, posting, side } of sends) {
+    folds.add({
+      kind: 'unreceived-message',
+      severity: 'warning',
+      sites: [posting.site],
+      ranks: [rank],
+      describe: (all) =>
+        `${callAt(posting.site)} on rank ${rank} sends ${describeAmount(side)} with tag ${side.tag} to rank ` +
+        `${side.peer ?? ''}, which reaches MPI_Finalize without receiving it.${alsoOn([rank], all)}`,
+    });
+  }
+}

@@ -1,0 +1,154 @@
+import type { CallSite, Process } from '../../core/job';
+import { Matcher } from '../../core/matching/matching';
+import type { Pacer } from '../../core/pacer';
+import type { EndReason, Outcome, Posting, Step } from '../../core/steps';
+import { Collectives } from './collective-mismatch';
+import { callAt, Folds } from './folds';
+import { checkMessage } from './message-mismatch';
+import { type Operation, Replay } from './potential-deadlock';
+import { checkUnreceived } from './unreceived-message';
+
+/** Unmatched operations that are held in memory. */
+export const LARGEST_BACKLOG = 1_000_000;
+
+export type StopReason = EndReason | 'backlog' | 'cancelled';
+
+interface RankHistory {
+  process: Process;
+  readonly active: Map<number, Operation>;
+  ended?: StopReason;
+  finalizedAt?: CallSite;
+}
+
+/** Feeds the steps of one world's processes to the checks that match them. */
+export class WorldHistory {
+  private readonly ranks = new Map<number, RankHistory>();
+  private readonly collectives = new Collectives();
+  private folds = new Folds();
+  private matcher = new Matcher((send, receive) => checkMessage(send, receive, this.folds));
+  private replay = new Replay(this.folds);
+  private abandoned?: StopReason;
+
+  /** The ranks whose messages were followed only part of the way. */
+  get stops(): { rank: number; reason: StopReason }[] {
+    return [...this.ranks].flatMap(([rank, { ended }]) => {
+      const reason = this.abandoned === 'unfollowed' ? ended : (this.abandoned ?? ended);
+      return reason ? [{ rank, reason }] : [];
+    });
+  }
+
+  add(process: Process, steps: readonly Step[]): void {
+    const history: RankHistory = this.ranks.get(process.rank) ?? { process, active: new Map() };
+    this.ranks.set(process.rank, history);
+    history.process = process;
+    const cancels = callsCancel(process);
+    for (const step of steps) {
+      if (step.kind === 'collective') this.collectives.add(process.rank, step);
+      if (history.ended ?? this.abandoned) continue;
+      if (step.kind === 'end') this.end(history, step.reason);
+      else if (step.kind === 'finalize') history.finalizedAt = step.site;
+      else if ('communicator' in step) this.post(history, step, cancels);
+      else this.complete(history, step);
+    }
+  }
+
+  async digest(pacer: Pacer): Promise<void> {
+    this.matcher.match();
+    while (this.replay.advance()) if (pacer.due) await pacer.rest();
+    if (this.matcher.backlog + this.replay.backlog > LARGEST_BACKLOG) this.abandon('backlog');
+  }
+
+  /** Call it when every step so far has been digested. */
+  conclude(running: boolean): Folds[] {
+    if (!running) this.settleLastReceives();
+    const finalized = new Map<number, CallSite>();
+    for (const [rank, { process, ended, finalizedAt }] of this.ranks) {
+      // Callbacks may still communicate inside MPI_Finalize.
+      const gone = process.state === 'exited' || process.state === 'killed';
+      const whole = !this.abandoned && !ended && process.probeFailures.length === 0;
+      if (gone && whole && finalizedAt) finalized.set(rank, finalizedAt);
+    }
+    const folds = new Folds();
+    this.collectives.report(finalized, folds);
+    const unreceived = this.matcher.unreceived((rank) => finalized.has(rank));
+    const isFinal = unreceived.filter(({ rank, posting, outcome }) => {
+      const sender = this.ranks.get(rank)?.process;
+      return posting.blocks || outcome === 'completed' || (!running && sender && !callsCancel(sender));
+    });
+    checkUnreceived(isFinal, folds);
+    return [this.folds, folds];
+  }
+
+  private end(history: RankHistory, reason: EndReason): void {
+    history.ended = reason;
+    if (reason !== 'unfollowed') return;
+    // The unseen message may have gone long before this step, so all pairs are in doubt.
+    this.folds = new Folds();
+    this.abandon(reason);
+  }
+
+  private post({ process: { rank }, active }: RankHistory, posting: Posting, cancels: boolean): void {
+    const { send, receive } = posting.kind === 'message' ? posting : { send: null, receive: null };
+    const operation: Operation = {
+      posting,
+      send: send ? this.matcher.addSend(rank, posting, send) : undefined,
+      receive: receive ? this.matcher.addReceive(rank, posting, receive, cancels) : undefined,
+    };
+    active.set(posting.operation, operation);
+    this.replay.post(rank, operation);
+  }
+
+  private complete({ process, active }: RankHistory, outcome: Outcome): void {
+    const operation = active.get(outcome.operation);
+    if (!operation) return;
+    active.delete(outcome.operation);
+    const { posting, send, receive } = operation;
+    if (outcome.kind === 'cancelled' && (send?.partner ?? receive?.partner)) {
+      // It was paired before it was known to be cancelled, so all pairs since are in doubt.
+      this.folds = new Folds();
+      this.abandon('cancelled');
+      return;
+    }
+    if (send) send.outcome = outcome.kind;
+    if (receive) receive.outcome = outcome.kind;
+    if (outcome.kind === 'completed') {
+      if (receive) this.matcher.settle(receive, outcome);
+      // MPI promises that a wait returns after MPI_Cancel, whatever the other rank does.
+      if (!posting.blocks && !outcome.cancelAsked)
+        this.replay.complete(process.rank, operation, outcome.site);
+    } else if (outcome.kind === 'cancelled') {
+      if (receive) this.matcher.settle(receive, { peer: null, tag: 0 });
+    } else if (receive && !callsCancel(process)) {
+      this.folds.add({
+        kind: 'resource-leak',
+        severity: 'info',
+        sites: [posting.site],
+        ranks: [process.rank],
+        describe: () =>
+          `The request of ${callAt(posting.site)} is freed without a wait, so MPI never says when its buffer may be read.`,
+      });
+    }
+  }
+
+  /** With a sender's steps missing, the one message that seems to fit may not be the one that came. */
+  private settleLastReceives(): void {
+    if (this.stops.some(({ reason }) => reason !== 'failure')) return;
+    for (const { process, active, finalizedAt } of this.ranks.values()) {
+      if (finalizedAt || callsCancel(process)) continue;
+      const receive = [...active.values()].find((operation) => operation.receive?.settled === false)?.receive;
+      if (receive) this.matcher.settleIfOnlyOneFits(receive);
+    }
+    this.matcher.match();
+  }
+
+  private abandon(reason: StopReason): void {
+    this.abandoned = reason;
+    this.matcher = new Matcher(() => undefined);
+    this.replay = new Replay(this.folds);
+    for (const { active } of this.ranks.values()) active.clear();
+  }
+}
+
+export function callsCancel({ sites }: Process): boolean {
+  return sites.some(({ site }) => site.call === 'MPI_Cancel');
+}

@@ -1,0 +1,139 @@
+import type { CallSite, FactLog } from '../../core/job';
+import type { FactNamed, OpenClFact } from './facts';
+import { siteOf, type OpenClObject } from './object';
+
+/** A fact with its call site, and its object if that is listed. */
+export type Resolved<Name extends string> = Omit<FactNamed<Name>, 'site'> & {
+  readonly site: CallSite | null;
+  readonly object: OpenClObject | undefined;
+};
+
+/** A kernel launch, or a read or write of a buffer. A busy call site has only some of its commands listed. */
+export type Command = Resolved<'command'> & { seconds: number | null };
+
+/** When a command ran on its device, in seconds since its process's record began. */
+export interface Execution {
+  readonly command: Command;
+  readonly begin: number;
+  readonly end: number;
+}
+
+/** `recoveredAt` is when a retry succeeded, in seconds since the process's record began. */
+export type Failure = Resolved<'error'> & { recoveredAt: number | null };
+
+export type Snapshot = FactNamed<'snapshot'>;
+
+/** A memory object as an argument of a launch. */
+export interface Binding {
+  readonly command: Command;
+  readonly kernel: OpenClObject;
+  readonly index: number;
+}
+
+const FACTS = ['command', 'timed', 'snapshot', 'error', 'recovered', 'stale', 'host'] as const;
+const NAMES = new Set(FACTS.map((name) => `opencl.${name}`));
+type ActivityFact = FactNamed<(typeof FACTS)[number]>;
+
+/** What a process did with its OpenCL objects. */
+export class Activity {
+  readonly commands: Command[] = [];
+  /** In the order in which they ended. */
+  readonly executions: Execution[] = [];
+  readonly staleUses: Resolved<'stale'>[] = [];
+  /** The host memory behind the first transfers of each site. */
+  readonly hostMemory: Resolved<'host'>[] = [];
+  /** By memory object, in the order of their commands. */
+  readonly snapshots = new Map<OpenClObject, Snapshot[]>();
+  private readonly failures = new Map<string, Failure>();
+  private readonly byNumber = new Map<number, Command>();
+  private readonly lastLaunches = new Map<OpenClObject, Command>();
+  private readonly firstTransfers = new Map<OpenClObject, Command>();
+  private readonly bindings = new Map<OpenClObject, Map<string, Binding>>();
+
+  constructor(private readonly objects: { get(id: number): OpenClObject | undefined }) {}
+
+  static takes(fact: OpenClFact): fact is ActivityFact {
+    return NAMES.has(fact.fact);
+  }
+
+  /** For each site and code, the first since the program last got over one. */
+  get errors(): Failure[] {
+    return [...this.failures.values()];
+  }
+
+  command(number: number): Command | undefined {
+    return this.byNumber.get(number);
+  }
+
+  lastLaunchOf(kernel: OpenClObject): Command | undefined {
+    return this.lastLaunches.get(kernel);
+  }
+
+  get launchedKernels(): Set<string> {
+    return new Set([...this.lastLaunches.keys()].map(({ properties }) => properties.name ?? ''));
+  }
+
+  firstTransferOf(buffer: OpenClObject): Command | undefined {
+    return this.firstTransfers.get(buffer);
+  }
+
+  /** The latest for each kernel name and argument, in the order of their first use. */
+  bindingsOf(memory: OpenClObject): Binding[] {
+    return [...(this.bindings.get(memory)?.values() ?? [])];
+  }
+
+  add(fact: ActivityFact, log: FactLog): void {
+    if (fact.fact === 'opencl.timed') {
+      const command = this.byNumber.get(fact.command);
+      if (!command) return;
+      command.seconds = fact.nanoseconds / 1e9;
+      if (fact.delay === undefined) return;
+      const begin = command.time / 1e6 + fact.delay / 1e9;
+      this.executions.push({ command, begin, end: begin + command.seconds });
+      return;
+    }
+    if (fact.fact === 'opencl.recovered') {
+      const failure = this.failures.get(`${fact.site} ${fact.code}`);
+      if (failure) failure.recoveredAt = fact.time / 1e6;
+      return;
+    }
+    const object = fact.id === undefined ? undefined : this.objects.get(fact.id);
+    if (fact.fact === 'opencl.snapshot') {
+      if (object) this.addSnapshot(object, fact);
+      return;
+    }
+    const resolved = { site: siteOf(fact, log), object };
+    if (fact.fact === 'opencl.error')
+      this.failures.set(`${fact.site ?? ''} ${fact.code}`, { ...fact, ...resolved, recoveredAt: null });
+    else if (fact.fact === 'opencl.stale') this.staleUses.push({ ...fact, ...resolved });
+    else if (fact.fact === 'opencl.host') this.hostMemory.push({ ...fact, ...resolved });
+    else this.addCommand({ ...fact, ...resolved, seconds: null });
+  }
+
+  private addCommand(command: Command): void {
+    this.commands.push(command);
+    this.byNumber.set(command.number, command);
+    const { object } = command;
+    if (object?.kind === 'kernel') this.addLaunch(object, command);
+    else if (object && !this.firstTransfers.has(object)) this.firstTransfers.set(object, command);
+  }
+
+  private addLaunch(kernel: OpenClObject, command: Command): void {
+    this.lastLaunches.set(kernel, command);
+    command.arguments?.forEach(({ id }, index) => {
+      const memory = id === undefined ? undefined : this.objects.get(id);
+      if (!memory) return;
+      const known = this.bindings.get(memory) ?? new Map<string, Binding>();
+      known.set(`${kernel.properties.name ?? ''} ${index}`, { command, kernel, index });
+      this.bindings.set(memory, known);
+    });
+  }
+
+  /** They are written as their copies end, which on a queue that is out of order may be in any order. */
+  private addSnapshot(memory: OpenClObject, snapshot: Snapshot): void {
+    const known = this.snapshots.get(memory) ?? [];
+    const rank = ({ command, before }: Snapshot): number => 2 * command + (before ? 0 : 1);
+    known.splice(known.findLastIndex((other) => rank(other) <= rank(snapshot)) + 1, 0, snapshot);
+    this.snapshots.set(memory, known);
+  }
+}

@@ -1,0 +1,55 @@
+import { perLaunch } from '../../core/checks/per-launch';
+import type { Check, Checks } from '../../core/checks/check';
+import type { Finding } from '../../core/finding';
+import { nameRanks } from '../../core/rank-set';
+import type { Recording } from '../../core/recording';
+import { moduleOf } from '../../core/sites';
+import { buildFaults } from './findings/builds';
+import { errorFaults, staleFaults } from './findings/errors';
+import type { Fault } from './findings/fault';
+import { layoutFaults } from './findings/layouts';
+import { leakFaults } from './findings/leaks';
+import { type Owner, ownersOf } from './owners';
+
+type FindFaults = (owner: Owner, recording: Recording) => readonly Fault[] | Promise<readonly Fault[]>;
+
+const checkOf =
+  (find: FindFaults): Check =>
+  (recording) =>
+  async () => {
+    const alike = new Map<string, Fault & { ranks: Set<number> }>();
+    const owners = await ownersOf(recording);
+    for (const owner of owners) {
+      for (const fault of await find(owner, recording)) {
+        const key = `${fault.kind} ${fault.key}`;
+        const first = alike.get(key) ?? { ...fault, ranks: new Set() };
+        first.ranks.add(owner.process.rank);
+        alike.set(key, first);
+      }
+    }
+    const findings = [...alike.values()].map(
+      ({ kind, severity, message, site, locations, details, ranks }): Finding => {
+        const [first = 0] = ranks;
+        const where =
+          ranks.size > 1 ? ` On ${nameRanks(ranks)}; the figures are rank ${first}'s.` : ` On rank ${first}.`;
+        return {
+          kind,
+          severity,
+          ranks: [...ranks],
+          message: recording.snapshot.processes.length > 1 ? message + where : message,
+          locations: locations.filter((location) => location !== null && location !== undefined),
+          module: moduleOf(site),
+          ...(details?.length ? { details } : {}),
+        };
+      },
+    );
+    return { findings, unchecked: [] };
+  };
+
+export const OPENCL_CHECKS: Checks = perLaunch({
+  'OpenCL builds': checkOf((owner, { snapshot }) => buildFaults(owner, snapshot.description.cwd)),
+  'OpenCL errors': checkOf(errorFaults),
+  'released OpenCL objects': checkOf(staleFaults),
+  'OpenCL leaks': checkOf(leakFaults),
+  'OpenCL buffer layouts': checkOf((owner, { types }) => layoutFaults(owner, types)),
+});

@@ -1,0 +1,132 @@
+import type { Command } from 'commander';
+import { wholeNumber } from '../../cli/options';
+import { MOST_RANKS_LISTED, printJsonArray, printLines, say, table } from '../../cli/output';
+import { openLaunch, worldOption } from '../../cli/world-option';
+import { groupBy } from '../../core/collections';
+import type { Process } from '../../core/job';
+import { formatProcesses, titleOfProcesses, withLaunch, worldOf } from '../../core/launches';
+import { countOf, formatCount, placeOf } from '../../core/wording';
+import { infoOf, stateOf, titleOf, traitsOf } from './describe';
+import type { Family, OpenClObject } from './object';
+import { outlineOf } from './outline';
+import { ownersOf, type Owner } from './owners';
+
+interface Options {
+  readonly json?: boolean;
+  readonly alive?: boolean;
+  readonly rank?: number;
+  readonly world?: number;
+}
+
+export function registerObjects(program: Command): void {
+  program
+    .command('objects')
+    .description("List each rank's OpenCL objects, with handles, reference counts and creation lines.")
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print every object as JSON')
+    .option('--alive', 'leave out released objects')
+    .option('--rank <rank>', 'only this world rank', wholeNumber)
+    .addOption(worldOption())
+    .action(listObjects);
+}
+
+async function listObjects(
+  directory: string,
+  { json = false, alive = false, rank, world }: Options,
+): Promise<void> {
+  const recording = await openLaunch(directory, world);
+  const { snapshot } = recording;
+  const owners = (await ownersOf(recording)).filter(({ process }) => (rank ?? process.rank) === process.rank);
+
+  if (json) await printJsonArray(jsonObjects(owners, !alive));
+  else if (owners.length === 0)
+    await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
+  else if (rank === undefined && owners.length > MOST_RANKS_LISTED)
+    await printLines(describeMany(owners, !alive));
+  else for (const owner of owners) await printLines(describeOwner(owner, !alive));
+
+  const omissions = owners.flatMap(({ process, registry }) =>
+    registry.omissions.map((text) => ({ text, process })),
+  );
+  for (const [omission, alike] of groupBy(omissions, ({ text }) => text)) {
+    say(`${titleOfProcesses(alike.map(({ process }) => process))}: ${omission}`);
+  }
+  if (snapshot.phase === 'running') say('The job is still running.');
+  else snapshot.gaps.forEach(say);
+}
+
+function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable<unknown> {
+  for (const [index, { process, registry }] of owners.entries()) {
+    // Serial ids repeat from process to process, and so can ranks.
+    const idOf = ({ id }: OpenClObject): string => `${index}:${id}`;
+    for (const object of registry.objects) {
+      if (!object.alive && !withReleased) continue;
+      yield {
+        id: idOf(object),
+        rank: process.rank,
+        world: worldOf(process),
+        kind: object.kind,
+        handle: object.handleText,
+        parent: object.parent && idOf(object.parent),
+        refCount: object.refCount,
+        alive: object.alive,
+        location: object.site?.location ?? null,
+        info: infoOf(object),
+      };
+    }
+  }
+}
+
+/** Ranks with the same totals are one row, and the first rank stands for all. */
+function describeMany(owners: readonly Owner[], withReleased: boolean): string[] {
+  const alike = groupBy(owners, ({ registry: { totals } }) => `${totals.alive} ${totals.released}`);
+  const rows = [...alike.values()]
+    .sort(([a], [b]) => b.registry.totals.alive - a.registry.totals.alive)
+    .map((group) => {
+      const { alive, released } = group[0].registry.totals;
+      return [
+        formatProcesses(group.map(({ process }) => process)),
+        formatCount(alive),
+        formatCount(released),
+      ];
+    });
+  const rest = rows.length - MOST_RANKS_LISTED;
+  return [
+    ...table([['Ranks', 'Alive on each', 'Released on each'], ...rows.slice(0, MOST_RANKS_LISTED)], [1, 2]),
+    ...(rest > 0 ? [`… and ${countOf(rest, 'more row')}, with no more objects alive than these.`] : []),
+    '',
+    ...owners.slice(0, 1).flatMap((owner) => describeOwner(owner, withReleased)),
+    "--rank shows another rank's objects.",
+  ];
+}
+
+function titleOfOwner(process: Process): string {
+  return `${withLaunch(`Rank ${process.rank}`, process.mpi ? process : undefined)} (pid ${process.pid})`;
+}
+
+function describeOwner({ process, registry }: Owner, withReleased: boolean): string[] {
+  const { alive, released } = registry.totals;
+  const heading = ['Object', 'Handle', 'State', 'Created at', 'Properties'];
+  return [
+    `${titleOfOwner(process)}: ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
+    ...table([heading, ...rowsOf(registry.roots, withReleased, '')]).map((line) => `  ${line}`),
+    '',
+  ];
+}
+
+function* rowsOf(family: Family | null, withReleased: boolean, indent: string): Iterable<string[]> {
+  for (const entry of outlineOf(family, withReleased)) {
+    if ('object' in entry) {
+      const { object } = entry;
+      const place = object.site ? placeOf(object.site) : '';
+      yield [indent + titleOf(object), object.handleText, stateOf(object), place, traitsOf(object)];
+      yield* rowsOf(object.children, withReleased, `${indent}  `);
+    } else {
+      const { title, site, alive } = entry.group;
+      const state = alive === 0 ? 'released' : `${formatCount(alive)} alive`;
+      yield [indent + title, '', state, site ? placeOf(site) : '', site?.call ?? ''];
+      // Whatever still lives under a member, a leak for one, must not vanish in the count.
+      for (const member of entry.group.members()) yield* rowsOf(member.children, false, `${indent}  `);
+    }
+  }
+}

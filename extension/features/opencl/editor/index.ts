@@ -1,0 +1,2 @@
+export { registerKernel } from './kernel/register';
+export { registerOpenCl } from './register';

@@ -1,0 +1,66 @@
+import { appendFile } from 'node:fs/promises';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Handlers } from '../../../../shell/panel';
+import { plainText, type Shell } from '../../../../shell/shell';
+import { openSource } from '../../../../shell/source';
+import { csvOf, npyOf, type TableRef } from '../../../buffers';
+import { writeExport, TableReader } from '../../../buffers/io';
+import { listDevices } from '../../io/kernel/devices';
+import type { KernelApi } from '../../kernel/protocol';
+import type { Bench } from './bench';
+
+export function kernelHandlers(shell: Shell, bench: Bench): Handlers<KernelApi> {
+  const reader = new TableReader(bench.outputs);
+  const home = path.dirname(bench.file);
+  const act = (action: () => Promise<unknown>): Promise<null> => shell.attempt(action).then(() => null);
+  return {
+    setup: () => bench.setup(),
+    parameters: ({ options }) => bench.parameters(options),
+    devices: (_, { signal }) => listDevices(signal),
+    run: (setup, context) => bench.run(setup, context),
+    async chooseFile() {
+      const options = {
+        title: 'Fill the Buffer From',
+        defaultUri: vscode.Uri.file(home),
+        filters: { NumPy: ['npy'] },
+      };
+      const [chosen] = (await vscode.window.showOpenDialog(options)) ?? [];
+      return chosen ? path.relative(home, chosen.fsPath) : null;
+    },
+    openSetupFile: () =>
+      act(async () => {
+        await appendFile(bench.setupFile, '');
+        await openSource({ file: bench.setupFile, line: 1 });
+      }),
+
+    page: (request, { signal }) => reader.page(request, { signal }),
+    position: ({ ref, order, row }, { signal }) => reader.positionOf(ref, order, row, { signal }),
+    copy: (request, { signal }) =>
+      act(async () => vscode.env.clipboard.writeText(await reader.text(request, { signal }))),
+    export: (ref) => act(() => exportOutput(bench, ref)),
+  };
+}
+
+async function exportOutput(bench: Bench, ref: TableRef): Promise<void> {
+  const { table } = await bench.outputs.table(ref);
+  const target = await vscode.window.showSaveDialog({
+    title: 'Export Buffer To',
+    defaultUri: vscode.Uri.file(path.join(path.dirname(bench.file), `${bench.name}-${ref.part}.npy`)),
+    filters: { 'NumPy or CSV': ['npy', 'csv'] },
+  });
+  if (!target) return;
+  const title = plainText(`Exporting ${path.basename(target.fsPath)}`);
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    (_, token) => {
+      const controller = new AbortController();
+      token.onCancellationRequested(() => controller.abort());
+      return writeExport(
+        target.fsPath,
+        /\.csv$/i.test(target.fsPath) ? csvOf(table) : npyOf(table),
+        controller.signal,
+      );
+    },
+  );
+}

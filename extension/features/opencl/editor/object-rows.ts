@@ -1,0 +1,220 @@
+import type { CallSite } from '../../../core/job';
+import { titleOfProcess } from '../../../core/launches';
+import { countOf, formatBytes, formatCount, placeOf } from '../../../core/wording';
+import type { Job } from '../../../shell/job';
+import { showArguments } from '../arguments';
+import { infoOf, stateOf, titleOf, traitsOf } from '../describe';
+import type { ObjectKind } from '../facts';
+import { findObjects } from '../find';
+import type { OpenClObject } from '../object';
+import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../outline';
+import type { Owner } from '../owners';
+import { icon, warningRow, type Action, type RowOptions } from './row';
+
+const ICONS: Readonly<Record<ObjectKind, string>> = {
+  platform: 'layers',
+  device: 'chip',
+  context: 'package',
+  queue: 'list-ordered',
+  buffer: 'database',
+  image: 'file-media',
+  pipe: 'arrow-swap',
+  sampler: 'filter',
+  program: 'file-code',
+  kernel: 'zap',
+  event: 'pulse',
+  svm: 'symbol-reference',
+};
+
+const MOST_MATCHES = 200;
+
+/** What the rows of one rank are drawn from. */
+export interface Scene {
+  readonly job: Job;
+  readonly owner: Owner;
+  readonly withReleased: boolean;
+  readonly filter: string;
+  readonly isWatched: (kernel: string) => boolean;
+}
+
+/** `withPid`: ranks repeat in a job that starts several programs. */
+export function rankRow(scene: Scene, expanded: boolean, withPid: boolean): RowOptions {
+  const { process, registry } = scene.owner;
+  const { totals, memory } = registry;
+  return {
+    key: `${process.id}${scene.filter && ' filtered'}`,
+    label: withPid && !process.mpi ? `Rank ${process.rank} (pid ${process.pid})` : titleOfProcess(process),
+    description: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)}`,
+    tooltip: `${process.executable}\npid ${process.pid} on ${process.host}\n${formatBytes(memory.bytes)} of device memory, ${formatBytes(memory.peak)} at most`,
+    icon: icon('server-process'),
+    expanded,
+    children: () => [
+      ...registry.omissions.map((omission, index) => warningRow(`omission ${index}`, 'Not listed', omission)),
+      ...(scene.filter ? matchingRows(scene) : rootRows(scene)),
+    ],
+  };
+}
+
+function rootRows(scene: Scene): RowOptions[] {
+  const { registry } = scene.owner;
+  const rows = outlineOf(registry.roots, scene.withReleased)
+    .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
+    .map((entry) => entryRow(entry, scene, true));
+  return rows.length > 0 ? rows : [nothingAliveRow(registry.totals.released)];
+}
+
+/** Programs list every platform and device, and use few. */
+function isUsed(object: OpenClObject, scene: Scene): boolean {
+  if (object.refCount !== null) return true;
+  return outlineOf(object.children, scene.withReleased).some(
+    (entry) => !('object' in entry) || isUsed(entry.object, scene),
+  );
+}
+
+function matchingRows(scene: Scene): RowOptions[] {
+  const matches = findObjects(scene.owner.registry, scene.filter, scene.withReleased);
+  const rows = matches.slice(0, MOST_MATCHES).map((object) => objectRow(object, scene, false));
+  if (rows.length > 0 && rows.length === matches.length) return rows;
+  const label =
+    rows.length === 0 ? 'No object matches' : `and ${formatCount(matches.length - rows.length)} more`;
+  return [...rows, { key: 'more', label, icon: icon('info') }];
+}
+
+function nothingAliveRow(released: number): RowOptions {
+  if (released === 0) return { key: 'none', label: 'No context was created', icon: icon('info') };
+  return {
+    key: 'released',
+    label: `${countOf(released, 'object')}, all released`,
+    description: 'show them',
+    icon: icon('pass'),
+    command: { command: 'rankscope.opencl.showReleased', title: 'Show Released Objects' },
+  };
+}
+
+function entryRow(entry: OutlineEntry, scene: Scene, expanded: boolean): RowOptions {
+  return 'object' in entry ? objectRow(entry.object, scene, expanded) : groupRow(entry.group, scene);
+}
+
+function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOptions {
+  const { kind, alive, children, site } = object;
+  const actions = actionsOf(object, scene);
+  const failed = infoOf(object).buildStatus === 'ERROR';
+  const row: RowOptions = {
+    key: `${object.id}`,
+    label: titleOf(object),
+    description: [
+      actions.includes('watching') && 'watched',
+      stateOf(object),
+      shortHandle(object),
+      traitsOf(object),
+    ]
+      .filter(Boolean)
+      .join(' · '),
+    tooltip: tooltipOf(object),
+    icon: icon(ICONS[kind], !alive ? 'disabledForeground' : failed ? 'list.errorForeground' : undefined),
+    handle: object.handleText,
+    location: site?.location,
+    subject: { job: scene.job, owner: scene.owner, object },
+    actions,
+  };
+  if (kind === 'kernel' && object.properties.arguments)
+    return { ...row, children: () => argumentRows(object, scene) };
+  if (!hasEntries(children, scene.withReleased)) {
+    const command = site?.location && {
+      command: 'rankscope.openSource',
+      title: 'Go to Creation',
+      arguments: [site.location],
+    };
+    return { ...row, command: command ?? undefined };
+  }
+  // A queue's events come and go too fast to be worth the space until they are asked for.
+  const open = expanded && kind !== 'queue';
+  return {
+    ...row,
+    // VS Code leaves a known row closed when it gains its first child.
+    key: open ? `${row.key} open` : row.key,
+    expanded: open,
+    children: () =>
+      outlineOf(children, scene.withReleased)
+        .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
+        .map((entry) => entryRow(entry, scene, expanded)),
+  };
+}
+
+function actionsOf(
+  { kind, source, build, parent, properties }: OpenClObject,
+  { isWatched }: Scene,
+): Action[] {
+  if (kind === 'buffer' || kind === 'image') return ['contents'];
+  const actions: (Action | false)[] = [
+    Boolean(source ?? (kind === 'kernel' && parent?.source)) && 'source',
+    Boolean(build?.log.trim()) && 'log',
+    kind === 'kernel' && 'launches',
+    kind === 'kernel' && (isWatched(properties.name ?? '') ? 'watching' : 'unwatched'),
+  ];
+  return actions.filter((action) => action !== false);
+}
+
+/** With the values of the last listed launch. */
+function argumentRows(kernel: OpenClObject, scene: Scene): RowOptions[] {
+  const { registry } = scene.owner;
+  const launch = registry.activity.lastLaunchOf(kernel);
+  const rows = showArguments(registry, kernel, launch?.arguments).map(
+    ({ name, type, value, object }, index) => ({
+      ...(object ? objectRow(object, scene, false) : { value }),
+      key: `${index}`,
+      label: name,
+      description: [value, type].filter(Boolean).join(' · '),
+      tooltip: `${type} ${name}${launch ? `\n${value} at the last listed launch` : ''}`,
+      icon: icon('symbol-parameter'),
+      children: undefined,
+    }),
+  );
+  return rows.length > 0 ? rows : [{ key: 'none', label: 'Not launched yet', icon: icon('info') }];
+}
+
+/** A side bar cuts off the end of a row, and the end is where handles differ. */
+function shortHandle({ handleText }: OpenClObject): string {
+  return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
+}
+
+function groupRow(group: Group, scene: Scene): RowOptions {
+  const { withReleased } = scene;
+  const { key, kind, title, site, alive, isRange } = group;
+  return {
+    key,
+    label: title,
+    description: [!isRange && site && placeOf(site), withReleased && `${formatCount(alive)} alive`]
+      .filter(Boolean)
+      .join(' · '),
+    tooltip: site ? `Created by ${callAt(site)}` : title,
+    icon: icon(ICONS[kind], alive === 0 ? 'disabledForeground' : undefined),
+    location: site?.location,
+    children: () => openGroup(group).map((entry) => entryRow(entry, scene, false)),
+  };
+}
+
+function tooltipOf(object: OpenClObject): string {
+  const { site, releasedAt, platform, refCount, alive } = object;
+  const properties = Object.entries(infoOf(object))
+    .filter(([name, value]) => name !== 'call' && name !== 'refCountSampled' && value !== '')
+    .map(
+      ([name, value]) =>
+        `${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${String(value)}`,
+    );
+  return [
+    object.toString(),
+    site && `${refCount === null ? 'Found' : 'Created'} by ${callAt(site)}`,
+    releasedAt && `Released by ${callAt(releasedAt)}`,
+    alive && refCount === 0 && 'The objects under it keep it alive.',
+    object.refCountSampled && 'Its reference count changes too often to record every step.',
+    ...properties,
+    platform && `platform: ${platform.properties.name ?? platform.handleText}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function callAt(site: CallSite): string {
+  return `${site.call} at ${placeOf(site)}`;
+}

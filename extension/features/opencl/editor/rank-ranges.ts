@@ -1,0 +1,28 @@
+import { titleOfProcesses } from '../../../core/launches';
+import { branchSize, inPages } from '../../../core/rank-set';
+import { formatBytes, formatCount } from '../../../core/wording';
+import type { Owner } from '../owners';
+import { icon, type RowOptions } from './row';
+
+/** A row for each rank or, where they are many, for each range of ranks, with its totals. */
+export function inRankRanges(owners: readonly Owner[], rowOf: (owner: Owner) => RowOptions): RowOptions[] {
+  const size = branchSize(owners.length);
+  if (size === 1) return owners.map(rowOf);
+  return inPages(owners, size).map((range, index) => {
+    const sum = (part: (registry: Owner['registry']) => number): number =>
+      range.reduce((total, { registry }) => total + part(registry), 0);
+    return {
+      key: `range ${index}/${size}`,
+      label: range.some(({ process }) => process.oneOfSeveral)
+        ? titleOfProcesses(range.map(({ process }) => process))
+        : `Ranks ${range[0]?.process.rank ?? 0}–${range.at(-1)?.process.rank ?? 0}`,
+      description: [
+        `${formatCount(sum(({ totals }) => totals.alive))} alive`,
+        `${formatCount(sum(({ totals }) => totals.released))} released`,
+        formatBytes(sum(({ memory }) => memory.bytes)),
+      ].join(' · '),
+      icon: icon('layers'),
+      children: () => inRankRanges(range, rowOf),
+    };
+  });
+}

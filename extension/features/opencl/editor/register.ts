@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import { plainText, type Shell, type TargetArgument } from '../../../shell/shell';
+import { openSource } from '../../../shell/source';
+import { Contents } from './contents';
+import { ProgramDocuments } from './documents';
+import type { Row, RowOptions, Subject } from './row';
+import { ObjectTree } from './tree';
+
+const NOTICE_MS = 3000;
+
+export function registerOpenCl(shell: Shell): void {
+  const tree = new ObjectTree(shell);
+  const optionsOf = (row?: Row): RowOptions | undefined => {
+    // VS Code passes nothing for a row that it is redrawing.
+    if (!row) void vscode.window.showWarningMessage('The tree was changing just then. Please try again.');
+    return row?.options;
+  };
+  const copy = async (row?: Row | 'selection'): Promise<void> => {
+    const options = optionsOf(row === 'selection' ? await tree.selection() : row);
+    const text = options?.handle ?? options?.value;
+    if (text === undefined) return;
+    await vscode.env.clipboard.writeText(text);
+    vscode.window.setStatusBarMessage(options?.handle ? `Copied ${text}` : 'Copied', NOTICE_MS);
+  };
+
+  shell.command('opencl.copyHandle', copy);
+  shell.command('opencl.copyValue', copy);
+  shell.command('opencl.goToCreation', async (row?: Row) => {
+    const location = optionsOf(row)?.location;
+    if (location) await openSource(location);
+  });
+  const contents = new Contents(shell);
+  const documents = new ProgramDocuments(shell);
+  const onObject = (name: string, act: (subject: Subject) => unknown): void =>
+    shell.command(`opencl.${name}`, async (row?: Row) => {
+      const subject = optionsOf(row)?.subject;
+      if (subject) await act(subject);
+    });
+  onObject('showContents', (subject) => contents.show(subject));
+  onObject('showSource', (subject) => documents.showSource(subject));
+  onObject('showBuildLog', (subject) => documents.showBuildLog(subject));
+  onObject('watchKernel', (subject) => contents.watch(subject, true).then(() => tree.redraw()));
+  onObject('unwatchKernel', (subject) => contents.watch(subject, false).then(() => tree.redraw()));
+  onObject('showLaunches', ({ job, owner, object }) =>
+    contents.panel.show({ job, process: owner.process.id, tab: 'commands', subject: object.properties.name }),
+  );
+  shell.command('showOpenCl', (argument: TargetArgument) => contents.panel.show(shell.targetOf(argument)));
+  shell.command('opencl.filter', async () => {
+    const prompt = 'Words to find in the kind, name, handle, flags or creation line';
+    tree.filter =
+      (await vscode.window.showInputBox({ title: 'Filter OpenCL Objects', prompt, value: tree.filter })) ??
+      tree.filter;
+  });
+  shell.command('opencl.clearFilter', () => (tree.filter = ''));
+  shell.command('opencl.showReleased', () => tree.showReleased(true));
+  shell.command('opencl.hideReleased', () => tree.showReleased(false));
+  shell.command('opencl.refreshDevices', () => tree.surveyAgain());
+  shell.command(
+    'opencl.explain',
+    (message: string) => void vscode.window.showWarningMessage(plainText(message)),
+  );
+}

@@ -1,0 +1,79 @@
+import { errorName } from '../../../core/opencl-constants';
+import type { Failure } from '../activity';
+import { nounOf } from '../describe';
+import type { Owner } from '../owners';
+import { causeOf } from './causes';
+import { callAt, type Fault } from './fault';
+
+/** Programs call these to learn what a machine can do, and expect a refusal. */
+const QUESTION = /^clGet|^clCreateContextFromType$|^clCreateSubDevices$|^clUnload/;
+/** So they do when they try a cached binary or an image format. */
+const TRIAL = /^CL_(INVALID_BINARY|IMAGE_FORMAT_NOT_SUPPORTED|INVALID_QUEUE_PROPERTIES)$/;
+const BUILD = /^cl(Build|Compile|Link)Program$/;
+/** A command can be refused for these on one device and not on another. Any other code shows a mistake. */
+const DEVICE_LIMIT =
+  /^CL_(OUT_OF_\w+|MEM_OBJECT_ALLOCATION_FAILURE|MAP_FAILURE|INVALID_(WORK_GROUP_SIZE|WORK_ITEM_SIZE|GLOBAL_WORK_SIZE|OPERATION))$/;
+/** What using the null handle from a failed creation gives. */
+const BAD_HANDLE =
+  /^CL_INVALID_(CONTEXT|COMMAND_QUEUE|MEM_OBJECT|SAMPLER|PROGRAM|KERNEL|EVENT|EVENT_WAIT_LIST)$/;
+
+export function errorFaults(owner: Owner): Fault[] {
+  const { registry } = owner;
+  const { errors, staleUses } = registry.activity;
+  const explained = new Set([
+    ...staleUses.map(({ site }) => site?.key),
+    ...registry.failedBuilds
+      .filter(({ build }) => build.log.trim() !== '')
+      .map(({ build }) => build.site?.key),
+  ]);
+  return errors.flatMap((error): Fault[] => {
+    const { site, code } = error;
+    const name = errorName(code);
+    if (!site || QUESTION.test(site.call)) return [];
+    if (explained.has(site.key) && (!BUILD.test(site.call) || name.endsWith('_FAILURE'))) return [];
+    const recovered = isRecovered(error, owner);
+    const cause = causeOf(name, error, registry)?.replace(/^/, ': ') ?? '';
+    const aside = recovered ? ' The program tried again, with success.' : '';
+    return [
+      {
+        kind: 'opencl-error',
+        severity: recovered || TRIAL.test(name) ? 'info' : 'error',
+        key: `${site.key} ${code}${aside}`,
+        message: `${callAt(site)} returned ${name} (${code})${cause}.${aside}`,
+        site,
+        locations: [site.location],
+      },
+    ];
+  });
+}
+
+function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }: Owner): boolean {
+  const name = errorName(code);
+  if (!site || recoveredAt === null || BAD_HANDLE.test(name)) return false;
+  if (DEVICE_LIMIT.test(name) && site.call.startsWith('clEnqueue')) return true;
+  if (!site.call.startsWith('clCreate')) return BUILD.test(site.call);
+  // The object that was made next may have been another one. The program then uses the missing one, or gives up.
+  const { errors, executions } = registry.activity;
+  const usesNull = errors.some((other) => BAD_HANDLE.test(errorName(other.code)));
+  const ranOn = executions.some(({ command }) => command.launch && command.time / 1e6 >= recoveredAt);
+  return !usesNull && (process.crash === null || ranOn);
+}
+
+export function staleFaults({ registry }: Owner): Fault[] {
+  return registry.activity.staleUses.map(({ site, object, kind, release }) => {
+    const what = object ? `the ${nounOf(object)} from ${callAt(object.site)}` : `a ${kind}`;
+    const last = object?.releasedAt
+      ? `its last reference went in ${callAt(object.releasedAt)}`
+      : 'it has no reference left';
+    return {
+      kind: 'opencl-leak',
+      severity: 'error',
+      key: `stale ${site?.key ?? ''}`,
+      message: release
+        ? `${callAt(site)} releases ${what} once too often: ${last}.`
+        : `${callAt(site)} uses ${what} after its release: ${last}.`,
+      site,
+      locations: [site?.location, object?.releasedAt?.location, object?.site?.location],
+    };
+  });
+}

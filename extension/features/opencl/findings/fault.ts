@@ -1,0 +1,16 @@
+import type { Finding } from '../../../core/finding';
+import type { CallSite } from '../../../core/job';
+import type { SourceLocation } from '../../../core/source';
+import { placeOf } from '../../../core/wording';
+
+/** A finding on one process. Those of a kind with the same key become one. */
+export interface Fault extends Pick<Finding, 'kind' | 'severity' | 'message' | 'details'> {
+  readonly key: string;
+  readonly site: CallSite | null;
+  readonly locations: readonly (SourceLocation | null | undefined)[];
+}
+
+/** `clCreateBuffer at solver.c:9`. */
+export function callAt(site: CallSite | null): string {
+  return site ? `${site.call} at ${placeOf(site)}` : 'an unknown call';
+}

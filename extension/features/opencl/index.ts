@@ -1,0 +1,3 @@
+export type { Execution } from './activity';
+export { OPENCL_CHECKS } from './checks';
+export { type Owner, ownersOf } from './owners';

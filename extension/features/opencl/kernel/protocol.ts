@@ -1,0 +1,32 @@
+import type { ShownBuffer, BufferApi } from '../../buffers';
+import type { KernelParameter } from './kernels';
+import type { KernelRun } from './run';
+import type { Setup } from './setup';
+
+export interface ShownParameter extends Omit<KernelParameter, 'layout'> {
+  /** The first scalars of its type, in order; null if it cannot be passed. */
+  readonly fields: readonly string[] | null;
+}
+
+export interface ShownOutput {
+  readonly name: string;
+  readonly changed: boolean;
+  readonly buffer: ShownBuffer;
+}
+
+export interface ShownRun extends Omit<KernelRun, 'launched'> {
+  readonly launched: { readonly device: string; readonly seconds: number } | null;
+  readonly outputs: readonly ShownOutput[];
+}
+
+export interface KernelApi extends Pick<BufferApi, 'page' | 'position' | 'copy' | 'export'> {
+  /** As the workspace has it. */
+  setup(): Setup;
+  parameters(params: { options: string }): ShownParameter[];
+  devices(): string[];
+  /** Saves the set-up first. */
+  run(params: Setup): ShownRun;
+  /** From the kernel's folder; null if the user chooses none. */
+  chooseFile(): string | null;
+  openSetupFile(): null;
+}

@@ -1,0 +1,117 @@
+import type { CallSite, FactLog } from '../../core/job';
+import { placeOf } from '../../core/wording';
+import type { FactNamed, ObjectKind, Properties } from './facts';
+
+export interface Build {
+  /** `CL_PROGRAM_BUILD_STATUS`. */
+  readonly status: number;
+  readonly options: string;
+  readonly log: string;
+  /** After a failure, the files that the source was found to be made of. */
+  readonly files: NonNullable<FactNamed<'build'>['files']>;
+  readonly site: CallSite | null;
+}
+
+/** The objects of one kind that one line made under one parent, oldest first. */
+export interface Brood {
+  readonly kind: ObjectKind;
+  readonly site: CallSite | null;
+  readonly all: readonly OpenClObject[];
+  readonly alive: ReadonlySet<OpenClObject>;
+}
+
+/** Objects without the one that holds them: the children of an object, or the roots of a process. */
+export class Family {
+  private readonly byPlace = new Map<
+    string,
+    Brood & { readonly all: OpenClObject[]; readonly alive: Set<OpenClObject> }
+  >();
+
+  get broods(): ReadonlyMap<string, Brood> {
+    return this.byPlace;
+  }
+
+  /** Returns the set that holds the object for as long as it is alive. */
+  add(object: OpenClObject): Set<OpenClObject> {
+    const { kind, site } = object;
+    const place = site?.location ? `${site.location.file}:${site.location.line}` : site && placeOf(site);
+    const key = `${kind} ${site?.call ?? ''} ${place ?? ''}`;
+    const brood = this.byPlace.get(key) ?? { kind, site, all: [], alive: new Set() };
+    this.byPlace.set(key, brood);
+    brood.all.push(object);
+    return brood.alive.add(object);
+  }
+}
+
+/** One OpenCL object of one process. Only its registry changes it. */
+export class OpenClObject {
+  /** Serial within the process. Drivers reuse a handle at once, so a handle is no identity. */
+  readonly id: number;
+  readonly kind: ObjectKind;
+  readonly handle: bigint;
+  /** The call that made it; for a platform or a root device, the first that showed it to the program. */
+  readonly site: CallSite | null;
+  /** A context is its own. Platforms and devices have none. */
+  readonly context: OpenClObject | null;
+  readonly platform: OpenClObject | null;
+  readonly properties: Properties;
+  /** The references that the program holds; null for platforms and root devices, which are not counted. */
+  refCount: number | null;
+  /** The count changes so often that only some of its values are recorded, and this one may be old. */
+  refCountSampled = false;
+  /** The call that gave up the program's last reference. */
+  releasedAt: CallSite | null = null;
+  build: Build | null = null;
+  /** A program's OpenCL C text. */
+  source: string | null = null;
+  /** Null until it has any, as most objects never do. */
+  children: Family | null = null;
+  private readonly aliveSiblings: Set<OpenClObject>;
+
+  constructor(
+    fact: FactNamed<'created'>,
+    readonly parent: OpenClObject | null,
+    /** A context's devices, of which the first is its parent; a queue's device. */
+    readonly devices: readonly OpenClObject[],
+    roots: Family,
+    log: FactLog,
+  ) {
+    this.id = fact.id;
+    this.kind = fact.kind;
+    this.handle = BigInt(fact.handle);
+    this.site = siteOf(fact, log);
+    this.context = fact.kind === 'context' ? this : (parent?.context ?? null);
+    this.platform = fact.kind === 'platform' ? this : (parent?.platform ?? null);
+    this.properties = fact.properties ?? NO_PROPERTIES;
+    const permanent = fact.kind === 'platform' || (fact.kind === 'device' && parent?.kind !== 'device');
+    this.refCount = permanent ? null : 1;
+    this.aliveSiblings = (parent ? (parent.children ??= new Family()) : roots).add(this);
+  }
+
+  /** The program holds it, or holds an object that keeps it alive, as a kernel does its program. */
+  get alive(): boolean {
+    return this.aliveSiblings.has(this);
+  }
+
+  get handleText(): string {
+    return `0x${this.handle.toString(16)}`;
+  }
+
+  destroy(): void {
+    this.refCount = 0;
+    this.refCountSampled = false;
+    this.aliveSiblings.delete(this);
+  }
+
+  /** `buffer 0x55e1c0 in context 0x55d2a0`. */
+  toString(): string {
+    const own = `${this.kind} ${this.handleText}`;
+    return this.context && this.context !== this ? `${own} in ${this.context.toString()}` : own;
+  }
+}
+
+const NO_PROPERTIES: Properties = {};
+
+export function siteOf({ site }: { readonly site?: number | undefined }, log: FactLog): CallSite | null {
+  return (site === undefined ? undefined : log.site(site)) ?? null;
+}

@@ -1,0 +1,68 @@
+import { groupBy } from '../../core/collections';
+import type { OpenClObject } from './object';
+import type { Owner } from './owners';
+
+export interface OwnedBuffer extends Owner {
+  readonly object: OpenClObject;
+}
+
+type Trait = (buffer: OwnedBuffer) => string;
+
+/**
+ * Groups buffers that are the same one on different ranks: made on one line, and first passed as the same kernel
+ * argument. A group has at most one of each process. A buffer whose counterpart cannot be told is left alone.
+ */
+export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
+  const buffers = owners.flatMap(({ process, registry }) =>
+    [...registry.objects]
+      .filter(({ kind }) => kind === 'buffer')
+      .map((object) => ({ process, registry, object })),
+  );
+  const launched = new Map(owners.map(({ registry }) => [registry, registry.activity.launchedKernels]));
+  return split(buffers, ({ object }) => object.site?.key ?? '').flatMap((fromLine) => {
+    // A kernel that only some ranks run, such as one for a boundary, does not set their buffers apart.
+    const sets = [...new Set(fromLine.map(({ registry }) => launched.get(registry)))];
+    const common = new Set([...(sets[0] ?? [])].filter((name) => sets.every((set) => set?.has(name))));
+    const roles = groupBy(fromLine, (buffer) => argumentOf(buffer, (name) => common.has(name)));
+    return [...roles].flatMap(([role, alike]) =>
+      (role !== '' || isOneEach(alike) ? [alike] : split(alike, firstUseOf)).flatMap((group) =>
+        pairAlike(group, [callPathOf, sizeOf]),
+      ),
+    );
+  });
+}
+
+/** Order counts only among buffers that nothing else tells apart, and of which every rank has as many. */
+function pairAlike(buffers: OwnedBuffer[], [trait, ...others]: readonly Trait[]): OwnedBuffer[][] {
+  const byProcess = split(buffers, ({ process }) => `${process.id}`);
+  const [first = []] = byProcess;
+  if (byProcess.every(({ length }) => length === first.length))
+    return first.map((_, index) => byProcess.flatMap((own) => own[index] ?? []));
+  return trait
+    ? split(buffers, trait).flatMap((group) => pairAlike(group, others))
+    : buffers.map((one) => [one]);
+}
+
+function split(buffers: readonly OwnedBuffer[], trait: Trait): OwnedBuffer[][] {
+  return [...groupBy(buffers, trait).values()];
+}
+
+function isOneEach(buffers: readonly OwnedBuffer[]): boolean {
+  return new Set(buffers.map(({ process }) => process)).size === buffers.length;
+}
+
+function argumentOf({ registry, object }: OwnedBuffer, counts: (kernel: string) => boolean): string {
+  const binding = registry.activity
+    .bindingsOf(object)
+    .find(({ kernel }) => counts(kernel.properties.name ?? ''));
+  return binding ? `${binding.kernel.properties.name ?? ''} ${binding.index}` : '';
+}
+
+const firstUseOf: Trait = (buffer) =>
+  argumentOf(buffer, () => true) ||
+  (buffer.registry.activity.firstTransferOf(buffer.object)?.site?.key ?? '');
+
+/** The copies of an inlined helper share a line, but not an address. */
+const callPathOf: Trait = ({ object }) => object.site?.frames.map(({ offset }) => offset).join() ?? '';
+
+const sizeOf: Trait = ({ object }) => `${object.properties.size ?? 0}`;

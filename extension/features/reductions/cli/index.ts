@@ -1,0 +1,2 @@
+export { registerDiff } from './diff';
+export { registerReductions } from './reductions';

@@ -1,0 +1,102 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { MOST_RANKS_LISTED, printLines, say } from '../../../cli/output';
+import { openLaunch, worldOption } from '../../../cli/world-option';
+import type { CallSite, Process } from '../../../core/job';
+import { explainGenerated } from '../../../core/job-snapshot';
+import { withLaunch } from '../../../core/launches';
+import type { Recording } from '../../../core/recording';
+import { UserError } from '../../../core/user-error';
+import { countOf } from '../../../core/wording';
+import { isAt, nameCall, reductionSites } from '../calls';
+import type { Reduction } from '../reduction';
+import { findReductions } from '../search';
+import { printReductionsJson } from './reductions-json';
+import { describeReduction } from './reductions-text';
+
+interface Options {
+  readonly world?: number;
+  readonly json?: boolean;
+  readonly at?: string;
+  readonly limit?: number;
+  readonly elements?: number;
+  readonly allRanks?: boolean;
+}
+
+const READABLE_CALLS = 3;
+const READABLE_ELEMENTS = 6;
+
+export function registerReductions(program: Command): void {
+  program
+    .command('reductions')
+    .description("Show each reduction: every rank's input and result, and the expected value.")
+    .argument('<dir>', 'a recording')
+    .option('--json', 'print JSON')
+    .option('--at <file[:line]>', 'only calls from this file or line')
+    .option(
+      '--limit <calls>',
+      `the first calls to show of each line (${READABLE_CALLS}; all with --json)`,
+      positive,
+    )
+    .option(
+      '--elements <count>',
+      `the first elements to show (${READABLE_ELEMENTS}; all with --json)`,
+      positive,
+    )
+    .option('--all-ranks', `give each rank its own line, even of more than ${MOST_RANKS_LISTED}`)
+    .addOption(worldOption())
+    .action(async (directory: string, options: Options) =>
+      list(await openLaunch(directory, options.world), options),
+    );
+}
+
+async function list(
+  recording: Recording,
+  { json, at, limit, elements, allRanks = false }: Options,
+): Promise<void> {
+  const sites = reductionSites(recording.snapshot).filter((site) => at === undefined || isAt(site, at));
+  if (at !== undefined && sites.length === 0) {
+    throw new UserError(
+      `No reduction was called from ${at}.`,
+      'Leave out --at to see where they were called.',
+    );
+  }
+  const lines = new Map<string, { site: CallSite; process: Process; calls: number }>();
+  const most = limit ?? (json ? Infinity : READABLE_CALLS);
+  async function* chosen(): AsyncGenerator<Reduction> {
+    for await (const reduction of findReductions(recording, { sites: sites.map(({ key }) => key) })) {
+      const { site, process } = reduction.capture;
+      const key = `${process.world} ${site.key}`;
+      const line = lines.get(key) ?? { site, process, calls: 0 };
+      lines.set(key, line);
+      if (++line.calls <= most) yield reduction;
+    }
+  }
+
+  if (json) {
+    await printReductionsJson(recording, chosen(), elements ?? Infinity);
+  } else {
+    for await (const reduction of chosen()) {
+      await printLines([
+        ...(await describeReduction(recording, reduction, elements ?? READABLE_ELEMENTS, allRanks)),
+        '',
+      ]);
+    }
+    const rest = [...lines.values()].filter(({ calls }) => calls > most);
+    await printLines(
+      rest.map(
+        ({ site, process, calls }) =>
+          `${countOf(calls - most, 'more call')} of ${withLaunch(nameCall(site), process)}: see --limit.`,
+      ),
+    );
+    if (lines.size === 0) await printLines(['The recording holds no reduction.']);
+  }
+  explainGenerated(recording.snapshot.description).forEach(say);
+  if (recording.snapshot.dropped > 0) {
+    say('Sampling thinned this recording, so some calls may not be listed. "--capture full" keeps them all.');
+  }
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}

@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import { Pacer } from '../../../core/pacer';
+import { baseName, countOf } from '../../../core/wording';
+import { openRecording } from '../../../recording/recording';
+import type { Job } from '../../../shell/job';
+import type { Handlers } from '../../../shell/panel';
+import type { Shell } from '../../../shell/shell';
+import { compareRuns } from '../comparison/compare-runs';
+import type { ComparisonView, ReducerApi } from '../protocol';
+
+/** For each job, the one that it is being compared with. */
+export class Comparisons {
+  private readonly others = new WeakMap<Job, Job>();
+
+  set(job: Job, other: Job): void {
+    this.others.set(job, other);
+  }
+
+  handlers(job: Job): Handlers<Pick<ReducerApi, 'comparison'>> {
+    let last: { readonly asked: string; readonly view: ComparisonView } | undefined;
+    return {
+      comparison: async ({ tolerance }, { signal, report }) => {
+        const other = this.others.get(job);
+        if (!other) return null;
+        // Comparing reads both recordings whole, so it is not done again for each refresh of a running job.
+        const asked = JSON.stringify([other.id, tolerance, job.isRunning, other.isRunning]);
+        if (last?.asked === asked) return last.view;
+        const comparison = await compareRuns(job.recording, other.recording, {
+          tolerance,
+          pacer: new Pacer(signal),
+          onProgress: (fraction) => report({ message: 'Comparing reductions', fraction }),
+        });
+        last = { asked, view: { ...comparison, nameA: describe(job), nameB: describe(other) } };
+        return last.view;
+      },
+    };
+  }
+}
+
+/** One of the open jobs, or a recording's folder, which is then opened. */
+export async function chooseJob(shell: Shell, placeHolder: string, except?: Job): Promise<Job | undefined> {
+  const items: (vscode.QuickPickItem & { job?: Job })[] = shell.jobs
+    .filter((job) => job !== except)
+    .map((job) => ({
+      label: describe(job),
+      description: job.recording.snapshot.description.command.join(' '),
+      job,
+    }));
+  items.push({ label: '$(folder-opened) Choose a recording folder…' });
+  const item = await vscode.window.showQuickPick(items, {
+    title: 'Compare Recordings',
+    placeHolder,
+    matchOnDescription: true,
+  });
+  if (!item || item.job) return item?.job;
+  const [folder] =
+    (await vscode.window.showOpenDialog({
+      title: placeHolder,
+      canSelectFiles: false,
+      canSelectFolders: true,
+    })) ?? [];
+  if (!folder) return undefined;
+  const open = shell.jobs.find(({ recording }) => recording.directory === folder.fsPath);
+  return open ?? shell.add(await openRecording(folder.fsPath));
+}
+
+function describe({ name, recording }: Job): string {
+  return `${name}, ${countOf(recording.snapshot.processes.length, 'rank')} (${baseName(recording.directory)})`;
+}

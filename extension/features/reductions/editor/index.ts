@@ -1,0 +1,1 @@
+export { registerReductions } from './register';

@@ -1,0 +1,98 @@
+import * as vscode from 'vscode';
+import type { Capture, Direction } from '../../../core/capture';
+import type { CallSite } from '../../../core/job';
+import { typeNameOf } from '../../../core/layout';
+import type { Recording } from '../../../core/recording';
+import { UserError } from '../../../core/user-error';
+import { columnsOf, take } from '../../buffers';
+import { nameCall } from '../calls';
+import { fieldSource, tableFor, type BufferReading } from '../io/watch-source';
+import { STATISTIC_KINDS } from '../reducers/statistics';
+import type { NewWatch } from './watches';
+
+/** What the caller already knows. The user is asked for the rest. */
+export interface WatchRequest extends BufferReading {
+  readonly directory: string;
+  readonly siteKey?: string;
+  readonly direction?: Direction;
+  readonly field?: string;
+}
+
+const TITLE = 'Add Watch Reducer';
+const MOST_FIELDS = 1000;
+
+/** Undefined if the user backs out. */
+export async function askForWatch(
+  recording: Recording,
+  request: Omit<WatchRequest, 'directory'>,
+): Promise<NewWatch | undefined> {
+  const capture = await askForBuffer(recording, request);
+  const field = capture && (request.field ?? (await askForField(recording, capture, request)));
+  if (!capture || field === undefined) return undefined;
+  const kinds = STATISTIC_KINDS.map((statistic) => ({ label: statistic, statistic }));
+  const kind = await vscode.window.showQuickPick(kinds, {
+    title: TITLE,
+    placeHolder: `How to reduce ${field}`,
+  });
+  return (
+    kind && {
+      label: `${field}, ${verbOf(capture)} by ${nameCall(capture.site)}`,
+      source: fieldSource(recording, capture, field, request),
+      settings: { statistic: kind.statistic, narrowTo: null, scope: 'latest' },
+    }
+  );
+}
+
+async function askForBuffer(
+  recording: Recording,
+  { siteKey, direction: wanted }: Pick<WatchRequest, 'siteKey' | 'direction'>,
+): Promise<Capture | undefined> {
+  const sites = new Map<string, CallSite>();
+  for (const { site, bytesSent, bytesReceived } of recording.snapshot.processes.flatMap(
+    (process) => process.sites,
+  )) {
+    if (siteKey === undefined ? bytesSent + bytesReceived > 0 : site.key === siteKey)
+      sites.set(site.key, site);
+  }
+  const items = [];
+  for (const site of sites.values()) {
+    for (const direction of wanted ? [wanted] : (['send', 'receive'] as const)) {
+      const [capture] = (
+        await recording.captures({ sites: [site.key], direction, newestFirst: true, limit: 1 })
+      ).captures;
+      if (capture) items.push({ label: nameCall(site), description: verbOf(capture), capture });
+    }
+  }
+  if (items.length === 0) {
+    throw new UserError(
+      'There is no buffer to watch.',
+      'Add the watch once the job has sent or received data.',
+    );
+  }
+  return (await pick(items, 'Which buffer'))?.capture;
+}
+
+async function askForField(
+  recording: Recording,
+  capture: Capture,
+  reading: BufferReading,
+): Promise<string | undefined> {
+  const { row } = await tableFor(recording, capture, reading);
+  const items = take(columnsOf(row), MOST_FIELDS)
+    .filter(({ kind }) => kind === 'scalar')
+    .map(({ path, layout }) => ({ label: path, description: typeNameOf(layout) }));
+  if (items.length === 0) throw new UserError('This buffer has no numeric field.', 'Choose another buffer.');
+  return (await pick(items, 'Which field'))?.label;
+}
+
+async function pick<Item extends vscode.QuickPickItem>(
+  items: Item[],
+  placeHolder: string,
+): Promise<Item | undefined> {
+  if (items.length === 1) return items[0];
+  return vscode.window.showQuickPick(items, { title: TITLE, placeHolder, matchOnDescription: true });
+}
+
+function verbOf({ direction }: Capture): string {
+  return direction === 'send' ? 'sent' : 'received';
+}

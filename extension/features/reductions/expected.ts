@@ -1,0 +1,52 @@
+import type { Value } from '../../layout/values';
+import { haveSameBytes, type Row, type Window } from './cells';
+import { foldCell } from './fold';
+import type { Operation, Verdict } from './reducers/operation';
+import type { Share } from './reduction';
+
+/** What one member's result should hold in one cell. */
+export interface Expectation {
+  readonly value: Value;
+  /** The member whose input was picked, for an operator that picks one. */
+  readonly winner: Row | null;
+  /** The true value as text, if the type cannot hold it. */
+  readonly outOfRange: string | null;
+  /** Null while the member has no result. */
+  readonly verdict: Verdict | null;
+  readonly accuracy: ReturnType<NonNullable<Operation['accuracy']>>;
+}
+
+/** For each member whose result holds the cell, and whose inputs are all there. */
+export function expectationsAt(window: Window, cell: number): Map<Row, Expectation> {
+  const expectations = new Map<Row, Expectation>();
+  let last: { row: Row; expectation: Expectation } | undefined;
+  foldCell(window, cell, (row, operation, sources) => {
+    if (!last || !expectAlike(window, last.row, row, cell)) {
+      const result = row.result.at(cell);
+      const expectation = {
+        value: operation.get(),
+        winner: sources[operation.winner() ?? -1] ?? null,
+        outOfRange: operation.outOfRange(),
+        verdict: result === undefined ? null : operation.judge(result),
+        accuracy: result === undefined ? null : (operation.accuracy?.(result) ?? null),
+      };
+      last = { row, expectation };
+    }
+    expectations.set(row, last.expectation);
+  });
+  return expectations;
+}
+
+/** Whether two members have the same result of the same fold, as all do after most reductions. */
+function expectAlike({ cell: layout }: Window, a: Row, b: Row, cell: number): boolean {
+  const [first, second] = [a.member.share, b.member.share];
+  const sameFold = first?.group === second?.group && first?.inputs === second?.inputs;
+  return (
+    sameFold && a.result.has(cell) && b.result.has(cell) && haveSameBytes(layout, a.result, b.result, cell)
+  );
+}
+
+/** Equal for members whose results are parts of one fold. */
+export function foldKey({ group, inputs }: Share): string {
+  return `${group}/${inputs}`;
+}

@@ -1,0 +1,44 @@
+import type { Capture } from '../../../core/capture';
+import { isBlocking } from '../calls';
+import { captureOf } from '../reduction';
+import type { Subject } from './subject';
+
+/** The problems of `native/probe/mpi/pending_buffers.cpp`. */
+const DISTURBANCES = /^(modified|aliased|overlaps-.*)$/;
+
+/**
+ * Who made a result that the inputs do not give. `program` has a finding of its own. `either` is a request: the
+ * program may have written to a buffer before it completed, and no tool sees that in the receive buffer.
+ */
+export function blameFor(subject: Subject): 'library' | 'program' | 'either' {
+  const captures = subject.evidence.window.reduction.members.flatMap((member) => captureOf(member) ?? []);
+  if (captures.some(wasDisturbed)) return 'program';
+  return captures.every(({ site }) => isBlocking(site.call)) || isKnownFault(subject) ? 'library' : 'either';
+}
+
+function wasDisturbed({ process: { facts }, site }: Capture): boolean {
+  return facts
+    .about('misuse')
+    .some(
+      (misuse) =>
+        DISTURBANCES.test(String(misuse.problem)) &&
+        [misuse.site, misuse.other].some((number) => facts.site(Number(number))?.key === site.key),
+    );
+}
+
+/** Libraries compare some integers with the wrong sign, and so pick another of the inputs. */
+function isKnownFault(subject: Subject): boolean {
+  const { cell: scalar } = subject.evidence.window;
+  if (scalar.kind !== 'scalar' || !['signed', 'unsigned'].includes(scalar.encoding)) return false;
+  if (subject.op !== 'MPI_MIN' && subject.op !== 'MPI_MAX') return false;
+  const { cell } = subject.evidence;
+  const withOtherSign = (value: unknown): bigint =>
+    BigInt[scalar.encoding === 'signed' ? 'asUintN' : 'asIntN'](8 * scalar.size, BigInt(String(value)));
+  const result = subject.row?.result.at(cell);
+  const inputs = subject.sources.map(({ input }) => input.at(cell));
+  if (result === undefined || !inputs.includes(result) || inputs.includes(undefined)) return false;
+  const picked = withOtherSign(result);
+  return inputs
+    .map(withOtherSign)
+    .every((input) => (subject.op === 'MPI_MAX' ? picked >= input : picked <= input));
+}

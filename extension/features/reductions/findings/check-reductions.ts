@@ -1,0 +1,166 @@
+import type { Check, CheckOptions, CheckResult } from '../../../core/checks/check';
+import type { Finding } from '../../../core/finding';
+import type { JobSnapshot } from '../../../core/job';
+import { Pacer } from '../../../core/pacer';
+import type { Recording } from '../../../core/recording';
+import { isInForeignCode, isInScript, moduleOf } from '../../../core/sites';
+import type { SourceLocation } from '../../../core/source';
+import { countOf, placeOf } from '../../../core/wording';
+import { shapeOf } from '../calls';
+import { isCut, isWhole, type Reduction } from '../reduction';
+import { findReductions } from '../search';
+import { incidentsOf } from './describe';
+import { compareMoments, type Incident } from './incident';
+import { inspect } from './inspect';
+import { incidentsFrom, mayRecoverFromNaN, nanCalls, sightingsIn, type Sighting } from './sightings';
+
+/** While the job runs, one round reads for this long at most, and the next goes on from there. */
+const LIVE_ROUND_MS = 400;
+/** A pass may check a reduction with captures that belong to the next, which must then pass over it. */
+const REMEMBERED = 1024;
+const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
+
+interface Tally {
+  readonly first: Incident;
+  readonly count: number;
+}
+
+export const checkReductions: Check = (recording) => {
+  const checker = new ReductionChecker(recording);
+  return (options = {}) => checker.run(options);
+};
+
+class ReductionChecker {
+  private checked = new Set<string>();
+  private checkedBefore = new Set<string>();
+  /** Reductions whose captures show a NaN or an overflow, and so say more than the probe's sighting of it. */
+  private readonly explained = new Set<string>();
+  private readonly tallies = new Map<string, Tally>();
+  private readonly totals = { reductions: 0, calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
+  private readonly pacer = new Pacer();
+  /** The last refresh whose captures have all been looked at. */
+  private covered = 0;
+  private pass: AsyncGenerator<Reduction, void> | undefined;
+  private onProgress: CheckOptions['onProgress'];
+  private earlierSightings = new Set<string>();
+
+  constructor(private readonly recording: Recording) {}
+
+  async run(options: CheckOptions): Promise<CheckResult> {
+    const { snapshot } = this.recording;
+    const live = snapshot.phase === 'running';
+    this.onProgress = options.onProgress;
+    await this.inspectNew(live, options.signal);
+    const sightings = sightingsIn(snapshot);
+    const settled = this.earlierSightings;
+    this.earlierSightings = new Set(sightings.map(({ id }) => id));
+    const tallies = new Map(this.tallies);
+    for (const incident of incidentsFrom(sightings, snapshot, ({ id }) => !live || settled.has(id))) {
+      if (!this.explained.has(`${incident.series}/${incident.sequence}`)) count(tallies, incident);
+    }
+    const sampled = snapshot.dropped > 0;
+    const ordered = [...tallies.values()].sort((a, b) => compareMoments(a.first, b.first));
+    const firstNaN = ordered.find(({ first }) => first.kind === 'reduction-nan')?.first;
+    return {
+      findings: ordered.map((tally) => findingOf(tally, { sightings, firstNaN, inexact: sampled || live })),
+      unchecked: this.unchecked(snapshot),
+    };
+  }
+
+  private async inspectNew(live: boolean, signal?: AbortSignal): Promise<void> {
+    const { refreshes } = this.recording;
+    let deadline = live ? undefined : Infinity;
+    while (this.covered < refreshes && performance.now() < (deadline ?? Infinity) && !signal?.aborted) {
+      const next = await (this.pass ??= this.newlyArrived()).next();
+      // Counted from the first page's arrival, or a slow query would leave no time for any work.
+      deadline ??= performance.now() + LIVE_ROUND_MS;
+      if (next.done) this.pass = undefined;
+      else if (isWhole(next.value)) await this.inspect(next.value, this.pacer);
+    }
+  }
+
+  /** A reduction that is not whole yet comes again with its next capture. */
+  private async *newlyArrived(): AsyncGenerator<Reduction, void> {
+    const arrivals = { from: this.covered + 1, to: this.recording.refreshes };
+    const known = { has: (key: string) => this.checked.has(key) || this.checkedBefore.has(key) };
+    const onProgress = (fraction: number): void => this.onProgress?.(fraction);
+    yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer, onProgress });
+    this.covered = arrivals.to;
+    if (this.checked.size > REMEMBERED) [this.checkedBefore, this.checked] = [this.checked, new Set()];
+  }
+
+  private async inspect(reduction: Reduction, pacer: Pacer): Promise<void> {
+    this.checked.add(reduction.key);
+    this.totals.reductions++;
+    this.totals.calls += reduction.members.length;
+    if (reduction.conflict) {
+      this.totals.mismatched++;
+      return;
+    }
+    const { symptoms, judged } = await inspect(this.recording, reduction, pacer);
+    this.totals.cut += Number(isCut(reduction));
+    this.totals.unjudged += Number(!judged);
+    if (symptoms.size === 0) return;
+    if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
+    const unixTime =
+      Date.parse(this.recording.snapshot.description.startedAt) / 1000 + reduction.capture.time;
+    for (const incident of incidentsOf(symptoms, unixTime)) count(this.tallies, incident);
+  }
+
+  private unchecked({ processes, dropped }: JobSnapshot): string[] {
+    const { reductions, calls, cut, unjudged, mismatched } = this.totals;
+    const made = processes
+      .flatMap(({ sites }) => sites)
+      .reduce((sum, each) => sum + (shapeOf(each.site.call) ? each.calls : 0), 0);
+    const screened = 'was only screened for NaN and for overflow to infinity';
+    const sentences = [
+      dropped > 0 &&
+        made > calls &&
+        `Sampling kept ${countOf(reductions, 'reduction')} with the data of all their ranks, and those were checked. The rest ${screened}.`,
+      cut > 0 &&
+        `In ${countOf(cut, 'reduction')} the buffers were cut. What lies beyond the cut ${screened}.`,
+      unjudged > 0 &&
+        `${countOf(unjudged, 'reduction')} had no expected value, as with a user-defined operator that was not replayed.`,
+      mismatched > 0 &&
+        `In ${countOf(mismatched, 'reduction')} the ranks disagree on the arguments, so no result is defined.`,
+    ];
+    return sentences.filter((sentence) => sentence !== false);
+  }
+}
+
+function count(tallies: Map<string, Tally>, incident: Incident): void {
+  const key = `${incident.kind} ${incident.severity} ${incident.site.key}`;
+  const tally = tallies.get(key);
+  const order = tally ? compareMoments(incident, tally.first) : -1;
+  if (order !== 0)
+    tallies.set(key, { first: tally && order > 0 ? tally.first : incident, count: (tally?.count ?? 0) + 1 });
+}
+
+function findingOf(
+  { first, count: seen }: Tally,
+  job: { sightings: readonly Sighting[]; firstNaN: Incident | undefined; inexact: boolean },
+): Finding {
+  const { kind, site, ranks, related } = first;
+  const nan = kind === 'reduction-nan';
+  const mayBeMeant =
+    nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.sightings, site);
+  const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
+  const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
+  const sentences = [
+    first.describe(),
+    calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,
+    mayBeMeant && 'The library sees it in the result, and may be testing for it, as a line search does.',
+    origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
+  ];
+  const places = [site.location, ...related, origin?.location].flatMap((place): SourceLocation[] =>
+    place ? [place] : [],
+  );
+  return {
+    kind,
+    severity: mayBeMeant ? 'info' : first.severity,
+    ranks: [...new Set(ranks)].sort((a, b) => a - b),
+    message: sentences.filter(Boolean).join(' '),
+    locations: [...new Map(places.map((place) => [`${place.file}:${place.line}`, place])).values()],
+    module: moduleOf(site),
+  };
+}

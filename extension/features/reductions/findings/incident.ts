@@ -1,0 +1,43 @@
+import type { FindingKind, Severity } from '../../../core/finding';
+import type { CallSite } from '../../../core/job';
+import type { SourceLocation } from '../../../core/source';
+import { PERSISTENT_SEQUENCES } from '../../../core/steps';
+import { formatCount } from '../../../core/wording';
+
+/** Which reduction, and when. */
+export interface Moment {
+  /** The same for all reductions on one communicator of one world. */
+  readonly series: string;
+  readonly sequence: number;
+  /** Seconds since the job started. */
+  readonly time: number;
+}
+
+/** One thing wrong with one reduction. */
+export interface Incident extends Moment {
+  readonly kind: FindingKind;
+  readonly severity: Severity;
+  readonly site: CallSite;
+  readonly ranks: readonly number[];
+  readonly related: readonly SourceLocation[];
+  /** Only a line's first incident is put into words. */
+  readonly describe: () => string;
+}
+
+/** By sequence where that tells, since one rank may enter a later reduction before another enters an earlier. */
+export function compareMoments(a: Moment, b: Moment): number {
+  if (a.series !== b.series) return a.time - b.time;
+  const ordinary = Math.max(a.sequence, b.sequence) < PERSISTENT_SEQUENCES;
+  return ordinary || a.sequence === b.sequence ? a.sequence - b.sequence : a.time - b.time;
+}
+
+/** `1st`, `123,458th`. */
+/** `the 7th call`. */
+export function nthCall(number: number): string {
+  return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
+}
+
+function ordinal(number: number): string {
+  const teen = number % 100 >= 11 && number % 100 <= 13;
+  return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
+}

@@ -1,0 +1,120 @@
+import type { Pacer } from '../../../core/pacer';
+import type { Recording } from '../../../core/recording';
+import { halfAgree, within } from '../cell-values';
+import { cellsAgree, readWindows, type Cells, type Row, type Window } from '../cells';
+import { foldCell } from '../fold';
+import type { Verdict } from '../reducers/operation';
+import type { Reduction } from '../reduction';
+import { holdsNaN, onlyPassesNaN, quickCheck } from './quick-check';
+
+export type Symptom = Exclude<Verdict, 'right' | 'undecidable'> | 'disagree';
+
+/** Where in one reduction a symptom shows. */
+export interface Evidence {
+  readonly window: Window;
+  /** The first cell, and the members that show it there. */
+  readonly cell: number;
+  readonly rows: Row[];
+  /** The first cells that show it, ascending. */
+  readonly cells: number[];
+  count: number;
+}
+
+export interface Inspection {
+  readonly symptoms: ReadonlyMap<Symptom, Evidence>;
+  /** An expected value was at hand for it. */
+  readonly judged: boolean;
+}
+
+const LISTED_CELLS = 4096;
+const VALUES_BETWEEN_RESTS = 512;
+const EQUAL = within(0, 0);
+
+/** Looks at each cell that every rank kept. The reduction must be whole. */
+export async function inspect(recording: Recording, reduction: Reduction, pacer: Pacer): Promise<Inspection> {
+  const symptoms = new Map<Symptom, Evidence>();
+  let judged = reduction.count === 0;
+  for await (const window of readWindows(recording, reduction)) {
+    judged ||= window.createOperation !== null;
+    const end = window.rows.reduce(
+      (kept, { member, input }) => (member.contributes ? Math.min(kept, input.end) : kept),
+      window.end,
+    );
+    const isPlainlyRight = quickCheck(window);
+    const stride = Math.ceil(VALUES_BETWEEN_RESTS / window.rows.length);
+    for (let cell = window.first; cell < end;) {
+      for (const stop = Math.min(end, cell + stride); cell < stop; cell++) {
+        if (!isPlainlyRight(cell)) gather(symptoms, window, cell);
+      }
+      if (pacer.due) await pacer.rest();
+    }
+    if (end < window.end) break;
+  }
+  return { symptoms, judged };
+}
+
+function gather(symptoms: Map<Symptom, Evidence>, window: Window, cell: number): void {
+  // A job that has gone wrong has buffers full of NaN, and only the first needs its ranks named.
+  const earlierNaN = symptoms.get('nan-input');
+  if (earlierNaN && onlyPassesNaN(window, cell)) {
+    add(earlierNaN, cell);
+    return;
+  }
+  const shown = new Set<Evidence>();
+  examine(window, cell, (symptom, row) => {
+    const evidence = symptoms.get(symptom) ?? { window, cell, rows: [], cells: [], count: 0 };
+    symptoms.set(symptom, evidence);
+    if (evidence.cell === cell) evidence.rows.push(row);
+    shown.add(evidence);
+  });
+  for (const evidence of shown) add(evidence, cell);
+}
+
+function add(evidence: Evidence, cell: number): void {
+  if (++evidence.count <= LISTED_CELLS) evidence.cells.push(cell);
+}
+
+export function examine(window: Window, cell: number, note: (symptom: Symptom, row: Row) => void): void {
+  const { rows, reduction } = window;
+  const user = reduction.capture.operator?.kind === 'user';
+  const hasNaN = (cells: Cells): boolean => holdsNaN(window.cell, cells, cell);
+  const nanResults = rows.filter(({ result }) => hasNaN(result));
+  // A user's operator may be there to skip NaNs, so one that it does not pass on is no fault.
+  const nanInputs = user && nanResults.length === 0 ? [] : rows.filter(({ input }) => hasNaN(input));
+  for (const row of nanInputs) note('nan-input', row);
+  if (user && nanInputs.length === 0) for (const row of nanResults) note('nan-arose', row);
+
+  let onlyRounding = !user && window.createOperation !== null;
+  foldCell(window, cell, (row, operation) => {
+    const result = row.result.at(cell);
+    const verdict = result === undefined ? 'right' : operation.judge(result);
+    if (verdict === 'right' || verdict === 'undecidable') return;
+    onlyRounding = false;
+    if (verdict !== 'nan-input') note(verdict, row);
+  });
+  if (reduction.shape === 'allreduce' && !onlyRounding) {
+    for (const row of dissenters(window, cell, user)) note('disagree', row);
+  }
+}
+
+/** Those whose result is not that of the largest party in their group. */
+function dissenters({ rows, cell: layout }: Window, cell: number, user: boolean): Row[] {
+  // A struct passed as plain bytes has padding, which may hold anything.
+  if (user && layout.kind === 'scalar' && (layout.encoding === 'byte' || layout.encoding === 'char'))
+    return [];
+  return [0, 1].flatMap((group) => {
+    const parties: [Row, ...Row[]][] = [];
+    for (const row of rows) {
+      if (row.member.group !== group || !row.result.has(cell)) continue;
+      const party = parties.find(([first]) =>
+        cellsAgree(layout, first.result, row.result, cell, user ? halfAgree : EQUAL),
+      );
+      if (party) party.push(row);
+      else parties.push([row]);
+    }
+    return parties
+      .sort((a, b) => b.length - a.length)
+      .slice(1)
+      .flat();
+  });
+}

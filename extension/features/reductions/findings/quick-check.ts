@@ -1,0 +1,73 @@
+import { memoized } from '../../../core/collections';
+import type { Layout } from '../../../core/layout';
+import { leavesOf, type Leaf } from '../../../layout/leaves';
+import { getScalar, isFloating } from '../../../layout/scalars';
+import { haveSameBytes, type Cells, type Row, type Window } from '../cells';
+import { isNaNValue } from '../reducers/real';
+import { plainFoldFor, type PlainFold } from './plain-folds';
+
+const floatsOf = memoized((layout: Layout) =>
+  [...leavesOf(layout)].filter(({ scalar }) => isFloating(scalar)),
+);
+
+/** Most reductions are small and many, so they share their folds. */
+const foldsOf = memoized<Layout, Map<string, PlainFold | null>>(() => new Map());
+
+/** Clears the usual cell of a window. False only means that the exact reducers must look. */
+export function quickCheck(window: Window): (cell: number) => boolean {
+  const { reduction, createOperation, rows } = window;
+  const { operator } = reduction.capture;
+  if (!createOperation) return operator?.kind === 'user' ? (cell) => looksSound(window, cell) : () => false;
+  if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers) return () => false;
+  const folds = foldsOf(window.cell);
+  const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, window.cell);
+  folds.set(operator.name, fold);
+  return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
+}
+
+/** Every part of the cell is NaN in some input and in each result, so that input is all there is to tell. */
+export function onlyPassesNaN({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+  if (reduction.capture.operator?.kind !== 'predefined') return false;
+  if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return false;
+  const parts = floatsOf(layout);
+  // The first input is part of every result, also in a scan.
+  const passes = (part: Leaf): boolean =>
+    rows
+      .slice(0, reduction.shape.endsWith('scan') ? 1 : undefined)
+      .some(({ input }) => isNaNAt(input, cell, part)) &&
+    rows.every(({ result }) => !result.has(cell) || isNaNAt(result, cell, part));
+  return parts.length > 0 && !reduction.communicator.remoteMembers && parts.every(passes);
+}
+
+export function holdsNaN(layout: Layout, cells: Cells, cell: number): boolean {
+  return cells.has(cell) && floatsOf(layout).some((part) => isNaNAt(cells, cell, part));
+}
+
+function isNaNAt(cells: Cells, cell: number, { scalar, offset }: Leaf): boolean {
+  return cells.has(cell) && isNaNValue(getScalar(scalar, cells.view, cells.offsetOf(cell) + offset));
+}
+
+function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): boolean {
+  fold.restart();
+  // Rows are in rank order, so the results of a scan come up as their inputs are complete.
+  let [accepted, compared] = [0, 0];
+  for (const { input } of rows) {
+    if (!input.has(cell) || !fold.accept(input.view, input.offsetOf(cell))) return false;
+    accepted++;
+    for (let row; (row = rows[compared]) && (row.member.share?.inputs ?? 0) <= accepted; compared++) {
+      if (row.result.has(cell) && !fold.allows(row.result.view, row.result.offsetOf(cell))) return false;
+    }
+  }
+  return true;
+}
+
+/** With no expected value, a user's operator can only go wrong by a NaN or by results that differ. */
+function looksSound({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+  let first: Cells | undefined;
+  for (const { result } of rows) {
+    if (!result.has(cell) || (first && haveSameBytes(layout, first, result, cell))) continue;
+    if ((first && reduction.shape === 'allreduce') || holdsNaN(layout, result, cell)) return false;
+    first = result;
+  }
+  return true;
+}

@@ -1,0 +1,154 @@
+import * as v from 'valibot';
+import { groupBy } from '../../../core/collections';
+import type { CallSite, JobSnapshot, Process } from '../../../core/job';
+import { nameRanks } from '../../../core/rank-set';
+import { callsAt } from '../../buffers';
+import { nameCall } from '../calls';
+import { mayHideNaN, TRACE_NAN } from './describe';
+import { compareMoments, nthCall, type Incident, type Moment } from './incident';
+
+const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const NON_FINITE = v.object({
+  site: COUNT,
+  in: v.picklist(['input', 'result']),
+  value: v.picklist(['nan', 'infinity']),
+  calls: COUNT,
+  callNumber: v.union([COUNT, v.nan()]),
+  communicator: v.string(),
+  sequence: COUNT,
+  unixMicroseconds: COUNT,
+  element: COUNT,
+  /** Empty for a user-defined one. */
+  operator: v.string(),
+});
+
+/** The first NaN or infinity that the probe saw on one side of one site's reductions, and how many followed. */
+export interface Sighting extends Moment, Omit<v.InferOutput<typeof NON_FINITE>, 'site' | 'sequence'> {
+  readonly id: string;
+  readonly process: Process;
+  readonly site: CallSite;
+}
+
+export function sightingsIn({ processes, description }: JobSnapshot): Sighting[] {
+  const newest = new Map<string, Sighting>();
+  const started = Date.parse(description.startedAt) / 1000;
+  for (const process of processes) {
+    for (const fact of process.facts.about('reduction.non-finite')) {
+      const parsed = v.safeParse(NON_FINITE, fact);
+      const site = parsed.success && process.facts.site(parsed.output.site);
+      if (!site) continue;
+      const { output } = parsed;
+      const id = `${process.id} ${output.site} ${output.in} ${output.value}`;
+      const moment = {
+        series: `${process.world}/${output.communicator}`,
+        time: output.unixMicroseconds / 1e6 - started,
+      };
+      newest.set(id, { ...output, ...moment, id, process, site });
+    }
+  }
+  return [...newest.values()].sort(compareMoments);
+}
+
+/** The most calls from a site that had a NaN on any one rank. */
+export function nanCalls(sightings: readonly Sighting[], site: CallSite): number {
+  const totals = new Map<string, number>();
+  for (const { process, in: side, calls } of sightings.filter(
+    (each) => each.value === 'nan' && each.site.key === site.key,
+  )) {
+    totals.set(`${process.id} ${side}`, (totals.get(`${process.id} ${side}`) ?? 0) + calls);
+  }
+  return [...totals.values()].reduce((a, b) => Math.max(a, b), 0);
+}
+
+/** The site's NaNs reached its results, and later results there had none, or still may. */
+export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallSite): boolean {
+  const results = sightings.filter(
+    (each) => each.value === 'nan' && each.in === 'result' && each.site.key === key,
+  );
+  // Only a process that exits writes its last count. Each copy that the compiler made of the call has its own.
+  const recovers = ([process, own]: [Process, Sighting[]]): boolean => {
+    const first = own.reduce((least, { callNumber }) => Math.min(least, callNumber), Infinity);
+    const calls = own.reduce((sum, each) => sum + each.calls, 0);
+    return process.state === 'exited' ? first + calls <= callsAt(process, key) : process.state !== 'killed';
+  };
+  const mayHide = results.some(({ operator }) => mayHideNaN(operator));
+  return results.length > 0 && !mayHide && [...groupBy(results, ({ process }) => process)].every(recovers);
+}
+
+/**
+ * What the sightings prove by themselves, for calls that sampling or a cut hid. A result proves that a value
+ * arose only if no rank passed one in, so `isSettled` must say that all ranks have been heard since.
+ */
+export function incidentsFrom(
+  sightings: readonly Sighting[],
+  snapshot: JobSnapshot,
+  isSettled: (sighting: Sighting) => boolean,
+): Incident[] {
+  const firsts = new Map<string, Sighting>();
+  for (const sighting of sightings.toReversed())
+    firsts.set(`${sighting.site.key} ${sighting.in} ${sighting.value}`, sighting);
+  return [...firsts.values()].flatMap((first): Incident[] => {
+    const { site, value, operator, series, sequence, time, process } = first;
+    const alike = sightings.filter((other) => other.value === value);
+    const severity = operator ? 'error' : 'warning';
+    const shared = { site, series, sequence, time, severity, related: [] } as const;
+    const op = operator || 'a user-defined operator';
+    const where = `element ${first.element} of ${nthCall(first.callNumber)} of ${nameCall(site)}`;
+
+    if (first.in === 'input') {
+      const passedOn = alike.some(
+        (other) => other.in === 'result' && other.series === series && other.sequence === sequence,
+      );
+      if (value !== 'nan' || (!operator && !passedOn)) return [];
+      const culprits = alike.filter(
+        (other) => other.in === 'input' && other.series === series && other.sequence === sequence,
+      );
+      const ranks = culprits.map((other) => other.process.rank);
+      const named = culprits
+        .filter(({ element }) => element === first.element)
+        .map((other) => other.process.rank);
+      const hides = mayHideNaN(op) ? ` ${op} may hide it from the result.` : '';
+      const message = `A NaN enters ${op} from ${nameRanks(named)}, in ${where}.${hides} ${TRACE_NAN}`;
+      return [{ ...shared, kind: 'reduction-nan', ranks, describe: () => message }];
+    }
+
+    const passedIn = alike.some((other) => other.in === 'input' && mayExplain(other, first));
+    const ranks = observedMembers(first, snapshot);
+    if (passedIn || !ranks || !isSettled(first) || (value === 'infinity' && !operator)) return [];
+    const seen = `in ${where} on rank ${process.rank}`;
+    const detail = 'Full capture shows the contributions.';
+    const message =
+      value === 'nan'
+        ? `A NaN arises in ${op}, ${seen}, from inputs without one. ${detail}`
+        : `${op} overflows to infinity, ${seen}, from finite inputs. Scale the values, or reduce a wider type. ${detail}`;
+    return [
+      {
+        ...shared,
+        kind: value === 'nan' ? 'reduction-nan' : 'reduction-overflow',
+        ranks,
+        describe: () => message,
+      },
+    ];
+  });
+}
+
+/** Only a site's first sighting has a place, so an earlier one may stand for one in the very same call. */
+function mayExplain(input: Sighting, result: Sighting): boolean {
+  const order = compareMoments(input, result);
+  if (order > 0) return false;
+  if (input.site.key === result.site.key || (input.series === result.series && order === 0)) return true;
+  const { key } = result.site;
+  const callsElsewhere = callsAt(input.process, key) !== callsAt(result.process, key);
+  return callsElsewhere && (input.calls > 1 || input.process.state !== 'exited');
+}
+
+/** The communicator's ranks, if the probe was looking on all of them. */
+function observedMembers({ process, communicator }: Sighting, { processes }: JobSnapshot): number[] | null {
+  const found = process.communicators.find(({ id }) => id === communicator);
+  const ranks = found && [...(found.remoteMembers ?? found.members)];
+  const observed = processes.filter(
+    ({ world, mpi, probeFailures }) => world === process.world && mpi && probeFailures.length === 0,
+  );
+  const observedRanks = new Set(observed.map(({ rank }) => rank));
+  return ranks?.every((rank) => observedRanks.has(rank)) ? ranks : null;
+}

@@ -1,0 +1,108 @@
+import type { Capture } from '../../../core/capture';
+import type { FindingKind, Severity } from '../../../core/finding';
+import { nameRanks } from '../../../core/rank-set';
+import { countOf } from '../../../core/wording';
+import { datatypeName } from '../../../layout/datatype-layout';
+import { nameCall, operatorName } from '../calls';
+import { formatCell } from '../cell-values';
+import { nameCell, type Row } from '../cells';
+import { expectationsAt } from '../expected';
+import { sourcesOf } from '../fold';
+import { captureOf } from '../reduction';
+import { nthCall, type Incident } from './incident';
+import type { Evidence } from './inspect';
+
+const NAMED_VALUES = 6;
+
+/** The words that every message about one cell needs. */
+export class Subject {
+  readonly capture: Capture;
+  readonly row: Row | undefined;
+
+  constructor(readonly evidence: Evidence) {
+    [this.row] = evidence.rows;
+    this.capture = (this.row && captureOf(this.row.member)) ?? evidence.window.reduction.capture;
+  }
+
+  get isUsers(): boolean {
+    return this.capture.operator?.kind === 'user';
+  }
+
+  get op(): string {
+    return operatorName(this.capture.operator);
+  }
+
+  get type(): string {
+    return datatypeName(this.capture.datatype);
+  }
+
+  get call(): string {
+    return `${nthCall(this.capture.callNumber)} of ${nameCall(this.capture.site)}`;
+  }
+
+  get element(): string {
+    return `element ${nameCell(this.evidence.window, this.evidence.cell)}`;
+  }
+
+  get others(): string {
+    const { count } = this.evidence;
+    return count > 1 ? ` So ${count === 2 ? 'does' : 'do'} ${countOf(count - 1, 'more element')}.` : '';
+  }
+
+  get sources(): Row[] {
+    return this.row ? sourcesOf(this.evidence.window, this.row) : [];
+  }
+
+  get expectation(): { expected: string; exact: string | null } {
+    const { window, cell } = this.evidence;
+    const expectation = this.row && expectationsAt(window, cell).get(this.row);
+    return {
+      expected: formatCell(window.cell, expectation?.value) ?? '?',
+      exact: expectation?.outOfRange ?? null,
+    };
+  }
+
+  text(row: Row | undefined, side: 'input' | 'result'): string {
+    return formatCell(this.evidence.window.cell, row?.[side].at(this.evidence.cell)) ?? '?';
+  }
+
+  /** `200 on ranks 0–3; 7 on rank 4`. */
+  values(rows: readonly Row[], side: 'input' | 'result'): string {
+    const parties = new Map<string, number[]>();
+    for (const row of rows) {
+      const text = this.text(row, side);
+      parties.set(text, [...(parties.get(text) ?? []), row.member.rank]);
+    }
+    const named = [...parties]
+      .slice(0, NAMED_VALUES)
+      .map(([text, ranks]) => `${text} on ${nameRanks(ranks)}`);
+    return (
+      named.join('; ') +
+      (parties.size > NAMED_VALUES ? `; and ${countOf(parties.size - NAMED_VALUES, 'other value')}` : '')
+    );
+  }
+
+  incident(
+    kind: FindingKind,
+    severity: Severity,
+    culprits: readonly Row[],
+    describe: () => string,
+  ): Incident {
+    const { site, process, communicator, sequence, time, operator } = this.capture;
+    const places = [
+      ...culprits.map(({ member }) => captureOf(member)?.site.location),
+      operator?.kind === 'user' ? operator.symbol.location : null,
+    ];
+    return {
+      kind,
+      severity,
+      site,
+      series: `${process.world}/${communicator?.id ?? ''}`,
+      sequence,
+      time,
+      ranks: culprits.map(({ member }) => member.rank),
+      related: places.flatMap((place) => place ?? []),
+      describe,
+    };
+  }
+}

@@ -1,0 +1,1 @@
+export { REDUCTION_CHECKS } from './checks';

@@ -1,0 +1,108 @@
+import { nameRanks } from '../../core/rank-set';
+import type { Recording } from '../../core/recording';
+import { countOf, formatCount } from '../../core/wording';
+import { isBlocking } from './calls';
+import { isCut, lacksInput, lacksResult, type Member, type Reduction } from './reduction';
+
+export type Attendance =
+  | 'done'
+  /** Inside the call, or its request is pending. */
+  | 'waiting'
+  /** It certainly has not made the call. */
+  | 'absent'
+  /** It made the call, but sampling did not keep its input or its result. */
+  | 'thinned'
+  /** Nothing tells whether it made the call. */
+  | 'unknown';
+
+export type Status = 'complete' | 'cut' | 'thinned' | 'in-progress' | 'mismatched';
+
+export interface Progress {
+  readonly status: Status;
+  /** In the order of the members. */
+  readonly attendance: readonly Attendance[];
+  /** What is missing and why, in sentences. Empty when complete. */
+  readonly notes: readonly string[];
+}
+
+/** Sequences this close belong to one series: a persistent request numbers its starts in a range of its own. */
+const SEQUENCE_RUN = 2 ** 31;
+
+export async function progressOf(recording: Recording, reduction: Reduction): Promise<Progress> {
+  const { members, conflict } = reduction;
+  const waiting = new Set(members.filter((member) => isWaiting(member, reduction)));
+  const attendance: Attendance[] = [];
+  for (const member of members) {
+    if (lacksInput(member)) attendance.push(await whyNoInput(recording, reduction, member, waiting));
+    else if (waiting.has(member)) attendance.push('waiting');
+    else attendance.push(lacksResult(member) ? whyNoResult(member) : 'done');
+  }
+  const ranks = (wanted: Attendance): string =>
+    nameRanks(members.filter((_, index) => attendance[index] === wanted).map(({ rank }) => rank));
+  const live = recording.snapshot.phase === 'running';
+  const sentences: [Attendance, string][] = [
+    ['absent', `${live ? 'Not yet arrived' : 'Never arrived'}: ${ranks('absent')}.`],
+    ['waiting', `${live ? 'Waiting' : 'Still waiting when the job ended'}: ${ranks('waiting')}.`],
+    ['thinned', `Sampling did not keep all of this call on ${ranks('thinned')}.`],
+    ['unknown', `The recording does not tell how far this call got on ${ranks('unknown')}.`],
+  ];
+  const notes = sentences.filter(([kind]) => attendance.includes(kind)).map(([, sentence]) => sentence);
+  if (isCut(reduction)) notes.push(describeCut(reduction));
+  if (conflict) notes.unshift(`The ranks disagree on ${conflict}, so MPI defines no result.`);
+  return { status: statusOf(reduction, attendance), attendance, notes };
+}
+
+function statusOf(reduction: Reduction, attendance: readonly Attendance[]): Status {
+  if (reduction.conflict) return 'mismatched';
+  if (attendance.includes('absent') || attendance.includes('waiting')) return 'in-progress';
+  if (attendance.some((each) => each !== 'done')) return 'thinned';
+  return isCut(reduction) ? 'cut' : 'complete';
+}
+
+function describeCut({ members, count, capture }: Reduction): string {
+  const sizes = members.map(({ send }) => send?.capturedSize ?? Infinity);
+  const kept = Math.floor(sizes.reduce((a, b) => Math.min(a, b)) / Math.max(1, capture.datatype.size));
+  return kept < count
+    ? `Only the first ${formatCount(kept)} of ${countOf(count, 'element')} were kept on every rank.`
+    : 'Only the start of some results was kept.';
+}
+
+function isWaiting({ process, send, receive }: Member, { communicator, capture }: Reduction): boolean {
+  if (!process || receive) return false;
+  const inside = process.currentCalls.some(
+    (call) => call.communicator?.id === communicator.id && call.sequence === capture.sequence,
+  );
+  return (
+    inside ||
+    process.pendingRequests.some(({ site, since }) => site.key === send?.site.key && since === send.time)
+  );
+}
+
+/** A result that is missing from a rank that dropped nothing was never delivered, or is not visible yet. */
+function whyNoResult({ process }: Member): Attendance {
+  return process && process.dropped > 0 ? 'thinned' : 'unknown';
+}
+
+async function whyNoInput(
+  recording: Recording,
+  reduction: Reduction,
+  member: Member,
+  waiting: ReadonlySet<Member>,
+): Promise<Attendance> {
+  const { process, group, localRank } = member;
+  const { members, communicator, capture, shape } = reduction;
+  if (!process || process.state === 'unknown') return 'unknown';
+  const used = members.some(
+    ({ receive, share }) => receive && share?.group === group && localRank < share.inputs && share.count > 0,
+  );
+  if (used || member.receive || waiting.has(member)) return process.dropped > 0 ? 'thinned' : 'unknown';
+  if (process.dropped === 0) return 'absent';
+  if (waiting.size === 0) return 'thinned';
+  const sequences = { from: capture.sequence + 1, to: capture.sequence + SEQUENCE_RUN };
+  const later = await recording.captures({ processes: [process.id], communicator, sequences, limit: 0 });
+  if (later.total > 0) return 'thinned';
+  // No rank can leave these before all have entered, so one that is not inside has yet to come.
+  const holdsAll =
+    isBlocking(capture.site.call) && (shape === 'allreduce' || shape === 'reduce_scatter_block');
+  return holdsAll ? 'absent' : 'unknown';
+}

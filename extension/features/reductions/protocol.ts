@@ -1,0 +1,94 @@
+import type { Selection } from '../../core/panels/envelope';
+import type { Comparison, Tolerance } from './comparison/difference';
+import type { FoldStep, Grid } from './grid';
+import type { Heading } from './heading';
+import type { Progress } from './progress';
+import type { Remark } from './spread';
+import type { Trend } from './trend';
+import type { WatchSettings, WatchState } from './watch';
+
+export const PAGE_CELLS = 8;
+export const PAGE_RANKS = 64;
+
+export type ReducerTab = 'reduction' | 'trend' | 'watches' | 'compare';
+
+export interface ReducerSelection extends Selection {
+  readonly tab?: ReducerTab;
+}
+
+export interface ReductionSite {
+  readonly key: string;
+  readonly label: string;
+  /** Those that call from it. */
+  readonly processes: readonly { readonly id: number; readonly label: string }[];
+  /** It is called on more than one communicator, so the choice of rank changes what is shown. */
+  readonly rankMatters: boolean;
+}
+
+/** One rank's calls from one site. */
+export interface Calls {
+  readonly siteKey: string;
+  readonly process: number;
+}
+
+/** The kept call nearest to a number, on one side of it. */
+export interface CallChoice {
+  readonly number: number;
+  readonly side: 'before' | 'after';
+}
+
+export interface ReductionRequest extends Calls {
+  /** Null follows the newest call. */
+  readonly call: CallChoice | null;
+  /** The page that holds this cell is shown, and its fold. */
+  readonly cell: number;
+  readonly firstRow: number;
+}
+
+export interface ReductionView {
+  readonly heading: Heading;
+  readonly callNumber: number;
+  /** Exact, whatever was kept. */
+  readonly calls: number;
+  readonly cell: number;
+  readonly cells: number;
+  readonly firstRow: number;
+  readonly members: number;
+  /** Its rows, and the attendance, are those of one page. */
+  readonly grid: Grid;
+  /** The chosen cell over all members, where they take several pages. */
+  readonly spread: readonly Remark[];
+  readonly progress: Progress;
+  /** For each column, the fold of those who have arrived, while others have not. */
+  readonly partial: readonly (string | null)[] | null;
+  readonly steps: readonly FoldStep[];
+  readonly replayFailed: boolean;
+}
+
+export interface WatchView extends WatchState {
+  readonly id: number;
+  readonly label: string;
+  readonly settings: WatchSettings;
+  /** Buffers are being cut, and the running job can be told to keep them whole. */
+  readonly canKeepWhole: boolean;
+}
+
+export interface ComparisonView extends Comparison {
+  readonly nameA: string;
+  readonly nameB: string;
+}
+
+export interface ReducerApi {
+  sites(): ReductionSite[];
+  /** Null if none of these calls was kept. */
+  reduction(params: ReductionRequest): ReductionView | null;
+  trend(params: Calls & { readonly cell: number; readonly field: number }): Trend;
+  watches(): WatchView[];
+  addWatch(): void;
+  changeWatch(params: { readonly id: number; readonly settings: WatchSettings }): void;
+  removeWatch(params: { readonly id: number }): void;
+  keepWhole(params: { readonly id: number }): void;
+  chooseComparison(): void;
+  /** Null until a recording has been chosen to compare with. */
+  comparison(params: { readonly tolerance: Tolerance }): ComparisonView | null;
+}

@@ -1,0 +1,101 @@
+import { exactParts } from '../../../layout/wide-float';
+import { magnitudeOf, signOf } from './exact';
+import { compareReals, DOUBLE, isFiniteValue, roundTo, SINGLE, type Real } from './real';
+import { Reducer, type ReducerState } from './reducer';
+
+/** x86-64 converts a float at 32 or 64 bits, and gives the least integer for one that does not fit. */
+function truncate(value: Real, bits: 32 | 64): bigint {
+  const indefinite = -(1n << BigInt(bits - 1));
+  if (!isFiniteValue(value)) return indefinite;
+  const exact = exactParts(value);
+  if (magnitudeOf(exact) >= bits) return indefinite;
+  const sign = BigInt(signOf(exact));
+  return sign * ((sign * exact.significand) << BigInt(exact.exponent));
+}
+
+/** Compilers reach the upper half of `unsigned long` by converting the excess over 2^63. */
+function truncateUnsigned(value: Real): bigint {
+  if (!(compareReals(value, 2 ** 63) >= 0)) return truncate(value, 64);
+  if (compareReals(value, 2 ** 64) >= 0) return 0n;
+  const { significand, exponent } = exactParts(value);
+  return significand << BigInt(exponent);
+}
+
+function integer(bits: number, signed: boolean): (value: Real, floating: boolean) => Real {
+  const convertedAt = bits < 32 || (bits === 32 && signed) ? 32 : 64;
+  return (value, floating) => {
+    let whole: bigint;
+    if (typeof value === 'bigint') whole = value;
+    else if (!floating && Number.isInteger(value)) whole = BigInt(Number(value));
+    else whole = bits === 64 && !signed ? truncateUnsigned(value) : truncate(value, convertedAt);
+    const narrowed = signed ? BigInt.asIntN(bits, whole) : BigInt.asUintN(bits, whole);
+    return bits > 32 ? narrowed : Number(narrowed);
+  };
+}
+
+const CONVERSIONS = {
+  byte: integer(8, true),
+  'unsigned byte': integer(8, false),
+  short: integer(16, true),
+  'unsigned short': integer(16, false),
+  int: integer(32, true),
+  'unsigned int': integer(32, false),
+  long: integer(64, true),
+  'unsigned long': integer(64, false),
+  float: (value) => (typeof value === 'number' ? Math.fround(value) : roundTo(exactParts(value), SINGLE)),
+  double: (value) => (typeof value === 'number' ? value : roundTo(exactParts(value), DOUBLE)),
+} as const satisfies Record<string, (value: Real, floating: boolean) => Real>;
+
+export type NarrowType = keyof typeof CONVERSIONS;
+export const NARROW_TYPES = Object.keys(CONVERSIONS) as readonly NarrowType[];
+
+/** A C cast on x86-64. `floating` says that a whole `value` came from a floating-point type all the same. */
+export function narrow(value: Real, type: NarrowType, floating = false): Real {
+  return CONVERSIONS[type](value, floating);
+}
+
+export interface Narrowed<Result> {
+  readonly narrowed: Result;
+  /** What the same reducer gives for the values as they were. */
+  readonly exact: Result;
+}
+
+/** Narrows each value to a machine type and hands it on. */
+export class Narrowing<Result> extends Reducer<Real, Narrowed<Result>> {
+  readonly kind: string;
+  private readonly narrowed: Reducer<Real, Result>;
+  private readonly exact: Reducer<Real, Result>;
+  private changed = 0;
+
+  constructor(
+    private readonly type: NarrowType,
+    create: () => Reducer<Real, Result>,
+    private readonly floating = false,
+  ) {
+    super();
+    this.narrowed = create();
+    this.exact = create();
+    this.kind = `${this.exact.kind} as ${type}`;
+  }
+
+  accept(value: Real): void {
+    const narrowed = narrow(value, this.type, this.floating);
+    if (!Object.is(narrowed, value) && compareReals(narrowed, value) !== 0) this.changed++;
+    this.narrowed.accept(narrowed);
+    this.exact.accept(value);
+  }
+
+  get(): Narrowed<Result> {
+    return { narrowed: this.narrowed.get(), exact: this.exact.get() };
+  }
+
+  state(): ReducerState {
+    return { ...this.narrowed.state(), 'changed by narrowing': String(this.changed) };
+  }
+
+  protected merge(other: this): void {
+    this.narrowed.combine(other.narrowed);
+    this.exact.combine(other.exact);
+    this.changed += other.changed;
+  }
+}

@@ -1,0 +1,50 @@
+import { groupBy } from '../../core/collections';
+import { nameRanks } from '../../core/rank-set';
+import { toNumber } from '../../layout/scalars';
+import { formatCell, scalarsOf } from './cell-values';
+import type { Row, Window } from './cells';
+import { expectationsAt } from './expected';
+import { VERDICT_REMARKS } from './verdicts';
+
+/** Something that holds over all members, and the position of a member where it can be seen. */
+export interface Remark {
+  readonly text: string;
+  readonly row: number;
+}
+
+/** One cell over more members than a page shows: its extreme inputs, and the results by verdict. */
+export function spreadOf(window: Window, cell: number): Remark[] {
+  const remark = (what: string, rows: readonly Row[]): Remark[] =>
+    rows[0]
+      ? [
+          {
+            text: `${what} on ${nameRanks(rows.map(({ member }) => member.rank))}`,
+            row: window.rows.indexOf(rows[0]),
+          },
+        ]
+      : [];
+  const inputs = window.rows
+    .filter(({ input }) => input.has(cell))
+    .map((row) => ({ row, value: toNumber(scalarsOf(row.input.at(cell))[0] ?? NaN) }));
+  const numbers = inputs.filter(({ value }) => !Number.isNaN(value));
+  const extreme = (name: string, best: (a: number, b: number) => number, start: number): Remark[] => {
+    const bound = numbers.reduce((so, { value }) => best(so, value), start);
+    const rows = numbers.filter(({ value }) => value === bound).map(({ row }) => row);
+    return remark(`${name} input, ${formatCell(window.cell, rows[0]?.input.at(cell)) ?? ''},`, rows);
+  };
+  const nans = inputs.filter(({ value }) => Number.isNaN(value)).map(({ row }) => row);
+  const verdicts = groupBy(expectationsAt(window, cell), ([, { verdict }]) => verdict);
+  return [
+    ...remark('NaN input', nans),
+    ...extreme('Least', Math.min, Infinity),
+    ...extreme('Greatest', Math.max, -Infinity),
+    ...[...verdicts].flatMap(([verdict, judged]) =>
+      verdict === null
+        ? []
+        : remark(
+            `Result (${VERDICT_REMARKS[verdict] || 'follows from the inputs'})`,
+            judged.map(([row]) => row),
+          ),
+    ),
+  ];
+}

@@ -1,0 +1,3 @@
+export { registerExport } from './export';
+export { registerMatrix } from './matrix';
+export { registerWaiting } from './waiting';

@@ -1,0 +1,257 @@
+import { memoized } from '../../core/collections';
+import type { CallSite, Process } from '../../core/job';
+import { Matcher, type MessageEnd } from '../../core/matching/matching';
+import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../core/trace';
+import { bytesOf, callsCancel, LARGEST_BACKLOG, type StopReason } from '../misuse';
+import { collectiveFormOf, waitsForOthers } from './kinds';
+import { Meeting, Meetings } from './meetings';
+import { SiteTally, Wait } from './waiting';
+
+/** A message whose receive has ended. */
+export interface Message {
+  readonly sender: Process;
+  readonly sent: TracedPosting;
+  readonly receiver: Process;
+  readonly received: TracedOutcome;
+}
+
+/** Where a rank's messages end, and why. */
+export interface Stop {
+  readonly process: Process;
+  readonly time: number;
+  readonly reason: StopReason;
+}
+
+interface Half {
+  readonly process: Process;
+  readonly posted: TracedPosting;
+  readonly end: MessageEnd;
+  readonly receives: boolean;
+  /** The probe that waited for a receive's message. */
+  readonly probe?: Wait | undefined;
+  partner?: Half;
+  outcome?: TracedOutcome;
+  wait?: Wait | undefined;
+}
+
+interface Operation {
+  readonly posted: TracedPosting;
+  readonly halves: readonly Half[];
+  readonly meeting: Meeting | undefined;
+}
+
+interface RankState {
+  process: Process;
+  /** The operation of the blocking call that it is in, and those of its requests. */
+  blocking?: Operation | undefined;
+  readonly requests: Map<number, Operation>;
+  lastPosting?: TracedPosting;
+  lastProbe?: TracedCall;
+  lastWait?: { readonly callId: number; readonly wait: Wait };
+  time: number;
+  stop?: StopReason;
+}
+
+const mayWait = memoized(({ call }: CallSite) => waitsForOthers(call));
+const startOf = memoized(
+  ({ call }: CallSite) =>
+    collectiveFormOf(call)?.start ?? (call.includes('_idup') ? 'nonblocking' : 'blocking'),
+);
+
+/** Follows one world's messages and collectives through time, and tallies who waited for whom. */
+export class Exchanges {
+  /** By `CallSite.key`. */
+  readonly tallies = new Map<string, SiteTally>();
+  private readonly ranks = new Map<number, RankState>();
+  private readonly unmatched = new Map<MessageEnd, Half>();
+  private readonly meetings = new Meetings();
+  private matcher = new Matcher((send, receive) => this.pair(send, receive));
+  private abandoned?: StopReason;
+  private finalizing?: Meeting;
+
+  constructor(private readonly onMessage: (message: Message) => void) {}
+
+  get stops(): Stop[] {
+    return [...this.ranks.values()].flatMap(({ process, stop, time }) => {
+      const reason = stop ?? this.abandoned;
+      return reason ? [{ process, time, reason }] : [];
+    });
+  }
+
+  add(process: Process, records: readonly TraceRecord[]): void {
+    const state: RankState = this.ranks.get(process.rank) ?? { process, requests: new Map(), time: 0 };
+    state.process = process;
+    this.ranks.set(process.rank, state);
+    const cancels = callsCancel(process);
+    for (const record of records) {
+      if (record.kind === 'call') this.leave(process, state, record);
+      else if (state.stop ?? this.abandoned) continue;
+      else if (record.kind === 'end') state.stop = record.reason;
+      else if (record.kind === 'posting') this.post(process, state, record, cancels);
+      else this.complete(process, state, record);
+    }
+    this.matcher.match();
+    if (this.matcher.backlog > LARGEST_BACKLOG) this.abandon('backlog');
+  }
+
+  private post(process: Process, state: RankState, posted: TracedPosting, cancels: boolean): void {
+    const { step, begin } = posted;
+    const halves: Half[] = [];
+    const add = (end: MessageEnd | undefined, receives: boolean): void => {
+      if (!end) return;
+      const half = {
+        process,
+        posted,
+        end,
+        receives,
+        probe: receives ? this.probeBefore(process, state, posted) : undefined,
+      };
+      this.unmatched.set(end, half);
+      halves.push(half);
+    };
+    const isMessage = step.kind === 'message';
+    if (isMessage && step.send) add(this.matcher.addSend(process.rank, step, step.send), false);
+    if (isMessage && step.receive)
+      add(this.matcher.addReceive(process.rank, step, step.receive, cancels), true);
+    const meeting = isMessage ? undefined : this.meetings.arrive(process.rank, begin, step);
+    if (step.blocks) state.blocking = { posted, halves, meeting };
+    else state.requests.set(step.operation, { posted, halves, meeting });
+    state.lastPosting = posted;
+    state.time = begin;
+  }
+
+  /** A probe is taken to have waited for the message that the very next call receives. */
+  private probeBefore(
+    process: Process,
+    { lastProbe: probe }: RankState,
+    posted: TracedPosting,
+  ): Wait | undefined {
+    const { thread, ordinal, step } = posted;
+    if (probe?.thread !== thread || probe.ordinal !== ordinal - 1) return undefined;
+    const fits =
+      probe.communicator?.id === step.communicator.id && [step.receive?.peer, 'any'].includes(probe.peer);
+    return fits ? this.newWait(process, probe.site, probe).expectPartner() : undefined;
+  }
+
+  private complete(process: Process, state: RankState, outcome: TracedOutcome): void {
+    const { step } = outcome;
+    const blocked = state.blocking?.posted.step.operation === step.operation;
+    const operation = blocked ? state.blocking : state.requests.get(step.operation);
+    if (!operation) return;
+    if (blocked) state.blocking = undefined;
+    else state.requests.delete(step.operation);
+    if (step.kind === 'cancelled' && operation.halves.some(({ partner }) => partner)) {
+      this.abandon('cancelled');
+      return;
+    }
+    const wait = step.kind === 'completed' ? this.waitOf(process, state, outcome) : undefined;
+    if (wait && operation.posted.step.kind === 'collective') {
+      // Without a meeting it stays unresolved, and so is not counted.
+      wait.expectPartner();
+      operation.meeting?.await(process.rank, wait);
+    }
+    for (const half of operation.halves) {
+      half.end.outcome = step.kind;
+      if (step.kind === 'cancelled') {
+        this.unmatched.delete(half.end);
+        if (half.receives) this.matcher.settle(half.end, { peer: null, tag: 0 });
+      } else if (step.kind === 'completed') {
+        if (half.receives) this.matcher.settle(half.end, step);
+        half.outcome = outcome;
+        half.wait = wait?.expectPartner();
+        this.finish(half);
+      }
+    }
+  }
+
+  /** Collectives are followed through their calls too, since those go on where the steps have ended. */
+  private leave(process: Process, state: RankState, call: TracedCall): void {
+    const { site, communicator, sequence, peer, begin } = call;
+    let meeting: Meeting | undefined;
+    if (site.call === 'MPI_Probe' || site.call === 'MPI_Mprobe') {
+      state.lastProbe = call;
+    } else if (site.call === 'MPI_Finalize') {
+      meeting = this.finalizing ??= new Meeting(process.mpi?.worldSize ?? 1);
+      meeting.arrive(process.rank, begin, null);
+    } else if (!communicator || sequence === 0 || startOf(site) === 'persistent') {
+      return;
+    } else if (state.lastPosting?.callId !== call.callId) {
+      const root = typeof peer === 'number' ? peer : null;
+      meeting = this.meetings.arrive(process.rank, begin, { site, communicator, sequence, root });
+    } else {
+      meeting = state.blocking?.meeting;
+      state.blocking = undefined;
+    }
+    if (meeting && startOf(site) === 'blocking') {
+      meeting.await(process.rank, this.newWait(process, site, call).expectPartner());
+    }
+  }
+
+  /** One for all the operations that a call completes. */
+  private waitOf(process: Process, state: RankState, outcome: TracedOutcome): Wait | undefined {
+    const { callId, step } = outcome;
+    if (!step.site || !mayWait(step.site)) return undefined;
+    if (state.lastWait?.callId !== callId) {
+      state.lastWait = { callId, wait: this.newWait(process, step.site, outcome) };
+    }
+    return state.lastWait.wait;
+  }
+
+  private newWait({ rank }: Process, { key }: CallSite, { begin, end }: TracedCall | TracedOutcome): Wait {
+    let tally = this.tallies.get(key);
+    if (!tally) this.tallies.set(key, (tally = new SiteTally()));
+    return new Wait(tally, rank, begin, end);
+  }
+
+  private pair(sendEnd: MessageEnd, receiveEnd: MessageEnd): void {
+    const [send, receive] = [this.unmatched.get(sendEnd), this.unmatched.get(receiveEnd)];
+    this.unmatched.delete(sendEnd);
+    this.unmatched.delete(receiveEnd);
+    if (!send || !receive) return;
+    send.partner = receive;
+    receive.partner = send;
+    this.finish(send);
+    this.finish(receive);
+  }
+
+  /** Runs when a half is paired and when it ends, in either order, and acts the second time. */
+  private finish({ process, partner, outcome, wait, probe, receives }: Half): void {
+    if (!partner || !outcome) return;
+    const { process: other, posted } = partner;
+    if (!receives) {
+      wait?.resolveOptional(other.rank, posted.begin);
+      return;
+    }
+    wait?.resolve(other.rank, posted.begin);
+    probe?.resolveOptional(other.rank, posted.begin);
+    const received = outcome.step.unmeasured
+      ? { ...outcome, bytesReceived: bytesOf(partner.end.side) }
+      : outcome;
+    this.onMessage({ sender: other, sent: posted, receiver: process, received });
+  }
+
+  private abandon(reason: StopReason): void {
+    this.abandoned = reason;
+    this.matcher = new Matcher(() => undefined);
+    this.unmatched.clear();
+    for (const { requests } of this.ranks.values()) requests.clear();
+  }
+}
+
+/** The `Exchanges` of each world of a job. */
+export class JobExchanges {
+  readonly worlds = new Map<number, Exchanges>();
+
+  constructor(private readonly onMessage: (message: Message) => void = () => undefined) {}
+
+  get stops(): Stop[] {
+    return [...this.worlds.values()].flatMap(({ stops }) => stops);
+  }
+
+  add(process: Process, records: readonly TraceRecord[]): void {
+    if (!process.mpi) return;
+    const world = this.worlds.get(process.world) ?? new Exchanges(this.onMessage);
+    this.worlds.set(process.world, world);
+    world.add(process, records);
+  }
+}

@@ -1,0 +1,135 @@
+import { memoized } from '../../../core/collections';
+import type { CallSite, Process } from '../../../core/job';
+import type { Amount, Posting, Side } from '../../../core/steps';
+import type { TracedCall, TracedOutcome, TracedPosting } from '../../../core/trace';
+import { collectiveFormOf } from '../kinds';
+import { COLLECTIVES, type Otf2Event, ROOT } from '../otf2';
+import { type Communicators, peerOn } from './otf2-communicators';
+
+const SENDS_PARTS = /^(scatter|alltoall|reduce_scatter)/;
+const RECEIVES_PARTS = /^((all)?gather|alltoall)/;
+
+/** Undefined for those that OTF2 has no number for, such as the neighbourhood collectives. */
+const operationOf = memoized(({ call }: CallSite) => {
+  const form = collectiveFormOf(call);
+  return form && !form.amongNeighbours ? form.operation : undefined;
+});
+
+/** Turns one process's steps into MPI events, whose times are in seconds. */
+export class Operations {
+  /** Some were on a communicator that reaches into another world. */
+  leftOut = false;
+  private blocking: TracedPosting | undefined;
+  private readonly requests = new Map<number, TracedPosting>();
+
+  constructor(
+    private readonly process: Process,
+    private readonly communicators: Communicators,
+  ) {}
+
+  post(posted: TracedPosting): Otf2Event[] {
+    const { step, begin } = posted;
+    const { send, receive, blocks, operation } = step;
+    const communicator = this.numberOf(step);
+    this.leftOut ||= communicator === undefined;
+    const isCollective = step.kind === 'collective';
+    // A request that is posted after the steps have ended has no outcome.
+    if (communicator === undefined || (isCollective && (!operationOf(step.site) || !(blocks || operation))))
+      return [];
+    if (blocks) this.blocking = posted;
+    else this.requests.set(operation, posted);
+    if (isCollective) {
+      return [
+        blocks
+          ? ['MpiCollectiveBegin', begin]
+          : ['NonBlockingCollectiveRequest', begin, requestOf(step, 'send')],
+      ];
+    }
+    const events: Otf2Event[] = [];
+    const receiver = receiverOf(step);
+    if (send && receiver !== undefined) {
+      const message = [receiver, communicator, Number(send.tag), bytesOf(send)];
+      events.push(
+        blocks ? ['MpiSend', begin, ...message] : ['MpiIsend', begin, ...message, requestOf(step, 'send')],
+      );
+    }
+    if (receive && receive.peer !== null && !blocks)
+      events.push(['MpiIrecvRequest', begin, requestOf(step, 'receive')]);
+    return events;
+  }
+
+  complete({ step: outcome, end, bytesReceived }: TracedOutcome): Otf2Event[] {
+    const blocked = this.blocking?.step.operation === outcome.operation;
+    const { step } = (blocked ? this.blocking : this.requests.get(outcome.operation)) ?? {};
+    if (!step) return [];
+    if (blocked) this.blocking = undefined;
+    else this.requests.delete(outcome.operation);
+    if (step.kind === 'collective') return [this.endOfCollective(step, end)];
+    const events: Otf2Event[] = [];
+    const cancelled = outcome.kind === 'cancelled';
+    if (!blocked && receiverOf(step) !== undefined) {
+      events.push([cancelled ? 'MpiRequestCancelled' : 'MpiIsendComplete', end, requestOf(step, 'send')]);
+    }
+    if (!step.receive || step.receive.peer === null) return events;
+    const request = requestOf(step, 'receive');
+    const sender = typeof outcome.peer === 'number' ? peerOn(step.communicator, outcome.peer) : undefined;
+    if (cancelled) events.push(['MpiRequestCancelled', end, request]);
+    if (outcome.kind === 'completed' && sender !== undefined) {
+      // It is written as OTF2_UNDEFINED_UINT64.
+      const length = outcome.unmeasured ? Infinity : bytesReceived;
+      const message = [sender, this.numberOf(step) ?? 0, Number(outcome.tag), length];
+      events.push(blocked ? ['MpiRecv', end, ...message] : ['MpiIrecv', end, ...message, request]);
+    }
+    return events;
+  }
+
+  /** A blocking collective has no outcome but its call's return. */
+  leave({ callId, end }: TracedCall): Otf2Event[] {
+    const { blocking } = this;
+    if (blocking?.callId !== callId || blocking.step.kind !== 'collective') return [];
+    this.blocking = undefined;
+    return [this.endOfCollective(blocking.step, end)];
+  }
+
+  private endOfCollective(step: Posting, time: number): Otf2Event {
+    const { communicator, send, receive, blocks } = step;
+    const operation = operationOf(step.site) ?? '';
+    const peers = (communicator.remoteMembers ?? communicator.members).length;
+    const values = [
+      ...[COLLECTIVES.indexOf(operation), this.numberOf(step) ?? 0, this.rootOf(step, operation)],
+      sizeOf(send, SENDS_PARTS.test(operation) ? peers : 1),
+      sizeOf(receive, RECEIVES_PARTS.test(operation) ? peers : 1),
+    ];
+    return blocks
+      ? ['MpiCollectiveEnd', time, ...values]
+      : ['NonBlockingCollectiveComplete', time, ...values, requestOf(step, 'send')];
+  }
+
+  private rootOf({ communicator, root }: Posting, operation: string): number {
+    if (!/^(bcast|gatherv?|scatterv?|reduce)$/.test(operation)) return ROOT.none;
+    const local = root === null ? undefined : peerOn(communicator, root);
+    return local ?? (root === this.process.rank ? ROOT.self : ROOT.thisGroup);
+  }
+
+  private numberOf({ communicator }: Posting): number | undefined {
+    return this.communicators.numberOf(this.process.world, communicator);
+  }
+}
+
+function receiverOf({ send, communicator }: Posting): number | undefined {
+  return typeof send?.peer === 'number' ? peerOn(communicator, send.peer) : undefined;
+}
+
+/** `MPI_Isendrecv` is one operation and two of OTF2's requests. */
+function requestOf({ operation }: Posting, side: 'send' | 'receive'): number {
+  return 2 * operation + (side === 'send' ? 0 : 1);
+}
+
+function bytesOf({ count, datatype }: Amount): number {
+  return count * (datatype?.size ?? 0);
+}
+
+function sizeOf(side: Side | null, parts: number): number {
+  if (!side?.byPeer) return side ? parts * bytesOf(side) : 0;
+  return [...side.byPeer.values()].reduce((sum, amount) => sum + bytesOf(amount), 0);
+}

@@ -1,0 +1,128 @@
+import { memoized } from '../../core/collections';
+import type { CallSite, Communicator } from '../../core/job';
+import { PERSISTENT_SEQUENCES } from '../../core/steps';
+import { LARGEST_BACKLOG } from '../misuse';
+import { collectiveFormOf } from './kinds';
+import type { Wait } from './waiting';
+
+/** Each persistent collective has this many numbers for its starts. */
+const STARTS = 2 ** 32;
+
+/** Whom a member cannot leave without. */
+type Need = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';
+
+const needOf = memoized(({ call }: CallSite): Need => {
+  const { operation = '', amongNeighbours = false } = collectiveFormOf(call) ?? {};
+  if (amongNeighbours) return 'unknown';
+  if (/^(bcast|scatter)/.test(operation)) return 'root';
+  if (/^(gatherv?|reduce)$/.test(operation)) return 'root needs everyone';
+  return operation.endsWith('scan') ? 'lower ranks' : 'everyone';
+});
+
+interface Arrival {
+  readonly rank: number;
+  readonly time: number;
+}
+
+const NOBODY: Arrival = { rank: -1, time: -Infinity };
+
+/** One instance of a collective. */
+export class Meeting {
+  arrived = 0;
+  private latest = NOBODY;
+  private rootArrival = NOBODY;
+  /** For a scan: each rank's arrival and, once all have come, the latest of those before it. */
+  private readonly byRank: Map<number, Arrival> | null;
+  private waiting: { readonly rank: number; readonly wait: Wait }[] = [];
+
+  constructor(
+    private readonly size: number,
+    private readonly need: Need = 'everyone',
+    private readonly members: readonly number[] = [],
+  ) {
+    this.byRank = need === 'lower ranks' ? new Map() : null;
+  }
+
+  get isComplete(): boolean {
+    return this.arrived >= this.size;
+  }
+
+  arrive(rank: number, time: number, root: number | null): void {
+    const arrival = { rank, time };
+    if (time > this.latest.time) this.latest = arrival;
+    if (rank === root) this.rootArrival = arrival;
+    this.byRank?.set(rank, arrival);
+    if (++this.arrived !== this.size) return;
+    if (this.byRank) keepLatestBefore(this.members, this.byRank);
+    for (const entry of this.waiting) this.resolve(entry.rank, entry.wait);
+    this.waiting = [];
+  }
+
+  await(rank: number, wait: Wait): void {
+    if (this.isComplete) this.resolve(rank, wait);
+    else this.waiting.push({ rank, wait });
+  }
+
+  private resolve(rank: number, wait: Wait): void {
+    const { need, rootArrival, latest, byRank } = this;
+    const isMere = need === 'root needs everyone' && rank !== rootArrival.rank;
+    const partner = byRank?.get(rank) ?? (need === 'root' || isMere ? rootArrival : latest);
+    // A collective of no data may end before everyone has come.
+    wait.resolveOptional(partner.rank, partner.time);
+  }
+}
+
+function keepLatestBefore(members: readonly number[], byRank: Map<number, Arrival>): void {
+  let latest = NOBODY;
+  for (const rank of members) {
+    const own = byRank.get(rank) ?? NOBODY;
+    byRank.set(rank, latest);
+    if (own.time > latest.time) latest = own;
+  }
+}
+
+/** Brings together the members' calls of each collective of one world. */
+export class Meetings {
+  private readonly series = new Map<string, Map<number, Meeting>>();
+  private backlog = 0;
+
+  /** Undefined where it cannot be told whom a member waits for. */
+  arrive(
+    rank: number,
+    time: number,
+    call: { site: CallSite; communicator: Communicator; sequence: number; root: number | null },
+  ): Meeting | undefined {
+    const { communicator, sequence } = call;
+    const need = needOf(call.site);
+    if (need === 'unknown' || communicator.remoteMembers) return undefined;
+    const key =
+      sequence < PERSISTENT_SEQUENCES
+        ? communicator.id
+        : `${communicator.id} ${Math.floor(sequence / STARTS)}`;
+    let open = this.series.get(key);
+    if (!open) this.series.set(key, (open = new Map<number, Meeting>()));
+    let meeting = open.get(sequence);
+    if (!meeting)
+      open.set(sequence, (meeting = new Meeting(communicator.members.length, need, communicator.members)));
+    meeting.arrive(rank, time, call.root);
+    if (++this.backlog > LARGEST_BACKLOG) {
+      this.series.clear();
+      this.backlog = 0;
+    } else if (meeting.isComplete) {
+      this.close(open, sequence);
+      if (open.size === 0) this.series.delete(key);
+    }
+    return meeting;
+  }
+
+  /** Members come in order, so an earlier instance that is still open was not kept by all of them. */
+  private close(open: Map<number, Meeting>, sequence: number): void {
+    this.backlog -= open.get(sequence)?.arrived ?? 0;
+    open.delete(sequence);
+    for (const [earlier, { arrived }] of open) {
+      if (earlier > sequence) return;
+      this.backlog -= arrived;
+      open.delete(earlier);
+    }
+  }
+}

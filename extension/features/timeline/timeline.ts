@@ -1,0 +1,158 @@
+import type { JobSnapshot, Process } from '../../core/job';
+import { Pacer } from '../../core/pacer';
+import type { Recording } from '../../core/recording';
+import { formatCount, formatSeconds } from '../../core/wording';
+import { ownersOf } from '../opencl';
+import { JobExchanges, type Message } from './exchanges';
+import { Catalogue, Lane } from './lane';
+import { MessageTable } from './message-table';
+import { describeCommands, describeSampling, describeStops } from './notes';
+import type { Interval } from './shown';
+import { type Span, Spans, type Track } from './spans';
+import { ageOf, TraceWalk, type Work } from './walk';
+
+/** Spans and messages, which take about 250 MB. */
+const MOST_ROWS = 6_000_000;
+
+/** A recording's calls, commands and messages, held for drawing. */
+export class Timeline {
+  /** What it was last brought up to. */
+  snapshot: JobSnapshot;
+  extent: Interval = { from: 0, to: 0 };
+  notes: readonly string[] = [];
+  /** By `Track.serial`. */
+  readonly lanes: Lane[] = [];
+  messages = new MessageTable();
+  readonly spans: Spans;
+  readonly exchanges = new JobExchanges((message) => this.addMessage(message));
+  private readonly catalogue: Catalogue;
+  private readonly walk: TraceWalk;
+  private rows = 0;
+  private thinnedUntil: number | null = null;
+  private isRead = false;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly recording: Recording,
+    private readonly mostRows = MOST_ROWS,
+  ) {
+    this.snapshot = recording.snapshot;
+    this.spans = new Spans((process) => recording.threadEnds(process));
+    this.catalogue = new Catalogue(this.spans.regions);
+    this.walk = new TraceWalk(recording);
+  }
+
+  /** While a job starts its launches, their numbers may change. What was matched under the old ones is then wrong. */
+  get isRenumbered(): boolean {
+    const worlds = new Map(this.recording.snapshot.processes.map(({ id, world }) => [id, world]));
+    return this.snapshot.processes.some(({ id, world, mpi }) => mpi && worlds.get(id) !== world);
+  }
+
+  /** Reads what is new, then lets `look` see it at rest. What a cancelled call has read is not read again. */
+  read<Result>(work: Work, look: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
+    const result = this.queue.then(async () => {
+      work.signal?.throwIfAborted();
+      if (!this.isRead || this.snapshot !== this.recording.snapshot) await this.update(work);
+      return look(new Pacer(work.signal));
+    });
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+
+  private async update(work: Work): Promise<void> {
+    const { snapshot } = this.recording;
+    const pacer = new Pacer(work.signal);
+    for await (const { process, records } of this.walk.pages(work)) {
+      for (const record of records) {
+        if (record.kind === 'call') for (const span of this.spans.ofCall(process, record)) this.add(span);
+      }
+      this.exchanges.add(process, records);
+      if (this.rows > this.mostRows) await this.thin();
+    }
+    const owners = await ownersOf(this.recording);
+    for (const owner of owners) {
+      for (const span of this.spans.ofCommands(owner)) {
+        this.add(span);
+        if (pacer.due) await pacer.rest();
+      }
+    }
+    await this.addEnds(snapshot.processes, ageOf(snapshot), pacer);
+    this.extent = this.measure(snapshot);
+    this.notes = [
+      ...snapshot.gaps,
+      ...describeSampling(snapshot),
+      ...describeStops(this.exchanges.stops),
+      ...describeCommands(owners),
+      ...this.describeThinning(),
+    ];
+    this.snapshot = snapshot;
+    this.isRead = true;
+  }
+
+  private laneOf(track: Track): Lane {
+    return (this.lanes[track.serial] ??= new Lane(track, this.catalogue));
+  }
+
+  private add(span: Span): void {
+    this.laneOf(span.track).push(span);
+    this.rows++;
+  }
+
+  private addMessage({ sender, sent, receiver, received }: Message): void {
+    const { tag } = received.step;
+    this.rows++;
+    this.messages.push({
+      sentAt: sent.begin,
+      // Clocks of two nodes may differ by more than a message takes.
+      receivedAt: Math.max(sent.begin, received.end),
+      bytes: received.bytesReceived,
+      sendCallId: sent.callId,
+      receiveCallId: received.callId,
+      fromTrack: this.spans.threadOf(sender, sent.thread).serial,
+      toTrack: this.spans.threadOf(receiver, received.thread).serial,
+      tag: tag === 'any' ? -1 : tag,
+    });
+  }
+
+  private async addEnds(processes: readonly Process[], now: number, pacer: Pacer): Promise<void> {
+    for (const track of this.spans.tracks) this.laneOf(track).tail = [];
+    for (const process of processes) {
+      for (const span of this.spans.ofEnds(process, now)) {
+        const lane = this.laneOf(span.track);
+        lane.tail = [...lane.tail, span];
+      }
+      if (pacer.due) await pacer.rest();
+    }
+    for (const track of this.spans.tracks) this.laneOf(track);
+  }
+
+  private measure(snapshot: JobSnapshot): Interval {
+    let [from, to] = [Infinity, snapshot.phase === 'running' ? ageOf(snapshot) : -Infinity];
+    for (const lane of this.lanes.filter(({ length }) => length > 0)) {
+      from = Math.min(from, lane.begin(0));
+      to = Math.max(to, lane.end(lane.length - 1));
+    }
+    return from <= to ? { from, to } : { from: 0, to: 0 };
+  }
+
+  /** It is not cancelled, which would leave some lanes thinned and say nothing of it. */
+  private async thin(): Promise<void> {
+    const pacer = new Pacer();
+    this.messages = await this.messages.thinned(pacer);
+    this.rows = this.messages.length;
+    for (const track of this.spans.tracks) {
+      const lane = await this.laneOf(track).thinned(pacer);
+      this.lanes[track.serial] = lane;
+      this.rows += lane.length;
+      this.thinnedUntil = Math.max(this.thinnedUntil ?? 0, track.end);
+    }
+  }
+
+  private describeThinning(): string[] {
+    if (this.thinnedUntil === null) return [];
+    return [
+      `The panel holds ${formatCount(this.mostRows)} calls and messages, so it shows only a sample of those ` +
+        `before ${formatSeconds(this.thinnedUntil)}. Waiting times and exports use all that the recording has.`,
+    ];
+  }
+}

@@ -1,0 +1,51 @@
+import { remember } from '../../core/collections';
+import type { Process } from '../../core/job';
+import { secondsSoFar } from '../../core/totals';
+import { type RankGroup, findWaits, World } from '../hangs';
+import { SiteTally } from './waiting';
+
+/**
+ * The tallies of one world, with the calls that have not returned and still lack a rank. Which of several will
+ * come last is not known, so they share the wait evenly.
+ */
+export function withUnfinishedWaits(
+  finished: ReadonlyMap<string, SiteTally>,
+  processes: readonly Process[],
+): Map<string, SiteTally> {
+  const tallies = new Map(finished);
+  const copies = new Map<string, SiteTally>();
+  // By group, since thousands of ranks may lack the same thousands.
+  const shares = new Map<SiteTally, Map<RankGroup, number>>();
+  const members = new Map<RankGroup, Set<number>>();
+  for (const { process, call, waitsFor } of findWaits(new World(processes))) {
+    const seconds = secondsSoFar(call, process.until);
+    // A receive from any rank lacks all but its own.
+    const withSelf = waitsFor.filter(
+      (group) =>
+        group.ranks.length > 1 && remember(members, group, () => new Set(group.ranks)).has(process.rank),
+    );
+    const lacked = waitsFor.reduce((sum, { ranks }) => sum + ranks.length, -withSelf.length);
+    if (seconds === 0 || lacked === 0) continue;
+    const { key } = call.site;
+    const tally = remember(copies, key, () => copyOf(finished.get(key)));
+    tallies.set(key, tally);
+    tally.calls++;
+    tally.seconds += seconds;
+    const groups = remember(shares, tally, () => new Map<RankGroup, number>());
+    for (const group of waitsFor) add(groups, group, seconds / lacked);
+    add(tally.waitedFor, process.rank, (-withSelf.length * seconds) / lacked);
+  }
+  for (const [{ waitedFor }, groups] of shares) {
+    for (const [{ ranks }, seconds] of groups)
+      for (const rank of ranks) if (rank >= 0) add(waitedFor, rank, seconds);
+  }
+  return tallies;
+}
+
+function copyOf(tally = new SiteTally()): SiteTally {
+  return Object.assign(new SiteTally(), tally, { waitedFor: new Map(tally.waitedFor) });
+}
+
+function add<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount);
+}

@@ -1,0 +1,109 @@
+import { groupBy } from '../../core/collections';
+import type { CallSite, JobSnapshot, Process } from '../../core/job';
+import type { Pacer } from '../../core/pacer';
+import { placeOf } from '../../core/wording';
+import { kindOf, waitsForOthers } from './kinds';
+import type { SiteWaiting } from './shown';
+
+/** What is left of a sum after all its terms were taken out again. */
+const ROUNDING_SECONDS = 1e-10;
+
+export class SiteTally {
+  calls = 0;
+  seconds = 0;
+  readonly waitedFor = new Map<number, number>();
+}
+
+/**
+ * One call, which waited from its beginning until the last of its partners came. It counts towards its site
+ * while every partner that it is known to have has been found.
+ */
+export class Wait {
+  private unresolved = 0;
+  private counted = false;
+  private latest: number;
+  private lateRank = -1;
+
+  constructor(
+    private readonly tally: SiteTally,
+    private readonly rank: number,
+    private readonly begin: number,
+    readonly end: number,
+  ) {
+    this.latest = begin;
+  }
+
+  expectPartner(): this {
+    if (this.counted) this.count(-1);
+    this.unresolved++;
+    return this;
+  }
+
+  resolve(partner: number, cameAt: number): void {
+    if (cameAt > this.latest && partner !== this.rank) [this.latest, this.lateRank] = [cameAt, partner];
+    if (--this.unresolved === 0) this.count(1);
+  }
+
+  /** For a partner that the call could have ended without, such as the receiver of a buffered message. */
+  resolveOptional(partner: number, cameAt: number): void {
+    this.resolve(partner, cameAt <= this.end ? cameAt : -Infinity);
+  }
+
+  private count(sign: 1 | -1): void {
+    const { tally, lateRank } = this;
+    this.counted = sign > 0;
+    tally.calls += sign;
+    tally.seconds += sign * (this.end - this.begin);
+    if (lateRank < 0) return;
+    const waited = Math.min(this.latest, this.end) - this.begin;
+    tally.waitedFor.set(lateRank, (tally.waitedFor.get(lateRank) ?? 0) + sign * waited);
+  }
+}
+
+/** Each site of one world that may wait, with its exact totals and what the tallies know of it. */
+export async function waitingBySite(
+  world: readonly Process[],
+  tallies: ReadonlyMap<string, SiteTally>,
+  pacer: Pacer,
+): Promise<SiteWaiting[]> {
+  const totals = new Map<string, { site: CallSite; calls: number; seconds: number }>();
+  for (const process of world) {
+    for (const { site, calls, seconds } of process.sites) {
+      const total = totals.get(site.key) ?? { site, calls: 0, seconds: 0 };
+      totals.set(site.key, total);
+      total.calls += calls;
+      total.seconds += seconds;
+    }
+    if (pacer.due) await pacer.rest();
+  }
+  const rows: SiteWaiting[] = [];
+  for (const { site, calls, seconds } of totals.values()) {
+    const { key, call, location } = site;
+    if (!tallies.has(key) && !waitsForOthers(call) && kindOf(call) !== 'wait') continue;
+    const tally = tallies.get(key) ?? new SiteTally();
+    const waitedFor = [...tally.waitedFor]
+      .map(([rank, waited]) => ({ rank, seconds: waited }))
+      .filter((entry) => entry.seconds > ROUNDING_SECONDS)
+      .sort((a, b) => b.seconds - a.seconds);
+    rows.push({
+      ...{ world: world[0]?.world ?? 0, siteKey: key, call, location, place: placeOf(site) },
+      // A running job's history may have been read after its totals.
+      calls: Math.max(calls, tally.calls),
+      seconds,
+      judgedCalls: tally.calls,
+      judgedSeconds: tally.calls > 0 ? tally.seconds : 0,
+      waitedSeconds: waitedFor.reduce((sum, entry) => sum + entry.seconds, 0),
+      waitedFor,
+    });
+    if (pacer.due) await pacer.rest();
+  }
+  return rows;
+}
+
+/** The MPI processes of each world. */
+export function worldsOf({ processes }: JobSnapshot): Map<number, Process[]> {
+  return groupBy(
+    processes.filter(({ mpi }) => mpi),
+    ({ world }) => world,
+  );
+}

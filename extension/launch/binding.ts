@@ -1,0 +1,38 @@
+import { messageOf, UserError } from '../core/user-error';
+import { loadAddon } from '../recording/installation';
+
+/** The addon's part in a launch. Numbers are file descriptors unless named otherwise. */
+export interface LaunchBinding {
+  spawnSupervisor(request: {
+    supervisor: readonly string[];
+    cwd: string;
+    command: readonly string[];
+    environment: readonly string[];
+    lock: number;
+    terminal: number | undefined;
+  }): { pid: number; control: number };
+  reapSupervisor(pid: number): Promise<void>;
+  openTerminal(): { host: number; job: number };
+  resizeTerminal(host: number, columns: number, rows: number): void;
+  lockJob(file: number): void;
+  isJobLocked(file: number): boolean;
+  /** Lets the listeners of a signal ask `cameFromKeyboard`. */
+  watchSender(signalNumber: number): void;
+  cameFromKeyboard(signalNumber: number): boolean;
+  /** Under a low `ulimit -v`, replaces this process with the installed `command`, unless that has started it. */
+  restartIfCramped(node: string, command: readonly string[]): void;
+  /** Makes a crash of this process wait for the job and exit with its code. 0 stands for no time limit. */
+  outlastJobOnCrash(timeoutSeconds: number): void;
+  setExitCodeOnCrash(exitCode: number): void;
+}
+
+export const REINSTALL = 'Install RankScope again; in a checkout, run "npm run build".';
+
+export function launchBinding(): LaunchBinding {
+  try {
+    return (loadAddon('rankscope') as { launch: LaunchBinding }).launch;
+  } catch (error) {
+    const [cause] = messageOf(error).split('\n');
+    throw new UserError(`RankScope's native binding does not load (${cause ?? ''}).`, REINSTALL);
+  }
+}

@@ -1,0 +1,131 @@
+import path from 'node:path';
+import { UserError } from '../core/user-error';
+import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
+import { findAsync, isExecutable, isFile } from './files';
+import { MOST_RANKS } from './launch-configuration';
+import { readLaunchLine } from './launch-line';
+import { familyOfLauncher, LAUNCHER_PACKAGES, launcherFor, MPI_NAMES } from './launchers';
+import { classifyProgram, type MpiLibrary, mpiOfPython, type ProgramKind, staticMpiOf } from './program-kind';
+import { cannotRun, findProgram, searchPath } from './programs';
+import { simpleCommands } from './shell-line';
+import { outputOf } from './tool';
+
+const ANY_MPI: MpiLibrary = { family: undefined, file: undefined };
+
+export interface ProgramLaunch {
+  readonly program: string;
+  readonly args?: readonly string[];
+  readonly ranks?: number;
+  /** By default, the one that belongs to the program's MPI. */
+  readonly launcher?: string;
+  readonly launcherArgs?: readonly string[];
+}
+
+/** The command that runs a program on some ranks. */
+export async function composeCommand(
+  launch: ProgramLaunch,
+  { cwd, env }: { readonly cwd: string; readonly env?: EnvironmentChanges },
+): Promise<string[]> {
+  const { ranks, args = [], launcherArgs = [] } = launch;
+  if (ranks !== undefined && !(Number.isInteger(ranks) && ranks >= 1 && ranks <= MOST_RANKS)) {
+    throw new UserError(`The number of ranks is ${ranks}.`, `Give a whole number from 1 to ${MOST_RANKS}.`);
+  }
+  const place: Place = { cwd, environment: userEnvironment(env) };
+  const file = await locate(launch.program, place);
+  const kind = await classifyProgram(file, place);
+  const program = await invocationOf(file, kind, place);
+  const wantsLauncher = Boolean(launch.launcher) || launcherArgs.length > 0 || (ranks ?? 1) > 1;
+  if (!wantsLauncher && !kind.mpi) return [...program, ...args];
+  if (kind.format === 'script' && readLaunchLine(['sh', '-c', kind.text ?? '']).launcher) {
+    throw new UserError(`${file} starts its own launcher.`, 'Run it with no rank count and no launcher.');
+  }
+
+  const launcher = launch.launcher
+    ? await locateLauncher(launch.launcher, place)
+    : await ownLauncher(file, await mpiOf(program, kind, place), place);
+  const count = ranks ?? (launcherArgs.length > 0 ? undefined : 1);
+  return [
+    (await findProgram(path.basename(launcher), place)) === launcher ? path.basename(launcher) : launcher,
+    ...((await familyOfLauncher(launcher)) === 'openmpi' ? openMpiPermissions(launcherArgs) : []),
+    ...launcherArgs,
+    ...(count === undefined ? [] : ['-n', `${count}`]),
+    ...program,
+    ...args,
+  ];
+}
+
+/** The user asked for these ranks, as this user; Open MPI would refuse either by default. */
+function openMpiPermissions(given: readonly string[]): string[] {
+  const wanted = ['oversubscribe', ...(process.getuid?.() === 0 ? ['allow-run-as-root'] : [])];
+  return wanted
+    .filter((option) => !given.some((word) => word.toLowerCase().includes(option)))
+    .map((option) => `--${option}`);
+}
+
+async function locate(program: string, place: Place): Promise<string> {
+  const local = path.resolve(place.cwd, program);
+  const file = (await isFile(local)) ? local : await findProgram(program, place);
+  if (!file) throw await cannotRun(program, 'ENOENT', place);
+  return file;
+}
+
+async function locateLauncher(launcher: string, place: Place): Promise<string> {
+  const file = await findProgram(launcher, place);
+  if (!file) throw await cannotRun(launcher, 'ENOENT', place);
+  return file;
+}
+
+async function invocationOf(file: string, kind: ProgramKind, place: Place): Promise<string[]> {
+  if (kind.format === 'python') return [await pythonFor(kind, place), file];
+  if (await isExecutable(file)) return [file];
+  if (kind.format === 'script' && file.endsWith('.sh')) return ['bash', file];
+  throw await cannotRun(file, 'EACCES', place);
+}
+
+/** The interpreter that the script names; else the first, of the folder's own and those on PATH, with its modules. */
+async function pythonFor({ text = '', mpi, opencl }: ProgramKind, place: Place): Promise<string> {
+  const named = /^#!\s*(\/\S*python[\d.]*)\s/.exec(text)?.[1];
+  if (named && (await isExecutable(named))) return named;
+  const name = /^#!.*\b(python[\d.]+)/.exec(text)?.[1] ?? 'python3';
+  const folders = [...['.venv', 'venv'].map((own) => path.join(place.cwd, own, 'bin')), ...searchPath(place)];
+  const modules = [...(mpi ? ['mpi4py'] : []), ...(opencl ? ['pyopencl'] : [])];
+  const check = 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))';
+  const interpreter = await findAsync(
+    folders.map((folder) => path.join(folder, name)),
+    async (file) =>
+      (await isExecutable(file)) && (await outputOf(file, ['-c', check, ...modules], place)) !== undefined,
+  );
+  if (interpreter) return interpreter;
+  throw new UserError(
+    `No ${name}${modules.length > 0 ? ` with ${modules.join(' and ')}` : ''} was found on PATH.`,
+    `Install it (Debian and Ubuntu: ${['python3', ...modules.map((module) => `python3-${module}`)].join(' ')}), or give the whole command.`,
+  );
+}
+
+async function mpiOf([first = '']: readonly string[], kind: ProgramKind, place: Place): Promise<MpiLibrary> {
+  if (kind.format === 'python') return (await mpiOfPython(first, place)) ?? ANY_MPI;
+  if (kind.format === 'binary') return kind.mpiLibrary ?? { ...ANY_MPI, family: await staticMpiOf(first) };
+  return (await mpiOfWrapped(kind.text ?? '', place)) ?? ANY_MPI;
+}
+
+/** The MPI of the first program that a wrapper script runs by a literal name. */
+async function mpiOfWrapped(script: string, place: Place): Promise<MpiLibrary | undefined> {
+  for (const name of new Set(simpleCommands(script).map((words) => readLaunchLine(words).program[0]))) {
+    const file = name && (await findProgram(name, place));
+    const library = file && (await classifyProgram(file, place)).mpiLibrary;
+    if (library) return library;
+  }
+  return undefined;
+}
+
+async function ownLauncher(program: string, library: MpiLibrary, place: Place): Promise<string> {
+  const launcher = await launcherFor(library, place);
+  if (launcher) return launcher;
+  const { family } = library;
+  throw new UserError(
+    family
+      ? `${program} uses ${MPI_NAMES[family]}, whose launcher was not found.`
+      : 'No MPI launcher was found.',
+    `Load its module, install it (Debian and Ubuntu: ${LAUNCHER_PACKAGES[family ?? 'openmpi']}), or name a launcher such as srun.`,
+  );
+}

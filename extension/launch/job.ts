@@ -1,0 +1,251 @@
+import path from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { CaptureMode, JobDescription, JobEnd } from '../core/job';
+import { messageOf, UserError } from '../core/user-error';
+import { countOf } from '../core/wording';
+import { createBudget } from '../recording/budget';
+import { reserveManifest, writeManifest } from '../recording/manifest';
+import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
+import { isFolder } from './files';
+import { explainFailure, explainUnobserved } from './hints';
+import { jobName, readLaunchLine } from './launch-line';
+import { Hub } from './nodes/hub';
+import { KillWatch } from './outside-kill';
+import { withProbes } from './probe-environment';
+import {
+  createRecordingFolder,
+  explainFolderFailure,
+  hasProcesses,
+  isDiskFull,
+  livingProcesses,
+  type RecordingFolder,
+} from './recording-folder';
+import { type Outcome, supervise, type Supervised } from './supervisor';
+import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal';
+
+export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampled: 512, full: 0 };
+/** The most that a timer can hold: 24 days. */
+export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
+export const LARGEST_BUDGET_MIB = 2 ** 30;
+const LAST_LOOK_MILLISECONDS = 2000;
+const EXIT_KILLED = 137;
+const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
+
+export interface JobOptions {
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** Changes to this process's environment. */
+  readonly env?: EnvironmentChanges;
+  readonly capture: CaptureMode;
+  /** Disk space for the whole recording; 0 for no limit. */
+  readonly budgetMiB?: number;
+  /** Lets the probe call the program's own reduction operators on copies of their inputs. */
+  readonly replayUserOps?: boolean;
+  /** By name or address: where other nodes reach this one. */
+  readonly networkInterface?: string;
+  /** A new or empty folder for the recording. */
+  readonly directory: string;
+  readonly name?: string;
+  readonly timeoutSeconds?: number;
+  /** A last look at the ranks when time is up. The job is stopped after two seconds at the latest. */
+  readonly beforeTimeout?: () => Promise<unknown>;
+  readonly streams: 'inherit' | { readonly terminal: TerminalSize };
+}
+
+export interface Job {
+  readonly directory: string;
+  readonly description: JobDescription;
+  readonly terminal: JobTerminal | null;
+  /** Resolves when the command has ended, its output is delivered and the end is recorded. Never rejects. */
+  readonly ended: Promise<JobEnd>;
+  /** What the user should be told once the job has ended. */
+  readonly notices: readonly string[];
+  /** Ends every process of the job. `signal` is the one from outside that asked for it. */
+  stop(signal?: NodeJS.Signals): Promise<JobEnd>;
+  /** Tells of a key, such as Ctrl+C, that has reached the job by itself. */
+  noteKey(signal: NodeJS.Signals): void;
+  /** Sends a signal to the command alone. */
+  signal(name: NodeJS.Signals): void;
+}
+
+/** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
+export async function startJob(options: JobOptions): Promise<Job> {
+  const { command, capture, streams, replayUserOps = false, budgetMiB = defaultBudgetMiB(options) } = options;
+  const directory = path.resolve(options.directory);
+  const cwd = path.resolve(options.cwd);
+  await validate(options, budgetMiB);
+  const place: Place = {
+    cwd,
+    environment: userEnvironment({ ...defaultsFor(streams, cwd), ...options.env }),
+  };
+  const budgetBytes = Math.ceil(budgetMiB * 2 ** 20);
+  const description: JobDescription = {
+    name: options.name ?? jobName(command),
+    command,
+    cwd,
+    capture,
+    hints: [],
+    startedAt: new Date().toISOString(),
+  };
+
+  const unwritable = (error: unknown): never => {
+    throw explainFolderFailure(directory, error);
+  };
+  const folder = await createRecordingFolder(directory).catch(unwritable);
+  let terminal: PseudoTerminal | null = null;
+  let hub: Hub | undefined;
+  try {
+    hub = await Hub.open(directory, place.environment, options.networkInterface);
+    await writeManifest(directory, description).catch(unwritable);
+    await createBudget(directory, budgetBytes).catch(unwritable);
+    // Without it the end is still written, unless the disk is full by then.
+    await reserveManifest(directory, description).catch(() => undefined);
+    const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
+    const environment = await withProbes(place.environment, settings);
+    if (streams === 'inherit') openOwnStreams();
+    else terminal = new PseudoTerminal(streams.terminal);
+    const processes = await supervise(command, { cwd, environment }, folder.lock.fd, terminal?.ends.job);
+    return new RunningJob(directory, description, terminal, { folder, hub, processes, options, place });
+  } catch (error) {
+    terminal?.close();
+    await hub?.close();
+    await folder.discard();
+    throw error;
+  }
+}
+
+class RunningJob implements Job {
+  readonly ended: Promise<JobEnd>;
+  readonly notices: string[] = [];
+  private reason: JobEnd['reason'] | undefined;
+  private stoppedAt: string | undefined;
+  private readonly kills = new KillWatch();
+
+  constructor(
+    readonly directory: string,
+    readonly description: JobDescription,
+    readonly terminal: PseudoTerminal | null,
+    private readonly parts: {
+      folder: RecordingFolder;
+      hub: Hub;
+      processes: Supervised;
+      options: JobOptions;
+      place: Place;
+    },
+  ) {
+    if (terminal) terminal.onKey = (signal) => this.noteKey(signal);
+    this.ended = this.awaitEnd();
+  }
+
+  stop(signal?: NodeJS.Signals): Promise<JobEnd> {
+    if (signal && !this.reason) this.kills.noteSignal(signal);
+    this.reason ??= 'stopped';
+    this.stoppedAt ??= new Date().toISOString();
+    this.parts.processes.stop();
+    return this.ended;
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.parts.processes.signal(name);
+  }
+
+  noteKey(signal: NodeJS.Signals): void {
+    if (!this.reason) this.kills.noteKey(signal);
+  }
+
+  private async timeOut(): Promise<void> {
+    const lastLook = this.parts.options.beforeTimeout?.().catch(() => undefined);
+    await Promise.race([lastLook, delay(LAST_LOOK_MILLISECONDS, undefined, { ref: false })]);
+    this.reason ??= 'timeout';
+    void this.stop();
+  }
+
+  /** Only after the end, so that a job that goes well pays nothing for it. */
+  private async diagnose(end: JobEnd): Promise<string[]> {
+    const { options, place } = this.parts;
+    if (end.diskFull) return [DISK_FULL];
+    if (!(await hasProcesses(this.directory))) return explainUnobserved(options.command, place, end);
+    if (end.reason === 'exited' && end.exitCode !== 0 && !end.killed) {
+      this.notices.push(...(await explainFailure(options.command, place, end)));
+    }
+    return [];
+  }
+
+  private async describeEnd(outcome: Outcome | null): Promise<JobEnd> {
+    if (outcome?.killed) this.kills.noteSignalNumber(outcome.killed.signal, outcome.killed.time);
+    const killed = this.kills.cause;
+    return {
+      reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
+      exitCode: outcome?.exitCode ?? EXIT_KILLED,
+      endedAt: new Date().toISOString(),
+      ...(this.stoppedAt && { stoppedAt: this.stoppedAt }),
+      ...(killed && { killed }),
+      ...(outcome?.orphans.length && { orphans: outcome.orphans }),
+      // After `endedAt`, so that a process is either listed or has started later.
+      ...(outcome?.leftRunning && { outlivedBy: await livingProcesses(this.directory).catch(() => []) }),
+      ...((await isDiskFull(this.directory).catch(() => false)) && { diskFull: true }),
+    };
+  }
+
+  private async awaitEnd(): Promise<JobEnd> {
+    const { folder, hub, processes, options } = this.parts;
+    const timer =
+      options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
+    const outcome = await processes.ended;
+    clearTimeout(timer);
+    const end = await this.describeEnd(outcome);
+    if (!outcome) {
+      this.notices.push(
+        "The job's supervisor was killed and the command told to end. Check for ranks that are left.",
+      );
+    } else if (outcome.leftRunning > 0) {
+      this.notices.push(
+        `The command has ended and left ${countOf(outcome.leftRunning, 'process', 'processes')} running, which ` +
+          'RankScope no longer follows. If that is part of the job, end the script with "wait".',
+      );
+    }
+    if (outcome?.leftRunning) this.terminal?.leaveOpen();
+    else this.terminal?.close();
+    this.notices.push(...(await hub.close()));
+    const hints = await this.diagnose(end).catch(() => []);
+    // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.
+    await writeManifest(this.directory, { ...this.description, hints, end }).catch((error: unknown) => {
+      this.notices.push(`The job's end could not be recorded (${messageOf(error)}).`);
+    });
+    await folder.lock.close().catch(() => undefined);
+    return end;
+  }
+}
+
+/** A large launch gets 1 MiB a rank, or some of its ranks would go unrecorded. */
+function defaultBudgetMiB({ capture, command, env }: JobOptions): number {
+  const usual = DEFAULT_BUDGET_MIB[capture];
+  const ranks = readLaunchLine(command).ranks ?? Number(userEnvironment({ ...env }).SLURM_NTASKS);
+  return usual > 0 && ranks > usual ? Math.min(ranks, LARGEST_BUDGET_MIB) : usual;
+}
+
+async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budgetMiB: number): Promise<void> {
+  if (!command[0]) throw new UserError('The command is empty.', 'Name a program to run.');
+  if (!(await isFolder(cwd))) {
+    throw new UserError(`The working folder ${cwd} does not exist.`, 'Create it, or choose another.');
+  }
+  if (!(timeoutSeconds >= 0 && timeoutSeconds <= LONGEST_TIMEOUT_SECONDS)) {
+    throw new UserError(`The time limit is ${timeoutSeconds} s.`, 'Give one of at most 24 days.');
+  }
+  if (!(budgetMiB >= 0 && budgetMiB <= LARGEST_BUDGET_MIB)) {
+    throw new UserError(`The disk budget is ${budgetMiB} MiB.`, 'Give a size in MiB, or 0 for no limit.');
+  }
+}
+
+/** What a shell in a terminal would have set. */
+function defaultsFor(streams: JobOptions['streams'], cwd: string): EnvironmentChanges {
+  return streams === 'inherit' ? {} : { TERM: 'xterm-256color', PWD: cwd };
+}
+
+/**
+ * On first use Node makes a standard stream non-blocking, for the job too. Using them now lets the
+ * supervisor undo that for good.
+ */
+function openOwnStreams(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.write('');
+}

@@ -1,0 +1,14 @@
+import { loadAddon } from '../../recording/installation';
+
+/** The addon's part in taking records from relays. */
+interface NodesBinding {
+  /** Binds a free port without listening on it. */
+  reservePort(address: string): { port: number; fd: number };
+  storeRound(directory: string, orders: Uint8Array): Promise<void>;
+  /** In nanoseconds since 1970. */
+  timeOfDay(): bigint;
+}
+
+export function nodesBinding(): NodesBinding {
+  return (loadAddon('rankscope') as { nodes: NodesBinding }).nodes;
+}

@@ -1,0 +1,272 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
+import { hostname, tmpdir } from 'node:os';
+import path from 'node:path';
+import type { RelayedNode } from '../../core/nodes';
+import { messageOf } from '../../core/user-error';
+import { countOf } from '../../core/wording';
+import { BEAT_MILLISECONDS, writeNodesFile } from '../../recording/nodes/nodes-file';
+import type { Environment } from '../environment';
+import { nodesBinding } from './binding';
+import { CHOOSE_INTERFACE, type ReservedPort, reservePort } from './interface';
+import { type LinkSetting, NodeLink } from './node-link';
+import { ProgramDesk } from './program-desk';
+import { createLinkServer, join, readHello } from './wire';
+
+const TICK_MILLISECONDS = 100;
+/** After the job: how long a relay may stay quiet, with and without a connection, and how long all may take. */
+const LAST_CALL_SECONDS = { connected: 5, gone: 1, all: 30 };
+// These are described in native/format.
+const SPANS_NODES_FILE = 'spans-nodes';
+const UNREACHED_PREFIX = 'unreached-';
+const SHARED_FILES = ['watch-requests', 'opencl-requests'];
+const BATCH_JOB_VARIABLES = ['SLURM_JOB_ID', 'PBS_JOBID', 'LSB_JOBID'];
+/** The path of a socket has at most 107 bytes. */
+const LONGEST_TEMPORARY_FOLDER = 70;
+/** Of a node with several relays, the one whose state comes first speaks for it. */
+const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live', 'ended'];
+
+/**
+ * Takes the records of a job's relays into its recording. The port is reserved from the start, since ranks
+ * must be told it, but nothing listens on it until the job shows that it spans nodes.
+ */
+export class Hub {
+  private readonly secret = randomBytes(32);
+  private readonly links = new Map<string, NodeLink>();
+  private readonly desk = new ProgramDesk((node) => this.linkTo(node));
+  private readonly sharedFiles = new Map<string, string>();
+  private readonly servers: Server[] = [];
+  private readonly sockets = new Set<Socket>();
+  private readonly setting: LinkSetting;
+  /** Holds the sockets for this machine's own processes. */
+  private folder: string | undefined;
+  private listens = false;
+  private portInUse = false;
+  private turnedAway = 0;
+  private altered = 0;
+  private failure: string | undefined;
+  private unreached: string[] = [];
+  private written = { text: '', time: 0 };
+  private jobEndedAt = Infinity;
+  private attending: Promise<void> | undefined;
+  private wake = (): void => undefined;
+
+  private constructor(
+    private readonly directory: string,
+    private readonly user: Environment,
+    private readonly reserved: ReservedPort | null,
+  ) {
+    const started = performance.now();
+    const epoch = nodesBinding().timeOfDay() - process.hrtime.bigint();
+    this.setting = {
+      directory,
+      sharedFiles: this.sharedFiles,
+      now: () => epoch + process.hrtime.bigint(),
+      age: () => (performance.now() - started) / 1000,
+    };
+  }
+
+  /** `user` is the job's environment. */
+  static async open(directory: string, user: Environment, networkInterface?: string): Promise<Hub> {
+    return new Hub(directory, user, await reservePort(networkInterface));
+  }
+
+  /** Call it once the recording exists. Returns the variables that lead a relay here. */
+  async start(): Promise<Environment> {
+    // A batch job is followed from another machine, which would not see what ranks store into mapped files.
+    const inBatch = BATCH_JOB_VARIABLES.some((name) => this.user[name] !== undefined);
+    // gdb would take the start of a relay for a new thread.
+    const relaysHere = inBatch && this.user.RANKSCOPE_DEBUGGER === undefined;
+    const socket = relaysHere ? path.join(await this.openDesk(), 'relays') : undefined;
+    if (socket) await this.serve({ path: socket }, this.relayServer());
+    this.attending = this.attend();
+    return {
+      RANKSCOPE_JOB: randomBytes(8).toString('hex'),
+      RANKSCOPE_HOST: hostname(),
+      RANKSCOPE_ADDRESS: this.reserved?.address ?? '',
+      RANKSCOPE_PORT: `${this.reserved?.port ?? 0}`,
+      RANKSCOPE_SECRET: this.secret.toString('hex'),
+      ...(socket && { RANKSCOPE_SOCKET: socket }),
+    };
+  }
+
+  /** Waits for the last records, and returns what the user should be told. Never rejects. */
+  async close(): Promise<string[]> {
+    this.jobEndedAt = this.setting.age();
+    this.wake();
+    await this.attending;
+    if (this.reserved && !this.portInUse) closeSync(this.reserved.fd);
+    for (const server of this.servers) server.close();
+    await Promise.all([...this.links.values()].map((link) => link.close()));
+    for (const socket of this.sockets) socket.destroy();
+    if (!this.hasRelays) return [];
+    await this.readNotes().catch(() => undefined);
+    await this.publish(true).catch(() => undefined);
+    if (this.folder !== undefined)
+      await rm(this.folder, { recursive: true, force: true }).catch(() => undefined);
+    return [
+      this.turnedAway > 0 &&
+        `${countOf(this.turnedAway, 'connection')} did not prove the job's secret, and got no further.`,
+      this.altered > 0 &&
+        `${countOf(this.altered, 'connection')} from other nodes had to be closed, since bytes were changed on the way. None of them was used.`,
+    ].filter((notice) => notice !== false);
+  }
+
+  private get hasRelays(): boolean {
+    return this.listens || this.folder !== undefined;
+  }
+
+  private async attend(): Promise<void> {
+    while (this.expectsRecords()) {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, TICK_MILLISECONDS);
+        this.wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+      for (const link of this.links.values()) link.tick(TICK_MILLISECONDS / 1000);
+      this.desk.tick();
+      // A full disk or a passing fault of a network file system: the next tick tries again.
+      await this.tendFiles().catch(() => undefined);
+    }
+  }
+
+  private expectsRecords(): boolean {
+    const sinceEnd = this.setting.age() - this.jobEndedAt;
+    const { connected, gone, all } = LAST_CALL_SECONDS;
+    const isAwaited = ({ state, isConnected, quietSeconds }: NodeLink): boolean =>
+      state !== 'ended' &&
+      Math.min(sinceEnd, quietSeconds) < (isConnected || state === 'silent' ? connected : gone);
+    return sinceEnd < 0 || (sinceEnd < all && [...this.links.values()].some(isAwaited));
+  }
+
+  private async tendFiles(): Promise<void> {
+    const spansNodes = await this.readNotes();
+    if (spansNodes && !this.listens && this.jobEndedAt === Infinity) await this.listen();
+    if (this.hasRelays) await this.publish(false);
+  }
+
+  /** Reads what the job and its readers have left in the recording. Returns whether the job spans nodes. */
+  private async readNotes(): Promise<boolean> {
+    const names = await readdir(this.directory);
+    const textOf = (name: string): Promise<string> => readFile(path.join(this.directory, name), 'utf8');
+    for (const name of SHARED_FILES) if (names.includes(name)) this.sharedFiles.set(name, await textOf(name));
+    const notes = names.filter((name) => name.startsWith(UNREACHED_PREFIX));
+    const nodes = notes
+      .map((name) => name.slice(UNREACHED_PREFIX.length))
+      .filter((node) => !this.linkTo(node));
+    const [first] = nodes;
+    this.unreached = [];
+    if (first !== undefined && this.listens) {
+      const who = nodes.length > 1 ? `${first} and ${countOf(nodes.length - 1, 'other node')}` : first;
+      const cause = await textOf(UNREACHED_PREFIX + first);
+      this.unreached = [`${who} could not reach ${hostname()} (${cause}). ${CHOOSE_INTERFACE}`];
+    }
+    return notes.length > 0 || names.includes(SPANS_NODES_FILE);
+  }
+
+  private async listen(): Promise<void> {
+    this.listens = true;
+    try {
+      if (!this.reserved) throw new Error('this machine has no network');
+      await this.openDesk();
+      // A rank that comes to the debugger's gate is reached through this file.
+      await this.publish(false).catch(() => undefined);
+      this.portInUse = true;
+      await this.serve({ fd: this.reserved.fd }, this.relayServer());
+    } catch (error) {
+      this.failure = `RankScope cannot listen for other nodes (${messageOf(error)}). ${CHOOSE_INTERFACE}`;
+    }
+  }
+
+  private async openDesk(): Promise<string> {
+    if (this.folder !== undefined) return this.folder;
+    const root = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir();
+    this.folder = await mkdtemp(path.join(root, 'rankscope-hub-'));
+    const server = createServer((client) => void this.desk.take(client).catch(() => client.destroy()));
+    await this.serve({ path: path.join(this.folder, 'programs') }, server);
+    return this.folder;
+  }
+
+  private async serve(place: ListenOptions | { fd: number }, server: Server): Promise<void> {
+    server.on('connection', (socket) => this.track(socket));
+    this.servers.push(server.on('error', () => undefined));
+    await once(server.listen(place), 'listening');
+  }
+
+  private track(socket: Socket): void {
+    this.sockets.add(socket);
+    socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
+  }
+
+  private relayServer(): Server {
+    const isRefusal = ({ code }: NodeJS.ErrnoException): boolean => code?.startsWith('ERR_SSL_') ?? false;
+    return createLinkServer(this.secret)
+      .on('tlsClientError', (error, socket) => {
+        if (isRefusal(error)) this.turnedAway++;
+        socket.destroy();
+      })
+      .on('secureConnection', (socket) => {
+        this.track(socket);
+        // Node leaves a socket open after a record that fails its check.
+        socket.once('error', (error: Error) => {
+          if (isRefusal(error)) this.altered++;
+          socket.destroy();
+        });
+        this.greet(socket).catch(() => socket.destroy());
+      });
+  }
+
+  private async greet(socket: Socket): Promise<void> {
+    const hello = await readHello(socket);
+    const gate = this.user.RANKSCOPE_DEBUGGER;
+    if (hello.purpose === 'records') {
+      const key = `${hello.id} ${hello.node}`;
+      const link = this.links.get(key) ?? new NodeLink(hello.node, this.setting);
+      this.links.set(key, link);
+      link.serve(socket);
+    } else if (hello.purpose === 'program') {
+      this.desk.connect(hello, socket);
+    } else if (gate !== undefined) {
+      join(socket, connect(gate));
+    } else {
+      socket.destroy();
+    }
+  }
+
+  private linkTo(node: string): NodeLink | undefined {
+    const links = [...this.links.values()].filter((link) => link.node === node);
+    return links.findLast(({ isConnected }) => isConnected) ?? links.at(-1);
+  }
+
+  private async publish(jobEnded: boolean): Promise<void> {
+    const links = [...this.links.values()];
+    const nodes = new Map<string, RelayedNode>();
+    for (const node of links.map((link) => link.describe(jobEnded))) {
+      const other = nodes.get(node.name) ?? { ...node, silences: [] };
+      const worst = WORST_FIRST.indexOf(other.state) < WORST_FIRST.indexOf(node.state) ? other : node;
+      nodes.set(node.name, { ...worst, silences: [...other.silences, ...node.silences] });
+    }
+    const unstored = links.flatMap(({ failure }) =>
+      failure === null ? [] : `Records of other nodes cannot be stored (${failure}). Record to another disk.`,
+    );
+    const cluster = {
+      nodes: [...nodes.values()].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
+      problems: [...new Set([this.failure ?? [], this.unreached, unstored].flat())],
+    };
+    // A clock that drifts is no reason to write.
+    const text = JSON.stringify(cluster, (key, value: unknown) => (key.startsWith('clock') ? 0 : value));
+    if (!jobEnded && text === this.written.text && Date.now() < this.written.time + BEAT_MILLISECONDS) return;
+    await writeNodesFile(this.directory, {
+      host: hostname(),
+      writtenAt: new Date().toISOString(),
+      socket: jobEnded || this.folder === undefined ? null : path.join(this.folder, 'programs'),
+      ...cluster,
+    });
+    this.written = { text, time: Date.now() };
+  }
+}

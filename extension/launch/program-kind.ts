@@ -1,0 +1,90 @@
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import type { MpiIdentity } from '../core/job';
+import { type Place, userEnvironment } from './environment';
+import { readStart } from './programs';
+import { outputOf } from './tool';
+
+export type MpiFamily = MpiIdentity['family'];
+
+/** The MPI that a program would load. */
+export interface MpiLibrary {
+  /** Undefined for an ABI that RankScope does not know. */
+  readonly family: MpiFamily | undefined;
+  readonly file: string | undefined;
+}
+
+export interface ProgramKind {
+  readonly format: 'binary' | 'python' | 'script' | 'other';
+  readonly mpi: boolean;
+  readonly opencl: boolean;
+  /** For a binary. */
+  readonly mpiLibrary?: MpiLibrary;
+  readonly missingLibraries?: readonly string[];
+  /** The start of a script. */
+  readonly text?: string;
+}
+
+const SCRIPT_BYTES = 1 << 16;
+const STATIC_SEARCH_BYTES = 1 << 29;
+const MPI_LIBRARY = /^libmpi(ch|_abi|_cray|_gnu\w*)?(-\w+)?\.so/;
+
+/** What a file is and whether it uses MPI or OpenCL, directly or through a library. Does not run it. */
+export async function classifyProgram(
+  file: string,
+  place: Place = { cwd: path.dirname(file), environment: userEnvironment() },
+): Promise<ProgramKind> {
+  const text = await readStart(file, SCRIPT_BYTES);
+  if (text.startsWith('\x7fELF')) return classifyBinary(file, place);
+  if (file.endsWith('.py') || /^#!.*\bpython/.test(text)) {
+    const imports = (name: string): boolean =>
+      new RegExp(`^[ \\t]*(import|from)\\b[^#\\n]*\\b${name}\\b`, 'm').test(text);
+    return { format: 'python', mpi: imports('mpi4py'), opencl: imports('pyopencl'), text };
+  }
+  if (text.startsWith('#!') || file.endsWith('.sh'))
+    return { format: 'script', mpi: false, opencl: false, text };
+  return { format: 'other', mpi: false, opencl: false };
+}
+
+async function classifyBinary(file: string, place: Place): Promise<ProgramKind> {
+  const listing = (await outputOf('/usr/bin/ldd', ['--', file], place)) ?? '';
+  const libraries = [...listing.matchAll(/^\t(\S+) => (?:not found|(.+) \(0x\w+\))$/gm)].map(
+    ([, name = '', found]) => ({ name, file: found && path.resolve(place.cwd, found) }),
+  );
+  const mpi = libraries.find(({ name }) => MPI_LIBRARY.test(name));
+  return {
+    format: 'binary',
+    mpi: mpi !== undefined,
+    opencl: libraries.some(({ name }) => name.startsWith('libOpenCL.so')),
+    mpiLibrary: mpi && { family: familyOfLibrary(mpi.name), file: mpi.file },
+    missingLibraries: libraries.filter((library) => !library.file).map(({ name }) => name),
+  };
+}
+
+function familyOfLibrary(name: string): MpiFamily | undefined {
+  if (name.startsWith('libmpi_abi')) return undefined;
+  return /^libmpich|\.so\.12\b/.test(name) ? 'mpich' : 'openmpi';
+}
+
+/** The MPI inside a binary that loads none, known by strings that survive stripping. */
+export async function staticMpiOf(file: string): Promise<MpiFamily | undefined> {
+  const marks = { mpich: 'MPIR_CVAR_ASYNC_PROGRESS', openmpi: 'help-mpi-runtime.txt' };
+  let overlap = '';
+  for await (const chunk of createReadStream(file, { encoding: 'latin1', end: STATIC_SEARCH_BYTES })) {
+    const text = overlap + String(chunk);
+    if (text.includes(marks.mpich)) return 'mpich';
+    if (text.includes(marks.openmpi)) return 'openmpi';
+    overlap = text.slice(-marks.mpich.length);
+  }
+  return undefined;
+}
+
+const LOAD_MPI4PY =
+  'import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; print(open("/proc/self/maps").read())';
+
+/** The MPI that this interpreter's mpi4py loads; undefined if it has no mpi4py. */
+export async function mpiOfPython(interpreter: string, place: Place): Promise<MpiLibrary | undefined> {
+  const mappings = await outputOf(interpreter, ['-c', LOAD_MPI4PY], place);
+  const file = mappings?.match(/\/.*/g)?.find((mapped) => MPI_LIBRARY.test(path.basename(mapped)));
+  return file === undefined ? undefined : { family: familyOfLibrary(path.basename(file)), file };
+}

@@ -1,0 +1,42 @@
+import { typeNameOf, type ScalarLayout } from '../core/layout';
+import { UserError } from '../core/user-error';
+import { isFloating, type ScalarValue } from './scalars';
+import { BINARY128, WideFloat } from './wide-float';
+
+const WORDS = new Map<string, ScalarValue>([
+  ...[true, false].flatMap((value) => [[`${value}`, value] as const, [`.${value}.`, value] as const]),
+  ['nan', NaN],
+  ...['inf', 'infinity'].flatMap((word) => [[word, Infinity] as const, [`-${word}`, -Infinity] as const]),
+]);
+/** Fortran writes a double's exponent with a d. */
+const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[ed]([+-]?\d{1,4}))?$/;
+/** More than any format holds, so that rounding to the field is the only rounding that counts. */
+const QUOTIENT_BITS = 256;
+
+/** What a user typed for a field, to be given to `putScalar`, which checks its range. */
+export function parseScalar(typed: string, scalar: ScalarLayout): ScalarValue {
+  const character = /^'(.)'$/u.exec(typed.trim())?.[1]?.codePointAt(0);
+  const text = typed.trim().toLowerCase();
+  const known = character ?? WORDS.get(text);
+  if (known !== undefined) return known;
+  const [, sign, digits] = /^([+-]?)(\d+|0x[\da-f]+)$/.exec(text) ?? [];
+  if (digits && !(isFloating(scalar) && text === '-0')) return (sign === '-' ? -1n : 1n) * BigInt(digits);
+  const decimal = DECIMAL.exec(text);
+  if (!decimal) {
+    throw new UserError(
+      `"${typed.trim()}" is not a value of type ${typeNameOf(scalar)}.`,
+      `Give a number such as ${isFloating(scalar) ? '-1.5e3, or NaN' : '42 or 0x2a'}.`,
+    );
+  }
+  const [, minus, whole = '', fraction = '', exponent = '0'] = decimal;
+  const significand = (minus === '-' ? -1n : 1n) * BigInt(whole + fraction);
+  const power = Number(exponent) - fraction.length;
+  const scale = 10n ** BigInt(Math.abs(power));
+  const nearest = Number(text.replace('d', 'e'));
+  if (significand === 0n) return nearest;
+  if (power >= 0) return significand * scale;
+  if (significand % scale === 0n) return significand / scale;
+  const shift = scale.toString(2).length + QUOTIENT_BITS;
+  const wide = new WideFloat((significand << BigInt(shift)) / scale, -shift, BINARY128);
+  return isFloating(scalar) && scalar.size <= 8 && Number.isFinite(nearest) ? nearest : wide;
+}

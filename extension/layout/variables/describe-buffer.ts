@@ -1,0 +1,194 @@
+import type { Capture } from '../../core/capture';
+import { memoized, groupBy } from '../../core/collections';
+import type { Datatype } from '../../core/datatype';
+import type { CallSite } from '../../core/job';
+import type { Layout } from '../../core/layout';
+import type { BufferOrigin, ProgramTypes } from '../../core/program-types';
+import { baseName } from '../../core/wording';
+import { memoryLayout } from '../datatype-layout';
+import { withNames } from './field-names';
+import { areAlike, clashOf, fitsExactly, isRaw, sampleLeaves, soleScalar } from './fit';
+import { cellOf, objectsAround, objectsAt, spanAt } from './objects';
+import { endless, isTyped, memoryOf, type TypedVariable } from './variable-memory';
+
+export interface BufferDescription {
+  /** `memoryLayout` of the datatype with the program's names; null if there are none to add. */
+  readonly layout: Layout | null;
+  /** The program's own type for one element, with its holes. */
+  readonly declared: Layout | null;
+  /** Where the buffer starts in `declared`. */
+  readonly declaredOffset: number;
+  /** The buffer is bytes or like scalars that make up a whole number of `declared`. */
+  readonly regroup: boolean;
+  readonly variable: string | null;
+  /** How the names were found, or how to get them. May be empty. */
+  readonly note: string;
+}
+
+const NOTHING: BufferDescription = {
+  layout: null,
+  declared: null,
+  declaredOffset: 0,
+  regroup: false,
+  variable: null,
+  note: '',
+};
+
+/** A capture in the program's own terms, as far as its debug information goes. */
+export async function describeBuffer(types: ProgramTypes, capture: Capture): Promise<BufferDescription> {
+  const { site, datatype } = capture;
+  if (capture.declared) return { ...NOTHING, declared: capture.declared, regroup: true, variable: site.call };
+  const source = variableOf(capture, await types.originsOf(capture.process));
+  if (source) return describeByVariable(capture, source.variable, source.isSame);
+  const record = recordIn(memoryLayout(datatype));
+  if (!record) return NOTHING;
+  if (!site.location)
+    return { ...NOTHING, note: 'Build the program with -g to see the names of these fields.' };
+  const declared = await structThatFits(types, site, datatype);
+  const file = baseName(site.location.file);
+  if (!declared) {
+    return {
+      ...NOTHING,
+      note: `The fields have no names: the buffer's variable was not found, and no single struct in ${file} fits the datatype.`,
+    };
+  }
+  return {
+    ...NOTHING,
+    declared,
+    layout: namedBy(declared)(datatype),
+    note: `Field names are those of ${declared.name}, the one struct in ${file} that fits the datatype.`,
+  };
+}
+
+/** The struct of the call's compilation unit that has the datatype's extent and fields, if only one does. */
+export async function structThatFits(
+  types: ProgramTypes,
+  site: CallSite,
+  datatype: Datatype,
+): Promise<Layout | null> {
+  const record = recordIn(memoryLayout(datatype));
+  if (!record) return null;
+  const fitting = (await types.structsNear(site, record.extent)).filter((type) =>
+    fitsExactly(type, record, 0),
+  );
+  const filled = fitting.filter((type) => type.size === record.size);
+  const [only, other] = filled.length > 0 ? filled : fitting;
+  return only && !other ? only : null;
+}
+
+const namedBy = memoized((declared: Layout) =>
+  memoized((datatype: Datatype) => withNames(memoryLayout(datatype), endless(declared), 0)),
+);
+
+function recordIn(layout: Layout): Layout | null {
+  const cell = cellOf(layout);
+  return cell.kind === 'struct' && cell.role === 'struct' ? cell : null;
+}
+
+const bySite = memoized((origins: readonly BufferOrigin[]) => groupBy(origins, ({ site }) => site.key));
+
+/** Only the first calls of a site are traced, so a later one borrows from them what must still hold. */
+function variableOf(
+  capture: Capture,
+  origins: readonly BufferOrigin[],
+): { variable: TypedVariable; isSame: boolean } | null {
+  const ofSite = (bySite(origins).get(capture.site.key) ?? []).filter(
+    ({ site, direction }) => isSameCode(site, capture.site) && direction === capture.direction,
+  );
+  const hasAddress = (origin: BufferOrigin): boolean => origin.address === capture.address;
+  for (const origin of [...ofSite.filter(hasAddress), ...ofSite.filter((each) => !hasAddress(each))]) {
+    const hasDatatype = origin.datatype === capture.datatype;
+    const isSameCall = hasAddress(origin) && hasDatatype && (origin.count ?? Infinity) >= capture.count;
+    const isSameRecord = hasDatatype && recordIn(memoryLayout(origin.datatype)) !== null;
+    const candidates = origin.variables.filter(isTyped).filter((variable) => isPlausible(variable, origin));
+    // A byte pointer in a wrapper says less than the struct that its caller passed.
+    for (const variable of [...candidates.filter(({ type }) => !isRaw(type)), ...candidates]) {
+      const isSame = isSameCall || (variable.depth === 0 && variable.mention === 'named');
+      if (isSame || isSameRecord) return { variable, isSame };
+    }
+  }
+  return null;
+}
+
+/** Inlined copies of a call share a key, but not their variables. */
+function isSameCode(a: CallSite, b: CallSite): boolean {
+  return a.key === b.key && a.frames[0]?.offset === b.frames[0]?.offset;
+}
+
+/** One that the source does not name may be a stale pointer, so it must at least agree with the datatype. */
+function isPlausible(variable: TypedVariable, { datatype }: BufferOrigin): boolean {
+  if (variable.mention === 'named' && (!variable.overlaid || variable.storage !== 'stack')) return true;
+  const isOwn = variable.storage === 'static' || (variable.storage === 'stack' && !variable.overlaid);
+  const layout = memoryLayout(datatype);
+  if (isRaw(layout))
+    return (
+      isOwn ||
+      variable.mention === 'reinterpreted' ||
+      (variable.mention === 'unknown' && variable.offset === 0)
+    );
+  return fitsExactly(memoryOf(variable), layout, variable.offset);
+}
+
+const namesFrom = memoized((variable: TypedVariable) =>
+  memoized((datatype: Datatype) => {
+    const [layout, memory] = [memoryLayout(datatype), memoryOf(variable)];
+    if (sampleLeaves(layout, variable.offset).some((leaf) => clashOf(memory, leaf))) return null;
+    const named = isRaw(layout) ? layout : withNames(layout, memory, variable.offset);
+    return recordIn(named) && named !== layout ? named : null;
+  }),
+);
+
+function describeByVariable(capture: Capture, variable: TypedVariable, isSame: boolean): BufferDescription {
+  const [layout, memory] = [memoryLayout(capture.datatype), memoryOf(variable)];
+  const named = namesFrom(variable)(capture.datatype);
+  const whole = wholeElements(capture, memory, variable.offset);
+  const around = objectsAround(memory, spanAt(layout, variable.offset)).filter(
+    (part) => part.layout !== memory || variable.storage !== 'pointer',
+  );
+  const element = around.findLast((part) => part.layout.kind === 'struct') ?? around.at(-1);
+  const fallback = cellOf(variable.type);
+  return {
+    layout: named,
+    declared: whole ?? element?.layout ?? fallback,
+    declaredOffset: whole ? 0 : element ? variable.offset - element.start : variable.offset % fallback.extent,
+    regroup: whole !== null,
+    variable: isSame ? variable.name : null,
+    note:
+      named || whole
+        ? `Field names are those of the variable ${variable.name}${isSame ? '' : ', which an earlier call passed'}.`
+        : '',
+  };
+}
+
+/** The outermost type of which a run of bytes or of like scalars is a whole number. */
+function wholeElements({ datatype, size, blocks }: Capture, memory: Layout, offset: number): Layout | null {
+  const layout = memoryLayout(datatype);
+  const scalar = soleScalar(layout);
+  const isPacked = datatype.name === 'MPI_PACKED';
+  if (!scalar || isPacked || layout.size !== layout.extent || size === 0) return null;
+  if (
+    datatype.kind === 'named'
+      ? layout.kind !== 'scalar'
+      : !isRaw(layout) || datatype.combiner !== 'contiguous'
+  )
+    return null;
+  const parts = objectsAt(memory, offset);
+  const found = parts.find(({ layout: type, start }, index) => {
+    if (start !== offset || type.kind === 'array' || isRaw(type)) return false;
+    const parent = parts[index - 1];
+    const repeats =
+      parent?.layout.kind === 'array' &&
+      objectsAround(memory, { low: offset, high: offset + size }).some(
+        (part) => cellOf(part.layout) === type,
+      );
+    const sizes = [
+      size,
+      ...blocks.flatMap((block) => [block.count * block.datatype.size, block.displacement]),
+    ];
+    if (!sizes.every((bytes) => bytes % type.extent === 0) || (size > type.extent && !repeats)) return false;
+    if (isRaw(scalar)) return true;
+    const own = soleScalar(type);
+    return type.kind === 'struct' && type.size === type.extent && own !== null && areAlike(own, scalar);
+  });
+  return found?.layout ?? null;
+}

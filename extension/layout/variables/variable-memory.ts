@@ -1,0 +1,20 @@
+import { arrayOf, type Layout } from '../../core/layout';
+import type { BufferVariable } from '../../core/program-types';
+
+/** More than any buffer has, and small enough for exact arithmetic. */
+const ENDLESS_BYTES = 2 ** 48;
+
+export type TypedVariable = BufferVariable & { readonly type: Layout };
+
+export function isTyped(variable: BufferVariable): variable is TypedVariable {
+  return variable.type !== null && variable.type.extent > 0;
+}
+
+/** A variable's memory as one type. What a pointer points to is taken to go on without end. */
+export function memoryOf({ type, storage }: TypedVariable): Layout {
+  return storage === 'pointer' ? endless(type) : type;
+}
+
+export function endless(element: Layout): Layout {
+  return arrayOf(element, Math.ceil(ENDLESS_BYTES / element.extent));
+}

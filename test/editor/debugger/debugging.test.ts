@@ -1,0 +1,265 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { compile, locationOf, OPEN_MPI } from '../../support/programs';
+import { openEditor, until } from '../support/editor';
+
+const LAUNCHER = {
+  launcher: 'timeout',
+  launcherArgs: ['300', 'mpirun.openmpi', '--oversubscribe', '--mca', 'mpi_yield_when_idle', '1'],
+};
+const textsOf = async (locator) =>
+  (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
+
+describe('debugging in the editor', () => {
+  let editor, page;
+  before(async () => ({ page } = editor = await openEditor()));
+  after(async () => {
+    await editor.command('Remove All Breakpoints');
+    await editor.reset();
+  });
+
+  const eventually = async (read, expected) => {
+    const same = async () => JSON.stringify(await read()) === JSON.stringify(expected);
+    await until('', same).catch(async () => assert.deepEqual(await read(), expected));
+  };
+  const status = (id, text) =>
+    page.locator(`.statusbar-item[id="rankscope.rankscope.${id}"]`, { hasText: text });
+  const toolbar = (name) => page.locator('.debug-toolbar').getByRole('button', { name });
+  const variable = (name) =>
+    page.locator('.debug-variables .monaco-list-row', {
+      has: page.locator('.name', { hasText: new RegExp(`^${name}\\b`) }),
+    });
+  const menu = async (target, item) => {
+    await target.click({ button: 'right' });
+    // A menu ignores a click that comes at once after it has opened.
+    await page.getByRole('menuitem', { name: item }).click({ delay: 150 });
+  };
+  const pressKey = async (key) => {
+    await page.locator('.tab .label-name', { hasText: /\.c$/ }).click();
+    await page.keyboard.press(key);
+  };
+  /** The marks on the source, by line number. */
+  const marks = () =>
+    page.locator('.editor-instance .view-line').evaluateAll((lines) =>
+      Object.fromEntries(
+        lines.flatMap((line) => {
+          const words = [...line.querySelectorAll('span')]
+            .flatMap((span) => ['::before', '::after'].map((part) => getComputedStyle(span, part).content))
+            .flatMap((text) => /^"\s*(\S.*?)\s*"$/.exec(text)?.[1] ?? []);
+          const top = line.getBoundingClientRect().top;
+          const number = [...document.querySelectorAll('.editor-instance .line-numbers')].find(
+            (cell) => cell.getBoundingClientRect().top === top,
+          );
+          return words.length > 0 ? [[number?.textContent, words.sort().join(' | ')]] : [];
+        }),
+      ),
+    );
+
+  async function goTo(source, marker) {
+    const { file, line } = locationOf(source, marker);
+    await editor.quickOpen(file, path.basename(file));
+    await page.locator('.editor-instance .view-line').first().waitFor();
+    await pressKey('Control+G');
+    await editor.input.fill(`:${line}`);
+    await editor.input.press('Enter');
+    await page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
+  }
+
+  async function start(key, source, ranks) {
+    const program = compile(source, OPEN_MPI);
+    const name = editor.writeConfiguration({
+      name: source.match(/(\w+)\.c/)[1],
+      program,
+      ranks,
+      ...LAUNCHER,
+    });
+    await editor.command('View: Show Run and Debug');
+    await page.locator('.start-debug-action-item select', { hasText: name }).waitFor();
+    await page.keyboard.press(key);
+    await editor.status(`${name}:`).waitFor();
+    return name;
+  }
+
+  describe('on 4 ranks', () => {
+    const source = 'inspect/arrays.c';
+    const lineOf = (marker) => locationOf(source, marker).line;
+    const marksAre = (expected) =>
+      eventually(
+        marks,
+        Object.fromEntries(Object.entries(expected).map(([marker, text]) => [lineOf(marker), text])),
+      );
+    const tiles = (job) => job.getByRole('option');
+    let job, memory;
+
+    it('passes a breakpoint with Ctrl+F5', async () => {
+      await goTo(source, 'READY');
+      await pressKey('F9');
+      await page.locator('.editor-instance .codicon-debug-breakpoint').waitFor();
+      await editor.status(`${await start('Control+F5', source, 4)}: finished`).waitFor();
+      await page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
+    });
+
+    it('stops every rank there with F5, beside the live Job panel', async () => {
+      await page.keyboard.press('F5');
+      await marksAre({ READY: '0–3' });
+      job = await editor.panel('jobs');
+      await eventually(
+        () => textsOf(tiles(job)),
+        [0, 1, 2, 3].map((rank) => `Rank ${rank} at arrays.c:${lineOf('READY')}`),
+      );
+      await status('focus', 'Focus: all ranks').waitFor();
+      await editor.hidePanel();
+      await editor.screenshots('debug-breakpoint');
+    });
+
+    it('steps them together', async () => {
+      await pressKey('F10');
+      await marksAre({ DOUBLE: '0–3' });
+    });
+
+    it('compares a variable across them', async () => {
+      await menu(variable('total'), 'Compare Across Ranks');
+      const panel = await editor.panel('debugger');
+      const rows = () => textsOf(panel.locator('.table tbody tr'));
+      const place = `arrays.c:${lineOf('DOUBLE')}`;
+      await eventually(
+        rows,
+        [0, 1, 2, 3].map((rank) => `${rank} ${3 + rank} ${place}`),
+      );
+      await panel.getByRole('figure', { name: 'total by rank' }).waitFor();
+      await editor.screenshots('debug-compare');
+
+      const expression = panel.locator('[aria-label="Expression"]').locator('input');
+      await expression.fill('dt');
+      await expression.press('Enter');
+      await eventually(rows, [`0, 1, 3 0.25 ${place}`, `2 NaN ${place}`]);
+      await panel.getByText('Differs on rank 2').waitFor();
+    });
+
+    it('opens a pointer as a buffer, and edits a field within its range', async () => {
+      await menu(variable('particles'), 'Inspect as Buffer');
+      await editor.answer('Length', 'count');
+      memory = await editor.panel('buffers');
+      await memory.getByText('3 × particle in particles').waitFor();
+      const row = memory.locator('.grid tbody tr').nth(1);
+      await eventually(() => textsOf(row), ['1 1 1.5 -1 5']);
+
+      await row.getByText('-1').dblclick();
+      const value = memory.locator('[aria-label="New value"]').locator('input');
+      await value.fill('200');
+      await value.press('Enter');
+      await memory
+        .getByText('200 does not fit in signed char. Give a whole number from -128 to 127.')
+        .waitFor();
+      await editor.screenshots('debug-edit');
+      await value.fill('-100');
+      await value.press('Enter');
+      await eventually(() => textsOf(row), ['1 1 1.5 -100 5']);
+    });
+
+    it('reads the buffer again at the next stop, on every rank', async () => {
+      await pressKey('F10');
+      await marksAre({ BARRIER: '0–3' });
+      await eventually(() => textsOf(memory.locator('.grid td.changed')), ['3']);
+      await memory.getByRole('tab', { name: 'Across Ranks' }).click();
+      await memory.getByRole('cell', { name: '305', exact: true }).first().waitFor();
+      await editor.screenshots('debug-memory');
+    });
+
+    it('steps the focus that is chosen in the grid, and says whom it waits for', async () => {
+      await editor.command('RankScope: Show Job');
+      await tiles(job)
+        .nth(1)
+        .click({ modifiers: ['Control'] });
+      await tiles(job)
+        .nth(2)
+        .click({ modifiers: ['Shift'] });
+      await status('focus', 'Focus: ranks 1, 2').waitFor();
+      await until('a rank of the focus to be selected', async () =>
+        /\b1\b/.test(await variable('rank').innerText()),
+      );
+      await toolbar(/^Step Over/).click();
+      await status('waiting', 'Ranks 1, 2 wait in MPI_Barrier for ranks 0, 3').waitFor();
+      await eventually(() => textsOf(tiles(job).nth(1)), ['Rank 1 waits for 0, 3']);
+      await marksAre({ BARRIER: '0, 3 | 1, 2 | waiting for ranks 0, 3' });
+      await editor.screenshots('debug-waiting');
+    });
+
+    it('keeps a named set, and lets the others catch up', async () => {
+      const choose = async (label, typed = '') => {
+        await status('focus', '').click();
+        await editor.input.fill(typed);
+        await editor.pick(label);
+      };
+      await choose('Name This Set…');
+      await editor.answer('Name the Set', 'inner');
+      await status('focus', 'Focus: inner (ranks 1, 2)').waitFor();
+      await choose('Focus on ranks 0, 3', '0,3');
+      await until('rank 0 to be selected', async () => /\b0\b/.test(await variable('rank').innerText()));
+      await toolbar(/^Step Over/).click();
+      await marksAre({ AFTER: '0–3' });
+      await status('waiting', '').waitFor({ state: 'hidden' });
+      await choose('inner');
+      await status('focus', 'Focus: inner (ranks 1, 2)').waitFor();
+      await choose('All Ranks');
+    });
+
+    it('limits a breakpoint to ranks', async () => {
+      await menu(
+        page.locator('.editor-instance .line-numbers').getByText(`${lineOf('PRINT')}`, { exact: true }),
+        'Limit Breakpoint to Ranks…',
+      );
+      await editor.answer('Limit Breakpoint', '1,3');
+      await page
+        .locator('.debug-breakpoints [aria-label*="ranks 1,3"], .codicon-debug-breakpoint-conditional')
+        .first()
+        .waitFor();
+      await toolbar(/^Continue/).click();
+      await marksAre({ PRINT: '1, 3', MPI_Finalize: '0, 2 | waiting for ranks 1, 3' });
+      await editor.command('RankScope: Show Job Output');
+      await editor.terminal('rank 0: charge -100, flags 5').waitFor();
+      await editor.terminal('rank 2: charge -1, flags 5').waitFor();
+    });
+
+    it('takes its marks away when it is stopped', async () => {
+      await toolbar(/^Stop/).click();
+      await editor.status(': stopped').waitFor();
+      await marksAre({});
+      await status('focus', '').waitFor({ state: 'hidden' });
+    });
+  });
+
+  describe('on a faulty job', () => {
+    it('stops on the hidden NaN, in the frame that has made it', async () => {
+      const source = 'cases/hidden_nan.c';
+      await editor.reset();
+      await start('F5', source, 2);
+      await page
+        .locator('.exception-widget', { hasText: 'A NaN enters MPI_MAX in element 0' })
+        .waitFor({ timeout: 100_000 });
+      await eventually(() => textsOf(variable('step')), ['step = 123457']);
+      await eventually(() => textsOf(variable('rank')), ['rank = 1']);
+      await (await editor.panel('jobs')).getByText('at hidden_nan.c:12', { exact: true }).waitFor();
+      await editor.hidePanel();
+      await editor.screenshots('debug-nan');
+      await toolbar(/^Stop/).click();
+      await editor.status(': stopped').waitFor();
+    });
+
+    it('attaches to a job that hangs, and leaves it running', async () => {
+      await editor.reset();
+      const program = compile('cases/empty_rank.c', OPEN_MPI);
+      const name = await editor.startJob({ name: 'hung', program, ranks: 2, ...LAUNCHER });
+      const job = await editor.panel('jobs');
+      const tiles = () => textsOf(job.getByRole('option'));
+      const hanging = ['Rank 0 in MPI_Allreduce', 'Rank 1 in MPI_Recv'];
+      await eventually(tiles, hanging);
+      await job.getByRole('button', { name: 'Attach Debugger' }).click();
+      await eventually(tiles, ['Rank 0 at empty_rank.c:9', 'Rank 1 at empty_rank.c:11']);
+      await editor.screenshots('debug-attach', ['dark']);
+      await editor.command('RankScope: Detach Debugger');
+      await eventually(tiles, hanging);
+      await editor.status(`${name}: running`).waitFor();
+    });
+  });
+});

@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { openEditor, valuesOf, WINDOW_SIZE } from '../support/editor';
+
+describe('the hybrid example, live', () => {
+  let editor;
+  before(async () => (editor = await openEditor()));
+  after(async () => {
+    await editor.reset();
+    await editor.page.setViewportSize(WINDOW_SIZE);
+  });
+
+  /** The locator takes three values in turn, and the job has not ended meanwhile. */
+  async function changesLive(locator) {
+    await valuesOf(locator, 3);
+    assert.ok(await editor.status('particles: running, 4 ranks').isVisible());
+  }
+
+  /** The example ends after a minute, which a busy machine may spend on one test. */
+  async function restart() {
+    await editor.stopJob();
+    await editor.command('RankScope: Run Again');
+    await editor.status('particles: running, 4 ranks').waitFor();
+  }
+
+  it('starts in a folder that "npm start" has marked', async () => {
+    writeFileSync(path.join(editor.workspace, '.rankscope-run-example'), '');
+    await editor.load();
+    await editor.status('particles: running, 4 ranks').waitFor();
+    const sends = (await editor.panel('jobs')).getByRole('row').filter({ hasText: /MPI_Send\s*particles/ });
+    await changesLive(sends.locator('td.number').first());
+  });
+
+  it('changes in the OpenCL tree', async () => {
+    await changesLive((await editor.view('OpenCL Objects')).getByRole('treeitem', { name: /^Rank 0,/ }));
+    await editor.screenshots('example-job');
+  });
+
+  it('changes in the buffer panel', async () => {
+    await restart();
+    await (await editor.panel('jobs')).getByRole('button', { name: 'Show buffers of MPI_Irecv' }).click();
+    const grid = (await editor.panel('buffers')).getByRole('grid');
+    await grid
+      .getByRole('columnheader', { name: /velocity/ })
+      .first()
+      .waitFor();
+    await changesLive(
+      grid
+        .locator('tbody tr')
+        .first()
+        .filter({ hasText: /\d\.\d/ }),
+    );
+  });
+
+  it('changes in the reducer panel', async () => {
+    await editor.command('RankScope: Show Job');
+    const job = await editor.panel('jobs');
+    await job.getByRole('button', { name: 'Show reductions of MPI_Allreduce' }).first().click();
+    const reducer = await editor.panel('reductions');
+    await reducer.getByRole('img', { name: 'Winner' }).first().waitFor();
+    await changesLive(reducer.getByRole('row', { name: 'Result of rank 3' }).filter({ hasText: /\d\.\d/ }));
+  });
+
+  // docs/images/rankscope.png is a copy of build/screenshots/example-dark.png.
+  it('shows all of them side by side, and finds no fault', async () => {
+    await editor.page.setViewportSize({ width: 1680, height: 1000 });
+    await restart();
+    await editor.hidePanel();
+    await editor.command('RankScope: Show Reductions');
+    await editor.command('View: Move Editor into Group Below');
+    await editor.command('RankScope: Show Buffers');
+    await valuesOf((await editor.panel('buffers')).getByRole('status', { name: 'Shown call' }), 3);
+    await (await editor.panel('reductions')).getByRole('row', { name: 'Result of rank 3' }).waitFor();
+    await editor.screenshots('example', ['dark', 'light'], { always: true });
+    await editor.stopJob();
+    await editor.command('RankScope: Show Job');
+    await (await editor.panel('jobs')).getByText('No findings in what was recorded').waitFor();
+  });
+});

@@ -1,0 +1,172 @@
+import assert from 'node:assert/strict';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { json } from '../../support/cli';
+import { compile, OPEN_MPI, scratch } from '../../support/programs';
+import { openEditor, until } from '../support/editor';
+
+describe('starting and ending jobs in the editor', () => {
+  let editor;
+  before(async () => (editor = await openEditor()));
+  after(() => editor.reset());
+
+  const row = async (name) => (await editor.view('Jobs')).getByRole('treeitem').filter({ hasText: name });
+
+  /** Starts a job that only sleeps. `gone` waits for its process to end. */
+  async function startSleeper(name = 'sleeper') {
+    const file = path.join(scratch(), 'pid');
+    const unique = await editor.startJob({
+      name,
+      command: 'echo $$ > "$FILE"; exec sleep 100',
+      env: { FILE: file },
+    });
+    const pid = await until('the pid', () => existsSync(file) && Number(readFileSync(file, 'utf8')));
+    assert.ok(existsSync(`/proc/${pid}`));
+    return { name: unique, gone: () => until('the job to end', () => !existsSync(`/proc/${pid}`), 20_000) };
+  }
+
+  async function recordingPath() {
+    await editor.page.evaluate(() => navigator.clipboard.writeText(''));
+    await editor.command('RankScope: Copy Recording Path');
+    return until('the path', () => editor.page.evaluate(() => navigator.clipboard.readText()));
+  }
+
+  it('runs a program that is picked from the workspace, and offers it again', async () => {
+    const folder = path.join(editor.workspace, 'répertoire de calcul');
+    mkdirSync(folder);
+    copyFileSync(compile('cases/minloc_tie.c', OPEN_MPI), path.join(folder, 'tie'));
+    await editor.command('RankScope: Run Job');
+    await editor.pick('répertoire de calcul/tie');
+    await editor.answer('Ranks', '4');
+    await editor.status('tie: finished, 4 ranks').waitFor();
+    await editor.terminal('1.5 at 1').waitFor();
+    await editor.command('RankScope: Run Job');
+    await editor.page
+      .locator('.quick-input-list .monaco-list-row', { hasText: /Last Job.*-n 4 .*tie/ })
+      .waitFor();
+    await editor.screenshots('run-job', ['dark']);
+    await editor.page.keyboard.press('Escape');
+    rmSync(folder, { recursive: true });
+  });
+
+  it('runs a pasted line, and runs it again', async () => {
+    const file = path.join(scratch(), 'runs');
+    await editor.command('RankScope: Run Job');
+    await editor.page.locator('.quick-input-title', { hasText: 'Run Job' }).waitFor();
+    await editor.input.fill(`echo run >> ${file}; exit 3`);
+    await editor.pick('Run This Line');
+    await editor.status('failed with exit code 3').waitFor();
+    await editor.command('RankScope: Run Again');
+    await until('the second run', () => readFileSync(file, 'utf8') === 'run\nrun\n');
+  });
+
+  it('explains a launch configuration that cannot run', async () => {
+    await editor.launch({ program: './solver', ranks: 0 });
+    assert.match(await editor.dialog('"ranks" is 0', 'Cancel'), /Give a whole number from 1/);
+    await editor.launch({ program: './no {such} program', ranks: 2 });
+    await editor.dialog('no {such} program', 'Cancel');
+  });
+
+  it('restarts and stops a job from the debug toolbar', async () => {
+    const { name, gone } = await startSleeper();
+    const press = (button) =>
+      editor.page.locator('.debug-toolbar').getByRole('button', { name: button }).click();
+    await press(/^Restart/);
+    await gone();
+    await (await row(name)).nth(1).waitFor();
+    await editor.status(`${name}: running`).waitFor();
+    await press(/^Stop/);
+    await editor.status(`${name}: stopped`).waitFor();
+  });
+
+  it('starts the chosen configuration with F5 and with Ctrl+F5', async () => {
+    const rows = await row(await editor.startJob({ name: 'keys', command: 'true' }));
+    for (const [earlier, key] of ['F5', 'Control+F5'].entries()) {
+      await rows.nth(earlier).filter({ hasText: 'finished' }).waitFor();
+      await editor.page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
+      await editor.page.keyboard.press(key);
+      await rows.nth(earlier + 1).waitFor();
+    }
+  });
+
+  it('checks the machine', async () => {
+    await editor.command('RankScope: Check This Machine');
+    await editor.page.locator('.part.panel .view-line', { hasText: /ok:\sLaunching/ }).waitFor();
+  });
+
+  it('interrupts a job with Ctrl+C in its terminal', async () => {
+    const { name, gone } = await startSleeper();
+    await editor.terminal('exec sleep').click();
+    await editor.page.keyboard.press('Control+C');
+    await gone();
+    await editor.status(`${name}: interrupted by Ctrl+C`).waitFor();
+  });
+
+  it('saves a copy of a recording that the command can read', async () => {
+    const copy = path.join(scratch(), 'copy');
+    await editor.command('RankScope: Save Recording As…');
+    await editor.answer('Save Recording As', copy);
+    await until('the copy', () => existsSync(path.join(copy, 'recording.json')));
+    await editor.notification('Saving').waitFor({ state: 'hidden' });
+    assert.equal(json('report', copy).exitCode, 130);
+  });
+
+  it('explains a folder that is no recording', async () => {
+    await editor.command('RankScope: Open Recording…');
+    await editor.answer('Open Recording', `${scratch()}/`);
+    await editor.notification('is not a readable RankScope recording').waitFor();
+  });
+
+  describe('across windows', () => {
+    let saved, unsaved, mark;
+
+    it('ends a job when its window closes', async () => {
+      const earlier = await editor.startJob({ name: 'precious', command: 'true' });
+      saved = { name: earlier, directory: await recordingPath() };
+      await editor.command('RankScope: Save Recording');
+      await (await row(earlier)).filter({ hasText: 'saved' }).waitFor();
+      const { name, gone } = await startSleeper('orphan');
+      unsaved = { name, directory: await recordingPath() };
+
+      const stranger = scratch('untrusted');
+      mark = path.join(stranger, '.rankscope-run-example');
+      writeFileSync(mark, '');
+      await editor.load(stranger);
+      await gone();
+    });
+
+    it('starts nothing in an untrusted folder', async () => {
+      await (await editor.view('Jobs')).getByText('Jobs run only in a').waitFor();
+      await editor.command('RankScope: Run Example');
+      await editor.notification('RankScope starts no job in Restricted Mode').waitFor();
+      assert.ok(existsSync(mark));
+      assert.equal(await editor.status().isVisible(), false);
+    });
+
+    it('lists earlier recordings, and prunes only those that are not saved', async () => {
+      editor.configure({ 'rankscope.keepRecordings': 0 });
+      await editor.load();
+      await (await row(unsaved.name)).filter({ hasText: /stopped|interrupted/ }).waitFor();
+      await editor.screenshots('earlier-recordings', ['dark']);
+      await editor.startJob({ command: 'true' });
+      await editor.page.locator('.statusbar-item', { hasText: path.basename(unsaved.directory) }).waitFor();
+      await (await row(unsaved.name)).waitFor({ state: 'detached' });
+      assert.deepEqual([existsSync(unsaved.directory), existsSync(saved.directory)], [false, true]);
+      editor.configure();
+    });
+
+    it("shows an earlier recording's command before running it again", async () => {
+      await (await row(saved.name)).locator('.label-name').click();
+      await editor.status(`${saved.name}: finished`).waitFor();
+      await editor.command('RankScope: Run Again');
+      assert.match(await editor.dialog('Run the recorded command?', 'Cancel'), /\btrue\b/);
+    });
+
+    it('deletes a recording', async () => {
+      await editor.command('RankScope: Delete Recording');
+      await editor.dialog(saved.name, 'Delete');
+      await (await row(saved.name)).waitFor({ state: 'detached' });
+      assert.equal(existsSync(saved.directory), false);
+    });
+  });
+});

@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import { record } from '../../support/cli';
+import { compile, OPEN_MPI } from '../../support/programs';
+import { openEditor, until, valuesOf } from '../support/editor';
+
+const SOLVER = 'reductions/solver.c';
+const command = (ranks, source, ...args) => OPEN_MPI.launch(ranks, compile(source, OPEN_MPI), ...args);
+
+describe('the Reducer panel', () => {
+  let editor, panel;
+  const row = (name) => panel.getByRole('row', { name, exact: true });
+  const shows = (locator, pattern) =>
+    until(`${pattern} in ${locator}`, async () => pattern.test(await locator.innerText()));
+  const tab = (name) => panel.getByRole('tab', { name }).click();
+  const choose = async (label, name) => {
+    await panel.locator(`vscode-dropdown[aria-label="${label}"]`).click();
+    await panel.getByRole('option', { name }).click();
+  };
+  const enter = async (label, text) => {
+    const field = panel.locator(`vscode-text-field[aria-label="${label}"] input`);
+    await field.fill(text);
+    await field.press('Enter');
+  };
+  const show = async () => {
+    await editor.command('RankScope: Show Reductions');
+    panel = await editor.panel('reductions');
+  };
+  before(async () => (editor = await openEditor()));
+  afterEach(() => editor.reset());
+
+  it('marks the winner of a tie', async () => {
+    await editor.openRecording(record(command(4, 'cases/minloc_tie.c')).directory);
+    await show();
+    await shows(row('Expected'), /\(1\.5, 1\)/);
+    assert.equal(await panel.getByRole('img', { name: 'Winner' }).count(), 1);
+    await row('Input of rank 1').getByRole('img', { name: 'Winner' }).waitFor();
+    await shows(row('Result of rank 3'), /\(1\.5, 1\)/);
+    await editor.screenshots('reducer-minloc');
+  });
+
+  it('follows a running job, plots it, and goes back to a call', async () => {
+    await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
+    await show();
+    await valuesOf(row('Expected'), 3);
+    await shows(panel.locator('dl[aria-label="Accuracy"]'), /Error\s+0 ULPs\s+Cancellation\s+none/);
+    await editor.screenshots('reducer-sum');
+
+    await tab('Over Time');
+    await valuesOf(panel.getByRole('status'), 2);
+    await panel.getByRole('checkbox', { name: 'Log axis' }).click();
+    await editor.screenshots('reducer-trend');
+
+    await tab('Reduction');
+    await choose('Call site', /MPI_Reduce/);
+    await enter('Call', '3');
+    await shows(row('Expected'), /300\s+600\s+900/);
+    await panel.getByRole('button', { name: 'Next call' }).click();
+    await panel.getByRole('button', { name: 'Next elements' }).click();
+    await shows(row('Expected'), /3600\s+4000\s+4400\s+4800/);
+    await editor.screenshots('reducer-vector');
+  });
+
+  it('updates a watch reducer as the job runs', async () => {
+    await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
+    await show();
+    await until(
+      'a second call',
+      async () => !/of [01]$/m.test(await panel.getByRole('group', { name: 'Call' }).innerText()),
+    );
+    await tab('Watches');
+    await panel.getByRole('button', { name: 'Add Watch Reducer' }).click();
+    await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: /MPI_Reduce.*sent/ }).click();
+    await editor.pick('max');
+    await valuesOf(row('Combined'), 2);
+    await choose('Reducer', 'first');
+    await choose('Over', 'all buffers');
+    await shows(row('Combined'), /^Combined\s+50\s/);
+    await choose('Reducer', 'append');
+    await choose('Narrow to', /^byte/);
+    await shows(row('Rank 1'), /\[50, 100, -106, .*\[50, 100, 150, /s);
+    await choose('Reducer', 'mean');
+    await shows(row('Rank 1'), /sum/);
+    await editor.screenshots('reducer-watch');
+    await panel.getByRole('button', { name: 'Remove watch' }).click();
+    await panel.getByText('No watch reducer').waitFor();
+  });
+
+  it('shows who is missing from a reduction in progress', async () => {
+    await editor.startJob({ command: command(2, SOLVER, '5', '-3') });
+    await show();
+    await shows(row('Input of rank 0'), /not arrived/);
+    await shows(row('Result of rank 1'), /waiting/);
+    const value = async (name) => (await row(name).locator('td').innerText()).trim();
+    assert.equal(await value('So far'), await value('Input of rank 1'));
+    assert.equal(await row('Expected').count(), 0);
+    await editor.screenshots('reducer-in-progress');
+  });
+
+  it('compares two recordings, and goes to the first difference', async () => {
+    await editor.openRecording(record(command(3, SOLVER, '10', '7')).directory);
+    await editor.openRecording(record(command(2, SOLVER, '10')).directory);
+    await editor.command('RankScope: Compare Recordings');
+    for (const ranks of ['2 ranks', '3 ranks']) {
+      await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: ranks }).first().click();
+    }
+    panel = await editor.panel('reductions');
+    const first = panel.getByRole('region', { name: 'First difference' });
+    await first.waitFor();
+    await enter('Relative tolerance', '1e-12');
+    await shows(first, /call 7,[^]*already differed/);
+    await panel.getByText('1 of 20 compared reductions differs beyond the tolerance').waitFor();
+    await editor.screenshots('reducer-compare');
+    await first.getByRole('button', { name: 'call 7' }).click();
+    await row('Expected').waitFor();
+    assert.equal(await panel.locator('vscode-text-field[aria-label="Call"] input').inputValue(), '7');
+  });
+
+  it('shows an overflow element by element', async () => {
+    await editor.openRecording(record(command(2, 'cases/byte_sum.c')).directory);
+    await show();
+    await shows(row('Exact'), /400/);
+    await enter('Go to element', '32');
+    await shows(row('Result of rank 0'), /^Rank 0\s+wrapped\s+144$/);
+    await enter('Go to element', '1');
+    await shows(panel.locator('.detail'), /element 1 in rank order[^]*exact 400, wrapped 144/i);
+    await editor.screenshots('reducer-overflow');
+  });
+});

@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { FORMAT_VERSION } from '../../../extension/recording/manifest';
+import { json } from '../../support/cli';
+import { ROOT, scratch } from '../../support/programs';
+
+for (let version = 1; version <= FORMAT_VERSION; version++) {
+  describe(`a recording of format ${version}, whose program is gone`, () => {
+    let directory;
+    before(() => {
+      const folder = scratch();
+      execFileSync('tar', ['-xf', path.join(ROOT, 'test', 'recordings', `format-${version}.tar.gz`)], {
+        cwd: folder,
+      });
+      directory = path.join(folder, `format-${version}`);
+    });
+
+    it('has all its calls', () => {
+      const { complete, gaps, ranks } = json('report', directory);
+      assert.deepEqual([complete, gaps], [true, []]);
+      assert.deepEqual(
+        ranks.map(({ rank, state, calls }) => [rank, state, calls.MPI_Allreduce, calls.clSetKernelArg]),
+        [0, 1].map((rank) => [rank, 'exited', 4, 20]),
+      );
+    });
+
+    it("has its buffers, with the program's lines and field names", () => {
+      const buffers = json('buffers', directory);
+      assert.equal(buffers.length, 59);
+      const { location, elements } = buffers.find(({ rank, call }) => rank === 1 && call === 'MPI_Send');
+      assert.deepEqual([path.basename(location.file), location.line], ['particles.c', 172]);
+      assert.deepEqual(Object.keys(elements[0]), ['position', 'velocity', 'mass', 'id']);
+      assert.deepEqual([elements.length, elements[0].id, elements[63].id], [64, 64, 127]);
+    });
+
+    it('has its reductions', () => {
+      const reductions = json('reductions', directory);
+      assert.deepEqual(
+        reductions.map(({ status }) => status),
+        Array(5).fill('complete'),
+      );
+      assert.deepEqual(
+        reductions.find(({ call }) => call === 'MPI_Reduce').expected,
+        [5, 22, 42, 58, 1, 0, 0, 0],
+      );
+    });
+
+    it('has its OpenCL objects', () => {
+      const objects = json('objects', directory);
+      assert.equal(objects.length, 28);
+      assert.equal(objects.filter(({ kind }) => kind === 'kernel').length, 6);
+    });
+  });
+}

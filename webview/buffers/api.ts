@@ -1,0 +1,41 @@
+import { createContext } from 'preact';
+import { useContext, useLayoutEffect } from 'preact/hooks';
+import type { ParamsOf, ResultOf } from '../../extension/core/panels/envelope';
+import type { BufferApi } from '../../extension/features/buffers/protocol';
+import { createClient, type Query, type QueryOptions } from '../shared/client';
+
+export const { request, useRequest } = createClient<BufferApi>();
+
+export interface Pace {
+  /** Counts the answers that the shown capture is still waiting for. */
+  readonly wait: (change: 1 | -1) => void;
+  readonly pause: () => void;
+}
+
+export const PaceContext = createContext<Pace>({ wait: () => undefined, pause: () => undefined });
+
+/** What the panel's history counts: the calls of a site, or the stops at which a debugger read an array. */
+export const StepContext = createContext<'call' | 'stop'>('call');
+
+/**
+ * Asks about the shown capture. The panel does not move on to a newer one until the answer is in, or a
+ * fast job would outrun every long scan. Cancelling pauses, or the next capture would start it again.
+ */
+export function useAnswer<Method extends keyof BufferApi>(
+  method: Method,
+  params: ParamsOf<BufferApi[Method]>,
+  options: QueryOptions = {},
+): Query<ResultOf<BufferApi[Method]>> {
+  const query = useRequest(method, params, { live: false, ...options });
+  const { wait, pause } = useContext(PaceContext);
+  useLayoutEffect(() => {
+    if (!query.loading) return undefined;
+    wait(1);
+    return () => wait(-1);
+  }, [query.loading]);
+  const cancel = (): void => {
+    pause();
+    query.cancel();
+  };
+  return { ...query, cancel };
+}

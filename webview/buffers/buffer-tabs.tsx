@@ -1,0 +1,96 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { RowOrder, ShownBuffer } from '../../extension/features/buffers/shown';
+import { EmptyState } from '../shared/states';
+import { Dropdown, Tabs } from '../shared/toolkit';
+import { FieldsTab } from './fields-tab';
+import type { Choose } from './heading';
+import { LayoutTab } from './layout-tab';
+import { FIRST_PLOT, PlotTab } from './plot-tab';
+import { RanksTab } from './ranks-tab';
+import { FIRST_DISPLAY, TableTab } from './table-tab';
+
+const TABS = [
+  { value: 'table', label: 'Table' },
+  { value: 'fields', label: 'Fields' },
+  { value: 'ranks', label: 'Across Ranks' },
+  { value: 'plot', label: 'Plot' },
+  { value: 'layout', label: 'Layout' },
+] as const;
+const UNORDERED: RowOrder = { filter: '', sort: null };
+
+interface BufferTabsProps {
+  siteKey: string;
+  buffer: ShownBuffer;
+  following: boolean;
+  choose: Choose;
+}
+
+/** Holds what the tabs share, and what they must still have when the user comes back to them. */
+export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsProps): VNode {
+  const [tab, setTab] = useState<(typeof TABS)[number]['value']>('table');
+  const [wantedPath, setPath] = useState('');
+  const [display, setDisplay] = useState(FIRST_DISPLAY);
+  const [plot, setPlot] = useState(FIRST_PLOT);
+  const [startRow, setStartRow] = useState(0);
+  const fields = buffer.columns.filter(({ kind }) => kind === 'scalar').map(({ path }) => path);
+  const path = fields.includes(wantedPath) ? wantedPath : fields[0];
+
+  // A filter or a sort names fields, so it lasts only while they do.
+  const subject = JSON.stringify([siteKey, fields]);
+  const [ordered, setOrdered] = useState({ subject, order: UNORDERED });
+  const order = ordered.subject === subject ? ordered.order : UNORDERED;
+  const setOrder = (next: RowOrder): void => setOrdered({ subject, order: next });
+  useLayoutEffect(() => {
+    setStartRow(0);
+    setPlot(({ kind }) => ({ ...FIRST_PLOT, kind }));
+  }, [siteKey]);
+
+  const showRow = (row: number, filter = ''): void => {
+    setOrder({ filter, sort: null });
+    setStartRow(row);
+    setTab('table');
+  };
+  const fieldChoice = path !== undefined && (
+    <Dropdown
+      label="Field"
+      value={path}
+      options={fields.map((value) => ({ value, label: value }))}
+      onChange={setPath}
+    />
+  );
+
+  const content = (): VNode => {
+    if (tab === 'layout') return <LayoutTab target={buffer.ref} />;
+    if (tab === 'table') {
+      return <TableTab key={subject} {...{ buffer, order, setOrder, display, setDisplay, startRow }} />;
+    }
+    if (path === undefined) {
+      return (
+        <EmptyState title="No numeric field" icon="symbol-field">
+          Choose another part of the buffer, or another type with View As.
+        </EmptyState>
+      );
+    }
+    if (tab === 'plot') return <PlotTab {...{ buffer, path, fieldChoice, plot, setPlot, showRow }} />;
+    if (tab === 'ranks') {
+      return (
+        <RanksTab {...{ buffer, path, fieldChoice, following, choose, showRow }} format={display.format} />
+      );
+    }
+    const showPlot = (field: string): void => {
+      setPath(field);
+      setTab('plot');
+    };
+    return <FieldsTab {...{ buffer, showRow, showPlot }} />;
+  };
+
+  return (
+    <>
+      <Tabs label="Views of the buffer" value={tab} tabs={TABS} onChange={setTab} />
+      <div class="tab-content" role="tabpanel">
+        {content()}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,166 @@
+import type { VNode } from 'preact';
+import { useContext, useState } from 'preact/hooks';
+import { formatCount } from '../../extension/core/wording';
+import type {
+  BufferChoice,
+  CaptureRef,
+  ShownBuffer,
+  ShownSite,
+} from '../../extension/features/buffers/shown';
+import { post } from '../shared/connection';
+import { useJob } from '../shared/panel';
+import { Toolbar } from '../shared/parts';
+import { RankDropdown } from '../shared/ranks';
+import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
+import { request, StepContext } from './api';
+
+export type Choose = (change: BufferChoice) => void;
+
+const DIRECTION_LABELS = { send: 'Sent', receive: 'Received' };
+
+export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): VNode {
+  const { location } = site;
+  const directions = site.directions.map((value) => ({ value, label: DIRECTION_LABELS[value] }));
+  return (
+    <Toolbar label="Buffer">
+      <Dropdown
+        label={site.variable ? 'Array' : 'Call'}
+        value={site.siteKey}
+        options={site.sites}
+        onChange={(siteKey) => choose({ siteKey, part: undefined, at: undefined })}
+      />
+      <RankDropdown
+        label="Rank"
+        value={site.process}
+        options={site.processes}
+        onChange={(process) => choose({ process })}
+      />
+      {directions.length > 0 && (
+        <Dropdown
+          label="Direction"
+          hideLabel
+          value={site.direction}
+          options={directions}
+          onChange={(direction) => choose({ direction })}
+        />
+      )}
+      {location && (
+        <IconButton
+          icon="go-to-file"
+          label={site.variable ? 'Go to the line' : 'Go to the call'}
+          onClick={() => post({ type: 'openSource', location })}
+        />
+      )}
+    </Toolbar>
+  );
+}
+
+interface HistoryBarProps {
+  site: ShownSite;
+  buffer: ShownBuffer;
+  following: boolean;
+  here: CaptureRef | undefined;
+  choose: Choose;
+  reload: () => void;
+}
+
+export function HistoryBar({ site, buffer, following, here, choose, reload }: HistoryBarProps): VNode {
+  const running = useJob().phase === 'running';
+  const step = useContext(StepContext);
+  const { position, kept, callNumber, calls, sampled } = buffer;
+  // The thumb runs ahead of the answer, so that it does not jump back under the pointer or the keys.
+  const [ahead, setAhead] = useState<{ position: number; from: ShownBuffer } | null>(null);
+  const thumb = ahead?.from === buffer ? ahead.position : position;
+  const goTo = (wanted: number): void => {
+    setAhead({ position: wanted, from: buffer });
+    choose({ at: { position: wanted } });
+  };
+  const callText = `${step === 'call' ? 'Call' : 'Stop'} ${formatCount(callNumber)}${callNumber <= calls ? ` of ${formatCount(calls)}` : ''}`;
+  return (
+    <Toolbar label="History">
+      <span class="stepper">
+        {running && (
+          <IconButton
+            icon={following ? 'debug-pause' : 'play'}
+            label={following ? 'Pause' : `Follow the newest ${step}`}
+            onClick={() => choose({ at: following ? here : undefined })}
+          />
+        )}
+        <IconButton
+          icon="chevron-left"
+          label={`Previous ${step}`}
+          disabled={thumb <= 0}
+          onClick={() => goTo(thumb - 1)}
+        />
+        <IconButton
+          icon="chevron-right"
+          label={`Next ${step}`}
+          disabled={thumb >= kept - 1}
+          onClick={() => goTo(thumb + 1)}
+        />
+      </span>
+      <input
+        type="range"
+        class="scrubber"
+        aria-label={`Kept ${step}s`}
+        aria-valuetext={callText}
+        min={0}
+        max={kept - 1}
+        value={thumb}
+        disabled={kept < 2}
+        onInput={(event) => goTo(event.currentTarget.valueAsNumber)}
+      />
+      <span class="call-number" role="status" aria-label={`Shown ${step}`} aria-live="off">
+        {callText}
+      </span>
+      {running && <span class="badge">{following ? 'live' : 'paused'}</span>}
+      {sampled && (
+        <span class="badge" title="Busy calls are thinned out. Full capture keeps them all.">
+          sampled: {formatCount(kept)} kept
+        </span>
+      )}
+      {running && step === 'call' && (
+        <Checkbox
+          label="Watch"
+          title="Keep whole buffers at this call from now on. It slows the job down."
+          checked={site.watched}
+          onChange={(watched) => void request('watch', { siteKey: site.siteKey, watched }).finally(reload)}
+        />
+      )}
+    </Toolbar>
+  );
+}
+
+interface SummaryProps {
+  buffer: ShownBuffer;
+  choose: Choose;
+  choosingType: boolean;
+  setChoosingType: (open: boolean) => void;
+}
+
+export function Summary({ buffer, choose, choosingType, setChoosingType }: SummaryProps): VNode {
+  const { contents, details, parts, ref } = buffer;
+  return (
+    <div class="summary">
+      <div class="contents">
+        <h2>{contents}</h2>
+        <span class="muted">{details.join(' · ')}</span>
+      </div>
+      {parts.length > 1 && (
+        <Dropdown
+          label="Part"
+          hideLabel
+          value={ref.part}
+          options={parts}
+          onChange={(part) => choose({ part })}
+        />
+      )}
+      <Button icon="symbol-structure" onClick={() => setChoosingType(!choosingType)}>
+        View As…
+      </Button>
+      <Button icon="export" onClick={() => void request('export', ref)}>
+        Export…
+      </Button>
+    </div>
+  );
+}

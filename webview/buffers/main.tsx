@@ -1,0 +1,124 @@
+import type { BufferSelection } from '../../extension/features/buffers/protocol';
+import type { BufferChoice, ShownSite } from '../../extension/features/buffers/shown';
+import { mountPanel, useJob, useSelection } from '../shared/panel';
+import { EmptyState, Loaded, Notice } from '../shared/states';
+import { PaceContext, StepContext, useRequest, type Pace } from './api';
+import { BufferTabs } from './buffer-tabs';
+import { HistoryBar, SiteBar, Summary } from './heading';
+import { ViewAsForm } from './view-as-form';
+import './buffers.css';
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+
+function App(): VNode {
+  const running = useJob().phase === 'running';
+  const [choice, setChoice] = useState<BufferChoice>({});
+  const [waiting, setWaiting] = useState(0);
+  const awaited = useRef(0);
+  const [choosingType, setChoosingType] = useState(false);
+  const query = useRequest('site', choice, { live: waiting === 0 });
+  const shown = query.data;
+  // After an error, the user must still be able to turn to another call.
+  const lastShown = useRef(shown);
+  lastShown.current = shown ?? lastShown.current;
+  const choose = (change: BufferChoice): void => setChoice((last) => ({ ...last, ...change }));
+  const here = shown?.buffer ? { process: shown.buffer.ref.process, id: shown.buffer.ref.id } : undefined;
+  const pace: Pace = {
+    wait: (change) => setWaiting((awaited.current += change)),
+    pause: () => choose({ at: here }),
+  };
+  // The heading keeps to the capture whose values are on screen. The tabs' effects, which ask for a new
+  // one's, have run before this one.
+  const [drawn, setDrawn] = useState(shown?.buffer);
+  useLayoutEffect(() => {
+    if (awaited.current === 0) setDrawn(shown?.buffer);
+  }, [shown, waiting]);
+
+  useSelection<BufferSelection>(({ siteKey, process, direction, at }) =>
+    setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at })),
+  );
+  // The busiest site may change as the job runs, and a position changes its meaning as calls are evicted.
+  useLayoutEffect(() => {
+    if (!shown || query.loading) return;
+    if (choice.siteKey === undefined) choose({ siteKey: shown.siteKey });
+    if (choice.at && 'position' in choice.at) choose({ at: here });
+  }, [shown, query.loading]);
+
+  const body = (site: ShownSite): VNode => {
+    const { buffer } = site;
+    if (!buffer && site.variable) {
+      return (
+        <EmptyState title="This rank's array has not been read" icon="table">
+          {site.variable.absence}
+        </EmptyState>
+      );
+    }
+    if (!buffer) {
+      return (
+        <EmptyState title="No buffer of this call has been kept" icon="table">
+          {running
+            ? 'It appears once this rank sends or receives data here. Turn on Watch to keep whole buffers.'
+            : 'This rank moved no data here, or the call is one whose buffers are only counted.'}
+        </EmptyState>
+      );
+    }
+    const headed = drawn ?? buffer;
+    return (
+      <>
+        <HistoryBar
+          site={site}
+          buffer={headed}
+          following={!choice.at}
+          here={here}
+          choose={choose}
+          reload={query.reload}
+        />
+        <Summary
+          buffer={headed}
+          choose={choose}
+          choosingType={choosingType}
+          setChoosingType={setChoosingType}
+        />
+        {choosingType && (
+          <ViewAsForm
+            key={site.siteKey}
+            target={buffer.ref}
+            onClose={() => {
+              setChoosingType(false);
+              query.reload();
+            }}
+          />
+        )}
+        {headed.notes.map(({ severity, text }, index) => (
+          <Notice key={index} severity={severity}>
+            {text}
+          </Notice>
+        ))}
+        <BufferTabs siteKey={site.siteKey} buffer={buffer} following={!choice.at} choose={choose} />
+      </>
+    );
+  };
+
+  return (
+    <PaceContext.Provider value={pace}>
+      <StepContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
+        {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
+        <Loaded query={query}>
+          {(site) =>
+            site ? (
+              body(site)
+            ) : (
+              <EmptyState title={running ? 'Waiting for the first message' : 'No buffers'} icon="table">
+                {running
+                  ? 'Buffers appear here as ranks send and receive them.'
+                  : 'No rank of this job sent or received data.'}
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </StepContext.Provider>
+    </PaceContext.Provider>
+  );
+}
+
+mountPanel(App);

@@ -1,0 +1,4 @@
+import type { WaitsApi } from '../../extension/features/hangs/protocol';
+import { createClient } from '../shared/client';
+
+export const { useRequest } = createClient<WaitsApi>();

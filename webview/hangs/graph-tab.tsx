@@ -1,0 +1,116 @@
+import type { VNode } from 'preact';
+import { countOf } from '../../extension/core/wording';
+import type { WaitEdge, WaitGraph, WaitNode, WaitState } from '../../extension/features/hangs/views';
+import { useJob } from '../shared/panel';
+import { SourceLink } from '../shared/parts';
+import { EmptyState, Loaded, Notice } from '../shared/states';
+import { Icon } from '../shared/toolkit';
+import { useRequest } from './api';
+
+const STATES: Record<WaitState, { readonly label: string; readonly icon: string }> = {
+  deadlocked: { label: 'deadlocked', icon: 'error' },
+  waiting: { label: 'waiting', icon: 'watch' },
+  polling: { label: 'polling', icon: 'sync' },
+  'in-call': { label: 'in a call', icon: 'arrow-swap' },
+  paused: { label: 'paused', icon: 'debug-pause' },
+  running: { label: 'running', icon: 'play' },
+  exited: { label: 'exited', icon: 'check' },
+  killed: { label: 'killed', icon: 'close' },
+  unknown: { label: 'not recording', icon: 'question' },
+};
+/** The height of a node with the gap below it; waits.css has the same. */
+const PITCH = 92;
+const LEAVES_AT = 50;
+const ARRIVES_AT = 26;
+const GUTTER = 72;
+
+export function GraphTab(): VNode {
+  const running = useJob().phase === 'running';
+  const body = (graph: WaitGraph): VNode => {
+    if (graph.nodes.length === 0) {
+      return (
+        <EmptyState title={running ? 'Waiting for the first rank' : 'No rank was recorded'} icon="watch" />
+      );
+    }
+    return (
+      <div class="scroll">
+        {graph.deadlocks.map((message) => (
+          <Notice severity="error">{message}</Notice>
+        ))}
+        <p class="caption muted">
+          {running ? '' : 'The job has ended; this is where it stood. '}
+          {graph.edges.length === 0
+            ? 'No rank waits for another.'
+            : 'An arrow leads to the ranks that are waited for.'}
+          {graph.edges.some(({ any }) => any) && ' Of dashed arrows, one is enough.'}
+        </p>
+        <div class="graph">
+          <Arrows graph={graph} side="left" />
+          <ul aria-label="Ranks">
+            {graph.nodes.map((node) => (
+              <Node node={node} />
+            ))}
+          </ul>
+          <Arrows graph={graph} side="right" />
+        </div>
+        {graph.nodesLeftOut > 0 && (
+          <p class="caption muted">Not shown: {countOf(graph.nodesLeftOut, 'more group')} of ranks.</p>
+        )}
+      </div>
+    );
+  };
+  return <Loaded query={useRequest('graph', undefined)}>{body}</Loaded>;
+}
+
+function formatWait(seconds: number): string {
+  if (seconds < 1) return 'under 1 s';
+  const whole = Math.floor(seconds);
+  return whole < 120 ? `${whole} s` : `${Math.floor(whole / 60)} min`;
+}
+
+function Node({ node }: { node: WaitNode }): VNode {
+  const { title, state, call, waitsFor, details, seconds } = node;
+  const { label, icon } = STATES[state];
+  const facts = [waitsFor && `for ${waitsFor}`, ...details].filter(Boolean).join(' · ');
+  return (
+    <li class={`node ${state}`}>
+      <div class="headline">
+        <Icon name={icon} />
+        <h3 title={title}>{title}</h3>
+        <span class="muted">{seconds === null ? label : `${label}, ${formatWait(seconds)}`}</span>
+      </div>
+      {call && (
+        <div>
+          <span class="mono">{call.call}</span> <SourceLink location={call.location} fallback={call.place} />
+        </div>
+      )}
+      {state === 'running' && <div class="muted">In the program's own code</div>}
+      <div class="muted" title={facts}>
+        {facts}
+      </div>
+    </li>
+  );
+}
+
+/** Arrows that lead down, or back to their own node, are on the right; those that lead up on the left. */
+function Arrows({ graph: { nodes, edges }, side }: { graph: WaitGraph; side: 'left' | 'right' }): VNode {
+  const arrow = ({ from, to, any }: WaitEdge): VNode => {
+    const [start, end] = [
+      from * PITCH + (side === 'right' ? LEAVES_AT : ARRIVES_AT),
+      to * PITCH + (side === 'right' ? ARRIVES_AT : LEAVES_AT),
+    ];
+    const reach = GUTTER * (1.25 - 0.75 / Math.sqrt(Math.max(1, Math.abs(from - to))));
+    const stuck = nodes[from]?.state === 'deadlocked';
+    return (
+      <g class={`arrow ${stuck ? 'deadlocked' : ''} ${any ? 'any' : ''}`}>
+        <path d={`M0 ${start} C${reach} ${start} ${reach + 8} ${end} 8 ${end}`} />
+        <polygon points={`0,${end} 9,${end - 4.5} 9,${end + 4.5}`} />
+      </g>
+    );
+  };
+  return (
+    <svg class={side} width={GUTTER} height={nodes.length * PITCH} aria-hidden="true">
+      {edges.filter(({ from, to }) => to < from === (side === 'left')).map(arrow)}
+    </svg>
+  );
+}

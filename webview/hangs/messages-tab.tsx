@@ -1,0 +1,105 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatCount } from '../../extension/core/wording';
+import type { Queue, QueueRow } from '../../extension/features/hangs/views';
+import { showPanel } from '../shared/panel';
+import { Link, SourceLink, Toolbar } from '../shared/parts';
+import { Loaded } from '../shared/states';
+import { TextField } from '../shared/toolkit';
+import { useRequest } from './api';
+
+export function MessagesTab(): VNode {
+  const [filter, setFilter] = useState('');
+  const query = useRequest('queues', /^\s*\d+\s*$/.test(filter) ? Number(filter) : null);
+  return (
+    <>
+      <Toolbar label="Messages">
+        <TextField
+          label="Rank"
+          placeholder="Only this rank"
+          icon="filter"
+          value={filter}
+          onInput={setFilter}
+        />
+      </Toolbar>
+      <Loaded query={query}>
+        {({ pending, unreceived }) => (
+          <div class="scroll">
+            <QueueTable
+              title="Sent, not yet received"
+              queue={unreceived}
+              empty="Every message has been received."
+            />
+            <QueueTable title="Pending sends and receives" queue={pending} empty="None is pending." />
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function QueueTable({ title, queue, empty }: { title: string; queue: Queue; empty: string }): VNode {
+  const { rows, total } = queue;
+  return (
+    <section class="section" aria-label={title}>
+      <h3 class="section-title">{title}</h3>
+      {rows.length === 0 ? (
+        <p class="muted">{empty}</p>
+      ) : (
+        <table class="table queue">
+          <thead>
+            <tr>
+              {['From', 'To', 'Tag', 'Call', 'Communicator', 'Amount'].map((heading) => (
+                <th scope="col">{heading}</th>
+              ))}
+            </tr>
+          </thead>
+          {rows.map((row) => (
+            <Row row={row} />
+          ))}
+        </table>
+      )}
+      {total > rows.length && (
+        <p class="muted">
+          The first {rows.length} of {formatCount(total)}. Give a rank to see others.
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Row({ row }: { row: QueueRow }): VNode {
+  const { direction, rank, peer, payload, process, siteKey } = row;
+  const sends = direction === 'send';
+  return (
+    <tbody>
+      <tr>
+        <td>{sends ? rank : peer}</td>
+        <td>{sends ? peer : rank}</td>
+        <td>{row.tag}</td>
+        <td>
+          <span class="mono">{row.call}</span> <SourceLink location={row.location} fallback={row.place} />
+        </td>
+        <td class="wraps">{row.communicator}</td>
+        <td>{row.amount}</td>
+      </tr>
+      {sends && (
+        <tr>
+          <td colSpan={3} />
+          <td colSpan={3} class="wraps">
+            {payload === null ? (
+              <span class="muted">The payload was not kept.</span>
+            ) : (
+              <Link
+                title="Show this call's buffers"
+                onClick={() => showPanel('showBuffers', { process, siteKey })}
+              >
+                <span class="mono">{payload}</span>
+              </Link>
+            )}
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}

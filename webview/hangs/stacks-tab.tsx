@@ -1,0 +1,89 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { MergedStacks, StackNode } from '../../extension/features/hangs/views';
+import { useJob } from '../shared/panel';
+import { SourceLink, Toolbar } from '../shared/parts';
+import { EmptyState, Loaded, Notice } from '../shared/states';
+import { Checkbox } from '../shared/toolkit';
+import { useRequest } from './api';
+
+export function StacksTab(): VNode {
+  const [libraries, setLibraries] = useState(false);
+  const [live, setLive] = useState(true);
+  const running = useJob().phase === 'running';
+  const query = useRequest('stacks', { libraries }, { live });
+  const body = ({ roots, problems }: MergedStacks): VNode => {
+    if (roots.length === 0 && problems.length === 0) {
+      return (
+        <EmptyState title={running ? 'Waiting for the first rank' : 'The job has ended'} icon="list-tree">
+          Stacks are read from ranks that are running.
+        </EmptyState>
+      );
+    }
+    return (
+      <div class="scroll">
+        {problems.map((problem) => (
+          <Notice severity="warning">{problem}</Notice>
+        ))}
+        {!running && (
+          <p class="caption muted">The job has ended; these are the last stacks that were read.</p>
+        )}
+        <section class="section stacks" aria-label="Stacks">
+          <Branches nodes={roots} />
+        </section>
+      </div>
+    );
+  };
+  return (
+    <>
+      <Toolbar label="Stacks">
+        <Checkbox label="Live" checked={live && running} disabled={!running} onChange={setLive} />
+        <Checkbox label="Inside libraries" checked={libraries} onChange={setLibraries} />
+        <span class="spacer" />
+        <span class="muted">Outermost call first</span>
+      </Toolbar>
+      <Loaded query={query}>{body}</Loaded>
+    </>
+  );
+}
+
+/** Frames that the same ranks share are listed flush, so only a parting of the ranks indents. */
+function Branches({ nodes }: { nodes: readonly StackNode[] }): VNode {
+  return (
+    <ul>
+      {nodes.map((node) => {
+        const run = [node];
+        let last = node;
+        for (
+          let [only] = last.children;
+          only && last.children.length === 1 && only.ranks === last.ranks;
+          [only] = last.children
+        ) {
+          run.push((last = only));
+        }
+        return (
+          <li>
+            <h3>
+              {node.rankCount === 1 ? 'Rank' : 'Ranks'} {node.ranks}
+            </h3>
+            {run.map((frame) => (
+              <Frame frame={frame} />
+            ))}
+            {last.children.length > 0 && <Branches nodes={last.children} />}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function Frame({ frame: { name, location, module, library } }: { frame: StackNode }): VNode {
+  return (
+    <div class="frame">
+      <span class={`mono ${library ? 'muted' : ''}`} title={name}>
+        {name}
+      </span>
+      {location ? <SourceLink location={location} /> : <span class="muted">{module}</span>}
+    </div>
+  );
+}

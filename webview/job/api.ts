@@ -1,4 +1,0 @@
-import type { JobApi } from '../../extension/protocol/job';
-import { createClient } from '../shared/client';
-
-export const { request, useRequest } = createClient<JobApi>();

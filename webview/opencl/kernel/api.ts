@@ -1,0 +1,4 @@
+import type { KernelApi } from '../../../extension/features/opencl/kernel/protocol';
+import { createClient } from '../../shared/client';
+
+export const { request, useRequest } = createClient<KernelApi>();

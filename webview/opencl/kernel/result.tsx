@@ -1,0 +1,105 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatSeconds } from '../../../extension/core/wording';
+import type { RowOrder } from '../../../extension/features/buffers';
+import type { ShownOutput, ShownRun } from '../../../extension/features/opencl/kernel/protocol';
+import { OCLGRIND } from '../../../extension/features/opencl/kernel/run';
+import { FIRST_DISPLAY, TableTab } from '../../buffers/table-tab';
+import { SourceLink } from '../../shared/parts';
+import { Notice } from '../../shared/states';
+import { Icon, IconButton, Tabs } from '../../shared/toolkit';
+import { request } from './api';
+
+interface ResultProps {
+  run: ShownRun;
+  /** The tab that the user last chose. */
+  wanted: string;
+  choose: (tab: string) => void;
+}
+
+export function Result({ run, wanted, choose }: ResultProps): VNode {
+  const { launched, failure, problems, outputs } = run;
+  // No parameter's name has a space.
+  const texts = new Map(
+    [
+      ['Printed text', run.printed],
+      ['Build log', run.buildLog],
+    ].filter(([, text]) => text?.trim()) as [string, string][],
+  );
+  const tabs = [...outputs.map(({ name }) => name), ...texts.keys()];
+  const first =
+    outputs.find(({ changed }) => changed)?.name ??
+    (!launched && texts.has('Build log') ? 'Build log' : tabs[0]);
+  const tab = tabs.includes(wanted) ? wanted : first;
+  const output = outputs.find(({ name }) => name === tab);
+  const isClean = !problems.some(({ severity }) => severity === 'error');
+  return (
+    <>
+      {launched && (
+        <div class="summary" role="status" aria-label="Result">
+          <Icon name={isClean ? 'pass' : 'error'} />
+          <h2>Ran in {formatSeconds(launched.seconds)}</h2>
+          <span class="muted">
+            on {launched.device}
+            {launched.device === OCLGRIND &&
+              `. The time says nothing about a real device.${isClean ? ' No fault was found.' : ''}`}
+          </span>
+        </div>
+      )}
+      <div class="problems">
+        {failure && <Notice severity="error">{failure}</Notice>}
+        {problems.map(({ severity, message, location }, index) => (
+          <Notice key={index} severity={severity}>
+            {location && <SourceLink location={location} />} {message}
+          </Notice>
+        ))}
+      </div>
+      {tab !== undefined && (
+        <>
+          <Tabs
+            label="Outputs"
+            value={tab}
+            tabs={tabs.map((value) => ({ value, label: value }))}
+            onChange={choose}
+          />
+          <div class="tab-content" role="tabpanel">
+            {output ? (
+              <Output key={tab} {...output} />
+            ) : (
+              <pre class="scroll section mono" tabIndex={0}>
+                {texts.get(tab)}
+              </pre>
+            )}
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+function Output({ name, changed, buffer }: ShownOutput): VNode {
+  const [order, setOrder] = useState<RowOrder>({ filter: '', sort: null });
+  const [display, setDisplay] = useState(FIRST_DISPLAY);
+  return (
+    <>
+      <div class="summary">
+        <span>{buffer.contents}</span>
+        <span class="muted">
+          {changed && <span class="swatch changed" />} {changed ? 'changed' : 'not changed'} by the kernel
+        </span>
+        <span class="spacer" />
+        <IconButton
+          icon="export"
+          label={`Export ${name}`}
+          onClick={() => void request('export', buffer.ref)}
+        />
+      </div>
+      {buffer.notes.map(({ severity, text }) => (
+        <Notice key={text} severity={severity}>
+          {text}
+        </Notice>
+      ))}
+      <TableTab {...{ buffer, order, setOrder, display, setDisplay }} startRow={0} />
+    </>
+  );
+}

@@ -1,4 +1,0 @@
-import type { WaitsApi } from '../../extension/protocol/waits';
-import { createClient } from '../shared/client';
-
-export const { useRequest } = createClient<WaitsApi>();
