@@ -175,8 +175,9 @@ function toText(recording: Recording, result: Verdict, { allSites, allRanks }: R
 
 function describeJob({ description: { end, startedAt }, phase, processes }: JobSnapshot): string {
   const libraries = new Set(processes.flatMap(({ mpi }) => mpi?.library ?? []));
+  // A launcher that is told to stop may exit 0.
   const outcome = end
-    ? `exit code ${end.exitCode} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
+    ? `${end.reason === 'exited' ? `exit code ${end.exitCode}` : 'stopped'} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
     : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
   return [countRanks(processes), ...libraries, outcome].join(', ');
 }
