@@ -4,7 +4,7 @@ import path from 'node:path';
 import { MANIFEST_FILE } from '../recording/manifest';
 import { codeOf } from './files';
 
-/** The names that RankScope writes in one folder, as docs/recording-format.md lists them. */
+/** The names that RankScope writes in one folder, as docs/internals/recording-format.md lists them. */
 interface Contents {
   readonly files?: RegExp;
   readonly folders?: readonly (readonly [RegExp, Contents])[];

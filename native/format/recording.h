@@ -1,7 +1,7 @@
 #pragma once
 
 // The binary files of a recording, shared by the probe that writes them and the addon that reads them.
-// docs/recording-format.md describes the folder around them. Released recordings must stay readable: give
+// docs/internals/recording-format.md describes the folder around them. Released recordings must stay readable: give
 // meaning to reserved bytes or add a record kind, and move nothing.
 
 #include <cstddef>

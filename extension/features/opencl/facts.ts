@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 
-// What the OpenCL layer records; docs/opencl-recording.md describes each field. Numbers are OpenCL's own.
+// What the OpenCL layer records; docs/internals/opencl-recording.md describes each field. Numbers are OpenCL's own.
 
 export const OBJECT_KINDS = [
   'platform',

@@ -14,7 +14,7 @@ const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
 ): v.ObjectSchema<{ fact: v.LiteralSchema<Kind, undefined> } & Entries, undefined> =>
   v.object({ fact: v.literal(kind), ...entries });
 
-/** The facts that the reader itself interprets. docs/recording-format.md explains each. */
+/** The facts that the reader itself interprets. docs/internals/recording-format.md explains each. */
 const CORE_FACT = v.variant('fact', [
   fact('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
   fact('failure', { message: v.string() }),

@@ -33,7 +33,7 @@ export function registerFindings(shell: Shell): void {
   });
   shell.command('findings.checkAgain', (job: Job) => job.checkAgain());
   shell.command('findings.explain', (kind: FindingKind) => {
-    const page = vscode.Uri.joinPath(shell.context.extensionUri, 'docs', 'findings.md');
+    const page = vscode.Uri.joinPath(shell.context.extensionUri, 'docs', 'reference', 'findings.md');
     return vscode.commands.executeCommand('markdown.showPreview', page.with({ fragment: kind }));
   });
 }
