@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { Shelf } from '../extension/features/buffers/capture-cache';
 import { TableReader } from '../extension/features/buffers/io/table-reader';
-import { Shelf } from '../extension/features/buffers/shelf';
 import { showSite } from '../extension/features/buffers/show';
 import type { RowOrder, TableRef } from '../extension/features/buffers/shown';
 import { openRecording } from '../extension/recording/recording';

@@ -20,7 +20,10 @@ type Handler = (
 ) => unknown;
 type Request = Extract<WebviewMessage, { type: 'request' }>;
 
-/** Calls `answer` for what a running job's next change will make the page ask. `asked` has its last request of each method, the latest last. */
+/**
+ * Calls `answer` for each request that the page will make after a running job's next change. `asked` holds
+ * the parameters of the page's last request of each method, most recent last.
+ */
 export type Foresight = (
   asked: ReadonlyMap<string, unknown>,
   answer: (method: string, params: unknown) => Promise<unknown>,
@@ -35,12 +38,12 @@ interface Definition<Shown> {
 /** What a panel shows: a job, or something without a recording. */
 type Subject = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
 
-/** The conversation with one open webview. */
+/** The extension's side of the message exchange with one open webview. */
 export class PanelSession<Shown extends Subject = Job> {
   private handlers = new Map<string, Handler>();
   private readonly requests = new Map<number, AbortController>();
   private readonly asked = new Map<string, unknown>();
-  /** Aborted by any request, since that may change the answers. */
+  /** Aborted by any request, since a request may invalidate the prefetched replies. */
   private foresight = new AbortController();
   private selection: Selection | null = null;
   private listening = false;
@@ -115,7 +118,7 @@ export class PanelSession<Shown extends Subject = Job> {
         const result = await this.handlerOf(method)(params, { signal, report: () => undefined });
         foreseen.push({ method, params, result });
         return result;
-        // The page's own request meets the same error, and shows it.
+        // Errors are ignored here: the page's own request gets the same error and shows it.
       }).catch(() => undefined);
     }
     if (this.listening)
@@ -131,7 +134,7 @@ export class PanelSession<Shown extends Subject = Job> {
   private async receive(message: WebviewMessage): Promise<void> {
     switch (message.type) {
       case 'ready':
-        // A page also starts afresh when its tab moves to another window.
+        // A page also reloads when its tab moves to another window.
         this.abortRequests();
         this.listening = this.unshown = true;
         this.stale = this.roundInFlight = false;
@@ -166,7 +169,7 @@ export class PanelSession<Shown extends Subject = Job> {
     this.requests.set(id, controller);
     let [reportDue, reported] = [0, ''];
     const report = (progress: Progress): void => {
-      // A new stage is never dropped: it may be the last news for a long time.
+      // A new stage is never throttled: it may be the last report for a long time.
       const isNewStage = progress.fraction === undefined && progress.message !== reported;
       if (signal.aborted || (performance.now() < reportDue && !isNewStage)) return;
       reported = progress.message;

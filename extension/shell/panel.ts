@@ -6,7 +6,7 @@ import { type Foresight, PanelSession } from './panel-session';
 import type { Shell } from './shell';
 
 export interface RequestContext {
-  /** Aborted when the user cancels, the view moves on, or the panel closes. */
+  /** Aborted when the user cancels, the request is superseded, or the panel closes. */
   readonly signal: AbortSignal;
   readonly report: (progress: Progress) => void;
 }
@@ -22,7 +22,7 @@ export interface PanelDefinition<Api> {
   /** The folder in `webview/`. */
   readonly name: string;
   readonly title: string;
-  /** Called each time the panel turns to a job, so the handlers may keep caches for it. */
+  /** Called each time the panel switches to a job, so the handlers may keep caches for it. */
   readonly handlers: (job: Job) => Handlers<Api>;
   readonly foresee?: Foresight;
 }
@@ -54,7 +54,7 @@ export class Panel<Api, Shown extends Selection = Selection> {
     if (Object.keys(selection).length > 0) this.open.session.select(selection);
   }
 
-  /** Makes the webview ask again, after a change that no refresh announces. */
+  /** Makes the webview repeat its requests, after a change that no refresh announces. */
   changed(): void {
     this.open?.session.changed();
   }
@@ -87,7 +87,7 @@ export function createTab(
     `rankscope.${name}`,
     title,
     { viewColumn: columnForPanel(), preserveFocus },
-    // A kept page is sent nothing while it is hidden, and comes back with its scroll and its zoom.
+    // A hidden page is sent nothing, but keeps its scroll position and zoom.
     { enableScripts: true, localResourceRoots: [bundles], retainContextWhenHidden: true },
   );
   const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(extensionUri, 'media', `tab-${theme}.svg`);
@@ -96,7 +96,7 @@ export function createTab(
   return tab;
 }
 
-/** Where source is about to open, it must not cover the panels. */
+/** Adds an editor group if needed, so that source about to open does not cover the panels. */
 export async function makeRoomForSource(): Promise<void> {
   if (vscode.window.tabGroups.all.some(isForSource)) return;
   await vscode.commands.executeCommand('workbench.action.newGroupLeft');
@@ -106,7 +106,7 @@ function isForSource({ activeTab }: vscode.TabGroup): boolean {
   return activeTab ? !isPanel(activeTab) : vscode.window.tabGroups.all.length > 1;
 }
 
-/** Panels gather in one group, beside the source if any is open. */
+/** Panels share one editor group, beside the source if any is open. */
 function columnForPanel(): vscode.ViewColumn {
   const { activeTabGroup, all } = vscode.window.tabGroups;
   const shared = all.find(({ tabs }) => tabs.some(isPanel));

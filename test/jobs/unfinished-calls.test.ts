@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { siteTable } from '../../extension/editor/jobs/site-table';
+import { siteTable } from '../../extension/features/jobs/editor/site-table';
 import { openRecording } from '../../extension/recording/recording';
 import { json, rankscope, record } from '../support/cli';
 import { BOTH_MPIS, compile, locationOf } from '../support/programs';

@@ -7,7 +7,7 @@ import { createClient, type Query, type QueryOptions } from '../shared/client';
 export const { request, useRequest } = createClient<BufferApi>();
 
 export interface Pace {
-  /** Counts the answers that the shown capture is still waiting for. */
+  /** Adjusts the count of requests outstanding for the shown capture. */
   readonly wait: (change: 1 | -1) => void;
   readonly pause: () => void;
 }
@@ -18,8 +18,9 @@ export const PaceContext = createContext<Pace>({ wait: () => undefined, pause: (
 export const StepContext = createContext<'call' | 'stop'>('call');
 
 /**
- * Asks about the shown capture. The panel does not move on to a newer one until the answer is in, or a
- * fast job would outrun every long scan. Cancelling pauses, or the next capture would start it again.
+ * Makes a request about the shown capture. The panel does not advance to a newer capture until the reply
+ * arrives, or a long scan would never finish on a fast job. Cancelling also pauses the panel, or the next
+ * capture would restart the scan.
  */
 export function useAnswer<Method extends keyof BufferApi>(
   method: Method,

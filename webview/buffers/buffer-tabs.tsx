@@ -26,7 +26,7 @@ interface BufferTabsProps {
   choose: Choose;
 }
 
-/** Holds what the tabs share, and what they must still have when the user comes back to them. */
+/** Holds the state that the tabs share, or that must survive switching between them. */
 export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsProps): VNode {
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('table');
   const [wantedPath, setPath] = useState('');
@@ -36,7 +36,7 @@ export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsPro
   const fields = buffer.columns.filter(({ kind }) => kind === 'scalar').map(({ path }) => path);
   const path = fields.includes(wantedPath) ? wantedPath : fields[0];
 
-  // A filter or a sort names fields, so it lasts only while they do.
+  // A filter or sort refers to fields, so it is reset when the site or its fields change.
   const subject = JSON.stringify([siteKey, fields]);
   const [ordered, setOrdered] = useState({ subject, order: UNORDERED });
   const order = ordered.subject === subject ? ordered.order : UNORDERED;

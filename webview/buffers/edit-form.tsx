@@ -27,7 +27,7 @@ export function EditForm({ buffer: { ref, columns }, cell, setCell }: EditFormPr
   const form = useRef<HTMLDivElement>(null);
   const [text, setText] = useState('');
   const [problem, setProblem] = useState('');
-  // The table may show it rounded, or as bits.
+  // Fetch the exact value: the table may show it rounded, or as bits.
   const { data } = useRequest(
     'page',
     { ref, order: IN_ORDER, format: 'exact', first: row, count: 1 },

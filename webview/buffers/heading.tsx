@@ -68,7 +68,7 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
   const running = useJob().phase === 'running';
   const step = useContext(StepContext);
   const { position, kept, callNumber, calls, sampled } = buffer;
-  // The thumb runs ahead of the answer, so that it does not jump back under the pointer or the keys.
+  // The slider moves before the reply arrives, so that it does not jump back while the user moves it.
   const [ahead, setAhead] = useState<{ position: number; from: ShownBuffer } | null>(null);
   const thumb = ahead?.from === buffer ? ahead.position : position;
   const goTo = (wanted: number): void => {

@@ -43,7 +43,7 @@ function Mosaic({ map, path }: { map: HeatMap; path: string }): VNode {
   const [height, width] = [sum(heights), sum(widths)];
   const ratio = Math.max(1 / LONGEST_SIDE_RATIO, Math.min(LONGEST_SIDE_RATIO, width / height));
 
-  // From 0 to 1 over the whole field.
+  // The pointer's position, from 0 to 1 over the whole heat map.
   const [point, setPoint] = useState<{ down: number; across: number } | null>(null);
   const move = (event: KeyboardEvent): void => {
     const steps: Record<string, [number, number]> = {
@@ -159,7 +159,7 @@ function sum(sizes: readonly number[]): number {
   return sizes.reduce((total, size) => total + size, 0);
 }
 
-/** Which of the lines of tiles a fraction of the whole falls in, and how far into it. */
+/** The row or column of tiles that a fraction of the whole falls in, and how far into it. */
 function locate(sizes: readonly number[], fraction: number): { line: number; within: number } {
   let rest = Math.max(0, Math.min(1 - 1e-9, fraction)) * sum(sizes);
   for (const [line, size] of sizes.entries()) {

@@ -24,7 +24,9 @@ export function LayoutTab({ target }: { target: TableRef }): VNode {
   );
 }
 
-/** All to one scale, one above the other, so that a field or an extent that differs stands out. */
+/**
+ * Draws the layouts one above the other at the same scale, so that a differing field or extent stands out.
+ */
 function Strips({ layouts }: { layouts: readonly ShownLayout[] }): VNode {
   const spans = layouts.map(({ map: { lowerBound, extent, stretches }, shift }) => {
     const ends = [

@@ -18,7 +18,7 @@ function App(): VNode {
   const [choosingType, setChoosingType] = useState(false);
   const query = useRequest('site', choice, { live: waiting === 0 });
   const shown = query.data;
-  // After an error, the user must still be able to turn to another call.
+  // After an error, the user must still be able to select another call.
   const lastShown = useRef(shown);
   lastShown.current = shown ?? lastShown.current;
   const choose = (change: BufferChoice): void => setChoice((last) => ({ ...last, ...change }));
@@ -27,8 +27,8 @@ function App(): VNode {
     wait: (change) => setWaiting((awaited.current += change)),
     pause: () => choose({ at: here }),
   };
-  // The heading keeps to the capture whose values are on screen. The tabs' effects, which ask for a new
-  // one's, have run before this one.
+  // The heading shows the capture whose values are on screen. The tabs' effects, which request a new
+  // capture's values, run before this effect.
   const [drawn, setDrawn] = useState(shown?.buffer);
   useLayoutEffect(() => {
     if (awaited.current === 0) setDrawn(shown?.buffer);
@@ -37,7 +37,8 @@ function App(): VNode {
   useSelection<BufferSelection>(({ siteKey, process, direction, at }) =>
     setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at })),
   );
-  // The busiest site may change as the job runs, and a position changes its meaning as calls are evicted.
+  // Pin the site and the capture: the busiest site may change as the job runs, and positions shift as calls
+  // are evicted.
   useLayoutEffect(() => {
     if (!shown || query.loading) return;
     if (choice.siteKey === undefined) choose({ siteKey: shown.siteKey });

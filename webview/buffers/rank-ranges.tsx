@@ -7,7 +7,7 @@ import { StatisticsCells, type Range } from './statistics';
 
 type ShowRank = (process: number) => void;
 
-/** Among many ranks, those that stand out would otherwise be far down the table. */
+/** Lists the outliers above the table, where they could be hard to find among many ranks. */
 export function Outliers({ across, showRank }: { across: AcrossRanks; showRank: ShowRank }): VNode | null {
   const { outliers, outlierCount, total } = across;
   if (outlierCount === 0) return null;
@@ -31,7 +31,7 @@ export function Outliers({ across, showRank }: { across: AcrossRanks; showRank: 
 interface RangeRowProps {
   ranks: RangeStatistics;
   range: Range | undefined;
-  /** The call that is shown, once the figures are of it. */
+  /** The number of the shown call; null while its statistics are loading. */
   callNumber: number | null;
   showRank: ShowRank;
 }

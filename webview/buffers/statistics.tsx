@@ -25,7 +25,9 @@ export function rangeOf(lists: readonly Iterable<number>[]): Range {
   return { low, high };
 }
 
-/** From 0 to 1. Halves, because the distance between two finite doubles can overflow. */
+/**
+ * A value's position in a range, from 0 to 1. It halves first, since a difference of doubles can overflow.
+ */
 export function fractionOf(value: number, { low, high }: Range): number {
   return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5;
 }
@@ -98,7 +100,7 @@ function Sparkline({
 }): VNode {
   const x = (bucket: number): number => 1 + (WIDTH - 2) * (low.length > 1 ? bucket / (low.length - 1) : 0.5);
   const y = (value: number): number => HEIGHT - 1 - (HEIGHT - 2) * fractionOf(value, range);
-  // One outline for each stretch of finite values: along their maxima, and back along their minima.
+  // One outline for each run of finite values: along their maxima, and back along their minima.
   const stretches: number[][] = [[]];
   let marks = '';
   low.forEach((least, bucket) => {

@@ -128,7 +128,7 @@ export function WindowedGrid({
       return;
     }
     event.preventDefault();
-    // Or the editor would select or copy the page's text as well.
+    // Otherwise VS Code would also select or copy the page's text.
     event.stopPropagation();
   };
 
@@ -174,7 +174,7 @@ export function WindowedGrid({
   );
 }
 
-/** Widths in characters that only grow, so that columns hold still while rows pass. */
+/** Column widths in characters. They only grow, so that columns do not shift during scrolling. */
 export function useSteadyWidths(
   key: string,
   rows: readonly (readonly string[])[],

@@ -31,7 +31,7 @@ export interface Client<Api> {
     params: ParamsOf<Api[Method]>,
     options?: RequestOptions,
   ) => Promise<ResultOf<Api[Method]>>;
-  /** Asks when the parameters change in value, and when the job changes; never twice at once. */
+  /** Sends the request when its parameters or the job change, with at most one in flight. */
   readonly useRequest: <Method extends keyof Api & string>(
     method: Method,
     params: ParamsOf<Api[Method]>,

@@ -45,7 +45,7 @@ export function send(method: string, params: unknown, options: RequestOptions = 
   const key = keyOf(method, params);
   const result = foreseen.get(key);
   if (foreseen.delete(key)) return Promise.resolve(result);
-  // This request may change what the others would answer.
+  // This request may invalidate the prefetched replies.
   foreseen.clear();
   const id = ++lastId;
   const { signal } = options;
@@ -64,7 +64,10 @@ export function send(method: string, params: unknown, options: RequestOptions = 
   });
 }
 
-/** The host sends no further change until the listeners' requests are answered. Returns the way to stop. */
+/**
+ * Subscribes to job changes, and returns a function that unsubscribes. The host sends no further change until
+ * the listeners' requests are answered.
+ */
 export function onChange(listener: () => void): () => void {
   changeListeners.add(listener);
   return () => changeListeners.delete(listener);
@@ -97,7 +100,10 @@ export function connect(show: (shown: Shown) => void): void {
   post({ type: 'ready' });
 }
 
-/** A round takes in the requests that its answers lead to. Otherwise the next would find them under way, for ever. */
+/**
+ * Runs the change listeners, and waits for their requests and any follow-up requests. Otherwise every later
+ * change could arrive while follow-ups are still in flight.
+ */
 async function runRound(): Promise<void> {
   const deadline = performance.now() + LONGEST_ROUND_MS;
   for (const listener of [...changeListeners]) listener();

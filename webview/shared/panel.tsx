@@ -10,7 +10,7 @@ import { ErrorState, Loading } from './states';
 
 const ShownContext = createContext<Shown>({ job: { id: '', name: '', phase: 'ended' }, selection: null });
 
-/** Runs a panel. `App` starts afresh each time the panel turns to another job. */
+/** Renders a panel. `App` is remounted each time the panel switches to another job. */
 export function mountPanel(App: ComponentType): void {
   const root = document.getElementById('root') ?? document.body;
   render(<Loading />, root);

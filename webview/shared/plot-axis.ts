@@ -1,6 +1,6 @@
 /**
- * uPlot draws no axis for very large or very small numbers, which residuals and diverging runs are full of.
- * So it is given positions of an ordinary size, and these turn values into positions and back.
+ * Maps values to axis positions and back. uPlot draws no axis for very large or very small numbers, which are
+ * common in residuals and diverging runs, so it is given positions of ordinary magnitude.
  */
 export interface Projection {
   /** Null for what the axis cannot show. */

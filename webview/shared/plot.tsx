@@ -34,7 +34,7 @@ export interface PlotProps {
   readonly onPick?: (index: number) => void;
 }
 
-/** What is on screen now. The chart outlives it, so its callbacks read it through a reference. */
+/** The current plot data. The chart outlives each `Drawing`, so its callbacks read it through a ref. */
 interface Drawing {
   readonly props: PlotProps;
   /** The x values, then the band's edges, then the series: uPlot's own order. */
@@ -48,7 +48,7 @@ const WHOLE_STEPS = Array.from({ length: 11 }, (_, power) =>
 ).flat();
 const DIGIT_WIDTH = 7;
 
-/** As wide as its parent. Dragging zooms, which lasts through new data until a double click. */
+/** A plot as wide as its parent. Dragging zooms; the zoom survives new data until a double click. */
 export function Plot(props: PlotProps): VNode {
   const { label, x, xLabel, series, band, log = false, height = 260 } = props;
   const container = useRef<HTMLDivElement>(null);

@@ -19,7 +19,7 @@ function rangeLabel(labels: readonly (string | number)[]): string {
   return labels.length > 1 ? `${labels[0] ?? ''}–${labels.at(-1) ?? ''}` : labels.join();
 }
 
-/** Of many ranks it lists one range, which a second list chooses. */
+/** Selects a rank. With many ranks it lists one range of them, and a second dropdown selects the range. */
 export function RankDropdown({ label, value, options, onChange }: RankDropdownProps): VNode {
   const pages = inPages(options);
   const page = pages.find((ranks) => ranks.some((rank) => rank.value === value)) ?? pages[0] ?? [];
@@ -42,7 +42,7 @@ export function RankDropdown({ label, value, options, onChange }: RankDropdownPr
   );
 }
 
-/** One range of a table's rows, and the list that chooses it if there are several. */
+/** The rows in the selected range of ranks, and a dropdown for the range if there are several. */
 export function useRankRange<Row extends { readonly rank: number }>(
   rows: readonly Row[],
 ): { shown: readonly Row[]; chooser: VNode | null } {

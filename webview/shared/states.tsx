@@ -53,7 +53,9 @@ interface LoadedProps<Result> {
 
 const BUSY_AFTER_MS = 400;
 
-/** Its controls are not even made for a quick answer, of which a live panel gets many a second. */
+/**
+ * A progress indicator that renders only after a delay, since a live panel gets many quick replies a second.
+ */
 function Busy({
   progress,
   onCancel,

@@ -160,7 +160,7 @@ interface CheckboxProps {
 }
 
 export function Checkbox({ label, onChange, ...rest }: CheckboxProps): VNode {
-  // The element also reports the changes that it is told to make, before the new handler is in place.
+  // The element also fires `change` when its property is set, before the new handler is attached.
   const wanted = useRef(rest.checked);
   wanted.current = rest.checked;
   const onchange = (event: Event): void => {
@@ -181,7 +181,7 @@ interface TabsProps<Value> {
   onChange: (value: Value) => void;
 }
 
-/** Only the strip: the caller renders the chosen tab's content, so that the others cost nothing. */
+/** The tab bar alone. The caller renders the selected tab's content, so that the others cost nothing. */
 export function Tabs<Value extends string>({ label, value, tabs, onChange }: TabsProps<Value>): VNode {
   const move = (event: KeyboardEvent, index: number): void => {
     const steps: Record<string, number> = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 };

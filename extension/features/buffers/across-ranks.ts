@@ -10,7 +10,7 @@ export interface MeasuredRank extends RankStatistics {
   readonly summary: FieldSummary | null;
 }
 
-/** The range that holds `process` rank by rank and, where there are several, each range as one. */
+/** Statistics for each rank in the range that contains `process`, and one combined row for each range. */
 export function showAcross(all: readonly MeasuredRank[], process: number): AcrossRanks {
   const pages = inPages(all);
   const page = pages.find((ranks) => ranks.some((rank) => rank.process === process)) ?? pages[0] ?? [];

@@ -5,8 +5,8 @@ export interface BufferData {
   /** Bytes that can be read, from the start. Less than `size` if the buffer was cut. */
   readonly keptSize: number;
   /**
-   * Clipped to the kept bytes. Rejects with a `UserError` if they are no longer there. `room`, of at least
-   * `length` bytes, may be used for the result.
+   * Reads bytes, clipped to those that were kept. Rejects with a `UserError` if they have been evicted.
+   * `scratch`, of at least `length` bytes, may be reused for the result.
    */
   read(offset: number, length: number, room?: Uint8Array): Promise<Uint8Array>;
 }
@@ -62,8 +62,8 @@ export function stridedSliceOf(data: BufferData, start: number, length: number, 
 }
 
 /**
- * Whole units of `unit` bytes, about `aim` bytes at a time. The next piece is read while this one is used. A
- * `borrowed` piece lasts only until the next is asked for, which saves the page faults of fresh memory.
+ * Reads `count` units of `unit` bytes in chunks of about `chunkBytes`, one chunk ahead of the caller. With
+ * `reuseMemory` a chunk is valid only until the next is requested, which saves page faults.
  */
 export async function* piecesOf(
   data: BufferData,
@@ -76,7 +76,7 @@ export async function* piecesOf(
   const rooms = borrowed && count > 2 * step ? [0, 1].map(() => new Uint8Array(step * unit)) : [];
   const read = (first: number): Promise<Uint8Array> => {
     const reading = data.read(first * unit, Math.min(step, count - first) * unit, rooms[(first / step) % 2]);
-    // Nobody awaits the piece ahead if the caller stops early.
+    // The prefetched chunk is never awaited if the caller stops early.
     reading.catch(() => undefined);
     return reading;
   };

@@ -4,7 +4,7 @@ import { take } from './columns';
 
 const MOST_FIELDS = 200;
 
-/** A field, or with a null `path` a hole. */
+/** A field's bytes, or a hole if `path` is null. */
 export interface Stretch {
   readonly path: string | null;
   readonly type: string;
@@ -17,9 +17,9 @@ export interface ByteMap {
   readonly size: number;
   readonly lowerBound: number;
   readonly extent: number;
-  /** By offset. */
+  /** Sorted by offset. */
   readonly stretches: readonly Stretch[];
-  /** There are more fields than these, so no holes are given. */
+  /** True if fields were left out. Holes are then not listed. */
   readonly cut: boolean;
 }
 
@@ -42,7 +42,7 @@ export function byteMapOf(layout: Layout): ByteMap {
   return { type: typeNameOf(layout), size, lowerBound, extent, stretches, cut };
 }
 
-/** An array without gaps is one stretch, however long. */
+/** An array without gaps is one segment, however long. */
 function* fieldsOf(layout: Layout, offset: number, path: string): Generator<Stretch, void, undefined> {
   if (leafCount(layout) === 0) return;
   if (layout.kind === 'struct') {

@@ -3,7 +3,7 @@ import { UserError } from '../../core/user-error';
 import { formatElement, formatScalarAt, type NumberFormat } from '../../layout/format';
 import { findLeaf, leafCount, memberPath, type Leaf } from '../../layout/leaves';
 
-/** What a row that is no struct calls itself: `value`, or `value[2]` in an array. */
+/** The column name for a row that is not a struct: `value`, or `value[2]` in an array. */
 const ROW_NAME = 'value';
 const LONGEST_TEXT = 4096;
 
@@ -22,7 +22,7 @@ export function isText(layout: Layout): boolean {
   return element.kind === 'scalar' && element.encoding === 'char' && count <= LONGEST_TEXT;
 }
 
-/** Lazily. An array of more than `longestArray` scalars becomes one `list` column. */
+/** Yields a row's columns. An array of more than `longestArray` scalars becomes one `list` column. */
 export function* columnsOf(
   layout: Layout,
   longestArray = Infinity,
@@ -71,7 +71,7 @@ export function requireField(row: Layout, path: string): Leaf {
   throw new UserError(`There is no numeric field "${path}".`, `The fields are ${known.join(', ')}.`);
 }
 
-/** Empty where the row's bytes end before the column does. */
+/** A cell's text, which is empty if the row's bytes end before the column does. */
 export function formatCell(column: Column, view: DataView, rowOffset: number, format: NumberFormat): string {
   const { layout, kind } = column;
   const offset = rowOffset + column.offset;

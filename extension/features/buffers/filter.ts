@@ -17,14 +17,14 @@ jsep.addBinaryOp('or', 1);
 jsep.addBinaryOp('and', 2);
 jsep.addBinaryOp('=', 6);
 
-/** One step of a postfix program. Besides these there is one for each operator and function, and `row`. */
+/** One instruction of a postfix program. Other operations are the operators, the functions and `row`. */
 export type FilterStep =
   | { readonly operation: 'field'; readonly field: Leaf }
-  /** The sum of the two, which holds any 64-bit integer. */
+  /** The value is `high + low`, which can represent any 64-bit integer. */
   | { readonly operation: 'constant'; readonly high: number; readonly low: number }
   | { readonly operation: string };
 
-/** A condition on a row, in C's notation. No steps for blank text. */
+/** Compiles a condition on a row, written in C notation. Blank text gives an empty program. */
 export function parseFilter(text: string, row: Layout): FilterStep[] {
   if (text.trim() === '') return [];
   if (text.length > LONGEST_FILTER) {

@@ -1,7 +1,7 @@
 import { UserError } from '../../core/user-error';
 import { formatCount } from '../../core/wording';
 
-/** How the user says that a buffer is a matrix. */
+/** The user's description of a buffer as a matrix. */
 export interface GridChoice {
   /** `128 x 256`. One side may be `*`, which lets ranks' tiles differ in size. */
   readonly shape: string;
@@ -16,7 +16,7 @@ export interface Shape {
   readonly width: number;
 }
 
-/** A matrix, averaged down to at most some number of cells a side. */
+/** A matrix, downsampled by averaging to `cellsDown` by `cellsAcross` cells. */
 export interface Tile extends Shape {
   readonly cellsDown: number;
   readonly cellsAcross: number;
@@ -51,7 +51,7 @@ export function resolveShape({ shape, margin }: GridChoice, rows: number): Shape
   return { height, width };
 }
 
-/** The datatype's own last dimension if it has several, or else the shape nearest to a square. */
+/** Uses the datatype's last dimension as the width if there is one, or else the shape nearest to a square. */
 export function suggestShape(rows: number, dimensions: readonly number[] = []): string {
   const last = dimensions.at(-1);
   if (last && last < rows && rows % last === 0) return `${rows / last} x ${last}`;
@@ -60,7 +60,7 @@ export function suggestShape(rows: number, dimensions: readonly number[] = []): 
   return `${height} x ${rows / height}`;
 }
 
-/** The ranks of a Cartesian grid as tiles down and across; null if it has more than two real dimensions. */
+/** A Cartesian topology as tiles down and across; null if more than two dimensions are larger than 1. */
 export function tileGridOf(dimensions: readonly number[]): Shape | null {
   const sides = dimensions.length > 2 ? dimensions.filter((side) => side > 1) : dimensions;
   const [height = 1, width = 1] = sides;

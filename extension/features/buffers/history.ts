@@ -12,7 +12,7 @@ export interface Series {
 
 export interface Place {
   readonly capture: Capture;
-  /** From 0. It falls when older captures are evicted. */
+  /** The index in its series, from 0. It decreases when older captures are evicted. */
   readonly position: number;
   readonly total: number;
 }
@@ -39,8 +39,8 @@ export async function placeOf(recording: Recording, capture: Capture): Promise<P
 }
 
 /**
- * What another series holds of the same moment: the same instance of a collective, else the call with the
- * same number, else the nearest before it.
+ * The matching capture in another series: the same collective instance, else the call with the same number,
+ * else the nearest earlier call.
  */
 export async function counterpartOf(
   recording: Recording,
@@ -54,23 +54,23 @@ export async function counterpartOf(
     if (same) return same;
   }
   if (Number.isNaN(callNumber)) return null;
-  // Where no call was thinned out, a call's number is its place.
+  // If every call was kept, the call number gives the position.
   const guess = (await placeAt(recording, series, callNumber - 1))?.capture;
   if (guess?.callNumber === callNumber) return guess;
   return (await lastWhere(recording, series, (other) => other.callNumber <= callNumber))?.capture ?? null;
 }
 
-/** Exact, whatever was kept. */
+/** The exact number of calls from a site, including those whose buffers were not kept. */
 export function callsAt(process: Process, siteKey: string): number {
   return process.sites.find(({ site }) => site.key === siteKey)?.calls ?? 0;
 }
 
-/** Whether calls of a series with `kept` captures were thinned out. */
+/** Whether some calls are missing from a series that has `kept` captures. */
 export function isSampled(process: Process, siteKey: string, kept: number): boolean {
   return process.dropped > 0 && kept !== callsAt(process, siteKey);
 }
 
-/** `holds` is true of the first captures and false of the rest. Falls back on the very first. */
+/** Binary search for the last capture that satisfies `holds`. Returns the first capture if none does. */
 async function lastWhere(
   recording: Recording,
   series: Series,

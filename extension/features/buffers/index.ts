@@ -1,12 +1,12 @@
 export type { BufferData } from './buffer-data';
+export { Shelf } from './capture-cache';
 export { columnsOf, requireField, take } from './columns';
 export { csvOf } from './export/csv';
 export { npyOf } from './export/npy';
 export { callsAt, counterpartOf, latestIn, placeAt, placeOf, type Series } from './history';
+export { Recent } from './lru-cache';
 export { openCapture } from './open-capture';
 export type { BufferApi, BufferSelection } from './protocol';
-export { Recent } from './recent';
-export { Shelf } from './shelf';
 export { showColumn } from './show';
 export type { RowOrder, ShownBuffer, ShownSite, TableRef } from './shown';
 export { rankLabel } from './sites';

@@ -18,7 +18,7 @@ export interface OpenCapture {
 export interface OpenOptions {
   /** From `resolveViewAs`. */
   readonly chosen?: Layout | null;
-  /** Whether plain bytes or like scalars may be shown as the structs that the program declares. */
+  /** Whether plain bytes, or scalars of one type, may be shown as the structs that the program declares. */
   readonly regroup: boolean;
   /** Where to read the bytes, if not from the recording. */
   readonly data?: BufferData;
@@ -40,7 +40,7 @@ export function captureData(recording: Recording, capture: Capture): BufferData 
   };
 }
 
-/** A capture under the program's field names, or as the chosen type. */
+/** Opens a capture with the program's field names, or as the chosen type. */
 export async function openCapture(
   recording: Recording,
   capture: Capture,
@@ -56,7 +56,7 @@ export async function openCapture(
   };
 }
 
-/** Null for the datatype's own layout. */
+/** The layout for a View As choice; null means the MPI datatype's own layout. */
 export async function resolveViewAs(
   recording: Recording,
   site: CallSite,

@@ -2,7 +2,7 @@ import { toNumber } from '../../layout/scalars';
 import type { FieldSummary } from './summary';
 
 const FEWEST_TO_COMPARE = 3;
-/** In median absolute deviations: about five standard deviations of normal data. */
+/** The outlier threshold, in median absolute deviations: about five standard deviations of normal data. */
 const FAR = 7.5;
 const ROUNDING = 1e-6;
 
@@ -13,8 +13,8 @@ const MEASURES = {
 };
 
 /**
- * For each rank, why it stands out, or null. A rank is far off only if it differs from the median rank by
- * much more than the ranks differ among themselves, and by more than a rank's own values usually range.
+ * For each rank, why it is an outlier, or null. A rank is an outlier only if its distance from the median
+ * rank is much larger than the spread between ranks, and larger than a typical rank's range of values.
  */
 export function findOutliers(ranks: readonly FieldSummary[]): (string | null)[] {
   const nansAreRare = ranks.some(({ nans }) => nans === 0);

@@ -148,7 +148,7 @@ interface Span {
   end: number;
 }
 
-/** The stretches of a row that its cells show, so that a row with a huge array in it is not read whole. */
+/** The byte ranges of a row that its cells show, so that a row with a huge array is not read whole. */
 function spansOf(extent: number, columns: readonly Column[]): Span[] {
   const reach = 1 << 14;
   const spans: Span[] = [{ start: 0, end: Math.min(extent, reach) }];

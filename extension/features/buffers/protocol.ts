@@ -30,14 +30,14 @@ export interface BufferApi {
   /** Null while no call has moved any data. */
   site(params: BufferChoice): ShownSite | null;
   page(params: RowRequest): Page;
-  /** Where the order lists a row; -1 if it does not. */
+  /** A row's position after filtering and sorting; -1 if it is not listed. */
   position(params: { ref: TableRef; order: RowOrder; row: number }): number;
   statistics(params: TableRef): FieldStatistics[];
   layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
 
   ranks(params: FieldRef): AcrossRanks;
   sideBySide(params: FieldRef & { format: NumberFormat; first: number; count: number }): SideBySide;
-  /** Of the rows from `first` up to `end`. */
+  /** Line plot data for the rows from `first` up to `end`. */
   line(params: FieldRef & { first: number; end: number }): { first: number; envelope: Envelope };
   histogram(params: FieldRef & { bins: number }): Histogram & { notFinite: number };
   heatMap(params: FieldRef & { choice: GridChoice; stitched: boolean }): HeatMap;
@@ -52,6 +52,6 @@ export interface BufferApi {
   addWatchReducer(params: FieldRef): null;
   copy(params: RowRequest): null;
   export(params: TableRef): null;
-  /** Only where `ShownBuffer.editable` says so. */
+  /** Writes one field. Allowed only where `ShownBuffer.editable` is set. */
   put(params: FieldRef & { row: number; text: string }): null;
 }

@@ -5,6 +5,7 @@ import { formatCount, formatSeconds } from '../../core/wording';
 import { datatypeName, memoryLayout } from '../../layout/datatype-layout';
 import { declarationOf } from '../../layout/variables/declaration-text';
 import { byteMapOf } from './byte-map';
+import { orReason, type OpenTable, type Shelf } from './capture-cache';
 import type { Column } from './columns';
 import { suggestShape, tileGridOf } from './grid';
 import {
@@ -18,7 +19,6 @@ import {
   type Place,
   type Series,
 } from './history';
-import { orReason, type OpenTable, type Shelf } from './shelf';
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
 import { hasBuffers, labelSite, rankLabel, siteUses } from './sites';
 import { MOST_COLUMNS, shownColumns } from './table';
@@ -68,7 +68,7 @@ export function showColumn({ path, layout, kind }: Column): ShownColumn {
   return { path, kind, type: typeNameOf(layout) };
 }
 
-/** The datatype, and beside it the program's type and the chosen one, where there are such. */
+/** The MPI datatype's layout, followed by the declared type and the View As type if they exist. */
 export function showLayouts({ capture, description, view, block }: OpenTable): ShownLayout[] {
   const datatype = (view.whole ? undefined : capture.blocks[block ?? 0]?.datatype) ?? capture.datatype;
   const named = datatype === capture.datatype ? description.layout : null;
@@ -88,7 +88,10 @@ export function showLayouts({ capture, description, view, block }: OpenTable): S
   ];
 }
 
-/** The capture's own if it is Cartesian, else the rank's only one: a field is often gathered on the world. */
+/**
+ * The capture's communicator if it is Cartesian, else the rank's only Cartesian one of the same size: a field
+ * is often gathered on MPI_COMM_WORLD.
+ */
 export function cartesianOf({ communicator, process }: Capture): Communicator | null {
   if (communicator?.cartesianDimensions) return communicator;
   const grids = process.communicators.filter(

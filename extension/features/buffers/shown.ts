@@ -9,7 +9,7 @@ import type { HexMap, Row } from './page';
 import type { Envelope } from './summary';
 import type { ViewAs } from './view-as';
 
-// What a view of buffers asks for and is given: plain data, fit to be sent to a panel.
+// Requests and replies of the buffer panel. They are plain data, so they can be sent to a webview.
 
 export interface CaptureRef {
   /** A `Process.id`. */
@@ -26,13 +26,13 @@ export interface TableRef extends CaptureRef {
   readonly earlierId: number | null;
 }
 
-/** What is left out or does not exist falls back on something that does. */
+/** Which buffer to show. A member that is absent or matches nothing falls back to a default. */
 export interface BufferChoice {
   readonly siteKey?: string;
   readonly process?: number;
   readonly direction?: Direction;
   readonly part?: string;
-  /** The newest capture if absent. For a capture of another rank or direction, the same call's. */
+  /** The newest capture if absent. A capture of another rank or direction selects the matching call. */
   readonly at?: CaptureRef | { readonly position: number };
 }
 
@@ -52,13 +52,15 @@ export interface ShownSite {
   readonly direction: Direction;
   /** Null if none of the rank's calls from the site has a buffer in the recording. */
   readonly buffer: ShownBuffer | null;
-  /** Set where the site is an array in stopped ranks, and its calls are stops. `absence` says why it is not read. */
+  /**
+   * Set if the site is an array in the debugger, whose "calls" are stops. `absence` says why it was not read.
+   */
   readonly variable?: { readonly absence: string | null };
 }
 
 export interface ShownBuffer {
   readonly ref: TableRef;
-  /** Among the `kept` captures of its series, from 0. */
+  /** The index among the `kept` captures of its series, from 0. */
   readonly position: number;
   readonly kept: number;
   readonly callNumber: number;
@@ -76,7 +78,7 @@ export interface ShownBuffer {
   readonly suggestedShape: string;
   /** How the ranks' tiles fit together, where a Cartesian communicator says. */
   readonly tileGrid: Shape | null;
-  /** It is the present memory of a stopped rank. */
+  /** True for the current memory of a stopped rank. */
   readonly editable?: boolean;
 }
 
@@ -95,7 +97,7 @@ export interface RowRequest {
   readonly ref: TableRef;
   readonly order: RowOrder;
   readonly format: NumberFormat;
-  /** Positions among the rows that the order lists. */
+  /** The first position to fetch, after filtering and sorting. */
   readonly first: number;
   readonly count: number;
 }
@@ -109,11 +111,11 @@ export interface Page {
   readonly columns: readonly ShownColumn[];
   readonly rows: readonly Row[];
   readonly hex: HexMap;
-  /** Of one row in memory. */
+  /** The extent of one row in memory. */
   readonly extent: number;
 }
 
-/** A field's summary, in words. */
+/** A field's summary, formatted for display. */
 export interface FieldStatistics {
   readonly path: string;
   readonly count: number;
@@ -128,7 +130,7 @@ export interface FieldStatistics {
 export interface RankStatistics {
   readonly process: number;
   readonly label: string;
-  /** Null where `missing` says why. */
+  /** Null if the rank has no such buffer; `missing` says why. */
   readonly statistics: FieldStatistics | null;
   readonly missing: string;
   readonly callNumber: number | null;
@@ -137,7 +139,7 @@ export interface RankStatistics {
   readonly outlier: string | null;
 }
 
-/** A range of ranks as one. Its envelope has a bucket for each rank. */
+/** The combined statistics of a range of ranks. Its envelope has a bucket for each rank. */
 export interface RangeStatistics {
   /** Its first outlier, or else its first rank. */
   readonly process: number;
@@ -151,12 +153,12 @@ export interface RangeStatistics {
 }
 
 export interface AcrossRanks {
-  /** Those of the range that holds the shown rank. */
+  /** The ranks in the range that contains the selected rank. */
   readonly ranks: readonly RankStatistics[];
-  /** Empty if one range holds all. */
+  /** Empty if all ranks fit in one range. */
   readonly ranges: readonly RangeStatistics[];
   readonly total: number;
-  /** The first few. */
+  /** The first few outliers, of `outlierCount`. */
   readonly outliers: readonly {
     readonly process: number;
     readonly label: string;
@@ -181,8 +183,8 @@ export interface HeatMap extends Shape {
 export interface ShownLayout {
   readonly title: string;
   readonly map: ByteMap;
-  /** How far into the declared type it begins, for a buffer that starts at a later field. */
+  /** The buffer's offset in the declared type, for a buffer that starts at a later field. */
   readonly shift: number;
-  /** As C would declare it; empty for an MPI datatype. */
+  /** The C declaration; empty for an MPI datatype. */
   readonly declaration: string;
 }

@@ -3,7 +3,7 @@ import { withLaunch } from '../../core/launches';
 import { formatCount, countOf, placeOf } from '../../core/wording';
 import type { Labelled } from './shown';
 
-/** A call site over all ranks. */
+/** The totals of a call site over all ranks. */
 export interface SiteUse {
   readonly site: CallSite;
   readonly processes: readonly Process[];
@@ -12,7 +12,7 @@ export interface SiteUse {
   readonly bytes: number;
 }
 
-/** In the order of the source. */
+/** All call sites, sorted by file and line. */
 export function siteUses({ processes }: JobSnapshot): SiteUse[] {
   const uses = new Map<string, { site: CallSite; processes: Process[]; calls: number[]; bytes: number }>();
   for (const process of processes) {
@@ -45,7 +45,7 @@ export function rankLabel(process: Process): string {
   return withLaunch(`${process.rank}`, process);
 }
 
-/** `4 ranks · 1,017 calls`, of calls on each rank, for the sites of one line. */
+/** `4 ranks · 1,017 calls` for the sites of one line. The call count is per rank. */
 export function describeUses(uses: readonly SiteUse[]): string {
   const byProcess = new Map<number, number>();
   for (const { processes, calls } of uses) {

@@ -20,12 +20,12 @@ export interface Table {
   readonly dimensions: readonly number[];
   /** Whole rows that were kept. */
   readonly rowCount: number;
-  /** With a last row of which only the start is there. */
+  /** `rowCount`, plus a last row that was only partly kept. */
   readonly shownRows: number;
   readonly blocks: readonly Pick<Block, 'peer' | 'start'>[];
 }
 
-/** Something of a buffer that makes one table: all of it, one peer's block, or a long array field. */
+/** A part of a buffer that is shown as one table: all of it, one peer's block, or a long array field. */
 export interface Part {
   readonly id: string;
   readonly label: string;
@@ -47,7 +47,7 @@ export function tableOf({ data, element, memory }: Elements, blocks: Table['bloc
   return { data, row, memoryRow, dimensions, blocks, rowCount: Math.floor(rows), shownRows: Math.ceil(rows) };
 }
 
-/** At least one part. */
+/** The parts of a buffer. There is always at least one. */
 export function partsOf({ whole, blocks }: BufferView): Part[] {
   const parts = blocks.map((block, index) => ({
     id: `block ${index}`,
@@ -72,7 +72,7 @@ export function partsOf({ whole, blocks }: BufferView): Part[] {
   return [{ id: 'all', label: 'Whole buffer', table }, ...fields, ...parts];
 }
 
-/** One more than `MOST_COLUMNS` if there are too many to show. */
+/** The columns to show. It returns `MAX_COLUMNS + 1` of them if there are too many. */
 export function shownColumns(table: Table): Column[] {
   return take(columnsOf(table.row, WIDEST_ARRAY_FIELD), MOST_COLUMNS + 1);
 }
@@ -85,7 +85,7 @@ export function rowRange(table: Table, first: number, end: number): Table {
   return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], blocks: [] };
 }
 
-/** Whose block a row begins in; undefined if the table has no blocks. */
+/** The peer whose block a row begins in; undefined if the table has no blocks. */
 export function peerOfRow({ blocks, row }: Table, index: number): number | null | undefined {
   return blocks.findLast((block) => block.start <= index * row.extent)?.peer;
 }
@@ -106,7 +106,7 @@ function peerName(peer: number | null): string {
   return peer === null ? 'no neighbour' : `rank ${peer}`;
 }
 
-/** The last dimension of a grid unfolds like the others, even where it is short. */
+/** Whether an array becomes one row per member. A grid's last dimension does, even if it is short. */
 function unfolds(layout: Layout, inner: boolean): boolean {
   if (layout.kind !== 'array' || layout.runs || isText(layout)) return false;
   const { element, count, stride, extent } = layout;

@@ -1,6 +1,8 @@
 import type { CallSite } from '../../core/job';
 
-/** The user's word on what a buffer holds. It names a type rather than holding one, so it outlives a rebuild. */
+/**
+ * The type that the user chose for a buffer. It holds a name or text, not a layout, so it survives a rebuild.
+ */
 export type ViewAs =
   /** Just what the MPI datatype says. */
   | { readonly kind: 'datatype' }
@@ -14,7 +16,7 @@ export type ViewAs =
       readonly name: string;
     };
 
-/** The same for a call site in another run, and after a rebuild that leaves its line in place. */
+/** A key for a call site that is stable across runs, and across rebuilds that do not move its line. */
 export function lastingKeyOf({ call, location, key }: CallSite): string {
   return location ? `${call} ${location.file}:${location.line}` : key;
 }

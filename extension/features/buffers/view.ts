@@ -9,7 +9,7 @@ import { sliceOf, type BufferData } from './buffer-data';
 /** Elements of one type, end to end. */
 export interface Elements {
   readonly data: BufferData;
-  /** As it lies in `data`. Its extent is at least 1. */
+  /** The element's layout in `data`. Its extent is at least 1. */
   readonly element: Layout;
   /** The same fields as they lie in the program's memory. It is `element` if `data` has the padding too. */
   readonly memory: Layout;
@@ -21,7 +21,7 @@ export interface Block extends Elements {
   readonly start: number;
 }
 
-/** A buffer with a type laid over it. */
+/** A buffer interpreted as elements of a type. */
 export interface BufferView {
   /** Null where the blocks differ in type, as those of a w collective may. */
   readonly whole: Elements | null;
@@ -35,7 +35,9 @@ export interface BufferView {
 export interface ViewOptions {
   /** The datatype's own layout under the program's field names. */
   readonly named?: Layout | null;
-  /** The program's type, where the buffer is plain bytes or like scalars that make up whole ones. */
+  /**
+   * The program's struct type, if the buffer is plain bytes or scalars of one type that fill whole structs.
+   */
   readonly declared?: Layout | null;
   /** The user's choice, which overrides all else. */
   readonly chosen?: Layout | null;
@@ -72,7 +74,7 @@ export function viewCapture(capture: Capture, data: BufferData, options: ViewOpt
   };
 }
 
-/** Whole elements: those in the buffer, and those that were kept. */
+/** How many whole elements the buffer has, and how many of them were kept. */
 export function countsOf({ data, element }: Elements): { count: number; keptCount: number } {
   return {
     count: Math.floor(data.size / element.extent),

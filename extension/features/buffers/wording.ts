@@ -11,7 +11,7 @@ export function describePeer({ peer, tag, direction, sequence }: Capture): strin
     .join(', ');
 }
 
-/** Null for a buffer that was kept whole. */
+/** The note for a truncated buffer; null if it was kept whole. */
 export function describeCut({ size, capturedSize }: Capture): string | null {
   if (capturedSize >= size) return null;
   return `Cut: only the first ${formatBytes(capturedSize)} of ${formatBytes(size)} were kept.`;
@@ -22,13 +22,13 @@ export function describeSize({ size, unmeasured }: Capture): string {
   return unmeasured ? 'size unknown' : formatBytes(size);
 }
 
-/** Null where it is known how much arrived. */
+/** The note for a receive of unknown length; null if the length is known. */
 export function describeUnmeasured({ process, site, unmeasured }: Capture): string | null {
   if (!unmeasured) return null;
   return `${process.mpi?.library ?? 'The library'} does not say how much ${site.call} received. This is the whole buffer, and its end may be what it held before.`;
 }
 
-/** Null unless the buffer ends inside an element. */
+/** The note for a buffer that ends inside an element; otherwise null. */
 export function describeRemainder({ whole }: BufferView): string | null {
   if (!whole) return null;
   const rest = whole.data.size - countsOf(whole).count * whole.element.extent;

@@ -10,7 +10,7 @@ import { describeCut, describePeer, describeRemainder, describeSize, describeUnm
 
 const LISTED_COLUMNS = 12;
 
-/** A buffer for people: a heading, its first rows, and what is missing from it. */
+/** The readable listing of a buffer: a heading, its first rows, and notes on what is missing. */
 export async function listingOf(
   { capture, view, description }: OpenCapture,
   sampled: boolean,

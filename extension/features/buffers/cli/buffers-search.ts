@@ -70,7 +70,7 @@ export class CaptureSearch {
     const total = await this.total();
     const first = last ? Math.max(0, total - limit) : 0;
     const end = Math.min(total, first + limit);
-    // Each query costs a search of the whole recording, so a long listing takes longer pages.
+    // Each query searches the whole recording, so a long listing uses larger pages.
     const step = Math.max(PAGE, Math.min(64 * PAGE, Math.ceil((end - first) / 16)));
     for (let skip = first; skip < end; skip += step) {
       const page = await this.recording.captures({ ...this.query, skip, limit: Math.min(step, end - skip) });

@@ -3,9 +3,9 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { formatBytes } from '../../../core/wording';
 import { plainText } from '../../../shell/shell';
+import type { Shelf } from '../capture-cache';
 import { isSampled, latestIn, seriesOf } from '../history';
 import { exportOf, writeExport, type ExportFormat, type Pieces } from '../io/export-file';
-import type { Shelf } from '../shelf';
 import type { TableRef } from '../shown';
 import { describeCut } from '../wording';
 
@@ -17,7 +17,7 @@ const FORMATS: readonly (vscode.QuickPickItem & { readonly format: ExportFormat 
 const REPORT_BYTES = 4 << 20;
 
 export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
-  // Before the dialogs, during which a running job moves on.
+  // Open the buffer before the dialogs: a running job may evict it while they are shown.
   const opened = await shelf.table(ref);
   const { capture } = opened;
   const kept = (await latestIn(shelf.recording, seriesOf(capture)))?.total ?? 0;

@@ -5,15 +5,15 @@ import { parseType } from '../../../layout/declarations/parse-type';
 import type { Job } from '../../../shell/job';
 import type { Handlers, RequestContext } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
+import { Shelf } from '../capture-cache';
 import { RankComparer } from '../io/rank-comparer';
 import { histogramOf, summariseField, type Work } from '../io/scans';
 import { TableReader } from '../io/table-reader';
 import type { BufferApi } from '../protocol';
-import { Shelf } from '../shelf';
 import { showLayouts, showSite } from '../show';
 import { rowRange } from '../table';
 import { exportBuffer } from './export';
-import type { ViewAsMemory } from './view-as-memory';
+import type { ViewAsMemory } from './view-as-store';
 
 const LINE_BUCKETS = 1500;
 const STATUS_MS = 3000;
@@ -26,7 +26,7 @@ export function bufferHandlers(
   const { recording, shelf = new Shelf(recording) } = source;
   const reader = new TableReader(shelf);
   const comparer = new RankComparer(shelf);
-  /** For an action with no place of its own in the panel to show a failure. */
+  /** Runs an action whose failure the panel has no place to show, and reports it as a notification. */
   const act = async (action: () => Promise<unknown>): Promise<null> => shell.attempt(action).then(() => null);
 
   return {

@@ -5,10 +5,10 @@ import { baseName } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { findSource } from '../../../shell/source';
-import { orReason, Shelf } from '../shelf';
+import { orReason, Shelf } from '../capture-cache';
 import { describeUses, hasBuffers, siteUses, type SiteUse } from '../sites';
 import { describeView } from '../view';
-import type { ViewAsMemory } from './view-as-memory';
+import type { ViewAsMemory } from './view-as-store';
 
 const REFRESH_MS = 2000;
 

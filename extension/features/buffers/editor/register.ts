@@ -1,10 +1,10 @@
 import { Panel } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import type { BufferApi } from '../protocol';
-import { foreseeNewestRows } from './foresight';
 import { bufferHandlers } from './handlers';
 import { CallLenses } from './lenses';
-import { ViewAsMemory } from './view-as-memory';
+import { foreseeNewestRows } from './prefetch';
+import { ViewAsMemory } from './view-as-store';
 
 export function registerBuffers(shell: Shell): void {
   const memory = new ViewAsMemory(shell.context.workspaceState);

@@ -7,7 +7,7 @@ import { piecesOf } from '../buffer-data';
 import { columnsOf, formatCell, take, type Column } from '../columns';
 import { peerOfRow, type Table } from '../table';
 
-/** As many as a spreadsheet has. */
+/** The column limit of common spreadsheets. */
 const MOST_COLUMNS = 16_384;
 const PIECE_BYTES = 1 << 15;
 
@@ -39,8 +39,8 @@ export async function* csvOf(table: Table): AsyncGenerator<string> {
 }
 
 /**
- * Quoted where needed, and behind an apostrophe if a spreadsheet would take it for a formula or a value.
- * Control characters other than tabs and newlines are escaped.
+ * Quotes text where needed, and prefixes an apostrophe if a spreadsheet would read it as a formula or a
+ * value. Control characters other than tabs and newlines are escaped.
  */
 export function spreadsheetText(text: string): string {
   const misread =

@@ -121,7 +121,7 @@ function tuple(sides: readonly number[]): string {
   return `(${sides.map((side) => `${side},`).join(' ')})`;
 }
 
-/** In ASCII, whatever the name holds. */
+/** A Python string literal in pure ASCII. */
 function pythonString(text: string): string {
   const escape = (character: string): string =>
     `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, '0')}`;

@@ -37,7 +37,7 @@ export type ScanRequest =
 
 /** Scans that share one pass over a table. The work is done on another thread, one call at a time. */
 export interface Pass {
-  /** The next whole rows. */
+  /** Scans the next chunk of whole rows. */
   accept(bytes: Uint8Array): Promise<void>;
   /** One result for each request. A selection writes to `rowNumbers`. */
   finish(rowNumbers: Uint32Array): Promise<Float64Array[]>;

@@ -14,7 +14,7 @@ export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 export type Pieces = AsyncIterable<string | Uint8Array>;
 
-/** Without a part, it is JSON of all blocks. */
+/** The contents of an export file. Without a part, it is JSON of all blocks. */
 export async function* exportOf(
   opened: OpenCapture,
   part: Part | undefined,
@@ -29,7 +29,7 @@ export async function* exportOf(
   yield '\n';
 }
 
-/** A failed or cancelled export leaves what was at `file` as it was. */
+/** Writes through a temporary file, so a failed or cancelled export leaves an existing `file` intact. */
 export async function writeExport(file: string, pieces: Pieces, signal?: AbortSignal): Promise<void> {
   const existing = await stat(file).catch(() => undefined);
   const isStream = existing && !existing.isFile();

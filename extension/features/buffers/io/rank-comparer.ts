@@ -3,13 +3,13 @@ import { inPages, nameRanks, RANKS_A_PAGE } from '../../../core/rank-set';
 import { UserError } from '../../../core/user-error';
 import type { NumberFormat } from '../../../layout/format';
 import { type MeasuredRank, showAcross } from '../across-ranks';
+import { orReason, type OpenTable, type Shelf } from '../capture-cache';
 import { findField } from '../columns';
 import { tileGridOf, type GridChoice } from '../grid';
 import { counterpartOf, seriesOf } from '../history';
+import { Recent } from '../lru-cache';
 import { findOutliers } from '../outliers';
 import { readPage } from '../page';
-import { Recent } from '../recent';
-import { orReason, type OpenTable, type Shelf } from '../shelf';
 import { cartesianOf } from '../show';
 import type { AcrossRanks, HeatMap, SideBySide, TableRef } from '../shown';
 import { rankLabel } from '../sites';
@@ -19,18 +19,18 @@ import { SPARKLINE_BUCKETS, statisticsOf } from './table-reader';
 
 /** The whole heat map has about this many cells a side. */
 const HEAT_MAP_CELLS = 192;
-/** Small buffers are read this many at a time, so that the reader's threads never wait for this one. */
+/** Small buffers are read this many at a time, to keep the addon's reader threads busy. */
 const SMALL_AT_ONCE = 16;
 const SMALL_BYTES = 64 * 1024;
 
-/** One field of the same call on every rank. */
+/** Compares one field of the same call across ranks. */
 export class RankComparer {
   private readonly summaries = new Recent<FieldSummary>(2048);
   private last: { snapshot: JobSnapshot; question: string; ranks: MeasuredRank[] } | undefined;
 
   constructor(private readonly shelf: Shelf) {}
 
-  /** Moving to another rank of the same call reads nothing again. */
+  /** The result is cached, so selecting another rank of the same call reads nothing again. */
   async across(ref: TableRef, path: string, work: Work = {}): Promise<AcrossRanks> {
     const { snapshot } = this.shelf.recording;
     const { site, direction, callNumber, sequence, communicator, process } = await this.shelf.capture(ref);
@@ -69,7 +69,7 @@ export class RankComparer {
     }));
   }
 
-  /** For a large job, the ranks around that of `ref`. */
+  /** The same rows on several ranks. For a large job, only the range of ranks that contains `ref`. */
   async sideBySide(
     {
       ref,
@@ -159,7 +159,7 @@ export class RankComparer {
     );
   }
 
-  /** Large buffers are read one rank after another, so that memory stays that of one. */
+  /** Calls `use` on each rank's buffer. Large buffers are read one at a time, to bound memory use. */
   private async onEach<Found extends object>(
     ref: TableRef,
     path: string,

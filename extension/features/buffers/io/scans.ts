@@ -13,7 +13,7 @@ import { startPass, type ScanRequest } from './bulk';
 
 const PIECE_BYTES = 2 << 20;
 const MOST_ROWS = 2 ** 32 - 1;
-/** A sort or a filter lists this many rows, or half as many by a 16-byte key, in about 175 MiB. */
+/** A sort or filter lists at most this many rows (half as many with a 16-byte key), using about 175 MiB. */
 export const MOST_SELECTED_ROWS = 10 << 20;
 
 export interface Work {
@@ -22,7 +22,7 @@ export interface Work {
 }
 
 export interface RowSelection {
-  /** Rows that pass the filter. Only the first of them may be listed. */
+  /** How many rows pass the filter. `rows` may hold fewer. */
   readonly matches: number;
   readonly rows: Uint32Array;
 }
@@ -64,7 +64,7 @@ export async function summariseField(
   return summary;
 }
 
-/** Of the finite values, whose range `summary` gives. Integers get bins of whole numbers. */
+/** A histogram of the finite values, whose range `summary` gives. Integers get bins of whole numbers. */
 export async function histogramOf(
   table: Table,
   path: string,

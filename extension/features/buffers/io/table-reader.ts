@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../../../core/user-error';
 import { formatCount } from '../../../core/wording';
 import { formatScalar, shortNumber } from '../../../layout/format';
+import { orReason } from '../capture-cache';
 import { requireField } from '../columns';
 import { spreadsheetText } from '../export/csv';
+import { Recent } from '../lru-cache';
 import { hexMapOf, readPage } from '../page';
-import { Recent } from '../recent';
-import { orReason } from '../shelf';
 import { showColumn } from '../show';
 import type { FieldStatistics, Page, RowOrder, RowRequest, TableRef } from '../shown';
 import type { FieldSummary } from '../summary';
@@ -19,7 +19,7 @@ const MOST_COPIED_CELLS = 200_000;
 
 /** Rows and statistics of one buffer at a time. */
 export class TableReader {
-  /** One, since it may take 40 MiB. */
+  /** Only one selection is cached, since it may take 40 MiB. */
   private readonly selections = new Recent<RowSelection>(1);
 
   constructor(private readonly shelf: { table(ref: TableRef): Promise<Part> }) {}
@@ -40,14 +40,14 @@ export class TableReader {
     return { first, listed, matches, columns: columns.map(showColumn), rows, hex: options.hex, extent };
   }
 
-  /** Where the order lists a row; -1 if it does not. */
+  /** A row's position after filtering and sorting; -1 if it is not listed. */
   async positionOf(ref: TableRef, order: RowOrder, row: number, work: Work = {}): Promise<number> {
     const { table } = await this.shelf.table(ref);
     const selection = await this.select(ref, table, order, work);
     return selection?.rows.indexOf(row) ?? (row < table.shownRows ? row : -1);
   }
 
-  /** Tab-separated, under a heading line, for a spreadsheet. */
+  /** Rows as tab-separated text with a heading line, for pasting into a spreadsheet. */
   async text({ ref, order, format, first, count }: RowRequest, work: Work = {}): Promise<string> {
     const { table } = await this.shelf.table(ref);
     const selection = await this.select(ref, table, order, work);

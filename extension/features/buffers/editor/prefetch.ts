@@ -1,7 +1,7 @@
 import type { Foresight } from '../../../shell/panel-session';
 import type { BufferChoice, RowRequest, ShownSite } from '../shown';
 
-/** A panel that follows a call asks for its newest buffer, and then a table asks for the same rows of that. */
+/** Prefetches what a panel that follows a call requests next: the newest buffer, then the same rows of it. */
 export const foreseeNewestRows: Foresight = async (asked, answer) => {
   const choice = asked.get('site') as BufferChoice | undefined;
   if (!choice || choice.at) return;
@@ -9,6 +9,6 @@ export const foreseeNewestRows: Foresight = async (asked, answer) => {
   const showsTable = [...asked.keys()].findLast((method) => method !== 'site') === 'page';
   if (!showsTable || !site?.buffer) return;
   const rows = asked.get('page') as RowRequest;
-  // A scan may take long, and the user must be able to cancel it.
+  // Filters and sorts are not prefetched: they may take long, and the user must be able to cancel them.
   if (rows.order.filter === '' && !rows.order.sort) await answer('page', { ...rows, ref: site.buffer.ref });
 };

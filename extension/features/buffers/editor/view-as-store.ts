@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { CallSite } from '../../../core/job';
 import { lastingKeyOf, type ViewAs } from '../view-as';
 
-/** What the user chose to view each call site's buffers as. It lasts as long as the workspace. */
+/** Stores the View As choice of each call site in the workspace state. */
 export class ViewAsMemory implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;

@@ -3,13 +3,13 @@ import type { Layout } from '../../core/layout';
 import type { Recording } from '../../core/recording';
 import { UserError } from '../../core/user-error';
 import { dataOf, type BufferData } from './buffer-data';
+import { Recent } from './lru-cache';
 import { captureData, openCapture, resolveViewAs, type OpenCapture } from './open-capture';
-import { Recent } from './recent';
 import type { CaptureRef, TableRef } from './shown';
 import { partsOf, type Part } from './table';
 import type { ViewAs } from './view-as';
 
-/** A copy keeps a paused view whole while a running job evicts the capture. */
+/** Captures up to this size are copied, so that a paused view survives their eviction by a running job. */
 const LARGEST_COPY = 8 << 20;
 const COPIES = 6;
 
@@ -17,7 +17,7 @@ export interface OpenTable extends OpenCapture, Part {
   readonly parts: readonly Part[];
 }
 
-/** The captures that one view has at hand. */
+/** Caches the captures that one view shows, and the layouts chosen for them. */
 export class Shelf {
   private readonly held = new Recent<{ capture: Capture; data: BufferData }>(COPIES);
   private readonly chosen = new Recent<Layout | null>(16);
@@ -33,7 +33,7 @@ export class Shelf {
     return this.tableOf(capture, ref, data);
   }
 
-  /** Another capture, typed as `like` is. It is read from the recording each time. */
+  /** Opens a capture with the part and type of `like`. Without `data`, it is read from the recording. */
   async tableOf(
     capture: Capture,
     like: Pick<TableRef, 'part' | 'viewAs'>,
@@ -66,7 +66,7 @@ export class Shelf {
   }
 }
 
-/** The answer, or the words of the `UserError` that prevents it. */
+/** The result, or the message of the `UserError` that it is rejected with. */
 export async function orReason<Result extends object>(answer: Promise<Result>): Promise<Result | string> {
   try {
     return await answer;

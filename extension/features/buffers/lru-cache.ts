@@ -1,10 +1,10 @@
-/** Keeps the values that were used last. */
+/** A least-recently-used cache of values that are computed asynchronously. */
 export class Recent<Value> {
   private readonly values = new Map<string, Value>();
 
   constructor(private readonly capacity: number) {}
 
-  /** Calls `make` for a new key. What it fails to make is not remembered. */
+  /** Calls `make` on a miss. A failure is not cached. */
   async obtain(keyParts: readonly unknown[], make: () => Promise<Value>): Promise<Value> {
     const key = JSON.stringify(keyParts);
     const value = this.values.has(key) ? (this.values.get(key) as Value) : await make();
