@@ -73,7 +73,7 @@ function namedLayout({ name, size, extent, pair }: NamedDatatype): Layout {
   }
   const type = predefinedType(name);
   const width = type?.typeClass === 'complex' ? size / 2 : size;
-  // Bytes are the one reading of an unknown type that cannot be wrong.
+  // An unknown type is shown as bytes, which cannot be wrong.
   if (!type || type.typeClass === 'pair' || !isValidWidth(type.encoding, width)) {
     return arrayOf(scalarOf('byte', 1), size);
   }

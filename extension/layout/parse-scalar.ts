@@ -10,10 +10,10 @@ const WORDS = new Map<string, ScalarValue>([
 ]);
 /** Fortran writes a double's exponent with a d. */
 const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[ed]([+-]?\d{1,4}))?$/;
-/** More than any format holds, so that rounding to the field is the only rounding that counts. */
+/** More bits than any format has, so that only the final rounding to the field's type matters. */
 const QUOTIENT_BITS = 256;
 
-/** What a user typed for a field, to be given to `putScalar`, which checks its range. */
+/** Parses what a user typed for a field. `putScalar` checks the range. */
 export function parseScalar(typed: string, scalar: ScalarLayout): ScalarValue {
   const character = /^'(.)'$/u.exec(typed.trim())?.[1]?.codePointAt(0);
   const text = typed.trim().toLowerCase();

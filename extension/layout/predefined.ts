@@ -12,7 +12,7 @@ export type TypeClass =
   | 'pair'
   | 'other';
 
-/** There is no width here: that is for the running library to say. */
+/** A predefined MPI datatype. Its size is not listed, since the running library reports it. */
 export interface PredefinedType {
   /** The first of its names in the standard: `MPI_LONG_LONG_INT` for `MPI_LONG_LONG`. */
   readonly name: string;

@@ -4,7 +4,9 @@ import { findLeaf, type Leaf } from './leaves';
 import { getScalar, putScalar, viewOf, type ScalarValue } from './scalars';
 import { WideFloat } from './wide-float';
 
-/** A struct is an object by field name. Null stands for a scalar that lies outside the bytes at hand. */
+/**
+ * A decoded value. A struct is an object keyed by field name. Null is a scalar outside the available bytes.
+ */
 export type Value = ScalarValue | null | Value[] | { [field: string]: Value };
 
 export type JsonValue = number | string | boolean | null | JsonValue[] | { [field: string]: JsonValue };

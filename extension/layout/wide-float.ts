@@ -88,7 +88,7 @@ export function exponentialOf(value: WideFloat, digits: number): string {
 interface Geometry {
   readonly fractionBits: number;
   readonly maximumBiased: number;
-  /** That of the smallest subnormal number. */
+  /** The exponent of the smallest subnormal number. */
   readonly leastExponent: number;
   readonly leadingBit: bigint;
 }

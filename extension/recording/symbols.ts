@@ -11,7 +11,7 @@ function keyOf(frame: CodeAddress): string {
   return `${moduleKey(frame)}+${frame.offset.toString(16)}`;
 }
 
-/** Turns return addresses into places in the user's source. */
+/** Resolves return addresses to locations in the user's source. */
 export class SymbolStore {
   private readonly reported = new Set<string>();
   private readonly report = (problem: string): void => void this.reported.add(problem);
@@ -36,7 +36,7 @@ export class SymbolStore {
   /** Looks up what `symbolOf` needs for these stacks. It does not fail: see `problems`. */
   async resolve(stacks: readonly (readonly CodeAddress[])[]): Promise<void> {
     for (const frames of stacks) {
-      // No further than the user's code, so that the debug files of libc and the like stay closed.
+      // Stop at the user's code, so that the debug files of libc and the like are not opened.
       for (const frame of frames) {
         if (!this.table.get(keyOf(frame))) await this.lookUp(frame);
         if (this.userPlace(frame)) break;

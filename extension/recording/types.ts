@@ -117,7 +117,7 @@ export class TypeStore implements ProgramTypes {
     return { site, direction: fact.direction, datatype, count, variables };
   }
 
-  /** Bytes are likely to be viewed as one of these, perhaps on a machine without the program. */
+  /** Caches the unit's types: a byte buffer is likely to be viewed as one, perhaps without the binary. */
   private async keepTypesNear({ frames: [frame] }: CallSite): Promise<void> {
     if (!frame) return;
     const module = this.moduleOf(frame);

@@ -17,7 +17,7 @@ interface Props {
 
 export function CommandsTab({ process, subject, onSubject }: Props): VNode {
   const [skip, setSkip] = useState(0);
-  // Older pages hold still, so that they can be read.
+  // Only the newest page updates live, so that older pages can be read.
   const query = useRequest('commands', { process, subject, skip, limit: PAGE }, { live: skip === 0 });
   return (
     <Loaded query={query}>

@@ -2,13 +2,13 @@ import type { CallSite, FactLog } from '../../core/job';
 import type { FactNamed, OpenClFact } from './facts';
 import { siteOf, type OpenClObject } from './object';
 
-/** A fact with its call site, and its object if that is listed. */
+/** A metadata record with its call site, and its object if that was recorded. */
 export type Resolved<Name extends string> = Omit<FactNamed<Name>, 'site'> & {
   readonly site: CallSite | null;
   readonly object: OpenClObject | undefined;
 };
 
-/** A kernel launch, or a read or write of a buffer. A busy call site has only some of its commands listed. */
+/** A kernel launch, or a read or write of a buffer. The commands of a busy call site are sampled. */
 export type Command = Resolved<'command'> & { seconds: number | null };
 
 /** When a command ran on its device, in seconds since its process's record began. */
@@ -56,7 +56,7 @@ export class Activity {
     return NAMES.has(fact.fact);
   }
 
-  /** For each site and code, the first since the program last got over one. */
+  /** Failed calls: for each site and error code, the first since the last successful retry. */
   get errors(): Failure[] {
     return [...this.failures.values()];
   }
@@ -77,7 +77,7 @@ export class Activity {
     return this.firstTransfers.get(buffer);
   }
 
-  /** The latest for each kernel name and argument, in the order of their first use. */
+  /** The latest binding for each kernel name and argument index, in order of first use. */
   bindingsOf(memory: OpenClObject): Binding[] {
     return [...(this.bindings.get(memory)?.values() ?? [])];
   }
@@ -129,7 +129,10 @@ export class Activity {
     });
   }
 
-  /** They are written as their copies end, which on a queue that is out of order may be in any order. */
+  /**
+   * Inserts in command order. Snapshots are recorded as their copies finish, which on an out-of-order queue
+   * may be in any order.
+   */
   private addSnapshot(memory: OpenClObject, snapshot: Snapshot): void {
     const known = this.snapshots.get(memory) ?? [];
     const rank = ({ command, before }: Snapshot): number => 2 * command + (before ? 0 : 1);

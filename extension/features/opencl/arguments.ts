@@ -9,7 +9,7 @@ import type { ObjectRegistry } from './registry';
 import { KernelSource, type Parameter } from './signature';
 
 const MOST_SOURCES = 32;
-/** Every rank builds the same text. */
+/** Parsed sources are cached, since every rank builds the same text. */
 const sources = new Map<string, KernelSource>();
 
 const sourceOf = memoized(({ source, build }: OpenClObject): KernelSource => {
@@ -20,7 +20,7 @@ const sourceOf = memoized(({ source, build }: OpenClObject): KernelSource => {
   return read;
 });
 
-/** From the program's source, or else from the driver. Empty if neither tells. */
+/** A kernel's parameters, from the program's source or else from the driver. Empty if neither has them. */
 export const parametersOf = memoized(({ parent, properties }: OpenClObject): readonly Parameter[] => {
   if (!parent) return [];
   const source = sourceOf(parent);

@@ -13,7 +13,7 @@ export interface LogEntry {
 /** Clang's `file:2:10: error: text`, and PoCL's `error: file:2:10: text`. */
 const ENTRY =
   /^(?:(error|warning): )?([^:]{0,4096}):(\d+):\d+(?: <Spelling=[^>]*>)?: (?:(?:fatal )?(error|warning): )?(.*)$/;
-/** What drivers call the text that they were given. */
+/** The file names that drivers give to source that was passed as a string. */
 const OWN_TEXT = /(^|\/)(tempfile_[^/]*|input\.cl|CompileSource|OCL\w+\.cl|program\.cl|<[^/]*>|\d*)$/;
 
 export function readLog(log: string): LogEntry[] {
@@ -26,7 +26,7 @@ export function readLog(log: string): LogEntry[] {
   });
 }
 
-/** The entry's line in a file, if it is in one that is known. */
+/** Maps a log entry to a source file and line; null if no known file contains it. */
 export function locateEntry({ file, line }: LogEntry, { files }: Build, cwd: string): SourceLocation | null {
   if (file !== null)
     return { file: file.startsWith('/') ? file : `${cwd}/${file.replace(/^\.\//, '')}`, line };

@@ -77,7 +77,7 @@ function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable
   }
 }
 
-/** Ranks with the same totals are one row, and the first rank stands for all. */
+/** The listing for many ranks: one row for ranks with the same totals, then the first rank's objects. */
 function describeMany(owners: readonly Owner[], withReleased: boolean): string[] {
   const alike = groupBy(owners, ({ registry: { totals } }) => `${totals.alive} ${totals.released}`);
   const rows = [...alike.values()]
@@ -125,7 +125,7 @@ function* rowsOf(family: Family | null, withReleased: boolean, indent: string): 
       const { title, site, alive } = entry.group;
       const state = alive === 0 ? 'released' : `${formatCount(alive)} alive`;
       yield [indent + title, '', state, site ? placeOf(site) : '', site?.call ?? ''];
-      // Whatever still lives under a member, a leak for one, must not vanish in the count.
+      // Live children of the group's members may be leaks, so they are still listed.
       for (const member of entry.group.members()) yield* rowsOf(member.children, false, `${indent}  `);
     }
   }

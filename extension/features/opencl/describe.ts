@@ -56,7 +56,7 @@ const BUILD_PHRASES: Readonly<Record<string, string>> = {
   IN_PROGRESS: 'building',
 };
 
-/** What tells it from others of its kind, after the title: `READ_ONLY | COPY_HOST_PTR`. */
+/** The properties shown after an object's title: `READ_ONLY | COPY_HOST_PTR`. */
 export function traitsOf(object: OpenClObject): string {
   const info = infoOf(object);
   const { offset, computeUnits, arguments: argumentCount } = object.properties;

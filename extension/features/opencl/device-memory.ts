@@ -44,7 +44,7 @@ export function occasionOf({ activity }: ObjectRegistry, { command: number, befo
   return `${before ? 'before' : 'after'} ${what}`;
 }
 
-/** Why some snapshots of an object are missing, in sentences. */
+/** Notes on why some snapshots of an object are missing. */
 export function skippedNotes({ activity }: ObjectRegistry, object: OpenClObject): string[] {
   const snapshots = activity.snapshots.get(object) ?? [];
   return Object.entries(SKIPPED).flatMap(([reason, words]) => {
@@ -55,7 +55,7 @@ export function skippedNotes({ activity }: ObjectRegistry, object: OpenClObject)
   });
 }
 
-/** The kernel parameter that says most about what a memory object holds. */
+/** The kernel parameter that best describes a memory object's contents: the one with the largest element. */
 export function parameterFor({ activity }: ObjectRegistry, object: OpenClObject): Parameter | undefined {
   const parameters = activity
     .bindingsOf(object)
@@ -63,13 +63,13 @@ export function parameterFor({ activity }: ObjectRegistry, object: OpenClObject)
   return parameters.toSorted((a, b) => (b.layout()?.extent ?? 0) - (a.layout()?.extent ?? 0))[0];
 }
 
-/** Shows snapshots to the buffer views as a recording in which each device buffer is a call site. */
+/** Adapts snapshots for the buffer panel, as a recording in which each device buffer is a call site. */
 export class DeviceMemory {
   readonly recording: Recording;
   private entries: readonly Entry[] = [];
   private processes: readonly Process[] = [];
   private readonly awaited = new Set<OpenClObject>();
-  /** Pairs change as a job goes on, and a key then stays with the buffer that it was made for. */
+  /** Buffers may be paired differently as a job runs. A key then stays with the buffer it was created for. */
   private readonly keyHolders = new Map<OpenClObject, { key: string; age: number }>();
 
   constructor(
@@ -139,7 +139,7 @@ export class DeviceMemory {
     return (entry && parameterFor(entry.registry, entry.object)?.layout()) ?? null;
   }
 
-  /** The same for a buffer and its counterparts on other ranks. */
+  /** Each buffer's site key, which it shares with the matching buffers on other ranks. */
   private keysOf(owners: readonly Owner[]): Map<OpenClObject, string> {
     const keys = new Map<OpenClObject, string>();
     for (const group of pairBuffers(owners)) {
@@ -202,7 +202,7 @@ export class DeviceMemory {
   }
 }
 
-/** The host often has a struct of the same name. */
+/** The name of a device type. It has a suffix because the host often has a struct of the same name. */
 export function deviceNameOf(layout: Layout): string {
   return `${typeNameOf(layout)} (on the device)`;
 }

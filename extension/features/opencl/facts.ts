@@ -21,7 +21,7 @@ export type ObjectKind = (typeof OBJECT_KINDS)[number];
 const natural = v.pipe(v.number(), v.integer(), v.minValue(0));
 const number = v.optional(natural);
 const text = v.optional(v.string());
-/** A `size_t` of the program's, which a faulty call may have let wrap round to below zero. */
+/** A `size_t` argument. A faulty call may pass a negative number, which wraps around. */
 const size = v.pipe(
   v.number(),
   v.transform((value) => (value < 0 ? value + 2 ** 64 : value)),
@@ -30,7 +30,7 @@ const sizes = v.optional(v.pipe(v.array(size), v.maxLength(3)));
 const hex = v.pipe(v.string(), v.regex(/^0x[0-9a-f]{1,16}$/));
 const kind = v.picklist(OBJECT_KINDS);
 
-/** A field is absent where the kind has none or the driver would not tell. */
+/** A field is absent if the kind has none, or if the driver did not report it. */
 const properties = v.object({
   name: text,
   vendor: text,
@@ -57,7 +57,7 @@ const properties = v.object({
 });
 export type Properties = v.InferOutput<typeof properties>;
 
-/** Without a `size` it was never set; with nothing else it is local memory or null. */
+/** A kernel argument. Without `size` it was never set; with only `size` it is local memory or null. */
 const argument = v.object({
   size: number,
   id: number,

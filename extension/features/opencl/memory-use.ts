@@ -6,7 +6,7 @@ const MOST_POINTS = 1000;
 export class MemoryUse {
   bytes = 0;
   peak = 0;
-  /** Seconds since the process's record began, with the most that was in use until the next. */
+  /** Samples: seconds since the process's record began, and the peak use until the next sample. */
   points: { readonly time: number; most: number; last: number }[] = [];
   private step = 0.001;
 

@@ -7,12 +7,12 @@ export interface Build {
   readonly status: number;
   readonly options: string;
   readonly log: string;
-  /** After a failure, the files that the source was found to be made of. */
+  /** After a failed build, the files that were found to make up the source. */
   readonly files: NonNullable<FactNamed<'build'>['files']>;
   readonly site: CallSite | null;
 }
 
-/** The objects of one kind that one line made under one parent, oldest first. */
+/** The objects of one kind that one source line created under one parent, oldest first. */
 export interface Brood {
   readonly kind: ObjectKind;
   readonly site: CallSite | null;
@@ -20,7 +20,7 @@ export interface Brood {
   readonly alive: ReadonlySet<OpenClObject>;
 }
 
-/** Objects without the one that holds them: the children of an object, or the roots of a process. */
+/** The children of an object, or the root objects of a process, grouped by kind and creation site. */
 export class Family {
   private readonly byPlace = new Map<
     string,
@@ -45,26 +45,26 @@ export class Family {
 
 /** One OpenCL object of one process. Only its registry changes it. */
 export class OpenClObject {
-  /** Serial within the process. Drivers reuse a handle at once, so a handle is no identity. */
+  /** Unique within the process. A handle is not, since drivers reuse handles immediately. */
   readonly id: number;
   readonly kind: ObjectKind;
   readonly handle: bigint;
-  /** The call that made it; for a platform or a root device, the first that showed it to the program. */
+  /** The call that created it; for a platform or root device, the first call that returned it. */
   readonly site: CallSite | null;
-  /** A context is its own. Platforms and devices have none. */
+  /** For a context, the object itself. Platforms and devices have none. */
   readonly context: OpenClObject | null;
   readonly platform: OpenClObject | null;
   readonly properties: Properties;
   /** The references that the program holds; null for platforms and root devices, which are not counted. */
   refCount: number | null;
-  /** The count changes so often that only some of its values are recorded, and this one may be old. */
+  /** True if the count changes so often that it is sampled, so `refCount` may be out of date. */
   refCountSampled = false;
-  /** The call that gave up the program's last reference. */
+  /** The call that released the program's last reference. */
   releasedAt: CallSite | null = null;
   build: Build | null = null;
   /** A program's OpenCL C text. */
   source: string | null = null;
-  /** Null until it has any, as most objects never do. */
+  /** Null until the first child is created; most objects have none. */
   children: Family | null = null;
   private readonly aliveSiblings: Set<OpenClObject>;
 

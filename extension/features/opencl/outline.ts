@@ -25,7 +25,7 @@ export interface Group {
 
 export type OutlineEntry = { readonly object: OpenClObject } | { readonly group: Group };
 
-/** A family as a list that a person can read: by kind, then by line, with large broods as groups. */
+/** Lists objects by kind, then by creation line. Many objects from one line are shown as a group. */
 export function outlineOf(family: Family | null, withReleased: boolean): OutlineEntry[] {
   return [...(family?.broods ?? [])]
     .sort(([, a], [, b]) => OBJECT_KINDS.indexOf(a.kind) - OBJECT_KINDS.indexOf(b.kind))

@@ -14,7 +14,10 @@ const FACTS_AT_A_STRETCH = 1000;
 
 const registryOf = memoized<FactLog, ObjectRegistry>(() => new ObjectRegistry());
 
-/** As of the recording's current snapshot. All who ask share the registries, so each fact is read once. */
+/**
+ * The processes that have used OpenCL, as of the current snapshot. Callers share the registries, so each
+ * metadata record is read once.
+ */
 export async function ownersOf(recording: Recording): Promise<Owner[]> {
   const pacer = new Pacer();
   const owners: Owner[] = [];

@@ -9,8 +9,8 @@ export interface OwnedBuffer extends Owner {
 type Trait = (buffer: OwnedBuffer) => string;
 
 /**
- * Groups buffers that are the same one on different ranks: made on one line, and first passed as the same kernel
- * argument. A group has at most one of each process. A buffer whose counterpart cannot be told is left alone.
+ * Groups corresponding buffers across ranks: those created on the same line and first passed as the same
+ * kernel argument. A group has at most one buffer of each process. An ambiguous buffer gets its own group.
  */
 export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
   const buffers = owners.flatMap(({ process, registry }) =>
@@ -20,7 +20,7 @@ export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
   );
   const launched = new Map(owners.map(({ registry }) => [registry, registry.activity.launchedKernels]));
   return split(buffers, ({ object }) => object.site?.key ?? '').flatMap((fromLine) => {
-    // A kernel that only some ranks run, such as one for a boundary, does not set their buffers apart.
+    // Ignore kernels that only some ranks run, such as one for a boundary.
     const sets = [...new Set(fromLine.map(({ registry }) => launched.get(registry)))];
     const common = new Set([...(sets[0] ?? [])].filter((name) => sets.every((set) => set?.has(name))));
     const roles = groupBy(fromLine, (buffer) => argumentOf(buffer, (name) => common.has(name)));
@@ -32,7 +32,9 @@ export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
   });
 }
 
-/** Order counts only among buffers that nothing else tells apart, and of which every rank has as many. */
+/**
+ * Pairs buffers by creation order if every rank has the same number; otherwise splits them by the next trait.
+ */
 function pairAlike(buffers: OwnedBuffer[], [trait, ...others]: readonly Trait[]): OwnedBuffer[][] {
   const byProcess = split(buffers, ({ process }) => `${process.id}`);
   const [first = []] = byProcess;

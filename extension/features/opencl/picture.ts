@@ -10,7 +10,7 @@ export interface Picture {
   readonly rgba: Uint8Array;
   /** The values that black and white stand for. */
   readonly range: readonly [number, number];
-  /** One pixel of the picture stands for this many of the image, each way. */
+  /** The downsampling factor along each axis. */
   readonly step: number;
 }
 

@@ -25,7 +25,7 @@ export interface CommandRow {
   readonly bytes: number | null;
 }
 
-/** Over the listed commands that have a device time. */
+/** Totals for one kernel or transfer function. Times and bytes cover only the commands that were timed. */
 export interface SubjectTotals {
   readonly subject: string;
   readonly listed: number;

@@ -19,10 +19,10 @@ export interface Unlisted {
 const BUILD_SUCCESS = 0;
 const BUILD_ERROR = -2;
 const BUILD_IN_PROGRESS = -3;
-/** Real chains are platform, devices, context, buffer, sub-buffer, image. */
+/** The limit on nesting. The deepest real chain is platform, devices, context, buffer, sub-buffer, image. */
 const DEEPEST = 32;
 
-/** The OpenCL objects of one process, built up from its facts. */
+/** The OpenCL objects of one process, built from its metadata records. */
 export class ObjectRegistry {
   /** Platforms, and objects whose parent came from an extension function that the layer does not see. */
   readonly roots = new Family();
@@ -47,7 +47,7 @@ export class ObjectRegistry {
     return this.taken;
   }
 
-  /** Of the listed objects that the program makes and releases: not platforms or root devices. */
+  /** Counts of the recorded objects, without platforms and root devices, which are never released. */
   get totals(): { readonly alive: number; readonly released: number } {
     return { alive: this.counted - this.destroyed, released: this.destroyed };
   }
@@ -56,7 +56,7 @@ export class ObjectRegistry {
     return [...this.unlistedBySite.values()];
   }
 
-  /** What the list lacks, in sentences. */
+  /** Notes on what is missing from the list. */
   get omissions(): string[] {
     const omissions = this.unlisted.map(({ kind, site, created, alive, sampled }) => {
       const count = `${sampled ? 'At least ' : ''}${countOf(created, `more ${kind}`)}`;
@@ -74,7 +74,7 @@ export class ObjectRegistry {
     return this.byId.get(id);
   }
 
-  /** Takes in at most `limit` new facts, and says whether that was all of them. */
+  /** Applies at most `limit` new metadata records. Returns true if none are left. */
   update(log: FactLog, limit = Infinity): boolean {
     const facts = log.about('opencl');
     for (const fact of facts.slice(this.taken, this.taken + limit)) {
@@ -85,7 +85,7 @@ export class ObjectRegistry {
     return this.taken >= facts.length;
   }
 
-  /** False if the fact contradicts those before it. */
+  /** Returns false if the record contradicts earlier ones. */
   private apply(fact: OpenClFact, log: FactLog): boolean {
     if (fact.fact === 'opencl.created') return this.create(fact, log);
     if (fact.fact === 'opencl.unlisted') {
@@ -99,7 +99,7 @@ export class ObjectRegistry {
       return true;
     }
     const object = this.byId.get(fact.id);
-    // It may be one of those that there was no room to list.
+    // The object may be one that was counted but not recorded.
     if (!object && this.unlistedBySite.size > 0) return true;
     if (!object?.alive || object.refCount === null) return false;
     switch (fact.fact) {
@@ -137,7 +137,7 @@ export class ObjectRegistry {
     if (object.refCount !== null) this.counted++;
     if (object.kind === 'program') this.programs.push(object);
     this.memory.change(object, 1, fact.time);
-    // A build with a callback ends unseen, but only a built program gives kernels.
+    // The end of a build with a callback is not recorded, but creating a kernel proves that it succeeded.
     if (fact.kind === 'kernel' && parent?.build?.status === BUILD_IN_PROGRESS) {
       parent.build = { ...parent.build, status: BUILD_SUCCESS };
     }

@@ -26,7 +26,7 @@ export class KernelSource {
   private readonly kernels = new Map<string, Token[][]>();
   private readonly layouts = new Map<string, Layout | null>();
 
-  /** `options` are those of the build, of which `-D` counts. */
+  /** `options` are the build options; only `-D` is used. */
   constructor(source: string, options = '') {
     const defines = [...options.matchAll(/(?:^|\s)-D\s*(\w+)(?:=(?:"([^"]*)"|(\S*)))?/g)].map(
       ([, name = '', quoted, plain]) => `#define ${name} ${quoted ?? plain ?? '1'}\n`,

@@ -7,7 +7,7 @@ import type { CType, TypeScope } from './type-scope';
 
 const MAX_ALIGNMENT = 2 ** 28;
 
-/** Hands each attribute of some tokens to one owner, and works out what it asks for. */
+/** Assigns each attribute to exactly one declaration, and evaluates it. */
 export class AttributeReader {
   private readonly used = new Set<Attribute>();
 
@@ -48,7 +48,7 @@ export class AttributeReader {
     return type?.alignment ?? Number(evaluateTokens(tokens, line, this.constants));
   }
 
-  /** The attributes before the tokens from `first` to `last`, unless something else has taken them. */
+  /** Claims the unclaimed attributes attached to the tokens from `first` to `last`. */
   take(first: number, last: number, except?: Attribute['name']): Attribute[] {
     const taken = this.tokens
       .slice(first, last + 1)

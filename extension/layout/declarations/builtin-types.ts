@@ -63,7 +63,7 @@ export function builtinType(name: string, dialect: Dialect): AlignedType | null 
   return encoding && size ? { layout: scalarOf(encoding, size, name), alignment: size } : null;
 }
 
-/** A vector of three takes the room of four. */
+/** A vector type. One of three elements has the size of four. */
 export function vectorOf({ layout }: AlignedType, length: number, name: string): AlignedType {
   const size = layout.extent * (length === 3 ? 4 : length);
   const fields = ['x', 'y', 'z', 'w']

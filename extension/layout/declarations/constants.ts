@@ -5,7 +5,7 @@ import type { Token } from './tokens';
 
 export interface ConstantScope {
   valueOf(name: Token): bigint;
-  /** Of a `TypeDescriptor`, or of an `Identifier` that the grammar could not tell from one. */
+  /** `sizeof` or `alignof` of a `TypeDescriptor`, or of a type name that was parsed as an `Identifier`. */
   measure(syntax: Syntax, type: SyntaxNode, what: 'size' | 'alignment'): bigint;
 }
 
@@ -37,7 +37,7 @@ const BINARY = new Map<string, (a: bigint, b: bigint) => bigint | null>([
   ['>=', (a, b) => truth(a >= b)],
 ]);
 
-/** An integer constant expression that is not part of a tree yet. */
+/** Parses and evaluates an integer constant expression. */
 export function evaluateTokens(tokens: readonly Token[], line: number, scope: ConstantScope): bigint {
   const around = (...texts: string[]): Token[] => texts.map((text) => ({ text, line }));
   const syntax = new Syntax([...around('value', '=', '('), ...tokens, ...around(')', ';')]);

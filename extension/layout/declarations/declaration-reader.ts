@@ -94,7 +94,7 @@ export class DeclarationReader {
     });
   }
 
-  /** A variable with a value may be an array's length. If its value is something else, it is just not known. */
+  /** Records a variable's integer value, which may be used as an array length. Other values are ignored. */
   private noteConstant(declarator: SyntaxNode, value: SyntaxNode): void {
     const [expression] =
       value.name === 'InitializerList' && declarator.firstChild?.name !== 'ArrayDeclarator'

@@ -8,7 +8,7 @@ export const MAX_NESTING = 64;
 const MAX_TYPE_BYTES = 2 ** 31;
 const MAX_PARTS = 50_000;
 
-/** A declaration or dtype that cannot be used. */
+/** The error for a declaration or dtype that cannot be used. */
 export function errorAt(line: number, cause: string, remedy: string): UserError {
   return new UserError(`Line ${line}: ${cause}`, remedy);
 }

@@ -25,7 +25,7 @@ export function parseDeclarations(text: string, dialect: Dialect = 'c'): Layout[
       const members = new DeclarationReader(new Syntax(asDeclaration(statement)), scope).read();
       for (const member of members) loose.push(member);
     } catch (error) {
-      // A variable that cannot be read does no harm to the types around it.
+      // A variable that cannot be parsed does not affect the types around it.
       if (!(error instanceof UserError) || definesType(statement)) throw error;
       looseError ??= error;
     }

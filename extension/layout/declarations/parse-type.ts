@@ -7,12 +7,12 @@ import { parseDtype } from './parse-dtype';
 /** No C declaration begins like this. */
 const DTYPE_START = /^([<>=|?('"{\d]|\[(?!\[)|(np|numpy)\.|dtype\s*\(|\w+\s*=|\w+\s*,|[a-zA-Z]\d+$)/;
 
-/** What a user gives to View As, be it a declaration or a NumPy dtype. The likeliest type comes first. */
+/** Parses the text of View As, a declaration or a NumPy dtype. The likeliest type comes first. */
 export function parseType(text: string, dialect: Dialect = 'c'): Layout[] {
   const plain = text.replace(/^[ \t]*# .*/gm, '').trim();
   const vector = AMBIGUOUS_NAME.test(plain) ? builtinType(`cl_${plain}`, dialect) : null;
   if (vector && dialect === 'opencl') return [vector.layout, parseDtype(plain)];
-  // Where both know a word, as with `float`, it is C's.
+  // A name that is valid in both, such as `float`, is read as C.
   const isDtype =
     DTYPE_START.test(plain) || (typeOfCode(plain) !== null && builtinType(plain, dialect) === null);
   return isDtype ? [parseDtype(text)] : parseDeclarations(text, dialect);

@@ -2,7 +2,7 @@ import type { UserError } from '../../core/user-error';
 import { checkNesting, errorAt } from './limits';
 import type { Token } from './tokens';
 
-/** The part of Python in which people write a dtype. A `name` is `np.float64` or `True`. */
+/** The subset of Python that dtypes are written in. A `name` is `np.float64` or `True`. */
 export type Literal = { readonly line: number } & (
   | { readonly kind: 'string' | 'name' | 'number'; readonly text: string }
   | { readonly kind: 'list' | 'tuple'; readonly items: readonly Literal[] }

@@ -55,7 +55,7 @@ export function layOutRecord(record: RecordDefinition): AlignedType {
   };
 }
 
-/** The member's first bit at or after `from`, and the alignment that it asks of its record. */
+/** The member's first bit at or after `from`, and the alignment that it requires of its struct. */
 function place(member: Member, record: RecordDefinition, from: number): { bit: number; needs: number } {
   const { type, bitWidth, aligned } = member;
   const packed = member.packed || record.packed;

@@ -3,7 +3,7 @@ import { errorAt } from './limits';
 import type { SyntaxToken } from './syntax';
 import { isName, skipGroup, splitAtCommas, type Token } from './tokens';
 
-/** What bears on a layout but is more than the grammar reads. It is kept on the token that follows it. */
+/** An attribute that affects layout but that the grammar does not parse. It is attached to the next token. */
 export interface Attribute {
   readonly name: 'packed' | 'aligned' | 'alignas' | 'vector_size' | 'ext_vector_type' | 'bits';
   readonly argument: readonly Token[];

@@ -9,8 +9,8 @@ const ACCESS = /^(public|private|protected)$/;
 export const UNNAMED = '$';
 
 /**
- * The statements that can bear on a layout. Functions and templates are dropped, and so are the initial
- * values and widths of members, since the grammar allows those only on the last of a list.
+ * The statements that can affect a layout. Functions and templates are dropped, and so are the initialisers
+ * and bit widths of members, since the grammar allows those only on the last of a list.
  */
 export function declarationsIn(
   tokens: readonly MarkedToken[],
@@ -62,7 +62,7 @@ function extentOf(
       tokens[index]?.text,
       tokens[skipGroup(tokens, index)]?.text ?? ';',
     ];
-    // A constructor's list of initial values may have braces too.
+    // A constructor's initialiser list may have braces too.
     if (text === ';' || (isFunction && text === '{' && after !== ',' && after !== '{'))
       return { end: skipGroup(tokens, index), isFunction };
     if (text === 'operator' && tokens[index + 1]?.text !== ';' && tokens[index + 1]?.text !== ',')

@@ -4,7 +4,10 @@ import type { UserError } from '../../core/user-error';
 import { errorAt } from './limits';
 import { isName, type Token } from './tokens';
 
-/** One that the grammar must see as itself. C lets most C++ keywords be names, so none is assumed. */
+/**
+ * `isKeyword` marks a token that the grammar must see as a keyword. Most C++ keywords are valid names in C,
+ * so none is assumed to be one.
+ */
 export interface SyntaxToken extends Token {
   readonly isKeyword?: boolean;
 }
@@ -19,7 +22,7 @@ export class Syntax<T extends SyntaxToken = SyntaxToken> {
     let text = '';
     for (const [index, token] of tokens.entries()) {
       this.indexAt.set(text.length, index);
-      // Every name looks the same, since the grammar would not let `typedef` define `uint8_t`.
+      // Every name is replaced by `n`, since the grammar would not let `typedef` define `uint8_t`.
       text += isName(token) && !token.isKeyword && token.text !== 'sizeof' ? 'n' : token.text;
       this.indexAt.set(text.length, index + 1);
       text += ' ';

@@ -21,7 +21,7 @@ export function isName(token: Token | undefined): boolean {
   return token !== undefined && /^[\p{ID_Start}_$]/u.test(token.text);
 }
 
-/** The tokens of each line, without comments. A line that ends in a backslash goes on. */
+/** The tokens of each line, without comments. A backslash at the end continues a line. */
 export function tokenizeLines(text: string): Token[][] {
   const lines: Token[][] = [[]];
   let [line, isAttached] = [1, false];

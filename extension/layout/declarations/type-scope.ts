@@ -4,7 +4,7 @@ import { errorAt } from './limits';
 import type { AlignedType } from './record-layout';
 import type { Token } from './tokens';
 
-/** A type that is known by name only. That is enough for a pointer to it, or for a typedef ahead of it. */
+/** An incomplete type, known only by name. That is enough for a pointer to it, or for a forward typedef. */
 export interface PendingType {
   readonly pending: string;
 }

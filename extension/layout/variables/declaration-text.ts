@@ -44,7 +44,7 @@ function linesOf(layout: Layout, name: string, depth: number): string[] {
     declarator += `[${cell.count}]`;
   if (cell.kind === 'scalar' && cell.bits) declarator += ` : ${cell.bits.width}`;
   const gap = name && !cell.name.endsWith('*') ? ' ' : '';
-  // A member's struct is spelled out only if it has no name to go by.
+  // A member's struct is expanded only if it is anonymous.
   if (cell.kind !== 'struct' || cell.role === 'complex' || (cell.name && depth > 0) || depth > MAX_DEPTH) {
     return [`${spellType(cell)}${gap}${declarator};`];
   }

@@ -18,7 +18,7 @@ export interface BufferDescription {
   readonly declared: Layout | null;
   /** Where the buffer starts in `declared`. */
   readonly declaredOffset: number;
-  /** The buffer is bytes or like scalars that make up a whole number of `declared`. */
+  /** True if the buffer is bytes, or scalars of one type, that fill a whole number of `declared`. */
   readonly regroup: boolean;
   readonly variable: string | null;
   /** How the names were found, or how to get them. May be empty. */
@@ -34,7 +34,7 @@ const NOTHING: BufferDescription = {
   note: '',
 };
 
-/** A capture in the program's own terms, as far as its debug information goes. */
+/** Describes a capture with the program's own names and types, as far as debug information allows. */
 export async function describeBuffer(types: ProgramTypes, capture: Capture): Promise<BufferDescription> {
   const { site, datatype } = capture;
   if (capture.declared) return { ...NOTHING, declared: capture.declared, regroup: true, variable: site.call };
@@ -87,7 +87,10 @@ function recordIn(layout: Layout): Layout | null {
 
 const bySite = memoized((origins: readonly BufferOrigin[]) => groupBy(origins, ({ site }) => site.key));
 
-/** Only the first calls of a site are traced, so a later one borrows from them what must still hold. */
+/**
+ * The variable that holds a buffer. Only the first calls of a site are traced, so a later call reuses their
+ * result where it must still be valid.
+ */
 function variableOf(
   capture: Capture,
   origins: readonly BufferOrigin[],
@@ -101,7 +104,7 @@ function variableOf(
     const isSameCall = hasAddress(origin) && hasDatatype && (origin.count ?? Infinity) >= capture.count;
     const isSameRecord = hasDatatype && recordIn(memoryLayout(origin.datatype)) !== null;
     const candidates = origin.variables.filter(isTyped).filter((variable) => isPlausible(variable, origin));
-    // A byte pointer in a wrapper says less than the struct that its caller passed.
+    // Prefer the struct that a caller passed to the byte pointer in its wrapper.
     for (const variable of [...candidates.filter(({ type }) => !isRaw(type)), ...candidates]) {
       const isSame = isSameCall || (variable.depth === 0 && variable.mention === 'named');
       if (isSame || isSameRecord) return { variable, isSame };
@@ -115,7 +118,7 @@ function isSameCode(a: CallSite, b: CallSite): boolean {
   return a.key === b.key && a.frames[0]?.offset === b.frames[0]?.offset;
 }
 
-/** One that the source does not name may be a stale pointer, so it must at least agree with the datatype. */
+/** A variable that the call does not name may be a stale pointer, so it must at least match the datatype. */
 function isPlausible(variable: TypedVariable, { datatype }: BufferOrigin): boolean {
   if (variable.mention === 'named' && (!variable.overlaid || variable.storage !== 'stack')) return true;
   const isOwn = variable.storage === 'static' || (variable.storage === 'stack' && !variable.overlaid);
@@ -160,7 +163,7 @@ function describeByVariable(capture: Capture, variable: TypedVariable, isSame: b
   };
 }
 
-/** The outermost type of which a run of bytes or of like scalars is a whole number. */
+/** The outermost type whose elements a buffer of bytes, or of scalars of one type, fills exactly. */
 function wholeElements({ datatype, size, blocks }: Capture, memory: Layout, offset: number): Layout | null {
   const layout = memoryLayout(datatype);
   const scalar = soleScalar(layout);

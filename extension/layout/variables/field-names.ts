@@ -2,19 +2,19 @@ import { elementOffset, type Field, type Layout } from '../../core/layout';
 import { withUniqueNames } from '../declarations/fields';
 import { cellOf, objectsAround, objectsAt, spanAt } from './objects';
 
-/** A block of like scalars that covers several members is split into fields up to this length. */
+/** A block of scalars that covers several members is split into fields only up to this length. */
 const MAX_SPLIT = 256;
 
 /**
- * An MPI layout, placed at `offset` in a C type, with that type's names. It has the same scalars in the same
- * order and the same bounds.
+ * Gives an MPI layout the member names of the C type that it lies in at `offset`. Its scalars, their order
+ * and its bounds are unchanged.
  */
 export function withNames(layout: Layout, declared: Layout, offset: number): Layout {
   if (isAtomic(layout) || layout.size === 0) return layout;
   const around = objectsAround(declared, spanAt(layout, offset));
   const innermost = around.at(-1);
   if (layout.kind === 'array' && (innermost?.layout.kind !== 'struct' || layout.count > MAX_SPLIT)) {
-    // One element's names serve all only if each lies alike in an element of the program's array.
+    // The first element's names apply to all only if each has the same offset in an element of the C array.
     const period = innermost ? cellOf(innermost.layout).extent : 0;
     const steps = [layout.stride, ...(layout.runs ?? []).map((run) => run.offset - elementOffset(layout, 0))];
     const repeats = steps.every((step) => step % period === 0);

@@ -3,11 +3,11 @@ import { elementOffset, type Layout, type ScalarLayout } from '../../core/layout
 import { memberPath, type Leaf } from '../leaves';
 import { objectsAt, type Part } from './objects';
 
-/** Types repeat, so the start and the end of an array stand for the rest. */
+/** Only this many elements of an array are checked, from its start and its end, since the rest repeat. */
 const SAMPLED_ELEMENTS = 32;
 const MAX_VISITS = 5000;
 
-/** A scalar of an MPI datatype that lies on something else in the program. */
+/** A scalar of an MPI datatype that overlaps a member of a different type in the program. */
 export interface Clash {
   readonly leaf: Leaf;
   readonly part: Part;
@@ -59,7 +59,7 @@ export function sampleLeaves(layout: Layout, offset: number): Leaf[] {
   return leaves;
 }
 
-/** What a leaf lies on, if that is certainly something else. Padding and what is outside do not count. */
+/** The mismatch at a leaf, if there certainly is one. Padding and bytes outside the type do not count. */
 export function clashOf(declared: Layout, leaf: Leaf): Clash | null {
   if (isRaw(leaf.scalar)) return null;
   for (const byte of [leaf.offset, leaf.offset + leaf.scalar.size - 1]) {
@@ -73,7 +73,7 @@ export function clashOf(declared: Layout, leaf: Leaf): Clash | null {
   return null;
 }
 
-/** Whether every scalar of `layout`, placed at `offset`, is a like scalar of the declared type. */
+/** Whether every scalar of `layout`, placed at `offset`, matches a scalar of the declared type. */
 export function fitsExactly(declared: Layout, layout: Layout, offset: number): boolean {
   return sampleLeaves(layout, offset).every((leaf) => {
     const part = objectsAt(declared, leaf.offset).at(-1);

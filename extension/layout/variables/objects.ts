@@ -16,7 +16,7 @@ export interface Span {
   readonly high: number;
 }
 
-/** The parts of a C type that hold a byte, outermost first. They end early at padding and at a union. */
+/** The subobjects of a C type that contain a byte, outermost first. The list stops at padding or a union. */
 export function objectsAt(layout: Layout, offset: number): Part[] {
   const parts: Part[] = [];
   let part: Part | undefined = { layout, start: 0, path: '' };
@@ -46,7 +46,7 @@ export function objectsAround(layout: Layout, { low, high }: Span): Part[] {
   return objectsAt(layout, low).filter((part) => high <= part.start + part.layout.extent);
 }
 
-/** Where one element's data lies, whatever its bounds were resized to. */
+/** The true bounds of one element's data, regardless of any resizing. */
 export const dataSpan: (layout: Layout) => Span = memoized((layout: Layout) => {
   if (layout.kind === 'scalar' || layout.size === 0) return { low: 0, high: layout.size };
   const parts =

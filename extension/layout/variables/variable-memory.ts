@@ -10,7 +10,7 @@ export function isTyped(variable: BufferVariable): variable is TypedVariable {
   return variable.type !== null && variable.type.extent > 0;
 }
 
-/** A variable's memory as one type. What a pointer points to is taken to go on without end. */
+/** A variable's memory as one type. A pointer's target is treated as an unbounded array. */
 export function memoryOf({ type, storage }: TypedVariable): Layout {
   return storage === 'pointer' ? endless(type) : type;
 }

@@ -1,16 +1,18 @@
 import * as v from 'valibot';
 
-// What the addon says about a module. Recordings keep the same shapes. What is not known is empty or 0.
+// Schemas of the addon's replies about a module, which recordings also store. Unknown values are empty or 0.
 
 export const integer = v.pipe(v.number(), v.safeInteger());
 export const natural = v.pipe(integer, v.minValue(0));
 const location = v.object({ file: v.string(), line: natural });
 
-/** A call's place, then that of each call that it was inlined through. */
+/** A call's source location, followed by that of each call that it was inlined through. */
 export const PLACES = v.array(v.object({ ...location.entries, function: v.string() }));
 export type Place = v.InferOutput<typeof PLACES>[number];
 
-/** A route starts from a register, by its DWARF number, or from one of these. */
+/**
+ * A route is a chain of pointers to a buffer. It starts at a register, by DWARF number, or at one of these.
+ */
 export const FROM_FRAME = -1;
 export const FROM_MODULE = -2;
 

@@ -8,11 +8,11 @@ export interface ModuleIdentity {
   readonly buildId: string;
 }
 
-/** Answers are JSON. A question rejects, with the cause, if the module is missing or has another build id. */
+/** Queries return JSON. They reject if the module is missing or has a different build id. */
 export interface ModuleReader {
   places(returnAddress: number): Promise<string>;
   frame(returnAddress: number): Promise<string>;
-  /** Those of the frame that are in a register, or at one of these offsets from its canonical address. */
+  /** The frame's variables that are in a register, or at one of these offsets from its canonical address. */
   variables(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<string>;
   statics(dataAddress: number): Promise<string>;
   type(id: string): Promise<string>;
@@ -24,10 +24,10 @@ interface SymbolsAddon {
   readonly ModuleReader: new (module: string, buildId: string) => ModuleReader;
 }
 
-/** Debug information can take gigabytes, so a file stays open only while questions keep coming. */
+/** Debug information can take gigabytes, so files are closed after this long without a query. */
 const IDLE_MILLISECONDS = 3000;
 
-/** The same wherever the file lies, if it has a build id. */
+/** Identifies a module by its build id, which is independent of its path, or else by its path. */
 export function moduleKey({ module, buildId }: ModuleIdentity): string {
   return buildId || module;
 }
@@ -40,7 +40,7 @@ export class Binaries {
 
   constructor(private readonly report: (problem: string) => void) {}
 
-  /** What goes wrong is reported and gives null. */
+  /** Runs a query on a module. A failure is reported, and the result is null. */
   async ask<T>(
     identity: ModuleIdentity,
     schema: v.GenericSchema<unknown, T>,

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { SourceLocation } from '../../core/source';
 import { isFortran } from '../../layout/variables/declaration-text';
 
-/** How a call is written. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
+/** The source text of a call. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
 export const CALL_TEXT = v.object({ words: v.array(v.string()), reinterprets: v.boolean() });
 export type CallText = v.InferOutput<typeof CALL_TEXT>;
 
@@ -19,7 +19,7 @@ const COUNT_IN_WORDS = /\/\s*sizeof\s*\(\s*(unsigned|int|long|float|double|u?int
 export class SourceFiles {
   private readonly recent = new Map<string, readonly string[]>();
 
-  /** The calls at these places, taken together. Null if a source is not on this machine. */
+  /** The combined text of the calls at these locations. Null if a source file is not on this machine. */
   async callText(places: readonly SourceLocation[]): Promise<CallText | null> {
     let text = '';
     for (const { file, line } of places) {

@@ -12,11 +12,11 @@ const VECTOR_START = /^(_M_start|__begin_)$/;
 const VECTOR_END = /^(_M_finish|_M_end_of_storage|__end_|__end_cap_|__cap_)$/;
 
 export interface Reached extends Pick<BufferVariable, 'name' | 'storage' | 'type' | 'offset' | 'overlaid'> {
-  /** The words of which a call that passes this variable has at least one. */
+  /** A call that passes this variable contains at least one of these identifiers. */
   readonly spellings: readonly string[];
   /** A Fortran dummy argument, whose type its callers need not share. */
   readonly isDummy: boolean;
-  /** It takes a pointer for the start of an array, and may have read past the real end. */
+  /** True if a pointer was assumed to start an array, so the route may have read past its real end. */
   readonly isGuess: boolean;
 }
 
@@ -32,7 +32,7 @@ interface Cursor {
   readonly overlaid: boolean;
 }
 
-/** The memory that a route of the probe's leads to, if the route starts in this piece of the variable. */
+/** The memory that a recorded route leads to, if the route starts in this piece of the variable. */
 export async function followRoute(
   module: ModuleInfo,
   variable: Variable,
@@ -71,7 +71,7 @@ export async function followRoute(
     isDummy: fortran && !isDirect && !cursor.through,
   };
   if (isDirect) {
-    // Part of a variable that was split up says nothing of what lies beside it.
+    // A piece of a variable that the compiler split up says nothing about the memory next to it.
     if (piece.size !== null) return null;
     return { ...reached, storage: piece.from === FROM_FRAME ? 'stack' : 'static', type: element };
   }

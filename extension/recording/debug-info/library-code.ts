@@ -16,7 +16,7 @@ const LIBRARY_SOURCES = [
 ];
 const RUN_TIMES =
   /^(ld-linux|lib(c|pthread|stdc\+\+|c\+\+|gfortran|gomp|omp|iomp5|ffi|OpenCL|boost_mpi\w*|mpi(_\w+|ch\w*|cxx|fort)?))[.-]/;
-/** What an MPI, an OpenCL driver or a sanitiser loads besides itself. */
+/** Support libraries that an MPI, an OpenCL driver or a sanitiser loads. */
 const HELPERS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|gcc_s|[a-z]+san\b))/;
 /** A demangled template function begins with its return type. */
 const LIBRARY_FUNCTIONS = /(^|[ *&])(MPI|PMPI|cl|boost|std|__gnu_cxx)::[\w:~]+\(/;
@@ -44,7 +44,7 @@ export function isLibraryModule(module: string): boolean {
   return isRunTime(module) || isProbe(module) || HELPERS.test(baseName(module));
 }
 
-/** Whether a place is in a header or run-time that only passes on the user's call. */
+/** Whether a location is in a library header or run-time that only forwards the user's call. */
 export function isLibraryCode(module: string, place: Place): boolean {
   if (isRunTime(module)) return true;
   if (!place.file) return LIBRARY_FUNCTIONS.test(withoutTemplateArguments(place.function));

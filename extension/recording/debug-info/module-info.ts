@@ -18,7 +18,7 @@ import { isLibraryCode, isLibrarySource } from './library-code';
 import type { StoredTable } from './stored-table';
 import { TypeGraph } from './type-graph';
 
-/** Keys in the table: the calls of one function share most of their variables. */
+/** Variables are stored by key, since the calls of one function share most of them. */
 const VARIABLE_KEYS = v.array(v.string());
 const CALL_FRAME = v.object({
   /** False in a library's header or run-time. */
@@ -36,7 +36,7 @@ function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
 }
 
-/** One module's debug information: from the recording where it has the answer, else from the binary. */
+/** One module's debug information: from the recording if it is cached there, else from the binary. */
 export class ModuleInfo {
   readonly types = new TypeGraph((id) => this.stored(`type ${id}`, TYPE));
   private readonly sources = new SourceFiles();
@@ -82,7 +82,7 @@ export class ModuleInfo {
     return (await this.remember(`statics ${address}`, VARIABLES, read)) ?? [];
   }
 
-  /** Of the unit that has this code, or of the whole module. */
+  /** The named types of the compilation unit that contains an address, or of the whole module for null. */
   async namedTypes(returnAddress: number | null): Promise<readonly NamedType[]> {
     const unit = returnAddress === null ? 'all' : (await this.frameAt(returnAddress))?.unit;
     if (!unit) return [];

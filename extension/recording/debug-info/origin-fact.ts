@@ -33,7 +33,7 @@ export const ORIGIN_FACT = v.object({
   /** From the data of the first frame's module. */
   staticRoutes: routes,
 });
-/** As a process's facts hold it: ranks differ in the address, and most share one object for the rest. */
+/** The in-memory form of an origin record. Ranks differ in `address`, and most share one `rest` object. */
 export interface PooledOrigin extends Fact {
   readonly address: bigint | null;
   readonly rest: Fact;

@@ -7,19 +7,19 @@ import { messageOf } from '../../core/user-error';
 import { readBudget } from '../budget';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
-/** The probes leave a sixteenth of the budget to the two tables and the small files. */
+/** Each table may use 1/36 of the disk budget: the probes leave 1/16 for both tables and the small files. */
 const PARTS_OF_BUDGET = 36;
 
 function versionOf({ ino, size, mtimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs}`;
 }
 
-/** What was learned from the binaries, kept in a file of the recording so that it opens without them. */
+/** A cache of debug information, saved in the recording so that it opens without the binaries. */
 export class StoredTable<T> {
   private readonly entries = new Map<string, T>();
   private changed = false;
   private full = false;
-  /** The file as it was last read or written, whose entries are all in memory. */
+  /** The version of the file that was last read or written. All its entries are in memory. */
   private seen = '';
   private saving = Promise.resolve();
 

@@ -45,7 +45,7 @@ export class TypeGraph {
 
   constructor(private readonly entryOf: (id: string) => TypeEntry | undefined) {}
 
-  /** Past typedefs and qualifiers. */
+  /** Resolves typedefs and qualifiers. */
   underlying(id: string | undefined): TypeEntry {
     let entry = this.entryOf(id ?? '');
     for (let depth = 0; entry?.kind === 'alias' && depth < MAX_DEPTH; depth++)
@@ -53,7 +53,7 @@ export class TypeGraph {
     return entry ?? MISSING;
   }
 
-  /** What is not understood becomes bytes. `void` and types that were only declared have extent 0. */
+  /** A type's layout. Unsupported types become bytes; `void` and incomplete types have extent 0. */
   layoutOf(id: string | undefined, depth = 0): Layout {
     if (id === undefined || depth > MAX_DEPTH) return bytes(0);
     let layout = this.layouts.get(id);
@@ -85,7 +85,7 @@ export class TypeGraph {
       const inner = extent > 0 ? this.pointerAt(entry.target, offset % extent, depth + 1) : null;
       return inner && { ...inner, path: [Math.floor(offset / extent), ...inner.path] };
     }
-    // The last that starts in time is the one, unless it is an empty base or one member of a union.
+    // Find the last member that covers the offset. Empty base classes cover nothing.
     const member = entry.members?.findLast(({ bitOffset, type }) => {
       const { size } = this.layoutOf(type);
       const reach = this.underlying(type).kind === 'descriptor' ? 1 : size && this.layoutOf(type).extent;

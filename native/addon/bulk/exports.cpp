@@ -13,7 +13,8 @@ namespace {
 
 using bulk::Scan;
 
-// Scans that share one pass over a table. Its memory goes when it is finished, not when it is collected.
+// Scans that share one pass over a table. Memory is freed on finishing, without waiting for garbage
+// collection.
 class Pass {
  public:
   Pass(size_t stride, std::vector<std::unique_ptr<Scan>> scans) : stride_(stride), scans_(std::move(scans)) {}

@@ -9,7 +9,7 @@
 namespace rankscope::bulk {
 namespace {
 
-// Runs each step over a whole block of rows, so that choosing the step costs nothing for each row.
+// Runs each instruction over a whole block of rows, so that dispatch is paid once a block and not once a row.
 template <class T>
 class BlockFilter : public Filter {
  public:

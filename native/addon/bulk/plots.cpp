@@ -9,7 +9,7 @@ namespace {
 
 class Histogram : public Scan {
  public:
-  // Halves, because the distance between two finite doubles can overflow.
+  // The bounds are halved, because the difference of two finite doubles can overflow.
   Histogram(const Field& field, double low, double high, size_t bins)
       : field_(field), half_low_(low / 2), half_span_(high / 2 - low / 2), counts_(bins) {}
 
@@ -45,7 +45,7 @@ class Grid : public Scan {
     const size_t height = shape_.height - 2 * shape_.margin;
     const size_t width = shape_.width - 2 * shape_.margin;
     for (size_t row = 0; row < rows.count; ++row) {
-      // Inside the near margins these wrap around, and so fail the same test as the far ones.
+      // In the top and left margins these wrap around, so one test excludes all four margins.
       const uint64_t down = (rows.first + row) / shape_.width - shape_.margin;
       const uint64_t across = (rows.first + row) % shape_.width - shape_.margin;
       if (down >= height || across >= width) continue;

@@ -10,8 +10,8 @@
 
 namespace rankscope::bulk {
 
-// One pass over a table's rows, in memory that does not grow with them. The numbers that each kind of
-// scan gives are spelled out in extension/features/buffers/io/bulk.ts.
+// One pass over a table's rows, in bounded memory. The result of each kind of scan is described in
+// extension/features/buffers/io/bulk.ts.
 class Scan {
  public:
   virtual ~Scan() = default;

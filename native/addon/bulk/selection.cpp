@@ -36,7 +36,7 @@ class UnsortedSelection : public Scan {
   std::array<bool, kBlockRows> passes_{};
 };
 
-// Gathers rows until there are an eighth too many, then drops those that sort last.
+// Collects rows until it has an eighth more than the limit, then drops those that sort last.
 template <class T>
 class SortedSelection : public Scan {
  public:

@@ -38,7 +38,7 @@ Extremes<T> Measure(const T* values, size_t count) {
   return MeasureOneByOne(values, count);
 }
 
-// Without fast-math the compiler may not reorder these operations, so the lanes are spelled out.
+// Vectorised by hand: without fast-math the compiler may not reorder these operations.
 Extremes<double> Measure(const double* values, size_t count) {
   struct Lanes {
     __m128d least;
@@ -65,7 +65,8 @@ Extremes<double> Measure(const double* values, size_t count) {
   return all;
 }
 
-// The run that holds the best value so far. In rising data every run does, so its row is sought only once.
+// A minimum or maximum, and the run of rows that contains it. In monotonic data every run has a new one, so
+// its row is searched for only at the end.
 template <class T>
 class Record {
  public:
@@ -128,7 +129,7 @@ class Summary : public Scan {
   void AcceptRun(const T* values, size_t count, uint64_t first_row, Bucket& bucket) {
     Extremes<T> run = Measure(values, count);
     size_t finite = count;
-    // Any NaN or infinity shows in the sum, so clean data pays for no test of its own.
+    // A NaN or infinity makes the sum non-finite, so finite data needs no test of each value.
     if (!IsFinite(run.sum)) {
       finite = MeasureFinite(values, count, run);
       bucket.not_finite += count - finite;

@@ -24,7 +24,7 @@ function App(): VNode {
   const [state, setState] = useState<State>({ kind: 'new' });
   const [output, setOutput] = useState('');
   const running = useRef<AbortController>(undefined);
-  // What was typed since the last run must survive the news that the run has saved its set-up.
+  // Saving the set-up for a run triggers a reload, which must not overwrite what was typed since.
   const lastSaved = useRef('');
   useLayoutEffect(() => {
     if (saved.data && contentOf(saved.data) !== lastSaved.current) {
@@ -92,7 +92,7 @@ function App(): VNode {
   );
 }
 
-/** The same for two set-ups that the file cannot tell apart. */
+/** A canonical form, equal for two set-ups that would be saved identically. */
 function contentOf({ arguments: all = {}, ...launch }: Setup): string {
   const linesOf = (owner: string, fields: Record<string, string>): string[] =>
     Object.entries(fields).flatMap(([field, text]) =>

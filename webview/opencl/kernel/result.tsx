@@ -19,7 +19,7 @@ interface ResultProps {
 
 export function Result({ run, wanted, choose }: ResultProps): VNode {
   const { launched, failure, problems, outputs } = run;
-  // No parameter's name has a space.
+  // These tab names contain a space, so they cannot clash with a parameter's name.
   const texts = new Map(
     [
       ['Printed text', run.printed],

@@ -18,7 +18,7 @@ const NOTICE_MS = 6000;
 export const storeOf = memoized(({ recording }: Job) => new SnapshotStore(recording.directory));
 const deviceMemoryOf = memoized((job: Job) => new DeviceMemory(job.recording, storeOf(job)));
 
-/** The panels that show what is on a device: buffers in the buffer panel's views, the rest in one of its own. */
+/** The panels that show device state: the buffer panel for buffers, and the OpenCL panel for the rest. */
 export class Contents {
   readonly panel: Panel<OpenClApi, OpenClSelection>;
   private readonly buffers: Panel<BufferApi>;
@@ -38,7 +38,7 @@ export class Contents {
     });
   }
 
-  /** Asks for a new snapshot if one can still be taken, and shows those that there are. */
+  /** Requests a new snapshot if the object is still alive, and shows the existing ones. */
   async show({ job, owner: { process, registry }, object }: Subject): Promise<void> {
     if (job.isRunning && object.alive) {
       await storeOf(job).request(process, object);
@@ -79,7 +79,8 @@ export class Contents {
 
   private bufferHandlers(job: Job, choices: ViewAsMemory): Handlers<BufferApi> {
     const memory = deviceMemoryOf(job);
-    // Buffers from one line may hold different types, and the host's side of that line yet another.
+    // Store the choice by site key, not by line: buffers created on one line may hold different types, and
+    // the host buffer of that line yet another.
     const own = (site: Parameters<ViewAsMemory['at']>[0]): typeof site => ({ ...site, location: null });
     const typed = Object.assign(Object.create(choices) as ViewAsMemory, {
       at(site) {

@@ -26,7 +26,7 @@ export class ProgramDocuments implements vscode.TextDocumentContentProvider {
     return this.texts.get(uri.path) ?? '';
   }
 
-  /** Of a program, or of a kernel's program at the kernel. */
+  /** Opens a program's source. For a kernel, opens its program's source at the kernel. */
   async showSource(subject: Subject): Promise<void> {
     const { object } = subject;
     const program = object.kind === 'kernel' ? object.parent : object;

@@ -28,7 +28,7 @@ const ICONS: Readonly<Record<ObjectKind, string>> = {
 
 const MOST_MATCHES = 200;
 
-/** What the rows of one rank are drawn from. */
+/** The inputs for building one rank's rows. */
 export interface Scene {
   readonly job: Job;
   readonly owner: Owner;
@@ -63,7 +63,7 @@ function rootRows(scene: Scene): RowOptions[] {
   return rows.length > 0 ? rows : [nothingAliveRow(registry.totals.released)];
 }
 
-/** Programs list every platform and device, and use few. */
+/** Whether an object is worth showing. Programs enumerate every platform and device, but use few. */
 function isUsed(object: OpenClObject, scene: Scene): boolean {
   if (object.refCount !== null) return true;
   return outlineOf(object.children, scene.withReleased).some(
@@ -127,7 +127,7 @@ function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOp
     };
     return { ...row, command: command ?? undefined };
   }
-  // A queue's events come and go too fast to be worth the space until they are asked for.
+  // Queues start collapsed, since their events are too short-lived to be useful by default.
   const open = expanded && kind !== 'queue';
   return {
     ...row,
@@ -155,7 +155,7 @@ function actionsOf(
   return actions.filter((action) => action !== false);
 }
 
-/** With the values of the last listed launch. */
+/** A kernel's arguments, with their values at the last recorded launch. */
 function argumentRows(kernel: OpenClObject, scene: Scene): RowOptions[] {
   const { registry } = scene.owner;
   const launch = registry.activity.lastLaunchOf(kernel);
@@ -173,7 +173,7 @@ function argumentRows(kernel: OpenClObject, scene: Scene): RowOptions[] {
   return rows.length > 0 ? rows : [{ key: 'none', label: 'Not launched yet', icon: icon('info') }];
 }
 
-/** A side bar cuts off the end of a row, and the end is where handles differ. */
+/** Keeps a handle's last digits, which are the ones that differ and which a narrow side bar would cut off. */
 function shortHandle({ handleText }: OpenClObject): string {
   return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
 }

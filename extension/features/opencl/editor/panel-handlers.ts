@@ -135,11 +135,11 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
   };
 }
 
-/** The most that was in use up to each moment since the one before, so that a short peak shows. */
 function useOf({ process, registry: { memory } }: Owner): MemoryUse {
   return { rank: process.rank, label: rankLabel(process), bytes: memory.bytes, peak: memory.peak };
 }
 
+/** The peak use in each interval of `seconds`, so that a short peak is visible. */
 function seriesOf(owner: Owner, seconds: readonly number[]): MemorySeries {
   const { memory } = owner.registry;
   let [next, level] = [0, 0];

@@ -10,7 +10,7 @@ export interface Subject {
   readonly object: OpenClObject;
 }
 
-/** The menus in package.json go by these. */
+/** The `when` clauses of the menus in package.json match these. */
 export type Action = 'contents' | 'source' | 'log' | 'launches' | 'unwatched' | 'watching';
 
 export interface RowOptions {
@@ -62,7 +62,7 @@ export function icon(name: string, color?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
 }
 
-/** A row too narrow for its sentences, which a hover or a click shows in full. */
+/** A warning whose message is too long for a row. Hovering or clicking shows it in full. */
 export function warningRow(key: string, label: string, message: string): RowOptions {
   return {
     key,

@@ -7,7 +7,7 @@ const MOST_BUILDS = 50;
 const MOST_ERRORS = 20;
 const MOST_LOG_LINES = 40;
 
-/** One for each error that lies in a file, and one at the call for the rest of a failed build. */
+/** One finding for each compiler error in a known file, and one at the build call for the other errors. */
 export function buildFaults({ registry }: Owner, cwd: string): Fault[] {
   return registry.failedBuilds.slice(0, MOST_BUILDS).flatMap(({ program, build }): Fault[] => {
     // Without a log, the call itself was wrong, which is an opencl-error.

@@ -5,15 +5,15 @@ import type { Owner } from '../owners';
 import { causeOf } from './causes';
 import { callAt, type Fault } from './fault';
 
-/** Programs call these to learn what a machine can do, and expect a refusal. */
+/** Programs call these to query what a machine supports, and expect some calls to fail. */
 const QUESTION = /^clGet|^clCreateContextFromType$|^clCreateSubDevices$|^clUnload/;
-/** So they do when they try a cached binary or an image format. */
+/** Errors that programs expect when they try a cached binary, an image format or a queue property. */
 const TRIAL = /^CL_(INVALID_BINARY|IMAGE_FORMAT_NOT_SUPPORTED|INVALID_QUEUE_PROPERTIES)$/;
 const BUILD = /^cl(Build|Compile|Link)Program$/;
-/** A command can be refused for these on one device and not on another. Any other code shows a mistake. */
+/** Errors that depend on the device's limits. Any other error from a command is a bug in the program. */
 const DEVICE_LIMIT =
   /^CL_(OUT_OF_\w+|MEM_OBJECT_ALLOCATION_FAILURE|MAP_FAILURE|INVALID_(WORK_GROUP_SIZE|WORK_ITEM_SIZE|GLOBAL_WORK_SIZE|OPERATION))$/;
-/** What using the null handle from a failed creation gives. */
+/** Errors caused by using the null handle that a failed creation returns. */
 const BAD_HANDLE =
   /^CL_INVALID_(CONTEXT|COMMAND_QUEUE|MEM_OBJECT|SAMPLER|PROGRAM|KERNEL|EVENT|EVENT_WAIT_LIST)$/;
 
@@ -52,7 +52,8 @@ function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }
   if (!site || recoveredAt === null || BAD_HANDLE.test(name)) return false;
   if (DEVICE_LIMIT.test(name) && site.call.startsWith('clEnqueue')) return true;
   if (!site.call.startsWith('clCreate')) return BUILD.test(site.call);
-  // The object that was made next may have been another one. The program then uses the missing one, or gives up.
+  // The next successful creation may have been of a different object. If so, the program later uses the null
+  // handle or exits.
   const { errors, executions } = registry.activity;
   const usesNull = errors.some((other) => BAD_HANDLE.test(errorName(other.code)));
   const ranOn = executions.some(({ command }) => command.launch && command.time / 1e6 >= recoveredAt);

@@ -3,7 +3,7 @@ import type { CallSite } from '../../../core/job';
 import type { SourceLocation } from '../../../core/source';
 import { placeOf } from '../../../core/wording';
 
-/** A finding on one process. Those of a kind with the same key become one. */
+/** A finding on one process. Findings with the same kind and key are merged across ranks. */
 export interface Fault extends Pick<Finding, 'kind' | 'severity' | 'message' | 'details'> {
   readonly key: string;
   readonly site: CallSite | null;

@@ -49,7 +49,7 @@ function differenceOf(host: StructLayout, device: StructLayout): string {
     : `${sizes}, with ${field.name} at offset ${own.offset} and ${field.offset}`;
 }
 
-/** A pointer that the call does not name may be a stale one that happens to lead there. */
+/** Whether the variable is certainly the buffer. A pointer that the call does not name may be stale. */
 function isSure({ mention, overlaid, storage }: BufferVariable): boolean {
   return mention === 'named' || mention === 'reinterpreted' || (!overlaid && storage !== 'pointer');
 }
@@ -67,7 +67,10 @@ const fieldOf = ({ fields }: StructLayout, name: string): Field | undefined =>
 const namesOf = ({ fields }: StructLayout): string[] =>
   fields.map(({ name }) => name).filter((name) => !/pad|unused|reserved/i.test(name));
 
-/** Kernels often read a buffer as another type on purpose, so only a namesake counts. */
+/**
+ * Whether the two structs have the same name or field names. Kernels often read a buffer as another type on
+ * purpose, so no other pair is compared.
+ */
 function isMeantAs(host: StructLayout, device: StructLayout): boolean {
   const bare = ({ name }: Layout): string => name.replace(/^struct |_t$/g, '').toLowerCase();
   const sameFields = namesOf(host).sort().join() === namesOf(device).sort().join();

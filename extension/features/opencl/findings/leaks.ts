@@ -15,14 +15,14 @@ interface Held {
   readonly site: CallSite | null;
   count: number;
   bytes: number;
-  /** Released by the program, but kept alive by these. */
+  /** Objects that the program released, but that these objects keep alive. */
   readonly keeps: Set<OpenClObject>;
 }
 
 export function leakFaults(owner: Owner): Fault[] {
   const { process, registry } = owner;
   const running = process.state === 'running' || process.state === 'in-call';
-  // A process that was killed or failed never came to its clean-up.
+  // A process that was killed or failed never reached its clean-up.
   if (!running && (process.state !== 'exited' || process.exitCode !== 0)) return [];
   if (running && registry.totals.alive < MANY && registry.unlisted.length === 0) return [];
   return heldBy(owner)

@@ -34,13 +34,13 @@ export class SnapshotStore {
     await this.write();
   }
 
-  /** One copy, made when the memory is next known to be at rest. */
+  /** Requests one snapshot, which is taken when no command can be changing the memory. */
   request({ pid }: Process, { id }: OpenClObject): Promise<void> {
     this.requests = [...this.requests, `object ${++this.serial} ${pid} ${id}`].slice(-MOST_REQUESTS);
     return this.write();
   }
 
-  /** Null if the copy has made way for newer ones. */
+  /** Reads part of a snapshot; null if it has been evicted. */
   async read(process: Process, file: number, offset: number, length: number): Promise<Uint8Array | null> {
     const found = await this.find(process, `snapshot-${file}`);
     if (!found || length <= 0) return found ? new Uint8Array() : null;

@@ -13,7 +13,7 @@ export type LaunchArgument = { readonly name: string; readonly layout: Layout } 
 
 type ReadFile = (file: string) => Uint8Array;
 
-/** Its errors name the argument. */
+/** Builds one argument of a launch. Errors are prefixed with its name. */
 export function makeArgument(
   parameter: KernelParameter,
   setup: ArgumentSetup,

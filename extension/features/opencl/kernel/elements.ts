@@ -24,7 +24,7 @@ export function fieldsOf(layout: Layout): Leaf[] {
   );
 }
 
-/** `putScalar`, with a short cut for the small integers of which buffers hold millions. */
+/** `putScalar` with a fast path for small integers, since a buffer may hold millions. */
 export function writerOf(scalar: ScalarLayout, view: DataView): (offset: number, value: ScalarValue) => void {
   const { size, bits, encoding } = scalar;
   const isPlain = !isFloating(scalar) && size <= 4 && !bits && encoding !== 'bool';

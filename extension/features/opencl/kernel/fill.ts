@@ -94,7 +94,9 @@ function seedIn(text: string): number {
   throw new UserError(`"${text}" is not a seed.`, `Give a whole number from 0 to ${2 ** 32 - 1}.`);
 }
 
-/** One number for each field, from one for all or a list in the order of the declaration. */
+/**
+ * Parses one number for each field. The text has one number for all fields, or a list in declaration order.
+ */
 function numbersIn(text: string, layout: Layout, fields: readonly Leaf[]): Numeric[] {
   const words = text.split(/[\s,(){}[\]]+/).filter(Boolean);
   if (words.length !== 1 && words.length !== fields.length) {
@@ -108,7 +110,7 @@ function numbersIn(text: string, layout: Layout, fields: readonly Leaf[]): Numer
   return fields.map(({ scalar }, field) => numberIn(words[field] ?? words[0] ?? '', scalar));
 }
 
-/** Takes C's suffixes too. Integers of 64 bits are bigints, which keeps them exact. */
+/** Parses a number, which may have a C suffix. 64-bit integers become bigints, to stay exact. */
 function numberIn(word: string, scalar: ScalarLayout): Numeric {
   const [, sign, rest = ''] = /^([-+]?)(.*)$/.exec(word.toLowerCase()) ?? [];
   const digits = /^(0x[\da-f]+|\d+)[ul]*$/.exec(rest)?.[1];

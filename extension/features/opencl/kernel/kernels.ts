@@ -17,7 +17,7 @@ export interface KernelParameter {
   readonly layout: Layout | null;
 }
 
-/** The kernels that a text defines, in every branch of an `#if`. It copes with code that is half typed. */
+/** The kernels that a source defines, in every branch of an `#if`. It tolerates incomplete code. */
 export function findKernels(source: string): KernelPlace[] {
   const places: KernelPlace[] = [];
   let [line, name] = [0, ''];

@@ -77,7 +77,7 @@ function sourcesIn(
     const sources = targets.map((_, field) => ({ path: '', offset: field * dtype.extent, scalar: dtype }));
     return { sources, stride: wanted * dtype.extent, count: items / wanted };
   }
-  // NumPy saves padding as fields of bytes, and pyopencl names that of a 3-vector.
+  // Skip padding. NumPy saves it as byte fields, and pyopencl names that of a 3-vector `padding0`.
   const fields = fieldsOf(dtype).filter(
     ({ path, scalar }) => scalar.encoding !== 'byte' && !/\bpadding\d+$/.test(path),
   );

@@ -20,13 +20,13 @@ export interface ShownRun extends Omit<KernelRun, 'launched'> {
 }
 
 export interface KernelApi extends Pick<BufferApi, 'page' | 'position' | 'copy' | 'export'> {
-  /** As the workspace has it. */
+  /** The set-up as saved in the workspace. */
   setup(): Setup;
   parameters(params: { options: string }): ShownParameter[];
   devices(): string[];
   /** Saves the set-up first. */
   run(params: Setup): ShownRun;
-  /** From the kernel's folder; null if the user chooses none. */
+  /** A path relative to the kernel's folder; null if the user cancels. */
   chooseFile(): string | null;
   openSetupFile(): null;
 }

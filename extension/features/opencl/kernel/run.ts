@@ -30,12 +30,12 @@ export interface Launched {
 }
 
 export interface KernelRun {
-  /** Null where `failure` says why. */
+  /** Null if the kernel did not run; `failure` says why. */
   readonly launched: Launched | null;
   readonly failure: string;
   readonly problems: readonly KernelProblem[];
   readonly buildLog: string;
-  /** By the kernel's `printf`, and by the driver. */
+  /** The output of the kernel's `printf` and of the driver. */
   readonly printed: string;
 }
 

@@ -51,7 +51,10 @@ export class SetupFile {
     };
   }
 
-  /** What a run of `kernel` would pass over: names that the source lacks, and settings that have no effect. */
+  /**
+   * The settings that a run of `kernel` ignores: names that are not in the source, and settings with no
+   * effect.
+   */
   unused(
     kernel: string,
     kernels: readonly string[],
@@ -73,7 +76,7 @@ export class SetupFile {
         continue;
       }
       const settings = this.membersOf(node);
-      // The form keeps what was typed for the other fills, but then it also names the one that was chosen.
+      // The form keeps the values typed for other fills, so extra settings are expected when `fill` is given.
       if (parameter.kind === 'buffer' && settings.has('fill')) continue;
       const { used, remedy } = WITHOUT_FILL[parameter.kind];
       for (const [setting, value] of settings) {

@@ -3,7 +3,7 @@ import { UserError } from '../../../core/user-error';
 export const FILLS = ['constant', 'range', 'random', 'npy'] as const;
 export type Fill = (typeof FILLS)[number];
 
-/** What each way to fill a buffer asks for, and what an empty answer stands for. */
+/** The fields of each way to fill a buffer, with their defaults. */
 export const FILL_FIELDS = {
   constant: { value: '0' },
   range: { start: '0', step: '1' },

@@ -28,7 +28,7 @@ const STAGES: Readonly<Record<Stage, string>> = {
   running: 'Running…',
 };
 
-/** One kernel of one file: its set-up, and what its last run left. */
+/** The state of Run Kernel for one kernel: its set-up, and the outputs of its last run. */
 export class Bench {
   readonly id: string;
   readonly setupFile: string;
@@ -82,7 +82,7 @@ export class Bench {
     }
   }
 
-  /** After an edit, the lines of the last run's problems no longer hold. */
+  /** Clears a file's diagnostics, whose line numbers an edit makes stale. */
   forgetProblemsIn(uri: vscode.Uri): void {
     this.diagnostics.delete(uri);
   }
@@ -107,7 +107,7 @@ export class Bench {
   /** A misspelt name would otherwise leave its kernel or argument with the defaults, unnoticed. */
   private async unusedSettings({ options = '' }: Setup): Promise<KernelProblem[]> {
     const source = await withIncludes(await this.source(), this.file, options);
-    // The run itself has said so.
+    // The run has already reported this error.
     if (complaintOf(() => readParameters(source, this.name, options))) return [];
     const kernels = findKernels(source).map(({ name }) => name);
     return this.parse(await this.readSetupFile())
@@ -119,7 +119,7 @@ export class Bench {
       }));
   }
 
-  /** A kernel in a read-only folder still runs. */
+  /** Saves the set-up. A failure is only a warning, so that a kernel in a read-only folder still runs. */
   private async save(setup: Setup): Promise<KernelProblem[]> {
     const old = await this.readSetupFile();
     const text = this.parse(old).with(this.name, setup);

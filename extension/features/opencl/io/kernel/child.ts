@@ -58,7 +58,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
 
 const addon = loadAddon('rankscope') as KernelAddon;
 
-/** Waits until it is written, since the next step may crash. */
+/** Sends a message to the parent and waits until it is written, since the next stage may crash. */
 function tell(message: ChildMessage): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }

@@ -48,7 +48,9 @@ export async function oclgrindEnvironment(
   };
 }
 
-/** Packages do not register it as a driver, so it is looked for beside the `oclgrind` command. */
+/**
+ * Finds Oclgrind's driver relative to the `oclgrind` command, since packages do not register it as an ICD.
+ */
 async function findOclgrind({ PATH = '' }: NodeJS.ProcessEnv): Promise<string | undefined> {
   const folders = PATH.split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const command = await findAsync(

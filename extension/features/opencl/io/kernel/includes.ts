@@ -6,7 +6,7 @@ const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]/gm;
 const MOST_FILES = 100;
 const LARGEST_FILE_BYTES = 2 ** 20;
 
-/** The source with the headers that can be found put in, each once, so that their types can be read. */
+/** Inlines each header that can be found, once, so that its types can be parsed. */
 export async function withIncludes(source: string, file: string, options = ''): Promise<string> {
   const home = path.dirname(file);
   const searched = [...options.matchAll(/(?:^|\s)-I\s*(?:"([^"]*)"|(\S+))/g)].map(
@@ -21,7 +21,7 @@ export async function withIncludes(source: string, file: string, options = ''): 
       if (!found || seen.has(found) || seen.size > MOST_FILES) continue;
       if ((await stat(found)).size > LARGEST_FILE_BYTES) continue;
       seen.add(found);
-      // Whatever cannot be read is the compiler's to report.
+      // The compiler reports a header that cannot be read.
       const header = await readFile(found, 'utf8').catch(() => '');
       expanded += `${text.slice(end, index)}${await expand(header, path.dirname(found))}\n`;
       end = index + directive.length;

@@ -13,7 +13,7 @@ export interface KernelRequest {
 
 export type Stage = 'building' | 'filling' | 'running';
 
-/** From the child process. `launched` or `failure` is its last. */
+/** A message from the child process. The last one is `launched` or `failure`. */
 export type ChildMessage =
   | { readonly stage: Stage }
   | { readonly buildLog: string }

@@ -25,7 +25,10 @@ export interface RunOptions {
   readonly onStage?: (stage: Stage) => void;
 }
 
-/** Runs in a child process, so that a crash costs one message. Once cancelled, it rejects when that has gone. */
+/**
+ * Runs a kernel in a child process, so that a crash only produces an error message. If cancelled, it rejects
+ * once the child has exited.
+ */
 export async function runKernel(request: KernelRequest, options: RunOptions = {}): Promise<KernelRun> {
   const { file, folder, setup } = request;
   const { env = process.env } = options;
