@@ -5,6 +5,7 @@ import { scalarsOf } from '../../../extension/features/reductions/cell-values';
 import { Cells } from '../../../extension/features/reductions/cells';
 import { examine } from '../../../extension/features/reductions/findings/inspect';
 import { onlyPassesNaN, quickCheck } from '../../../extension/features/reductions/findings/quick-check';
+import { foldCell } from '../../../extension/features/reductions/fold';
 import { operationFor } from '../../../extension/features/reductions/reducers/operations';
 import { leavesOf } from '../../../extension/layout/leaves';
 import { isFloating, isSigned, putScalar } from '../../../extension/layout/scalars';
@@ -106,6 +107,14 @@ function windows(cell, reference, operator) {
     });
 }
 
+/** No symptom is not enough, since the verdict `undecidable` has none either. */
+function assertEveryResultIsRight(window) {
+  const verdicts = [];
+  foldCell(window, 0, ({ result }, operation) => verdicts.push(operation.judge(result.at(0))));
+  const results = window.rows.filter(({ result }) => result.has(0));
+  assert.deepEqual(verdicts, Array(results.length).fill('right'));
+}
+
 /** Returns how many cells were cleared, and how many only passed a NaN on. */
 function assertNothingIsMissed(cases) {
   const counts = { cleared: 0, passed: 0 };
@@ -115,12 +124,13 @@ function assertNothingIsMissed(cases) {
     if (quickCheck(window)(0)) {
       counts.cleared++;
       assert.deepEqual([...symptoms], []);
+      if (window.createOperation) assertEveryResultIsRight(window);
     } else if (onlyPassesNaN(window, 0)) {
       counts.passed++;
       assert.deepEqual([...symptoms], ['nan-input']);
     }
   });
-  fc.assert(property, { ...SEEDED, numRuns: 400 });
+  fc.assert(property, { ...SEEDED, numRuns: 1500 });
   return counts;
 }
 
@@ -129,7 +139,7 @@ describe('the quick check of a reduction', () => {
     it(`hides nothing that the exact reducers find in ${type}`, () => {
       for (const name of operators.map((operator) => `MPI_${operator}`)) {
         const { cleared, passed } = assertNothingIsMissed(windows(cell, name, { kind: 'predefined', name }));
-        assert.ok(cleared > 40, `${name}: ${cleared} cleared`);
+        assert.ok(cleared > 150, `${name}: ${cleared} cleared`);
         assert.equal(
           passed > 0,
           /^(long double|double|float)( complex)?$/.test(type),
@@ -141,6 +151,6 @@ describe('the quick check of a reduction', () => {
 
   it("hides nothing in a user's operator that was not replayed", () => {
     const { cleared } = assertNothingIsMissed(windows(complexOf(DOUBLE), 'MPI_SUM', { kind: 'user' }));
-    assert.ok(cleared > 40, `${cleared} cleared`);
+    assert.ok(cleared > 150, `${cleared} cleared`);
   });
 });
