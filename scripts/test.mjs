@@ -21,19 +21,18 @@ await main(async () => {
   if (!parts.every((part) => PARTS.includes(part)))
     throw new ScriptError(`Name any of: ${PARTS.join(', ')}.`);
   const tally = new Tally();
-  const suite = async (part, { name = part, files = `test/${part}/**/*.test.ts`, flags } = {}) =>
-    parts.includes(part) ? tally.suite(`Tests: ${name}`, [files], flags) : [];
+  const suite = async (part, { name = part, files = `test/${part}/**/*.test.ts`, flags } = {}) => {
+    if (parts.includes(part)) await tally.suite(`Tests: ${name}`, [files], flags);
+  };
   const staticChecks = async () => {
     if (!parts.includes('static')) return;
     for (const [name, command] of Object.entries(STATIC_CHECKS)) await tally.checkAside(name, command);
   };
   if (await tally.check('Set-up and build', script('build', 'test'))) {
     await suite('unit');
-    const jobs = await suite('jobs', { flags: [...TWO_FILES_AT_ONCE, '--ignore', CROWDING] });
-    const crowding = await suite('jobs', { name: 'jobs that need the whole machine', files: CROWDING });
-    const [editor] = await Promise.all([suite('editor'), staticChecks()]);
-    // On a crowded machine VS Code drops keys and clicks, and launchers have races of their own.
-    await tally.secondTry([...jobs, ...crowding, ...editor]);
+    await suite('jobs', { flags: [...TWO_FILES_AT_ONCE, '--ignore', CROWDING] });
+    await suite('jobs', { name: 'jobs that need the whole machine', files: CROWDING });
+    await Promise.all([suite('editor'), staticChecks()]);
   }
   tally.finish();
 });

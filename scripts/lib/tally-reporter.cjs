@@ -6,11 +6,8 @@ module.exports = class extends reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
     const outcomes = [];
-    const keep = (state) => (test, error) => {
-      // A hook outside every `describe` belongs to no one file, and its failure ends the run.
-      const file = test.type === 'hook' && test.titlePath().length === 1 ? undefined : test.file;
-      outcomes.push({ state, file, title: test.fullTitle(), message: error?.message });
-    };
+    const keep = (state) => (test, error) =>
+      outcomes.push({ state, title: test.fullTitle(), message: error?.message });
     runner.on('pass', keep('passed')).on('fail', keep('failed')).on('pending', keep('skipped'));
     runner.once('end', () => writeFileSync(options.reporterOption.outcomes, JSON.stringify(outcomes)));
   }

@@ -11,7 +11,6 @@ const MESSAGE_LENGTH = 240;
 /** Counts checks and tests. A check counts as one test. */
 export class Tally {
   #outcomes = [];
-  #firstFailures = [];
   #steps = [];
 
   async check(name, command) {
@@ -24,7 +23,6 @@ export class Tally {
     return this.#countCheck(name, await this.#step(name, work));
   }
 
-  /** Runs test files, and returns the ones with a failure. */
   async suite(name, files, flags = []) {
     const folder = mkdtempSync(path.join(tmpdir(), 'rankscope-tally-'));
     const file = path.join(folder, 'outcomes.json');
@@ -33,20 +31,9 @@ export class Tally {
     const passed = await this.#step(name, () => showing(name, mocha));
     const outcomes = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
     rmSync(folder, { recursive: true });
-    const failures = outcomes.filter(hasFailed);
     this.#outcomes.push(...outcomes);
     // A suite that does not load, or dies, has no failed test to show for it.
-    if (!passed && failures.length === 0) this.#countCheck(name, false);
-    return [...new Set(failures.flatMap((failure) => failure.file ?? []))];
-  }
-
-  /** Runs whole files again, one at a time. Their outcomes replace the first ones, whose failures stay listed. */
-  async secondTry(files) {
-    for (const file of files) {
-      this.#firstFailures.push(...this.#outcomes.filter((one) => one.file === file && hasFailed(one)));
-      this.#outcomes = this.#outcomes.filter((one) => one.file !== file);
-      await this.suite(`Second try: ${path.relative(ROOT, file)}`, [file]);
-    }
+    if (!passed && !outcomes.some(hasFailed)) this.#countCheck(name, false);
   }
 
   /** Prints the closing lines, which are all that a cut log keeps, and sets the exit code. */
@@ -55,7 +42,6 @@ export class Tally {
     const skipped = count('skipped') > 0 ? `, ${count('skipped')} skipped` : '';
     const paragraphs = [
       this.#steps.join('\n'),
-      listing('Failed at the first try:', this.#firstFailures),
       listing('Failed:', this.#outcomes.filter(hasFailed)),
       `${count('passed')} passed, ${count('failed')} failed${skipped}`,
     ];

@@ -30,7 +30,7 @@ describe("the test run's last lines", () => {
     assert.equal(status, 1);
   });
 
-  it('count a second try in place of the first, and list the failures of both', () => {
+  it('list a test that would pass at a second try as failed', () => {
     const { status, stdout } = tallied(
       {
         flaky: `const fs = require('fs');
@@ -39,14 +39,10 @@ describe("the test run's last lines", () => {
             fs.writeFileSync(__filename + '.ran', '');
             throw new Error('by chance');
           });`,
-        wrong: "it('always', () => { throw new Error('for good'); });",
       },
-      `await tally.secondTry(await tally.suite('both', [file('flaky'), file('wrong')]));`,
+      `await tally.suite('flaky', [file('flaky')]);`,
     );
-    assert.equal(
-      stdout.slice(stdout.indexOf('Failed at the first try:')),
-      'Failed at the first try:\n- once: by chance\n- always: for good\n\nFailed:\n- always: for good\n\n1 passed, 1 failed\n',
-    );
+    assert.match(stdout, /\nFailed:\n- once: by chance\n\n0 passed, 1 failed\n$/);
     assert.equal(status, 1);
   });
 });
