@@ -10,7 +10,7 @@ const COMPILER = path.join(CACHE, 'compiler');
 const TOOLCHAIN = path.join(ROOT, 'native', 'portable.cmake');
 
 await main(() => {
-  const portable = existsSync(path.join(COMPILER, PORTABLE.compiler.sign));
+  const portable = existsSync(path.join(COMPILER, PORTABLE.compiler.file));
   // CMake cannot change the compiler of a folder that it has set up.
   const settings = path.join(BUILD, 'CMakeCache.txt');
   if (existsSync(settings) && readFileSync(settings, 'utf8').includes(TOOLCHAIN) !== portable) {

@@ -1,4 +1,4 @@
-// Sets up and builds everything: build.mjs [TASK], where TASK names further needs as for setup.mjs.
+// Builds everything: build.mjs [TASK], where TASK is one of lib/requirements.mjs.
 import { build } from './lib/build.mjs';
 import { main } from './lib/shell.mjs';
 

@@ -1,4 +1,4 @@
-// Installs what a task needs: setup.mjs build|package|example|lint|bench|test
+// Checks what a task needs, without building: setup.mjs build|package|example|lint|bench|test
 import { setUp } from './lib/setup.mjs';
 import { main } from './lib/shell.mjs';
 

@@ -1,7 +1,7 @@
 import { setUp } from './setup.mjs';
 import { run, script, TO_STDERR } from './shell.mjs';
 
-/** Installs what `task` lacks, and builds everything. */
+/** Checks what `task` needs, and builds everything. */
 export function build(task = 'build') {
   setUp(task);
   for (const step of ['build-native', 'build-bundles']) run(script(step), TO_STDERR);

@@ -1,5 +1,5 @@
-// What each task needs, as Debian and Ubuntu package names. Beside a name stands a command or file that
-// shows the need is met however it was installed; null asks dpkg.
+// What each task needs, as Debian and Ubuntu package names. The value is a command or file that shows the
+// package is there, however it was installed; null means to ask dpkg.
 
 const BUILD = {
   'build-essential': 'c++',
@@ -54,36 +54,43 @@ const TEST = {
   unzip: 'unzip',
 };
 
-const BENCH = { ...APPLICATIONS, chromium: 'chromium', eztrace: 'eztrace', gdb: 'gdb', time: '/usr/bin/time' };
+const BENCH = {
+  ...APPLICATIONS,
+  chromium: 'chromium',
+  eztrace: 'eztrace',
+  gdb: 'gdb',
+  time: '/usr/bin/time',
+};
 
 const EDITOR = {
-  'code-server': { packages: ['code-server=4.114'], sign: 'share/code-server/out/node/entry.js' },
+  'code-server': { packages: ['code-server=4.114'], file: 'share/code-server/out/node/entry.js' },
 };
 
 const withMpi4py = (mpi) => ({
   packages: [mpi, 'python=3.12', 'mpi4py=4.1', 'numpy'],
-  sign: 'lib/python3.12/site-packages/mpi4py',
+  file: 'lib/python3.12/site-packages/mpi4py',
 });
 
 /** Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {
   compiler: {
     packages: ['gxx_impl_linux-64=12', 'sysroot_linux-64=2.28'],
-    sign: 'bin/x86_64-conda-linux-gnu-g++',
+    file: 'bin/x86_64-conda-linux-gnu-g++',
   },
 };
 
 /**
- * The task goes on without its `wanted` packages if they cannot be installed. `conda` maps a folder of
- * RankScope's cache to the conda-forge packages in it and a file that they bring.
+ * A task fails without its `system` packages, and goes on without its `wanted` ones. `conda` maps a folder of
+ * RankScope's cache to its conda-forge packages. Only a task with `installs` installs any of these.
  */
 export const TASKS = {
   build: { system: BUILD, wanted: { ...MPIS, ...OTF2 } },
   package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: PORTABLE },
-  example: { system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
+  example: { installs: true, system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
   lint: { system: { ...BUILD, ...MPIS, ...OTF2, ...LINT } },
   bench: { system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH }, conda: { ...PORTABLE, ...EDITOR } },
   test: {
+    installs: true,
     system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...LINT, ...TEST },
     conda: {
       ...PORTABLE,

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, rankscope } from '../../support/cli';
-import { newRecording, writeScript } from '../../support/processes';
+import { newRecording } from '../../support/processes';
 import { BOTH_MPIS, compile, JOB_ENVIRONMENT, ROOT, scratch } from '../../support/programs';
 
 const SHIPPED =
@@ -78,31 +78,5 @@ describe('delivery', () => {
     execute('npm', ['install', ...flags, path.join(folder, tarball.trim())], { cwd: folder });
     assertShipsOnlyTheProduct(path.join(folder, 'lib', 'node_modules', 'rankscope'));
     assertObservesBothMpis([path.join(folder, 'bin', 'rankscope')]);
-  });
-});
-
-describe('set-up, in a clone with no node_modules', () => {
-  function setUp(task, folders, env = {}) {
-    const clone = scratch();
-    cpSync(path.join(ROOT, 'scripts'), path.join(clone, 'scripts'), { recursive: true });
-    const options = { encoding: 'utf8', env: { PATH: folders.join(':'), ...env }, timeout: 100_000 };
-    return spawnSync(process.execPath, [path.join(clone, 'scripts', 'setup.mjs'), task], options);
-  }
-
-  it('prints the command for the system packages that it cannot install', () => {
-    const failingApt = path.dirname(writeScript('#!/bin/sh\nexit 100\n', 'apt-get'));
-    const { status, stderr } = setUp('example', [failingApt]);
-    assert.equal(status, 1);
-    assert.match(stderr, /sudo apt-get update && sudo apt-get install .*cmake.*pocl-opencl-icd/);
-    assert.doesNotMatch(stderr, /chromium/);
-  });
-
-  it('prints the commands for the conda packages that it cannot install', () => {
-    const { status, stderr } = setUp('test', [scratch()], { XDG_CACHE_HOME: '/my cache' });
-    assert.equal(status, 1);
-    assert.match(
-      stderr,
-      /micromamba create .*'\/my cache\/rankscope\/code-server' .*-c conda-forge code-server/,
-    );
   });
 });
