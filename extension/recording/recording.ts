@@ -1,4 +1,5 @@
 import path from 'node:path';
+import pLimit from 'p-limit';
 import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
 import type { StackFrame } from '../core/crash';
 import type { JobDescription, JobSnapshot, Process } from '../core/job';
@@ -65,7 +66,7 @@ class FolderRecording implements Recording {
   private readonly followed = new Map<number, Followed>();
   private processesById = new Map<number, Process>();
   private readonly watched = new Set<string>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(
     readonly directory: string,
@@ -276,9 +277,7 @@ class FolderRecording implements Recording {
 
   /** A query must not meet a capture whose facts a refresh is still reading. */
   private inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.explaining(this.queue.then(step));
-    this.queue = result.catch(() => undefined);
-    return result;
+    return this.explaining(this.mutex(step));
   }
 
   private explaining<T>(reading: Promise<T>): Promise<T> {

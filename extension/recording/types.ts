@@ -1,4 +1,5 @@
 import path from 'node:path';
+import pLimit from 'p-limit';
 import * as v from 'valibot';
 import type { Datatype } from '../core/datatype';
 import type { CallSite, Fact, Process } from '../core/job';
@@ -27,11 +28,11 @@ export class TypeStore implements ProgramTypes {
   private readonly modules = new Map<string, ModuleInfo>();
   private readonly origins = new Map<number, { factsRead: number; found: readonly BufferOrigin[] }>();
   private readonly shapes = new Map<Fact, Shape | null>();
-  private queue: Promise<unknown>;
+  private readonly mutex = pLimit(1);
 
   constructor(directory: string) {
     this.table = new StoredTable(path.join(directory, TYPES_FILE), v.unknown(), this.report);
-    this.queue = this.table.load();
+    void this.mutex(() => this.table.load());
   }
 
   get problems(): readonly string[] {
@@ -134,12 +135,10 @@ export class TypeStore implements ProgramTypes {
 
   /** One question at a time, so that nothing is read twice and a big module takes one worker thread. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(async () => {
+    return this.mutex(async () => {
       const answer = await work();
       await this.table.save();
       return answer;
     });
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 }

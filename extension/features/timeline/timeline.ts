@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { JobSnapshot, Process } from '../../core/job';
 import { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
@@ -30,7 +31,7 @@ export class Timeline {
   private rows = 0;
   private thinnedUntil: number | null = null;
   private isRead = false;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(
     readonly recording: Recording,
@@ -50,13 +51,11 @@ export class Timeline {
 
   /** Reads what is new, then lets `look` see it at rest. What a cancelled call has read is not read again. */
   read<Result>(work: Work, look: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
-    const result = this.queue.then(async () => {
+    return this.mutex(async () => {
       work.signal?.throwIfAborted();
       if (!this.isRead || this.snapshot !== this.recording.snapshot) await this.update(work);
       return look(new Pacer(work.signal));
     });
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 
   private async update(work: Work): Promise<void> {

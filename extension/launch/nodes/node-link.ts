@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import pLimit from 'p-limit';
 import type { RelayedNode } from '../../core/nodes';
 import { messageOf } from '../../core/user-error';
 import { BUDGET_FILE, readBudget } from '../../recording/budget';
@@ -35,7 +36,7 @@ export class NodeLink {
   private latest: Omit<Round, 'orders'> = { busy: true, clockOffset: 0, clockError: 0 };
   private silences: RelayedNode['silences'] = [];
   private orders: Buffer[] = [];
-  private served: Promise<void> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(
     readonly node: string,
@@ -59,7 +60,7 @@ export class NodeLink {
     this.socket = socket;
     this.bytesSeen = socket.bytesRead;
     this.idleSeconds = 0;
-    this.served = this.served.then(() => this.takeRounds(socket)).catch(() => void socket.destroy());
+    this.mutex(() => this.takeRounds(socket)).catch(() => void socket.destroy());
   }
 
   /** It goes out with the next answer, and is not repeated. */
@@ -82,7 +83,8 @@ export class NodeLink {
   async close(): Promise<void> {
     if (this.isConnected) this.fallSilent();
     this.socket?.destroy();
-    await this.served;
+    // Waits until every connection has been served.
+    await this.mutex(() => undefined);
   }
 
   describe(jobEnded: boolean): RelayedNode {

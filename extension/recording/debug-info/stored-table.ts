@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import * as v from 'valibot';
 import { messageOf } from '../../core/user-error';
 import { readBudget } from '../budget';
@@ -21,7 +22,7 @@ export class StoredTable<T> {
   private full = false;
   /** The version of the file that was last read or written. All its entries are in memory. */
   private seen = '';
-  private saving = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(
     private readonly file: string,
@@ -58,8 +59,7 @@ export class StoredTable<T> {
   }
 
   save(): Promise<void> {
-    this.saving = this.saving.then(() => this.write());
-    return this.saving;
+    return this.mutex(() => this.write());
   }
 
   private async write(): Promise<void> {

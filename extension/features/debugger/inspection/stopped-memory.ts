@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Capture, CapturePage, CaptureQuery } from '../../../core/capture';
 import type { NamedDatatype } from '../../../core/datatype';
 import type { CallSite, Process } from '../../../core/job';
@@ -55,7 +56,7 @@ export class StoppedMemory {
   readonly recording: Recording;
   private inspected: Inspected[] = [];
   private lastId = 0;
-  private updating: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(
     private readonly real: Recording,
@@ -88,9 +89,7 @@ export class StoppedMemory {
   /** Reads an array, by default the newest, on the stopped ranks where it may have changed. Returns its key. */
   async update(siteKey?: string): Promise<string | undefined> {
     const inspected = this.inspected.find(({ site }) => site.key === siteKey) ?? this.inspected[0];
-    const done = this.updating.then(() => inspected && this.readAnew(inspected));
-    this.updating = done.catch(() => undefined);
-    await done;
+    await this.mutex(() => inspected && this.readAnew(inspected));
     return inspected?.site.key;
   }
 

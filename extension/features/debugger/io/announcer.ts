@@ -2,8 +2,7 @@ import { remember } from '../../../core/collections';
 import type { SourceLocation } from '../../../core/source';
 import { titleOf } from '../../hangs';
 import type { Client } from './client';
-import type { Rank, RankEnd } from './rank';
-import type { Stop, Thread } from './thread';
+import type { Rank, RankEnd, Stop, Thread } from './rank';
 
 /** Above every main thread's id, which is its rank plus one. */
 const FIRST_OTHER_ID = 1 << 21;

@@ -1,7 +1,7 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { type BreakCondition, parseBreakCondition } from '../../../core/debugging';
 import { messageOf } from '../../../core/user-error';
-import type { Gdb } from './gdb';
+import type { GdbHandle } from './gdb-handle';
 import { parseHitCondition } from './hit-condition';
 import { type MiTuple, text, tuple, tuples } from './mi/values';
 
@@ -27,7 +27,7 @@ interface Installed {
 
 /** One breakpoint of the session, and its copy in each gdb. */
 export class Breakpoint {
-  private readonly copies = new Map<Gdb, Installed>();
+  private readonly copies = new Map<GdbHandle, Installed>();
   private readonly hits = new Map<number, number>();
   private readonly condition: BreakCondition = { ranks: null, expression: '' };
   private readonly counts: ((hits: number) => boolean) | undefined;
@@ -53,11 +53,11 @@ export class Breakpoint {
     return this.counts?.(hits) ?? true;
   }
 
-  isNumbered(gdb: Gdb, number: string): boolean {
+  isNumbered(gdb: GdbHandle, number: string): boolean {
     return this.copies.get(gdb)?.number === number;
   }
 
-  async install(gdb: Gdb): Promise<void> {
+  async install(gdb: GdbHandle): Promise<void> {
     if (this.malformed !== undefined || this.copies.has(gdb)) return;
     const { place } = this.request;
     const { ranks, expression } = this.condition;
@@ -86,7 +86,7 @@ export class Breakpoint {
   }
 
   /** `fields` is gdb's description of it. */
-  update(gdb: Gdb, fields: MiTuple): void {
+  update(gdb: GdbHandle, fields: MiTuple): void {
     const place = [fields, ...tuples(fields, 'locations')].find((one) => text(one, 'addr').startsWith('0x'));
     this.copies.set(gdb, {
       number: text(fields, 'number'),

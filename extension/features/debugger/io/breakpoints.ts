@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { Breakpoint, type BreakRequest } from './breakpoint';
 import { EXCEPTION_FILTERS } from './filters';
-import type { Gdb } from './gdb';
+import type { GdbHandle } from './gdb-handle';
 import { type MiTuple, text } from './mi/values';
-import { Turns } from './turns';
 
 /** The session's breakpoints and exception filters, kept alike in every gdb. */
 export class Breakpoints {
   /** Those that a client replaces together: one source file's, or all on functions. */
   private readonly groups = new Map<string, readonly Breakpoint[]>();
-  private readonly gdbs = new Set<Gdb>();
-  private readonly turns = new Turns();
+  private readonly gdbs = new Set<GdbHandle>();
+  private readonly mutex = pLimit(1);
   private filters = new Set<string>();
   private lastId = 0;
 
@@ -34,7 +34,7 @@ export class Breakpoints {
 
   /** One that stays as it was keeps its id and its hit counts. */
   replace(group: string, requests: readonly BreakRequest[]): Promise<readonly Breakpoint[]> {
-    return this.turns.take(async () => {
+    return this.mutex(async () => {
       const old = new Set(this.groups.get(group));
       const added: Breakpoint[] = [];
       const wanted = requests.map((request) => {
@@ -68,8 +68,8 @@ export class Breakpoints {
   }
 
   /** Call it before a gdb's ranks run. */
-  installIn(gdb: Gdb): Promise<void> {
-    return this.turns.take(async () => {
+  installIn(gdb: GdbHandle): Promise<void> {
+    return this.mutex(async () => {
       this.gdbs.add(gdb);
       await Promise.all(
         this.all.map((breakpoint) => this.watching(breakpoint, () => breakpoint.install(gdb))),
@@ -77,18 +77,16 @@ export class Breakpoints {
     });
   }
 
-  forget(gdb: Gdb): void {
+  forget(gdb: GdbHandle): void {
     this.gdbs.delete(gdb);
   }
 
   /** After the changes under way, since gdb may stop at a breakpoint before its number is known here. */
-  numbered(gdb: Gdb, numbers: readonly string[]): Promise<Breakpoint[]> {
-    return this.turns.take(() =>
-      Promise.resolve(this.all.filter((one) => numbers.some((number) => one.isNumbered(gdb, number)))),
-    );
+  numbered(gdb: GdbHandle, numbers: readonly string[]): Promise<Breakpoint[]> {
+    return this.mutex(() => this.all.filter((one) => numbers.some((number) => one.isNumbered(gdb, number))));
   }
 
-  update(gdb: Gdb, fields: MiTuple): void {
+  update(gdb: GdbHandle, fields: MiTuple): void {
     const breakpoint = this.all.find((one) => one.isNumbered(gdb, text(fields, 'number')));
     if (breakpoint) void this.watching(breakpoint, () => breakpoint.update(gdb, fields));
   }

@@ -5,11 +5,10 @@ import { Breakpoints } from './breakpoints';
 import type { Client } from './client';
 import type { Frame } from './frame';
 import { Handles } from './handles';
-import type { Rank } from './rank';
+import type { Rank, Thread } from './rank';
 import { RunControl } from './run-control';
 import type { StepKind } from './step';
-import type { Thread } from './thread';
-import type { Container } from './variables/container';
+import type { Container } from './variables/variable';
 
 const STATUS_MILLISECONDS = 30;
 

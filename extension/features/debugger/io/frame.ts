@@ -1,19 +1,37 @@
 import type { SourceLocation } from '../../../core/source';
 import { UserError } from '../../../core/user-error';
 import { isLibraryModule, isLibrarySource, locationOf } from '../../../recording/debug-info/library-code';
+import type { GdbHandle } from './gdb-handle';
+import type { Libraries } from './libraries';
 import type { MiReply } from './mi/client';
 import { type MiTuple, text, tuples } from './mi/values';
-import type { Rank } from './rank';
-import type { Thread } from './thread';
 
 const FORTRAN_SOURCE = /\.f(or|pp|tn|77|90|95|03|08|18)?$/i;
 const CALL = /[\w>)\]]\s*\(/;
 /** gdb serves no other rank while a function that it called runs. */
 const CALL_LIMIT_SECONDS = 3;
 
+/** The part of a rank that its frames and their variables use. */
+export interface FrameRank {
+  readonly number: number;
+  readonly executable: string;
+  readonly gdb: GdbHandle;
+  readonly libraries: Libraries;
+  readonly variableObjects: string[];
+  frames(): Promise<Frame[]>;
+  abandonCall(): void;
+}
+
+/** The part of a thread that its frames use. */
+interface FrameThread {
+  readonly id: number;
+  readonly rank: FrameRank;
+  frames(): Promise<Frame[]>;
+}
+
 /** A frame of a stopped thread. It is good until its rank runs again. */
 export class Frame {
-  readonly rank: Rank;
+  readonly rank: FrameRank;
   readonly level: number;
   readonly name: string;
   readonly address: bigint;
@@ -22,7 +40,7 @@ export class Frame {
   readonly module: string;
 
   constructor(
-    readonly thread: Thread,
+    readonly thread: FrameThread,
     fields: MiTuple,
   ) {
     const address = text(fields, 'addr');

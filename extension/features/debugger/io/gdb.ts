@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, UserError } from '../../../core/user-error';
 import { Conditions } from './conditions';
 import type { RankProcess } from './gate';
+import type { GdbHandle } from './gdb-handle';
 import type { GdbProcess, Machine } from './machine';
 import { GdbError, MiClient } from './mi/client';
 import { quote } from './mi/syntax';
@@ -42,7 +43,7 @@ export interface GdbListener {
 }
 
 /** One gdb, with an inferior for each of its ranks. */
-export class Gdb {
+export class Gdb implements GdbHandle {
   readonly mi: MiClient;
   readonly conditions: Conditions;
   /** By gdb's name for the inferior. */

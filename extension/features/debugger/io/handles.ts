@@ -1,14 +1,14 @@
 import { remember } from '../../../core/collections';
 import { UserError } from '../../../core/user-error';
-import type { Rank } from './rank';
+import type { FrameRank } from './frame';
 
 /** Numbers by which the client names things that last only while their rank stands still. */
 export class Handles<T> {
   private readonly items = new Map<number, T>();
-  private readonly byRank = new Map<Rank, Map<T, number>>();
+  private readonly byRank = new Map<FrameRank, Map<T, number>>();
   private last = 0;
 
-  of(rank: Rank, item: T): number {
+  of(rank: FrameRank, item: T): number {
     const handle = remember(
       remember(this.byRank, rank, () => new Map<T, number>()),
       item,
@@ -24,7 +24,7 @@ export class Handles<T> {
     return item;
   }
 
-  forget(rank: Rank): void {
+  forget(rank: FrameRank): void {
     for (const handle of this.byRank.get(rank)?.values() ?? []) this.items.delete(handle);
     this.byRank.delete(rank);
   }

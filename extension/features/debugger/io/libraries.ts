@@ -1,6 +1,5 @@
 import { isLibraryModule } from '../../../recording/debug-info/library-code';
 import { type MiTuple, text, tuples } from './mi/values';
-import type { Rank } from './rank';
 
 const SYSTEM_FOLDER = /^(\/usr)?\/lib(64)?\//;
 /** The loading of these does not even stop the rank. */
@@ -20,12 +19,13 @@ interface Library {
 export class Libraries {
   private readonly loaded = new Map<string, Library>();
 
-  constructor(private readonly rank: Rank) {}
+  /** `exchange` sends gdb a command about the rank. */
+  constructor(private readonly exchange: (operation: string, ...parameters: string[]) => Promise<unknown>) {}
 
   /** Reads those that are there, and has gdb stop a thread that loads another. */
   async watch(): Promise<void> {
     const others = `\\(^\\|/\\)${notStartingWith(PASSED_OVER)}[^/]*$`;
-    await Promise.all([this.readAll(), this.rank.exchange('-catch-load', others)]);
+    await Promise.all([this.readAll(), this.exchange('-catch-load', others)]);
   }
 
   add(fields: MiTuple): void {
@@ -69,9 +69,7 @@ export class Libraries {
   }
 
   private async read(pattern: string, libraries?: readonly Library[]): Promise<void> {
-    await this.rank
-      .exchange('-interpreter-exec', 'console', `sharedlibrary ${pattern}`)
-      .catch(() => undefined);
+    await this.exchange('-interpreter-exec', 'console', `sharedlibrary ${pattern}`).catch(() => undefined);
     for (const library of libraries ?? this.unread) library.isRead = true;
   }
 }

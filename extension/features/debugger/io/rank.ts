@@ -1,18 +1,19 @@
 import type { SourceLocation } from '../../../core/source';
 import { UserError } from '../../../core/user-error';
-import type { Frame } from './frame';
+import { Frame } from './frame';
 import type { RankProcess } from './gate';
-import type { Gdb } from './gdb';
+import type { GdbHandle } from './gdb-handle';
 import { Libraries } from './libraries';
 import type { MiReply } from './mi/client';
-import { type MiTuple, text, tuple } from './mi/values';
-import { Thread } from './thread';
+import { type MiTuple, text, tuple, tuples } from './mi/values';
 
 /** The signal that gdb names when it stops a thread on request. */
 export const INTERRUPTED = '0';
 
 /** The signal that the adapter sends to a rank. One that does not expect it ignores it. */
 export const NUDGE = 'SIGURG';
+
+export const MOST_FRAMES = 1000;
 
 export type RankEnd = { readonly code: number } | { readonly signal: string };
 
@@ -43,12 +44,12 @@ export class Rank {
 
   constructor(
     readonly process: RankProcess,
-    readonly gdb: Gdb,
+    readonly gdb: GdbHandle,
     /** gdb's number for it. */
     readonly inferior: number,
   ) {
     ({ rank: this.number, pid: this.pid, executable: this.executable } = process);
-    this.libraries = new Libraries(this);
+    this.libraries = new Libraries((...command) => this.exchange(...command));
   }
 
   get mainThread(): Thread {
@@ -68,12 +69,6 @@ export class Rank {
 
   userFrame(): Promise<Frame> {
     return this.currentThread.userFrame();
-  }
-
-  /** Its innermost frame in the same function as another rank's, or else its user frame. */
-  async frameLike(other: Frame): Promise<Frame> {
-    if (other.rank === this) return other;
-    return (await this.currentThread.findFrame(({ name }) => name === other.name)) ?? this.userFrame();
   }
 
   /** A command about the whole process. gdb 13 may take `--thread-group` to mean a thread of another inferior. */
@@ -133,5 +128,91 @@ export class Rank {
   private checkStandstill(): void {
     if (this.awaitingStop.length === 0 || [...this.threads.values()].some(({ running }) => running)) return;
     for (const resolve of this.awaitingStop.splice(0)) resolve();
+  }
+}
+
+/** Why a thread is shown as stopped. */
+export interface Stop {
+  readonly reason: 'step' | 'pause' | 'entry' | 'exception' | `${'' | 'function ' | 'data '}breakpoint`;
+  readonly description?: string;
+  readonly breakpoints?: readonly number[];
+  /** The exception filter that it met. Its stack is then shown from the user's frame. */
+  readonly filter?: string;
+  readonly signal?: string;
+}
+
+export class Thread {
+  running = true;
+  stop: Stop | undefined;
+  private innermost: Frame | undefined;
+  private stack: Promise<Frame[]> | undefined;
+
+  /** `id` is gdb's. */
+  constructor(
+    readonly rank: Rank,
+    readonly id: number,
+    /** How many threads of its rank came before it. */
+    private readonly ordinal: number,
+  ) {}
+
+  get isMain(): boolean {
+    return this.ordinal === 0;
+  }
+
+  get name(): string {
+    return `rank ${this.rank.number}${this.isMain ? '' : ` · thread ${this.ordinal + 1}`}`;
+  }
+
+  noteRunning(): void {
+    this.running = true;
+    this.innermost = this.stack = this.stop = undefined;
+  }
+
+  noteStopped(frame: MiTuple): void {
+    this.running = false;
+    this.stack = undefined;
+    this.innermost = text(frame, 'addr') ? new Frame(this, frame) : undefined;
+  }
+
+  /** Innermost first. */
+  frames(): Promise<Frame[]> {
+    return (this.stack ??= this.listFrames().then(async (frames) => {
+      const { libraries } = this.rank;
+      // gdb cannot unwind through a library that it has not read, or inside MPI_Init not even heard of.
+      const isKnown = ({ address, name }: Frame): boolean =>
+        libraries.at(address)?.isRead ?? !name.startsWith('0x');
+      if (frames.every(isKnown)) return frames;
+      await libraries.readAll();
+      return this.listFrames();
+    }));
+  }
+
+  /** The innermost that fits. The stack is not read if that is the one where the thread stopped. */
+  async findFrame(fits: (frame: Frame) => boolean): Promise<Frame | undefined> {
+    return this.innermost && fits(this.innermost) ? this.innermost : (await this.frames()).find(fits);
+  }
+
+  async topFrame(): Promise<Frame> {
+    return (await this.findFrame(() => true)) ?? new Frame(this, {});
+  }
+
+  /** The innermost line of the user's, or the nearest thing to one. */
+  async userFrame(): Promise<Frame> {
+    return (
+      (await this.findFrame(({ isUsers }) => isUsers)) ??
+      (await this.findFrame(({ inLibrary }) => !inLibrary)) ??
+      this.topFrame()
+    );
+  }
+
+  async depth(): Promise<number> {
+    const { length } = await this.frames();
+    if (length < MOST_FRAMES) return length;
+    return Number(text(await this.rank.gdb.mi.send(`-stack-info-depth --thread ${this.id}`), 'depth'));
+  }
+
+  private async listFrames(): Promise<Frame[]> {
+    const reply = await this.rank.gdb.mi.send(`-stack-list-frames --thread ${this.id} 0 ${MOST_FRAMES - 1}`);
+    return tuples(reply, 'stack').map((fields) => new Frame(this, fields));
   }
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { messageOf } from '../../../core/user-error';
 import type { Announcer } from './announcer';
 import type { Breakpoints } from './breakpoints';
@@ -6,10 +7,16 @@ import type { Client } from './client';
 import { FATAL_SIGNAL } from './filters';
 import { FATAL_SIGNALS } from './gdb';
 import { type MiTuple, text, texts } from './mi/values';
-import { INTERRUPTED, NUDGE, type Rank, type RankEnd, type RankListener } from './rank';
+import {
+  INTERRUPTED,
+  NUDGE,
+  type Rank,
+  type RankEnd,
+  type RankListener,
+  type Stop,
+  type Thread,
+} from './rank';
 import { Step, type StepKind } from './step';
-import type { Stop, Thread } from './thread';
-import { Turns } from './turns';
 import { judgeHit } from './verdict';
 
 /** A thread that waits for a disk cannot be stopped, and must not keep the others from being shown. */
@@ -25,7 +32,7 @@ export interface Surroundings {
 
 /** Stops and runs one rank. gdb does so thread by thread; here all threads of a rank stop and run together. */
 export class RunControl implements RankListener {
-  private readonly turns = new Turns();
+  private readonly mutex = pLimit(1);
   private step: Step | undefined;
   private halting = false;
   /** Handlers pass a fatal signal on by raising it again, which is not worth another stop. */
@@ -44,7 +51,7 @@ export class RunControl implements RankListener {
 
   /** Lets a rank that was held run for the first time. */
   start(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.serialize(async () => {
       if (this.rank.state !== 'held') return;
       this.rank.state = 'running';
       await this.runOthers();
@@ -53,7 +60,7 @@ export class RunControl implements RankListener {
 
   /** Does nothing to a rank that runs. */
   resume(how: StepKind | 'continue', thread = this.rank.currentThread): Promise<void> {
-    return this.inTurn(async () => {
+    return this.serialize(async () => {
       // The client must have its reply before the events that follow from it.
       await nextTurn();
       if (this.rank.state !== 'stopped') return;
@@ -66,7 +73,7 @@ export class RunControl implements RankListener {
 
   /** Does nothing to a rank that is stopped. */
   pause(stop: Stop): Promise<void> {
-    return this.inTurn(async () => {
+    return this.serialize(async () => {
       await nextTurn();
       if (this.rank.state === 'running') await this.report(this.step?.thread ?? this.rank.mainThread, stop);
     });
@@ -74,11 +81,11 @@ export class RunControl implements RankListener {
 
   /** For a rank that gdb has just attached to. */
   showAsStopped(stop: Stop): Promise<void> {
-    return this.inTurn(() => this.report(this.rank.mainThread, stop));
+    return this.serialize(() => this.report(this.rank.mainThread, stop));
   }
 
   stopped(thread: Thread, fields: MiTuple): void {
-    void this.inTurn(async () => {
+    void this.serialize(async () => {
       if (thread.running || !this.rank.threads.has(thread.id)) return;
       const step = this.step?.thread === thread ? this.step : undefined;
       const arrived = step !== undefined && END_OF_STEP.includes(text(fields, 'reason'));
@@ -156,8 +163,8 @@ export class RunControl implements RankListener {
     });
   }
 
-  private inTurn(task: () => Promise<void>): Promise<void> {
-    return this.turns.take(task).catch((error: unknown) => {
+  private serialize(task: () => Promise<void>): Promise<void> {
+    return this.mutex(task).catch((error: unknown) => {
       const isAlive = this.rank.threads.size > 0;
       if (isAlive) this.around.client.say(`Rank ${this.rank.number}: ${messageOf(error)}`);
     });

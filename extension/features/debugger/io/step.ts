@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SourceLocation } from '../../../core/source';
 import type { Frame } from './frame';
-import type { Thread } from './thread';
+import type { Thread } from './rank';
 
 export type StepKind = 'next' | 'step' | 'finish';
 

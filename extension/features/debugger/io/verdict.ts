@@ -6,7 +6,7 @@ import type { Breakpoints } from './breakpoints';
 import type { Client } from './client';
 import type { Frame } from './frame';
 import { type MiTuple, text, texts, tuple, tuples } from './mi/values';
-import type { Stop, Thread } from './thread';
+import type { Stop, Thread } from './rank';
 
 const LONGEST_NOTE = 256;
 

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { remember } from '../../../core/collections';
 import { type Process, hasEnded } from '../../../core/job';
 import { titleOfProcesses } from '../../../core/launches';
@@ -19,7 +20,7 @@ interface Round {
 export class StackSampler {
   private last: Round = { stacks: [], problems: [] };
   private due = 0;
-  private busy: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(private readonly recording: Recording) {}
 
@@ -29,9 +30,7 @@ export class StackSampler {
     report?: (fraction: number) => void,
   ): Promise<MergedStacks> {
     // One at a time, since a thread can have only one tracer.
-    const turn = this.busy.then(() => this.readIfDue(signal, report));
-    this.busy = turn.catch(() => undefined);
-    await turn;
+    await this.mutex(() => this.readIfDue(signal, report));
     return { roots: mergeStacks(this.last.stacks, libraries), problems: this.last.problems };
   }
 

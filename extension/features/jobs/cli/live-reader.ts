@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import {
   type Analyser,
   type Analysis,
@@ -20,7 +21,7 @@ import { Pace } from './pace';
  */
 export class LiveReader {
   private recording: Recording | undefined;
-  private lastRead: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
   private analyse: Analyser | undefined;
   private checking: Promise<unknown> | undefined;
   private readonly stopChecking = new AbortController();
@@ -37,12 +38,10 @@ export class LiveReader {
 
   /** The recording as it is now. */
   current(): Promise<Recording> {
-    const read = this.lastRead.then(async () => {
+    return this.mutex(async () => {
       if (this.recording) await this.recording.refresh();
       return (this.recording ??= await openRecording(this.job.directory));
     });
-    this.lastRead = read.catch(() => undefined);
-    return read;
   }
 
   /** The result of every check, as of the last reading. */

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, rename, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import type { Process } from '../../../core/job';
 import { messageOf, UserError } from '../../../core/user-error';
 import type { OpenClObject } from '../object';
@@ -16,7 +17,7 @@ export class SnapshotStore {
   private requests: string[] = [];
   private serial = Date.now();
   private readonly folders = new Map<number, string>();
-  private writing: Promise<unknown> = Promise.resolve();
+  private readonly mutex = pLimit(1);
 
   constructor(private readonly directory: string) {}
 
@@ -64,7 +65,7 @@ export class SnapshotStore {
 
   private write(): Promise<void> {
     const file = path.join(this.directory, REQUESTS_FILE);
-    const result = this.writing.then(async () => {
+    return this.mutex(async () => {
       const lines = [
         ...[...this.watched].map((kernel) => `kernel ${kernel.replace(/\s/g, '')}`),
         ...this.requests,
@@ -79,7 +80,5 @@ export class SnapshotStore {
         );
       }
     });
-    this.writing = result.catch(() => undefined);
-    return result;
   }
 }

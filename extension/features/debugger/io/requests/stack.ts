@@ -6,7 +6,7 @@ import { isProbe } from '../../../../recording/debug-info/library-code';
 import type { Debuggee } from '../debuggee';
 import { EXCEPTION_FILTERS } from '../filters';
 import type { Frame } from '../frame';
-import { MOST_FRAMES, type Thread } from '../thread';
+import { MOST_FRAMES, type Thread } from '../rank';
 import { type Handlers, natural, taking } from './handler';
 
 export const STACK_REQUESTS: Handlers = {

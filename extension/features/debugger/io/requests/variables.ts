@@ -4,9 +4,8 @@ import { UserError } from '../../../../core/user-error';
 import { formatCount } from '../../../../core/wording';
 import { runConsoleLine } from '../console';
 import type { Debuggee } from '../debuggee';
-import { MOST_CHILDREN } from '../variables/container';
 import { localsOf, registersOf } from '../variables/scopes';
-import { mayHaveEffect, Variable } from '../variables/variable';
+import { mayHaveEffect, MOST_CHILDREN, Variable } from '../variables/variable';
 import { type Handlers, natural, taking } from './handler';
 import { memoryReference } from './memory';
 

@@ -1,7 +1,6 @@
 import type { Frame } from '../frame';
 import { text, tuples } from '../mi/values';
-import type { Container } from './container';
-import { Variable } from './variable';
+import { type Container, Variable } from './variable';
 
 const REGISTERS = 'rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags mxcsr'.split(' ');
 /** What compilers make up: a range's iterator, a Fortran string's length or an array's bounds. */

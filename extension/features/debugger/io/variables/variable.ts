@@ -1,7 +1,6 @@
 import { messageOf, UserError } from '../../../../core/user-error';
 import type { Frame } from '../frame';
 import { type MiTuple, text, tuples } from '../mi/values';
-import { type Container, MOST_CHILDREN } from './container';
 import { type Elements, elementsOf } from './elements';
 
 const OPTIMISED_OUT = /<optimized out>|has been optimized out/;
@@ -10,6 +9,17 @@ const PLACEHOLDER = /^(\{\.\.\.\}|\[\d+\])$/;
 const PLAIN_NAME = /^[\w$]+(?:(?:\.|->|%)\w+|\[\d+\]|\([-\d,]+\))*$/;
 const ASSIGNS = /\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)/;
 const CALLS = /(?<!\bsizeof)(?<=[\w>\]])\s*\(/;
+
+/** How many children are listed at once. */
+export const MOST_CHILDREN = 1000;
+
+/** Something that the client can unfold: a scope, or a variable with parts. */
+export interface Container {
+  readonly frame: Frame;
+  /** Only elements are paged: all else starts at 0. */
+  children(start: number, count: number): Promise<Variable[]>;
+  child(name: string): Promise<Variable | undefined>;
+}
 
 /** In Fortran a call looks like an element of an array, and passes for one. */
 export function mayHaveEffect(expression: string, { isFortran }: Frame): boolean {

@@ -1,0 +1,12 @@
+import type { Conditions } from './conditions';
+import type { Libraries } from './libraries';
+import type { Machine } from './machine';
+import type { MiClient } from './mi/client';
+
+/** The part of a running gdb that its ranks, frames and breakpoints use. */
+export interface GdbHandle {
+  readonly mi: MiClient;
+  readonly machine: Machine;
+  readonly conditions: Conditions;
+  readonly ranks: readonly { readonly libraries: Libraries }[];
+}
