@@ -1,10 +1,10 @@
-// What cannot wait until the rest is loaded, and is therefore imported first.
+// Start-up work that must run before anything else loads, so this file is imported first.
 import path from 'node:path';
 import { launchBinding } from '../launch/binding';
 import { isShielded } from '../launch/inherited-signals';
 import { NATIVE_DIRECTORY } from '../recording/installation';
 
-// Node forgets which signals it was started to ignore.
+// Node resets signals that were ignored when it started, so they are ignored again here.
 for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const) {
   if (isShielded(signal)) process.on(signal, () => undefined);
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { printable, printableLines } from '../core/printable';
 
-/** A readable listing of more ranks than this tells of alike ones together. */
+/** Above this many ranks, a text listing groups similar ranks together. */
 export const MOST_RANKS_LISTED = 32;
 
 /** A line, or a line and those to indent under it. A newline within one is shown as `\n`: it may be part of a name. */
@@ -32,7 +32,7 @@ export async function printJsonArray(items: AsyncIterable<unknown> | Iterable<un
   await print('\n]\n');
 }
 
-/** RankScope's own words, which never mix with a job's output or with JSON. */
+/** Prints one of RankScope's own messages, on standard error so that it never mixes with a job's output or JSON. */
 export function say(message: Entry): void {
   console.error(`rankscope: ${render(message)}`);
 }

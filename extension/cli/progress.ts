@@ -1,6 +1,9 @@
 import { say } from './output';
 
-/** A terminal has one line that is redrawn. A log gets a line now and then, each after twice the wait. */
+/**
+ * The delay before progress is first shown. A terminal then redraws one line; a log gets lines at doubling
+ * intervals.
+ */
 const FIRST_MS = { terminal: 2000, log: 5000 };
 const REDRAW_MS = 250;
 const CLEAR_LINE = '\r\x1b[K';

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '../core/user-error';
 import { loadAddon } from '../recording/installation';
 
-/** The addon's part in a launch. Numbers are file descriptors unless named otherwise. */
+/** The addon's functions for launching a job. Numbers are file descriptors unless named otherwise. */
 export interface LaunchBinding {
   spawnSupervisor(request: {
     supervisor: readonly string[];
@@ -16,7 +16,7 @@ export interface LaunchBinding {
   resizeTerminal(host: number, columns: number, rows: number): void;
   lockJob(file: number): void;
   isJobLocked(file: number): boolean;
-  /** Lets the listeners of a signal ask `cameFromKeyboard`. */
+  /** Starts recording who sends this signal, so that its listeners can call `cameFromKeyboard`. */
   watchSender(signalNumber: number): void;
   cameFromKeyboard(signalNumber: number): boolean;
   /** Under a low `ulimit -v`, replaces this process with the installed `command`, unless that has started it. */

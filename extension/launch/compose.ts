@@ -16,7 +16,7 @@ export interface ProgramLaunch {
   readonly program: string;
   readonly args?: readonly string[];
   readonly ranks?: number;
-  /** By default, the one that belongs to the program's MPI. */
+  /** By default, the launcher of the MPI that the program uses. */
   readonly launcher?: string;
   readonly launcherArgs?: readonly string[];
 }
@@ -54,7 +54,7 @@ export async function composeCommand(
   ];
 }
 
-/** The user asked for these ranks, as this user; Open MPI would refuse either by default. */
+/** By default Open MPI refuses to oversubscribe or to run as root, but the user has asked for this launch. */
 function openMpiPermissions(given: readonly string[]): string[] {
   const wanted = ['oversubscribe', ...(process.getuid?.() === 0 ? ['allow-run-as-root'] : [])];
   return wanted
@@ -82,7 +82,10 @@ async function invocationOf(file: string, kind: ProgramKind, place: Place): Prom
   throw await cannotRun(file, 'EACCES', place);
 }
 
-/** The interpreter that the script names; else the first, of the folder's own and those on PATH, with its modules. */
+/**
+ * The interpreter in the script's first line; else the first that has the script's modules, looking in the
+ * folder's virtual environment and then on PATH.
+ */
 async function pythonFor({ text = '', mpi, opencl }: ProgramKind, place: Place): Promise<string> {
   const named = /^#!\s*(\/\S*python[\d.]*)\s/.exec(text)?.[1];
   if (named && (await isExecutable(named))) return named;

@@ -8,8 +8,8 @@ export interface Place {
   readonly environment: Environment;
 }
 
-// What an editor sets for its extension host. Those that its terminals have too (VSCODE_GIT_*, the
-// remote command line's hook) stay.
+// Variables that an editor sets only for its extension host. Those that its terminals also have
+// (VSCODE_GIT_*, the remote command line's hook) are kept.
 const EDITOR_VARIABLE = /^(ELECTRON_|VSCODE_(?!GIT_|IPC_HOOK_CLI$))/;
 
 /** The environment that the user's command would have without RankScope. */

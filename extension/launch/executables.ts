@@ -6,14 +6,14 @@ import { classifyProgram } from './program-kind';
 
 const SKIPPED_FOLDER = /^(\..*|node_modules|CMakeFiles|__pycache__|site-packages|venv|conda-meta)$/;
 const NEVER_A_PROGRAM = /\.(so(\.\d+)*|node|[aoch]|[ch]pp|cc|cxx|cl|f|f90|mod|txt|md|json|dat|csv|log|png)$/i;
-/** The search goes by depth, so these cut off only the deepest part of a very large tree. */
+/** The search is breadth-first, so these limits cut off only the deepest part of a very large tree. */
 const MOST_ENTRIES = 100_000;
 const MOST_CANDIDATES = 2000;
 const AT_ONCE = 4;
 
 export interface Executable {
   readonly path: string;
-  /** It needs a launcher. A script that starts its own does not. */
+  /** Whether the program needs a launcher. A script that starts its own does not. */
   readonly mpi: boolean;
   readonly opencl: boolean;
 }

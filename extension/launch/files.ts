@@ -24,7 +24,7 @@ export async function isExecutable(file: string): Promise<boolean> {
   );
 }
 
-/** `ENOENT` and the like. */
+/** The code of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

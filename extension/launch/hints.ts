@@ -15,11 +15,11 @@ import { cannotRun, findProgram } from './programs';
 
 const EXIT_CANNOT_RUN = 126;
 const EXIT_NOT_FOUND = 127;
-/** After these, a command finds other programs and libraries than a look from outside does. */
+/** Commands and options that change where programs and libraries are looked up. */
 const MOVES_LOOKUP = /(^|[\s;&(])(cd|pushd|source|\.|module|conda|spack|--?wd(ir)?|--chdir)[\s=]|PATH\b/;
 const OPENCL_TIME_LIMIT_SECONDS = 10;
 
-/** What can be told about a command from outside. */
+/** What can be learned about a command without running it. */
 interface Launch {
   readonly place: Place;
   readonly line: LaunchLine;
@@ -27,7 +27,7 @@ interface Launch {
   readonly text: string;
   /** The program that the line names, if it exists. */
   readonly program: (ProgramKind & { readonly file: string }) | undefined;
-  /** What cannot be found from outside is missing for the command too. */
+  /** Whether the command looks files up as RankScope does, so that a file not found here is missing for it too. */
   readonly sameLookup: boolean;
   /** The exit code of a command that ended by itself; else 0. */
   readonly failure: number;
@@ -187,7 +187,10 @@ const usesNeither: Explanation = ({ program }) =>
       'and that it was built with them.'
     : undefined;
 
-/** The first that applies is given, so what stops a job from starting comes before what hides it. */
+/**
+ * The first that applies is used, so reasons why a job did not start come before reasons why it was not
+ * observed.
+ */
 const EXPLANATIONS: readonly Explanation[] = [
   missingLauncher,
   openMpiAsRoot,

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 
-// native/supervisor/inheritance.h describes it.
+// native/supervisor/inheritance.h describes this variable.
 const [ignored = 0n, blocked = 0n] = (process.env._RANKSCOPE_INHERITED?.match(/[\da-f]+/g) ?? []).map(
   (digits) => BigInt(`0x${digits}`),
 );

@@ -24,7 +24,7 @@ import { type Outcome, supervise, type Supervised } from './supervisor';
 import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal';
 
 export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampled: 512, full: 0 };
-/** The most that a timer can hold: 24 days. */
+/** The longest delay that a Node timer supports: 24 days. */
 export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
 export const LARGEST_BUDGET_MIB = 2 ** 30;
 const LAST_LOOK_MILLISECONDS = 2000;
@@ -47,7 +47,7 @@ export interface JobOptions {
   readonly directory: string;
   readonly name?: string;
   readonly timeoutSeconds?: number;
-  /** A last look at the ranks when time is up. The job is stopped after two seconds at the latest. */
+  /** Called when time is up, to note where the ranks are. The job is stopped after two seconds at the latest. */
   readonly beforeTimeout?: () => Promise<unknown>;
   readonly streams: 'inherit' | { readonly terminal: TerminalSize };
 }
@@ -62,7 +62,7 @@ export interface Job {
   readonly notices: readonly string[];
   /** Ends every process of the job. `signal` is the one from outside that asked for it. */
   stop(signal?: NodeJS.Signals): Promise<JobEnd>;
-  /** Tells of a key, such as Ctrl+C, that has reached the job by itself. */
+  /** Notes a key such as Ctrl+C, whose signal the terminal has already sent to the job. */
   noteKey(signal: NodeJS.Signals): void;
   /** Sends a signal to the command alone. */
   signal(name: NodeJS.Signals): void;
@@ -98,7 +98,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
     hub = await Hub.open(directory, place.environment, options.networkInterface);
     await writeManifest(directory, description).catch(unwritable);
     await createBudget(directory, budgetBytes).catch(unwritable);
-    // Without it the end is still written, unless the disk is full by then.
+    // Without the reserved space the job's end is still written, unless the disk is full by then.
     await reserveManifest(directory, description).catch(() => undefined);
     const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
     const environment = await withProbes(place.environment, settings);
@@ -160,7 +160,7 @@ class RunningJob implements Job {
     void this.stop();
   }
 
-  /** Only after the end, so that a job that goes well pays nothing for it. */
+  /** Explains a job that failed or was not observed. It runs only after the end, so a healthy job pays nothing. */
   private async diagnose(end: JobEnd): Promise<string[]> {
     const { options, place } = this.parts;
     if (end.diskFull) return [DISK_FULL];
@@ -208,7 +208,7 @@ class RunningJob implements Job {
     else this.terminal?.close();
     this.notices.push(...(await hub.close()));
     const hints = await this.diagnose(end).catch(() => []);
-    // The lock outlasts this write, so no reader sees a job that neither runs nor has ended.
+    // The lock is released after this write, so no reader sees a job that is neither running nor ended.
     await writeManifest(this.directory, { ...this.description, hints, end }).catch((error: unknown) => {
       this.notices.push(`The job's end could not be recorded (${messageOf(error)}).`);
     });
@@ -237,14 +237,14 @@ async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budget
   }
 }
 
-/** What a shell in a terminal would have set. */
+/** The variables that a shell in a terminal would have set. */
 function defaultsFor(streams: JobOptions['streams'], cwd: string): EnvironmentChanges {
   return streams === 'inherit' ? {} : { TERM: 'xterm-256color', PWD: cwd };
 }
 
 /**
- * On first use Node makes a standard stream non-blocking, for the job too. Using them now lets the
- * supervisor undo that for good.
+ * On first use Node makes a standard stream non-blocking, which affects the job too. Using the streams now
+ * lets the supervisor make them blocking again for good.
  */
 function openOwnStreams(): void {
   for (const stream of [process.stdout, process.stderr]) stream.write('');

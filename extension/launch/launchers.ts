@@ -13,7 +13,7 @@ export const LAUNCHER_PACKAGES: Readonly<Record<MpiFamily, string>> = {
 
 /** Debian's suffixed names first, since its plain ones can be switched to the other MPI. */
 const LAUNCHER_NAMES = ['mpirun.openmpi', 'mpirun.mpich', 'mpirun', 'mpiexec'];
-/** `PREFIX/lib/x86_64-linux-gnu/openmpi/lib` is the deepest that a library lies. */
+/** How far below its prefix an MPI library may be: `PREFIX/lib/x86_64-linux-gnu/openmpi/lib`. */
 const LIBRARY_DEPTH = 4;
 
 export async function familyOfLauncher(file: string): Promise<MpiFamily | undefined> {

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { OutsideKill } from '../core/job';
 
-/** The others are a program's own faults. */
+/** Signals that come from outside a job. The others result from a program's own faults. */
 const FROM_OUTSIDE = [
   'SIGHUP',
   'SIGINT',
@@ -12,10 +12,10 @@ const FROM_OUTSIDE = [
   'SIGUSR2',
   'SIGXCPU',
 ] as const;
-/** A job that lives on this long after Ctrl+C has got over it. */
+/** A job that is still running this long after Ctrl+C was not ended by it. */
 const KEY_EFFECT_MILLISECONDS = 10_000;
 
-/** Gathers what is seen of the signals that a job gets from outside. */
+/** Tracks the signals that a job gets from outside, to tell which one ended it. */
 export class KillWatch {
   private first: OutsideKill | undefined;
   private key: OutsideKill | undefined;
@@ -36,7 +36,7 @@ export class KillWatch {
     this.lastKeyTime = Date.now();
   }
 
-  /** Ask when the job has just ended. */
+  /** The signal that ended the job. Read it right after the end. */
   get cause(): OutsideKill | undefined {
     return this.keyIsRecent ? this.key : this.first;
   }

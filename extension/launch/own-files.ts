@@ -10,7 +10,7 @@ interface Contents {
   readonly folders?: readonly (readonly [RegExp, Contents])[];
 }
 
-/** Also matches the drafts of these files, which a killed writer leaves. */
+/** Also matches the temporary versions of these files, which a killed writer leaves behind. */
 function named(...patterns: string[]): RegExp {
   return new RegExp(`^(${patterns.join('|')})(\\.new|\\.[\\da-f]{8}(-[\\da-f]{4}){3}-[\\da-f]{12})?$`);
 }
@@ -47,7 +47,7 @@ export async function removeOwnFiles(directory: string): Promise<boolean> {
   return removeContents(directory, RECORDING);
 }
 
-/** A folder that something has just been put in stays. */
+/** Does nothing if the folder is gone, in use or no longer empty. */
 export async function removeEmptyFolder(folder: string): Promise<void> {
   await rmdir(folder).catch((error: unknown) => {
     if (!['ENOENT', 'ENOTEMPTY', 'EBUSY'].includes(codeOf(error) ?? '')) throw error;

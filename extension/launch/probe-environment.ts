@@ -13,11 +13,11 @@ import { withForwarding } from './nodes/forwarding';
 export const MPI_PROBE = 'librankscope.so';
 const OPENCL_PROBE = 'librankscope-opencl.so';
 
-// The loader splits its lists at spaces and colons, and expands $ORIGIN and its kin. On the way to another
-// node, a shell reads them too.
+// The loader splits its lists at spaces and colons, and expands $ORIGIN and the like. When a path is
+// forwarded to another node, a shell parses it too.
 const UNFIT_FOR_LOADER = /[^\p{L}\p{N}_./+@-]/u;
 const ASAN_OPTION = 'verify_asan_link_order=0';
-/** Those of a RankScope that has started this one. */
+/** Variables inherited from an outer RankScope that started this one. */
 const OUTER_SETTING = /^(OMPI_RANKSCOPE_|RANKSCOPE_SOCKET$)/;
 
 export interface ProbeSettings {
@@ -26,7 +26,7 @@ export interface ProbeSettings {
   /** For the whole job; 0 for no limit. */
   readonly budgetBytes: number;
   readonly replayUserOps: boolean;
-  /** What leads a relay to the host. */
+  /** The variables that tell a relay how to reach the host. */
   readonly link: Environment;
 }
 

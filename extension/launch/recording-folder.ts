@@ -52,7 +52,10 @@ export async function createRecordingFolder(directory: string): Promise<Recordin
   return { lock, discard };
 }
 
-/** With its parents. False if it exists. Node's recursive `mkdir` would report most failures as ENOENT. */
+/**
+ * Creates a folder with its parents, and returns false if it exists. Node's recursive `mkdir` would report
+ * most failures as ENOENT.
+ */
 async function makeFolder(folder: string, mode?: number): Promise<boolean> {
   if (await isFolder(folder)) return false;
   await makeFolder(path.dirname(folder));

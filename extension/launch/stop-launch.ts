@@ -7,7 +7,7 @@ import type { Recording } from '../core/recording';
 import { runOnNode } from '../recording/nodes/run-on-node';
 import { isLocal } from '../recording/threads';
 
-/** For a handler of the program's own, which may write a checkpoint. */
+/** Time for the program's own signal handler, which may write a checkpoint. */
 const GRACE_MILLISECONDS = 3000;
 
 /**
@@ -19,7 +19,7 @@ export async function stopLaunch(
   current: () => Promise<Recording>,
 ): Promise<Process[]> {
   const ids = new Set(launch.map(({ id }) => id));
-  // A rank's lock shows that it lives, and so that its pid is still its own.
+  // A rank that holds its lock is alive, so its pid has not been reused.
   const living = ({ snapshot }: Recording): Process[] =>
     snapshot.processes.filter((process) => ids.has(process.id) && !hasEnded(process));
   let recording = await current();
@@ -40,7 +40,7 @@ export async function stopLaunch(
 }
 
 async function signalHere(ranks: readonly Process[], signal: string): Promise<void> {
-  // One may end at any moment, as its launcher learns of the others.
+  // A rank may exit at any moment, once its launcher sees the others die.
   await Promise.allSettled(
     ranks.map(async (rank) => (await isLocal(rank)) && process.kill(rank.pid, `SIG${signal}`)),
   );

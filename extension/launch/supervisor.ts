@@ -52,7 +52,7 @@ export async function supervise(
     binding.reapSupervisor(pid),
   );
   socket.on('data', (text: string) => (transcript += text));
-  // A request that crosses the job's end finds the socket closed; the end is what counts.
+  // A request sent just as the job ends finds the socket closed, which is harmless.
   socket.on('error', () => undefined);
 
   await answered;
@@ -85,6 +85,6 @@ function readOutcome(transcript: string): Outcome | null {
 async function supervisorCommand(): Promise<string[]> {
   const file = path.join(NATIVE_DIRECTORY, SUPERVISOR);
   if (!(await isFile(file))) throw new UserError(`${file} is missing.`, REINSTALL);
-  // The folder may not be ours to change.
+  // If the file has lost its execute permission, run it through the loader: the folder may be read-only.
   return (await isExecutable(file)) ? [file] : [DYNAMIC_LOADER, file];
 }

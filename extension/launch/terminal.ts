@@ -10,14 +10,14 @@ export interface TerminalSize {
 }
 
 export interface JobTerminal {
-  /** The first listener also gets what was written before it came. */
+  /** The first listener also gets the output from before it was added. */
   onOutput(listener: (text: string) => void): void;
   write(text: string): void;
   resize(columns: number, rows: number): void;
 }
 
 const RETRY_MILLISECONDS = 10;
-/** More than the kernel holds for a terminal. */
+/** More than the kernel buffers for a terminal. */
 const MOST_UNREAD_BYTES = 1 << 20;
 const KEYS = [
   ['\x03', 'SIGINT'],
@@ -27,7 +27,7 @@ const KEYS = [
 /** A real terminal, so that the job's output is line-buffered and Ctrl-C and Ctrl-D work. */
 export class PseudoTerminal implements JobTerminal {
   readonly ends = launchBinding().openTerminal();
-  /** Hears of the keys that send a signal. */
+  /** Called for each key that sends a signal. */
   onKey: ((signal: NodeJS.Signals) => void) | undefined;
   private readonly output = new ReadStream(this.ends.host);
   private readonly decoder = new StringDecoder();
@@ -61,7 +61,7 @@ export class PseudoTerminal implements JobTerminal {
     if (!this.closed) launchBinding().resizeTerminal(this.ends.host, columns, rows);
   }
 
-  /** The job's end stays open until now, because Node drops unread output when a terminal hangs up. */
+  /** The job's side of the terminal stays open until now, because Node drops unread output on a hang-up. */
   close(): void {
     this.drain();
     this.emit(this.decoder.end());
@@ -70,7 +70,10 @@ export class PseudoTerminal implements JobTerminal {
     closeSync(this.ends.job);
   }
 
-  /** In place of `close`, for processes that outlive the job and may still write. The last of them closes it. */
+  /**
+   * Use instead of `close` if processes outlive the job and may still write. The terminal closes with the
+   * last of them.
+   */
   leaveOpen(): void {
     this.drain();
     this.output.unref();
@@ -87,7 +90,7 @@ export class PseudoTerminal implements JobTerminal {
     }
   }
 
-  /** Node's own writes to a terminal block when the job does not read. */
+  /** Writes without blocking. Node's own writes to a terminal block when the job does not read. */
   private send(): void {
     this.unsent = this.unsent.subarray(this.transfer(() => writeSync(this.ends.host, this.unsent)));
     if (this.unsent.length > 0 && !this.closed) setTimeout(() => this.send(), RETRY_MILLISECONDS);

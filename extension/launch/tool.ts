@@ -3,7 +3,7 @@ import type { Place } from './environment';
 
 const TIME_LIMIT_MILLISECONDS = 20_000;
 
-/** Asks a program a question. Its standard output, or undefined if it is missing, fails or hangs. */
+/** Runs a program and returns its standard output, or undefined if it is missing, fails or hangs. */
 export function outputOf(
   file: string,
   args: readonly string[],

@@ -19,7 +19,7 @@ export function FocusBar({ focus }: { focus: Focus }): VNode {
   );
 }
 
-/** Where the focus is no set yet, the rank starts one. Without its last rank, the focus is all again. */
+/** Adds a rank to the focus set or removes it. Removing the last rank focuses on all ranks again. */
 export function toggleInFocus(focus: Focus, rank: number): Focus {
   const before = focus.kind === 'set' ? focus.ranks : [];
   const ranks = before.includes(rank) ? before.filter((other) => other !== rank) : [...before, rank];

@@ -7,7 +7,7 @@ import { Icon } from '../shared/toolkit';
 import { request, useRequest } from './api';
 import { FocusBar, focusBetween, toggleInFocus } from './focus';
 
-/** Tile sizes in pixels, with the gap. The first that is for enough ranks is used. */
+/** Tile sizes in pixels, including the gap. The first whose `upTo` covers the rank count is used. */
 const DENSITIES = [
   { name: 'cards', upTo: 16, width: 124, widthWithLaunch: 176, height: 50 },
   { name: 'chips', upTo: 256, width: 56, widthWithLaunch: 76, height: 26 },
@@ -161,7 +161,7 @@ function RankGrid({ overview: { processCount, launches, focus }, selected, onSel
   );
 }
 
-/** Whole fours or eights, so that the ranks of a node line up. */
+/** A multiple of four or eight, so that the ranks of a node line up. */
 function columnsFor(room: number): number {
   const multiple = room >= 16 ? 8 : room >= 4 ? 4 : room >= 2 ? 2 : 1;
   return Math.max(1, Math.floor(room / multiple) * multiple);

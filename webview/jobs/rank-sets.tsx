@@ -3,7 +3,7 @@ import { countOf } from '../../extension/core/wording';
 import { Link } from '../shared/parts';
 import { useRequest } from './api';
 
-/** Among thousands of tiles, the few that differ are hard to find. */
+/** Lists ranks by activity, since the few that differ are hard to find among thousands of tiles. */
 export function RankSets({ onSelect }: { onSelect: (process: number) => void }): VNode {
   const { sets = [], leftOut = 0 } = useRequest('rankSets', undefined).data ?? {};
   return (

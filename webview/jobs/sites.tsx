@@ -22,7 +22,7 @@ const COLUMNS: readonly { column: SiteColumn; label: string; numeric?: boolean }
 const REDUCTION = /^MPI_I?((all)?reduce(_scatter(_block)?)?|(ex)?scan)(_init)?(_c)?$/i;
 
 export function Sites({ process }: { process: number | null }): VNode {
-  // By line, because rows sorted by a growing number move under the pointer.
+  // Sorted by line at first, because rows sorted by a growing number move under the pointer.
   const [order, setOrder] = useState<{ sortBy: SiteColumn; descending: boolean }>({
     sortBy: 'place',
     descending: false,

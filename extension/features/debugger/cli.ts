@@ -59,7 +59,7 @@ class CommandLineHost implements DebugHost {
     return (this.recording ??= await openRecording(directory));
   }
 
-  /** A last reading stores the source lines of the latest calls. */
+  /** Reads the recording once more, which stores the source lines of the latest calls. */
   async close(): Promise<void> {
     await this.recording?.refresh().catch(() => undefined);
   }

@@ -7,7 +7,7 @@ export interface CompareSelection extends Selection {
 }
 
 export interface CompareApi {
-  /** A string says why no rank can be asked. */
+  /** Returns a string with the reason if the expression cannot be evaluated on any rank. */
   compare(question: Question): RankComparison | 'not-debugged' | 'none-stopped';
   focus(ranks: readonly number[]): void;
   inspect(question: Question): void;

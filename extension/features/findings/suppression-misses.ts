@@ -5,7 +5,7 @@ import { isSuppressed, placesOf, type Suppression } from './suppressions';
 const MOST_TYPING_ERRORS = 2;
 const KINDS_WITH_NO_PLACE: readonly string[] = ['not-observed', 'launcher-mismatch'];
 
-/** Paths that are nobody's file, each with what to write instead. */
+/** Patterns of paths that can match no file, each with what to write instead. */
 const MALFORMED: readonly (readonly [RegExp, string])[] = [
   [/\\/, 'a path has "/" between its folders, and no backslash'],
   [/:|\s\d+$|\(\d+\)$/, 'a place is PATH or PATH:LINE, with one line number'],
@@ -16,8 +16,9 @@ const MALFORMED: readonly (readonly [RegExp, string])[] = [
 ];
 
 /**
- * Names the lines that suppress nothing because they are mistyped. A line that is right, and merely has no finding
- * in this job, is not named. `exists` tells of a path, absolute or from the suppression file's folder.
+ * Reports the lines that suppress nothing because they are mistyped. A correct line that merely has no
+ * finding in this job is not reported. `exists` tests a path that is absolute or relative to the suppression
+ * file.
  */
 export function explainMisses(
   suppressions: readonly Suppression[],
@@ -48,7 +49,7 @@ function explainTypo(
   const typed = path.split('/').filter(Boolean);
   const ofKind = findings.filter((finding) => kind === '*' || kind === finding.kind);
   const files = [...new Set(ofKind.flatMap(placesOf).map(({ file }) => file.normalize()))];
-  // Every run of as many folders and names as were typed, the file's own name first.
+  // Every run of path components as long as the typed path, starting with the one that ends in the file name.
   const candidates = files.flatMap((file) => {
     const parts = file.split('/');
     return parts.map((_, up) => {
@@ -69,7 +70,7 @@ function explainTypo(
 
 function isNear(typed: readonly string[], parts: readonly string[], isFolder: boolean): boolean {
   const [written, real] = [typed.join('/').toLowerCase(), parts.join('/').toLowerCase()];
-  // Short names are all near each other.
+  // Fewer typos are allowed in a short name, since short names all resemble each other.
   if (leven(written, real) <= Math.min(MOST_TYPING_ERRORS, Math.floor(real.length / 4))) return true;
   // The right file in a wrong folder, or without its extension or version.
   return !isFolder && (typed.at(-1) === parts.at(-1) || real.startsWith(`${written}.`));

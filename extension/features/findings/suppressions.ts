@@ -9,7 +9,7 @@ export interface Suppression {
   /** The end of a file's path, or a folder on it if this ends in a slash. Empty for anywhere. */
   readonly path: string;
   readonly line: number | null;
-  /** Its own line in the file. */
+  /** The line number in the suppression file. */
   readonly writtenOn: number;
 }
 

@@ -14,7 +14,10 @@ const OWN_LAUNCHERS = { openmpi: 'mpirun.openmpi', mpich: 'mpirun.mpich' };
 export const checkLauncher: Check = (recording) => () =>
   Promise.resolve({ findings: findMismatches(recording.snapshot), unchecked: [] });
 
-/** Each process of such a launch is a world of its own, so they are told from the others by the launcher's name. */
+/**
+ * After a mismatch each process is a world of its own, so processes are grouped by the launcher's id for the
+ * launch.
+ */
 function findMismatches({ processes }: JobSnapshot): Finding[] {
   const launches = [
     ...groupBy(
@@ -32,7 +35,8 @@ function findMismatches({ processes }: JobSnapshot): Finding[] {
 function findMismatch(processes: readonly Process[]): Finding[] {
   const alone = processes.filter(({ mpi }) => mpi?.worldSize === 1 && (mpi.launcher?.size ?? 1) > 1);
   const mpi = alone[0]?.mpi;
-  // One such process may be a serial tool that a real rank started; a mismatch leaves them all alone.
+  // A single one-rank world may be a serial tool that a real rank started. After a mismatch every process is
+  // one.
   if (!mpi?.launcher || alone.length < 2 || processes.some((other) => (other.mpi?.worldSize ?? 1) > 1))
     return [];
   const { family, size } = mpi.launcher;

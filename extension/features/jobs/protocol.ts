@@ -19,14 +19,14 @@ export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; rea
 export interface Overview {
   readonly command: string;
   readonly outcome: string;
-  /** Short facts: the rank count, the time, the library. */
+  /** Short details for the heading: the rank count, the time, the library. */
   readonly facts: readonly string[];
   readonly canStop: boolean;
-  /** What can be done about a debugger now. */
+  /** The debugger action that is available now. */
   readonly debuggerAction: 'attach' | 'detach' | null;
   /** Null unless the job is being debugged. */
   readonly focus: Focus | null;
-  /** Whom running ranks wait for while others are stopped, in sentences. */
+  /** Sentences that say which stopped ranks the running ranks are waiting for. */
   readonly heldUp: readonly string[];
   readonly processCount: number;
   /** The command of each launch, where there are several. */
@@ -37,7 +37,7 @@ export interface Overview {
   readonly findingsLeftOut: number;
   /** What to say where there is no finding. */
   readonly verdict: string | null;
-  /** Why the counts are in doubt. */
+  /** Why the counts may be incomplete. */
   readonly gaps: readonly string[];
   /** What was not kept or not checked. */
   readonly limits: readonly string[];
@@ -93,7 +93,7 @@ export interface SiteRow extends Place, CallTotals {
   /** The library did not say how much it received. */
   readonly unmeasured: boolean;
   readonly peerCount: number;
-  /** The busiest, if the site is expanded. */
+  /** The busiest peers, if the site is expanded. */
   readonly peers: readonly (CallTotals & { readonly peer: string })[];
 }
 
@@ -103,7 +103,7 @@ export interface SiteTable {
   readonly mostSeconds: number;
 }
 
-/** Ranks that are doing the same. `process` is a set's first. */
+/** Groups of ranks that are doing the same thing. `process` is the first process of a group. */
 export interface RankSets {
   readonly sets: readonly { readonly process: number; readonly ranks: string; readonly activity: string }[];
   /** Ranks in the sets that are not listed. */

@@ -1,6 +1,6 @@
 import { loadAddon } from '../../recording/installation';
 
-/** The addon's part in taking records from relays. */
+/** The addon's functions for receiving records from relays. */
 interface NodesBinding {
   /** Binds a free port without listening on it. */
   reservePort(address: string): { port: number; fd: number };

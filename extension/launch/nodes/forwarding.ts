@@ -1,6 +1,6 @@
 import type { Environment } from '../environment';
 
-/** What a daemon's command line can hold unquoted, whether or not a shell reads it. */
+/** Words that are safe unquoted on a daemon's command line, whether or not a shell parses it. */
 const PLAIN_WORD = /^[\p{L}\p{N}_./:=,+@-]+$/u;
 const OPEN_MPI_5_FORWARDS = 'OMPI_*,OPAL_*';
 
@@ -38,7 +38,7 @@ function forOpenMpi(
       ...assignments,
       job.OMPI_MCA_orte_launch_agent ?? 'orted',
     ].join(' '),
-    // Version 5 must not take that agent over: a daemon that starts another cuts it off at the first "=".
+    // Open MPI 5 must not inherit that agent: a daemon that starts another cuts it off at the first "=".
     PRTE_MCA_prte_launch_agent: job.PRTE_MCA_prte_launch_agent ?? 'prted',
     PMIX_MCA_pmdl_ompi_include_envars: [
       job.PMIX_MCA_pmdl_ompi_include_envars ?? OPEN_MPI_5_FORWARDS,

@@ -17,7 +17,7 @@ import { ProgramDesk } from './program-desk';
 import { createLinkServer, join, readHello } from './wire';
 
 const TICK_MILLISECONDS = 100;
-/** After the job: how long a relay may stay quiet, with and without a connection, and how long all may take. */
+/** After the job ends: how long to wait for a quiet relay, with and without a connection, and for all relays. */
 const LAST_CALL_SECONDS = { connected: 5, gone: 1, all: 30 };
 // These are described in native/format.
 const SPANS_NODES_FILE = 'spans-nodes';
@@ -26,12 +26,12 @@ const SHARED_FILES = ['watch-requests', 'opencl-requests'];
 const BATCH_JOB_VARIABLES = ['SLURM_JOB_ID', 'PBS_JOBID', 'LSB_JOBID'];
 /** The path of a socket has at most 107 bytes. */
 const LONGEST_TEMPORARY_FOLDER = 70;
-/** Of a node with several relays, the one whose state comes first speaks for it. */
+/** A node with several relays is shown in the worst of their states. */
 const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live', 'ended'];
 
 /**
- * Takes the records of a job's relays into its recording. The port is reserved from the start, since ranks
- * must be told it, but nothing listens on it until the job shows that it spans nodes.
+ * Receives the records of a job's relays and stores them in its recording. The port is reserved from the
+ * start, since ranks must be told it, but nothing listens on it until the job turns out to span nodes.
  */
 export class Hub {
   private readonly secret = randomBytes(32);
@@ -41,7 +41,7 @@ export class Hub {
   private readonly servers: Server[] = [];
   private readonly sockets = new Set<Socket>();
   private readonly setting: LinkSetting;
-  /** Holds the sockets for this machine's own processes. */
+  /** The private folder with the Unix sockets for this machine's own processes. */
   private folder: string | undefined;
   private listens = false;
   private portInUse = false;
@@ -74,11 +74,12 @@ export class Hub {
     return new Hub(directory, user, await reservePort(networkInterface));
   }
 
-  /** Call it once the recording exists. Returns the variables that lead a relay here. */
+  /** Call it once the recording exists. Returns the variables that tell a relay how to reach this hub. */
   async start(): Promise<Environment> {
-    // A batch job is followed from another machine, which would not see what ranks store into mapped files.
+    // A batch job is viewed from another machine, which would not see the ranks' writes to mapped files. So
+    // local ranks use a relay too.
     const inBatch = BATCH_JOB_VARIABLES.some((name) => this.user[name] !== undefined);
-    // gdb would take the start of a relay for a new thread.
+    // Not under the debugger, since gdb would take the start of a relay for a new thread.
     const relaysHere = inBatch && this.user.RANKSCOPE_DEBUGGER === undefined;
     const socket = relaysHere ? path.join(await this.openDesk(), 'relays') : undefined;
     if (socket) await this.serve({ path: socket }, this.relayServer());
@@ -130,7 +131,7 @@ export class Hub {
       });
       for (const link of this.links.values()) link.tick(TICK_MILLISECONDS / 1000);
       this.desk.tick();
-      // A full disk or a passing fault of a network file system: the next tick tries again.
+      // After a full disk or a transient network file system error, the next tick tries again.
       await this.tendFiles().catch(() => undefined);
     }
   }
@@ -150,7 +151,7 @@ export class Hub {
     if (this.hasRelays) await this.publish(false);
   }
 
-  /** Reads what the job and its readers have left in the recording. Returns whether the job spans nodes. */
+  /** Reads the request and marker files in the recording. Returns whether the job spans nodes. */
   private async readNotes(): Promise<boolean> {
     const names = await readdir(this.directory);
     const textOf = (name: string): Promise<string> => readFile(path.join(this.directory, name), 'utf8');
@@ -174,7 +175,7 @@ export class Hub {
     try {
       if (!this.reserved) throw new Error('this machine has no network');
       await this.openDesk();
-      // A rank that comes to the debugger's gate is reached through this file.
+      // The debugger needs the nodes file to reach a rank at the start barrier.
       await this.publish(false).catch(() => undefined);
       this.portInUse = true;
       await this.serve({ fd: this.reserved.fd }, this.relayServer());
@@ -258,7 +259,7 @@ export class Hub {
       nodes: [...nodes.values()].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
       problems: [...new Set([this.failure ?? [], this.unreached, unstored].flat())],
     };
-    // A clock that drifts is no reason to write.
+    // Clock drift alone is no reason to rewrite the file.
     const text = JSON.stringify(cluster, (key, value: unknown) => (key.startsWith('clock') ? 0 : value));
     if (!jobEnded && text === this.written.text && Date.now() < this.written.time + BEAT_MILLISECONDS) return;
     await writeNodesFile(this.directory, {

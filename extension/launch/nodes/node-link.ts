@@ -8,7 +8,10 @@ import { encodeAnswer, readRound, replaceOrder, type Round } from './wire';
 
 /** A relay reports ten times a second. */
 const SILENT_SECONDS = 3;
-/** A record whose length was changed on the way leaves each side waiting for the other. */
+/**
+ * An idle connection is closed, since a TLS record whose length was changed in transit leaves both sides
+ * waiting.
+ */
 const HANG_UP_SECONDS = 4;
 const MOST_SILENCES = 20;
 
@@ -22,11 +25,11 @@ export interface LinkSetting {
   readonly sharedFiles: ReadonlyMap<string, string>;
 }
 
-/** The host's end of one relay's records, over however many connections they take. */
+/** The host's end of the record stream from one relay, across reconnections. */
 export class NodeLink {
-  /** Why the last round could not be stored. */
+  /** Why the last sync batch could not be stored. */
   failure: string | null = null;
-  /** Counted only while the host is attentive, so that its own stall is not taken for the node's. */
+  /** Counted in ticks and not by the clock, so that a stall of the host is not blamed on the node. */
   quietSeconds = 0;
   private socket: Socket | undefined;
   private bytesSeen = 0;
@@ -54,7 +57,7 @@ export class NodeLink {
     return this.latest.busy ? 'live' : 'ended';
   }
 
-  /** Takes the place of the connection before, whose last round is stored first. */
+  /** Replaces the previous connection, whose last sync batch is stored first. */
   serve(socket: Socket): void {
     this.socket?.destroy();
     this.socket = socket;
@@ -63,14 +66,14 @@ export class NodeLink {
     this.mutex(() => this.takeRounds(socket)).catch(() => void socket.destroy());
   }
 
-  /** It goes out with the next answer, and is not repeated. */
+  /** Queues a command for the next answer. It is not sent again if that answer is lost. */
   send(order: Buffer): void {
     this.orders.push(order);
   }
 
   tick(seconds: number): void {
     const bytes = this.socket?.bytesRead ?? 0;
-    // On a slow link one round may take long, but its bytes keep coming.
+    // On a slow link one sync batch may take long, but its bytes keep coming.
     const active = this.failure === null && (this.storing || bytes > this.bytesSeen);
     this.bytesSeen = bytes;
     this.quietSeconds = active ? 0 : this.quietSeconds + seconds;
@@ -79,7 +82,7 @@ export class NodeLink {
     if (this.idleSeconds >= HANG_UP_SECONDS) this.socket?.destroy();
   }
 
-  /** Whatever has not come by now is lost. */
+  /** Records that have not arrived by now are lost. */
   async close(): Promise<void> {
     if (this.isConnected) this.fallSilent();
     this.socket?.destroy();

@@ -29,7 +29,7 @@ export class ProgramDesk {
     this.tick();
   }
 
-  /** A request may come before its node's relay has. */
+  /** Sends or fails the pending requests. A request may arrive before its node's relay has connected. */
   tick(): void {
     for (const [id, request] of this.requests) {
       const link = this.linkTo(request.node);
@@ -43,7 +43,7 @@ export class ProgramDesk {
     }
   }
 
-  /** The program has called back. */
+  /** Joins the connection of a program that a relay has started to the client that asked for it. */
   connect({ id, pid, error, node }: Hello, program: Socket): void {
     const request = this.requests.get(id);
     if (request && error === 0) {

@@ -94,7 +94,7 @@ function encodeOrder(kind: number, name: string, number: bigint, text: string): 
   return Buffer.concat([head, Buffer.from(name + text)]);
 }
 
-/** From here on, each socket gets what the other sends, and shares its end. */
+/** Pipes two sockets into each other. When one closes, so does the other. */
 export function join(one: Socket, other: Socket): void {
   const lead = (from: Socket, to: Socket): void => {
     from.on('error', () => from.destroy()).pipe(to);

@@ -1,4 +1,4 @@
-// The only process of RankScope's own into which OpenCL drivers load. See opencl-platforms.ts.
+// Lists the OpenCL platforms in a child process, so that a driver cannot crash the host. See platforms.ts.
 import { DEVICE_QUERIES, PLATFORM_QUERIES, type Survey } from '../../core/opencl-machine';
 import { messageOf } from '../../core/user-error';
 import { loadAddon } from '../../recording/installation';

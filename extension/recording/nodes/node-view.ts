@@ -31,7 +31,10 @@ export class NodeView {
     return this.file !== undefined && isWrittenElsewhere(this.file);
   }
 
-  /** The process as read, unless its copy is out of date: then nothing is claimed of where it is. */
+  /**
+   * The process as read. If its copy is out of date, its state becomes unknown and its current calls are
+   * dropped.
+   */
   vouchFor(process: Process, { copy, alive }: RawProcess, { end }: JobDescription): Process {
     if (!copy || copy.final) return process;
     const state = this.byName.get(process.host)?.state;
@@ -47,9 +50,9 @@ export class NodeView {
     };
   }
 
-  /** What the node's kernel last said of the process in its present call. */
+  /** The latest thread sample that the relay took of the process in its current call. */
   async look(folder: string, { progress }: Process): Promise<Look | null> {
-    // The age of a look can be told only by the clock that dated it.
+    // A sample is dated by the host's clock, so only the host can tell its age.
     if (this.file?.host !== hostname()) return null;
     const text = await readFile(path.join(folder, KERNEL_THREADS_FILE), 'utf8').catch(() => '');
     const [time, calls, ...texts] = text.split('\0').slice(0, -1);

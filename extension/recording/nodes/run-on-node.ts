@@ -6,7 +6,7 @@ import { UserError } from '../../core/user-error';
 import { readNodesFile } from './nodes-file';
 import { readSized, sized } from './socket-reading';
 
-// The other side is extension/job/nodes/program-desk.ts.
+// The other side is extension/launch/nodes/remote-exec-server.ts.
 
 export const PROGRAM_REQUEST = v.pipe(
   v.string(),
@@ -21,7 +21,7 @@ const REPLY = v.pipe(
 export type ProgramReply = v.InferOutput<typeof REPLY>;
 
 export interface NodeProgram {
-  /** On its node. */
+  /** The pid on the program's node. */
   readonly pid: number;
   /** Its standard input and output. */
   readonly stream: Socket;

@@ -18,7 +18,7 @@ export function readExactly(socket: Socket, size: number): Promise<Buffer> {
   });
 }
 
-/** A text behind its length, for `readSized`. */
+/** Encodes text with a length prefix, for `readSized`. */
 export function sized(text: string): Buffer {
   const bytes = Buffer.from(text);
   return Buffer.concat([new Uint8Array(Uint32Array.of(bytes.length).buffer), bytes]);

@@ -51,7 +51,7 @@ export class NamedSets {
   }
 }
 
-/** Lists the usual sets, and takes one that is typed. */
+/** Lets the user pick one of the common rank sets, or type a set. */
 export async function askForFocus(status: DebugStatus, named: NamedSets): Promise<Focus | undefined> {
   const picker = vscode.window.createQuickPick<Choice>();
   const list = (): void => {

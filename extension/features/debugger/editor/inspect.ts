@@ -28,7 +28,7 @@ export function registerInspect(shell: Shell): void {
   });
 }
 
-/** On the selected rank if it has the array, else on the first that does. */
+/** Locates the array on the selected rank, or else on the first stopped rank that has it. */
 async function locateFirst(
   jobDebugger: JobDebugger,
   question: ArrayQuestion,

@@ -9,7 +9,7 @@ import type { ArrayQuestion, InspectRequests, LocatedArray, RankAnswer } from '.
 import type { StoppedRanks } from '../inspection/stopped-memory';
 import { memoryReference } from '../io/requests/memory';
 
-/** Short enough that the ranks' other requests to gdb get their turn. */
+/** Memory is read in pieces of this size, so that other requests to gdb are not held up. */
 const LONGEST_READ = 1 << 18;
 
 interface Requests extends ControlRequests, InspectRequests {
@@ -22,7 +22,7 @@ export interface Connection {
   readonly ask: (command: string, args: unknown) => Promise<unknown>;
 }
 
-/** The editor's way to the debug session of a job. It outlasts the session, as the job's panels do. */
+/** The editor's handle on a job's debug session. It outlives the session, as the job's panels do. */
 export class JobDebugger implements StoppedRanks {
   connection: Connection | undefined;
   ranks: readonly number[] = [];
@@ -109,7 +109,7 @@ export class JobDebugger implements StoppedRanks {
     this.revision++;
   }
 
-  /** What was read while a rank was being set going is void too. */
+  /** Values that were read while the rank was resuming are stale too. */
   rankStopped(): void {
     this.revision++;
   }
@@ -122,7 +122,7 @@ export class JobDebugger implements StoppedRanks {
 
 export const debuggerOf = memoized((job: Job) => new JobDebugger(job));
 
-/** That of the active debug session, or else of the newest job that has one. */
+/** The debugger of the active debug session, or else of the newest job that is being debugged. */
 export function activeDebugger(shell: Shell): JobDebugger | undefined {
   const all = shell.jobs.map(debuggerOf).filter(({ connection }) => connection);
   return (

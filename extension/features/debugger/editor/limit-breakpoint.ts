@@ -7,7 +7,7 @@ import {
 } from '../../../core/debugging';
 import { complaintOf, UserError } from '../../../core/user-error';
 
-/** What the menu of a line's number passes. */
+/** The argument that the line number's context menu passes. */
 export type LineArgument = { readonly uri?: vscode.Uri; readonly lineNumber?: number } | undefined;
 
 /** Writes the ranks into the condition of a line's breakpoint, where VS Code shows and keeps them. */

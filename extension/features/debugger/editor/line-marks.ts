@@ -15,13 +15,13 @@ interface Mark {
   readonly kind: keyof typeof COLORS;
   readonly location: SourceLocation;
   readonly ranks: string;
-  /** After the line. */
+  /** Shown after the end of the line. */
   readonly remark: string;
 }
 
 /**
- * Marks the lines where ranks stand or wait with a badge against the gutter. An icon in the gutter itself would
- * have no room for a set of ranks, and would keep a click there from setting a breakpoint.
+ * Marks the lines where ranks are stopped or waiting with a badge beside the gutter. An icon in the gutter
+ * itself would have no room for a set of ranks, and would keep a click there from setting a breakpoint.
  */
 export class LineMarks implements vscode.Disposable {
   private readonly types = { stopped: decorationFor('stopped'), waiting: decorationFor('waiting') };

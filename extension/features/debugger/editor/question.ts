@@ -6,7 +6,7 @@ import type { JobDebugger } from './job-debugger';
 /** A name with its members, in C, C++ or Fortran. */
 const NAME = /[A-Za-z_]\w*(?:(?:\.|->|%|::)[A-Za-z_]\w*)*/;
 
-/** What the Variables view's menu passes, or a panel; the editor's menu passes its file. */
+/** The argument from the Variables view's menu or from a panel. The editor's menu passes its file instead. */
 export type QuestionArgument =
   | {
       readonly variable?: { readonly name: string; readonly evaluateName?: string };
@@ -14,7 +14,7 @@ export type QuestionArgument =
     }
   | undefined;
 
-/** The expression that a command is about, in the frame that is selected. Without one at hand, it asks. */
+/** The expression that a command applies to, in the selected frame. Prompts for one if none was given. */
 export async function questionFor(
   jobDebugger: JobDebugger,
   argument: QuestionArgument,

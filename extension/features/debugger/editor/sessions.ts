@@ -12,7 +12,7 @@ import { debuggerOf } from './job-debugger';
 const RESUMING = new Set(['continue', 'next', 'stepIn', 'stepOut', 'goto']);
 const WRITING = new Set(['setVariable', 'setExpression', 'writeMemory']);
 
-/** Runs the debug adapter inside the extension, and keeps each job told of its session. */
+/** Runs the debug adapter inside the extension, and passes each session's status to its job. */
 export function registerSessions(shell: Shell, library: Library, runner: Runner): void {
   const adapters = new Map<string, DebugAdapter>();
   const jobAt = async (directory: string): Promise<Job> =>
@@ -40,7 +40,7 @@ export function registerSessions(shell: Shell, library: Library, runner: Runner)
 
   const track = (session: vscode.DebugSession): vscode.DebugAdapterTracker => {
     let job: Job | undefined;
-    /** Console input, which may assign to anything. */
+    /** Sequence numbers of pending debug console requests, which may assign to any variable. */
     const typed = new Set<number>();
     const show = (status: DebugStatus): void => {
       const adapter = adapters.get(session.id);

@@ -5,7 +5,7 @@ import { activeDebugger } from './job-debugger';
 
 const LONGEST_TEXT = 70;
 
-/** The focus set, and whom running ranks wait for. */
+/** Shows the focus set, and the ranks that running ranks are waiting for. */
 export function registerStatusBar(shell: Shell): void {
   const create = (id: string, name: string, command: string): vscode.StatusBarItem =>
     Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, -1), {

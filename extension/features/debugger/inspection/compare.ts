@@ -10,22 +10,22 @@ const NOT_FINITE = /^-?(nan\(0x[\da-f]+\)|inf)$/;
 /** gdb leaves out the end of a long array or string, and whatever is nested too deep. */
 const ABRIDGED = /\.\.\.(?=[}),]|$)/;
 
-/** The ranks that gave one answer. */
+/** The ranks that have the same value. */
 export interface ValueGroup {
   /** The value as gdb prints it, or why there is none. */
   readonly text: string;
   readonly kind: 'value' | 'not-finite' | 'missing';
   readonly ranks: readonly number[];
-  /** The lines where they were asked, each with the ranks that stand there. */
+  /** The lines where the expression was evaluated, each with the ranks that are stopped there. */
   readonly places: readonly { readonly location: SourceLocation | null; readonly ranks: string }[];
 }
 
 export interface RankComparison {
   readonly expression: string;
   readonly summary: string;
-  /** Values first, and of those the commonest. */
+  /** The most common value first; ranks without a value last. */
   readonly groups: readonly ValueGroup[];
-  /** By rank, where the values are numbers that differ. NaN stands for a rank without one. */
+  /** The value of each rank, if the values are numbers that differ. NaN marks a rank without one. */
   readonly plot: { readonly ranks: readonly number[]; readonly values: readonly number[] } | null;
   /** What the comparison does not cover. */
   readonly notes: readonly string[];

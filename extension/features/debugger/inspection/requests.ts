@@ -1,10 +1,10 @@
 import type { Layout } from '../../../core/layout';
 import type { SourceLocation } from '../../../core/source';
 
-/** A frame in terms that hold on other ranks, and at later stops. */
+/** Identifies a stack frame in a way that also works on other ranks and at later stops. */
 export interface Scope {
   readonly function: string;
-  /** How many calls of the same function lie further in. */
+  /** How many frames of the same function are nearer the top of the stack. */
   readonly recursion: number;
 }
 
@@ -21,7 +21,7 @@ export interface ArrayQuestion extends Question {
 
 export type RankAnswer<Answer> = {
   readonly rank: number;
-  /** Of the frame that was asked. */
+  /** The line of the frame in which the expression was evaluated. */
   readonly location: SourceLocation | null;
 } & ({ readonly answer: Answer } | { readonly error: string });
 
@@ -29,7 +29,7 @@ export type RankAnswer<Answer> = {
 export interface LocatedArray {
   /** In hex. */
   readonly address: string;
-  /** For several dimensions, all but the one that varies slowest. */
+  /** The element type. In a multidimensional array it spans every dimension but the slowest-varying one. */
   readonly element: Layout;
   /** Null if the type does not say, and no count was given. */
   readonly count: number | null;

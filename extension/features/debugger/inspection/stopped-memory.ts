@@ -8,23 +8,23 @@ import type { SourceLocation } from '../../../core/source';
 import { UserError } from '../../../core/user-error';
 import type { ArrayQuestion, LocatedArray, RankAnswer } from './requests';
 
-/** Shared among the ranks, at each stop. Larger arrays are read as they are looked at. */
+/** The bytes copied at each stop, divided among the ranks. Larger arrays are read on demand. */
 const COPIED_BYTES = 2 << 20;
 const KEPT_STOPS = 16;
 const KEPT_ARRAYS = 8;
 const BYTE: NamedDatatype = { kind: 'named', name: 'bytes', size: 1, lowerBound: 0, extent: 1 };
 
-/** The ranks of a debug session, as far as their memory goes. */
+/** Access to the memory of a debug session's ranks. */
 export interface StoppedRanks {
-  /** All that it has had. */
+  /** Every rank of the session, including those that have exited. */
   readonly ranks: readonly number[];
   readonly stopped: readonly number[];
-  /** From 1. It goes up whenever ranks are set going. */
+  /** The number of the current stop, from 1. It goes up whenever ranks are resumed. */
   readonly stop: number;
   /** It goes up whenever the memory of a stopped rank may have changed. */
   readonly revision: number;
   locate(question: ArrayQuestion, ranks: readonly number[]): Promise<readonly RankAnswer<LocatedArray>[]>;
-  /** Shorter where the memory cannot be read. */
+  /** Returns fewer bytes if the rest of the memory cannot be read. */
   read(rank: number, address: bigint, count: number): Promise<Uint8Array>;
   write(rank: number, address: bigint, bytes: Uint8Array): Promise<void>;
 }
@@ -40,7 +40,7 @@ export interface Reading {
 
 interface RankHistory {
   readings: Reading[];
-  /** When it was last asked, and why that gave nothing. */
+  /** The revision at which the rank was last read, and why that read failed, if it did. */
   revision: number;
   failure: string | null;
 }
@@ -73,7 +73,7 @@ export class StoppedMemory {
     });
   }
 
-  /** Returns the key of its site. */
+  /** Adds an array to inspect, and returns the key of the call site that stands for it. */
   add(question: ArrayQuestion, location: SourceLocation | null): string {
     const { expression, scope } = question;
     const key = `array ${JSON.stringify([scope?.function, expression])}`;
@@ -108,7 +108,7 @@ export class StoppedMemory {
     return this.inspected.find(({ site }) => site.key === siteKey)?.ranks.get(rank)?.failure ?? null;
   }
 
-  /** Lets `change` alter `length` bytes, which are read anew, and writes them back. */
+  /** Reads `length` bytes again, lets `change` alter them, and writes them back. */
   async edit(id: number, offset: number, length: number, change: (bytes: Uint8Array) => void): Promise<void> {
     const reading = this.readingOf(id);
     if (!reading || !this.isCurrent(reading)) {
@@ -144,7 +144,7 @@ export class StoppedMemory {
     }
   }
 
-  /** A string says why nothing can be read. */
+  /** Returns a string with the reason if nothing can be read. */
   private async read(
     { rank }: Process,
     { address, element, count }: LocatedArray,
@@ -185,7 +185,10 @@ export class StoppedMemory {
     return this.inspected.flatMap(({ ranks }) => [...ranks.values()].flatMap(({ readings }) => readings));
   }
 
-  /** A rank that has not called MPI yet is in no recording, so these have only what the buffer views read. */
+  /**
+   * Stand-ins with only the fields that the buffer views read, since a rank that has not called MPI yet is
+   * not in the recording.
+   */
   private processes(): Process[] {
     const totals = { calls: this.session.stop, bytesSent: 0, bytesReceived: 1, seconds: 0, peers: [] };
     const sites = this.inspected.map(({ site }) => ({ ...totals, site }));

@@ -68,7 +68,7 @@ export class DebugAdapter extends DebugSession {
         }),
         launch: (_, args) => this.begin(launch, args),
         attach: (_, args) => this.begin(attach, args),
-        // After the breakpoints that the client has sent without waiting for their answers.
+        // Deferred until the breakpoint requests that the client has sent ahead have been handled.
         configurationDone: () => void this.debuggee.loaded.then(() => setImmediate(this.noteConfigured)),
         terminate: () => this.end(),
         disconnect: () => this.end(),
@@ -76,14 +76,14 @@ export class DebugAdapter extends DebugSession {
     );
   }
 
-  /** Answers a request of the host's own, without the client. */
+  /** Handles a request. The host also calls this directly, without going through the client. */
   async ask(command: string, args: unknown): Promise<unknown> {
     const handler = this.handlers.get(command);
     if (!handler) throw new UserError(`RankScope does not support the request "${command}".`, '');
     return await handler(this.debuggee, args);
   }
 
-  /** Ends a job that it launched, and detaches from any other. */
+  /** Ends the job if this session launched it, and otherwise detaches from it. */
   async end(): Promise<void> {
     await (await this.session)?.end();
   }

@@ -8,9 +8,9 @@ import { NUDGE, type Rank } from './rank';
 import type { RunControl } from './run-control';
 import type { DebugSettings } from './settings';
 
-/** These may load OpenCL to map the machine. */
+/** Launchers and their daemons, which may load OpenCL to discover the hardware and are not ranks. */
 const LAUNCHER_PART = /^(mpirun|mpiexec|orte(run|d)|prte|hydra_|srun$|slurm)/;
-/** How long those that have come wait for the rest, some of which may never load MPI. */
+/** How long the ranks at the start barrier wait for the rest, some of which may never load MPI. */
 const STRAGGLER_MILLISECONDS = 3000;
 const MOST_REVIVALS = 3;
 
@@ -19,7 +19,7 @@ interface Held {
   readonly control: RunControl;
 }
 
-/** Puts the ranks that come to the gate under gdb, and lets them start together once breakpoints are set. */
+/** Attaches gdb to the ranks at the start barrier, and releases them together once breakpoints are set. */
 export class Admission {
   readonly pool: GdbPool;
   /** Resolves once a rank is under gdb with the breakpoints known so far. */
@@ -27,9 +27,9 @@ export class Admission {
   hasAdmitted = false;
   private noteFirst = (): void => undefined;
   private readonly held: Held[] = [];
-  /** Further threads of ranks that are held. */
+  /** Further threads of ranks that are already held at the barrier. */
   private readonly repeats: Arrival[] = [];
-  /** By rank number. */
+  /** The numbers of the ranks that gdb is attaching to. */
   private readonly attaching = new Set<number>();
   private readonly orphans = new Set<string>();
   private readonly complaints = new Set<string>();
@@ -51,7 +51,8 @@ export class Admission {
     // A rank notices that its gdb has died before the adapter does.
     await this.debuggee.controlOf(rank)?.rank.gdb.mi.attempt('-gdb-show confirm');
     const holder = this.debuggee.controlOf(rank)?.rank;
-    // The same process comes again after `exec`, and with each of its threads after gdb has died.
+    // The same process reaches the barrier again after `exec`, and with each of its threads after gdb has
+    // died.
     const isKnown = holder
       ? holder.pid === pid
       : this.attaching.has(rank) && this.orphans.has(`${host} ${pid}`);
@@ -90,7 +91,7 @@ export class Admission {
     const gdb = await this.pool.reserve(arrival.host);
     const isOrphan = this.orphans.has(`${arrival.host} ${arrival.pid}`);
     const knock = (): Promise<void> => arrival.openTo(gdb.process.pid);
-    // Once MPI has started, its own choice of who may trace the rank is left alone if it will do.
+    // Once MPI has started it may have set its own permitted tracer, which is changed only if gdb is refused.
     if (!isOrphan) await knock();
     const control = await this.pool.attach(gdb, arrival, knock);
     this.held.push({ arrival, control });
@@ -122,7 +123,7 @@ export class Admission {
       arrival.release();
   }
 
-  /** The signal makes each rank shed the dead gdb's breakpoints and come to the gate again. */
+  /** The signal makes each rank remove the dead gdb's breakpoints and return to the start barrier. */
   private revive(ranks: readonly Rank[], how: string): void {
     if (ranks.length === 0) return;
     for (const { process, gdb } of ranks) {

@@ -6,19 +6,22 @@ import type { Rank, RankEnd, Stop, Thread } from './rank';
 
 /** Above every main thread's id, which is its rank plus one. */
 const FIRST_OTHER_ID = 1 << 21;
-/** Soon enough after another rank's stop that the user has not begun to read that one. */
+/**
+ * The preferred rank takes the selection if it stops this soon after another rank. Any later, the user may
+ * already be reading the other rank's stack.
+ */
 const TAKE_OVER_MILLISECONDS = 1000;
 const GATHER_MILLISECONDS = 200;
 
 export interface AnnouncerListener {
-  /** The frames and variables that the client holds of it are void. */
+  /** The rank's state has changed, so the client's handles to its frames and variables are invalid. */
   moved(rank: Rank): void;
 }
 
-/** Tells the client of threads and of their stops, and keeps `Rank.state` as the client knows it. */
+/** Sends the client thread, stop and continue events, and keeps `Rank.state` as the client knows it. */
 export class Announcer {
   showThreads = false;
-  /** The user has stopped the job, so how its ranks end is no news. */
+  /** The user has stopped the job, so the ranks' exit codes are not reported. */
   isStopping = false;
   private readonly otherIds = new Map<Thread, number>();
   private nextOtherId = FIRST_OTHER_ID;
@@ -32,7 +35,7 @@ export class Announcer {
     private readonly listener: AnnouncerListener,
   ) {}
 
-  /** Its main thread, those that it has stopped for, and all if so asked. */
+  /** The rank's main thread and the threads that it has stopped in; with `showThreads`, all its threads. */
   shownThreads(rank: Rank): Thread[] {
     return [...rank.threads.values()].filter(
       (thread) => thread.isMain || this.showThreads || this.otherIds.has(thread),
@@ -53,7 +56,7 @@ export class Announcer {
     }
   }
 
-  /** The user has set ranks going from this one, which the client should select when it stops again. */
+  /** Notes the rank from which the user continued or stepped. The client should select it when it stops again. */
   expect(rank: Rank): void {
     this.preferredRank = rank.number;
     this.selectedAt = undefined;
@@ -96,7 +99,7 @@ export class Announcer {
     }
   }
 
-  /** Without `how`, it is the debugger that has lost the rank. */
+  /** `how` is absent if the rank is gone only because its gdb died. */
   exited(rank: Rank, how?: RankEnd): void {
     for (const thread of rank.threads.values()) this.threadChanged(thread, 'exited');
     rank.state = 'exited';
@@ -108,7 +111,7 @@ export class Announcer {
     this.gathering ??= setTimeout(() => this.tellEnds(), GATHER_MILLISECONDS);
   }
 
-  /** One line for all the ranks that have lately ended in the same way. */
+  /** Prints one line for all the ranks that have recently ended in the same way. */
   tellEnds(): void {
     clearTimeout(this.gathering);
     this.gathering = undefined;
@@ -122,7 +125,7 @@ export class Announcer {
       this.selectedAt === undefined
         ? preferred || reason !== 'step'
         : preferred && performance.now() - this.selectedAt < TAKE_OVER_MILLISECONDS;
-    // A finding is what the user must see, whichever rank stops next.
+    // A stop on a finding keeps the selection, whichever rank stops next.
     if (takes) this.selectedAt = reason === 'exception' ? -Infinity : performance.now();
     return takes;
   }

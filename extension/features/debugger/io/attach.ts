@@ -67,7 +67,7 @@ export async function attach(
   return { loaded: Promise.resolve(), end };
 }
 
-/** Of the latest `MPI_COMM_WORLD` that has any, one for each rank. */
+/** One live process for each rank, from the latest `MPI_COMM_WORLD` that has any. */
 async function livingRanks(directory: string, host: DebugHost): Promise<Process[]> {
   const { phase, processes } = (await host.readRecording(directory)).snapshot;
   if (phase !== 'running') {
@@ -113,7 +113,7 @@ async function attachAll(
   return { controls, problems: [...failures].map(([failure, ranks]) => `${titleOf(ranks)}: ${failure}`) };
 }
 
-/** A pid from another container may be a stranger's here. One that may not be inspected is left to gdb. */
+/** A pid from another container may name an unrelated process here. If it cannot be inspected, gdb decides. */
 async function isSameProcess(process: Process): Promise<boolean> {
   const isHidden = (error: unknown): boolean => codeOf(error) === 'EACCES';
   return (await isLocal(process)) || readlink(`/proc/${process.pid}/exe`).then(() => false, isHidden);

@@ -46,7 +46,7 @@ export class Breakpoint {
     }
   }
 
-  /** Counts a hit, and tells whether it is one to act on. */
+  /** Counts a hit, and returns whether it meets the hit condition. */
   hit(rank: number): boolean {
     const hits = (this.hits.get(rank) ?? 0) + 1;
     this.hits.set(rank, hits);
@@ -85,7 +85,7 @@ export class Breakpoint {
     await Promise.all([...this.copies].map(([gdb, { number }]) => gdb.mi.attempt(`-break-delete ${number}`)));
   }
 
-  /** `fields` is gdb's description of it. */
+  /** `fields` is gdb's description of the breakpoint. */
   update(gdb: GdbHandle, fields: MiTuple): void {
     const place = [fields, ...tuples(fields, 'locations')].find((one) => text(one, 'addr').startsWith('0x'));
     this.copies.set(gdb, {

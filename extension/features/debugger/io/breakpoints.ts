@@ -5,16 +5,16 @@ import { EXCEPTION_FILTERS } from './filters';
 import type { GdbHandle } from './gdb-handle';
 import { type MiTuple, text } from './mi/values';
 
-/** The session's breakpoints and exception filters, kept alike in every gdb. */
+/** The session's breakpoints and exception filters, kept the same in every gdb. */
 export class Breakpoints {
-  /** Those that a client replaces together: one source file's, or all on functions. */
+  /** The groups that a client replaces as a whole: one for each source file, and one for function breakpoints. */
   private readonly groups = new Map<string, readonly Breakpoint[]>();
   private readonly gdbs = new Set<GdbHandle>();
   private readonly mutex = pLimit(1);
   private filters = new Set<string>();
   private lastId = 0;
 
-  /** `changed` is told when what the client knows of one of its breakpoints is no longer true. */
+  /** `changed` is called when the state that the client shows for a breakpoint is out of date. */
   constructor(private readonly changed: (breakpoint: Breakpoint) => void) {
     void this.setFilters(EXCEPTION_FILTERS.map(({ filter }) => filter));
   }
@@ -23,7 +23,7 @@ export class Breakpoints {
     return this.all.some(({ request }) => request.place.kind === 'function');
   }
 
-  /** The first of the functions that a program may start with which this one has. */
+  /** The breakpoint on the first of the possible entry functions that this program has. */
   get entry(): Breakpoint | undefined {
     return this.all.find((one) => one.request.place.kind === 'entry' && one.describe().verified);
   }
@@ -32,7 +32,7 @@ export class Breakpoints {
     return this.filters.has(filter);
   }
 
-  /** One that stays as it was keeps its id and its hit counts. */
+  /** An unchanged breakpoint keeps its id and its hit counts. */
   replace(group: string, requests: readonly BreakRequest[]): Promise<readonly Breakpoint[]> {
     return this.mutex(async () => {
       const old = new Set(this.groups.get(group));
@@ -81,7 +81,10 @@ export class Breakpoints {
     this.gdbs.delete(gdb);
   }
 
-  /** After the changes under way, since gdb may stop at a breakpoint before its number is known here. */
+  /**
+   * Looks breakpoints up by gdb's numbers. It waits for pending changes, since gdb may stop at a breakpoint
+   * before its number is known here.
+   */
   numbered(gdb: GdbHandle, numbers: readonly string[]): Promise<Breakpoint[]> {
     return this.mutex(() => this.all.filter((one) => numbers.some((number) => one.isNumbered(gdb, number))));
   }

@@ -2,7 +2,7 @@ import { Event, OutputEvent } from '@vscode/debugadapter';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { printable, withoutLinks } from '../../../core/printable';
 
-/** The editor, or whoever else speaks the protocol to the adapter. */
+/** The Debug Adapter Protocol client, which is usually the editor. */
 export class Client {
   /** What the client adds to a line number that counts from 1. */
   lineShift = 0;

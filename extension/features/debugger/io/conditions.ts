@@ -22,7 +22,7 @@ class RankScopeHolds(gdb.Function):
 RankScopeHolds("_rankscope_holds")
 `;
 
-/** As a Python expression, in which no character of the text can mean anything. */
+/** Encodes text as a Python expression, in hex so that no character needs escaping. */
 export function pythonText(text: string): string {
   return `bytes.fromhex("${Buffer.from(text).toString('hex')}").decode()`;
 }
@@ -47,7 +47,7 @@ export class Conditions {
     if (this.hasPython) await this.run(`RankScopeHolds.ranks[${inferior}] = ${rank}`);
   }
 
-  /** Gives the condition to hand to gdb. `key` is one of the caller's choice. */
+  /** Returns the condition to give to gdb. `key` is any unique number. */
   async define(key: number, ranks: readonly number[] | null, expression: string): Promise<string> {
     if (!this.hasPython) {
       throw new UserError(

@@ -3,7 +3,7 @@ import { nameRanks } from '../../../core/rank-set';
 import { UserError } from '../../../core/user-error';
 import type { Debuggee } from './debuggee';
 
-/** With the abbreviations that gdb accepts. */
+/** Matches any of the gdb commands and their abbreviations. `|` marks the shortest form. */
 function anyOf(commands: string): RegExp {
   const forms = commands.split(' ').map((command) => {
     const [stem = '', rest = ''] = command.split('|');
@@ -12,12 +12,12 @@ function anyOf(commands: string): RegExp {
   return new RegExp(`^(?:${forms.join('|')})(?![\\w-])`);
 }
 
-/** After these the adapter would no longer know where its ranks are. */
+/** Commands that run or detach a rank, after which the adapter would not know its state. */
 const MOVES = anyOf(
   'c cont|inue fg n next ni nexti s step si stepi fin|ish u unt|il adv|ance j ju|mp r ru|n start starti ret|urn ' +
     'sig|nal k|ill det|ach at|tach disc|onnect q|uit exi|t interr|upt tar|get',
 );
-/** These would take the adapter's next commands for their body. */
+/** Commands that read more lines, and would consume the adapter's next commands. */
 const READS_ON =
   /^(?:(?:define|document|commands|if|while|pi|python-interactive|ed|edit)(?![\w-])|(?:py|python|shell|!|compile\b.*)$)/;
 
@@ -26,7 +26,7 @@ const HELP = `An expression is evaluated in the selected frame. Besides:
 -focus RANKS    makes continue, pause and step act on all, one, or a set such as 0,4-7
 -input TEXT     writes a line to the job's standard input`;
 
-/** What a line of the debug console prints. Nothing if it is an expression. */
+/** Runs a line of the debug console and returns its output, or undefined if the line is an expression. */
 export async function runConsoleLine(
   debuggee: Debuggee,
   line: string,

@@ -12,7 +12,7 @@ import type { Container } from './variables/variable';
 
 const STATUS_MILLISECONDS = 30;
 
-/** The job as the debugger sees it: its ranks, the focus, and what the client holds of them. */
+/** The job as the debugger sees it: its ranks, the focus, and the client's handles to frames and variables. */
 export class Debuggee {
   /** The job's recording; empty until there is one. */
   directory = '';
@@ -43,7 +43,7 @@ export class Debuggee {
     });
   }
 
-  /** Those that have not exited, in ascending order. */
+  /** The ranks that have not exited, in ascending order. */
   get ranks(): Rank[] {
     return this.everyRank.filter(({ state }) => state !== 'exited');
   }
@@ -67,7 +67,7 @@ export class Debuggee {
     };
   }
 
-  /** It takes the place of an earlier process with its number. */
+  /** Adds a rank, replacing any earlier process with the same rank number. */
   add(rank: Rank): RunControl {
     const control = new RunControl(rank, this);
     this.controls.set(rank.number, control);
@@ -75,7 +75,7 @@ export class Debuggee {
     return control;
   }
 
-  /** Of a rank that has not exited. */
+  /** Undefined if the rank has exited or not started. */
   controlOf(rank: number): RunControl | undefined {
     const control = this.controls.get(rank);
     return control?.rank.state === 'exited' ? undefined : control;
@@ -124,7 +124,7 @@ export class Debuggee {
     this.waits = waits;
   }
 
-  /** Tells whether every rank runs after it. `alone` leaves the rest of the focus as it is. */
+  /** Returns whether every rank is running afterwards. With `alone`, the rest of the focus is not resumed. */
   resume(how: StepKind | 'continue', thread: Thread, alone = false): boolean {
     // A second request for a step under way must not move the ranks that have finished it.
     if (how !== 'continue' && thread.rank.state !== 'stopped') return false;
@@ -152,7 +152,10 @@ export class Debuggee {
     return [...this.controls.values()].map(({ rank }) => rank).sort((a, b) => a.number - b.number);
   }
 
-  /** The named rank comes first, so that the one that the user looks at moves first. */
+  /**
+   * The ranks that a command on this rank acts on. It comes first, so that the rank the user is watching
+   * moves first.
+   */
   private focusAround({ number }: Rank, alone: boolean): RunControl[] {
     const { focus } = this;
     const members =

@@ -4,7 +4,7 @@ export interface ExceptionFilter {
   readonly filter: string;
   readonly label: string;
   readonly description: string;
-  /** The probe's function to break on, if the probe finds it. */
+  /** The probe's function to break on, for a problem that the probe itself detects. */
   readonly hook?: string;
 }
 

@@ -8,7 +8,7 @@ import { type MiTuple, text, tuples } from './mi/values';
 
 const FORTRAN_SOURCE = /\.f(or|pp|tn|77|90|95|03|08|18)?$/i;
 const CALL = /[\w>)\]]\s*\(/;
-/** gdb serves no other rank while a function that it called runs. */
+/** The time limit for a function call in an expression, during which gdb serves no other rank. */
 const CALL_LIMIT_SECONDS = 3;
 
 /** The part of a rank that its frames and their variables use. */
@@ -29,7 +29,7 @@ interface FrameThread {
   frames(): Promise<Frame[]>;
 }
 
-/** A frame of a stopped thread. It is good until its rank runs again. */
+/** A frame of a stopped thread. It is valid until its rank runs again. */
 export class Frame {
   readonly rank: FrameRank;
   readonly level: number;
@@ -57,12 +57,12 @@ export class Frame {
     return FORTRAN_SOURCE.test(this.location?.file ?? '');
   }
 
-  /** In MPI, the probe or a language's run-time. */
+  /** Whether the frame is in MPI, the probe or a language runtime. */
   get inLibrary(): boolean {
     return isLibraryModule(this.module) || this.name.startsWith('<');
   }
 
-  /** At a line that the user wrote. */
+  /** Whether the frame is at a line that the user wrote. */
   get isUsers(): boolean {
     return this.location !== null && !this.inLibrary && !isLibrarySource(this.location.file);
   }
@@ -75,12 +75,12 @@ export class Frame {
     return text(await this.command('-data-evaluate-expression', expression), 'value');
   }
 
-  /** What a command of gdb's own console prints. */
+  /** Runs a gdb console command and returns its output. */
   async console(command: string): Promise<string> {
     return (await this.exchange('-interpreter-exec', ['console', command])).printed;
   }
 
-  /** Fewer bytes than asked for where the memory ends. */
+  /** Returns fewer bytes than requested if the readable memory ends sooner. */
   async readMemory(address: bigint, count: number): Promise<Uint8Array> {
     const reply = await this.command('-data-read-memory-bytes', `${address}`, `${count}`).catch(() => ({}));
     const first = tuples(reply, 'memory').find((block) => BigInt(text(block, 'begin')) === address);

@@ -15,18 +15,18 @@ export interface RankProcess {
   readonly executable: string;
 }
 
-/** A process that waits at the gate. */
+/** A process that waits at the start barrier. */
 export interface Arrival extends RankProcess {
   /** How many ranks its launcher started. */
   readonly size: number;
-  /** Lets that process, and no other, trace this one. */
+  /** Allows the process `pid`, and no other, to trace this one. */
   openTo(pid: number): Promise<void>;
   release(): void;
 }
 
 export interface Gate {
   readonly path: string;
-  /** Releases whoever still waits. */
+  /** Releases the processes that are still waiting. */
   close(): Promise<void>;
 }
 

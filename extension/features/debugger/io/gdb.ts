@@ -30,14 +30,14 @@ const SET_UP = [
   'set breakpoint always-inserted on',
   'handle all nostop noprint pass',
   'handle SIGINT nostop noprint pass',
-  // gdb stops a thread with it.
+  // gdb itself uses SIGSTOP to stop a thread.
   'handle SIGSTOP stop print nopass',
   `handle ${FATAL_SIGNALS.join(' ')} ${NUDGE} stop print pass`,
 ];
 
 export interface GdbListener {
   breakpointChanged(gdb: Gdb, fields: MiTuple): void;
-  /** It ended without having been asked to. */
+  /** gdb ended without having been asked to. */
   died(gdb: Gdb, how: string): void;
   warn(text: string): void;
 }
@@ -60,7 +60,7 @@ export class Gdb implements GdbHandle {
       settings.gdb,
       '--interpreter=mi3',
       '--quiet',
-      // It would ask a question that nobody can answer.
+      // Otherwise gdb prompts about downloading debug information, and nobody can answer.
       ...['-iex', 'set debuginfod enabled off'],
     ]);
     const gdb = new Gdb(machine, process, listener);
@@ -137,7 +137,7 @@ export class Gdb implements GdbHandle {
     }
   }
 
-  /** A condition that cannot be evaluated stops the thread, after these lines. */
+  /** Collects the lines that gdb prints before it stops a thread whose breakpoint condition cannot be evaluated. */
   private noteWarning(line: string): void {
     if (this.warning.length > 0 || line.startsWith('Error in testing')) this.warning.push(line);
   }
@@ -162,7 +162,10 @@ export class Gdb implements GdbHandle {
     rank?.hear(name, { ...fields, ...stop });
   }
 
-  /** A stop names only one of the breakpoints at its address, but the count of each has gone up before it. */
+  /**
+   * A stop event names only one of the breakpoints at its address, so hits are found by their rising hit
+   * counts.
+   */
   private noteBreakpoint(fields: MiTuple): void {
     if (text(fields, 'catch-type') === 'load') return;
     const [number, times] = [text(fields, 'number'), text(fields, 'times')];

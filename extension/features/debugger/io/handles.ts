@@ -2,7 +2,7 @@ import { remember } from '../../../core/collections';
 import { UserError } from '../../../core/user-error';
 import type { FrameRank } from './frame';
 
-/** Numbers by which the client names things that last only while their rank stands still. */
+/** The client's numeric handles to frames and variables, which are valid only while their rank is stopped. */
 export class Handles<T> {
   private readonly items = new Map<number, T>();
   private readonly byRank = new Map<FrameRank, Map<T, number>>();

@@ -11,7 +11,7 @@ const TESTS: Readonly<Record<string, (hits: number, count: number) => boolean>> 
   '%': (hits, count) => hits % count === 0,
 };
 
-/** Whether a rank's nth hit counts. */
+/** Returns a test of whether a rank's nth hit should stop it. */
 export function parseHitCondition(text: string): (hits: number) => boolean {
   const [, operator = '?', count] = /^\s*([<>=%]*)\s*0*([1-9]\d*)\s*$/.exec(text) ?? [];
   const test = TESTS[operator];

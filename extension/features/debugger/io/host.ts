@@ -4,11 +4,11 @@ import type { JobRequest } from '../../../launch/request';
 
 /** What the adapter needs from the program that it runs in: the editor, or `rankscope dap`. */
 export interface DebugHost {
-  /** What a relative `cwd` or `recording` starts from. */
+  /** The folder against which a relative `cwd` or `recording` is resolved. */
   readonly folder: string;
   /** Whether the host shows the job's terminal. If not, the job's output goes to the client as events. */
   readonly showsTerminal: boolean;
-  /** The request's `env` holds what makes the ranks wait for the debugger. */
+  /** The request's `env` has the variables that make the ranks wait for the debugger. */
   startJob(request: JobRequest): Promise<Job>;
   /** The recording as it is now. Asked for about twice a second. */
   readRecording(directory: string): Promise<Recording>;

@@ -33,7 +33,7 @@ class JobWatch {
   private check: ReturnType<Check> | undefined;
   private readonly deadlocksTold = new Set<string>();
   private waitsTold: readonly string[] = [];
-  /** The `progress` of each stepping rank at the last look. */
+  /** The `progress` of each stepping rank at the last poll. */
   private stepping = new Map<number, number>();
 
   constructor(private readonly debuggee: Debuggee) {}

@@ -15,9 +15,9 @@ import type { Session } from './session';
 import { parseDebugSettings } from './settings';
 
 const LOAD_MILLISECONDS = 10_000;
-/** A launcher that is told to stop after it has seen a rank die leaves without cleaning up. */
+/** Time for the launcher to begin stopping. If it sees a rank die first, it exits without cleaning up. */
 const LAUNCHER_MILLISECONDS = 200;
-/** Fortran's main program, unless it is inlined, and everyone else's. */
+/** `MAIN__` is Fortran's main program, unless it is inlined; other languages start at `main`. */
 const ENTRY_FUNCTIONS = ['MAIN__', 'main'];
 
 /** Starts a job, under gdb unless `noDebug`. No rank reaches `main` before `configured`. */
@@ -48,7 +48,7 @@ export async function launch(
   };
   const job = await Promise.all([composing, admission.pool.prepare()])
     .then(async ([request]) => {
-      // It is debugged even if it uses neither MPI nor OpenCL.
+      // The named program is debugged even if it uses neither MPI nor OpenCL.
       const program = await realpath(path.resolve(request.cwd, attributes.program ?? '')).catch(() => null);
       const env = { ...request.env, RANKSCOPE_DEBUGGER: gate.path, RANKSCOPE_DEBUG_PROGRAM: program };
       return start({ ...request, env }, debuggee, host);
@@ -74,7 +74,7 @@ export async function launch(
       debuggee.announcer.isStopping = true;
       admission.close();
       await Promise.race([over, delay(LAUNCHER_MILLISECONDS)]);
-      // A rank that gdb holds would not see a gentler signal.
+      // A rank that is stopped in gdb would not receive any other signal.
       for (const { gdb, pid } of debuggee.ranks) gdb.machine.signal(pid, 'SIGKILL');
       await admission.pool.close('kill');
       await over;

@@ -2,7 +2,7 @@ import { isLibraryModule } from '../../../recording/debug-info/library-code';
 import { type MiTuple, text, tuples } from './mi/values';
 
 const SYSTEM_FOLDER = /^(\/usr)?\/lib(64)?\//;
-/** The loading of these does not even stop the rank. */
+/** Prefixes of libraries whose loading does not stop the rank at all. */
 const PASSED_OVER = ['mca_', 'pmix_mca_', 'libmca_', 'librankscope'];
 
 interface Library {
@@ -22,7 +22,7 @@ export class Libraries {
   /** `exchange` sends gdb a command about the rank. */
   constructor(private readonly exchange: (operation: string, ...parameters: string[]) => Promise<unknown>) {}
 
-  /** Reads those that are there, and has gdb stop a thread that loads another. */
+  /** Reads the symbols of the loaded libraries, and has gdb stop a thread that loads another. */
   async watch(): Promise<void> {
     const others = `\\(^\\|/\\)${notStartingWith(PASSED_OVER)}[^/]*$`;
     await Promise.all([this.readAll(), this.exchange('-catch-load', others)]);
@@ -46,12 +46,15 @@ export class Libraries {
     );
   }
 
-  /** Those that may be the user's. With `anyFunction`, the system's too, where a function breakpoint may lie. */
+  /**
+   * Reads the new libraries that may be the user's. With `anyFunction` it reads system libraries too, since a
+   * function breakpoint may be in one.
+   */
   async readNew(anyFunction: boolean): Promise<void> {
     const wanted = this.unread.filter(
       ({ file }) => !isLibraryModule(file) && (anyFunction || !SYSTEM_FOLDER.test(file)),
     );
-    // A dot stands for any byte of a name that might mean something in a pattern.
+    // Any byte of a name that might be special in a pattern is replaced by a dot.
     const patterns = wanted.map(({ file }) =>
       Buffer.from(file)
         .toString('latin1')
@@ -74,7 +77,7 @@ export class Libraries {
   }
 }
 
-/** A basic POSIX pattern, which has no negation, for the start of a file name that has none of the prefixes. */
+/** A pattern for the start of a file name that has none of the prefixes. Basic POSIX patterns have no negation. */
 function notStartingWith(prefixes: readonly string[]): string {
   const firsts = [...new Set(prefixes.map((prefix) => prefix.charAt(0)))];
   const longer = firsts.flatMap((first) => {

@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../../core/user-error';
 import { userEnvironment } from '../../../launch/environment';
 
 export interface GdbProcess {
-  /** On its own machine. */
+  /** The pid on the machine where gdb runs. */
   readonly pid: number;
   readonly input: Writable;
   readonly output: Readable;
@@ -26,7 +26,7 @@ const LAST_WORDS = 300;
 export const THIS_MACHINE: Machine = {
   async startGdb([program = '', ...args]) {
     const env = userEnvironment({ LC_ALL: 'C.UTF-8' });
-    // In a group of its own, where the Ctrl-C of the host's terminal does not reach it.
+    // gdb gets its own process group, so that Ctrl-C in the host's terminal does not reach it.
     const child = spawn(program, args, { env, detached: true });
     await once(child, 'spawn').catch((error: unknown) => {
       throw new UserError(

@@ -16,7 +16,7 @@ import type { RunControl } from './run-control';
 import type { DebugSettings } from './settings';
 
 const REFUSED = /not permitted|denied/i;
-/** A rank answers a signal when it next runs. */
+/** Pauses between attempts to attach, since a rank handles a signal only when it is next scheduled. */
 const RETRY_MILLISECONDS = [50, 250, 1000];
 
 interface Seat {
@@ -50,7 +50,10 @@ export class GdbPool {
     return seat.gdb;
   }
 
-  /** Leaves the rank held. `knock` asks the rank to let this gdb in, and is called if the system refuses. */
+  /**
+   * Attaches and leaves the rank stopped. If the system refuses, `allowTracing` asks the rank to let this gdb
+   * trace it.
+   */
   async attach(gdb: Gdb, process: RankProcess, knock: () => Promise<void>): Promise<RunControl> {
     let attempt = gdb.attach(process);
     for (const pause of RETRY_MILLISECONDS) {

@@ -10,7 +10,7 @@ import { type MiTuple, text, tuple, tuples } from './mi/values';
 /** The signal that gdb names when it stops a thread on request. */
 export const INTERRUPTED = '0';
 
-/** The signal that the adapter sends to a rank. One that does not expect it ignores it. */
+/** The signal that the adapter sends to a rank. It is ignored by default, so it is harmless where unexpected. */
 export const NUDGE = 'SIGURG';
 
 export const MOST_FRAMES = 1000;
@@ -24,14 +24,14 @@ export interface RankListener {
   ended(how: RankEnd): void;
 }
 
-/** One process in gdb: its threads and libraries, as gdb's events tell them. */
+/** One process in gdb, with its threads and libraries as gdb's events report them. */
 export class Rank {
   readonly number: number;
   readonly pid: number;
   readonly executable: string;
-  /** As the client has been told. `held` is before the start, which it sees as running. */
+  /** The state as the client knows it. `held` means at the start barrier, which the client sees as running. */
   state: 'held' | 'running' | 'stopped' | 'exited' = 'held';
-  /** The thread that it last stopped for, and that thread's line. */
+  /** The thread that caused the current stop, and that thread's line. */
   stoppedAt: { readonly thread: Thread; readonly location: SourceLocation | null } | undefined;
   listener: RankListener | undefined;
   /** By gdb's id, oldest first. */
@@ -45,7 +45,7 @@ export class Rank {
   constructor(
     readonly process: RankProcess,
     readonly gdb: GdbHandle,
-    /** gdb's number for it. */
+    /** gdb's inferior number for this rank. */
     readonly inferior: number,
   ) {
     ({ rank: this.number, pid: this.pid, executable: this.executable } = process);
@@ -58,7 +58,7 @@ export class Rank {
     return main;
   }
 
-  /** The one that it stopped for. */
+  /** The thread that caused the current stop, or else the main thread. */
   get currentThread(): Thread {
     return this.stoppedAt?.thread ?? this.mainThread;
   }
@@ -71,7 +71,10 @@ export class Rank {
     return this.currentThread.userFrame();
   }
 
-  /** A command about the whole process. gdb 13 may take `--thread-group` to mean a thread of another inferior. */
+  /**
+   * Sends a command about the whole process. It names the main thread, since gdb 13 may take `--thread-group`
+   * to mean a thread of another inferior.
+   */
   async exchange(operation: string, ...parameters: readonly string[]): Promise<MiReply> {
     return this.gdb.mi.exchange(`${operation} --thread ${this.mainThread.id}`, ...parameters);
   }
@@ -88,12 +91,11 @@ export class Rank {
     });
   }
 
-  /** Ends a function that gdb has called in it, if there is one. */
+  /** Aborts the function call that gdb is making in this rank, if there is one. */
   abandonCall(): void {
     this.gdb.machine.signal(this.pid, NUDGE);
   }
 
-  /** Takes an event of gdb's that is about this rank. */
   hear(name: string, fields: MiTuple): void {
     const id = text(fields, 'id');
     const thread = this.threads.get(Number(text(fields, 'thread-id') || id));
@@ -119,7 +121,7 @@ export class Rank {
     this.checkStandstill();
   }
 
-  /** The process has ended, or gdb has. */
+  /** Drops the rank's threads, once the process or its gdb has ended. */
   forget(): void {
     this.threads.clear();
     this.checkStandstill();
@@ -136,7 +138,7 @@ export interface Stop {
   readonly reason: 'step' | 'pause' | 'entry' | 'exception' | `${'' | 'function ' | 'data '}breakpoint`;
   readonly description?: string;
   readonly breakpoints?: readonly number[];
-  /** The exception filter that it met. Its stack is then shown from the user's frame. */
+  /** The exception filter that caused the stop. The stack is then shown from the user's frame. */
   readonly filter?: string;
   readonly signal?: string;
 }
@@ -178,7 +180,8 @@ export class Thread {
   frames(): Promise<Frame[]> {
     return (this.stack ??= this.listFrames().then(async (frames) => {
       const { libraries } = this.rank;
-      // gdb cannot unwind through a library that it has not read, or inside MPI_Init not even heard of.
+      // gdb cannot unwind through a library that it has not read. Inside MPI_Init it is not even told of new
+      // ones.
       const isKnown = ({ address, name }: Frame): boolean =>
         libraries.at(address)?.isRead ?? !name.startsWith('0x');
       if (frames.every(isKnown)) return frames;
@@ -187,7 +190,7 @@ export class Thread {
     }));
   }
 
-  /** The innermost that fits. The stack is not read if that is the one where the thread stopped. */
+  /** The innermost matching frame. The stack is not read if the top frame matches. */
   async findFrame(fits: (frame: Frame) => boolean): Promise<Frame | undefined> {
     return this.innermost && fits(this.innermost) ? this.innermost : (await this.frames()).find(fits);
   }
@@ -196,7 +199,7 @@ export class Thread {
     return (await this.findFrame(() => true)) ?? new Frame(this, {});
   }
 
-  /** The innermost line of the user's, or the nearest thing to one. */
+  /** The innermost frame in the user's code; else the innermost outside a library; else the top frame. */
   async userFrame(): Promise<Frame> {
     return (
       (await this.findFrame(({ isUsers }) => isUsers)) ??

@@ -19,7 +19,10 @@ import {
 import { Step, type StepKind } from './step';
 import { judgeHit } from './verdict';
 
-/** A thread that waits for a disk cannot be stopped, and must not keep the others from being shown. */
+/**
+ * How long to wait for a rank's threads to stop. One in disk I/O cannot be stopped, and must not hold up the
+ * rest.
+ */
 const HALT_MILLISECONDS = 5000;
 /** gdb gives no reason when it has finished a function without debug information. */
 const END_OF_STEP = ['end-stepping-range', 'function-finished', ''];
@@ -35,7 +38,7 @@ export class RunControl implements RankListener {
   private readonly mutex = pLimit(1);
   private step: Step | undefined;
   private halting = false;
-  /** Handlers pass a fatal signal on by raising it again, which is not worth another stop. */
+  /** The signal of the last stop. Handlers raise a fatal signal again, which should not stop the rank twice. */
   private lastSignal = '';
 
   constructor(
@@ -58,7 +61,7 @@ export class RunControl implements RankListener {
     });
   }
 
-  /** Does nothing to a rank that runs. */
+  /** Does nothing if the rank is running. */
   resume(how: StepKind | 'continue', thread = this.rank.currentThread): Promise<void> {
     return this.serialize(async () => {
       // The client must have its reply before the events that follow from it.
@@ -71,7 +74,7 @@ export class RunControl implements RankListener {
     });
   }
 
-  /** Does nothing to a rank that is stopped. */
+  /** Does nothing if the rank is stopped. */
   pause(stop: Stop): Promise<void> {
     return this.serialize(async () => {
       await nextTurn();
@@ -79,7 +82,7 @@ export class RunControl implements RankListener {
     });
   }
 
-  /** For a rank that gdb has just attached to. */
+  /** Reports a rank that gdb has just attached to as stopped. */
   showAsStopped(stop: Stop): Promise<void> {
     return this.serialize(() => this.report(this.rank.mainThread, stop));
   }

@@ -2,6 +2,6 @@
 export interface Session {
   /** Resolves when breakpoints can be checked against the program, or when that takes too long. */
   readonly loaded: Promise<unknown>;
-  /** Leaves no gdb, and no rank of a job that it launched. It may be called again. */
+  /** Ends every gdb, and the job too if this session launched it. It is safe to call again. */
   end(): Promise<void>;
 }

@@ -6,7 +6,7 @@ const name = v.pipe(v.string(), v.regex(/\S/));
 const ATTRIBUTES = v.object({
   noDebug: v.optional(v.boolean(), false),
   gdb: v.optional(name, 'gdb'),
-  // Ranks share their gdb's symbols, but its work for each grows with their number.
+  // Ranks in one gdb share its symbols, but its work for each rank grows with their number.
   ranksPerGdb: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 16),
   stopOnEntry: v.optional(v.boolean(), false),
   showThreads: v.optional(v.boolean(), false),

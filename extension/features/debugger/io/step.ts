@@ -31,14 +31,17 @@ export class Step {
     return isOutermost ? this.runOn() : this.returnTo(origin.level + 1);
   }
 
-  /** The last command has ended. */
+  /** Called when the last command has completed. */
   async arrived(): Promise<string | undefined> {
     const frame = await this.thread.topFrame();
     if (frame.inLibrary) return this.leaveLibrary();
     return this.returning ? this.finishLine(frame) : undefined;
   }
 
-  /** The last command was cut short by something that is no reason to stop. */
+  /**
+   * Called when the last command was interrupted by something that should not stop the step, such as a log
+   * point.
+   */
   async interrupted(): Promise<string | undefined> {
     const frame = await this.thread.topFrame();
     const excess = (await this.thread.depth()) - this.depth + (this.kind === 'finish' ? 1 : 0);

@@ -10,7 +10,10 @@ import type { Stop, Thread } from './rank';
 
 const LONGEST_NOTE = 256;
 
-/** What comes of a thread's hitting breakpoints: a stop, or nothing if it should go on. Writes log points. */
+/**
+ * Handles a breakpoint hit and prints log points. Returns the stop to report, or undefined if the thread
+ * should go on.
+ */
 export async function judgeHit(
   thread: Thread,
   fields: MiTuple,
@@ -20,7 +23,7 @@ export async function judgeHit(
   const { rank } = thread;
   const numbers = texts(fields, 'hits');
   const hit = await breakpoints.numbered(rank.gdb, numbers);
-  // One set in the debug console, unless it has just been removed.
+  // An unknown breakpoint was either set in the debug console or has just been removed.
   if (hit.length === 0) return (await exists(thread, numbers)) ? { reason: 'breakpoint' } : undefined;
   const frame = await thread.topFrame();
   const stopping: Breakpoint[] = [];
@@ -64,7 +67,7 @@ async function readNote(frame: Frame): Promise<string> {
   return describeBreak(Buffer.from(bytes).toString('latin1').split('\0', 1).join(''));
 }
 
-/** `i is {i}`. */
+/** Expands the expressions in a log message such as `i is {i}`. */
 async function interpolate(message: string, frame: Frame): Promise<string> {
   const parts = message
     .split(/\{([^{}]+)\}/)

@@ -10,8 +10,8 @@ export interface HeldUp {
 }
 
 /**
- * The ranks of one world that wait for those `stopped` in the debugger, directly or through others. The
- * `suspects` have stayed in one step for a while: if the recording does not tell whom they lack, as in
+ * The ranks of one world that wait, directly or through others, for the ranks `stopped` in the debugger. The
+ * `suspects` have been in one step for a while. If the recording does not say what they wait for, as in
  * `MPI_Init`, it is presumably the stopped ranks.
  */
 export function findHeldUp(

@@ -9,7 +9,7 @@ import { SUPPRESSIONS_FILE } from '../suppressions';
 
 const HEADING = '# Findings that RankScope sets aside, one a line: KIND [PATH[:LINE]]\n';
 
-/** Adds a line for the finding to the job's suppression file, which it makes if there is none. */
+/** Adds a line for the finding to the job's suppression file, creating the file if needed. */
 export async function addSuppression(job: Job, { kind, module, locations: [place] }: Finding): Promise<void> {
   const { cwd } = job.recording.snapshot.description;
   const folder =

@@ -139,7 +139,7 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
   };
 }
 
-/** Those of its launches. */
+/** The processes of the launches that the finding is about. */
 function processesOf({ recording: { snapshot } }: Job, { worlds }: Finding): readonly Process[] {
   return worlds?.flatMap((world) => launchesOf(snapshot.processes).get(world) ?? []) ?? snapshot.processes;
 }

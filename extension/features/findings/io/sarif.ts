@@ -53,7 +53,7 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
   return { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
 }
 
-/** Code-scanning services refuse a result with no location: the library, else the program, else the root. */
+/** Code-scanning services refuse a result with no location, so use the library, else the program, else the root. */
 function fileWithoutLine({ processes }: JobSnapshot, { module, ranks }: Finding): string {
   const process = processes.find(({ rank }) => ranks.includes(rank)) ?? processes[0];
   return module || process?.executable || './';

@@ -45,7 +45,10 @@ export class DeadlockResponse {
   }
 }
 
-/** A launcher that loses a rank ends, and with it the worlds that its ranks have spawned. */
+/**
+ * Whether stopping this launch ends the whole job. A launcher that loses a rank exits, and ends the worlds
+ * that its ranks have spawned.
+ */
 function isWholeJob([{ world }]: Launch, { description: { command }, processes }: JobSnapshot): boolean {
   const isConnected = ({ communicators }: Process): boolean =>
     communicators.some(({ remoteMembers }) => remoteMembers?.includes(-1));

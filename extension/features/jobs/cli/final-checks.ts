@@ -9,7 +9,7 @@ import { summarise } from './summary';
 
 /** The checks get this long even when the time limit has run out, or the job was told to stop. */
 const LEAST_SECONDS = 10;
-/** After a stop, for the quick checks and the summary. */
+/** After an interruption, the time left for the quick checks and the summary. */
 const WIND_UP_MS = 5000;
 const STOPPING = ['SIGINT', 'SIGTERM'] as const;
 

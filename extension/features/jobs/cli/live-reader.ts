@@ -46,7 +46,7 @@ export class LiveReader {
 
   /** The result of every check, as of the last reading. */
   async check({ signal, onProgress }: AnalysisOptions): Promise<Analysis> {
-    // A round that began while the job ran may still be going.
+    // A pass of the checks that began while the job ran may still be going.
     this.onProgress = onProgress;
     if (signal?.aborted) this.stopChecking.abort();
     signal?.addEventListener('abort', () => this.stopChecking.abort());

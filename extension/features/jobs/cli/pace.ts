@@ -7,10 +7,16 @@ const LONGEST_PAUSE_MS = 1250;
 /** On a full node, the processor time of the reader comes out of the job's. */
 const SHARE_OF_A_CORE = 0.005;
 const PAUSE_PER_AGE = 0.2;
-/** A shorter job that fills the cores is checked only at its end, when they are free to compile the checks. */
+/**
+ * A job that fills the cores is checked while it runs only from this age on. Before that, compiling the
+ * checks would take too much of its processor time.
+ */
 const CHECKS_AFTER_MS = 30_000;
 
-/** How long the reader of a running job rests. A job that stands still has no time to lose, and may be deadlocked. */
+/**
+ * Chooses the pause between reads of a running job. A job that makes no progress is read most often: that
+ * slows nothing, and it may be deadlocked.
+ */
 export class Pace {
   private readonly began = performance.now();
   private used = process.cpuUsage();

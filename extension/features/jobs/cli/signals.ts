@@ -8,8 +8,8 @@ const STOPPING: readonly NodeJS.Signals[] = [...KEYS, 'SIGTERM', 'SIGHUP'];
 const FORWARDED: readonly NodeJS.Signals[] = ['SIGUSR1', 'SIGUSR2'];
 
 /**
- * In place before the command runs, so that no signal finds this process unprepared. Returns a function that
- * ends the relay and tells which signal, if any, stopped the job.
+ * Installs the signal handlers, before the command runs so that no signal is missed. Returns a function that
+ * removes them and tells which signal, if any, stopped the job.
  */
 export function relaySignals(
   starting: Promise<Job>,
@@ -24,7 +24,7 @@ export function relaySignals(
       stoppedBy ??= signal;
       onceStarted((job) => job.stop(signal));
     } else if (signal !== 'SIGHUP') {
-      // The command may have set a handler of its own. A hang-up reaches it by itself.
+      // The command may have set a handler of its own. SIGHUP reaches it without being forwarded.
       onceStarted((job) => job.signal(signal));
     }
   };

@@ -35,7 +35,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
   ];
 }
 
-/** What the numbers of the launches with a finding stand for. */
+/** Describes each launch that a finding refers to by number. */
 function launchesIn({ processes }: JobSnapshot, { findings }: Verdict): string[] {
   const named = new Set(findings.flatMap(({ worlds = [] }) => worlds));
   const lines = [...describeLaunches(processes)].filter(([world]) => named.has(world));

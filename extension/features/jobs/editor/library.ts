@@ -122,7 +122,7 @@ export class Library {
     this.changes.fire();
   }
 
-  /** Any feature may open a recording. */
+  /** Lists every open job, since other features may open recordings too. */
   private adoptOpenJobs(): void {
     for (const job of this.shell.jobs) {
       this.enter(job.recording.directory, job.recording.snapshot.description).job = job;

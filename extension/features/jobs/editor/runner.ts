@@ -9,7 +9,7 @@ import type { Entry, JobRequest, Library } from './library';
 import { readSettings } from './settings';
 import { openTerminal } from './terminal';
 
-/** Until the terminal is on screen and tells its own. */
+/** Used until the terminal is on screen and reports its real size. */
 const FIRST_SIZE = { columns: 120, rows: 30 };
 
 export function requireTrust(): void {
@@ -28,7 +28,7 @@ export class Runner {
     private readonly present: (job: Job) => void,
   ) {}
 
-  /** A job that starts under the debugger comes with the way to start it so again. */
+  /** `debugAgain` restarts the job under the debugger, if that is how it was started. */
   async start(request: JobRequest, debugAgain?: Entry['debugAgain']): Promise<Run> {
     requireTrust();
     const settings = readSettings();

@@ -8,7 +8,7 @@ import { ACTIVITIES, type Activity } from '../protocol';
 import { activityOf, countFindings, detailOf, outcomeOf, showCommand, statusOf, summaryOf } from './describe';
 import type { Entry } from './library';
 
-// Without arguments: those of an item that was just replaced are gone by the time its click arrives.
+// The command has no arguments, since VS Code drops those of a replaced item before its click arrives.
 const OPEN: vscode.Command = { command: 'rankscope.openTreeSelection', title: 'Open' };
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const COLORS: Record<Activity, string> = {

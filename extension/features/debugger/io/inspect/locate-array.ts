@@ -18,7 +18,7 @@ const REPLY = v.union([
   }),
 ]);
 
-/** gdb's words for a variable that the optimiser has taken apart. */
+/** gdb's messages for a variable that was optimised out. */
 const OPTIMISED = /optimized out|Location address is not set/;
 
 export async function locateArray(frame: Frame, { expression, count }: ArrayQuestion): Promise<LocatedArray> {

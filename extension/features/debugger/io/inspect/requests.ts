@@ -33,7 +33,7 @@ export const INSPECT_REQUESTS: Readonly<Record<keyof InspectRequests, Handler>> 
   ),
 };
 
-/** One rank's failure is its answer, and does not hide the others'. */
+/** An error on one rank becomes that rank's result, and does not hide the other ranks' values. */
 async function askEach<Answer>(
   ranks: readonly Rank[],
   scope: Scope | null,

@@ -34,7 +34,7 @@ export class MiClient {
     private readonly process: GdbProcess,
     private readonly listener: MiListener,
   ) {
-    // A command that crosses gdb's end is answered by that end.
+    // A write may fail because gdb has just ended. The command is then rejected below.
     process.input.on('error', () => undefined);
     createInterface(process.output.setEncoding('latin1')).on('line', (line) => this.receive(line));
     void process.ended.then((how) => {
@@ -56,7 +56,7 @@ export class MiClient {
     return (await this.exchange(operation, ...parameters)).fields;
   }
 
-  /** For a command whose failure changes nothing, as when its thread has just ended. */
+  /** Like `send`, but ignores a failure, as when the command's thread has just ended. */
   async attempt(operation: string, ...parameters: readonly string[]): Promise<MiTuple> {
     return this.send(operation, ...parameters).catch(() => ({}));
   }

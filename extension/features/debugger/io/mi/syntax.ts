@@ -16,7 +16,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
   t: '\t',
 };
 
-/** One parameter of a command, whatever it holds. */
+/** Quotes any text as one parameter of a command. */
 export function quote(parameter: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
   return `"${parameter.replace(/["\\]/g, '\\$&').replace(/[^ -~\x80-\uffff]/g, octal)}"`;
@@ -48,7 +48,7 @@ class Reader {
     private at: number,
   ) {}
 
-  /** Up to and past the closing bracket. An item with no name has an empty one. */
+  /** Reads items up to and including the closing bracket. An unnamed item gets an empty name. */
   items(): [string, MiValue][] {
     const items: [string, MiValue][] = [];
     for (let next; (next = this.line[this.at]) !== undefined && next !== '}' && next !== ']';) {

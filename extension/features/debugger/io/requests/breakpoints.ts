@@ -56,7 +56,7 @@ async function replace(
   group: string,
   requests: readonly BreakRequest[],
 ): Promise<unknown> {
-  // The answer then says whether the program has code there.
+  // Once the program is loaded, the response can say whether it has code at each place.
   await debuggee.loaded;
   const breakpoints = await debuggee.breakpoints.replace(group, requests);
   return { breakpoints: breakpoints.map((breakpoint) => debuggee.client.placed(breakpoint.describe())) };

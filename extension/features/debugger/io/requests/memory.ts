@@ -8,7 +8,7 @@ import { type Handlers, natural, taking } from './handler';
 const LONGEST_READ = 1 << 22;
 const PLACE = { memoryReference: v.string(), offset: v.nullish(v.pipe(v.number(), v.safeInteger()), 0) };
 
-/** An address means nothing without its rank. */
+/** A memory reference includes the rank, since each rank has its own address space. */
 export function memoryReference({ number }: Pick<Rank, 'number'>, address: string): string {
   return `${address}@${number}`;
 }
@@ -34,7 +34,7 @@ export const MEMORY_REQUESTS: Handlers = {
   }),
 };
 
-/** A bare address is one of the first stopped rank. */
+/** An address without a rank refers to the first stopped rank. */
 async function locate(
   debuggee: Debuggee,
   reference: string,

@@ -43,7 +43,10 @@ export const STACK_REQUESTS: Handlers = {
   }),
 };
 
-/** After a finding, from the user's frame. The probe's frames are left out, but for the MPI call that they serve. */
+/**
+ * After a stop on a finding, the stack starts at the user's frame. The probe's frames are left out, except
+ * the MPI entry point.
+ */
 async function shownFrames(thread: Thread): Promise<Frame[]> {
   const first = thread.stop?.filter ? (await thread.userFrame()).level : 0;
   const frames = (await thread.frames()).slice(first);

@@ -1,13 +1,16 @@
-/** An array whose elements can be named one by one, which spares gdb an object for each of millions. */
+/**
+ * An array whose elements are evaluated by subscript, so that gdb needs no variable object for each of
+ * millions.
+ */
 export interface Elements {
   readonly length: number;
   /** `[5]`, or `(2,3)`. */
   subscript(index: number): string;
 }
 
-/** gdb shows them as `real(kind=8), allocatable (-1:2,10)`. */
+/** A Fortran array's bounds, which gdb shows as `real(kind=8), allocatable (-1:2,10)`. */
 const FORTRAN_BOUNDS = / \(((?:-?\d+:)?-?\d+(?:,(?:-?\d+:)?-?\d+)*)\)$/;
-/** The printers of libstdc++ come with an `operator[]` for these that calls nothing in the rank. */
+/** Containers for which libstdc++'s printers give gdb an `operator[]` that runs no code in the rank. */
 const INDEXED_CONTAINER = /^std::(?:vector of length|deque with) (\d+)/;
 
 export function elementsOf(type: string, value: string, isFortran: boolean): Elements | undefined {
@@ -17,7 +20,7 @@ export function elementsOf(type: string, value: string, isFortran: boolean): Ele
   return length && !isFortran ? { length: Number(length), subscript: (index) => `[${index}]` } : undefined;
 }
 
-/** In the order of memory: the first subscript runs fastest. */
+/** Elements in memory order: the first subscript varies fastest. */
 function fortranElements(bounds: string): Elements {
   const dimensions = bounds.split(',').map((range) => {
     const [high = 0, low = 1] = range.split(':').map(Number).reverse();

@@ -3,7 +3,7 @@ import { text, tuples } from '../mi/values';
 import { type Container, Variable } from './variable';
 
 const REGISTERS = 'rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags mxcsr'.split(' ');
-/** What compilers make up: a range's iterator, a Fortran string's length or an array's bounds. */
+/** Compiler-generated variables: a range's iterator, a Fortran string's length or an array's bounds. */
 const ARTIFICIAL = /^(__for_|__PRETTY_FUNCTION__$|__func__$)|\./;
 
 class Scope implements Container {
@@ -24,7 +24,7 @@ class Scope implements Container {
 export function localsOf(frame: Frame): Container {
   return new Scope(frame, async () => {
     const listed = tuples(await frame.command('-stack-list-variables', '--no-values'), 'variables');
-    // A name means its innermost variable only.
+    // A shadowed variable is left out, since its name evaluates to the inner one.
     const names = new Set(listed.map((variable) => text(variable, 'name')));
     return [...names].filter((name) => !ARTIFICIAL.test(name) && !(frame.isFortran && name.startsWith('_')));
   });

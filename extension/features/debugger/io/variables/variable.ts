@@ -13,15 +13,15 @@ const CALLS = /(?<!\bsizeof)(?<=[\w>\]])\s*\(/;
 /** How many children are listed at once. */
 export const MOST_CHILDREN = 1000;
 
-/** Something that the client can unfold: a scope, or a variable with parts. */
+/** Something that the client can expand: a scope, or a variable with children. */
 export interface Container {
   readonly frame: Frame;
-  /** Only elements are paged: all else starts at 0. */
+  /** Only array elements are paged; other containers ignore `start`. */
   children(start: number, count: number): Promise<Variable[]>;
   child(name: string): Promise<Variable | undefined>;
 }
 
-/** In Fortran a call looks like an element of an array, and passes for one. */
+/** Whether the expression may assign or call. A Fortran call looks like an array element, and is taken for one. */
 export function mayHaveEffect(expression: string, { isFortran }: Frame): boolean {
   return ASSIGNS.test(expression) || (!isFortran && CALLS.test(expression));
 }
@@ -36,7 +36,8 @@ export class Variable implements Container {
   private readonly listed = new Map<string, Variable>();
 
   static async of(frame: Frame, expression: string, name = expression): Promise<Variable> {
-    // A variable object would be evaluated again, and tells nothing of why it fails.
+    // A variable object would repeat the side effects at each update. If creating one fails, `evaluate` says
+    // why.
     const fields = mayHaveEffect(expression, frame)
       ? {}
       : await frame.command('-var-create', '-', '*', expression).catch(() => ({}));
@@ -46,7 +47,7 @@ export class Variable implements Container {
     return new Variable(frame, name, object ? expression : undefined, { ...fields, value }).withContents();
   }
 
-  /** One that cannot be read shows why, and does not hide its neighbours. */
+  /** Like `of`, but a variable that cannot be read shows the error, so that the others are still listed. */
   static orError(frame: Frame, expression: string, name: string): Promise<Variable> {
     return Variable.of(frame, expression, name).catch((error: unknown) => {
       return new Variable(frame, name, undefined, { value: `<${messageOf(error)}>` });
@@ -56,7 +57,7 @@ export class Variable implements Container {
   private constructor(
     readonly frame: Frame,
     readonly name: string,
-    /** An expression for it that may be evaluated again. What a pretty printer makes up has none. */
+    /** An expression for the variable that is safe to evaluate again. A pretty printer's children have none. */
     readonly path: string | undefined,
     private readonly fields: MiTuple,
   ) {
@@ -77,7 +78,7 @@ export class Variable implements Container {
     return isLost ? '<optimized out: build with -O0 to see it>' : this.value || '<cannot be read>';
   }
 
-  /** Of what a pointer points to, and of anything else itself. */
+  /** For a pointer, the address that it holds; otherwise the variable's own address. */
   async address(): Promise<string | undefined> {
     const pointer = /^0x[\da-f]+/.exec(this.value)?.[0];
     if (pointer ?? (this.path === undefined || this.path.startsWith('$'))) return pointer;
@@ -102,7 +103,7 @@ export class Variable implements Container {
     return this.listed.get(name);
   }
 
-  /** By a pretty printer. */
+  /** Whether a pretty printer formats the value. */
   private get isPrinted(): boolean {
     return text(this.fields, 'dynamic') === '1';
   }
@@ -126,7 +127,7 @@ export class Variable implements Container {
     return Promise.all(subscripts.map((name) => Variable.orError(this.frame, this.operand + name, name)));
   }
 
-  /** Anew each time, since any assignment may have changed them. */
+  /** Members are read again each time, since any assignment may have changed them. */
   private async listMembers(): Promise<Variable[]> {
     if (this.wasListed) await this.frame.command('-var-update', this.object);
     this.wasListed = true;
