@@ -2,9 +2,10 @@ import { build } from 'esbuild';
 import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { licenceNotices } from './lib/notices.mjs';
-import { ROOT } from './lib/shell.mjs';
+import { ROOT, run, script } from './lib/shell.mjs';
 
 process.chdir(ROOT);
+run(script('generate'));
 
 // Host bundles sit two folders below the root, as extension/recording/installation.ts does, so that one
 // relative path finds the native parts from both.

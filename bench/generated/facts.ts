@@ -1,7 +1,11 @@
+import { callOf } from '../../extension/core/calls';
 import type { Fact } from '../../extension/core/job';
 import { type Placement, SEED_RANKS } from './placement';
 
-const ROOTED = /^MPI_(Bcast|Gatherv)$/;
+function isRooted(call: string): boolean {
+  const pattern = callOf({ call }).collective?.pattern;
+  return pattern === 'one-to-all' || pattern === 'all-to-one';
+}
 
 /** The facts of a real process, to be told again by other ranks. */
 export class SeedFacts {
@@ -14,7 +18,7 @@ export class SeedFacts {
     this.lines = texts.map((text) => ({ text, fact: JSON.parse(text) as Fact }));
     const facts = this.lines.map(({ fact }) => fact);
     this.rank = Number(facts.find(({ fact }) => fact === 'mpi.joined')?.rank);
-    const rooted = facts.filter(({ fact, call }) => fact === 'site' && ROOTED.test(String(call)));
+    const rooted = facts.filter(({ fact, call }) => fact === 'site' && isRooted(String(call)));
     this.rootedSites = new Set(rooted.map(({ id }) => id));
   }
 

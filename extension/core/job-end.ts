@@ -1,4 +1,5 @@
-import type { JobDescription, JobEnd, JobSnapshot, OutsideKill, Process } from './job';
+import { hasCalled } from './calls';
+import type { JobDescription, JobSnapshot, OutsideKill, Process } from './job';
 import { countOf } from './wording';
 
 const KEYS = new Map([
@@ -28,9 +29,9 @@ export function killOf({ end }: JobDescription, processes: readonly Process[]): 
 }
 
 /** It died with MPI in use, which one of several ranks does not do by choice. */
-export function wasCutShort({ state, mpi, sites }: Process): boolean {
-  if (state !== 'killed' || (mpi?.worldSize ?? 1) === 1) return false;
-  return !sites.some(({ site }) => site.call === 'MPI_Finalize' || site.call === 'MPI_Session_finalize');
+export function wasCutShort(process: Process): boolean {
+  if (process.state !== 'killed' || (process.mpi?.worldSize ?? 1) === 1) return false;
+  return !hasCalled(process, 'finalize') && !hasCalled(process, 'session-finalize');
 }
 
 /**

@@ -1,4 +1,5 @@
 import { type Budget, explainUnrecorded } from './budget';
+import { callOf } from './calls';
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
 import { explainKill, killOf, lostLauncher, outlivedCommand, wasCutShort } from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
@@ -143,7 +144,7 @@ function explainEnd(description: JobDescription, phase: JobPhase, processes: rea
     return [`The launcher was killed from outside, or failed, and that ended ${nameProcesses(orphaned)}.`];
   }
   const aborted = (process: Process): boolean =>
-    process.currentCalls.some(({ site }) => site.call === 'MPI_Abort');
+    process.currentCalls.some(({ site }) => callOf(site).family === 'abort');
   const failed = processes.filter((process) => process.state === 'killed' || aborted(process));
   return failed.length > 0 ? [`The program did not reach its end on ${nameProcesses(failed)}.`] : [];
 }

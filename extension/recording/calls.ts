@@ -1,3 +1,4 @@
+import { callOf } from '../core/calls';
 import type { PastCall } from '../core/crash';
 import type { CurrentCall, Peer, PendingRequest } from '../core/job';
 import type { Channel, Demand } from '../core/waiting';
@@ -58,7 +59,7 @@ export function currentCall(
   const [call] = polling ? [] : readDemands(thread.current).filter((row) => row.site === counter.site);
   const beforePolls = polling ? readPastCalls(thread.lastCalls).findLast(({ ended }) => ended) : undefined;
   const demanding = call?.callId ? call : undefined;
-  const waits = demanding !== undefined && site.call.startsWith('MPI_Wait');
+  const waits = demanding !== undefined && callOf(site).family === 'wait';
   const awaited = waits ? requests.filter(({ awaitedBy }) => awaitedBy === demanding.callId) : [];
   return {
     threadId: thread.threadId,

@@ -19,7 +19,6 @@ const COLUMNS: readonly { column: SiteColumn; label: string; numeric?: boolean }
   { column: 'bytesReceived', label: 'Received', numeric: true },
   { column: 'seconds', label: 'Time', numeric: true },
 ];
-const REDUCTION = /^MPI_I?((all)?reduce(_scatter(_block)?)?|(ex)?scan)(_init)?(_c)?$/i;
 
 export function Sites({ process }: { process: number | null }): VNode {
   // Sorted by line at first, because rows sorted by a growing number move under the pointer.
@@ -90,9 +89,8 @@ interface SiteProps {
 }
 
 function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
-  const { key, call, location, place, ranks, peers, peerCount, unmeasured } = row;
+  const { key, call, location, place, ranks, peers, peerCount, unmeasured, hasBuffers, isReduction } = row;
   const selection = { siteKey: key, ...(process === null ? {} : { process }) };
-  const hasBuffers = call.startsWith('MPI_') && row.bytesSent + row.bytesReceived > 0;
   const open = peers.length > 0;
   return (
     <>
@@ -126,7 +124,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
               onClick={() => showPanel('showBuffers', selection)}
             />
           )}
-          {REDUCTION.test(call) && (
+          {isReduction && (
             <IconButton
               icon="symbol-operator"
               label={`Show reductions of ${call}`}

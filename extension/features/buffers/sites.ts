@@ -1,3 +1,4 @@
+import { keepsBuffers } from '../../core/calls';
 import type { CallSite, JobSnapshot, Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import { formatCount, countOf, placeOf } from '../../core/wording';
@@ -31,9 +32,8 @@ export function siteUses({ processes }: JobSnapshot): SiteUse[] {
   );
 }
 
-/** OpenCL's rectangular and image transfers are counted, but not captured. */
 export function hasBuffers({ site, bytes }: SiteUse): boolean {
-  return bytes > 0 && !/Rect|Image/.test(site.call);
+  return bytes > 0 && keepsBuffers(site);
 }
 
 export function labelSite({ site }: SiteUse): Labelled<string> {

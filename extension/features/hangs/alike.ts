@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import { nameRanks } from '../../core/rank-set';
 import type { RankGroup } from './obstacle';
@@ -41,7 +42,7 @@ function toAlike(waits: AlikeWaits['waits']): AlikeWaits {
   const wildcard = groups.every(({ mode }) => mode === 'any');
   const others = wildcard && ranks.length === 1 ? targets.filter((rank) => rank !== ranks[0]) : targets;
   const waitsFor = others.length > 0 ? others : targets;
-  const any = waitsFor.length > 1 && (wildcard || /(any|some)$/.test(waits[0].call.site.call));
+  const any = waitsFor.length > 1 && (wildcard || callOf(waits[0].call.site).completesAny);
   return { waits, ranks, waitsFor, any };
 }
 

@@ -1,16 +1,10 @@
+import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { PERSISTENT_SEQUENCES } from '../../core/steps';
 import type { Channel } from '../../core/waiting';
 import { type Obstacle, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './obstacle';
 import type { World } from './world';
-
-const NEEDS_EVERYONE = /^MPI_(I?barrier|Comm_split)$/i;
-const NEEDS_ALL_DATA = /^MPI_I?(allreduce|allgather|alltoall|reduce_scatter_block)$/i;
-const TOWARDS_ROOT = /^MPI_I?(reduce|gather)$/i;
-const FROM_ROOT = /^MPI_I?(bcast|scatter)$/i;
-/** These also wait for processes outside the communicator. */
-const REACHES_OUT = /^MPI_(Comm_(spawn|accept|connect)|Intercomm_create|File_)/;
 
 /** Where the members of a communicator stand on one collective. */
 interface Attendance {
@@ -22,10 +16,6 @@ interface Attendance {
   readonly brief: boolean;
 }
 
-function nameOf(call: string): string {
-  return call.replace(/_c$/, '');
-}
-
 export class Collectives {
   private readonly attendances = new Map<string, Attendance>();
   private readonly latest = new Map<number, Map<string, Channel>>();
@@ -34,12 +24,12 @@ export class Collectives {
 
   obstacleOf({ rank }: Process, operation: Operation): Obstacle {
     const { communicator, sequence, site, peer: root, demand } = operation;
-    const name = nameOf(site.call);
-    if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || REACHES_OUT.test(name))
+    const { standardName, collective, needsAllRanks, waitsOutsideCommunicator } = callOf(site);
+    if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || waitsOutsideCommunicator)
       return UNKNOWN;
     const { absent, absentRanks, disagreeing, brief } = remember(
       this.attendances,
-      `${communicator.id} ${sequence} ${name} ${root ?? ''}`,
+      `${communicator.id} ${sequence} ${standardName} ${root ?? ''}`,
       () => this.attend(communicator, sequence, operation),
     );
     const involved = this.world.anyOf(this.world.everyoneIn(communicator));
@@ -47,11 +37,13 @@ export class Collectives {
       return brief ? { kind: 'possible', waitsFor: disagreeing, involved } : UNKNOWN;
     if (absentRanks.size === 0) return UNKNOWN;
     if (!communicator.remoteMembers) {
-      const hasData = (demand?.bytes ?? 0) > 0;
-      const needsAllData = NEEDS_ALL_DATA.test(name) || (TOWARDS_ROOT.test(name) && root === rank);
-      if (NEEDS_EVERYONE.test(name) || (hasData && needsAllData))
+      // Data is sure to flow between two ranks only if there is some, and all give the same count.
+      const isUniform = collective !== null && !collective.countsVary && !collective.amongNeighbours;
+      const flow = isUniform && (demand?.bytes ?? 0) > 0 ? collective.pattern : null;
+      const needsAllData = flow === 'all-to-all' || (flow === 'all-to-one' && root === rank);
+      if (needsAllRanks || collective?.pattern === 'barrier' || needsAllData)
         return { kind: 'certain', waitsFor: absent };
-      if (hasData && FROM_ROOT.test(name) && typeof root === 'number' && absentRanks.has(root)) {
+      if (flow === 'one-to-all' && typeof root === 'number' && absentRanks.has(root)) {
         return { kind: 'certain', waitsFor: only(root) };
       }
     }
@@ -73,7 +65,8 @@ export class Collectives {
         continue;
       }
       const otherRoot = !communicator.remoteMembers && last.tag !== (peer ?? -1);
-      const differs = last.site !== null && (nameOf(last.site.call) !== nameOf(site.call) || otherRoot);
+      const differs =
+        last.site !== null && (callOf(last.site).standardName !== callOf(site).standardName || otherRoot);
       if (last.sent === sequence && differs) disagreeing.push(rank);
       for (const other of [...process.currentCalls, ...process.pendingRequests]) {
         if (other.sequence === sequence && other.communicator?.id === communicator.id) {

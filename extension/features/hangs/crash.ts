@@ -1,11 +1,12 @@
 import { describeCall } from '../../core/activity';
+import { callOf, hasCalled } from '../../core/calls';
 import { type Crash, describeFrame, type StackFrame } from '../../core/crash';
 import type { Finding } from '../../core/finding';
 import { type JobEnd, type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import type { SourceLocation } from '../../core/source';
 import { placeOf } from '../../core/wording';
-import { hasCalled, worldsOf } from './world';
+import { worldsOf } from './world';
 
 const SIGNALS = new Map([
   [4, 'SIGILL (illegal instruction)'],
@@ -57,7 +58,7 @@ function followsFromKill(crash: Crash, end: JobEnd | undefined): boolean {
 
 function hasFailed(process: Process, { cause }: Crash): boolean {
   // An exit code is the program's own business, unless leaving early brings the other ranks down.
-  const leftEarly = (process.mpi?.worldSize ?? 1) > 1 && !hasCalled(process, 'MPI_Finalize');
+  const leftEarly = (process.mpi?.worldSize ?? 1) > 1 && !hasCalled(process, 'finalize');
   return hasEnded(process) && (cause !== 'exit' || leftEarly);
 }
 
@@ -72,7 +73,7 @@ function ownFrame(stack: readonly StackFrame[]): StackFrame | undefined {
 
 function describeCrash(process: Process, crash: Crash, ranks: readonly number[]): Finding {
   const call = process.currentCalls.find(({ threadId }) => threadId === crash.threadId)?.site;
-  const inside = call?.call === 'MPI_Abort' && crash.cause === 'signal' ? undefined : call;
+  const inside = call && callOf(call).family === 'abort' && crash.cause === 'signal' ? undefined : call;
   const frame = ownFrame(crash.stack);
   const place = frame ? describeFrame(frame) : inside && placeOf(inside);
   const at = place ? ` at ${place}` : '';
@@ -108,7 +109,7 @@ function isOverflow({ code, stack }: Crash): boolean {
 /** Without a note from the probe, all that tells the ranks apart is where each was. */
 function explainKill(world: readonly Process[]): Finding[] {
   // A rank that leaves quietly without MPI_Finalize is misuse, and the reason why the others were killed.
-  if (world.some((process) => process.state === 'exited' && !hasCalled(process, 'MPI_Finalize'))) return [];
+  if (world.some((process) => process.state === 'exited' && !hasCalled(process, 'finalize'))) return [];
   const killed = world.filter(({ state }) => state === 'killed');
   const outsideMpi = killed.filter(({ currentCalls }) => currentCalls.length === 0);
   const suspects = outsideMpi.length > 0 ? outsideMpi : killed;

@@ -1,3 +1,4 @@
+import { siteOfFamily } from '../../core/calls';
 import { remember } from '../../core/collections';
 import { type CallSite, type Process, hasEnded } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
@@ -95,7 +96,7 @@ function tell(world: World, sets: readonly AlikeWaits[]): { sentences: string[];
 function tellEnded(world: World, ranks: readonly number[], sites: CallSite[]): string {
   const over = ranks.flatMap((rank) => world.byRank.get(rank) ?? []).filter(isOver);
   if (over.length === 0) return '';
-  const finalize = over[0]?.sites.find(({ site }) => site.call === 'MPI_Finalize')?.site;
+  const finalize = over[0] && siteOfFamily(over[0], 'finalize');
   if (finalize) sites.push(finalize);
   const who = over.length === ranks.length ? 'which' : `of which ${nameRanks(over.map(({ rank }) => rank))}`;
   const what = finalize && !over.every(hasEnded) ? `already called ${nameCall(finalize)}` : 'exited';

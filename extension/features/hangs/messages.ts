@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import type { CallSite, Communicator, Process } from '../../core/job';
 import { type Channel, TAG_CLASSES } from '../../core/waiting';
 
@@ -15,7 +16,7 @@ export interface Unreceived {
 }
 
 export function isWindowChannel({ site }: Channel): boolean {
-  return site?.call.startsWith('MPI_Win_') ?? false;
+  return site !== null && callOf(site).family === 'window';
 }
 
 /** Exact for ranks at rest, whatever was sampled. `world` has the processes of one `MPI_COMM_WORLD`. */

@@ -1,9 +1,10 @@
+import { callOf, hasCalled } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { ANY_TAG } from '../../core/waiting';
 import { mayMatch } from './messages';
 import { type Obstacle, only, type Operation, SMALL_BYTES, UNKNOWN } from './obstacle';
-import { hasCalled, type World } from './world';
+import type { World } from './world';
 
 interface Posted {
   /** How many receives there are with each pattern. */
@@ -53,6 +54,7 @@ export class PointToPoint {
 
   private ofSend(process: Process, operation: Operation, on: Communicator, blocking: boolean): Obstacle {
     const { peer, site } = operation;
+    const { sendMode } = callOf(site);
     const tag = operation.tag ?? ANY_TAG;
     const receiver = typeof peer === 'number' ? this.world.byRank.get(peer) : undefined;
     if (!receiver || !this.world.knows(receiver.rank, on)) return UNKNOWN;
@@ -64,11 +66,11 @@ export class PointToPoint {
     const receives = ([process.rank, 'any'] as const)
       .flatMap((source) => [patternOf(on, source, tag), patternOf(on, source, ANY_TAG)])
       .reduce((sum, pattern) => sum + (counts.get(pattern) ?? 0), 0);
-    if (!sent || receives >= place || /^MPI_I?bsend/i.test(site.call)) {
+    if (!sent || receives >= place || sendMode === 'buffered') {
       return isSmall(operation) ? { kind: 'none', involved } : UNKNOWN;
     }
     // A request may have ended long ago, with a later message the one that is unreceived.
-    return blocking && site.call.startsWith('MPI_Ssend')
+    return blocking && sendMode === 'synchronous'
       ? { kind: 'certain', waitsFor: involved }
       : { kind: 'possible', waitsFor: involved, involved };
   }
@@ -78,7 +80,7 @@ export class PointToPoint {
       const posted: Posted = {
         counts: new Map(),
         ahead: new Map(),
-        cancels: hasCalled(process, 'MPI_Cancel'),
+        cancels: hasCalled(process, 'cancel'),
       };
       for (const operation of [...process.pendingRequests, ...process.currentCalls]) {
         const { communicator, demand } = operation;

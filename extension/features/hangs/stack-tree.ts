@@ -50,7 +50,7 @@ function toNodes(level: ReadonlyMap<string, Branch>): StackNode[] {
   return [...level.values()]
     .sort((a, b) => b.ranks.size - a.ranks.size)
     .map(({ frame: { address, caller, location, library }, ranks, children }) => ({
-      name: caller?.replace(/^PMPI_/, 'MPI_').replace(/@.*/, '') ?? 'unnamed function',
+      name: caller?.replace(/^P(?=MPIX?_)/, '').replace(/@.*/, '') ?? 'unnamed function',
       location: library ? null : location,
       module: baseName(address.module),
       library,

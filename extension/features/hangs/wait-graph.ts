@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import { type CallSite, type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
@@ -100,7 +101,7 @@ function detailsOf({ waits }: AlikeWaits): string[] {
     return [
       site !== call.site && `on ${site.call} (${placeOf(site)})`,
       tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
-      communicator && !site.call.startsWith('MPI_Win_') && nameCommunicator(communicator),
+      communicator && callOf(site).family !== 'window' && nameCommunicator(communicator),
     ];
   });
   return first.flatMap((detail, index) =>

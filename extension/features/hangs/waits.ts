@@ -1,9 +1,10 @@
+import { callOf, hasCalled } from '../../core/calls';
 import type { CurrentCall, Process } from '../../core/job';
 import { Collectives } from './collectives';
 import { type Obstacle, only, type Operation, type RankGroup, UNKNOWN } from './obstacle';
 import { PointToPoint } from './point-to-point';
 import { Windows } from './windows';
-import { hasCalled, type World } from './world';
+import type { World } from './world';
 
 /** Why one thread is in its call. */
 export interface Wait {
@@ -17,14 +18,12 @@ export interface Wait {
   readonly release: { readonly mode: 'all' | 'any'; readonly groups: readonly RankGroup[] } | null;
 }
 
-const WAITS_FOR_ONE = /^MPI_(Wait|Test)(any|some)$/;
-
 /** It will never again send, receive or join a collective. */
 export function hasFinalized(process: Process): boolean {
   if (process.standstill === 'callback') return false;
-  const inFinalize = process.currentCalls.some(({ site }) => site.call === 'MPI_Finalize');
+  const inFinalize = process.currentCalls.some(({ site }) => callOf(site).family === 'finalize');
   // After MPI_Finalize has returned, a session may still communicate.
-  return inFinalize || (hasCalled(process, 'MPI_Finalize') && !hasCalled(process, 'MPI_Session_init'));
+  return inFinalize || (hasCalled(process, 'finalize') && !hasCalled(process, 'session-init'));
 }
 
 export function findWaits(world: World): Wait[] {
@@ -40,23 +39,22 @@ export function findWaits(world: World): Wait[] {
   const obstaclesOf = (process: Process, operation: Operation | null, blocking: boolean): Obstacle[] => {
     if (!operation) return [UNKNOWN];
     if (operation.sequence) return [collectives.obstacleOf(process, operation)];
-    if (operation.site.call.startsWith('MPI_Win_')) return [windows.obstacleOf(process, operation)];
+    if (callOf(operation.site).family === 'window') return [windows.obstacleOf(process, operation)];
     return pointToPoint.obstaclesOf(process, operation, blocking);
   };
 
   const waitOf = (process: Process, call: CurrentCall): Wait => {
-    const name = call.site.call;
+    const { family, form, completesAny } = callOf(call.site);
     const free: Wait = { process, call, unmet: [], waitsFor: [], release: null };
-    if (name === 'MPI_Finalize')
-      return { ...free, waitsFor: unfinished.ranks.length > 0 ? [unfinished] : [] };
+    if (family === 'finalize') return { ...free, waitsFor: unfinished.ranks.length > 0 ? [unfinished] : [] };
     if (call.polling && typeof call.peer === 'number') return { ...free, waitsFor: [only(call.peer)] };
     // These return at once, whatever their operation lacks.
-    if (/^MPI_(I[a-z]|Comm_idup)|_init(_c)?$/.test(name) && !call.polling) return free;
+    if (form !== 'blocking' && !call.polling) return free;
     const onRequests = call.polling ? process.pendingRequests : call.awaited;
     const found = (onRequests.length > 0 ? onRequests : [call]).flatMap((operation) =>
       obstaclesOf(process, operation, operation === call).map((obstacle) => ({ operation, obstacle })),
     );
-    const wait = { ...free, ...combine(found, WAITS_FOR_ONE.test(name)) };
+    const wait = { ...free, ...combine(found, completesAny) };
     return call.polling ? { ...wait, release: null } : wait;
   };
   return world.processes.flatMap((process) => process.currentCalls.map((call) => waitOf(process, call)));

@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { EPOCH } from '../../core/waiting';
@@ -16,16 +17,15 @@ export class Windows {
 
   obstacleOf({ rank }: Process, { site, communicator: window, peer }: Operation): Obstacle {
     if (!window) return UNKNOWN;
-    switch (site.call) {
-      case 'MPI_Win_wait': {
+    switch (callOf(site).synchronisation) {
+      case 'wait': {
         const origins = this.behind(window, rank, EPOCH.posted, EPOCH.completed);
         return origins.ranks.length > 0 ? { kind: 'certain', waitsFor: origins } : UNKNOWN;
       }
-      case 'MPI_Win_start':
-      case 'MPI_Win_complete':
+      case 'start':
+      case 'complete':
         return this.possibly(window, this.behind(window, rank, EPOCH.started, EPOCH.posted));
-      case 'MPI_Win_lock':
-      case 'MPI_Win_lock_all':
+      case 'lock':
         return this.possibly(window, this.holders(window, rank, typeof peer === 'number' ? peer : null));
       default:
         return UNKNOWN;

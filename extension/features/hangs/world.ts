@@ -48,7 +48,3 @@ export function worldsOf(processes: readonly Process[]): Process[][] {
   for (const process of processes) remember(worlds, process.world, (): Process[] => []).push(process);
   return [...worlds.values()];
 }
-
-export function hasCalled({ sites }: Process, call: string): boolean {
-  return sites.some(({ site }) => site.call === call);
-}

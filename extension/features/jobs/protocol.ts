@@ -92,6 +92,8 @@ export interface SiteRow extends Place, CallTotals {
   readonly ranks: string;
   /** The library did not say how much it received. */
   readonly unmeasured: boolean;
+  readonly hasBuffers: boolean;
+  readonly isReduction: boolean;
   readonly peerCount: number;
   /** The busiest peers, if the site is expanded. */
   readonly peers: readonly (CallTotals & { readonly peer: string })[];

@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import { memoized, remember } from '../../core/collections';
 import type { CallSite, Communicator, Operator } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
@@ -51,7 +52,7 @@ export class Collectives {
     }));
     this.addCaller(instance, rank, posting);
     // The two groups of an intercommunicator, and neighbours, may each have their own counts.
-    if (!communicator.remoteMembers && !traitsOf(posting.site).amongNeighbours)
+    if (!communicator.remoteMembers && !callOf(posting.site).collective?.amongNeighbours)
       this.addData(instance, rank, posting);
     if (++instance.arrived === everyoneOf(communicator).length) close(open, sequence);
     if (open.size > MOST_OPEN_INSTANCES) {
@@ -106,7 +107,7 @@ export class Collectives {
   /** Only a sender and a receiver are compared, so a gather costs each rank one comparison. */
   private addData({ senders, receivers }: Instance, rank: number, posting: Posting): void {
     const { send, receive, site } = posting;
-    const candidates = traitsOf(site).dependsOnRank ? [] : send ? senders : receivers;
+    const candidates = callOf(site).collective?.countsVary ? [] : send ? senders : receivers;
     const like = candidates.find((party) => areAlike(party.posting, posting));
     if (like) {
       like.ranks.push(rank);
@@ -193,13 +194,6 @@ export function everyoneOf({ members, remoteMembers }: Communicator): readonly n
   return remoteMembers ? bothGroups(members)(remoteMembers) : members;
 }
 
-export const traitsOf = memoized(({ call }: CallSite) => ({
-  /** Large-count and pre-standard forms match the plain ones. */
-  family: call.replace(/^MPIX?_|_c$/g, ''),
-  amongNeighbours: /neighbor/i.test(call),
-  dependsOnRank: /(v|w|Reduce_scatter|reduce_scatter)(_init)?(_c)?$/.test(call),
-}));
-
 const ARGUMENTS = {
   call: (): string => '',
   root: ({ root, communicator }: Posting): string => ` has root ${communicator.members.indexOf(root ?? -1)}`,
@@ -207,8 +201,8 @@ const ARGUMENTS = {
 };
 
 function disagreement(a: Posting, b: Posting): keyof typeof ARGUMENTS | undefined {
-  if (traitsOf(a.site).family !== traitsOf(b.site).family) return 'call';
-  if (a.communicator.remoteMembers || traitsOf(a.site).amongNeighbours) return undefined;
+  if (callOf(a.site).standardName !== callOf(b.site).standardName) return 'call';
+  if (a.communicator.remoteMembers || callOf(a.site).collective?.amongNeighbours) return undefined;
   if (a.root !== null && b.root !== null && a.root !== b.root) return 'root';
   return a.operator && b.operator && operatorName(a.operator) !== operatorName(b.operator)
     ? 'operator'

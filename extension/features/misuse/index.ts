@@ -2,4 +2,4 @@ export { MISUSE_CHECKS } from './checks';
 export { STOP_CAUSES } from './matched-calls';
 export { PROBLEMS } from './problems';
 export { bytesOf } from './signatures';
-export { callsCancel, LARGEST_BACKLOG, type StopReason } from './world-history';
+export { LARGEST_BACKLOG, type StopReason } from './world-history';

@@ -1,9 +1,10 @@
+import { callOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
 import type { CallSite } from '../../core/job';
-import { isWildcard, type MessageEnd } from '../../core/matching/matching';
+import { type MessageEnd, isWildcard } from '../../core/matching/matching';
 import { Queue } from '../../core/matching/queue';
 import type { Posting } from '../../core/steps';
-import { everyoneOf, traitsOf } from './collective-mismatch';
+import { everyoneOf } from './collective-mismatch';
 import { disjointCycles } from './disjoint-cycles';
 import { alsoOn, callAt, type Folds } from './folds';
 
@@ -56,7 +57,7 @@ export class Replay {
     const { posting } = operation;
     const everyone = posting.kind === 'collective' ? everyoneOf(posting.communicator) : NOBODY;
     // A neighbourhood collective waits only for neighbours, and another world's steps are not here.
-    if (everyone.length > 1 && isOneWorld(everyone) && !traitsOf(posting.site).amongNeighbours) {
+    if (everyone.length > 1 && isOneWorld(everyone) && !callOf(posting.site).collective?.amongNeighbours) {
       const key = keyOf(posting);
       const meeting = this.meetings.get(key) ?? {
         size: everyone.length,
@@ -74,7 +75,7 @@ export class Replay {
 
   /** A test, or a wait for any of several, could have ended otherwise, so it holds no rank up. */
   complete(rank: number, operation: Operation, site: CallSite | null): void {
-    if (site?.call === 'MPI_Wait' || site?.call === 'MPI_Waitall')
+    if (site && callOf(site).family === 'wait' && !callOf(site).completesAny)
       this.add(rank, { operation, waitsIn: site });
   }
 
@@ -194,7 +195,7 @@ function isMet({ partner, outcome, envelope }: MessageEnd): boolean {
 }
 
 function holdsUp(send: MessageEnd | undefined): boolean {
-  return send !== undefined && !isMet(send) && !/bsend/i.test(send.posting.site.call);
+  return send !== undefined && !isMet(send) && callOf(send.posting.site).sendMode !== 'buffered';
 }
 
 const isOneWorld = memoized((ranks: readonly number[]) => !ranks.includes(-1));
@@ -203,6 +204,7 @@ const isOneWorld = memoized((ranks: readonly number[]) => !ranks.includes(-1));
 function waitsByChoice(operation: Operation | undefined): boolean {
   if (!operation) return false;
   const { posting, receive, meeting } = operation;
-  if (meeting) return !/barrier/i.test(posting.site.call);
-  return (!receive || isMet(receive)) && !/ssend/i.test(posting.site.call);
+  const { collective, sendMode } = callOf(posting.site);
+  if (meeting) return collective?.pattern !== 'barrier';
+  return (!receive || isMet(receive)) && sendMode !== 'synchronous';
 }

@@ -1,5 +1,6 @@
+import { hasCalled, siteOfFamily } from '../../core/calls';
 import type { Check } from '../../core/checks/check';
-import type { CallSite, Process } from '../../core/job';
+import type { Process } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import { callAt, Folds } from './folds';
 
@@ -10,7 +11,7 @@ export const checkUnfinished: Check = (recording) => () => {
     if (process.state !== 'exited' || process.probeFailures.length > 0 || process.currentCalls.length > 0)
       continue;
     if (process.stopped) continue;
-    if (siteOf(process, 'MPI_Finalize')) checkRequests(process, folds);
+    if (hasCalled(process, 'finalize')) checkRequests(process, folds);
     else checkFinalize(process, folds);
   }
   return Promise.resolve({ findings: folds.findings, unchecked: [] });
@@ -30,7 +31,7 @@ function checkRequests({ rank, pendingRequests }: Process, folds: Folds): void {
 }
 
 function checkFinalize(process: Process, folds: Folds): void {
-  const init = siteOf(process, 'MPI_Init') ?? siteOf(process, 'MPI_Init_thread');
+  const init = siteOfFamily(process, 'init');
   // A program that gives up with an error code has said what went wrong.
   if (!init || process.exitCode !== 0) return;
   folds.add({
@@ -41,8 +42,4 @@ function checkFinalize(process: Process, folds: Folds): void {
     describe: (ranks) =>
       `The program calls ${callAt(init)} but exits without MPI_Finalize on ${nameRanks(ranks)}.`,
   });
-}
-
-function siteOf({ sites }: Process, call: string): CallSite | undefined {
-  return sites.find(({ site }) => site.call === call)?.site;
 }

@@ -1,3 +1,4 @@
+import { hasCalled } from '../../core/calls';
 import type { CallSite, Process } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
 import type { Pacer } from '../../core/pacer';
@@ -41,7 +42,7 @@ export class WorldHistory {
     const history: RankHistory = this.ranks.get(process.rank) ?? { process, active: new Map() };
     this.ranks.set(process.rank, history);
     history.process = process;
-    const cancels = callsCancel(process);
+    const cancels = hasCalled(process, 'cancel');
     for (const step of steps) {
       if (step.kind === 'collective') this.collectives.add(process.rank, step);
       if (history.ended ?? this.abandoned) continue;
@@ -73,7 +74,9 @@ export class WorldHistory {
     const unreceived = this.matcher.unreceived((rank) => finalized.has(rank));
     const isFinal = unreceived.filter(({ rank, posting, outcome }) => {
       const sender = this.ranks.get(rank)?.process;
-      return posting.blocks || outcome === 'completed' || (!running && sender && !callsCancel(sender));
+      return (
+        posting.blocks || outcome === 'completed' || (!running && sender && !hasCalled(sender, 'cancel'))
+      );
     });
     checkUnreceived(isFinal, folds);
     return [this.folds, folds];
@@ -118,7 +121,7 @@ export class WorldHistory {
         this.replay.complete(process.rank, operation, outcome.site);
     } else if (outcome.kind === 'cancelled') {
       if (receive) this.matcher.settle(receive, { peer: null, tag: 0 });
-    } else if (receive && !callsCancel(process)) {
+    } else if (receive && !hasCalled(process, 'cancel')) {
       this.folds.add({
         kind: 'resource-leak',
         severity: 'info',
@@ -134,7 +137,7 @@ export class WorldHistory {
   private settleLastReceives(): void {
     if (this.stops.some(({ reason }) => reason !== 'failure')) return;
     for (const { process, active, finalizedAt } of this.ranks.values()) {
-      if (finalizedAt || callsCancel(process)) continue;
+      if (finalizedAt || hasCalled(process, 'cancel')) continue;
       const receive = [...active.values()].find((operation) => operation.receive?.settled === false)?.receive;
       if (receive) this.matcher.settleIfOnlyOneFits(receive);
     }
@@ -147,8 +150,4 @@ export class WorldHistory {
     this.replay = new Replay(this.folds);
     for (const { active } of this.ranks.values()) active.clear();
   }
-}
-
-export function callsCancel({ sites }: Process): boolean {
-  return sites.some(({ site }) => site.call === 'MPI_Cancel');
 }

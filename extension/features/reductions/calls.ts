@@ -1,38 +1,12 @@
+import { reductionOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
 import type { CallSite, JobSnapshot, Operator } from '../../core/job';
 import { placeOf } from '../../core/wording';
 
-/** Who gets which part of the result. A call's nonblocking, persistent and large-count forms share one. */
-export type Shape = 'reduce' | 'allreduce' | 'reduce_scatter' | 'reduce_scatter_block' | 'scan' | 'exscan';
-
-const REDUCTION =
-  /^mpix?_(i?)(reduce|allreduce|reduce_scatter|reduce_scatter_block|scan|exscan)(_init)?(?:_c)?$/;
-
-const shapes = new Map<string, Shape | null>();
-
-/** Null for a call that is not a reduction. */
-export function shapeOf(call: string): Shape | null {
-  let shape = shapes.get(call);
-  if (shape === undefined) {
-    shape = (REDUCTION.exec(call.toLowerCase())?.[2] as Shape | undefined) ?? null;
-    shapes.set(call, shape);
-  }
-  return shape;
-}
-
-export function isBlocking(call: string): boolean {
-  const [, immediate, , persistent] = REDUCTION.exec(call.toLowerCase()) ?? [];
-  return !immediate && !persistent;
-}
-
-export function isPersistent(call: string): boolean {
-  return REDUCTION.exec(call.toLowerCase())?.[3] !== undefined;
-}
-
 export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {
   const sites = new Map<string, CallSite>();
   for (const process of processes) for (const { site } of process.sites) sites.set(site.key, site);
-  return [...sites.values()].filter(({ call }) => shapeOf(call) !== null);
+  return [...sites.values()].filter((site) => reductionOf(site) !== null);
 });
 
 /** `MPI_Allreduce at solver.c:9`. */

@@ -1,7 +1,7 @@
+import { callOf } from '../../core/calls';
 import { nameRanks } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
 import { countOf, formatCount } from '../../core/wording';
-import { isBlocking } from './calls';
 import { isCut, lacksInput, lacksResult, type Member, type Reduction } from './reduction';
 
 export type Attendance =
@@ -103,6 +103,6 @@ async function whyNoInput(
   if (later.total > 0) return 'thinned';
   // No rank can leave these before all have entered, so one that is not inside has yet to come.
   const holdsAll =
-    isBlocking(capture.site.call) && (shape === 'allreduce' || shape === 'reduce_scatter_block');
+    callOf(capture.site).form === 'blocking' && (shape === 'allreduce' || shape === 'reduce_scatter_block');
   return holdsAll ? 'absent' : 'unknown';
 }

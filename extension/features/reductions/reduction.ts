@@ -1,14 +1,14 @@
+import { reductionOf, type ReductionShape } from '../../core/calls';
 import type { Capture } from '../../core/capture';
 import { memoized } from '../../core/collections';
 import type { Communicator, JobSnapshot, Process } from '../../core/job';
 import { packedLayout } from '../../layout/datatype-layout';
 import { leafAt } from '../../layout/leaves';
-import { shapeOf, type Shape } from './calls';
 
 /** One collective reduction, as far as its members' captures show it. */
 export interface Reduction {
   readonly key: string;
-  readonly shape: Shape;
+  readonly shape: ReductionShape;
   /** That of the lowest rank that has one. Ranks may call from different sites. */
   readonly capture: Capture;
   readonly communicator: Communicator;
@@ -51,7 +51,7 @@ export function reductionKey({ process, communicator, sequence }: Capture): stri
 export function assemble(captures: readonly Capture[], snapshot: JobSnapshot): Reduction | null {
   let capture = captures[0];
   for (const other of captures) if (capture && other.process.rank < capture.process.rank) capture = other;
-  const shape = capture && shapeOf(capture.site.call);
+  const shape = capture && reductionOf(capture.site);
   if (!capture?.communicator || !shape) return null;
   const { communicator } = capture;
   const [sends, receives] = [byRank(captures, 'send'), byRank(captures, 'receive')];
@@ -141,7 +141,7 @@ function byRank(captures: readonly Capture[], direction: Capture['direction']): 
 
 /** A group's own counts say how its result is divided, on an intercommunicator too. */
 function scatter(
-  shape: Shape,
+  shape: ReductionShape,
   ranks: readonly number[],
   sends: ReadonlyMap<number, Capture>,
   receives: ReadonlyMap<number, Capture>,
@@ -163,7 +163,7 @@ function conflictAmong(captures: readonly Capture[], sends: readonly Capture[]):
     const first = among[0] && aspect(among[0]);
     return among.some((capture) => aspect(capture) !== first);
   };
-  if (differ(captures, ({ site }) => shapeOf(site.call))) return 'the call';
+  if (differ(captures, ({ site }) => reductionOf(site))) return 'the call';
   if (differ(captures, ({ operator }) => (operator?.kind === 'predefined' ? operator.name : null)))
     return 'the operator';
   if (differ(captures, ({ datatype }) => signatureOf(datatype))) return 'the datatype';

@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import type { Process } from '../../core/job';
 import { titleOfProcess } from '../../core/launches';
 import type { Pacer } from '../../core/pacer';
@@ -92,13 +93,14 @@ function show(timeline: Timeline, span: Span, row: number): ShownSpan {
 async function messagesOf({ messages }: Timeline, span: Span, pacer: Pacer): Promise<HeldMessage[]> {
   const { track, region, begin, end, value } = span;
   const [slack = 0] = CLOCK_SLACKS.slice(1);
+  const startsSeveral = callOf({ call: region.name }).family === 'start-all';
   const found: HeldMessage[] = [];
   await messages.forEachDuring(begin - slack, end + slack, pacer, (index, fromTrack, toTrack) => {
     if (fromTrack !== track.serial && toTrack !== track.serial) return;
     const message = messages.get(index);
     const { sendCallId, receiveCallId, sentAt } = message;
     // Each start of such a call has an id of its own.
-    const started = region.name === 'MPI_Startall' && sentAt >= begin && sentAt <= end;
+    const started = startsSeveral && sentAt >= begin && sentAt <= end;
     const sends = fromTrack === track.serial && (sendCallId === value || started);
     if (sends || (toTrack === track.serial && receiveCallId === value)) found.push(message);
   });

@@ -1,9 +1,9 @@
-import { memoized } from '../../core/collections';
+import { callOf, hasCalled } from '../../core/calls';
 import type { CallSite, Process } from '../../core/job';
 import { Matcher, type MessageEnd } from '../../core/matching/matching';
 import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../core/trace';
-import { bytesOf, callsCancel, LARGEST_BACKLOG, type StopReason } from '../misuse';
-import { collectiveFormOf, waitsForOthers } from './kinds';
+import { bytesOf, LARGEST_BACKLOG, type StopReason } from '../misuse';
+import { waitsForOthers } from './call-kinds';
 import { Meeting, Meetings } from './meetings';
 import { SiteTally, Wait } from './waiting';
 
@@ -52,12 +52,6 @@ interface RankState {
   stop?: StopReason;
 }
 
-const mayWait = memoized(({ call }: CallSite) => waitsForOthers(call));
-const startOf = memoized(
-  ({ call }: CallSite) =>
-    collectiveFormOf(call)?.start ?? (call.includes('_idup') ? 'nonblocking' : 'blocking'),
-);
-
 /** Follows one world's messages and collectives through time, and tallies who waited for whom. */
 export class Exchanges {
   /** By `CallSite.key`. */
@@ -82,7 +76,7 @@ export class Exchanges {
     const state: RankState = this.ranks.get(process.rank) ?? { process, requests: new Map(), time: 0 };
     state.process = process;
     this.ranks.set(process.rank, state);
-    const cancels = callsCancel(process);
+    const cancels = hasCalled(process, 'cancel');
     for (const record of records) {
       if (record.kind === 'call') this.leave(process, state, record);
       else if (state.stop ?? this.abandoned) continue;
@@ -167,13 +161,14 @@ export class Exchanges {
   /** Collectives are followed through their calls too, since those go on where the steps have ended. */
   private leave(process: Process, state: RankState, call: TracedCall): void {
     const { site, communicator, sequence, peer, begin } = call;
+    const { family, form } = callOf(site);
     let meeting: Meeting | undefined;
-    if (site.call === 'MPI_Probe' || site.call === 'MPI_Mprobe') {
+    if (family === 'probe' && form === 'blocking') {
       state.lastProbe = call;
-    } else if (site.call === 'MPI_Finalize') {
+    } else if (family === 'finalize') {
       meeting = this.finalizing ??= new Meeting(process.mpi?.worldSize ?? 1);
       meeting.arrive(process.rank, begin, null);
-    } else if (!communicator || sequence === 0 || startOf(site) === 'persistent') {
+    } else if (!communicator || sequence === 0 || form === 'persistent') {
       return;
     } else if (state.lastPosting?.callId !== call.callId) {
       const root = typeof peer === 'number' ? peer : null;
@@ -182,7 +177,7 @@ export class Exchanges {
       meeting = state.blocking?.meeting;
       state.blocking = undefined;
     }
-    if (meeting && startOf(site) === 'blocking') {
+    if (meeting && form === 'blocking') {
       meeting.await(process.rank, this.newWait(process, site, call).expectPartner());
     }
   }
@@ -190,7 +185,7 @@ export class Exchanges {
   /** One for all the operations that a call completes. */
   private waitOf(process: Process, state: RankState, outcome: TracedOutcome): Wait | undefined {
     const { callId, step } = outcome;
-    if (!step.site || !mayWait(step.site)) return undefined;
+    if (!step.site || !waitsForOthers(step.site)) return undefined;
     if (state.lastWait?.callId !== callId) {
       state.lastWait = { callId, wait: this.newWait(process, step.site, outcome) };
     }

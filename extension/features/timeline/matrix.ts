@@ -1,21 +1,21 @@
-import { memoized } from '../../core/collections';
-import type { CallSite, JobSnapshot, Process } from '../../core/job';
+import { callOf, type Family } from '../../core/calls';
+import type { JobSnapshot, Process } from '../../core/job';
 import { Pacer } from '../../core/pacer';
 import { UserError } from '../../core/user-error';
 import { formatBytes } from '../../core/wording';
 import { isWindowChannel } from '../hangs';
-import { kindOf } from './kinds';
 import { describeGaps } from './notes';
 import type { Matrix, MatrixAxis, MatrixRequest, Range } from './shown';
 import { worldsOf } from './waiting';
 
-const ONE_SIDED = /^MPI_(r?put|r?get|r?accumulate|fetch_|compare_)/i;
-
-const trafficOf = memoized(({ call }: CallSite) => {
-  if (ONE_SIDED.test(call)) return 'one-sided';
-  const kind = kindOf(call);
-  return kind === 'send' || kind === 'receive' ? 'message' : kind;
-});
+const TRAFFIC: Partial<Record<Family, 'message' | 'one-sided' | 'collective'>> = {
+  send: 'message',
+  receive: 'message',
+  sendrecv: 'message',
+  put: 'one-sided',
+  get: 'one-sided',
+  collective: 'collective',
+};
 
 export type AddTraffic = (sender: number, receiver: number, bytes: number, messages: number) => void;
 
@@ -28,7 +28,7 @@ export async function countTraffic(
   let [collective, unpaired] = [0, 0];
   for (const { rank, sites, channels } of world) {
     for (const { site, bytesSent: allSent, peers } of sites) {
-      const traffic = trafficOf(site);
+      const traffic = TRAFFIC[callOf(site).family];
       if (traffic === 'collective') collective += allSent;
       if (traffic !== 'message' && traffic !== 'one-sided') continue;
       for (const { peer, bytesSent, bytesReceived, calls } of peers) {
@@ -55,7 +55,7 @@ export async function countTraffic(
   }
   if (unpaired > 0) {
     notes.push(
-      `${formatBytes(unpaired)} went to another launch, or to peers beyond a thread's 32,768 counters.`,
+      `${formatBytes(unpaired)} went to another launch, over a thread or stream communicator, or to peers beyond a thread's 32,768 counters.`,
     );
   }
   return notes;

@@ -1,8 +1,7 @@
-import { memoized } from '../../core/collections';
+import { callOf, type Collective } from '../../core/calls';
 import type { CallSite, Communicator } from '../../core/job';
 import { PERSISTENT_SEQUENCES } from '../../core/steps';
 import { LARGEST_BACKLOG } from '../misuse';
-import { collectiveFormOf } from './kinds';
 import type { Wait } from './waiting';
 
 /** Each persistent collective has this many numbers for its starts. */
@@ -11,13 +10,19 @@ const STARTS = 2 ** 32;
 /** Whom a member cannot leave without. */
 type Need = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';
 
-const needOf = memoized(({ call }: CallSite): Need => {
-  const { operation = '', amongNeighbours = false } = collectiveFormOf(call) ?? {};
-  if (amongNeighbours) return 'unknown';
-  if (/^(bcast|scatter)/.test(operation)) return 'root';
-  if (/^(gatherv?|reduce)$/.test(operation)) return 'root needs everyone';
-  return operation.endsWith('scan') ? 'lower ranks' : 'everyone';
-});
+const NEEDS: Record<Collective['pattern'], Need> = {
+  barrier: 'everyone',
+  'one-to-all': 'root',
+  'all-to-one': 'root needs everyone',
+  'all-to-all': 'everyone',
+  scan: 'lower ranks',
+};
+
+function needOf(site: CallSite): Need {
+  const { collective } = callOf(site);
+  if (!collective) return 'everyone';
+  return collective.amongNeighbours ? 'unknown' : NEEDS[collective.pattern];
+}
 
 interface Arrival {
   readonly rank: number;

@@ -2,7 +2,8 @@ import { type CallSite, type Communicator, type Peer, type Process, hasEnded } f
 import type { ThreadEnds, TracedCall } from '../../core/trace';
 import { countOf } from '../../core/wording';
 import type { Execution, Owner } from '../opencl';
-import { type Kind, kindOf } from './kinds';
+import { kindOf } from './call-kinds';
+import type { Kind } from './kinds';
 
 /** A queue that is out of order runs commands side by side, on up to this many tracks. */
 const MOST_TRACKS_OF_QUEUE = 16;
@@ -123,7 +124,7 @@ export class Spans {
   }
 
   private regionOf(site: CallSite): Region {
-    return this.regionsByKey.get(site.key) ?? this.addRegion(site.key, site.call, kindOf(site.call), site);
+    return this.regionsByKey.get(site.key) ?? this.addRegion(site.key, site.call, kindOf(site), site);
   }
 
   private regionOfCommand({ command: { object, site, launch } }: Execution): Region {

@@ -2,7 +2,7 @@ import { groupBy } from '../../core/collections';
 import type { CallSite, JobSnapshot, Process } from '../../core/job';
 import type { Pacer } from '../../core/pacer';
 import { placeOf } from '../../core/wording';
-import { kindOf, waitsForOthers } from './kinds';
+import { kindOf, waitsForOthers } from './call-kinds';
 import type { SiteWaiting } from './shown';
 
 /** What is left of a sum after all its terms were taken out again. */
@@ -79,7 +79,7 @@ export async function waitingBySite(
   const rows: SiteWaiting[] = [];
   for (const { site, calls, seconds } of totals.values()) {
     const { key, call, location } = site;
-    if (!tallies.has(key) && !waitsForOthers(call) && kindOf(call) !== 'wait') continue;
+    if (!tallies.has(key) && !waitsForOthers(site) && kindOf(site) !== 'wait') continue;
     const tally = tallies.get(key) ?? new SiteTally();
     const waitedFor = [...tally.waitedFor]
       .map(([rank, waited]) => ({ rank, seconds: waited }))

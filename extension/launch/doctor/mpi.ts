@@ -1,6 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { hasCalled } from '../../core/calls';
 import type { JobSnapshot } from '../../core/job';
 import { messageOf } from '../../core/user-error';
 import { openRecording } from '../../recording/recording';
@@ -89,7 +90,7 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Ve
 function judge({ processes }: JobSnapshot): Verdict {
   const [failure] = processes.flatMap(({ probeFailures }) => probeFailures);
   if (failure) return { status: 'error', detail: failure };
-  const observed = processes.filter(({ sites }) => sites.some(({ site }) => site.call === 'MPI_Barrier'));
+  const observed = processes.filter((rank) => hasCalled(rank, 'collective'));
   const mpi = observed[0]?.mpi;
   if (!mpi || observed.length < RANKS) {
     return {

@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import type { Direction } from '../../core/capture';
 import type { BufferVariable } from '../../core/program-types';
 import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
@@ -10,14 +11,6 @@ import type { BufferRoute, OriginFact } from './origin-fact';
 
 /** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
 const ARGUMENT_REGISTERS = [5, 4, 1, 2, 8, 9];
-/** The position of the receive buffer among a call's arguments. The send buffer is always first. */
-const RECEIVE_ARGUMENTS: readonly (readonly [RegExp, number])[] = [
-  [/^MPI_I?(m?recv|bcast|sendrecv_replace)(_init)?$/i, 0],
-  [/^MPI_I?((all)?reduce|reduce_scatter(_block)?|(ex)?scan)(_init)?$/i, 1],
-  [/^MPI_I?(neighbor_)?((all)?gatherv?|scatter|alltoall)(_init)?$/i, 3],
-  [/^MPI_I?(neighbor_)?(scatterv|alltoallv)(_init)?$/i, 4],
-  [/^MPI_I?sendrecv$/i, 5],
-];
 const MENTIONS: readonly BufferVariable['mention'][] = ['named', 'reinterpreted', 'unknown', 'absent'];
 
 type Found = BufferVariable & Pick<Reached, 'isDummy'>;
@@ -119,7 +112,7 @@ function fromFrame<T extends Route>(route: T, bases: Bases): T {
 
 /** Optimised code may hold a pointer nowhere but in the register that passes it. */
 function argumentRoutes(call: string, direction: Direction): BufferRoute[] {
-  const position = direction === 'send' ? 0 : RECEIVE_ARGUMENTS.find(([names]) => names.test(call))?.[1];
+  const position = callOf({ call }).buffers[direction];
   const from = ARGUMENT_REGISTERS[position ?? -1];
   return from === undefined ? [] : [{ from, steps: [0] }];
 }

@@ -62,11 +62,11 @@ bool PassesCallOn(uintptr_t address, const Function& function) {
 // `mpi_gatherv_` asking for MPI_Comm_size is the binding's business; `mpi_comm_size_` doing so is the user's.
 // Likewise the datatype that `mpi_send_f08ts_` makes for an array section.
 bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
+  if (function.trait != Function::kUsedByBindings && function.trait != Function::kDatatypeCall) return false;
   // Which of MPI's constructors serves a binding's own is up to the binding.
-  const char* topic = strstr(function.name, "_Type_") != nullptr ? "type" : function.name + strlen("MPI_");
+  const char* topic = function.trait == Function::kDatatypeCall ? "type" : function.name + strlen("MPI_");
   Dl_info info{};
-  return function.trait == Function::kUsedByBindings &&
-         dladdr(reinterpret_cast<void*>(binding_address), &info) != 0 && info.dli_sname != nullptr &&
+  return dladdr(reinterpret_cast<void*>(binding_address), &info) != 0 && info.dli_sname != nullptr &&
          strcasestr(info.dli_sname, topic) == nullptr;
 }
 
@@ -96,7 +96,7 @@ Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, in
   if (Site** known = thread.sites.Find(key)) return *known;
 
   // Open MPI sets its own handlers in MPI_Init, but only where it finds none.
-  if (strstr(function.name, "MPI_Init") == nullptr) WatchForSignals();
+  if (function.trait != Function::kInitializes) WatchForSignals();
   const uint32_t id = DeclareSite(key, function, frames, depth);
   Site** entry = id == 0 ? nullptr : thread.sites.Insert(key);
   if (entry == nullptr || (*entry = Allocate<Site>()) == nullptr) return nullptr;

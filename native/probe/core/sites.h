@@ -12,6 +12,10 @@ struct Function {
     kKeyedByStack,
     // Fortran bindings also call it for their own ends, and those calls are not the program's.
     kUsedByBindings,
+    // Likewise, and it makes, commits or frees a datatype.
+    kDatatypeCall,
+    // It starts MPI.
+    kInitializes,
   };
   const char* name;
   Trait trait;

@@ -182,6 +182,12 @@ RANKSCOPE_INLINE void AllReduce(Operation& operation, const void* out, void* in,
 }
 
 template <class Count>
+RANKSCOPE_INLINE void InclusiveScan(Operation& operation, const void* out, void* in, Count count,
+                                    MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  AllReduce(operation, out, in, count, type, op, comm);
+}
+
+template <class Count>
 void ExclusiveScan(Operation& operation, const void* out, void* in, Count count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm) {
   AllReduce(operation, out, in, count, type, op, comm);

@@ -139,4 +139,10 @@ using Persistent = ByHand<Communication<kDescribe>::kPersistent>;
 template <auto kDescribe>
 using PersistentWithInfo = ByHand<Communication<kDescribe>::kPersistentWithInfo>;
 
+// Send modes, which only the host tells apart.
+template <class Wrapper>
+using Buffered = Wrapper;
+template <class Wrapper>
+using Synchronous = Wrapper;
+
 }  // namespace rankscope::probe::mpi

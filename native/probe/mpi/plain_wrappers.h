@@ -101,15 +101,15 @@ int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
 using Counted = WithWords<Count>;
 using Query = WithWords<AskCommunicator, Function::kUsedByBindings>;
 using Finalizing = WithWords<Finalize>;
-using CommittingDatatype = WithWords<CommitDatatype, Function::kUsedByBindings>;
+using CommittingDatatype = WithWords<CommitDatatype, Function::kDatatypeCall>;
 using Enqueuing = WithWords<Enqueue>;
-using Initializing = WithWords<Initialize>;
+using Initializing = WithWords<Initialize, Function::kInitializes>;
 using OpeningFile = WithWords<OpenFile>;
-using OpeningSession = WithWords<OpenSession>;
+using OpeningSession = WithWords<OpenSession, Function::kInitializes>;
 using ClosingSession = WithWords<CloseSession>;
 using FreeingCommunicator = WithWords<FreeCommunicator>;
 using NamingCommunicator = WithWords<SetCommunicatorName>;
-using FreeingDatatype = WithWords<FreeDatatype, Function::kUsedByBindings>;
+using FreeingDatatype = WithWords<FreeDatatype, Function::kDatatypeCall>;
 using NamingDatatype = WithWords<SetDatatypeName>;
 using FreeingOperator = WithWords<FreeOperator>;
 template <int kCommute, int kResult>
@@ -123,11 +123,19 @@ using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin,
 template <Constructor kForm, class CountType, int kResult>
 using CreatingDatatype =
     WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>,
-              Function::kUsedByBindings>;
+              Function::kDatatypeCall>;
 template <FileCall kForm, class CountType, int kCount>
 using Reading = WithWords<WithSettings<ReadFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
 using EndingRead = WithWords<EndRead>;
 template <FileCall kForm, class CountType, int kCount>
 using Writing = WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
+
+// Only the host tells these from the wrappers that they stand for.
+using ReadyingPartitions = Counted;
+using UsingFile = Counted;
+template <class Wrapper>
+using Spawning = Wrapper;
+template <class Wrapper>
+using NeedingAllRanks = Wrapper;
 
 }  // namespace rankscope::probe::mpi

@@ -15,7 +15,8 @@ enum class Synchronisation : uint8_t {
   kUnlock,
   kLockAll,
   kUnlockAll,
-  kOther
+  kWait,
+  kFlush
 };
 
 enum class Access : uint8_t { kPut, kGet, kAccumulate, kGetAccumulate, kFetchAndOp, kCompareAndSwap };

@@ -77,7 +77,7 @@ class EntryPoint<kSlot, Role> {
       cl_int*& error = LastOf<cl_int*>(arguments...);
       if (error == nullptr) error = &own_error;
     }
-    if constexpr (std::is_same_v<Role, Lists>) {
+    if constexpr (std::is_base_of_v<Lists, Role>) {
       // Asking for neither the handles nor their number is an error, and must stay one.
       const auto* handles = std::get<sizeof...(Arguments) - 2>(std::tie(arguments...));
       cl_uint*& count = LastOf<cl_uint*>(arguments...);
@@ -99,12 +99,12 @@ class EntryPoint<kSlot, Role> {
       Conclude(call, transfer, result, arguments...);
       if (status == CL_SUCCESS) {
         if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));
-      } else if (IsQuestion(direct_.name) ? IsFirstFault(call.site(), status)
-                                          : NoteFailure(call.site(), status, AttemptOf(arguments...))) {
+      } else if (Role::kIsQuery ? IsFirstFault(call.site(), status)
+                                : NoteFailure(call.site(), status, AttemptOf(arguments...))) {
         Fact error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
-        OfferBreakOnError(direct_.name, status);
+        if (!Role::kIsQuery) OfferBreakOnError(direct_.name, status);
       }
       return result;
     }

@@ -102,17 +102,10 @@ void NoteSuccess(uint32_t site, const Attempt& attempt) {
   }
 }
 
-bool IsQuestion(const char* function) {
-  for (const char* question : {"clGet", "clCreateContextFromType", "clCreateSubDevices", "clUnload"}) {
-    if (strncmp(function, question, strlen(question)) == 0) return true;
-  }
-  return false;
-}
-
 void OfferBreakOnError(const char* function, cl_int code) {
   const bool is_trial = code == CL_INVALID_BINARY || code == CL_IMAGE_FORMAT_NOT_SUPPORTED ||
                         code == CL_INVALID_QUEUE_PROPERTIES;
-  if (!is_trial && !IsQuestion(function)) OfferBreak(BreakKind::kOpenClError, "opencl", function, code);
+  if (!is_trial) OfferBreak(BreakKind::kOpenClError, "opencl", function, code);
 }
 
 }  // namespace rankscope::probe::opencl

@@ -25,10 +25,8 @@ bool HasOpenFailures();
 // Writes a fact for each failure of this thread that the call is a successful retry of.
 void NoteSuccess(uint32_t site, const Attempt& attempt);
 
-// A debugger does not stop where programs expect a refusal: on a question about the machine, or on a trial.
+// A debugger does not stop on a trial, such as of a cached binary, where programs expect a refusal.
 // extension/features/opencl/findings/errors.ts makes the same exceptions.
 void OfferBreakOnError(const char* function, cl_int code);
-
-bool IsQuestion(const char* function);
 
 }  // namespace rankscope::probe::opencl

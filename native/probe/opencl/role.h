@@ -14,6 +14,7 @@ struct Counted {
   static constexpr bool kMayWrite = true;
   // It launches a kernel or reads results.
   static constexpr bool kGoesOn = false;
+  static constexpr bool kIsQuery = false;
 
   static Transfer TransferOf(...) { return {}; }
   static uint64_t LocalSizeOf(...) { return 0; }
@@ -29,6 +30,16 @@ struct Counted {
   // Adds to the fact of an error what the host needs to name its cause.
   static void Explain(Fact& /*error*/, ...) {}
 };
+
+// Programs call it to learn what a platform can do, and expect a refusal.
+template <class Role>
+struct Query : Role {
+  static constexpr bool kIsQuery = true;
+};
+
+// Only the host tells these from other counted calls.
+using Creates = Counted;
+using Enqueues = Counted;
 
 inline Fact& AddSize(Fact& fact, const char* key, uint64_t size) {
   return fact.Number(key, static_cast<int64_t>(size));

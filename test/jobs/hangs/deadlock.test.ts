@@ -44,6 +44,10 @@ const SCENARIOS = {
     says: 'Rank 0 waits in MPI_Wait on MPI_Ibarrier for rank 1, which waits in MPI_Bcast for rank 0.',
     twin: ['waiting', 'rank 1'],
   },
+  merge: {
+    says: 'Rank 0 waits in MPI_Intercomm_merge for rank 1, which waits in MPI_Recv for rank 0.',
+    twin: ['waiting', 'rank 1'],
+  },
   finalize: {
     says: 'Rank 0 waits in MPI_Barrier for rank 1, which has already called MPI_Finalize.',
     atFault: [1],

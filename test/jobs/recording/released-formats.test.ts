@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { callOf } from '../../../extension/core/calls';
 import { FORMAT_VERSION } from '../../../extension/recording/manifest';
 import { json } from '../../support/cli';
 import { ROOT, scratch } from '../../support/programs';
@@ -23,6 +24,11 @@ for (let version = 1; version <= FORMAT_VERSION; version++) {
         ranks.map(({ rank, state, calls }) => [rank, state, calls.MPI_Allreduce, calls.clSetKernelArg]),
         [0, 1].map((rank) => [rank, 'exited', 4, 20]),
       );
+    });
+
+    it('has only calls whose meaning is known', () => {
+      const names = json('report', directory).ranks.flatMap(({ calls }) => Object.keys(calls));
+      assert.deepEqual(new Set(names.map((call) => callOf({ call }).library)), new Set(['mpi', 'opencl']));
     });
 
     it("has its buffers, with the program's lines and field names", () => {

@@ -104,6 +104,16 @@ static void collectives(void) {
   MPI_Comm_free(&pair);
 }
 
+static void merge(void) {
+  MPI_Comm inter, merged;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, WORLD, 1 - rank, 5, &inter);
+  if (rank == 1 && hang) receive_int(0, 0);
+  if (rank == 1) be_late();
+  MPI_Intercomm_merge(inter, rank, &merged);
+  MPI_Comm_free(&merged);
+  MPI_Comm_free(&inter);
+}
+
 static void finalize(void) {
   if (rank == 1 && !hang) be_late();
   if (rank == 0 || !hang) MPI_Barrier(WORLD);
@@ -200,6 +210,7 @@ int main(int argc, char** argv) {
   SCENARIO(requests);
   SCENARIO(exchange);
   SCENARIO(collectives);
+  SCENARIO(merge);
   SCENARIO(finalize);
   SCENARIO(threads);
   SCENARIO(polling);

@@ -83,6 +83,15 @@ describe('the table of call sites', () => {
     assert.deepEqual([busiest.total, busiest.rows.map(({ place }) => place)], [2, ['a.c:100']]);
   });
 
+  it('offers buffers and reductions only for the calls that have them', () => {
+    const calls = ['MPI_Put', 'MPI_File_write', 'MPI_Send_c', 'MPIX_Stream_send', 'MPIX_Allreduce_init'];
+    const sites = calls.map((call, line) => ({ site: site(line, call), ...totals(1), peers: [] }));
+    const { rows } = siteTable([{ id: 0, rank: 0, facts, sites }], query);
+    const having = (link) => rows.filter((row) => row[link]).map(({ call }) => call);
+    assert.deepEqual(having('hasBuffers'), calls.slice(2));
+    assert.deepEqual(having('isReduction'), ['MPIX_Allreduce_init']);
+  });
+
   it('keeps the busiest peers, and says how many there are', () => {
     const peers = Array.from({ length: 150 }, (_, peer) => ({ peer, ...totals(peer) }));
     const process = { id: 5, rank: 0, facts, sites: [{ site: site(1), ...totals(11_175), peers }] };

@@ -1,3 +1,4 @@
+import { callOf, callNamed } from '../../../core/calls';
 import type { Capture, CaptureQuery, Direction } from '../../../core/capture';
 import type { CallSite } from '../../../core/job';
 import { nameRanks } from '../../../core/rank-set';
@@ -49,10 +50,10 @@ export class CaptureSearch {
       throw new UserError(`Several launches have a rank ${rank ?? 0}.`, 'Give --world with --id.');
     }
     const isAt = placeTest(at);
-    const bare = (name: string): string => name.toLowerCase().replace(/^mpi_/, '');
+    const name = call && callNamed(call);
     const sites = processes
       .flatMap((process) => process.sites.map(({ site }) => site))
-      .filter((site) => (call === undefined || bare(site.call) === bare(call)) && isAt(site));
+      .filter((site) => (call === undefined || site.call === name) && isAt(site));
     this.query = {
       processes: processes.map((process) => process.id),
       sites: call === undefined && at === undefined ? undefined : [...new Set(sites.map(({ key }) => key))],
@@ -93,11 +94,8 @@ export class CaptureSearch {
     const { processes } = this.recording.snapshot;
     if (processes.length === 0) return 'Nothing was observed in this job; "rankscope report" says why.';
     const { rank, call, at, direction, id } = this.options;
-    if (
-      /^MPI_(File_|R?(put|get|accumulate|get_accumulate)(_c)?$|Fetch_and_op|Compare_and_swap)/i.test(
-        call ?? '',
-      )
-    )
+    const { family } = callOf({ call: callNamed(call ?? '') });
+    if (family === 'put' || family === 'get' || family === 'file')
       return 'One-sided and file calls are counted, but their buffers are not kept.';
     const narrowed = [rank, call, at, direction, id].some((option) => option !== undefined);
     return narrowed ? 'No kept buffer matches these options.' : 'The recording holds no buffers.';

@@ -1,11 +1,10 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
+import { isMpiSymbol, isOpenClSymbol } from '../../../core/calls';
 import { type BreakCondition, parseBreakCondition } from '../../../core/debugging';
 import { messageOf } from '../../../core/user-error';
 import type { GdbHandle } from './gdb-handle';
 import { parseHitCondition } from './hit-condition';
 import { type MiTuple, text, tuple, tuples } from './mi/values';
-
-const C_NAME = /^(P?MPI_[A-Z][a-z]|cl[A-Z])/;
 
 export type BreakPlace =
   | { readonly kind: 'line'; readonly file: string; readonly line: number }
@@ -62,7 +61,10 @@ export class Breakpoint {
     const { place } = this.request;
     const { ranks, expression } = this.condition;
     // In a Fortran program gdb would look for the name in lower case.
-    const isOfC = place.kind === 'function' ? C_NAME.test(place.name) : place.kind !== 'line';
+    const isOfC =
+      place.kind === 'function'
+        ? isMpiSymbol(place.name) || isOpenClSymbol(place.name)
+        : place.kind !== 'line';
     const where =
       place.kind === 'line'
         ? ['--source', place.file, '--line', `${place.line}`]

@@ -1,3 +1,4 @@
+import { keepsBuffers, reductionOf } from '../../../core/calls';
 import type { CallSite, Process } from '../../../core/job';
 import { formatProcesses } from '../../../core/launches';
 import { type SiteSummary, summariseSites } from '../../../core/totals';
@@ -30,6 +31,8 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
       ...totals,
       ranks: formatProcesses(callers),
       unmeasured: unmeasured.has(site.key),
+      hasBuffers: keepsBuffers(site) && totals.bytesSent + totals.bytesReceived > 0,
+      isReduction: reductionOf(site) !== null,
       peerCount: peers.length,
       peers: (query.expanded.includes(site.key) ? peers : [])
         .toSorted((a, b) => b.calls - a.calls)

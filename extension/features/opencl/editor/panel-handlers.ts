@@ -1,3 +1,4 @@
+import { callOf } from '../../../core/calls';
 import type { Recording } from '../../../core/recording';
 import { UserError } from '../../../core/user-error';
 import { formatBytes, formatCount, placeOf } from '../../../core/wording';
@@ -13,7 +14,6 @@ import { pictureOf } from '../picture';
 import type { CommandRow, MemorySeries, MemoryUse, OpenClApi, SubjectTotals } from '../protocol';
 import type { ObjectRegistry } from '../registry';
 
-const COMMAND = /^clEnqueue(NDRangeKernel|Task|(Read|Write)Buffer)$/;
 const PLOT_POINTS = 400;
 const PLOTTED_RANKS = 16;
 
@@ -40,7 +40,7 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
           .reverse()
           .map((command) => rowOf(registry, command)),
         matching: matching.length,
-        made: process.sites.reduce((sum, { site, calls }) => sum + (COMMAND.test(site.call) ? calls : 0), 0),
+        made: process.sites.reduce((sum, { site, calls }) => sum + (callOf(site).isProfiled ? calls : 0), 0),
         listed: commands.length,
       };
     },

@@ -1,3 +1,4 @@
+import { callOf } from '../../../core/calls';
 import { errorName } from '../../../core/opencl-constants';
 import type { Failure } from '../activity';
 import { nounOf } from '../describe';
@@ -5,11 +6,8 @@ import type { Owner } from '../owners';
 import { causeOf } from './causes';
 import { callAt, type Fault } from './fault';
 
-/** Programs call these to query what a machine supports, and expect some calls to fail. */
-const QUESTION = /^clGet|^clCreateContextFromType$|^clCreateSubDevices$|^clUnload/;
 /** Errors that programs expect when they try a cached binary, an image format or a queue property. */
 const TRIAL = /^CL_(INVALID_BINARY|IMAGE_FORMAT_NOT_SUPPORTED|INVALID_QUEUE_PROPERTIES)$/;
-const BUILD = /^cl(Build|Compile|Link)Program$/;
 /** Errors that depend on the device's limits. Any other error from a command is a bug in the program. */
 const DEVICE_LIMIT =
   /^CL_(OUT_OF_\w+|MEM_OBJECT_ALLOCATION_FAILURE|MAP_FAILURE|INVALID_(WORK_GROUP_SIZE|WORK_ITEM_SIZE|GLOBAL_WORK_SIZE|OPERATION))$/;
@@ -29,8 +27,8 @@ export function errorFaults(owner: Owner): Fault[] {
   return errors.flatMap((error): Fault[] => {
     const { site, code } = error;
     const name = errorName(code);
-    if (!site || QUESTION.test(site.call)) return [];
-    if (explained.has(site.key) && (!BUILD.test(site.call) || name.endsWith('_FAILURE'))) return [];
+    if (!site || callOf(site).isQuery) return [];
+    if (explained.has(site.key) && (callOf(site).family !== 'build' || name.endsWith('_FAILURE'))) return [];
     const recovered = isRecovered(error, owner);
     const cause = causeOf(name, error, registry)?.replace(/^/, ': ') ?? '';
     const aside = recovered ? ' The program tried again, with success.' : '';
@@ -50,8 +48,9 @@ export function errorFaults(owner: Owner): Fault[] {
 function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }: Owner): boolean {
   const name = errorName(code);
   if (!site || recoveredAt === null || BAD_HANDLE.test(name)) return false;
-  if (DEVICE_LIMIT.test(name) && site.call.startsWith('clEnqueue')) return true;
-  if (!site.call.startsWith('clCreate')) return BUILD.test(site.call);
+  const { family } = callOf(site);
+  if (DEVICE_LIMIT.test(name) && family === 'enqueue') return true;
+  if (family !== 'create') return family === 'build';
   // The next successful creation may have been of a different object. If so, the program later uses the null
   // handle or exits.
   const { errors, executions } = registry.activity;

@@ -1,9 +1,10 @@
+import { callOf, reductionOf } from '../../../core/calls';
 import type { Capture } from '../../../core/capture';
 import type { CallSite, JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
 import { countOf, formatCount } from '../../../core/wording';
-import { isAt, isPersistent, nameCall, reductionSites, shapeOf } from '../calls';
+import { isAt, nameCall, reductionSites } from '../calls';
 import { identical, within } from '../cell-values';
 import { captureOf, type Reduction } from '../reduction';
 import { findReductions, type Search } from '../search';
@@ -153,7 +154,7 @@ function onLine({ process, callNumber }: Capture, site: CallSite): Place {
 /** The starts of several persistent requests do not ascend, so each is a series of its own. */
 function onCommunicator({ process, communicator, sequence, site }: Capture): Place {
   const series = `${process.world}/${communicator?.id ?? ''}`;
-  return { series: isPersistent(site.call) ? `${series} ${sequence}` : series, number: sequence };
+  return { series: callOf(site).form === 'persistent' ? `${series} ${sequence}` : series, number: sequence };
 }
 
 /** Reads the second run only as far as the first has got, so that little of it is in memory. */
@@ -197,7 +198,7 @@ function callsByLine({ processes }: JobSnapshot): Map<string, number> {
   const most = new Map<string, number>();
   for (const { sites } of processes) {
     for (const { site, calls } of sites) {
-      if (shapeOf(site.call)) most.set(site.key, Math.max(most.get(site.key) ?? 0, calls));
+      if (reductionOf(site)) most.set(site.key, Math.max(most.get(site.key) ?? 0, calls));
     }
   }
   return most;

@@ -1,6 +1,7 @@
+import { reductionOf } from '../../../core/calls';
 import type { CallSite, JobSnapshot } from '../../../core/job';
 import { baseName } from '../../../core/wording';
-import { reductionSites, shapeOf } from '../calls';
+import { reductionSites } from '../calls';
 
 /**
  * Pairs the reduction sites of two runs, from A's key to B's site. One build has the same sites in both.
@@ -23,7 +24,7 @@ export function pairSites(a: JobSnapshot, b: JobSnapshot): Map<string, CallSite>
   const [buildsA, buildsB] = [new Set(left.map(buildOf)), new Set(right.map(buildOf))];
   const rebuilt = (site: CallSite): boolean => !buildsA.has(buildOf(site)) || !buildsB.has(buildOf(site));
   const fileOf = (site: CallSite): string =>
-    `${shapeOf(site.call) ?? ''} ${baseName(site.location?.file ?? '')}`;
+    `${reductionOf(site) ?? ''} ${baseName(site.location?.file ?? '')}`;
 
   pairBy((site) => (rebuilt(site) ? null : site.key));
   pairBy((site) => (rebuilt(site) && site.caller ? `${fileOf(site)} ${site.caller}` : null));
@@ -44,7 +45,7 @@ function collectiveCounts({ processes }: JobSnapshot): Map<string, number> {
   const counts = new Map<string, number>();
   for (const { world, rank, sites, channels } of processes) {
     for (const { site, calls } of sites) {
-      const shape = shapeOf(site.call);
+      const shape = reductionOf(site);
       const key = `${world} ${rank} ${shape ?? ''}`;
       if (shape) counts.set(key, (counts.get(key) ?? 0) + calls);
     }

@@ -1,5 +1,5 @@
+import { callOf } from '../../../core/calls';
 import type { Capture } from '../../../core/capture';
-import { isBlocking } from '../calls';
 import { captureOf } from '../reduction';
 import type { Subject } from './subject';
 
@@ -13,7 +13,9 @@ const DISTURBANCES = /^(modified|aliased|overlaps-.*)$/;
 export function blameFor(subject: Subject): 'library' | 'program' | 'either' {
   const captures = subject.evidence.window.reduction.members.flatMap((member) => captureOf(member) ?? []);
   if (captures.some(wasDisturbed)) return 'program';
-  return captures.every(({ site }) => isBlocking(site.call)) || isKnownFault(subject) ? 'library' : 'either';
+  return captures.every(({ site }) => callOf(site).form === 'blocking') || isKnownFault(subject)
+    ? 'library'
+    : 'either';
 }
 
 function wasDisturbed({ process: { facts }, site }: Capture): boolean {

@@ -1,3 +1,4 @@
+import { reductionOf } from '../../../core/calls';
 import type { Check, CheckOptions, CheckResult } from '../../../core/checks/check';
 import type { Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
@@ -6,7 +7,6 @@ import type { Recording } from '../../../core/recording';
 import { isInForeignCode, isInScript, moduleOf } from '../../../core/sites';
 import type { SourceLocation } from '../../../core/source';
 import { countOf, placeOf } from '../../../core/wording';
-import { shapeOf } from '../calls';
 import { isCut, isWhole, type Reduction } from '../reduction';
 import { findReductions } from '../search';
 import { incidentsOf } from './describe';
@@ -111,7 +111,7 @@ class ReductionChecker {
     const { reductions, calls, cut, unjudged, mismatched } = this.totals;
     const made = processes
       .flatMap(({ sites }) => sites)
-      .reduce((sum, each) => sum + (shapeOf(each.site.call) ? each.calls : 0), 0);
+      .reduce((sum, each) => sum + (reductionOf(each.site) ? each.calls : 0), 0);
     const screened = 'was only screened for NaN and for overflow to infinity';
     const sentences = [
       dropped > 0 &&

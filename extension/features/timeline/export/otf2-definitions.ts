@@ -1,7 +1,7 @@
+import { callOf, type Collective } from '../../../core/calls';
 import type { JobSnapshot, Process } from '../../../core/job';
 import { titleOfProcess } from '../../../core/launches';
 import { placeOf } from '../../../core/wording';
-import { collectiveFormOf } from '../kinds';
 import { sizeOf } from '../matrix';
 import type { Region } from '../spans';
 import { worldsOf } from '../waiting';
@@ -151,14 +151,19 @@ function paradigmOf({ kind }: Region): number {
   return kind === 'opencl' || kind === 'kernel' || kind === 'transfer' ? PARADIGM.openCl : PARADIGM.mpi;
 }
 
+const COLLECTIVE_ROLES: Record<Collective['pattern'], number> = {
+  barrier: ROLE.barrier,
+  'one-to-all': ROLE.oneToAll,
+  'all-to-one': ROLE.allToOne,
+  'all-to-all': ROLE.allToAll,
+  scan: ROLE.otherCollective,
+};
+
 function roleOf({ kind, name }: Region): number {
   if (kind === 'sampled') return ROLE.artificial;
   if (kind === 'transfer') return ROLE.dataTransfer;
   if (kind === 'send' || kind === 'receive') return ROLE.pointToPoint;
   if (kind !== 'collective') return ROLE.function;
-  const { operation = '' } = collectiveFormOf(name) ?? {};
-  if (operation === 'barrier') return ROLE.barrier;
-  if (/^(bcast|scatter)/.test(operation)) return ROLE.oneToAll;
-  if (/^(gatherv?|reduce)$/.test(operation)) return ROLE.allToOne;
-  return /^(all|reduce_scatter)/.test(operation) ? ROLE.allToAll : ROLE.otherCollective;
+  const { collective } = callOf({ call: name });
+  return collective ? COLLECTIVE_ROLES[collective.pattern] : ROLE.otherCollective;
 }

@@ -1,19 +1,15 @@
-import { memoized } from '../../../core/collections';
-import type { CallSite, Process } from '../../../core/job';
+import { callOf, type Collective } from '../../../core/calls';
+import type { Process } from '../../../core/job';
 import type { Amount, Posting, Side } from '../../../core/steps';
 import type { TracedCall, TracedOutcome, TracedPosting } from '../../../core/trace';
-import { collectiveFormOf } from '../kinds';
 import { COLLECTIVES, type Otf2Event, ROOT } from '../otf2';
 import { type Communicators, peerOn } from './otf2-communicators';
 
-const SENDS_PARTS = /^(scatter|alltoall|reduce_scatter)/;
-const RECEIVES_PARTS = /^((all)?gather|alltoall)/;
-
 /** Undefined for those that OTF2 has no number for, such as the neighbourhood collectives. */
-const operationOf = memoized(({ call }: CallSite) => {
-  const form = collectiveFormOf(call);
-  return form && !form.amongNeighbours ? form.operation : undefined;
-});
+function collectiveOf({ site }: Posting): Collective | undefined {
+  const { collective } = callOf(site);
+  return collective && !collective.amongNeighbours ? collective : undefined;
+}
 
 /** Turns one process's steps into MPI events, whose times are in seconds. */
 export class Operations {
@@ -34,7 +30,7 @@ export class Operations {
     this.leftOut ||= communicator === undefined;
     const isCollective = step.kind === 'collective';
     // A request that is posted after the steps have ended has no outcome.
-    if (communicator === undefined || (isCollective && (!operationOf(step.site) || !(blocks || operation))))
+    if (communicator === undefined || (isCollective && (!collectiveOf(step) || !(blocks || operation))))
       return [];
     if (blocks) this.blocking = posted;
     else this.requests.set(operation, posted);
@@ -93,20 +89,20 @@ export class Operations {
 
   private endOfCollective(step: Posting, time: number): Otf2Event {
     const { communicator, send, receive, blocks } = step;
-    const operation = operationOf(step.site) ?? '';
+    const { operation = '', pattern, sendsParts, receivesParts } = collectiveOf(step) ?? {};
     const peers = (communicator.remoteMembers ?? communicator.members).length;
     const values = [
-      ...[COLLECTIVES.indexOf(operation), this.numberOf(step) ?? 0, this.rootOf(step, operation)],
-      sizeOf(send, SENDS_PARTS.test(operation) ? peers : 1),
-      sizeOf(receive, RECEIVES_PARTS.test(operation) ? peers : 1),
+      ...[COLLECTIVES.indexOf(operation), this.numberOf(step) ?? 0, this.rootOf(step, pattern)],
+      sizeOf(send, sendsParts ? peers : 1),
+      sizeOf(receive, receivesParts ? peers : 1),
     ];
     return blocks
       ? ['MpiCollectiveEnd', time, ...values]
       : ['NonBlockingCollectiveComplete', time, ...values, requestOf(step, 'send')];
   }
 
-  private rootOf({ communicator, root }: Posting, operation: string): number {
-    if (!/^(bcast|gatherv?|scatterv?|reduce)$/.test(operation)) return ROOT.none;
+  private rootOf({ communicator, root }: Posting, pattern: Collective['pattern'] | undefined): number {
+    if (pattern !== 'one-to-all' && pattern !== 'all-to-one') return ROOT.none;
     const local = root === null ? undefined : peerOn(communicator, root);
     return local ?? (root === this.process.rank ? ROOT.self : ROOT.thisGroup);
   }

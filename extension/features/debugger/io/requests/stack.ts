@@ -1,5 +1,6 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import * as v from 'valibot';
+import { isMpiSymbol } from '../../../../core/calls';
 import { UserError } from '../../../../core/user-error';
 import { baseName } from '../../../../core/wording';
 import { isProbe } from '../../../../recording/debug-info/library-code';
@@ -50,7 +51,7 @@ export const STACK_REQUESTS: Handlers = {
 async function shownFrames(thread: Thread): Promise<Frame[]> {
   const first = thread.stop?.filter ? (await thread.userFrame()).level : 0;
   const frames = (await thread.frames()).slice(first);
-  const shown = frames.filter(({ module, name }) => !isProbe(module) || /^P?MPI_/.test(name));
+  const shown = frames.filter(({ module, name }) => !isProbe(module) || isMpiSymbol(name));
   return shown.length > 0 ? shown : frames;
 }
 

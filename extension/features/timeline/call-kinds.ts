@@ -1,0 +1,43 @@
+import { callOf, type Family } from '../../core/calls';
+import type { CallSite } from '../../core/job';
+import type { Kind } from './kinds';
+
+const KIND_OF_FAMILY: Partial<Record<Family, Kind>> = {
+  send: 'send',
+  start: 'send',
+  'start-all': 'send',
+  put: 'send',
+  receive: 'receive',
+  sendrecv: 'receive',
+  probe: 'receive',
+  get: 'receive',
+  wait: 'wait',
+  test: 'wait',
+  collective: 'collective',
+};
+const MAY_WAIT: readonly Family[] = [
+  'send',
+  'receive',
+  'sendrecv',
+  'probe',
+  'wait',
+  'collective',
+  'finalize',
+];
+
+export function kindOf(site: CallSite): Kind {
+  const { library, family, synchronisation } = callOf(site);
+  if (library === 'opencl') return 'opencl';
+  if (synchronisation === 'fence') return 'collective';
+  if (synchronisation) return synchronisation === 'post' || synchronisation === 'start' ? 'other' : 'wait';
+  return KIND_OF_FAMILY[family] ?? 'other';
+}
+
+/** Whether the call may stay until another rank has made its own. */
+export function waitsForOthers(site: CallSite): boolean {
+  const { family, form, sendMode, synchronisation } = callOf(site);
+  return (
+    synchronisation === 'fence' ||
+    (form === 'blocking' && sendMode !== 'buffered' && MAY_WAIT.includes(family))
+  );
+}
