@@ -18,7 +18,7 @@ const STATES: Record<WaitState, { readonly label: string; readonly icon: string 
   killed: { label: 'killed', icon: 'close' },
   unknown: { label: 'not recording', icon: 'question' },
 };
-/** The height of a node with the gap below it; waits.css has the same. */
+/** The height of a node with the gap below it. It must match hangs.css. */
 const PITCH = 92;
 const LEAVES_AT = 50;
 const ARRIVES_AT = 26;

@@ -47,7 +47,7 @@ export function StacksTab(): VNode {
   );
 }
 
-/** Frames that the same ranks share are listed flush, so only a parting of the ranks indents. */
+/** Frames that the same ranks share are not indented. The tree indents only where the ranks' stacks diverge. */
 function Branches({ nodes }: { nodes: readonly StackNode[] }): VNode {
   return (
     <ul>

@@ -10,7 +10,7 @@ interface NumberFieldProps {
   whole?: boolean;
 }
 
-/** Shows `value` until the user types; Enter then submits a number from 0. */
+/** Shows `value` until the user types. Enter submits the text if it is a non-negative number. */
 export function NumberField({ label, value, onSubmit, whole = true }: NumberFieldProps): VNode {
   const [draft, setDraft] = useState<string | null>(null);
   const shown = draft ?? (Number.isNaN(value) ? '' : String(value));

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ReductionView } from '../../extension/features/reductions/protocol';
 import { formatCancellation, formatUlps } from '../../extension/features/reductions/verdicts';
 
-/** One element: how its value comes about, and for floating point how accurate it is. */
+/** Shows how one element is reduced step by step and, for floating point, how accurate the result is. */
 export function FoldDetail({ view }: { view: ReductionView }): VNode {
   const { grid, steps } = view;
   const column = grid.columns.findIndex(({ cell }) => cell === view.cell);

@@ -7,7 +7,7 @@ import type { Verdict } from '../../extension/features/reductions/reducers/opera
 import { VERDICT_REMARKS } from '../../extension/features/reductions/verdicts';
 import { Icon } from '../shared/toolkit';
 
-/** Why a value is not there. A rank that is done and lacks one had its buffer cut. */
+/** The label for a missing value. If the rank is done, its buffer was cut. */
 const GAPS: Record<Attendance, string> = {
   done: 'cut',
   waiting: 'waiting',
@@ -26,16 +26,16 @@ const FAULTS: readonly (Verdict | null)[] = [
 
 interface RankGridProps {
   view: ReductionView;
-  /** The member that the user went to. */
+  /** The row that the user chose with "Go to rank". */
   wantedRow: number;
   onCell: (cell: number) => void;
 }
 
-/** Reads like a sum on paper: the inputs, what they should give, and what each rank got. */
+/** A table of the inputs, the expected value, and each rank's result. */
 export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   const { columns, rows, expectedByRank } = view.grid;
   const table = useRef<HTMLTableElement>(null);
-  // The first of a page is where the pager leads, and needs no mark.
+  // Paging goes to the first row of a page, so that row is not highlighted.
   const wanted = wantedRow > view.firstRow ? rows[wantedRow - view.firstRow] : undefined;
   useLayoutEffect(() => {
     table.current?.querySelector('.wanted')?.scrollIntoView({ block: 'center' });

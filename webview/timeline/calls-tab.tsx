@@ -24,7 +24,7 @@ import { lengthOf, within, zoomed } from './zoom';
 
 export interface View {
   readonly scope: Scope;
-  /** The scopes that were narrowed to reach it, widest first. */
+  /** The earlier scopes that "Back to More Ranks" returns to, widest first. */
   readonly wider: readonly Scope[];
   readonly time: PictureRequest['time'];
   readonly showsArrows: boolean;
@@ -173,7 +173,7 @@ export function CallsTab({ view, change }: { view: View; change: (change: Partia
   );
 }
 
-/** A new request would cancel the last, so during a drag each waits for the answer before it. */
+/** A new request would cancel the last, so during a drag each request waits for the previous reply. */
 function usePicture(wanted: PictureRequest): Query<Picture> {
   const [asked, setAsked] = useState(wanted);
   const query = useRequest('picture', asked);

@@ -16,7 +16,7 @@ const TABS: readonly Choice<TimelineTab>[] = [
 
 function TimelinePanel(): VNode {
   const [tab, setTab] = useState<TimelineTab>('timeline');
-  // Kept here, so that a look at another tab does not lose the zoom.
+  // The view is kept here, so that switching tabs does not lose the zoom.
   const [view, setView] = useState(FIRST_VIEW);
   useSelection<TimelineSelection>((selection) => setTab(selection.tab ?? 'timeline'));
   return (

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { Notice } from '../shared/states';
 
-/** What a view lacks. It stays in sight, since the picture alone would look whole. */
+/** Notes on what a view lacks. They are always visible, since the picture alone would look complete. */
 export function Notes({
   notes,
   severity,

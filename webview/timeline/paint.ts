@@ -11,14 +11,14 @@ import { lengthOf } from './zoom';
 
 const HEAD = 5;
 const HATCH = 6;
-/** The least part of a row's height that a pixel with any call fills. */
+/** The minimum height of a bar, as a fraction of the row's height. */
 const LEAST_BAR = 0.3;
 /** Beyond this many, arrows fade so that the calls show through. */
 const BOLD_ARROWS = 60;
 
 export interface Scene {
   readonly picture: Picture;
-  /** It differs from the picture's while the next one is on its way. */
+  /** The visible interval. It differs from the picture's while the next picture is loading. */
   readonly interval: Interval;
   readonly width: number;
   readonly rowHeight: number;
@@ -103,7 +103,7 @@ class Painter {
     for (let first = 0, end = 1; first < pixels.length; first = end++) {
       const value = pixels[first] ?? 0;
       while (pixels[end] === (value & ~PIXEL.beginsCall)) end++;
-      // A gap parts a call from the one before it.
+      // A gap separates a call from the one before it.
       const left = edge(first) + (value & PIXEL.beginsCall && end - first > 2 ? 1 : 0);
       const width = Math.max(1, edge(end) - left);
       if (value & PIXEL.sampled) {

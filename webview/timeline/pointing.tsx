@@ -12,7 +12,7 @@ interface Pointer {
   readonly y: number;
 }
 
-/** A tip about the call under a pointer that has come to rest. */
+/** A tooltip for the call under the pointer, shown once the pointer stops moving. */
 export function useHover(): { point: (pointer: Pointer | null) => void; tip: VNode | null } {
   const [pointer, setPointer] = useState<Pointer | null>(null);
   const timer = useRef(0);
@@ -39,7 +39,7 @@ function Tip({ place, x, y }: Pointer): VNode | null {
 
 type Latest = <Result>(ask: (signal: AbortSignal) => Promise<Result>, then: (result: Result) => void) => void;
 
-/** Runs requests of which only the newest counts. A failure becomes the panel's error. */
+/** Runs requests, each of which cancels the one before. A failure becomes the panel's error. */
 export function useLatest(): Latest {
   const last = useRef<AbortController | null>(null);
   const [failure, setFailure] = useState<Error | null>(null);

@@ -12,7 +12,7 @@ export function lengthOf({ from, to }: Interval): number {
   return to - from;
 }
 
-/** Moved or cut so as to lie in `extent`; null if it is all of it. */
+/** The interval, moved or shortened to lie in `extent`; null if it covers all of `extent`. */
 export function within(interval: Interval, extent: Interval): Interval | null {
   const length = Math.max(SHORTEST_SECONDS, lengthOf(interval));
   if (length >= lengthOf(extent)) return null;
@@ -36,7 +36,7 @@ export interface Ruler {
   readonly ticks: readonly { readonly time: number; readonly label: string }[];
 }
 
-/** At most `most` round times. */
+/** A ruler with at most `maxTicks` ticks, at round times. */
 export function rulerOf(interval: Interval, most: number): Ruler {
   const least = lengthOf(interval) / Math.max(1, most);
   const power = 10 ** Math.floor(Math.log10(least));

@@ -4,7 +4,7 @@ import { nameRanks } from '../../core/rank-set';
 import type { RankGroup } from './obstacle';
 import type { Wait } from './waits';
 
-/** Beyond this many different partners at one line, as in a ring, the waits there are told as one. */
+/** If the waits at one line have more different partners than this, as in a ring, they are reported as one group. */
 const MOST_APART = 4;
 
 /** Waits at one line for the same ranks. */
@@ -16,7 +16,7 @@ export interface AlikeWaits {
   readonly any: boolean;
 }
 
-/** `kindOf` tells apart waits that must not be told as one. The largest sets come first. */
+/** Groups waits by line and partners, largest group first. Waits that differ in `kindOf` stay apart. */
 export function groupAlike(waits: readonly Wait[], kindOf: (wait: Wait) => string = () => ''): AlikeWaits[] {
   const groupKeys = new Map<RankGroup, number>();
   const contents = new Map<string, number>();

@@ -10,12 +10,12 @@ import { findDeadlock } from './deadlock';
 import { hasFinalized } from './waits';
 import { worldsOf } from './world';
 
-/** A launcher takes a while to end the job of a rank that has died, and that is no deadlock. */
+/** After a rank dies, the launcher takes a while to end the job. The others' wait meanwhile is no deadlock. */
 const LAUNCHER_MILLISECONDS = 5000;
-/** A program's handler may answer being stopped with MPI_Abort or MPI_Finalize. */
+/** A program's signal handler may call MPI_Abort or MPI_Finalize when the job is stopped. */
 const CALLS_WHEN_STOPPED = 2;
 
-/** Those kept in the recording, unless the ranks got away after all, as through a signal handler. */
+/** The deadlocks stored in the recording, except those that the ranks later escaped, as through a signal handler. */
 export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[] {
   const { end } = snapshot.description;
   if (deadlocks.length === 0) return [];

@@ -6,13 +6,13 @@ import type { Channel } from '../../core/waiting';
 import { type Obstacle, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './obstacle';
 import type { World } from './world';
 
-/** Where the members of a communicator stand on one collective. */
+/** Which members of a communicator have entered one collective. */
 interface Attendance {
   readonly absent: RankGroup;
   readonly absentRanks: ReadonlySet<number>;
-  /** Those whose collective with this number is another call, or has another root. */
+  /** The ranks whose collective with this sequence number is another call, or has another root. */
   readonly disagreeing: RankGroup;
-  /** Whether what those present can do among themselves is soon done. */
+  /** The data is small, so any transfer among the ranks that have entered ends quickly. */
   readonly brief: boolean;
 }
 
@@ -37,7 +37,7 @@ export class Collectives {
       return brief ? { kind: 'possible', waitsFor: disagreeing, involved } : UNKNOWN;
     if (absentRanks.size === 0) return UNKNOWN;
     if (!communicator.remoteMembers) {
-      // Data is sure to flow between two ranks only if there is some, and all give the same count.
+      // Data is certain to flow between two ranks only if the count is above zero and the same on all ranks.
       const isUniform = collective !== null && !collective.countsVary && !collective.amongNeighbours;
       const flow = isUniform && (demand?.bytes ?? 0) > 0 ? collective.pattern : null;
       const needsAllData = flow === 'all-to-all' || (flow === 'all-to-one' && root === rank);
@@ -57,7 +57,7 @@ export class Collectives {
     for (const rank of this.world.everyoneIn(communicator)) {
       const process = this.world.byRank.get(rank);
       const latest = this.latestOf(rank);
-      // Without exact counts a member may have entered, so it is taken to have.
+      // Without exact counters it is not known whether the member has entered, so assume that it has.
       if (!process || !this.world.knows(rank, communicator) || latest.has('')) continue;
       const last = latest.get(communicator.id);
       if (!last || last.sent < sequence) {
@@ -83,7 +83,10 @@ export class Collectives {
     };
   }
 
-  /** The rank's last collective on each communicator; under the empty id, on those not counted apart. */
+  /**
+   * The rank's last collective on each communicator. The empty id stands for communicators that have no counters
+   * of their own.
+   */
   private latestOf(rank: number): ReadonlyMap<string, Channel> {
     return remember(this.latest, rank, () => {
       const latest = new Map<string, Channel>();

@@ -18,12 +18,12 @@ const SIGNALS = new Map([
 /** Launchers exit with the signal that killed a rank, some with 128 added. */
 const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
 const MOST_FRAMES_SHOWN = 24;
-/** The probe keeps this many, so a stack of nearly this depth has been cut. */
+/** The probe keeps a little more than this many frames, so a stack this deep has probably been cut. */
 const DEEP_STACK = 60;
-/** A rank may answer a signal to all before RankScope has seen it. */
+/** A rank may react to a signal sent to the whole job this long before RankScope notices the signal. */
 const NOTICE_MILLISECONDS = 1000;
 
-/** At most one for each world. */
+/** At most one finding for each world. */
 export function findCrashes({ processes, description: { end } }: JobSnapshot): Finding[] {
   return worldsOf(processes).flatMap((world) => {
     if (world[0]?.launcherLost) return [];
@@ -57,7 +57,7 @@ function followsFromKill(crash: Crash, end: JobEnd | undefined): boolean {
 }
 
 function hasFailed(process: Process, { cause }: Crash): boolean {
-  // An exit code is the program's own business, unless leaving early brings the other ranks down.
+  // A nonzero exit code is a crash only if it comes before MPI_Finalize, which brings the other ranks down.
   const leftEarly = (process.mpi?.worldSize ?? 1) > 1 && !hasCalled(process, 'finalize');
   return hasEnded(process) && (cause !== 'exit' || leftEarly);
 }
@@ -106,9 +106,9 @@ function isOverflow({ code, stack }: Crash): boolean {
   );
 }
 
-/** Without a note from the probe, all that tells the ranks apart is where each was. */
+/** Without a crash record from the probe, the only clue to which rank died first is where each one was. */
 function explainKill(world: readonly Process[]): Finding[] {
-  // A rank that leaves quietly without MPI_Finalize is misuse, and the reason why the others were killed.
+  // A rank that exits without MPI_Finalize is reported as misuse, and explains why the others were killed.
   if (world.some((process) => process.state === 'exited' && !hasCalled(process, 'finalize'))) return [];
   const killed = world.filter(({ state }) => state === 'killed');
   const outsideMpi = killed.filter(({ currentCalls }) => currentCalls.length === 0);
@@ -133,7 +133,7 @@ function explainKill(world: readonly Process[]): Finding[] {
 
 function describeStack(stack: readonly StackFrame[]): string[] {
   const lines: { text: string; times: number }[] = [];
-  // What comes before the program's first function is the same in every program.
+  // The frames outside `main` are the same in every program.
   const main = stack.findLastIndex(({ caller }) => caller === 'main');
   for (const text of stack.slice(0, main < 0 ? undefined : main + 1).map(describeFrame)) {
     const last = lines.at(-1);

@@ -1,4 +1,4 @@
-/** The vertices of those strongly connected components that lead nowhere else. Linear, and without recursion. */
+/** The vertices of the strongly connected components that have no outgoing edge. Linear, and without recursion. */
 export function inFinalComponents<Vertex>(
   starts: Iterable<Vertex>,
   successorsOf: (vertex: Vertex) => readonly Vertex[],

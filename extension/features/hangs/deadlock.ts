@@ -14,7 +14,7 @@ import { World } from './world';
 
 const MOST_CLAUSES = 6;
 
-/** `processes` are those of one world. */
+/** `processes` must all belong to one world. */
 export function findDeadlock(processes: readonly Process[]): Deadlock | undefined {
   if (!processes.some(({ standstill }) => standstill === 'settled')) return undefined;
   const world = new World(processes);
@@ -36,7 +36,7 @@ export function findDeadlock(processes: readonly Process[]): Deadlock | undefine
   };
 }
 
-/** Those on a cycle, or that ended too early; with the latter, whoever expects a message of them. */
+/** The ranks on a cycle, the ranks that ended too early, and those that wait for a message from the latter. */
 function atFault(world: World, stuck: readonly Wait[]): number[] {
   const lacks = new Map<number, RankGroup[]>();
   for (const { process, waitsFor } of stuck) {

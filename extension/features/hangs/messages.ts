@@ -8,7 +8,7 @@ export interface Unreceived {
   readonly receiver: number;
   /** Null where the two ranks used too many communicators to count each apart. */
   readonly communicator: Communicator | null;
-  /** Of the latest such send. With `mixedTags`, the messages' own may differ by multiples of 251. */
+  /** The tag of the latest such send. With `mixedTags`, the messages' tags may differ from it by multiples of 251. */
   readonly tag: number;
   readonly mixedTags: boolean;
   readonly site: CallSite | null;
@@ -19,7 +19,10 @@ export function isWindowChannel({ site }: Channel): boolean {
   return site !== null && callOf(site).family === 'window';
 }
 
-/** Exact for ranks at rest, whatever was sampled. `world` has the processes of one `MPI_COMM_WORLD`. */
+/**
+ * Uses the counters, so it is exact for blocked ranks even with sampling. `world` has the processes of one
+ * `MPI_COMM_WORLD`.
+ */
 export function unreceivedMessages(world: readonly Process[]): Unreceived[] {
   const recorded = new Set(world.map(({ rank }) => rank));
   const pooledPairs = new Set<string>();

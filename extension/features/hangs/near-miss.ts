@@ -13,7 +13,7 @@ export function nameCommunicator({ name, createdAt }: Communicator): string {
   return name || (createdAt ? `the communicator made at ${placeOf(createdAt)}` : 'an unnamed communicator');
 }
 
-/** What would have matched but for a tag or a communicator. */
+/** Finds a message or a collective that would have matched with another tag, communicator or root. */
 export function findNearMiss(world: World, stuck: readonly Wait[]): NearMiss | undefined {
   for (const { process, unmet } of stuck) {
     for (const { communicator, demand } of unmet.slice(0, 100)) {

@@ -11,28 +11,31 @@ export interface Operation {
   readonly demand: Demand | null;
 }
 
-/** Operations that wait alike share one object, which keeps the graph linear in the number of ranks. */
+/** Operations that wait for the same ranks share one object, which keeps the graph linear in the number of ranks. */
 export interface RankGroup {
   readonly mode: 'all' | 'any';
   readonly ranks: readonly number[];
 }
 
-/** What stands between an operation and its end. */
+/** What an operation needs from other ranks before it can complete. */
 export type Obstacle =
-  /** By the standard, it cannot end before `waitsFor` act. */
+  /** By the standard, the operation cannot complete before the ranks in `waitsFor` act. */
   | { readonly kind: 'certain'; readonly waitsFor: RankGroup }
   /**
-   * It lacks `waitsFor`, but the library may let it end without them, as when it buffers a send. Anything that
-   * could still end it needs one of `involved` to move.
+   * The operation waits for `waitsFor`, but the library may complete it without them, as when it buffers a send.
+   * Even so, it can complete only if one of `involved` makes progress.
    */
   | { readonly kind: 'possible'; readonly waitsFor: RankGroup; readonly involved: RankGroup }
-  /** It is matched and small, so it has ended unless `involved` are away from MPI. */
+  /** The operation is matched and small, so it has completed unless the ranks in `involved` are outside MPI. */
   | { readonly kind: 'none'; readonly involved: RankGroup }
-  /** It is under way and may take any time, or too little is known of it. */
+  /** The operation is in progress and may take any time, or too little is known about it. */
   | { readonly kind: 'unknown' };
 
 export const UNKNOWN: Obstacle = { kind: 'unknown' };
-/** Two ranks that are both inside MPI move this much in far less time than it takes them to settle. */
+/**
+ * Two ranks that are both inside MPI transfer this much in far less time than it takes to confirm that they are
+ * blocked.
+ */
 export const SMALL_BYTES = 1 << 20;
 
 export function only(rank: number): RankGroup {

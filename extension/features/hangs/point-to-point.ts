@@ -9,9 +9,9 @@ import type { World } from './world';
 interface Posted {
   /** How many receives there are with each pattern. */
   readonly counts: Map<string, number>;
-  /** How many with the same pattern come before each one, and so are served first. */
+  /** For each receive, how many with the same pattern were posted before it, and so are matched first. */
   readonly ahead: Map<Operation, number>;
-  /** A request that was cancelled looks like any other until it is waited for. */
+  /** The process has called MPI_Cancel. A cancelled request looks like any other until it is waited for. */
   readonly cancels: boolean;
 }
 
@@ -60,7 +60,8 @@ export class PointToPoint {
     if (!receiver || !this.world.knows(receiver.rank, on)) return UNKNOWN;
     const involved = only(receiver.rank);
     const sent = this.world.unreceived(receiver.rank, process.rank).find((all) => mayMatch(all, on, tag));
-    // A blocking send is the last of its kind, so each unreceived one before it takes a receive first.
+    // A blocking send is the newest with its envelope, so each unreceived message before it uses up a receive
+    // first.
     const place = blocking && sent?.communicator && !sent.mixedTags ? sent.count : 1;
     const { counts } = this.postedBy(receiver);
     const receives = ([process.rank, 'any'] as const)
@@ -69,7 +70,7 @@ export class PointToPoint {
     if (!sent || receives >= place || sendMode === 'buffered') {
       return isSmall(operation) ? { kind: 'none', involved } : UNKNOWN;
     }
-    // A request may have ended long ago, with a later message the one that is unreceived.
+    // A nonblocking send may have completed long ago, and the unreceived message may be a later one.
     return blocking && sendMode === 'synchronous'
       ? { kind: 'certain', waitsFor: involved }
       : { kind: 'possible', waitsFor: involved, involved };

@@ -9,7 +9,7 @@ export interface WaitsSelection extends Selection {
 
 export interface WaitsApi {
   graph(): WaitGraph;
-  /** With a rank, only what it sends or is sent. */
+  /** With a rank, only the messages from or to that rank. */
   queues(rank: number | null): MessageQueues;
   stacks(options: { readonly libraries: boolean }): MergedStacks;
 }

@@ -4,15 +4,16 @@ import type { RankGroup } from './obstacle';
 import { hasFinalized, type Wait } from './waits';
 import type { World } from './world';
 
-/** Opens when `missing` more of its inputs have. */
+/** A node of an AND/OR graph. It is satisfied once `missing` more of its inputs are. */
 interface Gate {
   missing: number;
   readonly outputs: Gate[];
 }
 
 /**
- * The waits that can never end, each with only the ranks that will never come. It starts from every rank that
- * may move by itself and releases whatever these could release, so any doubt counts against a deadlock.
+ * The waits that can never end, each with only the ranks that will never arrive. It starts from every rank that
+ * may make progress by itself, and releases each wait that those could satisfy. So any doubt counts against a
+ * deadlock.
  */
 export function findStuck(world: World, waits: readonly Wait[]): Wait[] {
   const opened: Gate[] = [];
@@ -46,7 +47,7 @@ export function findStuck(world: World, waits: readonly Wait[]): Wait[] {
   const heldParts = new Map<RankGroup, RankGroup>();
   const heldPart = (group: RankGroup): RankGroup =>
     remember(heldParts, group, () => ({ ...group, ranks: group.ranks.filter(isHeld) }));
-  // Whoever has joined a collective that a stuck rank never will is stuck too, however lately it came.
+  // A rank in a collective that a stuck rank will never enter is stuck too, however recently it entered.
   const joinedLately = ({ process, unmet, release }: Wait): boolean =>
     process.standstill === 'unproven' &&
     release?.mode === 'all' &&

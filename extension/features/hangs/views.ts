@@ -1,6 +1,6 @@
 import type { SourceLocation } from '../../core/source';
 
-// What the views of a hung job are given: plain data, fit to be sent to a panel.
+// The data for the views of a hung job: plain objects that can be sent to a panel.
 
 export interface ShownCall {
   readonly call: string;
@@ -13,7 +13,7 @@ export type WaitState =
   | 'deadlocked'
   | 'waiting'
   | 'polling'
-  /** In a call that lacks nobody, as far as is known. */
+  /** In a call that waits for no rank, as far as is known. */
   | 'in-call'
   | 'paused'
   | 'running'
@@ -21,13 +21,13 @@ export type WaitState =
   | 'killed'
   | 'unknown';
 
-/** Ranks that wait alike, or that are in the same state. */
+/** Ranks that wait at one line for the same ranks, or that are in the same state. */
 export interface WaitNode {
   /** `Ranks 0, 2–63`. */
   readonly title: string;
   readonly state: WaitState;
   readonly call: ShownCall | null;
-  /** `rank 1`, `any of ranks 1–3`; empty if it lacks nobody. */
+  /** `rank 1`, `any of ranks 1–3`; empty if the call waits for no rank. */
   readonly waitsFor: string;
   /** Tag and communicator, and why it is not called a deadlock. */
   readonly details: readonly string[];
@@ -36,10 +36,10 @@ export interface WaitNode {
 }
 
 export interface WaitEdge {
-  /** Positions among the nodes. */
+  /** `from` and `to` are indices into the nodes. */
   readonly from: number;
   readonly to: number;
-  /** Another of the node's edges would do instead. */
+  /** Any one of the node's edges is enough to end the wait. */
   readonly any: boolean;
 }
 
@@ -54,7 +54,7 @@ export interface WaitGraph {
 export interface QueueRow extends ShownCall {
   readonly direction: 'send' | 'receive';
   readonly rank: number;
-  /** Where the Buffers panel has this call. */
+  /** `process` and `siteKey` identify this call in the Buffers panel. */
   readonly process: number;
   readonly siteKey: string;
   readonly peer: string;

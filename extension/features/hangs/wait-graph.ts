@@ -13,7 +13,7 @@ import { World, worldsOf } from './world';
 const MOST_NODES = 40;
 const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
 
-/** Why a wait that lasts is no proof of a deadlock. */
+/** Why a long wait does not prove a deadlock. */
 const DOUBTS: Partial<Record<Standstill, string[]>> = {
   threaded: ['another thread may still call MPI'],
   timer: ['an alarm or a timer may end the wait'],
@@ -93,7 +93,7 @@ function placeWaits(
     .sort((a, b) => ORDER.indexOf(a.node.state) - ORDER.indexOf(b.node.state));
 }
 
-/** Only what all of them have in common. */
+/** The details that all the waits have in common. */
 function detailsOf({ waits }: AlikeWaits): string[] {
   const [first = [], ...others] = waits.map(({ call, unmet }) => {
     const { site, demand, tag: sentTag, communicator } = unmet[0] ?? call;

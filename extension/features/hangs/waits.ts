@@ -6,19 +6,19 @@ import { PointToPoint } from './point-to-point';
 import { Windows } from './windows';
 import type { World } from './world';
 
-/** Why one thread is in its call. */
+/** What one thread's current call is waiting for. */
 export interface Wait {
   readonly process: Process;
   readonly call: CurrentCall;
-  /** The operations that lack a partner. */
+  /** The operations that have no match yet. */
   readonly unmet: readonly Operation[];
-  /** Whom it lacks. Empty if its operations are under way, or too little is known. */
+  /** The ranks that the call waits for. Empty if its operations are in progress, or too little is known. */
   readonly waitsFor: readonly RankGroup[];
-  /** It may end once all, or any, of these groups can move. Null if it may end by itself. */
+  /** The call may return once all, or any, of these groups can make progress. Null if it may return by itself. */
   readonly release: { readonly mode: 'all' | 'any'; readonly groups: readonly RankGroup[] } | null;
 }
 
-/** It will never again send, receive or join a collective. */
+/** Whether the process will never again send, receive or enter a collective. */
 export function hasFinalized(process: Process): boolean {
   if (process.standstill === 'callback') return false;
   const inFinalize = process.currentCalls.some(({ site }) => callOf(site).family === 'finalize');
@@ -48,7 +48,7 @@ export function findWaits(world: World): Wait[] {
     const free: Wait = { process, call, unmet: [], waitsFor: [], release: null };
     if (family === 'finalize') return { ...free, waitsFor: unfinished.ranks.length > 0 ? [unfinished] : [] };
     if (call.polling && typeof call.peer === 'number') return { ...free, waitsFor: [only(call.peer)] };
-    // These return at once, whatever their operation lacks.
+    // Nonblocking calls return at once, whether or not their operation is matched.
     if (form !== 'blocking' && !call.polling) return free;
     const onRequests = call.polling ? process.pendingRequests : call.awaited;
     const found = (onRequests.length > 0 ? onRequests : [call]).flatMap((operation) =>

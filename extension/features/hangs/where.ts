@@ -7,7 +7,7 @@ import { formatSeconds } from '../../core/wording';
 import { findWaits, type Wait } from './waits';
 import { World } from './world';
 
-/** A shorter call is taken to be passing. */
+/** A call that has lasted less than this is not reported as a wait. */
 const LASTING_SECONDS = 0.5;
 
 /**

@@ -37,7 +37,7 @@ export class Windows {
     return { kind: 'possible', waitsFor, involved: this.world.anyOf(window.members) };
   }
 
-  /** The peers that have given fewer answers than the rank has begun epochs with them. */
+  /** The peers that have not yet answered every epoch that the rank has begun with them. */
   private behind(window: Communicator, rank: number, begun: number, answer: number): RankGroup {
     const answers = this.epochsOf(window, answer);
     const ranks = [...(this.epochsOf(window, begun).get(rank) ?? [])]
@@ -48,7 +48,7 @@ export class Windows {
     return { mode: 'all', ranks };
   }
 
-  /** The others whose locks conflict with the one asked for. A null target is all of them. */
+  /** The other ranks whose locks conflict with the requested one. A null target means all targets. */
   private holders(window: Communicator, rank: number, target: number | null): RankGroup {
     const locks = (targets: ReadonlyMap<number, number> | undefined): boolean =>
       target === null ? [...(targets?.values() ?? [])].some(Boolean) : Boolean(targets?.get(target));

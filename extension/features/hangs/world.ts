@@ -15,7 +15,7 @@ export class World {
     this.byRank = new Map(processes.map((process) => [process.rank, process]));
   }
 
-  /** From one sender, or from any. */
+  /** The messages that `receiver` has not yet received from one sender, or from any. */
   unreceived(receiver: number, sender: number | 'any'): readonly Unreceived[] {
     if (!this.inboxes) {
       this.inboxes = new Map();
@@ -28,7 +28,7 @@ export class World {
     return (sender === 'any' ? [...(inbox?.values() ?? [])].flat() : inbox?.get(sender)) ?? [];
   }
 
-  /** Only then do its counts say anything about the communicator. */
+  /** Whether the rank has recorded the communicator. Only then do its counters say anything about it. */
   knows(rank: number, { id }: Communicator): boolean {
     const listed = (): Set<string> => new Set(this.byRank.get(rank)?.communicators.map((own) => own.id));
     return remember(this.known, rank, listed).has(id);

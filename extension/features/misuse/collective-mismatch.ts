@@ -7,10 +7,10 @@ import { alsoOn, callAt, type Folds, type Occurrence } from './folds';
 import { BENIGN } from './message-mismatch';
 import { bytesOf, compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
 
-/** On one communicator. Sampling leaves some instances incomplete for good. */
+/** The limit for one communicator. Sampling leaves some instances incomplete forever. */
 const MOST_OPEN_INSTANCES = 100_000;
 
-/** Ranks that made the call with like arguments. */
+/** Ranks that made the call with the same arguments. */
 interface Party {
   readonly posting: Posting;
   readonly rank: number;
@@ -19,9 +19,9 @@ interface Party {
 
 /** The n-th collective of a communicator. */
 interface Instance {
-  /** By site, root and operator. */
+  /** Grouped by site, root and operator. */
   readonly callers: Party[];
-  /** By those and by their amounts. A party that both sends and receives is in both. */
+  /** Grouped by count and datatype as well. A group that both sends and receives is in both lists. */
   readonly senders: Party[];
   readonly receivers: Party[];
   arrived: number;
@@ -38,7 +38,10 @@ export class Collectives {
   /** By communicator and sequence. */
   private readonly open = new Map<string, Map<number, Instance>>();
   private readonly faults = new Map<string, Fault>();
-  /** By communicator, where the members first make different calls. What follows is only its echo. */
+  /**
+   * For each communicator, the first collective in which the members make different calls. Later mismatches only
+   * follow from it.
+   */
   private readonly partedAt = new Map<string, number>();
 
   add(rank: number, posting: Posting): void {
@@ -60,7 +63,7 @@ export class Collectives {
     }
   }
 
-  /** `finalized` has the ranks that have ended, and all of whose steps have been added. */
+  /** `finalized` has the ranks that have ended, and all of whose events have been added. */
   report(finalized: ReadonlyMap<number, CallSite>, folds: Folds): void {
     const partedAt = new Map(this.partedAt);
     const faults = [...this.faults.values()];
@@ -167,7 +170,7 @@ export class Collectives {
       variant,
       sites,
       describe,
-      // More ranks may yet join either party.
+      // More ranks may still join either group.
       get ranks() {
         return [...a.ranks, ...b.ranks];
       },
@@ -176,7 +179,7 @@ export class Collectives {
   }
 }
 
-/** Once all have made one collective, those before it that sampling left incomplete will stay so. */
+/** Once all members have made a collective, earlier ones that sampling left incomplete can never be completed. */
 function close(open: Map<number, Instance>, sequence: number): void {
   open.delete(sequence);
   if (sequence >= PERSISTENT_SEQUENCES) return;
@@ -224,7 +227,10 @@ function isSameCall(a: Posting, b: Posting): boolean {
   return a.site.key === b.site.key && a.root === b.root && sameOperator;
 }
 
-/** Whether comparing one says all about the other, which keeps a large communicator cheap. */
+/**
+ * Whether two calls have the same arguments. Only one of them is then compared, which keeps a large communicator
+ * cheap.
+ */
 function areAlike(a: Posting, b: Posting): boolean {
   return isSameCall(a, b) && haveSameAmount(a.send, b.send) && haveSameAmount(a.receive, b.receive);
 }

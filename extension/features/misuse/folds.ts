@@ -7,16 +7,16 @@ import { placeOf } from '../../core/wording';
 export interface Occurrence {
   readonly kind: FindingKind;
   readonly severity: Severity;
-  /** The first is where it is shown. */
+  /** The finding is shown at the first site. */
   readonly sites: readonly CallSite[];
   readonly ranks: readonly number[];
   /** Tells apart the faults of one kind at the same sites. */
   readonly variant?: string;
-  /** Asked of the first occurrence only, with the ranks of them all. */
+  /** Builds the message. It is called for the first occurrence only, with the ranks of all occurrences. */
   readonly describe: (ranks: readonly number[]) => string;
 }
 
-/** Makes one finding of a fault that recurs on many ranks or in many iterations. */
+/** Merges the occurrences of a fault, over ranks and iterations, into one finding. */
 export class Folds {
   private readonly folds = new Map<string, { first: Occurrence; ranks: Set<number> }>();
 
@@ -39,7 +39,7 @@ export class Folds {
         severity,
         ranks: sorted,
         message: describe(sorted),
-        // A related line must not stand in for a first one that is unknown.
+        // If the first site has no source line, a related site must not take its place.
         locations: sites[0]?.location ? [...new Map(places).values()] : [],
         module: moduleOf(sites[0]),
         siteKey: sites[0]?.key,
@@ -53,7 +53,7 @@ export function callAt(site: CallSite): string {
   return `${site.call} (${placeOf(site)})`;
 }
 
-/** For a message that tells of one occurrence: a sentence about the other ranks, with a leading space. */
+/** A sentence that names the ranks which a message has not named yet. It has a leading space. */
 export function alsoOn(told: readonly number[], all: readonly number[]): string {
   const named = new Set(told);
   const others = all.filter((rank) => !named.has(rank));

@@ -24,7 +24,7 @@ export const checkMatchedCalls: Check = (recording) => {
   return async ({ signal } = {}) => {
     const { processes, phase } = recording.snapshot;
     const pacer = new Pacer();
-    // A page from each process in turn, so that little waits for its partner.
+    // Read a page from each process in turn, so that few operations wait in memory for their match.
     for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0 && !signal?.aborted;) {
       const round = unread;
       unread = [];
@@ -38,7 +38,7 @@ export const checkMatchedCalls: Check = (recording) => {
         if (more) unread.push(process);
         undigested += steps.length;
         if (pacer.due) await pacer.rest();
-        // A digest visits every rank, so it waits for steps in proportion.
+        // Matching visits every rank, so it runs only after a number of events in proportion to the ranks.
         if (undigested > (process === round.at(-1) ? 0 : STEPS_A_RANK * processes.length)) {
           for (const each of worlds.values()) await each.digest(pacer);
           undigested = 0;

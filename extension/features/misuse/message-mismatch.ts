@@ -5,7 +5,10 @@ import { bytesOf, compareSignatures, describeAmount, explainDifference } from '.
 
 export const BENIGN = 'MPI requires the same basic types on both sides, even where the bits would fit.';
 
-/** A receive may have room to spare, but what arrives must be the start of its type signature. */
+/**
+ * A receive buffer may be larger than the message, but the message's type signature must be a prefix of the
+ * receive's.
+ */
 export function checkMessage(send: MessageEnd, receive: MessageEnd, folds: Folds): void {
   const difference = compareSignatures(send.side, receive.side);
   const truncated = receive.side.datatype !== null && bytesOf(send.side) > bytesOf(receive.side);

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Process } from '../../core/job';
 
-/** Returns a function that gives a process's well-formed facts on a topic, each only once. */
+/** Returns a function that gives a process's valid metadata records on a topic, each only once. */
 export function newFacts<Output>(
   topic: string,
   schema: v.GenericSchema<unknown, Output>,

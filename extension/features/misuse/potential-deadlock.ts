@@ -18,7 +18,7 @@ export interface Operation {
   meeting?: Meeting;
 }
 
-/** One collective, as far as the replay has come. */
+/** The state of one collective instance in the replay. */
 interface Meeting {
   readonly size: number;
   /** Ranks that posted it in the real run, but have not reached it in the replay. */
@@ -41,14 +41,15 @@ interface Track {
 }
 
 /**
- * Replays a world's steps as a library may run them: no standard send is buffered and every collective
- * synchronises. A cycle of ranks that wait for calls which each really went on to make is a potential deadlock.
+ * Replays a world's communication events as the strictest library would run them: no standard send is buffered,
+ * and every collective synchronises. A cycle of ranks, each waiting for a call that the next made later in the
+ * real run, is a potential deadlock.
  */
 export class Replay {
   backlog = 0;
   private readonly tracks = new Map<number, Track>();
   private readonly meetings = new Map<string, Meeting>();
-  /** Those that may be able to move. */
+  /** The ranks that may be able to advance. */
   private readonly woken = new Set<Track>();
 
   constructor(private readonly folds: Folds) {}
@@ -56,7 +57,7 @@ export class Replay {
   post(rank: number, operation: Operation): void {
     const { posting } = operation;
     const everyone = posting.kind === 'collective' ? everyoneOf(posting.communicator) : NOBODY;
-    // A neighbourhood collective waits only for neighbours, and another world's steps are not here.
+    // A neighbourhood collective waits only for neighbours, and another world's events are not in this replay.
     if (everyone.length > 1 && isOneWorld(everyone) && !callOf(posting.site).collective?.amongNeighbours) {
       const key = keyOf(posting);
       const meeting = this.meetings.get(key) ?? {
@@ -73,13 +74,16 @@ export class Replay {
     if (posting.blocks) this.add(rank, { operation, waitsIn: posting.site });
   }
 
-  /** A test, or a wait for any of several, could have ended otherwise, so it holds no rank up. */
+  /**
+   * A test, or a wait for any of several requests, could have returned without this operation, so it blocks no
+   * rank.
+   */
   complete(rank: number, operation: Operation, site: CallSite | null): void {
     if (site && callOf(site).family === 'wait' && !callOf(site).completesAny)
       this.add(rank, { operation, waitsIn: site });
   }
 
-  /** Runs on until it is stuck, and returns true if it then broke cycles and should be called again. */
+  /** Runs until no rank can advance. Returns true if it then broke cycles, and should be called again. */
   advance(): boolean {
     if (this.woken.size === 0) for (const track of this.tracks.values()) this.woken.add(track);
     for (const track of this.woken) {
@@ -101,7 +105,7 @@ export class Replay {
     );
     const turned = [...cycle.slice(start), ...cycle.slice(0, start)];
     if (cycle.every(({ wildcards }) => wildcards.length === 0)) this.report(turned);
-    // As the library did, let the first one go.
+    // Release the first rank, as the library did in the real run.
     for (const track of turned.slice(0, 1)) {
       track.moves.shift();
       this.backlog--;
@@ -146,7 +150,7 @@ export class Replay {
     if (partner) this.woken.add(partner);
   }
 
-  /** A collective is a vertex of its own, or all its members would each lead to all the others. */
+  /** A collective is a vertex of its own, which avoids an edge from each member to every other. */
   private awaitedBy(vertex: Track | Meeting): (Track | Meeting)[] {
     const tracksOf = (ranks: Iterable<number>): Track[] =>
       [...ranks].flatMap((rank) => this.tracks.get(rank) ?? []);
@@ -200,7 +204,7 @@ function holdsUp(send: MessageEnd | undefined): boolean {
 
 const isOneWorld = memoized((ranks: readonly number[]) => !ranks.includes(-1));
 
-/** Whether the library could have let the rank go on. */
+/** Whether the standard lets the call return without its partners. */
 function waitsByChoice(operation: Operation | undefined): boolean {
   if (!operation) return false;
   const { posting, receive, meeting } = operation;

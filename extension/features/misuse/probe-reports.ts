@@ -15,7 +15,7 @@ const REPORT = v.object({
   other: v.number(),
 });
 
-/** Puts into words the misuse that the probe found within one process. */
+/** Makes findings of the misuse that the probe detected within one process. */
 export const checkProbeReports: Check = (recording) => {
   const folds = new Folds();
   const unread = newFacts('misuse', REPORT);

@@ -1,14 +1,14 @@
 import type { FindingKind, Severity } from '../../core/finding';
 import { countOf, formatCount } from '../../core/wording';
 
-/** What the probe wrote down. See `Misuse` in native/probe/mpi/misuse.h. */
+/** The details in the probe's report. See `Misuse` in native/probe/mpi/misuse.h. */
 export interface Particulars {
   readonly subject: string;
   readonly value: number;
   readonly limit: number;
   /** The other call involved, in words. */
   readonly other: string;
-  /** The name of the datatype that `value` numbers. */
+  /** The name of the datatype whose number is `value`. */
   readonly datatype: () => string;
 }
 
@@ -82,7 +82,7 @@ export const PROBLEMS = new Map<string, Problem>(
       ({ subject, other }) =>
         `has a ${subject} buffer that overlaps the one that ${other} is still receiving into.`,
     ),
-    // Often the send is known by other means to be over.
+    // Only a warning, since the program often knows by other means that the send has completed.
     'overlaps-send': problem(
       'buffer-overlap',
       ({ other }) => `receives into the buffer of ${other} before that send has been waited for.`,
@@ -92,7 +92,7 @@ export const PROBLEMS = new Map<string, Problem>(
       'buffer-modified',
       ({ other }) => `had its send buffer changed or freed before ${other} completed it.`,
     ),
-    // MPI_Finalize may be left to clean up.
+    // Only a note, since a program may leave the cleanup to MPI_Finalize.
     leak: problem(
       'resource-leak',
       ({ subject, value }) => `made ${countOf(value, subject)} that the program never freed.`,

@@ -11,7 +11,7 @@ interface Run {
   bytes: number;
 }
 
-/** The start of one element's type signature. */
+/** One element's type signature, or its start unless `whole`. */
 interface Signature {
   readonly runs: Run[];
   whole: boolean;
@@ -21,7 +21,7 @@ export interface Difference {
   readonly offset: number;
   readonly sent: string;
   readonly received: string;
-  /** MPI forbids it, but on one kind of machine the bits keep their meaning. */
+  /** MPI forbids the mismatch, but between machines of one architecture the bits keep their meaning. */
   readonly benign: boolean;
 }
 

@@ -61,7 +61,10 @@ function signClash({ datatype }: BufferOrigin, variable: TypedVariable): string 
   return undefined;
 }
 
-/** Bytes carry anything, and the sign of an enum is the compiler's choice, so only plain integers count. */
+/**
+ * Only plain integers are compared: a byte type may carry anything, and the sign of an enum is the compiler's
+ * choice.
+ */
 function differInSign(declared: ScalarLayout, sent: ScalarLayout): boolean {
   const isPlain = /\b(u?int\d*(_t)?|unsigned|long|short|size_t)\b/.test(declared.name) && !declared.bits;
   const encodings = [declared.encoding, sent.encoding];

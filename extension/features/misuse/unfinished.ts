@@ -4,7 +4,7 @@ import type { Process } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import { callAt, Folds } from './folds';
 
-/** What a process that ended by itself left undone: MPI_Finalize, or its requests. */
+/** Finds processes that exited without MPI_Finalize, or reached it with active requests. */
 export const checkUnfinished: Check = (recording) => () => {
   const folds = new Folds();
   for (const process of recording.snapshot.processes) {
@@ -32,7 +32,7 @@ function checkRequests({ rank, pendingRequests }: Process, folds: Folds): void {
 
 function checkFinalize(process: Process, folds: Folds): void {
   const init = siteOfFamily(process, 'init');
-  // A program that gives up with an error code has said what went wrong.
+  // A program that exits with an error code has already reported its failure.
   if (!init || process.exitCode !== 0) return;
   folds.add({
     kind: 'call-order',

@@ -2,7 +2,7 @@ import type { MessageEnd } from '../../core/matching/matching';
 import { alsoOn, callAt, type Folds } from './folds';
 import { describeAmount } from './signatures';
 
-/** `sends` went to ranks that have ended, and no receive fits them. */
+/** `sends` went to ranks that have ended, and match no receive. */
 export function checkUnreceived(sends: readonly MessageEnd[], folds: Folds): void {
   for (const { rank, posting, side } of sends) {
     folds.add({

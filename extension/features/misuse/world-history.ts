@@ -9,7 +9,7 @@ import { checkMessage } from './message-mismatch';
 import { type Operation, Replay } from './potential-deadlock';
 import { checkUnreceived } from './unreceived-message';
 
-/** Unmatched operations that are held in memory. */
+/** The most unmatched operations that are kept in memory. */
 export const LARGEST_BACKLOG = 1_000_000;
 
 export type StopReason = EndReason | 'backlog' | 'cancelled';
@@ -21,7 +21,7 @@ interface RankHistory {
   finalizedAt?: CallSite;
 }
 
-/** Feeds the steps of one world's processes to the checks that match them. */
+/** Feeds the communication events of one world's processes to the checks that match them. */
 export class WorldHistory {
   private readonly ranks = new Map<number, RankHistory>();
   private readonly collectives = new Collectives();
@@ -59,7 +59,7 @@ export class WorldHistory {
     if (this.matcher.backlog + this.replay.backlog > LARGEST_BACKLOG) this.abandon('backlog');
   }
 
-  /** Call it when every step so far has been digested. */
+  /** Call it after `matchEvents` has handled every event so far. */
   conclude(running: boolean): Folds[] {
     if (!running) this.settleLastReceives();
     const finalized = new Map<number, CallSite>();
@@ -85,7 +85,7 @@ export class WorldHistory {
   private end(history: RankHistory, reason: EndReason): void {
     history.ended = reason;
     if (reason !== 'unfollowed') return;
-    // The unseen message may have gone long before this step, so all pairs are in doubt.
+    // The unobserved message may have been sent long before this event, so every match is in doubt.
     this.folds = new Folds();
     this.abandon(reason);
   }
@@ -107,7 +107,7 @@ export class WorldHistory {
     active.delete(outcome.operation);
     const { posting, send, receive } = operation;
     if (outcome.kind === 'cancelled' && (send?.partner ?? receive?.partner)) {
-      // It was paired before it was known to be cancelled, so all pairs since are in doubt.
+      // The operation was matched before it was known to be cancelled, so every match since is in doubt.
       this.folds = new Folds();
       this.abandon('cancelled');
       return;
@@ -133,7 +133,10 @@ export class WorldHistory {
     }
   }
 
-  /** With a sender's steps missing, the one message that seems to fit may not be the one that came. */
+  /**
+   * Matches each unfinished receive that only one message fits. Not if a sender's events are missing, since
+   * another message may have arrived.
+   */
   private settleLastReceives(): void {
     if (this.stops.some(({ reason }) => reason !== 'failure')) return;
     for (const { process, active, finalizedAt } of this.ranks.values()) {

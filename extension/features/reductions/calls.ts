@@ -14,13 +14,16 @@ export function nameCall(site: CallSite): string {
   return `${site.call} at ${placeOf(site)}`;
 }
 
-/** MPI's name, or that of the program's function. */
+/** The name of a predefined operator, or of a user-defined operator's function. */
 export function operatorName(operator: Operator | null): string {
   if (!operator) return 'unknown operator';
   return operator.kind === 'predefined' ? operator.name : (operator.symbol.caller ?? 'user-defined operator');
 }
 
-/** `place` is `solver.c`, `src/solver.c` or `solver.c:9`; for code without lines, what `placeOf` gives. */
+/**
+ * Whether the call site is at `place`: `solver.c`, `src/solver.c` or `solver.c:9`; for code without line numbers,
+ * the text of `placeOf`.
+ */
 export function isAt(site: CallSite, place: string): boolean {
   const { location } = site;
   if (!location) {

@@ -24,7 +24,7 @@ export function formatCell(layout: Layout, value: Value | undefined): string | n
   return layout.role === 'pair' ? `(${list})` : `{${list}}`;
 }
 
-/** In the order of the layout's leaves. */
+/** The scalars of a value, in the order of its layout's leaves. */
 export function scalarsOf(value: Value | undefined): ScalarValue[] {
   if (value === undefined || value === null) return [];
   return typeof value !== 'object' || value instanceof WideFloat
@@ -34,11 +34,11 @@ export function scalarsOf(value: Value | undefined): ScalarValue[] {
 
 export type Agreement = (a: Real, b: Real, scalar: ScalarLayout) => boolean;
 
-/** All NaNs are one value. Padding inside a `long double` is not part of it. */
+/** Exact equality, except that all NaNs are equal. The padding inside a `long double` is ignored. */
 export const identical: Agreement = (a, b) =>
   typeof a === 'number' && typeof b === 'number' ? Object.is(a, b) : compareReals(a, b) === 0;
 
-/** Floats within `margin + fraction × the larger size`; anything else equal. */
+/** Floats agree within `margin + fraction × the larger magnitude`. Other values must be equal. */
 export function within(fraction: number, margin: number): Agreement {
   return (a, b, scalar) => {
     if (compareReals(a, b) === 0 || (isNaNValue(a) && isNaNValue(b))) return true;
@@ -51,7 +51,10 @@ export function within(fraction: number, margin: number): Agreement {
   };
 }
 
-/** Half of the type's digits agree: the mark of rounding, where no sound bound is known. */
+/**
+ * The first half of the type's digits agree. Where no error bound is known, this is taken as a rounding
+ * difference.
+ */
 export const halfAgree: Agreement = (a, b, scalar) =>
   within(isFloating(scalar) ? 2 ** -(formatOf(scalar).precision / 2) : 0, 0)(a, b, scalar);
 

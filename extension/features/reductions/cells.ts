@@ -10,7 +10,10 @@ import { operandOf, operationFor } from './reducers/operations';
 import type { Member, Reduction } from './reduction';
 import { replayOf } from './replay';
 
-/** A reduction works on cells: its elements or, in a derived type that repeats one type, the repeats. */
+/**
+ * A cell is the unit that the operator is applied to: an element or, in a derived type that repeats one basic
+ * type, each repeat.
+ */
 export interface CellType {
   readonly element: Layout;
   readonly cell: Layout;
@@ -55,12 +58,12 @@ export class Cells {
   }
 }
 
-/** Both must hold the cell. */
+/** Both buffers must hold the cell. */
 export function cellsAgree(layout: Layout, a: Cells, b: Cells, cell: number, agree: Agreement): boolean {
   return haveSameBytes(layout, a, b, cell) || valuesAgree(layout, a.at(cell), b.at(cell), agree);
 }
 
-/** Both must hold the cell. */
+/** Both buffers must hold the cell. */
 export function haveSameBytes(layout: Layout, a: Cells, b: Cells, cell: number): boolean {
   const [atA, atB] = [a.offsetOf(cell), b.offsetOf(cell)];
   let byte = 0;
@@ -74,15 +77,18 @@ export interface Row {
   readonly result: Cells;
 }
 
-/** A run of cells across all members. What was not kept is simply not there. */
+/** A range of cells across all members. Cells that were not recorded are absent. */
 export interface Window extends CellType {
   readonly reduction: Reduction;
   readonly first: number;
   readonly end: number;
   readonly rows: readonly Row[];
-  /** For the inputs of one group. Null for a user's operator that was not replayed, and where MPI defines no result. */
+  /**
+   * Makes the operation for one group's inputs. Null for a user-defined operator that was not replayed, and where
+   * MPI defines no result.
+   */
   readonly createOperation: ((cell: number, group: number) => Operation) | null;
-  /** The program's function crashed or hung when it was replayed. */
+  /** The user-defined operator crashed or hung when it was replayed. */
   readonly replayFailed: boolean;
 }
 
@@ -98,7 +104,8 @@ export async function readWindow(
   const type = cellTypeOf(reduction);
   const { element, cell, perElement } = type;
   const end = Math.min(first + length, reduction.count * perElement);
-  // Most reductions are small and many, so bytes that are at hand cost neither a copy nor a promise.
+  // Most jobs make many small reductions, so bytes that are already in memory are used without a copy or a
+  // promise.
   const none = new Cells(cell, first, NOTHING);
   const reading: Promise<unknown>[] = [];
   const rows = reduction.members.map((member) => {
@@ -134,7 +141,7 @@ async function operationsOf(
   return { createOperation, replayFailed: false };
 }
 
-/** Covers every cell that some member kept. */
+/** Reads chunks that cover every cell recorded on any member. */
 export async function* readWindows(recording: Recording, reduction: Reduction): AsyncGenerator<Window> {
   const { element, cell } = cellTypeOf(reduction);
   if (cell.size === 0) return;

@@ -6,18 +6,24 @@ import { progressOf } from './progress';
 import { isWhole, type Reduction } from './reduction';
 import { reductionsOf } from './search';
 
-/** Ranks are read one after another, so the newest calls of a busy job are seldom there for all of them. */
+/**
+ * How many of the newest calls to search, in turn. Ranks are read one after another, so a busy job's newest calls
+ * are seldom there for all of them.
+ */
 const LOOK_BACK = [4, 32, 160];
 /** A shorter wait is the ordinary skew between ranks, and showing it would only flicker. */
 const NOTABLE_WAIT_SECONDS = 1;
 
-/** The root of an intercommunicator's reduction sends nothing, so it is followed by what it receives. */
+/**
+ * The captures by which to follow a process's calls: its inputs, or its results if it sends nothing, like the root
+ * on an intercommunicator.
+ */
 export async function seriesAt(recording: Recording, siteKey: string, process: number): Promise<Series> {
   const sends: Series = { siteKey, process, direction: 'send' };
   return (await latestIn(recording, sends)) ? sends : { ...sends, direction: 'receive' };
 }
 
-/** The one that ranks are stuck in, or else the newest that is there for every member. */
+/** The reduction that ranks are stuck in, or else the newest that has every member's buffers. */
 export async function newestReduction(recording: Recording, series: Series): Promise<Reduction | null> {
   const stuck = await stuckReduction(recording, series);
   if (stuck) return stuck;
@@ -49,7 +55,10 @@ export async function callNear(
   return (place && (await placeAt(recording, series, place.position + 1)))?.capture ?? before;
 }
 
-/** It is found through a rank that waits in it, since the followed rank may be the one that is missing. */
+/**
+ * The reduction that ranks are stuck in. It is found through a waiting rank, since the followed rank may be the
+ * missing one.
+ */
 async function stuckReduction(recording: Recording, { siteKey, process }: Series): Promise<Reduction | null> {
   const { phase, description, processes } = recording.snapshot;
   const now = (Date.now() - Date.parse(description.startedAt)) / 1000;

@@ -16,7 +16,7 @@ export interface Expectation {
   readonly accuracy: ReturnType<NonNullable<Operation['accuracy']>>;
 }
 
-/** For each member whose result holds the cell, and whose inputs are all there. */
+/** The expected value of a cell, for each member whose result holds it and whose inputs were all recorded. */
 export function expectationsAt(window: Window, cell: number): Map<Row, Expectation> {
   const expectations = new Map<Row, Expectation>();
   let last: { row: Row; expectation: Expectation } | undefined;
@@ -46,7 +46,7 @@ function expectAlike({ cell: layout }: Window, a: Row, b: Row, cell: number): bo
   );
 }
 
-/** Equal for members whose results are parts of one fold. */
+/** The same key for members whose results are reduced from the same inputs. */
 export function foldKey({ group, inputs }: Share): string {
   return `${group}/${inputs}`;
 }

@@ -2,8 +2,8 @@ import type { Row, Window } from './cells';
 import type { Operation } from './reducers/operation';
 
 /**
- * Folds one cell in rank order. For each member whose result holds the cell, `visit` gets the operation as it
- * stands after exactly the inputs of that result. A result is passed over if any of its inputs is missing.
+ * Reduces one cell in rank order. For each member whose result holds the cell, `visit` gets the operation after it
+ * has accepted exactly the inputs of that result. A result is skipped if any of its inputs is missing.
  */
 export function foldCell(
   window: Window,

@@ -5,11 +5,11 @@ import { expectationsAt, foldKey } from './expected';
 import type { Accuracy, Verdict } from './reducers/operation';
 import { describeState } from './reducers/reducer';
 
-/** A window as text, for the panel and the command line. Null stands for what is not there. */
+/** A chunk as text, for the panel and the command line. Missing values are null. */
 export interface Grid {
   readonly columns: readonly GridColumn[];
   readonly rows: readonly GridRow[];
-  /** Ranks expect the results of different folds, as in a scan. The columns then have no expected value. */
+  /** The expected value differs between ranks, as in a scan. The columns then have none. */
   readonly expectedByRank: boolean;
 }
 
@@ -43,10 +43,10 @@ export interface FoldStep {
   readonly rank: number;
   readonly group: number;
   readonly input: string | null;
-  /** After this input; null if there is no input, or no reducer for the operator. */
+  /** The reducer's state after this input; null if there is no input, or no reducer for the operator. */
   readonly state: string | null;
   readonly value: string | null;
-  /** This input is the best so far. */
+  /** For an operator that picks one input: this one is picked so far. */
   readonly leads: boolean;
 }
 
@@ -91,8 +91,8 @@ export function gridOf(window: Window, shown: readonly Row[] = window.rows): Gri
 }
 
 /**
- * The inputs that are there, folded in rank order, with a step for each row that is `shown`. Each group of an
- * intercommunicator starts afresh.
+ * Reduces the recorded inputs in rank order, and returns a step for each row in `shown`. Each group of an
+ * intercommunicator is reduced separately.
  */
 export function foldSteps(window: Window, cell: number, shown: readonly Row[]): FoldStep[] {
   const operations = [0, 1].map((group) => window.createOperation?.(cell, group));

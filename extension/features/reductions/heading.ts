@@ -13,7 +13,7 @@ export interface UserOperator {
   readonly commutes: boolean;
 }
 
-/** What a reduction is, as plain data. The call is that of the lowest rank whose record was kept. */
+/** A reduction's call and arguments, as plain data. The call is that of the lowest rank whose record was kept. */
 export interface Heading {
   readonly call: string;
   readonly op: string;

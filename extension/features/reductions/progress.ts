@@ -6,13 +6,13 @@ import { isCut, lacksInput, lacksResult, type Member, type Reduction } from './r
 
 export type Attendance =
   | 'done'
-  /** Inside the call, or its request is pending. */
+  /** The rank is inside the call, or its request is pending. */
   | 'waiting'
-  /** It certainly has not made the call. */
+  /** The rank has certainly not made the call. */
   | 'absent'
-  /** It made the call, but sampling did not keep its input or its result. */
+  /** The rank made the call, but sampling did not keep its input or its result. */
   | 'thinned'
-  /** Nothing tells whether it made the call. */
+  /** It is not known whether the rank made the call. */
   | 'unknown';
 
 export type Status = 'complete' | 'cut' | 'thinned' | 'in-progress' | 'mismatched';
@@ -25,7 +25,9 @@ export interface Progress {
   readonly notes: readonly string[];
 }
 
-/** Sequences this close belong to one series: a persistent request numbers its starts in a range of its own. */
+/**
+ * Sequence numbers this close belong to one series. A persistent request numbers its starts in a range of its own.
+ */
 const SEQUENCE_RUN = 2 ** 31;
 
 export async function progressOf(recording: Recording, reduction: Reduction): Promise<Progress> {
@@ -78,7 +80,7 @@ function isWaiting({ process, send, receive }: Member, { communicator, capture }
   );
 }
 
-/** A result that is missing from a rank that dropped nothing was never delivered, or is not visible yet. */
+/** If the rank dropped no call, a missing result was never delivered or has not been read yet. */
 function whyNoResult({ process }: Member): Attendance {
   return process && process.dropped > 0 ? 'thinned' : 'unknown';
 }
@@ -101,7 +103,7 @@ async function whyNoInput(
   const sequences = { from: capture.sequence + 1, to: capture.sequence + SEQUENCE_RUN };
   const later = await recording.captures({ processes: [process.id], communicator, sequences, limit: 0 });
   if (later.total > 0) return 'thinned';
-  // No rank can leave these before all have entered, so one that is not inside has yet to come.
+  // No rank can leave these collectives before all have entered, so a rank that is not inside has not arrived yet.
   const holdsAll =
     callOf(capture.site).form === 'blocking' && (shape === 'allreduce' || shape === 'reduce_scatter_block');
   return holdsAll ? 'absent' : 'unknown';

@@ -19,9 +19,9 @@ export interface ReducerSelection extends Selection {
 export interface ReductionSite {
   readonly key: string;
   readonly label: string;
-  /** Those that call from it. */
+  /** The processes that call from this site. */
   readonly processes: readonly { readonly id: number; readonly label: string }[];
-  /** It is called on more than one communicator, so the choice of rank changes what is shown. */
+  /** The site may be called on more than one communicator, so the choice of rank changes what is shown. */
   readonly rankMatters: boolean;
 }
 
@@ -40,7 +40,7 @@ export interface CallChoice {
 export interface ReductionRequest extends Calls {
   /** Null follows the newest call. */
   readonly call: CallChoice | null;
-  /** The page that holds this cell is shown, and its fold. */
+  /** The view shows the page that holds this cell, and this cell's fold. */
   readonly cell: number;
   readonly firstRow: number;
 }
@@ -48,18 +48,18 @@ export interface ReductionRequest extends Calls {
 export interface ReductionView {
   readonly heading: Heading;
   readonly callNumber: number;
-  /** Exact, whatever was kept. */
+  /** How many calls were made, including those that sampling did not keep. */
   readonly calls: number;
   readonly cell: number;
   readonly cells: number;
   readonly firstRow: number;
   readonly members: number;
-  /** Its rows, and the attendance, are those of one page. */
+  /** The rows here, and the member states in `progress`, cover one page of ranks. */
   readonly grid: Grid;
-  /** The chosen cell over all members, where they take several pages. */
+  /** A summary of the chosen cell over all members, if they take several pages. */
   readonly spread: readonly Remark[];
   readonly progress: Progress;
-  /** For each column, the fold of those who have arrived, while others have not. */
+  /** While some ranks have not arrived: for each column, the reduction of the inputs so far. */
   readonly partial: readonly (string | null)[] | null;
   readonly steps: readonly FoldStep[];
   readonly replayFailed: boolean;

@@ -9,7 +9,7 @@ import { leafAt } from '../../layout/leaves';
 export interface Reduction {
   readonly key: string;
   readonly shape: ReductionShape;
-  /** That of the lowest rank that has one. Ranks may call from different sites. */
+  /** The capture of the lowest rank that has one. Ranks may call from different sites. */
   readonly capture: Capture;
   readonly communicator: Communicator;
   /** Elements in each input. */
@@ -33,7 +33,10 @@ export interface Member {
   readonly share: Share | null;
 }
 
-/** A result is elements `first` on of the fold of the first `inputs` members of `group`. */
+/**
+ * The part of a reduction that one rank receives: `count` elements from `first` on, reduced over the first
+ * `inputs` members of `group`.
+ */
 export interface Share {
   readonly group: number;
   readonly inputs: number;
@@ -47,7 +50,7 @@ export function reductionKey({ process, communicator, sequence }: Capture): stri
   return `${process.world}/${communicator?.id ?? ''}/${sequence}`;
 }
 
-/** `captures` share one key. Null if they are not of a reduction. */
+/** Builds a reduction from captures with the same `reductionKey`. Null if their call is not a reduction. */
 export function assemble(captures: readonly Capture[], snapshot: JobSnapshot): Reduction | null {
   let capture = captures[0];
   for (const other of captures) if (capture && other.process.rank < capture.process.rank) capture = other;
@@ -102,7 +105,7 @@ export function lacksResult({ share, receive }: Member): boolean {
   return share !== null && (share.count > 0 || share.first === null) && !receive;
 }
 
-/** Every input and result is there, though perhaps cut. */
+/** Every input and result was recorded, though perhaps only in part. */
 export function isWhole({ members }: Reduction): boolean {
   return !members.some((member) => lacksInput(member) || lacksResult(member));
 }
@@ -112,7 +115,7 @@ export function isCut({ members }: Reduction): boolean {
   return members.some(({ send, receive }) => cut(send) || cut(receive));
 }
 
-/** The member's own call, if any of its buffers was kept. */
+/** A capture of the member's call, if any of its buffers was kept. */
 export function captureOf({ send, receive }: Member): Capture | null {
   return send ?? receive;
 }
@@ -139,7 +142,10 @@ function byRank(captures: readonly Capture[], direction: Capture['direction']): 
   return longest;
 }
 
-/** A group's own counts say how its result is divided, on an intercommunicator too. */
+/**
+ * Each rank's part of a reduce-scatter result. The counts come from the rank's own group, on an intercommunicator
+ * too.
+ */
 function scatter(
   shape: ReductionShape,
   ranks: readonly number[],

@@ -20,10 +20,10 @@ const REPLAY = v.object({
 });
 type Replay = v.InferOutput<typeof REPLAY>;
 
-/** Packed results of the program's function, by how many inputs it has folded. */
+/** The packed results of the user-defined operator, by the number of inputs reduced so far. */
 type Steps = ReadonlyMap<number, string>;
 
-/** What the probe got by running a user-defined operator on copies of the inputs, if it was asked to. */
+/** The results that the probe got by running a user-defined operator on copies of the inputs, if replay was on. */
 export async function replayOf(
   recording: Recording,
   { members, communicator, capture }: Reduction,
@@ -59,7 +59,7 @@ const replaysOf = memoized(({ facts }: Process) => {
   return replays;
 });
 
-/** FNV-1a of the inputs up to each one, as the probe computes it. */
+/** The running FNV-1a checksum after each input, as the probe computes it. */
 async function checksumsOf(recording: Recording, sources: readonly Member[]): Promise<number[]> {
   const checksums: number[] = [];
   let hash = 2166136261;
@@ -72,7 +72,7 @@ async function checksumsOf(recording: Recording, sources: readonly Member[]): Pr
   return checksums;
 }
 
-/** Looks up the fold of the first inputs, as many as it has accepted. */
+/** An operation that computes nothing: it looks up the probe's result for the number of inputs accepted. */
 class Replayed extends Operation {
   constructor(
     private readonly layout: Layout,
@@ -91,7 +91,7 @@ class Replayed extends Operation {
   }
 
   protected take(): void {
-    // The probe has already folded it in.
+    // The probe has already reduced this input.
   }
 
   protected join(): void {

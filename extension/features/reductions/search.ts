@@ -8,11 +8,11 @@ import type { Recording } from '../../core/recording';
 import { reductionSites } from './calls';
 import { assemble, isWhole, reductionKey, type Reduction } from './reduction';
 
-/** One rank's page of reductions may have millions of captures on the others. */
+/** Bounds memory: a page of one rank's captures may belong to millions of captures on the other ranks. */
 const MEMBERS_AT_ONCE = 16_384;
 
 export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'since' | 'arrivals'> {
-  /** Reductions to pass over, by key. */
+  /** The keys of reductions to skip. */
   readonly known?: { has(key: string): boolean };
   readonly pacer?: Pacer;
   readonly onProgress?: (fraction: number) => void;
@@ -87,7 +87,10 @@ async function complete(
   return [...reductions.values()];
 }
 
-/** Asks for a range at a time, and halves one that holds much besides the wanted sequences. */
+/**
+ * The captures of the collectives with these sequence numbers. It queries their whole range, and splits the range
+ * in two if it holds many other captures.
+ */
 async function* capturesAt(
   recording: Recording,
   communicator: Communicator,

@@ -6,13 +6,13 @@ import type { Row, Window } from './cells';
 import { expectationsAt } from './expected';
 import { VERDICT_REMARKS } from './verdicts';
 
-/** Something that holds over all members, and the position of a member where it can be seen. */
+/** A statement about all members, with the row of a member that shows it. */
 export interface Remark {
   readonly text: string;
   readonly row: number;
 }
 
-/** One cell over more members than a page shows: its extreme inputs, and the results by verdict. */
+/** Summarises one cell where the members do not fit on a page: its extreme inputs, and the results by verdict. */
 export function spreadOf(window: Window, cell: number): Remark[] {
   const remark = (what: string, rows: readonly Row[]): Remark[] =>
     rows[0]

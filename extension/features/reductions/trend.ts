@@ -11,16 +11,19 @@ import { findReductions, type Search } from './search';
 const MOST_POINTS = 1000;
 const MOST_FIELDS = 64;
 
-/** One number of a call site's result, call by call. */
+/** One scalar of a call site's result, call by call. */
 export interface Trend {
   readonly calls: Float64Array;
   readonly result: Float64Array;
   /** The least and the greatest of the ranks' inputs; NaN where one is missing. */
   readonly low: Float64Array;
   readonly high: Float64Array;
-  /** The names of a cell's numbers, if it has several. */
+  /** The names of a cell's scalars, if it has several. */
   readonly fields: readonly string[];
-  /** Calls whose result is known. Where they are many, the extremes of each stretch stand for it. */
+  /**
+   * How many calls have a known result. If they are too many to plot, only the extremes of each interval are
+   * returned.
+   */
   readonly known: number;
   readonly made: number;
   readonly firstNonFinite: { readonly call: number; readonly value: number } | null;
@@ -85,7 +88,7 @@ export class TrendReader {
         high: inputs.reduce((a, b) => Math.max(a, b), -Infinity),
       });
     }
-    // Calls after the last whole one may still be under way, so the next reading begins with them.
+    // Calls after the last complete one may still be in progress, so the next read starts with them.
     if (!isWhole(reduction)) return;
     this.finished.add(reduction.key);
     this.since = capture.time;
@@ -109,7 +112,7 @@ export class TrendReader {
   }
 }
 
-/** Keeps spikes and NaNs in sight, which taking every n-th point would not. */
+/** Downsamples to each interval's minimum and maximum. Taking every n-th point would lose spikes and NaNs. */
 function extremesOf(points: readonly Point[]): Point[] {
   const length = Math.ceil((2 * points.length) / MOST_POINTS);
   const kept = new Set(points.slice(0, 1));

@@ -13,7 +13,7 @@ import { formatReal, realOf, type Real } from './reducers/real';
 import { describeState, type Reducer } from './reducers/reducer';
 import { createStatistic, type StatisticKind, type StatisticResult } from './reducers/statistics';
 
-/** One field of the buffers of one call site, MPI's or OpenCL's. */
+/** One field of the buffers of an MPI or OpenCL call site. */
 export interface WatchSource {
   readonly siteKey: string;
   readonly direction: Direction;
@@ -29,7 +29,7 @@ export interface WatchSettings {
 
 export interface WatchValue {
   readonly value: string;
-  /** Without narrowing, where there is any. */
+  /** The value without narrowing; null if the watch does not narrow. */
   readonly exact: string | null;
   readonly state: string;
 }
@@ -45,7 +45,7 @@ export interface WatchState {
   /** What the values leave out, in sentences. */
   readonly notes: readonly string[];
   readonly cut: boolean;
-  /** Kept buffers remain to be read. */
+  /** Some recorded buffers have not been read yet. */
   readonly behind: boolean;
 }
 
@@ -56,18 +56,18 @@ interface RankFold {
   buffers: number;
   cut: number;
   lastCall: number;
-  /** Reading goes on from this time, past these captures. */
+  /** The next read starts at this time, and skips the captures in `seen`. */
   since: number | undefined;
   readonly seen: Set<number>;
 }
 
-/** An update gives way after this long, so that a long history shows its progress. */
+/** An update returns after this long, so that the view shows progress through a long history. */
 const UPDATE_MS = 300;
 /** Times shift a little while the job runs, as the probe's clock gets better calibrated. */
 const OVERLAP_SECONDS = 0.25;
 const SHOWN_LIST_VALUES = 12;
 
-/** Each rank accepts its own buffers, and the ranks combine in rank order. */
+/** Reduces each rank's buffers separately, then combines the ranks in rank order. */
 export class Watch {
   private readonly folds = new Map<number, RankFold>();
   private problem: string | null = null;
@@ -97,12 +97,12 @@ export class Watch {
     if (fold.buffers > 0) this.folds.set(process.id, fold);
   }
 
-  /** Returns whether it got to the end. */
+  /** Reads the process's new buffers. Returns false if the time ran out first. */
   private async catchUp(process: Process, pacer: Pacer, milliseconds: number): Promise<boolean> {
     const { siteKey, direction } = this.source;
     const fold = this.folds.get(process.id) ?? this.emptyFold();
     this.folds.set(process.id, fold);
-    // A receive bears the time at which it was posted, so one that is pending will appear behind newer ones.
+    // A receive's capture has the time at which it was posted, so a pending one will appear before newer captures.
     const open = [...process.pendingRequests, ...process.currentCalls].filter(
       ({ site }) => site.key === siteKey,
     );
@@ -123,7 +123,7 @@ export class Watch {
     return true;
   }
 
-  /** A buffer counts wholly or not at all, even if the work is cancelled midway. */
+  /** Adds all of a buffer or none of it, even if the work is cancelled midway. */
   private async add(fold: RankFold, capture: Capture, pacer: Pacer): Promise<void> {
     try {
       const { floating, values } = await this.source.read(capture);

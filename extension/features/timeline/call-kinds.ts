@@ -33,7 +33,7 @@ export function kindOf(site: CallSite): Kind {
   return KIND_OF_FAMILY[family] ?? 'other';
 }
 
-/** Whether the call may stay until another rank has made its own. */
+/** Whether the call may block until another rank has made its matching call. */
 export function waitsForOthers(site: CallSite): boolean {
   const { family, form, sendMode, synchronisation } = callOf(site);
   return (

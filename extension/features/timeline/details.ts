@@ -12,17 +12,20 @@ import { nameOf, SAMPLED, type Span } from './spans';
 import type { Timeline } from './timeline';
 
 const LISTED_MESSAGES = 6;
-/** A capture's time comes from an earlier estimate of the clock's rate, so it may lie this far from its call's. */
+/**
+ * A capture's time was computed with an earlier estimate of the clock rate, so it may differ from its call's by
+ * this many seconds.
+ */
 const CLOCK_SLACKS = [1e-6, 1e-4, 1e-2];
 const CAPTURES_SEARCHED = 256;
 
-/** Null if there is nothing at that place. */
+/** The span at a row and a time, or null if there is none. */
 export function spanAt(timeline: Timeline, request: SpanRequest): ShownSpan | null {
   const span = findSpan(timeline, request);
   return span && show(timeline, span, request.row);
 }
 
-/** With its messages and buffers. */
+/** Like `spanAt`, with the span's messages and buffers. */
 export async function detailsAt(
   timeline: Timeline,
   request: SpanRequest,
@@ -61,7 +64,7 @@ function costOf(lane: Lane, index: number, time: number, reach: SpanRequest['rea
   if (reach === 'previous') return begin < time ? -begin : Infinity;
   const distance = Math.max(0, begin - time, time - lane.end(index));
   if (distance > reach) return Infinity;
-  // A kept call amid those that were not is what a click means.
+  // Prefer a recorded call to the stretch of dropped calls around it.
   return lane.region(index) === SAMPLED ? distance + Math.min(reach, 1) : distance;
 }
 
@@ -99,7 +102,7 @@ async function messagesOf({ messages }: Timeline, span: Span, pacer: Pacer): Pro
     if (fromTrack !== track.serial && toTrack !== track.serial) return;
     const message = messages.get(index);
     const { sendCallId, receiveCallId, sentAt } = message;
-    // Each start of such a call has an id of its own.
+    // Each request that MPI_Startall starts has a call id of its own.
     const started = startsSeveral && sentAt >= begin && sentAt <= end;
     const sends = fromTrack === track.serial && (sendCallId === value || started);
     if (sends || (toTrack === track.serial && receiveCallId === value)) found.push(message);
@@ -131,7 +134,10 @@ async function showMessage(
   };
 }
 
-/** By time and not by site: what `MPI_Start` sends is kept under the call that made its request. */
+/**
+ * A call's buffers. They are found by time and not by site, since the data of `MPI_Start` is recorded under the
+ * call that made the request.
+ */
 async function buffersOf(
   recording: Recording,
   process: number,

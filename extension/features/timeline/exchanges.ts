@@ -15,7 +15,7 @@ export interface Message {
   readonly received: TracedOutcome;
 }
 
-/** Where a rank's messages end, and why. */
+/** When and why the tracking of a rank's messages stopped. */
 export interface Stop {
   readonly process: Process;
   readonly time: number;
@@ -42,7 +42,7 @@ interface Operation {
 
 interface RankState {
   process: Process;
-  /** The operation of the blocking call that it is in, and those of its requests. */
+  /** The operation of the blocking call that the rank is in. `requests` has those of its nonblocking calls. */
   blocking?: Operation | undefined;
   readonly requests: Map<number, Operation>;
   lastPosting?: TracedPosting;
@@ -140,7 +140,7 @@ export class Exchanges {
     }
     const wait = step.kind === 'completed' ? this.waitOf(process, state, outcome) : undefined;
     if (wait && operation.posted.step.kind === 'collective') {
-      // Without a meeting it stays unresolved, and so is not counted.
+      // Without an instance the wait stays unresolved, and so is not counted.
       wait.expectPartner();
       operation.meeting?.await(process.rank, wait);
     }
@@ -158,7 +158,10 @@ export class Exchanges {
     }
   }
 
-  /** Collectives are followed through their calls too, since those go on where the steps have ended. */
+  /**
+   * Handles a call's return. Collectives are tracked through their calls too, since calls are still recorded after
+   * the communication events have ended.
+   */
   private leave(process: Process, state: RankState, call: TracedCall): void {
     const { site, communicator, sequence, peer, begin } = call;
     const { family, form } = callOf(site);
@@ -182,7 +185,7 @@ export class Exchanges {
     }
   }
 
-  /** One for all the operations that a call completes. */
+  /** One `Wait` is shared by all the operations that a call completes. */
   private waitOf(process: Process, state: RankState, outcome: TracedOutcome): Wait | undefined {
     const { callId, step } = outcome;
     if (!step.site || !waitsForOthers(step.site)) return undefined;
@@ -209,7 +212,7 @@ export class Exchanges {
     this.finish(receive);
   }
 
-  /** Runs when a half is paired and when it ends, in either order, and acts the second time. */
+  /** Called when an endpoint is matched and when it completes, in either order. It acts on the second call. */
   private finish({ process, partner, outcome, wait, probe, receives }: Half): void {
     if (!partner || !outcome) return;
     const { process: other, posted } = partner;
@@ -233,7 +236,7 @@ export class Exchanges {
   }
 }
 
-/** The `Exchanges` of each world of a job. */
+/** One `WorldTracker` for each world of a job. */
 export class JobExchanges {
   readonly worlds = new Map<number, Exchanges>();
 

@@ -1,4 +1,4 @@
-/** What colours a span. A pixel has three bits for it. */
+/** The kinds of span, each with its own colour. A pixel has three bits for the kind. */
 export const KINDS = [
   'send',
   'receive',

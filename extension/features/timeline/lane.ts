@@ -7,7 +7,7 @@ const [BEGIN, END, VALUE] = [0, 1, 2];
 const [REGION, PEER, TAG, COMMUNICATOR] = [0, 1, 2, 3];
 const NONE = -(2 ** 31);
 const ANY = -2;
-/** One call in this many stays. With a marked stretch after each, that halves the rows. */
+/** Thinning keeps one call in this many. Each is followed by a span for the dropped calls, so the rows are halved. */
 const THINNING = 4;
 export const ROWS_AT_A_STRETCH = 16_384;
 

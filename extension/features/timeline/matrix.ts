@@ -19,7 +19,7 @@ const TRAFFIC: Partial<Record<Family, 'message' | 'one-sided' | 'collective'>> =
 
 export type AddTraffic = (sender: number, receiver: number, bytes: number, messages: number) => void;
 
-/** Goes through the exact counters of one world, and says what they hold that has no pair of ranks. */
+/** Passes one world's exact counters to `add`. Returns notes on the traffic that belongs to no pair of ranks. */
 export async function countTraffic(
   world: readonly Process[],
   add: AddTraffic,
@@ -61,7 +61,7 @@ export async function countTraffic(
   return notes;
 }
 
-/** With at most `side` rows and columns. Null if the job has no MPI process. */
+/** Builds the matrix with at most `side` rows and columns. Null if the job has no MPI process. */
 export async function buildMatrix(
   snapshot: JobSnapshot,
   request: MatrixRequest,
@@ -112,7 +112,7 @@ export function clipRange(range: Range | null, size: number): Range {
   return { first: range?.first ?? 0, last: Math.min(range?.last ?? Infinity, size - 1) };
 }
 
-/** A power of two, as nodes and grids mostly are. */
+/** How many ranks go into one bin: a power of two, as the sizes of nodes and grids mostly are. */
 export function stepFor(count: number, mostBins: number): number {
   return 2 ** Math.max(0, Math.ceil(Math.log2(count / mostBins)));
 }

@@ -4,10 +4,10 @@ import { PERSISTENT_SEQUENCES } from '../../core/steps';
 import { LARGEST_BACKLOG } from '../misuse';
 import type { Wait } from './waiting';
 
-/** Each persistent collective has this many numbers for its starts. */
+/** Each persistent collective has this many sequence numbers for its starts. */
 const STARTS = 2 ** 32;
 
-/** Whom a member cannot leave without. */
+/** The ranks that must enter a collective before a member can return. */
 type Need = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';
 
 const NEEDS: Record<Collective['pattern'], Need> = {
@@ -36,7 +36,7 @@ export class Meeting {
   arrived = 0;
   private latest = NOBODY;
   private rootArrival = NOBODY;
-  /** For a scan: each rank's arrival and, once all have come, the latest of those before it. */
+  /** For a scan: each rank's arrival. Once all have arrived, it becomes the latest arrival among the lower ranks. */
   private readonly byRank: Map<number, Arrival> | null;
   private waiting: { readonly rank: number; readonly wait: Wait }[] = [];
 
@@ -72,7 +72,7 @@ export class Meeting {
     const { need, rootArrival, latest, byRank } = this;
     const isMere = need === 'root needs everyone' && rank !== rootArrival.rank;
     const partner = byRank?.get(rank) ?? (need === 'root' || isMere ? rootArrival : latest);
-    // A collective of no data may end before everyone has come.
+    // A collective without data may return before every rank has arrived.
     wait.resolveOptional(partner.rank, partner.time);
   }
 }
@@ -86,12 +86,12 @@ function keepLatestBefore(members: readonly number[], byRank: Map<number, Arriva
   }
 }
 
-/** Brings together the members' calls of each collective of one world. */
+/** Groups one world's collective calls into instances. */
 export class Meetings {
   private readonly series = new Map<string, Map<number, Meeting>>();
   private backlog = 0;
 
-  /** Undefined where it cannot be told whom a member waits for. */
+  /** Adds a member's call, and returns its instance. Undefined if it is not known which ranks a member waits for. */
   arrive(
     rank: number,
     time: number,
@@ -120,7 +120,10 @@ export class Meetings {
     return meeting;
   }
 
-  /** Members come in order, so an earlier instance that is still open was not kept by all of them. */
+  /**
+   * Members make collectives in order, so an earlier instance that is still open was dropped by sampling on some
+   * rank.
+   */
   private close(open: Map<number, Meeting>, sequence: number): void {
     this.backlog -= open.get(sequence)?.arrived ?? 0;
     open.delete(sequence);

@@ -2,7 +2,7 @@ import type { Pacer } from '../../core/pacer';
 import { ROWS_AT_A_STRETCH } from './lane';
 import { Table } from './table';
 
-/** Tracks are serial numbers. */
+/** `fromTrack` and `toTrack` are `Track.serial` numbers. */
 export interface HeldMessage {
   readonly sentAt: number;
   readonly receivedAt: number;
@@ -23,7 +23,7 @@ const [FROM, TO, TAG] = [0, 1, 2];
 export class MessageTable {
   private readonly wide = new Table(Float64Array, 5);
   private readonly narrow = new Table(Int32Array, 3);
-  /** For each stretch of rows, when its messages were under way. */
+  /** For each batch of rows, the interval in which its messages were in flight. */
   private readonly stretches: { from: number; to: number }[] = [];
 
   get length(): number {
@@ -56,7 +56,7 @@ export class MessageTable {
     };
   }
 
-  /** Visits those that were under way at some time from `from` to `to`. */
+  /** Visits the messages that were in flight at some time from `from` to `to`. */
   async forEachDuring(from: number, to: number, pacer: Pacer, visit: MessageVisitor): Promise<void> {
     for (const [number, stretch] of this.stretches.entries()) {
       if (stretch.from > to || stretch.to < from) continue;

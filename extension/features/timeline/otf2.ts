@@ -1,4 +1,5 @@
-// What RankScope writes of OTF2. A record's arguments are those of the library's function for it, in its order.
+// The OTF2 records that RankScope writes. A record's arguments are those of the library's function for it, in
+// order.
 
 export type EventKind =
   | 'Enter'
@@ -68,7 +69,7 @@ export const ROLE = {
   dataTransfer: 30,
   artificial: 31,
 };
-/** By their numbers, under the names of `CollectiveForm.operation`. */
+/** The collectives in the order of OTF2's numbers, named as in `Collective.operation`. */
 export const COLLECTIVES = (
   'barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv alltoallw ' +
   'allreduce reduce reduce_scatter scan exscan reduce_scatter_block'

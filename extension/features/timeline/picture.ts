@@ -13,10 +13,10 @@ const MOST_LABELS = 400;
 const LABELLED_WIDTH = 48;
 const OUTLINED_WIDTH = 4;
 const SHORTEST_SECONDS = 1e-9;
-/** The kinds, then the sampled stretches. */
+/** A pixel has one slot for each kind of call, and one for the calls that were not kept. */
 const SLOTS = KINDS.length + 1;
 
-/** Sums up the timeline to a byte for each pixel of each row, so that its size does not grow with the job's. */
+/** Reduces the timeline to one byte for each pixel of each row, so that the reply does not grow with the job. */
 export async function drawPicture(
   timeline: Timeline,
   request: PictureRequest,
@@ -98,7 +98,7 @@ class Raster {
       const slot = slots[lane.region(index).serial] ?? 0;
       let pixel = Math.min(width - 1, Math.floor(left));
       do {
-        // However short, it shows.
+        // Even the shortest call marks its pixel.
         const part = Math.max(Number.EPSILON, Math.min(right, pixel + 1) - Math.max(left, pixel));
         covered[pixel * SLOTS + slot] = (covered[pixel * SLOTS + slot] ?? 0) + part;
       } while (++pixel < right);
@@ -137,7 +137,7 @@ async function chooseArrows(
   let chosen: number[] = [];
   let messages = 0;
   let mask = 0;
-  // By a hash and not every n-th, which in a regular program would always be between the same two ranks.
+  // Sample by a hash. In a regular program, every n-th message would always be between the same two ranks.
   const isChosen = (index: number): boolean => (scramble(index) & mask) === 0;
   await timeline.messages.forEachDuring(from, to, pacer, (index, fromTrack, toTrack) => {
     const [fromRow = -1, toRow = -1] = [rowOf[fromTrack], rowOf[toTrack]];

@@ -19,14 +19,14 @@ export interface TimelineSelection extends Selection {
 
 export interface TimelineApi {
   picture(params: PictureRequest): Picture;
-  /** These two are null where there is no call. */
+  /** `span` and `details` return null where there is no call. */
   span(params: SpanRequest): ShownSpan | null;
   details(params: SpanRequest): SpanDetails | null;
   /** Null if no process called MPI. */
   matrix(params: MatrixRequest): Matrix | null;
   /** The first `limit` of `total` sites, each with the first few ranks that it waited for. */
   waiting(params: { readonly limit: number }): Waiting & { readonly total: number };
-  /** Leaves the keyboard in the panel. */
+  /** Opens the source, and keeps the keyboard focus in the panel. */
   revealSource(params: SourceLocation): null;
   export(): null;
 }

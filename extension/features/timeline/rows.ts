@@ -57,7 +57,7 @@ export function layOutRows({ snapshot: { processes }, lanes }: Timeline, { ranks
   return rows;
 }
 
-/** By `Track.serial`; -1 for a track that has no row. */
+/** The row of each track, indexed by `Track.serial`; -1 for a track that has no row. */
 export function rowsByTrack({ lanes }: Timeline, rows: readonly Row[]): Int16Array {
   const indices = new Int16Array(lanes.length).fill(-1);
   rows.forEach((row, index) => {

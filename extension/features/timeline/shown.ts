@@ -2,8 +2,8 @@ import type { Direction } from '../../core/capture';
 import type { SourceLocation } from '../../core/source';
 import type { Kind } from './kinds';
 
-// What a view of the timeline asks for and is given: plain data, fit to be sent to a panel. Times are in
-// seconds since the job started.
+// The requests and replies of the timeline's views: plain data that can be sent to a panel. Times are in seconds
+// since the job started.
 
 export interface Interval {
   readonly from: number;
@@ -19,7 +19,7 @@ export interface Range {
 /** Which processes have rows. */
 export interface Scope {
   readonly ranks: Range | null;
-  /** Positions among those with these ranks. */
+  /** A range of indices into the processes that `ranks` selects. */
   readonly part: Range | null;
 }
 
@@ -30,12 +30,15 @@ export interface PictureRequest {
   readonly width: number;
 }
 
-/** A pixel's byte. `share` is how much of its time was spent in calls, rounded up; `kind` took most of that. */
+/**
+ * The bits of a pixel's byte. The share is how much of its time was spent in calls, rounded up. The kind is the
+ * one that took most of that time.
+ */
 export const PIXEL = { kind: 0b111, shareShift: 3, fullShare: 0b111, sampled: 1 << 6, beginsCall: 1 << 7 };
 
 export interface PictureRow {
   readonly label: string;
-  /** It is the first of its ranks' rows. */
+  /** The row is the first of its rank, or of its range of ranks. */
   readonly leads: boolean;
   /** For a row of several processes, the `Scope.part` that shows only them. */
   readonly part: Range | null;
@@ -47,7 +50,7 @@ export interface Picture extends Interval {
   readonly rows: readonly PictureRow[];
   /** Row by row. */
   readonly pixels: Uint8Array;
-  /** The names of the calls that are wide enough to bear them. */
+  /** The labels of the calls that are wide enough for one. */
   readonly labels: readonly (Interval & {
     readonly row: number;
     readonly text: string;
@@ -56,7 +59,7 @@ export interface Picture extends Interval {
   /** For the legend. */
   readonly kinds: readonly (Kind | 'sampled')[];
   readonly arrows: readonly Arrow[];
-  /** Between these rows at this time. `arrows` has an even choice of them. */
+  /** How many messages pass between these rows in this interval. `arrows` holds a uniform sample of them. */
   readonly messages: number;
   /** What the timeline lacks, in sentences. */
   readonly notes: readonly string[];
@@ -71,7 +74,10 @@ export interface SpanRequest {
   readonly scope: Scope;
   readonly row: number;
   readonly time: number;
-  /** A number takes the nearest call within that many seconds; the others go by the calls' beginnings. */
+  /**
+   * A number picks the nearest call within that many seconds. `next` and `previous` compare the calls' start
+   * times.
+   */
   readonly reach: number | 'next' | 'previous';
 }
 
@@ -115,7 +121,7 @@ export interface MatrixRequest {
   readonly receivers: Range | null;
 }
 
-/** `bins` bins of `step` ranks each, but for the last. */
+/** `bins` bins of `step` ranks each. The last may hold fewer. */
 export interface MatrixAxis extends Range {
   readonly step: number;
   readonly bins: number;
@@ -142,10 +148,10 @@ export interface SiteWaiting {
   readonly call: string;
   readonly location: SourceLocation | null;
   readonly place: string;
-  /** These two are exact, over all ranks. */
+  /** `calls` and `seconds` are exact totals over all ranks. */
   readonly calls: number;
   readonly seconds: number;
-  /** The calls for which it is known when each partner came. The rest is about these alone. */
+  /** The calls for which every partner's arrival time is known. The fields below cover only these calls. */
   readonly judgedCalls: number;
   readonly judgedSeconds: number;
   readonly waitedSeconds: number;

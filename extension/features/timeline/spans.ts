@@ -5,7 +5,7 @@ import type { Execution, Owner } from '../opencl';
 import { kindOf } from './call-kinds';
 import type { Kind } from './kinds';
 
-/** A queue that is out of order runs commands side by side, on up to this many tracks. */
+/** An out-of-order queue runs commands concurrently. They are shown on up to this many tracks. */
 const MOST_TRACKS_OF_QUEUE = 16;
 const OUT_OF_ORDER = 1;
 
@@ -17,7 +17,7 @@ export interface Track {
   readonly process: number;
   readonly onDevice: boolean;
   readonly name: string;
-  /** Of its last span, and of its last kept call. */
+  /** When its last span ended, and the ordinal of its last recorded call. */
   end: number;
   ordinal: number;
 }
@@ -59,7 +59,7 @@ interface ProcessTracks {
   executions: number;
 }
 
-/** Lays calls and commands on tracks, with a span of its own for each stretch of calls that were not kept. */
+/** Puts calls and commands on tracks. Each stretch of calls that were not kept gets one span. */
 export class Spans {
   readonly tracks: Track[] = [];
   readonly regions: Region[] = [SAMPLED];
@@ -68,7 +68,7 @@ export class Spans {
 
   constructor(private readonly endsOf: (process: Process) => ThreadEnds) {}
 
-  /** The call's span, after that of the calls missing before it. Give a process's calls in their order. */
+  /** The call's span, preceded by one for any calls missing before it. Pass a process's calls in order. */
   ofCall(process: Process, call: TracedCall): Span[] {
     const track = this.threadOf(process, call.thread);
     // The clock's rate is refined as a job runs, which may set a later reading back by nanoseconds.
@@ -84,7 +84,10 @@ export class Spans {
     return spans;
   }
 
-  /** What follows the calls given so far: those that were not kept, and those that last until `now` or the rank's end. */
+  /**
+   * The spans after the last recorded call: the calls that were not kept, and unfinished calls, which last until
+   * `now` or the rank's end.
+   */
   ofEnds(process: Process, now: number): Span[] {
     return this.endsOf(process).threads.flatMap(
       ({ returned, returnedAt, mayLackCalls, unfinished }, thread) => {
@@ -92,7 +95,7 @@ export class Spans {
         const begin = Math.max(track.end, unfinished?.begin ?? returnedAt);
         const missing = mayLackCalls ? returned - track.ordinal : 0;
         const spans = missing > 0 ? [plainSpan(track, SAMPLED, track.end, begin, missing)] : [];
-        // Of a rank that has gone silent, it is not known how long the call lasted.
+        // If the rank has stopped recording, the call's duration is unknown.
         if (!unfinished || process.state === 'unknown') return spans;
         const { site, peer, tag, communicator } = unfinished;
         const end = Math.max(begin, hasEnded(process) ? process.until : now);
@@ -102,7 +105,7 @@ export class Spans {
     );
   }
 
-  /** The commands that have ended since it was last asked. */
+  /** The OpenCL commands that have ended since the last call of this method. */
   *ofCommands({ process, registry }: Owner): Generator<Span> {
     const own = this.tracksOf(process);
     const { startTime } = this.endsOf(process);
@@ -112,7 +115,7 @@ export class Spans {
       const mayOverlap = ((registry.get(queue)?.properties.flags ?? 0) & OUT_OF_ORDER) !== 0;
       const middle = startTime + (next.begin + next.end) / 2;
       const track = this.queueOf(process, queue, mayOverlap ? middle : Infinity);
-      // Its length is exact, but its start is early by as long as the driver took to accept it.
+      // The command's duration is exact, but its start is too early by the time that the driver took to accept it.
       const begin = Math.max(track.end, startTime + next.begin);
       track.end = begin + next.end - next.begin;
       yield plainSpan(track, this.regionOfCommand(next), begin, track.end, 0);
@@ -136,7 +139,10 @@ export class Spans {
     return this.regionsByKey.get(key) ?? this.addRegion(key, name, isKernel ? 'kernel' : 'transfer', site);
   }
 
-  /** Commands that overlap by less than half are taken to follow each other: their times are that rough. */
+  /**
+   * A free track of the queue. Commands' times are rough, so two that overlap by less than half are taken to be
+   * consecutive.
+   */
   private queueOf(process: Process, queue: number, middle: number): Track {
     const { queues } = this.tracksOf(process);
     const tracks = queues.get(queue) ?? [];

@@ -23,7 +23,7 @@ export class Table {
     let at = (this.length++ & (CHUNK_ROWS - 1)) * this.columns;
     let chunk = this.chunks[index];
     if (!chunk || at === chunk.length) {
-      // Most of thousands of tables stay small.
+      // The first chunk starts small, since there are thousands of tables and most stay small.
       const grown = new this.Chunk(
         index > 0 ? CHUNK_ROWS * this.columns : 2 * at || FIRST_ROWS * this.columns,
       );
@@ -34,7 +34,10 @@ export class Table {
   }
 }
 
-/** The first index below `length` that passes, or `length`. Those after one that passes must pass too. */
+/**
+ * Binary search: the first index below `length` that passes, or `length`. Every index after one that passes must
+ * pass too.
+ */
 export function firstWhere(length: number, passes: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {

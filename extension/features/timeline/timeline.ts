@@ -12,12 +12,12 @@ import type { Interval } from './shown';
 import { type Span, Spans, type Track } from './spans';
 import { ageOf, TraceWalk, type Work } from './walk';
 
-/** Spans and messages, which take about 250 MB. */
+/** The most spans and messages kept in memory. That many take about 250 MB. */
 const MOST_ROWS = 6_000_000;
 
 /** A recording's calls, commands and messages, held for drawing. */
 export class Timeline {
-  /** What it was last brought up to. */
+  /** The snapshot of the last update. */
   snapshot: JobSnapshot;
   extent: Interval = { from: 0, to: 0 };
   notes: readonly string[] = [];
@@ -43,13 +43,19 @@ export class Timeline {
     this.walk = new TraceWalk(recording);
   }
 
-  /** While a job starts its launches, their numbers may change. What was matched under the old ones is then wrong. */
+  /**
+   * Whether the launches have been renumbered, as may happen while they start. The messages matched so far are
+   * then wrong.
+   */
   get isRenumbered(): boolean {
     const worlds = new Map(this.recording.snapshot.processes.map(({ id, world }) => [id, world]));
     return this.snapshot.processes.some(({ id, world, mpi }) => mpi && worlds.get(id) !== world);
   }
 
-  /** Reads what is new, then lets `look` see it at rest. What a cancelled call has read is not read again. */
+  /**
+   * Reads the new records, then runs `query` while no update can happen. Records read before a cancellation are
+   * kept.
+   */
   read<Result>(work: Work, look: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
     return this.mutex(async () => {
       work.signal?.throwIfAborted();
@@ -134,7 +140,7 @@ export class Timeline {
     return from <= to ? { from, to } : { from: 0, to: 0 };
   }
 
-  /** It is not cancelled, which would leave some lanes thinned and say nothing of it. */
+  /** Halves the rows. It cannot be cancelled, since that would leave some lanes thinned without a note. */
   private async thin(): Promise<void> {
     const pacer = new Pacer();
     this.messages = await this.messages.thinned(pacer);

@@ -5,8 +5,8 @@ import { type RankGroup, findWaits, World } from '../hangs';
 import { SiteTally } from './waiting';
 
 /**
- * The tallies of one world, with the calls that have not returned and still lack a rank. Which of several will
- * come last is not known, so they share the wait evenly.
+ * One world's tallies, with the calls added that have not returned and still wait for other ranks. It is not known
+ * which of those ranks will arrive last, so the wait is divided evenly among them.
  */
 export function withUnfinishedWaits(
   finished: ReadonlyMap<string, SiteTally>,
@@ -14,12 +14,12 @@ export function withUnfinishedWaits(
 ): Map<string, SiteTally> {
   const tallies = new Map(finished);
   const copies = new Map<string, SiteTally>();
-  // By group, since thousands of ranks may lack the same thousands.
+  // Sum by group, since thousands of ranks may wait for the same thousands.
   const shares = new Map<SiteTally, Map<RankGroup, number>>();
   const members = new Map<RankGroup, Set<number>>();
   for (const { process, call, waitsFor } of findWaits(new World(processes))) {
     const seconds = secondsSoFar(call, process.until);
-    // A receive from any rank lacks all but its own.
+    // A receive from MPI_ANY_SOURCE waits for every rank but its own.
     const withSelf = waitsFor.filter(
       (group) =>
         group.ranks.length > 1 && remember(members, group, () => new Set(group.ranks)).has(process.rank),

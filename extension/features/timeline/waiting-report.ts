@@ -8,7 +8,7 @@ import { withUnfinishedWaits } from './unfinished-waits';
 import { waitingBySite, worldsOf } from './waiting';
 import { TraceWalk } from './walk';
 
-/** Reads the whole recording and holds none of it. */
+/** Streams through the whole recording without keeping it in memory. */
 export async function readWaiting(recording: Recording): Promise<Waiting> {
   const exchanges = new JobExchanges();
   for await (const { process, records } of new TraceWalk(recording).pages({}))

@@ -5,7 +5,7 @@ import { placeOf } from '../../core/wording';
 import { kindOf, waitsForOthers } from './call-kinds';
 import type { SiteWaiting } from './shown';
 
-/** What is left of a sum after all its terms were taken out again. */
+/** A smaller total is only the rounding error of waits that were added and then subtracted again. */
 const ROUNDING_SECONDS = 1e-10;
 
 export class SiteTally {
@@ -15,8 +15,8 @@ export class SiteTally {
 }
 
 /**
- * One call, which waited from its beginning until the last of its partners came. It counts towards its site
- * while every partner that it is known to have has been found.
+ * One call, which waited from its start until the last of its partners arrived. It is counted in its site's tally
+ * only while all its known partners have been resolved.
  */
 export class Wait {
   private unresolved = 0;
@@ -60,7 +60,7 @@ export class Wait {
   }
 }
 
-/** Each site of one world that may wait, with its exact totals and what the tallies know of it. */
+/** One row for each of a world's sites that may wait, with its exact totals and its tallied waiting time. */
 export async function waitingBySite(
   world: readonly Process[],
   tallies: ReadonlyMap<string, SiteTally>,

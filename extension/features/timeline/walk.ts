@@ -3,7 +3,7 @@ import { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
 import type { TraceRecord } from '../../core/trace';
 
-/** What is read of all processes in one round. Each record may have to wait that long for its partner. */
+/** How much is read per round, over all processes. It bounds how long a record waits in memory for its match. */
 const ROUND_BYTES = 32 << 20;
 const PAGE_BYTES = { least: 8 << 10, most: 256 << 10 };
 
@@ -18,7 +18,7 @@ interface Cursor {
   time: number;
 }
 
-/** Reads the processes' histories abreast, and each time goes on from where it stopped. */
+/** Reads the processes' histories side by side in time. Each read continues where the last one stopped. */
 export class TraceWalk {
   private readonly cursors = new Map<number, Cursor>();
   private calls = 0;
@@ -30,7 +30,7 @@ export class TraceWalk {
     processes = this.recording.snapshot.processes,
   ): AsyncGenerator<{ process: Process; records: readonly TraceRecord[] }> {
     const { snapshot } = this.recording;
-    // A job may write faster than this reads.
+    // Stop at the present, since a running job may write faster than this reads.
     const horizon = snapshot.phase === 'running' ? ageOf(snapshot) : Infinity;
     const kept = report
       ? snapshot.processes.reduce((sum, { progress }) => sum + progress, -snapshot.dropped)
@@ -39,7 +39,7 @@ export class TraceWalk {
     const pacer = new Pacer(signal);
     let unread = processes.map((process) => ({ process, cursor: this.cursorOf(process) }));
     while (unread.length > 0) {
-      // The half that lags, so that a busy rank does not fall behind a quiet one.
+      // Read the half of the processes that are furthest behind, so that a busy rank keeps up with a quiet one.
       const round = unread.sort((a, b) => a.cursor.time - b.cursor.time);
       unread = round.splice(Math.ceil(round.length / 2));
       for (const entry of round) {

@@ -10,13 +10,13 @@ constexpr uint64_t kBytesPerMember = 10;
 
 OTF2_FlushType AlwaysFlush(void*, OTF2_FileType, OTF2_LocationRef, void*, bool) { return OTF2_FLUSH; }
 
-// With no callback after a flush, none is recorded as an event of the job.
+// Without a post-flush callback, the library does not record its flushes as events of the job.
 constexpr OTF2_FlushCallbacks kFlushing = {AlwaysFlush, nullptr};
 
 }  // namespace
 
 Archive::Archive(const std::string& folder, const std::string& name, uint64_t largest_group) {
-  // Each location costs a chunk of either kind, and a definition must fit into one.
+  // Each location needs one event chunk and one definition chunk, and a definition must fit into one chunk.
   const uint64_t definition_chunk =
       std::clamp<uint64_t>(kBytesPerMember * largest_group, OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
   archive_ =

@@ -28,7 +28,7 @@ void OpenLibrary(const std::string& file) {
   std::string causes;
   for (const std::string& name : names) {
     void* opened = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-    // Version 3 brought this function, and gave others more parameters.
+    // This function identifies version 3, which also added parameters to other functions.
     if (opened != nullptr && dlsym(opened, "OTF2_GlobalDefWriter_WriteInterComm") != nullptr) {
       library = opened;
       OTF2(Error_RegisterCallback)(NoteComplaint, nullptr);

@@ -8,7 +8,10 @@ import { mergeStacks, type RankStack } from '../stack-tree';
 import type { MergedStacks } from '../views';
 
 const SHORTEST_PAUSE_MS = 2000;
-/** Reading a stack holds its thread for a moment, so slow rounds are followed by longer pauses. */
+/**
+ * Reading a stack stops its thread briefly, so the pause after a sample is at least this many times the sample's
+ * duration.
+ */
 const BACK_OFF = 5;
 
 interface Round {
@@ -16,7 +19,10 @@ interface Round {
   readonly problems: readonly string[];
 }
 
-/** Reads the stacks of all live ranks, but not more often than is harmless. After the job, it keeps the last. */
+/**
+ * Reads the stacks of all live ranks, seldom enough not to slow the job. After the job ends, it keeps the last
+ * sample.
+ */
 export class StackSampler {
   private last: Round = { stacks: [], problems: [] };
   private due = 0;

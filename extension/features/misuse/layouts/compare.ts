@@ -6,7 +6,7 @@ import { areAlike, clashOf, sampleLeaves, soleScalar, type Clash } from '../../.
 import { cellOf, dataSpan, objectsAround, spanAt, type Span } from '../../../layout/variables/objects';
 import { memoryOf, type TypedVariable } from '../../../layout/variables/variable-memory';
 
-/** These take displacements in bytes, which may be the distances between separate variables. */
+/** These constructors take displacements in bytes, which may be the distances between separate variables. */
 const DISPLACED: readonly Combiner[] = ['struct', 'hindexed', 'hindexed_block', 'hvector'];
 
 export type Fault =
@@ -14,10 +14,10 @@ export type Fault =
   | { readonly kind: 'extent'; readonly record: Layout; readonly element: Layout }
   | { readonly kind: 'overrun'; readonly span: Span };
 
-/** `open`: part of the datatype may describe other memory than this variable's. */
+/** `open`: part of the datatype may describe memory outside this variable, so nothing can be concluded. */
 export type Verdict = Fault | 'fits' | 'open';
 
-/** Whether the scalars of `count` elements lie on like scalars of the variable. */
+/** Whether the scalars of `count` elements lie on compatible scalars of the variable. */
 export function compareTypes(variable: TypedVariable, datatype: Datatype, count: number): Verdict {
   const { type, storage } = variable;
   const memory = memoryOf(variable);
@@ -28,7 +28,7 @@ export function compareTypes(variable: TypedVariable, datatype: Datatype, count:
   const isStridedMember =
     storage === 'pointer' && type.kind === 'scalar' && own && sent && areAlike(own, sent);
   if (isStridedMember) {
-    // No stride makes values overlap in part, unless it was given in elements where bytes were meant.
+    // With a valid stride, values never partly overlap. If they do, it was given in elements instead of bytes.
     const leaves = sampleLeaves(arrayOf(layout, Math.min(repeats, 2)), variable.offset);
     const overlapping = leaves.find(
       ({ offset }, index) => Math.abs(offset - (leaves[index - 1]?.offset ?? Infinity)) < type.size,
@@ -52,7 +52,7 @@ export function compareTypes(variable: TypedVariable, datatype: Datatype, count:
   const element = arrayElementAround(memory, spanAt(layout, variable.offset));
   const isRecord = layout.kind === 'struct' && layout.role !== 'complex';
   if (element && isRecord && element.layout.extent !== layout.extent) {
-    // Among like scalars nothing clashes, but records that straddle the program's structs are wrong too.
+    // If all scalars have one type none clashes, but records that straddle the program's structs are still wrong.
     const [shorter, longer] = [element.layout.extent, layout.extent].sort((a, b) => a - b) as [
       number,
       number,
@@ -76,7 +76,7 @@ export function compareSizes(variable: TypedVariable, datatype: Datatype, count:
   return span.low < 0 || span.high > variable.type.extent ? { kind: 'overrun', span } : 'fits';
 }
 
-/** `MPI_Type_contiguous(n, t)` says no more than a count of n. */
+/** `MPI_Type_contiguous(n, t)` is the same as a count of n. */
 function unwrap(datatype: Datatype, count: number): { record: Datatype; repeats: number } {
   const isPlain =
     datatype.kind === 'derived' && (datatype.combiner === 'contiguous' || datatype.combiner === 'dup');
@@ -105,7 +105,7 @@ function isOpenEnded(type: Layout, isAllocated: boolean): boolean {
   return last.count === 0 || (isAllocated && last.count === 1);
 }
 
-/** The data of the outermost parts that were built from displacements in bytes. */
+/** The bytes covered by the outermost parts of a datatype that were built from byte displacements. */
 const displacedReach: (datatype: Datatype) => Span = memoized((datatype: Datatype) => {
   if (datatype.kind === 'named') return { low: 0, high: 0 };
   if (DISPLACED.includes(datatype.combiner)) return dataSpan(memoryLayout(datatype));

@@ -9,8 +9,8 @@ export interface Mismatch {
 }
 
 /**
- * Several variables may lead to one address, and a pointer may be stale. So there is a mismatch only if one
- * that is certainly the argument disagrees with the call, and none agrees.
+ * Several variables may refer to one address, and a pointer may be stale. So there is a mismatch only if a
+ * variable that is certainly the argument disagrees with the call, and no variable agrees.
  */
 export function judge(origin: BufferOrigin): Mismatch | null {
   const { datatype, count, variables } = origin;
@@ -48,7 +48,10 @@ function isArgument({ depth, mention, storage }: BufferVariable): boolean {
   );
 }
 
-/** A temporary may borrow the stack slot of a variable that is not in use yet, and then nothing names it. */
+/**
+ * Whether the buffer is certainly in this variable. An unnamed temporary may reuse the stack slot of a variable
+ * that is not in use yet.
+ */
 function holdsBuffer({ storage, mention, depth }: BufferVariable, all: readonly BufferVariable[]): boolean {
   if (storage === 'static') return true;
   if (storage === 'vector') return mention === 'named' || mention === 'reinterpreted';

@@ -28,7 +28,7 @@ export const checkLayouts: Check = (recording) => {
       withoutDebugInformation.add(site.key);
       return;
     }
-    // Asking now puts the answer in the recording, for when the binaries are gone.
+    // The lookup stores its result in the recording, for when the binaries are gone.
     await structThatFits(recording.types, site, origin.datatype);
     const mismatch = judge(origin);
     if (!mismatch) return;

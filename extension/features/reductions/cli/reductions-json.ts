@@ -15,7 +15,7 @@ import type { Member, Reduction } from '../reduction';
 const SLICE = 4096;
 const FLUSH_CHARACTERS = 1 << 16;
 
-/** One reduction a line, written in pieces, since one alone can be longer than a string may be. */
+/** Prints one reduction per line, in pieces, since a single one can exceed the maximum length of a string. */
 export async function printReductionsJson(
   recording: Recording,
   reductions: AsyncIterable<Reduction>,
@@ -92,7 +92,7 @@ async function piecesOf(
 
 interface Fold {
   readonly cells: Value[];
-  /** World ranks, for an operator that picks one input. */
+  /** For an operator that picks one input: the world rank whose input was picked, for each cell. */
   readonly winners: number[];
 }
 

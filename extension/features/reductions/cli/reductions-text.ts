@@ -12,7 +12,7 @@ import { formatUlps, VERDICT_REMARKS } from '../verdicts';
 
 const CONDENSED_LINES = 8;
 
-/** A heading, then a table that reads like a sum on paper: inputs, the expected value, results. */
+/** A heading, then a table of the inputs, the expected value and the results. */
 export async function describeReduction(
   recording: Recording,
   reduction: Reduction,
@@ -65,7 +65,10 @@ export async function describeReduction(
   ];
 }
 
-/** Alike ranks share a line. Of too many lines, those with a NaN, a winner or a remark are kept first. */
+/**
+ * Ranks with the same values share a line. If the lines are too many, those with a NaN, a winner or a remark are
+ * kept first.
+ */
 function condense(lines: readonly { row: GridRow; texts: string[] }[]): string[][] {
   const groups = [...groupBy(lines, ({ texts }) => texts.join('\n')).values()];
   const isNotable = ([{ row }]: (typeof groups)[number]): boolean =>

@@ -7,7 +7,7 @@ import { expectationsAt } from '../expected';
 import { sourcesOf } from '../fold';
 import type { Difference } from './difference';
 
-/** One run's part in a difference. */
+/** One run's side of a difference. */
 export interface Side {
   readonly window: Window;
   readonly row: Row;

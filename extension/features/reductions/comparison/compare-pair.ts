@@ -13,7 +13,7 @@ export interface Run {
   readonly reduction: Reduction;
 }
 
-/** `same-start`: equal as far as both were kept. `unlike`: their results are not meant to be equal. */
+/** `same-start`: equal as far as both were recorded. `unlike`: the results are not expected to be equal. */
 export type Outcome = ShownDifference | 'same' | 'same-start' | 'thinned' | 'unlike';
 
 export async function comparePair(a: Run, b: Run, agree: Agreement, pacer: Pacer): Promise<Outcome> {
@@ -48,7 +48,7 @@ export async function comparePair(a: Run, b: Run, agree: Agreement, pacer: Pacer
   return partial ? 'same-start' : 'same';
 }
 
-/** With another rank count, only a whole job's fold of the same vector should come out the same. */
+/** If the rank counts differ, only reductions over all ranks, of the same length, can be expected to agree. */
 function areComparable(a: Run, b: Run, alike: boolean): boolean {
   const [x, y] = [a.reduction, b.reduction];
   const sameCells = cellTypeOf(x).cell.size === cellTypeOf(y).cell.size;

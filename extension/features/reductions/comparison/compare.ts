@@ -14,22 +14,23 @@ import { areInStep, isRebuilt, pairSites } from './sites';
 
 export interface CompareOptions extends Pick<Search, 'pacer' | 'onProgress'> {
   readonly tolerance?: Tolerance;
-  /** Files or lines, as `isAt` takes them, whose reductions are meant to differ. */
+  /** Files or lines, as `isAt` takes them, whose reductions are expected to differ. */
   readonly ignore?: readonly string[];
 }
 
 const NAMED_SITES = 5;
 
-/** Where a reduction stands among those that ascend in `number`. */
+/** Identifies a reduction in both runs. Within a series, `number` ascends. */
 interface Place {
   readonly series: string;
   readonly number: number;
 }
 
 /**
- * Two reductions correspond if they are the same call, by number, of their lowest rank from the same line. An
- * optimiser may merge the calls of two lines, or hide a line by a tail call. So where the lines of two builds
- * disagree although the runs are in step, two correspond if they are the same collective of their communicator.
+ * Two reductions correspond if their lowest rank made them from the same line, with the same call number. An
+ * optimiser may merge the calls of two lines, or hide a line by a tail call. So if two builds disagree on the
+ * lines but made the same number of collectives, reductions are paired by communicator and sequence number
+ * instead.
  */
 export async function compareRecordings(
   a: Recording,
@@ -151,13 +152,13 @@ function onLine({ process, callNumber }: Capture, site: CallSite): Place {
   return { series: `${process.rank} ${site.key}`, number: callNumber };
 }
 
-/** The starts of several persistent requests do not ascend, so each is a series of its own. */
+/** Persistent requests may be started in any order, so each start is a series of its own. */
 function onCommunicator({ process, communicator, sequence, site }: Capture): Place {
   const series = `${process.world}/${communicator?.id ?? ''}`;
   return { series: callOf(site).form === 'persistent' ? `${series} ${sequence}` : series, number: sequence };
 }
 
-/** Reads the second run only as far as the first has got, so that little of it is in memory. */
+/** Finds reductions in run B. It reads only as far as run A has got, so that little of B is in memory. */
 class Partners {
   private readonly reductions: AsyncGenerator<Reduction>;
   private readonly waiting = new Map<string, Reduction[]>();
@@ -172,7 +173,7 @@ class Partners {
     this.reductions = findReductions(recording, { sites, pacer });
   }
 
-  /** Threads and persistent requests each count for themselves, so a number may come more than once. */
+  /** Each thread and each persistent request numbers its own calls, so a number may occur more than once. */
   async take({ series, number }: Place): Promise<Reduction | undefined> {
     if (Number.isNaN(number)) return undefined;
     const key = `${series} ${number}`;
@@ -193,7 +194,7 @@ class Partners {
   }
 }
 
-/** By the key of each reduction's site, the calls of the rank that made most. */
+/** For each reduction site's key, the highest call count of any rank. */
 function callsByLine({ processes }: JobSnapshot): Map<string, number> {
   const most = new Map<string, number>();
   for (const { sites } of processes) {

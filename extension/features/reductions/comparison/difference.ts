@@ -50,7 +50,7 @@ export interface ShownDifference {
 }
 
 export interface Comparison {
-  /** The first of each line, in the order of the first run. */
+  /** The first difference on each line, in the order of the first run. */
   readonly differences: readonly ShownDifference[];
   readonly compared: number;
   readonly differing: number;

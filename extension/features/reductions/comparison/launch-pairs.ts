@@ -6,14 +6,17 @@ import { baseName } from '../../../core/wording';
 export interface LaunchPair {
   readonly a: Launch;
   readonly b: Launch;
-  /** Only the order of starting tells it from another pair. */
+  /** Several launches look the same, so these two were paired by their start order alone. */
   readonly byOrder: boolean;
 }
 
 const TRAITS = ['program', 'arguments', 'folder', 'size'] as const;
 type Trait = (typeof TRAITS)[number];
 
-/** From the closest likeness to none. A rebuilt program may have another name, and a rerun another folder. */
+/**
+ * The traits that must match, strictest first. A rebuilt program may have another name, and a rerun another
+ * folder.
+ */
 const LIKENESSES: readonly (readonly Trait[])[] = [
   TRAITS,
   ['program', 'arguments', 'folder'],
@@ -26,8 +29,8 @@ const LIKENESSES: readonly (readonly Trait[])[] = [
 ];
 
 /**
- * Pairs the MPI launches of two runs by how they were started, since those that run side by side start in any
- * order. In the order of the first run.
+ * Pairs the MPI launches of two runs by command, folder and size, since concurrent launches start in any order.
+ * The pairs are in the order of the first run.
  */
 export function pairLaunches(
   a: JobSnapshot,

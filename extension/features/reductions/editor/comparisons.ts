@@ -8,7 +8,7 @@ import type { Shell } from '../../../shell/shell';
 import { compareRuns } from '../comparison/compare-runs';
 import type { ComparisonView, ReducerApi } from '../protocol';
 
-/** For each job, the one that it is being compared with. */
+/** For each job, the job that it is being compared with. */
 export class Comparisons {
   private readonly others = new WeakMap<Job, Job>();
 
@@ -37,7 +37,7 @@ export class Comparisons {
   }
 }
 
-/** One of the open jobs, or a recording's folder, which is then opened. */
+/** Asks for one of the open jobs, or for a recording's folder, which is then opened. */
 export async function chooseJob(shell: Shell, placeHolder: string, except?: Job): Promise<Job | undefined> {
   const items: (vscode.QuickPickItem & { job?: Job })[] = shell.jobs
     .filter((job) => job !== except)

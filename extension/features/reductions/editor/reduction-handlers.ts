@@ -26,7 +26,7 @@ export function reductionHandlers(
   recording: Recording,
 ): Handlers<Pick<ReducerApi, 'sites' | 'reduction' | 'trend'>> {
   let trend: TrendReader | undefined;
-  /** A chosen call stays on screen even after the running job has overwritten it. */
+  /** The chunk last shown, so that a chosen call stays on screen after the running job has overwritten it. */
   let held: { choice: string; window: Window } | undefined;
 
   async function windowFor(request: ReductionRequest): Promise<Window | null> {

@@ -21,7 +21,7 @@ export interface WatchRequest extends BufferReading {
 const TITLE = 'Add Watch Reducer';
 const MOST_FIELDS = 1000;
 
-/** Undefined if the user backs out. */
+/** Undefined if the user cancels. */
 export async function askForWatch(
   recording: Recording,
   request: Omit<WatchRequest, 'directory'>,

@@ -13,7 +13,7 @@ export interface NewWatch {
 type WatchApi = Pick<ReducerApi, 'watches' | 'changeWatch' | 'removeWatch' | 'keepWhole'>;
 type WatchList = Map<number, { readonly label: string; watch: Watch }>;
 
-/** Each job's watch reducers. They last as long as the job is open, and work only while they are shown. */
+/** Each job's watch reducers. They last as long as the job is open, and are updated only while they are shown. */
 export class Watches {
   private readonly lists = new WeakMap<Job, WatchList>();
   private added = 0;

@@ -3,12 +3,12 @@ import type { Capture } from '../../../core/capture';
 import { captureOf } from '../reduction';
 import type { Subject } from './subject';
 
-/** The problems of `native/probe/mpi/pending_buffers.cpp`. */
+/** The problems that `native/probe/mpi/pending_buffers.cpp` reports. */
 const DISTURBANCES = /^(modified|aliased|overlaps-.*)$/;
 
 /**
- * Who made a result that the inputs do not give. `program` has a finding of its own. `either` is a request: the
- * program may have written to a buffer before it completed, and no tool sees that in the receive buffer.
+ * Who caused a wrong result. For `program`, the misuse check already has a finding. `either` is for a nonblocking
+ * call: the program may have written to the receive buffer before completion, which cannot be detected.
  */
 export function blameFor(subject: Subject): 'library' | 'program' | 'either' {
   const captures = subject.evidence.window.reduction.members.flatMap((member) => captureOf(member) ?? []);
@@ -28,7 +28,9 @@ function wasDisturbed({ process: { facts }, site }: Capture): boolean {
     );
 }
 
-/** Libraries compare some integers with the wrong sign, and so pick another of the inputs. */
+/**
+ * Some MPI libraries compare integers with the wrong signedness in MPI_MIN and MPI_MAX, and so pick another input.
+ */
 function isKnownFault(subject: Subject): boolean {
   const { cell: scalar } = subject.evidence.window;
   if (scalar.kind !== 'scalar' || !['signed', 'unsigned'].includes(scalar.encoding)) return false;

@@ -14,9 +14,12 @@ import { compareMoments, type Incident } from './incident';
 import { inspect } from './inspect';
 import { incidentsFrom, mayRecoverFromNaN, nanCalls, sightingsIn, type Sighting } from './sightings';
 
-/** While the job runs, one round reads for this long at most, and the next goes on from there. */
+/** While the job runs, each run of the check reads for at most this long, and the next continues from there. */
 const LIVE_ROUND_MS = 400;
-/** A pass may check a reduction with captures that belong to the next, which must then pass over it. */
+/**
+ * A pass may check a reduction whose captures also turn up in the next pass. So at least this many keys are kept,
+ * to skip them there.
+ */
 const REMEMBERED = 1024;
 const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
 
@@ -33,12 +36,15 @@ export const checkReductions: Check = (recording) => {
 class ReductionChecker {
   private checked = new Set<string>();
   private checkedBefore = new Set<string>();
-  /** Reductions whose captures show a NaN or an overflow, and so say more than the probe's sighting of it. */
+  /**
+   * Reductions whose captures show a NaN or an overflow. The captures say more than the probe's NaN report, which
+   * is then left out.
+   */
   private readonly explained = new Set<string>();
   private readonly tallies = new Map<string, Tally>();
   private readonly totals = { reductions: 0, calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
   private readonly pacer = new Pacer();
-  /** The last refresh whose captures have all been looked at. */
+  /** The last refresh of the recording whose captures have all been checked. */
   private covered = 0;
   private pass: AsyncGenerator<Reduction, void> | undefined;
   private onProgress: CheckOptions['onProgress'];
@@ -72,14 +78,16 @@ class ReductionChecker {
     let deadline = live ? undefined : Infinity;
     while (this.covered < refreshes && performance.now() < (deadline ?? Infinity) && !signal?.aborted) {
       const next = await (this.pass ??= this.newlyArrived()).next();
-      // Counted from the first page's arrival, or a slow query would leave no time for any work.
+      // The time limit starts when the first page arrives, or a slow query would leave no time for any work.
       deadline ??= performance.now() + LIVE_ROUND_MS;
       if (next.done) this.pass = undefined;
       else if (isWhole(next.value)) await this.inspect(next.value, this.pacer);
     }
   }
 
-  /** A reduction that is not whole yet comes again with its next capture. */
+  /**
+   * The reductions with new captures. One that still lacks buffers is yielded again when its next capture arrives.
+   */
   private async *newlyArrived(): AsyncGenerator<Reduction, void> {
     const arrivals = { from: this.covered + 1, to: this.recording.refreshes };
     const known = { has: (key: string) => this.checked.has(key) || this.checkedBefore.has(key) };

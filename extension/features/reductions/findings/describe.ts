@@ -10,7 +10,7 @@ import { holdsNaN } from './quick-check';
 import { Subject } from './subject';
 
 const LONGEST_ELEMENT_LIST = 80;
-/** From this width, unsigned arithmetic is taken to wrap on purpose. */
+/** Unsigned types of at least this size are assumed to wrap on purpose. */
 const CHECKSUM_BYTES = 4;
 const CLOCK_SLACK_SECONDS = 3600;
 
@@ -120,7 +120,7 @@ function integerOverflow(
   });
 }
 
-/** Why the program probably wants this wrap, if it does. */
+/** Why this wraparound is probably intended, or null. */
 function whyMeant({ evidence: { window, cell }, sources }: Subject, unixTime: number): string | null {
   const scalar = window.cell;
   if (scalar.kind === 'scalar' && !isSigned(scalar) && scalar.size >= CHECKSUM_BYTES) {
@@ -195,7 +195,7 @@ function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Eviden
   );
 }
 
-/** Those whose input moved the result. */
+/** The rows whose input is not the operator's identity. */
 function contributors(subject: Subject): Row[] {
   const neutral = subject.op === 'MPI_SUM' ? '0' : '1';
   return subject.sources.filter((row) => subject.text(row, 'input') !== neutral);

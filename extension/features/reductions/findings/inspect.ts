@@ -12,17 +12,17 @@ export type Symptom = Exclude<Verdict, 'right' | 'undecidable'> | 'disagree';
 /** Where in one reduction a symptom shows. */
 export interface Evidence {
   readonly window: Window;
-  /** The first cell, and the members that show it there. */
+  /** The first cell with the symptom, and the members that have it there. */
   readonly cell: number;
   readonly rows: Row[];
-  /** The first cells that show it, ascending. */
+  /** The first cells with the symptom, ascending. */
   readonly cells: number[];
   count: number;
 }
 
 export interface Inspection {
   readonly symptoms: ReadonlyMap<Symptom, Evidence>;
-  /** An expected value was at hand for it. */
+  /** The results could be compared with an expected value. */
   readonly judged: boolean;
 }
 
@@ -30,7 +30,7 @@ const LISTED_CELLS = 4096;
 const VALUES_BETWEEN_RESTS = 512;
 const EQUAL = within(0, 0);
 
-/** Looks at each cell that every rank kept. The reduction must be whole. */
+/** Checks each cell that was recorded on every rank. The reduction must have all its buffers. */
 export async function inspect(recording: Recording, reduction: Reduction, pacer: Pacer): Promise<Inspection> {
   const symptoms = new Map<Symptom, Evidence>();
   let judged = reduction.count === 0;
@@ -79,7 +79,7 @@ export function examine(window: Window, cell: number, note: (symptom: Symptom, r
   const user = reduction.capture.operator?.kind === 'user';
   const hasNaN = (cells: Cells): boolean => holdsNaN(window.cell, cells, cell);
   const nanResults = rows.filter(({ result }) => hasNaN(result));
-  // A user's operator may be there to skip NaNs, so one that it does not pass on is no fault.
+  // A user-defined operator may be meant to skip NaNs, so a NaN that does not reach the result is no fault.
   const nanInputs = user && nanResults.length === 0 ? [] : rows.filter(({ input }) => hasNaN(input));
   for (const row of nanInputs) note('nan-input', row);
   if (user && nanInputs.length === 0) for (const row of nanResults) note('nan-arose', row);
@@ -97,7 +97,7 @@ export function examine(window: Window, cell: number, note: (symptom: Symptom, r
   }
 }
 
-/** Those whose result is not that of the largest party in their group. */
+/** The rows whose result differs from the most common one in their group. */
 function dissenters({ rows, cell: layout }: Window, cell: number, user: boolean): Row[] {
   // A struct passed as plain bytes has padding, which may hold anything.
   if (user && layout.kind === 'scalar' && (layout.encoding === 'byte' || layout.encoding === 'char'))

@@ -5,8 +5,8 @@ import { X87 } from '../../../layout/wide-float';
 import { formatOf } from '../reducers/real';
 
 /**
- * Folds one cell in plain arithmetic, many times faster than the exact reducers. It is stricter than they are:
- * what it does not allow may still be right.
+ * Reduces one cell in ordinary arithmetic, many times faster than the exact reducers. It is stricter than they
+ * are: a result that it rejects may still be right.
  */
 export interface PlainFold {
   restart(): void;
@@ -17,7 +17,7 @@ export interface PlainFold {
 
 type Part = Pick<Leaf, 'scalar' | 'offset'>;
 
-/** Of two candidates, the one that is further in `direction` wins. */
+/** A scalar to compare by. `direction` is 1 if the greater value wins, and -1 if the smaller does. */
 interface Key extends Part {
   readonly direction: 1 | -1;
 }
@@ -34,7 +34,7 @@ const LOGICAL: Readonly<Record<string, (a: boolean, b: boolean) => boolean>> = {
   MPI_LXOR: (a, b) => a !== b,
 };
 
-/** `operator` must be defined on `cell`. Null where doubles are too narrow for it. */
+/** `operator` must be defined on `cell`. Null if doubles are not precise enough for the type. */
 export function plainFoldFor(operator: string, cell: Layout): PlainFold | null {
   const [bitwise, logical] = [BITWISE[operator], LOGICAL[operator]];
   if (bitwise) return new Bits(cell.size, bitwise);
@@ -66,9 +66,9 @@ function read({ scalar, offset }: Part, view: DataView, cell: number): number {
 abstract class Arithmetic implements PlainFold {
   protected value = 0;
   protected count = 0;
-  /** Up to this size, doubles hold the type's values. */
+  /** The largest magnitude up to which a double holds the type's values. */
   protected readonly largest: number;
-  /** Just under half of what the exact reducers allow a rounding: the other half is this fold's own. */
+  /** The error allowed per rounding: just under half of what the exact reducers allow, since this fold rounds too. */
   private readonly rounding: number;
 
   constructor(protected readonly part: Part) {
@@ -107,7 +107,7 @@ class Sum extends Arithmetic {
   }
 }
 
-/** Sums the halves of each significand, and beside that what the additions round off. */
+/** A compensated sum in doubles. Each 64-bit significand is added as two halves. */
 class LongDoubleSum implements PlainFold {
   private sum = 0;
   private lost = 0;
@@ -133,7 +133,7 @@ class LongDoubleSum implements PlainFold {
     return error <= 0.99 * 2 ** -X87.precision * (this.count - 1) * this.mass;
   }
 
-  /** Returns about the number's size, or NaN if it is not an ordinary one well inside a double's range. */
+  /** Returns the approximate magnitude, or NaN unless the number is normal and well inside a double's range. */
   private add(view: DataView, offset: number, sign: 1 | -1): number {
     const top = view.getUint16(offset + 8, true);
     const [low, high] = [view.getUint32(offset, true), view.getUint32(offset + 4, true)];

@@ -10,10 +10,10 @@ const floatsOf = memoized((layout: Layout) =>
   [...leavesOf(layout)].filter(({ scalar }) => isFloating(scalar)),
 );
 
-/** Most reductions are small and many, so they share their folds. */
+/** Folds are cached by layout and operator, since most jobs make many small reductions. */
 const foldsOf = memoized<Layout, Map<string, PlainFold | null>>(() => new Map());
 
-/** Clears the usual cell of a window. False only means that the exact reducers must look. */
+/** A fast test that a cell of the chunk is right. False only means that the exact reducers must check it. */
 export function quickCheck(window: Window): (cell: number) => boolean {
   const { reduction, createOperation, rows } = window;
   const { operator } = reduction.capture;
@@ -25,7 +25,9 @@ export function quickCheck(window: Window): (cell: number) => boolean {
   return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
 }
 
-/** Every part of the cell is NaN in some input and in each result, so that input is all there is to tell. */
+/**
+ * Whether every part of the cell is NaN in some input and in each result. Then only the NaN input needs reporting.
+ */
 export function onlyPassesNaN({ cell: layout, rows, reduction }: Window, cell: number): boolean {
   if (reduction.capture.operator?.kind !== 'predefined') return false;
   if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return false;
@@ -49,7 +51,7 @@ function isNaNAt(cells: Cells, cell: number, { scalar, offset }: Leaf): boolean 
 
 function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): boolean {
   fold.restart();
-  // Rows are in rank order, so the results of a scan come up as their inputs are complete.
+  // Rows are in rank order, so each result of a scan is compared as soon as its inputs have been accepted.
   let [accepted, compared] = [0, 0];
   for (const { input } of rows) {
     if (!input.has(cell) || !fold.accept(input.view, input.offsetOf(cell))) return false;
@@ -61,7 +63,10 @@ function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): bo
   return true;
 }
 
-/** With no expected value, a user's operator can only go wrong by a NaN or by results that differ. */
+/**
+ * Without an expected value, a user-defined operator is checked only for a NaN and for results that differ between
+ * ranks.
+ */
 function looksSound({ cell: layout, rows, reduction }: Window, cell: number): boolean {
   let first: Cells | undefined;
   for (const { result } of rows) {

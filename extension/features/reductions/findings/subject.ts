@@ -14,7 +14,7 @@ import type { Evidence } from './inspect';
 
 const NAMED_VALUES = 6;
 
-/** The words that every message about one cell needs. */
+/** The names and values that the message of a finding about one cell is built from. */
 export class Subject {
   readonly capture: Capture;
   readonly row: Row | undefined;

@@ -74,7 +74,7 @@ export function divide(a: Exact, b: Exact, precision: number): Exact {
   return { significand: quotient * BigInt(signOf(a) * signOf(b)), exponent: a.exponent - b.exponent - shift };
 }
 
-/** Of the absolute value. */
+/** The logarithm of the absolute value. */
 export function log2(value: Exact): number {
   const { significand, exponent } = shorten(absolute(value), 53);
   return Math.log2(Number(significand)) + exponent;

@@ -14,7 +14,7 @@ interface Candidate {
   readonly position: number;
 }
 
-/** MIN and MAX, and with `located` MINLOC and MAXLOC. A NaN beats every number, so that it stays in sight. */
+/** MIN and MAX, or with `located` MINLOC and MAXLOC. A NaN wins over every number, so that it is not hidden. */
 export class Extremum extends Operation {
   private best: Candidate = { value: NaN, index: 0, position: 0 };
   private hasSubnormal = false;
@@ -78,7 +78,7 @@ export class Extremum extends Operation {
     if (isNaNValue(this.best.value)) return false;
     const order = compareReals(value, this.best.value) * this.direction;
     if (order !== 0) return !(order < 0);
-    // Fortran's pairs have real indices, and a NaN among them must rank the same in every order.
+    // Fortran's pairs may have real indices. A NaN index must give the same result in every order.
     return isNaNValue(this.best.index) ? !isNaNValue(index) : compareReals(index, this.best.index) < 0;
   }
 

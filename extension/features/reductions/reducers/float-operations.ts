@@ -8,7 +8,7 @@ import type { ReducerState } from './reducer';
 import { judgeRounded, ulpsFrom, type Envelope } from './rounding';
 import { ExactProduct, ExactSum, PRODUCT_BITS } from './totals';
 
-/** For a complex result, the verdict of its worse part. */
+/** A complex result gets the worse verdict of its two parts. */
 const WORST_FIRST: readonly Verdict[] = ['wrong', 'nan-input', 'nan-arose', 'overflowed', 'undecidable'];
 
 function worstOf(...verdicts: Verdict[]): Verdict {
@@ -247,7 +247,7 @@ export class ComplexProduct extends FloatOperation {
   }
 }
 
-/** At least the modulus. */
+/** An upper bound of the modulus. */
 function sizeOf(real: Exact, imag: Exact): Exact {
   return add(absolute(real), absolute(imag));
 }

@@ -160,7 +160,7 @@ export class Bitwise extends IntegerOperation {
   }
 }
 
-/** Only truth counts: a library may pass 5 through as true, or make it 1. */
+/** Compares only truth values, since a library may pass 5 through as true, or make it 1. */
 export class Logical extends Operation {
   private trues = 0;
 

@@ -49,18 +49,18 @@ const CONVERSIONS = {
 export type NarrowType = keyof typeof CONVERSIONS;
 export const NARROW_TYPES = Object.keys(CONVERSIONS) as readonly NarrowType[];
 
-/** A C cast on x86-64. `floating` says that a whole `value` came from a floating-point type all the same. */
+/** A C cast on x86-64. `floating` says that `value` came from a floating-point type, even if it is an integer. */
 export function narrow(value: Real, type: NarrowType, floating = false): Real {
   return CONVERSIONS[type](value, floating);
 }
 
 export interface Narrowed<Result> {
   readonly narrowed: Result;
-  /** What the same reducer gives for the values as they were. */
+  /** The same reducer's result without narrowing. */
   readonly exact: Result;
 }
 
-/** Narrows each value to a machine type and hands it on. */
+/** Casts each value to a C type before reducing it. */
 export class Narrowing<Result> extends Reducer<Real, Narrowed<Result>> {
   readonly kind: string;
   private readonly narrowed: Reducer<Real, Result>;

@@ -6,7 +6,7 @@ import { WideFloat } from '../../../layout/wide-float';
 import { realOf, type Real } from './real';
 import { Reducer, type ReducerState } from './reducer';
 
-/** How a library's result stands to the inputs. */
+/** How the MPI library's result compares with the one expected from the inputs. */
 export type Verdict =
   /** The expected value, or as near to it as some order of operations could leave it. */
   | 'right'
@@ -14,15 +14,15 @@ export type Verdict =
   | 'nan-input'
   /** NaN from inputs without one: opposite infinities, or zero times infinity. */
   | 'nan-arose'
-  /** Finite inputs gave an infinity, or a NaN by way of one. */
+  /** Finite inputs gave an infinity, or a NaN from an infinite partial result. */
   | 'overflowed'
   | 'wrapped'
   | 'saturated'
   /** No order of operations gives this result. */
   | 'wrong'
-  /** Not what the program's own function gives in rank order, which need not be a fault. */
+  /** Not what the user-defined operator gives in rank order. This need not be a fault. */
   | 'differs'
-  /** No sound bound exists, as when a partial result may have left the type's range. */
+  /** No safe error bound exists, as when a partial result may have left the type's range. */
   | 'undecidable';
 
 /** How far a floating-point result is from the exact one. */
@@ -60,12 +60,12 @@ export abstract class Operation extends Reducer<Value, Value> {
     return this.count > 0;
   }
 
-  /** For an operator that picks one input: its place in the order accepted, the first among equals. */
+  /** For an operator that picks one input: that input's index in the order accepted. The first wins a tie. */
   winner(): number | null {
     return null;
   }
 
-  /** The value that mathematics gives, as text, if it lies outside the type's range. */
+  /** The exact value as text, if it lies outside the type's range. */
   outOfRange(): string | null {
     return null;
   }
@@ -94,7 +94,7 @@ export function partOf(value: Value, field?: 'value' | 'index' | 'real' | 'imag'
   return realOf(part);
 }
 
-/** In the form that decoding gives for the type, so that equal values compare equal. */
+/** Converts to the JavaScript type that decoding gives, so that equal values compare equal. */
 export function integerValue(value: bigint, { size }: ScalarLayout): number | bigint {
   return size > 4 ? value : Number(value);
 }

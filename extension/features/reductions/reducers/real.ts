@@ -62,7 +62,7 @@ export function compareReals(a: Real, b: Real): number {
   return compare(exactParts(a), exactParts(b));
 }
 
-/** To nearest, ties to even, with the format's subnormals and infinities. */
+/** Rounds to nearest, ties to even, with the format's subnormals and infinities. */
 export function roundTo(value: Exact, format: FloatFormat): number | WideFloat {
   const magnitude = magnitudeOf(value);
   if (magnitude < normalExponent(format) - format.precision) return signOf(value) < 0 ? -0 : 0;
@@ -77,7 +77,7 @@ export function toDouble(value: Exact): number {
   return Number(roundTo(value, DOUBLE));
 }
 
-/** `value` must be whole, and short enough to write out. */
+/** `value` must be an integer, and small enough for a bigint. */
 export function toInteger({ significand, exponent }: Exact): bigint {
   return significand << BigInt(exponent);
 }

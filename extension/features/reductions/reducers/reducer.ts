@@ -1,11 +1,14 @@
-/** A fold whose parts can be made apart and joined: each rank accepts, ranks combine, a view gets. */
+/**
+ * A reduction that can be computed in parts: each rank's reducer accepts its values, and the reducers are then
+ * combined.
+ */
 export abstract class Reducer<Value, Result> {
-  /** Only reducers of one kind combine: `mean`, `sum as byte`, `MPI_SUM on MPI_INT`. */
+  /** Such as `mean`, `sum as byte` or `MPI_SUM on MPI_INT`. Only reducers of the same kind can be combined. */
   abstract readonly kind: string;
 
   abstract accept(value: Value): void;
 
-  /** As if this had gone on to accept all that `other` accepted. `other` does not change. */
+  /** The same as accepting every value that `other` accepted. `other` does not change. */
   combine(other: Reducer<Value, Result>): void {
     if (other.kind !== this.kind) {
       throw new TypeError(`Cannot combine a "${this.kind}" reducer with a "${other.kind}" reducer.`);
@@ -15,7 +18,7 @@ export abstract class Reducer<Value, Result> {
 
   abstract get(): Result;
 
-  /** What it holds now, by name, as text. */
+  /** The current state as named texts, for display. */
   abstract state(): ReducerState;
 
   protected abstract merge(other: this): void;

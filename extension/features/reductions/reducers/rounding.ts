@@ -3,7 +3,7 @@ import { absolute, add, compare, magnitudeOf, multiply, powerOfTwo, subtract, ty
 import type { Verdict } from './operation';
 import { isFiniteValue, normalExponent, overflowExponent, toDouble, type Real } from './real';
 
-/** What finite inputs allow a floating-point result to be, whatever the order and grouping. */
+/** The bounds on a floating-point result of finite inputs, in any order and grouping. */
 export interface Envelope {
   readonly exact: Exact;
   /** The rounding error is at most a small multiple of this. */
@@ -32,7 +32,7 @@ export function judgeRounded(result: Real, envelope: Envelope, format: FloatForm
   if (!isFiniteValue(result)) return mayOverflow ? 'overflowed' : 'wrong';
   const error = absolute(subtract(exactParts(result), exact));
   const rounding = multiply(scale, exactParts(growth));
-  // Nearly always enough, and the sum below is as long as the type's whole range.
+  // This bound nearly always suffices. The sum below is slow, since it spans the type's whole exponent range.
   if (compare(error, rounding) <= 0) return 'right';
   const flushed = { significand: BigInt(2 * roundings), exponent: normalExponent(format) };
   if (compare(error, add(rounding, grown(multiply(flushed, amplification)))) <= 0) return 'right';

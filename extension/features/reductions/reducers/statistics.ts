@@ -16,7 +16,7 @@ import { Reducer, type ReducerState } from './reducer';
 import { ExactProduct, ExactSum, PRODUCT_BITS } from './totals';
 import { UniqueCount } from './unique-count';
 
-/** Null where there are too few values to give one. */
+/** Null if there are too few values for the statistic. */
 export type StatisticResult = Real | readonly Real[] | null;
 export type Statistic = Reducer<Real, StatisticResult>;
 
@@ -186,7 +186,7 @@ class Product extends Arithmetic {
   }
 }
 
-/** A NaN makes both ends NaN: hiding it is the habit of MPI_MAX that users come here to escape. */
+/** A NaN makes both the minimum and the maximum NaN. MPI_MAX may hide a NaN, and a watch must not. */
 class Bounds extends Arithmetic {
   private least: Real | null = null;
   private greatest: Real | null = null;

@@ -5,7 +5,10 @@ import { isFiniteValue, isNegative, roundTo, type Real } from './real';
 /** Enough for sixteen 64-bit factors; past it a product keeps its leading bits. */
 export const PRODUCT_BITS = 1024;
 
-/** A sum with no rounding. Gains and losses stay apart, as they bound every partial sum in any order. */
+/**
+ * A sum with no rounding. Positive and negative terms are summed separately, since those two sums bound every
+ * partial sum in any order.
+ */
 export class ExactSum {
   gains = ZERO;
   losses = ZERO;
@@ -29,7 +32,7 @@ export class ExactSum {
     }
   }
 
-  /** Of the finite terms. */
+  /** The sum of the finite terms. */
   get exact(): Exact {
     return subtract(this.gains, this.losses);
   }
@@ -47,7 +50,7 @@ export class ExactSum {
 
 /** A product with no overflow or underflow, and no rounding within `PRODUCT_BITS`. */
 export class ExactProduct {
-  /** Of the finite factors. */
+  /** The product of the finite factors. */
   exact = ONE;
   /** The product of the finite factors above one in size, which bounds every partial product. */
   peak = ONE;

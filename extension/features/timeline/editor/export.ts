@@ -19,7 +19,7 @@ const FORMATS: readonly (vscode.QuickPickItem & { readonly format: TraceFormat; 
 export async function askAndExport({ name, recording }: Job): Promise<void> {
   const choice = await vscode.window.showQuickPick(FORMATS, { title: 'Export Trace' });
   if (!choice) return;
-  // A missing library is told before a place is asked for.
+  // Report a missing library before asking where to save.
   if (choice.format === 'otf2') loadOtf2();
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const target = await vscode.window.showSaveDialog({

@@ -11,7 +11,7 @@ const localRanksOf = memoized(
   (members: readonly number[]) => new Map(members.map((rank, local) => [rank, local])),
 );
 
-/** The rank by which a communicator's calls name this world rank. */
+/** Converts a world rank to the rank that calls on this communicator use. */
 export function peerOn({ members, remoteMembers }: Communicator, worldRank: number): number | undefined {
   return localRanksOf(remoteMembers ?? members).get(worldRank);
 }
@@ -24,7 +24,7 @@ export class Communicators {
     return this.known.values();
   }
 
-  /** Undefined for one that reaches into another world, whose members there are not known. */
+  /** Undefined for a communicator with members in another world, since their ranks are not known. */
   numberOf(world: number, communicator: Communicator): number | undefined {
     const { id, members, remoteMembers } = communicator;
     if (localRanksOf(members).has(-1) || (remoteMembers && localRanksOf(remoteMembers).has(-1)))

@@ -35,7 +35,10 @@ export interface Contents {
   readonly lastTick: number;
 }
 
-/** Every rank of every world in order, with null for one that left no record, and then the other processes. */
+/**
+ * The archive's processes: every rank of every world in order, with null for one that left no record, and then the
+ * processes without MPI.
+ */
 export function seatsOf(snapshot: JobSnapshot): {
   seats: (Process | null)[];
   ranks: number;
@@ -72,7 +75,7 @@ export function* definitionsOf(contents: Contents): Iterable<otf2.Definition> {
   }
 }
 
-/** A string stands for the number of its definition. */
+/** A definition's arguments. Each string is replaced by the number of its String definition. */
 type Row = readonly [otf2.Definition['kind'], readonly (number | string)[]];
 
 function* rowsOf(contents: Contents): Iterable<Row> {

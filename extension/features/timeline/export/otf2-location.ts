@@ -1,16 +1,16 @@
 import { type Otf2Event, TICKS_A_SECOND } from '../otf2';
 import { SAMPLED, type Span } from '../spans';
 
-/** By their numbers in the archive. */
+/** The archive's parameters, in the order of their numbers. */
 export const PARAMETERS = ['calls not kept', 'unfinished'] as const;
 
 /**
- * One track's events in the order that OTF2 demands. A call's postings are known before the call is, and
- * its outcomes after, so the former are held back and the call is left open for the latter.
+ * One track's events in the order that OTF2 requires. A call's posts are read before the call, so they are held
+ * back. Its completions are read after it, so the call stays open for them.
  */
 export class LocationEvents {
   count = 0;
-  /** Of the last event, in ticks. */
+  /** The time of the last event, in ticks. */
   time = 0;
   private ready: Otf2Event[] = [];
   private held: { readonly ordinal: number; readonly event: Otf2Event }[] = [];
@@ -28,7 +28,7 @@ export class LocationEvents {
     for (const { event } of this.held.splice(0, later < 0 ? Infinity : later)) this.add(event);
   }
 
-  /** Its time is in seconds. */
+  /** Adds an event inside the call with this ordinal. The event's time is in seconds. */
   during(ordinal: number, event: Otf2Event): void {
     if (this.held.length === 0 && ordinal <= (this.open?.ordinal ?? -1)) this.add(event);
     else this.held.push({ ordinal, event });

@@ -5,15 +5,15 @@ import type { TracedCall, TracedOutcome, TracedPosting } from '../../../core/tra
 import { COLLECTIVES, type Otf2Event, ROOT } from '../otf2';
 import { type Communicators, peerOn } from './otf2-communicators';
 
-/** Undefined for those that OTF2 has no number for, such as the neighbourhood collectives. */
+/** Undefined for collectives that OTF2 has no number for, such as the neighbourhood collectives. */
 function collectiveOf({ site }: Posting): Collective | undefined {
   const { collective } = callOf(site);
   return collective && !collective.amongNeighbours ? collective : undefined;
 }
 
-/** Turns one process's steps into MPI events, whose times are in seconds. */
+/** Turns one process's communication events into OTF2's MPI events, with times in seconds. */
 export class Operations {
-  /** Some were on a communicator that reaches into another world. */
+  /** Some operations were left out, since their communicator has members in another world. */
   leftOut = false;
   private blocking: TracedPosting | undefined;
   private readonly requests = new Map<number, TracedPosting>();
@@ -29,7 +29,7 @@ export class Operations {
     const communicator = this.numberOf(step);
     this.leftOut ||= communicator === undefined;
     const isCollective = step.kind === 'collective';
-    // A request that is posted after the steps have ended has no outcome.
+    // A request that is posted after the communication events have ended has no recorded completion.
     if (communicator === undefined || (isCollective && (!collectiveOf(step) || !(blocks || operation))))
       return [];
     if (blocks) this.blocking = posted;
@@ -71,7 +71,7 @@ export class Operations {
     const sender = typeof outcome.peer === 'number' ? peerOn(step.communicator, outcome.peer) : undefined;
     if (cancelled) events.push(['MpiRequestCancelled', end, request]);
     if (outcome.kind === 'completed' && sender !== undefined) {
-      // It is written as OTF2_UNDEFINED_UINT64.
+      // Infinity is written as OTF2_UNDEFINED_UINT64.
       const length = outcome.unmeasured ? Infinity : bytesReceived;
       const message = [sender, this.numberOf(step) ?? 0, Number(outcome.tag), length];
       events.push(blocked ? ['MpiRecv', end, ...message] : ['MpiIrecv', end, ...message, request]);
@@ -79,7 +79,7 @@ export class Operations {
     return events;
   }
 
-  /** A blocking collective has no outcome but its call's return. */
+  /** A blocking collective has no completion event, so it ends when its call returns. */
   leave({ callId, end }: TracedCall): Otf2Event[] {
     const { blocking } = this;
     if (blocking?.callId !== callId || blocking.step.kind !== 'collective') return [];

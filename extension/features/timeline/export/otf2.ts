@@ -35,7 +35,7 @@ export class Otf2Export {
     this.walk = new TraceWalk(recording);
   }
 
-  /** Returns what the archive lacks. */
+  /** Returns notes on what the archive lacks. */
   async write(): Promise<string[]> {
     const { recording, archive, spans } = this;
     const { snapshot } = recording;
@@ -120,7 +120,7 @@ export class Otf2Export {
     for (const event of events) location.during(record.ordinal, event);
   }
 
-  /** Communicators name it, so it needs a location. */
+  /** A rank that left no record still needs a location, since communicators refer to it. */
   private async writeAbsentRank(): Promise<Member> {
     const number = this.locations++;
     this.work.signal?.throwIfAborted();

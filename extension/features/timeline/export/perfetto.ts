@@ -12,10 +12,13 @@ import { ageOf, TraceWalk, type Work } from '../walk';
 import { sharedTitleOf } from './title';
 
 const EVENTS_A_PIECE = 2048;
-/** An arrow is bound to the slice that is open at its time, so it starts and ends this far inside. */
+/**
+ * Perfetto binds an arrow to the slice that is open at its time, so arrows start and end this far inside their
+ * calls.
+ */
 const INSET_SECONDS = 2e-9;
 
-/** The job in the JSON trace event format, piece by piece. Returns what it lacks. */
+/** Yields the job in the JSON trace event format, piece by piece. Returns notes on what the trace lacks. */
 export async function* perfettoOf(recording: Recording, work: Work): AsyncGenerator<string, string[]> {
   const { snapshot } = recording;
   const spans = new Spans((process) => recording.threadEnds(process));
@@ -73,7 +76,7 @@ class TraceEvents {
   private events: string[] = [];
   private separator = '\n';
   private arrows = 0;
-  /** By `Process.id`. The system's own may repeat from node to node. */
+  /** The trace's pid for each `Process.id`. Real pids may repeat across nodes. */
   private readonly pids: ReadonlyMap<number, number>;
 
   constructor(
@@ -146,7 +149,7 @@ class TraceEvents {
     return `"pid":${this.pids.get(track.process) ?? 0},"tid":${this.tidOf(track)},"ts":${nanoseconds(seconds) / 1000}`;
   }
 
-  /** Perfetto takes processes and threads to share their numbers, as they do in Linux. */
+  /** In Perfetto, as in Linux, pids and tids share one range of numbers. */
   private tidOf({ serial }: Track): number {
     return this.pids.size + 1 + serial;
   }

@@ -13,7 +13,7 @@ interface Addon {
   Archive: new (folder: string, name: string, largestGroup: number) => NativeArchive;
 }
 
-/** Begins `folder/name.otf2`. */
+/** Creates the archive `folder/name.otf2`. */
 export type CreateArchive = (folder: string, name: string, largestGroup: number) => Otf2Archive;
 
 /** Throws if this machine cannot write OTF2. */

@@ -27,7 +27,7 @@ export async function exportTrace(
   out: string,
   work: Work = {},
 ): Promise<ExportedTrace> {
-  // A reader of its own, which nothing refreshes meanwhile.
+  // Open the recording again, so that nothing refreshes it during the export.
   const recording = await openRecording(directory);
   if (recording.snapshot.processes.length === 0) {
     throw new UserError('The recording holds no MPI or OpenCL call.', '"rankscope report" says why.');
@@ -49,7 +49,7 @@ async function writeOtf2(recording: Recording, out: string, work: Work): Promise
   const createArchive = loadOtf2();
   const file = path.extname(out) === '.otf2' ? out : path.join(out, 'traces.otf2');
   const [folder, name] = [path.dirname(file), path.basename(file, '.otf2')];
-  // The anchor is moved last, so that no reader meets half an archive.
+  // The anchor file is moved last, so that no reader sees half an archive.
   const parts = [name, `${name}.def`, `${name}.otf2`];
   for (const part of parts.map((own) => path.join(folder, own)).reverse()) {
     if (await lstat(part).catch(() => null)) {
