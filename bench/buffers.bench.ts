@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { Shelf } from '../extension/features/buffers/capture-cache';
+import { CaptureCache } from '../extension/features/buffers/capture-cache';
 import { TableReader } from '../extension/features/buffers/io/table-reader';
 import { showSite } from '../extension/features/buffers/show';
 import type { RowOrder, TableRef } from '../extension/features/buffers/shown';
@@ -86,10 +86,10 @@ async function firstPageOf(
   directory: string,
   mebibytes: number,
 ): Promise<{ reader: TableReader; ref: TableRef }> {
-  const shelf = new Shelf(await openRecording(directory));
-  const buffer = (await showSite(shelf, {}, () => null))?.buffer;
+  const cache = new CaptureCache(await openRecording(directory));
+  const buffer = (await showSite(cache, {}, () => null))?.buffer;
   if (!buffer || buffer.cut) throw new Error(`The buffer of ${mebibytes} MiB was not kept whole.`);
-  const reader = new TableReader(shelf);
+  const reader = new TableReader(cache);
   await reader.page({ ...PAGE, ref: buffer.ref, order: { filter: '', sort: null } });
   return { reader, ref: buffer.ref };
 }

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type { CodeAddress, CodeSymbol } from '../core/source';
-import { PLACES, type Place } from './debug-info/answers';
 import { Binaries, moduleKey } from './debug-info/binaries';
 import { isLibraryCode, locationOf } from './debug-info/library-code';
+import { PLACES, type Place } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 
 const SYMBOLS_FILE = 'symbols.json';
@@ -64,7 +64,7 @@ export class SymbolStore {
   }
 
   private async lookUp(frame: CodeAddress): Promise<void> {
-    const places = await this.binaries.ask(frame, PLACES, (reader) => reader.places(frame.offset));
+    const places = await this.binaries.query(frame, PLACES, (reader) => reader.places(frame.offset));
     if (places) this.table.set(keyOf(frame), places);
   }
 }

@@ -6,12 +6,12 @@ import type { CallSite, Fact, Process } from '../core/job';
 import type { Layout } from '../core/layout';
 import { Pacer } from '../core/pacer';
 import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../core/program-types';
-import type { NamedType } from './debug-info/answers';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
 import { isRunTime, locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
 import { ORIGIN_FACT, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-fact';
+import type { NamedType } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type {
-  Foreseen,
+  Prefetched,
   HostMessage,
   JobHeading,
   Progress,
@@ -24,7 +24,7 @@ type Request = Extract<WebviewMessage, { type: 'request' }>;
  * Calls `answer` for each request that the page will make after a running job's next change. `asked` holds
  * the parameters of the page's last request of each method, most recent last.
  */
-export type Foresight = (
+export type Prefetcher = (
   asked: ReadonlyMap<string, unknown>,
   answer: (method: string, params: unknown) => Promise<unknown>,
 ) => Promise<void>;
@@ -32,19 +32,19 @@ export type Foresight = (
 interface Definition<Shown> {
   readonly title: string;
   readonly handlers: (job: Shown) => object;
-  readonly foresee?: Foresight;
+  readonly prefetch?: Prefetcher;
 }
 
 /** What a panel shows: a job, or something without a recording. */
-type Subject = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
+type PanelTarget = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
 
 /** The extension's side of the message exchange with one open webview. */
-export class PanelSession<Shown extends Subject = Job> {
+export class PanelSession<Shown extends PanelTarget = Job> {
   private handlers = new Map<string, Handler>();
   private readonly requests = new Map<number, AbortController>();
   private readonly asked = new Map<string, unknown>();
   /** Aborted by any request, since a request may invalidate the prefetched replies. */
-  private foresight = new AbortController();
+  private prefetching = new AbortController();
   private selection: Selection | null = null;
   private listening = false;
   private unshown = true;
@@ -110,19 +110,19 @@ export class PanelSession<Shown extends Subject = Job> {
   }
 
   private async announceChange(): Promise<void> {
-    const { foresee } = this.definition;
-    const { signal } = (this.foresight = new AbortController());
-    const foreseen: Foreseen[] = [];
-    if (foresee && this.heading.phase === 'running' && this.requests.size === 0) {
-      await foresee(this.asked, async (method, params) => {
+    const { prefetch } = this.definition;
+    const { signal } = (this.prefetching = new AbortController());
+    const prefetched: Prefetched[] = [];
+    if (prefetch && this.heading.phase === 'running' && this.requests.size === 0) {
+      await prefetch(this.asked, async (method, params) => {
         const result = await this.handlerOf(method)(params, { signal, report: () => undefined });
-        foreseen.push({ method, params, result });
+        prefetched.push({ method, params, result });
         return result;
         // Errors are ignored here: the page's own request gets the same error and shows it.
       }).catch(() => undefined);
     }
     if (this.listening)
-      this.post({ type: 'changed', job: this.heading, foreseen: signal.aborted ? [] : foreseen });
+      this.post({ type: 'changed', job: this.heading, prefetched: signal.aborted ? [] : prefetched });
   }
 
   private handlerOf(method: string): Handler {
@@ -161,7 +161,7 @@ export class PanelSession<Shown extends Subject = Job> {
   private async answer({ id, jobId, method, params }: Request): Promise<void> {
     // The page drops its requests when it learns of the new job.
     if (jobId !== this.job.id) return;
-    this.foresight.abort();
+    this.prefetching.abort();
     this.asked.delete(method);
     this.asked.set(method, params);
     const controller = new AbortController();
@@ -187,7 +187,7 @@ export class PanelSession<Shown extends Subject = Job> {
   }
 
   private abortRequests(): void {
-    this.foresight.abort();
+    this.prefetching.abort();
     this.asked.clear();
     for (const controller of this.requests.values()) controller.abort();
   }

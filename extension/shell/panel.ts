@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { ParamsOf, Progress, ResultOf, Selection } from '../core/panels/envelope';
 import type { Job } from './job';
 import { pageOf } from './page';
-import { type Foresight, PanelSession } from './panel-session';
+import { type Prefetcher, PanelSession } from './panel-session';
 import type { Shell } from './shell';
 
 export interface RequestContext {
@@ -24,7 +24,7 @@ export interface PanelDefinition<Api> {
   readonly title: string;
   /** Called each time the panel switches to a job, so the handlers may keep caches for it. */
   readonly handlers: (job: Job) => Handlers<Api>;
-  readonly foresee?: Foresight;
+  readonly prefetch?: Prefetcher;
 }
 
 /** One editor tab, which shows the active job and follows it when another becomes active. */

@@ -15,7 +15,7 @@ export interface Pace {
 export const PaceContext = createContext<Pace>({ wait: () => undefined, pause: () => undefined });
 
 /** What the panel's history counts: the calls of a site, or the stops at which a debugger read an array. */
-export const StepContext = createContext<'call' | 'stop'>('call');
+export const HistoryUnitContext = createContext<'call' | 'stop'>('call');
 
 /**
  * Makes a request about the shown capture. The panel does not advance to a newer capture until the reply

@@ -6,9 +6,9 @@ import { Dropdown, Tabs } from '../shared/toolkit';
 import { FieldsTab } from './fields-tab';
 import type { Choose } from './heading';
 import { LayoutTab } from './layout-tab';
-import { FIRST_PLOT, PlotTab } from './plot-tab';
+import { DEFAULT_PLOT, PlotTab } from './plot-tab';
 import { RanksTab } from './ranks-tab';
-import { FIRST_DISPLAY, TableTab } from './table-tab';
+import { DEFAULT_DISPLAY, TableTab } from './table-tab';
 
 const TABS = [
   { value: 'table', label: 'Table' },
@@ -30,20 +30,20 @@ interface BufferTabsProps {
 export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsProps): VNode {
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('table');
   const [wantedPath, setPath] = useState('');
-  const [display, setDisplay] = useState(FIRST_DISPLAY);
-  const [plot, setPlot] = useState(FIRST_PLOT);
+  const [display, setDisplay] = useState(DEFAULT_DISPLAY);
+  const [plot, setPlot] = useState(DEFAULT_PLOT);
   const [startRow, setStartRow] = useState(0);
   const fields = buffer.columns.filter(({ kind }) => kind === 'scalar').map(({ path }) => path);
   const path = fields.includes(wantedPath) ? wantedPath : fields[0];
 
   // A filter or sort refers to fields, so it is reset when the site or its fields change.
-  const subject = JSON.stringify([siteKey, fields]);
-  const [ordered, setOrdered] = useState({ subject, order: UNORDERED });
-  const order = ordered.subject === subject ? ordered.order : UNORDERED;
-  const setOrder = (next: RowOrder): void => setOrdered({ subject, order: next });
+  const fieldsKey = JSON.stringify([siteKey, fields]);
+  const [ordered, setOrdered] = useState({ fieldsKey, order: UNORDERED });
+  const order = ordered.fieldsKey === fieldsKey ? ordered.order : UNORDERED;
+  const setOrder = (next: RowOrder): void => setOrdered({ fieldsKey, order: next });
   useLayoutEffect(() => {
     setStartRow(0);
-    setPlot(({ kind }) => ({ ...FIRST_PLOT, kind }));
+    setPlot(({ kind }) => ({ ...DEFAULT_PLOT, kind }));
   }, [siteKey]);
 
   const showRow = (row: number, filter = ''): void => {
@@ -63,7 +63,7 @@ export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsPro
   const content = (): VNode => {
     if (tab === 'layout') return <LayoutTab target={buffer.ref} />;
     if (tab === 'table') {
-      return <TableTab key={subject} {...{ buffer, order, setOrder, display, setDisplay, startRow }} />;
+      return <TableTab key={fieldsKey} {...{ buffer, order, setOrder, display, setDisplay, startRow }} />;
     }
     if (path === undefined) {
       return (

@@ -12,7 +12,7 @@ import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { RankDropdown } from '../shared/ranks';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
-import { request, StepContext } from './api';
+import { request, HistoryUnitContext } from './api';
 
 export type Choose = (change: BufferChoice) => void;
 
@@ -66,7 +66,7 @@ interface HistoryBarProps {
 
 export function HistoryBar({ site, buffer, following, here, choose, reload }: HistoryBarProps): VNode {
   const running = useJob().phase === 'running';
-  const step = useContext(StepContext);
+  const step = useContext(HistoryUnitContext);
   const { position, kept, callNumber, calls, sampled } = buffer;
   // The slider moves before the reply arrives, so that it does not jump back while the user moves it.
   const [ahead, setAhead] = useState<{ position: number; from: ShownBuffer } | null>(null);

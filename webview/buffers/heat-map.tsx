@@ -10,7 +10,7 @@ import { useAnswer } from './api';
 import { fractionOf, rangeOf, type Range } from './statistics';
 
 const NOT_FINITE = [255, 45, 45];
-const LONGEST_SIDE_RATIO = 6;
+const MAX_ASPECT_RATIO = 6;
 
 interface HeatMapViewProps {
   target: TableRef;
@@ -41,7 +41,7 @@ function Mosaic({ map, path }: { map: HeatMap; path: string }): VNode {
     longest('width', (index) => index % map.width === across),
   );
   const [height, width] = [sum(heights), sum(widths)];
-  const ratio = Math.max(1 / LONGEST_SIDE_RATIO, Math.min(LONGEST_SIDE_RATIO, width / height));
+  const ratio = Math.max(1 / MAX_ASPECT_RATIO, Math.min(MAX_ASPECT_RATIO, width / height));
 
   // The pointer's position, from 0 to 1 over the whole heat map.
   const [point, setPoint] = useState<{ down: number; across: number } | null>(null);

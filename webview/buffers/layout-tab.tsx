@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { formatCount } from '../../extension/core/wording';
-import type { Stretch } from '../../extension/features/buffers/byte-map';
+import type { Segment } from '../../extension/features/buffers/byte-map';
 import type { ShownLayout, TableRef } from '../../extension/features/buffers/shown';
 import { Loaded } from '../shared/states';
 import { seriesColor } from '../shared/theme';
@@ -28,11 +28,11 @@ export function LayoutTab({ target }: { target: TableRef }): VNode {
  * Draws the layouts one above the other at the same scale, so that a differing field or extent stands out.
  */
 function Strips({ layouts }: { layouts: readonly ShownLayout[] }): VNode {
-  const spans = layouts.map(({ map: { lowerBound, extent, stretches }, shift }) => {
+  const spans = layouts.map(({ map: { lowerBound, extent, segments }, shift }) => {
     const ends = [
       lowerBound,
       lowerBound + extent,
-      ...stretches.flatMap(({ offset, size }) => [offset, offset + size]),
+      ...segments.flatMap(({ offset, size }) => [offset, offset + size]),
     ];
     const start = Math.min(...ends) - (Math.min(...ends) === 0 ? shift : 0);
     return { start, length: Math.max(...ends) - start };
@@ -49,10 +49,10 @@ function Strips({ layouts }: { layouts: readonly ShownLayout[] }): VNode {
           <div key={title} class="strip-row" role="img" aria-label={`Byte map: ${title}`}>
             <h3 class="muted">{title}</h3>
             <div class="strip">
-              {withColors(map.stretches).map(({ path, type, offset, size, color }, position) => (
+              {withColors(map.segments).map(({ path, type, offset, size, color }, position) => (
                 <span
                   key={position}
-                  class={path === null ? 'stretch padding' : 'stretch'}
+                  class={path === null ? 'segment padding' : 'segment'}
                   style={{ ...box(offset, size), '--field': color }}
                   title={`${path === null ? 'Hole' : `${type} ${path}`}: ${size} bytes at ${offset}`}
                 >
@@ -95,7 +95,7 @@ function Details({ layout: { title, map, declaration } }: { layout: ShownLayout 
           </tr>
         </thead>
         <tbody>
-          {withColors(map.stretches).map(({ path, type, offset, size, color }, position) => (
+          {withColors(map.segments).map(({ path, type, offset, size, color }, position) => (
             <tr key={position} class={path === null ? 'muted' : undefined}>
               <td class="number">{offset}</td>
               <td class="number">{size}</td>
@@ -108,16 +108,16 @@ function Details({ layout: { title, map, declaration } }: { layout: ShownLayout 
           ))}
         </tbody>
       </table>
-      {map.cut && <p class="muted">Only the first {map.stretches.length} fields are shown.</p>}
+      {map.cut && <p class="muted">Only the first {map.segments.length} fields are shown.</p>}
       {declaration && <pre class="mono">{declaration}</pre>}
     </section>
   );
 }
 
-function withColors(stretches: readonly Stretch[]): (Stretch & { color: string })[] {
+function withColors(segments: readonly Segment[]): (Segment & { color: string })[] {
   let fields = 0;
-  return stretches.map((stretch) => ({
-    ...stretch,
-    color: stretch.path === null ? 'transparent' : `var(${seriesColor(fields++)})`,
+  return segments.map((segment) => ({
+    ...segment,
+    color: segment.path === null ? 'transparent' : `var(${seriesColor(fields++)})`,
   }));
 }

@@ -2,7 +2,7 @@ import type { BufferSelection } from '../../extension/features/buffers/protocol'
 import type { BufferChoice, ShownSite } from '../../extension/features/buffers/shown';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
 import { EmptyState, Loaded, Notice } from '../shared/states';
-import { PaceContext, StepContext, useRequest, type Pace } from './api';
+import { PaceContext, HistoryUnitContext, useRequest, type Pace } from './api';
 import { BufferTabs } from './buffer-tabs';
 import { HistoryBar, SiteBar, Summary } from './heading';
 import { ViewAsForm } from './view-as-form';
@@ -102,7 +102,7 @@ function App(): VNode {
 
   return (
     <PaceContext.Provider value={pace}>
-      <StepContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
+      <HistoryUnitContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
         {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
         <Loaded query={query}>
           {(site) =>
@@ -117,7 +117,7 @@ function App(): VNode {
             )
           }
         </Loaded>
-      </StepContext.Provider>
+      </HistoryUnitContext.Provider>
     </PaceContext.Provider>
   );
 }

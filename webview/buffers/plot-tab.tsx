@@ -19,7 +19,7 @@ const KINDS = [
 const BINS = [16, 32, 64, 128, 256].map((value) => ({ value, label: `${value}` }));
 const PLOT_HEIGHT = 300;
 
-export const FIRST_PLOT = {
+export const DEFAULT_PLOT = {
   kind: 'line' as (typeof KINDS)[number]['value'],
   from: '',
   to: '',
@@ -30,7 +30,7 @@ export const FIRST_PLOT = {
   columnMajor: false,
   stitched: true,
 };
-export type PlotChoice = typeof FIRST_PLOT;
+export type PlotChoice = typeof DEFAULT_PLOT;
 
 interface PlotProps {
   buffer: ShownBuffer;

@@ -6,7 +6,7 @@ import type { NumberFormat } from '../../extension/layout/format';
 import { Link, Toolbar } from '../shared/parts';
 import { Loaded } from '../shared/states';
 import { Checkbox, Icon } from '../shared/toolkit';
-import { StepContext, useAnswer } from './api';
+import { HistoryUnitContext, useAnswer } from './api';
 import type { Choose } from './heading';
 import { Outliers, RangeRow } from './rank-ranges';
 import { rangeOf, StatisticsCells, StatisticsHeadings, type Range, type ShowRow } from './statistics';
@@ -38,7 +38,7 @@ export function RanksTab({
     setByRange(false);
     choose({ process });
   };
-  const step = useContext(StepContext);
+  const step = useContext(HistoryUnitContext);
   // Other ranks may reach this call a moment later.
   const query = useAnswer('ranks', { ref: buffer.ref, path }, { live: following });
   const row = (rank: RankStatistics, range: Range | undefined): VNode => {

@@ -101,16 +101,16 @@ function Sparkline({
   const x = (bucket: number): number => 1 + (WIDTH - 2) * (low.length > 1 ? bucket / (low.length - 1) : 0.5);
   const y = (value: number): number => HEIGHT - 1 - (HEIGHT - 2) * fractionOf(value, range);
   // One outline for each run of finite values: along their maxima, and back along their minima.
-  const stretches: number[][] = [[]];
+  const runs: number[][] = [[]];
   let marks = '';
   low.forEach((least, bucket) => {
     if (notFinite[bucket]) marks += `M${x(bucket)} 0V${HEIGHT}`;
-    if (Number.isFinite(least) && Number.isFinite(high[bucket])) stretches.at(-1)?.push(bucket);
-    else stretches.push([]);
+    if (Number.isFinite(least) && Number.isFinite(high[bucket])) runs.at(-1)?.push(bucket);
+    else runs.push([]);
   });
   const points = (buckets: number[], values: Float64Array): string =>
     buckets.map((bucket) => `${x(bucket)} ${y(values[bucket] ?? 0)}`).join('L');
-  const outline = stretches
+  const outline = runs
     .filter((buckets) => buckets.length > 0)
     .map((buckets) => `M${points(buckets, high)}L${points(buckets.toReversed(), low)}Z`);
   return (

@@ -8,7 +8,7 @@ import type { NumberFormat } from '../../extension/layout/format';
 import { Toolbar } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Checkbox, Dropdown, Icon, IconButton, TextField } from '../shared/toolkit';
-import { request, StepContext, useAnswer } from './api';
+import { request, HistoryUnitContext, useAnswer } from './api';
 import { EditForm, type Cell } from './edit-form';
 import { useGridWindow, useSteadyWidths, WindowedGrid, type GridWindow } from './windowed-grid';
 
@@ -16,7 +16,7 @@ export interface Display {
   readonly format: NumberFormat;
   readonly hex: boolean;
 }
-export const FIRST_DISPLAY: Display = { format: 'exact', hex: false };
+export const DEFAULT_DISPLAY: Display = { format: 'exact', hex: false };
 
 const FORMATS = [
   { value: 'exact', label: 'Exact' },
@@ -42,7 +42,7 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   const [problem, setProblem] = useState('');
   const [listed, setListed] = useState<number | null>(null);
   const [edited, setEdited] = useState<Cell | null>(null);
-  const step = useContext(StepContext);
+  const step = useContext(HistoryUnitContext);
   const total = (order.filter || order.sort ? listed : null) ?? buffer.rows;
   const window = useGridWindow(total, startRow);
   const asked = { ref, order, format: display.format };
@@ -169,7 +169,7 @@ interface RowsProps {
 
 function Rows(props: RowsProps): VNode {
   const { buffer, page, total, window, order, reorder, display, copy, edit, editAtCursor } = props;
-  const isCall = useContext(StepContext) === 'call';
+  const isCall = useContext(HistoryUnitContext) === 'call';
   const { columns, rows, first, hex } = page;
   const widthOf = useSteadyWidths(
     display.format,

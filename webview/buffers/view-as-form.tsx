@@ -6,7 +6,7 @@ import type { TableRef } from '../../extension/features/buffers/shown';
 import type { ViewAs } from '../../extension/features/buffers/view-as';
 import { Notice } from '../shared/states';
 import { Button, Dropdown, TextArea } from '../shared/toolkit';
-import { request, StepContext, useRequest } from './api';
+import { request, HistoryUnitContext, useRequest } from './api';
 
 const SOURCES = [
   { value: 'c', label: 'C declaration or NumPy dtype' },
@@ -27,7 +27,7 @@ export function ViewAsForm({ target, onClose }: { target: TableRef; onClose: () 
   const [text, setText] = useState(before?.kind === 'text' ? before.text : '');
   const [wantedName, setName] = useState(before && 'name' in before ? before.name : '');
   const [problem, setProblem] = useState('');
-  const isCall = useContext(StepContext) === 'call';
+  const isCall = useContext(HistoryUnitContext) === 'call';
   const isText = source === 'c' || source === 'opencl';
   const dialect = source === 'opencl' ? source : 'c';
   const program = useRequest('programTypes', { process, id }, { live: false, enabled: source === 'program' });

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 const ROW_HEIGHT = 22;
 const HEADING_HEIGHT = 40;
 /** Browsers cap an element's height, so the scrollbar stands for the rows in proportion. */
-const TALLEST_TRACK = 4_000_000;
+const MAX_TRACK_HEIGHT = 4_000_000;
 const FETCH_STEP = 32;
 
 export interface GridWindow {
@@ -73,7 +73,7 @@ export function WindowedGrid({
   const scrollbar = useRef<HTMLDivElement>(null);
   const scroll = useRef({ placedAt: 0, wheelRest: 0 }).current;
   const lastTop = Math.max(0, total - visible);
-  const travel = Math.min(TALLEST_TRACK, lastTop * ROW_HEIGHT);
+  const travel = Math.min(MAX_TRACK_HEIGHT, lastTop * ROW_HEIGHT);
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatBytes, formatCount, formatSeconds } from '../../extension/core/wording';
-import type { CommandRow, SubjectTotals } from '../../extension/features/opencl/protocol';
+import type { CommandRow, CommandTotals } from '../../extension/features/opencl/protocol';
 import { Link, SourceLink } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
@@ -11,14 +11,14 @@ const PAGE = 50;
 
 interface Props {
   process: number;
-  subject: string;
-  onSubject: (subject: string) => void;
+  commandName: string;
+  onSelectCommand: (commandName: string) => void;
 }
 
-export function CommandsTab({ process, subject, onSubject }: Props): VNode {
+export function CommandsTab({ process, commandName, onSelectCommand }: Props): VNode {
   const [skip, setSkip] = useState(0);
   // Only the newest page updates live, so that older pages can be read.
-  const query = useRequest('commands', { process, subject, skip, limit: PAGE }, { live: skip === 0 });
+  const query = useRequest('commands', { process, commandName, skip, limit: PAGE }, { live: skip === 0 });
   return (
     <Loaded query={query}>
       {({ totals, rows, matching, made, listed }) =>
@@ -33,12 +33,12 @@ export function CommandsTab({ process, subject, onSubject }: Props): VNode {
               </Notice>
             )}
             <div class="section">
-              <Totals totals={totals} onSubject={onSubject} />
+              <Totals totals={totals} onSelectCommand={onSelectCommand} />
             </div>
             <div class="section">
               <div class="pager">
-                <h3 class="section-title">{subject || 'All'}, newest first</h3>
-                {subject && <Link onClick={() => onSubject('')}>Show all</Link>}
+                <h3 class="section-title">{commandName || 'All'}, newest first</h3>
+                {commandName && <Link onClick={() => onSelectCommand('')}>Show all</Link>}
                 <span class="spacer" />
                 <span class="muted">
                   {formatCount(Math.min(matching, skip + 1))}–{formatCount(skip + rows.length)} of{' '}
@@ -82,8 +82,8 @@ function Head({ names, numeric }: { names: readonly string[]; numeric: readonly 
 
 function Totals({
   totals,
-  onSubject,
-}: Pick<Props, 'onSubject'> & { totals: readonly SubjectTotals[] }): VNode {
+  onSelectCommand,
+}: Pick<Props, 'onSelectCommand'> & { totals: readonly CommandTotals[] }): VNode {
   return (
     <table class="table" aria-label="Totals">
       <Head
@@ -91,10 +91,10 @@ function Totals({
         numeric={[1, 2, 3, 4]}
       />
       <tbody>
-        {totals.map(({ subject, listed, timed, seconds, longest, bytes }) => (
-          <tr key={subject}>
+        {totals.map(({ commandName, listed, timed, seconds, longest, bytes }) => (
+          <tr key={commandName}>
             <td>
-              <Link onClick={() => onSubject(subject)}>{subject}</Link>
+              <Link onClick={() => onSelectCommand(commandName)}>{commandName}</Link>
             </td>
             <td class="number">{formatCount(listed)}</td>
             <td class="number">{timed > 0 ? formatSeconds(seconds / timed) : '–'}</td>
@@ -115,7 +115,7 @@ function Rows({ rows }: { rows: readonly CommandRow[] }): VNode {
         {rows.map((row) => (
           <tr key={row.number}>
             <td>
-              {row.subject} {row.launch !== null && <span class="muted">#{formatCount(row.launch)}</span>}
+              {row.commandName} {row.launch !== null && <span class="muted">#{formatCount(row.launch)}</span>}
             </td>
             <td>
               <SourceLink location={row.location} fallback={row.place} />

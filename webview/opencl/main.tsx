@@ -23,7 +23,7 @@ function OpenClPanel(): VNode {
   useSelection<OpenClSelection>(setSelection);
   const choose = (change: OpenClSelection): void => setSelection({ ...selection, ...change });
   const { phase } = useJob();
-  const { tab = 'commands', image, subject = '' } = selection;
+  const { tab = 'commands', image, commandName = '' } = selection;
   return (
     <Loaded query={useRequest('ranks', undefined)}>
       {(ranks) => {
@@ -56,10 +56,10 @@ function OpenClPanel(): VNode {
             <div class="scroll">
               {tab === 'commands' && (
                 <CommandsTab
-                  key={`${process} ${subject}`}
+                  key={`${process} ${commandName}`}
                   process={process}
-                  subject={subject}
-                  onSubject={(value) => choose({ subject: value })}
+                  commandName={commandName}
+                  onSelectCommand={(value) => choose({ commandName: value })}
                 />
               )}
               {tab === 'memory' && <MemoryTab />}

@@ -8,8 +8,8 @@ import type {
 import { fromWire, toWire } from '../../extension/core/panels/wire';
 
 /** One slow request does not hold back the others' updates for longer than this. */
-const LONGEST_ROUND_MS = 500;
-const ROUND_LOOK_MS = 10;
+const MAX_ROUND_MS = 500;
+const ROUND_POLL_MS = 10;
 
 export interface Shown {
   readonly job: JobHeading;
@@ -29,7 +29,7 @@ interface Pending extends RequestOptions {
 const host = acquireVsCodeApi();
 const pending = new Map<number, Pending>();
 const changeListeners = new Set<() => void>();
-let foreseen = new Map<string, unknown>();
+let prefetched = new Map<string, unknown>();
 let lastId = 0;
 let shown: Shown | undefined;
 
@@ -43,10 +43,10 @@ export function keyOf(method: string, params: unknown): string {
 
 export function send(method: string, params: unknown, options: RequestOptions = {}): Promise<unknown> {
   const key = keyOf(method, params);
-  const result = foreseen.get(key);
-  if (foreseen.delete(key)) return Promise.resolve(result);
+  const result = prefetched.get(key);
+  if (prefetched.delete(key)) return Promise.resolve(result);
   // This request may invalidate the prefetched replies.
-  foreseen.clear();
+  prefetched.clear();
   const id = ++lastId;
   const { signal } = options;
   const cancel = (): void => {
@@ -79,19 +79,19 @@ export function connect(show: (shown: Shown) => void): void {
     switch (message.type) {
       case 'show':
         if (message.job.id !== shown?.job.id) pending.clear();
-        foreseen.clear();
+        prefetched.clear();
         show((shown = message));
         return;
       case 'changed':
-        foreseen = new Map(
-          message.foreseen.map(({ method, params, result }) => [keyOf(method, params), result]),
+        prefetched = new Map(
+          message.prefetched.map(({ method, params, result }) => [keyOf(method, params), result]),
         );
         if (shown && shown.job.phase !== message.job.phase) show((shown = { ...shown, job: message.job }));
         return void runRound();
       case 'progress':
         return pending.get(message.id)?.onProgress?.(message.progress);
       case 'reply':
-        foreseen.clear();
+        prefetched.clear();
         return pending.get(message.id)?.resolve(message.result);
       case 'error':
         return pending.get(message.id)?.reject(new Error(message.message));
@@ -105,9 +105,9 @@ export function connect(show: (shown: Shown) => void): void {
  * change could arrive while follow-ups are still in flight.
  */
 async function runRound(): Promise<void> {
-  const deadline = performance.now() + LONGEST_ROUND_MS;
+  const deadline = performance.now() + MAX_ROUND_MS;
   for (const listener of [...changeListeners]) listener();
-  do await new Promise((resolve) => setTimeout(resolve, ROUND_LOOK_MS));
+  do await new Promise((resolve) => setTimeout(resolve, ROUND_POLL_MS));
   while (pending.size > 0 && performance.now() < deadline);
   post({ type: 'settled' });
 }

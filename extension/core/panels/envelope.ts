@@ -28,8 +28,8 @@ export interface JobHeading {
   readonly phase: JobPhase;
 }
 
-/** The answer to a request that the page is expected to make, which saves it the way there and back. */
-export interface Foreseen {
+/** The reply to a request that the page is expected to make, sent ahead to save a round trip. */
+export interface Prefetched {
   readonly method: string;
   readonly params: unknown;
   readonly result: unknown;
@@ -37,7 +37,7 @@ export interface Foreseen {
 
 export type HostMessage =
   | { readonly type: 'show'; readonly job: JobHeading; readonly selection: Selection | null }
-  | { readonly type: 'changed'; readonly job: JobHeading; readonly foreseen: readonly Foreseen[] }
+  | { readonly type: 'changed'; readonly job: JobHeading; readonly prefetched: readonly Prefetched[] }
   | { readonly type: 'progress'; readonly id: number; readonly progress: Progress }
   | { readonly type: 'reply'; readonly id: number; readonly result: unknown }
   | { readonly type: 'error'; readonly id: number; readonly message: string };

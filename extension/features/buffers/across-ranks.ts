@@ -4,7 +4,7 @@ import { toNumber } from '../../layout/scalars';
 import type { AcrossRanks, RangeStatistics, RankStatistics } from './shown';
 import type { FieldSummary } from './summary';
 
-const MOST_OUTLIERS = 8;
+const MAX_OUTLIERS = 8;
 
 export interface MeasuredRank extends RankStatistics {
   readonly summary: FieldSummary | null;
@@ -21,7 +21,7 @@ export function showAcross(all: readonly MeasuredRank[], process: number): Acros
     ranks: page.map((rank) => ({ ...rank, summary: undefined })),
     ranges: all.length > RANKS_A_PAGE ? pages.map(combine) : [],
     total: all.length,
-    outliers: outliers.slice(0, MOST_OUTLIERS),
+    outliers: outliers.slice(0, MAX_OUTLIERS),
     outlierCount: outliers.length,
   };
 }

@@ -8,10 +8,10 @@ export interface BufferData {
    * Reads bytes, clipped to those that were kept. Rejects with a `UserError` if they have been evicted.
    * `scratch`, of at least `length` bytes, may be reused for the result.
    */
-  read(offset: number, length: number, room?: Uint8Array): Promise<Uint8Array>;
+  read(offset: number, length: number, scratch?: Uint8Array): Promise<Uint8Array>;
 }
 
-const LONGEST_SPAN = 1 << 20;
+const MAX_SPAN_BYTES = 1 << 20;
 
 export function dataOf(bytes: Uint8Array, size = bytes.length): BufferData {
   return {
@@ -27,8 +27,8 @@ export function sliceOf(data: BufferData, start: number, length: number): Buffer
   return {
     size: clip(data.size),
     keptSize,
-    read: (offset, wanted, room) =>
-      data.read(start + offset, Math.max(0, Math.min(wanted, keptSize - offset)), room),
+    read: (offset, wanted, scratch) =>
+      data.read(start + offset, Math.max(0, Math.min(wanted, keptSize - offset)), scratch),
   };
 }
 
@@ -47,7 +47,7 @@ export function stridedSliceOf(data: BufferData, start: number, length: number, 
       const end = offset + bytes.length;
       for (let next = offset; next < end;) {
         const spanStart = sourceOf(next);
-        const spanLength = Math.min(LONGEST_SPAN, sourceOf(end - 1) + 1 - spanStart);
+        const spanLength = Math.min(MAX_SPAN_BYTES, sourceOf(end - 1) + 1 - spanStart);
         const span = await data.read(spanStart, spanLength);
         for (const stop = before(spanStart + spanLength); next < stop;) {
           const count = Math.min(length - (next % length), stop - next);
@@ -65,17 +65,21 @@ export function stridedSliceOf(data: BufferData, start: number, length: number, 
  * Reads `count` units of `unit` bytes in chunks of about `chunkBytes`, one chunk ahead of the caller. With
  * `reuseMemory` a chunk is valid only until the next is requested, which saves page faults.
  */
-export async function* piecesOf(
+export async function* chunksOf(
   data: BufferData,
   unit: number,
   count: number,
-  aim: number,
-  { borrowed = false } = {},
+  chunkBytes: number,
+  { reuseMemory = false } = {},
 ): AsyncGenerator<{ first: number; count: number; bytes: Uint8Array }> {
-  const step = Math.max(1, Math.floor(aim / unit));
-  const rooms = borrowed && count > 2 * step ? [0, 1].map(() => new Uint8Array(step * unit)) : [];
+  const step = Math.max(1, Math.floor(chunkBytes / unit));
+  const scratches = reuseMemory && count > 2 * step ? [0, 1].map(() => new Uint8Array(step * unit)) : [];
   const read = (first: number): Promise<Uint8Array> => {
-    const reading = data.read(first * unit, Math.min(step, count - first) * unit, rooms[(first / step) % 2]);
+    const reading = data.read(
+      first * unit,
+      Math.min(step, count - first) * unit,
+      scratches[(first / step) % 2],
+    );
     // The prefetched chunk is never awaited if the caller stops early.
     reading.catch(() => undefined);
     return reading;

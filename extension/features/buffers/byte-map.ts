@@ -2,10 +2,10 @@ import { elementOffset, typeNameOf, type Layout } from '../../core/layout';
 import { leafCount, memberPath } from '../../layout/leaves';
 import { take } from './columns';
 
-const MOST_FIELDS = 200;
+const MAX_FIELDS = 200;
 
 /** A field's bytes, or a hole if `path` is null. */
-export interface Stretch {
+export interface Segment {
   readonly path: string | null;
   readonly type: string;
   readonly offset: number;
@@ -18,32 +18,32 @@ export interface ByteMap {
   readonly lowerBound: number;
   readonly extent: number;
   /** Sorted by offset. */
-  readonly stretches: readonly Stretch[];
+  readonly segments: readonly Segment[];
   /** True if fields were left out. Holes are then not listed. */
   readonly cut: boolean;
 }
 
 export function byteMapOf(layout: Layout): ByteMap {
   const { size, lowerBound, extent } = layout;
-  const found = take(fieldsOf(layout, 0, ''), MOST_FIELDS + 1);
-  const cut = found.length > MOST_FIELDS;
-  const fields = found.slice(0, MOST_FIELDS).sort((a, b) => a.offset - b.offset);
-  const stretches: Stretch[] = [];
+  const found = take(fieldsOf(layout, 0, ''), MAX_FIELDS + 1);
+  const cut = found.length > MAX_FIELDS;
+  const fields = found.slice(0, MAX_FIELDS).sort((a, b) => a.offset - b.offset);
+  const segments: Segment[] = [];
   let end = Math.min(lowerBound, fields[0]?.offset ?? lowerBound);
   const holeUntil = (offset: number): void => {
-    if (offset > end && !cut) stretches.push({ path: null, type: '', offset: end, size: offset - end });
+    if (offset > end && !cut) segments.push({ path: null, type: '', offset: end, size: offset - end });
   };
   for (const field of fields) {
     holeUntil(field.offset);
-    stretches.push(field);
+    segments.push(field);
     end = Math.max(end, field.offset + field.size);
   }
   holeUntil(lowerBound + extent);
-  return { type: typeNameOf(layout), size, lowerBound, extent, stretches, cut };
+  return { type: typeNameOf(layout), size, lowerBound, extent, segments, cut };
 }
 
 /** An array without gaps is one segment, however long. */
-function* fieldsOf(layout: Layout, offset: number, path: string): Generator<Stretch, void, undefined> {
+function* fieldsOf(layout: Layout, offset: number, path: string): Generator<Segment, void, undefined> {
   if (leafCount(layout) === 0) return;
   if (layout.kind === 'struct') {
     for (const field of layout.fields) {

@@ -3,33 +3,33 @@ import type { Layout } from '../../core/layout';
 import type { Recording } from '../../core/recording';
 import { UserError } from '../../core/user-error';
 import { dataOf, type BufferData } from './buffer-data';
-import { Recent } from './lru-cache';
+import { LruCache } from './lru-cache';
 import { captureData, openCapture, resolveViewAs, type OpenCapture } from './open-capture';
 import type { CaptureRef, TableRef } from './shown';
 import { partsOf, type Part } from './table';
 import type { ViewAs } from './view-as';
 
 /** Captures up to this size are copied, so that a paused view survives their eviction by a running job. */
-const LARGEST_COPY = 8 << 20;
-const COPIES = 6;
+const MAX_COPY_BYTES = 8 << 20;
+const CACHED_CAPTURES = 6;
 
 export interface OpenTable extends OpenCapture, Part {
   readonly parts: readonly Part[];
 }
 
 /** Caches the captures that one view shows, and the layouts chosen for them. */
-export class Shelf {
-  private readonly held = new Recent<{ capture: Capture; data: BufferData }>(COPIES);
-  private readonly chosen = new Recent<Layout | null>(16);
+export class CaptureCache {
+  private readonly captures = new LruCache<{ capture: Capture; data: BufferData }>(CACHED_CAPTURES);
+  private readonly chosen = new LruCache<Layout | null>(16);
 
   constructor(readonly recording: Recording) {}
 
   async capture(ref: CaptureRef, known?: Capture): Promise<Capture> {
-    return (await this.hold(ref, known)).capture;
+    return (await this.load(ref, known)).capture;
   }
 
   async table(ref: TableRef): Promise<OpenTable> {
-    const { capture, data } = await this.hold(ref);
+    const { capture, data } = await this.load(ref);
     return this.tableOf(capture, ref, data);
   }
 
@@ -49,25 +49,27 @@ export class Shelf {
   }
 
   layoutOf({ site }: Capture, viewAs: ViewAs): Promise<Layout | null> {
-    return this.chosen.obtain([site.key, viewAs], () => resolveViewAs(this.recording, site, viewAs));
+    return this.chosen.getOrCreate([site.key, viewAs], () => resolveViewAs(this.recording, site, viewAs));
   }
 
-  private hold(
+  private load(
     { process, id }: CaptureRef,
     known?: Capture,
   ): Promise<{ capture: Capture; data: BufferData }> {
-    return this.held.obtain([process, id], async () => {
+    return this.captures.getOrCreate([process, id], async () => {
       const capture =
         known ?? (await this.recording.captures({ processes: [process], id, limit: 1 })).captures[0];
       if (!capture) throw new UserError('This buffer is no longer in the recording.', 'Choose a later call.');
-      const copy = capture.capturedSize <= LARGEST_COPY ? await this.recording.payload(capture) : null;
+      const copy = capture.capturedSize <= MAX_COPY_BYTES ? await this.recording.payload(capture) : null;
       return { capture, data: copy ? dataOf(copy, capture.size) : captureData(this.recording, capture) };
     });
   }
 }
 
 /** The result, or the message of the `UserError` that it is rejected with. */
-export async function orReason<Result extends object>(answer: Promise<Result>): Promise<Result | string> {
+export async function orErrorMessage<Result extends object>(
+  answer: Promise<Result>,
+): Promise<Result | string> {
   try {
     return await answer;
   } catch (error) {

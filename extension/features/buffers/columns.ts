@@ -5,7 +5,7 @@ import { findLeaf, leafCount, memberPath, type Leaf } from '../../layout/leaves'
 
 /** The column name for a row that is not a struct: `value`, or `value[2]` in an array. */
 const ROW_NAME = 'value';
-const LONGEST_TEXT = 4096;
+const MAX_TEXT_LENGTH = 4096;
 
 export interface Column {
   /** `mass`, `position[2]`, `value`. */
@@ -19,30 +19,30 @@ export interface Column {
 export function isText(layout: Layout): boolean {
   if (layout.kind !== 'array' || layout.runs || layout.stride !== 1) return false;
   const { element, count } = layout;
-  return element.kind === 'scalar' && element.encoding === 'char' && count <= LONGEST_TEXT;
+  return element.kind === 'scalar' && element.encoding === 'char' && count <= MAX_TEXT_LENGTH;
 }
 
-/** Yields a row's columns. An array of more than `longestArray` scalars becomes one `list` column. */
+/** Yields a row's columns. An array of more than `maxArrayLength` scalars becomes one `list` column. */
 export function* columnsOf(
   layout: Layout,
-  longestArray = Infinity,
+  maxArrayLength = Infinity,
   offset = 0,
   path = layout.kind === 'struct' ? '' : ROW_NAME,
 ): Generator<Column, void, undefined> {
   if (leafCount(layout) === 0) return;
   if (layout.kind === 'struct') {
     for (const field of layout.fields) {
-      yield* columnsOf(field.layout, longestArray, offset + field.offset, memberPath(path, field.name));
+      yield* columnsOf(field.layout, maxArrayLength, offset + field.offset, memberPath(path, field.name));
     }
   } else if (layout.kind === 'scalar' || isText(layout)) {
     yield { path, offset, layout, kind: layout.kind === 'scalar' ? 'scalar' : 'text' };
-  } else if (leafCount(layout) > longestArray) {
+  } else if (leafCount(layout) > maxArrayLength) {
     yield { path, offset, layout, kind: 'list' };
   } else {
     for (let index = 0; index < layout.count; index++) {
       yield* columnsOf(
         layout.element,
-        longestArray,
+        maxArrayLength,
         offset + elementOffset(layout, index),
         `${path}[${index}]`,
       );

@@ -4,7 +4,7 @@ import { messageOf, UserError } from '../../core/user-error';
 import type { Leaf } from '../../layout/leaves';
 import { findField, requireField } from './columns';
 
-const LONGEST_FILTER = 1000;
+const MAX_FILTER_LENGTH = 1000;
 const COMPARISONS = ['<', '<=', '>', '>=', '==', '!='];
 const OPERATORS = [...COMPARISONS, '+', '-', '*', '/', '%', '&&', '||'];
 const FUNCTIONS = ['abs', 'sqrt', 'isnan', 'isinf', 'isfinite'];
@@ -27,8 +27,8 @@ export type FilterStep =
 /** Compiles a condition on a row, written in C notation. Blank text gives an empty program. */
 export function parseFilter(text: string, row: Layout): FilterStep[] {
   if (text.trim() === '') return [];
-  if (text.length > LONGEST_FILTER) {
-    throw new UserError(`The filter is longer than ${LONGEST_FILTER} characters.`, 'Shorten it.');
+  if (text.length > MAX_FILTER_LENGTH) {
+    throw new UserError(`The filter is longer than ${MAX_FILTER_LENGTH} characters.`, 'Shorten it.');
   }
   let tree: jsep.Expression;
   try {

@@ -1,15 +1,15 @@
 export type { BufferData } from './buffer-data';
-export { Shelf } from './capture-cache';
+export { CaptureCache } from './capture-cache';
 export { columnsOf, requireField, take } from './columns';
 export { csvOf } from './export/csv';
 export { npyOf } from './export/npy';
 export { callsAt, counterpartOf, latestIn, placeAt, placeOf, type Series } from './history';
-export { Recent } from './lru-cache';
+export { LruCache } from './lru-cache';
 export { openCapture } from './open-capture';
 export type { BufferApi, BufferSelection } from './protocol';
 export { showColumn } from './show';
 export type { RowOrder, ShownBuffer, ShownSite, TableRef } from './shown';
 export { rankLabel } from './sites';
-export { MOST_COLUMNS, type Part, partsOf, shownColumns, type Table, tableOf } from './table';
+export { MAX_COLUMNS, type Part, partsOf, shownColumns, type Table, tableOf } from './table';
 export { countsOf, describeView } from './view';
 export type { ViewAs } from './view-as';

@@ -1,11 +1,11 @@
 /** A least-recently-used cache of values that are computed asynchronously. */
-export class Recent<Value> {
+export class LruCache<Value> {
   private readonly values = new Map<string, Value>();
 
   constructor(private readonly capacity: number) {}
 
   /** Calls `make` on a miss. A failure is not cached. */
-  async obtain(keyParts: readonly unknown[], make: () => Promise<Value>): Promise<Value> {
+  async getOrCreate(keyParts: readonly unknown[], make: () => Promise<Value>): Promise<Value> {
     const key = JSON.stringify(keyParts);
     const value = this.values.has(key) ? (this.values.get(key) as Value) : await make();
     this.values.delete(key);

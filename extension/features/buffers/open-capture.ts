@@ -28,9 +28,9 @@ export function captureData(recording: Recording, capture: Capture): BufferData 
   return {
     size: capture.size,
     keptSize: capture.capturedSize,
-    async read(offset, length, room) {
+    async read(offset, length, scratch) {
       if (length <= 0 || offset >= capture.capturedSize) return new Uint8Array();
-      const bytes = await recording.payload(capture, offset, length, room);
+      const bytes = await recording.payload(capture, offset, length, scratch);
       if (bytes) return bytes;
       throw new UserError(
         'This buffer has made way for newer ones in the recording.',

@@ -1,9 +1,9 @@
 import { toNumber } from '../../layout/scalars';
 import type { FieldSummary } from './summary';
 
-const FEWEST_TO_COMPARE = 3;
+const MIN_RANKS = 3;
 /** The outlier threshold, in median absolute deviations: about five standard deviations of normal data. */
-const FAR = 7.5;
+const OUTLIER_THRESHOLD = 7.5;
 const ROUNDING = 1e-6;
 
 const MEASURES = {
@@ -24,12 +24,12 @@ export function findOutliers(ranks: readonly FieldSummary[]): (string | null)[] 
     return infinities > 0 && infinitiesAreRare ? 'has infinities' : null;
   });
   const measured = ranks.filter((rank) => rank.finite > 0);
-  if (measured.length < FEWEST_TO_COMPARE) return reasons;
+  if (measured.length < MIN_RANKS) return reasons;
   const usualRange = median(measured.map((rank) => MEASURES.maximum(rank) - MEASURES.minimum(rank)));
   for (const [name, measure] of Object.entries(MEASURES)) {
     const middle = median(measured.map(measure));
     const spread = median(measured.map((rank) => Math.abs(measure(rank) - middle)));
-    const limit = Math.max(FAR * spread, usualRange, ROUNDING * Math.abs(middle));
+    const limit = Math.max(OUTLIER_THRESHOLD * spread, usualRange, ROUNDING * Math.abs(middle));
     ranks.forEach((rank, index) => {
       const distance = measure(rank) - middle;
       if (Math.abs(distance) > limit) reasons[index] ??= `${distance > 0 ? 'high' : 'low'} ${name}`;

@@ -7,7 +7,7 @@ import { peerOfRow, placeOfRow, type Table } from './table';
 const HEX_BYTES = 64;
 const X87_VALUE_BYTES = 10;
 /** Rows that lie this close together are fetched by one read. */
-const LONGEST_READ = 1 << 18;
+const MAX_READ_BYTES = 1 << 18;
 
 export interface Row {
   readonly index: number;
@@ -119,7 +119,7 @@ async function readRows(
   const groups: number[][] = [];
   for (const index of indices.toSorted((a, b) => a - b)) {
     const group = groups.at(-1);
-    if (group && (index + 1 - (group[0] ?? 0)) * extent <= LONGEST_READ) group.push(index);
+    if (group && (index + 1 - (group[0] ?? 0)) * extent <= MAX_READ_BYTES) group.push(index);
     else groups.push([index]);
   }
   await Promise.all(

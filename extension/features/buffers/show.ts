@@ -5,7 +5,7 @@ import { formatCount, formatSeconds } from '../../core/wording';
 import { datatypeName, memoryLayout } from '../../layout/datatype-layout';
 import { declarationOf } from '../../layout/variables/declaration-text';
 import { byteMapOf } from './byte-map';
-import { orReason, type OpenTable, type Shelf } from './capture-cache';
+import { orErrorMessage, type OpenTable, type CaptureCache } from './capture-cache';
 import type { Column } from './columns';
 import { suggestShape, tileGridOf } from './grid';
 import {
@@ -21,7 +21,7 @@ import {
 } from './history';
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
 import { hasBuffers, labelSite, rankLabel, siteUses } from './sites';
-import { MOST_COLUMNS, shownColumns } from './table';
+import { MAX_COLUMNS, shownColumns } from './table';
 import { describeView } from './view';
 import type { ViewAs } from './view-as';
 import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from './wording';
@@ -30,11 +30,11 @@ const DIRECTIONS: readonly Direction[] = ['send', 'receive'];
 
 /** Null while no call has moved any data. */
 export async function showSite(
-  shelf: Shelf,
+  cache: CaptureCache,
   choice: BufferChoice,
   viewAsAt: (site: CallSite) => ViewAs | null,
 ): Promise<ShownSite | null> {
-  const { recording } = shelf;
+  const { recording } = cache;
   const uses = siteUses(recording.snapshot).filter(
     (use) => hasBuffers(use) || use.site.key === choice.siteKey,
   );
@@ -48,7 +48,7 @@ export async function showSite(
   const directions = DIRECTIONS.filter((_, index) => latest[index]);
   const direction = directions.find((one) => one === choice.direction) ?? directions[0] ?? 'send';
   const place =
-    (await placeFor(shelf, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
+    (await placeFor(cache, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
   return {
     sites: uses.map(labelSite),
     siteKey,
@@ -59,7 +59,7 @@ export async function showSite(
     directions,
     direction,
     buffer: place
-      ? await showBuffer(shelf, place, choice.part ?? '', viewAsAt(use.site), callsAt(process, siteKey))
+      ? await showBuffer(cache, place, choice.part ?? '', viewAsAt(use.site), callsAt(process, siteKey))
       : null,
   };
 }
@@ -101,11 +101,11 @@ export function cartesianOf({ communicator, process }: Capture): Communicator | 
   return grids.length === 1 ? (grids[0] ?? null) : null;
 }
 
-async function placeFor(shelf: Shelf, series: Series, at: BufferChoice['at']): Promise<Place | null> {
-  const { recording } = shelf;
+async function placeFor(cache: CaptureCache, series: Series, at: BufferChoice['at']): Promise<Place | null> {
+  const { recording } = cache;
   if (!at) return null;
   if ('position' in at) return placeAt(recording, series, at.position);
-  const anchor = await orReason(shelf.capture(at));
+  const anchor = await orErrorMessage(cache.capture(at));
   if (typeof anchor === 'string') return placeAt(recording, series, 0);
   const isOwn = anchor.process.id === series.process && anchor.direction === series.direction;
   const capture =
@@ -115,21 +115,21 @@ async function placeFor(shelf: Shelf, series: Series, at: BufferChoice['at']): P
 }
 
 async function showBuffer(
-  shelf: Shelf,
+  cache: CaptureCache,
   { capture, position, total }: Place,
   part: string,
   wanted: ViewAs | null,
   calls: number,
 ): Promise<ShownBuffer> {
-  const { recording } = shelf;
+  const { recording } = cache;
   const own = { process: capture.process.id, id: capture.id };
-  await shelf.capture(own, capture);
+  await cache.capture(own, capture);
   const before =
     position > 0 ? (await placeAt(recording, seriesOf(capture), position - 1))?.capture : undefined;
-  const asWanted = await orReason(shelf.table({ ...own, part, viewAs: wanted, earlierId: null }));
+  const asWanted = await orErrorMessage(cache.table({ ...own, part, viewAs: wanted, earlierId: null }));
   const viewAs = typeof asWanted === 'string' ? null : wanted;
   const opened =
-    typeof asWanted === 'string' ? await shelf.table({ ...own, part, viewAs, earlierId: null }) : asWanted;
+    typeof asWanted === 'string' ? await cache.table({ ...own, part, viewAs, earlierId: null }) : asWanted;
   const { view, table, description } = opened;
   const columns = shownColumns(table);
   const process = recording.snapshot.processes.find(({ id }) => id === own.process) ?? capture.process;
@@ -142,8 +142,7 @@ async function showBuffer(
     cut && `${cut} Every figure here covers that part alone. ${remedy}`,
     describeUnmeasured(capture),
     describeRemainder(view),
-    columns.length > MOST_COLUMNS &&
-      `Only the first ${MOST_COLUMNS} fields are shown. An export has them all.`,
+    columns.length > MAX_COLUMNS && `Only the first ${MAX_COLUMNS} fields are shown. An export has them all.`,
   ];
   const hasPositionalNames =
     view.source === 'datatype' && table.row.kind === 'struct' && table.row.role === 'struct';
@@ -171,7 +170,7 @@ async function showBuffer(
         : []),
     ],
     parts: opened.parts.map(({ id, label }) => ({ value: id, label })),
-    columns: columns.slice(0, MOST_COLUMNS).map(showColumn),
+    columns: columns.slice(0, MAX_COLUMNS).map(showColumn),
     rows: table.shownRows,
     suggestedShape: suggestShape(Math.floor(table.data.size / table.row.extent), table.dimensions),
     tileGrid: dimensions ? tileGridOf(dimensions) : null,

@@ -5,9 +5,9 @@ import { columnsOf, isText, take, type Column } from './columns';
 import type { Block, BufferView, Elements } from './view';
 
 /** An element that is an array of more scalars than this gets a row for each member. */
-const WIDEST_ARRAY_ROW = 4;
-const WIDEST_ARRAY_FIELD = 32;
-export const MOST_COLUMNS = 256;
+const MAX_SCALARS_PER_ROW = 4;
+const MAX_COLUMNS_PER_ARRAY = 32;
+export const MAX_COLUMNS = 256;
 
 /** A buffer as rows of one layout. */
 export interface Table {
@@ -74,7 +74,7 @@ export function partsOf({ whole, blocks }: BufferView): Part[] {
 
 /** The columns to show. It returns `MAX_COLUMNS + 1` of them if there are too many. */
 export function shownColumns(table: Table): Column[] {
-  return take(columnsOf(table.row, WIDEST_ARRAY_FIELD), MOST_COLUMNS + 1);
+  return take(columnsOf(table.row, MAX_COLUMNS_PER_ARRAY), MAX_COLUMNS + 1);
 }
 
 /** The rows from `first` up to `end`, numbered from 0. */
@@ -110,6 +110,6 @@ function peerName(peer: number | null): string {
 function unfolds(layout: Layout, inner: boolean): boolean {
   if (layout.kind !== 'array' || layout.runs || isText(layout)) return false;
   const { element, count, stride, extent } = layout;
-  const wide = leafCount(layout) > WIDEST_ARRAY_ROW || (inner && !layout.name);
+  const wide = leafCount(layout) > MAX_SCALARS_PER_ROW || (inner && !layout.name);
   return wide && stride > 0 && stride === element.extent && extent === count * stride;
 }

@@ -17,6 +17,6 @@ export type ViewAs =
     };
 
 /** A key for a call site that is stable across runs, and across rebuilds that do not move its line. */
-export function lastingKeyOf({ call, location, key }: CallSite): string {
+export function stableKeyOf({ call, location, key }: CallSite): string {
   return location ? `${call} ${location.file}:${location.line}` : key;
 }

@@ -8,14 +8,14 @@ import type { OpenClObject } from './object';
 import type { ObjectRegistry } from './registry';
 import { KernelSource, type Parameter } from './signature';
 
-const MOST_SOURCES = 32;
+const MAX_SOURCES = 32;
 /** Parsed sources are cached, since every rank builds the same text. */
 const sources = new Map<string, KernelSource>();
 
 const sourceOf = memoized(({ source, build }: OpenClObject): KernelSource => {
   const key = `${build?.options ?? ''}\n${source ?? ''}`;
   const read = sources.get(key) ?? new KernelSource(source ?? '', build?.options);
-  if (sources.size >= MOST_SOURCES) sources.clear();
+  if (sources.size >= MAX_SOURCES) sources.clear();
   sources.set(key, read);
   return read;
 });

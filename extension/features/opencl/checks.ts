@@ -1,5 +1,5 @@
-import { perLaunch } from '../../core/checks/per-launch';
 import type { Check, Checks } from '../../core/checks/check';
+import { perLaunch } from '../../core/checks/per-launch';
 import type { Finding } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
@@ -9,21 +9,24 @@ import { errorFaults, staleFaults } from './findings/errors';
 import type { Fault } from './findings/fault';
 import { layoutFaults } from './findings/layouts';
 import { leakFaults } from './findings/leaks';
-import { type Owner, ownersOf } from './owners';
+import { type OpenClProcess, openClProcessesOf } from './processes';
 
-type FindFaults = (owner: Owner, recording: Recording) => readonly Fault[] | Promise<readonly Fault[]>;
+type FindFaults = (
+  clProcess: OpenClProcess,
+  recording: Recording,
+) => readonly Fault[] | Promise<readonly Fault[]>;
 
 const checkOf =
   (find: FindFaults): Check =>
   (recording) =>
   async () => {
     const alike = new Map<string, Fault & { ranks: Set<number> }>();
-    const owners = await ownersOf(recording);
-    for (const owner of owners) {
-      for (const fault of await find(owner, recording)) {
+    const clProcesses = await openClProcessesOf(recording);
+    for (const clProcess of clProcesses) {
+      for (const fault of await find(clProcess, recording)) {
         const key = `${fault.kind} ${fault.key}`;
         const first = alike.get(key) ?? { ...fault, ranks: new Set() };
-        first.ranks.add(owner.process.rank);
+        first.ranks.add(clProcess.process.rank);
         alike.set(key, first);
       }
     }
@@ -47,9 +50,9 @@ const checkOf =
   };
 
 export const OPENCL_CHECKS: Checks = perLaunch({
-  'OpenCL builds': checkOf((owner, { snapshot }) => buildFaults(owner, snapshot.description.cwd)),
+  'OpenCL builds': checkOf((clProcess, { snapshot }) => buildFaults(clProcess, snapshot.description.cwd)),
   'OpenCL errors': checkOf(errorFaults),
   'released OpenCL objects': checkOf(staleFaults),
   'OpenCL leaks': checkOf(leakFaults),
-  'OpenCL buffer layouts': checkOf((owner, { types }) => layoutFaults(owner, types)),
+  'OpenCL buffer layouts': checkOf((clProcess, { types }) => layoutFaults(clProcess, types)),
 });

@@ -7,9 +7,9 @@ import type { Process } from '../../core/job';
 import { formatProcesses, titleOfProcesses, withLaunch, worldOf } from '../../core/launches';
 import { countOf, formatCount, placeOf } from '../../core/wording';
 import { infoOf, stateOf, titleOf, traitsOf } from './describe';
-import type { Family, OpenClObject } from './object';
+import type { ObjectCollection, OpenClObject } from './object';
 import { outlineOf } from './outline';
-import { ownersOf, type Owner } from './owners';
+import { openClProcessesOf, type OpenClProcess } from './processes';
 
 interface Options {
   readonly json?: boolean;
@@ -36,16 +36,18 @@ async function listObjects(
 ): Promise<void> {
   const recording = await openLaunch(directory, world);
   const { snapshot } = recording;
-  const owners = (await ownersOf(recording)).filter(({ process }) => (rank ?? process.rank) === process.rank);
+  const clProcesses = (await openClProcessesOf(recording)).filter(
+    ({ process }) => (rank ?? process.rank) === process.rank,
+  );
 
-  if (json) await printJsonArray(jsonObjects(owners, !alive));
-  else if (owners.length === 0)
+  if (json) await printJsonArray(jsonObjects(clProcesses, !alive));
+  else if (clProcesses.length === 0)
     await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
-  else if (rank === undefined && owners.length > MOST_RANKS_LISTED)
-    await printLines(describeMany(owners, !alive));
-  else for (const owner of owners) await printLines(describeOwner(owner, !alive));
+  else if (rank === undefined && clProcesses.length > MOST_RANKS_LISTED)
+    await printLines(describeMany(clProcesses, !alive));
+  else for (const clProcess of clProcesses) await printLines(describeProcess(clProcess, !alive));
 
-  const omissions = owners.flatMap(({ process, registry }) =>
+  const omissions = clProcesses.flatMap(({ process, registry }) =>
     registry.omissions.map((text) => ({ text, process })),
   );
   for (const [omission, alike] of groupBy(omissions, ({ text }) => text)) {
@@ -55,8 +57,8 @@ async function listObjects(
   else snapshot.gaps.forEach(say);
 }
 
-function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable<unknown> {
-  for (const [index, { process, registry }] of owners.entries()) {
+function* jsonObjects(clProcesses: readonly OpenClProcess[], withReleased: boolean): Iterable<unknown> {
+  for (const [index, { process, registry }] of clProcesses.entries()) {
     // Serial ids repeat from process to process, and so can ranks.
     const idOf = ({ id }: OpenClObject): string => `${index}:${id}`;
     for (const object of registry.objects) {
@@ -78,8 +80,8 @@ function* jsonObjects(owners: readonly Owner[], withReleased: boolean): Iterable
 }
 
 /** The listing for many ranks: one row for ranks with the same totals, then the first rank's objects. */
-function describeMany(owners: readonly Owner[], withReleased: boolean): string[] {
-  const alike = groupBy(owners, ({ registry: { totals } }) => `${totals.alive} ${totals.released}`);
+function describeMany(clProcesses: readonly OpenClProcess[], withReleased: boolean): string[] {
+  const alike = groupBy(clProcesses, ({ registry: { totals } }) => `${totals.alive} ${totals.released}`);
   const rows = [...alike.values()]
     .sort(([a], [b]) => b.registry.totals.alive - a.registry.totals.alive)
     .map((group) => {
@@ -95,27 +97,31 @@ function describeMany(owners: readonly Owner[], withReleased: boolean): string[]
     ...table([['Ranks', 'Alive on each', 'Released on each'], ...rows.slice(0, MOST_RANKS_LISTED)], [1, 2]),
     ...(rest > 0 ? [`… and ${countOf(rest, 'more row')}, with no more objects alive than these.`] : []),
     '',
-    ...owners.slice(0, 1).flatMap((owner) => describeOwner(owner, withReleased)),
+    ...clProcesses.slice(0, 1).flatMap((clProcess) => describeProcess(clProcess, withReleased)),
     "--rank shows another rank's objects.",
   ];
 }
 
-function titleOfOwner(process: Process): string {
+function titleWithPid(process: Process): string {
   return `${withLaunch(`Rank ${process.rank}`, process.mpi ? process : undefined)} (pid ${process.pid})`;
 }
 
-function describeOwner({ process, registry }: Owner, withReleased: boolean): string[] {
+function describeProcess({ process, registry }: OpenClProcess, withReleased: boolean): string[] {
   const { alive, released } = registry.totals;
   const heading = ['Object', 'Handle', 'State', 'Created at', 'Properties'];
   return [
-    `${titleOfOwner(process)}: ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
+    `${titleWithPid(process)}: ${countOf(alive, 'object')} alive, ${formatCount(released)} released`,
     ...table([heading, ...rowsOf(registry.roots, withReleased, '')]).map((line) => `  ${line}`),
     '',
   ];
 }
 
-function* rowsOf(family: Family | null, withReleased: boolean, indent: string): Iterable<string[]> {
-  for (const entry of outlineOf(family, withReleased)) {
+function* rowsOf(
+  collection: ObjectCollection | null,
+  withReleased: boolean,
+  indent: string,
+): Iterable<string[]> {
+  for (const entry of outlineOf(collection, withReleased)) {
     if ('object' in entry) {
       const { object } = entry;
       const place = object.site ? placeOf(object.site) : '';

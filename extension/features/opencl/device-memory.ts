@@ -10,8 +10,8 @@ import type { Snapshot } from './activity';
 import { parametersOf } from './arguments';
 import { titleOf } from './describe';
 import type { OpenClObject } from './object';
-import { ownersOf, type Owner } from './owners';
 import { pairBuffers } from './pairing';
+import { openClProcessesOf, type OpenClProcess } from './processes';
 import type { ObjectRegistry } from './registry';
 import type { Parameter } from './signature';
 
@@ -21,7 +21,7 @@ export interface SnapshotSource {
   watch(kernel: string, watched: boolean): Promise<void>;
 }
 
-interface Entry extends Owner {
+interface Entry extends OpenClProcess {
   readonly object: OpenClObject;
   readonly site: CallSite;
 }
@@ -70,7 +70,7 @@ export class DeviceMemory {
   private processes: readonly Process[] = [];
   private readonly awaited = new Set<OpenClObject>();
   /** Buffers may be paired differently as a job runs. A key then stays with the buffer it was created for. */
-  private readonly keyHolders = new Map<OpenClObject, { key: string; age: number }>();
+  private readonly assignedKeys = new Map<OpenClObject, { key: string; age: number }>();
 
   constructor(
     private readonly real: Recording,
@@ -93,7 +93,7 @@ export class DeviceMemory {
   }
 
   /** Lists a buffer even if no snapshot of it has come yet, and returns the key of its site. */
-  async await(object: OpenClObject): Promise<string | undefined> {
+  async include(object: OpenClObject): Promise<string | undefined> {
     this.awaited.add(object);
     await this.update();
     return this.entries.find((entry) => entry.object === object)?.site.key;
@@ -101,9 +101,9 @@ export class DeviceMemory {
 
   async update(): Promise<void> {
     const entries: Entry[] = [];
-    const owners = await ownersOf(this.real);
-    const keys = this.keysOf(owners);
-    this.processes = owners.map(({ process: real, registry }) => {
+    const clProcesses = await openClProcessesOf(this.real);
+    const keys = this.keysOf(clProcesses);
+    this.processes = clProcesses.map(({ process: real, registry }) => {
       const own = [...this.awaited].filter((object) => registry.get(object.id) === object);
       const buffers = [...new Set([...registry.activity.snapshots.keys(), ...own])].filter(
         ({ kind }) => kind === 'buffer',
@@ -140,24 +140,24 @@ export class DeviceMemory {
   }
 
   /** Each buffer's site key, which it shares with the matching buffers on other ranks. */
-  private keysOf(owners: readonly Owner[]): Map<OpenClObject, string> {
+  private keysOf(clProcesses: readonly OpenClProcess[]): Map<OpenClObject, string> {
     const keys = new Map<OpenClObject, string>();
-    for (const group of pairBuffers(owners)) {
+    for (const group of pairBuffers(clProcesses)) {
       const listed = group.filter(
         ({ registry, object }) => this.awaited.has(object) || registry.activity.snapshots.has(object),
       );
       const [first] = listed;
       if (!first) continue;
       let [held] = listed
-        .flatMap(({ object }) => this.keyHolders.get(object) ?? [])
+        .flatMap(({ object }) => this.assignedKeys.get(object) ?? [])
         .sort((a, b) => a.age - b.age);
       if (!held) {
         const { object, process } = first;
         held = {
           key: `device ${object.site?.key ?? ''} ${process.id} ${object.id}`,
-          age: this.keyHolders.size,
+          age: this.assignedKeys.size,
         };
-        this.keyHolders.set(object, held);
+        this.assignedKeys.set(object, held);
       }
       for (const { object } of listed) keys.set(object, held.key);
     }

@@ -1,3 +1,3 @@
 export type { Execution } from './activity';
 export { OPENCL_CHECKS } from './checks';
-export { type Owner, ownersOf } from './owners';
+export { type OpenClProcess, openClProcessesOf } from './processes';

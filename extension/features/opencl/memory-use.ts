@@ -1,6 +1,6 @@
 import type { OpenClObject } from './object';
 
-const MOST_POINTS = 1000;
+const MAX_POINTS = 1000;
 
 /** The bytes in a process's live buffers, images, pipes and SVM allocations, over time. */
 export class MemoryUse {
@@ -16,7 +16,7 @@ export class MemoryUse {
     this.bytes += sign * size;
     this.peak = Math.max(this.peak, this.bytes);
     this.add({ time: microseconds / 1e6, most: this.bytes, last: this.bytes });
-    while (this.points.length > MOST_POINTS) {
+    while (this.points.length > MAX_POINTS) {
       const { points } = this;
       this.points = [];
       this.step *= 2;

@@ -13,7 +13,7 @@ export interface Build {
 }
 
 /** The objects of one kind that one source line created under one parent, oldest first. */
-export interface Brood {
+export interface SiteObjects {
   readonly kind: ObjectKind;
   readonly site: CallSite | null;
   readonly all: readonly OpenClObject[];
@@ -21,13 +21,13 @@ export interface Brood {
 }
 
 /** The children of an object, or the root objects of a process, grouped by kind and creation site. */
-export class Family {
+export class ObjectCollection {
   private readonly byPlace = new Map<
     string,
-    Brood & { readonly all: OpenClObject[]; readonly alive: Set<OpenClObject> }
+    SiteObjects & { readonly all: OpenClObject[]; readonly alive: Set<OpenClObject> }
   >();
 
-  get broods(): ReadonlyMap<string, Brood> {
+  get bySite(): ReadonlyMap<string, SiteObjects> {
     return this.byPlace;
   }
 
@@ -36,10 +36,10 @@ export class Family {
     const { kind, site } = object;
     const place = site?.location ? `${site.location.file}:${site.location.line}` : site && placeOf(site);
     const key = `${kind} ${site?.call ?? ''} ${place ?? ''}`;
-    const brood = this.byPlace.get(key) ?? { kind, site, all: [], alive: new Set() };
-    this.byPlace.set(key, brood);
-    brood.all.push(object);
-    return brood.alive.add(object);
+    const siteObjects = this.byPlace.get(key) ?? { kind, site, all: [], alive: new Set() };
+    this.byPlace.set(key, siteObjects);
+    siteObjects.all.push(object);
+    return siteObjects.alive.add(object);
   }
 }
 
@@ -65,7 +65,7 @@ export class OpenClObject {
   /** A program's OpenCL C text. */
   source: string | null = null;
   /** Null until the first child is created; most objects have none. */
-  children: Family | null = null;
+  children: ObjectCollection | null = null;
   private readonly aliveSiblings: Set<OpenClObject>;
 
   constructor(
@@ -73,7 +73,7 @@ export class OpenClObject {
     readonly parent: OpenClObject | null,
     /** A context's devices, of which the first is its parent; a queue's device. */
     readonly devices: readonly OpenClObject[],
-    roots: Family,
+    roots: ObjectCollection,
     log: FactLog,
   ) {
     this.id = fact.id;
@@ -85,7 +85,7 @@ export class OpenClObject {
     this.properties = fact.properties ?? NO_PROPERTIES;
     const permanent = fact.kind === 'platform' || (fact.kind === 'device' && parent?.kind !== 'device');
     this.refCount = permanent ? null : 1;
-    this.aliveSiblings = (parent ? (parent.children ??= new Family()) : roots).add(this);
+    this.aliveSiblings = (parent ? (parent.children ??= new ObjectCollection()) : roots).add(this);
   }
 
   /** The program holds it, or holds an object that keeps it alive, as a kernel does its program. */

@@ -1,10 +1,10 @@
 import type { CallSite } from '../../core/job';
 import { countOf, formatCount } from '../../core/wording';
 import { OBJECT_KINDS, type ObjectKind } from './facts';
-import type { Family, OpenClObject } from './object';
+import type { ObjectCollection, OpenClObject } from './object';
 
 /** More objects than this from one line are shown as one group. */
-const MOST_UNGROUPED = 8;
+const MAX_UNGROUPED = 8;
 const PAGE = 100;
 
 /** Many objects from one line, or a numbered range of them. */
@@ -26,13 +26,13 @@ export interface Group {
 export type OutlineEntry = { readonly object: OpenClObject } | { readonly group: Group };
 
 /** Lists objects by kind, then by creation line. Many objects from one line are shown as a group. */
-export function outlineOf(family: Family | null, withReleased: boolean): OutlineEntry[] {
-  return [...(family?.broods ?? [])]
+export function outlineOf(collection: ObjectCollection | null, withReleased: boolean): OutlineEntry[] {
+  return [...(collection?.bySite ?? [])]
     .sort(([, a], [, b]) => OBJECT_KINDS.indexOf(a.kind) - OBJECT_KINDS.indexOf(b.kind))
     .flatMap(([key, { kind, site, all, alive }]): OutlineEntry[] => {
       const size = withReleased ? all.length : alive.size;
       const members = (): readonly OpenClObject[] => (withReleased ? all : [...alive]);
-      if (size <= MOST_UNGROUPED) return members().map((object) => ({ object }));
+      if (size <= MAX_UNGROUPED) return members().map((object) => ({ object }));
       return [
         {
           group: {
@@ -74,6 +74,6 @@ export function openGroup(group: Group): OutlineEntry[] {
   });
 }
 
-export function hasEntries(family: Family | null, withReleased: boolean): boolean {
-  return [...(family?.broods.values() ?? [])].some(({ alive }) => withReleased || alive.size > 0);
+export function hasEntries(collection: ObjectCollection | null, withReleased: boolean): boolean {
+  return [...(collection?.bySite.values() ?? [])].some(({ alive }) => withReleased || alive.size > 0);
 }

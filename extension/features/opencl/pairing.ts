@@ -1,24 +1,24 @@
 import { groupBy } from '../../core/collections';
 import type { OpenClObject } from './object';
-import type { Owner } from './owners';
+import type { OpenClProcess } from './processes';
 
-export interface OwnedBuffer extends Owner {
+export interface ProcessBuffer extends OpenClProcess {
   readonly object: OpenClObject;
 }
 
-type Trait = (buffer: OwnedBuffer) => string;
+type Trait = (buffer: ProcessBuffer) => string;
 
 /**
  * Groups corresponding buffers across ranks: those created on the same line and first passed as the same
  * kernel argument. A group has at most one buffer of each process. An ambiguous buffer gets its own group.
  */
-export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
-  const buffers = owners.flatMap(({ process, registry }) =>
+export function pairBuffers(clProcesses: readonly OpenClProcess[]): ProcessBuffer[][] {
+  const buffers = clProcesses.flatMap(({ process, registry }) =>
     [...registry.objects]
       .filter(({ kind }) => kind === 'buffer')
       .map((object) => ({ process, registry, object })),
   );
-  const launched = new Map(owners.map(({ registry }) => [registry, registry.activity.launchedKernels]));
+  const launched = new Map(clProcesses.map(({ registry }) => [registry, registry.activity.launchedKernels]));
   return split(buffers, ({ object }) => object.site?.key ?? '').flatMap((fromLine) => {
     // Ignore kernels that only some ranks run, such as one for a boundary.
     const sets = [...new Set(fromLine.map(({ registry }) => launched.get(registry)))];
@@ -35,7 +35,7 @@ export function pairBuffers(owners: readonly Owner[]): OwnedBuffer[][] {
 /**
  * Pairs buffers by creation order if every rank has the same number; otherwise splits them by the next trait.
  */
-function pairAlike(buffers: OwnedBuffer[], [trait, ...others]: readonly Trait[]): OwnedBuffer[][] {
+function pairAlike(buffers: ProcessBuffer[], [trait, ...others]: readonly Trait[]): ProcessBuffer[][] {
   const byProcess = split(buffers, ({ process }) => `${process.id}`);
   const [first = []] = byProcess;
   if (byProcess.every(({ length }) => length === first.length))
@@ -45,15 +45,15 @@ function pairAlike(buffers: OwnedBuffer[], [trait, ...others]: readonly Trait[])
     : buffers.map((one) => [one]);
 }
 
-function split(buffers: readonly OwnedBuffer[], trait: Trait): OwnedBuffer[][] {
+function split(buffers: readonly ProcessBuffer[], trait: Trait): ProcessBuffer[][] {
   return [...groupBy(buffers, trait).values()];
 }
 
-function isOneEach(buffers: readonly OwnedBuffer[]): boolean {
+function isOneEach(buffers: readonly ProcessBuffer[]): boolean {
   return new Set(buffers.map(({ process }) => process)).size === buffers.length;
 }
 
-function argumentOf({ registry, object }: OwnedBuffer, counts: (kernel: string) => boolean): string {
+function argumentOf({ registry, object }: ProcessBuffer, counts: (kernel: string) => boolean): string {
   const binding = registry.activity
     .bindingsOf(object)
     .find(({ kernel }) => counts(kernel.properties.name ?? ''));

@@ -14,7 +14,7 @@ export interface Picture {
   readonly step: number;
 }
 
-const LONGEST_SIDE = 256;
+const MAX_SIDE = 256;
 const ENCODINGS: Readonly<Record<string, Encoding>> = {
   SNORM: 'signed',
   SIGNED: 'signed',
@@ -51,7 +51,7 @@ export async function pictureOf(
   const pixelBytes = channels.length * scalar.size;
   const columns = Math.max(1, image.width ?? 1);
   const rows = Math.floor(keptBytes / (columns * pixelBytes));
-  const step = Math.ceil(Math.max(columns, rows) / LONGEST_SIDE);
+  const step = Math.ceil(Math.max(columns, rows) / MAX_SIDE);
   const [width, height] = [Math.ceil(columns / step), Math.ceil(rows / step)];
 
   const sources = ['R', 'G', 'B'].map((colour) => (channels === 'L' ? 0 : channels.indexOf(colour)));

@@ -9,13 +9,13 @@ export interface OpenClSelection extends Selection {
   /** An image's id within `process`. */
   readonly image?: number;
   /** A kernel's name. */
-  readonly subject?: string;
+  readonly commandName?: string;
 }
 
 export interface CommandRow {
   readonly number: number;
   /** A kernel's name, or the function of a transfer. */
-  readonly subject: string;
+  readonly commandName: string;
   readonly launch: number | null;
   readonly place: string;
   readonly location: SourceLocation | null;
@@ -26,8 +26,8 @@ export interface CommandRow {
 }
 
 /** Totals for one kernel or transfer function. Times and bytes cover only the commands that were timed. */
-export interface SubjectTotals {
-  readonly subject: string;
+export interface CommandTotals {
+  readonly commandName: string;
   readonly listed: number;
   readonly timed: number;
   readonly seconds: number;
@@ -36,7 +36,7 @@ export interface SubjectTotals {
 }
 
 export interface CommandPage {
-  readonly totals: readonly SubjectTotals[];
+  readonly totals: readonly CommandTotals[];
   /** Newest first. */
   readonly rows: readonly CommandRow[];
   readonly matching: number;
@@ -71,7 +71,7 @@ export interface ShownImage {
 
 export interface OpenClApi {
   ranks(): { value: number; label: string }[];
-  commands(params: { process: number; subject: string; skip: number; limit: number }): CommandPage;
+  commands(params: { process: number; commandName: string; skip: number; limit: number }): CommandPage;
   /** Only the ranks with the highest peaks are plotted. */
   memory(): { seconds: number[]; ranks: MemoryUse[]; highest: MemorySeries[] };
   /** A null position is the newest. */

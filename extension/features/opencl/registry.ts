@@ -4,7 +4,7 @@ import { countOf, formatCount, placeOf } from '../../core/wording';
 import { Activity } from './activity';
 import { openClFact, type FactNamed, type ObjectKind, type OpenClFact } from './facts';
 import { MemoryUse } from './memory-use';
-import { Family, OpenClObject, siteOf, type Build } from './object';
+import { ObjectCollection, OpenClObject, siteOf, type Build } from './object';
 
 /** Objects from one call site that were counted but not recorded one by one. */
 export interface Unlisted {
@@ -20,12 +20,12 @@ const BUILD_SUCCESS = 0;
 const BUILD_ERROR = -2;
 const BUILD_IN_PROGRESS = -3;
 /** The limit on nesting. The deepest real chain is platform, devices, context, buffer, sub-buffer, image. */
-const DEEPEST = 32;
+const MAX_DEPTH = 32;
 
 /** The OpenCL objects of one process, built from its metadata records. */
 export class ObjectRegistry {
   /** Platforms, and objects whose parent came from an extension function that the layer does not see. */
-  readonly roots = new Family();
+  readonly roots = new ObjectCollection();
   readonly activity = new Activity(this);
   readonly memory = new MemoryUse();
   readonly failedBuilds: { readonly program: OpenClObject; readonly build: Build }[] = [];
@@ -130,7 +130,7 @@ export class ObjectRegistry {
 
   private create(fact: FactNamed<'created'>, log: FactLog): boolean {
     const parent = (fact.parent === undefined ? undefined : this.byId.get(fact.parent)) ?? null;
-    if (this.byId.has(fact.id) || depthOf(parent) > DEEPEST) return false;
+    if (this.byId.has(fact.id) || depthOf(parent) > MAX_DEPTH) return false;
     const devices = fact.properties?.devices?.flatMap((id) => this.byId.get(id) ?? []) ?? NO_DEVICES;
     const object = new OpenClObject(fact, parent, devices, this.roots, log);
     this.byId.set(fact.id, object);

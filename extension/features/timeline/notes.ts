@@ -2,7 +2,7 @@ import type { JobSnapshot } from '../../core/job';
 import { nameProcesses } from '../../core/launches';
 import { countOf, formatSeconds } from '../../core/wording';
 import { STOP_CAUSES } from '../misuse';
-import type { Owner } from '../opencl';
+import type { OpenClProcess } from '../opencl';
 import type { Stop } from './exchanges';
 
 // What a timeline or an export lacks, in sentences.
@@ -30,14 +30,14 @@ export function describeStops(stops: readonly Stop[]): string[] {
   });
 }
 
-export function describeCommands(owners: readonly Owner[]): string[] {
+export function describeCommands(clProcesses: readonly OpenClProcess[]): string[] {
   let untimed = 0;
-  for (const { process, registry } of owners) {
+  for (const { process, registry } of clProcesses) {
     const { commands, executions } = registry.activity;
     if (process.state === 'exited' || process.state === 'killed')
       untimed += commands.length - executions.length;
   }
-  const sampled = owners.some(({ process }) => process.dropped > 0);
+  const sampled = clProcesses.some(({ process }) => process.dropped > 0);
   return [
     ...(sampled ? ['The OpenCL commands of calls that were not kept are missing from their queues.'] : []),
     ...(untimed > 0
@@ -49,12 +49,12 @@ export function describeCommands(owners: readonly Owner[]): string[] {
 export function describeExport(
   snapshot: JobSnapshot,
   stops: readonly Stop[],
-  owners: readonly Owner[],
+  clProcesses: readonly OpenClProcess[],
 ): string[] {
   return [
     ...describeGaps(snapshot),
     ...describeSampling(snapshot),
     ...describeStops(stops),
-    ...describeCommands(owners),
+    ...describeCommands(clProcesses),
   ];
 }

@@ -1,7 +1,7 @@
 import { type CallSite, type Communicator, type Peer, type Process, hasEnded } from '../../core/job';
 import type { ThreadEnds, TracedCall } from '../../core/trace';
 import { countOf } from '../../core/wording';
-import type { Execution, Owner } from '../opencl';
+import type { Execution, OpenClProcess } from '../opencl';
 import { kindOf } from './call-kinds';
 import type { Kind } from './kinds';
 
@@ -106,7 +106,7 @@ export class Spans {
   }
 
   /** The OpenCL commands that have ended since the last call of this method. */
-  *ofCommands({ process, registry }: Owner): Generator<Span> {
+  *ofCommands({ process, registry }: OpenClProcess): Generator<Span> {
     const own = this.tracksOf(process);
     const { startTime } = this.endsOf(process);
     for (let next; (next = registry.activity.executions[own.executions]);) {

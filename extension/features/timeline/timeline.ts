@@ -3,7 +3,7 @@ import type { JobSnapshot, Process } from '../../core/job';
 import { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
 import { formatCount, formatSeconds } from '../../core/wording';
-import { ownersOf } from '../opencl';
+import { openClProcessesOf } from '../opencl';
 import { JobExchanges, type Message } from './exchanges';
 import { Catalogue, Lane } from './lane';
 import { MessageTable } from './message-table';
@@ -74,9 +74,9 @@ export class Timeline {
       this.exchanges.add(process, records);
       if (this.rows > this.mostRows) await this.thin();
     }
-    const owners = await ownersOf(this.recording);
-    for (const owner of owners) {
-      for (const span of this.spans.ofCommands(owner)) {
+    const clProcesses = await openClProcessesOf(this.recording);
+    for (const clProcess of clProcesses) {
+      for (const span of this.spans.ofCommands(clProcess)) {
         this.add(span);
         if (pacer.due) await pacer.rest();
       }
@@ -87,7 +87,7 @@ export class Timeline {
       ...snapshot.gaps,
       ...describeSampling(snapshot),
       ...describeStops(this.exchanges.stops),
-      ...describeCommands(owners),
+      ...describeCommands(clProcesses),
       ...this.describeThinning(),
     ];
     this.snapshot = snapshot;

@@ -49,7 +49,7 @@ class Preprocessor {
       const [hash, directive, ...rest] = tokens;
       if (hash?.text === '#') {
         flush();
-        this.obey(directive?.text ?? '', rest, hash.line);
+        this.applyDirective(directive?.text ?? '', rest, hash.line);
       } else if (this.isTaking()) {
         pending.push(tokens);
       }
@@ -65,7 +65,7 @@ class Preprocessor {
     return (this.conditionals.at(-1)?.state ?? 'taking') === 'taking';
   }
 
-  private obey(directive: string, rest: readonly Token[], line: number): void {
+  private applyDirective(directive: string, rest: readonly Token[], line: number): void {
     const name = rest[0]?.text ?? '';
     const test = (): Conditional['state'] => {
       const holds = directive.endsWith('def')

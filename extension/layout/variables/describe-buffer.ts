@@ -9,7 +9,7 @@ import { memoryLayout } from '../datatype-layout';
 import { withNames } from './field-names';
 import { areAlike, clashOf, fitsExactly, isRaw, sampleLeaves, soleScalar } from './fit';
 import { cellOf, objectsAround, objectsAt, spanAt } from './objects';
-import { endless, isTyped, memoryOf, type TypedVariable } from './variable-memory';
+import { unboundedArrayOf, isTyped, memoryOf, type TypedVariable } from './variable-memory';
 
 export interface BufferDescription {
   /** `memoryLayout` of the datatype with the program's names; null if there are none to add. */
@@ -77,7 +77,7 @@ export async function structThatFits(
 }
 
 const namedBy = memoized((declared: Layout) =>
-  memoized((datatype: Datatype) => withNames(memoryLayout(datatype), endless(declared), 0)),
+  memoized((datatype: Datatype) => withNames(memoryLayout(datatype), unboundedArrayOf(declared), 0)),
 );
 
 function recordIn(layout: Layout): Layout | null {

@@ -2,7 +2,7 @@ import { arrayOf, type Layout } from '../../core/layout';
 import type { BufferVariable } from '../../core/program-types';
 
 /** More than any buffer has, and small enough for exact arithmetic. */
-const ENDLESS_BYTES = 2 ** 48;
+const UNBOUNDED_BYTES = 2 ** 48;
 
 export type TypedVariable = BufferVariable & { readonly type: Layout };
 
@@ -12,9 +12,9 @@ export function isTyped(variable: BufferVariable): variable is TypedVariable {
 
 /** A variable's memory as one type. A pointer's target is treated as an unbounded array. */
 export function memoryOf({ type, storage }: TypedVariable): Layout {
-  return storage === 'pointer' ? endless(type) : type;
+  return storage === 'pointer' ? unboundedArrayOf(type) : type;
 }
 
-export function endless(element: Layout): Layout {
-  return arrayOf(element, Math.ceil(ENDLESS_BYTES / element.extent));
+export function unboundedArrayOf(element: Layout): Layout {
+  return arrayOf(element, Math.ceil(UNBOUNDED_BYTES / element.extent));
 }

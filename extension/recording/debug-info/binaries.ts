@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { messageOf } from '../../core/user-error';
 import { loadAddon } from '../installation';
-import type { Bases } from './answers';
+import type { Bases } from './schemas';
 
 export interface ModuleIdentity {
   readonly module: string;
@@ -41,16 +41,16 @@ export class Binaries {
   constructor(private readonly report: (problem: string) => void) {}
 
   /** Runs a query on a module. A failure is reported, and the result is null. */
-  async ask<T>(
+  async query<T>(
     identity: ModuleIdentity,
     schema: v.GenericSchema<unknown, T>,
-    question: (reader: ModuleReader) => Promise<string>,
+    run: (reader: ModuleReader) => Promise<string>,
   ): Promise<T | null> {
     const file = JSON.stringify([identity.module, identity.buildId]);
     // Code made at run time belongs to no module.
     if (!identity.module || this.unreadable.has(file)) return null;
     const reader = this.readers.get(file) ?? this.open(identity);
-    const answer = await (reader && question(reader))?.catch((error: unknown) => {
+    const answer = await (reader && run(reader))?.catch((error: unknown) => {
       this.report(
         `Source lines and field names from ${identity.module} are missing: ${messageOf(error)}. Run the job again to get them.`,
       );

@@ -1,13 +1,13 @@
 import { callOf } from '../../core/calls';
 import type { Direction } from '../../core/capture';
 import type { BufferVariable } from '../../core/program-types';
-import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './answers';
 import type { ModuleIdentity } from './binaries';
 import type { CallText } from './call-text';
 import { followRoute, type Reached } from './follow-route';
 import { isRunTime, locationOf } from './library-code';
 import type { ModuleInfo } from './module-info';
 import type { BufferRoute, OriginFact } from './origin-fact';
+import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './schemas';
 
 /** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
 const ARGUMENT_REGISTERS = [5, 4, 1, 2, 8, 9];

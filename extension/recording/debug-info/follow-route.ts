@@ -2,9 +2,9 @@ import { arrayOf } from '../../core/layout';
 import type { BufferVariable } from '../../core/program-types';
 import { isFortran } from '../../layout/variables/declaration-text';
 import { objectsAt } from '../../layout/variables/objects';
-import { FROM_FRAME, FROM_MODULE, type Variable } from './answers';
 import type { ModuleInfo } from './module-info';
 import type { BufferRoute } from './origin-fact';
+import { FROM_FRAME, FROM_MODULE, type Variable } from './schemas';
 import { isReserved, type PointerMember } from './type-graph';
 
 /** The first pointer of a `std::vector` in libstdc++ and libc++, and the two that are not its data. */

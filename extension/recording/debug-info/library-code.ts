@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { SourceLocation } from '../../core/source';
 import { baseName } from '../../core/wording';
-import type { Place } from './answers';
+import type { Place } from './schemas';
 
 const LIBRARY_SOURCES = [
   /^\/usr\/(local\/)?(include|lib|lib64)\//,

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
+import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
+import { CALL_TEXT, SourceFiles } from './call-text';
+import { isLibraryCode, isLibrarySource } from './library-code';
 import {
   FRAME,
   NAMED_TYPES,
@@ -11,10 +14,7 @@ import {
   type NamedType,
   type TypeEntry,
   type Variable,
-} from './answers';
-import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
-import { CALL_TEXT, SourceFiles } from './call-text';
-import { isLibraryCode, isLibrarySource } from './library-code';
+} from './schemas';
 import type { StoredTable } from './stored-table';
 import { TypeGraph } from './type-graph';
 
@@ -49,8 +49,8 @@ export class ModuleInfo {
   ) {}
 
   frameAt(returnAddress: number): Promise<CallFrame | null> {
-    return this.remember(`frame ${returnAddress}`, CALL_FRAME, async () => {
-      const frame = await this.binaries.ask(this.identity, FRAME, (reader) => reader.frame(returnAddress));
+    return this.cached(`frame ${returnAddress}`, CALL_FRAME, async () => {
+      const frame = await this.binaries.query(this.identity, FRAME, (reader) => reader.frame(returnAddress));
       if (!frame) return null;
       const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
       return {
@@ -67,8 +67,8 @@ export class ModuleInfo {
   async variablesAt(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<Variable[]> {
     const keys =
       (await this.frameAt(returnAddress))?.variables ??
-      (await this.remember(`slots ${returnAddress} ${digest([offsets, bases])}`, VARIABLE_KEYS, async () => {
-        const found = await this.binaries.ask(this.identity, VARIABLES, (reader) =>
+      (await this.cached(`slots ${returnAddress} ${digest([offsets, bases])}`, VARIABLE_KEYS, async () => {
+        const found = await this.binaries.query(this.identity, VARIABLES, (reader) =>
           reader.variables(returnAddress, offsets, bases),
         );
         return found && this.keepOwn(found);
@@ -78,16 +78,16 @@ export class ModuleInfo {
 
   async staticsAt(address: number): Promise<readonly Variable[]> {
     const read = (): Promise<Variable[] | null> =>
-      this.binaries.ask(this.identity, VARIABLES, (reader) => reader.statics(address));
-    return (await this.remember(`statics ${address}`, VARIABLES, read)) ?? [];
+      this.binaries.query(this.identity, VARIABLES, (reader) => reader.statics(address));
+    return (await this.cached(`statics ${address}`, VARIABLES, read)) ?? [];
   }
 
   /** The named types of the compilation unit that contains an address, or of the whole module for null. */
   async namedTypes(returnAddress: number | null): Promise<readonly NamedType[]> {
     const unit = returnAddress === null ? 'all' : (await this.frameAt(returnAddress))?.unit;
     if (!unit) return [];
-    const found = await this.remember(`names ${unit}`, NAMED_TYPES, async () => {
-      const all = await this.binaries.ask(this.identity, NAMED_TYPES, (reader) =>
+    const found = await this.cached(`names ${unit}`, NAMED_TYPES, async () => {
+      const all = await this.binaries.query(this.identity, NAMED_TYPES, (reader) =>
         reader.namedTypes(returnAddress),
       );
       return (
@@ -99,8 +99,8 @@ export class ModuleInfo {
 
   /** Adds a type and its parts to `types`. False if it cannot be read. */
   async load(id: string): Promise<boolean> {
-    const entry = await this.remember<TypeEntry>(`type ${id}`, TYPE, async () => {
-      const parts = await this.binaries.ask(this.identity, TYPES_BY_ID, (reader) => reader.type(id));
+    const entry = await this.cached<TypeEntry>(`type ${id}`, TYPE, async () => {
+      const parts = await this.binaries.query(this.identity, TYPES_BY_ID, (reader) => reader.type(id));
       for (const [part, found] of Object.entries(parts ?? {})) this.store(`type ${part}`, found);
       return parts?.[id] ?? null;
     });
@@ -117,7 +117,7 @@ export class ModuleInfo {
       });
   }
 
-  private async remember<T>(
+  private async cached<T>(
     key: string,
     schema: v.GenericSchema<unknown, T>,
     read: () => Promise<T | null>,

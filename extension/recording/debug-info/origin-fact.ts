@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Fact } from '../../core/job';
-import { integer, natural, ROUTE } from './answers';
+import { integer, natural, ROUTE } from './schemas';
 
 export const ORIGIN_TOPIC = 'buffer.origin';
 

@@ -9,7 +9,7 @@ import {
   type Layout,
 } from '../../core/layout';
 import { bitField, withUniqueNames } from '../../layout/declarations/fields';
-import type { TypeEntry } from './answers';
+import type { TypeEntry } from './schemas';
 
 const MAX_DEPTH = 200;
 const COMPLEX = 3;

@@ -19,7 +19,7 @@ struct StaticVariable {
   bool in_common_block;
 };
 
-// An open module. The shapes of the answers are in extension/recording/debug-info/answers.ts.
+// An open module. The shapes of the answers are in extension/recording/debug-info/schemas.ts.
 struct DebugInfo {
   DebugInfo(const std::string& path, const std::string& build_id)
       : module(path, build_id), index(module.dwarf()) {}

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Shelf } from '../../../extension/features/buffers/capture-cache';
+import { CaptureCache } from '../../../extension/features/buffers/capture-cache';
 import { RankComparer } from '../../../extension/features/buffers/io/rank-comparer';
 import { showSite } from '../../../extension/features/buffers/show';
 import { openRecording } from '../../../extension/recording/recording';
@@ -180,14 +180,14 @@ describe('rankscope buffers', () => {
   });
 
   it('compares the same call across ranks, and stitches their tiles', async () => {
-    const shelf = new Shelf(await openRecording(directory));
-    const comparer = new RankComparer(shelf);
-    const { sites } = await showSite(shelf, {}, () => null);
+    const cache = new CaptureCache(await openRecording(directory));
+    const comparer = new RankComparer(cache);
+    const { sites } = await showSite(cache, {}, () => null);
     const refAt = async (marker, at?) => {
       const siteKey = sites.find(({ label }) =>
         label.endsWith(`:${locationOf(PARTICLES, marker).line}`),
       ).value;
-      return (await showSite(shelf, { siteKey, at }, () => null)).buffer.ref;
+      return (await showSite(cache, { siteKey, at }, () => null)).buffer.ref;
     };
     const ranks = await comparer.statistics(await refAt('LEAVE', { position: 1 }), 'x');
     assert.deepEqual(

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { showArguments } from '../../../extension/features/opencl/arguments';
 import { SnapshotStore } from '../../../extension/features/opencl/io/snapshots';
-import { ownersOf } from '../../../extension/features/opencl/owners';
+import { openClProcessesOf } from '../../../extension/features/opencl/processes';
 import { openRecording } from '../../../extension/recording/recording';
 import { json, record } from '../../support/cli';
 import { compileOpenCl, oclgrind, POCL, withDrivers } from '../../support/opencl';
@@ -20,7 +20,7 @@ async function count(mode, watched, { driver = POCL, flags = [], before = [] } =
     stdout,
     execFileSync(program, [mode], { env: { ...process.env, ...env }, encoding: 'utf8', timeout: 60_000 }),
   );
-  const [{ process: owner, registry }] = await ownersOf(await openRecording(directory));
+  const [{ process: owner, registry }] = await openClProcessesOf(await openRecording(directory));
   const store = new SnapshotStore(directory);
   const find = (kind) => [...registry.objects].find((object) => object.kind === kind);
   const bytesOf = ({ file, size }) => store.read(owner, file, 0, size);

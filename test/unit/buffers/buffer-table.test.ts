@@ -101,8 +101,8 @@ describe('a buffer as a table', () => {
   });
 
   it('maps fields and holes', () => {
-    const { stretches, size } = byteMapOf({ ...PARTICLE, extent: 32 });
-    const found = stretches.map(({ path, offset, size }) => `${path} ${offset}+${size}`);
+    const { segments, size } = byteMapOf({ ...PARTICLE, extent: 32 });
+    const found = segments.map(({ path, offset, size }) => `${path} ${offset}+${size}`);
     assert.deepEqual(found, ['x 0+8', 'id 8+4', 'name 12+6', 'null 18+2', 'mass 20+4', 'null 24+8']);
     assert.equal(size, 22);
     assert.equal(byteMapOf(arrayOf(INT, 1e9, 8)).cut, true);

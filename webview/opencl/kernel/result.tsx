@@ -4,7 +4,7 @@ import { formatSeconds } from '../../../extension/core/wording';
 import type { RowOrder } from '../../../extension/features/buffers';
 import type { ShownOutput, ShownRun } from '../../../extension/features/opencl/kernel/protocol';
 import { OCLGRIND } from '../../../extension/features/opencl/kernel/run';
-import { FIRST_DISPLAY, TableTab } from '../../buffers/table-tab';
+import { DEFAULT_DISPLAY, TableTab } from '../../buffers/table-tab';
 import { SourceLink } from '../../shared/parts';
 import { Notice } from '../../shared/states';
 import { Icon, IconButton, Tabs } from '../../shared/toolkit';
@@ -79,7 +79,7 @@ export function Result({ run, wanted, choose }: ResultProps): VNode {
 
 function Output({ name, changed, buffer }: ShownOutput): VNode {
   const [order, setOrder] = useState<RowOrder>({ filter: '', sort: null });
-  const [display, setDisplay] = useState(FIRST_DISPLAY);
+  const [display, setDisplay] = useState(DEFAULT_DISPLAY);
   return (
     <>
       <div class="summary">

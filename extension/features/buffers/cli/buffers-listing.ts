@@ -14,7 +14,7 @@ const LISTED_COLUMNS = 12;
 export async function listingOf(
   { capture, view, description }: OpenCapture,
   sampled: boolean,
-  mostRows: number,
+  maxRows: number,
   block: number | undefined,
 ): Promise<string[]> {
   const { process, site, direction, callNumber, id } = capture;
@@ -35,7 +35,7 @@ export async function listingOf(
   );
   for (const part of parts) {
     if (part.block !== undefined) lines.push(`  ${part.label}`);
-    for (const line of await rowsOf(part.table, mostRows)) lines.push(`    ${line}`);
+    for (const line of await rowsOf(part.table, maxRows)) lines.push(`    ${line}`);
   }
   const thinned = `Sampled: not all of the ${countOf(callsAt(process, site.key), 'call')} from this line were kept.`;
   const notes = [
@@ -47,8 +47,8 @@ export async function listingOf(
   return [...lines, ...notes.flatMap((note) => (note ? [`  ${note}`] : []))];
 }
 
-async function rowsOf(table: Table, mostRows: number): Promise<string[]> {
-  const indices = Array.from({ length: Math.min(mostRows, table.shownRows) }, (_, index) => index);
+async function rowsOf(table: Table, maxRows: number): Promise<string[]> {
+  const indices = Array.from({ length: Math.min(maxRows, table.shownRows) }, (_, index) => index);
   if (indices.length === 0) return [];
   const allColumns = shownColumns(table);
   const columns = allColumns.slice(0, LISTED_COLUMNS);

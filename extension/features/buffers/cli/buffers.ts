@@ -8,7 +8,7 @@ import type { Layout } from '../../../core/layout';
 import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatCount } from '../../../core/wording';
 import { captureJson } from '../export/capture-json';
-import { EXPORT_FORMATS, exportOf, writeExport, type ExportFormat, type Pieces } from '../io/export-file';
+import { EXPORT_FORMATS, exportOf, writeExport, type ExportFormat, type Chunks } from '../io/export-file';
 import { openCapture, resolveViewAs, type OpenCapture } from '../open-capture';
 import { partsOf } from '../table';
 import type { ViewAs } from '../view-as';
@@ -92,15 +92,15 @@ async function showBuffers(directory: string, options: Options): Promise<void> {
   for (const gap of recording.snapshot.gaps) say(gap);
 }
 
-async function* jsonList(search: CaptureSearch, open: Open, { elements, block }: Options): Pieces {
+async function* jsonList(search: CaptureSearch, open: Open, { elements, block }: Options): Chunks {
   let text = '[';
   let separator = '\n';
   for await (const match of search.matches()) {
     text += separator;
     separator = ',\n';
-    const options = { sampled: match.sampled, block, mostElements: elements };
-    for await (const piece of captureJson(await open(match, false), options)) {
-      text += piece;
+    const options = { sampled: match.sampled, block, maxElements: elements };
+    for await (const chunk of captureJson(await open(match, false), options)) {
+      text += chunk;
       if (text.length < 1 << 16) continue;
       yield text;
       text = '';
@@ -162,9 +162,9 @@ async function exportOne(
     if (note) say(note);
 }
 
-async function deliver(pieces: Pieces, file: string | undefined): Promise<void> {
-  if (file !== undefined) return writeExport(file, pieces);
-  for await (const piece of pieces) await print(piece);
+async function deliver(chunks: Chunks, file: string | undefined): Promise<void> {
+  if (file !== undefined) return writeExport(file, chunks);
+  for await (const chunk of chunks) await print(chunk);
 }
 
 function formatOf(file: string, { json }: Options): ExportFormat {

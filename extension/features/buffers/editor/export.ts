@@ -3,9 +3,9 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { formatBytes } from '../../../core/wording';
 import { plainText } from '../../../shell/shell';
-import type { Shelf } from '../capture-cache';
+import type { CaptureCache } from '../capture-cache';
 import { isSampled, latestIn, seriesOf } from '../history';
-import { exportOf, writeExport, type ExportFormat, type Pieces } from '../io/export-file';
+import { exportOf, writeExport, type ExportFormat, type Chunks } from '../io/export-file';
 import type { TableRef } from '../shown';
 import { describeCut } from '../wording';
 
@@ -16,11 +16,11 @@ const FORMATS: readonly (vscode.QuickPickItem & { readonly format: ExportFormat 
 ];
 const REPORT_BYTES = 4 << 20;
 
-export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
+export async function exportBuffer(cache: CaptureCache, ref: TableRef): Promise<void> {
   // Open the buffer before the dialogs: a running job may evict it while they are shown.
-  const opened = await shelf.table(ref);
+  const opened = await cache.table(ref);
   const { capture } = opened;
-  const kept = (await latestIn(shelf.recording, seriesOf(capture)))?.total ?? 0;
+  const kept = (await latestIn(cache.recording, seriesOf(capture)))?.total ?? 0;
   const { format } = (await vscode.window.showQuickPick(FORMATS, { title: 'Export Buffer' })) ?? {};
   if (!format) return;
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
@@ -33,7 +33,7 @@ export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
   });
   if (!target) return;
 
-  const pieces = exportOf(opened, opened, format, isSampled(capture.process, capture.site.key, kept));
+  const chunks = exportOf(opened, opened, format, isSampled(capture.process, capture.site.key, kept));
   const file = path.basename(target.fsPath);
   const options = {
     location: vscode.ProgressLocation.Notification,
@@ -44,18 +44,18 @@ export async function exportBuffer(shelf: Shelf, ref: TableRef): Promise<void> {
     const controller = new AbortController();
     token.onCancellationRequested(() => controller.abort());
     const report = (bytes: number): void => progress.report({ message: formatBytes(bytes) });
-    return writeExport(target.fsPath, counted(pieces, report), controller.signal);
+    return writeExport(target.fsPath, counted(chunks, report), controller.signal);
   });
   const cut = describeCut(capture);
   const message = plainText(`Exported ${file}. ${cut ?? ''}`);
   void (cut ? vscode.window.showWarningMessage(message) : vscode.window.showInformationMessage(message));
 }
 
-async function* counted(pieces: Pieces, report: (bytes: number) => void): Pieces {
+async function* counted(chunks: Chunks, report: (bytes: number) => void): Chunks {
   let [written, reported] = [0, 0];
-  for await (const piece of pieces) {
-    yield piece;
-    written += piece.length;
+  for await (const chunk of chunks) {
+    yield chunk;
+    written += chunk.length;
     if (written - reported >= REPORT_BYTES) report((reported = written));
   }
 }

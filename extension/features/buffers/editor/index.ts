@@ -1,3 +1,3 @@
 export { bufferHandlers } from './handlers';
 export { registerBuffers } from './register';
-export { ViewAsMemory } from './view-as-store';
+export { ViewAsStore } from './view-as-store';

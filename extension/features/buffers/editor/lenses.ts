@@ -5,10 +5,10 @@ import { baseName } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { findSource } from '../../../shell/source';
-import { orReason, Shelf } from '../capture-cache';
+import { orErrorMessage, CaptureCache } from '../capture-cache';
 import { describeUses, hasBuffers, siteUses, type SiteUse } from '../sites';
 import { describeView } from '../view';
-import type { ViewAsMemory } from './view-as-store';
+import type { ViewAsStore } from './view-as-store';
 
 const REFRESH_MS = 2000;
 
@@ -28,17 +28,17 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.changed.event;
   private readonly subscriptions: vscode.Disposable;
-  private readonly shelves = new WeakMap<Job, Shelf>();
+  private readonly caches = new WeakMap<Job, CaptureCache>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly shell: Shell,
-    private readonly memory: ViewAsMemory,
+    private readonly viewAsStore: ViewAsStore,
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
       vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this),
-      memory.onDidChange(() => this.changed.fire()),
+      viewAsStore.onDidChange(() => this.changed.fire()),
       shell.onDidChangeJobs(() => this.changed.fire()),
       shell.onDidRefresh(() => {
         this.timer ??= setTimeout(() => {
@@ -94,9 +94,11 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
         .captures[0];
     const capture = (await newest('send')) ?? (await newest());
     if (!capture) return '';
-    const shelf = this.shelves.get(job) ?? new Shelf(job.recording);
-    this.shelves.set(job, shelf);
-    const opened = await orReason(shelf.tableOf(capture, { part: '', viewAs: this.memory.at(site) }));
+    const cache = this.caches.get(job) ?? new CaptureCache(job.recording);
+    this.caches.set(job, cache);
+    const opened = await orErrorMessage(
+      cache.tableOf(capture, { part: '', viewAs: this.viewAsStore.get(site) }),
+    );
     return typeof opened === 'string' ? '' : describeView(opened.view);
   }
 }

@@ -1,8 +1,8 @@
-import type { Foresight } from '../../../shell/panel-session';
+import type { Prefetcher } from '../../../shell/panel-session';
 import type { BufferChoice, RowRequest, ShownSite } from '../shown';
 
 /** Prefetches what a panel that follows a call requests next: the newest buffer, then the same rows of it. */
-export const foreseeNewestRows: Foresight = async (asked, answer) => {
+export const prefetchNewestRows: Prefetcher = async (asked, answer) => {
   const choice = asked.get('site') as BufferChoice | undefined;
   if (!choice || choice.at) return;
   const site = (await answer('site', choice)) as ShownSite | null;

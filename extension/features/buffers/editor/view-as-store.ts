@@ -1,19 +1,19 @@
 import * as vscode from 'vscode';
 import type { CallSite } from '../../../core/job';
-import { lastingKeyOf, type ViewAs } from '../view-as';
+import { stableKeyOf, type ViewAs } from '../view-as';
 
 /** Stores the View As choice of each call site in the workspace state. */
-export class ViewAsMemory implements vscode.Disposable {
+export class ViewAsStore implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
   constructor(private readonly state: vscode.Memento) {}
 
-  at(site: CallSite): ViewAs | null {
+  get(site: CallSite): ViewAs | null {
     return this.state.get<ViewAs>(keyOf(site)) ?? null;
   }
 
-  async remember(site: CallSite, choice: ViewAs | null): Promise<void> {
+  async set(site: CallSite, choice: ViewAs | null): Promise<void> {
     await this.state.update(keyOf(site), choice ?? undefined);
     this.changed.fire();
   }
@@ -24,5 +24,5 @@ export class ViewAsMemory implements vscode.Disposable {
 }
 
 function keyOf(site: CallSite): string {
-  return `viewAs ${lastingKeyOf(site)}`;
+  return `viewAs ${stableKeyOf(site)}`;
 }

@@ -10,7 +10,7 @@ export interface JsonOptions {
   readonly sampled: boolean;
   /** Only this block of a v or w collective. */
   readonly block?: number;
-  readonly mostElements?: number;
+  readonly maxElements?: number;
 }
 
 /** One item of `rankscope buffers --json`. */
@@ -18,7 +18,7 @@ export async function* captureJson(
   { capture, view }: OpenCapture,
   options: JsonOptions,
 ): AsyncGenerator<string> {
-  const { sampled, block, mostElements } = options;
+  const { sampled, block, maxElements } = options;
   const wanted = <Item>(items: readonly Item[]): Item[] =>
     items.filter((_, index) => block === undefined || index === block);
   const runs: readonly Elements[] = view.whole && block === undefined ? [view.whole] : wanted(view.blocks);
@@ -51,6 +51,6 @@ export async function* captureJson(
     blocks: blocks.length > 0 ? wanted(blocks) : undefined,
   };
   yield `${JSON.stringify(heading).slice(0, -1)},`;
-  yield* elementsJson(runs, mostElements);
+  yield* elementsJson(runs, maxElements);
   yield '}';
 }

@@ -3,20 +3,20 @@ import { UserError } from '../../../core/user-error';
 import { formatCount } from '../../../core/wording';
 import { formatScalar } from '../../../layout/format';
 import { getScalar, isFloating, viewOf } from '../../../layout/scalars';
-import { piecesOf } from '../buffer-data';
+import { chunksOf } from '../buffer-data';
 import { columnsOf, formatCell, take, type Column } from '../columns';
 import { peerOfRow, type Table } from '../table';
 
 /** The column limit of common spreadsheets. */
-const MOST_COLUMNS = 16_384;
-const PIECE_BYTES = 1 << 15;
+const MAX_COLUMNS = 16_384;
+const CHUNK_BYTES = 1 << 15;
 
 /** A heading line, then each row under its number. Numbers are exact. */
 export async function* csvOf(table: Table): AsyncGenerator<string> {
-  const columns = take(columnsOf(table.row), MOST_COLUMNS + 1);
-  if (columns.length > MOST_COLUMNS) {
+  const columns = take(columnsOf(table.row), MAX_COLUMNS + 1);
+  if (columns.length > MAX_COLUMNS) {
     throw new UserError(
-      `One element has more than ${formatCount(MOST_COLUMNS)} fields, which is too wide for CSV.`,
+      `One element has more than ${formatCount(MAX_COLUMNS)} fields, which is too wide for CSV.`,
       'Export it as npy or JSON.',
     );
   }
@@ -26,7 +26,7 @@ export async function* csvOf(table: Table): AsyncGenerator<string> {
   const headings = [unused('row'), ...(hasPeers ? [unused('peer')] : []), ...names];
   yield `${headings.join(',')}\n`;
   const { extent } = table.row;
-  for await (const { first, count, bytes } of piecesOf(table.data, extent, table.shownRows, PIECE_BYTES)) {
+  for await (const { first, count, bytes } of chunksOf(table.data, extent, table.shownRows, CHUNK_BYTES)) {
     const view = viewOf(bytes);
     let text = '';
     for (let row = 0; row < count; row++) {

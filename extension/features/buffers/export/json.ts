@@ -2,14 +2,14 @@ import { elementOffset, type Layout } from '../../../core/layout';
 import { leafCount } from '../../../layout/leaves';
 import { viewOf } from '../../../layout/scalars';
 import { decode, toJson } from '../../../layout/values';
-import { piecesOf, sliceOf, type BufferData } from '../buffer-data';
+import { chunksOf, sliceOf, type BufferData } from '../buffer-data';
 import { countsOf, type Elements } from '../view';
 
-const PIECE_BYTES = 1 << 15;
+const CHUNK_BYTES = 1 << 15;
 
 /**
  * The members `"elements": [...]` and, where the bytes end inside an element, `"partialElement"`. It is
- * written in pieces, since even one element may be too large to hold as text.
+ * written in chunks, since even one element may be too large to hold as text.
  */
 export async function* elementsJson(runs: readonly Elements[], limit = Infinity): AsyncGenerator<string> {
   let left = limit;
@@ -37,19 +37,19 @@ async function* listJson(
   count: number,
   stride: number,
 ): AsyncGenerator<string> {
-  if (stride > PIECE_BYTES) {
+  if (stride > CHUNK_BYTES) {
     for (let index = 0; index < count; index++) {
       if (index > 0) yield ',';
       yield* valueJson(layout, sliceOf(data, index * stride, stride));
     }
     return;
   }
-  for await (const piece of piecesOf(data, stride, count, PIECE_BYTES)) {
-    const view = viewOf(piece.bytes);
-    const values = Array.from({ length: piece.count }, (_, index) =>
+  for await (const chunk of chunksOf(data, stride, count, CHUNK_BYTES)) {
+    const view = viewOf(chunk.bytes);
+    const values = Array.from({ length: chunk.count }, (_, index) =>
       toJson(decode(layout, view, index * stride)),
     );
-    yield (piece.first > 0 ? ',' : '') + JSON.stringify(values).slice(1, -1);
+    yield (chunk.first > 0 ? ',' : '') + JSON.stringify(values).slice(1, -1);
   }
 }
 

@@ -2,11 +2,11 @@ import { memoized } from '../../../core/collections';
 import { elementOffset, typeNameOf, type Layout, type ScalarLayout } from '../../../core/layout';
 import { UserError } from '../../../core/user-error';
 import { getScalar, isSigned, putScalar, viewOf } from '../../../layout/scalars';
-import { piecesOf } from '../buffer-data';
+import { chunksOf } from '../buffer-data';
 import { isText } from '../columns';
 import type { Table } from '../table';
 
-const PIECE_BYTES = 1 << 16;
+const CHUNK_BYTES = 1 << 16;
 const HEADER_ALIGNMENT = 64;
 const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')];
 const LONG_DOUBLE_BYTES = 16;
@@ -21,7 +21,7 @@ export async function* npyOf(table: Table): AsyncGenerator<Uint8Array> {
 
   const size = writtenSize(row);
   const asItIs = isWrittenAsItIs(row) && size === row.extent;
-  for await (const { count, bytes } of piecesOf(table.data, row.extent, rowCount, PIECE_BYTES)) {
+  for await (const { count, bytes } of chunksOf(table.data, row.extent, rowCount, CHUNK_BYTES)) {
     if (asItIs) {
       yield bytes;
       continue;

@@ -12,7 +12,7 @@ import type { Part } from '../table';
 export const EXPORT_FORMATS = ['csv', 'json', 'npy'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
-export type Pieces = AsyncIterable<string | Uint8Array>;
+export type Chunks = AsyncIterable<string | Uint8Array>;
 
 /** The contents of an export file. Without a part, it is JSON of all blocks. */
 export async function* exportOf(
@@ -20,7 +20,7 @@ export async function* exportOf(
   part: Part | undefined,
   format: ExportFormat,
   sampled: boolean,
-): Pieces {
+): Chunks {
   if (part && format !== 'json') {
     yield* format === 'csv' ? csvOf(part.table) : npyOf(part.table);
     return;
@@ -30,13 +30,13 @@ export async function* exportOf(
 }
 
 /** Writes through a temporary file, so a failed or cancelled export leaves an existing `file` intact. */
-export async function writeExport(file: string, pieces: Pieces, signal?: AbortSignal): Promise<void> {
+export async function writeExport(file: string, chunks: Chunks, signal?: AbortSignal): Promise<void> {
   const existing = await stat(file).catch(() => undefined);
   const isStream = existing && !existing.isFile();
   const target = existing?.isFile() ? await realpath(file) : file;
   const draft = isStream ? file : `${target}.${randomUUID().slice(0, 8)}.part`;
   try {
-    await pipeline(pieces, createWriteStream(draft), { signal });
+    await pipeline(chunks, createWriteStream(draft), { signal });
     if (!isStream) await rename(draft, target);
   } catch (error) {
     if (!isStream) await rm(draft, { force: true }).catch(() => undefined);

@@ -3,37 +3,37 @@ import { inPages, nameRanks, RANKS_A_PAGE } from '../../../core/rank-set';
 import { UserError } from '../../../core/user-error';
 import type { NumberFormat } from '../../../layout/format';
 import { type MeasuredRank, showAcross } from '../across-ranks';
-import { orReason, type OpenTable, type Shelf } from '../capture-cache';
+import { orErrorMessage, type OpenTable, type CaptureCache } from '../capture-cache';
 import { findField } from '../columns';
 import { tileGridOf, type GridChoice } from '../grid';
 import { counterpartOf, seriesOf } from '../history';
-import { Recent } from '../lru-cache';
+import { LruCache } from '../lru-cache';
 import { findOutliers } from '../outliers';
 import { readPage } from '../page';
 import { cartesianOf } from '../show';
 import type { AcrossRanks, HeatMap, SideBySide, TableRef } from '../shown';
 import { rankLabel } from '../sites';
 import type { FieldSummary } from '../summary';
-import { summariseField, tileOf, type Work } from './scans';
+import { summariseField, tileOf, type ScanOptions } from './scans';
 import { SPARKLINE_BUCKETS, statisticsOf } from './table-reader';
 
 /** The whole heat map has about this many cells a side. */
 const HEAT_MAP_CELLS = 192;
 /** Small buffers are read this many at a time, to keep the addon's reader threads busy. */
-const SMALL_AT_ONCE = 16;
+const SMALL_BATCH_SIZE = 16;
 const SMALL_BYTES = 64 * 1024;
 
 /** Compares one field of the same call across ranks. */
 export class RankComparer {
-  private readonly summaries = new Recent<FieldSummary>(2048);
+  private readonly summaries = new LruCache<FieldSummary>(2048);
   private last: { snapshot: JobSnapshot; question: string; ranks: MeasuredRank[] } | undefined;
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(private readonly cache: CaptureCache) {}
 
   /** The result is cached, so selecting another rank of the same call reads nothing again. */
-  async across(ref: TableRef, path: string, work: Work = {}): Promise<AcrossRanks> {
-    const { snapshot } = this.shelf.recording;
-    const { site, direction, callNumber, sequence, communicator, process } = await this.shelf.capture(ref);
+  async across(ref: TableRef, path: string, work: ScanOptions = {}): Promise<AcrossRanks> {
+    const { snapshot } = this.cache.recording;
+    const { site, direction, callNumber, sequence, communicator, process } = await this.cache.capture(ref);
     const call = [site.key, direction, callNumber, sequence, communicator?.id, process.world];
     const question = JSON.stringify([call, ref.part, ref.viewAs, path]);
     const isKnown = ({ process, callNumber: own }: MeasuredRank): boolean =>
@@ -43,11 +43,11 @@ export class RankComparer {
     return showAcross(this.last.ranks, ref.process);
   }
 
-  async statistics(ref: TableRef, path: string, work: Work = {}): Promise<MeasuredRank[]> {
+  async statistics(ref: TableRef, path: string, work: ScanOptions = {}): Promise<MeasuredRank[]> {
     const processes = await this.callersOf(ref);
-    const ranks = await this.onEach(ref, path, processes, work, async (opened, share) => {
+    const ranks = await this.mapRanks(ref, path, processes, work, async (opened, share) => {
       const { capture, table } = opened;
-      const summary = await this.summaries.obtain(
+      const summary = await this.summaries.getOrCreate(
         [capture.process.id, capture.id, ref.part, ref.viewAs, path],
         () => summariseField(table, path, SPARKLINE_BUCKETS, share),
       );
@@ -78,13 +78,13 @@ export class RankComparer {
       first,
       count,
     }: { ref: TableRef; path: string; format: NumberFormat; first: number; count: number },
-    work: Work = {},
+    work: ScanOptions = {},
   ): Promise<SideBySide> {
     const callers = await this.callersOf(ref);
     const own = callers.findIndex(({ id }) => id === ref.process);
     const start = Math.floor(own / RANKS_A_PAGE) * RANKS_A_PAGE;
     const processes = callers.slice(start, start + RANKS_A_PAGE);
-    const ranks = await this.onEach(ref, path, processes, work, async ({ table }) => {
+    const ranks = await this.mapRanks(ref, path, processes, work, async ({ table }) => {
       const { offset = 0, scalar } = findField(table.row, path) ?? {};
       const columns = scalar ? [{ path, offset, layout: scalar, kind: 'scalar' } as const] : [];
       const indices = Array.from(
@@ -107,9 +107,9 @@ export class RankComparer {
     path: string,
     choice: GridChoice,
     stitched: boolean,
-    work: Work = {},
+    work: ScanOptions = {},
   ): Promise<HeatMap> {
-    const { capture, table } = await this.shelf.table(ref);
+    const { capture, table } = await this.cache.table(ref);
     const communicator = stitched ? cartesianOf(capture) : null;
     const grid = communicator?.cartesianDimensions && tileGridOf(communicator.cartesianDimensions);
     if (!communicator || !grid) {
@@ -122,12 +122,12 @@ export class RankComparer {
       };
     }
     const cells = Math.ceil(HEAT_MAP_CELLS / Math.sqrt(grid.height * grid.width));
-    const world = this.shelf.recording.snapshot.processes.filter(
+    const world = this.cache.recording.snapshot.processes.filter(
       (one) => one.world === capture.process.world,
     );
     const memberRanks = new Set(communicator.members);
     const members = world.filter(({ rank, mpi }) => mpi && memberRanks.has(rank));
-    const ranks = await this.onEach(ref, path, members, work, async (opened, share) => ({
+    const ranks = await this.mapRanks(ref, path, members, work, async (opened, share) => ({
       tile: await tileOf(opened.table, path, choice, cells, share),
       isSameCall: opened.capture.callNumber === capture.callNumber,
     }));
@@ -153,39 +153,39 @@ export class RankComparer {
   }
 
   private async callersOf(ref: TableRef): Promise<Process[]> {
-    const { site, process } = await this.shelf.capture(ref);
-    return this.shelf.recording.snapshot.processes.filter(
+    const { site, process } = await this.cache.capture(ref);
+    return this.cache.recording.snapshot.processes.filter(
       ({ world, sites }) => world === process.world && sites.some((totals) => totals.site.key === site.key),
     );
   }
 
   /** Calls `use` on each rank's buffer. Large buffers are read one at a time, to bound memory use. */
-  private async onEach<Found extends object>(
+  private async mapRanks<Found extends object>(
     ref: TableRef,
     path: string,
     processes: readonly Process[],
-    { signal, onProgress }: Work,
-    use: (opened: OpenTable, share: Work) => Promise<Found>,
+    { signal, onProgress }: ScanOptions,
+    use: (opened: OpenTable, share: ScanOptions) => Promise<Found>,
   ): Promise<{ process: Process; found: Found | null; missing: string }[]> {
-    const own = await this.shelf.table(ref);
-    const visit = async (process: Process, share: Work): Promise<Found> => {
+    const own = await this.cache.table(ref);
+    const visit = async (process: Process, share: ScanOptions): Promise<Found> => {
       if (process.id === ref.process) return use(own, share);
       const series = { ...seriesOf(own.capture), process: process.id };
-      const capture = await counterpartOf(this.shelf.recording, own.capture, series);
+      const capture = await counterpartOf(this.cache.recording, own.capture, series);
       if (!capture) throw new UserError('No buffer of this call was kept.', '');
-      const opened = await this.shelf.tableOf(capture, ref);
+      const opened = await this.cache.tableOf(capture, ref);
       if (opened.id === own.id && findField(opened.table.row, path)) return use(opened, share);
       throw new UserError(`Its buffer has no field ${path}.`, '');
     };
     const results: { process: Process; found: Found | null; missing: string }[] = [];
-    for (const batch of inPages(processes, own.capture.size <= SMALL_BYTES ? SMALL_AT_ONCE : 1)) {
+    for (const batch of inPages(processes, own.capture.size <= SMALL_BYTES ? SMALL_BATCH_SIZE : 1)) {
       signal?.throwIfAborted();
       const share = {
         signal,
         onProgress: (part: number) => onProgress?.((results.length + part) / processes.length),
       };
       const outcomes = batch.map(async (process) => {
-        const outcome = await orReason(visit(process, share));
+        const outcome = await orErrorMessage(visit(process, share));
         const failed = typeof outcome === 'string';
         return { process, found: failed ? null : outcome, missing: failed ? outcome.trim() : '' };
       });

@@ -2,7 +2,7 @@ import { UserError } from '../../../core/user-error';
 import { formatCount } from '../../../core/wording';
 import type { Leaf } from '../../../layout/leaves';
 import { getScalar, isFloating, toNumber, viewOf, type ScalarValue } from '../../../layout/scalars';
-import { piecesOf } from '../buffer-data';
+import { chunksOf } from '../buffer-data';
 import { requireField } from '../columns';
 import { parseFilter } from '../filter';
 import { resolveShape, transposed, type GridChoice, type Tile } from '../grid';
@@ -11,12 +11,12 @@ import type { Extreme, FieldSummary, Histogram } from '../summary';
 import type { Table } from '../table';
 import { startPass, type ScanRequest } from './bulk';
 
-const PIECE_BYTES = 2 << 20;
-const MOST_ROWS = 2 ** 32 - 1;
+const CHUNK_BYTES = 2 << 20;
+const MAX_ROWS = 2 ** 32 - 1;
 /** A sort or filter lists at most this many rows (half as many with a 16-byte key), using about 175 MiB. */
-export const MOST_SELECTED_ROWS = 10 << 20;
+export const MAX_SELECTED_ROWS = 10 << 20;
 
-export interface Work {
+export interface ScanOptions {
   readonly signal?: AbortSignal;
   readonly onProgress?: (fraction: number) => void;
 }
@@ -31,10 +31,10 @@ export interface RowSelection {
 export async function summarise(
   table: Table,
   paths: readonly string[],
-  mostBuckets: number,
-  work: Work = {},
+  maxBuckets: number,
+  work: ScanOptions = {},
 ): Promise<FieldSummary[]> {
-  const bucketRows = Math.max(1, Math.ceil(table.rowCount / mostBuckets));
+  const bucketRows = Math.max(1, Math.ceil(table.rowCount / maxBuckets));
   const buckets = Math.ceil(table.rowCount / bucketRows);
   const fields = paths.map((path) => requireField(table.row, path));
   const requests = fields.map((field): ScanRequest => ({ kind: 'summary', field, bucketRows, buckets }));
@@ -56,10 +56,10 @@ export async function summarise(
 export async function summariseField(
   table: Table,
   path: string,
-  mostBuckets: number,
-  work: Work = {},
+  maxBuckets: number,
+  work: ScanOptions = {},
 ): Promise<FieldSummary> {
-  const [summary] = await summarise(table, [path], mostBuckets, work);
+  const [summary] = await summarise(table, [path], maxBuckets, work);
   if (!summary) throw new RangeError('A scan gave no result.');
   return summary;
 }
@@ -69,18 +69,18 @@ export async function histogramOf(
   table: Table,
   path: string,
   summary: FieldSummary,
-  mostBins: number,
-  work: Work = {},
+  maxBins: number,
+  work: ScanOptions = {},
 ): Promise<Histogram> {
   const field = requireField(table.row, path);
   const clamp = (value: ScalarValue = 0): number =>
     Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, toNumber(value)));
   const [least, greatest] = [clamp(summary.min?.value), clamp(summary.max?.value)];
-  let [low, high, bins] = [least, greatest, mostBins];
+  let [low, high, bins] = [least, greatest, maxBins];
   if (least === greatest) {
     [low, high, bins] = [least - 0.5, least + 0.5, 1];
   } else if (!isFloating(field.scalar)) {
-    const step = Math.ceil((greatest - least + 1) / mostBins);
+    const step = Math.ceil((greatest - least + 1) / maxBins);
     bins = Math.ceil((greatest - least + 1) / step);
     [low, high] = [least - 0.5, least - 0.5 + bins * step];
   }
@@ -96,14 +96,17 @@ export async function tileOf(
   table: Table,
   path: string,
   choice: GridChoice,
-  mostCellsASide: number,
-  work: Work = {},
+  maxCellsPerSide: number,
+  work: ScanOptions = {},
 ): Promise<Tile> {
   const { margin, columnMajor } = choice;
   const shape = resolveShape(choice, Math.floor(table.data.size / table.row.extent));
   const stored = columnMajor ? { height: shape.width, width: shape.height } : shape;
   const [height, width] = [stored.height - 2 * margin, stored.width - 2 * margin];
-  const cells = { cellsDown: Math.min(height, mostCellsASide), cellsAcross: Math.min(width, mostCellsASide) };
+  const cells = {
+    cellsDown: Math.min(height, maxCellsPerSide),
+    cellsAcross: Math.min(width, maxCellsPerSide),
+  };
   const field = requireField(table.row, path);
   const [result = new Float64Array()] = await scan(
     table,
@@ -118,11 +121,11 @@ export async function tileOf(
 export async function selectRows(
   table: Table,
   { filter, sort }: RowOrder,
-  work: Work = {},
-  mostRows = MOST_SELECTED_ROWS,
+  work: ScanOptions = {},
+  maxRows = MAX_SELECTED_ROWS,
 ): Promise<RowSelection> {
   const field = sort ? requireField(table.row, sort.path) : undefined;
-  const limit = Math.min(table.rowCount, field && field.scalar.size > 8 ? mostRows >> 1 : mostRows);
+  const limit = Math.min(table.rowCount, field && field.scalar.size > 8 ? maxRows >> 1 : maxRows);
   const steps = parseFilter(filter, table.row);
   const request = { kind: 'selection', filter: steps, field, descending: sort?.descending, limit } as const;
   const rows = new Uint32Array(limit);
@@ -134,7 +137,7 @@ export async function selectRows(
 export async function* columnValues(table: Table, path: string): AsyncGenerator<ScalarValue[]> {
   const { scalar, offset } = requireField(table.row, path);
   const { extent } = table.row;
-  for await (const { count, bytes } of piecesOf(table.data, extent, table.rowCount, 4096 * extent)) {
+  for await (const { count, bytes } of chunksOf(table.data, extent, table.rowCount, 4096 * extent)) {
     const view = viewOf(bytes);
     yield Array.from({ length: count }, (_, row) => getScalar(scalar, view, row * extent + offset));
   }
@@ -143,20 +146,20 @@ export async function* columnValues(table: Table, path: string): AsyncGenerator<
 async function scan(
   table: Table,
   requests: readonly ScanRequest[],
-  { signal, onProgress }: Work,
+  { signal, onProgress }: ScanOptions,
   rowNumbers = new Uint32Array(),
 ): Promise<Float64Array[]> {
   const { data, row, rowCount } = table;
-  if (rowCount > MOST_ROWS) {
+  if (rowCount > MAX_ROWS) {
     throw new UserError(
-      `There are more than ${formatCount(MOST_ROWS)} rows.`,
+      `There are more than ${formatCount(MAX_ROWS)} rows.`,
       'View the buffer as a larger type.',
     );
   }
   const pass = startPass(row.extent, requests);
   try {
-    for await (const { first, bytes } of piecesOf(data, row.extent, rowCount, PIECE_BYTES, {
-      borrowed: true,
+    for await (const { first, bytes } of chunksOf(data, row.extent, rowCount, CHUNK_BYTES, {
+      reuseMemory: true,
     })) {
       signal?.throwIfAborted();
       if (first > 0) onProgress?.(first / rowCount);

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Job } from '../../../shell/job';
 import { type Handlers, Panel } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
-import { Recent } from '../../buffers';
+import { LruCache } from '../../buffers';
 import { compareRanks, type RankComparison } from '../inspection/compare';
 import type { CompareApi, CompareSelection } from '../protocol';
 import { debuggerOf, requireDebugger } from './job-debugger';
@@ -24,14 +24,14 @@ export function registerCompare(shell: Shell): void {
 function compareHandlers(shell: Shell, job: Job): Handlers<CompareApi> {
   const jobDebugger = debuggerOf(job);
   // The panel asks at every refresh of the recording, but values change only with the ranks.
-  const last = new Recent<RankComparison>(1);
+  const last = new LruCache<RankComparison>(1);
   return {
     compare(question) {
       const { stopped, revision } = jobDebugger;
       const status = job.debugging;
       if (!status) return 'not-debugged';
       if (stopped.length === 0) return 'none-stopped';
-      return last.obtain([question, revision, status.ranks.map(({ state }) => state)], async () => {
+      return last.getOrCreate([question, revision, status.ranks.map(({ state }) => state)], async () => {
         const { ranks } = await jobDebugger.ask('rankscope/evaluateOnRanks', question);
         return compareRanks(question.expression, ranks, status.ranks);
       });

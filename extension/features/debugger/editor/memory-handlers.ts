@@ -8,7 +8,7 @@ import type { Handlers } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
 import {
   requireField,
-  Shelf,
+  CaptureCache,
   type ShownBuffer,
   type ShownSite,
   type ViewAs,
@@ -24,13 +24,13 @@ export const stoppedMemoryOf = memoized((job: Job) => new StoppedMemory(job.reco
 export function memoryHandlers(shell: Shell, job: Job): Handlers<BufferApi> {
   const memory = stoppedMemoryOf(job);
   const choices = new Map<string, ViewAs | null>();
-  const shelf = new Shelf(memory.recording);
+  const cache = new CaptureCache(memory.recording);
   const handlers = bufferHandlers(
     shell,
-    { recording: memory.recording, shelf },
+    { recording: memory.recording, cache },
     {
-      at: ({ key }) => choices.get(key) ?? null,
-      remember: ({ key }, choice) => Promise.resolve(void choices.set(key, choice)),
+      get: ({ key }) => choices.get(key) ?? null,
+      set: ({ key }, choice) => Promise.resolve(void choices.set(key, choice)),
     },
   );
   return {
@@ -59,7 +59,7 @@ export function memoryHandlers(shell: Shell, job: Job): Handlers<BufferApi> {
       return { layouts: layouts.slice(1), note };
     },
     async put({ ref, row, path, text }) {
-      const { table, offsetInBuffer } = await shelf.table(ref);
+      const { table, offsetInBuffer } = await cache.table(ref);
       const { offset, scalar } = requireField(table.row, path);
       const value = parseScalar(text, scalar);
       const start = row * table.row.extent + offset;

@@ -5,13 +5,13 @@ import type { Job } from '../../../shell/job';
 import { Panel, type Handlers } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
 import type { BufferApi } from '../../buffers';
-import { bufferHandlers, ViewAsMemory } from '../../buffers/editor';
+import { bufferHandlers, ViewAsStore } from '../../buffers/editor';
 import { titleOf } from '../describe';
 import { DeviceMemory, deviceNameOf, keptOf, occasionOf, skippedNotes } from '../device-memory';
 import { SnapshotStore } from '../io/snapshots';
 import type { OpenClApi, OpenClSelection } from '../protocol';
 import { panelHandlers } from './panel-handlers';
-import type { Subject } from './row';
+import type { ObjectTarget } from './row';
 
 const NOTICE_MS = 6000;
 
@@ -24,7 +24,7 @@ export class Contents {
   private readonly buffers: Panel<BufferApi>;
 
   constructor(private readonly shell: Shell) {
-    const choices = new ViewAsMemory(shell.context.workspaceState);
+    const choices = new ViewAsStore(shell.context.workspaceState);
     shell.own(choices);
     this.panel = new Panel(shell, {
       name: 'opencl',
@@ -39,7 +39,7 @@ export class Contents {
   }
 
   /** Requests a new snapshot if the object is still alive, and shows the existing ones. */
-  async show({ job, owner: { process, registry }, object }: Subject): Promise<void> {
+  async show({ job, clProcess: { process, registry }, object }: ObjectTarget): Promise<void> {
     if (job.isRunning && object.alive) {
       await storeOf(job).request(process, object);
       vscode.window.setStatusBarMessage(
@@ -56,11 +56,11 @@ export class Contents {
       this.panel.show({ job, process: process.id, tab: 'image', image: object.id });
       return;
     }
-    this.buffers.show({ job, process: process.id, siteKey: await deviceMemoryOf(job).await(object) });
+    this.buffers.show({ job, process: process.id, siteKey: await deviceMemoryOf(job).include(object) });
   }
 
   async watch(
-    { job, owner: { process, registry }, object: kernel }: Subject,
+    { job, clProcess: { process, registry }, object: kernel }: ObjectTarget,
     watched: boolean,
   ): Promise<void> {
     if (watched && !job.isRunning) {
@@ -73,22 +73,22 @@ export class Contents {
     const bound = registry.activity.lastLaunchOf(kernel)?.arguments?.map(({ id }) => registry.get(id ?? 0));
     const buffer = bound?.find((object) => object?.kind === 'buffer');
     if (!watched || !buffer) return;
-    const siteKey = await deviceMemoryOf(job).await(buffer);
+    const siteKey = await deviceMemoryOf(job).include(buffer);
     this.buffers.show({ job, process: process.id, siteKey }, { preserveFocus: true });
   }
 
-  private bufferHandlers(job: Job, choices: ViewAsMemory): Handlers<BufferApi> {
+  private bufferHandlers(job: Job, choices: ViewAsStore): Handlers<BufferApi> {
     const memory = deviceMemoryOf(job);
     // Store the choice by site key, not by line: buffers created on one line may hold different types, and
     // the host buffer of that line yet another.
-    const own = (site: Parameters<ViewAsMemory['at']>[0]): typeof site => ({ ...site, location: null });
-    const typed = Object.assign(Object.create(choices) as ViewAsMemory, {
-      at(site) {
+    const own = (site: Parameters<ViewAsStore['get']>[0]): typeof site => ({ ...site, location: null });
+    const typed = Object.assign(Object.create(choices) as ViewAsStore, {
+      get(site) {
         const layout = memory.layoutAt(site.key);
-        return choices.at(own(site)) ?? (layout && { kind: 'program', name: deviceNameOf(layout) });
+        return choices.get(own(site)) ?? (layout && { kind: 'program', name: deviceNameOf(layout) });
       },
-      remember: (site, choice) => choices.remember(own(site), choice),
-    } satisfies Partial<ViewAsMemory>);
+      set: (site, choice) => choices.set(own(site), choice),
+    } satisfies Partial<ViewAsStore>);
     const handlers = bufferHandlers(
       this.shell,
       Object.assign(Object.create(job) as Job, { recording: memory.recording }),

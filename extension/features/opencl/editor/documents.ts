@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../core/user-error';
 import type { Shell } from '../../../shell/shell';
 import { readLog } from '../build-log';
-import type { Subject } from './row';
+import type { ObjectTarget } from './row';
 
 const SCHEME = 'rankscope-opencl';
 const END_OF_LINE = 1000;
@@ -27,8 +27,8 @@ export class ProgramDocuments implements vscode.TextDocumentContentProvider {
   }
 
   /** Opens a program's source. For a kernel, opens its program's source at the kernel. */
-  async showSource(subject: Subject): Promise<void> {
-    const { object } = subject;
+  async showSource(target: ObjectTarget): Promise<void> {
+    const { object } = target;
     const program = object.kind === 'kernel' ? object.parent : object;
     if (!program?.source) {
       throw new UserError(
@@ -40,7 +40,7 @@ export class ProgramDocuments implements vscode.TextDocumentContentProvider {
     const line = name
       ? program.source.split('\n').findIndex((text) => new RegExp(`\\b${name}\\s*\\(`).test(text))
       : 0;
-    const uri = await this.show({ ...subject, object: program }, 'cl', program.source, Math.max(0, line));
+    const uri = await this.show({ ...target, object: program }, 'cl', program.source, Math.max(0, line));
     const entries = readLog(program.build?.log ?? '').filter(({ file, line: at }) => file === null && at > 0);
     const { Error, Warning } = vscode.DiagnosticSeverity;
     this.diagnostics.set(
@@ -56,19 +56,19 @@ export class ProgramDocuments implements vscode.TextDocumentContentProvider {
     );
   }
 
-  async showBuildLog(subject: Subject): Promise<void> {
-    await this.show(subject, 'log', subject.object.build?.log ?? '', 0);
+  async showBuildLog(target: ObjectTarget): Promise<void> {
+    await this.show(target, 'log', target.object.build?.log ?? '', 0);
   }
 
   private async show(
-    { job, owner, object }: Subject,
+    { job, clProcess, object }: ObjectTarget,
     extension: string,
     text: string,
     line: number,
   ): Promise<vscode.Uri> {
     const uri = vscode.Uri.from({
       scheme: SCHEME,
-      path: `/job ${job.id}/process ${owner.process.id}/program ${object.id}.${extension}`,
+      path: `/job ${job.id}/process ${clProcess.process.id}/program ${object.id}.${extension}`,
     });
     this.texts.set(uri.path, text);
     this.changed.fire(uri);

@@ -8,7 +8,7 @@ import type { ObjectKind } from '../facts';
 import { findObjects } from '../find';
 import type { OpenClObject } from '../object';
 import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../outline';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 import { icon, warningRow, type Action, type RowOptions } from './row';
 
 const ICONS: Readonly<Record<ObjectKind, string>> = {
@@ -26,23 +26,23 @@ const ICONS: Readonly<Record<ObjectKind, string>> = {
   svm: 'symbol-reference',
 };
 
-const MOST_MATCHES = 200;
+const MAX_MATCHES = 200;
 
 /** The inputs for building one rank's rows. */
-export interface Scene {
+export interface RowInputs {
   readonly job: Job;
-  readonly owner: Owner;
+  readonly clProcess: OpenClProcess;
   readonly withReleased: boolean;
   readonly filter: string;
   readonly isWatched: (kernel: string) => boolean;
 }
 
 /** `withPid`: ranks repeat in a job that starts several programs. */
-export function rankRow(scene: Scene, expanded: boolean, withPid: boolean): RowOptions {
-  const { process, registry } = scene.owner;
+export function rankRow(inputs: RowInputs, expanded: boolean, withPid: boolean): RowOptions {
+  const { process, registry } = inputs.clProcess;
   const { totals, memory } = registry;
   return {
-    key: `${process.id}${scene.filter && ' filtered'}`,
+    key: `${process.id}${inputs.filter && ' filtered'}`,
     label: withPid && !process.mpi ? `Rank ${process.rank} (pid ${process.pid})` : titleOfProcess(process),
     description: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)}`,
     tooltip: `${process.executable}\npid ${process.pid} on ${process.host}\n${formatBytes(memory.bytes)} of device memory, ${formatBytes(memory.peak)} at most`,
@@ -50,30 +50,30 @@ export function rankRow(scene: Scene, expanded: boolean, withPid: boolean): RowO
     expanded,
     children: () => [
       ...registry.omissions.map((omission, index) => warningRow(`omission ${index}`, 'Not listed', omission)),
-      ...(scene.filter ? matchingRows(scene) : rootRows(scene)),
+      ...(inputs.filter ? matchingRows(inputs) : rootRows(inputs)),
     ],
   };
 }
 
-function rootRows(scene: Scene): RowOptions[] {
-  const { registry } = scene.owner;
-  const rows = outlineOf(registry.roots, scene.withReleased)
-    .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
-    .map((entry) => entryRow(entry, scene, true));
+function rootRows(inputs: RowInputs): RowOptions[] {
+  const { registry } = inputs.clProcess;
+  const rows = outlineOf(registry.roots, inputs.withReleased)
+    .filter((entry) => !('object' in entry) || isUsed(entry.object, inputs))
+    .map((entry) => entryRow(entry, inputs, true));
   return rows.length > 0 ? rows : [nothingAliveRow(registry.totals.released)];
 }
 
 /** Whether an object is worth showing. Programs enumerate every platform and device, but use few. */
-function isUsed(object: OpenClObject, scene: Scene): boolean {
+function isUsed(object: OpenClObject, inputs: RowInputs): boolean {
   if (object.refCount !== null) return true;
-  return outlineOf(object.children, scene.withReleased).some(
-    (entry) => !('object' in entry) || isUsed(entry.object, scene),
+  return outlineOf(object.children, inputs.withReleased).some(
+    (entry) => !('object' in entry) || isUsed(entry.object, inputs),
   );
 }
 
-function matchingRows(scene: Scene): RowOptions[] {
-  const matches = findObjects(scene.owner.registry, scene.filter, scene.withReleased);
-  const rows = matches.slice(0, MOST_MATCHES).map((object) => objectRow(object, scene, false));
+function matchingRows(inputs: RowInputs): RowOptions[] {
+  const matches = findObjects(inputs.clProcess.registry, inputs.filter, inputs.withReleased);
+  const rows = matches.slice(0, MAX_MATCHES).map((object) => objectRow(object, inputs, false));
   if (rows.length > 0 && rows.length === matches.length) return rows;
   const label =
     rows.length === 0 ? 'No object matches' : `and ${formatCount(matches.length - rows.length)} more`;
@@ -91,13 +91,13 @@ function nothingAliveRow(released: number): RowOptions {
   };
 }
 
-function entryRow(entry: OutlineEntry, scene: Scene, expanded: boolean): RowOptions {
-  return 'object' in entry ? objectRow(entry.object, scene, expanded) : groupRow(entry.group, scene);
+function entryRow(entry: OutlineEntry, inputs: RowInputs, expanded: boolean): RowOptions {
+  return 'object' in entry ? objectRow(entry.object, inputs, expanded) : groupRow(entry.group, inputs);
 }
 
-function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOptions {
+function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): RowOptions {
   const { kind, alive, children, site } = object;
-  const actions = actionsOf(object, scene);
+  const actions = actionsOf(object, inputs);
   const failed = infoOf(object).buildStatus === 'ERROR';
   const row: RowOptions = {
     key: `${object.id}`,
@@ -114,12 +114,12 @@ function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOp
     icon: icon(ICONS[kind], !alive ? 'disabledForeground' : failed ? 'list.errorForeground' : undefined),
     handle: object.handleText,
     location: site?.location,
-    subject: { job: scene.job, owner: scene.owner, object },
+    target: { job: inputs.job, clProcess: inputs.clProcess, object },
     actions,
   };
   if (kind === 'kernel' && object.properties.arguments)
-    return { ...row, children: () => argumentRows(object, scene) };
-  if (!hasEntries(children, scene.withReleased)) {
+    return { ...row, children: () => argumentRows(object, inputs) };
+  if (!hasEntries(children, inputs.withReleased)) {
     const command = site?.location && {
       command: 'rankscope.openSource',
       title: 'Go to Creation',
@@ -135,15 +135,15 @@ function objectRow(object: OpenClObject, scene: Scene, expanded: boolean): RowOp
     key: open ? `${row.key} open` : row.key,
     expanded: open,
     children: () =>
-      outlineOf(children, scene.withReleased)
-        .filter((entry) => !('object' in entry) || isUsed(entry.object, scene))
-        .map((entry) => entryRow(entry, scene, expanded)),
+      outlineOf(children, inputs.withReleased)
+        .filter((entry) => !('object' in entry) || isUsed(entry.object, inputs))
+        .map((entry) => entryRow(entry, inputs, expanded)),
   };
 }
 
 function actionsOf(
   { kind, source, build, parent, properties }: OpenClObject,
-  { isWatched }: Scene,
+  { isWatched }: RowInputs,
 ): Action[] {
   if (kind === 'buffer' || kind === 'image') return ['contents'];
   const actions: (Action | false)[] = [
@@ -156,12 +156,12 @@ function actionsOf(
 }
 
 /** A kernel's arguments, with their values at the last recorded launch. */
-function argumentRows(kernel: OpenClObject, scene: Scene): RowOptions[] {
-  const { registry } = scene.owner;
+function argumentRows(kernel: OpenClObject, inputs: RowInputs): RowOptions[] {
+  const { registry } = inputs.clProcess;
   const launch = registry.activity.lastLaunchOf(kernel);
   const rows = showArguments(registry, kernel, launch?.arguments).map(
     ({ name, type, value, object }, index) => ({
-      ...(object ? objectRow(object, scene, false) : { value }),
+      ...(object ? objectRow(object, inputs, false) : { value }),
       key: `${index}`,
       label: name,
       description: [value, type].filter(Boolean).join(' · '),
@@ -178,8 +178,8 @@ function shortHandle({ handleText }: OpenClObject): string {
   return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
 }
 
-function groupRow(group: Group, scene: Scene): RowOptions {
-  const { withReleased } = scene;
+function groupRow(group: Group, inputs: RowInputs): RowOptions {
+  const { withReleased } = inputs;
   const { key, kind, title, site, alive, isRange } = group;
   return {
     key,
@@ -190,7 +190,7 @@ function groupRow(group: Group, scene: Scene): RowOptions {
     tooltip: site ? `Created by ${callAt(site)}` : title,
     icon: icon(ICONS[kind], alive === 0 ? 'disabledForeground' : undefined),
     location: site?.location,
-    children: () => openGroup(group).map((entry) => entryRow(entry, scene, false)),
+    children: () => openGroup(group).map((entry) => entryRow(entry, inputs, false)),
   };
 }
 

@@ -9,29 +9,32 @@ import { showArguments } from '../arguments';
 import { titleOf, traitsOf } from '../describe';
 import { keptOf, occasionOf, skippedNotes } from '../device-memory';
 import type { SnapshotStore } from '../io/snapshots';
-import { ownersOf, type Owner } from '../owners';
 import { pictureOf } from '../picture';
-import type { CommandRow, MemorySeries, MemoryUse, OpenClApi, SubjectTotals } from '../protocol';
+import { openClProcessesOf, type OpenClProcess } from '../processes';
+import type { CommandRow, MemorySeries, MemoryUse, OpenClApi, CommandTotals } from '../protocol';
 import type { ObjectRegistry } from '../registry';
 
 const PLOT_POINTS = 400;
 const PLOTTED_RANKS = 16;
 
 export function panelHandlers(recording: Recording, store: SnapshotStore): Handlers<OpenClApi> {
-  const ownerOf = async (id: number): Promise<Owner> => {
-    const owner = (await ownersOf(recording)).find(({ process }) => process.id === id);
-    if (owner) return owner;
+  const clProcessOf = async (id: number): Promise<OpenClProcess> => {
+    const clProcess = (await openClProcessesOf(recording)).find(({ process }) => process.id === id);
+    if (clProcess) return clProcess;
     throw new UserError('This rank has made no OpenCL call.', 'Choose another.');
   };
   return {
     ranks: async () =>
-      (await ownersOf(recording)).map(({ process }) => ({ value: process.id, label: rankLabel(process) })),
+      (await openClProcessesOf(recording)).map(({ process }) => ({
+        value: process.id,
+        label: rankLabel(process),
+      })),
 
-    async commands({ process: id, subject, skip, limit }) {
-      const { process, registry } = await ownerOf(id);
+    async commands({ process: id, commandName, skip, limit }) {
+      const { process, registry } = await clProcessOf(id);
       const { commands } = registry.activity;
       const matching =
-        subject === '' ? commands : commands.filter((command) => subjectOf(command) === subject);
+        commandName === '' ? commands : commands.filter((command) => commandNameOf(command) === commandName);
       const end = Math.max(0, matching.length - skip);
       return {
         totals: totalsOf(commands),
@@ -46,20 +49,20 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
     },
 
     async memory() {
-      const owners = await ownersOf(recording);
-      const lastOf = ({ registry: { memory, activity } }: Owner): number =>
+      const clProcesses = await openClProcessesOf(recording);
+      const lastOf = ({ registry: { memory, activity } }: OpenClProcess): number =>
         Math.max(memory.points.at(-1)?.time ?? 0, (activity.commands.at(-1)?.time ?? 0) / 1e6);
-      const step = Math.max(1e-3, ...owners.map(lastOf)) / (PLOT_POINTS - 2);
+      const step = Math.max(1e-3, ...clProcesses.map(lastOf)) / (PLOT_POINTS - 2);
       const seconds = Array.from({ length: PLOT_POINTS }, (_, index) => index * step);
-      const highest = owners
+      const highest = clProcesses
         .toSorted((a, b) => b.registry.memory.peak - a.registry.memory.peak)
         .slice(0, PLOTTED_RANKS)
-        .map((owner) => seriesOf(owner, seconds));
-      return { seconds, ranks: owners.map(useOf), highest };
+        .map((clProcess) => seriesOf(clProcess, seconds));
+      return { seconds, ranks: clProcesses.map(useOf), highest };
     },
 
     async image({ process: id, image, position: wanted }) {
-      const { process, registry } = await ownerOf(id);
+      const { process, registry } = await clProcessOf(id);
       const object = registry.get(image);
       if (object?.kind !== 'image')
         throw new UserError('This rank has no such image.', 'Choose one in the OpenCL Objects tree.');
@@ -92,16 +95,23 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
   };
 }
 
-function subjectOf({ launch, object, site }: Command): string {
+function commandNameOf({ launch, object, site }: Command): string {
   return (launch ? object?.properties.name : site?.call) ?? 'unknown';
 }
 
-function totalsOf(commands: readonly Command[]): SubjectTotals[] {
-  const totals = new Map<string, { -readonly [Key in keyof SubjectTotals]: SubjectTotals[Key] }>();
+function totalsOf(commands: readonly Command[]): CommandTotals[] {
+  const totals = new Map<string, { -readonly [Key in keyof CommandTotals]: CommandTotals[Key] }>();
   for (const command of commands) {
-    const subject = subjectOf(command);
-    const total = totals.get(subject) ?? { subject, listed: 0, timed: 0, seconds: 0, longest: 0, bytes: 0 };
-    totals.set(subject, total);
+    const commandName = commandNameOf(command);
+    const total = totals.get(commandName) ?? {
+      commandName,
+      listed: 0,
+      timed: 0,
+      seconds: 0,
+      longest: 0,
+      bytes: 0,
+    };
+    totals.set(commandName, total);
     total.listed++;
     if (command.seconds === null) continue;
     total.timed++;
@@ -124,7 +134,7 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
   return {
     number,
     launch,
-    subject: subjectOf(command),
+    commandName: commandNameOf(command),
     place: site ? placeOf(site) : '',
     location: site?.location ?? null,
     arguments:
@@ -135,13 +145,13 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
   };
 }
 
-function useOf({ process, registry: { memory } }: Owner): MemoryUse {
+function useOf({ process, registry: { memory } }: OpenClProcess): MemoryUse {
   return { rank: process.rank, label: rankLabel(process), bytes: memory.bytes, peak: memory.peak };
 }
 
 /** The peak use in each interval of `seconds`, so that a short peak is visible. */
-function seriesOf(owner: Owner, seconds: readonly number[]): MemorySeries {
-  const { memory } = owner.registry;
+function seriesOf(clProcess: OpenClProcess, seconds: readonly number[]): MemorySeries {
+  const { memory } = clProcess.registry;
   let [next, level] = [0, 0];
   const values = seconds.map((time) => {
     let most = level;
@@ -150,5 +160,5 @@ function seriesOf(owner: Owner, seconds: readonly number[]): MemorySeries {
     }
     return most;
   });
-  return { ...useOf(owner), values };
+  return { ...useOf(clProcess), values };
 }

@@ -1,15 +1,18 @@
 import { titleOfProcesses } from '../../../core/launches';
 import { branchSize, inPages } from '../../../core/rank-set';
 import { formatBytes, formatCount } from '../../../core/wording';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 import { icon, type RowOptions } from './row';
 
 /** A row for each rank or, where they are many, for each range of ranks, with its totals. */
-export function inRankRanges(owners: readonly Owner[], rowOf: (owner: Owner) => RowOptions): RowOptions[] {
-  const size = branchSize(owners.length);
-  if (size === 1) return owners.map(rowOf);
-  return inPages(owners, size).map((range, index) => {
-    const sum = (part: (registry: Owner['registry']) => number): number =>
+export function inRankRanges(
+  clProcesses: readonly OpenClProcess[],
+  rowOf: (clProcess: OpenClProcess) => RowOptions,
+): RowOptions[] {
+  const size = branchSize(clProcesses.length);
+  if (size === 1) return clProcesses.map(rowOf);
+  return inPages(clProcesses, size).map((range, index) => {
+    const sum = (part: (registry: OpenClProcess['registry']) => number): number =>
       range.reduce((total, { registry }) => total + part(registry), 0);
     return {
       key: `range ${index}/${size}`,

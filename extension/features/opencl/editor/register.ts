@@ -3,7 +3,7 @@ import { plainText, type Shell, type TargetArgument } from '../../../shell/shell
 import { openSource } from '../../../shell/source';
 import { Contents } from './contents';
 import { ProgramDocuments } from './documents';
-import type { Row, RowOptions, Subject } from './row';
+import type { Row, RowOptions, ObjectTarget } from './row';
 import { ObjectTree } from './tree';
 
 const NOTICE_MS = 3000;
@@ -31,18 +31,23 @@ export function registerOpenCl(shell: Shell): void {
   });
   const contents = new Contents(shell);
   const documents = new ProgramDocuments(shell);
-  const onObject = (name: string, act: (subject: Subject) => unknown): void =>
+  const onObject = (name: string, act: (target: ObjectTarget) => unknown): void =>
     shell.command(`opencl.${name}`, async (row?: Row) => {
-      const subject = optionsOf(row)?.subject;
-      if (subject) await act(subject);
+      const target = optionsOf(row)?.target;
+      if (target) await act(target);
     });
-  onObject('showContents', (subject) => contents.show(subject));
-  onObject('showSource', (subject) => documents.showSource(subject));
-  onObject('showBuildLog', (subject) => documents.showBuildLog(subject));
-  onObject('watchKernel', (subject) => contents.watch(subject, true).then(() => tree.redraw()));
-  onObject('unwatchKernel', (subject) => contents.watch(subject, false).then(() => tree.redraw()));
-  onObject('showLaunches', ({ job, owner, object }) =>
-    contents.panel.show({ job, process: owner.process.id, tab: 'commands', subject: object.properties.name }),
+  onObject('showContents', (target) => contents.show(target));
+  onObject('showSource', (target) => documents.showSource(target));
+  onObject('showBuildLog', (target) => documents.showBuildLog(target));
+  onObject('watchKernel', (target) => contents.watch(target, true).then(() => tree.redraw()));
+  onObject('unwatchKernel', (target) => contents.watch(target, false).then(() => tree.redraw()));
+  onObject('showLaunches', ({ job, clProcess, object }) =>
+    contents.panel.show({
+      job,
+      process: clProcess.process.id,
+      tab: 'commands',
+      commandName: object.properties.name,
+    }),
   );
   shell.command('showOpenCl', (argument: TargetArgument) => contents.panel.show(shell.targetOf(argument)));
   shell.command('opencl.filter', async () => {

@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import type { SourceLocation } from '../../../core/source';
 import type { Job } from '../../../shell/job';
 import type { OpenClObject } from '../object';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 
-export interface Subject {
+export interface ObjectTarget {
   readonly job: Job;
-  readonly owner: Owner;
+  readonly clProcess: OpenClProcess;
   readonly object: OpenClObject;
 }
 
@@ -29,7 +29,7 @@ export interface RowOptions {
   readonly value?: string;
   /** For Go to Creation. */
   readonly location?: SourceLocation | null;
-  readonly subject?: Subject;
+  readonly target?: ObjectTarget;
   readonly actions?: readonly Action[];
 }
 

@@ -3,7 +3,7 @@ import { listPlatforms } from '../../../launch/opencl/platforms';
 import type { Job } from '../../../shell/job';
 import { selectedRow } from '../../../shell/selected-row';
 import type { Shell } from '../../../shell/shell';
-import { ownersOf, type Owner } from '../owners';
+import { openClProcessesOf, type OpenClProcess } from '../processes';
 import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
 import { rankRow } from './object-rows';
@@ -19,7 +19,7 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     treeDataProvider: this,
     showCollapseAll: true,
   });
-  private readonly owners = new WeakMap<Job, readonly Owner[]>();
+  private readonly clProcesses = new WeakMap<Job, readonly OpenClProcess[]>();
   private readonly pace = new RedrawPace();
   /** By the id of their parent, how the rows that VS Code has fetched look. */
   private readonly onScreen = new Map<string, string>();
@@ -108,22 +108,22 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
   }
 
   private rankRows(job: Job): RowOptions[] {
-    const owners = this.owners.get(job) ?? [];
-    const withPid = new Set(owners.map(({ process }) => process.rank)).size < owners.length;
+    const clProcesses = this.clProcesses.get(job) ?? [];
+    const withPid = new Set(clProcesses.map(({ process }) => process.rank)).size < clProcesses.length;
     const { withReleased, filter } = this;
     const isWatched = (kernel: string): boolean => storeOf(job).isWatched(kernel);
-    const rowOf = (owner: Owner): RowOptions =>
-      rankRow({ job, owner, withReleased, filter, isWatched }, owner === owners[0], withPid);
-    return inRankRanges(owners, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key}` }));
+    const rowOf = (clProcess: OpenClProcess): RowOptions =>
+      rankRow({ job, clProcess, withReleased, filter, isWatched }, clProcess === clProcesses[0], withPid);
+    return inRankRanges(clProcesses, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key}` }));
   }
 
   /** Says whether anything has changed since the last time. */
   private async catchUp(job: Job): Promise<boolean> {
-    const owners = await ownersOf(job.recording);
-    this.owners.set(job, owners);
+    const clProcesses = await openClProcessesOf(job.recording);
+    this.clProcesses.set(job, clProcesses);
     const before = this.drawn;
     // A process that used OpenCL before MPI_Init learns its rank later.
-    this.drawn = `${job.id} ${owners.map(({ process, registry }) => `${process.rank}:${registry.version}`).join()}`;
+    this.drawn = `${job.id} ${clProcesses.map(({ process, registry }) => `${process.rank}:${registry.version}`).join()}`;
     return this.drawn !== before;
   }
 
@@ -159,9 +159,9 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     if (!job)
       return typeof this.machine === 'object' && 'failure' in this.machine ? this.machine.failure : undefined;
     if (job.failure !== null) return `The recording can no longer be read: ${job.failure}`;
-    const owners = this.owners.get(job);
-    if (!owners) return 'Reading the recording…';
-    if (owners.length > 0) return this.filter ? `Objects that match "${this.filter}":` : undefined;
+    const clProcesses = this.clProcesses.get(job);
+    if (!clProcesses) return 'Reading the recording…';
+    if (clProcesses.length > 0) return this.filter ? `Objects that match "${this.filter}":` : undefined;
     return job.isRunning ? 'No OpenCL call so far.' : 'No OpenCL call was observed in this job.';
   }
 

@@ -1,15 +1,15 @@
 import { countOf } from '../../../core/wording';
 import { locateEntry, readLog } from '../build-log';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 import { callAt, type Fault } from './fault';
 
-const MOST_BUILDS = 50;
-const MOST_ERRORS = 20;
-const MOST_LOG_LINES = 40;
+const MAX_BUILDS = 50;
+const MAX_ERRORS = 20;
+const MAX_LOG_LINES = 40;
 
 /** One finding for each compiler error in a known file, and one at the build call for the other errors. */
-export function buildFaults({ registry }: Owner, cwd: string): Fault[] {
-  return registry.failedBuilds.slice(0, MOST_BUILDS).flatMap(({ program, build }): Fault[] => {
+export function buildFaults({ registry }: OpenClProcess, cwd: string): Fault[] {
+  return registry.failedBuilds.slice(0, MAX_BUILDS).flatMap(({ program, build }): Fault[] => {
     // Without a log, the call itself was wrong, which is an opencl-error.
     if (build.log.trim() === '') return [];
     const recovered = registry.programs.some(
@@ -34,7 +34,7 @@ export function buildFaults({ registry }: Owner, cwd: string): Fault[] {
       ];
     });
     const loose = placed.filter(({ location }) => !location).map(({ entry }) => entry);
-    if (inFiles.length > 0 && loose.length === 0) return inFiles.slice(0, MOST_ERRORS);
+    if (inFiles.length > 0 && loose.length === 0) return inFiles.slice(0, MAX_ERRORS);
 
     const lines = build.log.trim().split(/\r?\n/);
     const [first] = loose;
@@ -48,8 +48,8 @@ export function buildFaults({ registry }: Owner, cwd: string): Fault[] {
       key: `${build.site?.key ?? ''} ${cause}`,
       message: `${callAt(build.site)} failed: ${cause}${more}.${aside}`,
       locations: [call],
-      details: lines.length > MOST_LOG_LINES ? [...lines.slice(0, MOST_LOG_LINES), '…'] : lines,
+      details: lines.length > MAX_LOG_LINES ? [...lines.slice(0, MAX_LOG_LINES), '…'] : lines,
     };
-    return [atCall, ...inFiles.slice(0, MOST_ERRORS)];
+    return [atCall, ...inFiles.slice(0, MAX_ERRORS)];
   });
 }

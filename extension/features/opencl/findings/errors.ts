@@ -2,7 +2,7 @@ import { callOf } from '../../../core/calls';
 import { errorName } from '../../../core/opencl-constants';
 import type { Failure } from '../activity';
 import { nounOf } from '../describe';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 import { causeOf } from './causes';
 import { callAt, type Fault } from './fault';
 
@@ -15,8 +15,8 @@ const DEVICE_LIMIT =
 const BAD_HANDLE =
   /^CL_INVALID_(CONTEXT|COMMAND_QUEUE|MEM_OBJECT|SAMPLER|PROGRAM|KERNEL|EVENT|EVENT_WAIT_LIST)$/;
 
-export function errorFaults(owner: Owner): Fault[] {
-  const { registry } = owner;
+export function errorFaults(clProcess: OpenClProcess): Fault[] {
+  const { registry } = clProcess;
   const { errors, staleUses } = registry.activity;
   const explained = new Set([
     ...staleUses.map(({ site }) => site?.key),
@@ -29,7 +29,7 @@ export function errorFaults(owner: Owner): Fault[] {
     const name = errorName(code);
     if (!site || callOf(site).isQuery) return [];
     if (explained.has(site.key) && (callOf(site).family !== 'build' || name.endsWith('_FAILURE'))) return [];
-    const recovered = isRecovered(error, owner);
+    const recovered = isRecovered(error, clProcess);
     const cause = causeOf(name, error, registry)?.replace(/^/, ': ') ?? '';
     const aside = recovered ? ' The program tried again, with success.' : '';
     return [
@@ -45,7 +45,7 @@ export function errorFaults(owner: Owner): Fault[] {
   });
 }
 
-function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }: Owner): boolean {
+function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }: OpenClProcess): boolean {
   const name = errorName(code);
   if (!site || recoveredAt === null || BAD_HANDLE.test(name)) return false;
   const { family } = callOf(site);
@@ -59,7 +59,7 @@ function isRecovered({ site, code, recoveredAt }: Failure, { process, registry }
   return !usesNull && (process.crash === null || ranOn);
 }
 
-export function staleFaults({ registry }: Owner): Fault[] {
+export function staleFaults({ registry }: OpenClProcess): Fault[] {
   return registry.activity.staleUses.map(({ site, object, kind, release }) => {
     const what = object ? `the ${nounOf(object)} from ${callAt(object.site)}` : `a ${kind}`;
     const last = object?.releasedAt

@@ -2,11 +2,14 @@ import { groupBy } from '../../../core/collections';
 import type { Field, Layout, StructLayout } from '../../../core/layout';
 import type { BufferVariable, ProgramTypes } from '../../../core/program-types';
 import { parametersOf } from '../arguments';
-import type { Owner } from '../owners';
+import type { OpenClProcess } from '../processes';
 import { callAt, type Fault } from './fault';
 
 /** Compares the variable that a buffer was filled from, or read into, with the kernel parameters it goes to. */
-export async function layoutFaults({ process, registry }: Owner, types: ProgramTypes): Promise<Fault[]> {
+export async function layoutFaults(
+  { process, registry }: OpenClProcess,
+  types: ProgramTypes,
+): Promise<Fault[]> {
   const { activity } = registry;
   if (activity.hostMemory.length === 0) return [];
   const origins = groupBy(await types.originsOf(process), ({ site }) => site.key);
@@ -18,7 +21,7 @@ export async function layoutFaults({ process, registry }: Owner, types: ProgramT
     return activity.bindingsOf(object).flatMap(({ kernel, index, command }): Fault[] => {
       const parameter = parametersOf(kernel)[index];
       const device = parameter?.layout();
-      if (!parameter || device?.kind !== 'struct' || !isMeantAs(host, device) || agree(host, device))
+      if (!parameter || device?.kind !== 'struct' || !isSameStruct(host, device) || agree(host, device))
         return [];
       return [
         {
@@ -71,7 +74,7 @@ const namesOf = ({ fields }: StructLayout): string[] =>
  * Whether the two structs have the same name or field names. Kernels often read a buffer as another type on
  * purpose, so no other pair is compared.
  */
-function isMeantAs(host: StructLayout, device: StructLayout): boolean {
+function isSameStruct(host: StructLayout, device: StructLayout): boolean {
   const bare = ({ name }: Layout): string => name.replace(/^struct |_t$/g, '').toLowerCase();
   const sameFields = namesOf(host).sort().join() === namesOf(device).sort().join();
   return sameFields || (bare(host) !== '' && bare(host) === bare(device));

@@ -2,8 +2,8 @@ import type { CallSite } from '../../../core/job';
 import { isInForeignCode } from '../../../core/sites';
 import { countOf, formatBytes } from '../../../core/wording';
 import type { ObjectKind } from '../facts';
-import type { Family, OpenClObject } from '../object';
-import type { Owner } from '../owners';
+import type { ObjectCollection, OpenClObject } from '../object';
+import type { OpenClProcess } from '../processes';
 import { callAt, type Fault } from './fault';
 
 /** While a process runs, this many unreleased objects from one line are worth a note. */
@@ -19,13 +19,13 @@ interface Held {
   readonly keeps: Set<OpenClObject>;
 }
 
-export function leakFaults(owner: Owner): Fault[] {
-  const { process, registry } = owner;
+export function leakFaults(clProcess: OpenClProcess): Fault[] {
+  const { process, registry } = clProcess;
   const running = process.state === 'running' || process.state === 'in-call';
   // A process that was killed or failed never reached its clean-up.
   if (!running && (process.state !== 'exited' || process.exitCode !== 0)) return [];
   if (running && registry.totals.alive < MANY && registry.unlisted.length === 0) return [];
-  return heldBy(owner)
+  return heldBy(clProcess)
     .filter(({ count }) => count >= (running ? MANY : 1))
     .map(({ kind, site, count, bytes, keeps }) => {
       const noun = kind === 'svm' ? 'SVM allocation' : kind;
@@ -46,7 +46,7 @@ export function leakFaults(owner: Owner): Fault[] {
     });
 }
 
-function heldBy({ registry }: Owner): Held[] {
+function heldBy({ registry }: OpenClProcess): Held[] {
   const bySite = new Map<string, Held>();
   const heldAt = (kind: ObjectKind, site: CallSite | null): Held => {
     const key = `${kind} ${site?.key ?? ''}`;
@@ -54,8 +54,8 @@ function heldBy({ registry }: Owner): Held[] {
     bySite.set(key, held);
     return held;
   };
-  const visit = (family: Family | null): void => {
-    for (const { kind, site, alive } of family?.broods.values() ?? []) {
+  const visit = (collection: ObjectCollection | null): void => {
+    for (const { kind, site, alive } of collection?.bySite.values() ?? []) {
       const held = heldAt(kind, site);
       for (const object of alive) {
         visit(object.children);

@@ -8,8 +8,8 @@ import { messageOf, UserError } from '../../../core/user-error';
 import type { OpenClObject } from '../object';
 
 const REQUESTS_FILE = 'opencl-requests';
-const MOST_REQUESTS = 16;
-const MOST_WATCHES = 24;
+const MAX_REQUESTS = 16;
+const MAX_WATCHES = 24;
 
 /** Asks a running job for copies of device memory, and reads the copies. */
 export class SnapshotStore {
@@ -27,8 +27,8 @@ export class SnapshotStore {
 
   /** On every rank, the memory arguments of kernels with this name are copied before and after each launch. */
   async watch(kernel: string, watched: boolean): Promise<void> {
-    if (watched && this.watched.size >= MOST_WATCHES) {
-      throw new UserError(`${MOST_WATCHES} kernels are watched already.`, 'Stop watching one of them.');
+    if (watched && this.watched.size >= MAX_WATCHES) {
+      throw new UserError(`${MAX_WATCHES} kernels are watched already.`, 'Stop watching one of them.');
     }
     if (watched) this.watched.add(kernel);
     else this.watched.delete(kernel);
@@ -37,7 +37,7 @@ export class SnapshotStore {
 
   /** Requests one snapshot, which is taken when no command can be changing the memory. */
   request({ pid }: Process, { id }: OpenClObject): Promise<void> {
-    this.requests = [...this.requests, `object ${++this.serial} ${pid} ${id}`].slice(-MOST_REQUESTS);
+    this.requests = [...this.requests, `object ${++this.serial} ${pid} ${id}`].slice(-MAX_REQUESTS);
     return this.write();
   }
 

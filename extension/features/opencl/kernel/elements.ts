@@ -4,22 +4,22 @@ import { formatBytes, formatCount } from '../../../core/wording';
 import { leafCount, leavesOf, type Leaf } from '../../../layout/leaves';
 import { isFloating, isSigned, putScalar, type ScalarValue } from '../../../layout/scalars';
 
-export const LARGEST_BUFFER_BYTES = 2 ** 30;
-const MOST_FIELDS = 65_536;
+export const MAX_BUFFER_BYTES = 2 ** 30;
+const MAX_FIELDS = 65_536;
 
 export function allocate(layout: Layout, count: number): Uint8Array {
   const size = layout.extent * count;
-  if (size <= LARGEST_BUFFER_BYTES) return new Uint8Array(size);
+  if (size <= MAX_BUFFER_BYTES) return new Uint8Array(size);
   throw new UserError(
     `${formatCount(count)} × ${typeNameOf(layout)} takes ${formatBytes(size)}.`,
-    `Give a count that takes at most ${formatBytes(LARGEST_BUFFER_BYTES)}.`,
+    `Give a count that takes at most ${formatBytes(MAX_BUFFER_BYTES)}.`,
   );
 }
 
 export function fieldsOf(layout: Layout): Leaf[] {
-  if (leafCount(layout) <= MOST_FIELDS) return [...leavesOf(layout)];
+  if (leafCount(layout) <= MAX_FIELDS) return [...leavesOf(layout)];
   throw new UserError(
-    `${typeNameOf(layout)} has more than ${formatCount(MOST_FIELDS)} scalars.`,
+    `${typeNameOf(layout)} has more than ${formatCount(MAX_FIELDS)} scalars.`,
     'Pass its arrays as buffers of their own.',
   );
 }

@@ -51,7 +51,7 @@ export function devicesOf({ platforms }: OpenClMachine): DevicePlace[] {
     devices.map(({ name }, device) => ({ name, platform, device })),
   );
   return all.map((place, index) => {
-    const namesakes = all.slice(0, index).filter(({ name }) => name === place.name).length;
-    return namesakes === 0 ? place : { ...place, name: `${place.name} #${namesakes + 1}` };
+    const duplicates = all.slice(0, index).filter(({ name }) => name === place.name).length;
+    return duplicates === 0 ? place : { ...place, name: `${place.name} #${duplicates + 1}` };
   });
 }

@@ -12,8 +12,8 @@ import { formatCount } from '../../../core/wording';
 import type { KernelParameter } from './kernels';
 import { ARGUMENT_FIELDS, argumentOf, FILLS, LAUNCH_FIELDS, type ArgumentSetup, type Setup } from './setup';
 
-const MOST_CHARACTERS = 1_000_000;
-const MOST_NESTING = 32;
+const MAX_CHARACTERS = 1_000_000;
+const MAX_NESTING = 32;
 const WITHOUT_FILL: Record<KernelParameter['kind'], { used: readonly string[]; remedy: string }> = {
   value: { used: ['value'], remedy: 'it is no buffer, and takes only a "value"' },
   local: { used: ['count'], remedy: 'local memory takes only a "count"' },
@@ -108,23 +108,23 @@ export class SetupFile {
   }
 
   private parse(): Node | undefined {
-    if (this.text.length > MOST_CHARACTERS) {
+    if (this.text.length > MAX_CHARACTERS) {
       throw this.fault(
         0,
-        `it is longer than ${formatCount(MOST_CHARACTERS)} characters.`,
+        `it is longer than ${formatCount(MAX_CHARACTERS)} characters.`,
         'Put data in .npy files.',
       );
     }
     let depth = 0;
     for (const { 0: bracket, index } of this.text.matchAll(/[[\]{}]/g)) {
       depth = Math.max(0, depth + ('[{'.includes(bracket) ? 1 : -1));
-      if (depth > MOST_NESTING) throw this.fault(index, 'this is nested too deep.', 'Check the brackets.');
+      if (depth > MAX_NESTING) throw this.fault(index, 'this is nested too deep.', 'Check the brackets.');
     }
     const errors: ParseError[] = [];
     const root = parseTree(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     if (!errors[0]) return root;
     const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    throw this.fault(errors[0].offset, `${words.toLowerCase()}.`, 'Mend the JSON there.');
+    throw this.fault(errors[0].offset, `${words.toLowerCase()}.`, 'Fix the JSON there.');
   }
 
   private argumentIn(node: Node): ArgumentSetup {

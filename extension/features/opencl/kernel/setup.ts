@@ -23,7 +23,7 @@ export type Setup = { readonly [Field in (typeof LAUNCH_FIELDS)[number]]?: strin
 };
 
 export const DEFAULT_GLOBAL = '256';
-const MOST_DIMENSIONS = 3;
+const MAX_DIMENSIONS = 3;
 
 export interface WorkSizes {
   readonly global: readonly number[];
@@ -68,7 +68,7 @@ function sizesOf(which: string, text: string): number[] {
     .filter(Boolean)
     .map(positive);
   // "1,000,000" must not pass for three dimensions.
-  if (sizes.length <= MOST_DIMENSIONS && Number.isSafeInteger(productOf(sizes)) && !/,0/.test(text))
+  if (sizes.length <= MAX_DIMENSIONS && Number.isSafeInteger(productOf(sizes)) && !/,0/.test(text))
     return sizes;
   throw new UserError(
     `"${text}" is not a ${which} size.`,

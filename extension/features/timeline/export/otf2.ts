@@ -1,7 +1,7 @@
 import type { Process } from '../../../core/job';
 import type { Recording } from '../../../core/recording';
 import type { CallIdentity, TraceRecord } from '../../../core/trace';
-import { type Owner, ownersOf } from '../../opencl';
+import { type OpenClProcess, openClProcessesOf } from '../../opencl';
 import type { Stop } from '../exchanges';
 import { describeExport } from '../notes';
 import type { Definition, Otf2Archive, Otf2Event } from '../otf2';
@@ -39,12 +39,14 @@ export class Otf2Export {
   async write(): Promise<string[]> {
     const { recording, archive, spans } = this;
     const { snapshot } = recording;
-    const owners = await ownersOf(recording);
-    const ownerOf = new Map(owners.map((owner) => [owner.process.id, owner]));
+    const clProcesses = await openClProcessesOf(recording);
+    const clProcessOf = new Map(clProcesses.map((clProcess) => [clProcess.process.id, clProcess]));
     const members: Member[] = [];
     for (const process of seatsOf(snapshot).seats) {
       members.push(
-        process ? await this.writeProcess(process, ownerOf.get(process.id)) : await this.writeAbsentRank(),
+        process
+          ? await this.writeProcess(process, clProcessOf.get(process.id))
+          : await this.writeAbsentRank(),
       );
     }
     const { communicators, lastTick } = this;
@@ -59,14 +61,14 @@ export class Otf2Export {
       if (batch.push(definition) === RECORDS_AT_A_STRETCH) await archive.define(batch.splice(0));
     }
     await archive.define(batch);
-    const notes = describeExport(snapshot, this.stops, owners);
+    const notes = describeExport(snapshot, this.stops, clProcesses);
     if (this.crossesWorlds)
       notes.push('Messages and collectives on communicators that span two worlds are left out.');
     await archive.describe([sharedTitleOf(snapshot), ...notes].join('\n'), notes.length === 0);
     return notes;
   }
 
-  private async writeProcess(process: Process, owner: Owner | undefined): Promise<Member> {
+  private async writeProcess(process: Process, clProcess: OpenClProcess | undefined): Promise<Member> {
     const { spans } = this;
     this.open = new Map();
     this.eventsOf(spans.threadOf(process, 0));
@@ -76,7 +78,7 @@ export class Otf2Export {
       this.eventsOf(span.track).enter(span, span.region === SAMPLED ? returned : Infinity);
     }
     let commands = 0;
-    for (const span of owner ? spans.ofCommands(owner) : []) {
+    for (const span of clProcess ? spans.ofCommands(clProcess) : []) {
       this.eventsOf(span.track).enter(span, 0);
       if (++commands % RECORDS_AT_A_STRETCH === 0) await this.flush();
     }

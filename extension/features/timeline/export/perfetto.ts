@@ -4,7 +4,7 @@ import { titleOfProcess } from '../../../core/launches';
 import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
 import { placeOf } from '../../../core/wording';
-import { ownersOf } from '../../opencl';
+import { openClProcessesOf } from '../../opencl';
 import { JobExchanges, type Message } from '../exchanges';
 import { describeExport } from '../notes';
 import { type Region, SAMPLED, type Span, Spans, type Track } from '../spans';
@@ -24,7 +24,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
   const spans = new Spans((process) => recording.threadEnds(process));
   const events = new TraceEvents(snapshot, spans);
   const exchanges = new JobExchanges((message) => events.addMessage(message));
-  const owners = await ownersOf(recording);
+  const clProcesses = await openClProcessesOf(recording);
 
   yield '{"displayTimeUnit":"ns","traceEvents":[';
   for await (const { process, records } of new TraceWalk(recording).pages(work)) {
@@ -36,7 +36,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
   }
   const pacer = new Pacer(work.signal);
   const lastSpans = function* (): Iterable<Span> {
-    for (const owner of owners) yield* spans.ofCommands(owner);
+    for (const clProcess of clProcesses) yield* spans.ofCommands(clProcess);
     for (const process of snapshot.processes) yield* spans.ofEnds(process, ageOf(snapshot));
   };
   for (const span of lastSpans()) {
@@ -52,7 +52,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
     events.nameTrack(track);
     if (events.isFull) yield events.take();
   }
-  const notes = describeExport(snapshot, exchanges.stops, owners);
+  const notes = describeExport(snapshot, exchanges.stops, clProcesses);
   for (const note of notes) events.addNote(note);
   const { capture, startedAt } = snapshot.description;
   const metadata = {

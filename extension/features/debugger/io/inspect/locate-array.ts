@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { UserError } from '../../../../core/user-error';
-import { TYPES_BY_ID } from '../../../../recording/debug-info/answers';
+import { TYPES_BY_ID } from '../../../../recording/debug-info/schemas';
 import { TypeGraph } from '../../../../recording/debug-info/type-graph';
 import type { ArrayQuestion, LocatedArray } from '../../inspection/requests';
 import { pythonText } from '../conditions';

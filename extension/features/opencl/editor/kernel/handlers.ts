@@ -8,17 +8,17 @@ import { csvOf, npyOf, type TableRef } from '../../../buffers';
 import { writeExport, TableReader } from '../../../buffers/io';
 import { listDevices } from '../../io/kernel/devices';
 import type { KernelApi } from '../../kernel/protocol';
-import type { Bench } from './bench';
+import type { KernelRunner } from './runner';
 
-export function kernelHandlers(shell: Shell, bench: Bench): Handlers<KernelApi> {
-  const reader = new TableReader(bench.outputs);
-  const home = path.dirname(bench.file);
+export function kernelHandlers(shell: Shell, runner: KernelRunner): Handlers<KernelApi> {
+  const reader = new TableReader(runner.outputs);
+  const home = path.dirname(runner.file);
   const act = (action: () => Promise<unknown>): Promise<null> => shell.attempt(action).then(() => null);
   return {
-    setup: () => bench.setup(),
-    parameters: ({ options }) => bench.parameters(options),
+    setup: () => runner.setup(),
+    parameters: ({ options }) => runner.parameters(options),
     devices: (_, { signal }) => listDevices(signal),
-    run: (setup, context) => bench.run(setup, context),
+    run: (setup, context) => runner.run(setup, context),
     async chooseFile() {
       const options = {
         title: 'Fill the Buffer From',
@@ -30,23 +30,23 @@ export function kernelHandlers(shell: Shell, bench: Bench): Handlers<KernelApi> 
     },
     openSetupFile: () =>
       act(async () => {
-        await appendFile(bench.setupFile, '');
-        await openSource({ file: bench.setupFile, line: 1 });
+        await appendFile(runner.setupFile, '');
+        await openSource({ file: runner.setupFile, line: 1 });
       }),
 
     page: (request, { signal }) => reader.page(request, { signal }),
     position: ({ ref, order, row }, { signal }) => reader.positionOf(ref, order, row, { signal }),
     copy: (request, { signal }) =>
       act(async () => vscode.env.clipboard.writeText(await reader.text(request, { signal }))),
-    export: (ref) => act(() => exportOutput(bench, ref)),
+    export: (ref) => act(() => exportOutput(runner, ref)),
   };
 }
 
-async function exportOutput(bench: Bench, ref: TableRef): Promise<void> {
-  const { table } = await bench.outputs.table(ref);
+async function exportOutput(runner: KernelRunner, ref: TableRef): Promise<void> {
+  const { table } = await runner.outputs.table(ref);
   const target = await vscode.window.showSaveDialog({
     title: 'Export Buffer To',
-    defaultUri: vscode.Uri.file(path.join(path.dirname(bench.file), `${bench.name}-${ref.part}.npy`)),
+    defaultUri: vscode.Uri.file(path.join(path.dirname(runner.file), `${runner.name}-${ref.part}.npy`)),
     filters: { 'NumPy or CSV': ['npy', 'csv'] },
   });
   if (!target) return;

@@ -7,7 +7,7 @@ import {
   type BufferData,
   showColumn,
   type TableRef,
-  MOST_COLUMNS,
+  MAX_COLUMNS,
   shownColumns,
   tableOf,
   type Part,
@@ -43,13 +43,13 @@ export class Outputs {
     const { name, changed, layout, size } = output;
     const table = tableIn(output.after, output);
     const columns = shownColumns(table);
-    const tooWide = `Only the first ${MOST_COLUMNS} fields are shown. An export has them all.`;
+    const tooWide = `Only the first ${MAX_COLUMNS} fields are shown. An export has them all.`;
     const buffer: ShownOutput['buffer'] = {
       ref: { process: this.run, id: AFTER, part: name, viewAs: null, earlierId: BEFORE },
       contents: `${formatCount(size / layout.extent)} × ${typeNameOf(layout)}`,
-      columns: columns.slice(0, MOST_COLUMNS).map(showColumn),
+      columns: columns.slice(0, MAX_COLUMNS).map(showColumn),
       rows: table.shownRows,
-      notes: columns.length > MOST_COLUMNS ? [{ severity: 'warning', text: tooWide }] : [],
+      notes: columns.length > MAX_COLUMNS ? [{ severity: 'warning', text: tooWide }] : [],
       position: 0,
       kept: 1,
       callNumber: 1,

@@ -5,14 +5,14 @@ import { createTab } from '../../../../shell/panel';
 import { PanelSession } from '../../../../shell/panel-session';
 import type { Shell } from '../../../../shell/shell';
 import { findKernels } from '../../kernel/kernels';
-import { Bench } from './bench';
 import { kernelHandlers } from './handlers';
+import { KernelRunner } from './runner';
 
 const KERNEL_FILES = [
   { scheme: 'file', pattern: '**/*.cl' },
   { scheme: 'file', language: 'opencl' },
 ];
-const MOST_CHARACTERS = 200_000;
+const MAX_CHARACTERS = 200_000;
 const TYPING_PAUSE_MS = 400;
 
 export function registerKernel(shell: Shell): void {
@@ -34,7 +34,7 @@ export function registerKernel(shell: Shell): void {
     const shown = tabs.get(key);
     shown?.reveal();
     if (shown) return;
-    const tab = openBench(shell, new Bench(file, kernel));
+    const tab = openRunner(shell, new KernelRunner(file, kernel));
     tabs.set(key, tab);
     tab.onDidDispose(() => tabs.delete(key));
   });
@@ -42,7 +42,7 @@ export function registerKernel(shell: Shell): void {
 
 function lensesOf(document: vscode.TextDocument): vscode.CodeLens[] {
   const source = document.getText();
-  return (source.length > MOST_CHARACTERS ? [] : findKernels(source)).map(
+  return (source.length > MAX_CHARACTERS ? [] : findKernels(source)).map(
     ({ name, line }) =>
       new vscode.CodeLens(new vscode.Range(line - 1, 0, line - 1, 0), {
         title: '$(play) Run Kernel',
@@ -64,14 +64,14 @@ function kernelAtCursor(): { file: string; kernel: string } {
   );
 }
 
-function openBench(shell: Shell, bench: Bench): vscode.WebviewPanel {
+function openRunner(shell: Shell, runner: KernelRunner): vscode.WebviewPanel {
   const title = 'Run Kernel';
   const tab = createTab(shell, 'kernel', title, false);
   const session = new PanelSession(
     shell,
     tab,
-    { title, handlers: () => kernelHandlers(shell, bench) },
-    bench,
+    { title, handlers: () => kernelHandlers(shell, runner) },
+    runner,
   );
   let pause: NodeJS.Timeout | undefined;
   const changed = (): void => {
@@ -79,17 +79,17 @@ function openBench(shell: Shell, bench: Bench): vscode.WebviewPanel {
     pause = setTimeout(() => session.changed(), TYPING_PAUSE_MS);
   };
   const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(vscode.Uri.file(path.dirname(bench.file)), '*.run.json'),
+    new vscode.RelativePattern(vscode.Uri.file(path.dirname(runner.file)), '*.run.json'),
   );
   const owned = vscode.Disposable.from(
-    bench,
+    runner,
     watcher,
     ...[watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete].map((event) => event(changed)),
     vscode.workspace.onDidSaveTextDocument(changed),
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (contentChanges.length === 0) return;
-      bench.forgetProblemsIn(document.uri);
-      if (document.uri.fsPath === bench.file) changed();
+      runner.forgetProblemsIn(document.uri);
+      if (document.uri.fsPath === runner.file) changed();
     }),
   );
   tab.onDidDispose(() => {

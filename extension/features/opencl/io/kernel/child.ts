@@ -45,7 +45,7 @@ interface FailedCall {
 const WORK_GROUP =
   'The local size must divide the global size, fit the device, and match any reqd_work_group_size.';
 const REMEDIES: Readonly<Record<string, string>> = {
-  CL_BUILD_PROGRAM_FAILURE: 'Mend the errors in the build log.',
+  CL_BUILD_PROGRAM_FAILURE: 'Fix the errors in the build log.',
   CL_INVALID_BUILD_OPTIONS: 'Check the build options.',
   CL_INVALID_KERNEL_NAME: 'With these build options, the file does not define this kernel.',
   CL_INVALID_WORK_GROUP_SIZE: WORK_GROUP,
@@ -59,7 +59,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
 const addon = loadAddon('rankscope') as KernelAddon;
 
 /** Sends a message to the parent and waits until it is written, since the next stage may crash. */
-function tell(message: ChildMessage): Promise<unknown> {
+function sendToParent(message: ChildMessage): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }
 
@@ -69,10 +69,10 @@ async function run({ file, source, kernel, setup, folder }: KernelRequest): Prom
   const program = explained(() =>
     addon.buildProgram(platform, device, source, `-I . ${setup.options ?? ''}`.trim()),
   );
-  await tell({ buildLog: program.log });
+  await sendToParent({ buildLog: program.log });
   if (program.status !== 0) throw explain({ call: 'The build', status: program.status, argument: -1 });
 
-  await tell({ stage: 'filling' });
+  await sendToParent({ stage: 'filling' });
   const parameters = readParameters(await withIncludes(source, file, setup.options), kernel, setup.options);
   const all = parameters.map((parameter) =>
     makeArgument(parameter, argumentOf(setup, parameter.name), sizes, readInput),
@@ -80,7 +80,7 @@ async function run({ file, source, kernel, setup, folder }: KernelRequest): Prom
   const readers = all.flatMap((one, index) =>
     one.kind === 'buffer' ? keep(one, path.join(folder, `${index}`)) : [],
   );
-  await tell({ stage: 'running' });
+  await sendToParent({ stage: 'running' });
   const seconds = explained(() => program.launch(kernel, sizes.global, sizes.local, all), all);
   return { device: name, seconds, buffers: readers.map((read) => read()) };
 }
@@ -144,7 +144,7 @@ function explain({ call, status, argument }: FailedCall, all: readonly LaunchArg
 addon.endWithParent(Number(process.argv[2]));
 process.once('message', (request: KernelRequest) => {
   void run(request).then(
-    (launched) => tell({ launched }),
-    (error: unknown) => tell({ failure: messageOf(error) }),
+    (launched) => sendToParent({ launched }),
+    (error: unknown) => sendToParent({ failure: messageOf(error) }),
   );
 });

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { findAsync, isFile } from '../../../../launch/files';
 
 const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]/gm;
-const MOST_FILES = 100;
-const LARGEST_FILE_BYTES = 2 ** 20;
+const MAX_FILES = 100;
+const MAX_FILE_BYTES = 2 ** 20;
 
 /** Inlines each header that can be found, once, so that its types can be parsed. */
 export async function withIncludes(source: string, file: string, options = ''): Promise<string> {
@@ -18,8 +18,8 @@ export async function withIncludes(source: string, file: string, options = ''): 
     for (const { 0: directive, 1: name = '', index } of text.matchAll(INCLUDE)) {
       const candidates = [folder, home, ...searched].map((one) => path.resolve(home, one, name));
       const found = await findAsync(candidates, isFile);
-      if (!found || seen.has(found) || seen.size > MOST_FILES) continue;
-      if ((await stat(found)).size > LARGEST_FILE_BYTES) continue;
+      if (!found || seen.has(found) || seen.size > MAX_FILES) continue;
+      if ((await stat(found)).size > MAX_FILE_BYTES) continue;
       seen.add(found);
       // The compiler reports a header that cannot be read.
       const header = await readFile(found, 'utf8').catch(() => '');

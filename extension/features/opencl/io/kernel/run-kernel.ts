@@ -11,7 +11,7 @@ import { oclgrindEnvironment } from './devices';
 import type { ChildMessage, KernelRequest, Stage } from './messages';
 
 const CHILD = path.join(INSTALLATION_ROOT, 'dist', 'kernel', 'main.js');
-const MOST_PRINTED = 65_536;
+const MAX_PRINTED = 65_536;
 const CRASHES: Readonly<Record<Stage, (how: string) => string>> = {
   building: (how) => `The driver crashed while it built the kernel (${how}). Try another device.`,
   filling: (how) => `Making the arguments crashed (${how}). Try smaller counts.`,
@@ -35,11 +35,11 @@ export async function runKernel(request: KernelRequest, options: RunOptions = {}
   const log = path.join(folder, 'oclgrind.log');
   const simulated = /oclgrind/i.test(setup.device ?? '');
   const run = await (simulated
-    ? askChild(
+    ? runChild(
         { ...request, setup: { ...setup, device: OCLGRIND } },
         { ...options, env: await oclgrindEnvironment(env, folder, log) },
       )
-    : askChild(request, options));
+    : runChild(request, options));
 
   const locate = (included: string | null, line: number): SourceLocation => ({
     file: included === null ? file : path.resolve(path.dirname(file), included),
@@ -54,7 +54,7 @@ export async function runKernel(request: KernelRequest, options: RunOptions = {}
   return { ...run, problems: [...built, ...reports] };
 }
 
-function askChild(
+function runChild(
   request: KernelRequest,
   { signal, env = process.env, onStage }: RunOptions,
 ): Promise<Omit<KernelRun, 'problems'>> {
@@ -68,7 +68,7 @@ function askChild(
     });
     const stop = (): void => void child.kill('SIGKILL');
     signal?.addEventListener('abort', stop);
-    let told: { stage: Stage } & Pick<KernelRun, 'launched' | 'failure' | 'buildLog'> = {
+    let state: { stage: Stage } & Pick<KernelRun, 'launched' | 'failure' | 'buildLog'> = {
       stage: 'building',
       launched: null,
       failure: '',
@@ -77,22 +77,22 @@ function askChild(
     let printed = '';
     for (const stream of [child.stdout, child.stderr]) {
       stream?.setEncoding('utf8').on('data', (text: string) => {
-        if (printed.length <= MOST_PRINTED) printed += text;
+        if (printed.length <= MAX_PRINTED) printed += text;
       });
     }
     child.on('message', (message: ChildMessage) => {
-      told = { ...told, ...message };
+      state = { ...state, ...message };
       if ('stage' in message) onStage?.(message.stage);
       // Some drivers hang in their exit handlers.
-      if (told.launched ?? told.failure) stop();
+      if (state.launched ?? state.failure) stop();
     });
     child.on('error', reject);
     child.once('close', (code, killedBy) => {
       signal?.removeEventListener('abort', stop);
-      const { stage, launched, buildLog } = told;
-      const failure = launched ? '' : told.failure || CRASHES[stage](killedBy ?? `exit code ${code ?? 0}`);
-      if (printed.length > MOST_PRINTED) {
-        printed = `${printed.slice(0, MOST_PRINTED)}\n… cut after ${formatCount(MOST_PRINTED)} characters`;
+      const { stage, launched, buildLog } = state;
+      const failure = launched ? '' : state.failure || CRASHES[stage](killedBy ?? `exit code ${code ?? 0}`);
+      if (printed.length > MAX_PRINTED) {
+        printed = `${printed.slice(0, MAX_PRINTED)}\n… cut after ${formatCount(MAX_PRINTED)} characters`;
       }
       if (signal?.aborted) reject(signal.reason as Error);
       else resolve({ launched, failure, buildLog, printed });

@@ -5,12 +5,12 @@ import type { Recording } from '../../core/recording';
 import { ObjectRegistry } from './registry';
 
 /** A process that has used OpenCL. */
-export interface Owner {
+export interface OpenClProcess {
   readonly process: Process;
   readonly registry: ObjectRegistry;
 }
 
-const FACTS_AT_A_STRETCH = 1000;
+const RECORDS_PER_BATCH = 1000;
 
 const registryOf = memoized<FactLog, ObjectRegistry>(() => new ObjectRegistry());
 
@@ -18,16 +18,16 @@ const registryOf = memoized<FactLog, ObjectRegistry>(() => new ObjectRegistry())
  * The processes that have used OpenCL, as of the current snapshot. Callers share the registries, so each
  * metadata record is read once.
  */
-export async function ownersOf(recording: Recording): Promise<Owner[]> {
+export async function openClProcessesOf(recording: Recording): Promise<OpenClProcess[]> {
   const pacer = new Pacer();
-  const owners: Owner[] = [];
+  const clProcesses: OpenClProcess[] = [];
   for (const process of recording.snapshot.processes) {
     const registry = registryOf(process.facts);
     for (let done = false; !done;) {
-      done = registry.update(process.facts, FACTS_AT_A_STRETCH);
+      done = registry.update(process.facts, RECORDS_PER_BATCH);
       if (pacer.due) await pacer.rest();
     }
-    if (registry.version > 0) owners.push({ process, registry });
+    if (registry.version > 0) clProcesses.push({ process, registry });
   }
-  return owners;
+  return clProcesses;
 }

@@ -29,7 +29,7 @@ const STAGES: Readonly<Record<Stage, string>> = {
 };
 
 /** The state of Run Kernel for one kernel: its set-up, and the outputs of its last run. */
-export class Bench {
+export class KernelRunner {
   readonly id: string;
   readonly setupFile: string;
   readonly outputs = new Outputs();
@@ -137,7 +137,7 @@ export class Bench {
       if (codeOf(error) === 'ENOENT') return '';
       throw new UserError(
         `${this.setupFile} cannot be read (${codeOf(error) ?? ''}).`,
-        'Mend it or remove it.',
+        'Fix it or remove it.',
       );
     });
   }
