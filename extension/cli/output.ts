@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { printable, printableLines } from '../core/printable';
 
 /** Above this many ranks, a text listing groups similar ranks together. */
-export const MOST_RANKS_LISTED = 32;
+export const MAX_RANKS_LISTED = 32;
 
 /** A line, or a line and those to indent under it. A newline within one is shown as `\n`: it may be part of a name. */
 export type Entry = string | readonly string[];

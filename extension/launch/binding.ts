@@ -20,9 +20,9 @@ export interface LaunchBinding {
   watchSender(signalNumber: number): void;
   cameFromKeyboard(signalNumber: number): boolean;
   /** Under a low `ulimit -v`, replaces this process with the installed `command`, unless that has started it. */
-  restartIfCramped(node: string, command: readonly string[]): void;
+  restartIfMemoryLimited(node: string, command: readonly string[]): void;
   /** Makes a crash of this process wait for the job and exit with its code. 0 stands for no time limit. */
-  outlastJobOnCrash(timeoutSeconds: number): void;
+  waitForJobOnCrash(timeoutSeconds: number): void;
   setExitCodeOnCrash(exitCode: number): void;
 }
 

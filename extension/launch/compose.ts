@@ -2,7 +2,7 @@ import path from 'node:path';
 import { UserError } from '../core/user-error';
 import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
 import { findAsync, isExecutable, isFile } from './files';
-import { MOST_RANKS } from './launch-configuration';
+import { MAX_RANKS } from './launch-configuration';
 import { readLaunchLine } from './launch-line';
 import { familyOfLauncher, LAUNCHER_PACKAGES, launcherFor, MPI_NAMES } from './launchers';
 import { classifyProgram, type MpiLibrary, mpiOfPython, type ProgramKind, staticMpiOf } from './program-kind';
@@ -27,8 +27,8 @@ export async function composeCommand(
   { cwd, env }: { readonly cwd: string; readonly env?: EnvironmentChanges },
 ): Promise<string[]> {
   const { ranks, args = [], launcherArgs = [] } = launch;
-  if (ranks !== undefined && !(Number.isInteger(ranks) && ranks >= 1 && ranks <= MOST_RANKS)) {
-    throw new UserError(`The number of ranks is ${ranks}.`, `Give a whole number from 1 to ${MOST_RANKS}.`);
+  if (ranks !== undefined && !(Number.isInteger(ranks) && ranks >= 1 && ranks <= MAX_RANKS)) {
+    throw new UserError(`The number of ranks is ${ranks}.`, `Give a whole number from 1 to ${MAX_RANKS}.`);
   }
   const place: Place = { cwd, environment: userEnvironment(env) };
   const file = await locate(launch.program, place);

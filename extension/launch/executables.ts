@@ -7,8 +7,8 @@ import { classifyProgram } from './program-kind';
 const SKIPPED_FOLDER = /^(\..*|node_modules|CMakeFiles|__pycache__|site-packages|venv|conda-meta)$/;
 const NEVER_A_PROGRAM = /\.(so(\.\d+)*|node|[aoch]|[ch]pp|cc|cxx|cl|f|f90|mod|txt|md|json|dat|csv|log|png)$/i;
 /** The search is breadth-first, so these limits cut off only the deepest part of a very large tree. */
-const MOST_ENTRIES = 100_000;
-const MOST_CANDIDATES = 2000;
+const MAX_ENTRIES = 100_000;
+const MAX_CANDIDATES = 2000;
 const AT_ONCE = 4;
 
 export interface Executable {
@@ -43,7 +43,7 @@ async function findCandidates(root: string, signal: AbortSignal | undefined): Pr
   for (const folder of folders) {
     signal?.throwIfAborted();
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      if (++seen > MOST_ENTRIES || candidates.length >= MOST_CANDIDATES) return candidates;
+      if (++seen > MAX_ENTRIES || candidates.length >= MAX_CANDIDATES) return candidates;
       const file = path.join(folder, entry.name);
       if (entry.isDirectory()) {
         if (!SKIPPED_FOLDER.test(entry.name)) folders.push(file);

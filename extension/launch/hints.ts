@@ -16,7 +16,7 @@ import { cannotRun, findProgram } from './programs';
 const EXIT_CANNOT_RUN = 126;
 const EXIT_NOT_FOUND = 127;
 /** Commands and options that change where programs and libraries are looked up. */
-const MOVES_LOOKUP = /(^|[\s;&(])(cd|pushd|source|\.|module|conda|spack|--?wd(ir)?|--chdir)[\s=]|PATH\b/;
+const CHANGES_LOOKUP = /(^|[\s;&(])(cd|pushd|source|\.|module|conda|spack|--?wd(ir)?|--chdir)[\s=]|PATH\b/;
 const OPENCL_TIME_LIMIT_SECONDS = 10;
 
 /** What can be learned about a command without running it. */
@@ -74,7 +74,7 @@ async function examine(command: readonly string[], place: Place, end: JobEnd): P
     line,
     text,
     program,
-    sameLookup: !MOVES_LOOKUP.test(text),
+    sameLookup: !CHANGES_LOOKUP.test(text),
     failure: end.reason === 'exited' && !end.killed ? end.exitCode : 0,
   };
 }

@@ -6,6 +6,6 @@ const [ignored = 0n, blocked = 0n] = (process.env._RANKSCOPE_INHERITED?.match(/[
 );
 
 /** Whether the `rankscope` command was started with this signal ignored or blocked, as by `nohup`. */
-export function isShielded(signal: NodeJS.Signals): boolean {
+export function wasIgnoredOrBlocked(signal: NodeJS.Signals): boolean {
   return (((ignored | blocked) >> BigInt(constants.signals[signal] - 1)) & 1n) === 1n;
 }

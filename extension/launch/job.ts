@@ -25,8 +25,8 @@ import { type JobTerminal, PseudoTerminal, type TerminalSize } from './terminal'
 
 export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampled: 512, full: 0 };
 /** The longest delay that a Node timer supports: 24 days. */
-export const LONGEST_TIMEOUT_SECONDS = 24 * 24 * 3600;
-export const LARGEST_BUDGET_MIB = 2 ** 30;
+export const MAX_TIMEOUT_SECONDS = 24 * 24 * 3600;
+export const MAX_BUDGET_MIB = 2 ** 30;
 const LAST_LOOK_MILLISECONDS = 2000;
 const EXIT_KILLED = 137;
 const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
@@ -221,7 +221,7 @@ class RunningJob implements Job {
 function defaultBudgetMiB({ capture, command, env }: JobOptions): number {
   const usual = DEFAULT_BUDGET_MIB[capture];
   const ranks = readLaunchLine(command).ranks ?? Number(userEnvironment({ ...env }).SLURM_NTASKS);
-  return usual > 0 && ranks > usual ? Math.min(ranks, LARGEST_BUDGET_MIB) : usual;
+  return usual > 0 && ranks > usual ? Math.min(ranks, MAX_BUDGET_MIB) : usual;
 }
 
 async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budgetMiB: number): Promise<void> {
@@ -229,10 +229,10 @@ async function validate({ command, cwd, timeoutSeconds = 0 }: JobOptions, budget
   if (!(await isFolder(cwd))) {
     throw new UserError(`The working folder ${cwd} does not exist.`, 'Create it, or choose another.');
   }
-  if (!(timeoutSeconds >= 0 && timeoutSeconds <= LONGEST_TIMEOUT_SECONDS)) {
+  if (!(timeoutSeconds >= 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS)) {
     throw new UserError(`The time limit is ${timeoutSeconds} s.`, 'Give one of at most 24 days.');
   }
-  if (!(budgetMiB >= 0 && budgetMiB <= LARGEST_BUDGET_MIB)) {
+  if (!(budgetMiB >= 0 && budgetMiB <= MAX_BUDGET_MIB)) {
     throw new UserError(`The disk budget is ${budgetMiB} MiB.`, 'Give a size in MiB, or 0 for no limit.');
   }
 }

@@ -1,13 +1,13 @@
 import * as v from 'valibot';
 import { UserError } from '../core/user-error';
 
-export const MOST_RANKS = 1 << 20;
+export const MAX_RANKS = 1 << 20;
 
 const word = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
 const words = v.array(word);
 const text = v.pipe(v.string(), v.regex(/\S/));
 // `${input:ranks}` gives a string.
-const ranks = v.pipe(word, v.trim(), v.digits(), v.transform(Number), v.minValue(1), v.maxValue(MOST_RANKS));
+const ranks = v.pipe(word, v.trim(), v.digits(), v.transform(Number), v.minValue(1), v.maxValue(MAX_RANKS));
 const environment = v.pipe(
   v.custom((value) => !Array.isArray(value)),
   v.record(v.pipe(v.string(), v.regex(/^[^=]+$/)), v.nullable(word)),

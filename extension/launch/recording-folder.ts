@@ -10,8 +10,8 @@ import { isLocked } from './store';
 
 const STATE_FILE = 'state';
 /** Below this not even one rank's counts would fit. */
-const LEAST_FREE_BYTES = 1 << 20;
-const REFUSALS = new Map<string | undefined, string>([
+const MIN_FREE_BYTES = 1 << 20;
+const ERROR_CAUSES = new Map<string | undefined, string>([
   ['EROFS', 'the file system is read-only'],
   ['EACCES', 'you have no permission to write there'],
   ['ENOTDIR', 'a file stands where the path needs a folder'],
@@ -41,7 +41,7 @@ export async function createRecordingFolder(directory: string): Promise<Recordin
   try {
     binding.lockJob(lock.fd);
     const free = await freeBytes(directory);
-    if (free < LEAST_FREE_BYTES) throw diskFull(directory, ` (${formatBytes(free)} free)`);
+    if (free < MIN_FREE_BYTES) throw diskFull(directory, ` (${formatBytes(free)} free)`);
     // A shared folder that is not ours keeps its mode; what is put in it is private all the same.
     if (!created) await chmod(directory, 0o700).catch(() => undefined);
     await mkdir(path.join(directory, PROCESSES_FOLDER), { mode: 0o700 });
@@ -84,7 +84,7 @@ export async function livingProcesses(directory: string): Promise<number[]> {
 }
 
 export async function isDiskFull(directory: string): Promise<boolean> {
-  return (await freeBytes(directory)) < LEAST_FREE_BYTES;
+  return (await freeBytes(directory)) < MIN_FREE_BYTES;
 }
 
 /** Infinite on a file system that does not tell its size. */
@@ -102,7 +102,7 @@ export function explainFolderFailure(directory: string, error: unknown): UserErr
       'Raise the limit.',
     );
   }
-  const cause = REFUSALS.get(codeOf(error)) ?? messageOf(error);
+  const cause = ERROR_CAUSES.get(codeOf(error)) ?? messageOf(error);
   return new UserError(
     `The recording cannot be written to ${directory} (${cause}).`,
     'Choose a folder that you can write to, on a file system with file locks.',

@@ -18,7 +18,7 @@ export interface JobTerminal {
 
 const RETRY_MILLISECONDS = 10;
 /** More than the kernel buffers for a terminal. */
-const MOST_UNREAD_BYTES = 1 << 20;
+const MAX_UNREAD_BYTES = 1 << 20;
 const KEYS = [
   ['\x03', 'SIGINT'],
   ['\x1c', 'SIGQUIT'],
@@ -32,7 +32,7 @@ export class PseudoTerminal implements JobTerminal {
   private readonly output = new ReadStream(this.ends.host);
   private readonly decoder = new StringDecoder();
   private readonly listeners: ((text: string) => void)[] = [];
-  private unheard = '';
+  private buffered = '';
   private unsent = Buffer.alloc(0);
   private closed = false;
 
@@ -45,8 +45,8 @@ export class PseudoTerminal implements JobTerminal {
 
   onOutput(listener: (text: string) => void): void {
     this.listeners.push(listener);
-    const earlier = this.unheard;
-    this.unheard = '';
+    const earlier = this.buffered;
+    this.buffered = '';
     this.emit(earlier);
   }
 
@@ -83,7 +83,7 @@ export class PseudoTerminal implements JobTerminal {
   private drain(): void {
     const bytes = Buffer.alloc(1 << 16);
     // Bounded, since a process that is left may never stop writing.
-    for (let left = MOST_UNREAD_BYTES, count; left > 0; left -= count) {
+    for (let left = MAX_UNREAD_BYTES, count; left > 0; left -= count) {
       count = this.transfer(() => readSync(this.ends.host, bytes));
       if (count === 0) return;
       this.emit(this.decoder.write(bytes.subarray(0, count)));
@@ -106,7 +106,7 @@ export class PseudoTerminal implements JobTerminal {
   }
 
   private emit(text: string): void {
-    if (this.listeners.length === 0) this.unheard += text;
+    if (this.listeners.length === 0) this.buffered += text;
     else if (text) for (const listener of this.listeners) listener(text);
   }
 }

@@ -244,7 +244,7 @@ class FolderRecording implements Recording {
       now,
       (name) => crashedAt ?? this.endOf(name, description, now),
     );
-    const read = this.nodes.vouchFor(unvouched, raw, description);
+    const read = this.nodes.markIfStale(unvouched, raw, description);
     const stoppedAt = this.ends.timeOf(read, 'stopped');
     const process: Process = {
       ...read,

@@ -6,18 +6,18 @@
 
 namespace rankscope::command {
 
-using Words = std::vector<std::string>;
+using Argv = std::vector<std::string>;
 
 // Replaces this process with the program. Returns only on failure.
-void Execute(Words words);
+void Execute(Argv words);
 
 // The user's soft limits are meant for the job, so the host takes what the hard ones allow.
-void LoosenLimits();
+void RaiseSoftLimits();
 
-// The words that start `script` in Node within the limits. None if Node does not fit.
-std::optional<Words> HostCommand(const std::string& node, const std::string& script);
+// The command line that starts `script` in Node within the limits. Empty if Node does not fit.
+std::optional<Argv> HostCommand(const std::string& node, const std::string& script);
 
-// Such as "ulimit -v 150000": the limits that may be too low for Node.
+// The limits that may be too low for Node, such as "ulimit -v 150000".
 std::string DescribeTightLimits();
 
 }  // namespace rankscope::command

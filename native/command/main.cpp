@@ -1,4 +1,4 @@
-// The installed `rankscope` command. It notes what the job must inherit, and becomes Node.
+// The installed `rankscope` command. It saves the signal state and limits for the job, and execs Node.
 
 #include <algorithm>
 #include <cerrno>
@@ -18,14 +18,14 @@ constexpr int kExitNotFound = 127;
 void Say(const std::string& message) { (void)fprintf(stderr, "rankscope: %s\n", message.c_str()); }
 
 // The command of "run COMMAND" or "run OPTIONS -- COMMAND"; else empty.
-Words JobOf(const Words& arguments) {
+Argv JobOf(const Argv& arguments) {
   if (arguments.size() < 2 || arguments[0] != "run") return {};
   if (arguments[1][0] != '-') return {arguments.begin() + 1, arguments.end()};
   const auto separator = std::find(arguments.begin(), arguments.end(), "--");
-  return separator == arguments.end() ? Words{} : Words{separator + 1, arguments.end()};
+  return separator == arguments.end() ? Argv{} : Argv{separator + 1, arguments.end()};
 }
 
-int RunWithoutHost(const Words& job) {
+int RunWithoutHost(const Argv& job) {
   const std::string cause = "RankScope does not fit within \"" + DescribeTightLimits() + "\"";
   const std::string remedy = "Raise the limit, or set it with \"ulimit -S\", which then binds only the job.";
   if (job.empty()) {
@@ -40,15 +40,15 @@ int RunWithoutHost(const Words& job) {
   return error == ENOENT ? kExitNotFound : kExitCannotRun;
 }
 
-int Start(const Words& arguments) {
+int Start(const Argv& arguments) {
   const auto dist = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   const char* named = getenv(inheritance::kNodeVariable);
   const std::string node = named == nullptr ? "node" : named;
   unsetenv(inheritance::kNodeVariable);
-  inheritance::Note();
-  // With SIGCHLD ignored, no trial of Node could be waited for.
+  inheritance::Save();
+  // With SIGCHLD ignored, waitpid would fail on a trial start of Node.
   (void)signal(SIGCHLD, SIG_DFL);
-  LoosenLimits();
+  RaiseSoftLimits();
   auto host = HostCommand(node, dist / "cli" / "main.js");
   if (!host) return RunWithoutHost(JobOf(arguments));
   host->insert(host->end(), arguments.begin(), arguments.end());

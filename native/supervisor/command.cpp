@@ -21,8 +21,8 @@ namespace {
 
 int terminal = -1;
 
-// An editor leaves descriptors open that mean nothing to the job. A shell's, such as <(...), are meant for
-// it.
+// Closes on exec the descriptors that an editor leaves open. Not used under a shell, whose descriptors, such
+// as <(...), are meant for the job.
 void DropHostDescriptors() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
@@ -32,7 +32,7 @@ void DropHostDescriptors() {
 }
 
 // Returns only on failure.
-void Become(const Command& command) {
+void Exec(const Command& command) {
   if (command.own_terminal) {
     if (setpgid(0, 0) < 0 || tcsetpgrp(terminal, getpid()) < 0) return;
     DropHostDescriptors();
@@ -61,7 +61,8 @@ void UnprefixEnvironment() {
 }
 
 pid_t Start(const Command& command) {
-  // Were the command to lead the session, its end would hang up on what it is just detaching.
+  // The supervisor leads the session. If the command did, its exit would send SIGHUP to processes that it is
+  // just detaching.
   if (command.own_terminal) {
     terminal = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, kFirstFreeFd);
     if (setsid() < 0 || ioctl(terminal, TIOCSCTTY, 0) < 0) return -1;
@@ -74,8 +75,8 @@ pid_t Start(const Command& command) {
   int error = 0;
   if (pid == 0) {
     close(parent_end);
-    // Nothing runs until the supervisor would survive a kill of the whole group.
-    if (recv(child_end, &error, sizeof error, MSG_WAITALL) == sizeof error) Become(command);
+    // Wait until the supervisor has left the process group, so that it would survive a kill of the group.
+    if (recv(child_end, &error, sizeof error, MSG_WAITALL) == sizeof error) Exec(command);
     error = errno;
     send(child_end, &error, sizeof error, MSG_NOSIGNAL);
     _exit(EXIT_FAILURE);

@@ -11,14 +11,15 @@ struct Command {
   char** arguments;
 };
 
-// Makes the job's variables this process's own, now that the loader has passed them over.
+// Strips the prefix from the job's variables, now that the loader can no longer act on them.
 void UnprefixEnvironment();
 
 // Starts the command in the host's process group, or in the foreground of its own terminal, and moves this
 // process out of reach of signals sent to either. Returns -1 and sets errno if it cannot be run.
 pid_t Start(const Command& command);
 
-// Takes the job's terminal back, as a shell does. The end of this process hangs up on its foreground.
+// Takes the terminal's foreground back, as a shell does, since this process's exit sends SIGHUP to the
+// foreground group.
 void TakeForeground();
 
 }  // namespace rankscope::supervisor

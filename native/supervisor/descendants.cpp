@@ -41,14 +41,14 @@ std::multimap<pid_t, pid_t> ChildrenByParent() {
 
 std::vector<pid_t> Descendants() {
   auto children = ChildrenByParent();
-  std::vector<pid_t> family{getpid()};
-  for (size_t next = 0; next < family.size(); ++next) {
-    const auto [first, last] = children.equal_range(family[next]);
-    for (auto child = first; child != last; ++child) family.push_back(child->second);
+  std::vector<pid_t> found{getpid()};
+  for (size_t next = 0; next < found.size(); ++next) {
+    const auto [first, last] = children.equal_range(found[next]);
+    for (auto child = first; child != last; ++child) found.push_back(child->second);
     children.erase(first, last);
   }
-  family.erase(family.begin());
-  return family;
+  found.erase(found.begin());
+  return found;
 }
 
 }  // namespace rankscope::supervisor

@@ -9,8 +9,9 @@
 #include <cstdlib>
 #include <string>
 
-// What a command inherits from its shell and Node changes as it starts, or needs changed. The `rankscope`
-// program notes it in the environment before Node runs, and the supervisor gives it back to the job.
+// The signal state and limits that a command inherits from its shell, which Node changes or needs changed.
+// The `rankscope` program saves them in the environment before Node runs, and the supervisor restores them
+// for the job.
 namespace rankscope::inheritance {
 
 // Hexadecimal numbers: the sets of ignored and of blocked signals, then the soft limit of each resource.
@@ -19,17 +20,17 @@ constexpr std::array kResources{RLIMIT_AS,     RLIMIT_DATA,  RLIMIT_STACK,
                                 RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_CPU};
 
 constexpr const char* kArenasVariable = "MALLOC_ARENA_MAX";
-// Set if the host runs with another value than the user's, which this holds. Empty stands for none.
+// The user's own MALLOC_ARENA_MAX, if the host runs with another. Empty means that it was unset.
 constexpr const char* kOwnArenasVariable = "_RANKSCOPE_MALLOC_ARENA_MAX";
 
-// Node starts for sure from this limit on.
-constexpr rlim_t kAmpleAddressSpace = rlim_t{2} << 30;
+// Node is sure to start with at least this much address space.
+constexpr rlim_t kSufficientAddressSpace = rlim_t{2} << 30;
 // Names the Node to run, in place of the one on PATH.
 constexpr const char* kNodeVariable = "_RANKSCOPE_NODE";
 
 constexpr uint64_t BitOf(int signal) { return uint64_t{1} << (signal - 1); }
 
-inline void Note() {
+inline void Save() {
   uint64_t ignored = 0;
   uint64_t blocked = 0;
   sigset_t mask;
@@ -55,7 +56,7 @@ inline void Note() {
   setenv(kVariable, text.c_str(), 1);
 }
 
-// Without a note, or without `signals`, no signal is blocked and their handling stays as it is.
+// If nothing was saved, or `signals` is false, no signal is blocked and their dispositions stay as they are.
 inline void Restore(bool signals) {
   sigset_t mask;
   sigemptyset(&mask);
@@ -83,7 +84,7 @@ inline void Restore(bool signals) {
 }
 
 // Whether the user's command would have begun with this signal ignored or blocked.
-inline bool Shields(int signal) {
+inline bool WasIgnoredOrBlocked(int signal) {
   char* rest = getenv(kVariable);
   if (rest == nullptr) return false;
   const uint64_t ignored = strtoull(rest, &rest, 16);

@@ -29,16 +29,16 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::steady_clock;
 
-// For an MPI daemon or a tee to finish after the command has.
-constexpr milliseconds kTimeToFollow{2000};
-// For a launcher to remove its shared memory and end its remote ranks.
+// Time for an MPI daemon or a tee to finish after the command has.
+constexpr milliseconds kTimeForStragglers{2000};
+// Time for a launcher to remove its shared memory and end its remote ranks.
 constexpr milliseconds kTimeToCleanUp{3000};
 constexpr milliseconds kKillInterval{50};
-// A request to stop that comes this soon after a SIGTERM is the host's answer to the same signal.
-constexpr milliseconds kEchoTime{2000};
-constexpr size_t kMostOrphans = 4096;
+// A stop request this soon after a SIGTERM means only that the host got the same signal.
+constexpr milliseconds kSameSignalWindow{2000};
+constexpr size_t kMaxOrphans = 4096;
 
-void Tell(const std::string& message) {
+void SendToHost(const std::string& message) {
   const std::string line = message + "\n";
   send(kControlFd, line.data(), line.size(), MSG_NOSIGNAL);
 }
@@ -58,14 +58,14 @@ class Supervision {
   int Run() {
     while (command_ != 0 && !stopping_) AwaitEvent(-1);
     if (!stopping_) TakeForeground();
-    AwaitUntil(kTimeToFollow, [this] { return stopping_ || !has_children_; });
-    // After a normal end the rest is on its own, as in a shell.
+    AwaitUntil(kTimeForStragglers, [this] { return stopping_ || !has_children_; });
+    // After a normal exit the remaining processes are left running, as a shell leaves them.
     if (stopping_ || killed_) EndDescendants();
     std::string orphans = "orphans";
     for (const pid_t pid : orphans_) orphans += " " + std::to_string(pid);
-    Tell(orphans);
-    Tell("ended " + std::to_string(exit_code_) + " " +
-         std::to_string(has_children_ ? Descendants().size() : 0));
+    SendToHost(orphans);
+    SendToHost("ended " + std::to_string(exit_code_) + " " +
+               std::to_string(has_children_ ? Descendants().size() : 0));
     return exit_code_;
   }
 
@@ -76,8 +76,9 @@ class Supervision {
     SignalDescendants(SIGTERM);
     SignalDescendants(SIGCONT);
     AwaitUntil(kTimeToCleanUp, all_gone);
-    // A batch system gives the job its own time to save its state, and follows up by itself.
-    while (terminated_at_ && !insisting_ && command_ != 0) AwaitEvent(-1);
+    // After a batch system's SIGTERM the job gets all its time to checkpoint; the system sends SIGKILL
+    // itself.
+    while (terminated_at_ && !force_kill_ && command_ != 0) AwaitEvent(-1);
     // Repeated, since a process may fork between being listed and being killed.
     while (!all_gone() && SignalDescendants(SIGKILL) > 0) AwaitUntil(kKillInterval, all_gone);
   }
@@ -100,11 +101,12 @@ class Supervision {
     Reap();
   }
 
-  // Others, such as a batch system's SIGUSR1 to every process, are meant for the job alone.
+  // Handles SIGTERM only. Other signals, such as a batch system's SIGUSR1 to every process, are meant for the
+  // job.
   void ReadSignal() {
     signalfd_siginfo signal{};
     if (read(signals_, &signal, sizeof signal) <= 0 || signal.ssi_signo != SIGTERM) return;
-    if (inheritance::Shields(SIGTERM) || terminated_at_) return;
+    if (inheritance::WasIgnoredOrBlocked(SIGTERM) || terminated_at_) return;
     NoteKill(SIGTERM);
     terminated_at_ = steady_clock::now();
     stopping_ = true;
@@ -112,8 +114,8 @@ class Supervision {
 
   void NoteKill(int signal) {
     if (!killed_)
-      Tell("killed " + std::to_string(signal) + " " +
-           std::to_string(Nanoseconds(CLOCK_REALTIME) / kMillisecond));
+      SendToHost("killed " + std::to_string(signal) + " " +
+                 std::to_string(Nanoseconds(CLOCK_REALTIME) / kMillisecond));
     killed_ = true;
   }
 
@@ -123,7 +125,8 @@ class Supervision {
     host_gone_ = read(kControlFd, &request, 1) != 1;
     if (request == kStop) {
       stopping_ = true;
-      insisting_ |= host_gone_ || (terminated_at_ && steady_clock::now() > *terminated_at_ + kEchoTime);
+      force_kill_ |=
+          host_gone_ || (terminated_at_ && steady_clock::now() > *terminated_at_ + kSameSignalWindow);
     } else if (command_ != 0) {
       kill(command_, request);
     }
@@ -139,7 +142,7 @@ class Supervision {
         if (WIFSIGNALED(status) && !stopping_) NoteKill(WTERMSIG(status));
       } else if (!stopping_) {
         orphans_.push_back(pid);
-        if (orphans_.size() > kMostOrphans) orphans_.pop_front();
+        if (orphans_.size() > kMaxOrphans) orphans_.pop_front();
       }
     }
     has_children_ = pid == 0;
@@ -153,7 +156,7 @@ class Supervision {
   bool killed_ = false;
   bool host_gone_ = false;
   std::optional<steady_clock::time_point> terminated_at_;
-  bool insisting_ = false;  // The host has asked again, or has died.
+  bool force_kill_ = false;  // The host has asked again, or has died.
   std::deque<pid_t> orphans_;
 };
 
@@ -167,11 +170,11 @@ int Supervise(const Command& command) {
                      fcntl(kControlFd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(kLockFd, F_SETFD, FD_CLOEXEC) == 0;
   const pid_t pid = ready ? Start(command) : -1;
   if (pid < 0) {
-    Tell("failed " + std::to_string(errno));
+    SendToHost("failed " + std::to_string(errno));
     wait(nullptr);
     return EXIT_FAILURE;
   }
-  Tell("started");
+  SendToHost("started");
   return Supervision(pid, signals).Run();
 }
 

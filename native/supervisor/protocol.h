@@ -11,10 +11,15 @@
 // The host sends single bytes: kStop, or the number of a signal for the command. The supervisor answers
 // with lines:
 //
-//   started, or failed ERRNO
-//   killed SIGNAL UNIX_MILLISECONDS  A signal that the host did not ask for ended the command, or was sent to
-//   all. orphans PID...                   The latest processes to end after their parents. ended EXIT_CODE
-//   LEFT_RUNNING     The last line. The supervisor exits with the same code.
+//   started | failed ERRNO
+//     Whether the command could be run.
+//   killed SIGNAL UNIX_MILLISECONDS
+//     A signal that the host did not ask for ended the command, or was sent to every process.
+//   orphans PID...
+//     The latest processes to end after their parents.
+//   ended EXIT_CODE LEFT_RUNNING
+//     The last line. The supervisor exits with the same code.
+
 namespace rankscope::supervisor {
 
 constexpr int kControlFd = 3;

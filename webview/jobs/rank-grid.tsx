@@ -13,7 +13,7 @@ const DENSITIES = [
   { name: 'chips', upTo: 256, width: 56, widthWithLaunch: 76, height: 26 },
   { name: 'dots', upTo: Infinity, width: 20, widthWithLaunch: 20, height: 20 },
 ] as const;
-const MOST_HEIGHT = 260;
+const MAX_HEIGHT = 260;
 /** Rows are fetched in blocks of this many, so that scrolling seldom waits. */
 const BLOCK_ROWS = 6;
 
@@ -46,7 +46,7 @@ export function Ranks(props: RanksProps): VNode {
       )}
       <RankGrid {...props} />
       {props.overview.focus && <FocusBar focus={props.overview.focus} />}
-      {props.overview.heldUp.map((words) => (
+      {props.overview.debuggerWaits.map((words) => (
         <Notice key={words}>{words}.</Notice>
       ))}
     </section>
@@ -70,7 +70,7 @@ function RankGrid({ overview: { processCount, launches, focus }, selected, onSel
   const plain = DENSITIES.find(({ upTo }) => processCount <= upTo) ?? DENSITIES[2];
   const density = launches.length > 0 ? { ...plain, width: plain.widthWithLaunch } : plain;
   const columns = columnsFor(width / density.width);
-  const rowsInView = Math.ceil(MOST_HEIGHT / density.height);
+  const rowsInView = Math.ceil(MAX_HEIGHT / density.height);
   const firstRow = Math.max(0, Math.floor(scrollTop / density.height / BLOCK_ROWS) - 1) * BLOCK_ROWS;
   const window = { first: firstRow * columns, count: (rowsInView + 2 * BLOCK_ROWS) * columns };
   const { first = 0, tiles = [] } = useRequest('tiles', window, { enabled: width > 0 }).data ?? {};
@@ -89,7 +89,7 @@ function RankGrid({ overview: { processCount, launches, focus }, selected, onSel
     const top = Math.floor(index / columns) * density.height;
     const element = viewport.current;
     if (element)
-      element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + density.height - MOST_HEIGHT));
+      element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + density.height - MAX_HEIGHT));
     setCursor(index);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -111,7 +111,7 @@ function RankGrid({ overview: { processCount, launches, focus }, selected, onSel
     <div
       ref={viewport}
       class={`rank-grid ${density.name}`}
-      style={{ maxHeight: `${MOST_HEIGHT}px` }}
+      style={{ maxHeight: `${MAX_HEIGHT}px` }}
       role="listbox"
       aria-label="Ranks"
       aria-activedescendant={`rank-${cursor}`}

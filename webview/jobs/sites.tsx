@@ -49,7 +49,7 @@ export function Sites({ process }: { process: number | null }): VNode {
         <span class="muted">{process === null ? 'summed over all ranks' : 'of the selected rank'}</span>
       </div>
       <Loaded query={query}>
-        {({ rows, total, mostSeconds }) =>
+        {({ rows, total, maxSeconds }) =>
           total === 0 ? (
             <p class="muted">No call has been observed.</p>
           ) : (
@@ -63,7 +63,7 @@ export function Sites({ process }: { process: number | null }): VNode {
                 </thead>
                 <tbody>
                   {rows.map((row) => (
-                    <Site key={row.key} {...{ row, process, mostSeconds }} onToggle={() => toggle(row.key)} />
+                    <Site key={row.key} {...{ row, process, maxSeconds }} onToggle={() => toggle(row.key)} />
                   ))}
                 </tbody>
               </table>
@@ -84,11 +84,11 @@ export function Sites({ process }: { process: number | null }): VNode {
 interface SiteProps {
   row: SiteRow;
   process: number | null;
-  mostSeconds: number;
+  maxSeconds: number;
   onToggle: () => void;
 }
 
-function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
+function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
   const { key, call, location, place, ranks, peers, peerCount, unmeasured, hasBuffers, isReduction } = row;
   const selection = { siteKey: key, ...(process === null ? {} : { process }) };
   const open = peers.length > 0;
@@ -115,7 +115,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
         <td class="ranks" title={ranks}>
           {ranks}
         </td>
-        <Totals totals={row} unmeasured={unmeasured} mostSeconds={mostSeconds} />
+        <Totals totals={row} unmeasured={unmeasured} maxSeconds={maxSeconds} />
         <td class="links">
           {hasBuffers && (
             <IconButton
@@ -138,7 +138,7 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
           <th scope="row" colSpan={3}>
             {totals.peer}
           </th>
-          <Totals totals={totals} unmeasured={unmeasured} mostSeconds={mostSeconds} />
+          <Totals totals={totals} unmeasured={unmeasured} maxSeconds={maxSeconds} />
           <td />
         </tr>
       ))}
@@ -156,10 +156,10 @@ function Site({ row, process, mostSeconds, onToggle }: SiteProps): VNode {
 interface TotalsProps {
   totals: CallTotals;
   unmeasured: boolean;
-  mostSeconds: number;
+  maxSeconds: number;
 }
 
-function Totals({ totals, unmeasured, mostSeconds }: TotalsProps): VNode {
+function Totals({ totals, unmeasured, maxSeconds }: TotalsProps): VNode {
   const bytes = (count: number): VNode => (
     <td class="number" title={countOf(count, 'byte')}>
       {count === 0 ? <span class="muted">–</span> : formatBytes(count)}
@@ -176,7 +176,7 @@ function Totals({ totals, unmeasured, mostSeconds }: TotalsProps): VNode {
       ) : (
         bytes(totals.bytesReceived)
       )}
-      <td class="number time" style={{ '--share': `${(100 * totals.seconds) / (mostSeconds || 1)}%` }}>
+      <td class="number time" style={{ '--share': `${(100 * totals.seconds) / (maxSeconds || 1)}%` }}>
         {formatSeconds(totals.seconds)}
       </td>
     </>

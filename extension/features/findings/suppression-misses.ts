@@ -2,7 +2,7 @@ import leven from 'leven';
 import { type Finding, FINDING_KINDS } from '../../core/finding';
 import { isSuppressed, placesOf, type Suppression } from './suppressions';
 
-const MOST_TYPING_ERRORS = 2;
+const MAX_TYPING_ERRORS = 2;
 const KINDS_WITH_NO_PLACE: readonly string[] = ['not-observed', 'launcher-mismatch'];
 
 /** Patterns of paths that can match no file, each with what to write instead. */
@@ -71,7 +71,7 @@ function explainTypo(
 function isNear(typed: readonly string[], parts: readonly string[], isFolder: boolean): boolean {
   const [written, real] = [typed.join('/').toLowerCase(), parts.join('/').toLowerCase()];
   // Fewer typos are allowed in a short name, since short names all resemble each other.
-  if (leven(written, real) <= Math.min(MOST_TYPING_ERRORS, Math.floor(real.length / 4))) return true;
+  if (leven(written, real) <= Math.min(MAX_TYPING_ERRORS, Math.floor(real.length / 4))) return true;
   // The right file in a wrong folder, or without its extension or version.
   return !isFolder && (typed.at(-1) === parts.at(-1) || real.startsWith(`${written}.`));
 }

@@ -27,7 +27,7 @@ export interface Overview {
   /** Null unless the job is being debugged. */
   readonly focus: Focus | null;
   /** Sentences that say which stopped ranks the running ranks are waiting for. */
-  readonly heldUp: readonly string[];
+  readonly debuggerWaits: readonly string[];
   readonly processCount: number;
   /** The command of each launch, where there are several. */
   readonly launches: readonly string[];
@@ -102,7 +102,7 @@ export interface SiteRow extends Place, CallTotals {
 export interface SiteTable {
   readonly rows: readonly SiteRow[];
   readonly total: number;
-  readonly mostSeconds: number;
+  readonly maxSeconds: number;
 }
 
 /** Groups of ranks that are doing the same thing. `process` is the first process of a group. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { wholeNumber } from '../../cli/options';
-import { MOST_RANKS_LISTED, printJsonArray, printLines, say, table } from '../../cli/output';
+import { MAX_RANKS_LISTED, printJsonArray, printLines, say, table } from '../../cli/output';
 import { openLaunch, worldOption } from '../../cli/world-option';
 import { groupBy } from '../../core/collections';
 import type { Process } from '../../core/job';
@@ -43,7 +43,7 @@ async function listObjects(
   if (json) await printJsonArray(jsonObjects(clProcesses, !alive));
   else if (clProcesses.length === 0)
     await printLines([`No OpenCL object was observed${rank === undefined ? '' : ` on rank ${rank}`}.`]);
-  else if (rank === undefined && clProcesses.length > MOST_RANKS_LISTED)
+  else if (rank === undefined && clProcesses.length > MAX_RANKS_LISTED)
     await printLines(describeMany(clProcesses, !alive));
   else for (const clProcess of clProcesses) await printLines(describeProcess(clProcess, !alive));
 
@@ -92,9 +92,9 @@ function describeMany(clProcesses: readonly OpenClProcess[], withReleased: boole
         formatCount(released),
       ];
     });
-  const rest = rows.length - MOST_RANKS_LISTED;
+  const rest = rows.length - MAX_RANKS_LISTED;
   return [
-    ...table([['Ranks', 'Alive on each', 'Released on each'], ...rows.slice(0, MOST_RANKS_LISTED)], [1, 2]),
+    ...table([['Ranks', 'Alive on each', 'Released on each'], ...rows.slice(0, MAX_RANKS_LISTED)], [1, 2]),
     ...(rest > 0 ? [`… and ${countOf(rest, 'more row')}, with no more objects alive than these.`] : []),
     '',
     ...clProcesses.slice(0, 1).flatMap((clProcess) => describeProcess(clProcess, withReleased)),

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Place } from '../environment';
 import { outputOf } from '../tool';
-import type { Verdict } from './examination';
+import type { DoctorOutcome } from './result';
 
 const OLDEST_GDB = 10;
 
@@ -11,8 +11,8 @@ export async function ptraceScope(): Promise<number> {
 }
 
 /** Never an error, since all but debugging works without gdb. */
-export async function examineDebugger(place: Place): Promise<Verdict> {
-  const warn = (detail: string, remedy: string): Verdict => ({ status: 'warning', detail, remedy });
+export async function examineDebugger(place: Place): Promise<DoctorOutcome> {
+  const warn = (detail: string, remedy: string): DoctorOutcome => ({ status: 'warning', detail, remedy });
   const version = (await outputOf('gdb', ['--version'], place))?.split('\n', 1).join('');
   if (!version) return warn('Not installed, so jobs cannot be debugged.', 'Install it: the package is gdb.');
   if (Number(/\) \D*(\d+)\./.exec(version)?.[1]) < OLDEST_GDB) {

@@ -12,11 +12,11 @@ import { MPI_PROBE } from '../probe-environment';
 import { freeBytes } from '../recording-folder';
 import { defaultRecordingRoot, deleteRecording, newRecordingPath } from '../store';
 import { examineDebugger } from './debugger';
-import type { Examination, Verdict } from './examination';
 import { examineMpis } from './mpi';
+import type { DoctorResult, DoctorOutcome } from './result';
 
 /** Tests what jobs need on this machine. `recordingRoot` is where their recordings would go. */
-export async function examineMachine(recordingRoot = defaultRecordingRoot()): Promise<Examination[]> {
+export async function examineMachine(recordingRoot = defaultRecordingRoot()): Promise<DoctorResult[]> {
   const place: Place = { cwd: '/', environment: userEnvironment() };
   const launching = await attempt('Launching', 'error', () => examineLaunching(recordingRoot));
   return [
@@ -31,9 +31,9 @@ export async function examineMachine(recordingRoot = defaultRecordingRoot()): Pr
 
 async function attempt(
   name: string,
-  onFailure: Verdict['status'],
-  test: () => Promise<Verdict>,
-): Promise<Examination> {
+  onFailure: DoctorOutcome['status'],
+  test: () => Promise<DoctorOutcome>,
+): Promise<DoctorResult> {
   return {
     name,
     ...(await test().catch((error: unknown) => ({ status: onFailure, detail: messageOf(error) }))),
@@ -41,7 +41,7 @@ async function attempt(
 }
 
 /** Runs a real job, which needs the binding, the supervisor, the probe and a folder with file locks. */
-async function examineLaunching(recordingRoot: string): Promise<Verdict> {
+async function examineLaunching(recordingRoot: string): Promise<DoctorOutcome> {
   const job = await startJob({
     command: ['/bin/cat', '/proc/self/maps'],
     cwd: '/',
@@ -57,11 +57,11 @@ async function examineLaunching(recordingRoot: string): Promise<Verdict> {
   if (new RegExp(`^[\\da-f]+-.*/${MPI_PROBE}`, 'm').test(output)) {
     return { status: 'ok', detail: `The binding, supervisor and probe in ${NATIVE_DIRECTORY} work.` };
   }
-  const [complaint = ''] = output.split(/\r?\n/);
-  return { status: 'error', detail: `The probe does not load: ${complaint}`, remedy: REINSTALL };
+  const [firstLine = ''] = output.split(/\r?\n/);
+  return { status: 'error', detail: `The probe does not load: ${firstLine}`, remedy: REINSTALL };
 }
 
-async function examineOpenCl(): Promise<Verdict> {
+async function examineOpenCl(): Promise<DoctorOutcome> {
   const machine = await listPlatforms();
   const problem = layerProblem(machine);
   if (problem) return { status: 'warning', detail: problem };
@@ -71,7 +71,7 @@ async function examineOpenCl(): Promise<Verdict> {
   return { status: 'ok', detail: `The loader takes RankScope's layer. Platforms: ${platforms.join('; ')}.` };
 }
 
-function examineSymbols(): Examination {
+function examineSymbols(): DoctorResult {
   const name = 'Source lines';
   try {
     loadAddon('symbols');
@@ -86,7 +86,7 @@ function examineSymbols(): Examination {
   }
 }
 
-async function examineDisk(recordingRoot: string): Promise<Verdict> {
+async function examineDisk(recordingRoot: string): Promise<DoctorOutcome> {
   await mkdir(recordingRoot, { recursive: true });
   const free = await freeBytes(recordingRoot);
   const detail = `${Number.isFinite(free) ? formatBytes(free) : 'An unknown amount'} free in ${path.resolve(recordingRoot)}.`;

@@ -10,7 +10,7 @@ import type { Place } from '../environment';
 import { startJob } from '../job';
 import { familyOfLauncher, installedLaunchers, MPI_NAMES } from '../launchers';
 import { outputOf } from '../tool';
-import type { Examination, Verdict } from './examination';
+import type { DoctorResult, DoctorOutcome } from './result';
 
 const RANKS = 2;
 const TIME_LIMIT_SECONDS = 30;
@@ -24,18 +24,18 @@ int main(int argc, char** argv) {
 const COMPILER_PACKAGES = { openmpi: 'libopenmpi-dev', mpich: 'libmpich-dev' };
 
 /** Builds a small program with each MPI on PATH, runs it under the probe and reads the recording. */
-export async function examineMpis(place: Place): Promise<Examination[]> {
+export async function examineMpis(place: Place): Promise<DoctorResult[]> {
   const launchers = await installedLaunchers(place);
   if (launchers.length === 0) {
     const remedy =
       "For MPI jobs, load your MPI's module or install one (Debian and Ubuntu: openmpi-bin or mpich).";
     return [{ name: 'MPI', status: 'warning', detail: 'No launcher is on PATH.', remedy }];
   }
-  const results: Examination[] = [];
+  const results: DoctorResult[] = [];
   for (const launcher of launchers) {
     const family = await familyOfLauncher(launcher);
     const verdict = await inScratchFolder((cwd) => tryMpi(launcher, { ...place, cwd })).catch(
-      (error: unknown): Verdict => ({ status: 'error', detail: messageOf(error) }),
+      (error: unknown): DoctorOutcome => ({ status: 'error', detail: messageOf(error) }),
     );
     results.push({
       name: family ? MPI_NAMES[family] : 'MPI',
@@ -51,7 +51,7 @@ async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise
   return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
-async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Verdict> {
+async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<DoctorOutcome> {
   const compiler = launcher.replace(/mpi(run|exec)(?=[^/]*$)/, 'mpicc');
   await writeFile(path.join(cwd, 'trial.c'), TRIAL_SOURCE);
   // A conda MPI names a compiler that need not be installed with it.
@@ -77,7 +77,8 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Ve
   let output = '';
   job.terminal?.onOutput((text) => (output += text));
   const { reason, exitCode } = await job.ended;
-  if (reason === 'exited' && exitCode === 0) return judge((await openRecording(job.directory)).snapshot);
+  if (reason === 'exited' && exitCode === 0)
+    return checkRecording((await openRecording(job.directory)).snapshot);
   const outcome =
     reason === 'timeout' ? `did not end within ${TIME_LIMIT_SECONDS} s` : `exited with code ${exitCode}`;
   return {
@@ -87,7 +88,7 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Ve
   };
 }
 
-function judge({ processes }: JobSnapshot): Verdict {
+function checkRecording({ processes }: JobSnapshot): DoctorOutcome {
   const [failure] = processes.flatMap(({ probeFailures }) => probeFailures);
   if (failure) return { status: 'error', detail: failure };
   const observed = processes.filter((rank) => hasCalled(rank, 'collective'));

@@ -8,24 +8,24 @@ import path from 'node:path';
 import type { RelayedNode } from '../../core/nodes';
 import { messageOf } from '../../core/user-error';
 import { countOf } from '../../core/wording';
-import { BEAT_MILLISECONDS, writeNodesFile } from '../../recording/nodes/nodes-file';
+import { HEARTBEAT_MILLISECONDS, writeNodesFile } from '../../recording/nodes/nodes-file';
 import type { Environment } from '../environment';
 import { nodesBinding } from './binding';
 import { CHOOSE_INTERFACE, type ReservedPort, reservePort } from './interface';
-import { type LinkSetting, NodeLink } from './node-link';
-import { ProgramDesk } from './program-desk';
+import { type LinkContext, NodeLink } from './node-link';
+import { RemoteExecServer } from './remote-exec-server';
 import { createLinkServer, join, readHello } from './wire';
 
 const TICK_MILLISECONDS = 100;
 /** After the job ends: how long to wait for a quiet relay, with and without a connection, and for all relays. */
-const LAST_CALL_SECONDS = { connected: 5, gone: 1, all: 30 };
+const DRAIN_SECONDS = { connected: 5, gone: 1, all: 30 };
 // These are described in native/format.
 const SPANS_NODES_FILE = 'spans-nodes';
 const UNREACHED_PREFIX = 'unreached-';
 const SHARED_FILES = ['watch-requests', 'opencl-requests'];
 const BATCH_JOB_VARIABLES = ['SLURM_JOB_ID', 'PBS_JOBID', 'LSB_JOBID'];
 /** The path of a socket has at most 107 bytes. */
-const LONGEST_TEMPORARY_FOLDER = 70;
+const MAX_TEMPORARY_FOLDER_BYTES = 70;
 /** A node with several relays is shown in the worst of their states. */
 const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live', 'ended'];
 
@@ -36,22 +36,22 @@ const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live'
 export class Hub {
   private readonly secret = randomBytes(32);
   private readonly links = new Map<string, NodeLink>();
-  private readonly desk = new ProgramDesk((node) => this.linkTo(node));
+  private readonly remoteExec = new RemoteExecServer((node) => this.linkTo(node));
   private readonly sharedFiles = new Map<string, string>();
   private readonly servers: Server[] = [];
   private readonly sockets = new Set<Socket>();
-  private readonly setting: LinkSetting;
+  private readonly setting: LinkContext;
   /** The private folder with the Unix sockets for this machine's own processes. */
   private folder: string | undefined;
   private listens = false;
   private portInUse = false;
-  private turnedAway = 0;
+  private rejected = 0;
   private altered = 0;
   private failure: string | undefined;
   private unreached: string[] = [];
   private written = { text: '', time: 0 };
   private jobEndedAt = Infinity;
-  private attending: Promise<void> | undefined;
+  private polling: Promise<void> | undefined;
   private wake = (): void => undefined;
 
   private constructor(
@@ -81,9 +81,9 @@ export class Hub {
     const inBatch = BATCH_JOB_VARIABLES.some((name) => this.user[name] !== undefined);
     // Not under the debugger, since gdb would take the start of a relay for a new thread.
     const relaysHere = inBatch && this.user.RANKSCOPE_DEBUGGER === undefined;
-    const socket = relaysHere ? path.join(await this.openDesk(), 'relays') : undefined;
+    const socket = relaysHere ? path.join(await this.openRemoteExec(), 'relays') : undefined;
     if (socket) await this.serve({ path: socket }, this.relayServer());
-    this.attending = this.attend();
+    this.polling = this.poll();
     return {
       RANKSCOPE_JOB: randomBytes(8).toString('hex'),
       RANKSCOPE_HOST: hostname(),
@@ -98,19 +98,19 @@ export class Hub {
   async close(): Promise<string[]> {
     this.jobEndedAt = this.setting.age();
     this.wake();
-    await this.attending;
+    await this.polling;
     if (this.reserved && !this.portInUse) closeSync(this.reserved.fd);
     for (const server of this.servers) server.close();
     await Promise.all([...this.links.values()].map((link) => link.close()));
     for (const socket of this.sockets) socket.destroy();
     if (!this.hasRelays) return [];
-    await this.readNotes().catch(() => undefined);
+    await this.readMarkerFiles().catch(() => undefined);
     await this.publish(true).catch(() => undefined);
     if (this.folder !== undefined)
       await rm(this.folder, { recursive: true, force: true }).catch(() => undefined);
     return [
-      this.turnedAway > 0 &&
-        `${countOf(this.turnedAway, 'connection')} did not prove the job's secret, and got no further.`,
+      this.rejected > 0 &&
+        `${countOf(this.rejected, 'connection')} did not prove the job's secret, and got no further.`,
       this.altered > 0 &&
         `${countOf(this.altered, 'connection')} from other nodes had to be closed, since bytes were changed on the way. None of them was used.`,
     ].filter((notice) => notice !== false);
@@ -120,7 +120,7 @@ export class Hub {
     return this.listens || this.folder !== undefined;
   }
 
-  private async attend(): Promise<void> {
+  private async poll(): Promise<void> {
     while (this.expectsRecords()) {
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, TICK_MILLISECONDS);
@@ -130,29 +130,29 @@ export class Hub {
         };
       });
       for (const link of this.links.values()) link.tick(TICK_MILLISECONDS / 1000);
-      this.desk.tick();
+      this.remoteExec.tick();
       // After a full disk or a transient network file system error, the next tick tries again.
-      await this.tendFiles().catch(() => undefined);
+      await this.syncFiles().catch(() => undefined);
     }
   }
 
   private expectsRecords(): boolean {
     const sinceEnd = this.setting.age() - this.jobEndedAt;
-    const { connected, gone, all } = LAST_CALL_SECONDS;
+    const { connected, gone, all } = DRAIN_SECONDS;
     const isAwaited = ({ state, isConnected, quietSeconds }: NodeLink): boolean =>
       state !== 'ended' &&
       Math.min(sinceEnd, quietSeconds) < (isConnected || state === 'silent' ? connected : gone);
     return sinceEnd < 0 || (sinceEnd < all && [...this.links.values()].some(isAwaited));
   }
 
-  private async tendFiles(): Promise<void> {
-    const spansNodes = await this.readNotes();
+  private async syncFiles(): Promise<void> {
+    const spansNodes = await this.readMarkerFiles();
     if (spansNodes && !this.listens && this.jobEndedAt === Infinity) await this.listen();
     if (this.hasRelays) await this.publish(false);
   }
 
   /** Reads the request and marker files in the recording. Returns whether the job spans nodes. */
-  private async readNotes(): Promise<boolean> {
+  private async readMarkerFiles(): Promise<boolean> {
     const names = await readdir(this.directory);
     const textOf = (name: string): Promise<string> => readFile(path.join(this.directory, name), 'utf8');
     for (const name of SHARED_FILES) if (names.includes(name)) this.sharedFiles.set(name, await textOf(name));
@@ -174,7 +174,7 @@ export class Hub {
     this.listens = true;
     try {
       if (!this.reserved) throw new Error('this machine has no network');
-      await this.openDesk();
+      await this.openRemoteExec();
       // The debugger needs the nodes file to reach a rank at the start barrier.
       await this.publish(false).catch(() => undefined);
       this.portInUse = true;
@@ -184,11 +184,13 @@ export class Hub {
     }
   }
 
-  private async openDesk(): Promise<string> {
+  private async openRemoteExec(): Promise<string> {
     if (this.folder !== undefined) return this.folder;
-    const root = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir();
+    const root = Buffer.byteLength(tmpdir()) > MAX_TEMPORARY_FOLDER_BYTES ? '/tmp' : tmpdir();
     this.folder = await mkdtemp(path.join(root, 'rankscope-hub-'));
-    const server = createServer((client) => void this.desk.take(client).catch(() => client.destroy()));
+    const server = createServer(
+      (client) => void this.remoteExec.accept(client).catch(() => client.destroy()),
+    );
     await this.serve({ path: path.join(this.folder, 'programs') }, server);
     return this.folder;
   }
@@ -208,7 +210,7 @@ export class Hub {
     const isRefusal = ({ code }: NodeJS.ErrnoException): boolean => code?.startsWith('ERR_SSL_') ?? false;
     return createLinkServer(this.secret)
       .on('tlsClientError', (error, socket) => {
-        if (isRefusal(error)) this.turnedAway++;
+        if (isRefusal(error)) this.rejected++;
         socket.destroy();
       })
       .on('secureConnection', (socket) => {
@@ -218,22 +220,22 @@ export class Hub {
           if (isRefusal(error)) this.altered++;
           socket.destroy();
         });
-        this.greet(socket).catch(() => socket.destroy());
+        this.accept(socket).catch(() => socket.destroy());
       });
   }
 
-  private async greet(socket: Socket): Promise<void> {
+  private async accept(socket: Socket): Promise<void> {
     const hello = await readHello(socket);
-    const gate = this.user.RANKSCOPE_DEBUGGER;
+    const barrier = this.user.RANKSCOPE_DEBUGGER;
     if (hello.purpose === 'records') {
       const key = `${hello.id} ${hello.node}`;
       const link = this.links.get(key) ?? new NodeLink(hello.node, this.setting);
       this.links.set(key, link);
       link.serve(socket);
     } else if (hello.purpose === 'program') {
-      this.desk.connect(hello, socket);
-    } else if (gate !== undefined) {
-      join(socket, connect(gate));
+      this.remoteExec.connect(hello, socket);
+    } else if (barrier !== undefined) {
+      join(socket, connect(barrier));
     } else {
       socket.destroy();
     }
@@ -261,7 +263,8 @@ export class Hub {
     };
     // Clock drift alone is no reason to rewrite the file.
     const text = JSON.stringify(cluster, (key, value: unknown) => (key.startsWith('clock') ? 0 : value));
-    if (!jobEnded && text === this.written.text && Date.now() < this.written.time + BEAT_MILLISECONDS) return;
+    if (!jobEnded && text === this.written.text && Date.now() < this.written.time + HEARTBEAT_MILLISECONDS)
+      return;
     await writeNodesFile(this.directory, {
       host: hostname(),
       writtenAt: new Date().toISOString(),

@@ -13,9 +13,9 @@ const SILENT_SECONDS = 3;
  * waiting.
  */
 const HANG_UP_SECONDS = 4;
-const MOST_SILENCES = 20;
+const MAX_SILENCES = 20;
 
-export interface LinkSetting {
+export interface LinkContext {
   readonly directory: string;
   /** Nanoseconds since 1970, never stepped. */
   now(): bigint;
@@ -35,7 +35,7 @@ export class NodeLink {
   private bytesSeen = 0;
   private idleSeconds = 0;
   private storing = false;
-  private heardAt: number;
+  private lastSeenAt: number;
   private latest: Omit<Round, 'orders'> = { busy: true, clockOffset: 0, clockError: 0 };
   private silences: RelayedNode['silences'] = [];
   private orders: Buffer[] = [];
@@ -43,9 +43,9 @@ export class NodeLink {
 
   constructor(
     readonly node: string,
-    private readonly setting: LinkSetting,
+    private readonly setting: LinkContext,
   ) {
-    this.heardAt = setting.age();
+    this.lastSeenAt = setting.age();
   }
 
   get isConnected(): boolean {
@@ -77,14 +77,14 @@ export class NodeLink {
     const active = this.failure === null && (this.storing || bytes > this.bytesSeen);
     this.bytesSeen = bytes;
     this.quietSeconds = active ? 0 : this.quietSeconds + seconds;
-    if (this.quietSeconds >= SILENT_SECONDS) this.fallSilent();
+    if (this.quietSeconds >= SILENT_SECONDS) this.markSilent();
     this.idleSeconds = active ? 0 : this.idleSeconds + seconds;
     if (this.idleSeconds >= HANG_UP_SECONDS) this.socket?.destroy();
   }
 
   /** Records that have not arrived by now are lost. */
   async close(): Promise<void> {
-    if (this.isConnected) this.fallSilent();
+    if (this.isConnected) this.markSilent();
     this.socket?.destroy();
     // Waits until every connection has been served.
     await this.mutex(() => undefined);
@@ -96,9 +96,9 @@ export class NodeLink {
     return { name, state, clockOffset: latest.clockOffset, clockError: latest.clockError, silences };
   }
 
-  private fallSilent(): void {
+  private markSilent(): void {
     if (this.state !== 'live') return;
-    this.silences = [...this.silences, { from: this.heardAt, to: null }].slice(-MOST_SILENCES);
+    this.silences = [...this.silences, { from: this.lastSeenAt, to: null }].slice(-MAX_SILENCES);
   }
 
   private async takeRounds(socket: Socket): Promise<void> {
@@ -109,10 +109,10 @@ export class NodeLink {
       if (orders.length > 0) await this.store(orders);
       const budget = await readBudget(this.setting.directory);
       this.latest = round;
-      this.heardAt = this.setting.age();
+      this.lastSeenAt = this.setting.age();
       this.quietSeconds = this.idleSeconds = 0;
       if (this.state === 'silent') {
-        this.silences = this.silences.map(({ from, to }) => ({ from, to: to ?? this.heardAt }));
+        this.silences = this.silences.map(({ from, to }) => ({ from, to: to ?? this.lastSeenAt }));
       }
       const files = new Map(this.setting.sharedFiles);
       if (budget) files.set(BUDGET_FILE, `${budget.used} ${budget.facts}`);

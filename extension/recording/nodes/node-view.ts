@@ -35,7 +35,7 @@ export class NodeView {
    * The process as read. If its copy is out of date, its state becomes unknown and its current calls are
    * dropped.
    */
-  vouchFor(process: Process, { copy, alive }: RawProcess, { end }: JobDescription): Process {
+  markIfStale(process: Process, { copy, alive }: RawProcess, { end }: JobDescription): Process {
     if (!copy || copy.final) return process;
     const state = this.byName.get(process.host)?.state;
     if (alive ? state !== 'silent' : state === 'killed' && end?.exitCode !== 0) return process;

@@ -6,9 +6,9 @@ import { type Cluster, NODE_STATES } from '../../core/nodes';
 
 export const NODES_FILE = 'nodes.json';
 /** The file is written at least this often while the job runs. */
-export const BEAT_MILLISECONDS = 10_000;
+export const HEARTBEAT_MILLISECONDS = 10_000;
 /** NFS may show a file a minute late. */
-const OLDEST_BEAT_MILLISECONDS = 90_000;
+const MAX_HEARTBEAT_AGE_MILLISECONDS = 90_000;
 
 export interface NodesFile extends Cluster {
   /** The machine that writes the recording. */
@@ -56,5 +56,5 @@ export async function writeNodesFile(directory: string, contents: NodesFile): Pr
 
 /** Whether another machine is still writing the recording. Its lock may not show here. */
 export function isWrittenElsewhere({ host, writtenAt }: NodesFile): boolean {
-  return host !== hostname() && Math.abs(Date.now() - Date.parse(writtenAt)) < OLDEST_BEAT_MILLISECONDS;
+  return host !== hostname() && Math.abs(Date.now() - Date.parse(writtenAt)) < MAX_HEARTBEAT_AGE_MILLISECONDS;
 }

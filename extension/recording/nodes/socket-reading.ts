@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 
-const LONGEST_TEXT = 1 << 20;
+const MAX_TEXT_BYTES = 1 << 20;
 
 /** Exactly `size` bytes; what follows them stays in the socket. Rejects if the socket closes first. */
 export function readExactly(socket: Socket, size: number): Promise<Buffer> {
@@ -26,6 +26,6 @@ export function sized(text: string): Buffer {
 
 export async function readSized(socket: Socket): Promise<string> {
   const size = (await readExactly(socket, 4)).readUInt32LE();
-  if (size > LONGEST_TEXT) throw new Error('a message is too long');
+  if (size > MAX_TEXT_BYTES) throw new Error('a message is too long');
   return (await readExactly(socket, size)).toString();
 }

@@ -107,12 +107,12 @@ Napi::Value CameFromKeyboard(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), launch::CameFromKeyboard(IntegerOf(call[0])));
 }
 
-void RestartIfCramped(const Napi::CallbackInfo& call) {
-  launch::RestartIfCramped(call[0].ToString(), StringsOf(call[1]));
+void RestartIfMemoryLimited(const Napi::CallbackInfo& call) {
+  launch::RestartIfMemoryLimited(call[0].ToString(), StringsOf(call[1]));
 }
 
-void OutlastJobOnCrash(const Napi::CallbackInfo& call) {
-  launch::OutlastJobOnCrash(call[0].As<Napi::Number>().DoubleValue());
+void WaitForJobOnCrash(const Napi::CallbackInfo& call) {
+  launch::WaitForJobOnCrash(call[0].As<Napi::Number>().DoubleValue());
 }
 
 void SetExitCodeOnCrash(const Napi::CallbackInfo& call) { launch::SetExitCodeOnCrash(IntegerOf(call[0])); }
@@ -129,8 +129,8 @@ void ExportLaunch(Napi::Env env, Napi::Object exports) {
   launch.Set("isJobLocked", Napi::Function::New(env, IsJobLocked));
   launch.Set("watchSender", Napi::Function::New(env, WatchSender));
   launch.Set("cameFromKeyboard", Napi::Function::New(env, CameFromKeyboard));
-  launch.Set("restartIfCramped", Napi::Function::New(env, RestartIfCramped));
-  launch.Set("outlastJobOnCrash", Napi::Function::New(env, OutlastJobOnCrash));
+  launch.Set("restartIfMemoryLimited", Napi::Function::New(env, RestartIfMemoryLimited));
+  launch.Set("waitForJobOnCrash", Napi::Function::New(env, WaitForJobOnCrash));
   launch.Set("setExitCodeOnCrash", Napi::Function::New(env, SetExitCodeOnCrash));
   exports.Set("launch", launch);
 }

@@ -35,12 +35,12 @@ void Reap(pid_t pid, int options) {
   if (TEMP_FAILURE_RETRY(waitpid(pid, &status, options)) == pid) exit_code = supervisor::ExitCodeOf(status);
 }
 
-void Leave(int signal, siginfo_t* origin, void* /*context*/) {
+void ExitUnlessKeyboard(int signal, siginfo_t* origin, void* /*context*/) {
   const bool is_key = origin->si_code == SI_KERNEL && signal != SIGHUP;
   if (!is_key) _exit(supervisor::kSignalExitBase + signal);
 }
 
-// An exit before the job's end makes the supervisor stop the job.
+// Handles a fatal signal by waiting, since the supervisor stops the job if the host exits first.
 void AwaitJob(int fatal_signal) {
   if (supervisor_pid == 0) {
     (void)signal(fatal_signal, SIG_DFL);
@@ -50,7 +50,7 @@ void AwaitJob(int fatal_signal) {
   if (!crashed.exchange(true)) std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
   // Node's own listeners may never run again.
   struct sigaction leave {};
-  leave.sa_sigaction = Leave;
+  leave.sa_sigaction = ExitUnlessKeyboard;
   leave.sa_flags = SA_SIGINFO;
   for (int signal = 1; signal < NSIG; ++signal) {
     if (sigismember(&stopping, signal) == 1) sigaction(signal, &leave, nullptr);
@@ -64,10 +64,10 @@ void AwaitJob(int fatal_signal) {
 
 }  // namespace
 
-void OutlastJobOnCrash(double timeout_seconds) {
+void WaitForJobOnCrash(double timeout_seconds) {
   if (timeout_seconds > 0) deadline = Nanoseconds() + static_cast<int64_t>(timeout_seconds * 1e9);
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
-    if (!inheritance::Shields(signal)) sigaddset(&stopping, signal);
+    if (!inheritance::WasIgnoredOrBlocked(signal)) sigaddset(&stopping, signal);
   }
   const stack_t stack{signal_stack, 0, sizeof signal_stack};
   sigaltstack(&stack, nullptr);

@@ -2,20 +2,20 @@
 
 #include <sys/types.h>
 
-// A host that fails, as for want of memory under `ulimit -v`, must cost the recording's end and not the job.
+// If the host crashes, for example out of memory under `ulimit -v`, the job must still run to its end.
 namespace rankscope::launch {
 
-// From now on a fatal signal makes this process wait for the job, and exit with its code. Zero seconds
-// stand for no time limit.
-void OutlastJobOnCrash(double timeout_seconds);
+// From now on a fatal signal makes this process wait for the job, and exit with the job's code. A timeout of
+// zero means no time limit.
+void WaitForJobOnCrash(double timeout_seconds);
 
-// The job that a crash waits for, which is the latest.
+// Names the supervisor that a crash waits for, replacing any earlier one.
 void NoteSupervisor(pid_t pid);
 
 // Waits for a supervisor to end.
 void ReapSupervisor(pid_t pid);
 
-// Replaces the job's own code as the one that a crash exits with.
+// Sets the code to exit with after a crash, in place of the job's own.
 void SetExitCodeOnCrash(int code);
 
 }  // namespace rankscope::launch

@@ -2,11 +2,11 @@
 
 namespace rankscope::launch {
 
-// Stands in front of the present handler of `signal`, to see who sends it. A key such as Ctrl-C reaches the
-// job by itself, and what it means is the job's to decide.
+// Wraps the current handler of `signal` to record who sends it. A key such as Ctrl-C reaches the job
+// directly, and the job decides what it means.
 void WatchSender(int signal);
 
-// Whether no process has sent the signal since the last time that this was asked.
+// True if no process has sent the signal since the last call, so that it came from the terminal.
 bool CameFromKeyboard(int signal);
 
 }  // namespace rankscope::launch

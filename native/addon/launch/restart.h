@@ -5,8 +5,9 @@
 
 namespace rankscope::launch {
 
-// A host that `node` itself has started, as under npx, may not fit within `ulimit -v`. It is then replaced
-// with `command`, the installed one, which starts `node` so that it fits. Otherwise this returns.
-void RestartIfCramped(const std::string& node, std::vector<std::string> command);
+// A host started directly by `node`, as under npx, may not fit within `ulimit -v`. If so, this execs
+// `command`, the installed rankscope program, which starts `node` with options that fit. Otherwise it
+// returns.
+void RestartIfMemoryLimited(const std::string& node, std::vector<std::string> command);
 
 }  // namespace rankscope::launch

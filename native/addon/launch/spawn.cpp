@@ -58,7 +58,7 @@ Supervisor SpawnSupervisor(const SpawnRequest& request) {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) sources[fd] = request.terminal.value_or(fd);
   sources[supervisor::kControlFd] = supervisor_end.Get();
   sources[supervisor::kLockFd] = request.lock;
-  // Copies above all the targets, so that placing one cannot overwrite another.
+  // Duplicate the descriptors above all the targets first, so that placing one cannot overwrite another.
   std::vector<Descriptor> copies;
   copies.reserve(sources.size());
   for (const int fd : sources) {

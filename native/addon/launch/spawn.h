@@ -11,7 +11,7 @@
 namespace rankscope::launch {
 
 struct SpawnRequest {
-  // The words that run the supervisor.
+  // The command line that runs the supervisor.
   std::vector<std::string> supervisor;
   std::string directory;
   std::vector<std::string> command;
@@ -26,7 +26,7 @@ struct Supervisor {
   Descriptor control;
 };
 
-// With a null at the end, as exec wants them.
+// A null-terminated array, as exec needs.
 std::vector<char*> PointersTo(std::vector<std::string>& strings);
 
 Supervisor SpawnSupervisor(const SpawnRequest& request);

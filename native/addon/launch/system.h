@@ -8,7 +8,7 @@
 
 namespace rankscope::launch {
 
-// Passes on the result of a system call, or throws its error.
+// Returns the result of a system call, or throws its error.
 inline int Checked(int result, const char* call) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), call);
   return result;

@@ -3,7 +3,7 @@
 #include "probe/core/basics.h"
 
 // In a job that the debug adapter launched, waits until gdb has attached, the first time that it is called.
-// The preloaded library finds it by name. The other side is extension/features/debugger/io/gate.ts.
+// The preloaded library finds it by name. The other side is extension/features/debugger/io/start-barrier.ts.
 extern "C" RANKSCOPE_EXPORT void rankscope_await_debugger();
 
 namespace rankscope::probe {

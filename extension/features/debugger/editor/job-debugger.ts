@@ -10,7 +10,7 @@ import type { StoppedRanks } from '../inspection/stopped-memory';
 import { memoryReference } from '../io/requests/memory';
 
 /** Memory is read in pieces of this size, so that other requests to gdb are not held up. */
-const LONGEST_READ = 1 << 18;
+const MAX_READ_BYTES = 1 << 18;
 
 interface Requests extends ControlRequests, InspectRequests {
   readMemory: { arguments: DebugProtocol.ReadMemoryArguments; result: { readonly data: string } };
@@ -69,11 +69,11 @@ export class JobDebugger implements StoppedRanks {
 
   async read(rank: number, address: bigint, count: number): Promise<Uint8Array> {
     const pieces: Buffer[] = [];
-    for (let done = 0; done < count; done += LONGEST_READ) {
+    for (let done = 0; done < count; done += MAX_READ_BYTES) {
       const range = {
         memoryReference: referenceTo(rank, address),
         offset: done,
-        count: Math.min(LONGEST_READ, count - done),
+        count: Math.min(MAX_READ_BYTES, count - done),
       };
       const piece = Buffer.from((await this.ask('readMemory', range)).data, 'base64');
       pieces.push(piece);
@@ -100,11 +100,11 @@ export class JobDebugger implements StoppedRanks {
   disconnect(session: vscode.DebugSession): void {
     if (session.id !== this.connection?.session.id) return;
     this.connection = undefined;
-    this.moveOn();
+    this.noteResumed();
     this.job.showDebugging(null);
   }
 
-  moveOn(): void {
+  noteResumed(): void {
     this.stop++;
     this.revision++;
   }

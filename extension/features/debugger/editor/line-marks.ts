@@ -9,7 +9,7 @@ import { findSource } from '../../../shell/source';
 import { activeDebugger } from './job-debugger';
 
 const COLORS = { stopped: 'editorWarning.foreground', waiting: 'editorInfo.foreground' };
-const LONGEST_BADGE = 16;
+const MAX_BADGE_LENGTH = 16;
 
 interface Mark {
   readonly kind: keyof typeof COLORS;
@@ -87,13 +87,16 @@ function marksOf(job: Job): Mark[] {
   });
   const lines = groupBy(placed, ({ state, location }) => `${state} ${location.line} ${location.file}`);
   return [...lines.values()].map((here) => {
-    const lacked = here.flatMap(({ waiting }) => waiting?.ranks ?? []);
+    const awaited = here.flatMap(({ waiting }) => waiting?.ranks ?? []);
     const ranks = formatRanks(here.map(({ rank }) => rank));
     return {
       kind: here[0].state === 'stopped' ? 'stopped' : 'waiting',
       location: here[0].location,
-      ranks: ranks.length > LONGEST_BADGE ? countOf(here.length, 'rank') : ranks,
-      remark: [ranks.length > LONGEST_BADGE && ranks, lacked.length > 0 && `waiting for ${nameRanks(lacked)}`]
+      ranks: ranks.length > MAX_BADGE_LENGTH ? countOf(here.length, 'rank') : ranks,
+      remark: [
+        ranks.length > MAX_BADGE_LENGTH && ranks,
+        awaited.length > 0 && `waiting for ${nameRanks(awaited)}`,
+      ]
         .filter(Boolean)
         .join(' '),
     };

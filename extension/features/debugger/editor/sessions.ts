@@ -58,7 +58,7 @@ export function registerSessions(shell: Shell, library: Library, runner: Runner)
           if (message.event === STATUS_EVENT && !session.configuration.noDebug)
             show(message.body as DebugStatus);
         } else if (job && RESUMING.has(message.command) && message.success) {
-          debuggerOf(job).moveOn();
+          debuggerOf(job).noteResumed();
         } else if (job && (WRITING.has(message.command) || typed.delete(message.request_seq))) {
           debuggerOf(job).memoryChanged();
         }

@@ -3,7 +3,7 @@ import { describeWaits, nameFocus } from '../../../core/debug-wording';
 import { type Shell, withoutIcons } from '../../../shell/shell';
 import { activeDebugger } from './job-debugger';
 
-const LONGEST_TEXT = 70;
+const MAX_TEXT_LENGTH = 70;
 
 /** Shows the focus set, and the ranks that running ranks are waiting for. */
 export function registerStatusBar(shell: Shell): void {
@@ -56,7 +56,7 @@ function show(
   text: string | null | undefined,
   tooltip: string,
 ): void {
-  const short = text && text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+  const short = text && text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
   const label = short ? `$(${icon}) ${withoutIcons(short)}` : '';
   if (label === item.text) return;
   Object.assign(item, { text: label, tooltip });

@@ -4,7 +4,7 @@ import { formatRanks, nameRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
 import type { RankAnswer } from './requests';
 
-const MOST_GROUPS = 256;
+const MAX_GROUPS = 256;
 const NUMBER = /^(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(?: '.*')?$/;
 const NOT_FINITE = /^-?(nan\(0x[\da-f]+\)|inf)$/;
 /** gdb leaves out the end of a long array or string, and whatever is nested too deep. */
@@ -60,13 +60,13 @@ export function compareRanks(
     ),
     valued.some(({ text }) => ABRIDGED.test(text)) &&
       'Long values are compared only as far as gdb prints them. Inspect as Buffer shows a whole array.',
-    groups.length > MOST_GROUPS && `Only the ${MOST_GROUPS} commonest values are listed.`,
+    groups.length > MAX_GROUPS && `Only the ${MAX_GROUPS} commonest values are listed.`,
   ];
   const differs = new Set(values.filter((value) => !Number.isNaN(value))).size > 1;
   return {
     expression,
     summary: summaryOf(valued),
-    groups: groups.slice(0, MOST_GROUPS),
+    groups: groups.slice(0, MAX_GROUPS),
     plot: differs ? { ranks: answers.map(({ rank }) => rank), values } : null,
     notes: notes.filter((note) => note !== false),
   };

@@ -89,7 +89,7 @@ export class StoppedMemory {
   /** Reads an array, by default the newest, on the stopped ranks where it may have changed. Returns its key. */
   async update(siteKey?: string): Promise<string | undefined> {
     const inspected = this.inspected.find(({ site }) => site.key === siteKey) ?? this.inspected[0];
-    await this.mutex(() => inspected && this.readAnew(inspected));
+    await this.mutex(() => inspected && this.reread(inspected));
     return inspected?.site.key;
   }
 
@@ -123,7 +123,7 @@ export class StoppedMemory {
     await this.session.write(process.rank, address + BigInt(offset), bytes);
   }
 
-  private async readAnew({ site, question, ranks }: Inspected): Promise<void> {
+  private async reread({ site, question, ranks }: Inspected): Promise<void> {
     const { revision, stop, stopped } = this.session;
     const stale = stopped.filter((rank) => ranks.get(rank)?.revision !== revision);
     if (stale.length === 0) return;

@@ -12,7 +12,7 @@ import { launch } from './launch';
 import { GdbError } from './mi/client';
 import { BREAKPOINT_REQUESTS } from './requests/breakpoints';
 import { CONTROL_REQUESTS } from './requests/control';
-import { type Handler, parseArguments, taking } from './requests/handler';
+import { type Handler, parseArguments, withArguments } from './requests/handler';
 import { MEMORY_REQUESTS } from './requests/memory';
 import { STACK_REQUESTS } from './requests/stack';
 import { VARIABLE_REQUESTS } from './requests/variables';
@@ -61,11 +61,14 @@ export class DebugAdapter extends DebugSession {
         ...VARIABLE_REQUESTS,
         ...MEMORY_REQUESTS,
         ...INSPECT_REQUESTS,
-        initialize: taking({ linesStartAt1: startAt1, columnsStartAt1: startAt1 }, ({ client }, args) => {
-          client.lineShift = args.linesStartAt1 ? 0 : -1;
-          client.firstColumn = args.columnsStartAt1 ? 1 : 0;
-          return CAPABILITIES;
-        }),
+        initialize: withArguments(
+          { linesStartAt1: startAt1, columnsStartAt1: startAt1 },
+          ({ client }, args) => {
+            client.lineShift = args.linesStartAt1 ? 0 : -1;
+            client.firstColumn = args.columnsStartAt1 ? 1 : 0;
+            return CAPABILITIES;
+          },
+        ),
         launch: (_, args) => this.begin(launch, args),
         attach: (_, args) => this.begin(attach, args),
         // Deferred until the breakpoint requests that the client has sent ahead have been handled.
@@ -104,7 +107,7 @@ export class DebugAdapter extends DebugSession {
       (body) => {
         response.body = body;
         this.sendResponse(response);
-        if (command === 'initialize') this.debuggee.client.tell('initialized');
+        if (command === 'initialize') this.debuggee.client.emit('initialized');
         if (command === 'disconnect') this.emit('disconnected');
       },
       (error: unknown) => {

@@ -12,7 +12,7 @@ import type { Debuggee } from './debuggee';
 import type { DebugHost } from './host';
 import { watchJob } from './job-watch';
 import { GdbPool } from './pool';
-import { NUDGE } from './rank';
+import { WAKE_SIGNAL } from './rank';
 import type { RunControl } from './run-control';
 import type { Session } from './session';
 import { parseDebugSettings } from './settings';
@@ -33,17 +33,17 @@ export async function attach(
   }
   const directory = path.resolve(host.folder, settings.recording);
   const processes = await livingRanks(directory, host);
-  const { client, announcer, breakpoints } = debuggee;
+  const { client, notifier, breakpoints } = debuggee;
   debuggee.directory = directory;
-  announcer.showThreads = settings.showThreads;
+  notifier.showThreads = settings.showThreads;
 
   let ending: Promise<void> | undefined;
   let stopWatching = (): void => undefined;
   const end = (): Promise<void> =>
     (ending ??= pool.close('detach').then(() => {
       stopWatching();
-      announcer.tellEnds();
-      client.tell('terminated');
+      notifier.reportExits();
+      client.emit('terminated');
     }));
   const pool: GdbPool = new GdbPool(debuggee, settings, (ranks, how) => {
     const whose = nameRanks(ranks.map(({ number }) => number));
@@ -100,11 +100,11 @@ async function attachAll(
         );
       }
       const gdb = await pool.reserve(process.host);
-      const knock = async (): Promise<void> => {
+      const allowTracing = async (): Promise<void> => {
         await writeFile(request, `${gdb.process.pid}\n`, { mode: 0o600 });
-        gdb.machine.signal(process.pid, NUDGE);
+        gdb.machine.signal(process.pid, WAKE_SIGNAL);
       };
-      controls.push(await pool.attach(gdb, process, knock));
+      controls.push(await pool.attach(gdb, process, allowTracing));
     } catch (error) {
       remember(failures, messageOf(error), (): number[] => []).push(process.rank);
     }

@@ -31,7 +31,7 @@ export class Breakpoint {
   private readonly condition: BreakCondition = { ranks: null, expression: '' };
   private readonly counts: ((hits: number) => boolean) | undefined;
   private readonly malformed: string | undefined;
-  private refusal: string | undefined;
+  private gdbError: string | undefined;
 
   constructor(
     readonly id: number,
@@ -79,7 +79,7 @@ export class Breakpoint {
       );
       this.update(gdb, tuple(reply, 'bkpt'));
     } catch (error) {
-      this.refusal = messageOf(error);
+      this.gdbError = messageOf(error);
     }
   }
 
@@ -101,7 +101,7 @@ export class Breakpoint {
     const found = [...this.copies.values()].find(({ line }) => line !== null);
     const line = place.kind === 'line' ? { line: found?.line ?? place.line } : {};
     if (found) return { id: this.id, verified: true, ...line };
-    const problem = this.malformed ?? this.refusal;
+    const problem = this.malformed ?? this.gdbError;
     const waiting =
       this.copies.size === 0
         ? 'No rank has started yet.'

@@ -10,7 +10,7 @@ export class Client {
 
   constructor(readonly send: (event: DebugProtocol.Event) => void) {}
 
-  tell(event: string, body?: unknown): void {
+  emit(event: string, body?: unknown): void {
     this.send(new Event(event, body));
   }
 
@@ -28,7 +28,7 @@ export class Client {
     this.print(`${withoutLinks(printable(sentence))}\n`, 'important');
   }
 
-  placed<T extends { line?: number }>(item: T): T {
+  withClientLine<T extends { line?: number }>(item: T): T {
     return item.line === undefined ? item : { ...item, line: item.line + this.lineShift };
   }
 }

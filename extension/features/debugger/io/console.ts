@@ -13,12 +13,12 @@ function anyOf(commands: string): RegExp {
 }
 
 /** Commands that run or detach a rank, after which the adapter would not know its state. */
-const MOVES = anyOf(
+const EXECUTION_COMMANDS = anyOf(
   'c cont|inue fg n next ni nexti s step si stepi fin|ish u unt|il adv|ance j ju|mp r ru|n start starti ret|urn ' +
     'sig|nal k|ill det|ach at|tach disc|onnect q|uit exi|t interr|upt tar|get',
 );
 /** Commands that read more lines, and would consume the adapter's next commands. */
-const READS_ON =
+const MULTILINE_COMMANDS =
   /^(?:(?:define|document|commands|if|while|pi|python-interactive|ed|edit)(?![\w-])|(?:py|python|shell|!|compile\b.*)$)/;
 
 const HELP = `An expression is evaluated in the selected frame. Besides:
@@ -43,13 +43,13 @@ export async function runConsoleLine(
 }
 
 async function runGdbCommand(debuggee: Debuggee, command: string, frameId: number): Promise<string> {
-  if (MOVES.test(command)) {
+  if (EXECUTION_COMMANDS.test(command)) {
     throw new UserError(
       `"${command}" would move a rank behind the session's back.`,
       "Use the debugger's own controls.",
     );
   }
-  if (READS_ON.test(command) || command.includes('\n')) {
+  if (MULTILINE_COMMANDS.test(command) || command.includes('\n')) {
     throw new UserError(
       'The console takes commands of one line.',
       'Put the others in a file, and use -exec source FILE.',

@@ -1,10 +1,10 @@
 import { type DebugStatus, type Focus, type RankStatus, STATUS_EVENT } from '../../../core/debugging';
 import { UserError } from '../../../core/user-error';
-import { Announcer } from './announcer';
 import { Breakpoints } from './breakpoints';
 import type { Client } from './client';
 import type { Frame } from './frame';
 import { Handles } from './handles';
+import { Notifier } from './notifier';
 import type { Rank, Thread } from './rank';
 import { RunControl } from './run-control';
 import type { StepKind } from './step';
@@ -17,7 +17,7 @@ export class Debuggee {
   /** The job's recording; empty until there is one. */
   directory = '';
   readonly breakpoints: Breakpoints;
-  readonly announcer: Announcer;
+  readonly notifier: Notifier;
   readonly frames = new Handles<Frame>();
   readonly containers = new Handles<Container>();
   /** Writes to the job's standard input, if this session has it. */
@@ -31,10 +31,13 @@ export class Debuggee {
 
   constructor(readonly client: Client) {
     this.breakpoints = new Breakpoints((breakpoint) =>
-      client.tell('breakpoint', { reason: 'changed', breakpoint: client.placed(breakpoint.describe()) }),
+      client.emit('breakpoint', {
+        reason: 'changed',
+        breakpoint: client.withClientLine(breakpoint.describe()),
+      }),
     );
-    this.announcer = new Announcer(client, {
-      moved: (rank) => {
+    this.notifier = new Notifier(client, {
+      stateChanged: (rank) => {
         this.frames.forget(rank);
         this.containers.forget(rank);
         rank.dropVariables();
@@ -56,7 +59,7 @@ export class Debuggee {
     return {
       directory: this.directory,
       focus: this.focus,
-      showThreads: this.announcer.showThreads,
+      showThreads: this.notifier.showThreads,
       ranks: this.everyRank.map(({ number, state, stoppedAt }) => ({
         rank: number,
         threadId: number + 1,
@@ -71,7 +74,7 @@ export class Debuggee {
   add(rank: Rank): RunControl {
     const control = new RunControl(rank, this);
     this.controls.set(rank.number, control);
-    this.announcer.joined(rank);
+    this.notifier.joined(rank);
     return control;
   }
 
@@ -89,8 +92,8 @@ export class Debuggee {
 
   thread(threadId: number): Thread {
     const found = this.ranks
-      .flatMap((rank) => this.announcer.shownThreads(rank))
-      .find((thread) => this.announcer.idOf(thread) === threadId);
+      .flatMap((rank) => this.notifier.shownThreads(rank))
+      .find((thread) => this.notifier.idOf(thread) === threadId);
     if (found) return found;
     throw new UserError(`There is no thread ${threadId}.`, 'Its rank has exited, or has not started yet.');
   }
@@ -111,7 +114,7 @@ export class Debuggee {
 
   /** Makes the client read its variables again. */
   memoryChanged(): void {
-    this.client.tell('invalidated', { areas: ['variables'] });
+    this.client.emit('invalidated', { areas: ['variables'] });
   }
 
   setFocus(focus: Focus): void {
@@ -129,7 +132,7 @@ export class Debuggee {
     // A second request for a step under way must not move the ranks that have finished it.
     if (how !== 'continue' && thread.rank.state !== 'stopped') return false;
     const chosen = this.focusAround(thread.rank, alone);
-    this.announcer.expect(thread.rank);
+    this.notifier.prefer(thread.rank);
     for (const control of chosen.filter(({ rank }) => rank.state === 'stopped')) {
       void control.resume(how, control.rank === thread.rank ? thread : undefined);
     }
@@ -137,14 +140,14 @@ export class Debuggee {
   }
 
   pause(rank: Rank): void {
-    this.announcer.expect(rank);
+    this.notifier.prefer(rank);
     for (const control of this.focusAround(rank, false)) void control.pause({ reason: 'pause' });
   }
 
   statusChanged(): void {
     this.statusDue ??= setTimeout(() => {
       this.statusDue = undefined;
-      this.client.tell(STATUS_EVENT, this.status);
+      this.client.emit(STATUS_EVENT, this.status);
     }, STATUS_MILLISECONDS);
   }
 

@@ -63,7 +63,7 @@ export class Frame {
   }
 
   /** Whether the frame is at a line that the user wrote. */
-  get isUsers(): boolean {
+  get isUserCode(): boolean {
     return this.location !== null && !this.inLibrary && !isLibrarySource(this.location.file);
   }
 

@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, UserError } from '../../../core/user-error';
 import { Conditions } from './conditions';
-import type { RankProcess } from './gate';
 import type { GdbHandle } from './gdb-handle';
 import type { GdbProcess, Machine } from './machine';
 import { GdbError, MiClient } from './mi/client';
 import { quote } from './mi/syntax';
 import { type MiTuple, text, tuple } from './mi/values';
-import { NUDGE, Rank } from './rank';
+import { WAKE_SIGNAL, Rank } from './rank';
 import type { DebugSettings } from './settings';
+import type { RankProcess } from './start-barrier';
 
 export const FATAL_SIGNALS = ['SIGSEGV', 'SIGBUS', 'SIGFPE', 'SIGILL', 'SIGABRT', 'SIGSYS'];
 const QUIT_MILLISECONDS = 10_000;
@@ -32,7 +32,7 @@ const SET_UP = [
   'handle SIGINT nostop noprint pass',
   // gdb itself uses SIGSTOP to stop a thread.
   'handle SIGSTOP stop print nopass',
-  `handle ${FATAL_SIGNALS.join(' ')} ${NUDGE} stop print pass`,
+  `handle ${FATAL_SIGNALS.join(' ')} ${WAKE_SIGNAL} stop print pass`,
 ];
 
 export interface GdbListener {
@@ -48,7 +48,7 @@ export class Gdb implements GdbHandle {
   readonly conditions: Conditions;
   /** By gdb's name for the inferior. */
   private readonly inferiors = new Map<string, Rank>();
-  private readonly owners = new Map<string, Rank>();
+  private readonly rankByThread = new Map<string, Rank>();
   private killed: Rank | undefined;
   private expectedToEnd = true;
   private readonly hitCounts = new Map<string, string>();
@@ -147,19 +147,19 @@ export class Gdb implements GdbHandle {
     else if (name === 'thread-group-exited') this.noteExit(fields);
     else if (text(fields, 'reason') === 'exited-signalled')
       this.killed?.listener?.ended({ signal: text(fields, 'signal-name') });
-    else this.tellRank(name, fields);
+    else this.routeToRank(name, fields);
   }
 
-  private tellRank(name: string, fields: MiTuple): void {
+  private routeToRank(name: string, fields: MiTuple): void {
     const group = text(fields, 'group-id') || text(fields, 'thread-group');
-    const rank = this.inferiors.get(group) ?? this.owners.get(text(fields, 'thread-id'));
-    if (rank && name === 'thread-created') this.owners.set(text(fields, 'id'), rank);
-    if (name === 'thread-exited') this.owners.delete(text(fields, 'id'));
+    const rank = this.inferiors.get(group) ?? this.rankByThread.get(text(fields, 'thread-id'));
+    if (rank && name === 'thread-created') this.rankByThread.set(text(fields, 'id'), rank);
+    if (name === 'thread-exited') this.rankByThread.delete(text(fields, 'id'));
     const stop = name === 'stopped' && {
       hits: this.hits.splice(0),
       warning: this.warning.splice(0).join(''),
     };
-    rank?.hear(name, { ...fields, ...stop });
+    rank?.handleEvent(name, { ...fields, ...stop });
   }
 
   /**

@@ -6,7 +6,7 @@ import { checkDeadlock, standingDeadlocks } from '../../hangs';
 import type { Debuggee } from './debuggee';
 import { DEADLOCK } from './filters';
 import type { DebugHost } from './host';
-import { findHeldUp } from './waiting';
+import { findBlockedRanks } from './waiting';
 
 const LOOK_MILLISECONDS = 400;
 
@@ -31,8 +31,8 @@ export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void)
 
 class JobWatch {
   private check: ReturnType<Check> | undefined;
-  private readonly deadlocksTold = new Set<string>();
-  private waitsTold: readonly string[] = [];
+  private readonly reportedDeadlocks = new Set<string>();
+  private reportedWaits: readonly string[] = [];
   /** The `progress` of each stepping rank at the last poll. */
   private stepping = new Map<number, number>();
 
@@ -40,9 +40,9 @@ class JobWatch {
 
   async look(recording: Recording): Promise<void> {
     const world = this.worldOf(recording.snapshot.processes);
-    this.tellWaits(world);
+    this.reportWaits(world);
     await (this.check ??= checkDeadlock(recording))();
-    this.tellDeadlocks(recording, world[0]?.world);
+    this.reportDeadlocks(recording, world[0]?.world);
   }
 
   /** The recording's processes in the world that is being debugged, with the debugger's rank numbers. */
@@ -56,27 +56,28 @@ class JobWatch {
     return processes.filter(({ world }) => world === own[0]?.world);
   }
 
-  private tellWaits(world: readonly Process[]): void {
+  private reportWaits(world: readonly Process[]): void {
     const { debuggee } = this;
     const stopped = new Set(debuggee.stoppedRanks.map(({ number }) => number));
     const stepping = world.filter(({ rank }) => debuggee.controlOf(rank)?.isStepping);
     const suspects = stepping.filter(({ rank, progress }) => this.stepping.get(rank) === progress);
     this.stepping = new Map(stepping.map(({ rank, progress }) => [rank, progress]));
-    const { byRank, sentences } = findHeldUp(
+    const { byRank, sentences } = findBlockedRanks(
       stopped.size > 0 ? world : [],
       stopped,
       new Set(suspects.map(({ rank }) => rank)),
     );
     debuggee.setWaits(byRank);
-    for (const sentence of sentences) if (!this.waitsTold.includes(sentence)) debuggee.client.say(sentence);
-    this.waitsTold = sentences;
+    for (const sentence of sentences)
+      if (!this.reportedWaits.includes(sentence)) debuggee.client.say(sentence);
+    this.reportedWaits = sentences;
   }
 
-  private tellDeadlocks(recording: Recording, world: number | undefined): void {
+  private reportDeadlocks(recording: Recording, world: number | undefined): void {
     const { debuggee } = this;
     for (const { stuck, message } of standingDeadlocks(recording).filter((found) => found.world === world)) {
-      if (this.deadlocksTold.has(message)) continue;
-      this.deadlocksTold.add(message);
+      if (this.reportedDeadlocks.has(message)) continue;
+      this.reportedDeadlocks.add(message);
       const description = `Deadlock. ${message}`;
       debuggee.client.say(description);
       if (!debuggee.breakpoints.breaksOn(DEADLOCK)) continue;

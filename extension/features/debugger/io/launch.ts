@@ -6,13 +6,13 @@ import type { Job } from '../../../launch/job';
 import { parseLaunchConfiguration } from '../../../launch/launch-configuration';
 import { type JobRequest, requestFor } from '../../../launch/request';
 import { readManifest } from '../../../recording/manifest';
-import { Admission } from './admission';
+import { Attacher } from './attacher';
 import type { Debuggee } from './debuggee';
-import { openGate } from './gate';
 import type { DebugHost } from './host';
 import { watchJob } from './job-watch';
 import type { Session } from './session';
 import { parseDebugSettings } from './settings';
+import { openStartBarrier } from './start-barrier';
 
 const LOAD_MILLISECONDS = 10_000;
 /** Time for the launcher to begin stopping. If it sees a rank die first, it exits without cleaning up. */
@@ -32,25 +32,25 @@ export async function launch(
   const composing = requestFor(attributes, host.folder);
   if (settings.noDebug) {
     const job = await start(await composing, debuggee, host);
-    const over = job.ended.then((end) => tellEnd(job, end, debuggee, host));
+    const over = job.ended.then((end) => reportEnd(job, end, debuggee, host));
     return { loaded: Promise.resolve(), end: () => job.stop().then(() => over) };
   }
 
-  debuggee.announcer.showThreads = settings.showThreads;
+  debuggee.notifier.showThreads = settings.showThreads;
   const entries = ENTRY_FUNCTIONS.map((name) => ({ place: { kind: 'entry', name } as const }));
   if (settings.stopOnEntry) await debuggee.breakpoints.replace('entry', entries);
-  const admission = new Admission(debuggee, settings, configured);
-  const gate = await openGate((arrival) => void admission.arrive(arrival));
+  const attacher = new Attacher(debuggee, settings, configured);
+  const barrier = await openStartBarrier((waiter) => void attacher.arrive(waiter));
   const cleanUp = async (): Promise<void> => {
-    admission.close();
-    await admission.pool.close('kill');
-    await gate.close();
+    attacher.close();
+    await attacher.pool.close('kill');
+    await barrier.close();
   };
-  const job = await Promise.all([composing, admission.pool.prepare()])
+  const job = await Promise.all([composing, attacher.pool.prepare()])
     .then(async ([request]) => {
       // The named program is debugged even if it uses neither MPI nor OpenCL.
       const program = await realpath(path.resolve(request.cwd, attributes.program ?? '')).catch(() => null);
-      const env = { ...request.env, RANKSCOPE_DEBUGGER: gate.path, RANKSCOPE_DEBUG_PROGRAM: program };
+      const env = { ...request.env, RANKSCOPE_DEBUGGER: barrier.path, RANKSCOPE_DEBUG_PROGRAM: program };
       return start({ ...request, env }, debuggee, host);
     })
     .catch(async (error: unknown) => {
@@ -62,21 +62,21 @@ export async function launch(
   const over = job.ended.then(async (end) => {
     stopWatching();
     await cleanUp();
-    debuggee.announcer.tellEnds();
-    if (!admission.hasAdmitted && end.reason === 'exited') await tellNoRankCame(job, end, debuggee);
-    tellEnd(job, end, debuggee, host);
+    debuggee.notifier.reportExits();
+    if (!attacher.hasAttached && end.reason === 'exited') await warnNoRankAttached(job, end, debuggee);
+    reportEnd(job, end, debuggee, host);
   });
   return {
-    loaded: Promise.race([admission.first, over, delay(LOAD_MILLISECONDS, undefined, { ref: false })]),
+    loaded: Promise.race([attacher.first, over, delay(LOAD_MILLISECONDS, undefined, { ref: false })]),
     end: async () => {
       // First, so that the recording does not blame the ranks for how they end.
       void job.stop();
-      debuggee.announcer.isStopping = true;
-      admission.close();
+      debuggee.notifier.isStopping = true;
+      attacher.close();
       await Promise.race([over, delay(LAUNCHER_MILLISECONDS)]);
       // A rank that is stopped in gdb would not receive any other signal.
       for (const { gdb, pid } of debuggee.ranks) gdb.machine.signal(pid, 'SIGKILL');
-      await admission.pool.close('kill');
+      await attacher.pool.close('kill');
       await over;
     },
   };
@@ -94,18 +94,18 @@ async function start(request: JobRequest, debuggee: Debuggee, host: DebugHost): 
   return job;
 }
 
-async function tellNoRankCame(job: Job, { exitCode }: JobEnd, { client }: Debuggee): Promise<void> {
+async function warnNoRankAttached(job: Job, { exitCode }: JobEnd, { client }: Debuggee): Promise<void> {
   const { hints } = await readManifest(job.directory).catch(() => job.description);
   const causes = [...hints, ...job.notices];
   const cause = causes.length > 0 ? causes.join(' ') : 'Its output may say why.';
   client.warn(`The command exited with code ${exitCode} before any rank came under the debugger. ${cause}`);
 }
 
-function tellEnd(job: Job, { reason, exitCode }: JobEnd, { client }: Debuggee, host: DebugHost): void {
+function reportEnd(job: Job, { reason, exitCode }: JobEnd, { client }: Debuggee, host: DebugHost): void {
   if (!host.showsTerminal) {
     for (const notice of job.notices) client.say(notice);
     if (reason === 'exited') client.say(`The job exited with code ${exitCode}.`);
   }
-  client.tell('exited', { exitCode });
-  client.tell('terminated');
+  client.emit('exited', { exitCode });
+  client.emit('terminated');
 }

@@ -3,7 +3,7 @@ import { type MiTuple, text, tuples } from './mi/values';
 
 const SYSTEM_FOLDER = /^(\/usr)?\/lib(64)?\//;
 /** Prefixes of libraries whose loading does not stop the rank at all. */
-const PASSED_OVER = ['mca_', 'pmix_mca_', 'libmca_', 'librankscope'];
+const IGNORED_PREFIXES = ['mca_', 'pmix_mca_', 'libmca_', 'librankscope'];
 
 interface Library {
   readonly file: string;
@@ -24,7 +24,7 @@ export class Libraries {
 
   /** Reads the symbols of the loaded libraries, and has gdb stop a thread that loads another. */
   async watch(): Promise<void> {
-    const others = `\\(^\\|/\\)${notStartingWith(PASSED_OVER)}[^/]*$`;
+    const others = `\\(^\\|/\\)${notStartingWith(IGNORED_PREFIXES)}[^/]*$`;
     await Promise.all([this.readAll(), this.exchange('-catch-load', others)]);
   }
 

@@ -21,7 +21,7 @@ export interface Machine {
   signal(pid: number, name: NodeJS.Signals): void;
 }
 
-const LAST_WORDS = 300;
+const STDERR_TAIL_LENGTH = 300;
 
 export const THIS_MACHINE: Machine = {
   async startGdb([program = '', ...args]) {
@@ -34,14 +34,14 @@ export const THIS_MACHINE: Machine = {
         'Install the package gdb, or give its path as "gdb" in the configuration. Run Without Debugging needs none.',
       );
     });
-    let complaint = '';
+    let stderr = '';
     child.stderr.on(
       'data',
-      (bytes: Buffer) => (complaint = (complaint + bytes.toString()).slice(-LAST_WORDS)),
+      (bytes: Buffer) => (stderr = (stderr + bytes.toString()).slice(-STDERR_TAIL_LENGTH)),
     );
     const ended = new Promise<string>((resolve) =>
       child.once('exit', (code, signal) => {
-        const words = complaint.trim() && ` (${complaint.trim().replace(/\s+/g, ' ')})`;
+        const words = stderr.trim() && ` (${stderr.trim().replace(/\s+/g, ' ')})`;
         resolve(signal ? `was killed by ${signal}` : `exited with code ${code ?? 0}${words}`);
       }),
     );

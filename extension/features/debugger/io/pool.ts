@@ -7,26 +7,26 @@ import { baseName } from '../../../core/wording';
 import { ptraceScope } from '../../../launch/doctor/debugger';
 import { PYTHON } from '../../../launch/launch-line';
 import type { Debuggee } from './debuggee';
-import type { RankProcess } from './gate';
 import { Gdb } from './gdb';
 import { THIS_MACHINE } from './machine';
 import { nodeMachine } from './node-machine';
 import type { Rank } from './rank';
 import type { RunControl } from './run-control';
 import type { DebugSettings } from './settings';
+import type { RankProcess } from './start-barrier';
 
 const REFUSED = /not permitted|denied/i;
 /** Pauses between attempts to attach, since a rank handles a signal only when it is next scheduled. */
 const RETRY_MILLISECONDS = [50, 250, 1000];
 
-interface Seat {
+interface GdbSlot {
   readonly gdb: Promise<Gdb>;
   taken: number;
 }
 
 /** The session's gdbs. Each is started when a rank first needs it. */
 export class GdbPool {
-  private readonly seats = new Map<string, Seat[]>();
+  private readonly slots = new Map<string, GdbSlot[]>();
   private readonly started = new Set<Gdb>();
   private readonly checked = new Set<string>();
   private closed = false;
@@ -40,26 +40,26 @@ export class GdbPool {
 
   /** Finds out whether gdb works before a job is started for it. */
   async prepare(): Promise<void> {
-    await this.seatOn(hostname()).gdb;
+    await this.slotOn(hostname()).gdb;
   }
 
   /** The gdb that will serve one more rank on that host. */
   reserve(host: string): Promise<Gdb> {
-    const seat = this.seatOn(host);
-    seat.taken++;
-    return seat.gdb;
+    const slot = this.slotOn(host);
+    slot.taken++;
+    return slot.gdb;
   }
 
   /**
    * Attaches and leaves the rank stopped. If the system refuses, `allowTracing` asks the rank to let this gdb
    * trace it.
    */
-  async attach(gdb: Gdb, process: RankProcess, knock: () => Promise<void>): Promise<RunControl> {
+  async attach(gdb: Gdb, process: RankProcess, allowTracing: () => Promise<void>): Promise<RunControl> {
     let attempt = gdb.attach(process);
     for (const pause of RETRY_MILLISECONDS) {
       attempt = attempt.catch(async (error: unknown) => {
         if (!REFUSED.test(messageOf(error))) throw error;
-        await knock();
+        await allowTracing();
         await delay(pause);
         return gdb.attach(process);
       });
@@ -74,25 +74,25 @@ export class GdbPool {
   /** `detach` lets the ranks run on. */
   async close(how: 'kill' | 'detach'): Promise<void> {
     this.closed = true;
-    await Promise.allSettled([...this.seats.values()].flat().map(async ({ gdb }) => (await gdb)[how]()));
+    await Promise.allSettled([...this.slots.values()].flat().map(async ({ gdb }) => (await gdb)[how]()));
   }
 
-  private seatOn(host: string): Seat {
+  private slotOn(host: string): GdbSlot {
     if (this.closed) throw new UserError('The session has ended.', 'Start another.');
-    const seats = remember(this.seats, host, (): Seat[] => []);
-    const free = seats.find(({ taken }) => taken < this.settings.ranksPerGdb);
+    const slots = remember(this.slots, host, (): GdbSlot[] => []);
+    const free = slots.find(({ taken }) => taken < this.settings.ranksPerGdb);
     if (free) return free;
-    const { breakpoints, client, announcer } = this.debuggee;
+    const { breakpoints, client, notifier } = this.debuggee;
     const machine = host === hostname() ? THIS_MACHINE : nodeMachine(host, this.debuggee.directory);
-    const seat: Seat = {
+    const slot: GdbSlot = {
       taken: 0,
       gdb: Gdb.start(machine, this.settings, {
         breakpointChanged: (gdb, fields) => breakpoints.update(gdb, fields),
         warn: (sentence) => this.started.size === 0 && client.say(sentence),
         died: (gdb, how) => {
-          seats.splice(seats.indexOf(seat), 1);
+          slots.splice(slots.indexOf(slot), 1);
           breakpoints.forget(gdb);
-          for (const rank of gdb.ranks) announcer.exited(rank);
+          for (const rank of gdb.ranks) notifier.exited(rank);
           this.lost(gdb.ranks, how);
         },
       }).then((gdb) => {
@@ -100,8 +100,8 @@ export class GdbPool {
         return gdb;
       }),
     };
-    seats.push(seat);
-    return seat;
+    slots.push(slot);
+    return slot;
   }
 
   private async checkSymbols(rank: Rank): Promise<void> {

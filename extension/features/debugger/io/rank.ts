@@ -1,19 +1,19 @@
 import type { SourceLocation } from '../../../core/source';
 import { UserError } from '../../../core/user-error';
 import { Frame } from './frame';
-import type { RankProcess } from './gate';
 import type { GdbHandle } from './gdb-handle';
 import { Libraries } from './libraries';
 import type { MiReply } from './mi/client';
 import { type MiTuple, text, tuple, tuples } from './mi/values';
+import type { RankProcess } from './start-barrier';
 
 /** The signal that gdb names when it stops a thread on request. */
 export const INTERRUPTED = '0';
 
 /** The signal that the adapter sends to a rank. It is ignored by default, so it is harmless where unexpected. */
-export const NUDGE = 'SIGURG';
+export const WAKE_SIGNAL = 'SIGURG';
 
-export const MOST_FRAMES = 1000;
+export const MAX_FRAMES = 1000;
 
 export type RankEnd = { readonly code: number } | { readonly signal: string };
 
@@ -93,10 +93,10 @@ export class Rank {
 
   /** Aborts the function call that gdb is making in this rank, if there is one. */
   abandonCall(): void {
-    this.gdb.machine.signal(this.pid, NUDGE);
+    this.gdb.machine.signal(this.pid, WAKE_SIGNAL);
   }
 
-  hear(name: string, fields: MiTuple): void {
+  handleEvent(name: string, fields: MiTuple): void {
     const id = text(fields, 'id');
     const thread = this.threads.get(Number(text(fields, 'thread-id') || id));
     if (name === 'thread-created') {
@@ -202,7 +202,7 @@ export class Thread {
   /** The innermost frame in the user's code; else the innermost outside a library; else the top frame. */
   async userFrame(): Promise<Frame> {
     return (
-      (await this.findFrame(({ isUsers }) => isUsers)) ??
+      (await this.findFrame(({ isUserCode }) => isUserCode)) ??
       (await this.findFrame(({ inLibrary }) => !inLibrary)) ??
       this.topFrame()
     );
@@ -210,12 +210,12 @@ export class Thread {
 
   async depth(): Promise<number> {
     const { length } = await this.frames();
-    if (length < MOST_FRAMES) return length;
+    if (length < MAX_FRAMES) return length;
     return Number(text(await this.rank.gdb.mi.send(`-stack-info-depth --thread ${this.id}`), 'depth'));
   }
 
   private async listFrames(): Promise<Frame[]> {
-    const reply = await this.rank.gdb.mi.send(`-stack-list-frames --thread ${this.id} 0 ${MOST_FRAMES - 1}`);
+    const reply = await this.rank.gdb.mi.send(`-stack-list-frames --thread ${this.id} 0 ${MAX_FRAMES - 1}`);
     return tuples(reply, 'stack').map((fields) => new Frame(this, fields));
   }
 }

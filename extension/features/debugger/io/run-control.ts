@@ -1,15 +1,16 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../../../core/user-error';
-import type { Announcer } from './announcer';
+import { handleHit } from './breakpoint-hit';
 import type { Breakpoints } from './breakpoints';
 import type { Client } from './client';
 import { FATAL_SIGNAL } from './filters';
 import { FATAL_SIGNALS } from './gdb';
 import { type MiTuple, text, texts } from './mi/values';
+import type { Notifier } from './notifier';
 import {
   INTERRUPTED,
-  NUDGE,
+  WAKE_SIGNAL,
   type Rank,
   type RankEnd,
   type RankListener,
@@ -17,7 +18,6 @@ import {
   type Thread,
 } from './rank';
 import { Step, type StepKind } from './step';
-import { judgeHit } from './verdict';
 
 /**
  * How long to wait for a rank's threads to stop. One in disk I/O cannot be stopped, and must not hold up the
@@ -27,9 +27,9 @@ const HALT_MILLISECONDS = 5000;
 /** gdb gives no reason when it has finished a function without debug information. */
 const END_OF_STEP = ['end-stepping-range', 'function-finished', ''];
 
-export interface Surroundings {
+export interface RunContext {
   readonly breakpoints: Breakpoints;
-  readonly announcer: Announcer;
+  readonly notifier: Notifier;
   readonly client: Client;
 }
 
@@ -43,7 +43,7 @@ export class RunControl implements RankListener {
 
   constructor(
     readonly rank: Rank,
-    private readonly around: Surroundings,
+    private readonly context: RunContext,
   ) {
     rank.listener = this;
   }
@@ -69,7 +69,7 @@ export class RunControl implements RankListener {
       if (this.rank.state !== 'stopped') return;
       this.step = how === 'continue' ? undefined : new Step(thread, how);
       const command = await this.step?.begin();
-      this.around.announcer.continued(this.rank);
+      this.context.notifier.continued(this.rank);
       await Promise.all([this.runOthers(command ? thread : undefined), command && this.run(thread, command)]);
     });
   }
@@ -92,7 +92,7 @@ export class RunControl implements RankListener {
       if (thread.running || !this.rank.threads.has(thread.id)) return;
       const step = this.step?.thread === thread ? this.step : undefined;
       const arrived = step !== undefined && END_OF_STEP.includes(text(fields, 'reason'));
-      const stop = await this.judge(thread, fields, arrived).catch((error: unknown): Stop => {
+      const stop = await this.stopFor(thread, fields, arrived).catch((error: unknown): Stop => {
         return { reason: 'pause', description: messageOf(error) };
       });
       if (stop) return this.report(thread, stop);
@@ -107,23 +107,23 @@ export class RunControl implements RankListener {
     if (change === 'started' && this.halting)
       void this.rank.gdb.mi.attempt(`-exec-interrupt --thread ${thread.id}`);
     if (change === 'exited' && this.step?.thread === thread) this.step = undefined;
-    this.around.announcer.threadChanged(thread, change);
+    this.context.notifier.threadChanged(thread, change);
   }
 
   ended(how: RankEnd): void {
-    this.around.announcer.exited(this.rank, how);
+    this.context.notifier.exited(this.rank, how);
   }
 
-  private async judge(thread: Thread, fields: MiTuple, arrived: boolean): Promise<Stop | undefined> {
-    const { breakpoints, client } = this.around;
+  private async stopFor(thread: Thread, fields: MiTuple, arrived: boolean): Promise<Stop | undefined> {
+    const { breakpoints, client } = this.context;
     const [reason, signal] = [text(fields, 'reason'), text(fields, 'signal-name')];
     if (reason === 'solib-event') {
       await this.rank.libraries.readNew(breakpoints.hasFunctions);
       return undefined;
     }
     if (reason.includes('watchpoint')) return { reason: 'data breakpoint' };
-    if (texts(fields, 'hits').length > 0) return judgeHit(thread, fields, breakpoints, client);
-    if (arrived || signal === INTERRUPTED || signal === NUDGE) return undefined;
+    if (texts(fields, 'hits').length > 0) return handleHit(thread, fields, breakpoints, client);
+    if (arrived || signal === INTERRUPTED || signal === WAKE_SIGNAL) return undefined;
     if (!signal || signal === 'SIGSTOP')
       return { reason: 'pause', description: signal || reason || undefined };
     const isFatal = FATAL_SIGNALS.includes(signal);
@@ -138,7 +138,7 @@ export class RunControl implements RankListener {
     if (!this.rank.threads.has(thread.id)) return;
     this.lastSignal = stop.signal ?? '';
     const frame = await thread.userFrame().catch(() => undefined);
-    this.around.announcer.stopped(thread, stop, frame?.location ?? null);
+    this.context.notifier.stopped(thread, stop, frame?.location ?? null);
   }
 
   private async halt(): Promise<void> {
@@ -161,7 +161,7 @@ export class RunControl implements RankListener {
     await this.rank.gdb.mi.send(command).catch(async (error: unknown) => {
       if (!this.rank.threads.has(thread.id)) return;
       thread.noteStopped({});
-      this.around.client.say(`Rank ${this.rank.number} cannot go on that way: ${messageOf(error)}`);
+      this.context.client.say(`Rank ${this.rank.number} cannot go on that way: ${messageOf(error)}`);
       await this.report(thread, { reason: 'step' });
     });
   }
@@ -169,7 +169,7 @@ export class RunControl implements RankListener {
   private serialize(task: () => Promise<void>): Promise<void> {
     return this.mutex(task).catch((error: unknown) => {
       const isAlive = this.rank.threads.size > 0;
-      if (isAlive) this.around.client.say(`Rank ${this.rank.number}: ${messageOf(error)}`);
+      if (isAlive) this.context.client.say(`Rank ${this.rank.number}: ${messageOf(error)}`);
     });
   }
 }

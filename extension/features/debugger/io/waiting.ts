@@ -4,7 +4,7 @@ import { nameRanks } from '../../../core/rank-set';
 import { placeOf } from '../../../core/wording';
 import { ascending, groupAlike, nameTargets, titleOf, findWaits, type Wait, World } from '../../hangs';
 
-export interface HeldUp {
+export interface BlockedRanks {
   readonly byRank: ReadonlyMap<number, RankStatus['waiting']>;
   readonly sentences: readonly string[];
 }
@@ -14,19 +14,19 @@ export interface HeldUp {
  * `suspects` have been in one step for a while. If the recording does not say what they wait for, as in
  * `MPI_Init`, it is presumably the stopped ranks.
  */
-export function findHeldUp(
+export function findBlockedRanks(
   processes: readonly Process[],
   stopped: ReadonlySet<number>,
   suspects: ReadonlySet<number>,
-): HeldUp {
+): BlockedRanks {
   const waits = findWaits(new World(processes)).filter(({ process }) => !stopped.has(process.rank));
   const held = new Set(stopped);
-  const heldUp = new Set<Wait>();
-  for (let before = -1; before < heldUp.size;) {
-    before = heldUp.size;
-    for (const wait of waits.filter((candidate) => !heldUp.has(candidate))) {
+  const blocked = new Set<Wait>();
+  for (let before = -1; before < blocked.size;) {
+    before = blocked.size;
+    for (const wait of waits.filter((candidate) => !blocked.has(candidate))) {
       if (!wait.waitsFor.some(({ ranks }) => ranks.some((rank) => held.has(rank)))) continue;
-      heldUp.add(wait);
+      blocked.add(wait);
       held.add(wait.process.rank);
     }
   }
@@ -35,24 +35,24 @@ export function findHeldUp(
   );
 
   const byRank = new Map<number, RankStatus['waiting']>();
-  const sentences = groupAlike([...heldUp, ...unexplained]).map((alike) => {
+  const sentences = groupAlike([...blocked, ...unexplained]).map((alike) => {
     const { site } = alike.waits[0].call;
     const isGuess = alike.waitsFor.length === 0;
-    const lacked = isGuess ? ascending(stopped) : alike.waitsFor;
+    const awaited = isGuess ? ascending(stopped) : alike.waitsFor;
     for (const { process, waitsFor } of alike.waits) {
-      const own = waitsFor.length > 0 ? ascending(waitsFor.flatMap(({ ranks }) => ranks)) : lacked;
+      const own = waitsFor.length > 0 ? ascending(waitsFor.flatMap(({ ranks }) => ranks)) : awaited;
       byRank.set(process.rank, { call: site.call, ranks: own });
     }
     const who = `${titleOf(alike.ranks)} ${alike.ranks.length > 1 ? 'wait' : 'waits'}`;
-    const whom = isGuess ? `, presumably for ${nameRanks(lacked)}` : ` for ${nameTargets(alike)}`;
-    return `${who} in ${site.call} (${placeOf(site)})${whom}${tellStopped(lacked, stopped)}.`;
+    const whom = isGuess ? `, presumably for ${nameRanks(awaited)}` : ` for ${nameTargets(alike)}`;
+    return `${who} in ${site.call} (${placeOf(site)})${whom}${describeStopped(awaited, stopped)}.`;
   });
   return { byRank, sentences };
 }
 
-function tellStopped(lacked: readonly number[], stopped: ReadonlySet<number>): string {
-  const among = lacked.filter((rank) => stopped.has(rank));
+function describeStopped(awaited: readonly number[], stopped: ReadonlySet<number>): string {
+  const among = awaited.filter((rank) => stopped.has(rank));
   if (among.length === 0) return '';
-  const which = among.length === lacked.length ? 'which' : `of which ${nameRanks(among)}`;
+  const which = among.length === awaited.length ? 'which' : `of which ${nameRanks(among)}`;
   return `, ${which} ${among.length > 1 ? 'are' : 'is'} stopped in the debugger`;
 }

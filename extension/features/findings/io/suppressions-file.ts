@@ -7,7 +7,7 @@ import { messageOf } from '../../../core/user-error';
 import { explainMisses } from '../suppression-misses';
 import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../suppressions';
 
-const LARGEST_FILE_BYTES = 2 ** 20;
+const MAX_FILE_BYTES = 2 ** 20;
 
 /** Applies the nearest suppression file in or above the first of `folders` that has one. */
 export async function suppress(result: Analysis, folders: readonly string[]): Promise<Verdict> {
@@ -45,7 +45,6 @@ async function findFile(folders: readonly string[]): Promise<string | null> {
 }
 
 async function read(file: string): Promise<string> {
-  if ((await stat(file)).size > LARGEST_FILE_BYTES)
-    throw new Error('all of it, since it is larger than 1 MiB');
+  if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error('all of it, since it is larger than 1 MiB');
   return readFile(file, 'utf8');
 }

@@ -8,9 +8,9 @@ import type { LiveReader } from './live-reader';
 import { summarise } from './summary';
 
 /** The checks get this long even when the time limit has run out, or the job was told to stop. */
-const LEAST_SECONDS = 10;
+const MIN_SECONDS = 10;
 /** After an interruption, the time left for the quick checks and the summary. */
-const WIND_UP_MS = 5000;
+const GRACE_MS = 5000;
 const STOPPING = ['SIGINT', 'SIGTERM'] as const;
 
 /**
@@ -28,11 +28,11 @@ export async function printFinalChecks(
   // Only once, so that a second Ctrl+C ends this process whatever it does.
   for (const name of STOPPING) process.once(name, interrupt);
   const timer = Number.isFinite(secondsLeft)
-    ? setTimeout(() => stop.abort('The checks ran out of time.'), 1000 * Math.max(secondsLeft, LEAST_SECONDS))
+    ? setTimeout(() => stop.abort('The checks ran out of time.'), 1000 * Math.max(secondsLeft, MIN_SECONDS))
     : undefined;
 
   const givenUp = once(signal, 'abort').then(() =>
-    delay(WIND_UP_MS, [`Nothing was checked. To check it all: rankscope report ${quote(directory)}`]),
+    delay(GRACE_MS, [`Nothing was checked. To check it all: rankscope report ${quote(directory)}`]),
   );
   const lines = await withProgress((onProgress) => {
     const summary = reader

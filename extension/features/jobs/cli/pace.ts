@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
 import type { JobSnapshot } from '../../../core/job';
 
-const SHORTEST_PAUSE_MS = 500;
+const MIN_PAUSE_MS = 500;
 /** A deadlock takes two readings to prove, and is to be reported within 3 s. */
-const LONGEST_PAUSE_MS = 1250;
+const MAX_PAUSE_MS = 1250;
 /** On a full node, the processor time of the reader comes out of the job's. */
 const SHARE_OF_A_CORE = 0.005;
 const PAUSE_PER_AGE = 0.2;
@@ -37,6 +37,6 @@ export class Pace {
     const before = this.progress;
     this.progress = snapshot?.processes.reduce((sum, { progress }) => sum + progress, 0) ?? 0;
     const affordable = this.progress === before ? 0 : (user + system) / 1000 / SHARE_OF_A_CORE;
-    return Math.max(SHORTEST_PAUSE_MS, Math.min(affordable, this.age * PAUSE_PER_AGE, LONGEST_PAUSE_MS));
+    return Math.max(MIN_PAUSE_MS, Math.min(affordable, this.age * PAUSE_PER_AGE, MAX_PAUSE_MS));
   }
 }

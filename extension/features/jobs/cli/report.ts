@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
-import { type Entry, MOST_RANKS_LISTED, printJson, printLines, say, table } from '../../../cli/output';
+import { type Entry, MAX_RANKS_LISTED, printJson, printLines, say, table } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
 import { byActivity, describeActivity } from '../../../core/activity';
 import { describeEvictions } from '../../../core/budget';
@@ -18,7 +18,7 @@ import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../..
 import { openRecording } from '../../../recording/recording';
 import { toSarif } from '../../findings/io';
 import type { Verdict } from '../../../core/checks/verdict';
-import { describeFindings, judge } from './summary';
+import { describeFindings, checkAndSuppress } from './summary';
 
 const SITES_SHOWN = 20;
 const EXIT_UNDECIDED = 2;
@@ -43,7 +43,7 @@ export function registerReport(program: Command, checks: Checks): void {
     .option('--json', 'print JSON')
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
-    .option('--all-ranks', `list each rank, even of more than ${MOST_RANKS_LISTED}`)
+    .option('--all-ranks', `list each rank, even of more than ${MAX_RANKS_LISTED}`)
     .addOption(
       new Option(
         '--fail-on <severity>',
@@ -55,7 +55,7 @@ export function registerReport(program: Command, checks: Checks): void {
         const opened = await openRecording(directory);
         return {
           recording: opened,
-          result: await judge(opened, () => createAnalyser(opened, checks)({ onProgress })),
+          result: await checkAndSuppress(opened, () => createAnalyser(opened, checks)({ onProgress })),
         };
       });
       // Reading buffers for the checks may have met damage, which the next snapshot reports.
@@ -154,10 +154,10 @@ function rankToJson(process: Process): object {
 function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): Entry[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
-  const tableOfRanks = allRanks || job.processes.length <= MOST_RANKS_LISTED ? rankTable : rankSetTable;
+  const tableOfRanks = allRanks || job.processes.length <= MAX_RANKS_LISTED ? rankTable : rankSetTable;
   const sections = [
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
-    listLaunches(job, allRanks ? Infinity : MOST_RANKS_LISTED),
+    listLaunches(job, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
     job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
     [

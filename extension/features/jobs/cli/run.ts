@@ -5,12 +5,7 @@ import type { Checks } from '../../../core/checks/check';
 import type { CaptureMode, JobEnd } from '../../../core/job';
 import { messageOf } from '../../../core/user-error';
 import { launchBinding } from '../../../launch/binding';
-import {
-  DEFAULT_BUDGET_MIB,
-  LARGEST_BUDGET_MIB,
-  LONGEST_TIMEOUT_SECONDS,
-  startJob,
-} from '../../../launch/job';
+import { DEFAULT_BUDGET_MIB, MAX_BUDGET_MIB, MAX_TIMEOUT_SECONDS, startJob } from '../../../launch/job';
 import { jobName } from '../../../launch/launch-line';
 import { CannotRunError } from '../../../launch/programs';
 import {
@@ -59,7 +54,7 @@ export function registerRun(program: Command, checks: Checks): void {
       '--timeout <seconds>',
       'report where each rank is after this long, stop the job and exit 124',
       numberWhere(
-        (seconds) => seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS,
+        (seconds) => seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS,
         'seconds, above 0 and up to 24 days',
       ),
     )
@@ -74,7 +69,7 @@ export function registerRun(program: Command, checks: Checks): void {
     .option(
       '--budget <MiB>',
       `disk space for the recording, 0 for no limit (default: ${DEFAULT_BUDGET_MIB.sampled} if sampled, 0 if full)`,
-      numberWhere((size) => size <= LARGEST_BUDGET_MIB, 'MiB, or 0 for no limit'),
+      numberWhere((size) => size <= MAX_BUDGET_MIB, 'MiB, or 0 for no limit'),
     )
     .option(
       '--keep <count>',
@@ -110,7 +105,7 @@ async function run(command: readonly string[], flags: RunFlags, checks: Checks):
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
   if (flags.out === undefined) await prune(flags.keep);
   const binding = launchBinding();
-  binding.outlastJobOnCrash(flags.timeout ?? 0);
+  binding.waitForJobOnCrash(flags.timeout ?? 0);
   let lastPlaces: readonly string[] = [];
   const starting = startJob({
     command,

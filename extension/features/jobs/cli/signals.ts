@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import type { LaunchBinding } from '../../../launch/binding';
-import { isShielded } from '../../../launch/inherited-signals';
+import { wasIgnoredOrBlocked } from '../../../launch/inherited-signals';
 import type { Job } from '../../../launch/job';
 
 const KEYS: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
@@ -20,7 +20,7 @@ export function relaySignals(
   const answer = (signal: NodeJS.Signals): void => {
     if (KEYS.includes(signal) && binding.cameFromKeyboard(constants.signals[signal])) {
       onceStarted((job) => job.noteKey(signal));
-    } else if (!isShielded(signal)) {
+    } else if (!wasIgnoredOrBlocked(signal)) {
       stoppedBy ??= signal;
       onceStarted((job) => job.stop(signal));
     } else if (signal !== 'SIGHUP') {

@@ -1,4 +1,4 @@
-import { type Entry, MOST_RANKS_LISTED } from '../../../cli/output';
+import { type Entry, MAX_RANKS_LISTED } from '../../../cli/output';
 import { describeEvictions } from '../../../core/budget';
 import type { Analyser } from '../../../core/checks/analyser';
 import type { Finding } from '../../../core/finding';
@@ -13,13 +13,13 @@ import { quote } from '../../../launch/shell-line';
 import { suppress } from '../../findings/io';
 import type { Verdict } from '../../../core/checks/verdict';
 
-export async function judge(recording: Recording, analyse: Analyser): Promise<Verdict> {
+export async function checkAndSuppress(recording: Recording, analyse: Analyser): Promise<Verdict> {
   return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);
 }
 
 /** What `run` says when its job has ended. */
 export async function summarise(recording: Recording, analyse: Analyser): Promise<Entry[]> {
-  const result = await judge(recording, analyse);
+  const result = await checkAndSuppress(recording, analyse);
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
   const recorded = `Recorded ${countOf(calls, 'call')} of ${countRanks(job.processes)}`;
@@ -39,7 +39,7 @@ export async function summarise(recording: Recording, analyse: Analyser): Promis
 function launchesIn({ processes }: JobSnapshot, { findings }: Verdict): string[] {
   const named = new Set(findings.flatMap(({ worlds = [] }) => worlds));
   const lines = [...describeLaunches(processes)].filter(([world]) => named.has(world));
-  return lines.slice(0, MOST_RANKS_LISTED).map(([, line]) => line);
+  return lines.slice(0, MAX_RANKS_LISTED).map(([, line]) => line);
 }
 
 export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {

@@ -11,7 +11,7 @@ const RUN_EXAMPLE_MARK = '.rankscope-run-example';
 
 export function registerExample(shell: Shell, runner: Runner): void {
   shell.command('runExample', () => runExample(shell, runner));
-  const obeyMark = async (): Promise<void> => {
+  const runIfMarked = async (): Promise<void> => {
     const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
     if (!folder || !vscode.workspace.isTrusted) return;
     const wasMarked = await unlink(path.join(folder, RUN_EXAMPLE_MARK)).then(
@@ -20,8 +20,8 @@ export function registerExample(shell: Shell, runner: Runner): void {
     );
     if (wasMarked) await vscode.commands.executeCommand('rankscope.runExample');
   };
-  shell.own(vscode.workspace.onDidGrantWorkspaceTrust(obeyMark));
-  void obeyMark();
+  shell.own(vscode.workspace.onDidGrantWorkspaceTrust(runIfMarked));
+  void runIfMarked();
 }
 
 async function runExample(shell: Shell, runner: Runner): Promise<void> {

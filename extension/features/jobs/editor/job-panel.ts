@@ -21,10 +21,10 @@ import type { Library } from './library';
 import { rankSetsOf } from './rank-sets';
 import { placeFor, siteTable } from './site-table';
 
-const MOST_FINDINGS = 50;
-const MOST_OPERATIONS = 50;
-const MOST_LAUNCHES = 8;
-const MOST_WAITS = 5;
+const MAX_FINDINGS = 50;
+const MAX_OPERATIONS = 50;
+const MAX_LAUNCHES = 8;
+const MAX_WAITS = 5;
 
 export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
   return new Panel<JobApi>(shell, {
@@ -79,15 +79,15 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     canStop,
     debuggerAction: job.debuggerAction,
     focus: job.debugging?.focus ?? null,
-    heldUp: describeWaits(job.debugging?.ranks ?? []).slice(0, MOST_WAITS),
+    debuggerWaits: describeWaits(job.debugging?.ranks ?? []).slice(0, MAX_WAITS),
     processCount: processes.length,
-    launches: launches.slice(0, MOST_LAUNCHES),
-    launchesLeftOut: Math.max(0, launches.length - MOST_LAUNCHES),
+    launches: launches.slice(0, MAX_LAUNCHES),
+    launchesLeftOut: Math.max(0, launches.length - MAX_LAUNCHES),
     activities: (Object.keys(ACTIVITIES) as Activity[])
       .map((activity) => ({ activity, count: activities.filter((other) => other === activity).length }))
       .filter(({ count }) => count > 0),
-    findings: findings.slice(0, MOST_FINDINGS),
-    findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
+    findings: findings.slice(0, MAX_FINDINGS),
+    findingsLeftOut: Math.max(0, findings.length - MAX_FINDINGS),
     verdict: verdictOf(snapshot, job.analysis, job.settled),
     gaps: snapshot.gaps,
     limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems],
@@ -121,8 +121,8 @@ function detailsOf(process: Process, debugged: RankStatus | undefined): RankDeta
   return {
     name: titleOfProcess(process),
     facts: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
-    currentCalls: process.currentCalls.slice(0, MOST_OPERATIONS).map(operationOf),
-    pendingRequests: process.pendingRequests.slice(0, MOST_OPERATIONS).map(operationOf),
+    currentCalls: process.currentCalls.slice(0, MAX_OPERATIONS).map(operationOf),
+    pendingRequests: process.pendingRequests.slice(0, MAX_OPERATIONS).map(operationOf),
     pendingCount: process.pendingRequests.length,
   };
 }

@@ -7,7 +7,7 @@ import { placeOf } from '../../../core/wording';
 import type { Place, SiteColumn, SiteQuery, SiteRow, SiteTable } from '../protocol';
 import { namePeer } from './describe';
 
-const MOST_PEERS = 100;
+const MAX_PEERS = 100;
 const naturally = new Intl.Collator('en', { numeric: true }).compare;
 
 export function placeFor(site: CallSite): Place {
@@ -36,7 +36,7 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
       peerCount: peers.length,
       peers: (query.expanded.includes(site.key) ? peers : [])
         .toSorted((a, b) => b.calls - a.calls)
-        .slice(0, MOST_PEERS)
+        .slice(0, MAX_PEERS)
         .map((row) => ({ ...row, peer: namePeer(row.peer) }))
         .sort((a, b) => naturally(a.peer, b.peer)),
     };
@@ -44,7 +44,7 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
   return {
     rows: sorted.slice(0, query.limit).map(rowOf),
     total: sorted.length,
-    mostSeconds: slowestFirst[0]?.seconds ?? 0,
+    maxSeconds: slowestFirst[0]?.seconds ?? 0,
   };
 }
 

@@ -1,4 +1,4 @@
-import { MOST_RANKS_LISTED, table } from '../../../cli/output';
+import { MAX_RANKS_LISTED, table } from '../../../cli/output';
 import { groupBy } from '../../../core/collections';
 import { nameRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
@@ -24,7 +24,7 @@ export async function describeReduction(
   const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] => {
     const lines = among.map((row) => ({ row, texts: row.cells.map(text) }));
     const listed =
-      allRanks || lines.length <= MOST_RANKS_LISTED
+      allRanks || lines.length <= MAX_RANKS_LISTED
         ? lines.map(({ row, texts }) => [`rank ${row.rank}`, ...texts])
         : condense(lines);
     return listed.map((line, index) => [index === 0 ? label : '', ...line]);

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { MOST_RANKS_LISTED, printLines, say } from '../../../cli/output';
+import { MAX_RANKS_LISTED, printLines, say } from '../../../cli/output';
 import { openLaunch, worldOption } from '../../../cli/world-option';
 import type { CallSite, Process } from '../../../core/job';
 import { explainGenerated } from '../../../core/job-snapshot';
@@ -42,7 +42,7 @@ export function registerReductions(program: Command): void {
       `the first elements to show (${READABLE_ELEMENTS}; all with --json)`,
       positive,
     )
-    .option('--all-ranks', `give each rank its own line, even of more than ${MOST_RANKS_LISTED}`)
+    .option('--all-ranks', `give each rank its own line, even of more than ${MAX_RANKS_LISTED}`)
     .addOption(worldOption())
     .action(async (directory: string, options: Options) =>
       list(await openLaunch(directory, options.world), options),

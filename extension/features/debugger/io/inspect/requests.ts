@@ -3,7 +3,7 @@ import { messageOf } from '../../../../core/user-error';
 import type { InspectRequests, RankAnswer, Scope } from '../../inspection/requests';
 import type { Frame } from '../frame';
 import type { Rank } from '../rank';
-import { type Handler, natural, taking } from '../requests/handler';
+import { type Handler, natural, withArguments } from '../requests/handler';
 import { locateArray } from './locate-array';
 
 const line = v.pipe(v.string(), v.regex(/^[^\n\r]*$/, 'An expression is one line'));
@@ -13,17 +13,17 @@ const QUESTION = {
 };
 
 export const INSPECT_REQUESTS: Readonly<Record<keyof InspectRequests, Handler>> = {
-  'rankscope/scope': taking({ frameId: natural }, async (debuggee, { frameId }): Promise<Scope> => {
+  'rankscope/scope': withArguments({ frameId: natural }, async (debuggee, { frameId }): Promise<Scope> => {
     const { rank, name, level } = debuggee.frame(frameId);
     const inner = (await rank.frames()).filter((other) => other.name === name && other.level < level);
     return { function: name, recursion: inner.length };
   }),
 
-  'rankscope/evaluateOnRanks': taking(QUESTION, ({ stoppedRanks }, { expression, scope }) =>
+  'rankscope/evaluateOnRanks': withArguments(QUESTION, ({ stoppedRanks }, { expression, scope }) =>
     askEach(stoppedRanks, scope, (frame) => frame.evaluate(expression)),
   ),
 
-  'rankscope/locateArray': taking(
+  'rankscope/locateArray': withArguments(
     { ...QUESTION, count: v.optional(line), ranks: v.array(natural) },
     ({ stoppedRanks }, question) => {
       const wanted = new Set(question.ranks);
@@ -52,6 +52,6 @@ async function askEach<Answer>(
 }
 
 async function frameIn(rank: Rank, scope: Scope | null): Promise<Frame> {
-  const namesakes = scope ? (await rank.frames()).filter(({ name }) => name === scope.function) : [];
-  return namesakes[scope?.recursion ?? 0] ?? namesakes.at(-1) ?? rank.userFrame();
+  const matches = scope ? (await rank.frames()).filter(({ name }) => name === scope.function) : [];
+  return matches[scope?.recursion ?? 0] ?? matches.at(-1) ?? rank.userFrame();
 }

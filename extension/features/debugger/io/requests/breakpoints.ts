@@ -3,7 +3,7 @@ import { UserError } from '../../../../core/user-error';
 import type { BreakRequest } from '../breakpoint';
 import type { Debuggee } from '../debuggee';
 import { EXCEPTION_FILTERS } from '../filters';
-import { type Handlers, natural, taking } from './handler';
+import { type Handlers, natural, withArguments } from './handler';
 
 // Some clients send null or an empty text for what they leave out.
 const option = v.pipe(
@@ -13,7 +13,7 @@ const option = v.pipe(
 const OPTIONS = { condition: option, hitCondition: option, logMessage: option };
 
 export const BREAKPOINT_REQUESTS: Handlers = {
-  setBreakpoints: taking(
+  setBreakpoints: withArguments(
     {
       source: v.object({ path: v.string() }),
       breakpoints: v.nullish(v.array(v.object({ line: natural, ...OPTIONS })), []),
@@ -29,7 +29,7 @@ export const BREAKPOINT_REQUESTS: Handlers = {
       ),
   ),
 
-  setFunctionBreakpoints: taking(
+  setFunctionBreakpoints: withArguments(
     { breakpoints: v.array(v.object({ name: v.string(), ...OPTIONS })) },
     (debuggee, { breakpoints }) =>
       replace(
@@ -39,16 +39,19 @@ export const BREAKPOINT_REQUESTS: Handlers = {
       ),
   ),
 
-  setExceptionBreakpoints: taking({ filters: v.array(v.string()) }, async ({ breakpoints }, { filters }) => {
-    const known = EXCEPTION_FILTERS.map(({ filter }) => filter);
-    await breakpoints.setFilters(filters);
-    const { message } = new UserError('There is no such filter.', `Choose from ${known.join(', ')}.`);
-    return {
-      breakpoints: filters.map((filter) =>
-        known.includes(filter) ? { verified: true } : { verified: false, message },
-      ),
-    };
-  }),
+  setExceptionBreakpoints: withArguments(
+    { filters: v.array(v.string()) },
+    async ({ breakpoints }, { filters }) => {
+      const known = EXCEPTION_FILTERS.map(({ filter }) => filter);
+      await breakpoints.setFilters(filters);
+      const { message } = new UserError('There is no such filter.', `Choose from ${known.join(', ')}.`);
+      return {
+        breakpoints: filters.map((filter) =>
+          known.includes(filter) ? { verified: true } : { verified: false, message },
+        ),
+      };
+    },
+  ),
 };
 
 async function replace(
@@ -59,5 +62,7 @@ async function replace(
   // Once the program is loaded, the response can say whether it has code at each place.
   await debuggee.loaded;
   const breakpoints = await debuggee.breakpoints.replace(group, requests);
-  return { breakpoints: breakpoints.map((breakpoint) => debuggee.client.placed(breakpoint.describe())) };
+  return {
+    breakpoints: breakpoints.map((breakpoint) => debuggee.client.withClientLine(breakpoint.describe())),
+  };
 }

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { StepKind } from '../step';
-import { type Handler, type Handlers, natural, parseArguments, taking } from './handler';
+import { type Handler, type Handlers, natural, parseArguments, withArguments } from './handler';
 
 const FOCUS = v.variant('kind', [
   v.object({ kind: v.picklist(['all', 'one']) }),
@@ -8,10 +8,13 @@ const FOCUS = v.variant('kind', [
 ]);
 
 function resuming(how: StepKind | 'continue'): Handler {
-  return taking({ threadId: natural, singleThread: v.nullish(v.boolean(), false) }, (debuggee, args) => {
-    const allThreadsContinued = debuggee.resume(how, debuggee.thread(args.threadId), args.singleThread);
-    return how === 'continue' ? { allThreadsContinued } : undefined;
-  });
+  return withArguments(
+    { threadId: natural, singleThread: v.nullish(v.boolean(), false) },
+    (debuggee, args) => {
+      const allThreadsContinued = debuggee.resume(how, debuggee.thread(args.threadId), args.singleThread);
+      return how === 'continue' ? { allThreadsContinued } : undefined;
+    },
+  );
 }
 
 export const CONTROL_REQUESTS: Handlers = {
@@ -19,7 +22,7 @@ export const CONTROL_REQUESTS: Handlers = {
   next: resuming('next'),
   stepIn: resuming('step'),
   stepOut: resuming('finish'),
-  pause: taking({ threadId: natural }, (debuggee, { threadId }) =>
+  pause: withArguments({ threadId: natural }, (debuggee, { threadId }) =>
     debuggee.pause(debuggee.thread(threadId).rank),
   ),
 
@@ -30,13 +33,13 @@ export const CONTROL_REQUESTS: Handlers = {
     return debuggee.status;
   },
 
-  'rankscope/reveal': taking({ rank: natural }, (debuggee, { rank }) => {
-    debuggee.announcer.reveal(debuggee.stoppedRank(rank));
+  'rankscope/reveal': withArguments({ rank: natural }, (debuggee, { rank }) => {
+    debuggee.notifier.reveal(debuggee.stoppedRank(rank));
     return debuggee.status;
   }),
 
-  'rankscope/showThreads': taking({ show: v.boolean() }, (debuggee, { show }) => {
-    debuggee.announcer.setShowThreads(show, debuggee.ranks);
+  'rankscope/showThreads': withArguments({ show: v.boolean() }, (debuggee, { show }) => {
+    debuggee.notifier.setShowThreads(show, debuggee.ranks);
     debuggee.statusChanged();
     return debuggee.status;
   }),

@@ -9,7 +9,7 @@ export type Handlers = Readonly<Record<string, Handler>>;
 export const natural = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
 /** A handler whose arguments are checked first. */
-export function taking<const Entries extends v.ObjectEntries>(
+export function withArguments<const Entries extends v.ObjectEntries>(
   entries: Entries,
   handle: (debuggee: Debuggee, args: v.InferOutput<v.ObjectSchema<Entries, undefined>>) => unknown,
 ): Handler {

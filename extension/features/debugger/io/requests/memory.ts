@@ -3,9 +3,9 @@ import { UserError } from '../../../../core/user-error';
 import type { Debuggee } from '../debuggee';
 import type { Frame } from '../frame';
 import type { Rank } from '../rank';
-import { type Handlers, natural, taking } from './handler';
+import { type Handlers, natural, withArguments } from './handler';
 
-const LONGEST_READ = 1 << 22;
+const MAX_READ_BYTES = 1 << 22;
 const PLACE = { memoryReference: v.string(), offset: v.nullish(v.pipe(v.number(), v.safeInteger()), 0) };
 
 /** A memory reference includes the rank, since each rank has its own address space. */
@@ -14,18 +14,21 @@ export function memoryReference({ number }: Pick<Rank, 'number'>, address: strin
 }
 
 export const MEMORY_REQUESTS: Handlers = {
-  readMemory: taking({ ...PLACE, count: natural }, async (debuggee, { memoryReference, offset, count }) => {
-    const { frame, address } = await locate(debuggee, memoryReference, offset);
-    const wanted = Math.min(count, LONGEST_READ);
-    const bytes = await frame.readMemory(address, wanted);
-    return {
-      address: `0x${address.toString(16)}`,
-      data: Buffer.from(bytes).toString('base64'),
-      unreadableBytes: wanted - bytes.length,
-    };
-  }),
+  readMemory: withArguments(
+    { ...PLACE, count: natural },
+    async (debuggee, { memoryReference, offset, count }) => {
+      const { frame, address } = await locate(debuggee, memoryReference, offset);
+      const wanted = Math.min(count, MAX_READ_BYTES);
+      const bytes = await frame.readMemory(address, wanted);
+      return {
+        address: `0x${address.toString(16)}`,
+        data: Buffer.from(bytes).toString('base64'),
+        unreadableBytes: wanted - bytes.length,
+      };
+    },
+  ),
 
-  writeMemory: taking({ ...PLACE, data: v.pipe(v.string(), v.base64()) }, async (debuggee, args) => {
+  writeMemory: withArguments({ ...PLACE, data: v.pipe(v.string(), v.base64()) }, async (debuggee, args) => {
     const { frame, address } = await locate(debuggee, args.memoryReference, args.offset);
     const bytes = Buffer.from(args.data, 'base64');
     await frame.writeMemory(address, bytes);

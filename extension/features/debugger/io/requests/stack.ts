@@ -7,17 +7,17 @@ import { isProbe } from '../../../../recording/debug-info/library-code';
 import type { Debuggee } from '../debuggee';
 import { EXCEPTION_FILTERS } from '../filters';
 import type { Frame } from '../frame';
-import { MOST_FRAMES, type Thread } from '../rank';
-import { type Handlers, natural, taking } from './handler';
+import { MAX_FRAMES, type Thread } from '../rank';
+import { type Handlers, natural, withArguments } from './handler';
 
 export const STACK_REQUESTS: Handlers = {
-  threads: ({ ranks, announcer }) => ({
+  threads: ({ ranks, notifier }) => ({
     threads: ranks
-      .flatMap((rank) => announcer.shownThreads(rank))
-      .map((thread) => ({ id: announcer.idOf(thread), name: thread.name })),
+      .flatMap((rank) => notifier.shownThreads(rank))
+      .map((thread) => ({ id: notifier.idOf(thread), name: thread.name })),
   }),
 
-  stackTrace: taking(
+  stackTrace: withArguments(
     { threadId: natural, startFrame: v.nullish(natural, 0), levels: v.nullish(natural, 0) },
     async (debuggee, { threadId, startFrame, levels }) => {
       const thread = debuggee.thread(threadId);
@@ -25,8 +25,8 @@ export const STACK_REQUESTS: Handlers = {
         throw new UserError(`Rank ${thread.rank.number} is running.`, 'Pause it to see its stack.');
       }
       const frames = (await shownFrames(thread)).map((frame) => describeFrame(debuggee, frame));
-      if ((await thread.frames()).length === MOST_FRAMES) {
-        const name = `Only the innermost ${MOST_FRAMES} frames are shown`;
+      if ((await thread.frames()).length === MAX_FRAMES) {
+        const name = `Only the innermost ${MAX_FRAMES} frames are shown`;
         frames.push({ id: 0, name, line: 0, column: 0, presentationHint: 'label' });
       }
       return {
@@ -36,7 +36,7 @@ export const STACK_REQUESTS: Handlers = {
     },
   ),
 
-  exceptionInfo: taking({ threadId: natural }, (debuggee, { threadId }) => {
+  exceptionInfo: withArguments({ threadId: natural }, (debuggee, { threadId }) => {
     const { stop, rank } = debuggee.thread(threadId);
     const filter = EXCEPTION_FILTERS.find((one) => one.filter === stop?.filter);
     if (!stop || !filter) throw new UserError(`Rank ${rank.number} has not stopped on a finding.`, '');
@@ -56,7 +56,7 @@ async function shownFrames(thread: Thread): Promise<Frame[]> {
 }
 
 function describeFrame({ frames, client }: Debuggee, frame: Frame): DebugProtocol.StackFrame {
-  const { location, isUsers } = frame;
+  const { location, isUserCode } = frame;
   // A library's sources are seldom installed, and the editor would try to open them.
   const shown = frame.inLibrary ? null : location;
   return {
@@ -65,9 +65,13 @@ function describeFrame({ frames, client }: Debuggee, frame: Frame): DebugProtoco
     line: shown ? shown.line + client.lineShift : 0,
     column: shown ? client.firstColumn : 0,
     source: shown
-      ? { name: baseName(shown.file), path: shown.file, presentationHint: isUsers ? 'normal' : 'deemphasize' }
+      ? {
+          name: baseName(shown.file),
+          path: shown.file,
+          presentationHint: isUserCode ? 'normal' : 'deemphasize',
+        }
       : undefined,
-    presentationHint: isUsers ? 'normal' : 'subtle',
+    presentationHint: isUserCode ? 'normal' : 'subtle',
     instructionPointerReference: `0x${frame.address.toString(16)}`,
   };
 }

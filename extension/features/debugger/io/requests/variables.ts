@@ -5,14 +5,14 @@ import { formatCount } from '../../../../core/wording';
 import { runConsoleLine } from '../console';
 import type { Debuggee } from '../debuggee';
 import { localsOf, registersOf } from '../variables/scopes';
-import { mayHaveEffect, MOST_CHILDREN, Variable } from '../variables/variable';
-import { type Handlers, natural, taking } from './handler';
+import { mayHaveEffect, MAX_CHILDREN, Variable } from '../variables/variable';
+import { type Handlers, natural, withArguments } from './handler';
 import { memoryReference } from './memory';
 
 const frameId = v.nullish(natural, 0);
 
 export const VARIABLE_REQUESTS: Handlers = {
-  scopes: taking({ frameId: natural }, ({ frames, containers }, args) => {
+  scopes: withArguments({ frameId: natural }, ({ frames, containers }, args) => {
     if (args.frameId === 0) return { scopes: [] };
     const frame = frames.get(args.frameId);
     const locals = containers.of(frame.rank, localsOf(frame));
@@ -25,7 +25,7 @@ export const VARIABLE_REQUESTS: Handlers = {
     };
   }),
 
-  variables: taking(
+  variables: withArguments(
     {
       variablesReference: natural,
       filter: v.nullish(v.picklist(['indexed', 'named'])),
@@ -36,7 +36,7 @@ export const VARIABLE_REQUESTS: Handlers = {
       const container = debuggee.containers.get(variablesReference);
       const length = container instanceof Variable ? container.elements?.length : undefined;
       if (filter === (length === undefined ? 'indexed' : 'named')) return { variables: [] };
-      const children = await container.children(start, Math.min(count || Infinity, MOST_CHILDREN));
+      const children = await container.children(start, Math.min(count || Infinity, MAX_CHILDREN));
       const unlisted = Math.min(count || Infinity, (length ?? 0) - start) - children.length;
       if (unlisted > 0)
         children.push(Variable.note(container.frame, `${formatCount(unlisted)} more are not listed.`));
@@ -44,7 +44,7 @@ export const VARIABLE_REQUESTS: Handlers = {
     },
   ),
 
-  evaluate: taking(
+  evaluate: withArguments(
     { expression: v.string(), frameId, context: v.nullish(v.string()) },
     async (debuggee, { expression, frameId, context }) => {
       const printed = context === 'repl' ? await runConsoleLine(debuggee, expression, frameId) : undefined;
@@ -59,7 +59,7 @@ export const VARIABLE_REQUESTS: Handlers = {
     },
   ),
 
-  setVariable: taking(
+  setVariable: withArguments(
     { variablesReference: natural, name: v.string(), value: v.string() },
     async (debuggee, { variablesReference, name, value }) => {
       const variable = await debuggee.containers.get(variablesReference).child(name);
@@ -69,11 +69,14 @@ export const VARIABLE_REQUESTS: Handlers = {
     },
   ),
 
-  setExpression: taking({ expression: v.string(), value: v.string(), frameId }, async (debuggee, args) => {
-    const variable = await Variable.of(await debuggee.frameOrFirst(args.frameId), args.expression);
-    await variable.assign(args.value);
-    return describe(debuggee, variable);
-  }),
+  setExpression: withArguments(
+    { expression: v.string(), value: v.string(), frameId },
+    async (debuggee, args) => {
+      const variable = await Variable.of(await debuggee.frameOrFirst(args.frameId), args.expression);
+      await variable.assign(args.value);
+      return describe(debuggee, variable);
+    },
+  ),
 };
 
 async function describe({ containers }: Debuggee, variable: Variable): Promise<DebugProtocol.Variable> {

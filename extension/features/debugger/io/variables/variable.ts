@@ -11,7 +11,7 @@ const ASSIGNS = /\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)/;
 const CALLS = /(?<!\bsizeof)(?<=[\w>\]])\s*\(/;
 
 /** How many children are listed at once. */
-export const MOST_CHILDREN = 1000;
+export const MAX_CHILDREN = 1000;
 
 /** Something that the client can expand: a scope, or a variable with children. */
 export interface Container {
@@ -68,7 +68,7 @@ export class Variable implements Container {
 
   get hasChildren(): boolean {
     if (this.elements) return this.elements.length > 0;
-    if (this.isPrinted) return text(this.fields, 'displayhint') !== 'string';
+    if (this.isPrettyPrinted) return text(this.fields, 'displayhint') !== 'string';
     return Number(text(this.fields, 'numchild')) > 0 && !/^0x0\b/.test(this.value);
   }
 
@@ -82,7 +82,7 @@ export class Variable implements Container {
   async address(): Promise<string | undefined> {
     const pointer = /^0x[\da-f]+/.exec(this.value)?.[0];
     if (pointer ?? (this.path === undefined || this.path.startsWith('$'))) return pointer;
-    const start = this.isPrinted && this.elements ? this.elements.subscript(0) : '';
+    const start = this.isPrettyPrinted && this.elements ? this.elements.subscript(0) : '';
     const address = await this.frame.evaluate(`&${this.operand}${start}`).catch(() => '');
     return /0x[\da-f]+/.exec(address)?.[0];
   }
@@ -99,12 +99,12 @@ export class Variable implements Container {
   }
 
   async child(name: string): Promise<Variable | undefined> {
-    if (!this.listed.has(name)) await this.children(0, MOST_CHILDREN);
+    if (!this.listed.has(name)) await this.children(0, MAX_CHILDREN);
     return this.listed.get(name);
   }
 
   /** Whether a pretty printer formats the value. */
-  private get isPrinted(): boolean {
+  private get isPrettyPrinted(): boolean {
     return text(this.fields, 'dynamic') === '1';
   }
 
@@ -117,7 +117,7 @@ export class Variable implements Container {
     const { frame, path, type, value } = this;
     if (path === undefined) return this;
     if (PLACEHOLDER.test(value)) this.value = await frame.evaluate(path).catch(() => value);
-    this.elements = elementsOf(type, this.isPrinted ? this.value : value, frame.isFortran);
+    this.elements = elementsOf(type, this.isPrettyPrinted ? this.value : value, frame.isFortran);
     return this;
   }
 
@@ -136,14 +136,14 @@ export class Variable implements Container {
 
   private async membersOf(object: string): Promise<Variable[]> {
     const isMap = text(this.fields, 'displayhint') === 'map';
-    const most = `${MOST_CHILDREN * (isMap ? 2 : 1)}`;
-    const reply = await this.frame.command('-var-list-children', '--all-values', object, '0', most);
+    const limit = `${MAX_CHILDREN * (isMap ? 2 : 1)}`;
+    const reply = await this.frame.command('-var-list-children', '--all-values', object, '0', limit);
     const children = tuples(reply, 'children');
     const members = await Promise.all(
       children.map(async (fields, index) => {
         if (isMap && index % 2 === 0) return [];
         // `public`, `private` and `protected` come as members without a type.
-        if (!this.isPrinted && !text(fields, 'type')) return this.membersOf(text(fields, 'name'));
+        if (!this.isPrettyPrinted && !text(fields, 'type')) return this.membersOf(text(fields, 'name'));
         const key = isMap ? text(children[index - 1] ?? {}, 'value') : '';
         const name = !isMap ? text(fields, 'exp') : `[${PLACEHOLDER.test(key) ? `key ${index >> 1}` : key}]`;
         return [await new Variable(this.frame, name, await this.pathOf(fields), fields).withContents()];
@@ -154,7 +154,7 @@ export class Variable implements Container {
   }
 
   private async pathOf(member: MiTuple): Promise<string | undefined> {
-    if (this.path === undefined || this.isPrinted) return undefined;
+    if (this.path === undefined || this.isPrettyPrinted) return undefined;
     const name = text(member, 'exp');
     if (this.frame.isFortran) return name.startsWith('*') ? `*${this.operand}` : `${this.operand}%${name}`;
     const isField = /^\w+$/.test(name) && name !== text(member, 'type');

@@ -5,7 +5,7 @@ import { readSized, sized } from '../../recording/nodes/socket-reading';
 import type { NodeLink } from './node-link';
 import { type Hello, join, runOrder } from './wire';
 
-const PATIENCE_MILLISECONDS = 10_000;
+const TIMEOUT_MILLISECONDS = 10_000;
 
 interface Request {
   readonly client: Socket;
@@ -16,15 +16,15 @@ interface Request {
 }
 
 /** Lets the user's other processes, such as an editor, run a program on a node: see `runOnNode`. */
-export class ProgramDesk {
+export class RemoteExecServer {
   private readonly requests = new Map<bigint, Request>();
   private serial = 0n;
 
   constructor(private readonly linkTo: (node: string) => NodeLink | undefined) {}
 
-  async take(client: Socket): Promise<void> {
+  async accept(client: Socket): Promise<void> {
     const { node, command } = v.parse(PROGRAM_REQUEST, await readSized(client));
-    const deadline = performance.now() + PATIENCE_MILLISECONDS;
+    const deadline = performance.now() + TIMEOUT_MILLISECONDS;
     this.requests.set(++this.serial, { client, node, command, deadline, sent: false });
     this.tick();
   }

@@ -13,13 +13,13 @@ const FIRST_OTHER_ID = 1 << 21;
 const TAKE_OVER_MILLISECONDS = 1000;
 const GATHER_MILLISECONDS = 200;
 
-export interface AnnouncerListener {
+export interface NotifierListener {
   /** The rank's state has changed, so the client's handles to its frames and variables are invalid. */
-  moved(rank: Rank): void;
+  stateChanged(rank: Rank): void;
 }
 
 /** Sends the client thread, stop and continue events, and keeps `Rank.state` as the client knows it. */
-export class Announcer {
+export class Notifier {
   showThreads = false;
   /** The user has stopped the job, so the ranks' exit codes are not reported. */
   isStopping = false;
@@ -32,7 +32,7 @@ export class Announcer {
 
   constructor(
     private readonly client: Client,
-    private readonly listener: AnnouncerListener,
+    private readonly listener: NotifierListener,
   ) {}
 
   /** The rank's main thread and the threads that it has stopped in; with `showThreads`, all its threads. */
@@ -52,23 +52,23 @@ export class Announcer {
     for (const thread of ranks.flatMap((rank) => [...rank.threads.values()])) {
       if (thread.isMain || thread.stop || before.has(thread) === show) continue;
       this.threadChanged(thread, show ? 'started' : 'exited');
-      if (show && thread.rank.state === 'stopped') this.tellStop(thread, true);
+      if (show && thread.rank.state === 'stopped') this.sendStopped(thread, true);
     }
   }
 
   /** Notes the rank from which the user continued or stepped. The client should select it when it stops again. */
-  expect(rank: Rank): void {
+  prefer(rank: Rank): void {
     this.preferredRank = rank.number;
     this.selectedAt = undefined;
   }
 
   joined(rank: Rank): void {
-    for (const thread of this.shownThreads(rank)) this.tellThread(thread, 'started');
-    this.listener.moved(rank);
+    for (const thread of this.shownThreads(rank)) this.sendThreadEvent(thread, 'started');
+    this.listener.stateChanged(rank);
   }
 
   threadChanged(thread: Thread, change: 'started' | 'exited'): void {
-    if (thread.isMain || this.showThreads || this.otherIds.has(thread)) this.tellThread(thread, change);
+    if (thread.isMain || this.showThreads || this.otherIds.has(thread)) this.sendThreadEvent(thread, change);
     if (change === 'exited') this.otherIds.delete(thread);
   }
 
@@ -76,26 +76,26 @@ export class Announcer {
     const { rank } = thread;
     const others =
       rank.state === 'stopped' ? [] : this.shownThreads(rank).filter((other) => other !== thread);
-    if (!this.shownThreads(rank).includes(thread)) this.tellThread(thread, 'started');
+    if (!this.shownThreads(rank).includes(thread)) this.sendThreadEvent(thread, 'started');
     thread.stop = stop;
     rank.state = 'stopped';
     rank.stoppedAt = { thread, location };
-    this.listener.moved(rank);
-    this.tellStop(thread, !this.takesSelection(rank, stop));
-    for (const other of others) this.tellStop(other, true);
+    this.listener.stateChanged(rank);
+    this.sendStopped(thread, !this.takesSelection(rank, stop));
+    for (const other of others) this.sendStopped(other, true);
   }
 
   /** Makes the client select a stopped rank. */
   reveal(rank: Rank): void {
-    this.tellStop(rank.currentThread, false);
+    this.sendStopped(rank.currentThread, false);
   }
 
   continued(rank: Rank): void {
     rank.state = 'running';
     rank.stoppedAt = undefined;
-    this.listener.moved(rank);
+    this.listener.stateChanged(rank);
     for (const thread of this.shownThreads(rank)) {
-      this.client.tell('continued', { threadId: this.idOf(thread), allThreadsContinued: false });
+      this.client.emit('continued', { threadId: this.idOf(thread), allThreadsContinued: false });
     }
   }
 
@@ -104,15 +104,15 @@ export class Announcer {
     for (const thread of rank.threads.values()) this.threadChanged(thread, 'exited');
     rank.state = 'exited';
     rank.stoppedAt = undefined;
-    this.listener.moved(rank);
+    this.listener.stateChanged(rank);
     if (!how || this.isStopping || ('code' in how && how.code === 0)) return;
     const words = 'code' in how ? `exited with code ${how.code}` : `died of ${how.signal}`;
     remember(this.ends, words, (): number[] => []).push(rank.number);
-    this.gathering ??= setTimeout(() => this.tellEnds(), GATHER_MILLISECONDS);
+    this.gathering ??= setTimeout(() => this.reportExits(), GATHER_MILLISECONDS);
   }
 
   /** Prints one line for all the ranks that have recently ended in the same way. */
-  tellEnds(): void {
+  reportExits(): void {
     clearTimeout(this.gathering);
     this.gathering = undefined;
     for (const [words, ranks] of this.ends) this.client.say(`${titleOf(ranks)} ${words}.`);
@@ -130,13 +130,13 @@ export class Announcer {
     return takes;
   }
 
-  private tellThread(thread: Thread, reason: 'started' | 'exited'): void {
-    this.client.tell('thread', { reason, threadId: this.idOf(thread) });
+  private sendThreadEvent(thread: Thread, reason: 'started' | 'exited'): void {
+    this.client.emit('thread', { reason, threadId: this.idOf(thread) });
   }
 
-  private tellStop(thread: Thread, preserveFocusHint: boolean): void {
+  private sendStopped(thread: Thread, preserveFocusHint: boolean): void {
     const { reason, description, breakpoints, filter, signal } = thread.stop ?? { reason: 'pause' };
-    this.client.tell('stopped', {
+    this.client.emit('stopped', {
       reason,
       // The Call Stack view puts it beside the rank's name, which a sentence would cover.
       description: signal ?? filter ?? description,

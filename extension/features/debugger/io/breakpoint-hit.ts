@@ -9,13 +9,13 @@ import type { Frame } from './frame';
 import { type MiTuple, text, texts, tuple, tuples } from './mi/values';
 import type { Stop, Thread } from './rank';
 
-const LONGEST_NOTE = 256;
+const MAX_NOTE_BYTES = 256;
 
 /**
  * Handles a breakpoint hit and prints log points. Returns the stop to report, or undefined if the thread
  * should go on.
  */
-export async function judgeHit(
+export async function handleHit(
   thread: Thread,
   fields: MiTuple,
   breakpoints: Breakpoints,
@@ -34,7 +34,7 @@ export async function judgeHit(
       return { reason: 'exception', filter: place.filter, description: await readNote(frame) };
     }
     if (place.kind === 'entry' && breakpoint === breakpoints.entry) return { reason: 'entry' };
-    if (place.kind === 'entry' || (place.kind === 'function' && (await isProbesDoing(frame)))) continue;
+    if (place.kind === 'entry' || (place.kind === 'function' && (await isProbeInternal(frame)))) continue;
     if (!breakpoint.hit(rank.number)) continue;
     if (logMessage)
       client.print(`[rank ${rank.number}] ${await interpolate(logMessage, frame)}\n`, 'console');
@@ -57,14 +57,14 @@ async function exists({ rank }: Thread, numbers: readonly string[]): Promise<boo
 }
 
 /** The program's call of `MPI_Send` stops once, at the probe's entry, and the probe's own calls never do. */
-async function isProbesDoing(frame: Frame): Promise<boolean> {
+async function isProbeInternal(frame: Frame): Promise<boolean> {
   if (!frame.inLibrary) return false;
   if (isProbe(frame.module) && !isMpiSymbol(frame.name)) return true;
   return (await frame.thread.frames()).slice(1).some(({ module }) => isProbe(module));
 }
 
 async function readNote(frame: Frame): Promise<string> {
-  const bytes = await frame.readMemory(BigInt(await frame.evaluate('$rdi')), LONGEST_NOTE);
+  const bytes = await frame.readMemory(BigInt(await frame.evaluate('$rdi')), MAX_NOTE_BYTES);
   return describeBreak(Buffer.from(bytes).toString('latin1').split('\0', 1).join(''));
 }
 

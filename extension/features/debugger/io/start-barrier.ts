@@ -16,32 +16,32 @@ export interface RankProcess {
 }
 
 /** A process that waits at the start barrier. */
-export interface Arrival extends RankProcess {
+export interface WaitingRank extends RankProcess {
   /** How many ranks its launcher started. */
   readonly size: number;
   /** Allows the process `pid`, and no other, to trace this one. */
-  openTo(pid: number): Promise<void>;
+  allowTracer(pid: number): Promise<void>;
   release(): void;
 }
 
-export interface Gate {
+export interface StartBarrier {
   readonly path: string;
   /** Releases the processes that are still waiting. */
   close(): Promise<void>;
 }
 
 /** The path of a socket has at most 107 bytes. */
-const LONGEST_TEMPORARY_FOLDER = 70;
+const MAX_TEMPORARY_FOLDER_BYTES = 70;
 
 /** Listens, in a folder private to the user, for the ranks that wait before `main`. */
-export async function openGate(arrive: (arrival: Arrival) => void): Promise<Gate> {
-  const root = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? '/tmp' : tmpdir();
+export async function openStartBarrier(arrive: (waiter: WaitingRank) => void): Promise<StartBarrier> {
+  const root = Buffer.byteLength(tmpdir()) > MAX_TEMPORARY_FOLDER_BYTES ? '/tmp' : tmpdir();
   const folder = await mkdtemp(path.join(root, 'rankscope-gate-'));
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket));
-    void greet(socket).then((arrival) => (arrival ? arrive(arrival) : socket.destroy()));
+    void readHello(socket).then((waiter) => (waiter ? arrive(waiter) : socket.destroy()));
   });
   const file = path.join(folder, 'gate');
   await once(server.listen({ path: file, backlog: 4096 }), 'listening');
@@ -55,7 +55,7 @@ export async function openGate(arrive: (arrival: Arrival) => void): Promise<Gate
   };
 }
 
-async function greet(socket: Socket): Promise<Arrival | undefined> {
+async function readHello(socket: Socket): Promise<WaitingRank | undefined> {
   const lines = createInterface(socket)[Symbol.asyncIterator]();
   socket.on('error', () => undefined);
   const nextLine = (): Promise<string> =>
@@ -72,7 +72,7 @@ async function greet(socket: Socket): Promise<Arrival | undefined> {
     size: Number(size),
     host,
     executable,
-    openTo: async (tracer) => {
+    allowTracer: async (tracer) => {
       socket.write(`${tracer}\n`);
       await nextLine();
     },
