@@ -40,7 +40,7 @@ async function timeViews(directory: string, out: string): Promise<Timings> {
     buildMatrix(recording.snapshot, { world: 0, senders: null, receivers: null }, 64),
   );
   await time('waiting time', () =>
-    timeline.read({}, (pacer) => reportWaiting(timeline.snapshot, timeline.exchanges, pacer)),
+    timeline.read({}, (pacer) => reportWaiting(timeline.snapshot, timeline.tracker, pacer)),
   );
   delays.disable();
   await time('export to Perfetto', () => exportTrace(directory, 'perfetto', `${out}.json`));

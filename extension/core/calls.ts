@@ -1,5 +1,6 @@
 // What each MPI and OpenCL call means. No other code draws conclusions from a call's name.
 import { CALLS } from '../generated/calls';
+import type { Channel } from './waiting';
 
 export type Family =
   | 'init'
@@ -146,4 +147,9 @@ export function isMpiSymbol(symbol: string): boolean {
 
 export function isOpenClSymbol(symbol: string): boolean {
   return /^cl[A-Z]/.test(symbol);
+}
+
+/** Whether the channel counts a window's epochs, and not messages. */
+export function isWindowChannel({ site }: Channel): boolean {
+  return site !== null && callOf(site).family === 'window';
 }

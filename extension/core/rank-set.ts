@@ -64,3 +64,13 @@ export function branchSize(total: number): number {
   while (total > size * MOST_CHILDREN) size *= MOST_CHILDREN;
   return size;
 }
+
+/** The distinct ranks, sorted. */
+export function sortedRanks(ranks: Iterable<number>): number[] {
+  return [...new Set(ranks)].sort((a, b) => a - b);
+}
+
+/** `Ranks 0, 2–63`. */
+export function titleOfRanks(ranks: readonly number[]): string {
+  return nameRanks(ranks).replace('r', 'R');
+}

@@ -18,3 +18,11 @@ export interface CodeSymbol {
   /** The function that makes the call, demangled. */
   readonly caller: string | null;
 }
+
+/** Each line once, in the order of its first mention. */
+export function distinctLocations(
+  locations: readonly (SourceLocation | null | undefined)[],
+): SourceLocation[] {
+  const known = locations.flatMap((location) => location ?? []);
+  return [...new Map(known.map((location) => [`${location.file}:${location.line}`, location])).values()];
+}

@@ -76,3 +76,7 @@ export interface StepPage {
   readonly next: number;
   readonly more: boolean;
 }
+
+export function bytesOf({ count, datatype }: Amount): number {
+  return count * (datatype?.size ?? 0);
+}

@@ -40,3 +40,8 @@ function shortName(name: string): string {
   const shorter = name.replace(/(?<!operator<?)<[^<>]*>|(?<!operator)\((?!anonymous )[^()]*\)/g, '');
   return shorter === name ? name.replace(/ const$/, '') : shortName(shorter);
 }
+
+/** `MPI_Send (solver.c:9)`. */
+export function callAt(site: CallSite): string {
+  return `${site.call} (${placeOf(site)})`;
+}

@@ -71,7 +71,7 @@ function formatWait(seconds: number): string {
 function Node({ node }: { node: WaitNode }): VNode {
   const { title, state, call, waitsFor, details, seconds } = node;
   const { label, icon } = STATES[state];
-  const facts = [waitsFor && `for ${waitsFor}`, ...details].filter(Boolean).join(' · ');
+  const caption = [waitsFor && `for ${waitsFor}`, ...details].filter(Boolean).join(' · ');
   return (
     <li class={`node ${state}`}>
       <div class="headline">
@@ -85,8 +85,8 @@ function Node({ node }: { node: WaitNode }): VNode {
         </div>
       )}
       {state === 'running' && <div class="muted">In the program's own code</div>}
-      <div class="muted" title={facts}>
-        {facts}
+      <div class="muted" title={caption}>
+        {caption}
       </div>
     </li>
   );

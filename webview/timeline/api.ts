@@ -1,6 +1,6 @@
 import type { BufferSelection } from '../../extension/features/buffers';
 import type { TimelineApi } from '../../extension/features/timeline/protocol';
-import type { ShownBufferLink } from '../../extension/features/timeline/shown';
+import type { ShownBufferLink } from '../../extension/features/timeline/views';
 import { createClient } from '../shared/client';
 import { showPanel } from '../shared/panel';
 

@@ -9,7 +9,7 @@ import {
   type PictureRequest,
   type Scope,
   type SpanDetails,
-} from '../../extension/features/timeline/shown';
+} from '../../extension/features/timeline/views';
 import type { Query } from '../shared/client';
 import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';

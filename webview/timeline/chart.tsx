@@ -7,7 +7,7 @@ import type {
   Scope,
   SpanDetails,
   SpanRequest,
-} from '../../extension/features/timeline/shown';
+} from '../../extension/features/timeline/views';
 import { Link } from '../shared/parts';
 import { useTheme } from '../shared/theme';
 import { request, showBuffer } from './api';
@@ -41,15 +41,15 @@ export const ZOOM_STEP = 2;
 const REACH = 4;
 const TICK_SPACING = 64;
 const WHEEL_PER_DOUBLING = 200;
-const ROW_HEIGHT = { least: 19, most: 42, together: 420 };
+const ROW_HEIGHT = { min: 19, max: 42, together: 420 };
 
 export function Chart(props: ChartProps): VNode {
   const { picture, interval, scope, width, showsArrows, click, selected, navigation, onWidth, onSelect } =
     props;
   const { rows } = picture;
   const rowHeight = Math.max(
-    ROW_HEIGHT.least,
-    Math.min(ROW_HEIGHT.most, Math.floor(ROW_HEIGHT.together / rows.length)),
+    ROW_HEIGHT.min,
+    Math.min(ROW_HEIGHT.max, Math.floor(ROW_HEIGHT.together / rows.length)),
   );
   const secondsPerPixel = lengthOf(interval) / width;
   const ruler = rulerOf(interval, Math.floor(width / TICK_SPACING));
@@ -128,16 +128,16 @@ export function Chart(props: ChartProps): VNode {
     else navigation.show(shifted(interval, sideways * secondsPerPixel));
   };
 
-  const isInSight = (span: Interval): boolean => span.to >= interval.from && span.from <= interval.to;
+  const isVisible = (span: Interval): boolean => span.to >= interval.from && span.from <= interval.to;
   const anchor =
-    selected && isInSight(selected)
+    selected && isVisible(selected)
       ? (Math.max(selected.from, interval.from) + Math.min(selected.to, interval.to)) / 2
       : undefined;
   const step = (toRow: number, time: number, reach: SpanRequest['reach']): void => {
     if (toRow < 0 || toRow >= rows.length) return;
     select({ scope, row: toRow, time, reach }, (span) => {
       if (span || toRow !== row) onSelect(span);
-      if (span && !isInSight(span))
+      if (span && !isVisible(span))
         navigation.show(shifted(interval, span.from - interval.from - lengthOf(interval) / 2));
     });
   };

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { countOf } from '../../extension/core/wording';
-import type { ShownSpan, SpanDetails } from '../../extension/features/timeline/shown';
+import type { ShownSpan, SpanDetails } from '../../extension/features/timeline/views';
 import { Link, SourceLink } from '../shared/parts';
 import { showBuffer } from './api';
 

@@ -8,7 +8,7 @@ import {
   type MatrixAxis,
   type MatrixRequest,
   type Range,
-} from '../../extension/features/timeline/shown';
+} from '../../extension/features/timeline/views';
 import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { colorOf, RAMP_GRADIENT } from '../shared/ramp';
@@ -23,7 +23,7 @@ const MEASURES: readonly Choice<Measure>[] = [
   { value: 'bytes', label: 'Bytes' },
   { value: 'messages', label: 'Messages' },
 ];
-const MOST_LABELS = 8;
+const MAX_LABELS = 8;
 const STEPS: Record<string, [number, number]> = {
   ArrowUp: [-1, 0],
   ArrowDown: [1, 0],
@@ -97,7 +97,7 @@ interface GridProps {
 function Grid({ matrix, measure, logarithmic, open, back }: GridProps): VNode {
   const { senders, receivers } = matrix;
   const values = matrix[measure];
-  const most = values.reduce((a, b) => Math.max(a, b), 0);
+  const max = values.reduce((a, b) => Math.max(a, b), 0);
   const isBinned = senders.step * receivers.step > 1;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [point, setPoint] = useState<{ row: number; column: number } | null>(null);
@@ -109,7 +109,7 @@ function Grid({ matrix, measure, logarithmic, open, back }: GridProps): VNode {
     const image = new ImageData(receivers.bins, senders.bins);
     const scale = logarithmic ? Math.log1p : Number;
     values.forEach((value, index) => {
-      if (value > 0) image.data.set([...colorOf(scale(value) / scale(most)), 255], 4 * index);
+      if (value > 0) image.data.set([...colorOf(scale(value) / scale(max)), 255], 4 * index);
     });
     canvas.current?.getContext('2d')?.putImageData(image, 0, 0);
   }, [values, logarithmic]);
@@ -175,10 +175,10 @@ function Grid({ matrix, measure, logarithmic, open, back }: GridProps): VNode {
           {readout()}
         </span>
         <span class="spacer" />
-        {most > 0 && (
+        {max > 0 && (
           <span>
             0 <span class="ramp" style={{ background: RAMP_GRADIENT }} />{' '}
-            {measure === 'bytes' ? formatBytes(most) : formatCount(most)}
+            {measure === 'bytes' ? formatBytes(max) : formatCount(max)}
           </span>
         )}
       </div>
@@ -188,9 +188,9 @@ function Grid({ matrix, measure, logarithmic, open, back }: GridProps): VNode {
 
 function Axis({ axis, side }: { axis: MatrixAxis; side: 'left' | 'top' }): VNode {
   const every =
-    axis.bins <= 2 * MOST_LABELS && axis.last < 100
+    axis.bins <= 2 * MAX_LABELS && axis.last < 100
       ? 1
-      : 2 ** Math.ceil(Math.log2(Math.max(1, axis.bins / MOST_LABELS)));
+      : 2 ** Math.ceil(Math.log2(Math.max(1, axis.bins / MAX_LABELS)));
   return (
     <div class={`axis ${side === 'left' ? 'across' : 'down'} muted`} aria-hidden>
       {Array.from({ length: Math.ceil(axis.bins / every) }, (_, index) => (

@@ -5,14 +5,14 @@ import {
   type Picture,
   PIXEL,
   type SpanDetails,
-} from '../../extension/features/timeline/shown';
+} from '../../extension/features/timeline/views';
 import { themeValue } from '../shared/theme';
 import { lengthOf } from './zoom';
 
-const HEAD = 5;
+const ARROWHEAD = 5;
 const HATCH = 6;
 /** The minimum height of a bar, as a fraction of the row's height. */
-const LEAST_BAR = 0.3;
+const MIN_BAR_HEIGHT = 0.3;
 /** Beyond this many, arrows fade so that the calls show through. */
 const BOLD_ARROWS = 60;
 
@@ -38,8 +38,8 @@ export function paint(canvas: HTMLCanvasElement, scene: Scene): void {
 }
 
 class Painter {
-  private readonly ink = themeValue('--vscode-foreground');
-  private readonly paper = themeValue('--vscode-editor-background');
+  private readonly foreground = themeValue('--vscode-foreground');
+  private readonly background = themeValue('--vscode-editor-background');
   private readonly warning = themeValue('--vscode-editorWarning-foreground');
   private readonly colors = KINDS.map((kind) => themeValue(`--kind-${kind}`));
   private readonly margin: number;
@@ -69,7 +69,7 @@ class Painter {
     this.labels();
     if (!selected) return;
     const [left, right] = this.clipped(selected);
-    context.strokeStyle = this.ink;
+    context.strokeStyle = this.foreground;
     context.lineWidth = 2;
     context.strokeRect(
       left - 1,
@@ -89,7 +89,8 @@ class Painter {
   }
 
   private clipped({ from, to }: Interval): [number, number] {
-    const clip = (time: number): number => Math.max(-HEAD, Math.min(this.scene.width + HEAD, this.x(time)));
+    const clip = (time: number): number =>
+      Math.max(-ARROWHEAD, Math.min(this.scene.width + ARROWHEAD, this.x(time)));
     return [clip(from), clip(to)];
   }
 
@@ -116,9 +117,9 @@ class Painter {
       const share = (value >> PIXEL.shareShift) & PIXEL.fullShare;
       if (share === 0) continue;
       const height = Math.round(
-        barHeight * (LEAST_BAR + ((1 - LEAST_BAR) * (share - 1)) / (PIXEL.fullShare - 1)),
+        barHeight * (MIN_BAR_HEIGHT + ((1 - MIN_BAR_HEIGHT) * (share - 1)) / (PIXEL.fullShare - 1)),
       );
-      context.fillStyle = this.colors[value & PIXEL.kind] ?? this.ink;
+      context.fillStyle = this.colors[value & PIXEL.kind] ?? this.foreground;
       context.fillRect(left, top + barHeight - height, width, height);
     }
   }
@@ -129,7 +130,7 @@ class Painter {
     if (context) context.fillStyle = themeValue('--hatch');
     for (let step = 0; step < 2 * HATCH; step++)
       context?.fillRect((step + (step < HATCH ? 0 : 1)) % HATCH, HATCH - 1 - (step % HATCH), 1, 1);
-    return this.context.createPattern(tile, 'repeat') ?? this.ink;
+    return this.context.createPattern(tile, 'repeat') ?? this.foreground;
   }
 
   private labels(): void {
@@ -142,10 +143,10 @@ class Painter {
       const { width } = context.measureText(label.text);
       if (start + width + 3 > Math.min(right, scene.width)) continue;
       if (label.sampled) {
-        context.fillStyle = this.paper;
+        context.fillStyle = this.background;
         context.fillRect(start - 2, middle - 7, width + 4, 14);
       }
-      context.fillStyle = label.sampled ? this.ink : themeValue('--on-kind');
+      context.fillStyle = label.sampled ? this.foreground : themeValue('--on-kind');
       context.fillText(label.text, start, middle + 1);
     }
   }
@@ -153,7 +154,7 @@ class Painter {
   private arrows(arrows: readonly Arrow[], lineWidth: number): void {
     const { context } = this;
     const { rowHeight } = this.scene;
-    context.strokeStyle = context.fillStyle = this.ink;
+    context.strokeStyle = context.fillStyle = this.foreground;
     context.lineWidth = lineWidth;
     for (const { from, to, fromRow, toRow } of arrows) {
       const [x0, y0, x1, y1] = [
@@ -170,7 +171,7 @@ class Painter {
       context.beginPath();
       context.moveTo(x1, y1);
       for (const turn of [-0.45, 0.45]) {
-        const length = HEAD + 2 * lineWidth;
+        const length = ARROWHEAD + 2 * lineWidth;
         context.lineTo(x1 - length * Math.cos(angle + turn), y1 - length * Math.sin(angle + turn));
       }
       context.fill();

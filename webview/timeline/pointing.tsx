@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { SpanRequest } from '../../extension/features/timeline/shown';
+import type { SpanRequest } from '../../extension/features/timeline/views';
 import { useRequest } from './api';
 
 const HOVER_MS = 80;

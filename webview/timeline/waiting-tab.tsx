@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { countOf, formatCount, formatSeconds } from '../../extension/core/wording';
-import { formatShare, type SiteWaiting } from '../../extension/features/timeline/shown';
+import { formatShare, type SiteWaiting } from '../../extension/features/timeline/views';
 import { Link, SourceLink } from '../shared/parts';
 import { EmptyState, Loaded } from '../shared/states';
 import { useRequest } from './api';

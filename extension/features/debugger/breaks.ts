@@ -28,7 +28,7 @@ export function describeBreak(text: string): string {
   if (problem === 'nan') {
     return `A NaN enters ${subject || 'the reduction'} in element ${formatCount(value)} of this rank's input.`;
   }
-  const words = PROBLEMS.get(problem)?.words({
+  const words = PROBLEMS.get(problem)?.describe({
     ...output,
     other: 'an earlier call',
     datatype: () => 'its datatype',

@@ -33,14 +33,14 @@ export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[
 }
 
 export const checkDeadlock: Check = (recording) => {
-  const deaths = new Map<number, number>();
+  const firstDeathAt = new Map<number, number>();
   const findNow = ({ processes, phase }: JobSnapshot, known: readonly Deadlock[]): Deadlock[] =>
     worldsOf(phase === 'running' ? processes : []).flatMap((world) => {
       const number = world[0]?.world ?? 0;
       const before = known.find((deadlock) => deadlock.world === number);
       if (world.some((process) => hasEnded(process) && !hasFinalized(process))) {
-        if (!deaths.has(number)) deaths.set(number, Date.now());
-        if (before || Date.now() - (deaths.get(number) ?? 0) < LAUNCHER_MILLISECONDS) return [];
+        if (!firstDeathAt.has(number)) firstDeathAt.set(number, Date.now());
+        if (before || Date.now() - (firstDeathAt.get(number) ?? 0) < LAUNCHER_MILLISECONDS) return [];
       }
       const found = findDeadlock(world);
       // A deadlock only grows; ranks that drop out have been paused, or are being stopped.

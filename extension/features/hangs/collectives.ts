@@ -3,38 +3,38 @@ import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { PERSISTENT_SEQUENCES } from '../../core/steps';
 import type { Channel } from '../../core/waiting';
-import { type Obstacle, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './obstacle';
+import { type Dependency, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './dependency';
 import type { World } from './world';
 
 /** Which members of a communicator have entered one collective. */
-interface Attendance {
+interface Participation {
   readonly absent: RankGroup;
   readonly absentRanks: ReadonlySet<number>;
   /** The ranks whose collective with this sequence number is another call, or has another root. */
   readonly disagreeing: RankGroup;
   /** The data is small, so any transfer among the ranks that have entered ends quickly. */
-  readonly brief: boolean;
+  readonly isSmall: boolean;
 }
 
 export class Collectives {
-  private readonly attendances = new Map<string, Attendance>();
+  private readonly participations = new Map<string, Participation>();
   private readonly latest = new Map<number, Map<string, Channel>>();
 
   constructor(private readonly world: World) {}
 
-  obstacleOf({ rank }: Process, operation: Operation): Obstacle {
+  dependencyOf({ rank }: Process, operation: Operation): Dependency {
     const { communicator, sequence, site, peer: root, demand } = operation;
     const { standardName, collective, needsAllRanks, waitsOutsideCommunicator } = callOf(site);
     if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || waitsOutsideCommunicator)
       return UNKNOWN;
-    const { absent, absentRanks, disagreeing, brief } = remember(
-      this.attendances,
+    const { absent, absentRanks, disagreeing, isSmall } = remember(
+      this.participations,
       `${communicator.id} ${sequence} ${standardName} ${root ?? ''}`,
-      () => this.attend(communicator, sequence, operation),
+      () => this.participationIn(communicator, sequence, operation),
     );
-    const involved = this.world.anyOf(this.world.everyoneIn(communicator));
+    const involved = this.world.anyOf(this.world.allMembersOf(communicator));
     if (disagreeing.ranks.length > 0)
-      return brief ? { kind: 'possible', waitsFor: disagreeing, involved } : UNKNOWN;
+      return isSmall ? { kind: 'possible', waitsFor: disagreeing, involved } : UNKNOWN;
     if (absentRanks.size === 0) return UNKNOWN;
     if (!communicator.remoteMembers) {
       // Data is certain to flow between two ranks only if the count is above zero and the same on all ranks.
@@ -47,14 +47,18 @@ export class Collectives {
         return { kind: 'certain', waitsFor: only(root) };
       }
     }
-    return brief ? { kind: 'possible', waitsFor: absent, involved } : UNKNOWN;
+    return isSmall ? { kind: 'possible', waitsFor: absent, involved } : UNKNOWN;
   }
 
-  private attend(communicator: Communicator, sequence: number, { site, peer }: Operation): Attendance {
+  private participationIn(
+    communicator: Communicator,
+    sequence: number,
+    { site, peer }: Operation,
+  ): Participation {
     const absent: number[] = [];
     const disagreeing: number[] = [];
     const sizes: number[] = [];
-    for (const rank of this.world.everyoneIn(communicator)) {
+    for (const rank of this.world.allMembersOf(communicator)) {
       const process = this.world.byRank.get(rank);
       const latest = this.latestOf(rank);
       // Without exact counters it is not known whether the member has entered, so assume that it has.
@@ -79,7 +83,7 @@ export class Collectives {
       absent: { mode: 'all', ranks: absent },
       absentRanks: new Set(absent),
       disagreeing: { mode: 'all', ranks: disagreeing },
-      brief: sizes.every((bytes) => bytes <= limit),
+      isSmall: sizes.every((bytes) => bytes <= limit),
     };
   }
 

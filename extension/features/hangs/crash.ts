@@ -4,7 +4,7 @@ import { type Crash, describeFrame, type StackFrame } from '../../core/crash';
 import type { Finding } from '../../core/finding';
 import { type JobEnd, type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
-import type { SourceLocation } from '../../core/source';
+import { distinctLocations } from '../../core/source';
 import { placeOf } from '../../core/wording';
 import { worldsOf } from './world';
 
@@ -17,7 +17,7 @@ const SIGNALS = new Map([
 ]);
 /** Launchers exit with the signal that killed a rank, some with 128 added. */
 const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
-const MOST_FRAMES_SHOWN = 24;
+const MAX_FRAMES_SHOWN = 24;
 /** The probe keeps a little more than this many frames, so a stack this deep has probably been cut. */
 const DEEP_STACK = 60;
 /** A rank may react to a signal sent to the whole job this long before RankScope notices the signal. */
@@ -95,7 +95,7 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
     severity: 'error',
     ranks: ranks.toSorted((a, b) => a - b),
     message: `Rank ${process.rank} ${what}${also}`,
-    locations: distinct(locations),
+    locations: distinctLocations(locations),
     details: [...describeStack(crash.stack), ...describeLastCalls(process)],
   };
 }
@@ -141,7 +141,7 @@ function describeStack(stack: readonly StackFrame[]): string[] {
     else lines.push({ text, times: 1 });
   }
   const shown = lines
-    .slice(0, MOST_FRAMES_SHOWN)
+    .slice(0, MAX_FRAMES_SHOWN)
     .map(({ text, times }) => `  ${text}${times > 1 ? ` (${times} times)` : ''}`);
   const cut = lines.length > shown.length || (main < 0 && stack.length >= DEEP_STACK);
   return shown.length > 0 ? ['Stack, innermost first:', ...shown, ...(cut ? ['  …'] : [])] : [];
@@ -154,8 +154,4 @@ function describeLastCalls({ rank, lastCalls }: Process): string[] {
     return `  ${describeCall(call)}${outcome}`;
   });
   return lines.length > 0 ? [`Last calls of rank ${rank}, oldest first:`, ...lines] : [];
-}
-
-function distinct(locations: readonly SourceLocation[]): SourceLocation[] {
-  return [...new Map(locations.map((place) => [`${place.file}:${place.line}`, place])).values()];
 }

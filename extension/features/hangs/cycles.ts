@@ -1,5 +1,5 @@
 /** The vertices of the strongly connected components that have no outgoing edge. Linear, and without recursion. */
-export function inFinalComponents<Vertex>(
+export function inSinkComponents<Vertex>(
   starts: Iterable<Vertex>,
   successorsOf: (vertex: Vertex) => readonly Vertex[],
 ): Set<Vertex> {
@@ -26,13 +26,13 @@ export function inFinalComponents<Vertex>(
     unplaced.push(visit);
     path.push(visit);
   };
-  const final = new Set<Vertex>();
+  const sinks = new Set<Vertex>();
   const close = (root: Visit): void => {
     const members = unplaced.splice(unplaced.lastIndexOf(root));
     for (const member of members) member.component = root;
     const staysInside = ({ successors }: Visit): boolean =>
       successors.every((successor) => visits.get(successor)?.component === root);
-    if (members.every(staysInside)) for (const { vertex } of members) final.add(vertex);
+    if (members.every(staysInside)) for (const { vertex } of members) sinks.add(vertex);
   };
 
   for (const start of starts) {
@@ -51,5 +51,5 @@ export function inFinalComponents<Vertex>(
       }
     }
   }
-  return final;
+  return sinks;
 }

@@ -1,4 +1,4 @@
-import { callOf } from '../../core/calls';
+import { isWindowChannel } from '../../core/calls';
 import type { CallSite, Communicator, Process } from '../../core/job';
 import { type Channel, TAG_CLASSES } from '../../core/waiting';
 
@@ -13,10 +13,6 @@ export interface Unreceived {
   readonly mixedTags: boolean;
   readonly site: CallSite | null;
   readonly count: number;
-}
-
-export function isWindowChannel({ site }: Channel): boolean {
-  return site !== null && callOf(site).family === 'window';
 }
 
 /**

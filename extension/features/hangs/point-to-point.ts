@@ -2,8 +2,8 @@ import { callOf, hasCalled } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { ANY_TAG } from '../../core/waiting';
+import { type Dependency, only, type Operation, SMALL_BYTES, UNKNOWN } from './dependency';
 import { mayMatch } from './messages';
-import { type Obstacle, only, type Operation, SMALL_BYTES, UNKNOWN } from './obstacle';
 import type { World } from './world';
 
 interface Posted {
@@ -25,7 +25,7 @@ export class PointToPoint {
 
   constructor(private readonly world: World) {}
 
-  obstaclesOf(process: Process, operation: Operation, blocking: boolean): Obstacle[] {
+  dependenciesOf(process: Process, operation: Operation, blocking: boolean): Dependency[] {
     const { demand, communicator } = operation;
     if (!demand || !communicator || (!demand.receive && !demand.sends)) return [UNKNOWN];
     return [
@@ -34,7 +34,7 @@ export class PointToPoint {
     ];
   }
 
-  private ofReceive(process: Process, operation: Operation, on: Communicator, blocking: boolean): Obstacle {
+  private ofReceive(process: Process, operation: Operation, on: Communicator, blocking: boolean): Dependency {
     const { source = 'any', tag = ANY_TAG } = operation.demand?.receive ?? {};
     if (source !== 'any' && !this.world.knows(source, on)) return UNKNOWN;
     const senders = source === 'any' ? this.world.anyOf(on.remoteMembers ?? on.members) : only(source);
@@ -52,7 +52,7 @@ export class PointToPoint {
       : { kind: 'certain', waitsFor: senders };
   }
 
-  private ofSend(process: Process, operation: Operation, on: Communicator, blocking: boolean): Obstacle {
+  private ofSend(process: Process, operation: Operation, on: Communicator, blocking: boolean): Dependency {
     const { peer, site } = operation;
     const { sendMode } = callOf(site);
     const tag = operation.tag ?? ANY_TAG;

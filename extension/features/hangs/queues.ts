@@ -14,7 +14,7 @@ import type { MessageQueues, Queue, QueueRow } from './views';
 import { showCall } from './wait-graph';
 import { worldsOf } from './world';
 
-const MOST_ROWS = 100;
+const MAX_ROWS = 100;
 const CAPTURES_SEARCHED = 256;
 const SHOWN_ELEMENTS = 4;
 const SHOWN_BYTES = 4096;
@@ -51,7 +51,7 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
       (entry) => rank === null || entry.process.rank === rank || entry.peer === rank,
     );
     const rows: QueueRow[] = [];
-    for (const entry of entries.slice(0, MOST_ROWS)) {
+    for (const entry of entries.slice(0, MAX_ROWS)) {
       const capture = entry.direction === 'send' ? captureOf(entry, await sendsFrom(entry)) : undefined;
       rows.push(toRow(entry, capture ? await preview(recording, capture) : null));
     }

@@ -2,29 +2,30 @@ import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import { type CallSite, type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
+import { titleOfRanks } from '../../core/rank-set';
 import type { Deadlock, Standstill } from '../../core/waiting';
 import { placeOf } from '../../core/wording';
-import { type AlikeWaits, groupAlike, nameTargets, titleOf } from './alike';
 import { nameCommunicator } from './near-miss';
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from './views';
+import { type WaitGroup, groupWaits, nameTargets } from './wait-groups';
 import { findWaits, type Wait } from './waits';
 import { World, worldsOf } from './world';
 
-const MOST_NODES = 40;
+const MAX_NODES = 40;
 const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
 
 /** Why a long wait does not prove a deadlock. */
-const DOUBTS: Partial<Record<Standstill, string[]>> = {
+const WHY_UNPROVEN: Partial<Record<Standstill, string[]>> = {
   threaded: ['another thread may still call MPI'],
   timer: ['an alarm or a timer may end the wait'],
   callback: ['it runs an attribute callback'],
   'unknown-call': ['it has made a call that RankScope cannot follow'],
 };
 
-interface Placed {
+interface GraphEntry {
   readonly world: number;
   readonly ranks: readonly number[];
-  readonly alike?: AlikeWaits;
+  readonly group?: WaitGroup;
   readonly node: WaitNode;
 }
 
@@ -41,13 +42,13 @@ export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[],
   const all = worlds.flatMap((processes) => {
     const world = processes[0]?.world ?? 0;
     const stuck = new Set(deadlocks.find((found) => found.world === world)?.stuck.map(({ rank }) => rank));
-    return [...placeWaits(processes, stuck, age), ...placeOthers(processes)].map((placed) => ({
-      ...placed,
+    return [...waitEntries(processes, stuck, age), ...otherEntries(processes)].map((entry) => ({
+      ...entry,
       world,
-      node: { ...placed.node, title: withLaunch(placed.node.title, processes[0]) },
+      node: { ...entry.node, title: withLaunch(entry.node.title, processes[0]) },
     }));
   });
-  const shown = all.slice(0, MOST_NODES);
+  const shown = all.slice(0, MAX_NODES);
   return {
     nodes: shown.map(({ node }) => node),
     edges: edgesAmong(shown),
@@ -58,22 +59,22 @@ export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[],
   };
 }
 
-function placeWaits(
+function waitEntries(
   processes: readonly Process[],
   stuck: ReadonlySet<number>,
   age: number,
-): Omit<Placed, 'world'>[] {
+): Omit<GraphEntry, 'world'>[] {
   const stateOf = ({ process, call, waitsFor }: Wait): WaitState => {
     if (stuck.has(process.rank)) return 'deadlocked';
     if (process.standstill === 'paused') return 'paused';
     if (call.polling) return 'polling';
     return waitsFor.length > 0 ? 'waiting' : 'in-call';
   };
-  const doubtsOf = ({ process }: Wait): string[] => DOUBTS[process.standstill] ?? [];
-  return groupAlike(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${doubtsOf(wait).join()}`)
-    .map((alike) => {
-      const [first] = alike.waits;
-      const since = alike.waits.reduce(
+  const whyUnproven = ({ process }: Wait): string[] => WHY_UNPROVEN[process.standstill] ?? [];
+  return groupWaits(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${whyUnproven(wait).join()}`)
+    .map((group) => {
+      const [first] = group.waits;
+      const since = group.waits.reduce(
         (least, { call }) => Math.min(least, call.since ?? Infinity),
         Infinity,
       );
@@ -81,20 +82,20 @@ function placeWaits(
       const { until } = first.process;
       const seconds = (hasEnded(first.process) && until > 0 ? until : age) - since;
       const node: WaitNode = {
-        title: titleOf(alike.ranks),
+        title: titleOfRanks(group.ranks),
         state: stateOf(first),
         call: showCall(first.call.site),
-        waitsFor: alike.waitsFor.length > 0 ? nameTargets(alike) : '',
-        details: [...detailsOf(alike), ...doubtsOf(first)],
+        waitsFor: group.waitsFor.length > 0 ? nameTargets(group) : '',
+        details: [...detailsOf(group), ...whyUnproven(first)],
         seconds: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
       };
-      return { ranks: alike.ranks, alike, node };
+      return { ranks: group.ranks, group, node };
     })
     .sort((a, b) => ORDER.indexOf(a.node.state) - ORDER.indexOf(b.node.state));
 }
 
 /** The details that all the waits have in common. */
-function detailsOf({ waits }: AlikeWaits): string[] {
+function detailsOf({ waits }: WaitGroup): string[] {
   const [first = [], ...others] = waits.map(({ call, unmet }) => {
     const { site, demand, tag: sentTag, communicator } = unmet[0] ?? call;
     const tag = demand?.receive?.tag ?? sentTag;
@@ -109,23 +110,23 @@ function detailsOf({ waits }: AlikeWaits): string[] {
   );
 }
 
-function placeOthers(processes: readonly Process[]): Omit<Placed, 'world'>[] {
+function otherEntries(processes: readonly Process[]): Omit<GraphEntry, 'world'>[] {
   const states = new Map<WaitState, number[]>();
   for (const { rank, state, currentCalls } of processes) {
     if (currentCalls.length === 0) remember(states, state, (): number[] => []).push(rank);
   }
   return [...states].map(([state, ranks]) => ({
     ranks,
-    node: { title: titleOf(ranks), state, call: null, waitsFor: '', details: [], seconds: null },
+    node: { title: titleOfRanks(ranks), state, call: null, waitsFor: '', details: [], seconds: null },
   }));
 }
 
-function edgesAmong(nodes: readonly Placed[]): WaitEdge[] {
-  return nodes.flatMap(({ world, alike }, from) => {
-    const targets = new Set(alike?.waitsFor);
+function edgesAmong(nodes: readonly GraphEntry[]): WaitEdge[] {
+  return nodes.flatMap(({ world, group }, from) => {
+    const targets = new Set(group?.waitsFor);
     return nodes.flatMap((other, to) =>
       other.world === world && other.ranks.some((rank) => targets.has(rank))
-        ? [{ from, to, any: alike?.any ?? false }]
+        ? [{ from, to, any: group?.any ?? false }]
         : [],
     );
   });

@@ -1,7 +1,7 @@
 import { callOf, hasCalled } from '../../core/calls';
 import type { CurrentCall, Process } from '../../core/job';
 import { Collectives } from './collectives';
-import { type Obstacle, only, type Operation, type RankGroup, UNKNOWN } from './obstacle';
+import { type Dependency, only, type Operation, type RankGroup, UNKNOWN } from './dependency';
 import { PointToPoint } from './point-to-point';
 import { Windows } from './windows';
 import type { World } from './world';
@@ -36,11 +36,11 @@ export function findWaits(world: World): Wait[] {
       .filter((process) => !hasFinalized(process) && process.state !== 'exited')
       .map(({ rank }) => rank),
   };
-  const obstaclesOf = (process: Process, operation: Operation | null, blocking: boolean): Obstacle[] => {
+  const dependenciesOf = (process: Process, operation: Operation | null, blocking: boolean): Dependency[] => {
     if (!operation) return [UNKNOWN];
-    if (operation.sequence) return [collectives.obstacleOf(process, operation)];
-    if (callOf(operation.site).family === 'window') return [windows.obstacleOf(process, operation)];
-    return pointToPoint.obstaclesOf(process, operation, blocking);
+    if (operation.sequence) return [collectives.dependencyOf(process, operation)];
+    if (callOf(operation.site).family === 'window') return [windows.dependencyOf(process, operation)];
+    return pointToPoint.dependenciesOf(process, operation, blocking);
   };
 
   const waitOf = (process: Process, call: CurrentCall): Wait => {
@@ -52,7 +52,7 @@ export function findWaits(world: World): Wait[] {
     if (form !== 'blocking' && !call.polling) return free;
     const onRequests = call.polling ? process.pendingRequests : call.awaited;
     const found = (onRequests.length > 0 ? onRequests : [call]).flatMap((operation) =>
-      obstaclesOf(process, operation, operation === call).map((obstacle) => ({ operation, obstacle })),
+      dependenciesOf(process, operation, operation === call).map((dependency) => ({ operation, dependency })),
     );
     const wait = { ...free, ...combine(found, completesAny) };
     return call.polling ? { ...wait, release: null } : wait;
@@ -61,17 +61,17 @@ export function findWaits(world: World): Wait[] {
 }
 
 function combine(
-  found: readonly { operation: Operation | null; obstacle: Obstacle }[],
+  found: readonly { operation: Operation | null; dependency: Dependency }[],
   oneIsEnough: boolean,
 ): Pick<Wait, 'unmet' | 'waitsFor' | 'release'> {
-  const certain = found.filter(({ obstacle }) => obstacle.kind === 'certain');
+  const certain = found.filter(({ dependency }) => dependency.kind === 'certain');
   const decisive = certain.length > 0 && !oneIsEnough ? certain : found;
-  const unmet = decisive.flatMap(({ operation, obstacle }) =>
-    operation && 'waitsFor' in obstacle ? [{ operation, group: obstacle.waitsFor }] : [],
+  const unmet = decisive.flatMap(({ operation, dependency }) =>
+    operation && 'waitsFor' in dependency ? [{ operation, group: dependency.waitsFor }] : [],
   );
-  const groups = decisive.flatMap(({ obstacle }) => {
-    if (obstacle.kind === 'unknown') return [];
-    return obstacle.kind === 'certain' ? obstacle.waitsFor : obstacle.involved;
+  const groups = decisive.flatMap(({ dependency }) => {
+    if (dependency.kind === 'unknown') return [];
+    return dependency.kind === 'certain' ? dependency.waitsFor : dependency.involved;
   });
   const mayEnd = unmet.length === 0 || (oneIsEnough ? unmet : groups).length < decisive.length;
   return {

@@ -8,7 +8,7 @@ import { findWaits, type Wait } from './waits';
 import { World } from './world';
 
 /** A call that has lasted less than this is not reported as a wait. */
-const LASTING_SECONDS = 0.5;
+const MIN_WAIT_SECONDS = 0.5;
 
 /**
  * One line for each set of ranks that are doing the same, with how long they have waited, and for whom. Then the
@@ -38,8 +38,8 @@ function describeWait(waits: readonly Wait[]): string {
     (most, { call, process }) => Math.max(most, secondsSoFar(call, process.until)),
     0,
   );
-  if (longest < LASTING_SECONDS) return '';
+  if (longest < MIN_WAIT_SECONDS) return '';
   const time = `${waits.length > 1 ? 'up to ' : ''}${formatSeconds(longest)}`;
-  const lacked = [...new Set(waits.flatMap(({ waitsFor }) => waitsFor))].flatMap(({ ranks }) => ranks);
-  return lacked.length > 0 ? `; waited ${time} for ${nameRanks(lacked)}` : `; ${time} so far`;
+  const awaitedRanks = [...new Set(waits.flatMap(({ waitsFor }) => waitsFor))].flatMap(({ ranks }) => ranks);
+  return awaitedRanks.length > 0 ? `; waited ${time} for ${nameRanks(awaitedRanks)}` : `; ${time} so far`;
 }

@@ -1,9 +1,8 @@
-import { callOf } from '../../core/calls';
+import { callOf, isWindowChannel } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
 import { EPOCH } from '../../core/waiting';
-import { isWindowChannel } from './messages';
-import { type Obstacle, type Operation, type RankGroup, UNKNOWN } from './obstacle';
+import { type Dependency, type Operation, type RankGroup, UNKNOWN } from './dependency';
 import type { World } from './world';
 
 /** By rank, then peer: epochs begun, less those ended. */
@@ -15,7 +14,7 @@ export class Windows {
 
   constructor(private readonly world: World) {}
 
-  obstacleOf({ rank }: Process, { site, communicator: window, peer }: Operation): Obstacle {
+  dependencyOf({ rank }: Process, { site, communicator: window, peer }: Operation): Dependency {
     if (!window) return UNKNOWN;
     switch (callOf(site).synchronisation) {
       case 'wait': {
@@ -32,7 +31,7 @@ export class Windows {
     }
   }
 
-  private possibly(window: Communicator, waitsFor: RankGroup): Obstacle {
+  private possibly(window: Communicator, waitsFor: RankGroup): Dependency {
     if (waitsFor.ranks.length === 0) return UNKNOWN;
     return { kind: 'possible', waitsFor, involved: this.world.anyOf(window.members) };
   }

@@ -1,7 +1,8 @@
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
+import { type Launch, launchesOf } from '../../core/launches';
+import type { RankGroup } from './dependency';
 import { type Unreceived, unreceivedMessages } from './messages';
-import type { RankGroup } from './obstacle';
 
 /** The processes of one `MPI_COMM_WORLD`, with look-ups that are built when first needed. */
 export class World {
@@ -38,13 +39,11 @@ export class World {
     return remember(this.groups, ranks, (): RankGroup => ({ mode: 'any', ranks }));
   }
 
-  everyoneIn({ id, members, remoteMembers }: Communicator): readonly number[] {
+  allMembersOf({ id, members, remoteMembers }: Communicator): readonly number[] {
     return remoteMembers ? remember(this.bothSides, id, () => [...members, ...remoteMembers]) : members;
   }
 }
 
-export function worldsOf(processes: readonly Process[]): Process[][] {
-  const worlds = new Map<number, Process[]>();
-  for (const process of processes) remember(worlds, process.world, (): Process[] => []).push(process);
-  return [...worlds.values()];
+export function worldsOf(processes: readonly Process[]): Launch[] {
+  return [...launchesOf(processes).values()];
 }

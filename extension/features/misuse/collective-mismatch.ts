@@ -2,16 +2,17 @@ import { callOf } from '../../core/calls';
 import { memoized, remember } from '../../core/collections';
 import type { CallSite, Communicator, Operator } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
-import { type Amount, PERSISTENT_SEQUENCES, type Posting, type Side } from '../../core/steps';
-import { alsoOn, callAt, type Folds, type Occurrence } from './folds';
-import { BENIGN } from './message-mismatch';
-import { bytesOf, compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
+import { type Amount, PERSISTENT_SEQUENCES, type Posting, type Side, bytesOf } from '../../core/steps';
+import { callAt } from '../../core/wording';
+import { alsoOn, type FindingCollector, type Occurrence } from './finding-collector';
+import { SAME_TYPES_REQUIRED } from './message-mismatch';
+import { compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
 
 /** The limit for one communicator. Sampling leaves some instances incomplete forever. */
-const MOST_OPEN_INSTANCES = 100_000;
+const MAX_OPEN_INSTANCES = 100_000;
 
 /** Ranks that made the call with the same arguments. */
-interface Party {
+interface CallGroup {
   readonly posting: Posting;
   readonly rank: number;
   readonly ranks: number[];
@@ -20,10 +21,10 @@ interface Party {
 /** The n-th collective of a communicator. */
 interface Instance {
   /** Grouped by site, root and operator. */
-  readonly callers: Party[];
+  readonly callers: CallGroup[];
   /** Grouped by count and datatype as well. A group that both sends and receives is in both lists. */
-  readonly senders: Party[];
-  readonly receivers: Party[];
+  readonly senders: CallGroup[];
+  readonly receivers: CallGroup[];
   arrived: number;
 }
 
@@ -42,7 +43,7 @@ export class Collectives {
    * For each communicator, the first collective in which the members make different calls. Later mismatches only
    * follow from it.
    */
-  private readonly partedAt = new Map<string, number>();
+  private readonly divergedAt = new Map<string, number>();
 
   add(rank: number, posting: Posting): void {
     const { communicator, sequence } = posting;
@@ -57,31 +58,31 @@ export class Collectives {
     // The two groups of an intercommunicator, and neighbours, may each have their own counts.
     if (!communicator.remoteMembers && !callOf(posting.site).collective?.amongNeighbours)
       this.addData(instance, rank, posting);
-    if (++instance.arrived === everyoneOf(communicator).length) close(open, sequence);
-    if (open.size > MOST_OPEN_INSTANCES) {
-      for (const oldest of [...open.keys()].slice(0, MOST_OPEN_INSTANCES / 2)) open.delete(oldest);
+    if (++instance.arrived === allMembersOf(communicator).length) close(open, sequence);
+    if (open.size > MAX_OPEN_INSTANCES) {
+      for (const oldest of [...open.keys()].slice(0, MAX_OPEN_INSTANCES / 2)) open.delete(oldest);
     }
   }
 
   /** `finalized` has the ranks that have ended, and all of whose events have been added. */
-  report(finalized: ReadonlyMap<number, CallSite>, folds: Folds): void {
-    const partedAt = new Map(this.partedAt);
+  report(finalized: ReadonlyMap<number, CallSite>, collector: FindingCollector): void {
+    const divergedAt = new Map(this.divergedAt);
     const faults = [...this.faults.values()];
     const instances = finalized.size > 0 ? [...this.open.values()].flatMap((open) => [...open.values()]) : [];
     for (const { callers } of instances) {
-      const [party] = callers;
-      if (!party) continue;
-      const { communicator, sequence } = party.posting;
-      if (sequence >= (partedAt.get(communicator.id) ?? Infinity)) continue;
+      const [group] = callers;
+      if (!group) continue;
+      const { communicator, sequence } = group.posting;
+      if (sequence >= (divergedAt.get(communicator.id) ?? Infinity)) continue;
       const present = new Set(callers.flatMap(({ ranks }) => ranks));
-      const absent = everyoneOf(communicator).filter((rank) => !present.has(rank) && finalized.has(rank));
+      const absent = allMembersOf(communicator).filter((rank) => !present.has(rank) && finalized.has(rank));
       const finalize = finalized.get(absent[0] ?? -1);
       if (!finalize) continue;
-      partedAt.set(communicator.id, sequence);
+      divergedAt.set(communicator.id, sequence);
       const describe = (): string =>
-        `${callAt(party.posting.site)} is called on ${nameRanks(party.ranks)} but never on ${nameRanks(absent)}, ` +
+        `${callAt(group.posting.site)} is called on ${nameRanks(group.ranks)} but never on ${nameRanks(absent)}, ` +
         `where the program reaches ${callAt(finalize)} without it.`;
-      const sites = [party.posting.site, finalize];
+      const sites = [group.posting.site, finalize];
       const occurrence = {
         kind: 'collective-mismatch',
         severity: 'error',
@@ -92,51 +93,54 @@ export class Collectives {
       faults.push({ communicator: communicator.id, sequence, occurrence });
     }
     for (const { communicator, sequence, occurrence } of faults) {
-      if (sequence <= (partedAt.get(communicator) ?? Infinity)) folds.add(occurrence);
+      if (sequence <= (divergedAt.get(communicator) ?? Infinity)) collector.add(occurrence);
     }
   }
 
   private addCaller({ callers }: Instance, rank: number, posting: Posting): void {
-    const like = callers.find((party) => isSameCall(party.posting, posting));
-    if (like) {
-      like.ranks.push(rank);
+    const same = callers.find((group) => isSameCall(group.posting, posting));
+    if (same) {
+      same.ranks.push(rank);
       return;
     }
-    const party = { posting, rank, ranks: [rank] };
-    for (const other of callers) this.compareCalls(other, party);
-    callers.push(party);
+    const group = { posting, rank, ranks: [rank] };
+    for (const other of callers) this.compareCalls(other, group);
+    callers.push(group);
   }
 
   /** Only a sender and a receiver are compared, so a gather costs each rank one comparison. */
   private addData({ senders, receivers }: Instance, rank: number, posting: Posting): void {
     const { send, receive, site } = posting;
     const candidates = callOf(site).collective?.countsVary ? [] : send ? senders : receivers;
-    const like = candidates.find((party) => areAlike(party.posting, posting));
-    if (like) {
-      like.ranks.push(rank);
+    const same = candidates.find((group) => areAlike(group.posting, posting));
+    if (same) {
+      same.ranks.push(rank);
       return;
     }
-    const party = { posting, rank, ranks: [rank] };
-    if (receive) for (const sender of senders) this.compareData(sender, party);
-    if (receive) receivers.push(party);
-    if (send) for (const receiver of receivers) this.compareData(party, receiver);
-    if (send) senders.push(party);
+    const group = { posting, rank, ranks: [rank] };
+    if (receive) for (const sender of senders) this.compareData(sender, group);
+    if (receive) receivers.push(group);
+    if (send) for (const receiver of receivers) this.compareData(group, receiver);
+    if (send) senders.push(group);
   }
 
-  private compareCalls(a: Party, b: Party): void {
+  private compareCalls(a: CallGroup, b: CallGroup): void {
     const variant = disagreement(a.posting, b.posting);
     if (!variant) return;
     const { communicator, sequence } = a.posting;
     if (variant === 'call')
-      this.partedAt.set(communicator.id, Math.min(sequence, this.partedAt.get(communicator.id) ?? Infinity));
-    const tell = ({ posting, ranks }: Party): string =>
+      this.divergedAt.set(
+        communicator.id,
+        Math.min(sequence, this.divergedAt.get(communicator.id) ?? Infinity),
+      );
+    const describeGroup = ({ posting, ranks }: CallGroup): string =>
       `${callAt(posting.site)} on ${nameRanks(ranks)}${ARGUMENTS[variant](posting)}`;
     const describe = (): string =>
-      `Ranks disagree on the ${variant} of a collective: ${tell(a)}, but ${tell(b)}.`;
+      `Ranks disagree on the ${variant} of a collective: ${describeGroup(a)}, but ${describeGroup(b)}.`;
     this.note(variant, a, b, 'error', describe);
   }
 
-  private compareData(from: Party, to: Party): void {
+  private compareData(from: CallGroup, to: CallGroup): void {
     const sent = amountFor(from.posting.send, to.rank);
     const expected = amountFor(to.posting.receive, from.rank);
     if (!sent || !expected || disagreement(from.posting, to.posting)) return;
@@ -148,15 +152,15 @@ export class Collectives {
       `${callAt(from.posting.site)} on rank ${from.rank} sends ${describeAmount(sent)}, but ` +
       `${callAt(to.posting.site)} on rank ${to.rank} expects ${describeAmount(expected)} from it` +
       `${difference ? explainDifference(difference, sent, expected) : ''}. ` +
-      (benign ? BENIGN : 'In a collective the two must be the same.') +
+      (benign ? SAME_TYPES_REQUIRED : 'In a collective the two must be the same.') +
       alsoOn([from.rank, to.rank], all);
     this.note(`data ${benign}`, from, to, benign ? 'warning' : 'error', describe);
   }
 
   private note(
     variant: string,
-    a: Party,
-    b: Party,
+    a: CallGroup,
+    b: CallGroup,
     severity: Occurrence['severity'],
     describe: Occurrence['describe'],
   ): void {
@@ -193,7 +197,7 @@ const bothGroups = memoized((members: readonly number[]) =>
   memoized((remoteMembers: readonly number[]) => [...members, ...remoteMembers]),
 );
 
-export function everyoneOf({ members, remoteMembers }: Communicator): readonly number[] {
+export function allMembersOf({ members, remoteMembers }: Communicator): readonly number[] {
   return remoteMembers ? bothGroups(members)(remoteMembers) : members;
 }
 

@@ -1,20 +1,10 @@
 import type { Check } from '../../core/checks/check';
+import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { Pacer } from '../../core/pacer';
 import { nameRanks } from '../../core/rank-set';
-import { type StopReason, WorldHistory } from './world-history';
+import { WorldHistory } from './world-history';
 
-const STEPS_A_RANK = 4;
-export const STOP_CAUSES: Record<StopReason, string> = {
-  busy: 'calls came too fast to keep ("--capture full" keeps them all)',
-  threads: 'a second thread communicated',
-  failure: 'a call failed or had an invalid argument',
-  'matched-probes': 'a message taken by a matched probe was received out of turn',
-  callback: 'a callback communicated',
-  unfollowed: 'it used a call or a request that RankScope cannot follow',
-  lost: 'part of the history is gone',
-  backlog: 'a million operations were left unmatched',
-  cancelled: 'an operation was cancelled after it seemed matched',
-};
+const EVENTS_PER_RANK = 4;
 
 /** The checks that compare one rank's calls with another's. */
 export const checkMatchedCalls: Check = (recording) => {
@@ -28,7 +18,7 @@ export const checkMatchedCalls: Check = (recording) => {
     for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0 && !signal?.aborted;) {
       const round = unread;
       unread = [];
-      let undigested = 0;
+      let unmatchedEvents = 0;
       for (const process of round) {
         const { steps, next, more } = await recording.steps(process, positions.get(process.id) ?? 0);
         positions.set(process.id, next);
@@ -36,12 +26,12 @@ export const checkMatchedCalls: Check = (recording) => {
         worlds.set(process.world, world);
         world.add(process, steps);
         if (more) unread.push(process);
-        undigested += steps.length;
+        unmatchedEvents += steps.length;
         if (pacer.due) await pacer.rest();
         // Matching visits every rank, so it runs only after a number of events in proportion to the ranks.
-        if (undigested > (process === round.at(-1) ? 0 : STEPS_A_RANK * processes.length)) {
-          for (const each of worlds.values()) await each.digest(pacer);
-          undigested = 0;
+        if (unmatchedEvents > (process === round.at(-1) ? 0 : EVENTS_PER_RANK * processes.length)) {
+          for (const each of worlds.values()) await each.matchEvents(pacer);
+          unmatchedEvents = 0;
         }
       }
     }

@@ -1,15 +1,17 @@
 import type { MessageEnd } from '../../core/matching/matching';
-import { formatCount } from '../../core/wording';
-import { alsoOn, callAt, type Folds } from './folds';
-import { bytesOf, compareSignatures, describeAmount, explainDifference } from './signatures';
+import { bytesOf } from '../../core/steps';
+import { formatCount, callAt } from '../../core/wording';
+import { alsoOn, type FindingCollector } from './finding-collector';
+import { compareSignatures, describeAmount, explainDifference } from './signatures';
 
-export const BENIGN = 'MPI requires the same basic types on both sides, even where the bits would fit.';
+export const SAME_TYPES_REQUIRED =
+  'MPI requires the same basic types on both sides, even where the bits would fit.';
 
 /**
  * A receive buffer may be larger than the message, but the message's type signature must be a prefix of the
  * receive's.
  */
-export function checkMessage(send: MessageEnd, receive: MessageEnd, folds: Folds): void {
+export function checkMessage(send: MessageEnd, receive: MessageEnd, collector: FindingCollector): void {
   const difference = compareSignatures(send.side, receive.side);
   const truncated = receive.side.datatype !== null && bytesOf(send.side) > bytesOf(receive.side);
   if (!difference && !truncated) return;
@@ -18,7 +20,7 @@ export function checkMessage(send: MessageEnd, receive: MessageEnd, folds: Folds
   const sent = `${callAt(send.posting.site)} on rank ${send.rank} sends ${describeAmount(send.side)}`;
   const received = `${callAt(receive.posting.site)} on rank ${receive.rank}`;
   if (difference) {
-    folds.add({
+    collector.add({
       ...shared,
       kind: 'type-mismatch',
       severity: difference.benign ? 'warning' : 'error',
@@ -26,12 +28,12 @@ export function checkMessage(send: MessageEnd, receive: MessageEnd, folds: Folds
       describe: (all) =>
         `${sent}, but ${received} receives it as ${describeAmount(receive.side)}` +
         `${explainDifference(difference, send.side, receive.side)}.` +
-        (difference.benign ? ` ${BENIGN}` : '') +
+        (difference.benign ? ` ${SAME_TYPES_REQUIRED}` : '') +
         alsoOn(ranks, all),
     });
   }
   if (truncated) {
-    folds.add({
+    collector.add({
       ...shared,
       kind: 'truncation',
       severity: 'error',

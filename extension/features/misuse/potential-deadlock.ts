@@ -4,38 +4,39 @@ import type { CallSite } from '../../core/job';
 import { type MessageEnd, isWildcard } from '../../core/matching/matching';
 import { Queue } from '../../core/matching/queue';
 import type { Posting } from '../../core/steps';
-import { everyoneOf } from './collective-mismatch';
+import { callAt } from '../../core/wording';
+import { allMembersOf } from './collective-mismatch';
 import { disjointCycles } from './disjoint-cycles';
-import { alsoOn, callAt, type Folds } from './folds';
+import { alsoOn, type FindingCollector } from './finding-collector';
 
-const LINKS_TOLD = 3;
-const NOBODY: readonly number[] = [];
+const MAX_LINKS_SHOWN = 3;
+const NO_RANKS: readonly number[] = [];
 
 export interface Operation {
   readonly posting: Posting;
   readonly send?: MessageEnd;
   readonly receive?: MessageEnd;
-  meeting?: Meeting;
+  instance?: CollectiveInstance;
 }
 
 /** The state of one collective instance in the replay. */
-interface Meeting {
+interface CollectiveInstance {
   readonly size: number;
   /** Ranks that posted it in the real run, but have not reached it in the replay. */
   readonly coming: Set<number>;
-  readonly waiting: Set<Track>;
+  readonly waiting: Set<RankState>;
   reached: number;
 }
 
-interface Move {
+interface ReplayEvent {
   readonly operation: Operation;
   /** The call in which the rank waits for the operation, or null where it only posts it. */
   readonly waitsIn: CallSite | null;
 }
 
-interface Track {
+interface RankState {
   readonly rank: number;
-  readonly moves: Queue<Move>;
+  readonly events: Queue<ReplayEvent>;
   /** Wildcard receives that are open in the replay, and so could take another message than they really did. */
   wildcards: MessageEnd[];
 }
@@ -47,28 +48,28 @@ interface Track {
  */
 export class Replay {
   backlog = 0;
-  private readonly tracks = new Map<number, Track>();
-  private readonly meetings = new Map<string, Meeting>();
+  private readonly states = new Map<number, RankState>();
+  private readonly instances = new Map<string, CollectiveInstance>();
   /** The ranks that may be able to advance. */
-  private readonly woken = new Set<Track>();
+  private readonly runnable = new Set<RankState>();
 
-  constructor(private readonly folds: Folds) {}
+  constructor(private readonly collector: FindingCollector) {}
 
   post(rank: number, operation: Operation): void {
     const { posting } = operation;
-    const everyone = posting.kind === 'collective' ? everyoneOf(posting.communicator) : NOBODY;
+    const members = posting.kind === 'collective' ? allMembersOf(posting.communicator) : NO_RANKS;
     // A neighbourhood collective waits only for neighbours, and another world's events are not in this replay.
-    if (everyone.length > 1 && isOneWorld(everyone) && !callOf(posting.site).collective?.amongNeighbours) {
+    if (members.length > 1 && isOneWorld(members) && !callOf(posting.site).collective?.amongNeighbours) {
       const key = keyOf(posting);
-      const meeting = this.meetings.get(key) ?? {
-        size: everyone.length,
+      const instance = this.instances.get(key) ?? {
+        size: members.length,
         coming: new Set(),
         waiting: new Set(),
         reached: 0,
       };
-      this.meetings.set(key, meeting);
-      meeting.coming.add(rank);
-      operation.meeting = meeting;
+      this.instances.set(key, instance);
+      instance.coming.add(rank);
+      operation.instance = instance;
     }
     this.add(rank, { operation, waitsIn: null });
     if (posting.blocks) this.add(rank, { operation, waitsIn: posting.site });
@@ -85,107 +86,113 @@ export class Replay {
 
   /** Runs until no rank can advance. Returns true if it then broke cycles, and should be called again. */
   advance(): boolean {
-    if (this.woken.size === 0) for (const track of this.tracks.values()) this.woken.add(track);
-    for (const track of this.woken) {
-      this.woken.delete(track);
-      this.run(track);
+    if (this.runnable.size === 0) for (const state of this.states.values()) this.runnable.add(state);
+    for (const state of this.runnable) {
+      this.runnable.delete(state);
+      this.run(state);
     }
-    for (const track of this.tracks.values()) {
-      if (track.wildcards.length > 0) track.wildcards = track.wildcards.filter((receive) => !isMet(receive));
+    for (const state of this.states.values()) {
+      if (state.wildcards.length > 0)
+        state.wildcards = state.wildcards.filter((receive) => !isMatched(receive));
     }
-    const cycles = disjointCycles<Track | Meeting>(this.tracks.values(), (vertex) => this.awaitedBy(vertex));
-    for (const cycle of cycles) this.break(cycle.filter((vertex) => 'moves' in vertex));
+    const cycles = disjointCycles<RankState | CollectiveInstance>(this.states.values(), (vertex) =>
+      this.awaitedBy(vertex),
+    );
+    for (const cycle of cycles) this.break(cycle.filter((vertex) => 'events' in vertex));
     return cycles.length > 0;
   }
 
-  private break(cycle: readonly Track[]): void {
+  private break(cycle: readonly RankState[]): void {
     const start = Math.max(
       0,
-      cycle.findIndex((track) => waitsByChoice(track.moves.first?.operation)),
+      cycle.findIndex((state) => mayReturnEarly(state.events.first?.operation)),
     );
-    const turned = [...cycle.slice(start), ...cycle.slice(0, start)];
-    if (cycle.every(({ wildcards }) => wildcards.length === 0)) this.report(turned);
+    const rotated = [...cycle.slice(start), ...cycle.slice(0, start)];
+    if (cycle.every(({ wildcards }) => wildcards.length === 0)) this.report(rotated);
     // Release the first rank, as the library did in the real run.
-    for (const track of turned.slice(0, 1)) {
-      track.moves.shift();
+    for (const state of rotated.slice(0, 1)) {
+      state.events.shift();
       this.backlog--;
-      this.woken.add(track);
+      this.runnable.add(state);
     }
   }
 
-  private add(rank: number, move: Move): void {
-    const track = this.tracks.get(rank) ?? { rank, moves: new Queue(), wildcards: [] };
-    this.tracks.set(rank, track);
-    track.moves.push(move);
+  private add(rank: number, event: ReplayEvent): void {
+    const state = this.states.get(rank) ?? { rank, events: new Queue(), wildcards: [] };
+    this.states.set(rank, state);
+    state.events.push(event);
     this.backlog++;
   }
 
-  private run(track: Track): void {
-    for (let move = track.moves.first; move; move = track.moves.first) {
-      const { posting, send, receive, meeting } = move.operation;
-      if (move.waitsIn) {
-        if (meeting && meeting.reached < meeting.size) {
-          meeting.waiting.add(track);
+  private run(state: RankState): void {
+    for (let event = state.events.first; event; event = state.events.first) {
+      const { posting, send, receive, instance } = event.operation;
+      if (event.waitsIn) {
+        if (instance && instance.reached < instance.size) {
+          instance.waiting.add(state);
           return;
         }
-        if ((receive && !isMet(receive)) || holdsUp(send)) return;
+        if ((receive && !isMatched(receive)) || blocksSender(send)) return;
       } else {
         if (send) this.reach(send);
         if (receive) this.reach(receive);
-        if (receive && isWildcard(receive.side)) track.wildcards.push(receive);
-        meeting?.coming.delete(track.rank);
-        if (meeting && ++meeting.reached === meeting.size) {
-          this.meetings.delete(keyOf(posting));
-          for (const waiter of meeting.waiting) this.woken.add(waiter);
+        if (receive && isWildcard(receive.side)) state.wildcards.push(receive);
+        instance?.coming.delete(state.rank);
+        if (instance && ++instance.reached === instance.size) {
+          this.instances.delete(keyOf(posting));
+          for (const waiter of instance.waiting) this.runnable.add(waiter);
         }
       }
-      track.moves.shift();
+      state.events.shift();
       this.backlog--;
     }
   }
 
   private reach(end: MessageEnd): void {
     end.reached = true;
-    const partner = end.partner?.reached && this.tracks.get(end.partner.rank);
-    if (partner) this.woken.add(partner);
+    const partner = end.partner?.reached && this.states.get(end.partner.rank);
+    if (partner) this.runnable.add(partner);
   }
 
   /** A collective is a vertex of its own, which avoids an edge from each member to every other. */
-  private awaitedBy(vertex: Track | Meeting): (Track | Meeting)[] {
-    const tracksOf = (ranks: Iterable<number>): Track[] =>
-      [...ranks].flatMap((rank) => this.tracks.get(rank) ?? []);
-    if ('coming' in vertex) return tracksOf(vertex.coming);
-    const { send, receive, meeting } = vertex.moves.first?.operation ?? {};
-    if (meeting) return [meeting];
-    const unmet = [receive && !isMet(receive) ? receive : undefined, holdsUp(send) ? send : undefined];
-    return tracksOf(unmet.flatMap((end) => end?.partner?.rank ?? []));
+  private awaitedBy(vertex: RankState | CollectiveInstance): (RankState | CollectiveInstance)[] {
+    const statesOf = (ranks: Iterable<number>): RankState[] =>
+      [...ranks].flatMap((rank) => this.states.get(rank) ?? []);
+    if ('coming' in vertex) return statesOf(vertex.coming);
+    const { send, receive, instance } = vertex.events.first?.operation ?? {};
+    if (instance) return [instance];
+    const unmatched = [
+      receive && !isMatched(receive) ? receive : undefined,
+      blocksSender(send) ? send : undefined,
+    ];
+    return statesOf(unmatched.flatMap((end) => end?.partner?.rank ?? []));
   }
 
-  private report(cycle: readonly Track[]): void {
-    const links = cycle.flatMap(({ rank, moves: { first } }) =>
+  private report(cycle: readonly RankState[]): void {
+    const links = cycle.flatMap(({ rank, events: { first } }) =>
       first?.waitsIn ? [{ rank, site: first.operation.posting.site, waitsIn: first.waitsIn }] : [],
     );
     const [head] = links;
     if (!head) return;
     const ranks = links.map(({ rank }) => rank);
-    const waits = links.slice(0, LINKS_TOLD).map(({ site, waitsIn }, index) => {
+    const waits = links.slice(0, MAX_LINKS_SHOWN).map(({ site, waitsIn }, index) => {
       const where = site === waitsIn ? callAt(site) : `${callAt(waitsIn)}, after ${callAt(site)},`;
       return `in ${where} for rank ${ranks[index + 1] ?? head.rank}`;
     });
     const causes = cycle
-      .map(({ moves }) => moves.first?.operation)
-      .filter(waitsByChoice)
-      .map((operation) => (operation?.meeting ? 'did not synchronise a collective' : 'buffered a send'));
+      .map(({ events }) => events.first?.operation)
+      .filter(mayReturnEarly)
+      .map((operation) => (operation?.instance ? 'did not synchronise a collective' : 'buffered a send'));
     const cause = `the library ${[...new Set(causes)].join(' or ') || 'did not wait'}`;
     const sites = new Map(links.map(({ site }) => [site.key, site]));
-    this.folds.add({
+    this.collector.add({
       kind: 'potential-deadlock',
       severity: 'warning',
       sites: [...sites.values()],
       ranks,
       describe: (all) =>
         `The job went on only because ${cause}. Otherwise rank ${head.rank} waits ${waits.join(', which waits ')}` +
-        `${links.length > LINKS_TOLD ? `, and so on round ${links.length} ranks` : ''}.${alsoOn(ranks, all)}`,
+        `${links.length > MAX_LINKS_SHOWN ? `, and so on round ${links.length} ranks` : ''}.${alsoOn(ranks, all)}`,
     });
   }
 }
@@ -194,21 +201,21 @@ function keyOf({ communicator, sequence }: Posting): string {
   return `${communicator.id} ${sequence}`;
 }
 
-function isMet({ partner, outcome, envelope }: MessageEnd): boolean {
+function isMatched({ partner, outcome, envelope }: MessageEnd): boolean {
   return partner?.reached === true || outcome === 'cancelled' || envelope.peer === null;
 }
 
-function holdsUp(send: MessageEnd | undefined): boolean {
-  return send !== undefined && !isMet(send) && callOf(send.posting.site).sendMode !== 'buffered';
+function blocksSender(send: MessageEnd | undefined): boolean {
+  return send !== undefined && !isMatched(send) && callOf(send.posting.site).sendMode !== 'buffered';
 }
 
 const isOneWorld = memoized((ranks: readonly number[]) => !ranks.includes(-1));
 
 /** Whether the standard lets the call return without its partners. */
-function waitsByChoice(operation: Operation | undefined): boolean {
+function mayReturnEarly(operation: Operation | undefined): boolean {
   if (!operation) return false;
-  const { posting, receive, meeting } = operation;
+  const { posting, receive, instance } = operation;
   const { collective, sendMode } = callOf(posting.site);
-  if (meeting) return collective?.pattern !== 'barrier';
-  return (!receive || isMet(receive)) && sendMode !== 'synchronous';
+  if (instance) return collective?.pattern !== 'barrier';
+  return (!receive || isMatched(receive)) && sendMode !== 'synchronous';
 }

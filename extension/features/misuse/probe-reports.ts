@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
-import { alsoOn, callAt, Folds } from './folds';
+import { callAt } from '../../core/wording';
+import { alsoOn, FindingCollector } from './finding-collector';
 import { newFacts } from './new-facts';
 import { PROBLEMS } from './problems';
 import { nameOf } from './signatures';
@@ -17,22 +18,26 @@ const REPORT = v.object({
 
 /** Makes findings of the misuse that the probe detected within one process. */
 export const checkProbeReports: Check = (recording) => {
-  const folds = new Folds();
+  const collector = new FindingCollector();
   const unread = newFacts('misuse', REPORT);
   return () => {
     for (const process of recording.snapshot.processes) {
-      for (const report of unread(process)) add(process, report, folds);
+      for (const report of unread(process)) add(process, report, collector);
     }
-    return Promise.resolve({ findings: folds.findings, unchecked: [] });
+    return Promise.resolve({ findings: collector.findings, unchecked: [] });
   };
 };
 
-function add({ rank, facts }: Process, report: v.InferOutput<typeof REPORT>, folds: Folds): void {
+function add(
+  { rank, facts }: Process,
+  report: v.InferOutput<typeof REPORT>,
+  collector: FindingCollector,
+): void {
   const problem = PROBLEMS.get(report.problem);
   const site = facts.site(report.site);
   if (!problem || !site) return;
   const other = facts.site(report.other);
-  const words = problem.words({
+  const text = problem.describe({
     ...report,
     other: other ? callAt(other) : 'an earlier call',
     datatype: () => {
@@ -40,12 +45,12 @@ function add({ rank, facts }: Process, report: v.InferOutput<typeof REPORT>, fol
       return datatype ? nameOf(datatype) : 'a derived datatype';
     },
   });
-  folds.add({
+  collector.add({
     kind: problem.kind,
     severity: problem.severity,
     variant: `${report.problem} ${report.subject}`,
     sites: other ? [site, other] : [site],
     ranks: [rank],
-    describe: (all) => `${callAt(site)} on rank ${rank} ${words}${alsoOn([rank], all)}`,
+    describe: (all) => `${callAt(site)} on rank ${rank} ${text}${alsoOn([rank], all)}`,
   });
 }

@@ -2,7 +2,7 @@ import type { FindingKind, Severity } from '../../core/finding';
 import { countOf, formatCount } from '../../core/wording';
 
 /** The details in the probe's report. See `Misuse` in native/probe/mpi/misuse.h. */
-export interface Particulars {
+export interface ProblemDetails {
   readonly subject: string;
   readonly value: number;
   readonly limit: number;
@@ -16,16 +16,20 @@ interface Problem {
   readonly kind: FindingKind;
   readonly severity: Severity;
   /** What follows "MPI_Send (solver.c:9) on rank 0". */
-  readonly words: (particulars: Particulars) => string;
+  readonly describe: (details: ProblemDetails) => string;
 }
 
-const problem = (kind: FindingKind, words: Problem['words'], severity: Severity = 'error'): Problem => ({
+const problem = (
+  kind: FindingKind,
+  describe: Problem['describe'],
+  severity: Severity = 'error',
+): Problem => ({
   kind,
   severity,
-  words,
+  describe,
 });
-const invalid = (words: Problem['words']): Problem => problem('invalid-argument', words);
-const outOfOrder = (words: Problem['words']): Problem => problem('call-order', words);
+const invalid = (describe: Problem['describe']): Problem => problem('invalid-argument', describe);
+const outOfOrder = (describe: Problem['describe']): Problem => problem('call-order', describe);
 
 export const PROBLEMS = new Map<string, Problem>(
   Object.entries({

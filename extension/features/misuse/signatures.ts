@@ -1,10 +1,10 @@
 import type { Datatype, NamedDatatype } from '../../core/datatype';
-import type { Amount } from '../../core/steps';
+import { bytesOf, type Amount } from '../../core/steps';
 import { formatCount } from '../../core/wording';
 import { predefinedType } from '../../layout/predefined';
 
 /** Signatures are compared up to this many changes of basic type. */
-const MOST_RUNS = 4096;
+const MAX_RUNS = 4096;
 
 interface Run {
   readonly type: NamedDatatype;
@@ -27,10 +27,6 @@ export interface Difference {
 
 const signatures = new WeakMap<Datatype, Signature>();
 const differences = new WeakMap<Datatype, WeakMap<Datatype, readonly Difference[]>>();
-
-export function bytesOf({ count, datatype }: Amount): number {
-  return count * (datatype?.size ?? 0);
-}
 
 /** `3 × MPI_INT`. */
 export function describeAmount({ count, datatype }: Amount): string {
@@ -83,7 +79,7 @@ function differencesOf(sent: Signature, received: Signature): Difference[] {
 
 function* repeated({ runs, whole }: Signature): Generator<{ type: NamedDatatype; end: number }, undefined> {
   let end = 0;
-  for (let index = 0; index < (whole ? MOST_RUNS : runs.length); index++) {
+  for (let index = 0; index < (whole ? MAX_RUNS : runs.length); index++) {
     const run = runs[index % runs.length];
     if (!run) return;
     end = whole && runs.length === 1 ? Infinity : end + run.bytes;
@@ -131,6 +127,6 @@ function append(signature: Signature, part: Signature, times: number): void {
       if (last?.type.name === type.name) last.bytes += added;
       else signature.runs.push({ type, bytes: added });
     }
-    signature.whole = part.whole && signature.runs.length < MOST_RUNS;
+    signature.whole = part.whole && signature.runs.length < MAX_RUNS;
   }
 }

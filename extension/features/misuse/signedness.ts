@@ -8,15 +8,16 @@ import { memoryLayout } from '../../layout/datatype-layout';
 import { sampleLeaves } from '../../layout/variables/fit';
 import { objectsAt } from '../../layout/variables/objects';
 import { isTyped, memoryOf, type TypedVariable } from '../../layout/variables/variable-memory';
-import { callAt, Folds } from './folds';
+import { callAt } from '../../core/wording';
+import { FindingCollector } from './finding-collector';
 
 /**
  * Notes a signed datatype on an unsigned variable, or the reverse. The bits arrive unchanged, so it is only
  * `info`; but the library compares and converts by the datatype.
  */
 export const checkSignedness: Check = (recording) => {
-  const folds = new Folds();
-  const unjudged = newOrigins(recording);
+  const collector = new FindingCollector();
+  const uncheckedOrigins = newOrigins(recording);
   const examine = (origin: BufferOrigin, ranks: number[]): void => {
     const named = origin.variables
       .filter(isTyped)
@@ -24,7 +25,7 @@ export const checkSignedness: Check = (recording) => {
     const clashes = named.map((variable) => signClash(origin, variable));
     const [clash] = clashes;
     if (!clash || clashes.includes(undefined)) return;
-    folds.add({
+    collector.add({
       kind: 'layout-mismatch',
       severity: 'info',
       sites: [origin.site],
@@ -36,7 +37,7 @@ export const checkSignedness: Check = (recording) => {
 
   return async (options) => {
     const pacer = new Pacer();
-    for (const { origin, ranks } of await unjudged(options)) {
+    for (const { origin, ranks } of await uncheckedOrigins(options)) {
       if (options?.signal?.aborted) break;
       if (pacer.due) await pacer.rest();
       try {
@@ -46,7 +47,7 @@ export const checkSignedness: Check = (recording) => {
         if (!(error instanceof UserError)) throw error;
       }
     }
-    return { findings: folds.findings, unchecked: [] };
+    return { findings: collector.findings, unchecked: [] };
   };
 };
 

@@ -2,24 +2,25 @@ import { hasCalled, siteOfFamily } from '../../core/calls';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
-import { callAt, Folds } from './folds';
+import { callAt } from '../../core/wording';
+import { FindingCollector } from './finding-collector';
 
 /** Finds processes that exited without MPI_Finalize, or reached it with active requests. */
 export const checkUnfinished: Check = (recording) => () => {
-  const folds = new Folds();
+  const collector = new FindingCollector();
   for (const process of recording.snapshot.processes) {
     if (process.state !== 'exited' || process.probeFailures.length > 0 || process.currentCalls.length > 0)
       continue;
     if (process.stopped) continue;
-    if (hasCalled(process, 'finalize')) checkRequests(process, folds);
-    else checkFinalize(process, folds);
+    if (hasCalled(process, 'finalize')) checkRequests(process, collector);
+    else checkFinalize(process, collector);
   }
-  return Promise.resolve({ findings: folds.findings, unchecked: [] });
+  return Promise.resolve({ findings: collector.findings, unchecked: [] });
 };
 
-function checkRequests({ rank, pendingRequests }: Process, folds: Folds): void {
+function checkRequests({ rank, pendingRequests }: Process, collector: FindingCollector): void {
   for (const { site } of pendingRequests) {
-    folds.add({
+    collector.add({
       kind: 'resource-leak',
       severity: 'warning',
       sites: [site],
@@ -30,11 +31,11 @@ function checkRequests({ rank, pendingRequests }: Process, folds: Folds): void {
   }
 }
 
-function checkFinalize(process: Process, folds: Folds): void {
+function checkFinalize(process: Process, collector: FindingCollector): void {
   const init = siteOfFamily(process, 'init');
   // A program that exits with an error code has already reported its failure.
   if (!init || process.exitCode !== 0) return;
-  folds.add({
+  collector.add({
     kind: 'call-order',
     severity: 'error',
     sites: [init],

@@ -1,11 +1,12 @@
 import type { MessageEnd } from '../../core/matching/matching';
-import { alsoOn, callAt, type Folds } from './folds';
+import { callAt } from '../../core/wording';
+import { alsoOn, type FindingCollector } from './finding-collector';
 import { describeAmount } from './signatures';
 
 /** `sends` went to ranks that have ended, and match no receive. */
-export function checkUnreceived(sends: readonly MessageEnd[], folds: Folds): void {
+export function checkUnreceived(sends: readonly MessageEnd[], collector: FindingCollector): void {
   for (const { rank, posting, side } of sends) {
-    folds.add({
+    collector.add({
       kind: 'unreceived-message',
       severity: 'warning',
       sites: [posting.site],

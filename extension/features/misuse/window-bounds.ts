@@ -1,26 +1,31 @@
 import * as v from 'valibot';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
-import { countOf, formatCount } from '../../core/wording';
-import { alsoOn, callAt, Folds } from './folds';
+import { countOf, formatCount, callAt } from '../../core/wording';
+import { alsoOn, FindingCollector } from './finding-collector';
 import { newFacts } from './new-facts';
 
 const SHARED = { window: v.string(), site: v.number() };
-const MADE = v.object({ ...SHARED, size: v.number(), unit: v.number() });
-const REACHED = v.object({ ...SHARED, target: v.number(), displacement: v.number(), bytes: v.number() });
+const WINDOW_CREATED = v.object({ ...SHARED, size: v.number(), unit: v.number() });
+const WINDOW_ACCESS = v.object({
+  ...SHARED,
+  target: v.number(),
+  displacement: v.number(),
+  bytes: v.number(),
+});
 
-interface Written<Schema extends v.GenericSchema> {
+interface Recorded<Schema extends v.GenericSchema> {
   readonly process: Process;
   readonly fact: v.InferOutput<Schema>;
 }
 
 /** Finds one-sided accesses that reach past the end of the target's window. */
 export const checkWindowBounds: Check = (recording) => {
-  const folds = new Folds();
-  const newWindows = newFacts('window.made', MADE);
-  const newAccesses = newFacts('window.reached', REACHED);
-  const windows = new Map<string, Written<typeof MADE>>();
-  let accesses: Written<typeof REACHED>[] = [];
+  const collector = new FindingCollector();
+  const newWindows = newFacts('window.made', WINDOW_CREATED);
+  const newAccesses = newFacts('window.reached', WINDOW_ACCESS);
+  const windows = new Map<string, Recorded<typeof WINDOW_CREATED>>();
+  let accesses: Recorded<typeof WINDOW_ACCESS>[] = [];
 
   return () => {
     for (const process of recording.snapshot.processes) {
@@ -30,26 +35,30 @@ export const checkWindowBounds: Check = (recording) => {
     }
     accesses = accesses.filter((access) => {
       const window = windows.get(`${access.process.world} ${access.fact.window} ${access.fact.target}`);
-      if (window) compare(access, window, folds);
+      if (window) compare(access, window, collector);
       return !window;
     });
-    return Promise.resolve({ findings: folds.findings, unchecked: [] });
+    return Promise.resolve({ findings: collector.findings, unchecked: [] });
   };
 };
 
-function compare(access: Written<typeof REACHED>, window: Written<typeof MADE>, folds: Folds): void {
+function compare(
+  access: Recorded<typeof WINDOW_ACCESS>,
+  window: Recorded<typeof WINDOW_CREATED>,
+  collector: FindingCollector,
+): void {
   const end = access.fact.displacement * window.fact.unit + access.fact.bytes;
   const site = access.process.facts.site(access.fact.site);
-  const madeAt = window.process.facts.site(window.fact.site);
-  if (end <= window.fact.size || !site || !madeAt) return;
+  const createdAt = window.process.facts.site(window.fact.site);
+  if (end <= window.fact.size || !site || !createdAt) return;
   const { rank } = access.process;
-  folds.add({
+  collector.add({
     kind: 'invalid-argument',
     severity: 'error',
-    sites: [site, madeAt],
+    sites: [site, createdAt],
     ranks: [rank],
     describe: (all) =>
       `${callAt(site)} on rank ${rank} reaches to byte ${formatCount(end)} of rank ${access.fact.target}'s window, ` +
-      `but ${callAt(madeAt)} gave it only ${countOf(window.fact.size, 'byte')}.${alsoOn([rank], all)}`,
+      `but ${callAt(createdAt)} gave it only ${countOf(window.fact.size, 'byte')}.${alsoOn([rank], all)}`,
   });
 }

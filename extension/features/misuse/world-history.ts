@@ -1,18 +1,15 @@
 import { hasCalled } from '../../core/calls';
 import type { CallSite, Process } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
+import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
 import type { EndReason, Outcome, Posting, Step } from '../../core/steps';
+import { callAt } from '../../core/wording';
 import { Collectives } from './collective-mismatch';
-import { callAt, Folds } from './folds';
+import { FindingCollector } from './finding-collector';
 import { checkMessage } from './message-mismatch';
 import { type Operation, Replay } from './potential-deadlock';
 import { checkUnreceived } from './unreceived-message';
-
-/** The most unmatched operations that are kept in memory. */
-export const LARGEST_BACKLOG = 1_000_000;
-
-export type StopReason = EndReason | 'backlog' | 'cancelled';
 
 interface RankHistory {
   process: Process;
@@ -25,9 +22,9 @@ interface RankHistory {
 export class WorldHistory {
   private readonly ranks = new Map<number, RankHistory>();
   private readonly collectives = new Collectives();
-  private folds = new Folds();
-  private matcher = new Matcher((send, receive) => checkMessage(send, receive, this.folds));
-  private replay = new Replay(this.folds);
+  private collector = new FindingCollector();
+  private matcher = new Matcher((send, receive) => checkMessage(send, receive, this.collector));
+  private replay = new Replay(this.collector);
   private abandoned?: StopReason;
 
   /** The ranks whose messages were followed only part of the way. */
@@ -53,14 +50,14 @@ export class WorldHistory {
     }
   }
 
-  async digest(pacer: Pacer): Promise<void> {
+  async matchEvents(pacer: Pacer): Promise<void> {
     this.matcher.match();
     while (this.replay.advance()) if (pacer.due) await pacer.rest();
-    if (this.matcher.backlog + this.replay.backlog > LARGEST_BACKLOG) this.abandon('backlog');
+    if (this.matcher.backlog + this.replay.backlog > MAX_BACKLOG) this.abandon('backlog');
   }
 
   /** Call it after `matchEvents` has handled every event so far. */
-  conclude(running: boolean): Folds[] {
+  conclude(running: boolean): FindingCollector[] {
     if (!running) this.settleLastReceives();
     const finalized = new Map<number, CallSite>();
     for (const [rank, { process, ended, finalizedAt }] of this.ranks) {
@@ -69,8 +66,8 @@ export class WorldHistory {
       const whole = !this.abandoned && !ended && process.probeFailures.length === 0;
       if (gone && whole && finalizedAt) finalized.set(rank, finalizedAt);
     }
-    const folds = new Folds();
-    this.collectives.report(finalized, folds);
+    const collector = new FindingCollector();
+    this.collectives.report(finalized, collector);
     const unreceived = this.matcher.unreceived((rank) => finalized.has(rank));
     const isFinal = unreceived.filter(({ rank, posting, outcome }) => {
       const sender = this.ranks.get(rank)?.process;
@@ -78,15 +75,15 @@ export class WorldHistory {
         posting.blocks || outcome === 'completed' || (!running && sender && !hasCalled(sender, 'cancel'))
       );
     });
-    checkUnreceived(isFinal, folds);
-    return [this.folds, folds];
+    checkUnreceived(isFinal, collector);
+    return [this.collector, collector];
   }
 
   private end(history: RankHistory, reason: EndReason): void {
     history.ended = reason;
     if (reason !== 'unfollowed') return;
     // The unobserved message may have been sent long before this event, so every match is in doubt.
-    this.folds = new Folds();
+    this.collector = new FindingCollector();
     this.abandon(reason);
   }
 
@@ -108,7 +105,7 @@ export class WorldHistory {
     const { posting, send, receive } = operation;
     if (outcome.kind === 'cancelled' && (send?.partner ?? receive?.partner)) {
       // The operation was matched before it was known to be cancelled, so every match since is in doubt.
-      this.folds = new Folds();
+      this.collector = new FindingCollector();
       this.abandon('cancelled');
       return;
     }
@@ -122,7 +119,7 @@ export class WorldHistory {
     } else if (outcome.kind === 'cancelled') {
       if (receive) this.matcher.settle(receive, { peer: null, tag: 0 });
     } else if (receive && !hasCalled(process, 'cancel')) {
-      this.folds.add({
+      this.collector.add({
         kind: 'resource-leak',
         severity: 'info',
         sites: [posting.site],
@@ -150,7 +147,7 @@ export class WorldHistory {
   private abandon(reason: StopReason): void {
     this.abandoned = reason;
     this.matcher = new Matcher(() => undefined);
-    this.replay = new Replay(this.folds);
+    this.replay = new Replay(this.collector);
     for (const { active } of this.ranks.values()) active.clear();
   }
 }

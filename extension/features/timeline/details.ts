@@ -5,11 +5,11 @@ import type { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
 import { formatBytes, formatSeconds, placeOf } from '../../core/wording';
 import type { Lane } from './lane';
-import type { HeldMessage } from './message-table';
+import type { StoredMessage } from './message-table';
 import { layOutRows, rowsByTrack } from './rows';
-import type { ShownBufferLink, ShownMessage, ShownSpan, SpanDetails, SpanRequest } from './shown';
 import { nameOf, SAMPLED, type Span } from './spans';
 import type { Timeline } from './timeline';
+import type { ShownBufferLink, ShownMessage, ShownSpan, SpanDetails, SpanRequest } from './views';
 
 const LISTED_MESSAGES = 6;
 /**
@@ -93,11 +93,11 @@ function show(timeline: Timeline, span: Span, row: number): ShownSpan {
   };
 }
 
-async function messagesOf({ messages }: Timeline, span: Span, pacer: Pacer): Promise<HeldMessage[]> {
+async function messagesOf({ messages }: Timeline, span: Span, pacer: Pacer): Promise<StoredMessage[]> {
   const { track, region, begin, end, value } = span;
   const [slack = 0] = CLOCK_SLACKS.slice(1);
   const startsSeveral = callOf({ call: region.name }).family === 'start-all';
-  const found: HeldMessage[] = [];
+  const found: StoredMessage[] = [];
   await messages.forEachDuring(begin - slack, end + slack, pacer, (index, fromTrack, toTrack) => {
     if (fromTrack !== track.serial && toTrack !== track.serial) return;
     const message = messages.get(index);
@@ -112,7 +112,7 @@ async function messagesOf({ messages }: Timeline, span: Span, pacer: Pacer): Pro
 
 async function showMessage(
   timeline: Timeline,
-  message: HeldMessage,
+  message: StoredMessage,
   span: Span,
   rowOf: Int16Array,
 ): Promise<ShownMessage> {
@@ -123,12 +123,12 @@ async function showMessage(
   const buffers = await buffersOf(timeline.recording, sender, sentAt, sendCallId);
   const rankOf = (id: number): string => `rank ${processOf(timeline, id)?.rank ?? '?'}`;
   const late = sentAt - span.begin;
-  const course =
+  const description =
     toTrack === span.track.serial && message.receiveCallId === span.value
       ? `from ${rankOf(sender)}, sent ${formatSeconds(Math.abs(late))} ${late > 0 ? 'into' : 'before'} this call`
       : `to ${rankOf(receiver)}, received ${formatSeconds(receivedAt - sentAt)} later`;
   return {
-    text: `${formatBytes(message.bytes)} with tag ${message.tag} ${course}`,
+    text: `${formatBytes(message.bytes)} with tag ${message.tag} ${description}`,
     arrow: fromRow < 0 || toRow < 0 ? null : { from: sentAt, to: receivedAt, fromRow, toRow },
     buffer: buffers.find(({ direction }) => direction === 'send') ?? null,
   };

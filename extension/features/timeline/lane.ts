@@ -9,10 +9,10 @@ const NONE = -(2 ** 31);
 const ANY = -2;
 /** Thinning keeps one call in this many. Each is followed by a span for the dropped calls, so the rows are halved. */
 const THINNING = 4;
-export const ROWS_AT_A_STRETCH = 16_384;
+export const ROWS_PER_BATCH = 16_384;
 
 /** What the lanes of one timeline refer to by number. */
-export class Catalogue {
+export class LookupTables {
   readonly communicators: Communicator[] = [];
   private readonly numbers = new Map<string, number>();
 
@@ -31,11 +31,11 @@ export class Lane {
   /** The last spans, which the next update replaces. */
   tail: readonly Span[] = [];
   private readonly times = new Table(Float64Array, 3);
-  private readonly subjects = new Table(Int32Array, 4);
+  private readonly attributes = new Table(Int32Array, 4);
 
   constructor(
     readonly track: Track,
-    private readonly catalogue: Catalogue,
+    private readonly lookup: LookupTables,
   ) {}
 
   get length(): number {
@@ -44,8 +44,8 @@ export class Lane {
 
   push({ begin, end, value, region, peer, tag, communicator }: Span): void {
     this.times.push([begin, end, value]);
-    const number = communicator ? this.catalogue.numberOf(communicator) : NONE;
-    this.subjects.push([region.serial, peer === 'any' ? ANY : (peer ?? NONE), tag ?? NONE, number]);
+    const number = communicator ? this.lookup.numberOf(communicator) : NONE;
+    this.attributes.push([region.serial, peer === 'any' ? ANY : (peer ?? NONE), tag ?? NONE, number]);
   }
 
   begin(index: number): number {
@@ -59,14 +59,14 @@ export class Lane {
   region(index: number): Region {
     const stored = index < this.times.length;
     return (
-      (stored ? this.catalogue.regions[this.subjects.get(index, REGION)] : this.inTail(index)?.region) ??
+      (stored ? this.lookup.regions[this.attributes.get(index, REGION)] : this.inTail(index)?.region) ??
       SAMPLED
     );
   }
 
   span(index: number): Span {
-    const { track, times, subjects } = this;
-    const [peer, tag] = [subjects.get(index, PEER), subjects.get(index, TAG)];
+    const { track, times, attributes } = this;
+    const [peer, tag] = [attributes.get(index, PEER), attributes.get(index, TAG)];
     return (
       this.inTail(index) ?? {
         track,
@@ -76,7 +76,7 @@ export class Lane {
         value: times.get(index, VALUE),
         peer: peer === ANY ? 'any' : peer === NONE ? null : peer,
         tag: tag === NONE ? null : tag,
-        communicator: this.catalogue.communicators[subjects.get(index, COMMUNICATOR)] ?? null,
+        communicator: this.lookup.communicators[attributes.get(index, COMMUNICATOR)] ?? null,
         unfinished: false,
       }
     );
@@ -94,7 +94,7 @@ export class Lane {
 
   /** A lane with about half the rows, in which the calls that were left out count as not kept. */
   async thinned(pacer: Pacer): Promise<Lane> {
-    const lane = new Lane(this.track, this.catalogue);
+    const lane = new Lane(this.track, this.lookup);
     let [calls, missing, since] = [0, 0, this.begin(0)];
     const markUntil = (time: number): void => {
       if (missing > 0) lane.push(plainSpan(this.track, SAMPLED, since, time, missing));
@@ -108,7 +108,7 @@ export class Lane {
         lane.push(this.span(index));
         since = this.end(index);
       }
-      if (index % ROWS_AT_A_STRETCH === 0 && pacer.due) await pacer.rest();
+      if (index % ROWS_PER_BATCH === 0 && pacer.due) await pacer.rest();
     }
     markUntil(this.end(this.times.length - 1));
     lane.tail = this.tail;

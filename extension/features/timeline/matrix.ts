@@ -1,11 +1,10 @@
-import { callOf, type Family } from '../../core/calls';
+import { callOf, type Family, isWindowChannel } from '../../core/calls';
 import type { JobSnapshot, Process } from '../../core/job';
 import { Pacer } from '../../core/pacer';
 import { UserError } from '../../core/user-error';
 import { formatBytes } from '../../core/wording';
-import { isWindowChannel } from '../hangs';
 import { describeGaps } from './notes';
-import type { Matrix, MatrixAxis, MatrixRequest, Range } from './shown';
+import type { Matrix, MatrixAxis, MatrixRequest, Range } from './views';
 import { worldsOf } from './waiting';
 
 const TRAFFIC: Partial<Record<Family, 'message' | 'one-sided' | 'collective'>> = {
@@ -113,8 +112,8 @@ export function clipRange(range: Range | null, size: number): Range {
 }
 
 /** How many ranks go into one bin: a power of two, as the sizes of nodes and grids mostly are. */
-export function stepFor(count: number, mostBins: number): number {
-  return 2 ** Math.max(0, Math.ceil(Math.log2(count / mostBins)));
+export function stepFor(count: number, maxBins: number): number {
+  return 2 ** Math.max(0, Math.ceil(Math.log2(count / maxBins)));
 }
 
 function axisOf(range: Range | null, size: number, side: number): MatrixAxis {

@@ -1,9 +1,9 @@
 import type { Pacer } from '../../core/pacer';
-import { ROWS_AT_A_STRETCH } from './lane';
+import { ROWS_PER_BATCH } from './lane';
 import { Table } from './table';
 
 /** `fromTrack` and `toTrack` are `Track.serial` numbers. */
-export interface HeldMessage {
+export interface StoredMessage {
   readonly sentAt: number;
   readonly receivedAt: number;
   readonly bytes: number;
@@ -24,25 +24,25 @@ export class MessageTable {
   private readonly wide = new Table(Float64Array, 5);
   private readonly narrow = new Table(Int32Array, 3);
   /** For each batch of rows, the interval in which its messages were in flight. */
-  private readonly stretches: { from: number; to: number }[] = [];
+  private readonly batches: { from: number; to: number }[] = [];
 
   get length(): number {
     return this.wide.length;
   }
 
-  push(message: HeldMessage): void {
+  push(message: StoredMessage): void {
     const { sentAt, receivedAt } = message;
-    const stretch = (this.stretches[Math.floor(this.length / ROWS_AT_A_STRETCH)] ??= {
+    const batch = (this.batches[Math.floor(this.length / ROWS_PER_BATCH)] ??= {
       from: sentAt,
       to: receivedAt,
     });
-    stretch.from = Math.min(stretch.from, sentAt);
-    stretch.to = Math.max(stretch.to, receivedAt);
+    batch.from = Math.min(batch.from, sentAt);
+    batch.to = Math.max(batch.to, receivedAt);
     this.wide.push([sentAt, receivedAt, message.bytes, message.sendCallId, message.receiveCallId]);
     this.narrow.push([message.fromTrack, message.toTrack, message.tag]);
   }
 
-  get(index: number): HeldMessage {
+  get(index: number): StoredMessage {
     const { wide, narrow } = this;
     return {
       sentAt: wide.get(index, SENT_AT),
@@ -58,9 +58,9 @@ export class MessageTable {
 
   /** Visits the messages that were in flight at some time from `from` to `to`. */
   async forEachDuring(from: number, to: number, pacer: Pacer, visit: MessageVisitor): Promise<void> {
-    for (const [number, stretch] of this.stretches.entries()) {
-      if (stretch.from > to || stretch.to < from) continue;
-      this.visitStretch(number * ROWS_AT_A_STRETCH, from, to, visit);
+    for (const [number, batch] of this.batches.entries()) {
+      if (batch.from > to || batch.to < from) continue;
+      this.visitBatch(number * ROWS_PER_BATCH, from, to, visit);
       if (pacer.due) await pacer.rest();
     }
   }
@@ -74,9 +74,9 @@ export class MessageTable {
     return table;
   }
 
-  private visitStretch(first: number, from: number, to: number, visit: MessageVisitor): void {
+  private visitBatch(first: number, from: number, to: number, visit: MessageVisitor): void {
     const { wide, narrow } = this;
-    for (let index = first; index < Math.min(this.length, first + ROWS_AT_A_STRETCH); index++) {
+    for (let index = first; index < Math.min(this.length, first + ROWS_PER_BATCH); index++) {
       if (wide.get(index, SENT_AT) > to || wide.get(index, RECEIVED_AT) < from) continue;
       visit(index, narrow.get(index, FROM), narrow.get(index, TO));
     }

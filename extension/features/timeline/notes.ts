@@ -1,9 +1,9 @@
 import type { JobSnapshot } from '../../core/job';
 import { nameProcesses } from '../../core/launches';
+import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { countOf, formatSeconds } from '../../core/wording';
-import { STOP_CAUSES } from '../misuse';
 import type { OpenClProcess } from '../opencl';
-import type { Stop } from './exchanges';
+import type { Stop } from './tracker';
 
 // What a timeline or an export lacks, in sentences.
 

@@ -47,7 +47,7 @@ export interface Otf2Archive {
   close(): Promise<void>;
 }
 
-export const TICKS_A_SECOND = 1e9;
+export const TICKS_PER_SECOND = 1e9;
 
 // These numbers are part of the file format.
 export const UNDEFINED = 2 ** 32 - 1;

@@ -1,18 +1,18 @@
 import type { Pacer } from '../../core/pacer';
 import { KINDS } from './kinds';
-import { type Lane, ROWS_AT_A_STRETCH } from './lane';
+import { type Lane, ROWS_PER_BATCH } from './lane';
 import { layOutRows, type Row, rowsByTrack } from './rows';
-import { type Arrow, type Interval, type Picture, type PictureRequest, PIXEL } from './shown';
 import { nameOf, SAMPLED } from './spans';
 import type { Timeline } from './timeline';
+import { type Arrow, type Interval, type Picture, type PictureRequest, PIXEL } from './views';
 
-const WIDEST = 2048;
-const MOST_ARROWS = 400;
-const MOST_LABELS = 400;
+const MAX_WIDTH = 2048;
+const MAX_ARROWS = 400;
+const MAX_LABELS = 400;
 /** In pixels. */
 const LABELLED_WIDTH = 48;
 const OUTLINED_WIDTH = 4;
-const SHORTEST_SECONDS = 1e-9;
+const MIN_SECONDS = 1e-9;
 /** A pixel has one slot for each kind of call, and one for the calls that were not kept. */
 const SLOTS = KINDS.length + 1;
 
@@ -24,7 +24,7 @@ export async function drawPicture(
 ): Promise<Picture> {
   const { extent, notes } = timeline;
   const interval = intervalOf(request.time, extent);
-  const width = Math.max(1, Math.min(WIDEST, Math.floor(request.width)));
+  const width = Math.max(1, Math.min(MAX_WIDTH, Math.floor(request.width)));
   const rows = layOutRows(timeline, request.scope);
   const slots = Uint8Array.from(timeline.spans.regions, ({ kind }) =>
     kind === 'sampled' ? KINDS.length : KINDS.indexOf(kind),
@@ -36,7 +36,7 @@ export async function drawPicture(
     for (const lane of lanes) {
       const onWide = (index: number, pixelsWide: number): void => {
         raster.outline(lane.begin(index));
-        if (pixelsWide < LABELLED_WIDTH || labels.length === MOST_LABELS) return;
+        if (pixelsWide < LABELLED_WIDTH || labels.length === MAX_LABELS) return;
         const span = lane.span(index);
         labels.push({
           row,
@@ -47,8 +47,8 @@ export async function drawPicture(
         });
       };
       const end = lane.after(interval.to);
-      for (let first = lane.reaching(interval.from); first < end; first += ROWS_AT_A_STRETCH) {
-        raster.add(lane, first, Math.min(end, first + ROWS_AT_A_STRETCH), lanes.length === 1 ? onWide : null);
+      for (let first = lane.reaching(interval.from); first < end; first += ROWS_PER_BATCH) {
+        raster.add(lane, first, Math.min(end, first + ROWS_PER_BATCH), lanes.length === 1 ? onWide : null);
         if (pacer.due) await pacer.rest();
       }
     }
@@ -66,7 +66,7 @@ export async function drawPicture(
 function intervalOf(time: PictureRequest['time'], extent: Interval): Interval {
   const { from, to } =
     typeof time === 'number' ? { from: extent.to - time, to: extent.to } : (time ?? extent);
-  return { from, to: Math.max(to, from + SHORTEST_SECONDS) };
+  return { from, to: Math.max(to, from + MIN_SECONDS) };
 }
 
 /** One row's pixels. */
@@ -138,13 +138,13 @@ async function chooseArrows(
   let messages = 0;
   let mask = 0;
   // Sample by a hash. In a regular program, every n-th message would always be between the same two ranks.
-  const isChosen = (index: number): boolean => (scramble(index) & mask) === 0;
+  const isChosen = (index: number): boolean => (hashOf(index) & mask) === 0;
   await timeline.messages.forEachDuring(from, to, pacer, (index, fromTrack, toTrack) => {
     const [fromRow = -1, toRow = -1] = [rowOf[fromTrack], rowOf[toTrack]];
     if (fromRow < 0 || toRow < 0 || fromRow === toRow) return;
     messages++;
-    if (!isChosen(index) || chosen.push(index) <= MOST_ARROWS) return;
-    while (chosen.length > MOST_ARROWS) {
+    if (!isChosen(index) || chosen.push(index) <= MAX_ARROWS) return;
+    while (chosen.length > MAX_ARROWS) {
       mask = 2 * mask + 1;
       chosen = chosen.filter(isChosen);
     }
@@ -156,7 +156,7 @@ async function chooseArrows(
   return { arrows, messages };
 }
 
-function scramble(index: number): number {
+function hashOf(index: number): number {
   const product = Math.imul(index ^ (index >>> 15), 0x2c1b3c6d);
   return Math.imul(product ^ (product >>> 13), 0x297a2d39) >>> 8;
 }

@@ -9,7 +9,7 @@ import type {
   SpanDetails,
   SpanRequest,
   Waiting,
-} from './shown';
+} from './views';
 
 export type TimelineTab = 'timeline' | 'matrix' | 'waiting';
 

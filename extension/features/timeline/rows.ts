@@ -2,11 +2,11 @@ import type { Process } from '../../core/job';
 import { titleOfProcess, withLaunch } from '../../core/launches';
 import type { Lane } from './lane';
 import { covers, stepFor } from './matrix';
-import { formatRange, type PictureRow, type Scope } from './shown';
 import type { Timeline } from './timeline';
+import { formatRange, type PictureRow, type Scope } from './views';
 
-const MOST_ROWS = 64;
-const MOST_GROUPS = 32;
+const MAX_ROWS = 64;
+const MAX_GROUPS = 32;
 
 export interface Row extends PictureRow {
   readonly lanes: readonly Lane[];
@@ -24,7 +24,7 @@ export function layOutRows({ snapshot: { processes }, lanes }: Timeline, { ranks
     group.flatMap(({ id }) => byProcess.get(id) ?? []).filter(({ track }) => track.onDevice === onDevice);
 
   const [threads, queues] = [lanesOf(chosen, false), lanesOf(chosen, true)];
-  if (Math.max(threads.length, chosen.length) + queues.length <= MOST_ROWS) {
+  if (Math.max(threads.length, chosen.length) + queues.length <= MAX_ROWS) {
     return chosen.flatMap((process) => {
       const byName = (a: Lane, b: Lane): number =>
         a.track.name.localeCompare(b.track.name, 'en', { numeric: true });
@@ -38,8 +38,8 @@ export function layOutRows({ snapshot: { processes }, lanes }: Timeline, { ranks
     });
   }
 
-  const fitsSingly = chosen.length <= MOST_ROWS && queues.length === 0;
-  const step = fitsSingly ? 1 : stepFor(chosen.length, MOST_GROUPS);
+  const fitsSingly = chosen.length <= MAX_ROWS && queues.length === 0;
+  const step = fitsSingly ? 1 : stepFor(chosen.length, MAX_GROUPS);
   const rows: Row[] = [];
   for (let first = 0; first < chosen.length; first += step) {
     const group = chosen.slice(first, first + step);

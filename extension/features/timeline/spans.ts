@@ -6,7 +6,7 @@ import { kindOf } from './call-kinds';
 import type { Kind } from './kinds';
 
 /** An out-of-order queue runs commands concurrently. They are shown on up to this many tracks. */
-const MOST_TRACKS_OF_QUEUE = 16;
+const MAX_TRACKS_PER_QUEUE = 16;
 const OUT_OF_ORDER = 1;
 
 /** A thread or a command queue. Its spans follow each other and never overlap. */
@@ -147,7 +147,7 @@ export class Spans {
     const { queues } = this.tracksOf(process);
     const tracks = queues.get(queue) ?? [];
     queues.set(queue, tracks);
-    const free = tracks.find(({ end }) => end <= middle) ?? tracks[MOST_TRACKS_OF_QUEUE - 1];
+    const free = tracks.find(({ end }) => end <= middle) ?? tracks[MAX_TRACKS_PER_QUEUE - 1];
     if (free) return free;
     const name = `queue ${[...queues.keys()].indexOf(queue)}${tracks.length > 0 ? ` (${tracks.length + 1})` : ''}`;
     const track = this.addTrack(process, true, name);

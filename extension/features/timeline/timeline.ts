@@ -4,16 +4,16 @@ import { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
 import { formatCount, formatSeconds } from '../../core/wording';
 import { openClProcessesOf } from '../opencl';
-import { JobExchanges, type Message } from './exchanges';
-import { Catalogue, Lane } from './lane';
+import { LookupTables, Lane } from './lane';
 import { MessageTable } from './message-table';
 import { describeCommands, describeSampling, describeStops } from './notes';
-import type { Interval } from './shown';
 import { type Span, Spans, type Track } from './spans';
+import { JobTracker, type Message } from './tracker';
+import type { Interval } from './views';
 import { ageOf, TraceWalk, type Work } from './walk';
 
 /** The most spans and messages kept in memory. That many take about 250 MB. */
-const MOST_ROWS = 6_000_000;
+const MAX_ROWS = 6_000_000;
 
 /** A recording's calls, commands and messages, held for drawing. */
 export class Timeline {
@@ -25,8 +25,8 @@ export class Timeline {
   readonly lanes: Lane[] = [];
   messages = new MessageTable();
   readonly spans: Spans;
-  readonly exchanges = new JobExchanges((message) => this.addMessage(message));
-  private readonly catalogue: Catalogue;
+  readonly tracker = new JobTracker((message) => this.addMessage(message));
+  private readonly lookup: LookupTables;
   private readonly walk: TraceWalk;
   private rows = 0;
   private thinnedUntil: number | null = null;
@@ -35,11 +35,11 @@ export class Timeline {
 
   constructor(
     readonly recording: Recording,
-    private readonly mostRows = MOST_ROWS,
+    private readonly maxRows = MAX_ROWS,
   ) {
     this.snapshot = recording.snapshot;
     this.spans = new Spans((process) => recording.threadEnds(process));
-    this.catalogue = new Catalogue(this.spans.regions);
+    this.lookup = new LookupTables(this.spans.regions);
     this.walk = new TraceWalk(recording);
   }
 
@@ -56,11 +56,11 @@ export class Timeline {
    * Reads the new records, then runs `query` while no update can happen. Records read before a cancellation are
    * kept.
    */
-  read<Result>(work: Work, look: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
+  read<Result>(work: Work, query: (pacer: Pacer) => Result | Promise<Result>): Promise<Result> {
     return this.mutex(async () => {
       work.signal?.throwIfAborted();
       if (!this.isRead || this.snapshot !== this.recording.snapshot) await this.update(work);
-      return look(new Pacer(work.signal));
+      return query(new Pacer(work.signal));
     });
   }
 
@@ -71,8 +71,8 @@ export class Timeline {
       for (const record of records) {
         if (record.kind === 'call') for (const span of this.spans.ofCall(process, record)) this.add(span);
       }
-      this.exchanges.add(process, records);
-      if (this.rows > this.mostRows) await this.thin();
+      this.tracker.add(process, records);
+      if (this.rows > this.maxRows) await this.thin();
     }
     const clProcesses = await openClProcessesOf(this.recording);
     for (const clProcess of clProcesses) {
@@ -86,7 +86,7 @@ export class Timeline {
     this.notes = [
       ...snapshot.gaps,
       ...describeSampling(snapshot),
-      ...describeStops(this.exchanges.stops),
+      ...describeStops(this.tracker.stops),
       ...describeCommands(clProcesses),
       ...this.describeThinning(),
     ];
@@ -95,7 +95,7 @@ export class Timeline {
   }
 
   private laneOf(track: Track): Lane {
-    return (this.lanes[track.serial] ??= new Lane(track, this.catalogue));
+    return (this.lanes[track.serial] ??= new Lane(track, this.lookup));
   }
 
   private add(span: Span): void {
@@ -156,7 +156,7 @@ export class Timeline {
   private describeThinning(): string[] {
     if (this.thinnedUntil === null) return [];
     return [
-      `The panel holds ${formatCount(this.mostRows)} calls and messages, so it shows only a sample of those ` +
+      `The panel holds ${formatCount(this.maxRows)} calls and messages, so it shows only a sample of those ` +
         `before ${formatSeconds(this.thinnedUntil)}. Waiting times and exports use all that the recording has.`,
     ];
   }

@@ -3,7 +3,7 @@ import type { CallSite, JobSnapshot, Process } from '../../core/job';
 import type { Pacer } from '../../core/pacer';
 import { placeOf } from '../../core/wording';
 import { kindOf, waitsForOthers } from './call-kinds';
-import type { SiteWaiting } from './shown';
+import type { SiteWaiting } from './views';
 
 /** A smaller total is only the rounding error of waits that were added and then subtracted again. */
 const ROUNDING_SECONDS = 1e-10;

@@ -5,7 +5,7 @@ import type { TraceRecord } from '../../core/trace';
 
 /** How much is read per round, over all processes. It bounds how long a record waits in memory for its match. */
 const ROUND_BYTES = 32 << 20;
-const PAGE_BYTES = { least: 8 << 10, most: 256 << 10 };
+const PAGE_BYTES = { min: 8 << 10, max: 256 << 10 };
 
 export interface Work {
   readonly signal?: AbortSignal;
@@ -35,7 +35,7 @@ export class TraceWalk {
     const kept = report
       ? snapshot.processes.reduce((sum, { progress }) => sum + progress, -snapshot.dropped)
       : 0;
-    const bytes = Math.max(PAGE_BYTES.least, Math.min(PAGE_BYTES.most, ROUND_BYTES / processes.length));
+    const bytes = Math.max(PAGE_BYTES.min, Math.min(PAGE_BYTES.max, ROUND_BYTES / processes.length));
     const pacer = new Pacer(signal);
     let unread = processes.map((process) => ({ process, cursor: this.cursorOf(process) }));
     while (unread.length > 0) {

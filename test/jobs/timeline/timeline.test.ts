@@ -6,8 +6,8 @@ import { detailsAt, spanAt } from '../../../extension/features/timeline/details'
 import { exportTrace } from '../../../extension/features/timeline/io/trace-export';
 import { buildMatrix } from '../../../extension/features/timeline/matrix';
 import { drawPicture } from '../../../extension/features/timeline/picture';
-import { PIXEL } from '../../../extension/features/timeline/shown';
 import { Timeline } from '../../../extension/features/timeline/timeline';
+import { PIXEL } from '../../../extension/features/timeline/views';
 import { openRecording } from '../../../extension/recording/recording';
 import { json, rankscope, record } from '../../support/cli';
 import { compileOpenCl, POCL, withDrivers } from '../../support/opencl';

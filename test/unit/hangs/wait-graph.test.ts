@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { TAG_CLASSES } from '../../../extension/core/waiting';
-import { inFinalComponents } from '../../../extension/features/hangs/cycles';
+import { inSinkComponents } from '../../../extension/features/hangs/cycles';
 import { findDeadlock } from '../../../extension/features/hangs/deadlock';
 import { buildWaitGraph } from '../../../extension/features/hangs/wait-graph';
 import { communicatorOf, ModelJob, rankOf, receiveOf, sendOf, siteOf } from '../../support/model-job';
@@ -156,7 +156,7 @@ describe('the final components of a graph', () => {
       const expected = [...graph.keys()].filter((vertex) =>
         [...reach[vertex]].every((other) => reach[other].has(vertex)),
       );
-      assert.deepEqual([...inFinalComponents(graph.keys(), (vertex) => graph[vertex])].sort(), expected);
+      assert.deepEqual([...inSinkComponents(graph.keys(), (vertex) => graph[vertex])].sort(), expected);
     });
     fc.assert(property, { ...RUNS, numRuns: 500 });
   });

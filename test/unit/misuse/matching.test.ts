@@ -55,7 +55,7 @@ async function findingsOf(steps, turns) {
   const world = new WorldHistory();
   for (const [rank, count] of [...turns, ...RANKS.map((each) => [each, Infinity])]) {
     world.add({ rank, state: 'exited', sites: [], probeFailures: [] }, steps[rank].splice(0, count));
-    await world.digest(new Pacer());
+    await world.matchEvents(new Pacer());
   }
   return world
     .conclude(false)

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Meetings } from '../../../extension/features/timeline/meetings';
-import { formatShare, parseRange } from '../../../extension/features/timeline/shown';
+import { CollectiveInstances } from '../../../extension/features/timeline/collective-instances';
+import { formatShare, parseRange } from '../../../extension/features/timeline/views';
 import { SiteTally, Wait } from '../../../extension/features/timeline/waiting';
 import { rulerOf, within, zoomed } from '../../../webview/timeline/zoom';
 
@@ -10,12 +10,12 @@ describe('waiting in a collective', () => {
 
   /** For each rank, whom it waited for and how long, or null if that is not known. All leave at 10. */
   function waitsIn(call, root, arrivals = ARRIVALS) {
-    const meetings = new Meetings();
+    const instances = new CollectiveInstances();
     const communicator = { id: 'world', members: [0, 1, 2, 3], remoteMembers: null };
     const tallies = arrivals.map((time, rank) => {
       const tally = new SiteTally();
       const wait = new Wait(tally, rank, time, 10).expectPartner();
-      meetings.arrive(rank, time, { site: { call }, communicator, sequence: 1, root })?.await(rank, wait);
+      instances.arrive(rank, time, { site: { call }, communicator, sequence: 1, root })?.await(rank, wait);
       return tally;
     });
     return tallies.map(({ calls, waitedFor }) => (calls > 0 ? [...waitedFor].flat() : null));

@@ -3,11 +3,10 @@ import { hostname } from 'node:os';
 import path from 'node:path';
 import { remember } from '../../../core/collections';
 import { type Process, hasEnded } from '../../../core/job';
-import { nameRanks } from '../../../core/rank-set';
+import { nameRanks, titleOfRanks } from '../../../core/rank-set';
 import { messageOf, UserError } from '../../../core/user-error';
 import { codeOf } from '../../../launch/files';
 import { isLocal } from '../../../recording/threads';
-import { titleOf } from '../../hangs';
 import type { Debuggee } from './debuggee';
 import type { DebugHost } from './host';
 import { watchJob } from './job-watch';
@@ -110,7 +109,10 @@ async function attachAll(
     }
   }
   await rm(request, { force: true });
-  return { controls, problems: [...failures].map(([failure, ranks]) => `${titleOf(ranks)}: ${failure}`) };
+  return {
+    controls,
+    problems: [...failures].map(([failure, ranks]) => `${titleOfRanks(ranks)}: ${failure}`),
+  };
 }
 
 /** A pid from another container may name an unrelated process here. If it cannot be inspected, gdb decides. */

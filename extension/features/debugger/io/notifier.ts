@@ -1,6 +1,6 @@
 import { remember } from '../../../core/collections';
+import { titleOfRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
-import { titleOf } from '../../hangs';
 import type { Client } from './client';
 import type { Rank, RankEnd, Stop, Thread } from './rank';
 
@@ -115,7 +115,7 @@ export class Notifier {
   reportExits(): void {
     clearTimeout(this.gathering);
     this.gathering = undefined;
-    for (const [words, ranks] of this.ends) this.client.say(`${titleOf(ranks)} ${words}.`);
+    for (const [words, ranks] of this.ends) this.client.say(`${titleOfRanks(ranks)} ${words}.`);
     this.ends.clear();
   }
 

@@ -1,8 +1,8 @@
 import type { RankStatus } from '../../../core/debugging';
 import type { Process } from '../../../core/job';
-import { nameRanks } from '../../../core/rank-set';
+import { nameRanks, sortedRanks, titleOfRanks } from '../../../core/rank-set';
 import { placeOf } from '../../../core/wording';
-import { ascending, groupAlike, nameTargets, titleOf, findWaits, type Wait, World } from '../../hangs';
+import { groupWaits, nameTargets, findWaits, type Wait, World } from '../../hangs';
 
 export interface BlockedRanks {
   readonly byRank: ReadonlyMap<number, RankStatus['waiting']>;
@@ -35,15 +35,15 @@ export function findBlockedRanks(
   );
 
   const byRank = new Map<number, RankStatus['waiting']>();
-  const sentences = groupAlike([...blocked, ...unexplained]).map((alike) => {
+  const sentences = groupWaits([...blocked, ...unexplained]).map((alike) => {
     const { site } = alike.waits[0].call;
     const isGuess = alike.waitsFor.length === 0;
-    const awaited = isGuess ? ascending(stopped) : alike.waitsFor;
+    const awaited = isGuess ? sortedRanks(stopped) : alike.waitsFor;
     for (const { process, waitsFor } of alike.waits) {
-      const own = waitsFor.length > 0 ? ascending(waitsFor.flatMap(({ ranks }) => ranks)) : awaited;
+      const own = waitsFor.length > 0 ? sortedRanks(waitsFor.flatMap(({ ranks }) => ranks)) : awaited;
       byRank.set(process.rank, { call: site.call, ranks: own });
     }
-    const who = `${titleOf(alike.ranks)} ${alike.ranks.length > 1 ? 'wait' : 'waits'}`;
+    const who = `${titleOfRanks(alike.ranks)} ${alike.ranks.length > 1 ? 'wait' : 'waits'}`;
     const whom = isGuess ? `, presumably for ${nameRanks(awaited)}` : ` for ${nameTargets(alike)}`;
     return `${who} in ${site.call} (${placeOf(site)})${whom}${describeStopped(awaited, stopped)}.`;
   });

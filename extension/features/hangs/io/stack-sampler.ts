@@ -7,14 +7,14 @@ import { messageOf } from '../../../core/user-error';
 import { mergeStacks, type RankStack } from '../stack-tree';
 import type { MergedStacks } from '../views';
 
-const SHORTEST_PAUSE_MS = 2000;
+const MIN_PAUSE_MS = 2000;
 /**
  * Reading a stack stops its thread briefly, so the pause after a sample is at least this many times the sample's
  * duration.
  */
 const BACK_OFF = 5;
 
-interface Round {
+interface Sample {
   readonly stacks: readonly RankStack[];
   readonly problems: readonly string[];
 }
@@ -24,7 +24,7 @@ interface Round {
  * sample.
  */
 export class StackSampler {
-  private last: Round = { stacks: [], problems: [] };
+  private last: Sample = { stacks: [], problems: [] };
   private due = 0;
   private readonly mutex = pLimit(1);
 
@@ -59,6 +59,6 @@ export class StackSampler {
       problems: [...failures].map(([failure, ranks]) => `${titleOfProcesses(ranks)}: ${failure}`),
     };
     const now = performance.now();
-    this.due = now + Math.max(SHORTEST_PAUSE_MS, BACK_OFF * (now - began));
+    this.due = now + Math.max(MIN_PAUSE_MS, BACK_OFF * (now - began));
   }
 }

@@ -5,7 +5,7 @@ import { isFortran, spellFortranType, spellType } from '../../../layout/variable
 import { isFloating, type Clash } from '../../../layout/variables/fit';
 import { cellOf, type Span } from '../../../layout/variables/objects';
 import type { TypedVariable } from '../../../layout/variables/variable-memory';
-import type { Mismatch } from './judge';
+import type { Mismatch } from './find-mismatch';
 
 const SHOWN_FIELDS = 8;
 

@@ -4,21 +4,22 @@ import type { Finding } from '../../../core/finding';
 import { Pacer } from '../../../core/pacer';
 import type { BufferOrigin } from '../../../core/program-types';
 import type { Recording } from '../../../core/recording';
+import { distinctLocations } from '../../../core/source';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { structThatFits } from '../../../layout/variables/describe-buffer';
 import { explain } from './explain';
-import { judge, type Mismatch } from './judge';
+import { findMismatch, type Mismatch } from './find-mismatch';
 
-interface Fold {
+interface MismatchGroup {
   readonly first: Mismatch;
   readonly ranks: Set<number>;
   readonly variables: Map<string, Mismatch['variable']>;
 }
 
 export const checkLayouts: Check = (recording) => {
-  const unjudged = newOrigins(recording);
-  const folds = new Map<string, Fold>();
+  const uncheckedOrigins = newOrigins(recording);
+  const groups = new Map<string, MismatchGroup>();
   const withoutDebugInformation = new Set<string>();
   const unreadable = new Set<string>();
 
@@ -30,18 +31,18 @@ export const checkLayouts: Check = (recording) => {
     }
     // The lookup stores its result in the recording, for when the binaries are gone.
     await structThatFits(recording.types, site, origin.datatype);
-    const mismatch = judge(origin);
+    const mismatch = findMismatch(origin);
     if (!mismatch) return;
     const key = JSON.stringify([site.location, site.call, mismatch.fault.kind]);
-    const fold = folds.get(key) ?? { first: mismatch, ranks: new Set(), variables: new Map() };
-    folds.set(key, fold);
-    for (const rank of ranks) fold.ranks.add(rank);
-    fold.variables.set(mismatch.variable.name, mismatch.variable);
+    const group = groups.get(key) ?? { first: mismatch, ranks: new Set(), variables: new Map() };
+    groups.set(key, group);
+    for (const rank of ranks) group.ranks.add(rank);
+    group.variables.set(mismatch.variable.name, mismatch.variable);
   };
 
   return async (options) => {
     const pacer = new Pacer();
-    for (const { origin, ranks } of await unjudged(options)) {
+    for (const { origin, ranks } of await uncheckedOrigins(options)) {
       if (options?.signal?.aborted) break;
       if (pacer.due) await pacer.rest();
       await examine(origin, ranks).catch((error: unknown) => {
@@ -50,7 +51,7 @@ export const checkLayouts: Check = (recording) => {
       });
     }
     return {
-      findings: [...folds.values()].map(findingOf),
+      findings: [...groups.values()].map(findingOf),
       unchecked: [...uncheckedSites(recording, withoutDebugInformation.size), ...unreadable],
     };
   };
@@ -65,12 +66,9 @@ function uncheckedSites({ types, symbolProblems }: Recording, sites: number): re
   ];
 }
 
-function findingOf({ first, ranks, variables }: Fold): Finding {
+function findingOf({ first, ranks, variables }: MismatchGroup): Finding {
   const others = [...variables.keys()].filter((name) => name !== first.variable.name);
   const places = [first.origin.site.location, ...[...variables.values()].map(({ declaredAt }) => declaredAt)];
-  const distinct = new Map(
-    places.flatMap((place) => (place ? [[JSON.stringify(place), place] as const] : [])),
-  );
   return {
     kind: 'layout-mismatch',
     severity: 'error',
@@ -78,6 +76,6 @@ function findingOf({ first, ranks, variables }: Fold): Finding {
     message:
       explain(first) +
       (others.length > 0 ? ` This call has the same fault with ${others.slice(0, 4).join(', ')}.` : ''),
-    locations: [...distinct.values()],
+    locations: distinctLocations(places),
   };
 }

@@ -3,9 +3,10 @@ import type { Check, CheckOptions, CheckResult } from '../../../core/checks/chec
 import type { Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
+import { sortedRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
 import { isInForeignCode, isInScript, moduleOf } from '../../../core/sites';
-import type { SourceLocation } from '../../../core/source';
+import { distinctLocations } from '../../../core/source';
 import { countOf, placeOf } from '../../../core/wording';
 import { isCut, isWhole, type Reduction } from '../reduction';
 import { findReductions } from '../search';
@@ -160,15 +161,12 @@ function findingOf(
     mayBeMeant && 'The library sees it in the result, and may be testing for it, as a line search does.',
     origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
   ];
-  const places = [site.location, ...related, origin?.location].flatMap((place): SourceLocation[] =>
-    place ? [place] : [],
-  );
   return {
     kind,
     severity: mayBeMeant ? 'info' : first.severity,
-    ranks: [...new Set(ranks)].sort((a, b) => a - b),
+    ranks: sortedRanks(ranks),
     message: sentences.filter(Boolean).join(' '),
-    locations: [...new Map(places.map((place) => [`${place.file}:${place.line}`, place])).values()],
+    locations: distinctLocations([site.location, ...related, origin?.location]),
     module: moduleOf(site),
   };
 }

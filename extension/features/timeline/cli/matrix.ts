@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { wholeNumber } from '../../../cli/options';
 import { printJson, printLines, say, table } from '../../../cli/output';
 import { describeLaunches } from '../../../core/launches';

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { printJson, printLines, say, table } from '../../../cli/output';
 import { openLaunch, worldOption } from '../../../cli/world-option';
 import { formatCount, formatSeconds } from '../../../core/wording';
-import { formatShare, type SiteWaiting } from '../shown';
+import { formatShare, type SiteWaiting } from '../views';
 import { readWaiting } from '../waiting-report';
 
 const NAMED_RANKS = 3;

@@ -19,10 +19,10 @@ export function timelineHandlers(shell: Shell, job: Job): Handlers<TimelineApi> 
   let latest = new Timeline(job.recording);
   const read = <Result>(
     context: RequestContext,
-    look: (timeline: Timeline, pacer: Pacer) => Result | Promise<Result>,
+    query: (timeline: Timeline, pacer: Pacer) => Result | Promise<Result>,
   ): Promise<Result> => {
     const timeline = (latest = latest.isRenumbered ? new Timeline(job.recording) : latest);
-    return timeline.read(workOf(context), (pacer) => look(timeline, pacer));
+    return timeline.read(workOf(context), (pacer) => query(timeline, pacer));
   };
   return {
     picture: (request, context) => read(context, (timeline, pacer) => drawPicture(timeline, request, pacer)),
@@ -31,7 +31,7 @@ export function timelineHandlers(shell: Shell, job: Job): Handlers<TimelineApi> 
     matrix: (request, { signal }) => buildMatrix(job.recording.snapshot, request, MATRIX_SIDE, signal),
     waiting: ({ limit }, context) =>
       read(context, async (timeline, pacer) => {
-        const { sites, notes } = await reportWaiting(timeline.snapshot, timeline.exchanges, pacer);
+        const { sites, notes } = await reportWaiting(timeline.snapshot, timeline.tracker, pacer);
         const listed = sites
           .slice(0, limit)
           .map((site) => ({ ...site, waitedFor: site.waitedFor.slice(0, NAMED_RANKS) }));

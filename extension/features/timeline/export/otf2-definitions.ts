@@ -11,7 +11,7 @@ import { sharedTitleOf } from './title';
 import * as otf2 from '../otf2';
 
 const { UNDEFINED, PARADIGM, ROLE } = otf2;
-const LONGEST_TEXT = 4096;
+const MAX_TEXT_LENGTH = 4096;
 const NO_FLAGS = 0;
 
 export interface WrittenLocation {
@@ -39,23 +39,23 @@ export interface Contents {
  * The archive's processes: every rank of every world in order, with null for one that left no record, and then the
  * processes without MPI.
  */
-export function seatsOf(snapshot: JobSnapshot): {
-  seats: (Process | null)[];
+export function processOrderOf(snapshot: JobSnapshot): {
+  slots: (Process | null)[];
   ranks: number;
-  firstSeats: Map<number, number>;
+  worldOffsets: Map<number, number>;
 } {
-  const seats: (Process | null)[] = [];
-  const firstSeats = new Map<number, number>();
+  const slots: (Process | null)[] = [];
+  const worldOffsets = new Map<number, number>();
   for (const [world, processes] of worldsOf(snapshot)) {
     const byRank = new Map(processes.map((process) => [process.rank, process]));
-    firstSeats.set(world, seats.length);
-    for (let rank = 0, size = sizeOf(processes); rank < size; rank++) seats.push(byRank.get(rank) ?? null);
+    worldOffsets.set(world, slots.length);
+    for (let rank = 0, size = sizeOf(processes); rank < size; rank++) slots.push(byRank.get(rank) ?? null);
   }
-  const seated = new Set(seats);
+  const inWorlds = new Set(slots);
   return {
-    seats: seats.concat(snapshot.processes.filter((process) => !seated.has(process))),
-    ranks: seats.length,
-    firstSeats,
+    slots: slots.concat(snapshot.processes.filter((process) => !inWorlds.has(process))),
+    ranks: slots.length,
+    worldOffsets,
   };
 }
 
@@ -66,7 +66,11 @@ export function* definitionsOf(contents: Contents): Iterable<otf2.Definition> {
     const numbers = new Float64Array(values.length);
     for (const [index, value] of values.entries()) {
       if (typeof value === 'string' && !strings.has(value)) {
-        yield { kind: 'String', numbers: Float64Array.of(strings.size), text: value.slice(0, LONGEST_TEXT) };
+        yield {
+          kind: 'String',
+          numbers: Float64Array.of(strings.size),
+          text: value.slice(0, MAX_TEXT_LENGTH),
+        };
         strings.set(value, strings.size);
       }
       numbers[index] = typeof value === 'string' ? (strings.get(value) ?? 0) : value;
@@ -81,7 +85,7 @@ type Row = readonly [otf2.Definition['kind'], readonly (number | string)[]];
 function* rowsOf(contents: Contents): Iterable<Row> {
   const { snapshot, regions, lastTick } = contents;
   const startedAt = Date.parse(snapshot.description.startedAt) * 1e6;
-  yield ['ClockProperties', [otf2.TICKS_A_SECOND, 0, lastTick + 1, startedAt]];
+  yield ['ClockProperties', [otf2.TICKS_PER_SECOND, 0, lastTick + 1, startedAt]];
   yield ['Paradigm', [PARADIGM.mpi, 'MPI', otf2.PARADIGM_CLASS.process]];
   yield ['Paradigm', [PARADIGM.openCl, 'OpenCL', otf2.PARADIGM_CLASS.accelerator]];
   yield* systemOf(contents);
@@ -130,7 +134,7 @@ function* systemOf({ snapshot, members }: Contents): Iterable<Row> {
 }
 
 function* communicatorsOf({ snapshot, members, communicators }: Contents): Iterable<Row> {
-  const { ranks, firstSeats } = seatsOf(snapshot);
+  const { ranks, worldOffsets } = processOrderOf(snapshot);
   if (ranks === 0) return;
   const mainThreads = members.slice(0, ranks).map(({ locations }) => locations[0]?.number ?? 0);
   yield ['Group', [0, '', otf2.GROUP.locationsOfRanks, PARADIGM.mpi, NO_FLAGS, ...mainThreads]];
@@ -139,8 +143,8 @@ function* communicatorsOf({ snapshot, members, communicators }: Contents): Itera
     const { members: local, remoteMembers, name, createdAt } = communicator;
     const first = groups;
     for (const side of remoteMembers ? [local, remoteMembers] : [local]) {
-      const seats = side.map((rank) => (firstSeats.get(world) ?? 0) + rank);
-      yield ['Group', [groups++, '', otf2.GROUP.ranks, PARADIGM.mpi, NO_FLAGS, ...seats]];
+      const slots = side.map((rank) => (worldOffsets.get(world) ?? 0) + rank);
+      yield ['Group', [groups++, '', otf2.GROUP.ranks, PARADIGM.mpi, NO_FLAGS, ...slots]];
     }
     const title = name || (createdAt ? `${createdAt.call} at ${placeOf(createdAt)}` : '');
     yield remoteMembers

@@ -1,4 +1,4 @@
-import { type Otf2Event, TICKS_A_SECOND } from '../otf2';
+import { type Otf2Event, TICKS_PER_SECOND } from '../otf2';
 import { SAMPLED, type Span } from '../spans';
 
 /** The archive's parameters, in the order of their numbers. */
@@ -51,7 +51,7 @@ export class LocationEvents {
   }
 
   private add([kind, seconds, ...values]: Otf2Event): void {
-    const ticks = Math.round(Math.min(seconds, this.open?.span.end ?? Infinity) * TICKS_A_SECOND);
+    const ticks = Math.round(Math.min(seconds, this.open?.span.end ?? Infinity) * TICKS_PER_SECOND);
     if (ticks > this.time) this.time = ticks;
     this.ready.push([kind, this.time, ...values]);
     this.count++;

@@ -1,6 +1,6 @@
 import { callOf, type Collective } from '../../../core/calls';
 import type { Process } from '../../../core/job';
-import type { Amount, Posting, Side } from '../../../core/steps';
+import { bytesOf, type Posting, type Side } from '../../../core/steps';
 import type { TracedCall, TracedOutcome, TracedPosting } from '../../../core/trace';
 import { COLLECTIVES, type Otf2Event, ROOT } from '../otf2';
 import { type Communicators, peerOn } from './otf2-communicators';
@@ -119,10 +119,6 @@ function receiverOf({ send, communicator }: Posting): number | undefined {
 /** `MPI_Isendrecv` is one operation and two of OTF2's requests. */
 function requestOf({ operation }: Posting, side: 'send' | 'receive'): number {
   return 2 * operation + (side === 'send' ? 0 : 1);
-}
-
-function bytesOf({ count, datatype }: Amount): number {
-  return count * (datatype?.size ?? 0);
 }
 
 function sizeOf(side: Side | null, parts: number): number {

@@ -2,18 +2,18 @@ import type { Process } from '../../../core/job';
 import type { Recording } from '../../../core/recording';
 import type { CallIdentity, TraceRecord } from '../../../core/trace';
 import { type OpenClProcess, openClProcessesOf } from '../../opencl';
-import type { Stop } from '../exchanges';
 import { describeExport } from '../notes';
 import type { Definition, Otf2Archive, Otf2Event } from '../otf2';
 import { SAMPLED, Spans, type Track } from '../spans';
+import type { Stop } from '../tracker';
 import { ageOf, TraceWalk, type Work } from '../walk';
 import { Communicators } from './otf2-communicators';
-import { definitionsOf, type Member, seatsOf } from './otf2-definitions';
+import { definitionsOf, type Member, processOrderOf } from './otf2-definitions';
 import { LocationEvents } from './otf2-location';
 import { Operations } from './otf2-operations';
 import { sharedTitleOf } from './title';
 
-const RECORDS_AT_A_STRETCH = 1024;
+const RECORDS_PER_BATCH = 1024;
 
 /** Writes one process at a time, since the library holds a buffer for each open location. */
 export class Otf2Export {
@@ -42,7 +42,7 @@ export class Otf2Export {
     const clProcesses = await openClProcessesOf(recording);
     const clProcessOf = new Map(clProcesses.map((clProcess) => [clProcess.process.id, clProcess]));
     const members: Member[] = [];
-    for (const process of seatsOf(snapshot).seats) {
+    for (const process of processOrderOf(snapshot).slots) {
       members.push(
         process
           ? await this.writeProcess(process, clProcessOf.get(process.id))
@@ -58,7 +58,7 @@ export class Otf2Export {
       communicators: communicators.all,
       lastTick,
     })) {
-      if (batch.push(definition) === RECORDS_AT_A_STRETCH) await archive.define(batch.splice(0));
+      if (batch.push(definition) === RECORDS_PER_BATCH) await archive.define(batch.splice(0));
     }
     await archive.define(batch);
     const notes = describeExport(snapshot, this.stops, clProcesses);
@@ -80,7 +80,7 @@ export class Otf2Export {
     let commands = 0;
     for (const span of clProcess ? spans.ofCommands(clProcess) : []) {
       this.eventsOf(span.track).enter(span, 0);
-      if (++commands % RECORDS_AT_A_STRETCH === 0) await this.flush();
+      if (++commands % RECORDS_PER_BATCH === 0) await this.flush();
     }
     for (const { events } of this.open.values()) events.end();
     await this.flush();

@@ -5,13 +5,13 @@ import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
 import { placeOf } from '../../../core/wording';
 import { openClProcessesOf } from '../../opencl';
-import { JobExchanges, type Message } from '../exchanges';
 import { describeExport } from '../notes';
 import { type Region, SAMPLED, type Span, Spans, type Track } from '../spans';
+import { JobTracker, type Message } from '../tracker';
 import { ageOf, TraceWalk, type Work } from '../walk';
 import { sharedTitleOf } from './title';
 
-const EVENTS_A_PIECE = 2048;
+const EVENTS_PER_BATCH = 2048;
 /**
  * Perfetto binds an arrow to the slice that is open at its time, so arrows start and end this far inside their
  * calls.
@@ -23,7 +23,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
   const { snapshot } = recording;
   const spans = new Spans((process) => recording.threadEnds(process));
   const events = new TraceEvents(snapshot, spans);
-  const exchanges = new JobExchanges((message) => events.addMessage(message));
+  const tracker = new JobTracker((message) => events.addMessage(message));
   const clProcesses = await openClProcessesOf(recording);
 
   yield '{"displayTimeUnit":"ns","traceEvents":[';
@@ -31,7 +31,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
     for (const record of records) {
       if (record.kind === 'call') for (const span of spans.ofCall(process, record)) events.addSpan(span);
     }
-    exchanges.add(process, records);
+    tracker.add(process, records);
     if (events.isFull) yield events.take();
   }
   const pacer = new Pacer(work.signal);
@@ -52,7 +52,7 @@ export async function* perfettoOf(recording: Recording, work: Work): AsyncGenera
     events.nameTrack(track);
     if (events.isFull) yield events.take();
   }
-  const notes = describeExport(snapshot, exchanges.stops, clProcesses);
+  const notes = describeExport(snapshot, tracker.stops, clProcesses);
   for (const note of notes) events.addNote(note);
   const { capture, startedAt } = snapshot.description;
   const metadata = {
@@ -87,7 +87,7 @@ class TraceEvents {
   }
 
   get isFull(): boolean {
-    return this.events.length >= EVENTS_A_PIECE;
+    return this.events.length >= EVENTS_PER_BATCH;
   }
 
   take(): string {

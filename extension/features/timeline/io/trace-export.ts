@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../../core/user-error';
 import { openRecording } from '../../../recording/recording';
 import { writeExport } from '../../buffers/io';
 import { Otf2Export } from '../export/otf2';
-import { seatsOf } from '../export/otf2-definitions';
+import { processOrderOf } from '../export/otf2-definitions';
 import { perfettoOf } from '../export/perfetto';
 import type { Work } from '../walk';
 import { loadOtf2 } from './otf2-library';
@@ -60,7 +60,7 @@ async function writeOtf2(recording: Recording, out: string, work: Work): Promise
   try {
     await mkdir(folder, { recursive: true });
     draft = await mkdtemp(path.join(folder, '.part-'));
-    const archive = createArchive(draft, name, seatsOf(recording.snapshot).ranks);
+    const archive = createArchive(draft, name, processOrderOf(recording.snapshot).ranks);
     const notes = await new Otf2Export(recording, archive, work).write().finally(() => archive.close());
     for (const part of parts) await rename(path.join(draft, part), path.join(folder, part));
     return { file, notes };

@@ -12,7 +12,7 @@ export interface Mismatch {
  * Several variables may refer to one address, and a pointer may be stale. So there is a mismatch only if a
  * variable that is certainly the argument disagrees with the call, and no variable agrees.
  */
-export function judge(origin: BufferOrigin): Mismatch | null {
+export function findMismatch(origin: BufferOrigin): Mismatch | null {
   const { datatype, count, variables } = origin;
   if (count === 0 || datatype.size === 0) return null;
   const blame = (

@@ -1,16 +1,16 @@
 import { callOf, type Collective } from '../../core/calls';
 import type { CallSite, Communicator } from '../../core/job';
+import { MAX_BACKLOG } from '../../core/matching/stop-reasons';
 import { PERSISTENT_SEQUENCES } from '../../core/steps';
-import { LARGEST_BACKLOG } from '../misuse';
 import type { Wait } from './waiting';
 
 /** Each persistent collective has this many sequence numbers for its starts. */
-const STARTS = 2 ** 32;
+const STARTS_PER_REQUEST = 2 ** 32;
 
 /** The ranks that must enter a collective before a member can return. */
-type Need = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';
+type Dependency = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';
 
-const NEEDS: Record<Collective['pattern'], Need> = {
+const DEPENDENCIES: Record<Collective['pattern'], Dependency> = {
   barrier: 'everyone',
   'one-to-all': 'root',
   'all-to-one': 'root needs everyone',
@@ -18,10 +18,10 @@ const NEEDS: Record<Collective['pattern'], Need> = {
   scan: 'lower ranks',
 };
 
-function needOf(site: CallSite): Need {
+function dependencyOf(site: CallSite): Dependency {
   const { collective } = callOf(site);
   if (!collective) return 'everyone';
-  return collective.amongNeighbours ? 'unknown' : NEEDS[collective.pattern];
+  return collective.amongNeighbours ? 'unknown' : DEPENDENCIES[collective.pattern];
 }
 
 interface Arrival {
@@ -29,23 +29,23 @@ interface Arrival {
   readonly time: number;
 }
 
-const NOBODY: Arrival = { rank: -1, time: -Infinity };
+const NO_ARRIVAL: Arrival = { rank: -1, time: -Infinity };
 
 /** One instance of a collective. */
-export class Meeting {
+export class CollectiveInstance {
   arrived = 0;
-  private latest = NOBODY;
-  private rootArrival = NOBODY;
+  private latest = NO_ARRIVAL;
+  private rootArrival = NO_ARRIVAL;
   /** For a scan: each rank's arrival. Once all have arrived, it becomes the latest arrival among the lower ranks. */
   private readonly byRank: Map<number, Arrival> | null;
   private waiting: { readonly rank: number; readonly wait: Wait }[] = [];
 
   constructor(
     private readonly size: number,
-    private readonly need: Need = 'everyone',
+    private readonly dependency: Dependency = 'everyone',
     private readonly members: readonly number[] = [],
   ) {
-    this.byRank = need === 'lower ranks' ? new Map() : null;
+    this.byRank = dependency === 'lower ranks' ? new Map() : null;
   }
 
   get isComplete(): boolean {
@@ -69,26 +69,26 @@ export class Meeting {
   }
 
   private resolve(rank: number, wait: Wait): void {
-    const { need, rootArrival, latest, byRank } = this;
-    const isMere = need === 'root needs everyone' && rank !== rootArrival.rank;
-    const partner = byRank?.get(rank) ?? (need === 'root' || isMere ? rootArrival : latest);
+    const { dependency, rootArrival, latest, byRank } = this;
+    const isNonRoot = dependency === 'root needs everyone' && rank !== rootArrival.rank;
+    const partner = byRank?.get(rank) ?? (dependency === 'root' || isNonRoot ? rootArrival : latest);
     // A collective without data may return before every rank has arrived.
     wait.resolveOptional(partner.rank, partner.time);
   }
 }
 
 function keepLatestBefore(members: readonly number[], byRank: Map<number, Arrival>): void {
-  let latest = NOBODY;
+  let latest = NO_ARRIVAL;
   for (const rank of members) {
-    const own = byRank.get(rank) ?? NOBODY;
+    const own = byRank.get(rank) ?? NO_ARRIVAL;
     byRank.set(rank, latest);
     if (own.time > latest.time) latest = own;
   }
 }
 
 /** Groups one world's collective calls into instances. */
-export class Meetings {
-  private readonly series = new Map<string, Map<number, Meeting>>();
+export class CollectiveInstances {
+  private readonly series = new Map<string, Map<number, CollectiveInstance>>();
   private backlog = 0;
 
   /** Adds a member's call, and returns its instance. Undefined if it is not known which ranks a member waits for. */
@@ -96,35 +96,38 @@ export class Meetings {
     rank: number,
     time: number,
     call: { site: CallSite; communicator: Communicator; sequence: number; root: number | null },
-  ): Meeting | undefined {
+  ): CollectiveInstance | undefined {
     const { communicator, sequence } = call;
-    const need = needOf(call.site);
-    if (need === 'unknown' || communicator.remoteMembers) return undefined;
+    const dependency = dependencyOf(call.site);
+    if (dependency === 'unknown' || communicator.remoteMembers) return undefined;
     const key =
       sequence < PERSISTENT_SEQUENCES
         ? communicator.id
-        : `${communicator.id} ${Math.floor(sequence / STARTS)}`;
+        : `${communicator.id} ${Math.floor(sequence / STARTS_PER_REQUEST)}`;
     let open = this.series.get(key);
-    if (!open) this.series.set(key, (open = new Map<number, Meeting>()));
-    let meeting = open.get(sequence);
-    if (!meeting)
-      open.set(sequence, (meeting = new Meeting(communicator.members.length, need, communicator.members)));
-    meeting.arrive(rank, time, call.root);
-    if (++this.backlog > LARGEST_BACKLOG) {
+    if (!open) this.series.set(key, (open = new Map<number, CollectiveInstance>()));
+    let instance = open.get(sequence);
+    if (!instance)
+      open.set(
+        sequence,
+        (instance = new CollectiveInstance(communicator.members.length, dependency, communicator.members)),
+      );
+    instance.arrive(rank, time, call.root);
+    if (++this.backlog > MAX_BACKLOG) {
       this.series.clear();
       this.backlog = 0;
-    } else if (meeting.isComplete) {
+    } else if (instance.isComplete) {
       this.close(open, sequence);
       if (open.size === 0) this.series.delete(key);
     }
-    return meeting;
+    return instance;
   }
 
   /**
    * Members make collectives in order, so an earlier instance that is still open was dropped by sampling on some
    * rank.
    */
-  private close(open: Map<number, Meeting>, sequence: number): void {
+  private close(open: Map<number, CollectiveInstance>, sequence: number): void {
     this.backlog -= open.get(sequence)?.arrived ?? 0;
     open.delete(sequence);
     for (const [earlier, { arrived }] of open) {

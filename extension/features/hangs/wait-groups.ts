@@ -1,14 +1,14 @@
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
-import { nameRanks } from '../../core/rank-set';
-import type { RankGroup } from './obstacle';
+import { sortedRanks, nameRanks } from '../../core/rank-set';
+import type { RankGroup } from './dependency';
 import type { Wait } from './waits';
 
 /** If the waits at one line have more different partners than this, as in a ring, they are reported as one group. */
-const MOST_APART = 4;
+const MAX_GROUPS_PER_LINE = 4;
 
 /** Waits at one line for the same ranks. */
-export interface AlikeWaits {
+export interface WaitGroup {
   readonly waits: readonly [Wait, ...Wait[]];
   readonly ranks: readonly number[];
   readonly waitsFor: readonly number[];
@@ -17,7 +17,7 @@ export interface AlikeWaits {
 }
 
 /** Groups waits by line and partners, largest group first. Waits that differ in `kindOf` stay apart. */
-export function groupAlike(waits: readonly Wait[], kindOf: (wait: Wait) => string = () => ''): AlikeWaits[] {
+export function groupWaits(waits: readonly Wait[], kindOf: (wait: Wait) => string = () => ''): WaitGroup[] {
   const groupKeys = new Map<RankGroup, number>();
   const contents = new Map<string, number>();
   const keyOf = (group: RankGroup): number =>
@@ -30,15 +30,15 @@ export function groupAlike(waits: readonly Wait[], kindOf: (wait: Wait) => strin
     remember(line, wait.waitsFor.map(keyOf).join(), (): Wait[] => []).push(wait);
   }
   return [...lines.values()]
-    .flatMap((line) => (line.size > MOST_APART ? [[...line.values()].flat()] : [...line.values()]))
-    .flatMap(([first, ...others]) => (first ? [toAlike([first, ...others])] : []))
+    .flatMap((line) => (line.size > MAX_GROUPS_PER_LINE ? [[...line.values()].flat()] : [...line.values()]))
+    .flatMap(([first, ...others]) => (first ? [toWaitGroup([first, ...others])] : []))
     .sort((a, b) => b.ranks.length - a.ranks.length);
 }
 
-function toAlike(waits: AlikeWaits['waits']): AlikeWaits {
+function toWaitGroup(waits: WaitGroup['waits']): WaitGroup {
   const groups = [...new Set(waits.flatMap(({ waitsFor }) => waitsFor))];
-  const ranks = ascending(waits.map(({ process }) => process.rank));
-  const targets = ascending(groups.flatMap((group) => group.ranks));
+  const ranks = sortedRanks(waits.map(({ process }) => process.rank));
+  const targets = sortedRanks(groups.flatMap((group) => group.ranks));
   const wildcard = groups.every(({ mode }) => mode === 'any');
   const others = wildcard && ranks.length === 1 ? targets.filter((rank) => rank !== ranks[0]) : targets;
   const waitsFor = others.length > 0 ? others : targets;
@@ -46,17 +46,8 @@ function toAlike(waits: AlikeWaits['waits']): AlikeWaits {
   return { waits, ranks, waitsFor, any };
 }
 
-export function ascending(ranks: Iterable<number>): number[] {
-  return [...new Set(ranks)].sort((a, b) => a - b);
-}
-
-/** `Ranks 0, 2–63`. */
-export function titleOf(ranks: readonly number[]): string {
-  return nameRanks(ranks).replace('r', 'R');
-}
-
 /** `rank 1`, `any of ranks 1–3`, `each other`. */
-export function nameTargets({ ranks, waitsFor, any }: AlikeWaits): string {
+export function nameTargets({ ranks, waitsFor, any }: WaitGroup): string {
   if (waitsFor.join() === ranks.join()) return ranks.length > 1 ? 'each other' : 'itself';
   return `${any ? 'any of ' : ''}${nameRanks(waitsFor)}`;
 }

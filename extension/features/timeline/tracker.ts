@@ -1,10 +1,11 @@
 import { callOf, hasCalled } from '../../core/calls';
 import type { CallSite, Process } from '../../core/job';
 import { Matcher, type MessageEnd } from '../../core/matching/matching';
+import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
+import { bytesOf } from '../../core/steps';
 import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../core/trace';
-import { bytesOf, LARGEST_BACKLOG, type StopReason } from '../misuse';
 import { waitsForOthers } from './call-kinds';
-import { Meeting, Meetings } from './meetings';
+import { CollectiveInstance, CollectiveInstances } from './collective-instances';
 import { SiteTally, Wait } from './waiting';
 
 /** A message whose receive has ended. */
@@ -22,22 +23,22 @@ export interface Stop {
   readonly reason: StopReason;
 }
 
-interface Half {
+interface Endpoint {
   readonly process: Process;
   readonly posted: TracedPosting;
   readonly end: MessageEnd;
   readonly receives: boolean;
   /** The probe that waited for a receive's message. */
   readonly probe?: Wait | undefined;
-  partner?: Half;
+  partner?: Endpoint;
   outcome?: TracedOutcome;
   wait?: Wait | undefined;
 }
 
 interface Operation {
   readonly posted: TracedPosting;
-  readonly halves: readonly Half[];
-  readonly meeting: Meeting | undefined;
+  readonly endpoints: readonly Endpoint[];
+  readonly instance: CollectiveInstance | undefined;
 }
 
 interface RankState {
@@ -53,15 +54,15 @@ interface RankState {
 }
 
 /** Follows one world's messages and collectives through time, and tallies who waited for whom. */
-export class Exchanges {
+export class WorldTracker {
   /** By `CallSite.key`. */
   readonly tallies = new Map<string, SiteTally>();
   private readonly ranks = new Map<number, RankState>();
-  private readonly unmatched = new Map<MessageEnd, Half>();
-  private readonly meetings = new Meetings();
+  private readonly unmatched = new Map<MessageEnd, Endpoint>();
+  private readonly instances = new CollectiveInstances();
   private matcher = new Matcher((send, receive) => this.pair(send, receive));
   private abandoned?: StopReason;
-  private finalizing?: Meeting;
+  private finalizing?: CollectiveInstance;
 
   constructor(private readonly onMessage: (message: Message) => void) {}
 
@@ -85,31 +86,31 @@ export class Exchanges {
       else this.complete(process, state, record);
     }
     this.matcher.match();
-    if (this.matcher.backlog > LARGEST_BACKLOG) this.abandon('backlog');
+    if (this.matcher.backlog > MAX_BACKLOG) this.abandon('backlog');
   }
 
   private post(process: Process, state: RankState, posted: TracedPosting, cancels: boolean): void {
     const { step, begin } = posted;
-    const halves: Half[] = [];
+    const endpoints: Endpoint[] = [];
     const add = (end: MessageEnd | undefined, receives: boolean): void => {
       if (!end) return;
-      const half = {
+      const endpoint = {
         process,
         posted,
         end,
         receives,
         probe: receives ? this.probeBefore(process, state, posted) : undefined,
       };
-      this.unmatched.set(end, half);
-      halves.push(half);
+      this.unmatched.set(end, endpoint);
+      endpoints.push(endpoint);
     };
     const isMessage = step.kind === 'message';
     if (isMessage && step.send) add(this.matcher.addSend(process.rank, step, step.send), false);
     if (isMessage && step.receive)
       add(this.matcher.addReceive(process.rank, step, step.receive, cancels), true);
-    const meeting = isMessage ? undefined : this.meetings.arrive(process.rank, begin, step);
-    if (step.blocks) state.blocking = { posted, halves, meeting };
-    else state.requests.set(step.operation, { posted, halves, meeting });
+    const instance = isMessage ? undefined : this.instances.arrive(process.rank, begin, step);
+    if (step.blocks) state.blocking = { posted, endpoints, instance };
+    else state.requests.set(step.operation, { posted, endpoints, instance });
     state.lastPosting = posted;
     state.time = begin;
   }
@@ -134,7 +135,7 @@ export class Exchanges {
     if (!operation) return;
     if (blocked) state.blocking = undefined;
     else state.requests.delete(step.operation);
-    if (step.kind === 'cancelled' && operation.halves.some(({ partner }) => partner)) {
+    if (step.kind === 'cancelled' && operation.endpoints.some(({ partner }) => partner)) {
       this.abandon('cancelled');
       return;
     }
@@ -142,18 +143,18 @@ export class Exchanges {
     if (wait && operation.posted.step.kind === 'collective') {
       // Without an instance the wait stays unresolved, and so is not counted.
       wait.expectPartner();
-      operation.meeting?.await(process.rank, wait);
+      operation.instance?.await(process.rank, wait);
     }
-    for (const half of operation.halves) {
-      half.end.outcome = step.kind;
+    for (const endpoint of operation.endpoints) {
+      endpoint.end.outcome = step.kind;
       if (step.kind === 'cancelled') {
-        this.unmatched.delete(half.end);
-        if (half.receives) this.matcher.settle(half.end, { peer: null, tag: 0 });
+        this.unmatched.delete(endpoint.end);
+        if (endpoint.receives) this.matcher.settle(endpoint.end, { peer: null, tag: 0 });
       } else if (step.kind === 'completed') {
-        if (half.receives) this.matcher.settle(half.end, step);
-        half.outcome = outcome;
-        half.wait = wait?.expectPartner();
-        this.finish(half);
+        if (endpoint.receives) this.matcher.settle(endpoint.end, step);
+        endpoint.outcome = outcome;
+        endpoint.wait = wait?.expectPartner();
+        this.finish(endpoint);
       }
     }
   }
@@ -165,23 +166,23 @@ export class Exchanges {
   private leave(process: Process, state: RankState, call: TracedCall): void {
     const { site, communicator, sequence, peer, begin } = call;
     const { family, form } = callOf(site);
-    let meeting: Meeting | undefined;
+    let instance: CollectiveInstance | undefined;
     if (family === 'probe' && form === 'blocking') {
       state.lastProbe = call;
     } else if (family === 'finalize') {
-      meeting = this.finalizing ??= new Meeting(process.mpi?.worldSize ?? 1);
-      meeting.arrive(process.rank, begin, null);
+      instance = this.finalizing ??= new CollectiveInstance(process.mpi?.worldSize ?? 1);
+      instance.arrive(process.rank, begin, null);
     } else if (!communicator || sequence === 0 || form === 'persistent') {
       return;
     } else if (state.lastPosting?.callId !== call.callId) {
       const root = typeof peer === 'number' ? peer : null;
-      meeting = this.meetings.arrive(process.rank, begin, { site, communicator, sequence, root });
+      instance = this.instances.arrive(process.rank, begin, { site, communicator, sequence, root });
     } else {
-      meeting = state.blocking?.meeting;
+      instance = state.blocking?.instance;
       state.blocking = undefined;
     }
-    if (meeting && form === 'blocking') {
-      meeting.await(process.rank, this.newWait(process, site, call).expectPartner());
+    if (instance && form === 'blocking') {
+      instance.await(process.rank, this.newWait(process, site, call).expectPartner());
     }
   }
 
@@ -213,7 +214,7 @@ export class Exchanges {
   }
 
   /** Called when an endpoint is matched and when it completes, in either order. It acts on the second call. */
-  private finish({ process, partner, outcome, wait, probe, receives }: Half): void {
+  private finish({ process, partner, outcome, wait, probe, receives }: Endpoint): void {
     if (!partner || !outcome) return;
     const { process: other, posted } = partner;
     if (!receives) {
@@ -237,8 +238,8 @@ export class Exchanges {
 }
 
 /** One `WorldTracker` for each world of a job. */
-export class JobExchanges {
-  readonly worlds = new Map<number, Exchanges>();
+export class JobTracker {
+  readonly worlds = new Map<number, WorldTracker>();
 
   constructor(private readonly onMessage: (message: Message) => void = () => undefined) {}
 
@@ -248,7 +249,7 @@ export class JobExchanges {
 
   add(process: Process, records: readonly TraceRecord[]): void {
     if (!process.mpi) return;
-    const world = this.worlds.get(process.world) ?? new Exchanges(this.onMessage);
+    const world = this.worlds.get(process.world) ?? new WorldTracker(this.onMessage);
     this.worlds.set(process.world, world);
     world.add(process, records);
   }

@@ -1,8 +1,8 @@
+import { distinctLocations } from '../../core/source';
 import type { Finding, FindingKind, Severity } from '../../core/finding';
 import type { CallSite } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import { moduleOf } from '../../core/sites';
-import { placeOf } from '../../core/wording';
 
 export interface Occurrence {
   readonly kind: FindingKind;
@@ -17,30 +17,27 @@ export interface Occurrence {
 }
 
 /** Merges the occurrences of a fault, over ranks and iterations, into one finding. */
-export class Folds {
-  private readonly folds = new Map<string, { first: Occurrence; ranks: Set<number> }>();
+export class FindingCollector {
+  private readonly groups = new Map<string, { first: Occurrence; ranks: Set<number> }>();
 
   add(occurrence: Occurrence): void {
     const { kind, variant, sites, ranks } = occurrence;
     const key = [kind, variant, ...sites.map((site) => site.key)].join('\n');
-    const fold = this.folds.get(key) ?? { first: occurrence, ranks: new Set() };
-    this.folds.set(key, fold);
-    for (const rank of ranks) fold.ranks.add(rank);
+    const group = this.groups.get(key) ?? { first: occurrence, ranks: new Set() };
+    this.groups.set(key, group);
+    for (const rank of ranks) group.ranks.add(rank);
   }
 
   get findings(): Finding[] {
-    return [...this.folds.values()].map(({ first: { kind, severity, sites, describe }, ranks }) => {
+    return [...this.groups.values()].map(({ first: { kind, severity, sites, describe }, ranks }) => {
       const sorted = [...ranks].sort((a, b) => a - b);
-      const places = sites.flatMap(({ location }) =>
-        location ? [[`${location.line} ${location.file}`, location] as const] : [],
-      );
       return {
         kind,
         severity,
         ranks: sorted,
         message: describe(sorted),
         // If the first site has no source line, a related site must not take its place.
-        locations: sites[0]?.location ? [...new Map(places).values()] : [],
+        locations: sites[0]?.location ? distinctLocations(sites.map(({ location }) => location)) : [],
         module: moduleOf(sites[0]),
         siteKey: sites[0]?.key,
       };
@@ -48,14 +45,9 @@ export class Folds {
   }
 }
 
-/** `MPI_Send (solver.c:9)`. */
-export function callAt(site: CallSite): string {
-  return `${site.call} (${placeOf(site)})`;
-}
-
 /** A sentence that names the ranks which a message has not named yet. It has a leading space. */
-export function alsoOn(told: readonly number[], all: readonly number[]): string {
-  const named = new Set(told);
+export function alsoOn(mentioned: readonly number[], all: readonly number[]): string {
+  const named = new Set(mentioned);
   const others = all.filter((rank) => !named.has(rank));
   return others.length > 0 ? ` The same happens on ${nameRanks(others)}.` : '';
 }

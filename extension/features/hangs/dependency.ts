@@ -18,7 +18,7 @@ export interface RankGroup {
 }
 
 /** What an operation needs from other ranks before it can complete. */
-export type Obstacle =
+export type Dependency =
   /** By the standard, the operation cannot complete before the ranks in `waitsFor` act. */
   | { readonly kind: 'certain'; readonly waitsFor: RankGroup }
   /**
@@ -31,7 +31,7 @@ export type Obstacle =
   /** The operation is in progress and may take any time, or too little is known about it. */
   | { readonly kind: 'unknown' };
 
-export const UNKNOWN: Obstacle = { kind: 'unknown' };
+export const UNKNOWN: Dependency = { kind: 'unknown' };
 /**
  * Two ranks that are both inside MPI transfer this much in far less time than it takes to confirm that they are
  * blocked.
