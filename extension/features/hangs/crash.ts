@@ -18,7 +18,7 @@ const SIGNALS = new Map([
 /** Launchers exit with the signal that killed a rank, some with 128 added. */
 const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
 const MAX_FRAMES_SHOWN = 24;
-/** The probe keeps a little more than this many frames, so a stack this deep has probably been cut. */
+/** The probe keeps 64 frames, so a stack this deep has probably been cut. */
 const DEEP_STACK = 60;
 /** A rank may react to a signal sent to the whole job this long before RankScope notices the signal. */
 const NOTICE_MILLISECONDS = 1000;

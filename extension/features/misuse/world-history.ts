@@ -131,7 +131,7 @@ export class WorldHistory {
   }
 
   /**
-   * Matches each unfinished receive that only one message fits. Not if a sender's events are missing, since
+   * Matches each unfinished receive that only one message fits. It is skipped if a sender's events are missing, since
    * another message may have arrived.
    */
   private settleLastReceives(): void {

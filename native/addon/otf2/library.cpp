@@ -11,11 +11,11 @@ namespace rankscope::otf2 {
 namespace {
 
 void* library;
-thread_local OTF2_ErrorCode first_complaint = OTF2_SUCCESS;
+thread_local OTF2_ErrorCode first_error = OTF2_SUCCESS;
 
-OTF2_ErrorCode NoteComplaint(void*, const char*, uint64_t, const char*, OTF2_ErrorCode code, const char*,
-                             va_list) {
-  if (code > OTF2_SUCCESS && first_complaint == OTF2_SUCCESS) first_complaint = code;
+OTF2_ErrorCode RecordError(void*, const char*, uint64_t, const char*, OTF2_ErrorCode code, const char*,
+                           va_list) {
+  if (code > OTF2_SUCCESS && first_error == OTF2_SUCCESS) first_error = code;
   return code;
 }
 
@@ -31,7 +31,7 @@ void OpenLibrary(const std::string& file) {
     // This function identifies version 3, which also added parameters to other functions.
     if (opened != nullptr && dlsym(opened, "OTF2_GlobalDefWriter_WriteInterComm") != nullptr) {
       library = opened;
-      OTF2(Error_RegisterCallback)(NoteComplaint, nullptr);
+      OTF2(Error_RegisterCallback)(RecordError, nullptr);
       return;
     }
     causes.append(causes.empty() ? "" : "; ").append(dlerror());
@@ -46,8 +46,8 @@ void* FindFunction(const std::string& name) {
 }
 
 void Check(OTF2_ErrorCode code) {
-  const OTF2_ErrorCode complaint = std::exchange(first_complaint, OTF2_SUCCESS);
-  const OTF2_ErrorCode cause = complaint == OTF2_SUCCESS ? code : complaint;
+  const OTF2_ErrorCode reported = std::exchange(first_error, OTF2_SUCCESS);
+  const OTF2_ErrorCode cause = reported == OTF2_SUCCESS ? code : reported;
   if (cause != OTF2_SUCCESS) throw std::runtime_error(OTF2(Error_GetDescription)(cause));
 }
 

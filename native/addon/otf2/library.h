@@ -11,8 +11,8 @@ namespace rankscope::otf2 {
 void OpenLibrary(const std::string& file);
 void* FindFunction(const std::string& name);
 
-// Throws the first error that the library has reported on this thread. It reports some write failures only through
-// its error callback.
+// Throws the first error that the library has reported on this thread. It reports some write failures only
+// through its error callback.
 void Check(OTF2_ErrorCode code = OTF2_SUCCESS);
 
 template <class Handle>

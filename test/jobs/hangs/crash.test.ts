@@ -76,7 +76,7 @@ for (const mpi of BOTH_MPIS) {
   });
 }
 
-describe('the handlers of run-times', () => {
+describe('the signal handlers of language runtimes', () => {
   sideBySide({
     "AddressSanitizer's still reports": async () => {
       const program = compile(SOURCE, OPEN_MPI, ['-fsanitize=address']);
@@ -91,7 +91,7 @@ describe('the handlers of run-times', () => {
     },
   });
 
-  it('leaves the JVM its routine faults, and still sees its crash', async function () {
+  it('lets the JVM handle its expected faults, and still reports its crash', async function () {
     const cwd = scratch();
     if (spawnSync('javac', ['-d', cwd, sourcePath('hangs/Faults.java')]).error) this.skip();
     const library = compile('hangs/faults_jni.c', OPEN_MPI, ['-shared', '-fPIC']);

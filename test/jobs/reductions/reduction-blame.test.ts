@@ -17,7 +17,7 @@ for (const mpi of BOTH_MPIS) {
       return findings.map(({ kind, locations }) => `${kind} ${locations[0].line}`).sort();
     };
 
-    it('is not laid on the library if the program wrote to either buffer', () => {
+    it('is not blamed on the library if the program wrote to either buffer', () => {
       const expected = [
         ...['send', 'receive', 'in place', 'persistent'].map((mark) => at('buffer-modified', mark)),
         at('reduction-ranks-disagree', 'persistent'),

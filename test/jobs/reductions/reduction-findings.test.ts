@@ -51,7 +51,7 @@ for (const mpi of BOTH_MPIS) {
       assertFinding(findings, ['reduction-wrong-result', 'error', [0, 1]], message);
     });
 
-    it('hidden_nan.c: finds one NaN in 200,000 calls, and passes off no thinned call as whole', () => {
+    it('hidden_nan.c: finds one NaN in 200,000 calls, and shows no partly kept call as complete', () => {
       const { directory, findings } = runCase('hidden_nan.c');
       const nans = findings.filter(({ kind }) => kind === 'reduction-nan');
       assertFinding(nans, ['reduction-nan', 'error', [1]], /from rank 1, in element 0 of the 123,458th call/);
@@ -78,7 +78,7 @@ for (const mpi of BOTH_MPIS) {
         );
       });
 
-      it('folds repeats, and points back to the first NaN', () => {
+      it('merges repeated findings, and points back to the first NaN', () => {
         assertFinding(
           at('SPREADS'),
           ['reduction-nan', 'error', [0, 1]],
@@ -133,7 +133,7 @@ for (const mpi of BOTH_MPIS) {
   });
 }
 
-describe("the probe's screen", () => {
+describe("the probe's NaN check", () => {
   it('sees a NaN at any place in every floating type, and none in padding', async () => {
     const { recording } = await recordProgram(OPEN_MPI, 1, 'reductions/every_nan.cpp');
     const { facts } = recording.snapshot.processes[0];

@@ -127,7 +127,7 @@ for (const mpi of BOTH_MPIS) {
       });
     });
 
-    it('keeps a misbehaving replay away from the job', () => {
+    it('leaves the job unharmed when a replayed operator misbehaves', () => {
       const command = mpi.launch(2, compile('reductions/unruly_op.c', mpi));
       const { directory, stdout } = record(command, { flags: ['--replay-user-ops'] });
       assert.equal(stdout, 'total 8, shared 0, signals 0\n'.repeat(2));
@@ -148,7 +148,7 @@ describe('rankscope reductions', () => {
     assert.deepEqual([expected, ranks[0].result], [null, [{ field0: 24, field1: 23 }]]);
   });
 
-  it('says who never came to a reduction, and who was waiting', () => {
+  it('says which ranks never entered a reduction, and which were waiting', () => {
     const job = record(OPEN_MPI.launch(2, compile('reductions/abandoned.c', OPEN_MPI)), { exitCode: 3 });
     const { status, expected, ranks } = only(json('reductions', job.directory));
     assert.deepEqual([status, expected], ['in-progress', null]);

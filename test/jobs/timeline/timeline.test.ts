@@ -43,7 +43,7 @@ for (const mpi of BOTH_MPIS) {
     let directory, recording;
     before(async () => ({ directory, recording } = await recordProgram(mpi, 3, SOURCE)));
 
-    it('goes to Perfetto with every call, and an arrow from each send to the call that received it', () => {
+    it('is exported to Perfetto with every call, and an arrow from each send to the call that received it', () => {
       const { slices, arrows, metadata, notes } = perfettoOf(directory);
       assert.equal(slices.length, sum(recording.snapshot.processes.map(callsOf)));
       const ring = (from) => Array(3).fill(`${from} MPI_Isend > ${(from + 1) % 3} MPI_Waitall: 8 B, tag 1`);
@@ -69,7 +69,7 @@ for (const mpi of BOTH_MPIS) {
       assert.deepEqual([metadata.complete, notes], [true, []]);
     });
 
-    it("goes to OTF2 with each communicator's own ranks, and every request closed", () => {
+    it("is exported to OTF2 with each communicator's own ranks, and every request closed", () => {
       const { definitions, events } = otf2Of(directory);
       const linesOf = (pattern) =>
         events
@@ -213,7 +213,7 @@ describe('the timeline of a sampled job', () => {
     assert.match(stderr, /Messages of rank 1 are missing/);
   });
 
-  it('marks the stretches, also those that it leaves out itself to stay within its memory', async () => {
+  it('marks the calls that were not kept, also those that it drops to limit its memory', async () => {
     const timeline = new Timeline(recording, 1000);
     const { pixels, width, notes } = await pictureOf(timeline);
     assert.ok(pixels.subarray(width, 2 * width).some((pixel) => pixel & PIXEL.sampled));

@@ -83,7 +83,7 @@ describe('the search for a deadlock', () => {
     rankOf(1, world, receiveOf(0, 0), change),
   ];
 
-  it('is held back by any doubt about a rank on the cycle', () => {
+  it('reports nothing if any rank on the cycle is in doubt', () => {
     assert.deepEqual(stuckIn(cycle()), [0, 1]);
     for (const doubt of [
       ...['unproven', 'paused', 'threaded'].map((standstill) => ({ standstill })),
@@ -97,11 +97,11 @@ describe('the search for a deadlock', () => {
     }
   });
 
-  it('takes a rank that left no record to be able to send', () => {
+  it('assumes that a rank which left no record may still send', () => {
     assert.deepEqual(stuckIn([rankOf(0, world, receiveOf('any', 0)), cycle()[1]]), []);
   });
 
-  it('leaves a large transfer its time, also beside a send that may have been buffered', () => {
+  it('gives a large transfer time to finish, also beside a send that may have been buffered', () => {
     const listed = (operation) => ({ ...operation, communicator: world[0] });
     const job = (bytes) => {
       const requests = [listed(sendOf(1, 1, bytes)), listed(sendOf(2, 2))];
@@ -129,7 +129,7 @@ describe('the search for a deadlock', () => {
     assert.deepEqual(stuckIn(job(4)), [0, 1, 2]);
   });
 
-  it('tells a ring of 4,096 ranks in one sentence, and draws it as one node', () => {
+  it('describes a ring of 4,096 ranks in one sentence, and draws it as one node', () => {
     const all = [communicatorOf(4096)];
     const processes = all[0].members.map((rank) => rankOf(rank, all, receiveOf((rank + 1) % 4096, 0)));
     const deadlock = findDeadlock(processes);
@@ -144,7 +144,7 @@ describe('the search for a deadlock', () => {
   });
 });
 
-describe('the final components of a graph', () => {
+describe('the sink components of a graph', () => {
   it('hold the vertices that all their descendants lead back to', () => {
     const graphs = fc.array(fc.array(fc.nat(6), { maxLength: 2 }), { minLength: 7, maxLength: 7 });
     const property = fc.property(graphs, (graph) => {

@@ -35,7 +35,7 @@ describe('waiting in a collective', () => {
 });
 
 describe("the timeline's controls", () => {
-  it('label any zoom with few, distinct and short times that are in sight', () => {
+  it('label any zoom with few, distinct and short times that are visible', () => {
     const from = fc.double({ min: 0, max: 1e5, noNaN: true });
     const exponent = fc.double({ min: -7, max: 5, noNaN: true });
     fc.assert(
