@@ -132,7 +132,7 @@ export const openClFact = v.variant('fact', [
     before: v.boolean(),
     file: v.optional(v.pipe(natural, v.safeInteger())),
     size: number,
-    skipped: v.optional(v.picklist(['mapped', 'overtaken', 'backlog', 'failed'])),
+    skipped: v.optional(v.picklist(['mapped', 'overtaken', 'backlog', 'budget', 'failed'])),
   }),
   v.object({
     fact: v.literal('opencl.unlisted'),

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { memoryFlags } from '../../../extension/core/opencl-constants';
 import { layerProblem } from '../../../extension/core/opencl-machine';
 import { infoOf, stateOf } from '../../../extension/features/opencl/describe';
+import { skippedNotes } from '../../../extension/features/opencl/device-memory';
 import { openGroup, outlineOf } from '../../../extension/features/opencl/outline';
 import { ObjectRegistry } from '../../../extension/features/opencl/registry';
 
@@ -76,6 +77,17 @@ describe('OpenCL objects', () => {
     const registry = registryOf([...damaged, created(8, 'event', 4)]);
     assert.deepEqual(registry.omissions, ['5 damaged OpenCL records could not be read.']);
     assert.deepEqual(registry.totals, { alive: 3, released: 0 });
+  });
+
+  it('keep the reason why a snapshot was skipped', () => {
+    const snapshot = (skipped) => ({ fact: 'opencl.snapshot', id: 5, command: 1, before: false, skipped });
+    const reasons = ['mapped', 'overtaken', 'backlog', 'budget', 'failed'];
+    const registry = registryOf([created(5, 'buffer', 3), ...reasons.map(snapshot)]);
+    assert.deepEqual(registry.omissions, []);
+    const notes = skippedNotes(registry, registry.get(5));
+    assert.equal(notes.length, reasons.length);
+    assert.ok(notes.includes('1 snapshot was left out because the disk budget had no room.'));
+    assert.match(registryOf([created(5, 'buffer', 3), snapshot('teapot')]).omissions[0], /1 damaged/);
   });
 
   it('refuse a chain of parents that no driver makes', () => {
