@@ -19,10 +19,6 @@ export function isRaw(layout: Layout): boolean {
   return layout.kind === 'scalar' && layout.size === 1 && layout.encoding !== 'bool';
 }
 
-export function isFloating({ encoding }: ScalarLayout): boolean {
-  return encoding === 'float' || encoding === 'x87';
-}
-
 /** Integers, enums, logicals and pointers of one width are alike, whatever their sign. */
 export function areAlike(a: ScalarLayout, b: ScalarLayout): boolean {
   return a.size === b.size && isFloating(a) === isFloating(b);

@@ -7,9 +7,9 @@
 namespace rankscope::bulk {
 namespace {
 
-constexpr size_t kMostRows = UINT32_MAX;
-constexpr size_t kMostBuckets = 1U << 16U;
-constexpr size_t kMostCellsASide = 1024;
+constexpr size_t kMaxRows = UINT32_MAX;
+constexpr size_t kMaxBuckets = 1U << 16U;
+constexpr size_t kMaxCellsPerSide = 1024;
 
 double ReadNumber(const Napi::Value& value) { return value.As<Napi::Number>().DoubleValue(); }
 
@@ -48,11 +48,11 @@ std::unique_ptr<Filter> ReadFilter(const Napi::Array& program, size_t stride) {
 }
 
 GridShape ReadGridShape(const Napi::Object& request) {
-  const size_t height = ReadCount(request.Get("height"), 1, kMostRows);
-  const size_t width = ReadCount(request.Get("width"), 1, kMostRows);
+  const size_t height = ReadCount(request.Get("height"), 1, kMaxRows);
+  const size_t width = ReadCount(request.Get("width"), 1, kMaxRows);
   return {height, width, ReadCount(request.Get("margin"), 0, (std::min(height, width) - 1) / 2),
-          ReadCount(request.Get("cellsDown"), 1, kMostCellsASide),
-          ReadCount(request.Get("cellsAcross"), 1, kMostCellsASide)};
+          ReadCount(request.Get("cellsDown"), 1, kMaxCellsPerSide),
+          ReadCount(request.Get("cellsAcross"), 1, kMaxCellsPerSide)};
 }
 
 }  // namespace
@@ -75,16 +75,16 @@ std::unique_ptr<Scan> ReadScanRequest(const Napi::Object& request, size_t stride
       order = {ReadField(request.Get("field"), stride), request.Get("descending").ToBoolean()};
     }
     return NewSelection(ReadFilter(request.Get("filter").As<Napi::Array>(), stride), order,
-                        ReadCount(request.Get("limit"), 0, kMostRows));
+                        ReadCount(request.Get("limit"), 0, kMaxRows));
   }
   const Field field = ReadField(request.Get("field"), stride);
   if (kind == "summary") {
-    return NewSummary(field, ReadCount(request.Get("bucketRows"), 1, kMostRows),
-                      ReadCount(request.Get("buckets"), 0, kMostBuckets));
+    return NewSummary(field, ReadCount(request.Get("bucketRows"), 1, kMaxRows),
+                      ReadCount(request.Get("buckets"), 0, kMaxBuckets));
   }
   if (kind == "histogram") {
     return NewHistogram(field, ReadNumber(request.Get("low")), ReadNumber(request.Get("high")),
-                        ReadCount(request.Get("bins"), 1, kMostBuckets));
+                        ReadCount(request.Get("bins"), 1, kMaxBuckets));
   }
   if (kind == "grid") return NewGrid(field, ReadGridShape(request));
   throw std::invalid_argument("There is no scan called " + kind + ".");

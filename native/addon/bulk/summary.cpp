@@ -68,7 +68,7 @@ Extremes<double> Measure(const double* values, size_t count) {
 // A minimum or maximum, and the run of rows that contains it. In monotonic data every run has a new one, so
 // its row is searched for only at the end.
 template <class T>
-class Record {
+class Extremum {
  public:
   T value() const { return value_; }
 
@@ -169,8 +169,8 @@ class Summary : public Scan {
   uint64_t nans_ = 0;
   uint64_t infinities_ = 0;
   long double sum_ = 0;
-  Record<T> least_;
-  Record<T> greatest_;
+  Extremum<T> least_;
+  Extremum<T> greatest_;
 };
 
 }  // namespace

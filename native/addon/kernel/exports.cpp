@@ -85,7 +85,8 @@ cl_mem SetArgument(const Program& program, cl_kernel kernel, cl_uint index, cons
   return buffer;
 }
 
-// launch(name, global, local, arguments): the device's seconds. Each buffer's bytes become its output.
+// launch(name, global, local, arguments): returns the device time in seconds, and overwrites each buffer's
+// bytes with its output.
 Napi::Value Launch(const Program& program, const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const std::string name = call[0].As<Napi::String>();
@@ -96,7 +97,7 @@ Napi::Value Launch(const Program& program, const Napi::CallbackInfo& call) {
   cl_int status = CL_SUCCESS;
   cl_kernel kernel = OPENCL(clCreateKernel)(program.handle, name.c_str(), &status);
   Check(env, "clCreateKernel", status);
-  // Its successor is missing from OpenCL 1.2 drivers. The header marks it as deprecated.
+  // clCreateCommandQueue is deprecated in the header, but OpenCL 1.2 drivers lack its successor.
   using CreateQueue = cl_command_queue(cl_context, cl_device_id, cl_command_queue_properties, cl_int*);
   cl_command_queue queue = OpenClLoader().Find<CreateQueue>("clCreateCommandQueue")(
       program.context, program.device, CL_QUEUE_PROFILING_ENABLE, &status);
@@ -120,7 +121,7 @@ Napi::Value Launch(const Program& program, const Napi::CallbackInfo& call) {
                                       nullptr, nullptr),
           i);
   }
-  // What the kernel printed.
+  // Flushes what the kernel printed.
   (void)std::fflush(stdout);
 
   const auto time_of = [&](cl_profiling_info moment) {

@@ -9,9 +9,9 @@
 namespace rankscope {
 namespace {
 
-// The raw answer to each query, or null where the driver refuses it.
+// The raw result of each query, or null if the driver rejects it.
 template <class Handle, class GetInfo>
-Napi::Array Answers(const Napi::Array& queries, GetInfo get_info, Handle handle) {
+Napi::Array QueryAll(const Napi::Array& queries, GetInfo get_info, Handle handle) {
   const Napi::Env env = queries.Env();
   Napi::Array answers = Napi::Array::New(env, queries.Length());
   for (uint32_t i = 0; i < queries.Length(); i++) {
@@ -42,7 +42,7 @@ Napi::Array DescribeDevices(const OpenClLoader& loader, cl_platform_id platform,
   Napi::Array devices = Napi::Array::New(queries.Env());
   const auto of_platform = [&](auto... rest) { return get_ids(platform, CL_DEVICE_TYPE_ALL, rest...); };
   for (cl_device_id device : ListHandles<cl_device_id>(of_platform)) {
-    devices.Set(devices.Length(), Answers(queries, get_info, device));
+    devices.Set(devices.Length(), QueryAll(queries, get_info, device));
   }
   return devices;
 }
@@ -57,7 +57,7 @@ Napi::Value Survey(const Napi::CallbackInfo& call) {
   Napi::Array platforms = Napi::Array::New(env);
   for (cl_platform_id handle : ListHandles<cl_platform_id>(get_ids)) {
     Napi::Object platform = Napi::Object::New(env);
-    platform.Set("answers", Answers(call[0].As<Napi::Array>(), get_info, handle));
+    platform.Set("answers", QueryAll(call[0].As<Napi::Array>(), get_info, handle));
     platform.Set("devices", DescribeDevices(loader, handle, call[1].As<Napi::Array>()));
     platforms.Set(platforms.Length(), platform);
   }

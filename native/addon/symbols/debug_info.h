@@ -19,12 +19,12 @@ struct StaticVariable {
   bool in_common_block;
 };
 
-// An open module. The shapes of the answers are in extension/recording/debug-info/schemas.ts.
+// An open module. The schemas of the replies are in extension/recording/debug-info/schemas.ts.
 struct DebugInfo {
   DebugInfo(const std::string& path, const std::string& build_id)
       : module(path, build_id), index(module.dwarf()) {}
 
-  // A name for an entry that is the same each time the module is opened.
+  // An identifier for a DIE that is the same each time the module is opened.
   std::string IdOf(Dwarf_Die die) const;
   std::optional<Dwarf_Die> Find(const std::string& id) const;
 
@@ -35,10 +35,10 @@ struct DebugInfo {
   std::map<const void*, FunctionIndex> functions;
 };
 
-// The place of the call that returns to `address`, then of each call that it was inlined through.
+// The source location of the call that returns to `address`, then of each call that it was inlined through.
 Json PlacesOfCall(DebugInfo& info, uint64_t address);
-// The variables of the function that makes that call, and where each one is as the call is made. They are
-// null if it has many.
+// The variables of the function that makes that call, with their locations at the call. The list is null if
+// the function has many.
 Json FrameOfCall(DebugInfo& info, uint64_t address);
 // Those of the variables that are in a register, or in one of these slots.
 Json VariablesInSlots(DebugInfo& info, uint64_t address, const Slots& slots);

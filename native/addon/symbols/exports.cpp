@@ -10,7 +10,7 @@
 namespace rankscope::symbols {
 namespace {
 
-// The first question opens the file, so that this too happens off the JavaScript thread.
+// The first query opens the file, so that opening also happens off the JavaScript thread.
 struct LazyModule {
   std::string path;
   std::string build_id;
@@ -25,10 +25,10 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
   static Napi::Function Define(Napi::Env env) {
     return DefineClass(
         env, "ModuleReader",
-        {InstanceMethod<&ModuleReader::AskAt<PlacesOfCall>>("places"),
-         InstanceMethod<&ModuleReader::AskAt<FrameOfCall>>("frame"),
+        {InstanceMethod<&ModuleReader::QueryAt<PlacesOfCall>>("places"),
+         InstanceMethod<&ModuleReader::QueryAt<FrameOfCall>>("frame"),
          InstanceMethod<&ModuleReader::Variables>("variables"),
-         InstanceMethod<&ModuleReader::AskAt<StaticsAt>>("statics"),
+         InstanceMethod<&ModuleReader::QueryAt<StaticsAt>>("statics"),
          InstanceMethod<&ModuleReader::Type>("type"), InstanceMethod<&ModuleReader::Types>("namedTypes"),
          InstanceMethod<&ModuleReader::Close>("close")});
   }
@@ -50,17 +50,17 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
         [](Napi::Env owner, const Json& answer) { return Napi::String::New(owner, answer.text); });
   }
 
-  template <class Question>
-  Napi::Value Ask(Napi::Env env, Question question) {
-    return WithModule(env, [question](LazyModule& module) {
-      return question(module.info ? *module.info : module.info.emplace(module.path, module.build_id));
+  template <class Reader>
+  Napi::Value Query(Napi::Env env, Reader read) {
+    return WithModule(env, [read](LazyModule& module) {
+      return read(module.info ? *module.info : module.info.emplace(module.path, module.build_id));
     });
   }
 
-  template <Json (*Question)(DebugInfo&, uint64_t)>
-  Napi::Value AskAt(const Napi::CallbackInfo& call) {
-    return Ask(call.Env(),
-               [address = AddressOf(call[0])](DebugInfo& info) { return Question(info, address); });
+  template <Json (*Reader)(DebugInfo&, uint64_t)>
+  Napi::Value QueryAt(const Napi::CallbackInfo& call) {
+    return Query(call.Env(),
+                 [address = AddressOf(call[0])](DebugInfo& info) { return Reader(info, address); });
   }
 
   Napi::Value Variables(const Napi::CallbackInfo& call) {
@@ -76,13 +76,13 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
       const auto base = bases.Get(index).As<Napi::Array>();
       slots.bases.emplace(number(base, 0), number(base, 1));
     }
-    return Ask(call.Env(), [address = AddressOf(call[0]), slots](DebugInfo& info) {
+    return Query(call.Env(), [address = AddressOf(call[0]), slots](DebugInfo& info) {
       return VariablesInSlots(info, address, slots);
     });
   }
 
   Napi::Value Type(const Napi::CallbackInfo& call) {
-    return Ask(call.Env(), [id = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
+    return Query(call.Env(), [id = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
       return TypeWithParts(info, id);
     });
   }
@@ -90,7 +90,7 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
   Napi::Value Types(const Napi::CallbackInfo& call) {
     const std::optional<uint64_t> address =
         call[0].IsNull() ? std::nullopt : std::optional(AddressOf(call[0]));
-    return Ask(call.Env(), [address](DebugInfo& info) { return NamedTypes(info, address); });
+    return Query(call.Env(), [address](DebugInfo& info) { return NamedTypes(info, address); });
   }
 
   Napi::Value Close(const Napi::CallbackInfo& call) {

@@ -7,19 +7,21 @@ namespace {
 
 // Stands for the function's frame base, which may differ from call to call.
 constexpr int64_t kFromFrameBase = -3;
-// Optimised code puts the variables of any number of blocks in one slot.
-constexpr size_t kMostOutOfScope = 32;
-// Beyond any stack frame. It keeps the sums of a damaged file's numbers from overflowing.
-constexpr int64_t kFar = int64_t{1} << 48;
+// Limits the out-of-scope candidates: optimised code may put the variables of any number of blocks in one
+// slot.
+constexpr size_t kMaxOutOfScope = 32;
+// Larger than any stack frame. Clamping to it keeps a damaged file's offsets from overflowing.
+constexpr int64_t kMaxOffset = int64_t{1} << 48;
 
-int64_t Bounded(int64_t offset) { return std::clamp(offset, -kFar, kFar); }
+int64_t Bounded(int64_t offset) { return std::clamp(offset, -kMaxOffset, kMaxOffset); }
 
 // How far past its first step a route that starts in the piece may begin.
 int64_t ReachOf(Dwarf_Die variable, const Piece& piece) {
   if (piece.route.steps.size() > 1) return 1;
-  if (piece.is_value) return kFar;
+  if (piece.is_value) return kMaxOffset;
   const std::optional<Dwarf_Die> type = ReferenceOf(variable, DW_AT_type);
-  return static_cast<int64_t>(std::clamp<uint64_t>(piece.size.value_or(type ? SizeOf(*type) : 0), 1, kFar));
+  return static_cast<int64_t>(
+      std::clamp<uint64_t>(piece.size.value_or(type ? SizeOf(*type) : 0), 1, kMaxOffset));
 }
 
 // The distance of a route's first step from the canonical frame address, if it lies in the frame.
@@ -113,7 +115,7 @@ std::set<size_t> FunctionIndex::Candidates(uint64_t address, const std::vector<D
   };
   add(moving_.At(address));
   for (const Dwarf_Die& scope : scopes) search(scope.addr, SIZE_MAX);
-  search(nullptr, kMostOutOfScope);
+  search(nullptr, kMaxOutOfScope);
   return items;
 }
 

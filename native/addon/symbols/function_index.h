@@ -18,23 +18,24 @@ struct Slots {
   std::map<int64_t, int64_t> bases;
 };
 
-// A variable as it lies at one call.
+// A variable and its location at one call.
 struct Local {
   Dwarf_Die die;
   std::vector<Piece> pieces;
   bool in_scope;
 };
 
-// The variables and calls of one function, read once. Macros and inlining give a function thousands of each.
+// The variables and calls of one function, indexed once. Macros and inlining can produce thousands of each.
 class FunctionIndex {
  public:
   explicit FunctionIndex(Dwarf_Die function);
 
   size_t variable_count() const { return variables_.size(); }
-  // Variables out of scope count too: one of them may share its stack slot with the buffer. With `slots`,
-  // only those that a route may start in. `scopes` are those at `address`.
+  // Includes variables that are out of scope, since one may share its stack slot with the buffer. With
+  // `slots`, returns only those that a route may start in. `scopes` are those at `address`.
   std::vector<Local> LocalsAt(uint64_t address, const std::vector<Dwarf_Die>& scopes, const Slots* slots);
-  // The function that optimised code says it calls here. It is not the observed one after a tail call.
+  // The callee that the debug information records for a call. After a tail call it is not the observed
+  // function.
   std::string CalleeAt(uint64_t return_address) const;
 
  private:
@@ -55,10 +56,10 @@ class FunctionIndex {
   Dwarf_Die function_;
   std::vector<Variable> variables_;
   std::map<uint64_t, Dwarf_Die> callees_;
-  // Variables that move, by the code during which they have a place.
+  // Variables with a location list, by the code ranges in which they have a location.
   RangeIndex moving_;
-  // The others by scope, then by where their route starts, then by offset. The null scope has one of each
-  // name, type and place.
+  // The other variables by scope, then by base register, then by offset. The null scope has one variable for
+  // each distinct name, type and location.
   std::map<Scope, std::map<int64_t, RangeIndex>> fixed_;
   std::set<std::tuple<std::string, const void*, int64_t, int64_t>> distinct_;
 };

@@ -7,7 +7,7 @@
 
 namespace rankscope::symbols {
 
-// JSON text. Answers cross to JavaScript as one string, so that they are built off its thread.
+// JSON text. Results are passed to JavaScript as one string, so that they can be built off its thread.
 struct Json {
   std::string text;
 };

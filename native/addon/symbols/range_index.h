@@ -6,8 +6,8 @@
 
 namespace rankscope::symbols {
 
-// Finds the ranges that overlap a given one, in time that grows with their number and the logarithm of all.
-// Each range has an item: a position in a list of the caller's.
+// An interval tree: finds the ranges that overlap a given one. Each range has an item, which is an index into
+// a list of the caller's.
 class RangeIndex {
  public:
   void Add(int64_t start, int64_t end, size_t item) {
@@ -34,11 +34,11 @@ class RangeIndex {
   }
 
  private:
-  // The sorted ranges are a search tree: the middle of each part is the root of that part.
+  // The sorted ranges form an implicit search tree: the middle of each part is the root of that subtree.
   struct Range {
     int64_t start;
     int64_t end;
-    int64_t reach;  // The last end in its part.
+    int64_t reach;  // The largest end in its subtree.
     size_t item;
   };
 

@@ -13,7 +13,7 @@
 namespace rankscope::symbols {
 namespace {
 
-constexpr size_t kMostFrames = 128;
+constexpr size_t kMaxFrames = 128;
 
 struct Frame {
   std::string module;
@@ -47,7 +47,7 @@ int CollectFrame(Dwfl_Frame* frame, void* data) {
   bool interrupted = false;
   if (!dwfl_frame_pc(frame, &address, &interrupted)) return DWARF_CB_ABORT;
   frames.push_back(Locate(dwfl_thread_dwfl(dwfl_frame_thread(frame)), address + (interrupted ? 1 : 0)));
-  return frames.size() == kMostFrames ? DWARF_CB_ABORT : DWARF_CB_OK;
+  return frames.size() == kMaxFrames ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
 struct Walk {

@@ -6,7 +6,8 @@
 
 namespace rankscope::symbols {
 
-// JSON: for each thread of a live process, a list of frames. Each thread is held only while it is read.
+// Returns JSON with a list of frames for each thread of a live process. Each thread is stopped only while it
+// is unwound.
 std::string WalkStacks(pid_t pid);
 
 }  // namespace rankscope::symbols

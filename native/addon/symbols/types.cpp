@@ -55,7 +55,7 @@ const char* KindOf(Dwarf_Die type) {
   }
 }
 
-// Pointers have no name of their own, and what they point to is not part of the answer.
+// Spells a pointer type. It has no name in DWARF, and its target is not included in the result.
 std::string PointerName(Dwarf_Die pointer) {
   std::string stars = "*";
   std::optional<Dwarf_Die> target = ReferenceOf(pointer, DW_AT_type);
@@ -77,7 +77,7 @@ std::optional<uint64_t> LengthOf(Dwarf_Die dimension, bool is_fortran) {
   return std::max<int64_t>(0, static_cast<int64_t>(*upper - *lower + 1));
 }
 
-// The one that varies slowest first. A length that is not a constant is empty.
+// An array's lengths, slowest-varying first. A length that is not a constant is empty.
 std::vector<std::optional<uint64_t>> DimensionsOf(Dwarf_Die array) {
   std::vector<std::optional<uint64_t>> lengths;
   const bool is_fortran = IsFortran(array);

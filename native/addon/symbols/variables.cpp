@@ -4,7 +4,7 @@
 namespace rankscope::symbols {
 namespace {
 
-// Each call of a function with more would repeat them all, so there the host asks for those it needs.
+// With more variables than this, the host queries those it needs, so that each call does not repeat them all.
 constexpr size_t kFewVariables = 64;
 
 Json Describe(const DebugInfo& info, const Unit& unit, Dwarf_Die variable, const std::vector<Piece>& pieces,
@@ -91,7 +91,7 @@ Json VariablesInSlots(DebugInfo& info, uint64_t address, const Slots& slots) {
 
 Json StaticsAt(DebugInfo& info, uint64_t address) {
   // Every procedure that uses a common block describes it again.
-  constexpr size_t kMaxAnswers = 16;
+  constexpr size_t kMaxResults = 16;
   if (!info.statics) {
     info.statics.emplace();
     for (const Unit& unit : info.index.units()) CollectStatics(unit, unit.content, 0, *info.statics);
@@ -104,7 +104,7 @@ Json StaticsAt(DebugInfo& info, uint64_t address) {
   }
   std::vector<Json> found;
   for (const size_t item : info.static_data.At(address)) {
-    if (found.size() == kMaxAnswers) break;
+    if (found.size() == kMaxResults) break;
     const StaticVariable& variable = (*info.statics)[item];
     found.push_back(Describe(info, *variable.unit, variable.die,
                              PiecesAt(variable.die, DW_AT_location, 0, std::nullopt),

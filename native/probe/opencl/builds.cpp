@@ -13,11 +13,11 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-constexpr size_t kLongestSource = 1 << 20;
-constexpr size_t kLongestLog = 64 << 10;
-constexpr size_t kMostFiles = 500;
-constexpr size_t kShortestFile = 16;
-// The working folder, the program's, and the one above that, where the sources of a build folder are.
+constexpr size_t kMaxSourceBytes = 1 << 20;
+constexpr size_t kMaxLogBytes = 64 << 10;
+constexpr size_t kMaxFiles = 500;
+constexpr size_t kMinFileBytes = 16;
+// Where to look for sources: the working folder, the executable's, and its parent (for a build folder).
 constexpr const char* kFolders[] = {".", "", "/.."};
 
 int64_t CountLines(const char* text, size_t length) {
@@ -26,12 +26,12 @@ int64_t CountLines(const char* text, size_t length) {
   return lines;
 }
 
-void AddFileIfPart(Fact& fact, const char* path, const List<char>& source, char* text) {
+void AddFileIfPart(Fact& fact, const char* path, const InfoList<char>& source, char* text) {
   const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return;
   const ssize_t length = read(file, text, source.size());
   close(file);
-  if (length < static_cast<ssize_t>(kShortestFile)) return;
+  if (length < static_cast<ssize_t>(kMinFileBytes)) return;
   const auto* start = static_cast<const char*>(memmem(source.begin(), source.size(), text, length));
   char absolute[PATH_MAX];
   if (start == nullptr || realpath(path, absolute) == nullptr) return;
@@ -40,10 +40,11 @@ void AddFileIfPart(Fact& fact, const char* path, const List<char>& source, char*
   fact.Number("lines", 1 + CountLines(text, length - 1)).EndObject();
 }
 
-// The driver gets text, not files. Only now and on this machine can the files that it came from be told.
+// Finds the files that make up a program's source. The driver gets only text, so this must be done now, on
+// the job's machine.
 void AddSourceFiles(Fact& fact, cl_program program) {
-  const List<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-  char* text = source.size() < kShortestFile ? nullptr : Allocate<char>(source.size());
+  const InfoList<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+  char* text = source.size() < kMinFileBytes ? nullptr : Allocate<char>(source.size());
   if (text == nullptr) return;
   char home[PATH_MAX] = {};
   char* slash = readlink("/proc/self/exe", home, sizeof home - 1) > 0 ? strrchr(home, '/') : nullptr;
@@ -55,7 +56,7 @@ void AddSourceFiles(Fact& fact, cl_program program) {
       (void)snprintf(pattern, sizeof pattern, "%s%s/%s", *folder == '.' ? "" : home, folder, names);
       glob_t found{};
       if (glob(pattern, 0, nullptr, &found) == 0) {
-        for (size_t index = 0; index < Min(found.gl_pathc, kMostFiles); ++index) {
+        for (size_t index = 0; index < Min(found.gl_pathc, kMaxFiles); ++index) {
           AddFileIfPart(fact, found.gl_pathv[index], source, text);
         }
       }
@@ -66,16 +67,17 @@ void AddSourceFiles(Fact& fact, cl_program program) {
   free(text);
 }
 
-// That of the first device on which the build came to `status`.
+// Adds the build log of the first device whose build has this `status`.
 void AddLog(Fact& fact, cl_program program, cl_build_status status) {
-  for (cl_device_id device : List<cl_device_id>(driver.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+  for (cl_device_id device : InfoList<cl_device_id>(driver.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
     const auto get_info = [device](cl_program of, auto... rest) {
       return driver.clGetProgramBuildInfo(of, device, rest...);
     };
-    const List<char> log(get_info, program, CL_PROGRAM_BUILD_LOG);
-    if (log.size() <= 1 || Ask<cl_build_status>(get_info, program, CL_PROGRAM_BUILD_STATUS) != status)
+    const InfoList<char> log(get_info, program, CL_PROGRAM_BUILD_LOG);
+    if (log.size() <= 1 ||
+        GetInfoValue<cl_build_status>(get_info, program, CL_PROGRAM_BUILD_STATUS) != status)
       continue;
-    fact.Text("log", log.begin(), strnlen(log.begin(), kLongestLog));
+    fact.Text("log", log.begin(), strnlen(log.begin(), kMaxLogBytes));
     return;
   }
 }
@@ -83,8 +85,9 @@ void AddLog(Fact& fact, cl_program program, cl_build_status status) {
 }  // namespace
 
 void NoteSource(cl_program program) {
-  const List<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-  if (source.size() == 0 || source.size() > kLongestSource || !HasRoomForMinorFacts("OpenCL sources")) return;
+  const InfoList<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+  if (source.size() == 0 || source.size() > kMaxSourceBytes || !HasRoomForMinorFacts("OpenCL sources"))
+    return;
   Fact("opencl.source")
       .Number("id", static_cast<int64_t>(IdOf(program)))
       .Text("text", source.begin())

@@ -24,9 +24,9 @@ void Call::End(int status) {
 }
 
 void Call::TraceHost(const void* memory, const void* host, const Transfer& transfer) {
-  constexpr uint8_t kMostTraces = 4;
+  constexpr uint8_t kMaxTraces = 4;
   uint8_t& traces = site_->buffers_noted[0];
-  if (!scope_ || host == nullptr || traces >= kMostTraces) return;
+  if (!scope_ || host == nullptr || traces >= kMaxTraces) return;
   ++traces;
   if (!HasRoomForMinorFacts("the variables behind buffers")) return;
   const auto address = reinterpret_cast<uintptr_t>(host);
@@ -43,7 +43,8 @@ void Call::TraceHost(const void* memory, const void* host, const Transfer& trans
       .Write();
 }
 
-void Call::CaptureOnDevice(cl_mem buffer, size_t offset, const Order& after_write, const Transfer& transfer) {
+void Call::CaptureOnDevice(cl_mem buffer, size_t offset, const WaitList& after_write,
+                           const Transfer& transfer) {
   captured_ = true;
   const uint64_t kept = Min(transfer.size, scope_.capture_limit());
   const format::Buffer source{

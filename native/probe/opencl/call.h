@@ -9,11 +9,11 @@ namespace rankscope::probe::opencl {
 struct Transfer {
   format::Direction direction = format::Direction::kSend;
   uint64_t size = 0;
-  const void* host = nullptr;  // Null unless they are one run that is in place when the call returns.
+  const void* host = nullptr;  // Null unless the bytes are contiguous and valid when the call returns.
 };
 
-// One call of the program. Unlike MPI's, a call inside another is the program's too, since drivers run its
-// callbacks there: it is counted, while the outer one stays the current call.
+// One OpenCL call of the program. Unlike in MPI, a nested call is the program's too, since drivers run its
+// callbacks inside calls. A nested call is counted, but the outer one stays the current call.
 class Call {
  public:
   Call(const Function& function, Caller caller);
@@ -25,18 +25,18 @@ class Call {
   // False also in a child that a callback has forked during the call.
   bool IsStillRecorded() const { return IsRecording() && thread_ == this_thread; }
 
-  // Sampling keeps this call, so it may have a record of its own.
+  // Whether sampling keeps this call, so that it may get a record of its own.
   bool kept() const { return scope_ && scope_.kept(); }
 
   // Notes which variable holds `host`, for the first few memory objects that a site fills or reads.
   void TraceHost(const void* memory, const void* host, const Transfer& transfer);
 
-  // For a kept write whose source may still be filled: its capture is what `buffer` holds after the write.
-  void CaptureOnDevice(cl_mem buffer, size_t offset, const Order& after_write, const Transfer& transfer);
+  // Captures what `buffer` holds after a write, for a write whose host memory may not be filled yet.
+  void CaptureOnDevice(cl_mem buffer, size_t offset, const WaitList& after_write, const Transfer& transfer);
 
   void Begin(uint64_t bytes);
   void End(int status);
-  // Only after success, because until the driver has checked them, the size and the pointer may be wrong.
+  // Call it only after success: until the driver has checked them, the size and the pointer may be invalid.
   void Record(const Transfer& transfer);
 
  private:

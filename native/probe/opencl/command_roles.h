@@ -7,14 +7,14 @@
 #include "probe/opencl/profiling.h"
 #include "probe/opencl/role.h"
 
-// The roles of the functions that enqueue commands and ask about them.
+// The roles of the functions that enqueue or wait for commands.
 
 namespace rankscope::probe::opencl {
 
 inline const void* EventAt(const cl_event* event) { return event == nullptr ? nullptr : *event; }
 
 struct Launches : Counted {
-  static constexpr bool kGoesOn = true;
+  static constexpr bool kMakesProgress = true;
 
   static uint64_t LocalSizeOf(cl_command_queue /*queue*/, cl_kernel /*kernel*/, cl_uint dimensions,
                               const size_t* /*offset*/, const size_t* /*global*/, const size_t* local, ...) {
@@ -27,9 +27,9 @@ struct Launches : Counted {
                        cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                        const size_t* local, cl_uint wait_count, const cl_event* waits, cl_event* event) {
     Launch launch(call, kernel, {dimensions, offset, global, local}, {queue, wait_count, waits}, event);
-    const Order& order = launch.order();
-    return launch.End(
-        target(queue, kernel, dimensions, offset, global, local, order.count, order.events, launch.event()));
+    const WaitList& wait_list = launch.wait_list();
+    return launch.End(target(queue, kernel, dimensions, offset, global, local, wait_list.count,
+                             wait_list.events, launch.event()));
   }
   static void Explain(Fact& error, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                       const size_t* offset, const size_t* global, const size_t* local, ...) {
@@ -38,14 +38,15 @@ struct Launches : Counted {
 };
 
 struct LaunchesTask : Counted {
-  static constexpr bool kGoesOn = true;
+  static constexpr bool kMakesProgress = true;
   static constexpr size_t kOne = 1;
   static constexpr Range kRange{1, nullptr, &kOne, &kOne};
 
   static cl_int Invoke(Call& call, cl_api_clEnqueueTask target, cl_command_queue queue, cl_kernel kernel,
                        cl_uint wait_count, const cl_event* waits, cl_event* event) {
     Launch launch(call, kernel, kRange, {queue, wait_count, waits}, event);
-    return launch.End(target(queue, kernel, launch.order().count, launch.order().events, launch.event()));
+    return launch.End(
+        target(queue, kernel, launch.wait_list().count, launch.wait_list().events, launch.event()));
   }
   static void Explain(Fact& error, cl_command_queue queue, cl_kernel kernel, ...) {
     ExplainLaunch(error, queue, kernel, kRange);
@@ -55,7 +56,7 @@ struct LaunchesTask : Counted {
 template <format::Direction kDirection>
 struct Moves : Counted {
   static constexpr bool kMayWrite = kDirection == format::Direction::kSend;
-  static constexpr bool kGoesOn = !kMayWrite;
+  static constexpr bool kMakesProgress = !kMayWrite;
 
   static void NoteRead(cl_command_queue queue, cl_bool blocking, const void* host, size_t size,
                        const cl_event* event) {
@@ -124,7 +125,7 @@ struct MovesImage : Moves<kDirection> {
   static Transfer TransferOf(cl_command_queue /*queue*/, cl_mem image, cl_bool /*blocking*/,
                              const size_t* /*origin*/, const size_t* region, ...) {
     if (region == nullptr || IdOf(image) == 0) return {};
-    const auto pixel = Ask<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
+    const auto pixel = GetInfoValue<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
     return {kDirection, pixel * region[0] * region[1] * region[2]};
   }
   static void Succeeded(uint32_t /*site*/, cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -132,7 +133,7 @@ struct MovesImage : Moves<kDirection> {
                         const void* host, cl_uint /*wait_count*/, const cl_event* /*waits*/,
                         const cl_event* event) {
     constexpr size_t kCorner[3] = {};
-    const auto pixel = Ask<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
+    const auto pixel = GetInfoValue<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
     // The images of a one-dimensional array are its rows, a slice apart.
     const size_t span =
         SpanOf(kCorner, region, pixel, row_pitch, slice_pitch * (region[2] > 1 ? 1 : region[1]));
@@ -170,7 +171,7 @@ struct WaitsForEvents : Counted {
   }
 };
 
-// Until it is set, the program may fill whatever a command behind it will read.
+// Until a user event is set, the program may still fill any memory that a waiting command will read.
 struct MakesUserEvent : Counted {
   static cl_event Invoke(Call& /*call*/, cl_api_clCreateUserEvent target, cl_context context, cl_int* error) {
     cl_event event = target(context, error);
@@ -220,7 +221,7 @@ struct MapsMemory : Maps<1> {
                       Rest... rest) {
     void* host = target(queue, memory, blocking, rest...);
     if (host == nullptr || blocking != CL_FALSE) return host;
-    const auto size = Ask<size_t>(driver.clGetMemObjectInfo, memory, CL_MEM_SIZE);
+    const auto size = GetInfoValue<size_t>(driver.clGetMemObjectInfo, memory, CL_MEM_SIZE);
     NoteHostWrite(queue, EventAt(std::get<cl_event*>(std::tuple(rest...))), host, size);
     return host;
   }

@@ -8,14 +8,15 @@ namespace rankscope::probe::opencl {
 namespace {
 
 constexpr const char* kCommandFact = "opencl.command";
-// Sampling goes by call site, and one site may launch every kernel of a program.
+// A kernel's first launches are always recorded: sampling is by call site, and one site may launch every
+// kernel of a program.
 constexpr uint64_t kAlwaysListedLaunches = 8;
-constexpr cl_uint kMostDimensions = 3;
+constexpr cl_uint kMaxDimensions = 3;
 
 uint64_t commands;
 
 void NoteDone(cl_event event, cl_int status, void* number) {
-  const Completing completing;
+  const CompletionScope scope;
   if (status != CL_COMPLETE || !IsRecording()) return;
   const DeviceTimes times = TimesOf(event);
   if (times.running < 0) return;
@@ -26,7 +27,7 @@ void NoteDone(cl_event event, cl_int status, void* number) {
 }
 
 void AddSizes(Fact& fact, const char* key, const size_t* sizes, cl_uint dimensions) {
-  if (sizes == nullptr || dimensions > kMostDimensions) return;
+  if (sizes == nullptr || dimensions > kMaxDimensions) return;
   fact.BeginList(key);
   for (cl_uint index = 0; index < dimensions; ++index)
     fact.Number(nullptr, static_cast<int64_t>(sizes[index]));
@@ -41,7 +42,7 @@ void AddLaunch(Fact& fact, const Kernel& kernel, const Range& range) {
   AddArguments(fact, kernel);
 }
 
-// Each live memory object among the arguments, once.
+// Visits each live memory object among a kernel's arguments once.
 template <class Visit>
 void ForEachMemory(const Kernel& kernel, Visit visit) {
   for (const Argument& argument : kernel) {
@@ -56,7 +57,7 @@ void SnapshotAfter(cl_mem memory, cl_command_queue queue, cl_event done, uint64_
   if (cl_event read = TakeSnapshot(memory, {queue, 1, &done}, {command, false})) driver.clReleaseEvent(read);
 }
 
-struct Opportunity {
+struct EnqueuedCommand {
   cl_command_queue queue;
   cl_event done;
   uint64_t command;
@@ -64,14 +65,15 @@ struct Opportunity {
   cl_mem buffer;
 };
 
-// Memory is at rest after a command that uses it, and after any command of its context's only, ordered queue.
-bool TakeIfAtRest(uint64_t object, void* data) {
-  const auto& [queue, done, command, kernel, buffer] = *static_cast<Opportunity*>(data);
+// Takes a snapshot if no other command can be changing the memory: after a command that uses it, or after any
+// command on its context's only queue if that is in order.
+bool SnapshotIfIdle(uint64_t object, void* data) {
+  const auto& [queue, done, command, kernel, buffer] = *static_cast<EnqueuedCommand*>(data);
   auto* memory = static_cast<cl_mem>(const_cast<void*>(MemoryWithId(object)));
   if (memory == nullptr) return true;
   bool used = memory == buffer;
   if (kernel != nullptr) ForEachMemory(*kernel, [&](cl_mem argument) { used = used || argument == memory; });
-  const Known known = Inspect(memory);
+  const ObjectInfo known = Inspect(memory);
   const bool idle = known.only_queue && known.context == Inspect(queue).context && !IsOutOfOrder(queue);
   if (known.mapped || known.kind == Kind::kPipe || !(used || idle)) return false;
   SnapshotAfter(memory, queue, done, command);
@@ -99,8 +101,8 @@ void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
   fact.Number("site", site_).Number("time", enqueued_).Write();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
   RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_));
-  Opportunity opportunity{queue_, *event_, number_, kernel, buffer};
-  if (requested_) ServeRequests(TakeIfAtRest, &opportunity);
+  EnqueuedCommand enqueued{queue_, *event_, number_, kernel, buffer};
+  if (requested_) ServeRequests(SnapshotIfIdle, &enqueued);
 }
 
 void Command::RecordTransfer(cl_mem buffer, size_t size) {
@@ -110,35 +112,36 @@ void Command::RecordTransfer(cl_mem buffer, size_t size) {
   Record(fact, nullptr, buffer);
 }
 
-Launch::Launch(Call& call, Kernel* kernel, const Range& range, const Order& order, cl_event* event)
-    : Command(call, order.queue, event,
+Launch::Launch(Call& call, Kernel* kernel, const Range& range, const WaitList& wait_list, cl_event* event)
+    : Command(call, wait_list.queue, event,
               kernel != nullptr && (call.kept() || kernel->launches < kAlwaysListedLaunches)),
       kernel_(kernel),
       range_(range),
-      order_(order),
-      own_waits_(order.count) {
+      wait_list_(wait_list),
+      own_waits_(wait_list.count) {
   if (kernel == nullptr) return;
   CheckArguments(*kernel, site());
-  if (HasPendingSnapshots()) ForEachMemory(*kernel, [&](cl_mem memory) { NoteWrite(order.queue, memory); });
-  const bool valid_waits = (order.count == 0) == (order.events == nullptr);
+  if (HasPendingSnapshots())
+    ForEachMemory(*kernel, [&](cl_mem memory) { NoteWrite(wait_list.queue, memory); });
+  const bool valid_waits = (wait_list.count == 0) == (wait_list.events == nullptr);
   watched_ = listed() && valid_waits && HasRequests() && IsWatched(kernel->name);
   if (watched_) SnapshotBefore();
 }
 
 Launch::~Launch() {
-  for (cl_uint index = own_waits_; index < order_.count; ++index) driver.clReleaseEvent(waits_[index]);
+  for (cl_uint index = own_waits_; index < wait_list_.count; ++index) driver.clReleaseEvent(waits_[index]);
   free(static_cast<void*>(waits_));
 }
 
-// The copies wait only for what the kernel waits for, so making it wait for them adds no new dependency.
+// The reads wait only for the kernel's own wait list, so making the kernel wait for them adds no dependency.
 void Launch::SnapshotBefore() {
   if ((waits_ = Allocate<cl_event>(own_waits_ + kernel_->count)) == nullptr) return;
-  const Order own = order_;
+  const WaitList own = wait_list_;
   for (cl_uint index = 0; index < own.count; ++index) waits_[index] = own.events[index];
   ForEachMemory(*kernel_, [&](cl_mem memory) {
-    if (cl_event read = TakeSnapshot(memory, own, {number(), true})) waits_[order_.count++] = read;
+    if (cl_event read = TakeSnapshot(memory, own, {number(), true})) waits_[wait_list_.count++] = read;
   });
-  if (order_.count > own.count) order_.events = waits_;
+  if (wait_list_.count > own.count) wait_list_.events = waits_;
 }
 
 cl_int Launch::End(cl_int status) {
@@ -149,7 +152,8 @@ cl_int Launch::End(cl_int status) {
   AddLaunch(fact.Number("launch", static_cast<int64_t>(kernel_->launches)), *kernel_, range_);
   Record(fact, kernel_, nullptr);
   if (watched_)
-    ForEachMemory(*kernel_, [&](cl_mem memory) { SnapshotAfter(memory, order_.queue, *event(), number()); });
+    ForEachMemory(*kernel_,
+                  [&](cl_mem memory) { SnapshotAfter(memory, wait_list_.queue, *event(), number()); });
   return status;
 }
 
@@ -157,13 +161,13 @@ void ExplainLaunch(Fact& error, cl_command_queue queue, cl_kernel kernel, const 
   const Kernel* known = IdOf(kernel) == 0 || IdOf(queue) == 0 ? nullptr : FindKernel(kernel);
   if (known == nullptr) return;
   AddLaunch(error, *known, range);
-  auto* device = Ask<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  auto* device = GetInfoValue<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   const auto get_info = [device](cl_kernel of, auto... rest) {
     return driver.clGetKernelWorkGroupInfo(of, device, rest...);
   };
   error.Number("largestGroup",
-               static_cast<int64_t>(Ask<size_t>(get_info, kernel, CL_KERNEL_WORK_GROUP_SIZE)));
-  const List<size_t> required(get_info, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+               static_cast<int64_t>(GetInfoValue<size_t>(get_info, kernel, CL_KERNEL_WORK_GROUP_SIZE)));
+  const InfoList<size_t> required(get_info, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   if (required.size() > 0 && *required.begin() != 0)
     AddSizes(error, "requiredGroup", required.begin(), required.size());
 }

@@ -13,7 +13,8 @@ struct Range {
   const size_t* local;
 };
 
-// A launch or a transfer, from just before it is enqueued. One that is listed gets a fact and a device time.
+// A launch or a transfer, created just before it is enqueued. If `listed`, it gets a metadata record and a
+// device time.
 class Command {
  public:
   Command(Call& call, cl_command_queue queue, cl_event* event, bool listed);
@@ -21,12 +22,13 @@ class Command {
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
 
-  // For the driver: the program's own, or else a private one if the layer needs any.
+  // The event argument for the driver: the program's, or a private one if the layer needs an event.
   cl_event* event() const { return event_; }
   void RecordTransfer(cl_mem buffer, size_t size);
 
  protected:
-  // Completes and writes its fact, then takes the snapshots that were asked for. Call it only after success.
+  // Completes and writes the command's record, then takes the requested snapshots. Call it only after
+  // success.
   void Record(Fact& fact, const Kernel* kernel, cl_mem buffer);
   bool listed() const { return number_ != 0; }
   uint64_t number() const { return number_; }
@@ -44,24 +46,24 @@ class Command {
 
 class Launch : public Command {
  public:
-  Launch(Call& call, cl_kernel kernel, const Range& range, const Order& order, cl_event* event)
-      : Launch(call, FindKernel(kernel), range, order, event) {}
+  Launch(Call& call, cl_kernel kernel, const Range& range, const WaitList& wait_list, cl_event* event)
+      : Launch(call, FindKernel(kernel), range, wait_list, event) {}
   ~Launch();
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
 
-  // The program's wait list, and the copies that must come first.
-  const Order& order() const { return order_; }
+  // The program's wait list, plus the snapshot reads that must come first.
+  const WaitList& wait_list() const { return wait_list_; }
   cl_int End(cl_int status);
 
  private:
-  Launch(Call& call, Kernel* kernel, const Range& range, const Order& order, cl_event* event);
+  Launch(Call& call, Kernel* kernel, const Range& range, const WaitList& wait_list, cl_event* event);
   void SnapshotBefore();
 
   Kernel* kernel_;
   Range range_;
-  Order order_;
-  cl_uint own_waits_;  // Those of the program.
+  WaitList wait_list_;
+  cl_uint own_waits_;  // How many of the events are the program's.
   cl_event* waits_ = nullptr;
   bool watched_ = false;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-// Notes that are written when a command completes. The driver calls them on its own thread, possibly after
-// the program has seen the command end, so an exit gives them a moment.
+// Callbacks that write records when a command completes. The driver calls them on its own thread, possibly
+// after the program has seen the command end, so the process waits briefly for them at exit.
 
 #include "probe/opencl/driver.h"
 
@@ -11,13 +11,13 @@ using Completion = void (*)(cl_event event, cl_int status, void* data);
 
 bool RequestCompletion(cl_event event, Completion completion, void* data);
 
-// Lives for the whole of each completion.
-class Completing {
+// Marks a completion callback as running, for as long as it is in scope.
+class CompletionScope {
  public:
-  Completing();
-  ~Completing();
-  Completing(const Completing&) = delete;
-  Completing& operator=(const Completing&) = delete;
+  CompletionScope();
+  ~CompletionScope();
+  CompletionScope(const CompletionScope&) = delete;
+  CompletionScope& operator=(const CompletionScope&) = delete;
 };
 
 }  // namespace rankscope::probe::opencl

@@ -6,7 +6,7 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-// The fact of one object's creation. A property that the driver will not tell is left out.
+// Builds the record of an object's creation. A property that the driver does not report is left out.
 template <class Handle>
 class Description {
  public:
@@ -16,12 +16,12 @@ class Description {
     fact_.BeginObject("properties");
   }
 
-  // Takes the next answers from another of the handle's query functions.
+  // Switches to another clGet…Info function for the same handle.
   void Use(GetInfo get_info) { get_info_ = get_info; }
 
   template <class T>
   T Get(cl_uint query) const {
-    return Ask<T>(get_info_, handle_, query);
+    return GetInfoValue<T>(get_info_, handle_, query);
   }
 
   template <class T>
@@ -33,7 +33,7 @@ class Description {
   void Set(const char* key, uint64_t value) { fact_.Number(key, static_cast<int64_t>(value)); }
 
   void Text(const char* key, cl_uint query) {
-    const List<char> text(get_info_, handle_, query);
+    const InfoList<char> text(get_info_, handle_, query);
     if (text.size() > 0) fact_.Text(key, text.begin());
   }
 
@@ -48,7 +48,7 @@ class Description {
 
   Fact& fact() { return fact_; }
 
-  void Write(const Birth& birth) { NoteCreated(birth, fact_.EndObject()); }
+  void Write(const Creation& creation) { NoteCreated(creation, fact_.EndObject()); }
 
  private:
   GetInfo get_info_;
@@ -68,16 +68,16 @@ void DescribeImage(Description<cl_mem>& image) {
   image.Set("channelType", format.image_channel_data_type);
 }
 
-// Most drivers tell only for a program that was built with -cl-kernel-arg-info.
+// Most drivers report parameters only for a program that was built with -cl-kernel-arg-info.
 void DescribeParameters(Fact& fact, cl_kernel kernel, cl_uint count) {
   fact.BeginList("parameters");
   for (cl_uint index = 0; index < count; ++index) {
     const auto get_info = [index](cl_kernel of, auto... rest) {
       return driver.clGetKernelArgInfo(of, index, rest...);
     };
-    const List<char> name(get_info, kernel, CL_KERNEL_ARG_NAME);
+    const InfoList<char> name(get_info, kernel, CL_KERNEL_ARG_NAME);
     if (name.size() == 0) break;
-    const List<char> type(get_info, kernel, CL_KERNEL_ARG_TYPE_NAME);
+    const InfoList<char> type(get_info, kernel, CL_KERNEL_ARG_TYPE_NAME);
     fact.BeginObject(nullptr)
         .Text("name", name.begin())
         .Text("type", type.size() == 0 ? "" : type.begin())
@@ -113,7 +113,7 @@ void Describe(cl_device_id device, uint32_t site) {
 
 void Describe(cl_context context, uint32_t site) {
   Description object(driver.clGetContextInfo, context);
-  const List<cl_device_id> devices(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  const InfoList<cl_device_id> devices(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES);
   object.Devices(devices.begin(), devices.size(), site);
   const void* first = devices.size() == 0 ? nullptr : *devices.begin();
   const auto* all = reinterpret_cast<const void* const*>(devices.begin());
@@ -175,7 +175,7 @@ void Describe(cl_kernel kernel, uint32_t site) {
   const auto count = object.Get<cl_uint>(CL_KERNEL_NUM_ARGS);
   DescribeParameters(object.fact(), kernel, count);
   object.Write({Kind::kKernel, kernel, object.Get<cl_program>(CL_KERNEL_PROGRAM), site});
-  OpenKernel(kernel, count);
+  RegisterKernel(kernel, count);
 }
 
 void DescribeSvm(const void* address, cl_context context, cl_svm_mem_flags flags, size_t size,

@@ -8,28 +8,28 @@
 namespace rankscope::probe::opencl {
 
 // A process may hold more than one loader, as when a Python wheel brings its own.
-constexpr int kMostLoaders = 2;
+constexpr int kMaxLoaders = 2;
 
-// Where each loader's calls go on to: the next layer, or the loader itself.
-inline cl_icd_dispatch targets[kMostLoaders];
+// The dispatch table that each loader's calls are forwarded to: the next layer, or the loader itself.
+inline cl_icd_dispatch targets[kMaxLoaders];
 
 // For the layer's own queries, which are not counted. Any loader can reach any driver's objects.
 inline constexpr const cl_icd_dispatch& driver = targets[0];
 
-// The answer to a clGet…Info query, or zero if the driver refuses it.
+// The result of a clGet…Info query, or zero if the query fails.
 template <class T, class GetInfo, class Handle>
-T Ask(GetInfo get_info, Handle handle, cl_uint query) {
+T GetInfoValue(GetInfo get_info, Handle handle, cl_uint query) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
   return get_info(handle, query, sizeof(T), &value, nullptr) == CL_SUCCESS ? value : T{};
 }
 
-// A query's answer of any length, followed by a zero.
+// The variable-length result of a query, followed by a zero.
 template <class T>
-class List {
+class InfoList {
  public:
   template <class GetInfo, class Handle>
-  List(GetInfo get_info, Handle handle, cl_uint query) {
+  InfoList(GetInfo get_info, Handle handle, cl_uint query) {
     constexpr size_t kItem = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
     size_t bytes = 0;
     if (get_info(handle, query, 0, nullptr, &bytes) != CL_SUCCESS || bytes == 0) return;
@@ -39,9 +39,9 @@ class List {
       size_ = bytes / kItem;
     }
   }
-  ~List() { free(static_cast<void*>(items_)); }
-  List(const List&) = delete;
-  List& operator=(const List&) = delete;
+  ~InfoList() { free(static_cast<void*>(items_)); }
+  InfoList(const InfoList&) = delete;
+  InfoList& operator=(const InfoList&) = delete;
 
   const T* begin() const { return items_; }
   const T* end() const { return items_ + size_; }
@@ -53,7 +53,7 @@ class List {
 };
 
 // Replies to a clGet…Info query in the driver's place.
-inline cl_int Answer(const void* answer, size_t size, size_t capacity, void* value, size_t* size_ret) {
+inline cl_int ReplyToQuery(const void* answer, size_t size, size_t capacity, void* value, size_t* size_ret) {
   if (value != nullptr && capacity < size) return CL_INVALID_VALUE;
   if (value != nullptr) memcpy(value, answer, size);
   if (size_ret != nullptr) *size_ret = size;

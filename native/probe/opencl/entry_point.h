@@ -37,8 +37,8 @@ T& LastOf(First& first, Rest&... rest) {
   }
 }
 
-// The wrapper of one function of the dispatch table. What its signature says needs no role: that it returns
-// an object, gives an event, or reports its error through a pointer.
+// The wrapper of one function of the dispatch table. It deduces from the signature, with no role, whether the
+// function returns an object, gives an event, or reports its error through a pointer.
 template <auto kSlot, class Role>
 class EntryPoint;
 
@@ -49,7 +49,7 @@ class EntryPoint<kSlot, Role> {
     if (targets[loader].*kSlot == nullptr) return;
     direct_ = {name, Function::kPlain, true};
     wrapped_ = {name, Function::kKeyedByStack, true};
-    static_assert(kMostLoaders == 2);
+    static_assert(kMaxLoaders == 2);
     table.*kSlot = loader == 0 ? Enter<0> : Enter<1>;
   }
 
@@ -63,14 +63,14 @@ class EntryPoint<kSlot, Role> {
 
   __attribute__((noinline)) static Result Intercept(Target target, Caller caller, Arguments... arguments) {
     const Origin origin = OriginOf(caller.address);
-    if (origin == Origin::kBystander) return target(arguments...);
+    if (origin == Origin::kIgnored) return target(arguments...);
     if (!IsRecording()) StartRecordingOpenCl();
     Call call(origin == Origin::kWrapper ? wrapped_ : direct_, caller);
     return call ? Record(target, call, arguments...) : target(arguments...);
   }
 
   static Result Record(Target target, Call& call, Arguments... arguments) {
-    // The layer needs these two answers even where the program does not ask for them.
+    // The layer needs the error code and the count even if the program passes null for them.
     [[maybe_unused]] cl_int own_error = CL_SUCCESS;
     [[maybe_unused]] cl_uint own_count = 0;
     if constexpr (kIsOneOf<cl_int*, Arguments...>) {
@@ -96,7 +96,7 @@ class EntryPoint<kSlot, Role> {
       const cl_int status = StatusOf(result, arguments...);
       call.End(status);
       if (!call.IsStillRecorded()) return result;
-      Conclude(call, transfer, result, arguments...);
+      RecordResult(call, transfer, result, arguments...);
       if (status == CL_SUCCESS) {
         if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));
       } else if (Role::kIsQuery ? IsFirstFault(call.site(), status)
@@ -117,7 +117,7 @@ class EntryPoint<kSlot, Role> {
       const void* object = nullptr;
       if constexpr (kIsOneOf<cl_mem, Arguments...>) object = LastOf<cl_mem>(arguments...);
       if constexpr (kIsOneOf<cl_kernel, Arguments...>) object = LastOf<cl_kernel>(arguments...);
-      return {&direct_, object, Role::LocalSizeOf(arguments...), false, Role::kGoesOn};
+      return {&direct_, object, Role::LocalSizeOf(arguments...), false, Role::kMakesProgress};
     }
   }
 
@@ -143,7 +143,7 @@ class EntryPoint<kSlot, Role> {
   }
 
   template <class Value>
-  static void Conclude(Call& call, const Transfer& transfer, Value result, Arguments... arguments) {
+  static void RecordResult(Call& call, const Transfer& transfer, Value result, Arguments... arguments) {
     const uint32_t site = call.site();
     if ((result == Value{}) != std::is_same_v<Value, cl_int>) return Role::Failed(site, arguments...);
 

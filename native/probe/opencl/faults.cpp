@@ -9,42 +9,44 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-constexpr size_t kMostOpenFailures = 64;
+constexpr size_t kMaxOpenFailures = 64;
 
 enum class Outcome : uint8_t { kNone, kOpen, kRecovered, kIgnored };
 
-// One that the program may yet retry.
+// A failed call that the program may still retry.
 struct Failure {
   uint32_t site;
   cl_int code;
   Attempt attempt;
   pthread_t thread;
-  bool gone_on;
+  bool made_progress;
 };
 
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
 RANKSCOPE_RESET_AT_FORK Map<Outcome> outcomes;
-Failure failures[kMostOpenFailures];
+Failure failures[kMaxOpenFailures];
 RANKSCOPE_RESET_AT_FORK size_t failure_count;
 
 uint64_t KeyOf(uint32_t site, int32_t code) { return uint64_t{site} << 32 | static_cast<uint32_t>(code); }
 
 bool HasSameGoal(const Attempt& a, const Attempt& b) { return a.goal == b.goal && a.object == b.object; }
 
-// Another launch in groups of the size that was refused is other work, such as the next level of a grid.
+// Whether a successful call is a retry of `failure`. A launch with the very local size that was rejected is
+// other work, such as the next level of a grid.
 bool Retries(uint32_t site, const Attempt& attempt, const Failure& failure) {
   const bool same_groups =
       failure.code == CL_INVALID_WORK_GROUP_SIZE && attempt.local_size == failure.attempt.local_size;
-  return HasSameGoal(attempt, failure.attempt) && !same_groups && (!failure.gone_on || site == failure.site);
+  return HasSameGoal(attempt, failure.attempt) && !same_groups &&
+         (!failure.made_progress || site == failure.site);
 }
 
-// A site that has ignored a failure once stays at fault.
-void Settle(const Failure& failure, Outcome settled) {
+// Records a failure's outcome. Once a site has ignored a failure, later recoveries do not clear it.
+void SetOutcome(const Failure& failure, Outcome result) {
   Outcome* outcome = outcomes.Find(KeyOf(failure.site, failure.code));
   if (*outcome == Outcome::kIgnored) return;
-  *outcome = settled;
+  *outcome = result;
   for (const Failure* other = failures; other < failures + failure_count; ++other) {
-    if (settled == Outcome::kRecovered && other->site == failure.site && other->code == failure.code)
+    if (result == Outcome::kRecovered && other->site == failure.site && other->code == failure.code)
       *outcome = Outcome::kOpen;
   }
   if (*outcome != Outcome::kRecovered) return;
@@ -73,7 +75,7 @@ bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt) {
     if (known->site != site || known->code != code || known->thread != pthread_self()) continue;
     if (HasSameGoal(known->attempt, attempt)) return is_new;
   }
-  if (failure_count == kMostOpenFailures) {
+  if (failure_count == kMaxOpenFailures) {
     *outcome = Outcome::kIgnored;
   } else {
     failures[failure_count] = {site, code, attempt, pthread_self(), false};
@@ -90,15 +92,15 @@ void NoteSuccess(uint32_t site, const Attempt& attempt) {
     const Failure failure = failures[index];
     if (failure.thread != pthread_self()) continue;
     const bool retries = Retries(site, attempt, failure);
-    if (!retries && !attempt.goes_on) continue;
+    if (!retries && !attempt.makes_progress) continue;
     // To make room for an object, a program may first finish other work and read its results.
     if (!retries && failure.attempt.creates) {
-      failures[index].gone_on = true;
+      failures[index].made_progress = true;
       continue;
     }
     failures[index] = failures[failure_count - 1];
     Publish(failure_count, failure_count - 1);
-    Settle(failure, retries ? Outcome::kRecovered : Outcome::kIgnored);
+    SetOutcome(failure, retries ? Outcome::kRecovered : Outcome::kIgnored);
   }
 }
 

@@ -4,25 +4,26 @@
 
 namespace rankscope::probe::opencl {
 
-// True once for each site and code, so that a fault in a loop is one fact. OpenCL's codes are negative.
+// True once for each site and code, so that an error in a loop is recorded once. OpenCL's codes are negative.
 bool IsFirstFault(uint32_t site, int32_t code);
 
 // What a call tries to do. Calls with the same `goal` and `object` are attempts at the same thing.
 struct Attempt {
-  const void* goal;     // Stands for the function, or for the kind of object that it makes.
-  const void* object;   // The kernel or memory object that it is about, or null.
-  uint64_t local_size;  // Of a launch, as a hash.
+  const void* goal;     // Identifies the function, or the kind of object that it creates.
+  const void* object;   // The kernel or memory object that it operates on, or null.
+  uint64_t local_size;  // A hash of a launch's local size.
   bool creates;
-  bool goes_on;  // It launches a kernel or reads results, so the program is past what failed before.
+  bool makes_progress;  // It launches a kernel or reads results: the program has moved past earlier failures.
 };
 
-// Whether the failure needs a fact: it is the site's first with this code, or the first since a recovery.
+// Returns whether to record the failure: it is the site's first with this code, or the first since a
+// recovery.
 bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt);
 
-// Cheap. Only then does a success matter.
+// A cheap test for whether NoteSuccess needs to be called.
 bool HasOpenFailures();
 
-// Writes a fact for each failure of this thread that the call is a successful retry of.
+// Records a recovery for each failure of this thread that the call successfully retries.
 void NoteSuccess(uint32_t site, const Attempt& attempt);
 
 // A debugger does not stop on a trial, such as of a cached binary, where programs expect a refusal.

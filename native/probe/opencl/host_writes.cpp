@@ -5,7 +5,7 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-constexpr size_t kMostWrites = 64;
+constexpr size_t kMaxWrites = 64;
 
 struct HostWrite {
   const void* queue;
@@ -16,13 +16,13 @@ struct HostWrite {
 };
 
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
-HostWrite writes[kMostWrites];
+HostWrite writes[kMaxWrites];
 size_t count;
 uint64_t last_number;
 
 uintptr_t EndOf(uintptr_t begin, size_t size) { return begin + Min<uintptr_t>(size, UINTPTR_MAX - begin); }
 
-// What two writes have in common ends both.
+// A merged write keeps only the queue or event that both share, since only that completes both.
 void Merge(HostWrite& into, const HostWrite& write) {
   into = {into.queue == write.queue ? write.queue : nullptr,
           into.event == write.event ? write.event : nullptr, Min(into.begin, write.begin),
@@ -42,7 +42,7 @@ void NoteHostWrite(const void* queue, const void* event, const void* address, si
     if (known->begin == write.begin && known->end == write.end) return Merge(*known, write);
     same_queue = known;
   }
-  if (count == kMostWrites) return Merge(same_queue != nullptr ? *same_queue : writes[count - 1], write);
+  if (count == kMaxWrites) return Merge(same_queue != nullptr ? *same_queue : writes[count - 1], write);
   writes[count] = write;
   Publish(count, count + 1);
 }

@@ -13,8 +13,8 @@ RANKSCOPE_RESET_AT_FORK Map<Kernel*> kernels;
 
 const void* Argument::handle() const { return HandleAt(bytes, size); }
 
-void OpenKernel(cl_kernel handle, cl_uint argument_count) {
-  const List<char> name(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
+void RegisterKernel(cl_kernel handle, cl_uint argument_count) {
+  const InfoList<char> name(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
   const uint64_t id = IdOf(handle);
   const Lock lock(mutex);
   Kernel** entry = kernels.Insert(reinterpret_cast<uintptr_t>(handle));
@@ -44,14 +44,14 @@ void NoteArgument(cl_kernel handle, cl_uint index, size_t size, const void* valu
   Kernel* kernel = FindKernel(handle);
   if (kernel == nullptr || index >= kernel->count) return;
   const void* object = HandleAt(value, size);
-  const Known known = object == nullptr ? Known{} : Inspect(object);
+  const ObjectInfo known = object == nullptr ? ObjectInfo{} : Inspect(object);
   Argument& argument = kernel->arguments[index];
   argument.set = true;
   argument.has_value = value != nullptr;
   argument.kind = known.kind;
   argument.object = known.id;
   argument.size = size;
-  if (value != nullptr) memcpy(argument.bytes, value, Min(size, Argument::kMostBytes));
+  if (value != nullptr) memcpy(argument.bytes, value, Min(size, Argument::kMaxBytes));
 }
 
 void CopyArguments(cl_kernel source, cl_kernel clone) {
@@ -81,8 +81,8 @@ void AddArguments(Fact& fact, const Kernel& kernel) {
       fact.Number("id", static_cast<int64_t>(argument.object));
     } else if (argument.has_value) {
       constexpr const char* kDigits = "0123456789abcdef";
-      const size_t size = Min(argument.size, Argument::kMostBytes);
-      char hex[2 * Argument::kMostBytes];
+      const size_t size = Min(argument.size, Argument::kMaxBytes);
+      char hex[2 * Argument::kMaxBytes];
       for (size_t index = 0; index < size; ++index) {
         hex[2 * index] = kDigits[argument.bytes[index] >> 4];
         hex[2 * index + 1] = kDigits[argument.bytes[index] & 15];

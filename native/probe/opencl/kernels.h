@@ -6,14 +6,14 @@
 namespace rankscope::probe::opencl {
 
 struct Argument {
-  static constexpr size_t kMostBytes = 128;  // A double16.
+  static constexpr size_t kMaxBytes = 128;  // A double16.
 
   bool set;
   bool has_value;  // Not local memory or a null buffer.
   Kind kind;
-  uint64_t object;  // The id of the object that its value is the handle of, or 0.
+  uint64_t object;  // The id of the object whose handle is the value, or 0.
   size_t size;
-  uint8_t bytes[kMostBytes];
+  uint8_t bytes[kMaxBytes];
 
   const void* handle() const;
   bool is_memory() const { return object != 0 && (kind == Kind::kBuffer || kind == Kind::kImage); }
@@ -32,11 +32,11 @@ struct Kernel {
   const Argument* end() const { return arguments + count; }
 };
 
-void OpenKernel(cl_kernel handle, cl_uint argument_count);
-// Null for one that the layer did not see made.
+void RegisterKernel(cl_kernel handle, cl_uint argument_count);
+// Null for a kernel whose creation the layer did not see.
 Kernel* FindKernel(cl_kernel handle);
 
-// What an argument would be as a handle; null if it has not the size of one.
+// An argument's value as a handle; null if it is not the size of one.
 const void* HandleAt(const void* value, size_t size);
 void NoteArgument(cl_kernel handle, cl_uint index, size_t size, const void* value);
 void CopyArguments(cl_kernel source, cl_kernel clone);

@@ -14,7 +14,7 @@ constexpr char kLayerName[] = "RankScope";
 
 constexpr cl_uint kEntries = sizeof(cl_icd_dispatch) / sizeof(void*);
 
-cl_icd_dispatch layers[kMostLoaders];
+cl_icd_dispatch layers[kMaxLoaders];
 int loaders;
 
 void InstallWrappers(int loader) {
@@ -25,7 +25,7 @@ void InstallWrappers(int loader) {
 #undef RANKSCOPE_OPENCL_FUNCTION
 }
 
-// The layer goes on calling into a loader that the program has closed.
+// Pins the loader in memory, since the layer still calls it after the program's dlclose.
 void KeepLoaded(const cl_icd_dispatch& target) {
   const char* path = ModuleAt(reinterpret_cast<uintptr_t>(target.clGetPlatformIDs)).path;
   if (path != nullptr) dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
@@ -36,9 +36,9 @@ void KeepLoaded(const cl_icd_dispatch& target) {
 // NOLINTNEXTLINE(readability-identifier-naming): the loader looks it up by name.
 extern "C" RANKSCOPE_EXPORT cl_int clGetLayerInfo(cl_uint query, size_t capacity, void* value,
                                                   size_t* size_ret) {
-  if (query == kLayerNameQuery) return Answer(kLayerName, sizeof kLayerName, capacity, value, size_ret);
+  if (query == kLayerNameQuery) return ReplyToQuery(kLayerName, sizeof kLayerName, capacity, value, size_ret);
   if (query != kLayerApiVersionQuery) return CL_INVALID_VALUE;
-  return Answer(&kLayerApiVersion, sizeof kLayerApiVersion, capacity, value, size_ret);
+  return ReplyToQuery(&kLayerApiVersion, sizeof kLayerApiVersion, capacity, value, size_ret);
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming): likewise.
@@ -46,7 +46,7 @@ extern "C" RANKSCOPE_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dis
                                                cl_uint* entries_ret, const cl_icd_dispatch** layer_ret) {
   if (target == nullptr || entries_ret == nullptr || layer_ret == nullptr) return CL_INVALID_VALUE;
   const int loader = __atomic_fetch_add(&loaders, 1, __ATOMIC_ACQ_REL);
-  if (loader >= kMostLoaders) {
+  if (loader >= kMaxLoaders) {
     rankscope_report_failure(
         "The process has loaded more than two OpenCL loaders, and only calls through the first two are "
         "observed. Make its libraries use the same libOpenCL.so.1.");

@@ -89,7 +89,7 @@ struct Links : Counted {
   }
 };
 
-// How a program learns that a build with a callback has ended, and the layer with it.
+// The layer learns that a build with a callback has ended when the program queries its status.
 struct TellsBuildStatus : Counted {
   static void Succeeded(uint32_t site, cl_program program, cl_device_id /*device*/, cl_uint query,
                         size_t /*size*/, const void* answer, ...) {

@@ -15,7 +15,7 @@ constexpr const char* kKindNames[] = {"platform", "device",  "context", "queue",
 constexpr uint32_t kExactChanges = 256;
 constexpr uint64_t kSampleMilliseconds = 500;
 
-// The objects of one kind from one site that came after the room for facts was used up.
+// Counts the objects of one kind and site that were created after the space for metadata records ran out.
 struct Tally {
   Kind kind;
   uint32_t site;
@@ -44,7 +44,7 @@ struct Object {
   bool permanent;
   bool building;
   bool sampled;
-  bool destroyed;  // It stays in the map until its handle is reused, so that a late use is noticed.
+  bool destroyed;  // Kept in the map until its handle is reused, to detect use after release.
   bool outlives_release;
 };
 
@@ -105,16 +105,16 @@ void Report(Tally& tally) {
       .Number("alive", static_cast<int64_t>(tally.alive));
   if (!exiting) fact.Flag("sampled", true);
   fact.Write();
-  // Ever more rarely, since there is no room.
+  // Report at growing intervals, since space has run out.
   tally.next_report = tally.created + tally.created / 8 + 1;
 }
 
-Tally* CountUnlisted(const Birth& birth) {
-  Tally** entry = tally_index.Insert(uint64_t{birth.site} << 8 | static_cast<uint8_t>(birth.kind));
+Tally* CountUnlisted(const Creation& creation) {
+  Tally** entry = tally_index.Insert(uint64_t{creation.site} << 8 | static_cast<uint8_t>(creation.kind));
   if (entry == nullptr) return nullptr;
   if (*entry == nullptr) {
     if ((*entry = Allocate<Tally>()) == nullptr) return nullptr;
-    **entry = {birth.kind, birth.site, 0, 0, 0, tallies};
+    **entry = {creation.kind, creation.site, 0, 0, 0, tallies};
     tallies = *entry;
   }
   Tally& tally = **entry;
@@ -178,11 +178,11 @@ void Destroy(Object* object, uint32_t site) {
   object->destroyed = true;
 }
 
-void HoldDevices(Object& context, const Birth& birth) {
-  context.devices = Allocate<Object*>(birth.device_count + 1);
+void HoldDevices(Object& context, const Creation& creation) {
+  context.devices = Allocate<Object*>(creation.device_count + 1);
   size_t held = 0;
-  for (size_t index = 0; context.devices != nullptr && index < birth.device_count; ++index) {
-    if (Object* device = Hold(Find(birth.devices[index]))) context.devices[held++] = device;
+  for (size_t index = 0; context.devices != nullptr && index < creation.device_count; ++index) {
+    if (Object* device = Hold(Find(creation.devices[index]))) context.devices[held++] = device;
   }
 }
 
@@ -205,39 +205,39 @@ int64_t Microseconds() {
   return static_cast<int64_t>(static_cast<double>(ticks) * header.seconds_per_tick * 1e6);
 }
 
-void NoteCreated(const Birth& birth, Fact& fact) {
+void NoteCreated(const Creation& creation, Fact& fact) {
   const Lock lock(mutex);
-  if (Object* previous = Find(birth.handle)) {
-    if (previous->permanent) return;  // Two threads came upon it at once.
-    // The driver has reused the handle, so the object went by a way that the layer does not see.
+  if (Object* previous = Find(creation.handle)) {
+    if (previous->permanent) return;  // Another thread has just recorded it.
+    // The driver has reused the handle, so the old object was destroyed in a way that the layer does not see.
     previous->references = 0;
-    if (IsUnreachable(*previous)) Destroy(previous, birth.site);
+    if (IsUnreachable(*previous)) Destroy(previous, creation.site);
   }
-  const auto handle = reinterpret_cast<uintptr_t>(birth.handle);
+  const auto handle = reinterpret_cast<uintptr_t>(creation.handle);
   Object** entry = by_handle.Insert(handle);
   if (entry == nullptr) return;
-  // One that is sampled stays on that list, and one that has children is still theirs.
+  // A sampled entry is still on the sampled list, and one with children is still their parent: reuse neither.
   const bool reusable = *entry != nullptr && (*entry)->destroyed && !(*entry)->sampled;
   if (!reusable && (*entry = Allocate<Object>()) == nullptr) return;
   Object& object = ** entry = {};
   object.id = ++last_id;
   object.handle = handle;
-  object.kind = birth.kind;
-  object.permanent = birth.permanent;
+  object.kind = creation.kind;
+  object.permanent = creation.permanent;
   object.references = object.reported_references = 1;
-  object.parent = Hold(Find(birth.parent));
-  if (birth.device_count > 0) HoldDevices(object, birth);
-  if (birth.kind == Kind::kQueue && object.parent != nullptr) ++object.parent->queues;
-  if (const void** by_id = IsMemory(birth.kind) ? memory_by_id.Insert(object.id) : nullptr)
-    *by_id = birth.handle;
+  object.parent = Hold(Find(creation.parent));
+  if (creation.device_count > 0) HoldDevices(object, creation);
+  if (creation.kind == Kind::kQueue && object.parent != nullptr) ++object.parent->queues;
+  if (const void** by_id = IsMemory(creation.kind) ? memory_by_id.Insert(object.id) : nullptr)
+    *by_id = creation.handle;
 
-  if (!birth.permanent && !HasRoomFor(birth.kind)) {
-    object.tally = CountUnlisted(birth);
+  if (!creation.permanent && !HasRoomFor(creation.kind)) {
+    object.tally = CountUnlisted(creation);
     return;
   }
-  AddId(fact, "id", object).Text("kind", NameOf(birth.kind)).Hex("handle", handle);
+  AddId(fact, "id", object).Text("kind", NameOf(creation.kind)).Hex("handle", handle);
   if (object.parent != nullptr) AddId(fact, "parent", *object.parent);
-  fact.Number("site", birth.site).Number("time", Microseconds()).Write();
+  fact.Number("site", creation.site).Number("time", Microseconds()).Write();
 }
 
 void NoteRetained(Kind kind, const void* handle, uint32_t site) {
@@ -297,7 +297,7 @@ void NoteMapped(const void* memory, int change) {
 
 uint64_t DestroyedArguments() { return Observe(destroyed_arguments); }
 
-Known Inspect(const void* handle) {
+ObjectInfo Inspect(const void* handle) {
   const Lock lock(mutex);
   Object* object = Find(handle);
   if (object == nullptr) return {};

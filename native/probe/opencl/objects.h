@@ -2,8 +2,8 @@
 
 #include "probe/core/fact.h"
 
-// The program's live objects and the facts about their lives. Nothing here calls the driver, so the one lock
-// is never held while a callback runs. A handle that the layer never saw made is ignored.
+// Tracks the program's live objects and records their lifetimes. Nothing here calls the driver, so the lock
+// is never held while a callback runs. A handle whose creation the layer did not see is ignored.
 
 namespace rankscope::probe::opencl {
 
@@ -22,10 +22,10 @@ enum class Kind : uint8_t {
   kSvm,
 };
 
-struct Birth {
+struct Creation {
   Kind kind;
   const void* handle;
-  const void* parent;  // Which it keeps alive.
+  const void* parent;  // The new object keeps it alive.
   uint32_t site;
   bool permanent = false;                // A platform or a root device.
   const void* const* devices = nullptr;  // A context keeps these alive too.
@@ -38,15 +38,15 @@ int64_t Microseconds();
 constexpr const char* kCreatedFact = "opencl.created";
 
 // Completes and writes `fact`, a kCreatedFact that may hold the object's properties.
-void NoteCreated(const Birth& birth, Fact& fact);
+void NoteCreated(const Creation& creation, Fact& fact);
 
-// Buffers, images and pipes all go by kBuffer here.
+// For buffers, images and pipes, pass kBuffer.
 void NoteRetained(Kind kind, const void* handle, uint32_t site);
 
 // Call it before the driver does the release, after which another thread may be given the same handle.
 void NoteReleased(Kind kind, const void* handle, uint32_t site);
 
-// Whether a build of the program was under way until now.
+// Returns whether a build of the program was in progress before this call.
 bool SetBuilding(const void* program, bool building);
 
 // Reports each handle whose object has been destroyed. Call it before the driver, which may crash on one.
@@ -55,10 +55,11 @@ void CheckNotDestroyed(const void* const* handles, size_t count, uint32_t site);
 // Reports a use of the destroyed object `id`, once for each site.
 void NoteStaleUse(uint64_t id, Kind kind, bool release, uint32_t site);
 
-// A callback is handed its event after the last release, and may ask it for its queue and context.
+// A callback gets its event even after the last release, and may query the event's queue and context.
 void NoteCallbackOn(const void* event);
 
-// From now on the handle of a destroyed object may come back as a new one that the layer has not seen.
+// The program may now create objects through extension functions, so a destroyed handle may be validly
+// reused.
 void NoteUnseenCreators();
 
 void NoteMapped(const void* memory, int change);
@@ -67,16 +68,16 @@ void NoteMapped(const void* memory, int change);
 uint64_t DestroyedArguments();
 
 // All zero for an unknown handle.
-struct Known {
+struct ObjectInfo {
   uint64_t id;
   uint64_t storage;  // The id of the memory object that owns its bytes.
   uint64_t context;
   Kind kind;
   bool mapped;
-  bool only_queue;  // Its context has never had another.
+  bool only_queue;  // Its context has only ever had one queue.
 };
 
-Known Inspect(const void* handle);
+ObjectInfo Inspect(const void* handle);
 
 // Null once it is destroyed.
 const void* MemoryWithId(uint64_t id);

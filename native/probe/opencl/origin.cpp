@@ -12,11 +12,11 @@ namespace rankscope::probe::opencl {
 namespace {
 
 constexpr const char* kWrapperPrefixes[] = {"_ZN2cl", "_ZNK2cl", "_ZN5boost7compute", "_ZNK5boost7compute"};
-constexpr size_t kLongestPrefix = sizeof "_ZNK5boost7compute";
+constexpr size_t kMaxPrefixBytes = sizeof "_ZNK5boost7compute";
 
-// Each slot is an address shifted left over its origin, or 0.
+// A cache of OriginOf. Each slot holds `address << kOriginBits | origin`, or 0.
 constexpr size_t kSlots = 1 << 14;
-constexpr size_t kLongestSearch = 32;
+constexpr size_t kMaxSearchSteps = 32;
 constexpr int kOriginBits = 2;
 uint64_t slots[kSlots];
 
@@ -36,7 +36,7 @@ class ElfFile {
   ElfFile(const ElfFile&) = delete;
   ElfFile& operator=(const ElfFile&) = delete;
 
-  // The start of the name of the function that holds `address`: kLongestPrefix bytes of it, or null.
+  // The start of the name of the function that holds `address`: kMaxPrefixBytes bytes of it, or null.
   const char* FunctionAt(uint64_t address) const {
     const auto* header = At<Elf64_Ehdr>(0, 1);
     const auto* sections = header == nullptr ? nullptr : At<Elf64_Shdr>(header->e_shoff, header->e_shnum);
@@ -48,7 +48,7 @@ class ElfFile {
       for (size_t entry = 0; symbols != nullptr && entry < count; ++entry) {
         const Elf64_Sym& symbol = symbols[entry];
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && address - symbol.st_value < symbol.st_size) {
-          return At<char>(sections[table.sh_link].sh_offset + symbol.st_name, kLongestPrefix);
+          return At<char>(sections[table.sh_link].sh_offset + symbol.st_name, kMaxPrefixBytes);
         }
       }
     }
@@ -74,7 +74,7 @@ Origin Classify(uintptr_t address) {
   if (module.path == nullptr) return Origin::kProgram;
   const char* slash = strrchr(module.path, '/');
   const char* name = slash == nullptr ? module.path : slash + 1;
-  if (StartsWith(name, "hwloc_opencl.") || StartsWith(name, "libhwloc")) return Origin::kBystander;
+  if (StartsWith(name, "hwloc_opencl.") || StartsWith(name, "libhwloc")) return Origin::kIgnored;
   if (StartsWith(name, "libOpenCL.")) return Origin::kWrapper;
 
   const ElfFile file(module.path);
@@ -89,7 +89,7 @@ Origin Classify(uintptr_t address) {
 
 Origin OriginOf(uintptr_t address) {
   const uint64_t home = Mix(address);
-  for (size_t step = 0; step < kLongestSearch; ++step) {
+  for (size_t step = 0; step < kMaxSearchSteps; ++step) {
     uint64_t& slot = slots[(home + step) % kSlots];
     const uint64_t known = Observe(slot);
     if (known >> kOriginBits == address) return static_cast<Origin>(known % (1 << kOriginBits));

@@ -10,8 +10,9 @@ enum class Origin : uint8_t {
   // A function of opencl.hpp or Boost.Compute that was not inlined, or the loader: the user's line is further
   // up the stack.
   kWrapper,
-  // hwloc lists the devices for mpirun and MPI_Init. That is no call of the program's, and mpirun is no rank.
-  kBystander,
+  // hwloc, which lists devices for mpirun and MPI_Init. These calls are not the program's, and are not
+  // recorded.
+  kIgnored,
 };
 
 // Reads the module's symbols the first time it sees an address, and takes no lock.

@@ -5,20 +5,20 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-constexpr size_t kMostProperties = 16;
+constexpr size_t kMaxProperties = 16;
 
 // What the program asked for when it made a queue to which the layer added profiling.
 struct Request {
   bool listed;  // By clCreateCommandQueueWithProperties.
   size_t count;
-  cl_queue_properties properties[kMostProperties];
+  cl_queue_properties properties[kMaxProperties];
 };
 
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
 Map<Request> requests;
-// Any loader's will do, as they go straight to the object's driver.
-cl_api_clGetCommandQueueInfo true_queue_info;
-cl_api_clGetEventProfilingInfo true_profiling_info;
+// The unwrapped query functions. Any loader's will do, as they go straight to the object's driver.
+cl_api_clGetCommandQueueInfo real_queue_info;
+cl_api_clGetEventProfilingInfo real_profiling_info;
 
 bool FindRequest(cl_command_queue queue, Request& request) {
   const Lock lock(mutex);
@@ -27,7 +27,7 @@ bool FindRequest(cl_command_queue queue, Request& request) {
   return found != nullptr;
 }
 
-// A null request: the queue is just as the program asked.
+// `request` is null if the layer did not change the queue's properties.
 cl_command_queue Remember(cl_command_queue queue, const Request* request) {
   const auto key = reinterpret_cast<uintptr_t>(queue);
   if (key == 0) return queue;
@@ -37,23 +37,24 @@ cl_command_queue Remember(cl_command_queue queue, const Request* request) {
   return queue;
 }
 
-// Oclgrind tells the times of any queue, so hiding them would be the change.
+// Oclgrind reports times for any queue, so hiding them would change the program's behaviour.
 bool NeedsProfiling(cl_device_id device, cl_command_queue_properties flags) {
   if ((flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) != 0 || device == nullptr) return false;
-  const List<char> name(driver.clGetDeviceInfo, device, CL_DEVICE_NAME);
+  const InfoList<char> name(driver.clGetDeviceInfo, device, CL_DEVICE_NAME);
   return name.size() > 0 && strstr(name.begin(), "Oclgrind") == nullptr;
 }
 
 cl_int GetQueueInfo(cl_command_queue queue, cl_uint query, size_t capacity, void* value, size_t* size_ret) {
   Request request{};
-  const bool disguised = FindRequest(queue, request);
-  if (disguised && request.listed && query == CL_QUEUE_PROPERTIES_ARRAY) {
+  const bool profiling_hidden = FindRequest(queue, request);
+  if (profiling_hidden && request.listed && query == CL_QUEUE_PROPERTIES_ARRAY) {
     size_t size = 0;
-    if (const cl_int status = true_queue_info(queue, query, 0, nullptr, &size)) return status;
-    return Answer(request.properties, request.count * sizeof *request.properties, capacity, value, size_ret);
+    if (const cl_int status = real_queue_info(queue, query, 0, nullptr, &size)) return status;
+    return ReplyToQuery(request.properties, request.count * sizeof *request.properties, capacity, value,
+                        size_ret);
   }
-  const cl_int status = true_queue_info(queue, query, capacity, value, size_ret);
-  if (disguised && status == CL_SUCCESS && query == CL_QUEUE_PROPERTIES && value != nullptr) {
+  const cl_int status = real_queue_info(queue, query, capacity, value, size_ret);
+  if (profiling_hidden && status == CL_SUCCESS && query == CL_QUEUE_PROPERTIES && value != nullptr) {
     *static_cast<cl_command_queue_properties*>(value) &=
         ~cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE};
   }
@@ -62,9 +63,10 @@ cl_int GetQueueInfo(cl_command_queue queue, cl_uint query, size_t capacity, void
 
 cl_int GetProfilingInfo(cl_event event, cl_uint query, size_t capacity, void* value, size_t* size_ret) {
   Request request{};
-  return FindRequest(Ask<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE), request)
+  return FindRequest(GetInfoValue<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE),
+                     request)
              ? CL_PROFILING_INFO_NOT_AVAILABLE
-             : true_profiling_info(event, query, capacity, value, size_ret);
+             : real_profiling_info(event, query, capacity, value, size_ret);
 }
 
 }  // namespace
@@ -83,10 +85,10 @@ cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties c
                                      cl_device_id device, const cl_queue_properties* properties,
                                      cl_int* error) {
   Request request{true, 0, {}};
-  cl_queue_properties changed[kMostProperties + 2] = {CL_QUEUE_PROPERTIES, 0};
+  cl_queue_properties changed[kMaxProperties + 2] = {CL_QUEUE_PROPERTIES, 0};
   size_t length = 2;
   size_t index = 0;
-  for (; properties != nullptr && properties[index] != 0 && index + 2 < kMostProperties; index += 2) {
+  for (; properties != nullptr && properties[index] != 0 && index + 2 < kMaxProperties; index += 2) {
     const size_t at = properties[index] == CL_QUEUE_PROPERTIES ? 0 : (length += 2) - 2;
     changed[at] = request.properties[index] = properties[index];
     changed[at + 1] = request.properties[index + 1] = properties[index + 1];
@@ -104,8 +106,8 @@ cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties c
 
 void HideProfiling(int loader) {
   if (loader == 0) {
-    true_queue_info = driver.clGetCommandQueueInfo;
-    true_profiling_info = driver.clGetEventProfilingInfo;
+    real_queue_info = driver.clGetCommandQueueInfo;
+    real_profiling_info = driver.clGetEventProfilingInfo;
   }
   targets[loader].clGetCommandQueueInfo = GetQueueInfo;
   targets[loader].clGetEventProfilingInfo = GetProfilingInfo;
@@ -115,9 +117,9 @@ DeviceTimes TimesOf(cl_event event) {
   const auto between = [](cl_ulong from, cl_ulong to) {
     return from == 0 || to < from ? -1 : static_cast<int64_t>(to - from);
   };
-  const auto queued = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_QUEUED);
-  const auto start = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_START);
-  const auto end = Ask<cl_ulong>(true_profiling_info, event, CL_PROFILING_COMMAND_END);
+  const auto queued = GetInfoValue<cl_ulong>(real_profiling_info, event, CL_PROFILING_COMMAND_QUEUED);
+  const auto start = GetInfoValue<cl_ulong>(real_profiling_info, event, CL_PROFILING_COMMAND_START);
+  const auto end = GetInfoValue<cl_ulong>(real_profiling_info, event, CL_PROFILING_COMMAND_END);
   return {between(queued, start), between(start, end)};
 }
 

@@ -2,7 +2,7 @@
 
 #include "probe/opencl/driver.h"
 
-// Device times need a queue with profiling, so the layer adds that and answers the program as if it had not.
+// Device times need a queue with profiling enabled, so the layer enables it and hides that from the program.
 
 namespace rankscope::probe::opencl {
 
@@ -12,10 +12,11 @@ cl_command_queue CreateProfiledQueue(cl_api_clCreateCommandQueueWithProperties c
                                      cl_device_id device, const cl_queue_properties* properties,
                                      cl_int* error);
 
-// Puts the disguise into a loader's target table, where it goes on working after recording has stopped.
+// Installs the queries that hide profiling in a loader's target table, so they work after recording has
+// stopped.
 void HideProfiling(int loader);
 
-// In nanoseconds; negative where the driver does not tell.
+// In nanoseconds; negative if the driver does not report it.
 struct DeviceTimes {
   int64_t queued;   // From being enqueued to its start.
   int64_t running;  // From its start to its end.

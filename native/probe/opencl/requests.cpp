@@ -15,7 +15,7 @@ namespace rankscope::probe::opencl {
 namespace {
 
 constexpr uint64_t kPollMilliseconds = 100;
-constexpr size_t kMostObjects = 16;
+constexpr size_t kMaxObjects = 16;
 
 struct Request {
   uint64_t serial;
@@ -27,7 +27,7 @@ RANKSCOPE_RESET_AT_FORK uint64_t next_poll;
 bool any;
 char text[8192];                 // Lines of "kernel NAME" and of "object SERIAL PID ID".
 const char* watched_from_start;  // Names between commas.
-Request wanted[kMostObjects];
+Request wanted[kMaxObjects];
 RANKSCOPE_RESET_AT_FORK size_t wanted_count;
 Map<bool> served;
 
@@ -51,7 +51,7 @@ void ReadRequests() {
   if (file >= 0) close(file);
 
   wanted_count = 0;
-  for (char* at = text; wanted_count < kMostObjects && (at = strstr(at, "object ")) != nullptr;) {
+  for (char* at = text; wanted_count < kMaxObjects && (at = strstr(at, "object ")) != nullptr;) {
     const uint64_t serial = strtoull(at + strlen("object "), &at, 10);
     const uint64_t pid = strtoull(at, &at, 10);
     const uint64_t object = strtoull(at, &at, 10);
@@ -83,7 +83,7 @@ bool IsWatched(const char* kernel) {
 }
 
 void ServeRequests(bool (*take)(uint64_t object, void* data), void* data) {
-  Request offered[kMostObjects];
+  Request offered[kMaxObjects];
   size_t count = 0;
   {
     const Lock lock(mutex);
@@ -97,7 +97,7 @@ void ServeRequests(bool (*take)(uint64_t object, void* data), void* data) {
     const Lock lock(mutex);
     if (taken) {
       served.Insert(offered[index].serial);
-    } else if (wanted_count < kMostObjects) {
+    } else if (wanted_count < kMaxObjects) {
       wanted[wanted_count++] = offered[index];
     }
   }

@@ -2,17 +2,17 @@
 
 #include <cstdint>
 
-// What the user wants snapshots of. The host writes it to a small file of the recording, which is read again
+// The user's requests for snapshots. The host writes them to a small file in the recording, which is polled
 // at most ten times a second, and only while the program enqueues commands.
 
 namespace rankscope::probe::opencl {
 
-// Cheap. False when the two below would find nothing.
+// A cheap test: false if the two functions below would find nothing.
 bool HasRequests();
 
 bool IsWatched(const char* kernel);
 
-// Offers `take` the id of each memory object that is asked for. One that it accepts is not offered again.
+// Calls `take` with the id of each requested memory object. Once it returns true, that request is finished.
 void ServeRequests(bool (*take)(uint64_t object, void* data), void* data);
 
 }  // namespace rankscope::probe::opencl

@@ -6,14 +6,14 @@
 
 namespace rankscope::probe::opencl {
 
-// What the layer does about a function besides counting it: nothing, unless a derived role hides a hook. Each
-// hook takes the function's own arguments, and `...` stands for those at the end that it does not need.
+// The base role: a function that is only counted. A derived role overrides hooks by hiding them. Each hook
+// takes the function's own arguments, and `...` stands for the trailing ones that it does not need.
 struct Counted {
   static constexpr bool kUsesHandles = true;
   // If it is a command, whether it may change its last memory object.
   static constexpr bool kMayWrite = true;
   // It launches a kernel or reads results.
-  static constexpr bool kGoesOn = false;
+  static constexpr bool kMakesProgress = false;
   static constexpr bool kIsQuery = false;
 
   static Transfer TransferOf(...) { return {}; }
@@ -27,7 +27,7 @@ struct Counted {
   static void Failed(uint32_t /*site*/, ...) {}
   // For a function that returns an object, which has been recorded by then.
   static void Created(Call& /*call*/, ...) {}
-  // Adds to the fact of an error what the host needs to name its cause.
+  // Adds to an error's record what the host needs to explain its cause.
   static void Explain(Fact& /*error*/, ...) {}
 };
 

@@ -12,22 +12,22 @@ namespace rankscope::probe::opencl {
 namespace {
 
 constexpr const char* kFilePrefix = "snapshot-";
-constexpr uint64_t kLargestSnapshot = 64 << 20;
-constexpr uint64_t kMostPendingBytes = 256 << 20;
-constexpr uint64_t kMostStoredBytes = 256 << 20;
-constexpr uint64_t kSmallestCharge = 64 << 10;  // Bounds the number of small ones too.
+constexpr uint64_t kMaxSnapshotBytes = 64 << 20;
+constexpr uint64_t kMaxPendingBytes = 256 << 20;
+constexpr uint64_t kMaxStoredBytes = 256 << 20;
+constexpr uint64_t kMinCharge = 64 << 10;  // Bounds the number of small ones too.
 
 struct Snapshot {
-  Occasion occasion;
+  Trigger trigger;
   Upload upload;  // If it has a size, the copy goes to the history and not to a file.
-  Known memory;
+  ObjectInfo memory;
   cl_command_queue ordered_queue;  // Its queue if that runs in order, else null.
   uint64_t file;
   size_t size;
   size_t region[3];  // Of an image.
   void* bytes;
-  // Held until the read has succeeded, and otherwise for good: when a user event cancels commands, PoCL frees
-  // an event that nobody holds and then unlocks it.
+  // Retained until the read has succeeded, and leaked otherwise: when a user event cancels commands, PoCL
+  // frees an event that nobody retains and then unlocks it.
   cl_event events[3];
   bool overtaken;
   pid_t owner;
@@ -43,8 +43,8 @@ RANKSCOPE_RESET_AT_FORK Snapshot* newest;
 RANKSCOPE_RESET_AT_FORK uint64_t stored_bytes;
 uint64_t files;
 
-uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kSmallestCharge); }
-uint64_t Room() { return Min(kMostStoredBytes, Max(kSmallestCharge, process.history_share / 2)); }
+uint64_t ChargeOf(const Snapshot& snapshot) { return Max<uint64_t>(snapshot.size, kMinCharge); }
+uint64_t StorageLimit() { return Min(kMaxStoredBytes, Max(kMinCharge, process.history_share / 2)); }
 
 bool IsUpload(const Snapshot& snapshot) { return snapshot.upload.source.size != 0; }
 
@@ -58,8 +58,8 @@ void Report(const Snapshot& snapshot, const char* skipped) {
   if (IsUpload(snapshot)) return KeepUpload(snapshot.upload, skipped == nullptr ? snapshot.bytes : nullptr);
   Fact fact("opencl.snapshot");
   fact.Number("id", static_cast<int64_t>(snapshot.memory.id));
-  fact.Number("command", static_cast<int64_t>(snapshot.occasion.command))
-      .Flag("before", snapshot.occasion.before);
+  fact.Number("command", static_cast<int64_t>(snapshot.trigger.command))
+      .Flag("before", snapshot.trigger.before);
   if (skipped != nullptr) {
     fact.Text("skipped", skipped);
   } else {
@@ -71,16 +71,17 @@ void Report(const Snapshot& snapshot, const char* skipped) {
 
 // Keeps the start of a large buffer, and the first rows of an image's first layer.
 void Measure(Snapshot& snapshot, cl_mem memory) {
-  const uint64_t limit = Min(kLargestSnapshot, Room() / 2);
+  const uint64_t limit = Min(kMaxSnapshotBytes, StorageLimit() / 2);
   if (snapshot.memory.kind == Kind::kBuffer) {
-    snapshot.size = Min<uint64_t>(limit, Ask<size_t>(driver.clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    snapshot.size =
+        Min<uint64_t>(limit, GetInfoValue<size_t>(driver.clGetMemObjectInfo, memory, CL_MEM_SIZE));
     return;
   }
-  const auto width = Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_WIDTH);
+  const auto width = GetInfoValue<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_WIDTH);
   const size_t row =
-      Max<size_t>(1, width * Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE));
-  const size_t rows =
-      Min<uint64_t>(limit / row, Max<size_t>(1, Ask<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_HEIGHT)));
+      Max<size_t>(1, width * GetInfoValue<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE));
+  const size_t rows = Min<uint64_t>(
+      limit / row, Max<size_t>(1, GetInfoValue<size_t>(driver.clGetImageInfo, memory, CL_IMAGE_HEIGHT)));
   snapshot.region[0] = width;
   snapshot.region[1] = rows;
   snapshot.region[2] = 1;
@@ -93,12 +94,12 @@ void Hold(Snapshot& snapshot, cl_event event) {
   driver.clRetainEvent(*place = event);
 }
 
-cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const Order& order) {
-  const auto& [queue, count, events] = order;
+cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const WaitList& wait_list) {
+  const auto& [queue, count, events] = wait_list;
   const size_t origin[3] = {};
   const size_t offset = snapshot.upload.offset;
   const bool image = snapshot.memory.kind == Kind::kImage;
-  const auto flags = Ask<cl_mem_flags>(driver.clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  const auto flags = GetInfoValue<cl_mem_flags>(driver.clGetMemObjectInfo, memory, CL_MEM_FLAGS);
   cl_event read = nullptr;
   if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0) {
     const cl_int status = image ? driver.clEnqueueReadImage(queue, memory, CL_FALSE, origin, snapshot.region,
@@ -107,7 +108,7 @@ cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const Order& order) {
                                                              snapshot.bytes, count, events, &read);
     return status == CL_SUCCESS ? read : nullptr;
   }
-  auto* context = Ask<cl_context>(driver.clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
+  auto* context = GetInfoValue<cl_context>(driver.clGetMemObjectInfo, memory, CL_MEM_CONTEXT);
   cl_mem staging = driver.clCreateBuffer(context, CL_MEM_READ_WRITE, snapshot.size, nullptr, nullptr);
   if (staging == nullptr) return nullptr;
   cl_event copied = nullptr;
@@ -125,13 +126,13 @@ cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const Order& order) {
   return status == CL_SUCCESS ? read : nullptr;
 }
 
-bool Admit(Snapshot& snapshot) {
+bool AddPending(Snapshot& snapshot) {
   const Lock lock(mutex);
-  if (pending_bytes + ChargeOf(snapshot) > kMostPendingBytes) return false;
+  if (pending_bytes + ChargeOf(snapshot) > kMaxPendingBytes) return false;
   // Not Allocate, whose failure would end the recording.
   if ((snapshot.bytes = malloc(Max<size_t>(1, snapshot.size))) == nullptr) return false;
   pending_bytes += ChargeOf(snapshot);
-  // The name tells it from those of every other process of the job, and is exact as a double.
+  // The file number is unique across the job's processes, and exactly representable as a double.
   snapshot.file = (Hash(process.state->header.start_ticks, process.state->header.pid) >> 36 << 24) + ++files;
   snapshot.owner = getpid();
   snapshot.next = pending;
@@ -139,8 +140,8 @@ bool Admit(Snapshot& snapshot) {
   return true;
 }
 
-// Returns whether a command may have overtaken it.
-bool Withdraw(Snapshot& snapshot) {
+// Removes a snapshot from the pending list. Returns whether a later command may have changed the memory.
+bool RemovePending(Snapshot& snapshot) {
   const Lock lock(mutex);
   Snapshot** link = &pending;
   while (*link != &snapshot) link = &(*link)->next;
@@ -174,11 +175,11 @@ void Store(Snapshot* snapshot) {
   (newest == nullptr ? oldest : newest->next) = snapshot;
   newest = snapshot;
   stored_bytes += ChargeOf(*snapshot);
-  while (stored_bytes > Room() && oldest != newest) EvictOldest();
+  while (stored_bytes > StorageLimit() && oldest != newest) EvictOldest();
 }
 
 void Finish(Snapshot* snapshot, cl_int status) {
-  const bool overtaken = Withdraw(*snapshot);
+  const bool overtaken = RemovePending(*snapshot);
   for (cl_event event : snapshot->events) {
     if (event != nullptr && status == CL_COMPLETE) driver.clReleaseEvent(event);
   }
@@ -196,24 +197,24 @@ void Finish(Snapshot* snapshot, cl_int status) {
 void NoteRead(cl_event /*read*/, cl_int status, void* snapshot) {
   // A forked child may complete a command of its parent's.
   if (static_cast<Snapshot*>(snapshot)->owner != getpid()) return;
-  const Completing completing;
+  const CompletionScope scope;
   Finish(static_cast<Snapshot*>(snapshot), status);
 }
 
-cl_event Start(Snapshot* snapshot, cl_mem memory, const Order& order) {
-  snapshot->ordered_queue = IsOutOfOrder(order.queue) ? nullptr : order.queue;
-  if (snapshot->memory.mapped || !Admit(*snapshot)) {
+cl_event Start(Snapshot* snapshot, cl_mem memory, const WaitList& wait_list) {
+  snapshot->ordered_queue = IsOutOfOrder(wait_list.queue) ? nullptr : wait_list.queue;
+  if (snapshot->memory.mapped || !AddPending(*snapshot)) {
     Report(*snapshot, snapshot->memory.mapped ? "mapped" : "backlog");
     free(snapshot);
     return nullptr;
   }
-  cl_event read = EnqueueRead(*snapshot, memory, order);
+  cl_event read = EnqueueRead(*snapshot, memory, wait_list);
   if (read == nullptr) {
     Finish(snapshot, CL_INVALID_OPERATION);
     return nullptr;
   }
   Hold(*snapshot, read);
-  if (IsUpload(*snapshot)) Hold(*snapshot, *order.events);
+  if (IsUpload(*snapshot)) Hold(*snapshot, *wait_list.events);
   if (!RequestCompletion(read, NoteRead, snapshot)) {
     Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
   }
@@ -224,23 +225,23 @@ cl_event Start(Snapshot* snapshot, cl_mem memory, const Order& order) {
 
 bool IsOutOfOrder(cl_command_queue queue) {
   const auto flags =
-      Ask<cl_command_queue_properties>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+      GetInfoValue<cl_command_queue_properties>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
   return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
-cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasion) {
+cl_event TakeSnapshot(cl_mem memory, const WaitList& wait_list, const Trigger& trigger) {
   auto* snapshot = HasRoomForFacts("OpenCL snapshots") ? Allocate<Snapshot>() : nullptr;
   if (snapshot == nullptr) return nullptr;
-  snapshot->occasion = occasion;
+  snapshot->trigger = trigger;
   snapshot->memory = Inspect(memory);
   Measure(*snapshot, memory);
-  return Start(snapshot, memory, order);
+  return Start(snapshot, memory, wait_list);
 }
 
-void ReadBack(cl_mem buffer, const Order& after_write, const Upload& upload) {
+void ReadBack(cl_mem buffer, const WaitList& after_write, const Upload& upload) {
   // Having waited for the write, a program may free the host memory in which such a buffer lies.
-  const bool on_host =
-      (Ask<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0;
+  const bool on_host = (GetInfoValue<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS) &
+                        CL_MEM_USE_HOST_PTR) != 0;
   auto* snapshot = on_host || after_write.events == nullptr ? nullptr : Allocate<Snapshot>();
   if (snapshot == nullptr) return KeepUpload(upload, nullptr);
   snapshot->upload = upload;
@@ -256,7 +257,7 @@ void NoteWrite(cl_command_queue queue, const void* memory) {
   const uint64_t storage = Inspect(memory).storage;
   const Lock lock(mutex);
   for (Snapshot* snapshot = pending; snapshot != nullptr; snapshot = snapshot->next) {
-    const bool at_risk = !snapshot->occasion.before && snapshot->ordered_queue != queue;
+    const bool at_risk = !snapshot->trigger.before && snapshot->ordered_queue != queue;
     if (at_risk && snapshot->memory.storage == storage) snapshot->overtaken = true;
   }
 }

@@ -8,20 +8,20 @@
 
 namespace rankscope::probe::opencl {
 
-// Where a command goes, and what it waits for.
-struct Order {
+// The queue and the event wait list of a command.
+struct WaitList {
   cl_command_queue queue;
   cl_uint count;
   const cl_event* events;
 };
 
-struct Occasion {
+struct Trigger {
   uint64_t command;
-  bool before;  // The command waits for the copy, so nothing that the program orders after it can tear it.
+  bool before;  // The command waits for the copy, so no later command can change the memory during it.
 };
 
 // Returns the event, to be released, after which `memory` may change again; null if no copy is made.
-cl_event TakeSnapshot(cl_mem memory, const Order& order, const Occasion& occasion);
+cl_event TakeSnapshot(cl_mem memory, const WaitList& wait_list, const Trigger& trigger);
 
 // A write to a buffer, of which the history keeps `source.captured` bytes.
 struct Upload {
@@ -30,15 +30,14 @@ struct Upload {
   size_t offset;
 };
 
-// Takes those bytes from the device, since the host's may change up to the moment when the write begins and
-// again from the moment when it ends. If no true copy can be had, the capture has no bytes.
-void ReadBack(cl_mem buffer, const Order& after_write, const Upload& upload);
+// Reads an upload's bytes back from the device, since the host's may change until the write begins and again
+// once it ends. If no accurate copy is possible, the capture has no bytes.
+void ReadBack(cl_mem buffer, const WaitList& after_write, const Upload& upload);
 
-// Cheap.
 bool HasPendingSnapshots();
 
-// Call it before a command that may change `memory`. The program's commands are never made to wait for a copy
-// that follows another command, since that could deadlock it. Such a copy is given up instead.
+// Call it before a command that may change `memory`. The program's commands never wait for a copy taken after
+// another command, since that could deadlock. Such a copy is discarded instead.
 void NoteWrite(cl_command_queue queue, const void* memory);
 
 bool IsOutOfOrder(cl_command_queue queue);

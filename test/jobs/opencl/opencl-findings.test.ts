@@ -87,7 +87,7 @@ describe('OpenCL findings', () => {
     });
   }
 
-  it('names the cause of each mistake once, and takes no question for one', async () => {
+  it('names the cause of each mistake once, and does not report a failed query', async () => {
     const findings = (await findingsOf([compileOpenCl('mistakes.c')])).filter(({ kind }) =>
       kind.startsWith('opencl'),
     );

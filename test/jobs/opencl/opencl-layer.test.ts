@@ -130,7 +130,7 @@ describe('the OpenCL layer', () => {
     });
   }
 
-  describe('through awkward lives', () => {
+  describe('with unusual object lifetimes', () => {
     let job;
     before(() => (job = observe('lifetimes.c')));
 

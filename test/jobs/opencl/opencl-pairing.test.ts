@@ -6,7 +6,7 @@ import { OPEN_MPI } from '../../support/programs';
 import { capturesOf, recordProgram } from '../../support/recordings';
 
 describe('Device Memory across ranks', () => {
-  it('pairs buffers by the argument that they are, whatever else a rank has made', async () => {
+  it('pairs buffers by kernel argument, whatever other buffers a rank has created', async () => {
     const { recording, directory } = await recordProgram(OPEN_MPI, 2, 'opencl/uneven_buffers.c', {
       buildFlags: ['-lOpenCL'],
       env: { RANKSCOPE_WATCH_KERNELS: 'relax,edge' },

@@ -119,7 +119,7 @@ describe('pasted declarations', () => {
     );
   });
 
-  it('gives an OpenCL vector of three the room of four', () => {
+  it('gives an OpenCL vector of three the size of four', () => {
     const kernel = `typedef struct { float3 p; half m; uchar2 c; } body;
       __kernel void step(__global body *restrict b) { b[get_global_id(0)].m += 1.0f; }`;
     assert.equal(

@@ -13,7 +13,7 @@ function unusedIn(text) {
 }
 
 describe('names in a kernel’s set-up file', () => {
-  it('are named, with their lines, where a run would pass over them', () => {
+  it('are reported with their lines if a run would ignore them', () => {
     const text = `{
       "saxyp": { "global": 8 },
       "saxpy": { "arguments": {
@@ -30,7 +30,7 @@ describe('names in a kernel’s set-up file', () => {
     ]);
   });
 
-  it('pass in silence when they are right, or left by the form from another fill', () => {
+  it('are not reported if they are valid, or left by the form from another fill', () => {
     const given = { a: { value: 2 }, x: { fill: 'range', step: 2, max: 5 }, spare: { count: 4 } };
     assert.deepEqual(unusedIn(JSON.stringify({ saxpy: { arguments: given }, other: { global: 1 } })), []);
     assert.deepEqual(unusedIn(''), []);

@@ -1,8 +1,9 @@
 import { typeNameOf, type Layout, type ScalarLayout } from '../../../core/layout';
 import { countOf, formatCount } from '../../../core/wording';
 import { memoryLayout } from '../../../layout/datatype-layout';
+import { isFloating } from '../../../layout/scalars';
 import { isFortran, spellFortranType, spellType } from '../../../layout/variables/declaration-text';
-import { isFloating, type Clash } from '../../../layout/variables/fit';
+import type { Clash } from '../../../layout/variables/fit';
 import { cellOf, type Span } from '../../../layout/variables/objects';
 import type { TypedVariable } from '../../../layout/variables/variable-memory';
 import type { Mismatch } from './find-mismatch';
