@@ -14,10 +14,10 @@ namespace rankscope::relay {
 namespace {
 
 constexpr int kSecondsToConnect = 1;
-constexpr int kSecondsToProve = 10;
-// Then a new connection is tried, which beats TCP's ever longer pauses to a link that has come back.
+constexpr int kSecondsToAuthenticate = 10;
+// After this long a new connection is tried, which recovers sooner than TCP's growing retransmission delays.
 constexpr int kRecordsLostMilliseconds = 4000;
-// A debugger's connection cannot be made anew.
+// Much longer, since a debugger's connection cannot be resumed.
 constexpr int kProgramLostMilliseconds = 120'000;
 
 std::string Text(const char* setting) {
@@ -30,13 +30,13 @@ void SetOption(int socket, int level, int name, Value value) {
   Checked(setsockopt(socket, level, name, &value, sizeof value), "setsockopt");
 }
 
-void LimitWaiting(int socket, int seconds) {
+void SetTimeout(int socket, int seconds) {
   for (const int name : {SO_SNDTIMEO, SO_RCVTIMEO}) SetOption(socket, SOL_SOCKET, name, timeval{seconds, 0});
 }
 
 [[noreturn]] void Fail(int error) { throw std::system_error(error, std::generic_category()); }
 
-// The secret is the key, in hex.
+// The pre-shared key, which the secret holds in hex.
 std::string Key() {
   const std::string secret = Text("RANKSCOPE_SECRET");
   std::string key(secret.size() / 2, '\0');
@@ -55,7 +55,7 @@ Descriptor ConnectOverNetwork(int lost_milliseconds) {
   for (const int name : {TCP_NODELAY, TCP_KEEPIDLE, TCP_KEEPINTVL})
     SetOption(link.Get(), IPPROTO_TCP, name, 1);
   SetOption(link.Get(), IPPROTO_TCP, TCP_USER_TIMEOUT, lost_milliseconds);
-  LimitWaiting(link.Get(), kSecondsToConnect);
+  SetTimeout(link.Get(), kSecondsToConnect);
   if (connect(link.Get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     Fail(errno == EINPROGRESS ? ETIMEDOUT : errno);
   return link;
@@ -89,12 +89,12 @@ TlsStream Dial(format::Hello hello) {
   Descriptor link =
       IsOtherNode() ? ConnectOverNetwork(for_records ? kRecordsLostMilliseconds : kProgramLostMilliseconds)
                     : LocalSocket(HostAddress(), false);
-  LimitWaiting(link.Get(), kSecondsToProve);
+  SetTimeout(link.Get(), kSecondsToAuthenticate);
   TlsStream stream(std::move(link), Key());
   hello.version = format::kLinkVersion;
   NodeName().copy(hello.node, sizeof hello.node - 1);
   stream.Send(format::BytesOf(hello));
-  LimitWaiting(stream.socket(), 0);
+  SetTimeout(stream.socket(), 0);
   return stream;
 }
 

@@ -16,7 +16,7 @@ HostClock::HostClock() : epoch_(Nanoseconds(CLOCK_REALTIME) - Nanoseconds()) {}
 
 int64_t HostClock::Now() const { return epoch_ + Nanoseconds(); }
 
-void HostClock::Learn(int64_t asked, const format::Answer& answer, int64_t answered) {
+void HostClock::AddSample(int64_t asked, const format::Answer& answer, int64_t answered) {
   const int64_t at_most = answer.received - asked;
   const int64_t at_least = answer.sent - answered;
   const Sample sample{asked + (answered - asked) / 2, at_least + (at_most - at_least) / 2,
@@ -26,9 +26,9 @@ void HostClock::Learn(int64_t asked, const format::Answer& answer, int64_t answe
   if (in_first_window_) first_ = recent_;
   if (answered < window_end_) return;
 
-  // The drift changes only where a measurement rules the present one out.
-  const int64_t surprise = std::llabs(recent_.offset - OffsetAt(recent_.time));
-  if (surprise > recent_.error + first_.error) {
+  // The drift is changed only if a measurement rules out the current estimate.
+  const int64_t deviation = std::llabs(recent_.offset - OffsetAt(recent_.time));
+  if (deviation > recent_.error + first_.error) {
     drift_ =
         static_cast<double>(recent_.offset - first_.offset) / static_cast<double>(recent_.time - first_.time);
   }

@@ -6,20 +6,20 @@
 
 namespace rankscope::relay {
 
-// How the host's clock stands to this node's. Each exchange bounds the difference by its round trip, as in
-// NTP; the tightest early one gives the offset, and the tightest recent one the drift.
+// The host's clock relative to this node's. Each exchange bounds the difference by its round trip, as in NTP;
+// the tightest early one gives the offset, and the tightest recent one the drift.
 class HostClock {
  public:
   HostClock();
 
   // The node's time of day, but never stepped.
   int64_t Now() const;
-  void Learn(int64_t asked, const format::Answer& answer, int64_t answered);
+  void AddSample(int64_t asked, const format::Answer& answer, int64_t answered);
 
-  // What to add to a time of this node.
+  // What to add to a time on this node to get the host's time.
   int64_t OffsetAt(int64_t time) const;
   int64_t error() const { return first_.error; }
-  // The host's seconds in one of this node's.
+  // Host seconds per second of this node.
   double rate() const { return 1 + drift_; }
 
  private:

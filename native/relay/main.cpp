@@ -19,9 +19,9 @@ namespace {
 
 constexpr int kPauseMilliseconds = 100;
 constexpr int kClockRounds = 8;
-constexpr uint64_t kSmallestQuota = 16 << 10;
-constexpr uint64_t kLargestQuota = 8 << 20;
-// The ranks' state travels with each round, so on a slow link rounds shrink to keep it fresh.
+constexpr uint64_t kMinQuota = 16 << 10;
+constexpr uint64_t kMaxQuota = 8 << 20;
+// The ranks' state travels with each sync batch, so on a slow link batches shrink to keep it fresh.
 constexpr int64_t kLongestRound = 300 * kMillisecond;
 
 class Relay {
@@ -35,15 +35,15 @@ class Relay {
     for (;;) {
       spool_.Discover();
       format::Round round{};
-      if (!SendRound(round) || Settle()) return;
-      if (round.backlog == 0) spool_.Rest(kPauseMilliseconds, tunnels_.gate());
+      if (!SendRound(round) || FinishBatch()) return;
+      if (round.backlog == 0) spool_.Sleep(kPauseMilliseconds, tunnels_.barrier());
     }
   }
 
  private:
   bool SendRound(format::Round& round) {
     auto& processes = spool_.processes();
-    const uint64_t share = std::max(kSmallestQuota, quota_ / std::max<size_t>(1, processes.size()));
+    const uint64_t share = std::max(kMinQuota, quota_ / std::max<size_t>(1, processes.size()));
     sent_ = spool_.Usage();
     std::string orders;
     for (auto& [name, process] : processes) {
@@ -54,28 +54,28 @@ class Relay {
     const int64_t began = Nanoseconds();
     if (!Deliver(round, orders)) return false;
     const int64_t duration = Nanoseconds() - began;
-    if (duration > kLongestRound) quota_ = std::max(kSmallestQuota, quota_ / 2);
-    if (duration < kLongestRound / 3 && round.backlog != 0) quota_ = std::min(kLargestQuota, quota_ * 2);
+    if (duration > kLongestRound) quota_ = std::max(kMinQuota, quota_ / 2);
+    if (duration < kLongestRound / 3 && round.backlog != 0) quota_ = std::min(kMaxQuota, quota_ * 2);
     return true;
   }
 
-  // The same round is offered until the host has it. False if the relay has given up and removed the spool.
+  // Resends the batch until the host has it. Returns false if the relay has given up and removed the spool.
   bool Deliver(const format::Round& round, const std::string& orders) {
-    for (int64_t last_life = Nanoseconds();; poll(nullptr, 0, kPauseMilliseconds)) {
+    for (int64_t last_alive = Nanoseconds();; poll(nullptr, 0, kPauseMilliseconds)) {
       if (const auto reply = uplink_.Exchange(round, orders)) {
-        Obey(*reply);
+        Execute(*reply);
         return true;
       }
-      tunnels_.Tend();
-      const auto is_hopeless = [&] {
-        if (spool_.HasLivingProcess()) last_life = Nanoseconds();
-        return Nanoseconds() - last_life >= uplink_.Patience() && !spool_.HasLivingProcess();
+      tunnels_.Poll();
+      const auto has_timed_out = [&] {
+        if (spool_.HasLivingProcess()) last_alive = Nanoseconds();
+        return Nanoseconds() - last_alive >= uplink_.RetryTime() && !spool_.HasLivingProcess();
       };
-      if (spool_.RemoveIf(is_hopeless)) return false;
+      if (spool_.RemoveIf(has_timed_out)) return false;
     }
   }
 
-  void Obey(const std::string& orders) {
+  void Execute(const std::string& orders) {
     format::ForEachOrder(orders,
                          [this](const format::Order& order, const std::string& name, std::string_view bytes) {
                            if (order.kind == format::OrderKind::kRun) tunnels_.Run(order.number, bytes);
@@ -85,14 +85,14 @@ class Relay {
                          });
   }
 
-  // Clears up before it lets a leaving process go, since a batch system kills the relay with the last one.
-  // Returns whether the relay's work is done.
-  bool Settle() {
+  // Cleans up before acknowledging an exiting process, since a batch system kills the relay when the last one
+  // exits. Returns whether the relay's work is done.
+  bool FinishBatch() {
     auto& processes = spool_.processes();
     const auto is_finished = [](const auto& entry) { return entry.second.finished(); };
-    tunnels_.Tend();
+    tunnels_.Poll();
     const bool done = spool_.RemoveIf(
-        [&] { return std::all_of(processes.begin(), processes.end(), is_finished) && !tunnels_.Tend(); });
+        [&] { return std::all_of(processes.begin(), processes.end(), is_finished) && !tunnels_.Poll(); });
     for (auto entry = processes.begin(); entry != processes.end();) {
       std::error_code ignored;
       if (is_finished(*entry)) std::filesystem::remove_all(entry->second.folder(), ignored);
@@ -106,11 +106,11 @@ class Relay {
   Tunnels tunnels_;
   Uplink uplink_;
   format::Usage sent_{};
-  uint64_t quota_ = 16 * kSmallestQuota;
+  uint64_t quota_ = 16 * kMinQuota;
 };
 
-// The rank may be bound to one core, which it needs for itself.
-void ShedInheritance() {
+// Resets what the relay inherits from its rank, which may be bound to one core that it needs for itself.
+void ResetInheritedState() {
   cpu_set_t everywhere;
   memset(&everywhere, 0xff, sizeof everywhere);
   sched_setaffinity(0, sizeof everywhere, &everywhere);
@@ -127,12 +127,12 @@ int main(int count, char** arguments) {
   if (count != 2) return EXIT_FAILURE;
   try {
     const std::string spool = std::filesystem::absolute(arguments[1]);
-    relay::ShedInheritance();
+    relay::ResetInheritedState();
     relay::RemoveAbandonedSpools(spool);
     relay::Relay(spool.c_str()).Run();
     return EXIT_SUCCESS;
   } catch (const std::exception&) {
-    // It has no stream to complain on. The host shows the node as silent.
+    // The relay has no standard error to report on. The host shows the node as silent.
     return EXIT_FAILURE;
   }
 }

@@ -49,7 +49,8 @@ void ThreadCopy::Read(const std::string& folder, bool whole) {
   const auto after = file.Read<format::ThreadHeader>(0);
   at_rest_ = before.calls == after.calls && before.current_counter == after.current_counter;
 
-  // The rings of a busy thread are overwritten long before anyone could read them, so they stay as last sent.
+  // A busy thread overwrites its ring buffers long before anyone could read them, so they are left as last
+  // sent.
   auto& image = *reinterpret_cast<ThreadFile*>(file_image_.data());
   static const ThreadFile kEmpty{};
   const auto& sent =

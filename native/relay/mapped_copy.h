@@ -8,7 +8,7 @@
 
 namespace rankscope::relay {
 
-// Keeps the host's copy of a small file like an image of it, by sending what differs from the last image.
+// Keeps the host's copy of a small file up to date by sending the blocks that differ from the last image.
 class MappedCopy {
  public:
   explicit MappedCopy(std::string name) : name_(std::move(name)) {}
@@ -23,7 +23,7 @@ class MappedCopy {
   std::string sent_;
 };
 
-// A thread's two files. They are read before the facts that they name, and sent after them.
+// A thread's two files. They are read before the metadata records that they refer to, and sent after them.
 class ThreadCopy {
  public:
   explicit ThreadCopy(uint32_t number);

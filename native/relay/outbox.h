@@ -8,7 +8,7 @@
 
 namespace rankscope::relay {
 
-// Adds to a round the orders for one process's folder. The host carries them out in turn.
+// Adds the commands for one process's folder to a sync batch. The host executes them in order.
 class Outbox {
  public:
   Outbox(std::string& orders, std::string folder) : orders_(orders), folder_(std::move(folder)) {}

@@ -15,11 +15,11 @@ using format::ProcessHeader;
 using format::RelayState;
 using format::StateFile;
 
-constexpr uint64_t kMostFactBytesInRound = 4 << 20;
+constexpr uint64_t kMaxFactBytesPerBatch = 4 << 20;
 constexpr int64_t kLookInterval = 200 * kMillisecond;
 constexpr size_t kRelayState = offsetof(ProcessHeader, relay);
 
-bool IsFollowedApart(const std::string& name) {
+bool IsCopiedSeparately(const std::string& name) {
   for (const char* prefix : {format::kStateFile, format::kRequestsFile, format::kThreadPrefix,
                              format::kChannelsPrefix, format::kFactsPrefix, format::kHistoryPrefix}) {
     if (name.rfind(prefix, 0) == 0) return true;
@@ -47,21 +47,22 @@ void ProcessCopy::Update(std::string& orders, uint64_t quota, const HostClock& c
   try {
     Copy(outbox, quota, clock);
   } catch (const reader::Damage&) {
-    // The copy stays as it was, and the host shows that its end never came.
+    // The copy stays as it was, and the host reports that the end of the record is missing.
     has_backlog_ = false;
     finished_ = !state_.IsLocked();
   }
 }
 
 void ProcessCopy::Copy(Outbox& outbox, uint64_t quota, const HostClock& clock) {
-  // Asked first, so that all that is read of a dead process is final.
+  // Checked first, so that everything read from a dead process is final.
   const bool alive = IsAlive();
   const uint32_t asked = state_.Read<RelayState>(kRelayState).asked;
   auto header = state_.Read<ProcessHeader>(0);
   if (header.magic != format::kMagic || header.threads > format::kMaxThreads ||
       header.crash_size > format::kCrashBytes)
     state_.Reject("has an impossible header");
-  // Read first and published last, so that the threads and facts of a copy are never older than its history.
+  // The history is read first and published last, so that a copy's threads and metadata records are never
+  // older than its history.
   const bool has_history = history_.Update(state_, quota, outbox);
   while (threads_.size() < header.threads) threads_.emplace_back(threads_.size());
   for (ThreadCopy& thread : threads_) thread.Read(folder_, !alive || asked != delivered_);
@@ -75,7 +76,7 @@ void ProcessCopy::Copy(Outbox& outbox, uint64_t quota, const HostClock& clock) {
 
   has_backlog_ = !has_history || !has_files;
   finished_ = !alive && !has_backlog_;
-  // One that began to leave during this round waits for the next.
+  // A process that began to exit during this batch waits for the next.
   if (!has_backlog_ && (finished_ || header.relay.leaving == 0)) delivered_ = asked;
   SendHeader(header, outbox, clock);
   if (alive) SendKernelThreads(header.pid, outbox, clock);
@@ -85,7 +86,7 @@ bool ProcessCopy::SendFacts(Outbox& outbox) {
   reader::Journal facts(folder_, reader::kFacts);
   const uint64_t written = facts.Written();
   if (written == facts_sent_) return true;
-  std::string bytes(std::min(written - facts_sent_, kMostFactBytesInRound), '\0');
+  std::string bytes(std::min(written - facts_sent_, kMaxFactBytesPerBatch), '\0');
   facts.Read({0, written}, facts_sent_, bytes.data(), bytes.size());
   outbox.Write(std::string(format::kFactsPrefix) + "0", facts_sent_, bytes);
   facts_sent_ += bytes.size();
@@ -95,14 +96,14 @@ bool ProcessCopy::SendFacts(Outbox& outbox) {
   return true;
 }
 
-// Such as copies of device memory. They only grow, and may be removed.
+// Sends the remaining files, such as copies of device memory. They only grow, and may be removed.
 bool ProcessCopy::SendOtherFiles(Outbox& outbox, uint64_t quota) {
   std::map<std::string, uint64_t> sent;
   bool whole = true;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
     const std::string name = entry.path().filename();
-    if (IsFollowedApart(name)) continue;
+    if (IsCopiedSeparately(name)) continue;
     const reader::File file(entry.path());
     const auto known = other_files_sent_.extract(name);
     const uint64_t start = known ? known.mapped() : 0;
@@ -135,7 +136,8 @@ void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClo
   header_.Update(std::string(format::BytesOf(header)), outbox, sizeof header.magic);
 }
 
-// With this the host tells a process that stands still from one that is starved, stopped or out of reach.
+// Sends a thread sample, by which the host tells a blocked process from one that is starved, stopped or out
+// of reach.
 void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& clock) {
   uint64_t calls = 0;
   bool in_call = false;
@@ -160,7 +162,7 @@ void ProcessCopy::Acknowledge() const {
   if (!state_.IsLocked()) return;
   const int64_t now = Nanoseconds();
   state_.Write(kRelayState + offsetof(RelayState, heard), &now, sizeof now);
-  // A process that leaves may ask only after its last round was made.
+  // An exiting process may ask for delivery only after its last batch was built.
   const uint32_t delivered = finished_ ? UINT32_MAX : delivered_;
   state_.Write(kRelayState + offsetof(RelayState, delivered), &delivered, sizeof delivered);
 }

@@ -11,21 +11,21 @@
 
 namespace rankscope::relay {
 
-// Keeps the host's copy of one process's folder. Whatever is sent names only what was sent before it, so the
-// copy is a sound recording at every moment.
+// Keeps the host's copy of one process's folder up to date. What is sent refers only to what was sent before
+// it, so the copy is a valid recording at every moment.
 class ProcessCopy {
  public:
   explicit ProcessCopy(const std::filesystem::path& folder);
 
-  // Adds what is new to a round, with at most `quota` bytes of history and as many of other long files.
+  // Adds what is new to a sync batch, with at most `quota` bytes of history and as many of other long files.
   void Update(std::string& orders, uint64_t quota, const HostClock& clock);
-  // Tells the process that the host has the round.
+  // Tells the process that the host has stored the batch.
   void Acknowledge() const;
   void SetWatched(uint32_t site, bool watched) const;
 
   bool IsAlive() const;
   bool has_backlog() const { return has_backlog_; }
-  // All that will ever be sent is in the round.
+  // Whether the current batch holds the last of this process's data.
   bool finished() const { return finished_; }
   const std::filesystem::path& folder() const { return folder_; }
 

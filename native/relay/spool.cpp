@@ -55,23 +55,23 @@ bool IsInUse(const fs::path& spool) {
 
 }  // namespace
 
-// Without inotify, whose instances are rationed, the relay is only slower to notice.
+// inotify instances are limited. Without one, the relay only notices changes later.
 Spool::Spool(fs::path folder)
     : folder_(std::move(folder)),
-      door_(OpenFolder(folder_)),
+      folder_fd_(OpenFolder(folder_)),
       changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  Checked(fchdir(door_.Get()), "chdir");
+  Checked(fchdir(folder_fd_.Get()), "chdir");
   inotify_add_watch(changes_.Get(), format::kRelayLockFile, IN_CLOSE_WRITE);
 }
 
 uint64_t Spool::Id() const {
   struct stat status {};
-  Checked(fstat(door_.Get(), &status), "stat");
+  Checked(fstat(folder_fd_.Get(), &status), "stat");
   return std::hash<std::string>()(folder_) ^ status.st_dev << 40 ^ status.st_ino;
 }
 
 void Spool::Discover() {
-  WhileLocked(door_, [this] {
+  WhileLocked(folder_fd_, [this] {
     ListProcesses();
     return true;
   });
@@ -81,7 +81,7 @@ void Spool::ListProcesses() {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder_ / format::kProcessesFolder, ignored)) {
     if (!processes_.try_emplace(entry.path().filename(), entry.path()).second) continue;
-    // The process's end closes the file that it has mapped.
+    // When the process ends, the file that it has mapped is closed, which wakes the relay.
     inotify_add_watch(changes_.Get(), (entry.path() / format::kStateFile).c_str(), IN_CLOSE_WRITE);
   }
 }
@@ -94,13 +94,13 @@ bool Spool::HasLivingProcess() const {
 }
 
 bool Spool::RemoveIf(const std::function<bool()>& unneeded) {
-  return WhileLocked(door_, [&] {
+  return WhileLocked(folder_fd_, [&] {
     ListProcesses();
     return unneeded() && Remove(folder_);
   });
 }
 
-void Spool::Rest(int milliseconds, int also) const {
+void Spool::Sleep(int milliseconds, int also) const {
   std::array<pollfd, 2> sources{{{changes_.Get(), POLLIN, 0}, {also, POLLIN, 0}}};
   // The kernel tells of a closed file a moment before it frees the lock.
   if (poll(sources.data(), sources.size(), milliseconds) > 0) poll(nullptr, 0, 1);
@@ -124,14 +124,14 @@ void Spool::Store(const std::string& name, std::string_view bytes) const {
   }
 }
 
-format::Usage Spool::Usage() const { return ReadLedger(OpenLedger(door_)).used; }
+format::Usage Spool::Usage() const { return ReadLedger(OpenLedger(folder_fd_)).used; }
 
 void Spool::NoteHostUsage(std::string_view host_usage, const format::Usage& sent) const {
   format::Usage host{};
   std::istringstream(std::string(host_usage)) >> host.all >> host.facts;
-  const Descriptor file = OpenLedger(door_);
+  const Descriptor file = OpenLedger(folder_fd_);
   format::Ledger ledger = ReadLedger(file);
-  // It never falls, since the difference is too small while claims are still on their way.
+  // The figure never decreases, since the difference is too small while claimed bytes are still in transit.
   ledger.elsewhere.all = std::max(ledger.elsewhere.all, host.all - std::min(host.all, sent.all));
   ledger.elsewhere.facts = std::max(ledger.elsewhere.facts, host.facts - std::min(host.facts, sent.facts));
   ledger.heard = 1;

@@ -16,7 +16,7 @@ class Spool {
  public:
   explicit Spool(std::filesystem::path folder);
 
-  // A relay that takes over from a killed one has the same.
+  // Identifies the spool, so a relay that replaces a killed one has the same id.
   uint64_t Id() const;
   // By the name of their folder.
   std::map<std::string, ProcessCopy>& processes() { return processes_; }
@@ -25,20 +25,21 @@ class Spool {
 
   // Removes the spool if `unneeded()` holds while no process can join.
   bool RemoveIf(const std::function<bool()>& unneeded);
-  // Returns early when a process joins, ends or asks for a delivery, or when `also` can be read.
-  void Rest(int milliseconds, int also) const;
-  // Takes a file that the host keeps alike on all nodes.
+  // Sleeps. Returns early when a process joins, ends or asks for a delivery, or when `also` can be read.
+  void Sleep(int milliseconds, int also) const;
+  // Stores a file that the host keeps the same on all nodes.
   void Store(const std::string& name, std::string_view bytes) const;
   // What this node's processes have claimed of the disk budget.
   format::Usage Usage() const;
-  // Tells them what the rest of the recording takes. `host_usage` is the host's total, which includes `sent`.
+  // Tells this node's processes how much of the budget the other nodes use. `host_usage` is the host's total,
+  // which includes `sent`.
   void NoteHostUsage(std::string_view host_usage, const format::Usage& sent) const;
 
  private:
   void ListProcesses();
 
   std::filesystem::path folder_;
-  Descriptor door_;
+  Descriptor folder_fd_;
   Descriptor changes_;
   std::map<std::string, ProcessCopy> processes_;
 };

@@ -51,7 +51,8 @@ struct TlsStream::Session {
     return MBEDTLS_ERR_NET_CONN_RESET;
   }
 
-  // Passes on a result of the library's, or throws the socket's error, or else `otherwise`.
+  // Returns a successful result of Mbed TLS. Otherwise throws the socket's error if there is one, or
+  // `otherwise`.
   size_t Check(int result, int otherwise) const {
     if (result >= 0) return result;
     throw std::system_error(socket_error != 0 ? socket_error : otherwise, std::generic_category());

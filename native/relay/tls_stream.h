@@ -12,7 +12,7 @@ namespace rankscope::relay {
 // std::system_error, and the stream is of no use afterwards.
 class TlsStream {
  public:
-  // Shakes hands, which proves to each side that the other has the key.
+  // Performs the handshake, which proves to each side that the other has the key.
   TlsStream(launch::Descriptor socket, const std::string& key);
   TlsStream(TlsStream&& other) noexcept;
   ~TlsStream();

@@ -15,12 +15,12 @@
 namespace rankscope::relay {
 namespace {
 
-Descriptor OpenGate() {
+Descriptor OpenBarrierSocket() {
   unlink(format::kGateSocket);
-  Descriptor gate = LocalSocket(format::kGateSocket, true);
-  Checked(listen(gate.Get(), SOMAXCONN), "listen");
-  Checked(fcntl(gate.Get(), F_SETFL, O_NONBLOCK), "fcntl");
-  return gate;
+  Descriptor barrier = LocalSocket(format::kGateSocket, true);
+  Checked(listen(barrier.Get(), SOMAXCONN), "listen");
+  Checked(fcntl(barrier.Get(), F_SETFL, O_NONBLOCK), "fcntl");
+  return barrier;
 }
 
 template <class Work>
@@ -37,7 +37,8 @@ void InChild(Work work) {
   _exit(status);
 }
 
-// The host has to know of a missing program before the connection is handed to it. Empty if there is none.
+// Finds a program on PATH, since the host must learn of a missing one before it gets the connection. Empty if
+// not found.
 std::string Locate(const std::string& program) {
   if (program.find('/') != std::string::npos) return access(program.c_str(), X_OK) == 0 ? program : "";
   const char* search_path = getenv("PATH");
@@ -48,8 +49,8 @@ std::string Locate(const std::string& program) {
   return "";
 }
 
-// The host may not be listening yet, when the first rank of a job comes to the gate.
-TlsStream DialPatiently(const format::Hello& hello) {
+// The host may not be listening yet when a job's first rank reaches the start barrier.
+TlsStream DialWithRetries(const format::Hello& hello) {
   constexpr int kTries = 50;
   for (int tries = 1;; ++tries) {
     try {
@@ -61,7 +62,8 @@ TlsStream DialPatiently(const format::Hello& hello) {
   }
 }
 
-// Until either end closes. It never waits to write to `local`, which may itself be waiting to write.
+// Copies both ways until either end closes. It never blocks writing to `local`, which may itself be blocked
+// writing.
 void Pump(const Descriptor& local, TlsStream& host) {
   std::array<char, 16384> inward{};
   std::array<char, 16384> outward{};
@@ -81,13 +83,13 @@ void Pump(const Descriptor& local, TlsStream& host) {
     if (unwritten.empty()) continue;
     const ssize_t count = send(local.Get(), unwritten.data(), unwritten.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count >= 0) unwritten.remove_prefix(count);
-    // What a program said before it ended is still to be read.
+    // The program has stopped reading, but its remaining output must still be forwarded.
     if (count < 0 && errno != EAGAIN) unwritten = {};
   }
 }
 
 // The host must learn the program's pid before it runs, so the program waits for one byte on `stream`.
-[[noreturn]] void BecomeProgram(const std::string& program, std::string words, const Descriptor& stream) {
+[[noreturn]] void ExecProgram(const std::string& program, std::string words, const Descriptor& stream) {
   std::vector<char*> command;
   for (size_t start = 0; start < words.size(); start += strlen(&words[start]) + 1)
     command.push_back(&words[start]);
@@ -98,7 +100,7 @@ void Pump(const Descriptor& local, TlsStream& host) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    // The host reads what the program says.
+    // The host parses the program's output.
     setenv("LC_ALL", "C.UTF-8", 1);
     execv(program.c_str(), command.data());
   }
@@ -118,7 +120,7 @@ void ServeProgram(uint64_t request, const std::string& words) {
   hello.pid = Checked(fork(), "fork");
   if (hello.pid == 0) {
     close(ends[0]);
-    BecomeProgram(program, words, Descriptor(ends[1]));
+    ExecProgram(program, words, Descriptor(ends[1]));
   }
   close(ends[1]);
   TlsStream host = Dial(hello);
@@ -127,19 +129,19 @@ void ServeProgram(uint64_t request, const std::string& words) {
 
 }  // namespace
 
-Tunnels::Tunnels() : gate_(OpenGate()) {}
+Tunnels::Tunnels() : barrier_(OpenBarrierSocket()) {}
 
 void Tunnels::Run(uint64_t request, std::string_view words) const {
   InChild([&] { ServeProgram(request, std::string(words)); });
 }
 
-bool Tunnels::Tend() const {
-  for (int waiting = 0; (waiting = accept4(gate_.Get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+bool Tunnels::Poll() const {
+  for (int waiting = 0; (waiting = accept4(barrier_.Get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
     const Descriptor rank(waiting);
     InChild([&] {
       format::Hello hello{};
       hello.purpose = format::Purpose::kGate;
-      TlsStream host = DialPatiently(hello);
+      TlsStream host = DialWithRetries(hello);
       Pump(rank, host);
     });
   }

@@ -10,18 +10,18 @@ namespace rankscope::relay {
 // debugger never waits behind records.
 class Tunnels {
  public:
-  // The gate is made in the working folder, since a socket's path must be short.
+  // The start barrier's socket is made in the working folder, since a socket's path must be short.
   Tunnels();
 
   // Runs a command, with the host as its standard input and output.
   void Run(uint64_t request, std::string_view words) const;
-  // Puts the ranks that wait at the gate through to the host's debugger, and tells whether any tunnel is
+  // Connects the ranks that wait at the start barrier to the host's debugger. Returns whether any tunnel is
   // open.
-  bool Tend() const;
-  int gate() const { return gate_.Get(); }
+  bool Poll() const;
+  int barrier() const { return barrier_.Get(); }
 
  private:
-  Descriptor gate_;
+  Descriptor barrier_;
 };
 
 }  // namespace rankscope::relay

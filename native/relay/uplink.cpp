@@ -12,8 +12,8 @@ namespace rankscope::relay {
 namespace {
 
 constexpr int64_t kTimeToStartListening = 500 * kMillisecond;
-constexpr int64_t kPatienceWithRefusal = 3 * kSecond;
-constexpr int64_t kPatienceWithSilence = 20 * kSecond;
+constexpr int64_t kRetryTimeIfRefused = 3 * kSecond;
+constexpr int64_t kRetryTimeIfSilent = 20 * kSecond;
 
 }  // namespace
 
@@ -39,7 +39,7 @@ std::optional<std::string> Uplink::Exchange(format::Round round, const std::stri
     format::Answer answer{};
     stream_->Receive(&answer, sizeof answer);
     if (answer.size > format::kLargestAnswer) throw std::system_error(EMSGSIZE, std::generic_category());
-    clock_.Learn(asked, answer, clock_.Now());
+    clock_.AddSample(asked, answer, clock_.Now());
     std::string reply(answer.size, '\0');
     stream_->Receive(reply.data(), reply.size());
     return reply;
@@ -52,8 +52,8 @@ std::optional<std::string> Uplink::Exchange(format::Round round, const std::stri
   }
 }
 
-// Where the recording's folder is shared, a note in it makes the host listen, or tells the user why that
-// fails.
+// If the recording's folder is shared, a marker file in it makes the host listen, or tells the user why the
+// host cannot be reached.
 void Uplink::NoteFailure(const std::system_error& failure) {
   is_refused_ = failure.code() == std::errc::connection_refused ||
                 failure.code() == std::errc::no_such_file_or_directory;
@@ -66,9 +66,9 @@ void Uplink::NoteFailure(const std::system_error& failure) {
 }
 
 // A host that has answered before and now refuses has ended.
-int64_t Uplink::Patience() const {
-  if (!is_refused_) return kPatienceWithSilence;
-  return was_reached_ ? 0 : kPatienceWithRefusal;
+int64_t Uplink::RetryTime() const {
+  if (!is_refused_) return kRetryTimeIfSilent;
+  return was_reached_ ? 0 : kRetryTimeIfRefused;
 }
 
 }  // namespace rankscope::relay

@@ -8,15 +8,15 @@
 
 namespace rankscope::relay {
 
-// The connection that carries the records. It is made again as often as it breaks.
+// The connection that carries the records. It reconnects whenever it breaks.
 class Uplink {
  public:
   explicit Uplink(uint64_t spool_id);
 
-  // One try at delivering a round. Returns the host's orders.
+  // One attempt to deliver a sync batch. Returns the host's commands.
   std::optional<std::string> Exchange(format::Round round, const std::string& orders);
-  // How long the link is worth trying once no process is left.
-  int64_t Patience() const;
+  // How long to keep trying the link once no process is left.
+  int64_t RetryTime() const;
   const HostClock& clock() const { return clock_; }
 
  private:

@@ -18,7 +18,7 @@ using format::OrderKind;
 using launch::Checked;
 using launch::Descriptor;
 
-// FOLDER/FILE, and nothing that could lead out of the recording.
+// Accepts only FOLDER/FILE, so that a name cannot lead out of the recording.
 bool IsProcessFile(const std::string& name) {
   constexpr const char* kAllowed = "/-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
   return name.find_first_not_of(kAllowed) == std::string::npos &&
@@ -33,7 +33,8 @@ Descriptor Open(const std::string& path, int flags = 0) {
   return Descriptor(Checked(file, "open"));
 }
 
-// On NFS it is the closing that shows the bytes to other machines, in order, and that tells of a full disk.
+// Closes the file too: on NFS only close() makes the bytes visible to other machines, in order, and reports a
+// full disk.
 void Write(Descriptor file, uint64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t part = std::min<size_t>(bytes.size(), INT32_MAX / 2);

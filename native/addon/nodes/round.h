@@ -5,7 +5,7 @@
 
 namespace rankscope::nodes {
 
-// Carries out a relay's orders on the files below the recording's processes/, in turn.
+// Executes a relay's commands, in order, on the files below the recording's processes/.
 void StoreRound(const std::string& recording, std::string_view orders);
 
 }  // namespace rankscope::nodes

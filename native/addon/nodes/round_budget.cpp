@@ -28,17 +28,18 @@ RoundBudget::~RoundBudget() {
 bool RoundBudget::Admits(const std::string& folder) {
   if (ledger_ == nullptr || access(folder.c_str(), F_OK) == 0) return true;
   static std::mutex mutex;
-  static std::set<std::string> turned_away;
+  static std::set<std::string> rejected;
   const std::lock_guard lock(mutex);
-  if (turned_away.count(folder) != 0) return false;
-  // A copy has no stages in use, so its journals take that much again. Its files are charged as they come.
+  if (rejected.count(folder) != 0) return false;
+  // A copy does not use the staging buffers, so its journals need that much extra. Its files are charged as
+  // they arrive.
   constexpr uint64_t kFiles = sizeof(format::StateFile) + sizeof(format::ThreadFile) + format::kStageBytes;
   if (format::TryClaim(
           *ledger_, format::kFolderBytes,
           std::max(kFiles, format::CeilingOf(format::Claim::kNewProcess, ledger_->limit)) - kFiles)) {
     return true;
   }
-  turned_away.insert(folder);
+  rejected.insert(folder);
   format::AddTo(ledger_->unrecorded, 1);
   return false;
 }

@@ -6,17 +6,17 @@
 
 namespace rankscope::nodes {
 
-// Charges what a relay's round writes to the recording's disk budget. A recording without one takes anything.
+// Charges what a sync batch writes to the recording's disk budget. Without a budget, everything is accepted.
 class RoundBudget {
  public:
-  // Throws if the budget is overdrawn. Nodes hear of each other's use a moment late, so this is the last
-  // stop.
+  // Throws if the budget is exceeded. Nodes learn of each other's use a moment late, so this is the final
+  // check.
   explicit RoundBudget(const std::string& recording);
   RoundBudget(const RoundBudget&) = delete;
   RoundBudget& operator=(const RoundBudget&) = delete;
   ~RoundBudget();
 
-  // False, from then on, for a new process's folder if there is no room for it.
+  // Returns false for a new process's folder if there is no room for it, and for that folder ever after.
   bool Admits(const std::string& folder);
   void Charge(const std::string& file, int64_t bytes);
 
