@@ -94,7 +94,7 @@ describe('the debugger’s breakpoints and steps', () => {
     assert.equal(await session.exitCode(), 0);
   });
 
-  it('moves the focus alone, and says whom a stepped rank waits for', async () => {
+  it('resumes only the ranks in the focus, and says which ranks a stepped rank waits for', async () => {
     const session = await debug({ program: ring(OPEN_MPI), ranks: 3 }, (session) =>
       session.breakAt(RING, 'CALL', ['TWICE', { logMessage: 'twice {value}' }]),
     );

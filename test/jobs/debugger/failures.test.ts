@@ -118,13 +118,13 @@ describe('the debugger, when things go wrong', () => {
     ]);
   });
 
-  it('tells of a launcher that exits early', async () => {
+  it('reports a launcher that exits early', async () => {
     const session = await debug({ program: ring(), ranks: 2, launcherArgs: ['--no-such-option'] });
     assert.notEqual(await session.exitCode(), 0);
     assert.match(session.output, /exited with code \d+ before any rank came under the debugger/);
   });
 
-  it('tells of missing debug information, and still breaks on a function', async () => {
+  it('reports missing debug information, and still breaks on a function', async () => {
     const session = await debug({ program: ring('-g0'), ranks: 2 }, async (session) => {
       assert.match((await atCall(session))[0].message, /built without -g/);
       await session.request('setFunctionBreakpoints', { breakpoints: [{ name: 'scale' }] });
@@ -172,7 +172,7 @@ describe('the debugger, when things go wrong', () => {
     record([program, 'raise', 'handled'], { ...options, exitCode: 40 + 5 });
   });
 
-  it('opens the ranks to its gdb alone, and leaves none of them when the adapter is killed', async () => {
+  it('lets only its own gdb trace the ranks, and leaves no rank running when the adapter is killed', async () => {
     const env = underYama();
     const session = await debug(
       { program: ring(), ranks: 2 },

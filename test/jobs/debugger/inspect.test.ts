@@ -40,7 +40,7 @@ describe('looking at data across stopped ranks', () => {
     const source = 'inspect/arrays.c';
     stopIn(source, OPEN_MPI, [0, 1, 2]);
 
-    it("evaluates on each rank, where one rank's failure is its own answer", async () => {
+    it("evaluates on each rank, and shows an error on one rank as that rank's result", async () => {
       assert.deepEqual(await evaluate('particles[count - 1].id'), ['2', '103', '204']);
       assert.deepEqual(await evaluate('6 / (rank - 1)'), ['-6', 'Division by zero', '6']);
     });
@@ -74,7 +74,7 @@ describe('looking at data across stopped ranks', () => {
       assert.deepEqual(await evaluate('sizeof "a\\"b"'), ['4', '4', '4']);
     });
 
-    it("asks each rank in the selected frame's function, however deep that lies", async () => {
+    it("evaluates in the selected frame's function on each rank, at any stack depth", async () => {
       await session.breakAt(source, 'DEEPEST');
       await session.resume('continue', 0);
       await session.expectAt(source, 'DEEPEST', 0, 1, 2);
@@ -126,7 +126,7 @@ describe('looking at data across stopped ranks', () => {
       assert.deepEqual(await lastOf('points', ['id', 'at[1]'], main), ['2 × point', 2, 3.5]);
     });
 
-    it('refuses what does not lie in one piece', async () => {
+    it('refuses an array that is not contiguous', async () => {
       assert.match(await locate('row'), /not adjacent/);
       assert.match(await locate('later', await inMain()), /not allocated/);
     });

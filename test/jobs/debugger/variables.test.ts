@@ -15,7 +15,7 @@ describe('the debugger’s variables in C', () => {
   });
   after(endSessions);
 
-  it('unfolds structs, pointers and arrays', async () => {
+  it('expands structs, pointers and arrays', async () => {
     const locals = await session.children(await session.scope(1));
     assert.equal(locals.rank.value, '1');
     assert.match(locals.cell.value, /^\{id = 1, weight = \{0.5, 1.5, 1\}/);

@@ -11,7 +11,7 @@ function sarifOf(directory, cwd = scratch('root')) {
   return JSON.parse(readFileSync(path.join(cwd, 'out.sarif'), 'utf8')).runs[0];
 }
 
-describe('what leaves a recording', () => {
+describe('output exported from a recording', () => {
   let job;
   before(() => {
     // The launcher's option is misread, so that the job is named after the secret.
@@ -72,7 +72,7 @@ describe('what leaves a recording', () => {
     ]);
   });
 
-  it('puts that of a job that never started at the root, without the hint that quotes its line', () => {
+  it('puts the SARIF result of a job that never started at the root, without the hint that quotes its line', () => {
     const { directory, stderr } = record(MPICH.launch(1, SECRET), { exitCode: 255 });
     assert.match(stderr, new RegExp(`${SECRET}.*\\[not-observed\\]`));
     const run = sarifOf(directory);

@@ -19,7 +19,7 @@ describe('64 real ranks', () => {
     ({ directory } = record(OPEN_MPI.launch(RANKS, program, `${STEPS}`, 'faulty')));
   });
 
-  it('are all counted, and their faults are each told once', () => {
+  it('are all counted, and their faults are each reported once', () => {
     const { complete, ranks, findings } = json('report', directory);
     assert.equal(complete, true);
     assert.deepEqual(

@@ -92,7 +92,7 @@ describe('a signal from outside', () => {
   });
 });
 
-describe('the last word on a job with no finding', () => {
+describe('the summary of a job with no finding', () => {
   const greet = (exitCode) => MPICH.launch(2, compile('launch/greet.c', MPICH), `${exitCode}`);
   async function lastWords(command, exitCode) {
     const { directory, stderr } = record(command, { exitCode });

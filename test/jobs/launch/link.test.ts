@@ -74,9 +74,9 @@ describe('the link between a relay and its host, through a forwarder', () => {
   });
 
   for (const [what, direction, change] of [
-    ['a changed bit in a round', 'up', flipBit],
+    ['a changed bit in a sync batch', 'up', flipBit],
     ['a changed bit in an answer', 'down', flipBit],
-    ['a round that is played again', 'up', repeatEarlier],
+    ['a replayed sync batch', 'up', repeatEarlier],
     ['an answer that is played again', 'down', repeatEarlier],
     ["a changed bit in a record's length", 'down', lengthen],
   ]) {
@@ -100,7 +100,7 @@ describe('the link between a relay and its host, through a forwarder', () => {
     assert.equal(readFileSync(heard, 'utf8'), 'one\ntwo\n');
   });
 
-  it('turns away a whole connection that is played again', async () => {
+  it('rejects a replay of a whole connection', async () => {
     const { up } = forwarder.connections.find(({ down }) => down.length > 8);
     const socket = connect(Number(settings()[0]), '127.0.0.1').on('error', () => undefined);
     socket.resume().write(Buffer.concat(up));
@@ -108,7 +108,7 @@ describe('the link between a relay and its host, through a forwarder', () => {
     await goesOn();
   });
 
-  it('has lost nothing by all that, and tells of it', async () => {
+  it('loses no records to the altered connections, and reports them', async () => {
     writeFileSync(orderFile, 'e');
     assert.deepEqual(await run.closed, [0, null], run.stderr);
     const { complete, gaps } = await recording.refresh();

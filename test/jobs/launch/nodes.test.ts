@@ -269,7 +269,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       }
     });
 
-    it('calls no deadlock while a node is silent, and does once it is heard again', async () => {
+    it('reports no deadlock while a node is silent, and does once the node is back', async () => {
       const recording = await whenSilent(hung);
       await hung.when(
         'rank 0 waits',
@@ -284,7 +284,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       assert.deepEqual([kind, ranks, others], ['deadlock', [0, 1], []]);
     });
 
-    it('resumes with nothing lost, and tells of the silence', async () => {
+    it('resumes with nothing lost, and reports the outage', async () => {
       cluster.link('near', 'up');
       for (const job of resumed) {
         await job.when('the node is back', ({ gaps }) => gaps.length === 0);

@@ -20,7 +20,7 @@ describe('a comparison across ranks', () => {
     );
   const groupsOf = ({ groups }) => groups.map(({ text, ranks }) => [text, ranks]);
 
-  it('names the odd ranks, and takes all NaNs for one value', () => {
+  it('names the ranks that differ, and treats all NaNs as one value', () => {
     const comparison = compare(['0.5', '-nan(0x8000000000000)', '0.5', 'nan(0x4000000000000)', '0.5']);
     assert.equal(comparison.summary, 'Differs on ranks 1, 3');
     assert.deepEqual(groupsOf(comparison), [
@@ -83,7 +83,7 @@ describe('a value typed for a field', () => {
   });
 });
 
-describe("the debugger's words", () => {
+describe("the debugger's texts", () => {
   it("keep any set of ranks whole in a breakpoint's condition", () => {
     assert.equal(formatBreakCondition({ ranks: [0, 4, 5, 6, 7], expression: 'i > 3' }), 'ranks 0,4-7: i > 3');
     const sets = fc.uniqueArray(fc.nat(200), { minLength: 1, maxLength: 120, size: 'max' });
@@ -94,7 +94,7 @@ describe("the debugger's words", () => {
     fc.assert(fc.property(sets, fc.constantFrom('', 'a ? b : c'), roundTrip), SEEDED);
   });
 
-  it('group the ranks that wait alike', () => {
+  it('group the ranks that wait for the same ranks', () => {
     const barrier = { call: 'MPI_Barrier', ranks: [3] };
     const waits = [barrier, { call: 'MPI_Recv', ranks: [0] }, barrier, null];
     assert.deepEqual(describeWaits(waits.map((waiting, rank) => ({ rank, waiting }))), [

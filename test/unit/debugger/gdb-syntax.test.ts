@@ -28,7 +28,7 @@ describe('gdb’s machine interface', () => {
 });
 
 describe('hit counts', () => {
-  it('choose the hits that count', () => {
+  it('choose which hits stop a rank', () => {
     const chosen = (text) => [1, 2, 3, 4, 5, 6].filter(parseHitCondition(text));
     assert.deepEqual(['5', '>= 5', '% 3', '<2'].map(chosen), [[5], [5, 6], [3, 6], [1]]);
     for (const text of ['=> 2', '0', '% 0'])
