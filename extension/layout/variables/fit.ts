@@ -1,6 +1,7 @@
 import { memoized } from '../../core/collections';
 import { elementOffset, type Layout, type ScalarLayout } from '../../core/layout';
 import { memberPath, type Leaf } from '../leaves';
+import { isFloating } from '../scalars';
 import { objectsAt, type Part } from './objects';
 
 /** Only this many elements of an array are checked, from its start and its end, since the rest repeat. */
