@@ -26,7 +26,7 @@ export function CompareTab({ onShow }: { onShow: Show }): VNode {
       );
     }
     const { differences, compared, differing, uncompared } = view;
-    const verdict =
+    const summary =
       compared === 0
         ? 'No reduction could be compared'
         : `${differing === 0 ? 'None' : formatCount(differing)} of ${countOf(compared, 'compared reduction')} ` +
@@ -34,7 +34,7 @@ export function CompareTab({ onShow }: { onShow: Show }): VNode {
     return (
       <div class="scroll">
         <header class="section title">
-          <h2 aria-live="polite">{verdict}</h2>
+          <h2 aria-live="polite">{summary}</h2>
           <div class="muted">A: {view.nameA}</div>
           <div class="muted">B: {view.nameB}</div>
         </header>

@@ -1,14 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { GridCell, GridRow } from '../../extension/features/reductions/grid';
-import type { Attendance } from '../../extension/features/reductions/progress';
+import type { MemberState } from '../../extension/features/reductions/progress';
 import type { ReductionView } from '../../extension/features/reductions/protocol';
 import type { Verdict } from '../../extension/features/reductions/reducers/operation';
 import { VERDICT_REMARKS } from '../../extension/features/reductions/verdicts';
 import { Icon } from '../shared/toolkit';
 
 /** The label for a missing value. If the rank is done, its buffer was cut. */
-const GAPS: Record<Attendance, string> = {
+const GAPS: Record<MemberState, string> = {
   done: 'cut',
   waiting: 'waiting',
   absent: 'not arrived',
@@ -40,7 +40,8 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   useLayoutEffect(() => {
     table.current?.querySelector('.wanted')?.scrollIntoView({ block: 'center' });
   }, [wanted?.rank]);
-  const attendanceOf = (row: GridRow): Attendance => view.progress.attendance[rows.indexOf(row)] ?? 'unknown';
+  const memberStateOf = (row: GridRow): MemberState =>
+    view.progress.memberStates[rows.indexOf(row)] ?? 'unknown';
   const line = (label: ComponentChildren, name: string, cells: ComponentChildren[], kind?: string): VNode => (
     <tr key={name} aria-label={name} class={kind}>
       <th scope="row">{label}</th>
@@ -77,7 +78,9 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   );
   const total = (label: string, values: readonly (string | null)[]): VNode | false =>
     values.some((value) => value !== null) && line(label, label, [...values], 'total');
-  const gap = (attendance: Attendance): VNode => <span class={`gap ${attendance}`}>{GAPS[attendance]}</span>;
+  const gap = (memberStates: MemberState): VNode => (
+    <span class={`gap ${memberStates}`}>{GAPS[memberStates]}</span>
+  );
   const receivers = rows.filter(({ getsResult }) => getsResult);
   const expects = rows.some(({ cells }) => cells.some(({ expected }) => expected !== null));
 
@@ -105,7 +108,7 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
           'Input',
           rows.filter(({ contributes }) => contributes),
           ({ input, wins }, row) => {
-            if (input === null) return gap(attendanceOf(row) === 'waiting' ? 'done' : attendanceOf(row));
+            if (input === null) return gap(memberStateOf(row) === 'waiting' ? 'done' : memberStateOf(row));
             return (
               <span class={input.includes('NaN') ? 'bad' : wins ? 'winner' : undefined}>
                 {wins && <Icon name="star-full" label="Winner" />} {input}
@@ -128,7 +131,7 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
         {receivers.length > 0 &&
           block('Result', receivers, (cell, row) => {
             if (cell.result !== null) return <Result cell={cell} />;
-            return cell.owned && gap(attendanceOf(row));
+            return cell.owned && gap(memberStateOf(row));
           })}
       </table>
     </div>

@@ -4,8 +4,8 @@ import { formatCount } from '../../extension/core/wording';
 import type { Heading } from '../../extension/features/reductions/heading';
 import type { Status } from '../../extension/features/reductions/progress';
 import {
-  PAGE_CELLS,
-  PAGE_RANKS,
+  CELLS_PER_PAGE,
+  ROWS_PER_PAGE,
   type CallChoice,
   type Calls,
   type ReductionView,
@@ -74,24 +74,24 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
           <div class="side-by-side">
             <section class="section">
               <div class="pagers">
-                {view.cells > PAGE_CELLS && (
+                {view.cells > CELLS_PER_PAGE && (
                   <>
                     <Pager
                       noun="elements"
                       first={view.grid.columns[0]?.cell ?? 0}
-                      size={PAGE_CELLS}
+                      size={CELLS_PER_PAGE}
                       total={view.cells}
                       onChange={onCell}
                     />
                     <NumberField label="Go to element" value={view.cell} onSubmit={onCell} />
                   </>
                 )}
-                {view.members > PAGE_RANKS && (
+                {view.members > ROWS_PER_PAGE && (
                   <>
                     <Pager
                       noun="ranks"
                       first={view.firstRow}
-                      size={PAGE_RANKS}
+                      size={ROWS_PER_PAGE}
                       total={view.members}
                       onChange={setFirstRow}
                     />

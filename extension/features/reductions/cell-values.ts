@@ -55,7 +55,7 @@ export function within(fraction: number, margin: number): Agreement {
  * The first half of the type's digits agree. Where no error bound is known, this is taken as a rounding
  * difference.
  */
-export const halfAgree: Agreement = (a, b, scalar) =>
+export const halfDigitsAgree: Agreement = (a, b, scalar) =>
   within(isFloating(scalar) ? 2 ** -(formatOf(scalar).precision / 2) : 0, 0)(a, b, scalar);
 
 export function valuesAgree(

@@ -78,7 +78,7 @@ export interface Row {
 }
 
 /** A range of cells across all members. Cells that were not recorded are absent. */
-export interface Window extends CellType {
+export interface Chunk extends CellType {
   readonly reduction: Reduction;
   readonly first: number;
   readonly end: number;
@@ -92,15 +92,15 @@ export interface Window extends CellType {
   readonly replayFailed: boolean;
 }
 
-const WINDOW_BYTES = 64 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 const NOTHING = viewOf(new Uint8Array());
 
-export async function readWindow(
+export async function readChunk(
   recording: Recording,
   reduction: Reduction,
   first: number,
   length: number,
-): Promise<Window> {
+): Promise<Chunk> {
   const type = cellTypeOf(reduction);
   const { element, cell, perElement } = type;
   const end = Math.min(first + length, reduction.count * perElement);
@@ -134,7 +134,7 @@ async function operationsOf(
   recording: Recording,
   reduction: Reduction,
   { element, cell }: CellType,
-): Promise<Pick<Window, 'createOperation' | 'replayFailed'>> {
+): Promise<Pick<Chunk, 'createOperation' | 'replayFailed'>> {
   const operator = reduction.conflict ? null : reduction.capture.operator;
   if (operator?.kind === 'user') return replayOf(recording, reduction, cell);
   const createOperation = operator && operandOf(element) && operationFor(operator.name, cell);
@@ -142,13 +142,13 @@ async function operationsOf(
 }
 
 /** Reads chunks that cover every cell recorded on any member. */
-export async function* readWindows(recording: Recording, reduction: Reduction): AsyncGenerator<Window> {
+export async function* readChunks(recording: Recording, reduction: Reduction): AsyncGenerator<Chunk> {
   const { element, cell } = cellTypeOf(reduction);
   if (cell.size === 0) return;
-  const length = Math.ceil(WINDOW_BYTES / cell.size);
+  const length = Math.ceil(CHUNK_BYTES / cell.size);
   const kept = ({ send }: Member): boolean => send !== null && send.capturedSize >= cell.size;
-  if (reduction.count * element.size <= WINDOW_BYTES && reduction.members.some(kept)) {
-    yield await readWindow(recording, reduction, 0, length);
+  if (reduction.count * element.size <= CHUNK_BYTES && reduction.members.some(kept)) {
+    yield await readChunk(recording, reduction, 0, length);
     return;
   }
   const spans = reduction.members.flatMap(({ send, receive, share }) => {
@@ -161,7 +161,7 @@ export async function* readWindows(recording: Recording, reduction: Reduction): 
   let next = 0;
   for (const { from, to } of spans.sort((a, b) => a.from - b.from)) {
     for (next = Math.max(next, from / cell.size); (next + 1) * cell.size <= to; next += length) {
-      yield await readWindow(recording, reduction, next, length);
+      yield await readChunk(recording, reduction, next, length);
     }
   }
 }

@@ -3,7 +3,7 @@ import type { CurrentCall, PendingRequest } from '../../core/job';
 import type { Recording } from '../../core/recording';
 import { counterpartOf, latestIn, placeAt, placeOf, type Series } from '../buffers';
 import { progressOf } from './progress';
-import { isWhole, type Reduction } from './reduction';
+import { hasAllBuffers, type Reduction } from './reduction';
 import { reductionsOf } from './search';
 
 /**
@@ -33,7 +33,7 @@ export async function newestReduction(recording: Recording, series: Series): Pro
     const { total, captures } = await recording.captures({ ...query, newestFirst: true, limit });
     const reductions = await reductionsOf(recording, captures);
     [newest] = reductions;
-    const whole = reductions.find(isWhole);
+    const whole = reductions.find(hasAllBuffers);
     if (whole) return whole;
     if (total <= limit) break;
   }

@@ -1,5 +1,5 @@
 import type { Value } from '../../layout/values';
-import { haveSameBytes, type Row, type Window } from './cells';
+import { haveSameBytes, type Row, type Chunk } from './cells';
 import { foldCell } from './fold';
 import type { Operation, Verdict } from './reducers/operation';
 import type { Share } from './reduction';
@@ -17,11 +17,11 @@ export interface Expectation {
 }
 
 /** The expected value of a cell, for each member whose result holds it and whose inputs were all recorded. */
-export function expectationsAt(window: Window, cell: number): Map<Row, Expectation> {
+export function expectationsAt(chunk: Chunk, cell: number): Map<Row, Expectation> {
   const expectations = new Map<Row, Expectation>();
   let last: { row: Row; expectation: Expectation } | undefined;
-  foldCell(window, cell, (row, operation, sources) => {
-    if (!last || !expectAlike(window, last.row, row, cell)) {
+  foldCell(chunk, cell, (row, operation, sources) => {
+    if (!last || !expectAlike(chunk, last.row, row, cell)) {
       const result = row.result.at(cell);
       const expectation = {
         value: operation.get(),
@@ -38,7 +38,7 @@ export function expectationsAt(window: Window, cell: number): Map<Row, Expectati
 }
 
 /** Whether two members have the same result of the same fold, as all do after most reductions. */
-function expectAlike({ cell: layout }: Window, a: Row, b: Row, cell: number): boolean {
+function expectAlike({ cell: layout }: Chunk, a: Row, b: Row, cell: number): boolean {
   const [first, second] = [a.member.share, b.member.share];
   const sameFold = first?.group === second?.group && first?.inputs === second?.inputs;
   return (

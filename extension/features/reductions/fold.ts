@@ -1,4 +1,4 @@
-import type { Row, Window } from './cells';
+import type { Row, Chunk } from './cells';
 import type { Operation } from './reducers/operation';
 
 /**
@@ -6,11 +6,11 @@ import type { Operation } from './reducers/operation';
  * has accepted exactly the inputs of that result. A result is skipped if any of its inputs is missing.
  */
 export function foldCell(
-  window: Window,
+  chunk: Chunk,
   cell: number,
   visit: (row: Row, operation: Operation, sources: readonly Row[]) => void,
 ): void {
-  const { createOperation, rows, perElement } = window;
+  const { createOperation, rows, perElement } = chunk;
   if (!createOperation) return;
   const element = Math.floor(cell / perElement);
   let fold: { group: number; sources: Row[]; operation: Operation; accepted: number } | undefined;
@@ -32,6 +32,6 @@ export function foldCell(
 }
 
 /** The rows whose inputs make up a row's result. */
-export function sourcesOf({ rows }: Window, { member: { share } }: Row): Row[] {
+export function sourcesOf({ rows }: Chunk, { member: { share } }: Row): Row[] {
   return rows.filter(({ member }) => member.group === share?.group && member.localRank < share.inputs);
 }

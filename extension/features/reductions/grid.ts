@@ -1,6 +1,6 @@
 import type { Value } from '../../layout/values';
 import { formatCell } from './cell-values';
-import { nameCell, type Row, type Window } from './cells';
+import { nameCell, type Row, type Chunk } from './cells';
 import { expectationsAt, foldKey } from './expected';
 import type { Accuracy, Verdict } from './reducers/operation';
 import { describeState } from './reducers/reducer';
@@ -51,13 +51,13 @@ export interface FoldStep {
 }
 
 /** The columns cover all members, whichever rows are `shown`. */
-export function gridOf(window: Window, shown: readonly Row[] = window.rows): Grid {
-  const { rows, first, end, perElement } = window;
-  const format = (value: Value | undefined): string | null => formatCell(window.cell, value);
+export function gridOf(chunk: Chunk, shown: readonly Row[] = chunk.rows): Grid {
+  const { rows, first, end, perElement } = chunk;
+  const format = (value: Value | undefined): string | null => formatCell(chunk.cell, value);
   const expectedByRank =
     new Set(rows.flatMap(({ member }) => (member.share ? foldKey(member.share) : []))).size > 1;
   const folds = Array.from({ length: Math.max(0, end - first) }, (_, index) => {
-    const expectations = expectationsAt(window, first + index);
+    const expectations = expectationsAt(chunk, first + index);
     const lastOfGroups = new Map([...expectations].map(([row, each]) => [row.member.group, each.winner]));
     return { cell: first + index, expectations, winners: new Set(lastOfGroups.values()) };
   });
@@ -81,7 +81,7 @@ export function gridOf(window: Window, shown: readonly Row[] = window.rows): Gri
     columns: folds.map(({ cell, expectations }) => {
       const last = [...expectations.values()].at(-1);
       const expected = expectedByRank ? null : format(last?.value);
-      return { cell, label: nameCell(window, cell), expected, outOfRange: last?.outOfRange ?? null };
+      return { cell, label: nameCell(chunk, cell), expected, outOfRange: last?.outOfRange ?? null };
     }),
     rows: shown.map((row) => {
       const { rank, localRank, contributes, share } = row.member;
@@ -94,12 +94,12 @@ export function gridOf(window: Window, shown: readonly Row[] = window.rows): Gri
  * Reduces the recorded inputs in rank order, and returns a step for each row in `shown`. Each group of an
  * intercommunicator is reduced separately.
  */
-export function foldSteps(window: Window, cell: number, shown: readonly Row[]): FoldStep[] {
-  const operations = [0, 1].map((group) => window.createOperation?.(cell, group));
+export function foldSteps(chunk: Chunk, cell: number, shown: readonly Row[]): FoldStep[] {
+  const operations = [0, 1].map((group) => chunk.createOperation?.(cell, group));
   const accepted = [0, 0];
   const wanted = new Set(shown);
   const steps: FoldStep[] = [];
-  for (const row of window.rows) {
+  for (const row of chunk.rows) {
     const { rank, group, contributes } = row.member;
     if (!contributes) continue;
     const input = row.input.at(cell);
@@ -114,9 +114,9 @@ export function foldSteps(window: Window, cell: number, shown: readonly Row[]): 
     steps.push({
       rank,
       group,
-      input: formatCell(window.cell, input),
+      input: formatCell(chunk.cell, input),
       state: known ? describeState(known.state()) : null,
-      value: known ? formatCell(window.cell, known.get()) : null,
+      value: known ? formatCell(chunk.cell, known.get()) : null,
       leads: known?.winner() === position,
     });
   }

@@ -4,7 +4,7 @@ import type { Recording } from '../../core/recording';
 import { countOf, formatCount } from '../../core/wording';
 import { isCut, lacksInput, lacksResult, type Member, type Reduction } from './reduction';
 
-export type Attendance =
+export type MemberState =
   | 'done'
   /** The rank is inside the call, or its request is pending. */
   | 'waiting'
@@ -20,7 +20,7 @@ export type Status = 'complete' | 'cut' | 'thinned' | 'in-progress' | 'mismatche
 export interface Progress {
   readonly status: Status;
   /** In the order of the members. */
-  readonly attendance: readonly Attendance[];
+  readonly memberStates: readonly MemberState[];
   /** What is missing and why, in sentences. Empty when complete. */
   readonly notes: readonly string[];
 }
@@ -33,31 +33,31 @@ const SEQUENCE_RUN = 2 ** 31;
 export async function progressOf(recording: Recording, reduction: Reduction): Promise<Progress> {
   const { members, conflict } = reduction;
   const waiting = new Set(members.filter((member) => isWaiting(member, reduction)));
-  const attendance: Attendance[] = [];
+  const memberStates: MemberState[] = [];
   for (const member of members) {
-    if (lacksInput(member)) attendance.push(await whyNoInput(recording, reduction, member, waiting));
-    else if (waiting.has(member)) attendance.push('waiting');
-    else attendance.push(lacksResult(member) ? whyNoResult(member) : 'done');
+    if (lacksInput(member)) memberStates.push(await whyNoInput(recording, reduction, member, waiting));
+    else if (waiting.has(member)) memberStates.push('waiting');
+    else memberStates.push(lacksResult(member) ? whyNoResult(member) : 'done');
   }
-  const ranks = (wanted: Attendance): string =>
-    nameRanks(members.filter((_, index) => attendance[index] === wanted).map(({ rank }) => rank));
+  const ranks = (wanted: MemberState): string =>
+    nameRanks(members.filter((_, index) => memberStates[index] === wanted).map(({ rank }) => rank));
   const live = recording.snapshot.phase === 'running';
-  const sentences: [Attendance, string][] = [
+  const sentences: [MemberState, string][] = [
     ['absent', `${live ? 'Not yet arrived' : 'Never arrived'}: ${ranks('absent')}.`],
     ['waiting', `${live ? 'Waiting' : 'Still waiting when the job ended'}: ${ranks('waiting')}.`],
     ['thinned', `Sampling did not keep all of this call on ${ranks('thinned')}.`],
     ['unknown', `The recording does not tell how far this call got on ${ranks('unknown')}.`],
   ];
-  const notes = sentences.filter(([kind]) => attendance.includes(kind)).map(([, sentence]) => sentence);
+  const notes = sentences.filter(([kind]) => memberStates.includes(kind)).map(([, sentence]) => sentence);
   if (isCut(reduction)) notes.push(describeCut(reduction));
   if (conflict) notes.unshift(`The ranks disagree on ${conflict}, so MPI defines no result.`);
-  return { status: statusOf(reduction, attendance), attendance, notes };
+  return { status: statusOf(reduction, memberStates), memberStates, notes };
 }
 
-function statusOf(reduction: Reduction, attendance: readonly Attendance[]): Status {
+function statusOf(reduction: Reduction, memberStates: readonly MemberState[]): Status {
   if (reduction.conflict) return 'mismatched';
-  if (attendance.includes('absent') || attendance.includes('waiting')) return 'in-progress';
-  if (attendance.some((each) => each !== 'done')) return 'thinned';
+  if (memberStates.includes('absent') || memberStates.includes('waiting')) return 'in-progress';
+  if (memberStates.some((each) => each !== 'done')) return 'thinned';
   return isCut(reduction) ? 'cut' : 'complete';
 }
 
@@ -81,7 +81,7 @@ function isWaiting({ process, send, receive }: Member, { communicator, capture }
 }
 
 /** If the rank dropped no call, a missing result was never delivered or has not been read yet. */
-function whyNoResult({ process }: Member): Attendance {
+function whyNoResult({ process }: Member): MemberState {
   return process && process.dropped > 0 ? 'thinned' : 'unknown';
 }
 
@@ -90,7 +90,7 @@ async function whyNoInput(
   reduction: Reduction,
   member: Member,
   waiting: ReadonlySet<Member>,
-): Promise<Attendance> {
+): Promise<MemberState> {
   const { process, group, localRank } = member;
   const { members, communicator, capture, shape } = reduction;
   if (!process || process.state === 'unknown') return 'unknown';
@@ -104,7 +104,7 @@ async function whyNoInput(
   const later = await recording.captures({ processes: [process.id], communicator, sequences, limit: 0 });
   if (later.total > 0) return 'thinned';
   // No rank can leave these collectives before all have entered, so a rank that is not inside has not arrived yet.
-  const holdsAll =
+  const needsAllRanks =
     callOf(capture.site).form === 'blocking' && (shape === 'allreduce' || shape === 'reduce_scatter_block');
-  return holdsAll ? 'absent' : 'unknown';
+  return needsAllRanks ? 'absent' : 'unknown';
 }

@@ -7,8 +7,8 @@ import type { Remark } from './spread';
 import type { Trend } from './trend';
 import type { WatchSettings, WatchState } from './watch';
 
-export const PAGE_CELLS = 8;
-export const PAGE_RANKS = 64;
+export const CELLS_PER_PAGE = 8;
+export const ROWS_PER_PAGE = 64;
 
 export type ReducerTab = 'reduction' | 'trend' | 'watches' | 'compare';
 

@@ -106,7 +106,7 @@ export function lacksResult({ share, receive }: Member): boolean {
 }
 
 /** Every input and result was recorded, though perhaps only in part. */
-export function isWhole({ members }: Reduction): boolean {
+export function hasAllBuffers({ members }: Reduction): boolean {
   return !members.some((member) => lacksInput(member) || lacksResult(member));
 }
 

@@ -5,7 +5,7 @@ import type { Layout } from '../../core/layout';
 import type { Recording } from '../../core/recording';
 import { viewOf } from '../../layout/scalars';
 import { decode, type Value } from '../../layout/values';
-import { formatCell, halfAgree, valuesAgree } from './cell-values';
+import { formatCell, halfDigitsAgree, valuesAgree } from './cell-values';
 import { Operation, type Verdict } from './reducers/operation';
 import type { ReducerState } from './reducers/reducer';
 import type { Member, Reduction } from './reduction';
@@ -40,8 +40,8 @@ export async function replayOf(
       members.filter((member) => member.group === group),
     );
     const steps = replays.flatMap((replay) => (replay.group === group ? replay.steps : []));
-    const genuine = steps.filter(({ inputs, checksum }) => checksums[inputs - 1] === checksum);
-    groups.push(new Map(genuine.map(({ inputs, bytes }) => [inputs, bytes])));
+    const verified = steps.filter(({ inputs, checksum }) => checksums[inputs - 1] === checksum);
+    groups.push(new Map(verified.map(({ inputs, bytes }) => [inputs, bytes])));
   }
   const usable = groups.some(({ size }) => size > 0);
   return {
@@ -87,7 +87,7 @@ class Replayed extends Operation {
   }
 
   judge(result: Value): Verdict {
-    return valuesAgree(this.layout, result, this.result(), halfAgree) ? 'right' : 'differs';
+    return valuesAgree(this.layout, result, this.result(), halfDigitsAgree) ? 'right' : 'differs';
   }
 
   protected take(): void {

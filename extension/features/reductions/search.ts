@@ -6,10 +6,10 @@ import { Pacer } from '../../core/pacer';
 import { inPages } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
 import { reductionSites } from './calls';
-import { assemble, isWhole, reductionKey, type Reduction } from './reduction';
+import { assemble, hasAllBuffers, reductionKey, type Reduction } from './reduction';
 
 /** Bounds memory: a page of one rank's captures may belong to millions of captures on the other ranks. */
-const MEMBERS_AT_ONCE = 16_384;
+const MEMBERS_PER_BATCH = 16_384;
 
 export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'since' | 'arrivals'> {
   /** The keys of reductions to skip. */
@@ -32,7 +32,7 @@ export async function* findReductions(recording: Recording, search: Search = {})
     arrivals,
   })) {
     const fresh = [...groupBy(captures, reductionKey)].filter(([key]) => !given.has(key) && !known?.has(key));
-    const batches = inPages(fresh, Math.ceil(MEMBERS_AT_ONCE / recording.snapshot.processes.length));
+    const batches = inPages(fresh, Math.ceil(MEMBERS_PER_BATCH / recording.snapshot.processes.length));
     for (const [index, batch] of batches.entries()) {
       for (const reduction of await complete(recording, new Map(batch), pacer)) {
         given.add(reduction.key);
@@ -68,7 +68,8 @@ async function complete(
     if (!reduction) continue;
     reductions.set(key, reduction);
     const { capture, communicator } = reduction;
-    if (!isWhole(reduction)) append(unfinished, `${capture.process.world}/${communicator.id}`, reduction);
+    if (!hasAllBuffers(reduction))
+      append(unfinished, `${capture.process.world}/${communicator.id}`, reduction);
     if (pacer.due) await pacer.rest();
   }
   for (const [first, ...others] of unfinished.values()) {

@@ -2,7 +2,7 @@ import { groupBy } from '../../core/collections';
 import { nameRanks } from '../../core/rank-set';
 import { toNumber } from '../../layout/scalars';
 import { formatCell, scalarsOf } from './cell-values';
-import type { Row, Window } from './cells';
+import type { Row, Chunk } from './cells';
 import { expectationsAt } from './expected';
 import { VERDICT_REMARKS } from './verdicts';
 
@@ -13,27 +13,27 @@ export interface Remark {
 }
 
 /** Summarises one cell where the members do not fit on a page: its extreme inputs, and the results by verdict. */
-export function spreadOf(window: Window, cell: number): Remark[] {
+export function spreadOf(chunk: Chunk, cell: number): Remark[] {
   const remark = (what: string, rows: readonly Row[]): Remark[] =>
     rows[0]
       ? [
           {
             text: `${what} on ${nameRanks(rows.map(({ member }) => member.rank))}`,
-            row: window.rows.indexOf(rows[0]),
+            row: chunk.rows.indexOf(rows[0]),
           },
         ]
       : [];
-  const inputs = window.rows
+  const inputs = chunk.rows
     .filter(({ input }) => input.has(cell))
     .map((row) => ({ row, value: toNumber(scalarsOf(row.input.at(cell))[0] ?? NaN) }));
   const numbers = inputs.filter(({ value }) => !Number.isNaN(value));
   const extreme = (name: string, best: (a: number, b: number) => number, start: number): Remark[] => {
     const bound = numbers.reduce((so, { value }) => best(so, value), start);
     const rows = numbers.filter(({ value }) => value === bound).map(({ row }) => row);
-    return remark(`${name} input, ${formatCell(window.cell, rows[0]?.input.at(cell)) ?? ''},`, rows);
+    return remark(`${name} input, ${formatCell(chunk.cell, rows[0]?.input.at(cell)) ?? ''},`, rows);
   };
   const nans = inputs.filter(({ value }) => Number.isNaN(value)).map(({ row }) => row);
-  const verdicts = groupBy(expectationsAt(window, cell), ([, { verdict }]) => verdict);
+  const verdicts = groupBy(expectationsAt(chunk, cell), ([, { verdict }]) => verdict);
   return [
     ...remark('NaN input', nans),
     ...extreme('Least', Math.min, Infinity),

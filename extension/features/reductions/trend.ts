@@ -4,12 +4,12 @@ import { toNumber } from '../../layout/scalars';
 import type { Value } from '../../layout/values';
 import { take } from '../buffers';
 import { scalarsOf } from './cell-values';
-import { readWindow } from './cells';
-import { isWhole, type Reduction } from './reduction';
+import { readChunk } from './cells';
+import { hasAllBuffers, type Reduction } from './reduction';
 import { findReductions, type Search } from './search';
 
-const MOST_POINTS = 1000;
-const MOST_FIELDS = 64;
+const MAX_POINTS = 1000;
+const MAX_FIELDS = 64;
 
 /** One scalar of a call site's result, call by call. */
 export interface Trend {
@@ -36,7 +36,7 @@ interface Point {
   readonly high: number;
 }
 
-export interface TrendSubject {
+export interface TrendQuery {
   readonly siteKey: string;
   /** The `Process.id` whose calls are followed. */
   readonly process: number;
@@ -53,32 +53,32 @@ export class TrendReader {
 
   constructor(
     private readonly recording: Recording,
-    readonly subject: TrendSubject,
+    readonly query: TrendQuery,
   ) {}
 
   async read(work: Pick<Search, 'pacer' | 'onProgress'> = {}): Promise<Trend> {
-    const { recording, subject, since } = this;
-    const process = recording.snapshot.processes.find(({ id }) => id === subject.process);
-    const search = { ...work, sites: [subject.siteKey], processes: [subject.process], since };
+    const { recording, query, since } = this;
+    const process = recording.snapshot.processes.find(({ id }) => id === query.process);
+    const search = { ...work, sites: [query.siteKey], processes: [query.process], since };
     for await (const reduction of findReductions(recording, { ...search, known: this.finished })) {
       await this.add(reduction);
     }
-    return this.summary(process?.sites.find(({ site }) => site.key === subject.siteKey)?.calls ?? 0);
+    return this.summary(process?.sites.find(({ site }) => site.key === query.siteKey)?.calls ?? 0);
   }
 
   private async add(reduction: Reduction): Promise<void> {
-    const { cell, field, process } = this.subject;
-    const window = await readWindow(this.recording, reduction, cell, 1);
-    const own = window.rows.find(({ member }) => member.process?.id === process);
+    const { cell, field, process } = this.query;
+    const chunk = await readChunk(this.recording, reduction, cell, 1);
+    const own = chunk.rows.find(({ member }) => member.process?.id === process);
     const capture = own?.member.send ?? own?.member.receive;
     if (!own || !capture) return;
-    if (this.fields.length === 0 && window.cell.kind !== 'scalar') {
-      this.fields = take(leavesOf(window.cell), MOST_FIELDS).map(({ path }) => path);
+    if (this.fields.length === 0 && chunk.cell.kind !== 'scalar') {
+      this.fields = take(leavesOf(chunk.cell), MAX_FIELDS).map(({ path }) => path);
     }
     const numberOf = (value: Value | undefined): number => toNumber(scalarsOf(value)[field] ?? NaN);
-    const holder = [own, ...window.rows].find(({ result }) => result.has(cell));
+    const holder = [own, ...chunk.rows].find(({ result }) => result.has(cell));
     if (holder && !Number.isNaN(capture.callNumber)) {
-      const inputs = window.rows
+      const inputs = chunk.rows
         .filter(({ member }) => member.contributes)
         .map(({ input }) => numberOf(input.at(cell)));
       this.points.set(reduction.key, {
@@ -89,16 +89,16 @@ export class TrendReader {
       });
     }
     // Calls after the last complete one may still be in progress, so the next read starts with them.
-    if (!isWhole(reduction)) return;
+    if (!hasAllBuffers(reduction)) return;
     this.finished.add(reduction.key);
     this.since = capture.time;
   }
 
   private summary(made: number): Trend {
     const all = [...this.points.values()].sort((a, b) => a.call - b.call);
-    const shown = all.length > MOST_POINTS ? extremesOf(all) : all;
+    const shown = all.length > MAX_POINTS ? extremesOf(all) : all;
     const column = (name: keyof Point): Float64Array => Float64Array.from(shown, (point) => point[name]);
-    const odd = all.find(({ result }) => !Number.isFinite(result));
+    const nonFinite = all.find(({ result }) => !Number.isFinite(result));
     return {
       calls: column('call'),
       result: column('result'),
@@ -107,19 +107,19 @@ export class TrendReader {
       fields: this.fields,
       known: all.length,
       made: Math.max(made, all.length, all.at(-1)?.call ?? 0),
-      firstNonFinite: odd ? { call: odd.call, value: odd.result } : null,
+      firstNonFinite: nonFinite ? { call: nonFinite.call, value: nonFinite.result } : null,
     };
   }
 }
 
 /** Downsamples to each interval's minimum and maximum. Taking every n-th point would lose spikes and NaNs. */
 function extremesOf(points: readonly Point[]): Point[] {
-  const length = Math.ceil((2 * points.length) / MOST_POINTS);
+  const length = Math.ceil((2 * points.length) / MAX_POINTS);
   const kept = new Set(points.slice(0, 1));
   for (let first = 0; first < points.length; first += length) {
-    const stretch = points.slice(first, first + length);
-    const least = stretch.reduce((a, b) => (Number.isNaN(b.result) || b.result < a.result ? b : a));
-    const greatest = stretch.reduce((a, b) => (Number.isNaN(a.result) || b.result >= a.result ? b : a));
+    const interval = points.slice(first, first + length);
+    const least = interval.reduce((a, b) => (Number.isNaN(b.result) || b.result < a.result ? b : a));
+    const greatest = interval.reduce((a, b) => (Number.isNaN(a.result) || b.result >= a.result ? b : a));
     for (const point of [least, greatest].sort((a, b) => a.call - b.call)) kept.add(point);
   }
   return [...new Set([...kept, ...points.slice(-1)])];

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { narrow, NARROW_TYPES, Narrowing } from '../../../extension/features/reductions/reducers/narrowing';
 import {
   createStatistic,
-  LONGEST_LIST,
+  MAX_LIST_LENGTH,
   STATISTIC_KINDS,
 } from '../../../extension/features/reductions/reducers/statistics';
 import {
@@ -80,9 +80,9 @@ describe('statistics', () => {
   });
 
   it('keep the front of a long list and count the rest', () => {
-    const values = Array.from({ length: 2.5 * LONGEST_LIST }, (_, index) => index);
-    assert.deepEqual(statistic('append', values), values.slice(0, LONGEST_LIST));
-    assert.deepEqual(statistic('prepend', values), values.toReversed().slice(0, LONGEST_LIST));
+    const values = Array.from({ length: 2.5 * MAX_LIST_LENGTH }, (_, index) => index);
+    assert.deepEqual(statistic('append', values), values.slice(0, MAX_LIST_LENGTH));
+    assert.deepEqual(statistic('prepend', values), values.toReversed().slice(0, MAX_LIST_LENGTH));
     assert.deepEqual(fold(() => createStatistic('append'), values).state(), { count: '2500', kept: '1000' });
   });
 

@@ -32,10 +32,10 @@ async function diff(directoryA: string, directoryB: string, options: Options): P
   const { json, tolerance: relative = 0, absoluteTolerance: absolute = 0, ignore = [] } = options;
   const [a, b] = [await openRecording(directoryA), await openRecording(directoryB)];
   const sites = [a, b].flatMap(({ snapshot }) => reductionSites(snapshot));
-  const stray = ignore.find((place) => !sites.some((site) => isAt(site, place)));
-  if (stray !== undefined) {
+  const unmatched = ignore.find((place) => !sites.some((site) => isAt(site, place)));
+  if (unmatched !== undefined) {
     throw new UserError(
-      `No reduction was called from ${stray}.`,
+      `No reduction was called from ${unmatched}.`,
       '"rankscope reductions" shows where they were called.',
     );
   }
@@ -51,11 +51,11 @@ async function diff(directoryA: string, directoryB: string, options: Options): P
 function describe({ differences, compared, differing, uncompared }: Comparison): string[] {
   const [first, ...others] = differences;
   if (!first) {
-    const verdict =
+    const summary =
       compared > 0
         ? `No difference in ${countOf(compared, 'reduction')}.`
         : 'No reduction could be compared.';
-    return [verdict, ...uncompared];
+    return [summary, ...uncompared];
   }
   return [
     `First difference: ${where(first)}`,

@@ -5,7 +5,7 @@ import type { Layout } from '../../../core/layout';
 import type { Recording } from '../../../core/recording';
 import { packedLayout } from '../../../layout/datatype-layout';
 import { decodeElements, toJson, type Value } from '../../../layout/values';
-import { cellTypeOf, readWindows, type CellType } from '../cells';
+import { cellTypeOf, readChunks, type CellType } from '../cells';
 import { foldKey } from '../expected';
 import { foldCell } from '../fold';
 import { headingOf } from '../heading';
@@ -42,7 +42,7 @@ async function piecesOf(
   elements: number,
 ): Promise<Iterable<string>> {
   const { members } = reduction;
-  const { status, attendance, notes } = await progressOf(recording, reduction);
+  const { status, memberStates, notes } = await progressOf(recording, reduction);
   const type = cellTypeOf(reduction);
   const folds = await foldsOf(recording, reduction, elements * type.perElement);
   const valuesOf = async (capture: Capture | null): Promise<Value[] | null> => {
@@ -72,7 +72,7 @@ async function piecesOf(
     yield ',"ranks":[';
     for (const [index, member] of members.entries()) {
       const { rank, localRank, share } = member;
-      yield `${index > 0 ? ',' : ''}${JSON.stringify({ rank, localRank, state: attendance[index] }).slice(0, -1)},"input":`;
+      yield `${index > 0 ? ',' : ''}${JSON.stringify({ rank, localRank, state: memberStates[index] }).slice(0, -1)},"input":`;
       yield* arrayPieces(buffers[index]?.input);
       yield ',"result":';
       yield* arrayPieces(buffers[index]?.result);
@@ -102,10 +102,10 @@ async function foldsOf(
   cells: number,
 ): Promise<Map<string, Fold>> {
   const folds = new Map<string, Fold>();
-  for await (const window of readWindows(recording, reduction)) {
-    if (window.first >= cells) break;
-    for (let cell = window.first; cell < Math.min(window.end, cells); cell++) {
-      foldCell(window, cell, ({ member: { share } }, operation, sources) => {
+  for await (const chunk of readChunks(recording, reduction)) {
+    if (chunk.first >= cells) break;
+    for (let cell = chunk.first; cell < Math.min(chunk.end, cells); cell++) {
+      foldCell(chunk, cell, ({ member: { share } }, operation, sources) => {
         const key = share ? foldKey(share) : '';
         const fold = folds.get(key) ?? { cells: [], winners: [] };
         if (fold.cells.length !== cell) return;

@@ -3,7 +3,7 @@ import { groupBy } from '../../../core/collections';
 import { nameRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
 import { baseName, countOf, formatCount } from '../../../core/wording';
-import { cellTypeOf, readWindow } from '../cells';
+import { cellTypeOf, readChunk } from '../cells';
 import { gridOf, type GridCell, type GridRow } from '../grid';
 import { headingOf, type UserOperator } from '../heading';
 import { progressOf } from '../progress';
@@ -20,7 +20,7 @@ export async function describeReduction(
   allRanks: boolean,
 ): Promise<string[]> {
   const { call, place, callNumber, op, count, datatype, communicator, root, userOp } = headingOf(reduction);
-  const { columns, rows, expectedByRank } = gridOf(await readWindow(recording, reduction, 0, cells));
+  const { columns, rows, expectedByRank } = gridOf(await readChunk(recording, reduction, 0, cells));
   const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] => {
     const lines = among.map((row) => ({ row, texts: row.cells.map(text) }));
     const listed =

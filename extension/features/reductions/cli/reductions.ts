@@ -22,8 +22,8 @@ interface Options {
   readonly allRanks?: boolean;
 }
 
-const READABLE_CALLS = 3;
-const READABLE_ELEMENTS = 6;
+const DEFAULT_CALLS = 3;
+const DEFAULT_ELEMENTS = 6;
 
 export function registerReductions(program: Command): void {
   program
@@ -34,12 +34,12 @@ export function registerReductions(program: Command): void {
     .option('--at <file[:line]>', 'only calls from this file or line')
     .option(
       '--limit <calls>',
-      `the first calls to show of each line (${READABLE_CALLS}; all with --json)`,
+      `the first calls to show of each line (${DEFAULT_CALLS}; all with --json)`,
       positive,
     )
     .option(
       '--elements <count>',
-      `the first elements to show (${READABLE_ELEMENTS}; all with --json)`,
+      `the first elements to show (${DEFAULT_ELEMENTS}; all with --json)`,
       positive,
     )
     .option('--all-ranks', `give each rank its own line, even of more than ${MAX_RANKS_LISTED}`)
@@ -61,14 +61,14 @@ async function list(
     );
   }
   const lines = new Map<string, { site: CallSite; process: Process; calls: number }>();
-  const most = limit ?? (json ? Infinity : READABLE_CALLS);
+  const maxCalls = limit ?? (json ? Infinity : DEFAULT_CALLS);
   async function* chosen(): AsyncGenerator<Reduction> {
     for await (const reduction of findReductions(recording, { sites: sites.map(({ key }) => key) })) {
       const { site, process } = reduction.capture;
       const key = `${process.world} ${site.key}`;
       const line = lines.get(key) ?? { site, process, calls: 0 };
       lines.set(key, line);
-      if (++line.calls <= most) yield reduction;
+      if (++line.calls <= maxCalls) yield reduction;
     }
   }
 
@@ -77,15 +77,15 @@ async function list(
   } else {
     for await (const reduction of chosen()) {
       await printLines([
-        ...(await describeReduction(recording, reduction, elements ?? READABLE_ELEMENTS, allRanks)),
+        ...(await describeReduction(recording, reduction, elements ?? DEFAULT_ELEMENTS, allRanks)),
         '',
       ]);
     }
-    const rest = [...lines.values()].filter(({ calls }) => calls > most);
+    const rest = [...lines.values()].filter(({ calls }) => calls > maxCalls);
     await printLines(
       rest.map(
         ({ site, process, calls }) =>
-          `${countOf(calls - most, 'more call')} of ${withLaunch(nameCall(site), process)}: see --limit.`,
+          `${countOf(calls - maxCalls, 'more call')} of ${withLaunch(nameCall(site), process)}: see --limit.`,
       ),
     );
     if (lines.size === 0) await printLines(['The recording holds no reduction.']);

@@ -1,15 +1,15 @@
 import { nameRanks } from '../../../core/rank-set';
 import { countOf } from '../../../core/wording';
 import type { Value } from '../../../layout/values';
-import { formatCell, halfAgree, identical, valuesAgree, type Agreement } from '../cell-values';
-import { cellsAgree, type Row, type Window } from '../cells';
+import { formatCell, halfDigitsAgree, identical, valuesAgree, type Agreement } from '../cell-values';
+import { cellsAgree, type Row, type Chunk } from '../cells';
 import { expectationsAt } from '../expected';
 import { sourcesOf } from '../fold';
 import type { Difference } from './difference';
 
 /** One run's side of a difference. */
 export interface Side {
-  readonly window: Window;
+  readonly chunk: Chunk;
   readonly row: Row;
 }
 
@@ -19,12 +19,12 @@ const ORDER_ONLY = 'so only the order of combining them differed.';
 
 /** Why two results differ in a cell. */
 export function explain(a: Side, b: Side, cell: number): Reason {
-  const [inputsA, inputsB] = [sourcesOf(a.window, a.row), sourcesOf(b.window, b.row)];
+  const [inputsA, inputsB] = [sourcesOf(a.chunk, a.row), sourcesOf(b.chunk, b.row)];
   if ([...inputsA, ...inputsB].some(({ input }) => !input.has(cell))) {
     return { cause: 'unknown', explanation: 'Some inputs were not kept, so the cause is not known.' };
   }
-  const layout = a.window.cell;
-  const [expectedA, expectedB] = [a, b].map(({ window, row }) => expectationsAt(window, cell).get(row));
+  const layout = a.chunk.cell;
+  const [expectedA, expectedB] = [a, b].map(({ chunk, row }) => expectationsAt(chunk, cell).get(row));
   const expectAlike = (agree: Agreement): boolean =>
     valuesAgree(layout, expectedA?.value, expectedB?.value, agree);
   const sameValuesIn = (start: string): Reason => {
@@ -61,7 +61,7 @@ export function explain(a: Side, b: Side, cell: number): Reason {
   }
   if (expectAlike(identical)) return sameValuesIn(`${split} and combine exactly to the same value`);
   const totals = `${text(expectedA.value)} and ${text(expectedB.value)}`;
-  return expectAlike(halfAgree)
+  return expectAlike(halfDigitsAgree)
     ? {
         cause: 'rounding',
         explanation:

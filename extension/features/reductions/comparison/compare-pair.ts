@@ -3,7 +3,7 @@ import type { Recording } from '../../../core/recording';
 import { formatCount, placeOf } from '../../../core/wording';
 import { toJson } from '../../../layout/values';
 import { formatCell, type Agreement } from '../cell-values';
-import { cellsAgree, cellTypeOf, readWindow, readWindows, type Row, type Window } from '../cells';
+import { cellsAgree, cellTypeOf, readChunk, readChunks, type Row, type Chunk } from '../cells';
 import { captureOf, isCut, lacksResult, signatureOf, type Reduction } from '../reduction';
 import { explain } from './cause';
 import type { Difference, ShownDifference } from './difference';
@@ -20,15 +20,15 @@ export async function comparePair(a: Run, b: Run, agree: Agreement, pacer: Pacer
   const alike = a.reduction.members.length === b.reduction.members.length;
   if (!areComparable(a, b, alike)) return 'unlike';
   let compared = false;
-  for await (const windowA of readWindows(a.recording, a.reduction)) {
-    const windowB = await readWindow(b.recording, b.reduction, windowA.first, windowA.end - windowA.first);
-    for (let cell = windowA.first; cell < Math.min(windowA.end, windowB.end); cell++) {
-      for (const [rowA, rowB] of rowPairs(windowA, windowB, cell, alike)) {
+  for await (const chunkA of readChunks(a.recording, a.reduction)) {
+    const chunkB = await readChunk(b.recording, b.reduction, chunkA.first, chunkA.end - chunkA.first);
+    for (let cell = chunkA.first; cell < Math.min(chunkA.end, chunkB.end); cell++) {
+      for (const [rowA, rowB] of rowPairs(chunkA, chunkB, cell, alike)) {
         compared = true;
-        if (cellsAgree(windowA.cell, rowA.result, rowB.result, cell, agree)) continue;
+        if (cellsAgree(chunkA.cell, rowA.result, rowB.result, cell, agree)) continue;
         const [valueA = null, valueB = null] = [rowA.result.at(cell), rowB.result.at(cell)];
-        const reason = explain({ window: windowA, row: rowA }, { window: windowB, row: rowB }, cell);
-        const texts = [valueA, valueB].map((value) => formatCell(windowA.cell, value) ?? '?');
+        const reason = explain({ chunk: chunkA, row: rowA }, { chunk: chunkB, row: rowB }, cell);
+        const texts = [valueA, valueB].map((value) => formatCell(chunkA.cell, value) ?? '?');
         return shown(
           a.reduction,
           rowA.member.rank,
@@ -66,7 +66,7 @@ function areComparable(a: Run, b: Run, alike: boolean): boolean {
   return spansWorld(x) && spansWorld(y) && x.count === y.count && x.shape !== 'exscan';
 }
 
-function rowPairs(a: Window, b: Window, cell: number, alike: boolean): [Row, Row][] {
+function rowPairs(a: Chunk, b: Chunk, cell: number, alike: boolean): [Row, Row][] {
   const holds = (row: Row | undefined): row is Row => row?.result.has(cell) ?? false;
   const { shape } = a.reduction;
   if (

@@ -47,8 +47,8 @@ export async function compareRuns(
         sentence,
       ),
     ),
-    ...onlyA.map((launch) => describeLone('A', launch)),
-    ...onlyB.map((launch) => describeLone('B', launch)),
+    ...onlyA.map((launch) => describeUnpaired('A', launch)),
+    ...onlyB.map((launch) => describeUnpaired('B', launch)),
     ...(byOrder.length > 0
       ? [
           `Only their order of starting tells which launches of B go with these of A: ${formatRanks(byOrder)}.`,
@@ -58,6 +58,6 @@ export async function compareRuns(
   return { differences, compared, differing, uncompared };
 }
 
-function describeLone(run: string, launch: Launch): string {
+function describeUnpaired(run: string, launch: Launch): string {
   return `Launch ${launch[0].world} of run ${run} (${commandOf(launch)}) has no counterpart in the other run.`;
 }

@@ -10,7 +10,7 @@ import { captureOf, type Reduction } from '../reduction';
 import { findReductions, type Search } from '../search';
 import { comparePair } from './compare-pair';
 import { BITWISE, type Comparison, type ShownDifference, type Tolerance } from './difference';
-import { areInStep, isRebuilt, pairSites } from './sites';
+import { haveSameCallCounts, isRebuilt, pairSites } from './sites';
 
 export interface CompareOptions extends Pick<Search, 'pacer' | 'onProgress'> {
   readonly tolerance?: Tolerance;
@@ -48,7 +48,8 @@ export async function compareRecordings(
   const linesAgree =
     callsA.size === callsB.size &&
     [...callsA].every(([key, calls]) => callsB.get(pairs.get(key)?.key ?? '') === calls);
-  const byLine = linesAgree || !isRebuilt(a.snapshot, b.snapshot) || !areInStep(a.snapshot, b.snapshot);
+  const byLine =
+    linesAgree || !isRebuilt(a.snapshot, b.snapshot) || !haveSameCallCounts(a.snapshot, b.snapshot);
   const sites = reductionSites(a.snapshot).filter(
     (site) => (!byLine || pairs.has(site.key)) && !isIgnored(site),
   );
@@ -57,7 +58,7 @@ export async function compareRecordings(
         b,
         sites.flatMap(({ key }) => pairs.get(key)?.key ?? []),
         pacer,
-        (anchor) => onLine(anchor, anchor.site),
+        (capture) => onLine(capture, capture.site),
       )
     : new Partners(b, undefined, pacer, onCommunicator);
   const differences = new Map<string, ShownDifference>();
@@ -68,10 +69,10 @@ export async function compareRecordings(
     pacer,
     onProgress,
   })) {
-    const anchor = anchorOf(reduction);
-    if (!anchor || isIgnored(anchor.site)) continue;
-    const site = pairs.get(anchor.site.key);
-    const place = byLine ? site && onLine(anchor, site) : onCommunicator(anchor);
+    const capture = lowestRankCapture(reduction);
+    if (!capture || isIgnored(capture.site)) continue;
+    const site = pairs.get(capture.site.key);
+    const place = byLine ? site && onLine(capture, site) : onCommunicator(capture);
     const partner = place && (await partners.take(place));
     if (!partner) continue;
     if (!byLine && isIgnored(partner.capture.site)) {
@@ -85,8 +86,8 @@ export async function compareRecordings(
       pacer,
     );
     tally[typeof outcome === 'string' ? outcome : 'differing']++;
-    if (typeof outcome !== 'string' && !differences.has(anchor.site.key))
-      differences.set(anchor.site.key, outcome);
+    if (typeof outcome !== 'string' && !differences.has(capture.site.key))
+      differences.set(capture.site.key, outcome);
   }
 
   const compared = tally.same + tally['same-start'] + tally.differing;
@@ -139,7 +140,7 @@ export async function compareRecordings(
   };
 }
 
-function anchorOf({ members }: Reduction): Capture | null {
+function lowestRankCapture({ members }: Reduction): Capture | null {
   const present = members.filter(({ rank, contributes }) => rank >= 0 && contributes);
   const lowest = present.reduce<(typeof members)[number] | null>(
     (low, each) => (low && low.rank < each.rank ? low : each),
@@ -168,7 +169,7 @@ class Partners {
     recording: Recording,
     sites: readonly string[] | undefined,
     pacer: Pacer,
-    private readonly placeOf: (anchor: Capture) => Place,
+    private readonly placeOf: (capture: Capture) => Place,
   ) {
     this.reductions = findReductions(recording, { sites, pacer });
   }
@@ -180,8 +181,8 @@ class Partners {
     while (!this.waiting.has(key) && (this.reached.get(series) ?? 0) <= number) {
       const next = await this.reductions.next();
       if (next.done) break;
-      const anchor = anchorOf(next.value);
-      const own = anchor && this.placeOf(anchor);
+      const capture = lowestRankCapture(next.value);
+      const own = capture && this.placeOf(capture);
       if (!own || Number.isNaN(own.number)) continue;
       const ownKey = `${own.series} ${own.number}`;
       this.waiting.set(ownKey, [...(this.waiting.get(ownKey) ?? []), next.value]);

@@ -17,7 +17,7 @@ type Trait = (typeof TRAITS)[number];
  * The traits that must match, strictest first. A rebuilt program may have another name, and a rerun another
  * folder.
  */
-const LIKENESSES: readonly (readonly Trait[])[] = [
+const MATCH_LEVELS: readonly (readonly Trait[])[] = [
   TRAITS,
   ['program', 'arguments', 'folder'],
   ['program', 'arguments', 'size'],
@@ -38,7 +38,7 @@ export function pairLaunches(
 ): { pairs: LaunchPair[]; onlyA: Launch[]; onlyB: Launch[] } {
   const [onlyA, onlyB] = [mpiLaunchesOf(a), mpiLaunchesOf(b)];
   const pairs: LaunchPair[] = [];
-  for (const traits of LIKENESSES) {
+  for (const traits of MATCH_LEVELS) {
     const alike = (launches: Iterable<Launch>, job: JobSnapshot): Map<string, Launch[]> =>
       groupBy(launches, (launch) => JSON.stringify(traits.map((trait) => traitsOf(launch, job)[trait])));
     const partners = alike(onlyB, b);

@@ -36,7 +36,7 @@ export function pairSites(a: JobSnapshot, b: JobSnapshot): Map<string, CallSite>
  * Whether each rank made as many reductions of each shape in both runs, and as many collectives on each
  * communicator.
  */
-export function areInStep(a: JobSnapshot, b: JobSnapshot): boolean {
+export function haveSameCallCounts(a: JobSnapshot, b: JobSnapshot): boolean {
   const [countsA, countsB] = [collectiveCounts(a), collectiveCounts(b)];
   return countsA.size === countsB.size && [...countsA].every(([key, count]) => countsB.get(key) === count);
 }

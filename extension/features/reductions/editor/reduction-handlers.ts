@@ -4,20 +4,20 @@ import type { Recording } from '../../../core/recording';
 import type { Handlers } from '../../../shell/panel';
 import { rankLabel, callsAt, latestIn } from '../../buffers';
 import { nameCall, reductionSites } from '../calls';
-import { cellTypeOf, readWindow, type Window } from '../cells';
+import { cellTypeOf, readChunk, type Chunk } from '../cells';
 import { callNear, newestReduction, seriesAt } from '../choose';
 import { foldSteps, type GridColumn, gridOf } from '../grid';
 import { headingOf } from '../heading';
 import { progressOf } from '../progress';
 import {
-  PAGE_CELLS,
-  PAGE_RANKS,
+  CELLS_PER_PAGE,
+  ROWS_PER_PAGE,
   type ReducerApi,
   type ReductionRequest,
   type ReductionSite,
   type ReductionView,
 } from '../protocol';
-import { captureOf, isWhole, type Reduction } from '../reduction';
+import { captureOf, hasAllBuffers, type Reduction } from '../reduction';
 import { reductionsOf } from '../search';
 import { spreadOf } from '../spread';
 import { TrendReader } from '../trend';
@@ -27,35 +27,35 @@ export function reductionHandlers(
 ): Handlers<Pick<ReducerApi, 'sites' | 'reduction' | 'trend'>> {
   let trend: TrendReader | undefined;
   /** The chunk last shown, so that a chosen call stays on screen after the running job has overwritten it. */
-  let held: { choice: string; window: Window } | undefined;
+  let held: { choice: string; chunk: Chunk } | undefined;
 
-  async function windowFor(request: ReductionRequest): Promise<Window | null> {
+  async function chunkFor(request: ReductionRequest): Promise<Chunk | null> {
     const { siteKey, process, call, cell } = request;
     const choiceOf = (number: number): string => `${siteKey} ${process} ${number}`;
-    const kept = call && held?.choice === choiceOf(call.number) ? held.window : undefined;
+    const kept = call && held?.choice === choiceOf(call.number) ? held.chunk : undefined;
     if (kept && cell >= kept.first && cell < kept.end) return kept;
     const reduction = kept?.reduction ?? (await find(recording, request));
     if (!reduction) return null;
     const last = Math.max(0, reduction.count * cellTypeOf(reduction).perElement - 1);
-    const window = await readWindow(
+    const chunk = await readChunk(
       recording,
       reduction,
-      pageStart(Math.min(cell, last), PAGE_CELLS),
-      PAGE_CELLS,
+      pageStart(Math.min(cell, last), CELLS_PER_PAGE),
+      CELLS_PER_PAGE,
     );
-    if (isWhole(reduction)) held = { choice: choiceOf(callNumberOf(reduction, process)), window };
-    return window;
+    if (hasAllBuffers(reduction)) held = { choice: choiceOf(callNumberOf(reduction, process)), chunk };
+    return chunk;
   }
 
   return {
     sites: () => sitesOf(recording.snapshot),
     async reduction(request) {
-      const window = await windowFor(request);
-      return window && viewOf(recording, window, request);
+      const chunk = await chunkFor(request);
+      return chunk && viewOf(recording, chunk, request);
     },
-    trend(subject, { signal, report }) {
-      if (JSON.stringify(trend?.subject) !== JSON.stringify(subject) || !trend)
-        trend = new TrendReader(recording, subject);
+    trend(query, { signal, report }) {
+      if (JSON.stringify(trend?.query) !== JSON.stringify(query) || !trend)
+        trend = new TrendReader(recording, query);
       const onProgress = (fraction: number): void => report({ message: 'Reading the calls', fraction });
       return trend.read({ pacer: new Pacer(signal), onProgress });
     },
@@ -97,24 +97,20 @@ async function find(
   return capture && ((await reductionsOf(recording, [capture]))[0] ?? null);
 }
 
-async function viewOf(
-  recording: Recording,
-  window: Window,
-  request: ReductionRequest,
-): Promise<ReductionView> {
-  const { reduction } = window;
+async function viewOf(recording: Recording, chunk: Chunk, request: ReductionRequest): Promise<ReductionView> {
+  const { reduction } = chunk;
   const members = reduction.members.length;
-  const cell = Math.max(window.first, Math.min(request.cell, window.end - 1));
-  const firstRow = pageStart(Math.min(request.firstRow, members - 1), PAGE_RANKS);
-  const page = <Item>(items: readonly Item[]): Item[] => items.slice(firstRow, firstRow + PAGE_RANKS);
+  const cell = Math.max(chunk.first, Math.min(request.cell, chunk.end - 1));
+  const firstRow = pageStart(Math.min(request.firstRow, members - 1), ROWS_PER_PAGE);
+  const page = <Item>(items: readonly Item[]): Item[] => items.slice(firstRow, firstRow + ROWS_PER_PAGE);
   const progress = await progressOf(recording, reduction);
-  const grid = gridOf(window, page(window.rows));
+  const grid = gridOf(chunk, page(chunk.rows));
   const soFar = ({ cell: column }: GridColumn): string | null => {
-    const last = window.rows.filter(({ input }) => input.has(column)).slice(-1);
-    return foldSteps(window, column, last)[0]?.value ?? null;
+    const last = chunk.rows.filter(({ input }) => input.has(column)).slice(-1);
+    return foldSteps(chunk, column, last)[0]?.value ?? null;
   };
   const awaitsInput =
-    progress.status === 'in-progress' && window.rows.some(({ member }) => member.contributes && !member.send);
+    progress.status === 'in-progress' && chunk.rows.some(({ member }) => member.contributes && !member.send);
   const foldable = reduction.capture.operator?.kind === 'predefined' && !reduction.communicator.remoteMembers;
   const latest = await latestIn(recording, await seriesAt(recording, request.siteKey, request.process));
   const callNumber = callNumberOf(reduction, request.process);
@@ -128,15 +124,15 @@ async function viewOf(
       ...[latest?.capture.callNumber ?? 0, callNumber].filter(Number.isFinite),
     ),
     cell,
-    cells: reduction.count * window.perElement,
+    cells: reduction.count * chunk.perElement,
     firstRow,
     members,
     grid,
-    spread: members > PAGE_RANKS ? spreadOf(window, cell) : [],
-    progress: { ...progress, attendance: page(progress.attendance) },
+    spread: members > ROWS_PER_PAGE ? spreadOf(chunk, cell) : [],
+    progress: { ...progress, memberStates: page(progress.memberStates) },
     partial: awaitsInput && foldable ? grid.columns.map(soFar) : null,
-    replayFailed: window.replayFailed,
-    steps: foldSteps(window, cell, page(window.rows)),
+    replayFailed: chunk.replayFailed,
+    steps: foldSteps(chunk, cell, page(chunk.rows)),
   };
 }
 

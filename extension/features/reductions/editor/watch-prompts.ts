@@ -19,7 +19,7 @@ export interface WatchRequest extends BufferReading {
 }
 
 const TITLE = 'Add Watch Reducer';
-const MOST_FIELDS = 1000;
+const MAX_FIELDS = 1000;
 
 /** Undefined if the user cancels. */
 export async function askForWatch(
@@ -78,7 +78,7 @@ async function askForField(
   reading: BufferReading,
 ): Promise<string | undefined> {
   const { row } = await tableFor(recording, capture, reading);
-  const items = take(columnsOf(row), MOST_FIELDS)
+  const items = take(columnsOf(row), MAX_FIELDS)
     .filter(({ kind }) => kind === 'scalar')
     .map(({ path, layout }) => ({ label: path, description: typeNameOf(layout) }));
   if (items.length === 0) throw new UserError('This buffer has no numeric field.', 'Choose another buffer.');

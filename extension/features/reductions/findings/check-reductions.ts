@@ -8,7 +8,7 @@ import type { Recording } from '../../../core/recording';
 import { isInForeignCode, isInScript, moduleOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
 import { countOf, placeOf } from '../../../core/wording';
-import { isCut, isWhole, type Reduction } from '../reduction';
+import { isCut, hasAllBuffers, type Reduction } from '../reduction';
 import { findReductions } from '../search';
 import { incidentsOf } from './describe';
 import { compareMoments, type Incident } from './incident';
@@ -16,12 +16,12 @@ import { inspect } from './inspect';
 import { incidentsFrom, mayRecoverFromNaN, nanCalls, sightingsIn, type Sighting } from './sightings';
 
 /** While the job runs, each run of the check reads for at most this long, and the next continues from there. */
-const LIVE_ROUND_MS = 400;
+const LIVE_READ_MS = 400;
 /**
  * A pass may check a reduction whose captures also turn up in the next pass. So at least this many keys are kept,
  * to skip them there.
  */
-const REMEMBERED = 1024;
+const REMEMBERED_KEYS = 1024;
 const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
 
 interface Tally {
@@ -80,9 +80,9 @@ class ReductionChecker {
     while (this.covered < refreshes && performance.now() < (deadline ?? Infinity) && !signal?.aborted) {
       const next = await (this.pass ??= this.newlyArrived()).next();
       // The time limit starts when the first page arrives, or a slow query would leave no time for any work.
-      deadline ??= performance.now() + LIVE_ROUND_MS;
+      deadline ??= performance.now() + LIVE_READ_MS;
       if (next.done) this.pass = undefined;
-      else if (isWhole(next.value)) await this.inspect(next.value, this.pacer);
+      else if (hasAllBuffers(next.value)) await this.inspect(next.value, this.pacer);
     }
   }
 
@@ -95,7 +95,7 @@ class ReductionChecker {
     const onProgress = (fraction: number): void => this.onProgress?.(fraction);
     yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer, onProgress });
     this.covered = arrivals.to;
-    if (this.checked.size > REMEMBERED) [this.checkedBefore, this.checked] = [this.checked, new Set()];
+    if (this.checked.size > REMEMBERED_KEYS) [this.checkedBefore, this.checked] = [this.checked, new Set()];
   }
 
   private async inspect(reduction: Reduction, pacer: Pacer): Promise<void> {
@@ -151,19 +151,19 @@ function findingOf(
 ): Finding {
   const { kind, site, ranks, related } = first;
   const nan = kind === 'reduction-nan';
-  const mayBeMeant =
+  const mayBeIntended =
     nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.sightings, site);
   const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
   const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
   const sentences = [
     first.describe(),
     calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,
-    mayBeMeant && 'The library sees it in the result, and may be testing for it, as a line search does.',
+    mayBeIntended && 'The library sees it in the result, and may be testing for it, as a line search does.',
     origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
   ];
   return {
     kind,
-    severity: mayBeMeant ? 'info' : first.severity,
+    severity: mayBeIntended ? 'info' : first.severity,
     ranks: sortedRanks(ranks),
     message: sentences.filter(Boolean).join(' '),
     locations: distinctLocations([site.location, ...related, origin?.location]),

@@ -1,7 +1,7 @@
 import type { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
-import { halfAgree, within } from '../cell-values';
-import { cellsAgree, readWindows, type Cells, type Row, type Window } from '../cells';
+import { halfDigitsAgree, within } from '../cell-values';
+import { cellsAgree, readChunks, type Cells, type Row, type Chunk } from '../cells';
 import { foldCell } from '../fold';
 import type { Verdict } from '../reducers/operation';
 import type { Reduction } from '../reduction';
@@ -11,7 +11,7 @@ export type Symptom = Exclude<Verdict, 'right' | 'undecidable'> | 'disagree';
 
 /** Where in one reduction a symptom shows. */
 export interface Evidence {
-  readonly window: Window;
+  readonly chunk: Chunk;
   /** The first cell with the symptom, and the members that have it there. */
   readonly cell: number;
   readonly rows: Row[];
@@ -27,42 +27,42 @@ export interface Inspection {
 }
 
 const LISTED_CELLS = 4096;
-const VALUES_BETWEEN_RESTS = 512;
+const VALUES_BETWEEN_YIELDS = 512;
 const EQUAL = within(0, 0);
 
 /** Checks each cell that was recorded on every rank. The reduction must have all its buffers. */
 export async function inspect(recording: Recording, reduction: Reduction, pacer: Pacer): Promise<Inspection> {
   const symptoms = new Map<Symptom, Evidence>();
   let judged = reduction.count === 0;
-  for await (const window of readWindows(recording, reduction)) {
-    judged ||= window.createOperation !== null;
-    const end = window.rows.reduce(
+  for await (const chunk of readChunks(recording, reduction)) {
+    judged ||= chunk.createOperation !== null;
+    const end = chunk.rows.reduce(
       (kept, { member, input }) => (member.contributes ? Math.min(kept, input.end) : kept),
-      window.end,
+      chunk.end,
     );
-    const isPlainlyRight = quickCheck(window);
-    const stride = Math.ceil(VALUES_BETWEEN_RESTS / window.rows.length);
-    for (let cell = window.first; cell < end;) {
+    const isPlainlyRight = quickCheck(chunk);
+    const stride = Math.ceil(VALUES_BETWEEN_YIELDS / chunk.rows.length);
+    for (let cell = chunk.first; cell < end;) {
       for (const stop = Math.min(end, cell + stride); cell < stop; cell++) {
-        if (!isPlainlyRight(cell)) gather(symptoms, window, cell);
+        if (!isPlainlyRight(cell)) gather(symptoms, chunk, cell);
       }
       if (pacer.due) await pacer.rest();
     }
-    if (end < window.end) break;
+    if (end < chunk.end) break;
   }
   return { symptoms, judged };
 }
 
-function gather(symptoms: Map<Symptom, Evidence>, window: Window, cell: number): void {
+function gather(symptoms: Map<Symptom, Evidence>, chunk: Chunk, cell: number): void {
   // A job that has gone wrong has buffers full of NaN, and only the first needs its ranks named.
   const earlierNaN = symptoms.get('nan-input');
-  if (earlierNaN && onlyPassesNaN(window, cell)) {
+  if (earlierNaN && onlyPassesNaN(chunk, cell)) {
     add(earlierNaN, cell);
     return;
   }
   const shown = new Set<Evidence>();
-  examine(window, cell, (symptom, row) => {
-    const evidence = symptoms.get(symptom) ?? { window, cell, rows: [], cells: [], count: 0 };
+  examine(chunk, cell, (symptom, row) => {
+    const evidence = symptoms.get(symptom) ?? { chunk, cell, rows: [], cells: [], count: 0 };
     symptoms.set(symptom, evidence);
     if (evidence.cell === cell) evidence.rows.push(row);
     shown.add(evidence);
@@ -74,18 +74,18 @@ function add(evidence: Evidence, cell: number): void {
   if (++evidence.count <= LISTED_CELLS) evidence.cells.push(cell);
 }
 
-export function examine(window: Window, cell: number, note: (symptom: Symptom, row: Row) => void): void {
-  const { rows, reduction } = window;
+export function examine(chunk: Chunk, cell: number, note: (symptom: Symptom, row: Row) => void): void {
+  const { rows, reduction } = chunk;
   const user = reduction.capture.operator?.kind === 'user';
-  const hasNaN = (cells: Cells): boolean => holdsNaN(window.cell, cells, cell);
+  const hasNaN = (cells: Cells): boolean => holdsNaN(chunk.cell, cells, cell);
   const nanResults = rows.filter(({ result }) => hasNaN(result));
   // A user-defined operator may be meant to skip NaNs, so a NaN that does not reach the result is no fault.
   const nanInputs = user && nanResults.length === 0 ? [] : rows.filter(({ input }) => hasNaN(input));
   for (const row of nanInputs) note('nan-input', row);
   if (user && nanInputs.length === 0) for (const row of nanResults) note('nan-arose', row);
 
-  let onlyRounding = !user && window.createOperation !== null;
-  foldCell(window, cell, (row, operation) => {
+  let onlyRounding = !user && chunk.createOperation !== null;
+  foldCell(chunk, cell, (row, operation) => {
     const result = row.result.at(cell);
     const verdict = result === undefined ? 'right' : operation.judge(result);
     if (verdict === 'right' || verdict === 'undecidable') return;
@@ -93,26 +93,26 @@ export function examine(window: Window, cell: number, note: (symptom: Symptom, r
     if (verdict !== 'nan-input') note(verdict, row);
   });
   if (reduction.shape === 'allreduce' && !onlyRounding) {
-    for (const row of dissenters(window, cell, user)) note('disagree', row);
+    for (const row of minorityRows(chunk, cell, user)) note('disagree', row);
   }
 }
 
 /** The rows whose result differs from the most common one in their group. */
-function dissenters({ rows, cell: layout }: Window, cell: number, user: boolean): Row[] {
+function minorityRows({ rows, cell: layout }: Chunk, cell: number, user: boolean): Row[] {
   // A struct passed as plain bytes has padding, which may hold anything.
   if (user && layout.kind === 'scalar' && (layout.encoding === 'byte' || layout.encoding === 'char'))
     return [];
   return [0, 1].flatMap((group) => {
-    const parties: [Row, ...Row[]][] = [];
+    const clusters: [Row, ...Row[]][] = [];
     for (const row of rows) {
       if (row.member.group !== group || !row.result.has(cell)) continue;
-      const party = parties.find(([first]) =>
-        cellsAgree(layout, first.result, row.result, cell, user ? halfAgree : EQUAL),
+      const cluster = clusters.find(([first]) =>
+        cellsAgree(layout, first.result, row.result, cell, user ? halfDigitsAgree : EQUAL),
       );
-      if (party) party.push(row);
-      else parties.push([row]);
+      if (cluster) cluster.push(row);
+      else clusters.push([row]);
     }
-    return parties
+    return clusters
       .sort((a, b) => b.length - a.length)
       .slice(1)
       .flat();

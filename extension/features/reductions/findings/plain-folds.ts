@@ -37,14 +37,15 @@ const LOGICAL: Readonly<Record<string, (a: boolean, b: boolean) => boolean>> = {
 /** `operator` must be defined on `cell`. Null if doubles are not precise enough for the type. */
 export function plainFoldFor(operator: string, cell: Layout): PlainFold | null {
   const [bitwise, logical] = [BITWISE[operator], LOGICAL[operator]];
-  if (bitwise) return new Bits(cell.size, bitwise);
-  if (logical) return new Truth(cell.size, logical);
+  if (bitwise) return new BitwiseFold(cell.size, bitwise);
+  if (logical) return new LogicalFold(cell.size, logical);
   const [first, second] = leavesOf(cell);
   if (first?.scalar.encoding === 'x87' && !second && operator === 'MPI_SUM') return new LongDoubleSum();
   if (!first || first.scalar.size > 8 || (second && second.scalar.size > 8)) return null;
-  if (operator === 'MPI_SUM') return second ? new Both(new Sum(first), new Sum(second)) : new Sum(first);
+  if (operator === 'MPI_SUM')
+    return second ? new ComplexSum(new Sum(first), new Sum(second)) : new Sum(first);
   if (operator === 'MPI_PROD') return second ? null : new Product(first);
-  return new Best([
+  return new MinMax([
     ...keysOf(first, operator.startsWith('MPI_MAX') ? 1 : -1),
     ...(second ? keysOf(second, -1) : []),
   ]);
@@ -88,22 +89,22 @@ abstract class Arithmetic implements PlainFold {
 }
 
 class Sum extends Arithmetic {
-  private mass = 0;
+  private absoluteSum = 0;
 
   restart(): void {
-    this.value = this.mass = this.count = 0;
+    this.value = this.absoluteSum = this.count = 0;
   }
 
   accept(view: DataView, offset: number): boolean {
     const input = read(this.part, view, offset);
     this.count++;
     this.value += input;
-    this.mass += Math.abs(input);
-    return this.mass <= this.largest;
+    this.absoluteSum += Math.abs(input);
+    return this.absoluteSum <= this.largest;
   }
 
   protected scale(): number {
-    return this.mass;
+    return this.absoluteSum;
   }
 }
 
@@ -111,17 +112,17 @@ class Sum extends Arithmetic {
 class LongDoubleSum implements PlainFold {
   private sum = 0;
   private lost = 0;
-  private mass = 0;
+  private absoluteSum = 0;
   private count = 0;
 
   restart(): void {
-    this.sum = this.lost = this.mass = this.count = 0;
+    this.sum = this.lost = this.absoluteSum = this.count = 0;
   }
 
   accept(view: DataView, offset: number): boolean {
     this.count++;
-    this.mass += this.add(view, offset, 1);
-    return !Number.isNaN(this.mass);
+    this.absoluteSum += this.add(view, offset, 1);
+    return !Number.isNaN(this.absoluteSum);
   }
 
   allows(view: DataView, offset: number): boolean {
@@ -130,7 +131,7 @@ class LongDoubleSum implements PlainFold {
     const error = Math.abs(this.sum + this.lost);
     this.sum = sum;
     this.lost = lost;
-    return error <= 0.99 * 2 ** -X87.precision * (this.count - 1) * this.mass;
+    return error <= 0.99 * 2 ** -X87.precision * (this.count - 1) * this.absoluteSum;
   }
 
   /** Returns the approximate magnitude, or NaN unless the number is normal and well inside a double's range. */
@@ -171,7 +172,7 @@ class Product extends Arithmetic {
   }
 }
 
-class Both implements PlainFold {
+class ComplexSum implements PlainFold {
   constructor(
     private readonly real: Sum,
     private readonly imag: Sum,
@@ -192,7 +193,7 @@ class Both implements PlainFold {
 }
 
 /** MIN, MAX, MINLOC and MAXLOC: each key breaks the ties of the one before. */
-class Best implements PlainFold {
+class MinMax implements PlainFold {
   private view: DataView | undefined;
   private offset = 0;
 
@@ -226,7 +227,7 @@ class Best implements PlainFold {
   }
 }
 
-class Bits implements PlainFold {
+class BitwiseFold implements PlainFold {
   private readonly bytes: Uint8Array;
   private empty = true;
 
@@ -257,7 +258,7 @@ class Bits implements PlainFold {
   }
 }
 
-class Truth implements PlainFold {
+class LogicalFold implements PlainFold {
   private value: boolean | undefined;
 
   constructor(

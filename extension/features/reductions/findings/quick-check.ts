@@ -2,7 +2,7 @@ import { memoized } from '../../../core/collections';
 import type { Layout } from '../../../core/layout';
 import { leavesOf, type Leaf } from '../../../layout/leaves';
 import { getScalar, isFloating } from '../../../layout/scalars';
-import { haveSameBytes, type Cells, type Row, type Window } from '../cells';
+import { haveSameBytes, type Cells, type Row, type Chunk } from '../cells';
 import { isNaNValue } from '../reducers/real';
 import { plainFoldFor, type PlainFold } from './plain-folds';
 
@@ -14,13 +14,13 @@ const floatsOf = memoized((layout: Layout) =>
 const foldsOf = memoized<Layout, Map<string, PlainFold | null>>(() => new Map());
 
 /** A fast test that a cell of the chunk is right. False only means that the exact reducers must check it. */
-export function quickCheck(window: Window): (cell: number) => boolean {
-  const { reduction, createOperation, rows } = window;
+export function quickCheck(chunk: Chunk): (cell: number) => boolean {
+  const { reduction, createOperation, rows } = chunk;
   const { operator } = reduction.capture;
-  if (!createOperation) return operator?.kind === 'user' ? (cell) => looksSound(window, cell) : () => false;
+  if (!createOperation) return operator?.kind === 'user' ? (cell) => hasNoSymptom(chunk, cell) : () => false;
   if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers) return () => false;
-  const folds = foldsOf(window.cell);
-  const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, window.cell);
+  const folds = foldsOf(chunk.cell);
+  const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, chunk.cell);
   folds.set(operator.name, fold);
   return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
 }
@@ -28,7 +28,7 @@ export function quickCheck(window: Window): (cell: number) => boolean {
 /**
  * Whether every part of the cell is NaN in some input and in each result. Then only the NaN input needs reporting.
  */
-export function onlyPassesNaN({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+export function onlyPassesNaN({ cell: layout, rows, reduction }: Chunk, cell: number): boolean {
   if (reduction.capture.operator?.kind !== 'predefined') return false;
   if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return false;
   const parts = floatsOf(layout);
@@ -67,7 +67,7 @@ function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): bo
  * Without an expected value, a user-defined operator is checked only for a NaN and for results that differ between
  * ranks.
  */
-function looksSound({ cell: layout, rows, reduction }: Window, cell: number): boolean {
+function hasNoSymptom({ cell: layout, rows, reduction }: Chunk, cell: number): boolean {
   let first: Cells | undefined;
   for (const { result } of rows) {
     if (!result.has(cell) || (first && haveSameBytes(layout, first, result, cell))) continue;

@@ -5,7 +5,7 @@ import { absolute, add, compare, log2, multiply, ONE, shorten, subtract, ZERO, t
 import { formatPart, Operation, partOf, type Accuracy, type Verdict } from './operation';
 import { formatExact, formatOf, isFiniteValue, isNaNValue, roundTo, type Real } from './real';
 import type { ReducerState } from './reducer';
-import { judgeRounded, ulpsFrom, type Envelope } from './rounding';
+import { judgeRounded, ulpsFrom, type ErrorBounds } from './rounding';
 import { ExactProduct, ExactSum, PRODUCT_BITS } from './totals';
 
 /** A complex result gets the worse verdict of its two parts. */
@@ -37,7 +37,7 @@ abstract class RealArithmetic extends FloatOperation {
   judge(result: Value): Verdict {
     if (this.hasNaN) return 'nan-input';
     const actual = partOf(result);
-    if (!this.hasInfinity()) return judgeRounded(actual, this.envelope(), this.format);
+    if (!this.hasInfinity()) return judgeRounded(actual, this.errorBounds(), this.format);
     if (isNaNValue(actual)) return 'nan-arose';
     return actual === this.result() ? 'right' : 'wrong';
   }
@@ -45,7 +45,7 @@ abstract class RealArithmetic extends FloatOperation {
   override outOfRange(): string | null {
     return this.hasNaN || this.hasInfinity() || isFiniteValue(this.result())
       ? null
-      : formatExact(this.envelope().exact);
+      : formatExact(this.errorBounds().exact);
   }
 
   override accuracy(result: Value): Accuracy | null {
@@ -67,7 +67,7 @@ abstract class RealArithmetic extends FloatOperation {
   protected abstract override result(): Real;
   protected abstract include(value: Real): void;
   protected abstract hasInfinity(): boolean;
-  protected abstract envelope(): Envelope;
+  protected abstract errorBounds(): ErrorBounds;
   protected abstract cancelled(): number | null;
 }
 
@@ -90,15 +90,15 @@ export class FloatSum extends RealArithmetic {
     return this.sum.nonFinite !== 0;
   }
 
-  protected envelope(): Envelope {
-    const { exact, mass, gains, losses } = this.sum;
-    const peak = compare(gains, losses) > 0 ? gains : losses;
-    return { exact, scale: mass, peak, amplification: ONE, roundings: this.count - 1 };
+  protected errorBounds(): ErrorBounds {
+    const { exact, absoluteSum, positiveSum, negativeSum } = this.sum;
+    const peak = compare(positiveSum, negativeSum) > 0 ? positiveSum : negativeSum;
+    return { exact, scale: absoluteSum, peak, amplification: ONE, roundings: this.count - 1 };
   }
 
   protected cancelled(): number {
-    const { exact, mass } = this.sum;
-    return mass.significand === 0n ? 0 : Math.max(0, log2(mass) - log2(exact)) * Math.log10(2);
+    const { exact, absoluteSum } = this.sum;
+    return absoluteSum.significand === 0n ? 0 : Math.max(0, log2(absoluteSum) - log2(exact)) * Math.log10(2);
   }
 }
 
@@ -121,7 +121,7 @@ export class FloatProduct extends RealArithmetic {
     return !Number.isFinite(this.product.special);
   }
 
-  protected envelope(): Envelope {
+  protected errorBounds(): ErrorBounds {
     const { exact, peak } = this.product;
     return { exact, scale: absolute(exact), peak, amplification: peak, roundings: this.count - 1 };
   }

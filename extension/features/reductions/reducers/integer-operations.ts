@@ -9,7 +9,7 @@ import type { ReducerState } from './reducer';
 import { ExactProduct, ExactSum } from './totals';
 
 /** Vector units have saturating additions only for lanes this narrow. */
-const WIDEST_SATURATING_BYTES = 2;
+const MAX_SATURATING_BYTES = 2;
 
 export function rangeOf(scalar: ScalarLayout): { least: bigint; greatest: bigint } {
   const span = 1n << BigInt(8 * scalar.size);
@@ -93,10 +93,12 @@ export class IntegerSum extends IntegerArithmetic {
 
   /** 100 + 100 − 100 in saturating bytes is 27: a partial sum stuck at the limit and then came back. */
   protected override maySaturateMidway(): boolean {
-    const { gains, losses } = this.sum;
-    const mixed = signOf(gains) !== 0 && signOf(losses) !== 0;
+    const { positiveSum, negativeSum } = this.sum;
+    const mixed = signOf(positiveSum) !== 0 && signOf(negativeSum) !== 0;
     return (
-      this.scalar.size <= WIDEST_SATURATING_BYTES && mixed && !(this.fits(gains) && this.fits(negate(losses)))
+      this.scalar.size <= MAX_SATURATING_BYTES &&
+      mixed &&
+      !(this.fits(positiveSum) && this.fits(negate(negativeSum)))
     );
   }
 }

@@ -18,7 +18,7 @@ export type Real = number | bigint | WideFloat;
 export const SINGLE: FloatFormat = { precision: 24, exponentBits: 8, storesLeadingBit: false };
 export const DOUBLE: FloatFormat = { precision: 53, exponentBits: 11, storesLeadingBit: false };
 
-const LONGEST_INTEGER_BITS = 256;
+const MAX_INTEGER_BITS = 256;
 
 export function realOf(value: ScalarValue): Real {
   return typeof value === 'boolean' ? Number(value) : value;
@@ -86,7 +86,7 @@ export function toInteger({ significand, exponent }: Exact): bigint {
 export function formatExact(value: Exact, whole = false): string {
   const magnitude = magnitudeOf(value);
   if (value.significand === 0n) return '0';
-  if (whole && magnitude <= LONGEST_INTEGER_BITS) return String(toInteger(value));
+  if (whole && magnitude <= MAX_INTEGER_BITS) return String(toInteger(value));
   if (Math.abs(magnitude) < 1000) return `${whole ? 'about ' : ''}${toDouble(value)}`;
   const digits = log2(value) * Math.log10(2);
   const leading = Number((signOf(value) * 10 ** (digits - Math.floor(digits))).toPrecision(6));

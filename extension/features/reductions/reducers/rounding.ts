@@ -4,7 +4,7 @@ import type { Verdict } from './operation';
 import { isFiniteValue, normalExponent, overflowExponent, toDouble, type Real } from './real';
 
 /** The bounds on a floating-point result of finite inputs, in any order and grouping. */
-export interface Envelope {
+export interface ErrorBounds {
   readonly exact: Exact;
   /** The rounding error is at most a small multiple of this. */
   readonly scale: Exact;
@@ -23,8 +23,8 @@ const MARGIN = 1 + 2 ** -20;
  * Each rounding may be off by a whole unit in the last place, and may flush a subnormal to zero, since a
  * program can set either mode for the library too. So k roundings grow a value by (1 + ε)^k at most.
  */
-export function judgeRounded(result: Real, envelope: Envelope, format: FloatFormat): Verdict {
-  const { exact, scale, peak, amplification, roundings } = envelope;
+export function judgeRounded(result: Real, errorBounds: ErrorBounds, format: FloatFormat): Verdict {
+  const { exact, scale, peak, amplification, roundings } = errorBounds;
   const growth = Math.expm1(roundings * Math.log1p(2 ** (1 - format.precision))) * MARGIN;
   if (!Number.isFinite(growth)) return 'undecidable';
   const grown = (value: Exact): Exact => add(value, multiply(value, exactParts(growth)));

@@ -21,7 +21,7 @@ export type StatisticResult = Real | readonly Real[] | null;
 export type Statistic = Reducer<Real, StatisticResult>;
 
 /** `append` and `prepend` keep this many values, and count the rest. */
-export const LONGEST_LIST = 1000;
+export const MAX_LIST_LENGTH = 1000;
 
 const QUOTIENT_BITS = 64;
 
@@ -247,13 +247,15 @@ class List extends Counting {
   private oldestFirst: Real[] = [];
 
   get(): readonly Real[] {
-    return this.kind === 'append' ? [...this.oldestFirst] : this.oldestFirst.slice(-LONGEST_LIST).reverse();
+    return this.kind === 'append'
+      ? [...this.oldestFirst]
+      : this.oldestFirst.slice(-MAX_LIST_LENGTH).reverse();
   }
 
   protected override take(value: Real): void {
-    if (this.kind === 'append' && this.oldestFirst.length === LONGEST_LIST) return;
-    if (this.oldestFirst.push(value) === 2 * LONGEST_LIST)
-      this.oldestFirst = this.oldestFirst.slice(LONGEST_LIST);
+    if (this.kind === 'append' && this.oldestFirst.length === MAX_LIST_LENGTH) return;
+    if (this.oldestFirst.push(value) === 2 * MAX_LIST_LENGTH)
+      this.oldestFirst = this.oldestFirst.slice(MAX_LIST_LENGTH);
   }
 
   protected override join(other: this): void {
@@ -261,7 +263,7 @@ class List extends Counting {
   }
 
   protected override details(): ReducerState {
-    return { kept: String(Math.min(this.count, LONGEST_LIST)) };
+    return { kept: String(Math.min(this.count, MAX_LIST_LENGTH)) };
   }
 }
 

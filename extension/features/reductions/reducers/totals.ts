@@ -10,8 +10,8 @@ export const PRODUCT_BITS = 1024;
  * partial sum in any order.
  */
 export class ExactSum {
-  gains = ZERO;
-  losses = ZERO;
+  positiveSum = ZERO;
+  negativeSum = ZERO;
   /** The IEEE sum of the terms that are not finite, or 0 if there are none. */
   nonFinite = 0;
   private onlyNegativeZeros: boolean | null = null;
@@ -19,13 +19,13 @@ export class ExactSum {
   add(term: Real): void {
     this.onlyNegativeZeros = (this.onlyNegativeZeros ?? true) && Object.is(term, -0);
     if (!isFiniteValue(term)) this.nonFinite += Number(term);
-    else if (isNegative(term)) this.losses = subtract(this.losses, exactParts(term));
-    else this.gains = add(this.gains, exactParts(term));
+    else if (isNegative(term)) this.negativeSum = subtract(this.negativeSum, exactParts(term));
+    else this.positiveSum = add(this.positiveSum, exactParts(term));
   }
 
   merge(other: ExactSum): void {
-    this.gains = add(this.gains, other.gains);
-    this.losses = add(this.losses, other.losses);
+    this.positiveSum = add(this.positiveSum, other.positiveSum);
+    this.negativeSum = add(this.negativeSum, other.negativeSum);
     this.nonFinite += other.nonFinite;
     if (this.onlyNegativeZeros !== false) {
       this.onlyNegativeZeros = other.onlyNegativeZeros ?? this.onlyNegativeZeros;
@@ -34,12 +34,12 @@ export class ExactSum {
 
   /** The sum of the finite terms. */
   get exact(): Exact {
-    return subtract(this.gains, this.losses);
+    return subtract(this.positiveSum, this.negativeSum);
   }
 
   /** The sum of the finite terms' absolute values. */
-  get mass(): Exact {
-    return add(this.gains, this.losses);
+  get absoluteSum(): Exact {
+    return add(this.positiveSum, this.negativeSum);
   }
 
   rounded(format: FloatFormat): number | WideFloat {

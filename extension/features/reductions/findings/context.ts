@@ -15,16 +15,16 @@ import type { Evidence } from './inspect';
 const NAMED_VALUES = 6;
 
 /** The names and values that the message of a finding about one cell is built from. */
-export class Subject {
+export class FindingContext {
   readonly capture: Capture;
   readonly row: Row | undefined;
 
   constructor(readonly evidence: Evidence) {
     [this.row] = evidence.rows;
-    this.capture = (this.row && captureOf(this.row.member)) ?? evidence.window.reduction.capture;
+    this.capture = (this.row && captureOf(this.row.member)) ?? evidence.chunk.reduction.capture;
   }
 
-  get isUsers(): boolean {
+  get isUserDefined(): boolean {
     return this.capture.operator?.kind === 'user';
   }
 
@@ -41,7 +41,7 @@ export class Subject {
   }
 
   get element(): string {
-    return `element ${nameCell(this.evidence.window, this.evidence.cell)}`;
+    return `element ${nameCell(this.evidence.chunk, this.evidence.cell)}`;
   }
 
   get others(): string {
@@ -50,35 +50,35 @@ export class Subject {
   }
 
   get sources(): Row[] {
-    return this.row ? sourcesOf(this.evidence.window, this.row) : [];
+    return this.row ? sourcesOf(this.evidence.chunk, this.row) : [];
   }
 
   get expectation(): { expected: string; exact: string | null } {
-    const { window, cell } = this.evidence;
-    const expectation = this.row && expectationsAt(window, cell).get(this.row);
+    const { chunk, cell } = this.evidence;
+    const expectation = this.row && expectationsAt(chunk, cell).get(this.row);
     return {
-      expected: formatCell(window.cell, expectation?.value) ?? '?',
+      expected: formatCell(chunk.cell, expectation?.value) ?? '?',
       exact: expectation?.outOfRange ?? null,
     };
   }
 
   text(row: Row | undefined, side: 'input' | 'result'): string {
-    return formatCell(this.evidence.window.cell, row?.[side].at(this.evidence.cell)) ?? '?';
+    return formatCell(this.evidence.chunk.cell, row?.[side].at(this.evidence.cell)) ?? '?';
   }
 
   /** `200 on ranks 0–3; 7 on rank 4`. */
   values(rows: readonly Row[], side: 'input' | 'result'): string {
-    const parties = new Map<string, number[]>();
+    const clusters = new Map<string, number[]>();
     for (const row of rows) {
       const text = this.text(row, side);
-      parties.set(text, [...(parties.get(text) ?? []), row.member.rank]);
+      clusters.set(text, [...(clusters.get(text) ?? []), row.member.rank]);
     }
-    const named = [...parties]
+    const named = [...clusters]
       .slice(0, NAMED_VALUES)
       .map(([text, ranks]) => `${text} on ${nameRanks(ranks)}`);
     return (
       named.join('; ') +
-      (parties.size > NAMED_VALUES ? `; and ${countOf(parties.size - NAMED_VALUES, 'other value')}` : '')
+      (clusters.size > NAMED_VALUES ? `; and ${countOf(clusters.size - NAMED_VALUES, 'other value')}` : '')
     );
   }
 
