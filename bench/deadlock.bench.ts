@@ -15,7 +15,7 @@ function siteOf(call: string): CurrentCall['site'] {
 function receiveFrom(source: number | 'any'): Partial<CurrentCall> {
   return {
     site: siteOf('MPI_Recv'),
-    demand: { callNumber: 1, bytes: 4, sends: false, receive: { source, tag: 0 } },
+    demand: { callId: 1, bytes: 4, sends: false, receive: { source, tag: 0 } },
   };
 }
 

@@ -138,6 +138,8 @@ export interface FactLog {
   about(topic: string): readonly Fact[];
   /** Facts name a site by its number in the process. */
   site(id: number): CallSite | undefined;
+  /** Whether the site's calls are numbered together with those of others, which the compiler made of the same line. */
+  hasCopies(id: number): boolean;
   datatype(id: number): Datatype | undefined;
 }
 

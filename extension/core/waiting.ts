@@ -9,8 +9,8 @@ export const EPOCH = { posted: 1, started: 2, completed: 3, lockedExclusive: 4, 
 
 /** What a call or a request needs in order to end. */
 export interface Demand {
-  /** The `Capture.callNumber` of its buffers. */
-  readonly callNumber: number;
+  /** The `Capture.callId` of its buffers. */
+  readonly callId: number;
   /** Of its largest buffer; Infinity if that is unknown, or if the program's own operator has to run. */
   readonly bytes: number;
   /** Whether it sends a message to its peer, with its tag. */

@@ -10,6 +10,8 @@ export interface NativeReader {
   /** Gives how many bytes it wrote, or null for an evicted capture. */
   payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;
   steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
+  /** From now on, the calls of each group of sites are numbered together. */
+  setCopies(process: number, copies: readonly (readonly number[])[]): Promise<void>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
 }
 
@@ -124,7 +126,7 @@ export const readDemands = rowsOf((next) => ({
   tag: next(),
   sequence: next(),
   time: next(),
-  callNumber: next(),
+  startId: next(),
   callId: next(),
   bytes: next(),
   source: next(),

@@ -33,10 +33,10 @@ export function toPeer(peer: number): Peer {
   return peer < 0 ? null : peer;
 }
 
-function toDemand({ callNumber, bytes, flags, source, sourceTag }: RawDemand): Demand {
+function toDemand({ startId, bytes, flags, source, sourceTag }: RawDemand): Demand {
   const peer = flags & DEMAND_FLAGS.receives ? toPeer(source) : null;
   return {
-    callNumber,
+    callId: startId,
     bytes: Number.isSafeInteger(bytes) ? bytes : Infinity,
     sends: (flags & DEMAND_FLAGS.sends) !== 0,
     receive: peer === null ? null : { source: peer, tag: sourceTag },

@@ -74,7 +74,7 @@ function toCapture(
     id: raw.id,
     callId: raw.callId,
     site,
-    callNumber: raw.callNumber,
+    callNumber: raw.callNumber || NaN,
     direction: raw.receive ? 'receive' : 'send',
     time: raw.time,
     communicator: facts.communicators.get(raw.communicator) ?? null,

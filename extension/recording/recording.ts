@@ -236,6 +236,8 @@ class FolderRecording implements Recording {
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
     await facts.read(raw.newFacts);
+    const copies = facts.sites.size > knownSites ? facts.copies() : [];
+    if (copies.length > 0) await this.reader.setCopies(raw.process, copies);
     const crash = await readCrash(raw, facts.damage, this.symbols);
     const crashedAt = crash ? secondsInto(description, crash.unixMicroseconds / 1000) : undefined;
     const unvouched = snapshotProcess(

@@ -42,10 +42,10 @@ constexpr int kOrdinalBits = 42;  // With the thread's number above them, a call
 enum CallFlags : uint16_t { kKept = 1 };
 
 struct Call {
-  uint64_t id;     // Thread number << kOrdinalBits | the call's ordinal on that thread, from 1.
-  uint64_t begin;  // Ticks.
-  uint64_t end;    // 0 while inside the call.
-  uint64_t number;
+  uint64_t id;      // Thread number << kOrdinalBits | the call's ordinal on that thread, from 1.
+  uint64_t begin;   // Ticks.
+  uint64_t end;     // 0 while inside the call.
+  uint64_t number;  // Among the calls of its site on its thread, or the starts of its request, from 1.
   uint64_t sequence;
   uint32_t site;  // This and the other numbers name facts; 0 is none.
   uint32_t communicator;
@@ -93,7 +93,7 @@ struct Block {
 
 // ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
 
-enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kStep = 3 };
+enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kStep = 3, kSiteCounts = 4 };
 
 struct RecordHeader {
   uint64_t size;  // With this header.
@@ -111,6 +111,22 @@ struct CaptureRecord {
   RecordHeader header;
   Call call;
   Buffer buffer;
+};
+
+struct SiteCount {
+  uint32_t site;
+  uint32_t later_calls;  // Those of `calls` that began after the record's call.
+  uint64_t calls;
+};
+
+// Comes before the captures of a call, and is followed by `header.blocks` SiteCounts: those of the thread's
+// sites of the call's function that have changed since the function's last record.
+struct SiteCountsRecord {
+  RecordHeader header;
+  uint64_t call;      // Its id.
+  uint32_t function;  // The thread's first site of that function.
+  uint16_t site;
+  uint16_t lists_all;  // Whether the unchanged ones follow too.
 };
 
 // ---- The mapped files. A counter is stored, with release order, after the data that it publishes.
@@ -231,6 +247,7 @@ static_assert(sizeof(Call) == 64 && sizeof(Buffer) == 32 && sizeof(Block) == 24)
 static_assert(sizeof(CallRecord) == 80 && sizeof(CaptureRecord) == 112 && sizeof(RecentCapture) == 160);
 static_assert(sizeof(ProcessHeader) == 4096 && sizeof(ThreadHeader) == 128 && sizeof(Counter) == 48);
 static_assert(sizeof(Demand) == 32 && sizeof(Channel) == 32 && sizeof(ListedRequest) == 96);
+static_assert(sizeof(SiteCount) == 16 && sizeof(SiteCountsRecord) == 32);
 static_assert(sizeof(StateFile) == 331776 && sizeof(ThreadFile) == 36992);
 
 }  // namespace rankscope::format

@@ -29,7 +29,7 @@ interface Entry {
   readonly amount: string;
   readonly mixedTags?: boolean;
   /** Without it, the newest such send is meant. */
-  readonly callNumber?: number;
+  readonly callId?: number;
 }
 
 /** With a rank, only what it sends or is sent. */
@@ -67,9 +67,9 @@ function pendingOf(process: Process): Entry[] {
   return [...process.pendingRequests, ...process.currentCalls].flatMap(
     ({ site, demand, peer, tag, communicator }) => {
       if (!demand) return [];
-      const { sends, receive, bytes, callNumber } = demand;
+      const { sends, receive, bytes, callId } = demand;
       const amount = Number.isFinite(bytes) && bytes > 0 ? formatBytes(bytes) : '';
-      const shared = { process, site, communicator, amount, callNumber };
+      const shared = { process, site, communicator, amount, callId };
       const entries: Entry[] = sends ? [{ ...shared, direction: 'send', peer, tag }] : [];
       if (receive) entries.push({ ...shared, direction: 'receive', peer: receive.source, tag: receive.tag });
       return entries;
@@ -88,16 +88,16 @@ function unreceivedOf(world: readonly Process[]): Entry[] {
 
 /** `sends` are the site's, newest first. */
 function captureOf(entry: Entry, sends: readonly Capture[]): Capture | undefined {
-  const { process, site, peer, tag, communicator, callNumber } = entry;
+  const { process, site, peer, tag, communicator, callId } = entry;
   const position = sends.findIndex(
     (send) =>
       send.peer === peer &&
       send.tag === tag &&
       send.communicator?.id === communicator?.id &&
-      (callNumber ?? send.callNumber) === send.callNumber,
+      (callId ?? send.callId) === send.callId,
   );
   const found = sends[position];
-  if (!found || callNumber !== undefined || process.dropped === 0) return found;
+  if (!found || callId !== undefined || process.dropped === 0) return found;
   // The newest that was kept is the newest that was sent only if no later call is missing.
   const calls = process.sites.find((totals) => totals.site.key === site.key)?.calls;
   return found.callNumber + position === calls ? found : undefined;

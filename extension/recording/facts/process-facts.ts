@@ -26,6 +26,7 @@ export class ProcessFacts implements FactLog {
   readonly communicatorNumbers = new Map<string, number>();
   private readonly datatypes: DatatypeTable;
   private readonly topics = new Map<string, Fact[]>();
+  private readonly numbersByKey = new Map<string, number[]>();
 
   constructor(
     private readonly symbols: SymbolStore,
@@ -40,6 +41,15 @@ export class ProcessFacts implements FactLog {
 
   site(id: number): CallSite | undefined {
     return this.sites.get(id);
+  }
+
+  hasCopies(id: number): boolean {
+    return (this.numbersByKey.get(this.sites.get(id)?.key ?? '')?.length ?? 0) > 1;
+  }
+
+  /** The sites of each line that has copies. */
+  copies(): number[][] {
+    return [...this.numbersByKey.values()].filter((numbers) => numbers.length > 1);
   }
 
   numbersOf(siteKeys: ReadonlySet<string>): number[] {
@@ -141,6 +151,11 @@ export class ProcessFacts implements FactLog {
     const site = this.pool.sites.get(fact) ?? this.toSite(fact);
     this.pool.sites.set(fact, site);
     this.sites.set(fact.id, site);
+    // The buffers of a persistent request are numbered by its starts.
+    if (/_init(_c)?$/.test(site.call)) return;
+    const numbers = this.numbersByKey.get(site.key);
+    if (numbers) numbers.push(fact.id);
+    else this.numbersByKey.set(site.key, [fact.id]);
   }
 
   /** Copies of a call that the compiler made by inlining or unrolling share a key, since they share a line. */

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "addon/reader/history_walk.h"
+
 namespace rankscope::reader {
 namespace {
 
@@ -11,7 +13,6 @@ using format::CaptureRecord;
 
 // Above every position in a history, and still exact as a double.
 constexpr uint64_t kRecentId = uint64_t{1} << 52;
-constexpr uint64_t kScanBytes = uint64_t{256} << 10;
 // Copying this much costs about one system call.
 constexpr uint64_t kNearBytes = uint64_t{4} << 10;
 constexpr uint32_t kMostBlocks = 1 << 22;
@@ -55,27 +56,13 @@ void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
 }
 
 void CaptureStore::Scan(Journal& history, const Segment& segment) {
-  std::vector<uint8_t> window;
-  for (uint64_t position = std::max(scanned_, segment.start); position < segment.end;) {
-    window.resize(std::min(kScanBytes, segment.end - position));
-    if (!history.Read(segment, position, window.data(), window.size())) return;
-    const uint64_t window_start = position;
-    const uint64_t window_end = position + window.size();
-    do {
-      CaptureRecord record{};
-      memcpy(&record, &window[position - window_start],
-             std::min<uint64_t>(sizeof record, window_end - position));
-      const uint64_t size = record.header.size;
-      if (size < sizeof record.header || size % 8 != 0 || size > segment.end - position) {
-        throw Damage("a record in the history has an impossible length");
-      }
-      if (record.header.kind == format::RecordKind::kCapture) {
-        Check(record);
-        index_.Add(position, record.call, record.buffer.direction, arrival_);
-      }
-      position += size;
-    } while (position + (window_end == segment.end ? 1 : sizeof(CaptureRecord)) <= window_end);
-  }
+  const auto visit = [this](uint64_t position, const CaptureRecord& record) {
+    if (record.header.kind == format::RecordKind::kSiteCounts) CheckCounts(record.header);
+    if (record.header.kind != format::RecordKind::kCapture) return;
+    Check(record);
+    index_.Add(position, record.call, record.buffer.direction, arrival_);
+  };
+  ForEachRecord(history, segment, std::max(scanned_, segment.start), visit);
 }
 
 void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,

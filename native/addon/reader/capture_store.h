@@ -45,10 +45,11 @@ class CaptureStore {
   const CaptureIndex& index() const { return index_; }
   const std::vector<Segment>& segments() const { return segments_; }
   uint64_t missing_bytes() const;
+  // Null if it has been evicted.
+  const Segment* SegmentAt(uint64_t position) const;
 
  private:
   void Scan(Journal& history, const Segment& segment);
-  const Segment* SegmentAt(uint64_t position) const;
 
   CaptureIndex index_;
   std::vector<Segment> segments_;

@@ -101,6 +101,18 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
     return InBackground(info.Env(), std::move(work), StepsToJavaScript);
   }
 
+  Napi::Value SetCopies(const Napi::CallbackInfo& info) {
+    const auto lines = info[1].As<Napi::Array>();
+    Copies copies;
+    for (uint32_t index = 0; index < lines.Length(); ++index)
+      copies.push_back(ToSortedNumbers(lines.Get(index)));
+    auto work = [reader = reader_, process = ToCount(info[0]), copies = std::move(copies)] {
+      reader->SetCopies(process, copies);
+      return true;
+    };
+    return InBackground(info.Env(), std::move(work), [](Napi::Env env, bool) { return env.Undefined(); });
+  }
+
   Napi::Value Watch(const Napi::CallbackInfo& info) {
     auto work = [reader = reader_, process = ToCount(info[0]), sites = ToSortedNumbers(info[1]),
                  watched = info[2].ToBoolean().Value()] {
@@ -126,6 +138,7 @@ void ExportReader(Napi::Env env, Napi::Object exports) {
                                          ReaderObject::InstanceMethod("find", &ReaderObject::Find),
                                          ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
                                          ReaderObject::InstanceMethod("steps", &ReaderObject::Steps),
+                                         ReaderObject::InstanceMethod("setCopies", &ReaderObject::SetCopies),
                                          ReaderObject::InstanceMethod("watch", &ReaderObject::Watch)}));
 }
 

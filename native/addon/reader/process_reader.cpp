@@ -36,6 +36,32 @@ std::vector<format::Call> ReadLastCalls(const File& file, uint64_t calls, uint64
   return last;
 }
 
+// `thread` was read before. The thread may have gone on since, with calls that leave no capture.
+ThreadEnd ReadThreadEnd(const File& file, uint32_t number, const ThreadState& thread,
+                        const std::vector<format::RecentCapture>& recent) {
+  const uint64_t newest = file.Read<format::ThreadHeader>(0).calls;
+  const std::vector<format::Call> last_calls = ReadLastCalls(file, newest, format::kRecentCalls);
+  // The thread overwrites a slot before it counts the call, and takes back the count of an empty poll.
+  const uint64_t reached = std::max(newest, file.Read<format::ThreadHeader>(0).calls) + 3;
+  const uint64_t first = reached > format::kRecentCalls ? reached - format::kRecentCalls : 1;
+  if (first > thread.header.calls) return {};
+
+  const uint64_t id_base = uint64_t{number} << format::kOrdinalBits;
+  ThreadEnd end{{}, id_base + first, {}};
+  const auto add = [&](const format::Call& call) {
+    end.calls.push_back({call.id, call.number - 1, call.number, call.site});
+  };
+  // A thread may complete another's request.
+  for (const format::RecentCapture& capture : recent) {
+    if (capture.call.id > id_base && capture.call.id < end.first_id) add(capture.call);
+  }
+  for (const format::Call& call : last_calls) {
+    if (call.id >= end.first_id && call.id <= id_base + newest) add(call);
+  }
+  for (const format::Counter& counter : thread.counters) end.totals[counter.site] += counter.calls;
+  return end;
+}
+
 }  // namespace
 
 ProcessReader::ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds)
@@ -125,6 +151,7 @@ ThreadState ProcessReader::ReadThread(uint32_t number, bool alive) {
   const uint64_t first = header.captures - recent.size() + 1;
   for (size_t index = 0; index < recent.size(); ++index) recent[index] = ring[(first + index) % ring.size()];
   captures_.SetRecent(number, first, recent);
+  call_numbers_.SetThreadEnd(number, ReadThreadEnd(file, number, thread, recent));
   progress->taken = header.captures;
   return thread;
 }

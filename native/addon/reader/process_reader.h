@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "addon/reader/capture_store.h"
+#include "addon/reader/call_numbers.h"
 
 namespace rankscope::reader {
 
@@ -51,6 +51,7 @@ class ProcessReader {
 
   const std::string& folder() const { return folder_; }
   const CaptureStore& captures() const { return captures_; }
+  CallNumbers& call_numbers() { return call_numbers_; }
   // It stops following calibration at the first capture, so that a capture's time never changes.
   const Clock& capture_clock() const { return capture_clock_; }
 
@@ -74,6 +75,7 @@ class ProcessReader {
   uint64_t facts_read_ = 0;
   std::vector<std::optional<RecentProgress>> recent_progress_;
   CaptureStore captures_;
+  CallNumbers call_numbers_;
   Clock capture_clock_{};
 };
 

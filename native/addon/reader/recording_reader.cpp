@@ -98,7 +98,7 @@ Page RecordingReader::Find(const Query& query) {
 }
 
 // A process at a time, so that few files are open. Those evicted since the last refresh drop out.
-void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
+void RecordingReader::LoadMatches(std::vector<Match>& matches) {
   std::map<uint32_t, std::vector<Match*>> by_process;
   for (Match& match : matches) by_process[match.process].push_back(&match);
   for (auto& [process, own] : by_process) {
@@ -107,11 +107,15 @@ void RecordingReader::LoadMatches(std::vector<Match>& matches) const {
     std::transform(own.begin(), own.end(), ids.begin(), [](Match* match) { return match->capture.id; });
     const CaptureStore& store = processes_[process].captures();
     Journal history(processes_[process].folder(), kHistory);
+    CallNumbers& numbers = processes_[process].call_numbers();
+    numbers.Update(history, store);
     for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
       if (index == preloaded)
         preloaded += store.Preload(history, &ids[index], ids.size() - index, kInlineBytes);
       auto capture = store.Load(history, ids[index], kInlineBytes);
-      if (capture) own[index]->capture = std::move(*capture);
+      if (!capture) continue;
+      capture->call.number = numbers.Of(capture->call);
+      own[index]->capture = std::move(*capture);
     }
   }
   const auto evicted = [](const Match& match) { return match.capture.call.site == 0; };
@@ -131,6 +135,11 @@ StepPage RecordingReader::Steps(uint32_t process, const StepRequest& request) {
   const ProcessReader& reader = processes_.at(process);
   Journal history(reader.folder(), kHistory);
   return ReadSteps(history, reader.captures().segments(), request);
+}
+
+void RecordingReader::SetCopies(uint32_t process, Copies copies) {
+  const std::lock_guard lock(mutex_);
+  processes_.at(process).call_numbers().SetCopies(std::move(copies));
 }
 
 void RecordingReader::SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched) {

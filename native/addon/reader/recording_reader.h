@@ -53,11 +53,12 @@ class RecordingReader {
   std::optional<uint64_t> Copy(uint32_t process, uint64_t id, uint64_t offset, uint8_t* into,
                                uint64_t length);
   StepPage Steps(uint32_t process, const StepRequest& request);
+  void SetCopies(uint32_t process, Copies copies);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 
  private:
   void ReadBatch(Refreshed& result);
-  void LoadMatches(std::vector<Match>& matches) const;
+  void LoadMatches(std::vector<Match>& matches);
 
   std::mutex mutex_;
   std::string folder_;

@@ -45,12 +45,18 @@ Napi::Object Record(Napi::Env env, std::initializer_list<std::pair<const char*, 
   return object;
 }
 
+// The starts of one MPI_Startall share a call id but not a tick.
+uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
+  return (call.begin - clock.start_ticks + (call.id >> format::kOrdinalBits << format::kOrdinalBits)) %
+         (uint64_t{1} << 53);
+}
+
 void AddCall(Rows& rows, const format::Call& call, const Clock& clock) {
   rows.Add(call.site, call.communicator, call.peer, call.tag, call.sequence, clock.At(call.begin));
 }
 
-void AddDemand(Rows& rows, const format::Call& call, const format::Demand& demand) {
-  rows.Add(call.number, demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
+void AddDemand(Rows& rows, const format::Call& call, const format::Demand& demand, const Clock& clock) {
+  rows.Add(IdOfStart(call, clock), demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
 }
 
 Napi::Value Channels(Napi::Env env, const std::vector<format::Channel>& channels) {
@@ -90,7 +96,7 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
   if (thread.current) {
     AddCall(current, *thread.current, clock);
     AddDemand(current, *thread.current,
-              header.demand.call == thread.current->id ? header.demand : format::Demand{});
+              header.demand.call == thread.current->id ? header.demand : format::Demand{}, clock);
   }
   object.Set("current", current.ToJavaScript(env));
   object.Set("lastCalls", LastCalls(env, thread.last_calls, clock));
@@ -124,19 +130,13 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
   Rows requests;
   for (const format::ListedRequest& request : state.requests) {
     AddCall(requests, request.start, state.clock);
-    AddDemand(requests, request.start, request.demand);
+    AddDemand(requests, request.start, request.demand, state.clock);
   }
   object.Set("crash", Bytes(env, state.crash));
   object.Set("requests", requests.ToJavaScript(env));
   object.Set("newFacts", Bytes(env, state.new_facts));
   object.Set("damage", List(env, state.damage, [](const std::string& text) { return text; }));
   return object;
-}
-
-// The starts of one MPI_Startall share a call id but not a tick.
-uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
-  return (call.begin - clock.start_ticks + (call.id >> format::kOrdinalBits << format::kOrdinalBits)) %
-         (uint64_t{1} << 53);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "probe/core/history.h"
 #include "probe/core/nesting.h"
+#include "probe/core/site_counts.h"
 
 namespace rankscope::probe {
 
@@ -112,7 +113,7 @@ class CallScope {
     if (counter_->peer != subject.peer) {
       counter_ = site_->last_counter = thread_->CounterFor(site_->id, subject.peer);
     }
-    ++counter_->calls;
+    MarkChanged(*site_);
     format::ThreadHeader& header = thread_->file->header;
     const uint64_t ordinal = header.calls + 1;
     call_ = &thread_->file->recent_calls[ordinal % format::kRecentCalls];
@@ -129,6 +130,8 @@ class CallScope {
               subject.op,
               0};
     Publish(header.calls, ordinal);
+    // Only now, so that a reader finds every counted call among the recent ones.
+    ++counter_->calls;
     Publish(header.current_counter, counter_ - thread_->counters() + 1);
   }
 

@@ -1,7 +1,6 @@
 #include "probe/core/history.h"
 
 #include "probe/core/files.h"
-#include "probe/core/journal.h"
 #include "probe/core/process.h"
 
 namespace rankscope::probe {
@@ -151,6 +150,14 @@ void KeepRecord(const format::RecordHeader& header) {
   journal.Append(&header, header.size);
   journal.Commit();
 }
+
+RecordWriter::RecordWriter() : lock_(mutex), journal_(journal) {
+  if (CurrentBytes() >= SegmentSize()) FinishSegment();
+}
+
+RecordWriter::~RecordWriter() { journal_.Commit(); }
+
+void RecordWriter::Reserve(uint64_t size) { ForceRoom(size); }
 
 CaptureWriter::CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks)
     : lock_(mutex) {

@@ -2,6 +2,7 @@
 
 #include "format/recording.h"
 #include "probe/core/basics.h"
+#include "probe/core/journal.h"
 
 namespace rankscope::probe {
 
@@ -15,6 +16,26 @@ RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
 
 // Keeps the `header.size` bytes that start with `header`.
 RANKSCOPE_EXPORT void KeepRecord(const format::RecordHeader& header);
+
+// Writes one record in parts, and holds the history's lock meanwhile. Reserve its size, then append it.
+class RecordWriter {
+ public:
+  RecordWriter();
+  ~RecordWriter();
+  RecordWriter(const RecordWriter&) = delete;
+  RecordWriter& operator=(const RecordWriter&) = delete;
+
+  // Where the record will lie, and where its segment starts unless the budget runs out.
+  uint64_t position() const { return journal_.size(); }
+  uint64_t segment_start() const { return journal_.segment_start(); }
+
+  void Reserve(uint64_t size);
+  void Append(const void* bytes, size_t size) { journal_.Append(bytes, size); }
+
+ private:
+  Lock lock_;
+  Journal& journal_;
+};
 
 // Writes one capture, and holds the history's lock meanwhile. Append `blocks` Blocks, then `buffer.captured`
 // bytes. Those for which the budget has no room are left out.

@@ -4,9 +4,11 @@
 #include <unwind.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
+#include "probe/core/site_counts.h"
 #include "probe/loaded_module.h"
 
 namespace rankscope::probe {
@@ -90,6 +92,25 @@ uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frame
   return *id;
 }
 
+// Null without memory.
+Site* CreateSite(Thread& thread, const Function& function, uint32_t id) {
+  FunctionSites** sites = thread.functions.Insert(reinterpret_cast<uintptr_t>(&function));
+  if (sites != nullptr && *sites == nullptr) *sites = Allocate<FunctionSites>();
+  Site** entry = sites == nullptr || *sites == nullptr ? nullptr : thread.sites_by_id.Insert(id);
+  if (entry == nullptr) return nullptr;
+  Site* site = *entry = Allocate<Site>();
+  if (site == nullptr) {
+    thread.sites_by_id.Erase(id);
+    return nullptr;
+  }
+  site->id = id;
+  site->last_counter = thread.CounterFor(id, format::kNoPeer);
+  site->function = *sites;
+  site->next_of_function = std::exchange(site->function->all, site);
+  if (site->function->size++ == 0) site->function->id = id;
+  return site;
+}
+
 Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, int depth) {
   uint64_t key = reinterpret_cast<uintptr_t>(&function);
   for (int index = 0; index < depth; ++index) key = Hash(key, frames[index].address);
@@ -99,10 +120,7 @@ Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, in
   if (function.trait != Function::kInitializes) WatchForSignals();
   const uint32_t id = DeclareSite(key, function, frames, depth);
   Site** entry = id == 0 ? nullptr : thread.sites.Insert(key);
-  if (entry == nullptr || (*entry = Allocate<Site>()) == nullptr) return nullptr;
-  (*entry)->id = id;
-  (*entry)->last_counter = thread.CounterFor(id, format::kNoPeer);
-  return *entry;
+  return entry == nullptr ? nullptr : *entry = CreateSite(thread, function, id);
 }
 
 // Returns how many frames belong to bindings, and remembers the size of each.

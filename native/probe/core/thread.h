@@ -9,6 +9,8 @@
 
 namespace rankscope::probe {
 
+struct FunctionSites;
+
 // One thread's view of a call site.
 struct Site {
   uint32_t id;
@@ -16,6 +18,15 @@ struct Site {
   Sampler sampler;
   format::Counter* last_counter;
   uint8_t buffers_noted[2];  // By direction, for work that is done on a site's first buffers only.
+  // The rest is for site_counts.h.
+  bool is_changed;
+  uint16_t fast_paths;  // While it has any, its count rises unannounced.
+  uint32_t later_calls;
+  FunctionSites* function;
+  Site* next_of_function;
+  Site* next_changed;
+  uint64_t calls_in_history;
+  uint64_t calls_in_facts;
 };
 
 // What a return address turned out to be: a site, or a frame of a language binding to step over.
@@ -64,6 +75,8 @@ struct RANKSCOPE_EXPORT Thread {
   ReadablePages pages;
   void* routines[1 << kRoutineBits];  // What the MPI back end has learned of repeated calls.
   bool opens_file;                    // It is in MPI_File_open.
+  Map<Site*> sites_by_id;
+  Map<FunctionSites*> functions;
 };
 
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;

@@ -18,6 +18,7 @@ constexpr uint64_t kKeptBytes = uint64_t{64} * 1024;
 struct Sighting {
   uint64_t count;
   uint64_t written;
+  uint64_t call;
   uint64_t number;
   uint64_t communicator;
   uint64_t sequence;
@@ -43,6 +44,7 @@ void WriteFact(uint32_t site, int side, int value, Sighting& sighting) {
       .Text("in", side == 0 ? "input" : "result")
       .Text("value", value == kNan ? "nan" : "infinity")
       .Number("calls", static_cast<int64_t>(sighting.count))
+      .Number("call", static_cast<int64_t>(sighting.call))
       .Number("callNumber", static_cast<int64_t>(sighting.number))
       .Hex("communicator", sighting.communicator)
       .Number("sequence", static_cast<int64_t>(sighting.sequence))
@@ -65,7 +67,7 @@ __attribute__((destructor)) void WriteFinalCounts() {
 }
 
 // Returns whether it is among the site's first.
-bool NoteSighting(const format::Call& call, const Operation& operation, int side, Value value,
+bool NoteSighting(Thread& thread, const format::Call& call, const Operation& operation, int side, Value value,
                   int64_t element) {
   const Lock lock(mutex, library.threads_overlap);
   SiteSightings*& site = sightings[call.site];
@@ -78,7 +80,9 @@ bool NoteSighting(const format::Call& call, const Operation& operation, int side
     clock_gettime(CLOCK_REALTIME, &now);
     const int64_t microseconds = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
     const uint64_t communicator = operation.communicator == nullptr ? 0 : operation.communicator->identity;
-    sighting = {0, 0, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
+    sighting = {
+        0, 0, call.id, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
+    WriteSiteCountsFact(thread, call);
   }
   if (++sighting.count >= 2 * sighting.written) WriteFact(call.site, side, value, sighting);
   if (sighting.count == 1 && side == 0 && value == kNan)
@@ -111,14 +115,15 @@ void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation
   if (lanes->floating) {
     const auto [nan, infinity] = FindNonFinite(*lanes, transfer.address, SpanOf(transfer), computes);
     const int64_t extent = transfer.type->extent;
-    if (nan != NonFinite::kNone) keep |= NoteSighting(call, operation, side, kNan, nan / extent);
+    if (nan != NonFinite::kNone) keep |= NoteSighting(thread, call, operation, side, kNan, nan / extent);
     if (infinity != NonFinite::kNone)
-      keep |= NoteSighting(call, operation, side, kInfinity, infinity / extent);
+      keep |= NoteSighting(thread, call, operation, side, kInfinity, infinity / extent);
   } else {
     __atomic_or_fetch(&usual_marks[call.site][side], marks, __ATOMIC_RELAXED);
   }
   if (!keep || operation.capture_limit != 0) return;
   operation.capture_limit = kKeptBytes;
+  KeepSiteCounts(thread, call);
   if (side == 0) {
     operation.PrepareCapture();
   } else {

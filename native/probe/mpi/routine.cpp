@@ -74,7 +74,10 @@ Routine* Routine::Prepare(void*& slot, const CallScope& scope, const Operation& 
   routine->readability_ = readability;
   routine->thread_ = &thread;
   routine->file_ = thread.file;
+  if (routine->site_ != nullptr) --routine->site_->fast_paths;
   routine->site_ = &scope.site();
+  ++routine->site_->fast_paths;
+  MarkChanged(*routine->site_);
   routine->watched_ = &process.state->watched[scope.site().id];
   routine->counter_ = &scope.counter();
   routine->counter_number_ = thread.file->header.current_counter;

@@ -78,10 +78,10 @@ class Routine {
     const Stamp stamp{thread_->id_base | ordinal, now, 0, number, sequence};
     thread_->active_stack = caller.stack;
     site_->calls = number;
-    ++counter_->calls;
     current_ = &file.recent_calls[ordinal % format::kRecentCalls];
     Write(*current_, stamp);
     Publish(file.header.calls, ordinal);
+    ++counter_->calls;
     Publish(file.header.current_counter, counter_number_);
     if (sequence != 0) {
       *collectives_ = sequence;

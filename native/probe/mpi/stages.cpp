@@ -32,6 +32,7 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   operation.capture_limit = scope.capture_limit();
   if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
   if (!scope.kept()) return;
+  if (operation.send.used || operation.receive.used) KeepSiteCounts(scope.thread(), scope.call());
   operation.PrepareCapture();
   NoteBufferOrigins(scope, operation);
 }

@@ -14,7 +14,12 @@ Call::Call(const Function& function, Caller caller) : scope_(function, caller) {
 }
 
 void Call::Begin(uint64_t bytes) {
-  if (scope_) return scope_.Begin({}, bytes);
+  if (scope_) {
+    scope_.Begin({}, bytes);
+    if (scope_.kept() && bytes > 0) KeepSiteCounts(scope_.thread(), scope_.call());
+    return;
+  }
+  MarkChanged(*site_);
   ++site_->calls;
   ++site_->last_counter->calls;
 }

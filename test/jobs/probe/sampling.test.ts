@@ -103,9 +103,8 @@ describe('budgets', () => {
     const numbers = (await inputs(recording, 0)).map(({ values }) => values[999]);
     assert.deepEqual([numbers[0], numbers.at(-1)], [1, 4000]);
     const { dropped, complete } = recording.snapshot;
-    assert.ok(
-      complete && Math.abs(dropped - 2 * (4000 - numbers.length)) < 20,
-      `${dropped}, ${numbers.length}`,
-    );
+    // One rank may have evicted a segment more than the other.
+    const kept = numbers.length + (await inputs(recording, 1)).length;
+    assert.ok(complete && Math.abs(dropped - (2 * 4000 - kept)) < 20, `${dropped}, ${kept}`);
   });
 });

@@ -31,8 +31,7 @@ export function compareMoments(a: Moment, b: Moment): number {
   return ordinary || a.sequence === b.sequence ? a.sequence - b.sequence : a.time - b.time;
 }
 
-/** `1st`, `123,458th`. */
-/** `the 7th call`. */
+/** `the 7th call`, `the 123,458th call`. */
 export function nthCall(number: number): string {
   return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
 }

@@ -4,16 +4,17 @@ import type { CallSite, JobSnapshot, Process } from '../../../core/job';
 import { nameRanks } from '../../../core/rank-set';
 import { callsAt } from '../../buffers';
 import { nameCall } from '../calls';
+import { COUNT, numberingByLine } from './call-numbers';
 import { mayHideNaN, TRACE_NAN } from './describe';
 import { compareMoments, nthCall, type Incident, type Moment } from './incident';
 
-const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const NON_FINITE = v.object({
   site: COUNT,
   in: v.picklist(['input', 'result']),
   value: v.picklist(['nan', 'infinity']),
   calls: COUNT,
-  callNumber: v.union([COUNT, v.nan()]),
+  call: v.optional(COUNT),
+  callNumber: COUNT,
   communicator: v.string(),
   sequence: COUNT,
   unixMicroseconds: COUNT,
@@ -23,7 +24,8 @@ const NON_FINITE = v.object({
 });
 
 /** The first NaN or infinity that the probe saw on one side of one site's reductions, and how many followed. */
-export interface Sighting extends Moment, Omit<v.InferOutput<typeof NON_FINITE>, 'site' | 'sequence'> {
+export interface Sighting
+  extends Moment, Omit<v.InferOutput<typeof NON_FINITE>, 'site' | 'sequence' | 'call'> {
   readonly id: string;
   readonly process: Process;
   readonly site: CallSite;
@@ -33,6 +35,7 @@ export function sightingsIn({ processes, description }: JobSnapshot): Sighting[]
   const newest = new Map<string, Sighting>();
   const started = Date.parse(description.startedAt) / 1000;
   for (const process of processes) {
+    const numberOf = numberingByLine(process.facts);
     for (const fact of process.facts.about('reduction.non-finite')) {
       const parsed = v.safeParse(NON_FINITE, fact);
       const site = parsed.success && process.facts.site(parsed.output.site);
@@ -43,7 +46,7 @@ export function sightingsIn({ processes, description }: JobSnapshot): Sighting[]
         series: `${process.world}/${output.communicator}`,
         time: output.unixMicroseconds / 1e6 - started,
       };
-      newest.set(id, { ...output, ...moment, id, process, site });
+      newest.set(id, { ...output, ...moment, id, process, site, callNumber: numberOf(output) });
     }
   }
   return [...newest.values()].sort(compareMoments);

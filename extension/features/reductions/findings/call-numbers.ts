@@ -1,0 +1,43 @@
+import * as v from 'valibot';
+import type { FactLog } from '../../../core/job';
+
+export const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const SITE_COUNTS = v.object({
+  thread: COUNT,
+  call: COUNT,
+  site: COUNT,
+  /** Of each site whose count has changed: the site, its calls, and how many of them began after `call`. */
+  counts: v.array(v.tuple([COUNT, COUNT, COUNT])),
+});
+
+interface ReportedCall {
+  readonly site: number;
+  readonly call?: number | undefined;
+  readonly callNumber: number;
+}
+
+/**
+ * The probe numbers a call among those from its return address. This gives its number among those from its source
+ * line, or NaN if the recording does not tell.
+ */
+export function numberingByLine(facts: FactLog): (reported: ReportedCall) => number {
+  const numbers = new Map<number | undefined, number>();
+  const siteCalls = new Map<string, number>();
+  const lineCalls = new Map<string, number>();
+  for (const fact of facts.about('site.counts')) {
+    const parsed = v.safeParse(SITE_COUNTS, fact);
+    // Each builds on those before it.
+    if (!parsed.success) break;
+    const { thread, call, site: own, counts } = parsed.output;
+    const lineOf = (site: number): string => `${thread} ${facts.site(site)?.key ?? ''}`;
+    let later = 0;
+    for (const [site, calls, laterCalls] of counts) {
+      const added = calls - (siteCalls.get(`${thread} ${site}`) ?? 0);
+      siteCalls.set(`${thread} ${site}`, calls);
+      lineCalls.set(lineOf(site), (lineCalls.get(lineOf(site)) ?? 0) + added);
+      if (lineOf(site) === lineOf(own)) later += laterCalls;
+    }
+    numbers.set(call, (lineCalls.get(lineOf(own)) ?? NaN) - later);
+  }
+  return ({ site, call, callNumber }) => (facts.hasCopies(site) ? (numbers.get(call) ?? NaN) : callNumber);
+}

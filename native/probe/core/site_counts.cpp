@@ -1,0 +1,95 @@
+#include "probe/core/site_counts.h"
+
+#include <utility>
+
+#include "probe/core/fact.h"
+#include "probe/core/history.h"
+
+namespace rankscope::probe {
+namespace {
+
+// Listing all sites again takes at most this part of the history.
+constexpr uint64_t kHistoryPerListing = 8;
+
+// Sets `later_calls` of the sites of the call's function, and returns the call's site. Null if they are
+// unknown.
+Site* CountLaterCalls(Thread& thread, const format::Call& call) {
+  Site** own = thread.sites_by_id.Find(call.site);
+  const uint64_t ordinal = call.id - thread.id_base;
+  const uint64_t newest = thread.file->header.calls;
+  // A poll that found nothing has overwritten the oldest.
+  if (own == nullptr || ordinal > newest || newest - ordinal >= format::kRecentCalls) return nullptr;
+  for (uint64_t next = ordinal + 1; next <= newest; ++next) {
+    const format::Call& later = thread.file->recent_calls[next % format::kRecentCalls];
+    Site** site = later.id > call.id ? thread.sites_by_id.Find(later.site) : nullptr;
+    if (site == nullptr || (*site)->function != (*own)->function) continue;
+    ++(*site)->later_calls;
+    MarkChanged(**site);
+  }
+  return *own;
+}
+
+bool IsNews(const Site& site) { return site.calls != site.calls_in_history || site.later_calls != 0; }
+
+}  // namespace
+
+void KeepSiteCounts(Thread& thread, const format::Call& call) {
+  const Site* own = CountLaterCalls(thread, call);
+  if (own == nullptr) return;
+  FunctionSites& function = *own->function;
+  RecordWriter writer;
+  // Any segment but the first may be evicted, so each starts the counts afresh.
+  const uint64_t spacing = kHistoryPerListing * function.size * sizeof(format::SiteCount);
+  const bool lists_all = function.listed_end == 0 || (function.listed_end <= writer.segment_start() &&
+                                                      function.listed_end + spacing <= writer.position());
+  Site* const first = lists_all ? function.all : function.changed;
+  Site* Site::*const next = lists_all ? &Site::next_of_function : &Site::next_changed;
+
+  format::SiteCountsRecord record{
+      {0, format::RecordKind::kSiteCounts, 0}, call.id, function.id, static_cast<uint16_t>(call.site), 0};
+  for (const Site* site = first; site != nullptr; site = site->*next)
+    record.header.blocks += lists_all || IsNews(*site) ? 1 : 0;
+  record.header.size = sizeof record + record.header.blocks * sizeof(format::SiteCount);
+  record.lists_all = lists_all ? 1 : 0;
+  writer.Reserve(record.header.size);
+  if (lists_all) function.listed_end = writer.position() + 1;
+  writer.Append(&record, sizeof record);
+  for (Site* site = first; site != nullptr; site = site->*next) {
+    if (!lists_all && !IsNews(*site)) continue;
+    const format::SiteCount count{site->id, std::exchange(site->later_calls, 0), site->calls};
+    writer.Append(&count, sizeof count);
+    site->calls_in_history = site->calls;
+  }
+
+  for (Site** link = &function.changed; *link != nullptr;) {
+    Site& site = **link;
+    site.is_changed = site.fast_paths > 0;
+    if (site.is_changed) {
+      link = &site.next_changed;
+    } else {
+      *link = site.next_changed;
+    }
+  }
+}
+
+void WriteSiteCountsFact(Thread& thread, const format::Call& call) {
+  const Site* own = CountLaterCalls(thread, call);
+  if (own == nullptr) return;
+  Fact fact("site.counts");
+  fact.Number("thread", static_cast<int64_t>(thread.id_base >> format::kOrdinalBits))
+      .Number("call", static_cast<int64_t>(call.id))
+      .Number("site", call.site)
+      .BeginList("counts");
+  for (Site* site = own->function->all; site != nullptr; site = site->next_of_function) {
+    if (site->calls == site->calls_in_facts && site->later_calls == 0) continue;
+    site->calls_in_facts = site->calls;
+    fact.BeginList(nullptr)
+        .Number(nullptr, site->id)
+        .Number(nullptr, static_cast<int64_t>(site->calls))
+        .Number(nullptr, std::exchange(site->later_calls, 0))
+        .EndList();
+  }
+  fact.EndList().Write();
+}
+
+}  // namespace rankscope::probe
