@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
+import { buildOnce } from './build-cache';
 
 export const ROOT = path.resolve(__dirname, '..', '..');
+const PLAIN_COMPILERS = { '.c': 'cc', '.cpp': 'c++', '.f90': 'gfortran' };
 
 function mpi(name, launcherArguments) {
   return {
@@ -62,20 +64,25 @@ export function sourcePath(source) {
 
 const built = new Map();
 
-/** Builds a program of test/programs as a user would, with `-g`; without an MPI, by the plain compiler. */
+/**
+ * Builds a program of test/programs as a user would, with `-g`. Without an MPI it uses the plain compiler.
+ * The same arguments give the same path. A test may delete the program, and the next call restores it.
+ */
 export function compile(source, library?, flags = []) {
-  const key = JSON.stringify([source, library?.name, flags]);
-  if (!built.has(key)) {
-    const { name, ext } = path.parse(source);
-    const compiler = library?.compilers[ext] ?? { '.c': 'cc', '.cpp': 'c++', '.f90': 'gfortran' }[ext];
-    const folder = scratch('build');
-    const args = ['-g', '-w', sourcePath(source), '-o', name, ...flags, ...(library?.linkFlags ?? []), '-lm'];
-    // conda-forge's wrappers would otherwise ask for conda-forge's compiler.
-    const env = { ...process.env, OMPI_CC: 'gcc', MPICH_CC: 'gcc' };
-    execFileSync(compiler, args, { cwd: folder, env, timeout: 120_000 });
-    built.set(key, path.join(folder, name));
-  }
-  return built.get(key);
+  const { name, ext } = path.parse(source);
+  const compiler = library?.compilers[ext] ?? PLAIN_COMPILERS[ext];
+  const args = ['-g', '-w', sourcePath(source), '-o', name, ...flags, ...(library?.linkFlags ?? []), '-lm'];
+  const key = JSON.stringify([compiler, args]);
+  if (!built.has(key)) built.set(key, path.join(scratch('build'), name));
+  const program = built.get(key);
+  if (existsSync(program)) return program;
+  // conda-forge's wrappers would otherwise ask for conda-forge's compiler.
+  const env = { ...process.env, OMPI_CC: 'gcc', MPICH_CC: 'gcc' };
+  const build = () => execFileSync(compiler, args, { cwd: path.dirname(program), env, timeout: 120_000 });
+  // A path in the scratch space is new in every run, so nothing would find the result again.
+  if (args.some((arg) => arg.includes(scratchRoot))) build();
+  else buildOnce(program, [compiler, PLAIN_COMPILERS[ext]], args, build);
+  return program;
 }
 
 /** Builds a program whose code all lies in `libNAME.so`, without debug information, as in a system's library. */
