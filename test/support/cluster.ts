@@ -64,7 +64,7 @@ export class Cluster {
     await Promise.all(NODES.map((node) => cluster.bootNode(node)));
     for (const network of Object.keys(NETWORKS)) cluster.wire(network);
     for (const node of NODES.slice(1)) cluster.run(node, ['mount', '-t', 'tmpfs', 'tmpfs', cluster.local]);
-    cluster.serveSsh();
+    await cluster.serveSsh();
     return cluster;
   }
 
@@ -148,22 +148,21 @@ export class Cluster {
     );
   }
 
-  private serveSsh() {
+  private async serveSsh() {
     const file = (name) => path.join(this.shared, name);
     execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', file('key')]);
     execFileSync('dropbearkey', ['-t', 'ed25519', '-f', file('host-key')], { stdio: 'ignore' });
     cpSync(file('key.pub'), file('.ssh/authorized_keys'));
-    const options = [
-      'StrictHostKeyChecking=no',
-      'UserKnownHostsFile=/dev/null',
-      'LogLevel=ERROR',
-      'ConnectionAttempts=20',
-    ];
+    const options = ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'LogLevel=ERROR'];
     const ssh = `/usr/bin/ssh -F none -i ${file('key')} ${options.map((option) => `-o ${option}`).join(' ')}`;
     const script = `#!/bin/sh\necho "$@" >> ${file('ssh.log')}\nexec ${ssh} "$@"\n`;
     writeFileSync(file('ssh'), script, { mode: 0o755 });
-    for (const node of NODES.slice(1))
+    const serve = (node) => {
       this.start(node, ['dropbear', '-F', '-E', '-s', '-m', '-r', file('host-key')]);
+      const listens = () => this.run(node, ['ss', '-Htln', 'sport', '=', ':22']) !== '';
+      return until(listens, `the ssh server of ${node} listens`);
+    };
+    await Promise.all(NODES.slice(1).map(serve));
   }
 }
 

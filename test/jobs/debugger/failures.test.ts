@@ -149,7 +149,9 @@ describe('the debugger, when things go wrong', () => {
 
   it('keeps the other ranks usable when one is killed, or gdb is', async () => {
     // This launcher then tells the other ranks of a death by SIGUSR1, and leaves them alone.
-    const command = MPICH.launch(3, '-disable-auto-cleanup', 'env', '--ignore-signal=USR1', ring());
+    // Even so it kills them all once it reaps a child that died of a signal, so its children are shells.
+    const shell = ['sh', '-c', 'trap "" USR1; "$0"; exit 0'];
+    const command = MPICH.launch(3, '-disable-auto-cleanup', ...shell, ring());
     const session = await debug({ command }, atCall);
     await session.expectAt(RING, 'CALL', 0, 1, 2);
     process.kill(Number(session.processes('gdb')[0]), 'SIGKILL');

@@ -3,12 +3,12 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { listDevices } from '../../../extension/features/opencl/io/kernel/devices';
 import { runKernel } from '../../../extension/features/opencl/io/kernel/run-kernel';
 import { OCLGRIND } from '../../../extension/features/opencl/kernel/run';
 import { decodeElements } from '../../../extension/layout/values';
 import { POCL, withDrivers } from '../../support/opencl';
+import { until } from '../../support/processes';
 import { locationOf, ROOT, scratch, sourcePath } from '../../support/programs';
 
 const FILE = sourcePath('kernel/kernels.cl');
@@ -187,10 +187,10 @@ np.save('bodies', np.array([(7, (1, 2, 3), 65)], np.dtype([('id', 'i8'), ('posit
     const [runner] = runnersOf(editor.pid);
     assert.ok(runner);
     editor.kill('SIGKILL');
-    for (let tries = 0; commandOf(runner) !== ''; tries++) {
-      if (tries === 400) process.kill(Number(runner), 'SIGKILL');
-      assert.ok(tries < 400, 'The kernel outlived its parent.');
-      await sleep(50);
+    try {
+      await until(() => commandOf(runner) === '', 'the kernel has ended with its parent', 20);
+    } finally {
+      if (commandOf(runner) !== '') process.kill(Number(runner), 'SIGKILL');
     }
   });
 });

@@ -3,12 +3,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { callsByName } from '../../../extension/core/totals';
 import { json, rankscope, record } from '../../support/cli';
-import { BOTH_MPIS, compile, JOB_ENVIRONMENT, MPICH_5, OPEN_MPI, scratch } from '../../support/programs';
+import { runBare } from '../../support/harmless';
+import { BOTH_MPIS, compile, MPICH_5, OPEN_MPI, scratch } from '../../support/programs';
 import { recordProgram } from '../../support/recordings';
-
-function runBare([program, ...args], cwd?) {
-  return execFileSync(program, args, { cwd, env: JOB_ENVIRONMENT, encoding: 'utf8', timeout: 100_000 });
-}
 
 function assertStoppedEarly(directory, cause) {
   const { complete, findings, ranks } = json('report', directory);
@@ -43,7 +40,7 @@ describe('the probe leaves a job as it is', () => {
     const physics = (output) => /^ *Step.*?(?=Loop time)/ms.exec(output)[0];
     const cwd = scratch();
     const { directory, stdout } = record(command, { cwd });
-    assert.equal(physics(stdout), physics(runBare(command, cwd)));
+    assert.equal(physics(stdout), physics(runBare(command, { cwd })));
     const { ranks, findings, complete } = json('report', directory);
     assert.deepEqual(
       ranks.map(({ calls }) => [calls.MPI_Send, calls.MPI_Allreduce]),

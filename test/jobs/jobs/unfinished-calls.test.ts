@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { siteTable } from '../../extension/features/jobs/editor/site-table';
-import { openRecording } from '../../extension/recording/recording';
-import { json, rankscope, record } from '../support/cli';
-import { BOTH_MPIS, compile, locationOf } from '../support/programs';
+import { siteTable } from '../../../extension/features/jobs/editor/site-table';
+import { openRecording } from '../../../extension/recording/recording';
+import { json, rankscope, record } from '../../support/cli';
+import { BOTH_MPIS, compile, locationOf } from '../../support/programs';
 
 const SPIN = 'probe/spin.c';
 
