@@ -10,7 +10,7 @@ const { composeCommand } = load('../extension/launch/compose.ts');
 const { buildExample } = load('../extension/launch/examples.ts');
 
 const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
-/** Nothing is live on the command line, so the example need not last its usual minute. */
+/** The command line has no live view, so the example can be shorter than its usual minute. */
 const STEPS_AND_PAUSE = ['40', '0'];
 const EXCERPT_LINES = 24;
 

@@ -1,5 +1,5 @@
-// npm runs this before it packs the checkout or installs it from git. It also does after "npm ci", which
-// should only fetch dependencies, and before "npx rankscope", which should run what is built.
+// npm runs this before it packs the checkout or installs it from git. npm also runs it after "npm ci" and
+// before "npx rankscope", where it must not build again.
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import path from 'node:path';
 import { build } from './lib/build.mjs';

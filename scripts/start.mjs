@@ -1,4 +1,4 @@
-// Sets up, builds and runs the example: in VS Code where there is one, else or with --terminal right here.
+// Sets up, builds and runs the example: in VS Code if there is one, else in this terminal, as --terminal does.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';

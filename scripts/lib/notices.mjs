@@ -21,7 +21,7 @@ function noticeOf(folder) {
   return notice(name, version, license, body);
 }
 
-/** Its packages name the licence and do not hold it. TypeScript's holds the same one, word for word. */
+/** Mbed TLS's system packages lack the text of Apache-2.0, so it is taken from TypeScript's package. */
 function mbedTlsNotice() {
   const headers = ['build_info.h', 'version.h'].map((name) => path.join('/usr/include/mbedtls', name));
   const [, version] = /MBEDTLS_VERSION_STRING\s+"(.*)"/.exec(readFileSync(headers.find(existsSync), 'utf8'));

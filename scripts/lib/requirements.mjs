@@ -71,7 +71,7 @@ const withMpi4py = (mpi) => ({
   file: 'lib/python3.12/site-packages/mpi4py',
 });
 
-/** Once it is installed, every build uses it: see native/portable.cmake. */
+/** The compiler for glibc 2.28. Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {
   compiler: {
     packages: ['gxx_impl_linux-64=12', 'sysroot_linux-64=2.28'],

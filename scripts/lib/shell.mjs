@@ -4,10 +4,10 @@ import path from 'node:path';
 
 export const ROOT = path.resolve(import.meta.dirname, '..', '..');
 
-/** For set-up and build steps, because "npm pack" runs them and its own output is the tarball's name. */
+/** Set-up and build steps print to stderr, since "npm pack" runs them and its stdout is the tarball's name. */
 export const TO_STDERR = { stdio: ['inherit', 2, 2] };
 
-/** A failure whose message says all that there is to say. */
+/** An error that is shown as its message alone, without a stack. */
 export class ScriptError extends Error {}
 
 /** Runs a script's work, and turns a `ScriptError` into a message and an exit code. */
@@ -48,7 +48,7 @@ export function onPath(name) {
   });
 }
 
-/** The command that runs one of these scripts. */
+/** The command that runs a script of the scripts folder. */
 export function script(name, ...args) {
   return [process.execPath, path.join(ROOT, 'scripts', `${name}.mjs`), ...args];
 }

@@ -17,7 +17,7 @@ export class Tally {
     return this.#countCheck(name, await this.#step(name, () => showing(name, command)));
   }
 
-  /** Runs a check on the processor time that a suite leaves, and shows its output in one piece. */
+  /** Runs a check at the lowest priority, beside a suite, and prints its output when it has ended. */
   async checkAside(name, command) {
     const work = () => holdingOutput(name, ['nice', '-n', '19', ...command]);
     return this.#countCheck(name, await this.#step(name, work));
@@ -32,11 +32,11 @@ export class Tally {
     const outcomes = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
     rmSync(folder, { recursive: true });
     this.#outcomes.push(...outcomes);
-    // A suite that does not load, or dies, has no failed test to show for it.
+    // A suite that does not load, or dies, reports no failed test.
     if (!passed && !outcomes.some(hasFailed)) this.#countCheck(name, false);
   }
 
-  /** Prints the closing lines, which are all that a cut log keeps, and sets the exit code. */
+  /** Prints the summary and sets the exit code. It repeats the failures, since CI may keep only a log's end. */
   finish() {
     const count = (state) => this.#outcomes.filter((outcome) => outcome.state === state).length;
     const skipped = count('skipped') > 0 ? `, ${count('skipped')} skipped` : '';

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 
-/** In MiB, counting for each file the larger of its length and its blocks. */
+/** The size of a folder in MiB. Each file counts with its length or its allocated blocks, whichever is larger. */
 export function diskUse(directory) {
   const sizes = readdirSync(directory, { recursive: true }).map((file) => {
     const { size, blocks } = statSync(path.join(directory, file));

@@ -6,7 +6,7 @@ import { JOB_ENVIRONMENT, ROOT, scratch } from './programs';
 export const CLI = path.join(ROOT, 'dist', 'cli', 'main.js');
 const TIME_LIMIT_SECONDS = 100;
 
-/** Runs the built command to its end. `options` are those of `spawnSync`; `env` adds to the usual one. */
+/** Runs the built command to its end. `options` are those of `spawnSync`; `env` adds to `JOB_ENVIRONMENT`. */
 export function rankscope(args, { env = {}, ...options } = {}) {
   return spawnSync(process.execPath, [CLI, ...args], {
     encoding: 'utf8',

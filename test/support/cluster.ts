@@ -18,9 +18,9 @@ import { CLI } from './cli';
 import { until } from './processes';
 import { compile, JOB_ENVIRONMENT, ROOT, scratch, sourcePath } from './programs';
 
-/** Jobs start on the first. The clock of the last is an hour ahead. */
+/** Jobs start on `head`. The clock of `ahead` is an hour fast. */
 export const NODES = ['head', 'near', 'ahead'];
-/** MPI and the launchers use `mpi`, so that `ops` can be cut under RankScope alone. */
+/** MPI and the launchers use `mpi`, and RankScope uses `ops`, so a test can cut RankScope's link alone. */
 const NETWORKS = { mpi: '10.77.0', ops: '10.78.0' };
 const NAMESPACES = ['--net', '--uts', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc'];
 
@@ -44,11 +44,11 @@ export function canMakeNodes() {
   return process.getuid() === 0 && spawnSync('unshare', [...NAMESPACES, 'sh', '-c', trial]).status === 0;
 }
 
-/** Machines made of namespaces, each with its own name, addresses, pids and /tmp, and no way out. */
+/** Nodes made of Linux namespaces. Each has its own name, addresses, pids and /tmp, and no route to the outside. */
 export class Cluster {
-  /** Like the rest of the tests' scratch space, every node sees it. */
+  /** A folder that every node sees, like the rest of the tests' scratch space. */
   readonly shared = scratch('cluster');
-  /** Every node has its own. The tests see the head's. */
+  /** A path at which every node has a folder of its own. The tests see the head's. */
   readonly local = scratch('local');
   readonly environment = {
     ...JOB_ENVIRONMENT,
@@ -87,7 +87,7 @@ export class Cluster {
     return execFileSync(program, args, { encoding: 'utf8', env: this.environment, timeout: 100_000 });
   }
 
-  /** It runs until it ends or the cluster halts. */
+  /** Starts a command without waiting. It is killed when the cluster halts. */
   start(node, command, env = this.environment) {
     const [program, ...args] = this.on(node, command);
     const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -96,7 +96,7 @@ export class Cluster {
     return started;
   }
 
-  /** Pulls or plugs a node's cable to the `ops` network. */
+  /** Sets a node's link to the `ops` network `up` or `down`. */
   link(node, state) {
     this.run('head', ['ip', 'link', 'set', `ops-${node}`, state]);
   }
@@ -227,7 +227,7 @@ export class StepsJob {
     return this.started.output;
   }
 
-  /** `end`, `hang` or `crash`. */
+  /** Tells the program to `end`, `hang` or `crash`. */
   order(word) {
     writeFileSync(`${this.orderFile}.new`, word[0]);
     renameSync(`${this.orderFile}.new`, this.orderFile);

@@ -6,7 +6,7 @@ import {
 import { EventEmitter, once } from 'node:events';
 import type { DebugProtocol } from '@vscode/debugprotocol';
 
-/** The least that a client of the Debug Adapter Protocol is. It emits each of the adapter's events as `event`. */
+/** A minimal client of the Debug Adapter Protocol. It emits each of the adapter's events as `event`. */
 export class DapClient extends EventEmitter<{ event: [DebugProtocol.Event] }> {
   readonly adapter: ChildProcessWithoutNullStreams;
   readonly closed: Promise<unknown>;
@@ -23,7 +23,7 @@ export class DapClient extends EventEmitter<{ event: [DebugProtocol.Event] }> {
     this.adapter.stdout.on('data', (bytes: Buffer) => this.read(bytes));
   }
 
-  /** The response's body. A failure is thrown with its message. */
+  /** Returns the response's body, or throws its error message. */
   async request(command: string, args: unknown = {}): Promise<unknown> {
     const seq = ++this.seq;
     const text = JSON.stringify({ seq, type: 'request', command, arguments: args });

@@ -7,17 +7,17 @@ import { JOB_ENVIRONMENT, locationOf, scratch } from './programs';
 
 const open = new Set<Debugging>();
 
-/** A session of `rankscope dap`. A rank's main thread is found by its name, as any client would. */
+/** A session of `rankscope dap`. It finds a rank's main thread by its name, as any client would. */
 export class Debugging {
   readonly home = scratch('debug');
   readonly client;
   readonly events = [];
   /** The `stopped` event of each thread that has not continued since. */
   readonly stops = new Map();
-  /** All that the adapter has printed, and the job with it. */
+  /** The output of the adapter and the job. */
   output = '';
 
-  /** `place` turns the adapter's line into one that runs it elsewhere. */
+  /** `place` wraps the adapter's command line, for example to run it on another node. */
   constructor(env = {}, place = (line) => line) {
     // A launcher that is stopped may not remove its files, so they go where the tests remove them.
     const files = {
@@ -85,7 +85,7 @@ export class Debugging {
     return ids.map((id) => this.stops.get(id));
   }
 
-  /** Sends `continue` or a step for one rank, and waits until that rank has set off. */
+  /** Sends `continue` or a step for one rank, and waits until that rank runs. */
   async resume(command, rank, args = {}) {
     const threadId = await this.threadOf(rank);
     const seen = this.events.length;
@@ -111,7 +111,7 @@ export class Debugging {
     }
   }
 
-  /** In the rank's innermost frame that has a source. */
+  /** Evaluates in the rank's innermost frame that has a source file. */
   async evaluate(rank, expression, context = 'watch') {
     const { id } = (await this.stack(rank)).find(({ source }) => source);
     return this.request('evaluate', { expression, frameId: id, context });
@@ -121,7 +121,7 @@ export class Debugging {
     return (await this.evaluate(rank, expression, context)).result;
   }
 
-  /** By name. */
+  /** The children of a variable or scope, by name. */
   async children({ variablesReference }, paging = {}) {
     const { variables } = await this.request('variables', { variablesReference, ...paging });
     return Object.fromEntries(variables.map((variable) => [variable.name, variable]));
@@ -163,7 +163,7 @@ export function debug(configuration, configure?, env?) {
   return new Debugging(env).start('launch', configuration, configure);
 }
 
-/** For `afterEach` or `after`. */
+/** Ends every open session. Pass it to `afterEach` or `after`. */
 export async function endSessions() {
   await Promise.all([...open].map((session) => session.end()));
 }

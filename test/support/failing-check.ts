@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
-/** Gives MPI_DOUBLE_INT an index of 2 bytes in a short job's recording. The check of reductions throws at that. */
+/** Gives MPI_DOUBLE_INT an index of 2 bytes in a short job's recording. The reduction check then throws. */
 export function narrowPairIndex(directory) {
   const processes = path.join(directory, 'processes');
   for (const folder of readdirSync(processes)) {

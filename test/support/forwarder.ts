@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 const RECORD_HEAD = 5;
 const APPLICATION_DATA = 23;
 
-/** Stands between a relay and its hub on loopback, keeps what passes, and can spoil one TLS record. */
+/** A proxy on loopback between a relay and its hub. It keeps the traffic, and can corrupt one TLS record. */
 export class Forwarder {
   /** For each connection, the records that went `up` to the hub and `down` to the relay. */
   readonly connections = [];
@@ -31,8 +31,8 @@ export class Forwarder {
   }
 
   /**
-   * Passes on `change(record, earlier)` for the next record of data after a connection's first few, and
-   * resolves when one of the two ends has closed that connection.
+   * Replaces the next data record with `change(record, previous)`. A connection's first two are left alone.
+   * Resolves when either end has closed that connection.
    */
   spoil(direction, change, chosen = undefined) {
     return new Promise((done) => (this.fault = { direction, change, chosen, done }));

@@ -9,7 +9,7 @@ import { CLI } from './cli';
 import { newRecording, until } from './processes';
 import { JOB_ENVIRONMENT, scratch } from './programs';
 
-/** Starts `rankscope run` without waiting, so that jobs which spin can share their waiting time. */
+/** Starts `rankscope run` and returns at once, so that several jobs can wait at the same time. */
 export function begin(command, { flags = [], env = {}, cwd = scratch() } = {}) {
   const directory = newRecording();
   const gate = path.join(cwd, 'go');
@@ -40,14 +40,14 @@ export function begin(command, { flags = [], env = {}, cwd = scratch() } = {}) {
   return job;
 }
 
-/** More jobs than this spin so much that the next ones hardly start. */
-const LANES = 6;
+/** Blocked ranks busy-wait, so more jobs than this leave too little processor time to start the next. */
+const JOBS_AT_ONCE = 6;
 
-/** Declares one test for each case, and runs them side by side from the first test on. */
+/** Declares one test for each case. The first test starts the cases, which then run in parallel. */
 export function sideBySide(cases) {
   const outcomes = [];
   const start = (run, index) => {
-    const turn = outcomes[index - LANES] ?? Promise.resolve();
+    const turn = outcomes[index - JOBS_AT_ONCE] ?? Promise.resolve();
     outcomes.push(turn.then(() => Promise.allSettled([(async () => run())()])));
   };
   Object.keys(cases).forEach((title, index) =>

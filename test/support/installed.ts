@@ -9,7 +9,7 @@ import { bin } from '../../package.json';
 import { newRecording, until } from './processes';
 import { compile, JOB_ENVIRONMENT, ROOT, scratch } from './programs';
 
-/** What npm puts on PATH. */
+/** The `rankscope` command that npm puts on PATH. */
 export const INSTALLED = path.join(ROOT, bin.rankscope);
 
 /** A launcher that is killed cannot remove its files, so they go where the tests remove them. */
@@ -28,7 +28,7 @@ export function startInstalled(command, { prefix = [], flags = [], cwd = scratch
     stdout: '',
     stderr: '',
     exited: once(host, 'exit').then(([code]) => code),
-    /** Also waits for whatever holds its streams. */
+    /** Unlike `exited`, this also waits for every process that has its output open. */
     closed: once(host, 'close').then(([code]) => code),
     ready: (times = 1) => until(() => run.stdout.split('ready').length > times, 'the job is ready'),
   };
@@ -37,7 +37,7 @@ export function startInstalled(command, { prefix = [], flags = [], cwd = scratch
   return run;
 }
 
-/** A prefix that runs a shell's commands first. */
+/** A prefix that runs shell commands, such as `ulimit`, before the command. */
 export const afterShell = (commands) => ['bash', '-c', `${commands}; exec "$@"`, '-'];
 
 /** Two ranks that each print "ready PID under PARENT", and finish once `open` is called. */

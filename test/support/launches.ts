@@ -4,7 +4,7 @@ import { quote } from '../../extension/launch/shell-line';
 export const MEMBER = 'launches/member.c';
 
 /**
- * A shell command from launch lines and the text between them. Each line gets its own TMPDIR, since two of
+ * Joins launch lines and the shell text between them into one command. Each line gets its own TMPDIR, since two of
  * Open MPI 4's launchers in one folder race to make and remove its session directory.
  */
 export function scriptOf(...parts) {

@@ -9,7 +9,7 @@ export function marked(name) {
   return locationOf(SOURCE, `// [${name}]`);
 }
 
-/** Records cases of the program, however it ends. `words` are its arguments. */
+/** Records the program with the arguments in `words`, whatever its exit code. */
 export function recordFaults(mpi, words, { flags = [], ...options } = {}) {
   const directory = path.join(scratch('job'), 'recording');
   const command = mpi.launch(2, compile(SOURCE, mpi), ...words.split(' '));

@@ -8,7 +8,7 @@ export function communicatorOf(size, id = 'world') {
   return { id, name: id, members: Array.from({ length: size }, (_, rank) => rank), remoteMembers: null };
 }
 
-/** A rank as the reader would give it. With a call, it has settled there. */
+/** A rank as read from a recording. If `call` is given, the rank is blocked in it. */
 export function rankOf(rank, communicators, call?, { channels = [], requests = [], ...fields } = {}) {
   const blank = {
     communicator: communicators[0],
@@ -42,7 +42,7 @@ export function sendOf(peer, tag, bytes = 4) {
   return { site: siteOf('MPI_Send'), peer, tag, demand: { bytes, sends: true, receive: null } };
 }
 
-/** Runs scripts by MPI's matching rules, and counts as the probe does. A rank at a `late` step stays there. */
+/** Simulates one script a rank under MPI's matching rules, with the probe's counters. A rank at a `late` step stays there. */
 export class ModelJob {
   readonly world;
   private readonly ranks;

@@ -39,7 +39,7 @@ export function processesOf(directory) {
   });
 }
 
-/** Starts `rankscope run` in a process group of its own, and waits for `ready` that many times in its output. */
+/** Starts `rankscope run` in a process group of its own, and waits until it has printed "ready" `times` times. */
 export async function runUntilReady(command, times = 1, flags = []) {
   const directory = newRecording();
   const args = [CLI, 'run', '--out', directory, '--timeout', '100', ...flags, '--', ...command];

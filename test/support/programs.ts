@@ -11,7 +11,7 @@ function mpi(name, launcherArguments) {
   return {
     name,
     compilers: { '.c': `mpicc.${name}`, '.cpp': `mpicxx.${name}`, '.f90': `mpif90.${name}` },
-    /** The user's own launch line. */
+    /** The command that a user would type. */
     launch: (ranks, ...command) => [`mpirun.${name}`, ...launcherArguments, '-n', `${ranks}`, ...command],
   };
 }
@@ -20,7 +20,7 @@ export const OPEN_MPI = mpi('openmpi', ['--oversubscribe']);
 export const MPICH = mpi('mpich', []);
 export const BOTH_MPIS = [OPEN_MPI, MPICH];
 
-/** Version 5 of each, from conda-forge; set-up installs them in RankScope's cache. */
+/** An MPI from conda-forge, which `npm test` installs in RankScope's cache. */
 function condaMpi(name, launcherArguments) {
   const cache = process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache');
   const program = (file) => path.join(cache, 'rankscope', name, 'bin', file);
@@ -42,14 +42,15 @@ process.on('exit', () => rmSync(scratchRoot, { recursive: true, force: true }));
 // Mocha ends its workers by a signal, which would skip every 'exit' listener.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
-/** CI runs as root, which Open MPI refuses unless told twice. */
+/** The environment of every job that a test starts. */
 export const JOB_ENVIRONMENT = {
   ...process.env,
+  // CI runs as root, and Open MPI needs both of these to allow that.
   OMPI_ALLOW_RUN_AS_ROOT: '1',
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
   // Two of Open MPI 4's launchers in one folder race to make and remove its session directory.
   TMPDIR: scratchRoot,
-  // Node would read them at every start, and nothing here uses TLS.
+  // Node would read these certificates at every start, and nothing here uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
 };
 

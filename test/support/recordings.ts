@@ -8,7 +8,7 @@ export async function recordProgram(mpi, ranks, source, { args = [], buildFlags 
   return { ...job, recording: await openRecording(job.directory) };
 }
 
-/** Matching captures, oldest first, each with its bytes as `values` of a typed array's kind. */
+/** The captures that match `query`, oldest first. `values` holds each one's bytes, read as a `Values` array. */
 export async function capturesOf(recording, query = {}, Values = Int32Array) {
   const { captures } = await recording.captures({ limit: Infinity, ...query });
   const withValues = [];

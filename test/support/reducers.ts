@@ -9,7 +9,7 @@ export function fold(create, values) {
   return reducer;
 }
 
-/** Cuts each generated list at random, empty parts too, and combines the parts in a random grouping. */
+/** Checks that a list gives the same result when it is split at random and the parts are combined. */
 export function assertSplitsAgree(create, lists, numRuns = SEEDED.numRuns) {
   const property = fc.property(lists, fc.array(fc.nat(), { maxLength: 5 }), (values, cuts) => {
     const combined = (part, [cut, ...others]) => {

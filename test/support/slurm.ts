@@ -5,7 +5,7 @@ import { until } from './processes';
 
 export const SLURM_NODES = ['head', 'near'];
 
-/** A Slurm of the cluster's own, which ends with it. */
+/** Starts Slurm on the cluster. It ends when the cluster halts. */
 export async function startSlurm(cluster) {
   const file = (name) => path.join(cluster.shared, name);
   writeFileSync(file('munge.key'), randomBytes(128), { mode: 0o600 });
@@ -37,7 +37,7 @@ export async function startSlurm(cluster) {
     'PartitionName=all Nodes=ALL Default=YES',
   ];
   writeFileSync(file('slurm.conf'), `${settings.join('\n')}\n`);
-  // slurmd loads one such plugin though it uses none, and this one touches nothing.
+  // slurmd always loads a cgroup plugin. This one changes nothing while it is unused.
   writeFileSync(file('cgroup.conf'), 'CgroupPlugin=cgroup/v1\n');
   cluster.environment.SLURM_CONF = file('slurm.conf');
   await until(() => existsSync(file('munge')), 'munged is up');

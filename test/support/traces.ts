@@ -34,7 +34,7 @@ export function otf2Of(directory) {
   return { ...readOtf2(path.join(out, 'traces.otf2')), said };
 }
 
-/** Slices and arrows, once it is checked that no slices overlap and that each arrow joins two of them. */
+/** Reads a trace's slices and arrows. Checks that no slices overlap, and that each arrow joins two slices. */
 export function readPerfetto(file) {
   const { traceEvents: events, metadata } = JSON.parse(readFileSync(file, 'utf8'));
   const nameOf = (kind, key, number) =>
@@ -68,7 +68,7 @@ export function readPerfetto(file) {
   return { slices, arrows, metadata, notes: events.filter(({ cat }) => cat === 'note') };
 }
 
-/** What `otf2-print` reads, once it is checked that time runs forward and regions close on each location. */
+/** Reads an archive with `otf2-print`. Checks that on each location time runs forward and every region closes. */
 export function readOtf2(anchor) {
   const { status, stdout, stderr } = spawnSync('otf2-print', ['-Werror', '--show-all', anchor], {
     encoding: 'utf8',
