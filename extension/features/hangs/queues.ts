@@ -28,11 +28,11 @@ interface Entry {
   readonly communicator: Communicator | null;
   readonly amount: string;
   readonly mixedTags?: boolean;
-  /** Without it, the newest such send is meant. */
+  /** If absent, the newest matching send is meant. */
   readonly callId?: number;
 }
 
-/** With a rank, only what it sends or is sent. */
+/** With a rank, only the messages from or to that rank. */
 export async function readQueues(recording: Recording, rank: number | null): Promise<MessageQueues> {
   const { processes } = recording.snapshot;
   const searches = new Map<string, Promise<readonly Capture[]>>();
@@ -86,7 +86,7 @@ function unreceivedOf(world: readonly Process[]): Entry[] {
   });
 }
 
-/** `sends` are the site's, newest first. */
+/** `sends` are the captures from the entry's site, newest first. */
 function captureOf(entry: Entry, sends: readonly Capture[]): Capture | undefined {
   const { process, site, peer, tag, communicator, callId } = entry;
   const position = sends.findIndex(

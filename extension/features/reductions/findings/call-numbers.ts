@@ -6,7 +6,7 @@ const SITE_COUNTS = v.object({
   thread: COUNT,
   call: COUNT,
   site: COUNT,
-  /** Of each site whose count has changed: the site, its calls, and how many of them began after `call`. */
+  /** For each site whose count has changed: the site, its calls, and how many of them began after `call`. */
   counts: v.array(v.tuple([COUNT, COUNT, COUNT])),
 });
 
@@ -26,7 +26,7 @@ export function numberingByLine(facts: FactLog): (reported: ReportedCall) => num
   const lineCalls = new Map<string, number>();
   for (const fact of facts.about('site.counts')) {
     const parsed = v.safeParse(SITE_COUNTS, fact);
-    // Each builds on those before it.
+    // Each record builds on the earlier ones, so none after a damaged one can be used.
     if (!parsed.success) break;
     const { thread, call, site: own, counts } = parsed.output;
     const lineOf = (site: number): string => `${thread} ${facts.site(site)?.key ?? ''}`;

@@ -10,10 +10,16 @@ import { distinctLocations } from '../../../core/source';
 import { countOf, placeOf } from '../../../core/wording';
 import { isCut, hasAllBuffers, type Reduction } from '../reduction';
 import { findReductions } from '../search';
-import { incidentsOf } from './describe';
-import { compareMoments, type Incident } from './incident';
+import { occurrencesOf } from './describe';
 import { inspect } from './inspect';
-import { incidentsFrom, mayRecoverFromNaN, nanCalls, sightingsIn, type Sighting } from './sightings';
+import {
+  occurrencesFromReports,
+  mayRecoverFromNaN,
+  nanCalls,
+  nanReportsIn,
+  type NaNReport,
+} from './nan-reports';
+import { comparePositions, type Occurrence } from './occurrence';
 
 /** While the job runs, each run of the check reads for at most this long, and the next continues from there. */
 const LIVE_READ_MS = 400;
@@ -25,7 +31,7 @@ const REMEMBERED_KEYS = 1024;
 const NON_FINITE = ['nan-input', 'nan-arose', 'overflowed'] as const;
 
 interface Tally {
-  readonly first: Incident;
+  readonly first: Occurrence;
   readonly count: number;
 }
 
@@ -49,7 +55,7 @@ class ReductionChecker {
   private covered = 0;
   private pass: AsyncGenerator<Reduction, void> | undefined;
   private onProgress: CheckOptions['onProgress'];
-  private earlierSightings = new Set<string>();
+  private earlierReports = new Set<string>();
 
   constructor(private readonly recording: Recording) {}
 
@@ -58,18 +64,22 @@ class ReductionChecker {
     const live = snapshot.phase === 'running';
     this.onProgress = options.onProgress;
     await this.inspectNew(live, options.signal);
-    const sightings = sightingsIn(snapshot);
-    const settled = this.earlierSightings;
-    this.earlierSightings = new Set(sightings.map(({ id }) => id));
+    const reports = nanReportsIn(snapshot);
+    const settled = this.earlierReports;
+    this.earlierReports = new Set(reports.map(({ id }) => id));
     const tallies = new Map(this.tallies);
-    for (const incident of incidentsFrom(sightings, snapshot, ({ id }) => !live || settled.has(id))) {
-      if (!this.explained.has(`${incident.series}/${incident.sequence}`)) count(tallies, incident);
+    for (const occurrence of occurrencesFromReports(
+      reports,
+      snapshot,
+      ({ id }) => !live || settled.has(id),
+    )) {
+      if (!this.explained.has(`${occurrence.series}/${occurrence.sequence}`)) count(tallies, occurrence);
     }
     const sampled = snapshot.dropped > 0;
-    const ordered = [...tallies.values()].sort((a, b) => compareMoments(a.first, b.first));
+    const ordered = [...tallies.values()].sort((a, b) => comparePositions(a.first, b.first));
     const firstNaN = ordered.find(({ first }) => first.kind === 'reduction-nan')?.first;
     return {
-      findings: ordered.map((tally) => findingOf(tally, { sightings, firstNaN, inexact: sampled || live })),
+      findings: ordered.map((tally) => findingOf(tally, { reports, firstNaN, inexact: sampled || live })),
       unchecked: this.unchecked(snapshot),
     };
   }
@@ -113,7 +123,7 @@ class ReductionChecker {
     if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
     const unixTime =
       Date.parse(this.recording.snapshot.description.startedAt) / 1000 + reduction.capture.time;
-    for (const incident of incidentsOf(symptoms, unixTime)) count(this.tallies, incident);
+    for (const occurrence of occurrencesOf(symptoms, unixTime)) count(this.tallies, occurrence);
   }
 
   private unchecked({ processes, dropped }: JobSnapshot): string[] {
@@ -137,24 +147,27 @@ class ReductionChecker {
   }
 }
 
-function count(tallies: Map<string, Tally>, incident: Incident): void {
-  const key = `${incident.kind} ${incident.severity} ${incident.site.key}`;
+function count(tallies: Map<string, Tally>, occurrence: Occurrence): void {
+  const key = `${occurrence.kind} ${occurrence.severity} ${occurrence.site.key}`;
   const tally = tallies.get(key);
-  const order = tally ? compareMoments(incident, tally.first) : -1;
+  const order = tally ? comparePositions(occurrence, tally.first) : -1;
   if (order !== 0)
-    tallies.set(key, { first: tally && order > 0 ? tally.first : incident, count: (tally?.count ?? 0) + 1 });
+    tallies.set(key, {
+      first: tally && order > 0 ? tally.first : occurrence,
+      count: (tally?.count ?? 0) + 1,
+    });
 }
 
 function findingOf(
   { first, count: seen }: Tally,
-  job: { sightings: readonly Sighting[]; firstNaN: Incident | undefined; inexact: boolean },
+  job: { reports: readonly NaNReport[]; firstNaN: Occurrence | undefined; inexact: boolean },
 ): Finding {
   const { kind, site, ranks, related } = first;
   const nan = kind === 'reduction-nan';
   const mayBeIntended =
-    nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.sightings, site);
-  const calls = nan ? Math.max(seen, nanCalls(job.sightings, site)) : seen;
-  const origin = nan && job.firstNaN && compareMoments(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
+    nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.reports, site);
+  const calls = nan ? Math.max(seen, nanCalls(job.reports, site)) : seen;
+  const origin = nan && job.firstNaN && comparePositions(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
   const sentences = [
     first.describe(),
     calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,

@@ -9,8 +9,8 @@ import { nameCell, type Row } from '../cells';
 import { expectationsAt } from '../expected';
 import { sourcesOf } from '../fold';
 import { captureOf } from '../reduction';
-import { nthCall, type Incident } from './incident';
 import type { Evidence } from './inspect';
+import { nthCall, type Occurrence } from './occurrence';
 
 const NAMED_VALUES = 6;
 
@@ -82,12 +82,12 @@ export class FindingContext {
     );
   }
 
-  incident(
+  occurrence(
     kind: FindingKind,
     severity: Severity,
     culprits: readonly Row[],
     describe: () => string,
-  ): Incident {
+  ): Occurrence {
     const { site, process, communicator, sequence, time, operator } = this.capture;
     const places = [
       ...culprits.map(({ member }) => captureOf(member)?.site.location),

@@ -5,8 +5,8 @@ import type { Row } from '../cells';
 import { rangeOf } from '../reducers/integer-operations';
 import { blameFor } from './blame';
 import { FindingContext } from './context';
-import type { Incident } from './incident';
 import type { Evidence, Symptom } from './inspect';
+import type { Occurrence } from './occurrence';
 import { holdsNaN } from './quick-check';
 
 const MAX_ELEMENT_LIST_LENGTH = 80;
@@ -25,14 +25,14 @@ export function mayHideNaN(operator: string): boolean {
 }
 
 /** `unixTime` is when the reduction was called. */
-export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: number): Incident[] {
-  const of = (symptom: Symptom, make: (evidence: Evidence) => Incident | undefined): Incident[] => {
+export function occurrencesOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: number): Occurrence[] {
+  const of = (symptom: Symptom, make: (evidence: Evidence) => Occurrence | undefined): Occurrence[] => {
     const evidence = symptoms.get(symptom);
-    const incident = evidence && make(evidence);
-    return incident ? [incident] : [];
+    const occurrence = evidence && make(evidence);
+    return occurrence ? [occurrence] : [];
   };
   const [nan] = [...of('nan-input', nanInput), ...of('nan-arose', nanArose)];
-  const outOfRange = (evidence: Evidence): Incident => integerOverflow(evidence, symptoms, unixTime);
+  const outOfRange = (evidence: Evidence): Occurrence => integerOverflow(evidence, symptoms, unixTime);
   const [overflow] = [
     ...of('overflowed', floatOverflow),
     ...of('saturated', outOfRange),
@@ -43,13 +43,13 @@ export function incidentsOf(symptoms: ReadonlyMap<Symptom, Evidence>, unixTime: 
     ...(symptoms.has('disagree') ? [] : of('differs', differsFromReplay)),
   ];
   const [disagree] = of('disagree', (evidence) => ranksDisagree(evidence, symptoms));
-  return [nan, overflow, wrong, disagree].filter((incident) => incident !== undefined);
+  return [nan, overflow, wrong, disagree].filter((occurrence) => occurrence !== undefined);
 }
 
-function nanInput(evidence: Evidence): Incident {
+function nanInput(evidence: Evidence): Occurrence {
   const context = new FindingContext(evidence);
   const { chunk, cell, rows } = evidence;
-  return context.incident('reduction-nan', context.isUserDefined ? 'warning' : 'error', rows, () => {
+  return context.occurrence('reduction-nan', context.isUserDefined ? 'warning' : 'error', rows, () => {
     const holders = chunk.rows.filter(({ result }) => result.has(cell));
     const withoutNaN = holders.filter(({ result }) => !holdsNaN(chunk.cell, result, cell));
     const hides = mayHideNaN(context.op) && withoutNaN.length > 0;
@@ -61,14 +61,14 @@ function nanInput(evidence: Evidence): Incident {
   });
 }
 
-function nanArose(evidence: Evidence): Incident {
+function nanArose(evidence: Evidence): Occurrence {
   const context = new FindingContext(evidence);
   const { sources } = context;
   const infinite = sources.filter((row) => context.text(row, 'input').includes('Infinity'));
   const remedy = context.isUserDefined
     ? 'Look at what the function computes from these values.'
     : 'Opposite infinities in a sum, or zero times infinity, give NaN: look at where the infinity comes from.';
-  return context.incident(
+  return context.occurrence(
     'reduction-nan',
     context.isUserDefined ? 'warning' : 'error',
     infinite.length > 0 ? infinite : sources,
@@ -78,9 +78,9 @@ function nanArose(evidence: Evidence): Incident {
   );
 }
 
-function floatOverflow(evidence: Evidence): Incident {
+function floatOverflow(evidence: Evidence): Occurrence {
   const context = new FindingContext(evidence);
-  return context.incident('reduction-overflow', 'error', contributors(context), () => {
+  return context.occurrence('reduction-overflow', 'error', contributors(context), () => {
     const { exact, expected } = context.expectation;
     const value = exact
       ? `The exact value is ${exact}`
@@ -97,11 +97,11 @@ function integerOverflow(
   evidence: Evidence,
   symptoms: ReadonlyMap<Symptom, Evidence>,
   unixTime: number,
-): Incident {
+): Occurrence {
   const context = new FindingContext(evidence);
   const scalar = evidence.chunk.cell;
   const intention = whyIntended(context, unixTime);
-  return context.incident('reduction-overflow', intention ? 'info' : 'error', contributors(context), () => {
+  return context.occurrence('reduction-overflow', intention ? 'info' : 'error', contributors(context), () => {
     const { exact, expected } = context.expectation;
     const range = scalar.kind === 'scalar' ? rangeOf(scalar) : { least: 0, greatest: 0 };
     const outcomes = (['saturated', 'wrapped'] as const).flatMap((outcome) => {
@@ -136,7 +136,7 @@ function whyIntended(
     : null;
 }
 
-function wrongResult(evidence: Evidence): Incident | undefined {
+function wrongResult(evidence: Evidence): Occurrence | undefined {
   const context = new FindingContext(evidence);
   const blame = blameFor(context);
   if (blame === 'program') return undefined;
@@ -145,14 +145,14 @@ function wrongResult(evidence: Evidence): Incident | undefined {
     `${context.values(evidence.rows, 'result')}, where ${context.expectation.expected} is expected from the inputs ` +
     `(${context.values(context.sources, 'input')}).${context.others}`;
   if (blame === 'either') {
-    return context.incident(
+    return context.occurrence(
       'buffer-modified',
       'error',
       evidence.rows,
       () => `The result is not that of ${details()} ${BUFFER_MODIFIED_HINT}`,
     );
   }
-  return context.incident(
+  return context.occurrence(
     'reduction-wrong-result',
     'error',
     evidence.rows,
@@ -162,9 +162,9 @@ function wrongResult(evidence: Evidence): Incident | undefined {
   );
 }
 
-function differsFromReplay(evidence: Evidence): Incident {
+function differsFromReplay(evidence: Evidence): Occurrence {
   const context = new FindingContext(evidence);
-  return context.incident(
+  return context.occurrence(
     'reduction-wrong-result',
     'info',
     evidence.rows,
@@ -176,7 +176,7 @@ function differsFromReplay(evidence: Evidence): Incident {
   );
 }
 
-function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evidence>): Incident | undefined {
+function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Evidence>): Occurrence | undefined {
   const context = new FindingContext(evidence);
   const { chunk, cell } = evidence;
   const blame = blameFor(context);
@@ -189,7 +189,7 @@ function ranksDisagree(evidence: Evidence, symptoms: ReadonlyMap<Symptom, Eviden
   const group = chunk.rows.filter(
     ({ member, result }) => member.group === context.row?.member.group && result.has(cell),
   );
-  return context.incident(
+  return context.occurrence(
     'reduction-ranks-disagree',
     context.isUserDefined ? 'warning' : 'error',
     evidence.rows,

@@ -4,8 +4,8 @@ import type { SourceLocation } from '../../../core/source';
 import { PERSISTENT_SEQUENCES } from '../../../core/steps';
 import { formatCount } from '../../../core/wording';
 
-/** Which reduction, and when. */
-export interface Moment {
+/** A reduction's position among those of the job. */
+export interface Position {
   /** The same for all reductions on one communicator of one world. */
   readonly series: string;
   readonly sequence: number;
@@ -14,18 +14,21 @@ export interface Moment {
 }
 
 /** One thing wrong with one reduction. */
-export interface Incident extends Moment {
+export interface Occurrence extends Position {
   readonly kind: FindingKind;
   readonly severity: Severity;
   readonly site: CallSite;
   readonly ranks: readonly number[];
   readonly related: readonly SourceLocation[];
-  /** Only a line's first incident is put into words. */
+  /** Builds the message. It is called only for the first occurrence on each line. */
   readonly describe: () => string;
 }
 
-/** By sequence where that tells, since one rank may enter a later reduction before another enters an earlier. */
-export function compareMoments(a: Moment, b: Moment): number {
+/**
+ * Orders by sequence number where possible, since one rank may enter a later reduction before another enters an
+ * earlier one. Otherwise orders by time.
+ */
+export function comparePositions(a: Position, b: Position): number {
   if (a.series !== b.series) return a.time - b.time;
   const ordinary = Math.max(a.sequence, b.sequence) < PERSISTENT_SEQUENCES;
   return ordinary || a.sequence === b.sequence ? a.sequence - b.sequence : a.time - b.time;

@@ -6,7 +6,7 @@ import { callsAt } from '../../buffers';
 import { nameCall } from '../calls';
 import { COUNT, numberingByLine } from './call-numbers';
 import { mayHideNaN, TRACE_NAN } from './describe';
-import { compareMoments, nthCall, type Incident, type Moment } from './incident';
+import { comparePositions, nthCall, type Occurrence, type Position } from './occurrence';
 
 const NON_FINITE = v.object({
   site: COUNT,
@@ -19,20 +19,23 @@ const NON_FINITE = v.object({
   sequence: COUNT,
   unixMicroseconds: COUNT,
   element: COUNT,
-  /** Empty for a user-defined one. */
+  /** Empty for a user-defined operator. */
   operator: v.string(),
 });
 
-/** The first NaN or infinity that the probe saw on one side of one site's reductions, and how many followed. */
-export interface Sighting
-  extends Moment, Omit<v.InferOutput<typeof NON_FINITE>, 'site' | 'sequence' | 'call'> {
+/**
+ * The probe's report of the first NaN or infinity in the inputs or results of one call site, with a count of such
+ * calls.
+ */
+export interface NaNReport
+  extends Position, Omit<v.InferOutput<typeof NON_FINITE>, 'site' | 'sequence' | 'call'> {
   readonly id: string;
   readonly process: Process;
   readonly site: CallSite;
 }
 
-export function sightingsIn({ processes, description }: JobSnapshot): Sighting[] {
-  const newest = new Map<string, Sighting>();
+export function nanReportsIn({ processes, description }: JobSnapshot): NaNReport[] {
+  const newest = new Map<string, NaNReport>();
   const started = Date.parse(description.startedAt) / 1000;
   for (const process of processes) {
     const numberOf = numberingByLine(process.facts);
@@ -42,20 +45,20 @@ export function sightingsIn({ processes, description }: JobSnapshot): Sighting[]
       if (!site) continue;
       const { output } = parsed;
       const id = `${process.id} ${output.site} ${output.in} ${output.value}`;
-      const moment = {
+      const position = {
         series: `${process.world}/${output.communicator}`,
         time: output.unixMicroseconds / 1e6 - started,
       };
-      newest.set(id, { ...output, ...moment, id, process, site, callNumber: numberOf(output) });
+      newest.set(id, { ...output, ...position, id, process, site, callNumber: numberOf(output) });
     }
   }
-  return [...newest.values()].sort(compareMoments);
+  return [...newest.values()].sort(comparePositions);
 }
 
-/** The most calls from a site that had a NaN on any one rank. */
-export function nanCalls(sightings: readonly Sighting[], site: CallSite): number {
+/** How many calls from a site had a NaN, on the rank where most did. */
+export function nanCalls(reports: readonly NaNReport[], site: CallSite): number {
   const totals = new Map<string, number>();
-  for (const { process, in: side, calls } of sightings.filter(
+  for (const { process, in: side, calls } of reports.filter(
     (each) => each.value === 'nan' && each.site.key === site.key,
   )) {
     totals.set(`${process.id} ${side}`, (totals.get(`${process.id} ${side}`) ?? 0) + calls);
@@ -63,13 +66,14 @@ export function nanCalls(sightings: readonly Sighting[], site: CallSite): number
   return [...totals.values()].reduce((a, b) => Math.max(a, b), 0);
 }
 
-/** The site's NaNs reached its results, and later results there had none, or still may. */
-export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallSite): boolean {
-  const results = sightings.filter(
+/** Whether the site's NaNs reached its results, and later results there had none or still may have none. */
+export function mayRecoverFromNaN(reports: readonly NaNReport[], { key }: CallSite): boolean {
+  const results = reports.filter(
     (each) => each.value === 'nan' && each.in === 'result' && each.site.key === key,
   );
-  // Only a process that exits writes its last count. Each copy that the compiler made of the call has its own.
-  const recovers = ([process, own]: [Process, Sighting[]]): boolean => {
+  // Only a process that exits writes its final count. Each copy that the compiler made of the call has its own
+  // count.
+  const recovers = ([process, own]: [Process, NaNReport[]]): boolean => {
     const first = own.reduce((least, { callNumber }) => Math.min(least, callNumber), Infinity);
     const calls = own.reduce((sum, each) => sum + each.calls, 0);
     return process.state === 'exited' ? first + calls <= callsAt(process, key) : process.state !== 'killed';
@@ -79,20 +83,20 @@ export function mayRecoverFromNaN(sightings: readonly Sighting[], { key }: CallS
 }
 
 /**
- * What the sightings prove by themselves, for calls that sampling or a cut hid. A result proves that a value
- * arose only if no rank passed one in, so `isSettled` must say that all ranks have been heard since.
+ * What the NaN reports alone prove, for calls whose buffers were not kept or were cut. A NaN in a result arose in
+ * the reduction only if no rank passed one in, so `isSettled` must confirm that every rank has been read since.
  */
-export function incidentsFrom(
-  sightings: readonly Sighting[],
+export function occurrencesFromReports(
+  reports: readonly NaNReport[],
   snapshot: JobSnapshot,
-  isSettled: (sighting: Sighting) => boolean,
-): Incident[] {
-  const firsts = new Map<string, Sighting>();
-  for (const sighting of sightings.toReversed())
-    firsts.set(`${sighting.site.key} ${sighting.in} ${sighting.value}`, sighting);
-  return [...firsts.values()].flatMap((first): Incident[] => {
+  isSettled: (report: NaNReport) => boolean,
+): Occurrence[] {
+  const firsts = new Map<string, NaNReport>();
+  for (const report of reports.toReversed())
+    firsts.set(`${report.site.key} ${report.in} ${report.value}`, report);
+  return [...firsts.values()].flatMap((first): Occurrence[] => {
     const { site, value, operator, series, sequence, time, process } = first;
-    const alike = sightings.filter((other) => other.value === value);
+    const alike = reports.filter((other) => other.value === value);
     const severity = operator ? 'error' : 'warning';
     const shared = { site, series, sequence, time, severity, related: [] } as const;
     const op = operator || 'a user-defined operator';
@@ -135,9 +139,12 @@ export function incidentsFrom(
   });
 }
 
-/** Only a site's first sighting has a place, so an earlier one may stand for one in the very same call. */
-function mayExplain(input: Sighting, result: Sighting): boolean {
-  const order = compareMoments(input, result);
+/**
+ * Whether the input's NaN may have caused the result's. Only a site's first NaN is reported with its position, so
+ * an earlier report may hide one in the same call.
+ */
+function mayExplain(input: NaNReport, result: NaNReport): boolean {
+  const order = comparePositions(input, result);
   if (order > 0) return false;
   if (input.site.key === result.site.key || (input.series === result.series && order === 0)) return true;
   const { key } = result.site;
@@ -145,8 +152,8 @@ function mayExplain(input: Sighting, result: Sighting): boolean {
   return callsElsewhere && (input.calls > 1 || input.process.state !== 'exited');
 }
 
-/** The communicator's ranks, if the probe was looking on all of them. */
-function observedMembers({ process, communicator }: Sighting, { processes }: JobSnapshot): number[] | null {
+/** The communicator's ranks, or null unless the probe was working on all of them. */
+function observedMembers({ process, communicator }: NaNReport, { processes }: JobSnapshot): number[] | null {
   const found = process.communicators.find(({ id }) => id === communicator);
   const ranks = found && [...(found.remoteMembers ?? found.members)];
   const observed = processes.filter(
