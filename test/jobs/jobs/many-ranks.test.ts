@@ -69,16 +69,22 @@ describe('a generated recording', () => {
 
   it('has short listings, each labelled', async () => {
     const faulty = await generateFaulty(409);
-    for (const [command, pattern] of [
+    for (const [command, pattern, ...flags] of [
       ['reductions', new RegExp(`rank ${oddRankOf(409)} +NaN`)],
       ['objects', /^0–408 /m],
-      ['buffers', /^Showing 20 of [\d,]+ buffers/m],
+      ['buffers', /^Showing 20 of [\d,]+ buffers/m, '--call', 'MPI_Bcast'],
     ]) {
-      const { stdout, stderr, lines } = printed(command, faulty);
+      const { stdout, stderr, lines } = printed(command, faulty, ...flags);
       assert.match(stdout, pattern);
       assert.match(stderr, LABEL);
       assert.ok(lines < 120, stdout);
     }
+    // Which buffers come first, and so how many rows they have, depends on how the ranks were scheduled.
+    const buffers = printed('buffers', faulty)
+      .stdout.split('\n\n')
+      .filter((text) => text.startsWith('rank '));
+    assert.equal(buffers.length, 20);
+    for (const text of buffers) assert.ok(text.match(/^ +\d+ /gm).length <= 8, text);
   });
 
   it('of a stuck job blames the one rank that the others wait for', async () => {
