@@ -25,14 +25,16 @@ bool HistoryCopy::Update(const reader::File& state, uint64_t quota, Outbox& outb
   for (const reader::Segment& segment : segments) {
     if (segment.start < segment_) continue;
     if (segment.start > segment_) Enter(segment, outbox);
-    std::string bytes(std::min(quota, segment.end - std::min(segment.end, sent_)) & ~uint64_t{7}, '\0');
+    // Only damage leaves an end that no record can have, and waiting for the rest would be for ever.
+    const uint64_t end = segment.end & ~uint64_t{7};
+    std::string bytes(std::min(quota, end - std::min(end, sent_)) & ~uint64_t{7}, '\0');
     if (!bytes.empty()) {
       if (!history.Read(segment, sent_, bytes.data(), bytes.size())) return false;
       outbox.Write(FileOf(segment_), sent_ - segment_, bytes);
       Advance(bytes);
       quota -= bytes.size();
     }
-    if (sent_ < segment.end) return false;
+    if (sent_ < end) return false;
   }
   return !holds_evicted();
 }
