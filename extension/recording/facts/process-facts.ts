@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { callOf } from '../../core/calls';
 import type { Datatype } from '../../core/datatype';
 import type { CallSite, Communicator, Fact, FactLog, Operator } from '../../core/job';
 import type { CodeAddress } from '../../core/source';
@@ -152,7 +153,7 @@ export class ProcessFacts implements FactLog {
     this.pool.sites.set(fact, site);
     this.sites.set(fact.id, site);
     // The buffers of a persistent request are numbered by its starts.
-    if (/_init(_c)?$/.test(site.call)) return;
+    if (callOf(site).form === 'persistent') return;
     const numbers = this.numbersByKey.get(site.key);
     if (numbers) numbers.push(fact.id);
     else this.numbersByKey.set(site.key, [fact.id]);
