@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { wholeNumber } from '../../../cli/options';
 import { print, printLines, say } from '../../../cli/output';
 import { openLaunch, worldOption } from '../../../cli/world-option';
