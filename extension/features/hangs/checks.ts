@@ -36,7 +36,7 @@ export const checkDeadlock: Check = (recording) => {
   const firstDeathAt = new Map<number, number>();
   const findNow = ({ processes, phase }: JobSnapshot, known: readonly Deadlock[]): Deadlock[] =>
     worldsOf(phase === 'running' ? processes : []).flatMap((world) => {
-      const number = world[0]?.world ?? 0;
+      const number = world[0].world;
       const before = known.find((deadlock) => deadlock.world === number);
       if (world.some((process) => hasEnded(process) && !hasFinalized(process))) {
         if (!firstDeathAt.has(number)) firstDeathAt.set(number, Date.now());

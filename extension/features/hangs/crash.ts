@@ -26,7 +26,7 @@ const NOTICE_MILLISECONDS = 1000;
 /** At most one finding for each world. */
 export function findCrashes({ processes, description: { end } }: JobSnapshot): Finding[] {
   return worldsOf(processes).flatMap((world) => {
-    if (world[0]?.launcherLost) return [];
+    if (world[0].launcherLost) return [];
     const failed = world
       .flatMap((process) =>
         process.crash && hasFailed(process, process.crash) ? [{ process, ...process.crash }] : [],

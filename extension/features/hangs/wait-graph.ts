@@ -40,7 +40,7 @@ export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[],
   const age = (lastMoment - Date.parse(startedAt)) / 1000;
   const worlds = worldsOf(job.processes);
   const all = worlds.flatMap((processes) => {
-    const world = processes[0]?.world ?? 0;
+    const world = processes[0].world;
     const stuck = new Set(deadlocks.find((found) => found.world === world)?.stuck.map(({ rank }) => rank));
     return [...waitEntries(processes, stuck, age), ...otherEntries(processes)].map((entry) => ({
       ...entry,
