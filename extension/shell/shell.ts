@@ -25,6 +25,7 @@ export class Shell {
   private readonly open: Job[] = [];
   private active: Job | undefined;
   private readonly views = new Map<View, number>();
+  private readonly argumentFinders = new Map<string, () => Promise<unknown>>();
   private readonly jobsChanged = new vscode.EventEmitter<void>();
   private readonly jobChanged = new vscode.EventEmitter<Job>();
   private readonly log = vscode.window.createOutputChannel('RankScope', { log: true });
@@ -95,9 +96,19 @@ export class Shell {
   command(name: string, run: (...args: never[]) => unknown): void {
     this.own(
       vscode.commands.registerCommand(`rankscope.${name}`, (...args: never[]) =>
-        this.attempt(() => run(...args)),
+        this.attempt(async () => {
+          const find = isLost(args) && this.argumentFinders.get(`rankscope.${name}`);
+          if (!find) return run(...args);
+          const found = await find();
+          return found && run(found as never);
+        }),
       ),
     );
+  }
+
+  /** When `command` is given `undefined`, which is not the same as no argument, `find` says what was meant. */
+  onLostArgument(command: string, find: () => Promise<unknown>): void {
+    this.argumentFinders.set(command, find);
   }
 
   /** Runs `action` and shows what it throws. */
@@ -141,4 +152,8 @@ export function withoutIcons(text: string): string {
 
 function isCancellation(error: unknown): boolean {
   return error instanceof vscode.CancellationError || (error instanceof Error && error.name === 'AbortError');
+}
+
+function isLost(args: readonly unknown[]): boolean {
+  return args.length > 0 && args[0] === undefined;
 }

@@ -5,10 +5,10 @@ import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { SUPPRESSIONS_FILE } from '../suppressions';
 import { addSuppression, SuppressionActions } from './suppress';
-import { FindingsTree, type Row } from './tree';
+import { registerFindingsTree, type Row } from './tree';
 
 export function registerFindings(shell: Shell): void {
-  new FindingsTree(shell);
+  registerFindingsTree(shell);
   new Diagnostics(shell);
   const reapply = (): Promise<unknown> =>
     shell.attempt(() => Promise.all(shell.jobs.map((job) => job.applySuppressions())));

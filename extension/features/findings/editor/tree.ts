@@ -8,82 +8,57 @@ import type { SourceLocation } from '../../../core/source';
 import { baseName, countOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
+import { Tree } from '../../../shell/tree';
+import { icon, type TreeRow } from '../../../shell/tree-row';
 import type { Verdict } from '../../../core/checks/verdict';
 
 /** A tree row does not wrap, so a sentence is spread over rows that fit a side bar. */
 const ROW_LENGTH = 34;
 const FINDINGS_OPENED = 3;
 const ICONS = {
-  error: new vscode.ThemeIcon('error', new vscode.ThemeColor('problemsErrorIcon.foreground')),
-  warning: new vscode.ThemeIcon('warning', new vscode.ThemeColor('problemsWarningIcon.foreground')),
-  info: new vscode.ThemeIcon('info', new vscode.ThemeColor('problemsInfoIcon.foreground')),
+  error: icon('error', 'problemsErrorIcon.foreground'),
+  warning: icon('warning', 'problemsWarningIcon.foreground'),
+  info: icon('info', 'problemsInfoIcon.foreground'),
 };
 
-export interface Row extends Partial<Pick<vscode.TreeItem, keyof vscode.TreeItem>> {
-  readonly children?: readonly Row[];
+export interface Row extends TreeRow {
   readonly finding?: Finding;
 }
 
 /** The active job's findings, then what was suppressed and what could not be checked. */
-export class FindingsTree implements vscode.TreeDataProvider<Row> {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView('rankscope.findings', {
-    treeDataProvider: this,
-    showCollapseAll: true,
-  });
-  private shown = '';
-
-  constructor(private readonly shell: Shell) {
-    const update = (): void => this.update();
-    shell.own(this.changed, this.view, shell.onDidChangeJobs(update), shell.onDidRefresh(update));
-    update();
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    return Object.assign(new vscode.TreeItem(''), row);
-  }
-
-  getChildren(parent?: Row): Row[] {
-    if (parent) return [...(parent.children ?? [])];
-    const job = this.shell.activeJob;
-    if (!job?.analysis) return [];
-    const { findings, suppressed, suppressionsFile, unfinished } = job.analysis;
-    const file = suppressionsFile
-      ? [link('Edit Suppressions', 'edit', 'vscode.open', vscode.Uri.file(suppressionsFile))]
-      : [];
-    return [
-      ...findings.map((finding, index) => ({
-        ...findingRow(job, finding, index < FINDINGS_OPENED && finding.severity !== 'info'),
-        contextValue: 'finding',
-      })),
-      ...group(
-        `${suppressed.length} suppressed`,
-        'eye-closed',
-        suppressed.length > 0
-          ? [...suppressed.map((finding) => findingRow(job, finding, false)), ...file]
-          : [],
-      ),
-      ...group('Not everything was checked', 'question', noticesOf(job, job.analysis).flatMap(textRows)),
-      ...(job.settled && unfinished.length > 0
-        ? [link('Check Again', 'refresh', 'rankscope.findings.checkAgain', job)]
-        : []),
-    ];
-  }
-
-  private update(): void {
-    const job = this.shell.activeJob;
-    const message = messageFor(job);
-    // A redraw closes the hover that the user may be reading.
-    const state = JSON.stringify([job?.id, job?.analysis, job?.recording.snapshot.gaps, message]);
-    if (state === this.shown) return;
-    this.shown = state;
+export function registerFindingsTree(shell: Shell): void {
+  const tree = new Tree(shell, 'findings', { roots: () => rowsOf(shell.activeJob), showCollapseAll: true });
+  const showHeading = (): void => {
+    const job = shell.activeJob;
     const serious = job?.analysis?.findings.filter(({ severity }) => severity !== 'info').length ?? 0;
-    this.view.description = job?.name;
-    this.view.message = message;
-    this.view.badge = { value: serious, tooltip: countOf(serious, 'finding') };
-    this.changed.fire(undefined);
-  }
+    tree.showHeading(job?.name, messageFor(job));
+    tree.view.badge = { value: serious, tooltip: countOf(serious, 'finding') };
+  };
+  shell.own(shell.onDidChangeJobs(showHeading), shell.onDidRefresh(showHeading));
+  showHeading();
+}
+
+function rowsOf(job: Job | undefined): Row[] {
+  if (!job?.analysis) return [];
+  const { findings, suppressed, suppressionsFile, unfinished } = job.analysis;
+  const file = suppressionsFile
+    ? [link('Edit Suppressions', 'edit', 'vscode.open', vscode.Uri.file(suppressionsFile))]
+    : [];
+  return [
+    ...findings.map((finding, index) => ({
+      ...findingRow(job, finding, index < FINDINGS_OPENED && finding.severity !== 'info'),
+      contextValue: 'finding',
+    })),
+    ...group(
+      `${suppressed.length} suppressed`,
+      'eye-closed',
+      suppressed.length > 0 ? [...suppressed.map((finding) => findingRow(job, finding, false)), ...file] : [],
+    ),
+    ...group('Not everything was checked', 'question', noticesOf(job, job.analysis).flatMap(textRows)),
+    ...(job.settled && unfinished.length > 0
+      ? [link('Check Again', 'refresh', 'rankscope.findings.checkAgain', job)]
+      : []),
+  ];
 }
 
 function messageFor(job: Job | undefined): string | undefined {
@@ -112,16 +87,16 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
     ...(launches ? [launches] : []),
     ...(ranks.length > 0 ? [nameRanks(ranks)] : []),
   ].join(' · ');
-  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   return {
+    key: JSON.stringify([job.id, kind, locations[0], finding.worlds]),
     label: kind,
     description: where,
     tooltip: message,
-    accessibilityInformation: { label: `${severity} ${kind}, ${where}: ${message}` },
-    iconPath: ICONS[severity],
-    collapsibleState: opened ? Expanded : Collapsed,
+    accessibleLabel: `${severity} ${kind}, ${where}: ${message}`,
+    icon: ICONS[severity],
+    expanded: opened,
     finding,
-    children: [
+    children: () => [
       ...textRows(message),
       ...group(
         'Details',
@@ -169,24 +144,22 @@ function dataLinks(job: Job, finding: Finding): Row[] {
     : [link('Show Buffers', 'table', 'rankscope.showBuffers', target)];
 }
 
-function group(label: string, icon: string, children: readonly Row[]): Row[] {
-  const collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
-  return children.length > 0
-    ? [{ label, iconPath: new vscode.ThemeIcon(icon), collapsibleState, children }]
-    : [];
+function group(label: string, iconName: string, rows: readonly Row[]): Row[] {
+  const children = (): Row[] => rows.map((row) => ({ ...row }));
+  return rows.length > 0 ? [{ key: iconName, label, icon: icon(iconName), children }] : [];
 }
 
-function link(label: string, icon: string, command: string, argument: unknown): Row {
+function link(label: string, iconName: string, command: string, argument: unknown): Row {
   return {
     label,
-    iconPath: new vscode.ThemeIcon(icon),
+    icon: icon(iconName),
     command: { title: label, command, arguments: [argument] },
   };
 }
 
 function textRows(text: string): Row[] {
   const lines = text.match(new RegExp(`\\S.{0,${ROW_LENGTH - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
-  return lines.map((label) => ({ label, tooltip: text }));
+  return lines.map((label) => ({ key: 'text', label, tooltip: text }));
 }
 
 function placeOf({ file, line }: SourceLocation): string {

@@ -9,9 +9,7 @@ import type { JobsNode } from './tree';
 export type EntryArgument = JobsNode | TargetArgument;
 
 /** The recording that a command is about: a tree row's, a target's, or else the active job's. */
-export function entryFor(shell: Shell, library: Library, argument: EntryArgument | null): Entry {
-  // VS Code passes null for a row that is gone, and the active job may well be another.
-  if (argument === null) throw new vscode.CancellationError();
+export function entryFor(shell: Shell, library: Library, argument: EntryArgument): Entry {
   const entry =
     argument && 'entry' in argument ? argument.entry : library.entryOf(shell.targetOf(argument).job);
   if (!entry) throw new vscode.CancellationError();

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../core/user-error';
 import { formatCommand } from '../../../launch/shell-line';
 import { isPanel } from '../../../shell/panel';
-import { selectedRow } from '../../../shell/selected-row';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import { openSource } from '../../../shell/source';
 import { registerMachineCheck } from './check-machine';
@@ -13,11 +12,11 @@ import { type EntryArgument, entryFor, registerRecordingCommands } from './recor
 import { askForJob } from './run-job';
 import { requireTrust, Runner } from './runner';
 import { registerStatusBar } from './status-bar';
-import { JobsTree } from './tree';
+import { type JobsNode, registerJobsTree } from './tree';
 
 export function registerJobs(shell: Shell): { library: Library; runner: Runner } {
   const library = new Library(shell);
-  const tree = new JobsTree(shell, library);
+  registerJobsTree(shell, library);
   const panel = createJobPanel(shell, library);
   // A panel that is open already follows the new job, and the user chose which one is in front.
   const runner = new Runner(shell, library, (job) => {
@@ -56,9 +55,7 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
     }
     throw new UserError("The job's terminal is gone, and a recording holds no output.", 'Run the job again.');
   });
-  shell.command('openTreeSelection', async () => {
-    const node = await selectedRow(tree.view);
-    if (!node) return;
+  shell.command('jobs.open', async (node: JobsNode) => {
     const job = await library.open(node.entry.directory);
     if (node.location) await openSource(node.location);
     else panel.show(node.target ?? { job }, { preserveFocus: true });

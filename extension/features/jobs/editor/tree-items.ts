@@ -4,13 +4,11 @@ import type { Process } from '../../../core/job';
 import { commandOf, launchesOf, titleOfProcess } from '../../../core/launches';
 import { countOf, formatCount, placeOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
+import { icon, type TreeRow } from '../../../shell/tree-row';
 import { ACTIVITIES, type Activity } from '../protocol';
 import { activityOf, countFindings, detailOf, outcomeOf, showCommand, statusOf, summaryOf } from './describe';
 import type { Entry } from './library';
 
-// The command has no arguments, since VS Code drops those of a replaced item before its click arrives.
-const OPEN: vscode.Command = { command: 'rankscope.openTreeSelection', title: 'Open' };
-const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const COLORS: Record<Activity, string> = {
   running: 'charts.green',
   'in-call': 'charts.blue',
@@ -21,15 +19,7 @@ const COLORS: Record<Activity, string> = {
   unknown: 'charts.yellow',
 };
 
-function item(fields: Partial<vscode.TreeItem>): vscode.TreeItem {
-  return Object.assign(new vscode.TreeItem(''), fields);
-}
-
-function icon(name: string, color?: string): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
-}
-
-export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
+export function jobItem(entry: Entry, isNewest: boolean): TreeRow {
   const { job, description, stored, saved, run } = entry;
   const snapshot = job?.recording.snapshot;
   const outcome = snapshot ? summaryOf(snapshot) : outcomeOf(description, run ? 'running' : 'ended');
@@ -46,15 +36,14 @@ export function jobItem(entry: Entry, isNewest: boolean): vscode.TreeItem {
     job?.debuggerAction,
     !stored ? 'foreign' : saved ? 'saved' : 'unsaved',
   ];
-  return item({
+  return {
     label: description.name,
     description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
     tooltip: [showCommand(description), `in ${description.cwd}`, job?.failure].filter(Boolean).join('\n'),
-    iconPath: jobIcon(entry, outcome),
-    collapsibleState: !snapshot?.processes.length ? None : running || isNewest ? Expanded : Collapsed,
+    icon: jobIcon(entry, outcome),
+    expanded: running || isNewest,
     contextValue: ['job', job && 'open', ...flags].filter(Boolean).join(' '),
-    command: OPEN,
-  });
+  };
 }
 
 function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
@@ -66,7 +55,7 @@ function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
   return icon(outcome === 'finished' ? 'pass' : 'stop-circle');
 }
 
-export function rangeItem(processes: readonly Process[], job: Job | undefined): vscode.TreeItem {
+export function rangeItem(processes: readonly Process[], job: Job | undefined): TreeRow {
   const [first, last] = [processes[0], processes.at(-1)];
   const activities = processes.map((process) => activityOf(process, job?.debuggedAs(process)));
   // The worst first, since the end of a row is often cut off.
@@ -81,20 +70,19 @@ export function rangeItem(processes: readonly Process[], job: Job | undefined): 
   const launch = first && launchesOf(job?.recording.snapshot.processes ?? []).get(first.world);
   const isLaunch = first?.oneOfSeveral && first.world === last?.world && launch?.length === processes.length;
   if (isLaunch) {
-    return item({
+    return {
       label: `Launch ${first.world}`,
-      description: `${commandOf(launch)} · ${states}`,
+      description: commandOf(launch),
+      totals: states,
       tooltip: `${commandOf(launch)}\nin ${first.mpi?.cwd ?? ''}`,
-      iconPath: icon('layers'),
-      collapsibleState: Collapsed,
-    });
+      icon: icon('layers'),
+    };
   }
-  return item({
+  return {
     label: titleOfRange(processes),
-    description: states,
-    iconPath: icon('layers'),
-    collapsibleState: Collapsed,
-  });
+    totals: states,
+    icon: icon('layers'),
+  };
 }
 
 function titleOfRange(processes: readonly Process[]): string {
@@ -105,7 +93,7 @@ function titleOfRange(processes: readonly Process[]): string {
     : countOf(processes.length, 'process', 'processes');
 }
 
-export function rankItem(process: Process, debugged: RankStatus | undefined): vscode.TreeItem {
+export function rankItem(process: Process, debugged: RankStatus | undefined): TreeRow {
   const activity = activityOf(process, debugged);
   const status = statusOf(process, debugged);
   const site = process.currentCalls[0]?.site;
@@ -116,7 +104,7 @@ export function rankItem(process: Process, debugged: RankStatus | undefined): vs
   const description = [status, site && !debugged?.location && placeOf(site), where]
     .filter(Boolean)
     .join(' · ');
-  return item({
+  return {
     label: titleOfProcess(process),
     description,
     tooltip: [
@@ -125,10 +113,7 @@ export function rankItem(process: Process, debugged: RankStatus | undefined): vs
       where,
       process.oneOfSeveral ? commandOf([process]) : process.executable,
     ].join('\n'),
-    accessibilityInformation: { label: `${titleOfProcess(process)}, ${description}` },
-    iconPath: icon(ACTIVITIES[activity].icon, COLORS[activity]),
-    collapsibleState: None,
+    icon: icon(ACTIVITIES[activity].icon, COLORS[activity]),
     contextValue: 'rank',
-    command: OPEN,
-  });
+  };
 }

@@ -5,11 +5,12 @@ import {
   type MachinePlatform,
   type OpenClMachine,
 } from '../../../core/opencl-machine';
-import { icon, warningRow, type RowOptions } from './row';
+import { icon } from '../../../shell/tree-row';
+import { warningRow, type Row } from './row';
 
 export type MachineState = 'loading' | { readonly failure: string } | OpenClMachine;
 
-export function machineRows(state: MachineState): RowOptions[] {
+export function machineRows(state: MachineState): Row[] {
   if (state === 'loading')
     return [{ key: 'loading', label: 'Asking the drivers…', icon: icon('loading~spin') }];
   if ('failure' in state) return [warningRow('failure', 'No OpenCL devices', state.failure)];
@@ -20,7 +21,7 @@ export function machineRows(state: MachineState): RowOptions[] {
   ];
 }
 
-function platformRow({ name, version, details, devices }: MachinePlatform, index: number): RowOptions {
+function platformRow({ name, version, details, devices }: MachinePlatform, index: number): Row {
   const about = {
     key: 'about',
     label: 'Platform details',
@@ -38,7 +39,7 @@ function platformRow({ name, version, details, devices }: MachinePlatform, index
   };
 }
 
-function deviceRow({ name, type, details }: MachineDevice, index: number): RowOptions {
+function deviceRow({ name, type, details }: MachineDevice, index: number): Row {
   return {
     key: `${index}`,
     label: name,
@@ -49,10 +50,10 @@ function deviceRow({ name, type, details }: MachineDevice, index: number): RowOp
   };
 }
 
-function detailRow({ query, label, value }: Detail): RowOptions {
+function detailRow({ query, label, value }: Detail): Row {
   const row = { key: query, label, description: value, tooltip: `${query}\n${value}`, value };
   if (!query.endsWith('_EXTENSIONS') || value === '') return row;
   const names = [...new Set(value.split(' '))].sort();
-  const children = (): RowOptions[] => names.map((name) => ({ key: name, label: name, value: name }));
+  const children = (): Row[] => names.map((name) => ({ key: name, label: name, value: name }));
   return { ...row, description: `${names.length}`, children };
 }

@@ -9,7 +9,8 @@ import { findObjects } from '../find';
 import type { OpenClObject } from '../object';
 import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../outline';
 import type { OpenClProcess } from '../processes';
-import { icon, warningRow, type Action, type RowOptions } from './row';
+import { icon } from '../../../shell/tree-row';
+import { warningRow, type Action, type Row } from './row';
 
 const ICONS: Readonly<Record<ObjectKind, string>> = {
   platform: 'layers',
@@ -38,14 +39,14 @@ export interface RowInputs {
 }
 
 /** `withPid`: ranks repeat in a job that starts several programs. */
-export function rankRow(inputs: RowInputs, expanded: boolean, withPid: boolean): RowOptions {
+export function rankRow(inputs: RowInputs, expanded: boolean, withPid: boolean): Row {
   const { process, registry } = inputs.clProcess;
   const { totals, memory } = registry;
   return {
     key: `${process.id}${inputs.filter && ' filtered'}`,
     label: withPid && !process.mpi ? `Rank ${process.rank} (pid ${process.pid})` : titleOfProcess(process),
-    description: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)}`,
-    tooltip: `${process.executable}\npid ${process.pid} on ${process.host}\n${formatBytes(memory.bytes)} of device memory, ${formatBytes(memory.peak)} at most`,
+    totals: `${formatCount(totals.alive)} alive · ${formatCount(totals.released)} released · ${formatBytes(memory.bytes)} · peak ${formatBytes(memory.peak)}`,
+    tooltip: `${process.executable}\npid ${process.pid} on ${process.host}`,
     icon: icon('server-process'),
     expanded,
     children: () => [
@@ -55,7 +56,7 @@ export function rankRow(inputs: RowInputs, expanded: boolean, withPid: boolean):
   };
 }
 
-function rootRows(inputs: RowInputs): RowOptions[] {
+function rootRows(inputs: RowInputs): Row[] {
   const { registry } = inputs.clProcess;
   const rows = outlineOf(registry.roots, inputs.withReleased)
     .filter((entry) => !('object' in entry) || isUsed(entry.object, inputs))
@@ -71,7 +72,7 @@ function isUsed(object: OpenClObject, inputs: RowInputs): boolean {
   );
 }
 
-function matchingRows(inputs: RowInputs): RowOptions[] {
+function matchingRows(inputs: RowInputs): Row[] {
   const matches = findObjects(inputs.clProcess.registry, inputs.filter, inputs.withReleased);
   const rows = matches.slice(0, MAX_MATCHES).map((object) => objectRow(object, inputs, false));
   if (rows.length > 0 && rows.length === matches.length) return rows;
@@ -80,7 +81,7 @@ function matchingRows(inputs: RowInputs): RowOptions[] {
   return [...rows, { key: 'more', label, icon: icon('info') }];
 }
 
-function nothingAliveRow(released: number): RowOptions {
+function nothingAliveRow(released: number): Row {
   if (released === 0) return { key: 'none', label: 'No context was created', icon: icon('info') };
   return {
     key: 'released',
@@ -91,15 +92,15 @@ function nothingAliveRow(released: number): RowOptions {
   };
 }
 
-function entryRow(entry: OutlineEntry, inputs: RowInputs, expanded: boolean): RowOptions {
+function entryRow(entry: OutlineEntry, inputs: RowInputs, expanded: boolean): Row {
   return 'object' in entry ? objectRow(entry.object, inputs, expanded) : groupRow(entry.group, inputs);
 }
 
-function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): RowOptions {
+function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): Row {
   const { kind, alive, children, site } = object;
   const actions = actionsOf(object, inputs);
   const failed = infoOf(object).buildStatus === 'ERROR';
-  const row: RowOptions = {
+  const row: Row = {
     key: `${object.id}`,
     label: titleOf(object),
     description: [
@@ -131,8 +132,6 @@ function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): 
   const open = expanded && kind !== 'queue';
   return {
     ...row,
-    // VS Code leaves a known row closed when it gains its first child.
-    key: open ? `${row.key} open` : row.key,
     expanded: open,
     children: () =>
       outlineOf(children, inputs.withReleased)
@@ -156,7 +155,7 @@ function actionsOf(
 }
 
 /** A kernel's arguments, with their values at the last recorded launch. */
-function argumentRows(kernel: OpenClObject, inputs: RowInputs): RowOptions[] {
+function argumentRows(kernel: OpenClObject, inputs: RowInputs): Row[] {
   const { registry } = inputs.clProcess;
   const launch = registry.activity.lastLaunchOf(kernel);
   const rows = showArguments(registry, kernel, launch?.arguments).map(
@@ -178,7 +177,7 @@ function shortHandle({ handleText }: OpenClObject): string {
   return handleText.replace(/^0x\w{2,}(\w{4})$/, '0x…$1');
 }
 
-function groupRow(group: Group, inputs: RowInputs): RowOptions {
+function groupRow(group: Group, inputs: RowInputs): Row {
   const { withReleased } = inputs;
   const { key, kind, title, site, alive, isRange } = group;
   return {

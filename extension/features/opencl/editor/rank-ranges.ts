@@ -2,13 +2,14 @@ import { titleOfProcesses } from '../../../core/launches';
 import { branchSize, inPages } from '../../../core/rank-set';
 import { formatBytes, formatCount } from '../../../core/wording';
 import type { OpenClProcess } from '../processes';
-import { icon, type RowOptions } from './row';
+import { icon } from '../../../shell/tree-row';
+import type { Row } from './row';
 
 /** A row for each rank or, where they are many, for each range of ranks, with its totals. */
 export function inRankRanges(
   clProcesses: readonly OpenClProcess[],
-  rowOf: (clProcess: OpenClProcess) => RowOptions,
-): RowOptions[] {
+  rowOf: (clProcess: OpenClProcess) => Row,
+): Row[] {
   const size = branchSize(clProcesses.length);
   if (size === 1) return clProcesses.map(rowOf);
   return inPages(clProcesses, size).map((range, index) => {
@@ -19,7 +20,7 @@ export function inRankRanges(
       label: range.some(({ process }) => process.oneOfSeveral)
         ? titleOfProcesses(range.map(({ process }) => process))
         : `Ranks ${range[0]?.process.rank ?? 0}–${range.at(-1)?.process.rank ?? 0}`,
-      description: [
+      totals: [
         `${formatCount(sum(({ totals }) => totals.alive))} alive`,
         `${formatCount(sum(({ totals }) => totals.released))} released`,
         formatBytes(sum(({ memory }) => memory.bytes)),

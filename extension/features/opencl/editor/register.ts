@@ -3,37 +3,32 @@ import { plainText, type Shell, type TargetArgument } from '../../../shell/shell
 import { openSource } from '../../../shell/source';
 import { Contents } from './contents';
 import { ProgramDocuments } from './documents';
-import type { Row, RowOptions, ObjectTarget } from './row';
+import type { Row, ObjectTarget } from './row';
 import { ObjectTree } from './tree';
 
 const NOTICE_MS = 3000;
 
 export function registerOpenCl(shell: Shell): void {
   const tree = new ObjectTree(shell);
-  const optionsOf = (row?: Row): RowOptions | undefined => {
-    // VS Code passes nothing for a row that it is redrawing.
-    if (!row) void vscode.window.showWarningMessage('The tree was changing just then. Please try again.');
-    return row?.options;
-  };
-  const copy = async (row?: Row | 'selection'): Promise<void> => {
-    const options = optionsOf(row === 'selection' ? await tree.selection() : row);
-    const text = options?.handle ?? options?.value;
+  const copy = async (argument?: Row | 'selection'): Promise<void> => {
+    const row = argument === 'selection' ? await tree.selection() : argument;
+    const text = row?.handle ?? row?.value;
     if (text === undefined) return;
     await vscode.env.clipboard.writeText(text);
-    vscode.window.setStatusBarMessage(options?.handle ? `Copied ${text}` : 'Copied', NOTICE_MS);
+    vscode.window.setStatusBarMessage(row?.handle ? `Copied ${text}` : 'Copied', NOTICE_MS);
   };
 
   shell.command('opencl.copyHandle', copy);
   shell.command('opencl.copyValue', copy);
   shell.command('opencl.goToCreation', async (row?: Row) => {
-    const location = optionsOf(row)?.location;
+    const location = row?.location;
     if (location) await openSource(location);
   });
   const contents = new Contents(shell);
   const documents = new ProgramDocuments(shell);
   const onObject = (name: string, act: (target: ObjectTarget) => unknown): void =>
     shell.command(`opencl.${name}`, async (row?: Row) => {
-      const target = optionsOf(row)?.target;
+      const target = row?.target;
       if (target) await act(target);
     });
   onObject('showContents', (target) => contents.show(target));
@@ -53,8 +48,12 @@ export function registerOpenCl(shell: Shell): void {
   shell.command('opencl.filter', async () => {
     const prompt = 'Words to find in the kind, name, handle, flags or creation line';
     tree.filter =
-      (await vscode.window.showInputBox({ title: 'Filter OpenCL Objects', prompt, value: tree.filter })) ??
-      tree.filter;
+      (await vscode.window.showInputBox({
+        title: 'Filter OpenCL Objects',
+        prompt,
+        value: tree.filter,
+        ignoreFocusOut: true,
+      })) ?? tree.filter;
   });
   shell.command('opencl.clearFilter', () => (tree.filter = ''));
   shell.command('opencl.showReleased', () => tree.showReleased(true));

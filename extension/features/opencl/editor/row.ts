@@ -1,6 +1,6 @@
-import * as vscode from 'vscode';
 import type { SourceLocation } from '../../../core/source';
 import type { Job } from '../../../shell/job';
+import { icon, type TreeRow } from '../../../shell/tree-row';
 import type { OpenClObject } from '../object';
 import type { OpenClProcess } from '../processes';
 
@@ -13,16 +13,8 @@ export interface ObjectTarget {
 /** The `when` clauses of the menus in package.json match these. */
 export type Action = 'contents' | 'source' | 'log' | 'launches' | 'unwatched' | 'watching';
 
-export interface RowOptions {
-  /** Unique among its siblings and the same from refresh to refresh, which keeps it open and selected. */
-  readonly key: string;
-  readonly label: string;
-  readonly description?: string;
-  readonly tooltip?: string;
-  readonly icon?: vscode.ThemeIcon;
-  readonly command?: vscode.Command;
-  readonly children?: () => RowOptions[];
-  readonly expanded?: boolean;
+export interface Row extends TreeRow {
+  readonly children?: () => Row[];
   /** For Copy Handle. */
   readonly handle?: string;
   /** For Copy Value. */
@@ -33,37 +25,19 @@ export interface RowOptions {
   readonly actions?: readonly Action[];
 }
 
-/** A row of the OpenCL Objects tree. Its texts are plain strings, so nothing in them is read as Markdown. */
-export class Row extends vscode.TreeItem {
-  constructor(
-    readonly options: RowOptions,
-    parent?: Row,
-  ) {
-    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    super(options.label, options.children ? (options.expanded ? Expanded : Collapsed) : None);
-    this.id = `${parent?.id ?? ''}/${options.key}`;
-    this.description = options.description;
-    this.tooltip = options.tooltip;
-    this.iconPath = options.icon;
-    this.command = options.command;
-    this.accessibilityInformation = {
-      label: [options.label, options.description].filter(Boolean).join(', '),
-    };
-    const fields = (['handle', 'value', 'location'] as const).filter((name) => options[name]);
-    this.contextValue = [...fields, ...(options.actions ?? [])].join(' ');
-  }
-
-  children(): Row[] {
-    return this.options.children?.().map((child) => new Row(child, this)) ?? [];
-  }
-}
-
-export function icon(name: string, color?: string): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+/** Gives the row, and those under it, the menus for what they hold. */
+export function withMenus(row: Row): Row {
+  const { children, actions = [] } = row;
+  const fields = (['handle', 'value', 'location'] as const).filter((name) => row[name]);
+  return {
+    ...row,
+    contextValue: [...fields, ...actions].join(' '),
+    children: children && (() => children().map(withMenus)),
+  };
 }
 
 /** A warning whose message is too long for a row. Hovering or clicking shows it in full. */
-export function warningRow(key: string, label: string, message: string): RowOptions {
+export function warningRow(key: string, label: string, message: string): Row {
   return {
     key,
     label,

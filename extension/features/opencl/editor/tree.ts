@@ -1,88 +1,51 @@
 import * as vscode from 'vscode';
 import { listPlatforms } from '../../../launch/opencl/platforms';
 import type { Job } from '../../../shell/job';
-import { selectedRow } from '../../../shell/selected-row';
 import type { Shell } from '../../../shell/shell';
+import { Tree } from '../../../shell/tree';
+import { icon } from '../../../shell/tree-row';
 import { openClProcessesOf, type OpenClProcess } from '../processes';
 import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
 import { rankRow } from './object-rows';
 import { inRankRanges } from './rank-ranges';
-import { RedrawPace } from './redraw-pace';
-import { icon, Row, type RowOptions } from './row';
+import { type Row, withMenus } from './row';
 
 /** The objects of the active job, rank by rank, and below them what this machine offers. */
-export class ObjectTree implements vscode.TreeDataProvider<Row> {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView('rankscope.opencl', {
-    treeDataProvider: this,
-    showCollapseAll: true,
-  });
+export class ObjectTree {
+  private readonly tree: Tree;
   private readonly clProcesses = new WeakMap<Job, readonly OpenClProcess[]>();
-  private readonly pace = new RedrawPace();
-  /** By the id of their parent, how the rows that VS Code has fetched look. */
-  private readonly onScreen = new Map<string, string>();
-  private drawn = '';
   private filterText = '';
   private withReleased = false;
   private machine: MachineState | undefined;
   private survey: AbortController | undefined;
-  private following = false;
-  private behind = false;
 
   constructor(private readonly shell: Shell) {
-    const follow = (): void => void shell.attempt(() => this.follow());
+    this.tree = new Tree(shell, 'opencl', {
+      roots: () => this.roots().map(withMenus),
+      prepare: () => this.catchUp(),
+      showCollapseAll: true,
+    });
     shell.own(
-      this.changed,
-      this.view,
-      shell.refreshWhileVisible(this.view),
-      shell.onDidRefresh(follow),
-      shell.onDidChangeJobs(() => {
-        this.redraw();
-        follow();
-      }),
-      this.view.onDidChangeVisibility(follow),
+      shell.onDidChangeJobs(() => this.showHeading()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.surveyAgain()),
       new vscode.Disposable(() => this.survey?.abort()),
     );
   }
 
   selection(): Promise<Row | undefined> {
-    return selectedRow(this.view);
+    return this.tree.selection();
   }
 
-  getTreeItem(row: Row): Row {
-    return row;
-  }
-
-  getChildren(parent?: Row): Row[] {
-    this.pace.noteFetch();
-    const rows = this.rowsUnder(parent);
-    this.onScreen.set(parent?.id ?? '', lookOf(rows));
-    return rows;
-  }
-
-  /** A row's buttons are dead while it is being redrawn, so it is left alone unless something shown differs. */
-  private differs(parent?: Row): boolean {
-    const shown = this.onScreen.get(parent?.id ?? '');
-    if (shown === undefined) return !parent;
-    const rows = this.rowsUnder(parent);
-    return shown !== lookOf(rows) || rows.some((row) => this.differs(row));
-  }
-
-  private rowsUnder(parent?: Row): Row[] {
-    if (parent) return parent.children();
+  private roots(): Row[] {
     const job = this.shell.activeJob;
-    const machine: RowOptions = {
-      // Two keys, so that it starts out open only when it is all there is to see.
-      key: job ? 'machine' : 'machine alone',
+    const machine: Row = {
       label: 'This Machine',
       icon: icon('device-desktop'),
       expanded: !job,
       children: () => machineRows(this.machine ?? this.startSurvey()),
     };
-    return [...(job ? this.rankRows(job) : []), machine].map((options) => new Row(options));
+    return [...(job ? this.rankRows(job) : []), machine];
   }
 
   showReleased(shown: boolean): void {
@@ -107,51 +70,29 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
     this.redraw();
   }
 
-  private rankRows(job: Job): RowOptions[] {
+  private rankRows(job: Job): Row[] {
     const clProcesses = this.clProcesses.get(job) ?? [];
     const withPid = new Set(clProcesses.map(({ process }) => process.rank)).size < clProcesses.length;
     const { withReleased, filter } = this;
     const isWatched = (kernel: string): boolean => storeOf(job).isWatched(kernel);
-    const rowOf = (clProcess: OpenClProcess): RowOptions =>
+    const rowOf = (clProcess: OpenClProcess): Row =>
       rankRow({ job, clProcess, withReleased, filter, isWatched }, clProcess === clProcesses[0], withPid);
-    return inRankRanges(clProcesses, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key}` }));
+    return inRankRanges(clProcesses, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key ?? ''}` }));
   }
 
-  /** Says whether anything has changed since the last time. */
-  private async catchUp(job: Job): Promise<boolean> {
-    const clProcesses = await openClProcessesOf(job.recording);
-    this.clProcesses.set(job, clProcesses);
-    const before = this.drawn;
-    // A process that used OpenCL before MPI_Init learns its rank later.
-    this.drawn = `${job.id} ${clProcesses.map(({ process, registry }) => `${process.rank}:${registry.version}`).join()}`;
-    return this.drawn !== before;
-  }
-
-  /** Brings the active job's objects up to date, for as long as there is news and the tree is on screen. */
-  private async follow(): Promise<void> {
-    this.behind = true;
-    if (this.following) return;
-    this.following = true;
-    try {
-      while (this.behind && this.view.visible) {
-        this.behind = false;
-        const job = this.shell.activeJob;
-        if (job && (await this.catchUp(job)) && this.differs()) {
-          this.redraw();
-          await this.pace.untilDrawn();
-        }
-        this.view.message = this.message();
-      }
-    } finally {
-      this.following = false;
-    }
+  private async catchUp(): Promise<void> {
+    const job = this.shell.activeJob;
+    if (job) this.clProcesses.set(job, await openClProcessesOf(job.recording));
+    this.showHeading();
   }
 
   redraw(): void {
-    this.view.description = this.shell.activeJob?.name;
-    this.view.message = this.message();
-    this.onScreen.clear();
-    this.changed.fire(undefined);
+    this.showHeading();
+    this.tree.update();
+  }
+
+  private showHeading(): void {
+    this.tree.showHeading(this.shell.activeJob?.name, this.message());
   }
 
   private message(): string | undefined {
@@ -177,17 +118,4 @@ export class ObjectTree implements vscode.TreeDataProvider<Row> {
       });
     return (this.machine = 'loading');
   }
-}
-
-function lookOf(rows: readonly Row[]): string {
-  return JSON.stringify(
-    rows.map((row) => [
-      row.id,
-      row.label,
-      row.description,
-      row.tooltip,
-      row.contextValue,
-      row.collapsibleState,
-    ]),
-  );
 }
