@@ -29,11 +29,6 @@ describe('debugging in the editor', () => {
     page.locator('.debug-variables .monaco-list-row', {
       has: page.locator('.name', { hasText: new RegExp(`^${name}\\b`) }),
     });
-  const menu = async (target, item) => {
-    await target.click({ button: 'right' });
-    // A menu ignores a click that comes at once after it has opened.
-    await page.getByRole('menuitem', { name: item }).click({ delay: 150 });
-  };
   const pressKey = async (key) => {
     await page.locator('.tab .label-name', { hasText: /\.c$/ }).click();
     await page.keyboard.press(key);
@@ -67,7 +62,7 @@ describe('debugging in the editor', () => {
 
   async function start(key, source, ranks) {
     const program = compile(source, OPEN_MPI);
-    const name = editor.writeConfiguration({
+    const name = await editor.writeConfiguration({
       name: source.match(/(\w+)\.c/)[1],
       program,
       ranks,
@@ -118,7 +113,7 @@ describe('debugging in the editor', () => {
     });
 
     it('compares a variable across them', async () => {
-      await menu(variable('total'), 'Compare Across Ranks');
+      await editor.menu(variable('total'), 'Compare Across Ranks');
       const panel = await editor.panel('debugger');
       const rows = () => textsOf(panel.locator('.table tbody tr'));
       const place = `arrays.c:${lineOf('DOUBLE')}`;
@@ -137,7 +132,7 @@ describe('debugging in the editor', () => {
     });
 
     it('opens a pointer as a buffer, and edits a field within its range', async () => {
-      await menu(variable('particles'), 'Inspect as Buffer');
+      await editor.menu(variable('particles'), 'Inspect as Buffer');
       await editor.answer('Length', 'count');
       memory = await editor.panel('buffers');
       await memory.getByText('3 × particle in particles').waitFor();
@@ -205,7 +200,7 @@ describe('debugging in the editor', () => {
     });
 
     it('limits a breakpoint to ranks', async () => {
-      await menu(
+      await editor.menu(
         page.locator('.editor-instance .line-numbers').getByText(`${lineOf('PRINT')}`, { exact: true }),
         'Limit Breakpoint to Ranks…',
       );

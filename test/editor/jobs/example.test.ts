@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { openEditor, valuesOf, WINDOW_SIZE } from '../support/editor';
+import { openEditor, until, valuesOf, WINDOW_SIZE } from '../support/editor';
 
 describe('the hybrid example, live', () => {
   let editor;
@@ -32,9 +32,23 @@ describe('the hybrid example, live', () => {
     await changesLive(sends.locator('td.number').first());
   });
 
-  it('changes in the OpenCL tree', async () => {
-    await changesLive((await editor.view('OpenCL Objects')).getByRole('treeitem', { name: /^Rank 0,/ }));
+  it('changes in the OpenCL tree, and loses no click there', async () => {
+    const view = await editor.view('OpenCL Objects');
+    const totals = view.getByRole('treeitem', { name: /^[\d,]+ alive/ });
+    await changesLive(totals);
     await editor.screenshots('example-job');
+
+    // A button stays the same one while the totals above it change, so that a slow click still counts.
+    const device = view.getByRole('treeitem', { level: 3 }).first();
+    await editor.page.evaluate(() => navigator.clipboard.writeText(''));
+    await device.hover();
+    await device.getByRole('button', { name: /^Copy Handle/ }).hover();
+    await editor.page.mouse.down();
+    await changesLive(totals);
+    await editor.page.mouse.up();
+    await until('the handle', async () =>
+      /^0x/.test(await editor.page.evaluate(() => navigator.clipboard.readText())),
+    );
   });
 
   it('changes in the buffer panel', async () => {
@@ -72,7 +86,7 @@ describe('the hybrid example, live', () => {
     await editor.command('RankScope: Show Buffers');
     await valuesOf((await editor.panel('buffers')).getByRole('status', { name: 'Shown call' }), 3);
     await (await editor.panel('reductions')).getByRole('row', { name: 'Result of rank 3' }).waitFor();
-    await editor.screenshots('example', ['dark', 'light'], { always: true });
+    await editor.screenshots('example');
     await editor.stopJob();
     await editor.command('RankScope: Show Job');
     await (await editor.panel('jobs')).getByText('No findings in what was recorded').waitFor();

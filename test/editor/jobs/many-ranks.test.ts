@@ -42,7 +42,7 @@ describe('4,096 generated ranks in the editor', () => {
   });
 
   it('wait in a few boxes', async () => {
-    const panel = await show('Show Waits', 'waits');
+    const panel = await show('Show Waits', 'hangs');
     await panel
       .getByRole('listitem')
       .filter({ hasText: `Rank ${ODD}` })
@@ -53,14 +53,14 @@ describe('4,096 generated ranks in the editor', () => {
   });
 
   it('lead from a reduction to the rank with the greatest input', async () => {
-    const panel = await show('Show Reductions', 'reducer');
+    const panel = await show('Show Reductions', 'reductions');
     await panel.getByRole('region', { name: 'All ranks' }).getByText('rank 4095').click();
     await panel.locator('.wanted[aria-label="Input of rank 4095"]').waitFor();
     await editor.screenshots('many-ranks-reducer');
   });
 
   it('lead from the ranges of a buffer to its outlier', async () => {
-    const panel = await show('Show Buffers', 'buffer');
+    const panel = await show('Show Buffers', 'buffers');
     await panel.getByRole('combobox', { name: 'Call', exact: true }).click();
     await panel
       .getByRole('option', { name: /^MPI_Isend/ })

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { copyFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { openEditor } from '../support/editor';
 
 const FIRST_STEP = 'Run the example';
 const PROGRAM = 'cases/minloc_tie.c';
@@ -26,28 +25,14 @@ describe('the walkthrough', () => {
     const tab = editor.page.locator('.tab', { hasText: /Welcome|Walkthrough/ }).first();
     if (step !== FIRST_STEP) await tab.click();
     const row = editor.page.locator('.getting-started-step', { hasText: step });
-    // On a new profile, VS Code at times turns to its own walkthrough.
-    await until(`the step "${step}"`, async () => {
-      await sleep(1000);
-      if (
-        await row
-          .locator('.step-title')
-          .click({ timeout: 2000 })
-          .then(
-            () => true,
-            () => false,
-          )
-      )
-        return true;
-      await editor.command('Welcome: Open Walkthrough...');
-      await editor.pick('Get Started with RankScope');
-      return false;
-    });
+    await row.locator('.step-title').click();
     await editor.screenshots(`walkthrough-${button.replace(' ', '-').toLowerCase()}`);
     await row.getByRole('button', { name: button }).click();
   }
 
   it('leads from the example to a breakpoint in a program of the workspace', async () => {
+    await editor.command('Welcome: Open Walkthrough...');
+    await editor.pick('Get Started with RankScope');
     await take(FIRST_STEP, 'Run Example');
     await editor.status('particles: running, 4 ranks').waitFor();
     await take('Look inside its messages', 'Show Buffers');

@@ -31,7 +31,7 @@ describe('OpenCL device memory and launches', () => {
 
   it("shows a kernel's arguments, and its buffer on demand under the kernel's type", async () => {
     // From its first slow launch on, the program's objects stay as they are.
-    await row(/^Rank 0, 9 alive · 20 released/).waitFor();
+    await row(/^9 alive · 20 released/).waitFor();
     await row(/^kernel count/).click();
     await row(/^step, 3 · int/).waitFor();
     await press(/^cells, buffer 512\.0 KiB/, 'Show Contents');
@@ -52,12 +52,8 @@ describe('OpenCL device memory and launches', () => {
   });
 
   it('draws an image', async () => {
-    // A click can be lost while the tree is redrawn for the end of the watch.
-    await row(/^kernel count, watched/).waitFor({ state: 'detached' });
-    const panel = await until('the image to open', async () => {
-      await press(/^image 16 × 16/, 'Show Contents');
-      return editor.panel('opencl', 10_000).catch(() => undefined);
-    });
+    await press(/^image 16 × 16/, 'Show Contents');
+    const panel = await editor.panel('opencl');
     const canvas = panel.getByRole('img', { name: /^image 16 × 16/ });
     const corner = () =>
       canvas.evaluate((element) => [...element.getContext('2d').getImageData(15, 0, 1, 1).data]);
@@ -83,8 +79,7 @@ describe('OpenCL device memory and launches', () => {
     await editor.command('RankScope: Filter OpenCL Objects…');
     await editor.answer('Filter OpenCL Objects', 'kernel paint');
     await row(/^buffer/).waitFor({ state: 'detached' });
-    await row(/^kernel paint/).click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Show Source' }).click({ delay: 200 });
+    await editor.menu(row(/^kernel paint/), 'Show Source');
     await editor.page.locator('.view-line', { hasText: 'write_imagef' }).waitFor();
     await editor.command('RankScope: Clear OpenCL Filter');
   });

@@ -44,8 +44,14 @@ describe('the OpenCL Objects tree', () => {
     await row(/^buffer 64 B/).waitFor();
     await row(/^program, 1 ref .* built, -DLINK=\[x\]\(command:y\)$/).waitFor();
 
-    goOn(1);
-    await row(/^kernel twice, 1 ref/).waitFor();
+    // The buffer is released while its menu is open, so VS Code no longer knows which row was meant.
+    await editor.menu(row(/^buffer 64 B/), /^Copy Handle/, async () => {
+      goOn(1);
+      await row(/^kernel twice, 1 ref/).waitFor();
+    });
+    await editor.page.locator('.quick-input-title', { hasText: 'Which row did you mean?' }).waitFor();
+    await editor.pick('kernel twice');
+    await editor.page.locator('.statusbar-item', { hasText: 'Copied 0x' }).waitFor();
     await row(/^buffer 2\.0 KiB, 2 refs/).waitFor();
     await row(/^program, released but kept alive/).waitFor();
     assert.equal(await row(/^buffer 64 B/).count(), 0);
@@ -90,8 +96,7 @@ describe('the OpenCL Objects tree', () => {
     await editor.status('finished').waitFor();
     view = await editor.view('OpenCL Objects');
     await editor.command('RankScope: Show Released OpenCL Objects');
-    await row(/^program.*build failed/).click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Show Build Log' }).click({ delay: 200 });
+    await editor.menu(row(/^program.*build failed/), 'Show Build Log');
     await editor.page.locator('.view-line', { hasText: /error/ }).first().waitFor();
     await editor.command('RankScope: Hide Released OpenCL Objects');
   });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium, type Frame, type Page } from 'playwright-core';
@@ -10,9 +10,9 @@ const WAIT_MS = 45_000;
 export const WINDOW_SIZE = { width: 1440, height: 900 };
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
 const THEMES = {
-  dark: { name: 'Dark Modern', className: 'vs-dark' },
-  light: { name: 'Light Modern', className: 'vs' },
-  contrast: { name: 'Default High Contrast', className: 'hc-black' },
+  dark: { name: 'Dark Modern', className: 'vs-dark', panelClass: 'vscode-dark' },
+  light: { name: 'Light Modern', className: 'vs', panelClass: 'vscode-light' },
+  contrast: { name: 'Default High Contrast', className: 'hc-black', panelClass: 'vscode-high-contrast' },
 };
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -21,6 +21,12 @@ const SETTINGS = {
   'workbench.tips.enabled': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  // A panel or a stopping debugger takes the focus at a time of its own, which would close the palette.
+  'workbench.quickOpen.closeOnFocusLost': false,
+  // It shows when VS Code has read a new launch.json.
+  'debug.showInStatusBar': 'always',
+  'workbench.commandPalette.experimental.enableNaturalLanguageSearch': false,
+  'workbench.commandPalette.showAskInChat': false,
   'chat.disableAIFeatures': true,
   'remote.autoForwardPorts': false,
   'breadcrumbs.enabled': false,
@@ -45,7 +51,7 @@ export async function until(what, probe, timeout = WAIT_MS) {
     const result = await probe();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`);
-    await sleep(100);
+    await sleep(50);
   }
 }
 
@@ -88,6 +94,8 @@ export class Editor {
   /** Loads the window afresh, which ends its extension host. */
   async load(folder = this.workspace) {
     await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
+    // The activity bar is drawn from a cache, before the extensions' commands exist.
+    await this.page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions').length > 0);
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
   }
 
@@ -101,21 +109,37 @@ export class Editor {
     await this.quickOpen(`>${title}`, title);
   }
 
-  /** Types into Quick Open and takes the row with this label, opening it again until there is one. */
+  /** Types into Quick Open and takes the row with this label. */
   async quickOpen(text, label) {
-    await until(`"${label}" in Quick Open`, async () => {
-      // A webview hands keys to the workbench late, and takes the focus back when it loads.
-      await this.page.evaluate(() => (document.activeElement as HTMLElement)?.blur());
-      await this.page.keyboard.press('F1');
-      try {
-        await this.input.fill(text, { timeout: 3000 });
-        await this.row(label).click({ timeout: 3000 });
-        return true;
-      } catch {
-        await this.page.keyboard.press('Escape');
-        return false;
-      }
+    await this.pressInWindow('F1');
+    await this.input.fill(text);
+    await this.pick(label);
+  }
+
+  /** Presses a key with the focus on the title bar, since a panel or a terminal would keep the key or pass it on late. */
+  async pressInWindow(key) {
+    await this.page.locator('.part.titlebar').evaluate(async (bar: HTMLElement) => {
+      // A panel takes the focus by a message, so those that are on their way go first.
+      await new Promise((resolve) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = resolve;
+        port2.postMessage(null);
+      });
+      bar.tabIndex = -1;
+      bar.style.outline = 'none';
+      bar.focus();
     });
+    await this.page.keyboard.press(key);
+  }
+
+  /** Takes an item from the context menu of `target`, once `meanwhile` is through. */
+  async menu(target, name, meanwhile = async () => {}) {
+    await target.click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name });
+    await item.hover();
+    await meanwhile();
+    // A menu ignores the mouse button for its first 100 ms, but not the keyboard.
+    await item.press('Enter');
   }
 
   get input() {
@@ -138,18 +162,26 @@ export class Editor {
     await heading.waitFor();
     const widget = this.page.locator('.quick-input-widget');
     const isFileDialog = await widget.getByRole('button', { name: 'OK' }).isVisible();
-    if (isFileDialog) {
-      // A file dialog overwrites the box when it has listed its first folder.
-      await widget.locator('.monaco-list-row', { hasText: '..' }).first().waitFor();
-    }
-    // A file dialog also drops a key that comes while it lists a folder.
-    await until(`"${title}" to take its answer`, async () => {
-      await this.input.fill(text);
-      await this.input.press('Enter');
-      if (!isFileDialog) return true;
-      return heading.waitFor({ state: 'hidden', timeout: 8000 }).then(
-        () => true,
-        () => false,
+    // A file dialog overwrites the box when it has listed its first folder, and goes by the listed folder.
+    if (isFileDialog) await this.listingOf(await until('a folder', () => this.input.inputValue()));
+    await this.input.fill(text);
+    if (isFileDialog) await this.listingOf(text);
+    await this.input.press('Enter');
+    if (isFileDialog) await heading.waitFor({ state: 'hidden' });
+  }
+
+  /** Waits until the file dialog lists the folder of this path. */
+  private async listingOf(typed) {
+    const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
+    const entries = readdirSync(folder, { withFileTypes: true });
+    const names = ['..', ...entries.map(({ name }) => name)];
+    const rows = this.page.locator('.quick-input-list .label-name');
+    await until(`the listing of ${folder}`, async () => {
+      const shown = await rows.allInnerTexts();
+      return (
+        shown.length > (entries.some((entry) => entry.isDirectory()) ? 1 : 0) &&
+        shown.every((name) => names.includes(name)) &&
+        (await this.page.locator('.quick-input-progress.active').count()) === 0
       );
     });
   }
@@ -163,16 +195,17 @@ export class Editor {
   }
 
   /** Makes a `rankscope` launch configuration with these attributes the only one, and returns its unique name. */
-  writeConfiguration({ name: stem = 'job', ...attributes }) {
+  async writeConfiguration({ name: stem = 'job', ...attributes }) {
     const name = `${stem} ${++this.configurations}`;
     const configurations = [{ type: 'rankscope', request: 'launch', name, ...attributes }];
     writeFileSync(path.join(this.workspace, '.vscode', 'launch.json'), JSON.stringify({ configurations }));
+    await this.page.locator('[id="status.debug"]', { hasText: name }).waitFor();
     return name;
   }
 
   /** Starts such a configuration, by default without the debugger, and returns its name. */
   async launch(attributes) {
-    const name = this.writeConfiguration({ noDebug: true, ...attributes });
+    const name = await this.writeConfiguration({ noDebug: true, ...attributes });
     await this.quickOpen(`debug ${name}`, name);
     return name;
   }
@@ -238,11 +271,15 @@ export class Editor {
 
   /** `dark`, `light` or `contrast`. */
   async theme(kind) {
-    const { name, className } = THEMES[kind];
+    const { name, className, panelClass } = THEMES[kind];
     const applied = this.page.locator(`.monaco-workbench.${className}`);
     if (await applied.count()) return;
     this.configure({ 'workbench.colorTheme': name });
     await applied.waitFor();
+    for (const frame of this.page.frames()) {
+      if (await frame.locator('#root[data-panel]').count())
+        await frame.locator(`body.${panelClass}`).waitFor({ state: 'attached' });
+    }
   }
 
   /**
@@ -255,8 +292,6 @@ export class Editor {
     if (!always && !process.env.RANKSCOPE_SCREENSHOTS) return;
     for (const kind of themes) {
       await this.theme(kind);
-      // Panels get the theme a little later than the window. Nothing is asserted about the pictures.
-      await sleep(400);
       await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}-${kind}.png`) });
     }
     await this.theme('dark');
