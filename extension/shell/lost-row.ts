@@ -24,5 +24,6 @@ export async function askForRow(rows: readonly TreeRow[], pattern: RegExp): Prom
     .filter(({ contextValue }) => contextValue && pattern.test(contextValue))
     .map((row) => ({ label: row.label, description: row.description, row }));
   const title = 'The tree changed as you clicked. Which row did you mean?';
-  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.row;
+  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true, ignoreFocusOut: true }))
+    ?.row;
 }

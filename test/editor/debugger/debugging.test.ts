@@ -29,6 +29,8 @@ describe('debugging in the editor', () => {
     page.locator('.debug-variables .monaco-list-row', {
       has: page.locator('.name', { hasText: new RegExp(`^${name}\\b`) }),
     });
+  /** The marks come first. VS Code then focuses the source, which closes any menu, and then lists the variables. */
+  const shows = (name, value) => eventually(() => textsOf(variable(name)), [`${name} = ${value}`]);
   const pressKey = async (key) => {
     await page.locator('.tab .label-name', { hasText: /\.c$/ }).click();
     await page.keyboard.press(key);
@@ -70,7 +72,7 @@ describe('debugging in the editor', () => {
     });
     await editor.command('View: Show Run and Debug');
     await page.locator('.start-debug-action-item select', { hasText: name }).waitFor();
-    await page.keyboard.press(key);
+    await editor.pressInWindow(key);
     await editor.status(`${name}:`).waitFor();
     return name;
   }
@@ -110,6 +112,7 @@ describe('debugging in the editor', () => {
     it('steps them together', async () => {
       await pressKey('F10');
       await marksAre({ DOUBLE: '0–3' });
+      await shows('total', '3');
     });
 
     it('compares a variable across them', async () => {
@@ -232,8 +235,8 @@ describe('debugging in the editor', () => {
       await page
         .locator('.exception-widget', { hasText: 'A NaN enters MPI_MAX in element 0' })
         .waitFor({ timeout: 100_000 });
-      await eventually(() => textsOf(variable('step')), ['step = 123457']);
-      await eventually(() => textsOf(variable('rank')), ['rank = 1']);
+      await shows('step', '123457');
+      await shows('rank', '1');
       await (await editor.panel('jobs')).getByText('at hidden_nan.c:12', { exact: true }).waitFor();
       await editor.hidePanel();
       await editor.screenshots('debug-nan');

@@ -61,6 +61,7 @@ describe('the Reducer panel', () => {
   });
 
   it('updates a watch reducer as the job runs', async () => {
+    editor.configure({ 'workbench.quickOpen.closeOnFocusLost': true });
     await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
     await show();
     await until(
@@ -70,7 +71,12 @@ describe('the Reducer panel', () => {
     await tab('Watches');
     await panel.getByRole('button', { name: 'Add Watch Reducer' }).click();
     await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: /MPI_Reduce.*sent/ }).click();
+    // When one question closes, VS Code gives the panel the focus, at times only after the next has opened.
+    await editor.page.getByPlaceholder(/^How to reduce/).waitFor();
+    await panel.getByRole('tab', { name: 'Watches' }).focus();
+    await editor.page.locator('iframe.webview:focus').waitFor();
     await editor.pick('max');
+    editor.configure();
     await valuesOf(row('Combined'), 2);
     await choose('Reducer', 'first');
     await choose('Over', 'all buffers');

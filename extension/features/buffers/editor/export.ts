@@ -21,7 +21,8 @@ export async function exportBuffer(cache: CaptureCache, ref: TableRef): Promise<
   const opened = await cache.table(ref);
   const { capture } = opened;
   const kept = (await latestIn(cache.recording, seriesOf(capture)))?.total ?? 0;
-  const { format } = (await vscode.window.showQuickPick(FORMATS, { title: 'Export Buffer' })) ?? {};
+  const { format } =
+    (await vscode.window.showQuickPick(FORMATS, { title: 'Export Buffer', ignoreFocusOut: true })) ?? {};
   if (!format) return;
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const call = capture.site.call.replace(/\W/g, '');

@@ -51,6 +51,7 @@ export async function chooseJob(shell: Shell, placeHolder: string, except?: Job)
     title: 'Compare Recordings',
     placeHolder,
     matchOnDescription: true,
+    ignoreFocusOut: true,
   });
   if (!item || item.job) return item?.job;
   const [folder] =

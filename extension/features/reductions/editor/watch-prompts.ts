@@ -33,6 +33,7 @@ export async function askForWatch(
   const kind = await vscode.window.showQuickPick(kinds, {
     title: TITLE,
     placeHolder: `How to reduce ${field}`,
+    ignoreFocusOut: true,
   });
   return (
     kind && {
@@ -90,7 +91,12 @@ async function pick<Item extends vscode.QuickPickItem>(
   placeHolder: string,
 ): Promise<Item | undefined> {
   if (items.length === 1) return items[0];
-  return vscode.window.showQuickPick(items, { title: TITLE, placeHolder, matchOnDescription: true });
+  return vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder,
+    matchOnDescription: true,
+    ignoreFocusOut: true,
+  });
 }
 
 function verbOf({ direction }: Capture): string {

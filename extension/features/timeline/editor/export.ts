@@ -17,7 +17,7 @@ const FORMATS: readonly (vscode.QuickPickItem & { readonly format: TraceFormat; 
   ];
 
 export async function askAndExport({ name, recording }: Job): Promise<void> {
-  const choice = await vscode.window.showQuickPick(FORMATS, { title: 'Export Trace' });
+  const choice = await vscode.window.showQuickPick(FORMATS, { title: 'Export Trace', ignoreFocusOut: true });
   if (!choice) return;
   // Report a missing library before asking where to save.
   if (choice.format === 'otf2') loadOtf2();
