@@ -94,8 +94,10 @@ export class Editor {
   /** Loads the window afresh, which ends its extension host. */
   async load(folder = this.workspace) {
     await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
-    // The activity bar is drawn from a cache, before the extensions' commands exist.
-    await this.page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions').length > 0);
+    // The activity bar is drawn from a cache, before all commands exist.
+    await this.page.waitForFunction(() =>
+      ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'].every((mark) => performance.getEntriesByName(mark).length > 0),
+    );
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
   }
 
@@ -316,13 +318,14 @@ export class Editor {
 
   /** Trusts the open folder, which starts in Restricted Mode. */
   async trust() {
-    await this.command('Workspaces: Manage Workspace Trust');
+    const restricted = this.page.locator('[id="status.workspaceTrust"]');
+    await restricted.click();
     await this.page
       .locator('.workspace-trust-editor')
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
-    await this.page.locator('[id="status.workspaceTrust"]').waitFor({ state: 'hidden' });
+    await restricted.waitFor({ state: 'hidden' });
     await this.command('View: Close All Editors');
   }
 }
