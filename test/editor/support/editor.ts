@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
@@ -96,7 +97,9 @@ export class Editor {
     await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
     // The activity bar is drawn from a cache, before all commands exist.
     await this.page.waitForFunction(() =>
-      ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'].every((mark) => performance.getEntriesByName(mark).length > 0),
+      ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'].every(
+        (mark) => performance.getEntriesByName(mark).length > 0,
+      ),
     );
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
   }
@@ -165,27 +168,29 @@ export class Editor {
     const widget = this.page.locator('.quick-input-widget');
     const isFileDialog = await widget.getByRole('button', { name: 'OK' }).isVisible();
     // A file dialog overwrites the box when it has listed its first folder, and goes by the listed folder.
-    if (isFileDialog) await this.listingOf(await until('a folder', () => this.input.inputValue()));
+    if (isFileDialog) await this.folderListed();
     await this.input.fill(text);
-    if (isFileDialog) await this.listingOf(text);
+    if (isFileDialog) await this.folderListed();
     await this.input.press('Enter');
     if (isFileDialog) await heading.waitFor({ state: 'hidden' });
   }
 
-  /** Waits until the file dialog lists the folder of this path. */
-  private async listingOf(typed) {
-    const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
-    const entries = readdirSync(folder, { withFileTypes: true });
-    const names = ['..', ...entries.map(({ name }) => name)];
-    const rows = this.page.locator('.quick-input-list .label-name');
-    await until(`the listing of ${folder}`, async () => {
-      const shown = await rows.allInnerTexts();
-      return (
-        shown.length > (entries.some((entry) => entry.isDirectory()) ? 1 : 0) &&
-        shown.every((name) => names.includes(name)) &&
-        (await this.page.locator('.quick-input-progress.active').count()) === 0
-      );
-    });
+  /** Waits until the file dialog lists the folder of the path in its box. */
+  private async folderListed() {
+    let state;
+    const isListed = async () => {
+      state = await this.page.locator('.quick-input-widget').evaluate((widget) => ({
+        typed: widget.querySelector<HTMLInputElement>('.quick-input-box input').value,
+        rows: [...widget.querySelectorAll('.quick-input-list .label-name')].map((row) => row.textContent),
+        isBusy: widget.querySelector('.quick-input-progress.active') !== null,
+      }));
+      if (state.isBusy || !state.typed.startsWith('/')) return false;
+      const entries = readdirSync(state.typed.replace(/[^/]*$/, ''), { withFileTypes: true });
+      const names = ['..', ...entries.map(({ name }) => name)];
+      const fewest = entries.some((entry) => entry.isDirectory()) ? 2 : 1;
+      return state.rows.length >= fewest && state.rows.every((name) => names.includes(name));
+    };
+    await until('a listing', isListed).catch(() => assert.fail(`No listing: ${JSON.stringify(state)}`));
   }
 
   /** Opens a recording, which becomes the active job and shows in the Job panel. */
