@@ -49,7 +49,8 @@ export class TypeStore implements ProgramTypes {
       let read = 0;
       for (const fact of facts) {
         if (signal?.aborted) break;
-        onProgress?.(read++ / facts.length);
+        onProgress?.(read / facts.length);
+        read++;
         if (pacer.due) await pacer.rest();
         const origin = await this.originOf(process, fact);
         if (origin) all.push(origin);

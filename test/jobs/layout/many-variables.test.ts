@@ -21,6 +21,8 @@ describe('a function with hundreds of blocks and variables', () => {
       const [{ site }] = sitesOf(recording.snapshot.processes[0], 'MPI_Bcast');
       const [capture] = (await recording.captures({ sites: [site.key], limit: 1 })).captures;
       assert.equal((await describeBuffer(recording.types, capture)).variable, 'cloud');
+      const origins = () => recording.types.originsOf(capture.process);
+      assert.equal((await origins()).length, (await origins()).length, 'An origin is listed again.');
       // A list of all 400 variables for each of the 200 calls would take over 1 MB.
       assert.ok(readFileSync(path.join(directory, 'types.json')).length < 500_000);
     });
