@@ -43,8 +43,13 @@ for (const mpi of BOTH_MPIS) {
       );
     });
 
-    it('stops matching where a callback sends, and says so', () => {
-      const { directory, stderr } = recordFaults(mpi, 'right callback');
+    it('matches what an attribute callback sends', () => {
+      const { findings, unchecked } = json('report', recordFaults(mpi, 'right callback').directory);
+      assert.deepEqual([findings, unchecked], [[], []]);
+    });
+
+    it('stops matching where a reduction operator sends, and says so', () => {
+      const { directory, stderr } = recordFaults(mpi, 'right nested');
       const { findings, unchecked } = json('report', directory);
       assert.deepEqual(findings, []);
       assert.match(unchecked.join(), /on rank 0, a callback communicated/);

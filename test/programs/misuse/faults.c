@@ -229,6 +229,25 @@ static void callback(void) {
   }
 }
 
+static void send_in_operator(void* from, void* to, int* count, MPI_Datatype* type) {
+  MPI_Send(out, 1, MPI_INT, 1, 0, WORLD);
+}
+
+// The same from a reduction operator, whose calls are not recorded.
+static void nested(void) {
+  float real = 0;
+  if (rank == 0) {
+    MPI_Op op;
+    MPI_Op_create(send_in_operator, 1, &op);
+    MPI_Reduce_local(out, in, 1, MPI_INT, op);
+    MPI_Op_free(&op);
+    MPI_Send(&real, 1, MPI_FLOAT, 1, 0, WORLD);
+  } else {
+    MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(&real, 1, MPI_FLOAT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
 // A copy that is only started may come before another creation on one rank, and after it on the other.
 static void creations(void) {
   MPI_Group everyone;
@@ -269,7 +288,7 @@ int main(int argc, char** argv) {
   for (int index = 2; index < argc; index++) {
     CASE(arguments); CASE(freed); CASE(bottom); CASE(types); CASE(cancelled); CASE(truncation); CASE(collectives);
     CASE(missing); CASE(overlap); CASE(modified); CASE(unreceived); CASE(leaks); CASE(buffered); CASE(window); CASE(busy);
-    CASE(sign); CASE(file); CASE(callback); CASE(port); CASE(creations);
+    CASE(sign); CASE(file); CASE(callback); CASE(nested); CASE(port); CASE(creations);
   }
   if (wrong && strcmp(argv[2], "unfinalized") == 0) return 0;
   MPI_Finalize();
