@@ -29,6 +29,14 @@ describe('a forked child', () => {
     assert.equal(complete, true);
   });
 
+  it('may use inherited objects, and return from the call in which it was forked', () => {
+    const job = record([compile('opencl/inherited.c', undefined, ['-lOpenCL'])]);
+    const { ranks, findings, complete } = json('report', job.directory);
+    assert.deepEqual([ranks[0].calls.clReleaseMemObject, ranks[0].calls.clReleaseContext], [1, 1]);
+    assert.deepEqual(ranks[1].calls, { clCreateBuffer: 1, clReleaseMemObject: 1, clReleaseContext: 1 });
+    assert.deepEqual([findings, complete], [[], true]);
+  });
+
   it('is observed as a worker of Python’s multiprocessing', async () => {
     const { directory, stdout } = record(['/usr/bin/python3', sourcePath('opencl/pool.py')]);
     assert.equal(stdout, '[7, 8]\n');
