@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createAnalyser } from '../../../extension/core/checks/analyser';
 
+const EMPTY_RECORDING = { snapshot: { processes: [] } };
+
 const found = (kind) => ({
   findings: [{ kind, severity: 'error', ranks: [0], message: '', locations: [] }],
   unchecked: [],
@@ -12,7 +14,7 @@ const kindsOf = ({ findings }) => findings.map(({ kind }) => kind);
 describe('the analyser', () => {
   it('loses only the findings of a check that throws, and starts that one afresh', async () => {
     const starts = { sound: 0, shaky: 0 };
-    const analyse = createAnalyser(null, {
+    const analyse = createAnalyser(EMPTY_RECORDING, {
       sound: () => (starts.sound++, finds('crash')()),
       shaky: () => (starts.shaky++ === 0 ? () => [].at(0).x : finds('truncation')()),
       last: finds('deadlock'),
@@ -38,7 +40,7 @@ describe('the analyser', () => {
         await stopped;
         return found(kind);
       };
-    const analysis = await createAnalyser(null, {
+    const analysis = await createAnalyser(EMPTY_RECORDING, {
       long: untilStopped('truncation'),
       deaf: () => () => new Promise(() => undefined),
       later: untilStopped('deadlock'),

@@ -1,0 +1,33 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { ROOT, ScriptError } from './shell.mjs';
+
+const FOLDER = path.join('test', 'jobs');
+
+/** These start dozens of busy-waiting ranks, or make so many calls that two ranks need a core each. */
+const ALONE = [
+  'hangs/crash',
+  'hangs/deadlock',
+  'hangs/deadlock-proof',
+  'hangs/launches-stuck',
+  'jobs/many-ranks',
+  'probe/routines',
+  'probe/sampling',
+  'reductions/reduction-findings',
+];
+
+/** These take longest. They start first, so that no worker is left to finish one while the others idle. */
+const FIRST = ['launch/nodes', 'timeline/timeline', 'debugger/failures', 'misuse/misuse', 'jobs/examples'];
+
+/** The files of test/jobs, in the order to run them: those that can run in parallel, and those that cannot. */
+export function jobTestFiles() {
+  const all = readdirSync(path.join(ROOT, FOLDER), { recursive: true })
+    .flatMap((file) => /^(.*)\.test\.ts$/.exec(file)?.[1] ?? [])
+    .sort();
+  const unknown = [...ALONE, ...FIRST].find((name) => !all.includes(name));
+  if (unknown)
+    throw new ScriptError(`scripts/lib/job-tests.mjs lists ${unknown}, which is not in ${FOLDER}.`);
+  const parallel = [...new Set([...FIRST, ...all])].filter((name) => !ALONE.includes(name));
+  const fileOf = (name) => path.join(FOLDER, `${name}.test.ts`);
+  return { parallel: parallel.map(fileOf), alone: ALONE.map(fileOf) };
+}
