@@ -1,6 +1,12 @@
 // How fast a recording of small messages is read and indexed, from the page cache.
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
+import {
+  HISTORY_PREFIX,
+  IN_RECORD_HEADER,
+  PROCESSES_FOLDER,
+  SIZE_OF_RECORD_HEADER,
+} from '../extension/generated/format';
 import { openRecording } from '../extension/recording/recording';
 import { type Benchmark, CLI, compile, median, run, secondsOf } from './measure';
 
@@ -9,12 +15,17 @@ const CALLS = 100_000;
 
 /** Those that are still in a journal's stage are read too, but not counted. */
 async function countRecords(directory: string): Promise<number> {
-  const processes = path.join(directory, 'processes');
+  const processes = path.join(directory, PROCESSES_FOLDER);
   let records = 0;
   for (const file of await readdir(processes, { recursive: true })) {
-    if (!path.basename(file).startsWith('history-')) continue;
+    if (!path.basename(file).startsWith(HISTORY_PREFIX)) continue;
     const bytes = await readFile(path.join(processes, file));
-    for (let at = 0; at + 4 <= bytes.length; at += bytes.readUInt32LE(at)) records++;
+    for (
+      let at = 0;
+      at + SIZE_OF_RECORD_HEADER <= bytes.length;
+      at += bytes.readUInt32LE(at + IN_RECORD_HEADER.size)
+    )
+      records++;
   }
   return records;
 }

@@ -1,15 +1,35 @@
 import { closeSync, copyFileSync, existsSync, ftruncateSync, mkdirSync, openSync } from 'node:fs';
 import { readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import path from 'node:path';
+import {
+  CHANNELS_PREFIX,
+  FACTS_PREFIX,
+  HISTORY_PREFIX,
+  IN_JOURNAL_STATE,
+  IN_PROCESS_HEADER,
+  IN_STATE_FILE,
+  PROCESSES_FOLDER,
+  REQUESTS_FILE,
+  SIZE_OF_PROCESS_HEADER,
+  STAGE_BYTES,
+  STATE_FILE,
+  THREAD_PREFIX,
+} from '../../extension/generated/format';
 import { readManifest, writeManifest } from '../../extension/recording/manifest';
 import { SeedFacts } from './facts';
 import { Placement, SEED_RANKS } from './placement';
 import { moveChannels, moveHistory, moveRequests, moveThread } from './records';
 
-const STATE = { headerBytes: 4096, pid: 12, startNanoseconds: 24 };
-const STAGE_BYTES = 128 * 1024;
-const FACTS = { file: 'facts-0', positions: 88, stage: 36_864 };
-const HISTORY = { file: 'history-0', positions: 104, stage: FACTS.stage + STAGE_BYTES };
+const FACTS = {
+  file: `${FACTS_PREFIX}0`,
+  positions: IN_PROCESS_HEADER.facts,
+  stage: IN_STATE_FILE.factsStage,
+};
+const HISTORY = {
+  file: `${HISTORY_PREFIX}0`,
+  positions: IN_PROCESS_HEADER.history,
+  stage: IN_STATE_FILE.historyStage,
+};
 const FIRST_PID = 100_000;
 
 type JournalKind = typeof FACTS;
@@ -33,23 +53,24 @@ class Seed {
     const isRooted = (site: number): boolean => this.facts.rootedSites.has(site);
     for (const [name, bytes] of this.files) {
       const file = path.join(folder, name);
-      if (name.startsWith('thread-')) writeFileSync(file, moveThread(bytes, place, isRooted));
-      if (name.startsWith('channels-')) writeFileSync(file, moveChannels(bytes, place));
-      if (name === 'requests') writeFileSync(file, moveRequests(bytes, place));
+      if (name.startsWith(THREAD_PREFIX)) writeFileSync(file, moveThread(bytes, place, isRooted));
+      if (name.startsWith(CHANNELS_PREFIX)) writeFileSync(file, moveChannels(bytes, place));
+      if (name === REQUESTS_FILE) writeFileSync(file, moveRequests(bytes, place));
     }
 
-    const header = Buffer.from(this.state.subarray(0, STATE.headerBytes));
-    header.writeInt32LE(pid, STATE.pid);
+    const header = Buffer.from(this.state.subarray(0, SIZE_OF_PROCESS_HEADER));
+    header.writeInt32LE(pid, IN_PROCESS_HEADER.pid);
     // Real ranks never start in the same nanosecond.
-    const started = header.readBigInt64LE(STATE.startNanoseconds) + BigInt((place.rank * 7919) % 20_000);
-    header.writeBigInt64LE(started, STATE.startNanoseconds);
-    const state = openSync(path.join(folder, 'state'), 'w');
+    const started =
+      header.readBigInt64LE(IN_PROCESS_HEADER.startUnixNanoseconds) + BigInt((place.rank * 7919) % 20_000);
+    header.writeBigInt64LE(started, IN_PROCESS_HEADER.startUnixNanoseconds);
+    const state = openSync(path.join(folder, STATE_FILE), 'w');
     const writeJournal = ({ file, positions, stage }: JournalKind, bytes: Buffer): void => {
       const flushed = bytes.length - (bytes.length % STAGE_BYTES);
       if (flushed > 0) writeFileSync(path.join(folder, file), bytes.subarray(0, flushed));
       writeSync(state, bytes, flushed, bytes.length - flushed, stage);
-      header.writeBigUInt64LE(BigInt(flushed), positions);
-      header.writeBigUInt64LE(BigInt(bytes.length), positions + 8);
+      header.writeBigUInt64LE(BigInt(flushed), positions + IN_JOURNAL_STATE.flushed);
+      header.writeBigUInt64LE(BigInt(bytes.length), positions + IN_JOURNAL_STATE.written);
     };
     writeJournal(FACTS, this.facts.toldBy(place));
     writeJournal(HISTORY, moveHistory(this.history, place));
@@ -59,12 +80,12 @@ class Seed {
   }
 
   private get state(): Buffer {
-    return this.files.get('state') ?? Buffer.alloc(0);
+    return this.files.get(STATE_FILE) ?? Buffer.alloc(0);
   }
 
   private journal({ file, positions, stage }: JournalKind): Buffer {
-    const flushed = Number(this.state.readBigUInt64LE(positions));
-    const written = Number(this.state.readBigUInt64LE(positions + 8));
+    const flushed = Number(this.state.readBigUInt64LE(positions + IN_JOURNAL_STATE.flushed));
+    const written = Number(this.state.readBigUInt64LE(positions + IN_JOURNAL_STATE.written));
     const inFile = this.files.get(file) ?? Buffer.alloc(0);
     if (inFile.length < flushed) throw new Error('The recording to multiply has several segments.');
     return Buffer.concat([
@@ -77,7 +98,7 @@ class Seed {
 /** Makes a recording of `size` ranks, marked as generated, from a real one of bench/programs/ring.c. */
 export async function multiply(real: string, directory: string, size: number): Promise<void> {
   if (!Number.isInteger(size) || size < SEED_RANKS) throw new Error(`Ask for ${SEED_RANKS} ranks or more.`);
-  const [from, to] = [path.join(real, 'processes'), path.join(directory, 'processes')];
+  const [from, to] = [path.join(real, PROCESSES_FOLDER), path.join(directory, PROCESSES_FOLDER)];
   const seeds = readdirSync(from)
     .map((name) => new Seed(path.join(from, name)))
     .sort((a, b) => a.facts.rank - b.facts.rank);

@@ -1,17 +1,36 @@
-// Rewrites the binary files of a real process for another rank. The offsets are those of native/format.
+// Rewrites the binary files of a real process for another rank.
+import {
+  DEMAND_FLAGS,
+  IN_BLOCK,
+  IN_BUFFER,
+  IN_CALL,
+  IN_CALL_RECORD,
+  IN_CAPTURE_RECORD,
+  IN_CHANNEL,
+  IN_COUNTER,
+  IN_DEMAND,
+  IN_LISTED_REQUEST,
+  IN_RECENT_CAPTURE,
+  IN_RECORD_HEADER,
+  IN_STEP_RECORD,
+  IN_STEP_SIDE,
+  IN_THREAD_FILE,
+  IN_THREAD_HEADER,
+  RECORD_KIND,
+  SIZE_OF_BLOCK,
+  SIZE_OF_CALL,
+  SIZE_OF_CAPTURE_RECORD,
+  SIZE_OF_CHANNEL,
+  SIZE_OF_COUNTER,
+  SIZE_OF_LISTED_REQUEST,
+  SIZE_OF_RECENT_CAPTURE,
+  SIZE_OF_STEP_RECORD,
+  SIZE_OF_THREAD_FILE,
+  STEP_KIND,
+} from '../../extension/generated/format';
 import { type Placement, SEED_RANKS, seedOf } from './placement';
 
-const CALL = { bytes: 64, sequence: 32, peer: 48 };
-const DEMAND = { source: 16, flags: 24, receives: 2 };
-const BUFFER = { size: 8, captured: 16 };
-const BLOCK = { bytes: 24, peer: 20 };
-const RECORD = { headerBytes: 16, kind: 8, blocks: 12, call: 1, capture: 2, step: 3 };
-const CAPTURE = { bytes: 112, buffer: RECORD.headerBytes + CALL.bytes };
-const STEP = { bytes: 120, kind: 40, collective: 2, sides: [48, 72], peer: 12, blocks: 20 };
-const THREAD = { counters: 40, demand: 48, calls: 128, captures: 16_512, captureBytes: 160, bytes: 36_992 };
-const COUNTER = { bytes: 48, peer: 4 };
-const CHANNEL = { bytes: 32, peer: 4 };
-const REQUEST_BYTES = 96;
+const STEP_SIDES = [IN_STEP_RECORD.send, IN_STEP_RECORD.receive];
 
 function movePeer(bytes: Buffer, at: number, place: Placement): void {
   bytes.writeInt32LE(place.neighbour(bytes.readInt32LE(at)), at);
@@ -19,47 +38,49 @@ function movePeer(bytes: Buffer, at: number, place: Placement): void {
 
 /** The only root is rank 0, which stays where it is. */
 function moveCall(bytes: Buffer, at: number, place: Placement): void {
-  const isUsed = bytes.readUInt32LE(at) !== 0;
-  if (isUsed && bytes.readUInt32LE(at + CALL.sequence) === 0) movePeer(bytes, at + CALL.peer, place);
+  const isUsed = bytes.readUInt32LE(at + IN_CALL.id) !== 0;
+  if (isUsed && bytes.readUInt32LE(at + IN_CALL.sequence) === 0) movePeer(bytes, at + IN_CALL.peer, place);
 }
 
 function moveDemand(bytes: Buffer, at: number, place: Placement): void {
-  if (bytes.readUInt32LE(at + DEMAND.flags) & DEMAND.receives) movePeer(bytes, at + DEMAND.source, place);
+  if (bytes.readUInt32LE(at + IN_DEMAND.flags) & DEMAND_FLAGS.receives)
+    movePeer(bytes, at + IN_DEMAND.source, place);
 }
 
 function moveBuffer(bytes: Buffer, at: number, place: Placement): void {
-  const address = bytes.readBigUInt64LE(at);
-  if (address !== 0n) bytes.writeBigUInt64LE(address + place.addressShift, at);
+  const address = bytes.readBigUInt64LE(at + IN_BUFFER.address);
+  if (address !== 0n) bytes.writeBigUInt64LE(address + place.addressShift, at + IN_BUFFER.address);
 }
 
 export function moveThread(seed: Buffer, place: Placement, isRooted: (site: number) => boolean): Buffer {
-  const end = THREAD.bytes + seed.readUInt32LE(THREAD.counters) * COUNTER.bytes;
+  const end = SIZE_OF_THREAD_FILE + seed.readUInt32LE(IN_THREAD_HEADER.counters) * SIZE_OF_COUNTER;
   const bytes = Buffer.from(seed.subarray(0, end));
-  moveDemand(bytes, THREAD.demand, place);
-  for (let at = THREAD.calls; at < THREAD.captures; at += CALL.bytes) moveCall(bytes, at, place);
-  for (let at = THREAD.captures; at < THREAD.bytes; at += THREAD.captureBytes) {
+  moveDemand(bytes, IN_THREAD_HEADER.demand, place);
+  for (let at = IN_THREAD_FILE.recentCalls; at < IN_THREAD_FILE.recentCaptures; at += SIZE_OF_CALL)
     moveCall(bytes, at, place);
-    moveBuffer(bytes, at + CALL.bytes, place);
+  for (let at = IN_THREAD_FILE.recentCaptures; at < SIZE_OF_THREAD_FILE; at += SIZE_OF_RECENT_CAPTURE) {
+    moveCall(bytes, at + IN_RECENT_CAPTURE.call, place);
+    moveBuffer(bytes, at + IN_RECENT_CAPTURE.buffer, place);
   }
-  for (let at = THREAD.bytes; at < end; at += COUNTER.bytes) {
-    if (!isRooted(bytes.readUInt32LE(at))) movePeer(bytes, at + COUNTER.peer, place);
+  for (let at = SIZE_OF_THREAD_FILE; at < end; at += SIZE_OF_COUNTER) {
+    if (!isRooted(bytes.readUInt32LE(at + IN_COUNTER.site))) movePeer(bytes, at + IN_COUNTER.peer, place);
   }
   return bytes;
 }
 
 export function moveChannels(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
-  for (let at = 0; at + CHANNEL.bytes <= bytes.length; at += CHANNEL.bytes) {
-    if (bytes.readUInt32LE(at) !== 0) movePeer(bytes, at + CHANNEL.peer, place);
+  for (let at = 0; at + SIZE_OF_CHANNEL <= bytes.length; at += SIZE_OF_CHANNEL) {
+    if (bytes.readUInt32LE(at + IN_CHANNEL.communicator) !== 0) movePeer(bytes, at + IN_CHANNEL.peer, place);
   }
   return bytes;
 }
 
 export function moveRequests(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
-  for (let at = 0; at + REQUEST_BYTES <= bytes.length; at += REQUEST_BYTES) {
-    moveCall(bytes, at, place);
-    moveDemand(bytes, at + CALL.bytes, place);
+  for (let at = 0; at + SIZE_OF_LISTED_REQUEST <= bytes.length; at += SIZE_OF_LISTED_REQUEST) {
+    moveCall(bytes, at + IN_LISTED_REQUEST.start, place);
+    moveDemand(bytes, at + IN_LISTED_REQUEST.demand, place);
   }
   return bytes;
 }
@@ -68,16 +89,17 @@ export function moveHistory(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
   const pieces: Buffer[] = [];
   let copied = 0;
-  for (let at = 0; at < bytes.length; at += bytes.readUInt32LE(at)) {
-    const kind = bytes.readUInt32LE(at + RECORD.kind);
-    if (kind === RECORD.call || kind === RECORD.capture) moveCall(bytes, at + RECORD.headerBytes, place);
-    if (kind === RECORD.capture) moveBuffer(bytes, at + CAPTURE.buffer, place);
-    if (kind === RECORD.step && bytes.readUInt16LE(at + STEP.kind) !== STEP.collective) {
-      for (const side of STEP.sides) movePeer(bytes, at + side + STEP.peer, place);
+  for (let at = 0; at < bytes.length; at += bytes.readUInt32LE(at + IN_RECORD_HEADER.size)) {
+    const kind = bytes.readUInt32LE(at + IN_RECORD_HEADER.kind);
+    if (kind === RECORD_KIND.call || kind === RECORD_KIND.capture)
+      moveCall(bytes, at + IN_CALL_RECORD.call, place);
+    if (kind === RECORD_KIND.capture) moveBuffer(bytes, at + IN_CAPTURE_RECORD.buffer, place);
+    if (kind === RECORD_KIND.step && bytes.readUInt16LE(at + IN_STEP_RECORD.kind) !== STEP_KIND.collective) {
+      for (const side of STEP_SIDES) movePeer(bytes, at + side + IN_STEP_SIDE.peer, place);
     }
-    if (bytes.readUInt32LE(at + RECORD.blocks) !== SEED_RANKS) continue;
-    const record = bytes.subarray(at, at + bytes.readUInt32LE(at));
-    const widen = kind === RECORD.step ? widenStep : widenCapture;
+    if (bytes.readUInt32LE(at + IN_RECORD_HEADER.blocks) !== SEED_RANKS) continue;
+    const record = bytes.subarray(at, at + bytes.readUInt32LE(at + IN_RECORD_HEADER.size));
+    const widen = kind === RECORD_KIND.step ? widenStep : widenCapture;
     pieces.push(bytes.subarray(copied, at), widen(record, place.size));
     copied = at + record.length;
   }
@@ -86,41 +108,45 @@ export function moveHistory(seed: Buffer, place: Placement): Buffer {
 
 /** One block for each rank, from those of the seed ranks, which are equal in size. */
 function widenBlocks(seed: Buffer, size: number): Buffer {
-  const blocks = Buffer.alloc(size * BLOCK.bytes);
-  const stride = seed.readBigInt64LE(BLOCK.bytes);
+  const blocks = Buffer.alloc(size * SIZE_OF_BLOCK);
+  const stride = seed.readBigInt64LE(SIZE_OF_BLOCK + IN_BLOCK.displacement);
   for (let rank = 0; rank < size; rank++) {
-    const at = rank * BLOCK.bytes;
-    seed.copy(blocks, at, 0, BLOCK.bytes);
-    blocks.writeBigInt64LE(BigInt(rank) * stride, at);
-    blocks.writeInt32LE(rank, at + BLOCK.peer);
+    const at = rank * SIZE_OF_BLOCK;
+    seed.copy(blocks, at, 0, SIZE_OF_BLOCK);
+    blocks.writeBigInt64LE(BigInt(rank) * stride, at + IN_BLOCK.displacement);
+    blocks.writeInt32LE(rank, at + IN_BLOCK.peer);
   }
   return blocks;
 }
 
 function joinRecord(parts: readonly Buffer[], blocks: number): Buffer {
   const record = Buffer.concat(parts);
-  record.writeUInt32LE(record.length, 0);
-  record.writeUInt32LE(blocks, RECORD.blocks);
+  record.writeUInt32LE(record.length, IN_RECORD_HEADER.size);
+  record.writeUInt32LE(blocks, IN_RECORD_HEADER.blocks);
   return record;
 }
 
 function widenStep(seed: Buffer, size: number): Buffer {
-  const step = joinRecord([seed.subarray(0, STEP.bytes), widenBlocks(seed.subarray(STEP.bytes), size)], size);
-  for (const side of STEP.sides) {
-    if (step.readUInt32LE(side + STEP.blocks) > 0) step.writeUInt32LE(size, side + STEP.blocks);
+  const step = joinRecord(
+    [seed.subarray(0, SIZE_OF_STEP_RECORD), widenBlocks(seed.subarray(SIZE_OF_STEP_RECORD), size)],
+    size,
+  );
+  for (const side of STEP_SIDES) {
+    if (step.readUInt32LE(side + IN_STEP_SIDE.blocks) > 0)
+      step.writeUInt32LE(size, side + IN_STEP_SIDE.blocks);
   }
   return step;
 }
 
 function widenCapture(seed: Buffer, size: number): Buffer {
-  const data = seed.subarray(CAPTURE.bytes + SEED_RANKS * BLOCK.bytes);
+  const data = seed.subarray(SIZE_OF_CAPTURE_RECORD + SEED_RANKS * SIZE_OF_BLOCK);
   const each = data.length / SEED_RANKS;
   const parts = Array.from({ length: size }, (_, rank) =>
     data.subarray(seedOf(rank, size) * each).subarray(0, each),
   );
-  const blocks = widenBlocks(seed.subarray(CAPTURE.bytes), size);
-  const capture = joinRecord([seed.subarray(0, CAPTURE.bytes), blocks, ...parts], size);
-  for (const field of [BUFFER.size, BUFFER.captured])
-    capture.writeUInt32LE(size * each, CAPTURE.buffer + field);
+  const blocks = widenBlocks(seed.subarray(SIZE_OF_CAPTURE_RECORD), size);
+  const capture = joinRecord([seed.subarray(0, SIZE_OF_CAPTURE_RECORD), blocks, ...parts], size);
+  for (const field of [IN_BUFFER.size, IN_BUFFER.captured])
+    capture.writeUInt32LE(size * each, IN_CAPTURE_RECORD.buffer + field);
   return capture;
 }

@@ -1,8 +1,6 @@
+import { type END_REASON } from '../generated/format';
 import type { Datatype } from './datatype';
 import type { CallSite, Communicator, Operator, Peer } from './job';
-
-/** Starts of persistent collectives are numbered from here, apart from a communicator's others. */
-export const PERSISTENT_SEQUENCES = 2 ** 52;
 
 /** What one call asked for, or how it ended. A process's steps are in the order of its calls. */
 export type Step = Posting | Outcome | { readonly kind: 'finalize'; readonly site: CallSite } | StepsEnd;
@@ -52,17 +50,8 @@ export interface Outcome extends Envelope {
   readonly unmeasured?: boolean;
 }
 
-/** In the order of the probe's numbers, but for the last. */
-export const END_REASONS = [
-  'busy',
-  'threads',
-  'failure',
-  'matched-probes',
-  'callback',
-  'unfollowed',
-  'lost',
-] as const;
-export type EndReason = (typeof END_REASONS)[number];
+/** The probe's reason, or `lost` where part of the history is gone. */
+export type EndReason = keyof typeof END_REASON | 'lost';
 
 /** No step before the first of these is missing. After it, only some collectives are to be trusted. */
 export interface StepsEnd {

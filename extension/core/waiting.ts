@@ -1,12 +1,6 @@
 import type { CallSite, Communicator } from './job';
 import type { SourceLocation } from './source';
 
-/** Tags that are alike modulo this are counted together. */
-export const TAG_CLASSES = 251;
-export const ANY_TAG = -1;
-/** The tags under which a window's channels count its epochs. */
-export const EPOCH = { posted: 1, started: 2, completed: 3, lockedExclusive: 4, lockedShared: 5 };
-
 /** What a call or a request needs in order to end. */
 export interface Demand {
   /** The `Capture.callId` of its buffers. */

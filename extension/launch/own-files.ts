@@ -1,13 +1,14 @@
 import type { Dirent } from 'node:fs';
 import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
+import * as format from '../generated/format';
 import { MANIFEST_FILE } from '../recording/manifest';
 import { codeOf } from './files';
 
 /** The names that RankScope writes in one folder, as docs/internals/recording-format.md lists them. */
 interface Contents {
   readonly files?: RegExp;
-  readonly folders?: readonly (readonly [RegExp, Contents])[];
+  readonly folders?: readonly (readonly [RegExp | string, Contents])[];
 }
 
 /** Also matches the temporary versions of these files, which a killed writer leaves behind. */
@@ -17,10 +18,11 @@ function named(...patterns: string[]): RegExp {
 
 const PROCESS: Contents = {
   files: named(
-    'state',
-    'requests',
-    'kernel-threads',
-    '(thread|channels|facts|history|snapshot|datatype)-\\d+',
+    format.STATE_FILE,
+    format.REQUESTS_FILE,
+    format.KERNEL_THREADS_FILE,
+    `(${format.THREAD_PREFIX}|${format.CHANNELS_PREFIX}|${format.FACTS_PREFIX}|${format.HISTORY_PREFIX})\\d+`,
+    '(snapshot|datatype)-\\d+',
   ),
 };
 const RECORDING: Contents = {
@@ -28,17 +30,18 @@ const RECORDING: Contents = {
     '(recording|symbols|types|deadlocks|nodes)\\.json',
     'ends\\.jsonl',
     'job\\.lock',
-    '(watch|opencl)-requests',
-    'spans-nodes',
-    'unreached-.+',
-    'budget',
+    format.WATCH_REQUESTS_FILE,
+    'opencl-requests',
+    format.SPANS_NODES_FILE,
+    `${format.UNREACHED_PREFIX}.+`,
+    format.BUDGET_FILE,
     'debugger',
     'saved',
   ),
   folders: [
-    [/^processes$/, { folders: [[/^\d+-[\w-]+$/, PROCESS]] }],
-    [/^datatypes$/, { files: /^[\da-f]{1,16}$/ }],
-    [/^replay$/, { files: /^[\da-f]+-\d+-\d+$/ }],
+    [format.PROCESSES_FOLDER, { folders: [[/^\d+-[\w-]+$/, PROCESS]] }],
+    [format.DATATYPES_FOLDER, { files: /^[\da-f]{1,16}$/ }],
+    ['replay', { files: /^[\da-f]+-\d+-\d+$/ }],
   ],
 };
 
@@ -64,7 +67,9 @@ async function removeContents(folder: string, { files, folders = [] }: Contents)
   // The manifest goes last, so that what an error leaves is still a recording, and can be deleted again.
   for (const entry of entries.sort((a, b) => +(a.name === MANIFEST_FILE) - +(b.name === MANIFEST_FILE))) {
     const file = path.join(folder, entry.name);
-    const contents = entry.isDirectory() && folders.find(([name]) => name.test(entry.name))?.[1];
+    const contents =
+      entry.isDirectory() &&
+      folders.find(([name]) => (typeof name === 'string' ? name === entry.name : name.test(entry.name)))?.[1];
     if (entry.isFile() && files?.test(entry.name)) await rm(file, { force: true });
     else if (contents && (await removeContents(file, contents))) await removeEmptyFolder(file);
     else emptied = false;

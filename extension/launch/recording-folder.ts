@@ -2,13 +2,13 @@ import { chmod, type FileHandle, mkdir, open, readdir, statfs } from 'node:fs/pr
 import path from 'node:path';
 import { messageOf, UserError } from '../core/user-error';
 import { formatBytes } from '../core/wording';
-import { JOB_LOCK_FILE, PROCESSES_FOLDER } from '../recording/manifest';
+import { STATE_FILE, PROCESSES_FOLDER } from '../generated/format';
+import { JOB_LOCK_FILE } from '../recording/manifest';
 import { launchBinding } from './binding';
 import { codeOf, isFolder } from './files';
 import { removeEmptyFolder, removeOwnFiles } from './own-files';
 import { isLocked } from './store';
 
-const STATE_FILE = 'state';
 /** Below this not even one rank's counts would fit. */
 const MIN_FREE_BYTES = 1 << 20;
 const ERROR_CAUSES = new Map<string | undefined, string>([

@@ -2,18 +2,9 @@ import { callOf } from '../core/calls';
 import type { PastCall } from '../core/crash';
 import type { CurrentCall, Peer, PendingRequest } from '../core/job';
 import type { Channel, Demand } from '../core/waiting';
-import {
-  ANY_PEER,
-  DEMAND_FLAGS,
-  NO_TAG,
-  type RawCounter,
-  type RawDemand,
-  type RawProcess,
-  type RawThread,
-  readChannels,
-  readDemands,
-  readPastCalls,
-} from './addon';
+import { ANY_PEER, DEMAND_FLAGS, NO_TAG } from '../generated/format';
+import { type RawCounter, type RawDemand, readChannels, readDemands, readPastCalls } from '../generated/rows';
+import type { RawProcess, RawThread } from './addon';
 import type { ProcessFacts } from './facts/process-facts';
 
 const LAST_CALLS = 8;

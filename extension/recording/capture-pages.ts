@@ -2,7 +2,8 @@ import type { Capture, CaptureBlock } from '../core/capture';
 import type { Process } from '../core/job';
 import { Pacer } from '../core/pacer';
 import { unmeasuredSites } from '../core/unmeasured';
-import { type RawBlock, type RawCapture, type RawPage, readBlocks, readCaptures } from './addon';
+import { type RawBlock, type RawCapture, readBlocks, readCaptures } from '../generated/rows';
+import type { RawPage } from './addon';
 import { toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 
@@ -81,7 +82,7 @@ function toCapture(
     sequence: raw.sequence,
     peer: toRank(raw.peer),
     tag: toTag(raw.tag),
-    operator: facts.operators.get(raw.operator) ?? null,
+    operator: facts.operators.get(raw.op) ?? null,
     inPlace: raw.inPlace !== 0,
     address: (BigInt(raw.addressHigh) << 32n) | BigInt(raw.addressLow),
     datatype,

@@ -3,11 +3,10 @@ import path from 'node:path';
 import * as v from 'valibot';
 import type { JobDescription } from '../core/job';
 import { messageOf, UserError } from '../core/user-error';
+import { FORMAT_VERSION, PROCESSES_FOLDER } from '../generated/format';
 import { earliestStart } from './earliest-start';
 
-export const FORMAT_VERSION = 1;
 export const MANIFEST_FILE = 'recording.json';
-export const PROCESSES_FOLDER = 'processes';
 /** The supervisor holds a write lock on this file for as long as the job runs. */
 export const JOB_LOCK_FILE = 'job.lock';
 

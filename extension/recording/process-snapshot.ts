@@ -4,7 +4,9 @@ import { RAISE_BUDGET } from '../core/budget';
 import { groupBy } from '../core/collections';
 import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../core/job';
 import { addTotals, NO_TOTALS, secondsSoFar } from '../core/totals';
-import { NO_PEER, type RawCounter, type RawProcess, readCounters } from './addon';
+import { OVER_BUDGET, NO_PEER } from '../generated/format';
+import { type RawCounter, readCounters } from '../generated/rows';
+import type { RawProcess } from './addon';
 import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
 import type { ProcessName } from './ends-file';
 import type { ProcessFacts } from './facts/process-facts';
@@ -104,8 +106,8 @@ function mpiOf({ starting, joined }: ProcessFacts): MpiIdentity | null {
 }
 
 function explainStop(errno: number): string {
-  const { E2BIG, EOVERFLOW, ENOSPC, EDQUOT, EFBIG, ENOMEM, EMFILE } = constants.errno;
-  if (errno === E2BIG)
+  const { EOVERFLOW, ENOSPC, EDQUOT, EFBIG, ENOMEM, EMFILE } = constants.errno;
+  if (errno === OVER_BUDGET)
     return `Recording stopped early, since the disk budget was spent; the job went on. ${RAISE_BUDGET}`;
   if (errno === EOVERFLOW) {
     return 'Recording stopped at the limit of 1,024 calling threads or 32,767 call sites; the job went on.';

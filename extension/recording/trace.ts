@@ -1,25 +1,21 @@
 import type { ThreadEnd, ThreadEnds, TracePage, TraceRecord } from '../core/trace';
-import { type RawProcess, type RawStepPage, readDemands, readPastCalls } from './addon';
+import {
+  IN_CALL,
+  IN_CALL_RECORD,
+  IN_RECORD_HEADER,
+  IN_STEP_RECORD,
+  IN_STEP_SIDE,
+  MAX_THREADS,
+  ORDINAL_BITS,
+  RECORD_KIND,
+} from '../generated/format';
+import { readDemands, readPastCalls } from '../generated/rows';
+import type { RawProcess, RawStepPage } from './addon';
 import { toPeer, toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 import { StepReader } from './steps';
 
-// The layouts are those of native/format.
-const IN_HEADER = { size: 0, kind: 8 };
-const CALL_RECORD = 1;
-const IN_CALL = {
-  id: 16,
-  begin: 24,
-  end: 32,
-  sequence: 48,
-  site: 56,
-  communicator: 60,
-  peer: 64,
-  tag: 68,
-};
-const IN_STEP = { bytesSent: 48, bytesReceived: 72, call: 96, begin: 104, end: 112 };
-const ORDINALS = 2 ** 42;
-const MOST_THREADS = 1024;
+const ORDINALS = 2 ** ORDINAL_BITS;
 const LOST: TraceRecord = { kind: 'end', reason: 'lost' };
 
 export function readTrace(page: RawStepPage, process: RawProcess, facts: ProcessFacts): TracePage {
@@ -61,8 +57,11 @@ class TraceReader extends StepReader {
 
   all(): TraceRecord[] {
     const records: TraceRecord[] = [];
-    for (let at = 0; at < this.view.byteLength; at += this.long(at + IN_HEADER.size)) {
-      const record = this.word(at + IN_HEADER.kind) === CALL_RECORD ? this.call(at) : this.timedStep(at);
+    for (let at = 0; at < this.view.byteLength; at += this.long(at + IN_RECORD_HEADER.size)) {
+      const record =
+        this.word(at + IN_RECORD_HEADER.kind) === RECORD_KIND.call
+          ? this.call(at + IN_CALL_RECORD.call)
+          : this.timedStep(at);
       if (record) records.push(record);
     }
     return records;
@@ -76,7 +75,7 @@ class TraceReader extends StepReader {
     const ticks = this.ticks(at + IN_CALL.begin);
     const end = this.seconds(this.ticks(at + IN_CALL.end));
     const begin = this.seconds(ticks);
-    if (!site || thread >= MOST_THREADS || ticks < 0 || end < begin) return undefined;
+    if (!site || thread >= MAX_THREADS || ticks < 0 || end < begin) return undefined;
     return {
       kind: 'call',
       thread,
@@ -97,18 +96,18 @@ class TraceReader extends StepReader {
     if (!step) return LOST;
     if (step.kind === 'end') return step;
     if (step.kind === 'finalize') return undefined;
-    const id = this.long(at + IN_STEP.call);
+    const id = this.long(at + IN_STEP_RECORD.call);
     const thread = Math.floor(id / ORDINALS);
-    if (thread >= MOST_THREADS) return LOST;
+    if (thread >= MAX_THREADS) return LOST;
     const ordinal = id - thread * ORDINALS;
     // A request that is freed has no call.
-    const ticks = id === 0 ? 0 : this.ticks(at + IN_STEP.begin);
+    const ticks = id === 0 ? 0 : this.ticks(at + IN_STEP_RECORD.begin);
     const begin = this.seconds(ticks);
     const callId = ticks + thread * ORDINALS;
     if ('communicator' in step) return { kind: 'posting', thread, ordinal, begin, callId, step };
-    const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_STEP.end));
-    const bytesSent = this.long(at + IN_STEP.bytesSent);
-    const bytesReceived = this.long(at + IN_STEP.bytesReceived);
+    const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_STEP_RECORD.end));
+    const bytesSent = this.long(at + IN_STEP_RECORD.send + IN_STEP_SIDE.count);
+    const bytesReceived = this.long(at + IN_STEP_RECORD.receive + IN_STEP_SIDE.count);
     return { kind: 'outcome', thread, ordinal, begin, callId, end, step, bytesSent, bytesReceived };
   }
 

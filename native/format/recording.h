@@ -1,8 +1,10 @@
 #pragma once
 
 // The binary files of a recording, shared by the probe that writes them and the addon that reads them.
-// docs/internals/recording-format.md describes the folder around them. Released recordings must stay readable: give
-// meaning to reserved bytes or add a record kind, and move nothing.
+// docs/internals/recording-format.md describes the folder around them. Released recordings must stay
+// readable: give meaning to reserved bytes or add a record kind, and move nothing.
+//
+// The build generates extension/generated/format.ts from the constants, enums and structs of these headers.
 
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +12,7 @@
 namespace rankscope::format {
 
 constexpr uint64_t kMagic = 0x45504f43534b4e52;  // "RNKSCOPE"
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kFormatVersion = 1;
 
 constexpr const char* kProcessesFolder = "processes";
 constexpr const char* kStateFile = "state";
@@ -38,6 +40,11 @@ constexpr uint32_t kRecentCaptures = 128;
 constexpr uint32_t kRecentCaptureBytes = 64;
 constexpr uint32_t kStageBytes = 128 * 1024;
 constexpr int kOrdinalBits = 42;  // With the thread's number above them, a call id is exact as a double.
+
+// Starts of a persistent collective need not be ordered among the communicator's other collectives, so each
+// is numbered by its set-up and its own count, in a range of its own that a double holds exactly.
+constexpr uint64_t kPersistentSequences = uint64_t{1} << 52;
+constexpr int kStartBits = 32;
 
 enum CallFlags : uint16_t { kKept = 1 };
 

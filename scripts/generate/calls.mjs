@@ -15,10 +15,7 @@ export function generateCalls() {
     const text = readFileSync(path.join(ROOT, 'native', 'probe', table.library, 'functions.def'), 'utf8');
     return [...readTable(text, table)].map(([name, call]) => `  ${name}: ${JSON.stringify(call)},\n`);
   });
-  return (
-    '// Written by scripts/generate.mjs from native/probe/*/functions.def. Do not edit.\n' +
-    `export const CALLS = {\n${rows.join('')}} as const;\n`
-  );
+  return `export const CALLS = {\n${rows.join('')}} as const;\n`;
 }
 
 /** What each function of one table means, by name. */

@@ -4,6 +4,17 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { connect } from 'node:tls';
+import {
+  IN_ANSWER,
+  IN_HELLO,
+  IN_ORDER,
+  IN_ROUND,
+  LINK_VERSION,
+  SIZE_OF_ANSWER,
+  SIZE_OF_HELLO,
+  SIZE_OF_ORDER,
+  SIZE_OF_ROUND,
+} from '../../extension/generated/format';
 import { Hub } from '../../extension/launch/nodes/hub';
 import {
   createLinkServer,
@@ -23,7 +34,6 @@ import { Specimen } from './seeds';
 
 const KEY = Buffer.alloc(32, 7);
 const MOST_ROUNDS = 200;
-const [HELLO_BYTES, ROUND_BYTES, ORDER_BYTES] = [96, 24, 16];
 
 /**
  * Runs the real relay on a copy of a recording's processes, after `spoil(specimen)`, against a host that answers
@@ -42,7 +52,10 @@ async function runRelay(program, seed, folder, spoil, answerOf) {
       const answer = answerOf();
       socket.write(answer);
       // The relay would wait for the rest.
-      if (answer.length < ROUND_BYTES || answer.readBigUInt64LE() !== BigInt(answer.length - ROUND_BYTES))
+      if (
+        answer.length < SIZE_OF_ANSWER ||
+        answer.readBigUInt64LE(IN_ANSWER.size) !== BigInt(answer.length - SIZE_OF_ANSWER)
+      )
         return;
     }
     relay.kill('SIGKILL');
@@ -130,11 +143,12 @@ export async function fuzzHub(seeds, folder, relayProgram) {
       pskCallback: () => ({ identity: 'rankscope', psk: Buffer.from(RANKSCOPE_SECRET, 'hex') }),
       checkServerIdentity: () => undefined,
     }).on('error', () => socket.destroy());
-    const head = HELLO_BYTES + ROUND_BYTES;
-    const isWhole = talk.length >= head && talk.readUInt32LE(HELLO_BYTES) <= talk.length - head;
+    const head = SIZE_OF_HELLO + SIZE_OF_ROUND;
+    const isWhole =
+      talk.length >= head && talk.readUInt32LE(SIZE_OF_HELLO + IN_ROUND.size) <= talk.length - head;
     if (isWhole) socket.write(talk);
     else socket.end(talk);
-    const answered = await readExactly(socket, ROUND_BYTES).then(
+    const answered = await readExactly(socket, SIZE_OF_ANSWER).then(
       () => true,
       () => false,
     );
@@ -163,15 +177,16 @@ export async function fuzzHub(seeds, folder, relayProgram) {
 
 /** A Hello and one round, and the offsets of all in them but the files' bytes. */
 function talkOf(orders) {
-  const head = Buffer.alloc(HELLO_BYTES + ROUND_BYTES);
-  head.writeUInt32LE(2, 0);
-  head.write('node', 24);
-  head.writeUInt32LE(orders.length, HELLO_BYTES);
-  const words = [0, 4, 8, 16, 20, 24, 92, 96, 100, 104, 108, 112, 116];
+  const head = Buffer.alloc(SIZE_OF_HELLO + SIZE_OF_ROUND);
+  head.writeUInt32LE(LINK_VERSION, IN_HELLO.version);
+  head.write('node', IN_HELLO.node);
+  head.writeUInt32LE(orders.length, SIZE_OF_HELLO + IN_ROUND.size);
+  const words = Object.values(IN_HELLO);
+  for (let at = SIZE_OF_HELLO - 4; at < head.length; at += 4) words.push(at);
   for (let at = 0; at < orders.length;) {
-    const named = ORDER_BYTES + orders.readUInt16LE(at + 2);
+    const named = SIZE_OF_ORDER + orders.readUInt16LE(at + IN_ORDER.nameSize);
     for (let word = 0; word + 4 <= named; word += 4) words.push(head.length + at + word);
-    at += named + orders.readUInt32LE(at + 4);
+    at += named + orders.readUInt32LE(at + IN_ORDER.size);
   }
   return { bytes: Buffer.concat([head, orders]), words };
 }

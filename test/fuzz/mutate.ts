@@ -1,3 +1,5 @@
+import { IN_PROCESS_HEADER } from '../../extension/generated/format';
+
 /** The same seed gives the same choices. */
 export class Random {
   constructor(private state) {}
@@ -28,7 +30,8 @@ const EDGES = [0, 1, 2, 3, 4, 7, 8, 10, 15, 16, 22, 24, 31, 32, 42, 52, 53, 63, 
 export function wordsInUse(bytes) {
   const offsets = [];
   for (let at = 0; at + 4 <= bytes.length; at += 4) {
-    if (at < 160 || bytes.readUInt32LE(at) !== 0 || bytes.readUInt32LE(at - 4) !== 0) offsets.push(at);
+    if (at < IN_PROCESS_HEADER.reserved || bytes.readUInt32LE(at) !== 0 || bytes.readUInt32LE(at - 4) !== 0)
+      offsets.push(at);
   }
   return offsets;
 }

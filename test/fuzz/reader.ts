@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { openNativeReader, readCaptures } from '../../extension/recording/addon';
+import { readCaptures } from '../../extension/generated/rows';
+import { openNativeReader } from '../../extension/recording/addon';
 import { Specimen } from './seeds';
 
 /** The addon's readers alone, on changed binary files. They may refuse, but not crash or run on. */

@@ -1,4 +1,4 @@
-import { TAG_CLASSES } from '../../extension/core/waiting';
+import { TAG_CLASSES } from '../../extension/generated/format';
 
 export function siteOf(call, line = 1) {
   return { key: `${call}@${line}`, call, frames: [], caller: null, location: { file: 'model.c', line } };

@@ -10,7 +10,7 @@ export const STOP_CAUSES: Record<StopReason, string> = {
   busy: 'calls came too fast to keep ("--capture full" keeps them all)',
   threads: 'a second thread communicated',
   failure: 'a call failed or had an invalid argument',
-  'matched-probes': 'a message taken by a matched probe was received out of turn',
+  matchedProbes: 'a message taken by a matched probe was received out of turn',
   callback: 'a callback communicated',
   unfollowed: 'it used a call or a request that RankScope cannot follow',
   lost: 'part of the history is gone',

@@ -1,8 +1,8 @@
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
-import { PERSISTENT_SEQUENCES } from '../../core/steps';
 import type { Channel } from '../../core/waiting';
+import { PERSISTENT_SEQUENCES } from '../../generated/format';
 import { type Dependency, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './dependency';
 import type { World } from './world';
 

@@ -1,6 +1,7 @@
 import { isWindowChannel } from '../../core/calls';
 import type { CallSite, Communicator, Process } from '../../core/job';
-import { type Channel, TAG_CLASSES } from '../../core/waiting';
+import type { Channel } from '../../core/waiting';
+import { TAG_CLASSES } from '../../generated/format';
 
 /** Messages whose send has begun and whose receive has not ended. */
 export interface Unreceived {

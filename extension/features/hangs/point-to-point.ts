@@ -1,7 +1,7 @@
 import { callOf, hasCalled } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
-import { ANY_TAG } from '../../core/waiting';
+import { ANY_TAG } from '../../generated/format';
 import { type Dependency, only, type Operation, SMALL_BYTES, UNKNOWN } from './dependency';
 import { mayMatch } from './messages';
 import type { World } from './world';

@@ -1,7 +1,7 @@
 import { callOf, isWindowChannel } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator, Process } from '../../core/job';
-import { EPOCH } from '../../core/waiting';
+import { EPOCH_TAG } from '../../generated/format';
 import { type Dependency, type Operation, type RankGroup, UNKNOWN } from './dependency';
 import type { World } from './world';
 
@@ -18,12 +18,12 @@ export class Windows {
     if (!window) return UNKNOWN;
     switch (callOf(site).synchronisation) {
       case 'wait': {
-        const origins = this.behind(window, rank, EPOCH.posted, EPOCH.completed);
+        const origins = this.behind(window, rank, EPOCH_TAG.posted, EPOCH_TAG.completed);
         return origins.ranks.length > 0 ? { kind: 'certain', waitsFor: origins } : UNKNOWN;
       }
       case 'start':
       case 'complete':
-        return this.possibly(window, this.behind(window, rank, EPOCH.started, EPOCH.posted));
+        return this.possibly(window, this.behind(window, rank, EPOCH_TAG.started, EPOCH_TAG.posted));
       case 'lock':
         return this.possibly(window, this.holders(window, rank, typeof peer === 'number' ? peer : null));
       default:
@@ -51,9 +51,9 @@ export class Windows {
   private holders(window: Communicator, rank: number, target: number | null): RankGroup {
     const locks = (targets: ReadonlyMap<number, number> | undefined): boolean =>
       target === null ? [...(targets?.values() ?? [])].some(Boolean) : Boolean(targets?.get(target));
-    const exclusive = this.epochsOf(window, EPOCH.lockedExclusive);
+    const exclusive = this.epochsOf(window, EPOCH_TAG.lockedExclusive);
     const shared =
-      target !== null && locks(exclusive.get(rank)) ? this.epochsOf(window, EPOCH.lockedShared) : [];
+      target !== null && locks(exclusive.get(rank)) ? this.epochsOf(window, EPOCH_TAG.lockedShared) : [];
     const ranks = [...exclusive, ...shared].filter(([holder, targets]) => holder !== rank && locks(targets));
     return { mode: 'all', ranks: ranks.map(([holder]) => holder) };
   }

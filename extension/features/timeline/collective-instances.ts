@@ -1,11 +1,11 @@
 import { callOf, type Collective } from '../../core/calls';
 import type { CallSite, Communicator } from '../../core/job';
 import { MAX_BACKLOG } from '../../core/matching/stop-reasons';
-import { PERSISTENT_SEQUENCES } from '../../core/steps';
+import { PERSISTENT_SEQUENCES, START_BITS } from '../../generated/format';
 import type { Wait } from './waiting';
 
 /** Each persistent collective has this many sequence numbers for its starts. */
-const STARTS_PER_REQUEST = 2 ** 32;
+const STARTS_PER_REQUEST = 2 ** START_BITS;
 
 /** The ranks that must enter a collective before a member can return. */
 type Dependency = 'everyone' | 'root' | 'root needs everyone' | 'lower ranks' | 'unknown';

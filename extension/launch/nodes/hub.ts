@@ -8,6 +8,7 @@ import path from 'node:path';
 import type { RelayedNode } from '../../core/nodes';
 import { messageOf } from '../../core/user-error';
 import { countOf } from '../../core/wording';
+import { SPANS_NODES_FILE, UNREACHED_PREFIX, WATCH_REQUESTS_FILE } from '../../generated/format';
 import { HEARTBEAT_MILLISECONDS, writeNodesFile } from '../../recording/nodes/nodes-file';
 import type { Environment } from '../environment';
 import { nodesBinding } from './binding';
@@ -19,10 +20,7 @@ import { createLinkServer, join, readHello } from './wire';
 const TICK_MILLISECONDS = 100;
 /** After the job ends: how long to wait for a quiet relay, with and without a connection, and for all relays. */
 const DRAIN_SECONDS = { connected: 5, gone: 1, all: 30 };
-// These are described in native/format.
-const SPANS_NODES_FILE = 'spans-nodes';
-const UNREACHED_PREFIX = 'unreached-';
-const SHARED_FILES = ['watch-requests', 'opencl-requests'];
+const SHARED_FILES = [WATCH_REQUESTS_FILE, 'opencl-requests'];
 const BATCH_JOB_VARIABLES = ['SLURM_JOB_ID', 'PBS_JOBID', 'LSB_JOBID'];
 /** The path of a socket has at most 107 bytes. */
 const MAX_TEMPORARY_FOLDER_BYTES = 70;

@@ -2,7 +2,8 @@ import type { Socket } from 'node:net';
 import pLimit from 'p-limit';
 import type { RelayedNode } from '../../core/nodes';
 import { messageOf } from '../../core/user-error';
-import { BUDGET_FILE, readBudget } from '../../recording/budget';
+import { BUDGET_FILE } from '../../generated/format';
+import { readBudget } from '../../recording/budget';
 import { nodesBinding } from './binding';
 import { encodeAnswer, readRound, replaceOrder, type Round } from './wire';
 

@@ -2,8 +2,8 @@ import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { DatatypeBlock } from '../../core/datatype';
 import { UserError } from '../../core/user-error';
+import { DATATYPES_FOLDER } from '../../generated/format';
 
-const DATATYPES_FOLDER = 'datatypes';
 /** A block's offset and count. */
 const PAIR = /^-?\d{1,15} \d{1,15}$/;
 

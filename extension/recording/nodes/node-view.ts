@@ -3,13 +3,11 @@ import { hostname } from 'node:os';
 import path from 'node:path';
 import type { JobDescription, Process } from '../../core/job';
 import { type Cluster, ONE_MACHINE, type RelayedNode } from '../../core/nodes';
+import { KERNEL_THREADS_FILE } from '../../generated/format';
 import type { RawProcess } from '../addon';
 import type { Look } from '../standstill';
 import { parseThread } from '../threads';
 import { isWrittenElsewhere, type NodesFile, readNodesFile } from './nodes-file';
-
-/** Described in native/format/relay.h. */
-const KERNEL_THREADS_FILE = 'kernel-threads';
 
 /** What a reader knows of the processes that relays copy into the recording. */
 export class NodeView {

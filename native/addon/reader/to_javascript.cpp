@@ -4,26 +4,25 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "addon/reader/rows.h"
+
 namespace rankscope::reader {
 namespace {
 
-// Setting a property through Node-API is slow, so what is numerous crosses as rows of a Float64Array.
-class Rows {
- public:
-  template <class... Numbers>
-  void Add(Numbers... numbers) {
-    (numbers_.push_back(static_cast<double>(numbers)), ...);
-  }
+template <class Row>
+Napi::Value Rows(Napi::Env env, const std::vector<Row>& rows) {
+  auto array = Napi::Float64Array::New(env, rows.size() * sizeof(Row) / sizeof(double));
+  if (!rows.empty()) memcpy(array.Data(), rows.data(), array.ByteLength());
+  return array;
+}
 
-  Napi::Value ToJavaScript(Napi::Env env) const {
-    auto array = Napi::Float64Array::New(env, numbers_.size());
-    std::copy(numbers_.begin(), numbers_.end(), array.Data());
-    return array;
-  }
-
- private:
-  std::vector<double> numbers_;
-};
+template <class Item, class Convert>
+Napi::Value Rows(Napi::Env env, const std::vector<Item>& items, Convert convert) {
+  std::vector<decltype(convert(items[0]))> rows;
+  rows.reserve(items.size());
+  for (const Item& item : items) rows.push_back(convert(item));
+  return Rows(env, rows);
+}
 
 // Copied, because the editor's engine forbids buffers whose memory it does not own.
 Napi::Value Bytes(Napi::Env env, const std::vector<uint8_t>& bytes) {
@@ -51,30 +50,50 @@ uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
          (uint64_t{1} << 53);
 }
 
-void AddCall(Rows& rows, const format::Call& call, const Clock& clock) {
-  rows.Add(call.site, call.communicator, call.peer, call.tag, call.sequence, clock.At(call.begin));
+rows::Demand DemandRow(const format::Call& call, const format::Demand& demand, const Clock& clock) {
+  return {.site = call.site,
+          .communicator = call.communicator,
+          .peer = call.peer,
+          .tag = call.tag,
+          .sequence = call.sequence,
+          .time = clock.At(call.begin),
+          .start_id = IdOfStart(call, clock),
+          .call_id = demand.call,
+          .bytes = demand.bytes,
+          .source = demand.source,
+          .source_tag = demand.source_tag,
+          .flags = demand.flags};
 }
 
-void AddDemand(Rows& rows, const format::Call& call, const format::Demand& demand, const Clock& clock) {
-  rows.Add(IdOfStart(call, clock), demand.call, demand.bytes, demand.source, demand.source_tag, demand.flags);
+rows::PastCall PastCallRow(const format::Call& call, const Clock& clock) {
+  return {.site = call.site,
+          .communicator = call.communicator,
+          .peer = call.peer,
+          .tag = call.tag,
+          .sequence = call.sequence,
+          .time = clock.At(call.begin),
+          .ended = call.end != 0,
+          .end_time = clock.At(call.end),
+          .result = call.result};
 }
 
-Napi::Value Channels(Napi::Env env, const std::vector<format::Channel>& channels) {
-  Rows rows;
-  for (const format::Channel& channel : channels) {
-    rows.Add(channel.communicator, channel.peer, channel.tag, channel.site, channel.mixed_tags, channel.sent,
-             channel.received);
-  }
-  return rows.ToJavaScript(env);
+rows::Channel ChannelRow(const format::Channel& channel) {
+  return {.communicator = channel.communicator,
+          .peer = channel.peer,
+          .tag = channel.tag,
+          .site = channel.site,
+          .mixed_tags = channel.mixed_tags,
+          .sent = channel.sent,
+          .received = channel.received};
 }
 
-Napi::Value LastCalls(Napi::Env env, const std::vector<format::Call>& calls, const Clock& clock) {
-  Rows rows;
-  for (const format::Call& call : calls) {
-    AddCall(rows, call, clock);
-    rows.Add(call.end != 0, clock.At(call.end), call.result);
-  }
-  return rows.ToJavaScript(env);
+rows::Counter CounterRow(const format::Counter& counter, const Clock& clock) {
+  return {.site = counter.site,
+          .peer = counter.peer,
+          .calls = counter.calls,
+          .bytes_sent = counter.bytes_sent,
+          .bytes_received = counter.bytes_received,
+          .seconds = static_cast<double>(counter.ticks) * clock.seconds_per_tick};
 }
 
 Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock) {
@@ -86,21 +105,17 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
                              {"attributeCallbacks", header.attribute_callbacks},
                              {"pollCounter", header.poll_counter},
                              {"lastPollTime", clock.At(header.last_poll_ticks)}});
-  Rows counters;
-  for (const format::Counter& counter : thread.counters) {
-    counters.Add(counter.site, counter.peer, counter.calls, counter.bytes_sent, counter.bytes_received,
-                 static_cast<double>(counter.ticks) * clock.seconds_per_tick);
-  }
-  object.Set("counters", counters.ToJavaScript(env));
-  Rows current;
+  object.Set("counters",
+             Rows(env, thread.counters, [&](const auto& counter) { return CounterRow(counter, clock); }));
+  std::vector<rows::Demand> current;
   if (thread.current) {
-    AddCall(current, *thread.current, clock);
-    AddDemand(current, *thread.current,
-              header.demand.call == thread.current->id ? header.demand : format::Demand{}, clock);
+    const bool has_demand = header.demand.call == thread.current->id;
+    current.push_back(DemandRow(*thread.current, has_demand ? header.demand : format::Demand{}, clock));
   }
-  object.Set("current", current.ToJavaScript(env));
-  object.Set("lastCalls", LastCalls(env, thread.last_calls, clock));
-  object.Set("channels", Channels(env, thread.channels));
+  object.Set("current", Rows(env, current));
+  object.Set("lastCalls",
+             Rows(env, thread.last_calls, [&](const auto& call) { return PastCallRow(call, clock); }));
+  object.Set("channels", Rows(env, thread.channels, ChannelRow));
   return object;
 }
 
@@ -127,13 +142,10 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
   object.Set("exited", header.exited != 0);
   object.Set("threads",
              List(env, state.threads, [&](const auto& thread) { return Thread(env, thread, state.clock); }));
-  Rows requests;
-  for (const format::ListedRequest& request : state.requests) {
-    AddCall(requests, request.start, state.clock);
-    AddDemand(requests, request.start, request.demand, state.clock);
-  }
   object.Set("crash", Bytes(env, state.crash));
-  object.Set("requests", requests.ToJavaScript(env));
+  object.Set("requests", Rows(env, state.requests, [&](const auto& request) {
+               return DemandRow(request.start, request.demand, state.clock);
+             }));
   object.Set("newFacts", Bytes(env, state.new_facts));
   object.Set("damage", List(env, state.damage, [](const std::string& text) { return text; }));
   return object;
@@ -152,23 +164,43 @@ Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed) {
 }
 
 Napi::Value PageToJavaScript(Napi::Env env, const Page& page) {
-  Rows captures;
-  Rows blocks;
+  std::vector<rows::Capture> captures;
+  std::vector<rows::Block> blocks;
   std::vector<uint8_t> bytes;
   for (const auto& [process, clock, capture] : page.matches) {
     const format::Buffer& buffer = capture.buffer;
-    AddCall(captures, capture.call, clock);
-    captures.Add(process, capture.id, IdOfStart(capture.call, clock), capture.call.number, capture.call.op,
-                 buffer.direction == format::Direction::kReceive, (buffer.flags & format::kInPlace) != 0,
-                 buffer.address >> 32, buffer.address & UINT32_MAX, buffer.datatype, buffer.size,
-                 buffer.captured, capture.blocks.size(), capture.bytes.size());
-    for (const format::Block& block : capture.blocks)
-      blocks.Add(block.peer, block.datatype, block.count, block.displacement);
+    const format::Call& call = capture.call;
+    captures.push_back({.site = call.site,
+                        .communicator = call.communicator,
+                        .peer = call.peer,
+                        .tag = call.tag,
+                        .sequence = call.sequence,
+                        .time = clock.At(call.begin),
+                        .process = process,
+                        .id = capture.id,
+                        .call_id = IdOfStart(call, clock),
+                        .call_number = call.number,
+                        .op = call.op,
+                        .receive = buffer.direction == format::Direction::kReceive,
+                        .in_place = (buffer.flags & format::kInPlace) != 0,
+                        .address_high = buffer.address >> 32,
+                        .address_low = buffer.address & UINT32_MAX,
+                        .datatype = buffer.datatype,
+                        .size = buffer.size,
+                        .captured_size = buffer.captured,
+                        .block_count = capture.blocks.size(),
+                        .leading_size = capture.bytes.size()});
+    for (const format::Block& block : capture.blocks) {
+      blocks.push_back({.peer = block.peer,
+                        .datatype = block.datatype,
+                        .count = block.count,
+                        .displacement = block.displacement});
+    }
     bytes.insert(bytes.end(), capture.bytes.begin(), capture.bytes.end());
   }
   auto object = Record(env, {{"total", static_cast<double>(page.total)}});
-  object.Set("captures", captures.ToJavaScript(env));
-  object.Set("blocks", blocks.ToJavaScript(env));
+  object.Set("captures", Rows(env, captures));
+  object.Set("blocks", Rows(env, blocks));
   object.Set("leadingBytes", Bytes(env, bytes));
   return object;
 }

@@ -124,7 +124,7 @@ void Open() {
   ShareBudgetAmong(LauncherFromEnvironment().size);
 
   format::ProcessHeader& header = process.state->header;
-  header.version = format::kVersion;
+  header.version = format::kFormatVersion;
   header.pid = getpid();
   StartClock(header);
   OpenFacts();

@@ -17,11 +17,6 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-// Starts of a persistent collective need not be ordered among the communicator's other collectives, so each
-// is numbered by its set-up and its own count, in a range of its own that a double holds exactly.
-constexpr uint64_t kPersistentSequence = uint64_t{1} << 52;
-constexpr int kStartBits = 32;
-
 RANKSCOPE_INLINE void BeginOperation(CallScope& scope, Operation& operation) {
   operation.Measure(false);
   scope.Begin(operation.subject, operation.largest_buffer());
@@ -213,8 +208,9 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
   call.flags = 0;
   request.operation.cancel_asked = false;
   if (const uint64_t set_up = request.operation.subject.sequence) {
-    const uint64_t start = request.starts & ((uint64_t{1} << kStartBits) - 1);
-    call.sequence = kPersistentSequence | ((set_up << kStartBits | start) % kPersistentSequence);
+    const uint64_t start = request.starts & ((uint64_t{1} << format::kStartBits) - 1);
+    call.sequence = format::kPersistentSequences |
+                    ((set_up << format::kStartBits | start) % format::kPersistentSequences);
   }
   request.operation.capture_limit = Sample(request.sampler, call, request.operation.largest_buffer());
   if (request.operation.capture_limit == 0 && scope.kept()) ++scope.thread().file->header.thinned;

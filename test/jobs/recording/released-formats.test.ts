@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { callOf } from '../../../extension/core/calls';
-import { FORMAT_VERSION } from '../../../extension/recording/manifest';
+import { FORMAT_VERSION } from '../../../extension/generated/format';
 import { json } from '../../support/cli';
 import { ROOT, scratch } from '../../support/programs';
 

@@ -5,6 +5,7 @@ import { CHECKS } from '../../../extension/app/checks';
 import { createAnalyser } from '../../../extension/core/checks/analyser';
 import { counterpartOf, seriesOf } from '../../../extension/features/buffers/history';
 import { compareRecordings } from '../../../extension/features/reductions/comparison/compare';
+import { IN_RECORD_HEADER, RECORD_KIND, SIZE_OF_RECORD_HEADER } from '../../../extension/generated/format';
 import { openRecording } from '../../../extension/recording/recording';
 import { BOTH_MPIS, MPICH, OPEN_MPI, scratch } from '../../support/programs';
 import { capturesOf, recordProgram } from '../../support/recordings';
@@ -133,7 +134,6 @@ describe('runs of one program, built with -O0 and with -O3', () => {
 
 /** A copy whose counts are records and facts of unknown kinds, which a reader passes over. */
 function withoutCounts(original) {
-  const SITE_COUNTS = 4;
   const directory = path.join(scratch(), 'old');
   cpSync(original, directory, { recursive: true });
   for (const name of readdirSync(path.join(directory, 'processes'), { recursive: true }) as string[]) {
@@ -143,8 +143,13 @@ function withoutCounts(original) {
       readFileSync(file, 'latin1').replaceAll('site.counts', 'none.counts'),
       'latin1',
     );
-    for (let at = 0; name.endsWith('history-0') && at + 12 <= bytes.length; at += bytes.readUInt32LE(at)) {
-      if (bytes.readUInt32LE(at + 8) === SITE_COUNTS) bytes.writeUInt32LE(1000, at + 8);
+    for (
+      let at = 0;
+      name.endsWith('history-0') && at + SIZE_OF_RECORD_HEADER <= bytes.length;
+      at += bytes.readUInt32LE(at)
+    ) {
+      if (bytes.readUInt32LE(at + IN_RECORD_HEADER.kind) === RECORD_KIND.siteCounts)
+        bytes.writeUInt32LE(1000, at + IN_RECORD_HEADER.kind);
     }
     writeFileSync(file, bytes);
   }

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { TAG_CLASSES } from '../../../extension/core/waiting';
 import { inSinkComponents } from '../../../extension/features/hangs/cycles';
 import { findDeadlock } from '../../../extension/features/hangs/deadlock';
 import { buildWaitGraph } from '../../../extension/features/hangs/wait-graph';
+import { TAG_CLASSES } from '../../../extension/generated/format';
 import { communicatorOf, ModelJob, rankOf, receiveOf, sendOf, siteOf } from '../../support/model-job';
 
 const RUNS = { seed: 20261225, numRuns: 2000 };

@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import type { Process } from '../../../core/job';
 import { messageOf, UserError } from '../../../core/user-error';
+import { PROCESSES_FOLDER } from '../../../generated/format';
 import type { OpenClObject } from '../object';
 
 const REQUESTS_FILE = 'opencl-requests';
@@ -52,7 +53,7 @@ export class SnapshotStore {
   }
 
   private async find(process: Process, name: string): Promise<string | null> {
-    const root = path.join(this.directory, 'processes');
+    const root = path.join(this.directory, PROCESSES_FOLDER);
     const known = this.folders.get(process.id);
     for (const folder of known === undefined ? await readdir(root) : [known]) {
       const file = path.join(root, folder, name);

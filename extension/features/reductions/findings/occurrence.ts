@@ -1,8 +1,8 @@
 import type { FindingKind, Severity } from '../../../core/finding';
 import type { CallSite } from '../../../core/job';
 import type { SourceLocation } from '../../../core/source';
-import { PERSISTENT_SEQUENCES } from '../../../core/steps';
 import { formatCount } from '../../../core/wording';
+import { PERSISTENT_SEQUENCES } from '../../../generated/format';
 
 /** A reduction's position among those of the job. */
 export interface Position {
