@@ -4,7 +4,6 @@ import path from 'node:path';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
 import { openEditor } from '../support/editor';
 
-const FIRST_STEP = 'Run the example';
 const PROGRAM = 'cases/minloc_tie.c';
 
 describe('the walkthrough', () => {
@@ -23,7 +22,8 @@ describe('the walkthrough', () => {
   /** Goes back to the walkthrough, opens a step and presses its button. */
   async function take(step, button) {
     const tab = editor.page.locator('.tab', { hasText: /Welcome|Walkthrough/ }).first();
-    if (step !== FIRST_STEP) await tab.click();
+    // A click on its tab while it is in front makes VS Code turn to its own walkthrough.
+    if (!(await tab.evaluate(({ classList }) => classList.contains('active')))) await tab.click();
     const row = editor.page.locator('.getting-started-step', { hasText: step });
     await row.locator('.step-title').click();
     await editor.screenshots(`walkthrough-${button.replace(' ', '-').toLowerCase()}`);
@@ -33,7 +33,8 @@ describe('the walkthrough', () => {
   it('leads from the example to a breakpoint in a program of the workspace', async () => {
     await editor.command('Welcome: Open Walkthrough...');
     await editor.pick('Get Started with RankScope');
-    await take(FIRST_STEP, 'Run Example');
+    await editor.page.locator('.getting-started-step', { hasText: 'Run the example' }).waitFor();
+    await take('Run the example', 'Run Example');
     await editor.status('particles: running, 4 ranks').waitFor();
     await take('Look inside its messages', 'Show Buffers');
     await (await editor.panel('buffers')).getByRole('grid').waitFor();

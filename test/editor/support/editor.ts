@@ -28,6 +28,13 @@ const SETTINGS = {
   'debug.showInStatusBar': 'always',
   'workbench.commandPalette.experimental.enableNaturalLanguageSearch': false,
   'workbench.commandPalette.showAskInChat': false,
+  // Hovers and sticky rows would cover what a test is about to click.
+  'workbench.hover.delay': 3_600_000,
+  'editor.hover.enabled': 'off',
+  'editor.stickyScroll.enabled': false,
+  'workbench.tree.enableStickyScroll': false,
+  // The grammar of C takes seconds to load, and only pictures need its colours.
+  ...(!process.env.RANKSCOPE_SCREENSHOTS && { 'editor.maxTokenizationLineLength': 1 }),
   'chat.disableAIFeatures': true,
   'remote.autoForwardPorts': false,
   'breadcrumbs.enabled': false,
@@ -95,6 +102,8 @@ export class Editor {
   /** Loads the window afresh, which ends its extension host. */
   async load(folder = this.workspace) {
     await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
+    // Without a GPU, every spinner and progress bar keeps a core busy.
+    await this.page.addStyleTag({ content: '*, ::before, ::after { animation: none !important }' });
     // The activity bar is drawn from a cache, before all commands exist.
     await this.page.waitForFunction(() =>
       ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'].every(
@@ -350,6 +359,8 @@ async function start(extensions) {
   stops.push(() => browser.close(), server.stop);
   const context = await browser.newContext({
     viewport: WINDOW_SIZE,
+    // The server would compress the whole workbench at every load.
+    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   const editor = new Editor(await context.newPage(), server.address, home);

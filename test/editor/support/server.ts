@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { JOB_ENVIRONMENT, ROOT } from '../../support/programs';
+import { JOB_ENVIRONMENT, ROOT, scratch } from '../../support/programs';
 
 const PREFIX = path.join(
   process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'),
@@ -29,12 +29,18 @@ const FLAGS = [
   ...['--disable-getting-started-override', '--disable-proxy'],
 ];
 const run = promisify(execFile);
+let packaged;
+
+async function packageExtension() {
+  const vsix = path.join(scratch('package'), 'rankscope.vsix');
+  await run(process.execPath, ['scripts/package.mjs', '--no-build', '--out', vsix], { cwd: ROOT });
+  return vsix;
+}
 
 /** Packages what is now in dist/, installs it in a VS Code that keeps its files in `home`, and serves that. */
 export async function startServer(home, extensions = []) {
   if (!existsSync(ENTRY)) throw new Error(`code-server is not in ${PREFIX}. "npm test" installs it.`);
-  const vsix = path.join(home, 'rankscope.vsix');
-  await run(process.execPath, ['scripts/package.mjs', '--no-build', '--out', vsix], { cwd: ROOT });
+  const vsix = await (packaged ??= packageExtension());
 
   const builtIns = path.join(home, 'built-in');
   mkdirSync(builtIns);
@@ -48,6 +54,8 @@ export async function startServer(home, extensions = []) {
   ];
   const env = {
     ...JOB_ENVIRONMENT,
+    // A waiting rank would otherwise keep its core from the window.
+    OMPI_MCA_mpi_yield_when_idle: '1',
     EXTENSIONS_GALLERY: '{}',
     XDG_CONFIG_HOME: path.join(home, 'config'),
     XDG_DATA_HOME: path.join(home, 'share'),
