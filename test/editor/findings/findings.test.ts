@@ -4,16 +4,11 @@ import path from 'node:path';
 import { marked, recordFaults } from '../../support/misuse';
 import { MPICH } from '../../support/programs';
 import { openEditor } from '../support/editor';
+import { giveRoomTo } from '../support/side-bar';
 
 describe('the Findings view', () => {
-  let editor, view, file;
+  let editor, view, file, restore;
   const row = (name) => view.getByRole('treeitem', { name }).first();
-  const foldOtherViews = async (expanded) => {
-    const headers = editor.page
-      .locator(`.sidebar .pane-header[aria-expanded="${expanded}"]`)
-      .filter({ hasNotText: 'Findings' });
-    while (await headers.count()) await headers.first().press('Enter');
-  };
 
   before(async () => {
     editor = await openEditor();
@@ -22,13 +17,12 @@ describe('the Findings view', () => {
       recordFaults(MPICH, 'wrong modified leaks', { cwd: editor.workspace }).directory,
     );
     view = await editor.view('Findings');
-    await foldOtherViews(true);
+    restore = await giveRoomTo(editor, 'Findings');
   });
 
   after(async () => {
     rmSync(file, { force: true });
-    await editor.view('Findings');
-    await foldOtherViews(false);
+    await restore?.();
     await editor.reset();
   });
 

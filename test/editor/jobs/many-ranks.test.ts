@@ -34,11 +34,13 @@ describe('4,096 generated ranks in the editor', () => {
     await panel.locator('.rank-details', { hasText: 'MPI_Recv' }).waitFor();
 
     const tree = await editor.view('Jobs');
+    const restore = await giveRoomTo(editor, 'Jobs');
     await tree.getByRole('treeitem', { name: /^Ranks 0–1023/ }).click();
     await tree.getByRole('treeitem', { name: /^Ranks 0–31/ }).click();
     await tree.getByRole('treeitem', { name: /^Rank 0,/ }).waitFor();
     await editor.status('1 error').waitFor();
     await editor.screenshots('many-ranks-job');
+    await restore();
   });
 
   it('wait in a few boxes', async () => {

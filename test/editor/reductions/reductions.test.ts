@@ -74,7 +74,7 @@ describe('the Reducer panel', () => {
     // When one question closes, VS Code gives the panel the focus, at times only after the next has opened.
     await editor.page.getByPlaceholder(/^How to reduce/).waitFor();
     await panel.getByRole('tab', { name: 'Watches' }).focus();
-    await editor.page.locator('iframe.webview:focus').waitFor();
+    assert.equal(await editor.page.evaluate(() => document.activeElement.tagName), 'IFRAME');
     await editor.pick('max');
     editor.configure();
     await valuesOf(row('Combined'), 2);
