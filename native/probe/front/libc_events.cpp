@@ -47,6 +47,7 @@ __attribute__((constructor)) void FindNextFunctions() {
 template <class Result, class... Arguments>
 Result PassOn(void* const& function, Arguments... arguments) {
   if (function == nullptr) FindNextFunctions();
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): `function` is a member of `next`, which is now set.
   return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
 }
 
