@@ -74,7 +74,8 @@ for (const mpi of BOTH_MPIS) {
     it('gives no finding if its origin is unknown, nor does a request', async () => {
       const { directory, stdout } = await recordProgram(mpi, 2, UNKNOWN_ORIGIN);
       assert.match(stdout, /reused 1 1 1/);
-      const { findings, unchecked } = json('report', directory);
+      const { findings, unchecked, ranks } = json('report', directory);
+      assert.deepEqual([ranks[0].calls.MPI_Comm_dup, ranks[0].calls.MPI_Issend], [4, undefined]);
       assert.deepEqual(findings, []);
       assert.match(unchecked.join(), /on rank 0, it used a call or a request that RankScope cannot follow/);
     });

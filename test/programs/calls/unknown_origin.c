@@ -1,7 +1,6 @@
 // Correct. Handles and a request come from calls that RankScope cannot see, as from a vendor's extension, and
 // take the values of freed ones. With an argument, the freed ones themselves are used.
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <link.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -10,11 +9,11 @@
 #define WORLD MPI_COMM_WORLD
 #define UNSEEN(name) ((__typeof__(&name))in_symbol_table("P" #name))
 
-// Reads the library's own table, which no interposer changes.
+// The probe redirects the symbols of the loaded library, so the value is read from its file.
 static void* in_symbol_table(const char* name) {
-  Dl_info info;
-  struct link_map* library;
-  dladdr1(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &info, (void**)&library, RTLD_DL_LINKMAP);
+  const struct link_map* library = _r_debug.r_map;
+  while (!strstr(library->l_name, "/libmpi.so") && !strstr(library->l_name, "/libmpich.so"))
+    library = library->l_next;
   const ElfW(Sym)* symbol = NULL;
   const char* names = NULL;
   for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
@@ -22,7 +21,12 @@ static void* in_symbol_table(const char* name) {
     if (entry->d_tag == DT_STRTAB) names = (const char*)entry->d_un.d_ptr;
   }
   while (strcmp(names + symbol->st_name, name) != 0) symbol++;
-  return (void*)(library->l_addr + symbol->st_value);
+  ElfW(Sym) original;
+  FILE* file = fopen(library->l_name, "r");
+  fseek(file, (ElfW(Addr))symbol - library->l_addr, SEEK_SET);
+  fread(&original, sizeof original, 1, file);
+  fclose(file);
+  return (void*)(library->l_addr + original.st_value);
 }
 
 static void add(void* in, void* inout, int* count, MPI_Datatype* type) { *(int*)inout += *(int*)in; }
