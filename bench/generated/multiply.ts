@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import path from 'node:path';
 import {
   CHANNELS_PREFIX,
-  FACTS_PREFIX,
+  METADATA_PREFIX,
   HISTORY_PREFIX,
   IN_JOURNAL_STATE,
   IN_PROCESS_HEADER,
@@ -21,9 +21,9 @@ import { Placement, SEED_RANKS } from './placement';
 import { moveChannels, moveHistory, moveRequests, moveThread } from './records';
 
 const FACTS = {
-  file: `${FACTS_PREFIX}0`,
-  positions: IN_PROCESS_HEADER.facts,
-  stage: IN_STATE_FILE.factsStage,
+  file: `${METADATA_PREFIX}0`,
+  positions: IN_PROCESS_HEADER.metadata,
+  stage: IN_STATE_FILE.metadataStage,
 };
 const HISTORY = {
   file: `${HISTORY_PREFIX}0`,

@@ -1,6 +1,6 @@
 // Rewrites the binary files of a real process for another rank.
 import {
-  DEMAND_FLAGS,
+  WAIT_FLAGS,
   IN_BLOCK,
   IN_BUFFER,
   IN_CALL,
@@ -8,12 +8,12 @@ import {
   IN_CAPTURE_RECORD,
   IN_CHANNEL,
   IN_COUNTER,
-  IN_DEMAND,
+  IN_WAIT_CONDITION,
   IN_LISTED_REQUEST,
   IN_RECENT_CAPTURE,
   IN_RECORD_HEADER,
-  IN_STEP_RECORD,
-  IN_STEP_SIDE,
+  IN_EVENT_RECORD,
+  IN_EVENT_SIDE,
   IN_THREAD_FILE,
   IN_THREAD_HEADER,
   RECORD_KIND,
@@ -24,13 +24,13 @@ import {
   SIZE_OF_COUNTER,
   SIZE_OF_LISTED_REQUEST,
   SIZE_OF_RECENT_CAPTURE,
-  SIZE_OF_STEP_RECORD,
+  SIZE_OF_EVENT_RECORD,
   SIZE_OF_THREAD_FILE,
-  STEP_KIND,
+  EVENT_KIND,
 } from '../../extension/generated/format';
 import { type Placement, SEED_RANKS, seedOf } from './placement';
 
-const STEP_SIDES = [IN_STEP_RECORD.send, IN_STEP_RECORD.receive];
+const STEP_SIDES = [IN_EVENT_RECORD.send, IN_EVENT_RECORD.receive];
 
 function movePeer(bytes: Buffer, at: number, place: Placement): void {
   bytes.writeInt32LE(place.neighbour(bytes.readInt32LE(at)), at);
@@ -43,8 +43,8 @@ function moveCall(bytes: Buffer, at: number, place: Placement): void {
 }
 
 function moveDemand(bytes: Buffer, at: number, place: Placement): void {
-  if (bytes.readUInt32LE(at + IN_DEMAND.flags) & DEMAND_FLAGS.receives)
-    movePeer(bytes, at + IN_DEMAND.source, place);
+  if (bytes.readUInt32LE(at + IN_WAIT_CONDITION.flags) & WAIT_FLAGS.receives)
+    movePeer(bytes, at + IN_WAIT_CONDITION.source, place);
 }
 
 function moveBuffer(bytes: Buffer, at: number, place: Placement): void {
@@ -55,7 +55,7 @@ function moveBuffer(bytes: Buffer, at: number, place: Placement): void {
 export function moveThread(seed: Buffer, place: Placement, isRooted: (site: number) => boolean): Buffer {
   const end = SIZE_OF_THREAD_FILE + seed.readUInt32LE(IN_THREAD_HEADER.counters) * SIZE_OF_COUNTER;
   const bytes = Buffer.from(seed.subarray(0, end));
-  moveDemand(bytes, IN_THREAD_HEADER.demand, place);
+  moveDemand(bytes, IN_THREAD_HEADER.waitCondition, place);
   for (let at = IN_THREAD_FILE.recentCalls; at < IN_THREAD_FILE.recentCaptures; at += SIZE_OF_CALL)
     moveCall(bytes, at, place);
   for (let at = IN_THREAD_FILE.recentCaptures; at < SIZE_OF_THREAD_FILE; at += SIZE_OF_RECENT_CAPTURE) {
@@ -80,7 +80,7 @@ export function moveRequests(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
   for (let at = 0; at + SIZE_OF_LISTED_REQUEST <= bytes.length; at += SIZE_OF_LISTED_REQUEST) {
     moveCall(bytes, at + IN_LISTED_REQUEST.start, place);
-    moveDemand(bytes, at + IN_LISTED_REQUEST.demand, place);
+    moveDemand(bytes, at + IN_LISTED_REQUEST.waitCondition, place);
   }
   return bytes;
 }
@@ -94,12 +94,15 @@ export function moveHistory(seed: Buffer, place: Placement): Buffer {
     if (kind === RECORD_KIND.call || kind === RECORD_KIND.capture)
       moveCall(bytes, at + IN_CALL_RECORD.call, place);
     if (kind === RECORD_KIND.capture) moveBuffer(bytes, at + IN_CAPTURE_RECORD.buffer, place);
-    if (kind === RECORD_KIND.step && bytes.readUInt16LE(at + IN_STEP_RECORD.kind) !== STEP_KIND.collective) {
-      for (const side of STEP_SIDES) movePeer(bytes, at + side + IN_STEP_SIDE.peer, place);
+    if (
+      kind === RECORD_KIND.event &&
+      bytes.readUInt16LE(at + IN_EVENT_RECORD.kind) !== EVENT_KIND.collective
+    ) {
+      for (const side of STEP_SIDES) movePeer(bytes, at + side + IN_EVENT_SIDE.peer, place);
     }
     if (bytes.readUInt32LE(at + IN_RECORD_HEADER.blocks) !== SEED_RANKS) continue;
     const record = bytes.subarray(at, at + bytes.readUInt32LE(at + IN_RECORD_HEADER.size));
-    const widen = kind === RECORD_KIND.step ? widenStep : widenCapture;
+    const widen = kind === RECORD_KIND.event ? widenStep : widenCapture;
     pieces.push(bytes.subarray(copied, at), widen(record, place.size));
     copied = at + record.length;
   }
@@ -128,12 +131,12 @@ function joinRecord(parts: readonly Buffer[], blocks: number): Buffer {
 
 function widenStep(seed: Buffer, size: number): Buffer {
   const step = joinRecord(
-    [seed.subarray(0, SIZE_OF_STEP_RECORD), widenBlocks(seed.subarray(SIZE_OF_STEP_RECORD), size)],
+    [seed.subarray(0, SIZE_OF_EVENT_RECORD), widenBlocks(seed.subarray(SIZE_OF_EVENT_RECORD), size)],
     size,
   );
   for (const side of STEP_SIDES) {
-    if (step.readUInt32LE(side + IN_STEP_SIDE.blocks) > 0)
-      step.writeUInt32LE(size, side + IN_STEP_SIDE.blocks);
+    if (step.readUInt32LE(side + IN_EVENT_SIDE.blocks) > 0)
+      step.writeUInt32LE(size, side + IN_EVENT_SIDE.blocks);
   }
   return step;
 }

@@ -9,7 +9,7 @@ export interface NativeReader {
   find(query: RawQuery): Promise<RawPage>;
   /** Gives how many bytes it wrote, or null for an evicted capture. */
   payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;
-  steps(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawStepPage>;
+  events(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawEventPage>;
   /** From now on, the calls of each group of sites are numbered together. */
   setCopies(process: number, copies: readonly (readonly number[])[]): Promise<void>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;
@@ -43,12 +43,12 @@ export interface RawProcess {
   readonly evictedCalls: number;
   readonly cutCaptures: number;
   readonly threads: readonly RawThread[];
-  /** Rows for `readDemands`. */
+  /** Rows for `readWaitConditions`. */
   readonly requests: Float64Array;
   /** JSON, or empty. */
   readonly crash: Uint8Array;
   /** Whole lines of JSON. */
-  readonly newFacts: Uint8Array;
+  readonly newMetadata: Uint8Array;
   readonly damage: readonly string[];
 }
 
@@ -64,7 +64,7 @@ export interface RawThread {
   readonly lastPollTime: number;
   /** How many it is in. */
   readonly attributeCallbacks: number;
-  /** One row for `readDemands`, or none. */
+  /** One row for `readWaitConditions`, or none. */
   readonly current: Float64Array;
   /** Rows for `readPastCalls`, oldest first. */
   readonly lastCalls: Float64Array;
@@ -94,8 +94,8 @@ export interface RawPage {
   readonly leadingBytes: Uint8Array;
 }
 
-export interface RawStepPage {
-  /** Whole records of native/format/step.h, and call records if they were asked for. */
+export interface RawEventPage {
+  /** Whole records of native/format/event.h, and call records if they were asked for. */
   readonly records: Uint8Array;
   readonly next: number;
   readonly more: boolean;

@@ -2,8 +2,14 @@ import { callOf } from '../core/calls';
 import type { PastCall } from '../core/crash';
 import type { CurrentCall, Peer, PendingRequest } from '../core/job';
 import type { Channel, Demand } from '../core/waiting';
-import { ANY_PEER, DEMAND_FLAGS, NO_TAG } from '../generated/format';
-import { type RawCounter, type RawDemand, readChannels, readDemands, readPastCalls } from '../generated/rows';
+import { ANY_PEER, WAIT_FLAGS, NO_TAG } from '../generated/format';
+import {
+  type RawCounter,
+  type RawWaitCondition,
+  readChannels,
+  readWaitConditions,
+  readPastCalls,
+} from '../generated/rows';
 import type { RawProcess, RawThread } from './addon';
 import type { ProcessFacts } from './facts/process-facts';
 
@@ -24,12 +30,12 @@ export function toPeer(peer: number): Peer {
   return peer < 0 ? null : peer;
 }
 
-function toDemand({ startId, bytes, flags, source, sourceTag }: RawDemand): Demand {
-  const peer = flags & DEMAND_FLAGS.receives ? toPeer(source) : null;
+function toDemand({ startId, bytes, flags, source, sourceTag }: RawWaitCondition): Demand {
+  const peer = flags & WAIT_FLAGS.receives ? toPeer(source) : null;
   return {
     callId: startId,
     bytes: Number.isSafeInteger(bytes) ? bytes : Infinity,
-    sends: (flags & DEMAND_FLAGS.sends) !== 0,
+    sends: (flags & WAIT_FLAGS.sends) !== 0,
     receive: peer === null ? null : { source: peer, tag: sourceTag },
   };
 }
@@ -47,7 +53,7 @@ export function currentCall(
   const site = counter && facts.site(counter.site);
   if (!site) return undefined;
   const polling = number === recentPoll;
-  const [call] = polling ? [] : readDemands(thread.current).filter((row) => row.site === counter.site);
+  const [call] = polling ? [] : readWaitConditions(thread.current).filter((row) => row.site === counter.site);
   const beforePolls = polling ? readPastCalls(thread.lastCalls).findLast(({ ended }) => ended) : undefined;
   const demanding = call?.callId ? call : undefined;
   const waits = demanding !== undefined && callOf(site).family === 'wait';
@@ -64,14 +70,14 @@ export function currentCall(
     demand: demanding && !waits ? toDemand(demanding) : null,
     awaited: [
       ...awaited.map(({ request }) => request),
-      ...(waits && demanding.flags & DEMAND_FLAGS.unlisted ? [null] : []),
+      ...(waits && demanding.flags & WAIT_FLAGS.unlisted ? [null] : []),
     ],
   };
 }
 
 /** Oldest first. */
 export function pendingRequests(raw: RawProcess, facts: ProcessFacts): Listed[] {
-  return readDemands(raw.requests)
+  return readWaitConditions(raw.requests)
     .sort((a, b) => a.time - b.time)
     .flatMap((row) => {
       const site = facts.site(row.site);

@@ -171,7 +171,7 @@ class FolderRecording implements Recording {
     return this.inTurn(async () => {
       const facts = this.followed.get(id)?.facts;
       return facts
-        ? readSteps(await this.reader.steps(id, position, STEP_PAGE_BYTES, false), facts)
+        ? readSteps(await this.reader.events(id, position, STEP_PAGE_BYTES, false), facts)
         : { steps: [], next: position, more: false };
     });
   }
@@ -179,7 +179,7 @@ class FolderRecording implements Recording {
   trace({ id }: Process, position: number, pageBytes: number): Promise<TracePage> {
     return this.inTurn(async () => {
       const { raw, facts } = this.known(id);
-      return readTrace(await this.reader.steps(id, position, pageBytes, true), raw, facts);
+      return readTrace(await this.reader.events(id, position, pageBytes, true), raw, facts);
     });
   }
 
@@ -235,7 +235,7 @@ class FolderRecording implements Recording {
     const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.pool);
     const knownSites = facts.sites.size;
     for (const fault of raw.damage) facts.damage.add(fault);
-    await facts.read(raw.newFacts);
+    await facts.read(raw.newMetadata);
     const copies = facts.sites.size > knownSites ? facts.copies() : [];
     if (copies.length > 0) await this.reader.setCopies(raw.process, copies);
     const crash = await readCrash(raw, facts.damage, this.symbols);
@@ -254,7 +254,7 @@ class FolderRecording implements Recording {
       crash: (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
       ...(stoppedAt !== undefined && { stopped: true }),
     };
-    this.followed.set(raw.process, { facts, process, raw: { ...raw, newFacts: new Uint8Array() } });
+    this.followed.set(raw.process, { facts, process, raw: { ...raw, newMetadata: new Uint8Array() } });
     if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
       await this.reader.watch(raw.process, facts.numbersOf(this.watched), true);
     }

@@ -6,30 +6,30 @@ import {
   END_REASON,
   IN_BLOCK,
   IN_RECORD_HEADER,
-  IN_STEP_RECORD,
-  IN_STEP_SIDE,
+  IN_EVENT_RECORD,
+  IN_EVENT_SIDE,
   SIZE_OF_BLOCK,
-  SIZE_OF_STEP_RECORD,
-  STEP_FLAGS,
-  STEP_KIND,
+  SIZE_OF_EVENT_RECORD,
+  EVENT_FLAGS,
+  EVENT_KIND,
 } from '../generated/format';
-import { type RawStepPage } from './addon';
+import { type RawEventPage } from './addon';
 import { namesOf } from './enum-names';
 import type { ProcessFacts } from './facts/process-facts';
 
 export const STEP_PAGE_BYTES = 256 << 10;
 
-const KINDS = namesOf(STEP_KIND);
+const KINDS = namesOf(EVENT_KIND);
 const END_REASONS = namesOf(END_REASON);
 const LOST: Step = { kind: 'end', reason: 'lost' };
 
-export function readSteps({ records, next, more, lost }: RawStepPage, facts: ProcessFacts): StepPage {
+export function readSteps({ records, next, more, lost }: RawEventPage, facts: ProcessFacts): StepPage {
   const reader = new StepReader(records, facts);
   const steps: Step[] = lost ? [LOST] : [];
   for (
     let at = 0;
     at < records.length;
-    at += SIZE_OF_STEP_RECORD + SIZE_OF_BLOCK * reader.word(at + IN_RECORD_HEADER.blocks)
+    at += SIZE_OF_EVENT_RECORD + SIZE_OF_BLOCK * reader.word(at + IN_RECORD_HEADER.blocks)
   ) {
     steps.push(reader.step(at) ?? LOST);
   }
@@ -52,39 +52,39 @@ export class StepReader {
 
   /** Undefined if it disagrees with itself or with the facts. */
   step(at: number): Step | undefined {
-    const kind = KINDS[this.view.getUint16(at + IN_STEP_RECORD.kind, true)];
-    const operation = this.long(at + IN_STEP_RECORD.operation);
-    const site = this.facts.site(this.word(at + IN_STEP_RECORD.site));
-    const flags = this.word(at + IN_STEP_RECORD.flags);
+    const kind = KINDS[this.view.getUint16(at + IN_EVENT_RECORD.kind, true)];
+    const operation = this.long(at + IN_EVENT_RECORD.operation);
+    const site = this.facts.site(this.word(at + IN_EVENT_RECORD.site));
+    const flags = this.word(at + IN_EVENT_RECORD.flags);
     if (kind === 'end') return { kind, reason: END_REASONS[operation] ?? 'lost' };
     if (kind === 'completed' || kind === 'cancelled' || kind === 'abandoned') {
-      const { peer, tag } = this.envelope(at + IN_STEP_RECORD.receive);
-      const cancelAsked = (flags & STEP_FLAGS.stepCancelAsked) !== 0;
-      const unmeasured = (flags & STEP_FLAGS.stepUnmeasured) !== 0;
+      const { peer, tag } = this.envelope(at + IN_EVENT_RECORD.receive);
+      const cancelAsked = (flags & EVENT_FLAGS.eventCancelAsked) !== 0;
+      const unmeasured = (flags & EVENT_FLAGS.eventUnmeasured) !== 0;
       return { kind, operation, site: site ?? null, peer, tag, cancelAsked, unmeasured };
     }
     if (!kind || !site) return undefined;
     if (kind === 'finalize') return { kind, site };
 
-    const communicator = this.facts.communicators.get(this.word(at + IN_STEP_RECORD.communicator));
-    const sendBlocks = this.word(at + IN_STEP_RECORD.send + IN_STEP_SIDE.blocks);
-    const allBlocks = sendBlocks + this.word(at + IN_STEP_RECORD.receive + IN_STEP_SIDE.blocks);
+    const communicator = this.facts.communicators.get(this.word(at + IN_EVENT_RECORD.communicator));
+    const sendBlocks = this.word(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.blocks);
+    const allBlocks = sendBlocks + this.word(at + IN_EVENT_RECORD.receive + IN_EVENT_SIDE.blocks);
     if (!communicator || allBlocks !== this.word(at + IN_RECORD_HEADER.blocks)) return undefined;
-    const root = this.peer(at + IN_STEP_RECORD.send + IN_STEP_SIDE.peer);
-    const blocks = at + SIZE_OF_STEP_RECORD;
+    const root = this.peer(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.peer);
+    const blocks = at + SIZE_OF_EVENT_RECORD;
     return {
       kind,
       operation,
       site,
       communicator,
-      sequence: this.long(at + IN_STEP_RECORD.sequence),
-      operator: this.facts.operators.get(this.view.getUint16(at + IN_STEP_RECORD.op, true)) ?? null,
+      sequence: this.long(at + IN_EVENT_RECORD.sequence),
+      operator: this.facts.operators.get(this.view.getUint16(at + IN_EVENT_RECORD.op, true)) ?? null,
       root: kind === 'collective' && typeof root === 'number' ? root : null,
-      blocks: (flags & STEP_FLAGS.stepBlocks) !== 0,
-      send: flags & STEP_FLAGS.stepSends ? this.side(at + IN_STEP_RECORD.send, blocks) : null,
+      blocks: (flags & EVENT_FLAGS.eventBlocks) !== 0,
+      send: flags & EVENT_FLAGS.eventSends ? this.side(at + IN_EVENT_RECORD.send, blocks) : null,
       receive:
-        flags & STEP_FLAGS.stepReceives
-          ? this.side(at + IN_STEP_RECORD.receive, blocks + sendBlocks * SIZE_OF_BLOCK)
+        flags & EVENT_FLAGS.eventReceives
+          ? this.side(at + IN_EVENT_RECORD.receive, blocks + sendBlocks * SIZE_OF_BLOCK)
           : null,
     };
   }
@@ -100,8 +100,8 @@ export class StepReader {
   }
 
   private envelope(at: number): Envelope {
-    const tag = this.view.getInt32(at + IN_STEP_SIDE.tag, true);
-    return { peer: this.peer(at + IN_STEP_SIDE.peer), tag: tag === ANY_TAG ? 'any' : tag };
+    const tag = this.view.getInt32(at + IN_EVENT_SIDE.tag, true);
+    return { peer: this.peer(at + IN_EVENT_SIDE.peer), tag: tag === ANY_TAG ? 'any' : tag };
   }
 
   private amount(at: number, offsets: { count: number; datatype: number }): Amount {
@@ -113,12 +113,12 @@ export class StepReader {
   }
 
   private side(at: number, blocksAt: number): Side {
-    const blocks = this.word(at + IN_STEP_SIDE.blocks);
+    const blocks = this.word(at + IN_EVENT_SIDE.blocks);
     const byPeer = blocks > 0 ? new Map<number, Amount>() : null;
     for (let block = blocksAt; block < blocksAt + blocks * SIZE_OF_BLOCK; block += SIZE_OF_BLOCK) {
       byPeer?.set(this.view.getInt32(block + IN_BLOCK.peer, true), this.amount(block, IN_BLOCK));
     }
-    const { count, datatype } = this.amount(at, IN_STEP_SIDE);
+    const { count, datatype } = this.amount(at, IN_EVENT_SIDE);
     const { peer, tag } = this.envelope(at);
     return { count, datatype, peer, tag, byPeer };
   }

@@ -3,14 +3,14 @@ import {
   IN_CALL,
   IN_CALL_RECORD,
   IN_RECORD_HEADER,
-  IN_STEP_RECORD,
-  IN_STEP_SIDE,
+  IN_EVENT_RECORD,
+  IN_EVENT_SIDE,
   MAX_THREADS,
   ORDINAL_BITS,
   RECORD_KIND,
 } from '../generated/format';
-import { readDemands, readPastCalls } from '../generated/rows';
-import type { RawProcess, RawStepPage } from './addon';
+import { readWaitConditions, readPastCalls } from '../generated/rows';
+import type { RawProcess, RawEventPage } from './addon';
 import { toPeer, toTag } from './calls';
 import type { ProcessFacts } from './facts/process-facts';
 import { StepReader } from './steps';
@@ -18,14 +18,14 @@ import { StepReader } from './steps';
 const ORDINALS = 2 ** ORDINAL_BITS;
 const LOST: TraceRecord = { kind: 'end', reason: 'lost' };
 
-export function readTrace(page: RawStepPage, process: RawProcess, facts: ProcessFacts): TracePage {
+export function readTrace(page: RawEventPage, process: RawProcess, facts: ProcessFacts): TracePage {
   const records = new TraceReader(page.records, process, facts).all();
   return { records: page.lost ? [LOST, ...records] : records, next: page.next, more: page.more };
 }
 
 export function threadEndsOf({ startTime, threads, alive }: RawProcess, facts: ProcessFacts): ThreadEnds {
   const ends = threads.map((thread): ThreadEnd => {
-    const [current] = thread.currentCounter ? readDemands(thread.current) : [];
+    const [current] = thread.currentCounter ? readWaitConditions(thread.current) : [];
     const site = current && facts.site(current.site);
     const last = readPastCalls(thread.lastCalls);
     return {
@@ -96,18 +96,18 @@ class TraceReader extends StepReader {
     if (!step) return LOST;
     if (step.kind === 'end') return step;
     if (step.kind === 'finalize') return undefined;
-    const id = this.long(at + IN_STEP_RECORD.call);
+    const id = this.long(at + IN_EVENT_RECORD.call);
     const thread = Math.floor(id / ORDINALS);
     if (thread >= MAX_THREADS) return LOST;
     const ordinal = id - thread * ORDINALS;
     // A request that is freed has no call.
-    const ticks = id === 0 ? 0 : this.ticks(at + IN_STEP_RECORD.begin);
+    const ticks = id === 0 ? 0 : this.ticks(at + IN_EVENT_RECORD.begin);
     const begin = this.seconds(ticks);
     const callId = ticks + thread * ORDINALS;
     if ('communicator' in step) return { kind: 'posting', thread, ordinal, begin, callId, step };
-    const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_STEP_RECORD.end));
-    const bytesSent = this.long(at + IN_STEP_RECORD.send + IN_STEP_SIDE.count);
-    const bytesReceived = this.long(at + IN_STEP_RECORD.receive + IN_STEP_SIDE.count);
+    const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_EVENT_RECORD.end));
+    const bytesSent = this.long(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.count);
+    const bytesReceived = this.long(at + IN_EVENT_RECORD.receive + IN_EVENT_SIDE.count);
     return { kind: 'outcome', thread, ordinal, begin, callId, end, step, bytesSent, bytesReceived };
   }
 

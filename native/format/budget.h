@@ -20,7 +20,7 @@ constexpr uint64_t kFolderBytes = 32768;
 // In bytes.
 struct Usage {
   uint64_t all;
-  uint64_t facts;
+  uint64_t metadata;
 };
 
 // The budget file. Each writer maps it, and claims space there before it writes.
@@ -29,13 +29,15 @@ struct Ledger {
   Usage used;
   uint64_t datatypes;   // Bytes in the datatypes folder.
   uint64_t unrecorded;  // Processes for which there was no room.
-  // In a spool, the relay sets these: what the rest of the recording takes, and whether the host has said so.
+  // In a spool, the relay sets these: the space that the rest of the recording uses, and whether the host has
+  // reported it yet.
   Usage elsewhere;
-  uint64_t heard;
+  uint64_t has_host_usage;
 };
 
-// What space is claimed for, and up to how many 32nds of the budget. History gives way first, and the counts
-// of running processes last. The remainder is for the files that the host writes.
+// The purpose of a claim. Its value is how many 32nds of the budget may be in use for it to succeed, so
+// history is refused first and the counts of running processes last. The remainder is for the files that the
+// host writes.
 enum class Claim : uint64_t { kHistory = 24, kListing = 26, kNewProcess = 29, kCounts = 30 };
 
 constexpr uint64_t CeilingOf(Claim claim, uint64_t limit) {

@@ -19,7 +19,7 @@ constexpr const char* kStateFile = "state";
 constexpr const char* kRequestsFile = "requests";
 constexpr const char* kThreadPrefix = "thread-";      // Then the thread's number.
 constexpr const char* kChannelsPrefix = "channels-";  // Likewise.
-constexpr const char* kFactsPrefix = "facts-";        // Then the journal offset of the file's first byte.
+constexpr const char* kMetadataPrefix = "facts-";     // Then the journal offset of the file's first byte.
 constexpr const char* kHistoryPrefix = "history-";    // Likewise.
 constexpr const char* kWatchRequestsFile = "watch-requests";  // Lines of "FOLDER SITE 0|1", for the relays.
 
@@ -33,7 +33,7 @@ constexpr uint32_t kMaxSites = 32768;
 constexpr uint32_t kMaxCounters = 65536;
 constexpr uint32_t kMaxListedRequests = 65536;
 constexpr uint32_t kMaxChannels = 32768;
-constexpr int32_t kTagClasses = 251;  // A prime, so that round tags fall apart.
+constexpr int32_t kTagClasses = 251;  // A prime, so that tags like 100 and 200 differ.
 constexpr uint32_t kCrashBytes = 32 * 1024;
 constexpr uint32_t kRecentCalls = 256;
 constexpr uint32_t kRecentCaptures = 128;
@@ -54,7 +54,7 @@ struct Call {
   uint64_t end;     // 0 while inside the call.
   uint64_t number;  // Among the calls of its site on its thread, or the starts of its request, from 1.
   uint64_t sequence;
-  uint32_t site;  // This and the other numbers name facts; 0 is none.
+  uint32_t site;  // Like `communicator` and `op`, the id of a metadata record; 0 is none.
   uint32_t communicator;
   int32_t peer;
   int32_t tag;
@@ -63,16 +63,16 @@ struct Call {
   uint16_t flags;
 };
 
-enum DemandFlags : uint32_t {
+enum WaitFlags : uint32_t {
   kSends = 1,     // To the call's peer, with its tag.
   kReceives = 2,  // From `source`, with `source_tag`.
   kUnlisted = 4,  // It also waits for a request that is not in the requests file.
 };
 
-// What a call or a request needs in order to end.
-struct Demand {
+// What a call or a request is waiting for.
+struct WaitCondition {
   uint64_t call;   // The id of the call that this is about; for a request, of the last call to wait for it.
-  uint64_t bytes;  // Of its largest buffer; all ones if the program's own operator has to run.
+  uint64_t bytes;  // Of its largest buffer; UINT64_MAX if a user-defined operator has to run.
   int32_t source;
   int32_t source_tag;
   uint32_t flags;
@@ -100,7 +100,7 @@ struct Block {
 
 // ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
 
-enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kStep = 3, kSiteCounts = 4 };
+enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kEvent = 3, kSiteCounts = 4 };
 
 struct RecordHeader {
   uint64_t size;  // With this header.
@@ -138,7 +138,8 @@ struct SiteCountsRecord {
 
 // ---- The mapped files. A counter is stored, with release order, after the data that it publishes.
 
-// An append-only stream. Bytes below `flushed` are in its files; the rest, up to `written`, in its stage.
+// An append-only stream. Bytes below `flushed` are in its files; the rest, up to `written`, are in its stage,
+// a staging buffer in the state file.
 struct JournalState {
   uint64_t flushed;
   uint64_t written;
@@ -150,9 +151,9 @@ enum class Origin : uint32_t { kProcess, kLiveCopy, kFinalCopy };
 struct RelayState {
   Origin origin;         // No process locks a copy, so this tells whether the process lives.
   uint32_t leaving;      // The process will record no more.
-  uint32_t asked;        // The process counts up, and waits
-  uint32_t delivered;    // until the relay has raised this as far.
-  int64_t heard;         // When the host last answered the relay, in nanoseconds of the monotonic clock.
+  uint32_t asked;        // The process increments this to ask for a flush,
+  uint32_t delivered;    // and waits until the relay has raised this to match.
+  int64_t answered_at;   // When the host last answered the relay, in nanoseconds of the monotonic clock.
   int64_t clock_offset;  // In a copy: the nanoseconds that were added to the node's time of day.
 };
 
@@ -172,7 +173,7 @@ struct ProcessHeader {
   uint64_t evicted_calls;
   uint64_t evicted_bytes;
   uint64_t cut_captures;
-  JournalState facts;
+  JournalState metadata;
   JournalState history;
   RelayState relay;
   uint64_t timers_end_ticks;  // No alarm or timer of the process goes off after this; 0 if never asked.
@@ -183,7 +184,7 @@ struct ProcessHeader {
 struct StateFile {
   ProcessHeader header;
   uint8_t watched[kMaxSites];  // By site. The only bytes that the host writes.
-  uint8_t facts_stage[kStageBytes];
+  uint8_t metadata_stage[kStageBytes];
   uint8_t history_stage[kStageBytes];
   char crash[kCrashBytes];
 };
@@ -199,7 +200,7 @@ struct Counter {
   uint64_t reserved;
 };
 
-// Exact counts of one thread's messages with one peer, on one communicator, whose tags are alike modulo
+// Exact counts of one thread's messages with one peer, on one communicator, whose tags are equal modulo
 // kTagClasses. Communicator 0 takes those that have no row of their own. A row with kNoPeer has the number of
 // the last collective in `sent` and its root in `tag`. A window's rows count epochs, by EpochTag.
 struct Channel {
@@ -207,12 +208,12 @@ struct Channel {
   int32_t peer;
   int32_t tag;          // The latest.
   uint16_t site;        // Of the latest send or collective.
-  uint16_t mixed_tags;  // Whether there have been others.
+  uint16_t mixed_tags;  // Whether other tags have been used.
   uint64_t sent;        // Counted before the library is called,
   uint64_t received;    // and this after it has returned.
 };
 
-// `sent` counts those begun, and for a lock `received` those ended.
+// In a window's rows, `sent` counts the epochs begun and, for a lock, `received` counts those ended.
 enum EpochTag : int32_t { kPosted = 1, kStarted, kCompleted, kLockedExclusive, kLockedShared };
 
 // A small buffer of a call that the history did not keep.
@@ -228,10 +229,10 @@ struct ThreadHeader {
   uint64_t thinned;
   uint64_t last_poll_ticks;
   uint32_t current_counter;  // 1 + the index of the current call's counter, or 0 outside a call.
-  uint32_t poll_counter;     // Likewise for the last call, if that was a poll that found nothing.
+  uint32_t poll_counter;     // The same for the last call, if it was a poll that found nothing.
   uint32_t counters;
   int32_t thread_id;
-  Demand demand;
+  WaitCondition wait_condition;
   uint32_t channels;             // Rows in the thread's channels file.
   uint32_t attribute_callbacks;  // How many the thread is in. MPI_Finalize has not ended while it runs one.
   uint8_t reserved[40];
@@ -247,13 +248,13 @@ struct ThreadFile {
 // The requests file is `request_slots` of these. A free slot has site 0.
 struct ListedRequest {
   Call start;
-  Demand demand;
+  WaitCondition wait_condition;
 };
 
 static_assert(sizeof(Call) == 64 && sizeof(Buffer) == 32 && sizeof(Block) == 24);
 static_assert(sizeof(CallRecord) == 80 && sizeof(CaptureRecord) == 112 && sizeof(RecentCapture) == 160);
 static_assert(sizeof(ProcessHeader) == 4096 && sizeof(ThreadHeader) == 128 && sizeof(Counter) == 48);
-static_assert(sizeof(Demand) == 32 && sizeof(Channel) == 32 && sizeof(ListedRequest) == 96);
+static_assert(sizeof(WaitCondition) == 32 && sizeof(Channel) == 32 && sizeof(ListedRequest) == 96);
 static_assert(sizeof(SiteCount) == 16 && sizeof(SiteCountsRecord) == 32);
 static_assert(sizeof(StateFile) == 331776 && sizeof(ThreadFile) == 36992);
 

@@ -15,13 +15,13 @@ using format::ProcessHeader;
 using format::RelayState;
 using format::StateFile;
 
-constexpr uint64_t kMaxFactBytesPerBatch = 4 << 20;
+constexpr uint64_t kMaxMetadataBytesPerBatch = 4 << 20;
 constexpr int64_t kLookInterval = 200 * kMillisecond;
 constexpr size_t kRelayState = offsetof(ProcessHeader, relay);
 
 bool IsCopiedSeparately(const std::string& name) {
   for (const char* prefix : {format::kStateFile, format::kRequestsFile, format::kThreadPrefix,
-                             format::kChannelsPrefix, format::kFactsPrefix, format::kHistoryPrefix}) {
+                             format::kChannelsPrefix, format::kMetadataPrefix, format::kHistoryPrefix}) {
     if (name.rfind(prefix, 0) == 0) return true;
   }
   return false;
@@ -70,7 +70,7 @@ void ProcessCopy::Copy(Outbox& outbox, uint64_t quota, const HostClock& clock) {
 
   const bool has_files = SendOtherFiles(outbox, quota);
   has_backlog_ = true;
-  if (!SendFacts(outbox)) return;
+  if (!SendMetadata(outbox)) return;
   for (ThreadCopy& thread : threads_) thread.Send(outbox);
   requests_.Update(std::move(requests), outbox);
 
@@ -82,16 +82,16 @@ void ProcessCopy::Copy(Outbox& outbox, uint64_t quota, const HostClock& clock) {
   if (alive) SendKernelThreads(header.pid, outbox, clock);
 }
 
-bool ProcessCopy::SendFacts(Outbox& outbox) {
-  reader::Journal facts(folder_, reader::kFacts);
-  const uint64_t written = facts.Written();
-  if (written == facts_sent_) return true;
-  std::string bytes(std::min(written - facts_sent_, kMaxFactBytesPerBatch), '\0');
-  facts.Read({0, written}, facts_sent_, bytes.data(), bytes.size());
-  outbox.Write(std::string(format::kFactsPrefix) + "0", facts_sent_, bytes);
-  facts_sent_ += bytes.size();
-  if (facts_sent_ < written) return false;
-  outbox.Write(format::kStateFile, offsetof(ProcessHeader, facts),
+bool ProcessCopy::SendMetadata(Outbox& outbox) {
+  reader::Journal metadata(folder_, reader::kMetadata);
+  const uint64_t written = metadata.Written();
+  if (written == metadata_sent_) return true;
+  std::string bytes(std::min(written - metadata_sent_, kMaxMetadataBytesPerBatch), '\0');
+  metadata.Read({0, written}, metadata_sent_, bytes.data(), bytes.size());
+  outbox.Write(std::string(format::kMetadataPrefix) + "0", metadata_sent_, bytes);
+  metadata_sent_ += bytes.size();
+  if (metadata_sent_ < written) return false;
+  outbox.Write(format::kStateFile, offsetof(ProcessHeader, metadata),
                format::BytesOf(format::JournalState{written, written}));
   return true;
 }
@@ -126,7 +126,7 @@ void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClo
   if (std::exchange(crash_sent_, crash) != crash)
     outbox.Write(format::kStateFile, offsetof(StateFile, crash), crash);
 
-  header.facts = {facts_sent_, facts_sent_};
+  header.metadata = {metadata_sent_, metadata_sent_};
   header.history = {history_.position(), history_.position()};
   header.relay = {};
   header.relay.origin = finished_ ? format::Origin::kFinalCopy : format::Origin::kLiveCopy;
@@ -161,7 +161,7 @@ void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& 
 void ProcessCopy::Acknowledge() const {
   if (!state_.IsLocked()) return;
   const int64_t now = Nanoseconds();
-  state_.Write(kRelayState + offsetof(RelayState, heard), &now, sizeof now);
+  state_.Write(kRelayState + offsetof(RelayState, answered_at), &now, sizeof now);
   // An exiting process may ask for delivery only after its last batch was built.
   const uint32_t delivered = finished_ ? UINT32_MAX : delivered_;
   state_.Write(kRelayState + offsetof(RelayState, delivered), &delivered, sizeof delivered);

@@ -31,7 +31,7 @@ class ProcessCopy {
 
  private:
   void Copy(Outbox& outbox, uint64_t quota, const HostClock& clock);
-  bool SendFacts(Outbox& outbox);
+  bool SendMetadata(Outbox& outbox);
   bool SendOtherFiles(Outbox& outbox, uint64_t quota);
   void SendHeader(format::ProcessHeader header, Outbox& outbox, const HostClock& clock);
   void SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& clock);
@@ -44,7 +44,7 @@ class ProcessCopy {
   MappedCopy requests_{format::kRequestsFile};
   std::string crash_sent_;
   std::map<std::string, uint64_t> other_files_sent_;
-  uint64_t facts_sent_ = 0;
+  uint64_t metadata_sent_ = 0;
   int64_t next_look_ = 0;
   uint32_t delivered_ = 0;
   bool has_backlog_ = false;

@@ -128,13 +128,14 @@ format::Usage Spool::Usage() const { return ReadLedger(OpenLedger(folder_fd_)).u
 
 void Spool::NoteHostUsage(std::string_view host_usage, const format::Usage& sent) const {
   format::Usage host{};
-  std::istringstream(std::string(host_usage)) >> host.all >> host.facts;
+  std::istringstream(std::string(host_usage)) >> host.all >> host.metadata;
   const Descriptor file = OpenLedger(folder_fd_);
   format::Ledger ledger = ReadLedger(file);
   // The figure never decreases, since the difference is too small while claimed bytes are still in transit.
   ledger.elsewhere.all = std::max(ledger.elsewhere.all, host.all - std::min(host.all, sent.all));
-  ledger.elsewhere.facts = std::max(ledger.elsewhere.facts, host.facts - std::min(host.facts, sent.facts));
-  ledger.heard = 1;
+  ledger.elsewhere.metadata =
+      std::max(ledger.elsewhere.metadata, host.metadata - std::min(host.metadata, sent.metadata));
+  ledger.has_host_usage = 1;
   constexpr size_t kStart = offsetof(format::Ledger, elsewhere);
   // On a full disk the processes stop recording by themselves.
   std::ignore = pwrite(file.Get(), reinterpret_cast<char*>(&ledger) + kStart, sizeof ledger - kStart, kStart);

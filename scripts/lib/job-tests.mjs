@@ -11,7 +11,7 @@ const ALONE = [
   'hangs/deadlock-proof',
   'hangs/launches-stuck',
   'jobs/many-ranks',
-  'probe/routines',
+  'probe/fast-path',
   'probe/sampling',
   'reductions/reduction-findings',
 ];

@@ -17,7 +17,7 @@ import { mutateJson, mutateLines } from './mutate';
 import { Specimen } from './seeds';
 
 // Offsets in a process's state file: see native/format/recording.h.
-const STATE = { crashSize: 60, facts: 88, factsStage: 36_864, crash: 299_008 };
+const STATE = { crashSize: 60, facts: 88, metadataStage: 36_864, crash: 299_008 };
 const REGISTRARS = [
   registerBuffers,
   registerDiff,
@@ -82,7 +82,7 @@ function spoilFacts(random, specimen) {
     );
   } else {
     const [flushed, written] = [0, 8].map((at) => state.readUInt32LE(STATE.facts + at));
-    const stage = state.subarray(STATE.factsStage, STATE.factsStage + written - flushed);
+    const stage = state.subarray(STATE.metadataStage, STATE.metadataStage + written - flushed);
     const text = Buffer.concat([
       specimen.files.get(factsName)?.subarray(0, flushed) ?? Buffer.alloc(0),
       stage,

@@ -32,7 +32,7 @@ export async function readAll(directory, random) {
       assert.ok((size ?? 0) <= room.length);
     }
     for (let position = 0, more = true; more;) {
-      const steps = await reader.steps(process, position, 1 << 16, true).catch(refused);
+      const steps = await reader.events(process, position, 1 << 16, true).catch(refused);
       more = steps?.more;
       assert.ok(!more || steps.next > position, 'the steps do not advance');
       position = steps?.next;

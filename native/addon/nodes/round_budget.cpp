@@ -47,7 +47,7 @@ bool RoundBudget::Admits(const std::string& folder) {
 void RoundBudget::Charge(const std::string& file, int64_t bytes) {
   if (ledger_ == nullptr) return;
   format::AddTo(ledger_->used.all, bytes);
-  if (file.rfind(format::kFactsPrefix, 0) == 0) format::AddTo(ledger_->used.facts, bytes);
+  if (file.rfind(format::kMetadataPrefix, 0) == 0) format::AddTo(ledger_->used.metadata, bytes);
 }
 
 }  // namespace rankscope::nodes

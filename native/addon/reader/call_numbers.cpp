@@ -12,8 +12,8 @@ uint64_t ThreadOf(uint64_t call_id) { return call_id >> format::kOrdinalBits; }
 
 bool IsCall(const CountAt& count) { return count.after != count.before; }
 
-// `counts` are of one line's sites, with each site's first and last. Between two that agree a site made no
-// call, and a call has a number if that holds for all the other sites.
+// `counts` are samples of the call counts of one line's sites, including each site's first and last. A site
+// made no call between two samples that agree. A call gets a number if that holds for all other sites.
 void NumberCalls(std::vector<CountAt>& counts, std::unordered_map<uint64_t, uint64_t>& numbers) {
   std::sort(counts.begin(), counts.end(), [](const CountAt& a, const CountAt& b) {
     return std::tuple(a.id, IsCall(a)) < std::tuple(b.id, IsCall(b));
@@ -83,7 +83,7 @@ void CallNumbers::Update(Journal& history, const CaptureStore& store) {
     try {
       if (!ForEachRecord(history, segment, std::max(read_.position, segment.start), visit)) SkipGap();
     } catch (const Damage&) {
-      // Indexing the captures has named it.
+      // The damage was reported when the captures were indexed.
       SkipGap();
     }
     read_.position = segment.end;

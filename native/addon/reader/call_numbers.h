@@ -22,7 +22,7 @@ struct CountAt {
 
 // What a thread's file said when its recent captures were taken.
 struct ThreadEnd {
-  std::vector<CountAt> calls;  // Those of the captures, and all from `first_id` on.
+  std::vector<CountAt> calls;  // The calls of the captures, and all calls from `first_id` on.
   uint64_t first_id;
   std::map<uint32_t, uint64_t> totals;  // By site. They may lag behind `calls`.
 };
@@ -48,7 +48,7 @@ class CallNumbers {
   struct ThreadCounts {
     std::unordered_map<uint32_t, SiteState> sites;
     std::unordered_map<uint32_t, uint64_t> line_calls;
-    std::set<uint32_t> listed_functions;  // No count of theirs has been missed.
+    std::set<uint32_t> listed_functions;  // Functions for which no count has been missed.
     uint64_t unbroken_calls = 0;          // The history has this many of its first calls.
     bool is_broken = false;
   };

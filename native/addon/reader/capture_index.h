@@ -17,7 +17,7 @@ struct IndexEntry {
   uint64_t begin;
   uint64_t sequence;
   uint32_t arrival;         // The refresh that indexed it, from 1.
-  uint32_t latest_arrival;  // Among it and the entries before it, so that this ascends.
+  uint32_t latest_arrival;  // The maximum `arrival` up to this entry, for binary search.
 };
 
 // The conditions of a query that one process's index can answer.

@@ -11,13 +11,13 @@ namespace {
 
 using format::CaptureRecord;
 
-// Above every position in a history, and still exact as a double.
+// The first id of a recent capture: above every history position, and still exact as a double.
 constexpr uint64_t kRecentId = uint64_t{1} << 52;
 // Copying this much costs about one system call.
 constexpr uint64_t kNearBytes = uint64_t{4} << 10;
-constexpr uint32_t kMostBlocks = 1 << 22;
+constexpr uint32_t kMaxBlocks = 1 << 22;
 
-bool IsSound(const format::Buffer& buffer) {
+bool IsValid(const format::Buffer& buffer) {
   return buffer.captured <= buffer.size && buffer.size < kRecentId &&
          (buffer.direction == format::Direction::kSend || buffer.direction == format::Direction::kReceive);
 }
@@ -25,8 +25,8 @@ bool IsSound(const format::Buffer& buffer) {
 void Check(const CaptureRecord& record) {
   const uint64_t needed =
       sizeof record + record.header.blocks * sizeof(format::Block) + record.buffer.captured;
-  if (record.header.kind != format::RecordKind::kCapture || record.header.blocks > kMostBlocks ||
-      !IsSound(record.buffer) || needed > record.header.size) {
+  if (record.header.kind != format::RecordKind::kCapture || record.header.blocks > kMaxBlocks ||
+      !IsValid(record.buffer) || needed > record.header.size) {
     throw Damage("a buffer in the history has impossible sizes");
   }
 }
@@ -79,7 +79,7 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
   }
   for (const format::RecentCapture& capture : captures) {
     const uint64_t id = base + first_serial++ % kSerials;
-    if (!IsSound(capture.buffer) || capture.buffer.captured > sizeof capture.bytes) {
+    if (!IsValid(capture.buffer) || capture.buffer.captured > sizeof capture.bytes) {
       throw Damage("a recent buffer has impossible sizes");
     }
     // It may be known already, or a check may have moved it into the history after all.

@@ -15,7 +15,7 @@ struct Capture {
   format::Call call;
   format::Buffer buffer;
   std::vector<format::Block> blocks;
-  std::vector<uint8_t> bytes;  // As many of the first as were asked for.
+  std::vector<uint8_t> bytes;  // The leading bytes, as many as were asked for.
 };
 
 // One process's captures: those in its history, by position, and its threads' recent ones.
@@ -31,10 +31,10 @@ class CaptureStore {
   // `first_serial` numbers the first of `captures` among all that the thread has made.
   void SetRecent(uint32_t thread, uint64_t first_serial, const std::vector<format::RecentCapture>& captures);
 
-  // With up to `length` of its first bytes. Nothing if it has been evicted.
+  // Loads a capture with up to `length` of its leading bytes. Empty if it has been evicted.
   std::optional<Capture> Load(Journal& history, uint64_t id, uint64_t length) const;
 
-  // Copies up to `length` of its bytes from `offset`, and returns how many. Likewise nothing if it is
+  // Copies up to `length` bytes of a capture from `offset`, and returns how many. Empty if it has been
   // evicted.
   std::optional<uint64_t> Copy(Journal& history, uint64_t id, uint64_t offset, uint8_t* into,
                                uint64_t length) const;

@@ -93,12 +93,12 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
                         });
   }
 
-  Napi::Value Steps(const Napi::CallbackInfo& info) {
-    const StepRequest request{ToCount(info[1]), ToCount(info[2]), info[3].ToBoolean()};
+  Napi::Value Events(const Napi::CallbackInfo& info) {
+    const EventRequest request{ToCount(info[1]), ToCount(info[2]), info[3].ToBoolean()};
     auto work = [reader = reader_, process = ToCount(info[0]), request] {
-      return reader->Steps(process, request);
+      return reader->Events(process, request);
     };
-    return InBackground(info.Env(), std::move(work), StepsToJavaScript);
+    return InBackground(info.Env(), std::move(work), EventsToJavaScript);
   }
 
   Napi::Value SetCopies(const Napi::CallbackInfo& info) {
@@ -137,7 +137,7 @@ void ExportReader(Napi::Env env, Napi::Object exports) {
                                          ReaderObject::InstanceMethod("continue", &ReaderObject::Continue),
                                          ReaderObject::InstanceMethod("find", &ReaderObject::Find),
                                          ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
-                                         ReaderObject::InstanceMethod("steps", &ReaderObject::Steps),
+                                         ReaderObject::InstanceMethod("events", &ReaderObject::Events),
                                          ReaderObject::InstanceMethod("setCopies", &ReaderObject::SetCopies),
                                          ReaderObject::InstanceMethod("watch", &ReaderObject::Watch)}));
 }

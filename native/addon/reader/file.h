@@ -25,7 +25,7 @@ class File {
   // Whether a live process holds its lock.
   bool IsLocked() const;
 
-  // These throw Damage unless all of it is there.
+  // These throw Damage unless all `size` bytes are transferred.
   void Read(uint64_t offset, void* destination, size_t size) const;
   void Write(uint64_t offset, const void* bytes, size_t size) const;
 

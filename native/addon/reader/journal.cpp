@@ -13,8 +13,8 @@ using format::JournalState;
 using format::ProcessHeader;
 using format::StateFile;
 
-const JournalKind kFacts{format::kFactsPrefix, offsetof(ProcessHeader, facts),
-                         offsetof(StateFile, facts_stage)};
+const JournalKind kMetadata{format::kMetadataPrefix, offsetof(ProcessHeader, metadata),
+                            offsetof(StateFile, metadata_stage)};
 const JournalKind kHistory{format::kHistoryPrefix, offsetof(ProcessHeader, history),
                            offsetof(StateFile, history_stage)};
 
@@ -26,10 +26,10 @@ uint64_t Journal::Flushed() const {
 }
 
 uint64_t Journal::Written() const {
-  constexpr uint64_t kLongestJournal = uint64_t{1} << 51;
+  constexpr uint64_t kMaxJournalBytes = uint64_t{1} << 51;
   const auto written = state_.Read<uint64_t>(kind_.state_offset + offsetof(JournalState, written));
   const uint64_t flushed = Flushed();
-  if (std::max(written, flushed) > kLongestJournal || written > flushed + format::kStageBytes) {
+  if (std::max(written, flushed) > kMaxJournalBytes || written > flushed + format::kStageBytes) {
     state_.Reject("has impossible positions");
   }
   return written;

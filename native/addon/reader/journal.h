@@ -15,10 +15,10 @@ struct JournalKind {
   size_t stage_offset;
 };
 
-extern const JournalKind kFacts;
+extern const JournalKind kMetadata;
 extern const JournalKind kHistory;
 
-// Bytes of a journal that lie in one file. The last segment's may still be in the stage.
+// Bytes of a journal that lie in one file. The last segment's may still be in the stage (staging buffer).
 struct Segment {
   uint64_t start;
   uint64_t end;

@@ -12,13 +12,13 @@
 namespace rankscope::reader {
 namespace {
 
-constexpr uint64_t kMostFactBytes = uint64_t{256} << 20;
+constexpr uint64_t kMaxMetadataBytes = uint64_t{256} << 20;
 constexpr uint64_t kLastCallsOfLiving = 2;
 constexpr uint64_t kLastCallsOfDead = 8;
 
-// One damaged file costs only what it held.
+// Notes the damage and goes on, so that the other files are still read.
 template <class Read>
-void Tolerating(ProcessState& state, Read read) {
+void CatchDamage(ProcessState& state, Read read) {
   try {
     read();
   } catch (const Damage& fault) {
@@ -76,9 +76,9 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
 
   ProcessState state{};
   state.process = number_;
-  // Asked first, so that all that is read of a dead process is final.
+  // Checked first, so that everything that is then read of a dead process is final.
   state.alive = file.IsLocked();
-  Tolerating(state, [&] { ReadHeader(file, state); });
+  CatchDamage(state, [&] { ReadHeader(file, state); });
   if (const format::Origin origin = state.header.relay.origin; origin != format::Origin::kProcess) {
     state.alive = job_running && origin == format::Origin::kLiveCopy;
     state.copy_folder = folder_;
@@ -86,14 +86,14 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
   finished_ = !state.alive || !state.damage.empty();
   if (!state.damage.empty()) return state;
 
-  Tolerating(state, [&] { ReadHistory(state); });
+  CatchDamage(state, [&] { ReadHistory(state); });
   recent_progress_.resize(state.header.threads);
   for (uint32_t thread = 0; thread < state.header.threads; ++thread) {
-    Tolerating(state, [&] { state.threads.push_back(ReadThread(thread, state.alive)); });
+    CatchDamage(state, [&] { state.threads.push_back(ReadThread(thread, state.alive)); });
   }
-  Tolerating(state, [&] { ReadRequests(state); });
-  // Last, because everything else names facts that were written before it.
-  Tolerating(state, [&] { ReadFacts(state); });
+  CatchDamage(state, [&] { ReadRequests(state); });
+  // Read last, because everything else refers to metadata records that were written earlier.
+  CatchDamage(state, [&] { ReadMetadata(state); });
   return state;
 }
 
@@ -101,7 +101,8 @@ void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
   const auto header = file.Read<format::ProcessHeader>(0);
   if (header.magic == 0) file.Reject("was never filled in");
   if (header.magic != format::kMagic) file.Reject("is not a RankScope file");
-  if (header.version != format::kFormatVersion) file.Reject("has format version " + std::to_string(header.version));
+  if (header.version != format::kFormatVersion)
+    file.Reject("has format version " + std::to_string(header.version));
   const bool plausible_tick = header.seconds_per_tick > 0 && header.seconds_per_tick < 1;
   if (header.threads > format::kMaxThreads || header.request_slots > format::kMaxListedRequests ||
       header.crash_size > format::kCrashBytes || !plausible_tick || header.start_unix_nanoseconds < 0) {
@@ -175,14 +176,15 @@ void ProcessReader::ReadRequests(ProcessState& state) const {
   }
 }
 
-void ProcessReader::ReadFacts(ProcessState& state) {
-  Journal facts(folder_, kFacts);
-  const uint64_t written = facts.Written();
-  if (written < facts_read_ || written > kMostFactBytes) throw Damage("the facts have an impossible length");
-  std::vector<uint8_t> bytes(written - facts_read_);
-  facts.Read({0, written}, facts_read_, bytes.data(), bytes.size());
-  state.new_facts = std::move(bytes);
-  facts_read_ = written;
+void ProcessReader::ReadMetadata(ProcessState& state) {
+  Journal metadata(folder_, kMetadata);
+  const uint64_t written = metadata.Written();
+  if (written < metadata_read_ || written > kMaxMetadataBytes)
+    throw Damage("the metadata has an impossible length");
+  std::vector<uint8_t> bytes(written - metadata_read_);
+  metadata.Read({0, written}, metadata_read_, bytes.data(), bytes.size());
+  state.new_metadata = std::move(bytes);
+  metadata_read_ = written;
 }
 
 void ProcessReader::SetWatched(uint32_t site, bool watched) const {

@@ -22,7 +22,7 @@ struct Clock {
 struct ThreadState {
   format::ThreadHeader header;
   std::vector<format::Counter> counters;
-  std::optional<format::Call> current;   // Unless it changed while it was read.
+  std::optional<format::Call> current;   // Empty if it changed while it was read.
   std::vector<format::Call> last_calls;  // Oldest first. While the process lives, they may be torn.
   std::vector<format::Channel> channels;
 };
@@ -36,7 +36,7 @@ struct ProcessState {
   std::vector<ThreadState> threads;
   std::vector<format::ListedRequest> requests;
   std::vector<uint8_t> crash;
-  std::vector<uint8_t> new_facts;
+  std::vector<uint8_t> new_metadata;
   std::vector<std::string> damage;
 };
 
@@ -45,14 +45,14 @@ class ProcessReader {
  public:
   ProcessReader(std::string folder, uint32_t number, int64_t job_start_nanoseconds);
 
-  // Nothing while the process is still setting up its files, and once its final state has been returned.
+  // Empty while the process is still setting up its files, and once its final state has been returned.
   std::optional<ProcessState> Refresh(bool job_running, uint32_t refresh);
   void SetWatched(uint32_t site, bool watched) const;
 
   const std::string& folder() const { return folder_; }
   const CaptureStore& captures() const { return captures_; }
   CallNumbers& call_numbers() { return call_numbers_; }
-  // It stops following calibration at the first capture, so that a capture's time never changes.
+  // This clock stops following calibration at the first capture, so that a capture's time never changes.
   const Clock& capture_clock() const { return capture_clock_; }
 
  private:
@@ -61,7 +61,7 @@ class ProcessReader {
   std::vector<format::Channel> ReadChannels(uint32_t thread, uint32_t count) const;
   void ReadRequests(ProcessState& state) const;
   void ReadHistory(ProcessState& state);
-  void ReadFacts(ProcessState& state);
+  void ReadMetadata(ProcessState& state);
 
   struct RecentProgress {
     uint64_t seen;
@@ -72,7 +72,7 @@ class ProcessReader {
   uint32_t number_;
   int64_t job_start_nanoseconds_;
   bool finished_ = false;
-  uint64_t facts_read_ = 0;
+  uint64_t metadata_read_ = 0;
   std::vector<std::optional<RecentProgress>> recent_progress_;
   CaptureStore captures_;
   CallNumbers call_numbers_;

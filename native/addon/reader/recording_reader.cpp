@@ -97,7 +97,7 @@ Page RecordingReader::Find(const Query& query) {
   return page;
 }
 
-// A process at a time, so that few files are open. Those evicted since the last refresh drop out.
+// Loads one process at a time, so that few files are open. Drops captures that were evicted meanwhile.
 void RecordingReader::LoadMatches(std::vector<Match>& matches) {
   std::map<uint32_t, std::vector<Match*>> by_process;
   for (Match& match : matches) by_process[match.process].push_back(&match);
@@ -130,11 +130,11 @@ std::optional<uint64_t> RecordingReader::Copy(uint32_t process, uint64_t id, uin
   return reader.captures().Copy(history, id, offset, into, length);
 }
 
-StepPage RecordingReader::Steps(uint32_t process, const StepRequest& request) {
+EventPage RecordingReader::Events(uint32_t process, const EventRequest& request) {
   const std::lock_guard lock(mutex_);
   const ProcessReader& reader = processes_.at(process);
   Journal history(reader.folder(), kHistory);
-  return ReadSteps(history, reader.captures().segments(), request);
+  return ReadEvents(history, reader.captures().segments(), request);
 }
 
 void RecordingReader::SetCopies(uint32_t process, Copies copies) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "addon/reader/events.h"
 #include "addon/reader/process_reader.h"
-#include "addon/reader/steps.h"
 
 namespace rankscope::reader {
 
@@ -52,7 +52,7 @@ class RecordingReader {
   Page Find(const Query& query);
   std::optional<uint64_t> Copy(uint32_t process, uint64_t id, uint64_t offset, uint8_t* into,
                                uint64_t length);
-  StepPage Steps(uint32_t process, const StepRequest& request);
+  EventPage Events(uint32_t process, const EventRequest& request);
   void SetCopies(uint32_t process, Copies copies);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
 

@@ -19,7 +19,7 @@ class Column {
 // process.
 
 // What a current call or a pending request needs in order to end.
-struct Demand {
+struct WaitCondition {
   Column site, communicator, peer, tag, sequence, time;
   Column start_id, call_id, bytes, source, source_tag, flags;
 };

@@ -50,7 +50,8 @@ uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
          (uint64_t{1} << 53);
 }
 
-rows::Demand DemandRow(const format::Call& call, const format::Demand& demand, const Clock& clock) {
+rows::WaitCondition DemandRow(const format::Call& call, const format::WaitCondition& wait_condition,
+                              const Clock& clock) {
   return {.site = call.site,
           .communicator = call.communicator,
           .peer = call.peer,
@@ -58,11 +59,11 @@ rows::Demand DemandRow(const format::Call& call, const format::Demand& demand, c
           .sequence = call.sequence,
           .time = clock.At(call.begin),
           .start_id = IdOfStart(call, clock),
-          .call_id = demand.call,
-          .bytes = demand.bytes,
-          .source = demand.source,
-          .source_tag = demand.source_tag,
-          .flags = demand.flags};
+          .call_id = wait_condition.call,
+          .bytes = wait_condition.bytes,
+          .source = wait_condition.source,
+          .source_tag = wait_condition.source_tag,
+          .flags = wait_condition.flags};
 }
 
 rows::PastCall PastCallRow(const format::Call& call, const Clock& clock) {
@@ -107,10 +108,11 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
                              {"lastPollTime", clock.At(header.last_poll_ticks)}});
   object.Set("counters",
              Rows(env, thread.counters, [&](const auto& counter) { return CounterRow(counter, clock); }));
-  std::vector<rows::Demand> current;
+  std::vector<rows::WaitCondition> current;
   if (thread.current) {
-    const bool has_demand = header.demand.call == thread.current->id;
-    current.push_back(DemandRow(*thread.current, has_demand ? header.demand : format::Demand{}, clock));
+    const bool has_demand = header.wait_condition.call == thread.current->id;
+    current.push_back(
+        DemandRow(*thread.current, has_demand ? header.wait_condition : format::WaitCondition{}, clock));
   }
   object.Set("current", Rows(env, current));
   object.Set("lastCalls",
@@ -144,9 +146,9 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
              List(env, state.threads, [&](const auto& thread) { return Thread(env, thread, state.clock); }));
   object.Set("crash", Bytes(env, state.crash));
   object.Set("requests", Rows(env, state.requests, [&](const auto& request) {
-               return DemandRow(request.start, request.demand, state.clock);
+               return DemandRow(request.start, request.wait_condition, state.clock);
              }));
-  object.Set("newFacts", Bytes(env, state.new_facts));
+  object.Set("newMetadata", Bytes(env, state.new_metadata));
   object.Set("damage", List(env, state.damage, [](const std::string& text) { return text; }));
   return object;
 }
@@ -205,7 +207,7 @@ Napi::Value PageToJavaScript(Napi::Env env, const Page& page) {
   return object;
 }
 
-Napi::Value StepsToJavaScript(Napi::Env env, const StepPage& page) {
+Napi::Value EventsToJavaScript(Napi::Env env, const EventPage& page) {
   auto object = Record(env, {{"next", static_cast<double>(page.next)}});
   object.Set("records", Bytes(env, page.records));
   object.Set("more", page.more);

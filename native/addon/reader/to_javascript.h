@@ -10,6 +10,6 @@ namespace rankscope::reader {
 
 Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed);
 Napi::Value PageToJavaScript(Napi::Env env, const Page& page);
-Napi::Value StepsToJavaScript(Napi::Env env, const StepPage& page);
+Napi::Value EventsToJavaScript(Napi::Env env, const EventPage& page);
 
 }  // namespace rankscope::reader

@@ -37,14 +37,14 @@ constexpr T Max(T a, T b) {
   return a < b ? b : a;
 }
 
-// Makes everything stored before it visible to whoever then reads `field`.
+// Makes all earlier stores visible to a thread that then loads `field`.
 template <class T, class Value>
-void Publish(T& field, Value value) {
+void StoreRelease(T& field, Value value) {
   __atomic_store_n(&field, static_cast<T>(value), __ATOMIC_RELEASE);
 }
 
 template <class T>
-T Observe(const T& field) {
+T LoadAcquire(const T& field) {
   return __atomic_load_n(&field, __ATOMIC_ACQUIRE);
 }
 

@@ -1,6 +1,6 @@
 #include "probe/core/breaks.h"
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 // The assembly keeps the argument alive, and its comment keeps the compiler from merging the functions.
 #define RANKSCOPE_BREAK_FUNCTION(name)                                                \
@@ -16,8 +16,8 @@ namespace rankscope::probe {
 
 void OfferBreak(BreakKind kind, const char* problem, const char* subject, int64_t value, int64_t limit) {
   char json[200] = {};
-  Fact fact("break", json, sizeof json - 1);
-  fact.Text("problem", problem)
+  MetadataRecord metadata("break", json, sizeof json - 1);
+  metadata.Text("problem", problem)
       .Text("subject", subject)
       .Number("value", value)
       .Number("limit", limit)

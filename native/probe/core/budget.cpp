@@ -17,11 +17,11 @@ namespace {
 
 using format::Claim;
 
-constexpr uint64_t kSmallestFactsShare = 256 << 10;
+constexpr uint64_t kMinMetadataShare = 256 << 10;
 constexpr uint64_t kPartsForDatatypes = 8;
 
 uint64_t limit;
-// Stands in where the file cannot be mapped, and then bounds this process alone.
+// A private ledger for when the file cannot be mapped. It limits this process only.
 format::Ledger own_ledger;
 format::Ledger* ledger = &own_ledger;
 uint64_t used_at_start;
@@ -44,14 +44,14 @@ void MapLedger(const char* root) {
   close(file);
 }
 
-uint64_t Used() { return Observe(ledger->used.all) + Observe(ledger->elsewhere.all); }
+uint64_t Used() { return LoadAcquire(ledger->used.all) + LoadAcquire(ledger->elsewhere.all); }
 
 // A new spool knows nothing of earlier launches until its relay has reached the host.
-void HearFromHost() {
-  if (!Observe(awaits_host)) return;
-  if (Observe(ledger->heard) == 0) AwaitDelivery();
-  Publish(awaits_host, false);
-  used_at_start = Max(used_at_start, Observe(ledger->elsewhere.all));
+void AwaitHostUsage() {
+  if (!LoadAcquire(awaits_host)) return;
+  if (LoadAcquire(ledger->has_host_usage) == 0) AwaitDelivery();
+  StoreRelease(awaits_host, false);
+  used_at_start = Max(used_at_start, LoadAcquire(ledger->elsewhere.all));
   ShareBudgetAmong(launch_size);
 }
 
@@ -67,7 +67,7 @@ bool JoinBudget(const char* root, bool is_spool) {
   // With one stage of history, so that every process keeps its first calls.
   constexpr uint64_t kBytes = format::kFolderBytes + sizeof(format::StateFile) + format::kStageBytes;
   if (ClaimSpace(kBytes, Claim::kNewProcess)) return true;
-  // A relayed process is turned away by the host, which can count it.
+  // For a relayed process, the host decides whether to drop it, and counts it if so.
   if (is_spool) OverdrawSpace(kBytes);
   format::AddTo(ledger->unrecorded, 1);
   return is_spool;
@@ -77,18 +77,18 @@ bool JoinBudget(const char* root, bool is_spool) {
 // what is left, so that there is some for any number of them.
 void ShareBudgetAmong(int processes) {
   launch_size = Max(processes, 1);
-  process.history_share = process.facts_share = UINT64_MAX;
+  process.history_share = process.metadata_share = UINT64_MAX;
   if (limit == 0) return;
   using Wide = unsigned __int128;
   const uint64_t room = Max<uint64_t>(1, format::CeilingOf(Claim::kHistory, limit));
   const uint64_t left = room - Min(room, used_at_start);
   process.history_share = static_cast<uint64_t>(Wide{limit / 2} * left / room * left / room) / launch_size;
-  process.facts_share = Max(kSmallestFactsShare, limit / 4 / launch_size);
+  process.metadata_share = Max(kMinMetadataShare, limit / 4 / launch_size);
 }
 
 bool ClaimSpace(uint64_t bytes, Claim claim) {
   if (limit == 0) return true;
-  if (claim < Claim::kNewProcess) HearFromHost();
+  if (claim < Claim::kNewProcess) AwaitHostUsage();
   return format::TryClaim(*ledger, bytes, format::CeilingOf(claim, limit));
 }
 
@@ -98,25 +98,26 @@ void OverdrawSpace(uint64_t bytes) { format::AddTo(ledger->used.all, static_cast
 
 uint64_t SpaceLeft(Claim claim) {
   if (limit == 0) return INT64_MAX;
-  HearFromHost();
+  AwaitHostUsage();
   const uint64_t ceiling = format::CeilingOf(claim, limit);
   return ceiling - Min(ceiling, Used());
 }
 
-bool ClaimSpaceForFacts(uint64_t bytes) {
+bool ClaimSpaceForMetadata(uint64_t bytes) {
   if (!ClaimSpace(bytes, Claim::kCounts)) return false;
-  format::AddTo(ledger->used.facts, static_cast<int64_t>(bytes));
+  format::AddTo(ledger->used.metadata, static_cast<int64_t>(bytes));
   return true;
 }
 
-bool FactsFit(uint64_t bytes, uint64_t parts) {
+bool MetadataFits(uint64_t bytes, uint64_t parts) {
   return limit == 0 ||
          (bytes <= SpaceLeft(Claim::kListing) &&
-          Observe(ledger->used.facts) + Observe(ledger->elsewhere.facts) + bytes <= limit / parts);
+          LoadAcquire(ledger->used.metadata) + LoadAcquire(ledger->elsewhere.metadata) + bytes <=
+              limit / parts);
 }
 
 bool ClaimSpaceForDatatype(uint64_t bytes) {
-  if (limit != 0 && Observe(ledger->datatypes) + bytes > limit / kPartsForDatatypes) return false;
+  if (limit != 0 && LoadAcquire(ledger->datatypes) + bytes > limit / kPartsForDatatypes) return false;
   if (!ClaimSpace(bytes, Claim::kListing)) return false;
   format::AddTo(ledger->datatypes, static_cast<int64_t>(bytes));
   return true;

@@ -8,7 +8,8 @@ namespace rankscope::probe {
 // The recording's disk budget, which the processes of all its launches draw on. Without a limit every claim
 // succeeds.
 
-// Claims what any process needs. False, and counted, if there is no room for this one.
+// Claims the space that every process needs. If there is no room, counts the process as unrecorded and
+// returns false.
 bool JoinBudget(const char* root, bool is_spool);
 // Sets `process.history_share` and `process.facts_share`, for a launch of this size.
 RANKSCOPE_EXPORT void ShareBudgetAmong(int processes);
@@ -19,11 +20,11 @@ RANKSCOPE_EXPORT void ReleaseSpace(uint64_t bytes);
 void OverdrawSpace(uint64_t bytes);
 uint64_t SpaceLeft(format::Claim claim);
 
-bool ClaimSpaceForFacts(uint64_t bytes);
-// Whether `bytes` more keep the facts of all processes within one part in `parts` of the budget.
-bool FactsFit(uint64_t bytes, uint64_t parts);
+bool ClaimSpaceForMetadata(uint64_t bytes);
+// Whether the metadata of all processes, with `bytes` more, stays within 1/`parts` of the budget.
+bool MetadataFits(uint64_t bytes, uint64_t parts);
 
-// Likewise for the datatypes folder, which has a part of its own.
+// The datatypes folder has its own fraction of the budget.
 bool ClaimSpaceForDatatype(uint64_t bytes);
 void ReleaseSpaceOfDatatype(uint64_t bytes);
 

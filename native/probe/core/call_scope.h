@@ -6,8 +6,8 @@
 
 namespace rankscope::probe {
 
-// What a call is about, besides its site.
-struct Subject {
+// A call's communicator, peer and tag, and for a collective its sequence number and operator.
+struct Envelope {
   uint64_t sequence = 0;
   uint32_t communicator = 0;
   int32_t peer = format::kNoPeer;
@@ -17,7 +17,7 @@ struct Subject {
 
 // Decides whether the history keeps `call`, and returns how many bytes of each buffer it then keeps, or 0.
 RANKSCOPE_INLINE uint64_t Sample(Sampler& sampler, format::Call& call, uint64_t largest_buffer) {
-  const uint8_t watched = Observe(process.state->watched[call.site]);
+  const uint8_t watched = LoadAcquire(process.state->watched[call.site]);
   if (!sampler.Wants(call.begin, call.sequence != 0 ? call.sequence : call.number, watched)) return 0;
   call.flags = format::kKept;
   return sampler.Admit(call.begin, largest_buffer, watched);
@@ -56,9 +56,9 @@ class CallScope {
   RANKSCOPE_INLINE explicit operator bool() const { return site_ != nullptr; }
 
   // Counts the call and makes it the thread's current one.
-  RANKSCOPE_INLINE void Begin(const Subject& subject = {}, uint64_t largest_buffer = 0) {
-    Announce(subject);
-    if (subject.sequence != 0) thread_->channels.NoteCollective(*call_);
+  RANKSCOPE_INLINE void Begin(const Envelope& envelope = {}, uint64_t largest_buffer = 0) {
+    Announce(envelope);
+    if (envelope.sequence != 0) thread_->channels.NoteCollective(*call_);
     capture_limit_ = Sample(site_->sampler, *call_, largest_buffer);
   }
 
@@ -66,7 +66,7 @@ class CallScope {
     format::ThreadHeader& header = thread_->file->header;
     call_ = &thread_->NewestCall();  // A callback may have moved it.
     call_->result = result;
-    Publish(call_->end, Leave());
+    StoreRelease(call_->end, Leave());
     header.poll_counter = 0;
     if (kept()) {
       KeepCall(*call_);
@@ -75,9 +75,9 @@ class CallScope {
     }
   }
 
-  // For a test or probe. One that finds nothing is counted and takes no place among the recent calls, which
-  // a polling loop would otherwise wipe at once.
-  RANKSCOPE_INLINE void BeginPoll(const Subject& subject = {}) { Announce(subject); }
+  // For MPI_Test, MPI_Iprobe and the like. A poll that finds nothing is counted and takes no place among the
+  // recent calls, which a polling loop would otherwise wipe at once.
+  RANKSCOPE_INLINE void BeginPoll(const Envelope& envelope = {}) { Announce(envelope); }
 
   RANKSCOPE_INLINE void EndPoll(int result, bool found) {
     call_ = &thread_->NewestCall();
@@ -88,7 +88,7 @@ class CallScope {
     format::ThreadHeader& header = thread_->file->header;
     header.poll_counter = header.current_counter;
     header.last_poll_ticks = Leave();
-    Publish(header.calls, header.calls - 1);
+    StoreRelease(header.calls, header.calls - 1);
   }
 
   // Keeps a call that sampling passed over, because a check needs it.
@@ -108,10 +108,10 @@ class CallScope {
   Caller caller() const { return caller_; }
 
  private:
-  RANKSCOPE_INLINE void Announce(const Subject& subject) {
+  RANKSCOPE_INLINE void Announce(const Envelope& envelope) {
     counter_ = site_->last_counter;
-    if (counter_->peer != subject.peer) {
-      counter_ = site_->last_counter = thread_->CounterFor(site_->id, subject.peer);
+    if (counter_->peer != envelope.peer) {
+      counter_ = site_->last_counter = thread_->CounterFor(site_->id, envelope.peer);
     }
     MarkChanged(*site_);
     format::ThreadHeader& header = thread_->file->header;
@@ -121,24 +121,24 @@ class CallScope {
               Ticks(),
               0,
               ++site_->calls,
-              subject.sequence,
+              envelope.sequence,
               site_->id,
-              subject.communicator,
-              subject.peer,
-              subject.tag,
+              envelope.communicator,
+              envelope.peer,
+              envelope.tag,
               0,
-              subject.op,
+              envelope.op,
               0};
-    Publish(header.calls, ordinal);
+    StoreRelease(header.calls, ordinal);
     // Only now, so that a reader finds every counted call among the recent ones.
     ++counter_->calls;
-    Publish(header.current_counter, counter_ - thread_->counters() + 1);
+    StoreRelease(header.current_counter, counter_ - thread_->counters() + 1);
   }
 
   RANKSCOPE_INLINE uint64_t Leave() {
     const uint64_t now = Max(Ticks(), call_->begin);
     counter_->ticks += now - call_->begin;
-    Publish(thread_->file->header.current_counter, 0);
+    StoreRelease(thread_->file->header.current_counter, 0);
     return now;
   }
 

@@ -5,10 +5,10 @@
 namespace rankscope::probe {
 
 format::Channel& Channels::Add(uint32_t communicator, int32_t peer, int32_t tag) {
-  // Half of the rows are held back for one a peer, so that counts stay exact when communicators run over.
+  // Half of the rows are reserved for per-peer totals, so that counts stay exact with too many communicators.
   if (*rows_ >= format::kMaxChannels / 2 && communicator != 0) return Find(0, peer, tag);
-  static format::Channel nowhere;
-  if (*rows_ == format::kMaxChannels) return nowhere;
+  static format::Channel dummy;
+  if (*rows_ == format::kMaxChannels) return dummy;
 
   constexpr size_t kRow = sizeof(format::Channel);
   char name[24];
@@ -16,10 +16,10 @@ format::Channel& Channels::Add(uint32_t communicator, int32_t peer, int32_t tag)
   const bool ready = mapping_.address() == nullptr ? mapping_.Create(name, kRow, format::kMaxChannels * kRow)
                                                    : mapping_.Reserve((*rows_ + 1) * kRow);
   format::Channel** entry = ready ? index_.Insert(KeyOf(communicator, peer, tag)) : nullptr;
-  if (entry == nullptr) return nowhere;
+  if (entry == nullptr) return dummy;
   *entry = static_cast<format::Channel*>(mapping_.address()) + *rows_;
   **entry = {communicator, peer, tag, 0, 0, 0, 0};
-  Publish(*rows_, *rows_ + 1);
+  StoreRelease(*rows_, *rows_ + 1);
   return **entry;
 }
 

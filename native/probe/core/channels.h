@@ -14,7 +14,7 @@ class RANKSCOPE_EXPORT Channels {
     rows_ = published_rows;
   }
 
-  // A row stays where it is.
+  // A row never moves, so a pointer to it may be kept.
   RANKSCOPE_INLINE format::Channel& Find(uint32_t communicator, int32_t peer, int32_t tag) {
     format::Channel** known = index_.Find(KeyOf(communicator, peer, tag));
     return known != nullptr ? **known : Add(communicator, peer, tag);

@@ -9,7 +9,7 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr size_t kLongestBuildId = 64;
+constexpr size_t kMaxBuildIdBytes = 64;
 
 struct Search {
   uintptr_t address;
@@ -25,7 +25,7 @@ void FindBuildId(const dl_phdr_info& info, const ElfW(Phdr) & segment, Module& m
     const size_t description = align(offset + sizeof *note + note->n_namesz);
     if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU") {
       module.build_id = notes + description;
-      module.build_id_size = Min<size_t>(note->n_descsz, kLongestBuildId);
+      module.build_id_size = Min<size_t>(note->n_descsz, kMaxBuildIdBytes);
     }
     offset = align(description + note->n_descsz);
   }
@@ -62,9 +62,9 @@ Module ModuleAt(uintptr_t address) {
   return search.module;
 }
 
-void AddCodeAddress(Fact& fact, const char* key, uintptr_t address) {
+void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address) {
   const Module module = ModuleAt(address);
-  char build_id[2 * kLongestBuildId + 1] = {};
+  char build_id[2 * kMaxBuildIdBytes + 1] = {};
   for (size_t index = 0; index < module.build_id_size; ++index) {
     (void)snprintf(build_id + 2 * index, 3, "%02x", module.build_id[index]);
   }
@@ -72,8 +72,8 @@ void AddCodeAddress(Fact& fact, const char* key, uintptr_t address) {
   char absolute[PATH_MAX];
   const bool relative = module.path != nullptr && module.path[0] != '/';
   const char* path = relative && realpath(module.path, absolute) != nullptr ? absolute : module.path;
-  fact.BeginObject(key).Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
-  fact.Number("offset", static_cast<int64_t>(address - module.bias)).EndObject();
+  metadata.BeginObject(key).Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
+  metadata.Number("offset", static_cast<int64_t>(address - module.bias)).EndObject();
 }
 
 }  // namespace rankscope::probe

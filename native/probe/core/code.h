@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe {
 
@@ -15,7 +15,7 @@ struct Module {
 RANKSCOPE_EXPORT Module ModuleAt(uintptr_t address);
 
 // Adds {module, buildId, offset}, which names the same address in every process that loads the file.
-RANKSCOPE_EXPORT void AddCodeAddress(Fact& fact, const char* key, uintptr_t address);
+RANKSCOPE_EXPORT void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address);
 
 const char* ExecutablePath();
 

@@ -16,7 +16,7 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr int kMostFrames = 64;
+constexpr int kMaxFrames = 64;
 constexpr size_t kRoomForFrame = PATH_MAX + 256;
 constexpr size_t kStackForWalk = 12 << 10;
 constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit"};
@@ -29,7 +29,7 @@ RANKSCOPE_RESET_AT_FORK struct {
   uint64_t calls;
   uintptr_t innermost;  // Frames are skipped up to this address.
   int depth;
-  uintptr_t frames[kMostFrames];
+  uintptr_t frames[kMaxFrames];
   sigjmp_buf escape;
 } note;
 
@@ -44,7 +44,7 @@ _Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* /*unused*/) {
     // All are stored as return addresses, which lie just past their instruction.
     note.frames[note.depth++] = address + interrupted;
   }
-  return note.depth == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  return note.depth == kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 bool HasStackToWalk() {
@@ -86,7 +86,7 @@ uint64_t CallsOf(const Thread* thread) { return thread == nullptr ? 0 : thread->
 bool FollowsFromNotedCrash(CrashCause cause, int code) {
   if (process.state->header.crash_size == 0) return false;
   const uint64_t calls_since = CallsOf(note.thread) - note.calls;
-  // A thread that faults again has got over its first fault.
+  // A thread that faults again has recovered from its first fault.
   const bool faults_again =
       cause == CrashCause::kSignal && code != SIGABRT && note.cause == cause && note.thread == this_thread;
   if (faults_again) return false;
@@ -96,15 +96,15 @@ bool FollowsFromNotedCrash(CrashCause cause, int code) {
 void Write(CrashCause cause, int code) {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  Fact fact("crash", process.state->crash, sizeof process.state->crash);
-  fact.Text("cause", kCauses[static_cast<int>(cause)]).Number("code", code);
-  fact.Number("unixMicroseconds", now.tv_sec * 1'000'000 + now.tv_nsec / 1000);
-  fact.Number("threadId", syscall(SYS_gettid)).Number("calls", static_cast<int64_t>(note.calls));
-  fact.BeginList("frames");
-  for (int index = 0; index < note.depth && fact.room() > kRoomForFrame; ++index) {
-    AddCodeAddress(fact, nullptr, note.frames[index]);
+  MetadataRecord metadata("crash", process.state->crash, sizeof process.state->crash);
+  metadata.Text("cause", kCauses[static_cast<int>(cause)]).Number("code", code);
+  metadata.Number("unixMicroseconds", now.tv_sec * 1'000'000 + now.tv_nsec / 1000);
+  metadata.Number("threadId", syscall(SYS_gettid)).Number("calls", static_cast<int64_t>(note.calls));
+  metadata.BeginList("frames");
+  for (int index = 0; index < note.depth && metadata.room() > kRoomForFrame; ++index) {
+    AddCodeAddress(metadata, nullptr, note.frames[index]);
   }
-  Publish(process.state->header.crash_size, fact.EndList().Finish());
+  StoreRelease(process.state->header.crash_size, metadata.EndList().Finish());
 }
 
 }  // namespace
@@ -123,11 +123,11 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
     Write(cause, code);
     DeliverCrashNote();
   }
-  Publish(note.busy, false);
+  StoreRelease(note.busy, false);
 }
 
 void ForgetCrash() {
-  if (IsRecording()) Publish(process.state->header.crash_size, 0);
+  if (IsRecording()) StoreRelease(process.state->header.crash_size, 0);
 }
 
 }  // namespace rankscope::probe

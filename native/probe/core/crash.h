@@ -11,12 +11,12 @@ enum class CrashCause { kSignal, kAbort, kMpiError, kExit };
 RANKSCOPE_EXPORT void NoteCrash(CrashCause cause, int code, uintptr_t fault = 0);
 void ForgetCrash();
 
-// Puts the probe's handler in front of whatever now handles the fatal signals. Call it again to get in front
-// of handlers that the program has set since.
+// Installs the probe's handler for the fatal signals, chained to the current ones. Call it again to chain to
+// handlers that the program has set since.
 RANKSCOPE_EXPORT void WatchForSignals();
 
 // A handler needs another stack when the thread's own has overflowed. `stack` is null at first.
-void LendSignalStack(void*& stack);
-void TakeBackSignalStack(const void* stack);
+void InstallSignalStack(void*& stack);
+void RemoveSignalStack(const void* stack);
 
 }  // namespace rankscope::probe

@@ -30,14 +30,14 @@ constexpr uint8_t kReturnInstruction = 0xc3;
 constexpr greg_t kSingleStepFlag = 0x100;
 constexpr size_t kHeadBytes = 1024;
 
-sockaddr_un gate{AF_UNIX, {}};
-char greeting[PATH_MAX + HOST_NAME_MAX + 64];
-pid_t greeter;
+sockaddr_un barrier{AF_UNIX, {}};
+char hello[PATH_MAX + HOST_NAME_MAX + 64];
+pid_t launched_pid;
 char request_path[PATH_MAX];
 struct sigaction program_on_trap;
 
 // Reads a line that holds a pid. False at the end of the input.
-bool AdmitTracerFrom(int descriptor) {
+bool AllowTracerFrom(int descriptor) {
   uint64_t tracer = 0;
   for (char next = 0; next != '\n';) {
     if (TEMP_FAILURE_RETRY(read(descriptor, &next, 1)) != 1) return false;
@@ -48,13 +48,13 @@ bool AdmitTracerFrom(int descriptor) {
   return true;
 }
 
-void WaitAtGate() {
+void WaitAtStartBarrier() {
   const int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (IsOtherNode() ? ConnectToGateOfRelay(channel)
-                    : TEMP_FAILURE_RETRY(
-                          connect(channel, reinterpret_cast<const sockaddr*>(&gate), sizeof gate)) == 0) {
-    send(channel, greeting, strlen(greeting), MSG_NOSIGNAL);
-    while (AdmitTracerFrom(channel)) send(channel, "\n", 1, MSG_NOSIGNAL);
+  if (IsOtherNode() ? ConnectToBarrierOfRelay(channel)
+                    : TEMP_FAILURE_RETRY(connect(channel, reinterpret_cast<const sockaddr*>(&barrier),
+                                                 sizeof barrier)) == 0) {
+    send(channel, hello, strlen(hello), MSG_NOSIGNAL);
+    while (AllowTracerFrom(channel)) send(channel, "\n", 1, MSG_NOSIGNAL);
   }
   close(channel);
 }
@@ -109,20 +109,20 @@ bool IsTraced() {
   return field == nullptr || field[sizeof kField - 1] != '0';
 }
 
-// gdb keeps SIGTRAP to itself, so this meets a trap of gdb's only once gdb has died. The process sheds the
-// breakpoints left behind and, if the adapter launched it, waits for the next gdb.
+// gdb intercepts SIGTRAP, so this handler sees one of gdb's traps only after gdb has died. The process
+// removes the breakpoints left behind and, if the adapter launched it, waits for the next gdb.
 void SurviveDebugger(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const bool is_breakpoint = info->si_code == SI_KERNEL;
   const bool is_step = info->si_code == TRAP_TRACE;
   if (is_breakpoint || is_step) dl_iterate_phdr(DropBreakpoints, nullptr);
-  // One that is still there is the program's own, and goes where it would have gone.
+  // A breakpoint that is still there is the program's own, and goes to the program's handler.
   if (is_step ||
       (is_breakpoint && reinterpret_cast<uint8_t*>(registers[REG_RIP])[-1] != kBreakpointInstruction)) {
     registers[REG_EFL] &= ~kSingleStepFlag;
     if (is_breakpoint) --registers[REG_RIP];
-    if (getpid() == greeter) WaitAtGate();
+    if (getpid() == launched_pid) WaitAtStartBarrier();
   } else {
     sigaction(signal, &program_on_trap, nullptr);
     program_on_trap = {};  // It may pass the signal back.
@@ -135,11 +135,11 @@ void AnswerDebugger(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
   const int saved_errno = errno;
   const int request = open(request_path, O_RDONLY | O_CLOEXEC);
   if (request >= 0) {
-    AdmitTracerFrom(request);
+    AllowTracerFrom(request);
     close(request);
-  } else if (getpid() == greeter && !IsTraced()) {
+  } else if (getpid() == launched_pid && !IsTraced()) {
     dl_iterate_phdr(DropBreakpoints, nullptr);
-    WaitAtGate();
+    WaitAtStartBarrier();
   }
   errno = saved_errno;
 }
@@ -147,7 +147,7 @@ void AnswerDebugger(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
 // A breakpoint that is hit while SIGTRAP is blocked would make the kernel drop its handler.
 constexpr int kHandlerFlags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
 
-// Unless the program has a use for the signal.
+// Installs the SIGURG handler, unless the program uses that signal.
 void AnswerUrgentSignal() {
   struct sigaction action {};
   if (sigaction(SIGURG, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
@@ -160,16 +160,16 @@ void AwaitDebugger() {
   const char* path = Setting("RANKSCOPE_DEBUGGER");
   if (path == nullptr) return;
   const int saved_errno = errno;
-  (void)snprintf(gate.sun_path, sizeof gate.sun_path, "%s", path);
+  (void)snprintf(barrier.sun_path, sizeof barrier.sun_path, "%s", path);
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, sizeof host - 1);
   const Launcher launcher = LauncherFromEnvironment();
-  greeter = getpid();
-  (void)snprintf(greeting, sizeof greeting, "%d %d %d %s %s\n", greeter, launcher.rank, launcher.size, host,
+  launched_pid = getpid();
+  (void)snprintf(hello, sizeof hello, "%d %d %d %s %s\n", launched_pid, launcher.rank, launcher.size, host,
                  ExecutablePath());
   AnswerUrgentSignal();
   WatchForTraps();
-  WaitAtGate();
+  WaitAtStartBarrier();
   errno = saved_errno;
 }
 
@@ -177,7 +177,8 @@ void AwaitDebugger() {
 
 // The loader calls an empty function after each change, for a debugger to break on.
 QuietLoading::QuietLoading() {
-  const auto* loader = greeter == 0 ? nullptr : static_cast<const r_debug*>(dlsym(RTLD_DEFAULT, "_r_debug"));
+  const auto* loader =
+      launched_pid == 0 ? nullptr : static_cast<const r_debug*>(dlsym(RTLD_DEFAULT, "_r_debug"));
   auto* hook = loader == nullptr ? nullptr : reinterpret_cast<uint8_t*>(loader->r_brk);
   if (hook != nullptr && *hook == kBreakpointInstruction && WriteCode(hook, kReturnInstruction)) hook_ = hook;
 }

@@ -8,8 +8,8 @@ extern "C" RANKSCOPE_EXPORT void rankscope_await_debugger();
 
 namespace rankscope::probe {
 
-// While it lives, the gdb of a launched job is not told of each library that is loaded, but of all at the
-// end. Open MPI loads and unloads a hundred in MPI_Init, and each would stop the rank three times.
+// While this object lives, gdb is not told of each library that is loaded; it is told once, at the end. Open
+// MPI loads and unloads a hundred in MPI_Init, and each would stop the rank three times.
 class RANKSCOPE_EXPORT QuietLoading {
  public:
   QuietLoading();
@@ -25,8 +25,8 @@ class RANKSCOPE_EXPORT QuietLoading {
 // to the handler that was there.
 void WatchForTraps();
 
-// Lets a debugger that comes later, and that Yama turns away, ask to be let in: it writes its pid into the
-// recording and sends SIGURG, which a process ignores by default.
+// Lets a debugger that attaches later ask for ptrace permission, where Yama denies it: it writes its pid into
+// the recording and sends SIGURG, which a process ignores by default.
 void ListenForDebugger(const char* recording);
 
 }  // namespace rankscope::probe

@@ -106,18 +106,18 @@ bool ShareDatatype(const char* root, const char* name, const char* text, size_t 
   (void)snprintf(path, sizeof path, "%s/%s/%s", root, format::kDatatypesFolder, name);
   if (access(path, F_OK) == 0) return true;
   if (!ClaimSpaceForDatatype(space)) return false;
-  // Through a draft, since another process may name the file as soon as it is there.
-  constexpr const char* kDraft = "datatype-";
-  const bool written = WriteToFile(kDraft, 0, 0, text, size);
+  // Written to a temporary file first, since another process may refer to the file as soon as it exists.
+  constexpr const char* kTemporary = "datatype-";
+  const bool written = WriteToFile(kTemporary, 0, 0, text, size);
   char* slash = strrchr(path, '/');
   *slash = '\0';
   mkdir(path, 0700);
   *slash = '/';
-  // Where there are no hard links, two processes may both pay for the file.
-  const Path draft(kDraft, 0);
+  // Where there are no hard links, two processes may both be charged for the file.
+  const Path temporary(kTemporary, 0);
   const bool added =
-      written && (link(draft.text, path) == 0 || (errno != EEXIST && rename(draft.text, path) == 0));
-  unlink(draft.text);
+      written && (link(temporary.text, path) == 0 || (errno != EEXIST && rename(temporary.text, path) == 0));
+  unlink(temporary.text);
   if (!added) ReleaseSpaceOfDatatype(space);
   return added || access(path, F_OK) == 0;
 }
@@ -134,7 +134,7 @@ void CloseAllFiles() {
 bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool locked) {
   if (process_folder[0] == '\0') return false;  // A forked child that has no record.
   (void)snprintf(name_, sizeof name_, "%s", name);
-  // The state file was paid for before the folder was made.
+  // The state file's space was claimed before the folder was made.
   if (!locked && !ClaimSpace(size, format::Claim::kCounts)) return Fail(format::kOverBudget);
   const OpenFile file{Path(name_)};
   if (!file.Claim(0, size)) return false;
@@ -150,7 +150,7 @@ bool MappedFile::Create(const char* name, size_t size, size_t capacity, bool loc
   if (address == MAP_FAILED) return Fail(errno);
   address_ = address;
   size_ = size;
-  older_ = Observe(newest_mapped);
+  older_ = LoadAcquire(newest_mapped);
   while (!__atomic_compare_exchange_n(&newest_mapped, &older_, this, false, __ATOMIC_RELEASE,
                                       __ATOMIC_RELAXED)) {
   }

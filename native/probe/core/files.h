@@ -16,7 +16,7 @@ RANKSCOPE_EXPORT void RemoveFile(const char* prefix, uint64_t number);
 // at a time may call it.
 RANKSCOPE_EXPORT bool ShareDatatype(const char* root, const char* name, const char* text, size_t size);
 
-// For a forked child.
+// Closes every descriptor. For a forked child.
 RANKSCOPE_EXPORT void CloseAllFiles();
 
 // A file at a fixed address that grows up to a capacity. Disk space is claimed before it is touched, since a

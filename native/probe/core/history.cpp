@@ -6,8 +6,8 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr uint64_t kLargestSegment = 64 << 20;
-constexpr uint64_t kSmallestSegment = format::kStageBytes / 2;
+constexpr uint64_t kMaxSegmentBytes = 64 << 20;
+constexpr uint64_t kMinSegmentBytes = format::kStageBytes / 2;
 constexpr uint64_t kSegmentsInShare = 9;
 // What is kept of a buffer for which the budget has no room.
 constexpr uint64_t kCutBytes = format::kStageBytes / 4;
@@ -26,19 +26,19 @@ RANKSCOPE_RESET_AT_FORK uint64_t calls_in_segment;
 RANKSCOPE_RESET_AT_FORK Segment* oldest;
 RANKSCOPE_RESET_AT_FORK Segment* newest;
 
-// Of the finished segments on disk, and of the budget that is claimed for them and the current one.
+// The size of the finished segments on disk, and the budget claimed for them and the current segment.
 RANKSCOPE_RESET_AT_FORK uint64_t finished_bytes;
 RANKSCOPE_RESET_AT_FORK uint64_t claimed;
 // What JoinBudget claimed for the end of the first segment, which is never evicted.
 RANKSCOPE_RESET_AT_FORK uint64_t prepaid;
 
 uint64_t SegmentSize() {
-  return Max(kSmallestSegment, Min(kLargestSegment, process.history_share / kSegmentsInShare));
+  return Max(kMinSegmentBytes, Min(kMaxSegmentBytes, process.history_share / kSegmentsInShare));
 }
 
 uint64_t CurrentBytes() { return journal.size() - journal.segment_start(); }
 
-// With `more` appended. The rest lies in the stage.
+// The history's size on disk once `more` bytes are appended. The rest is in the stage.
 uint64_t BytesOnDisk(uint64_t more) {
   return finished_bytes + (CurrentBytes() + more) / format::kStageBytes * format::kStageBytes;
 }
@@ -49,7 +49,7 @@ void EvictOldest() {
   oldest = evicted->newer;
   if (oldest == nullptr) newest = nullptr;
   header.evicted_calls += evicted->calls;
-  Publish(header.evicted_bytes, header.evicted_bytes + evicted->size);
+  StoreRelease(header.evicted_bytes, header.evicted_bytes + evicted->size);
   RemoveFile(format::kHistoryPrefix, evicted->start);
   finished_bytes -= evicted->size;
   free(evicted);
@@ -78,7 +78,7 @@ void FinishSegment() {
   while (oldest != newest && finished_bytes + SegmentSize() > process.history_share) EvictOldest();
 }
 
-// Where other processes have filled the budget, this one's older history gives way, at last all but the
+// If other processes have filled the budget, evicts this process's older history, if need be all but the
 // stage.
 bool MakeRoom(uint64_t size) {
   if (CurrentBytes() >= SegmentSize()) FinishSegment();

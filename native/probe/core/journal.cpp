@@ -25,7 +25,7 @@ void Journal::Append(const void* bytes, size_t size) {
 }
 
 void Journal::Commit() {
-  if (writable_) Publish(state_->written, size_);
+  if (writable_) StoreRelease(state_->written, size_);
 }
 
 void Journal::StartSegment() {
@@ -40,7 +40,7 @@ void Journal::Flush() {
   const uint64_t flushed = state_->flushed;
   writable_ = WriteToFile(prefix_, segment_start_, flushed - segment_start_, stage_, size_ - flushed);
   if (!writable_) return;
-  Publish(state_->flushed, size_);
+  StoreRelease(state_->flushed, size_);
   // A reader must see the new position before it sees the stage overwritten.
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

@@ -5,7 +5,8 @@
 
 namespace rankscope::probe {
 
-// Appends to a stream through its mapped stage, so that what is committed survives a kill. The owner locks.
+// Appends to a stream through its stage, a mapped staging buffer, so that what is committed survives a kill.
+// The caller does the locking.
 class Journal {
  public:
   void Open(const char* prefix, format::JournalState* state, uint8_t* stage);

@@ -22,7 +22,7 @@ constexpr Variables kLaunchers[] = {
     {"pmi", "PMI_SIZE", "PMI_RANK", "PMI_KVSNAME"},
     {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_ID"}};
 
-constexpr int kMostWrappers = 32;
+constexpr int kMaxWrappers = 32;
 
 const char* Variable(const char* name) {
   const char* value = getenv(name);
@@ -49,7 +49,7 @@ class ProcFile {
   const char* end() const { return text_ + length_; }
   bool IsCut() const { return length_ == sizeof text_ - 1; }
 
-  // Of "cmdline". Empty if the option is not there.
+  // The value of an option in "cmdline". Empty if the option is not there.
   const char* ValueOf(const char* option) const {
     for (const char* word = begin(); word < end(); word = After(word)) {
       if (strcmp(word, option) == 0 && After(word) < end()) return After(word);
@@ -94,7 +94,7 @@ bool NameByHydraProxy(pid_t pid, Name& id) {
 // With "mpiexec -pmi-port" there is no socket yet.
 bool NameByHydraAncestor(Name& id) {
   pid_t pid = getppid();
-  for (int depth = 0; pid > 1 && depth < kMostWrappers; ++depth, pid = ParentOf(pid)) {
+  for (int depth = 0; pid > 1 && depth < kMaxWrappers; ++depth, pid = ParentOf(pid)) {
     if (NameByHydraProxy(pid, id)) return true;
   }
   return false;
@@ -105,7 +105,8 @@ bool IsSlurmTask(const Launcher& launcher) {
   return Number("SLURM_STEP_NUM_TASKS") == launcher.size && Number("SLURM_PROCID") == launcher.rank;
 }
 
-// The same on every rank of the launch and on no other. It stays empty if the launcher gives no such name.
+// Sets `id` to a name that all ranks of the launch share and no other has. It stays empty if the launcher
+// gives no such name.
 void NameLaunch(const Launcher& launcher, pid_t server, Name& id) {
   if (launcher.family != nullptr && strcmp(launcher.family, "openmpi") == 0) {
     // Version 4's namespace has only 16 bits of mpirun's host and pid.
@@ -121,15 +122,15 @@ void NameLaunch(const Launcher& launcher, pid_t server, Name& id) {
   }
 }
 
-void DescribeCommand(Fact& fact) {
+void DescribeCommand(MetadataRecord& metadata) {
   const ProcFile command(getpid(), "cmdline");
-  fact.BeginList("command");
+  metadata.BeginList("command");
   for (const char* word = command.begin(); word < command.end(); word = ProcFile::After(word))
-    fact.Text(nullptr, word);
-  if (command.IsCut()) fact.Text(nullptr, "…");
-  fact.EndList();
+    metadata.Text(nullptr, word);
+  if (command.IsCut()) metadata.Text(nullptr, "…");
+  metadata.EndList();
   char* folder = getcwd(nullptr, 0);
-  fact.Text("cwd", folder == nullptr ? "" : folder);
+  metadata.Text("cwd", folder == nullptr ? "" : folder);
   free(folder);
 }
 
@@ -145,14 +146,14 @@ Launcher LauncherFromEnvironment(const char* likely_family) {
   return {found->family, Number(found->size), Number(found->rank), Variable(found->job)};
 }
 
-void DescribeLaunch(Fact& fact, const Launcher& launcher) {
+void DescribeLaunch(MetadataRecord& metadata, const Launcher& launcher) {
   const int saved_errno = errno;
   const pid_t server = PmiServer();
   Name id = {};
   NameLaunch(launcher, server, id);
-  fact.BeginObject("launch").Text("id", id).Number("server", server);
-  DescribeCommand(fact);
-  fact.EndObject();
+  metadata.BeginObject("launch").Text("id", id).Number("server", server);
+  DescribeCommand(metadata);
+  metadata.EndObject();
   errno = saved_errno;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe {
 
@@ -16,6 +16,6 @@ RANKSCOPE_EXPORT Launcher LauncherFromEnvironment(const char* likely_family = ""
 
 // Adds the object "launch": what tells this process's launch from others, for the host and for the user.
 // Call it before MPI_Init, which may close the launcher's socket and change the environment.
-RANKSCOPE_EXPORT void DescribeLaunch(Fact& fact, const Launcher& launcher);
+RANKSCOPE_EXPORT void DescribeLaunch(MetadataRecord& metadata, const Launcher& launcher);
 
 }  // namespace rankscope::probe

@@ -17,14 +17,14 @@ uint64_t MillisecondsOf(timeval time) { return time.tv_sec * 1000 + (time.tv_use
 
 // How many ticks from now a timer may still go off: 0 if none is set, or kNever if there is no telling.
 uint64_t TicksUntilTimersEnd() {
-  constexpr uint64_t kLongestMilliseconds = uint64_t{1} << 36;
+  constexpr uint64_t kMaxMilliseconds = uint64_t{1} << 36;
   uint64_t milliseconds = 0;
   for (const auto which : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
     itimerval timer{};
     getitimer(which, &timer);
     const uint64_t left = MillisecondsOf(timer.it_value);
     if (left == 0) continue;
-    if (which != ITIMER_REAL || MillisecondsOf(timer.it_interval) != 0 || left > kLongestMilliseconds)
+    if (which != ITIMER_REAL || MillisecondsOf(timer.it_interval) != 0 || left > kMaxMilliseconds)
       return kNever;
     milliseconds = left;
   }
@@ -33,18 +33,18 @@ uint64_t TicksUntilTimersEnd() {
   return ticks + ticks / 64;
 }
 
-// A clearing is noted too, since a handler that clears its timer may still be running.
+// Clearing a timer is noted too, since a handler that clears its timer may still be running.
 void NoteTimers(bool posix_timer_armed) {
   if (!IsRecording()) return;
-  Publish(process.state->header.timers_end_ticks,
-          Ticks() + (posix_timer_armed ? kNever : TicksUntilTimersEnd()));
+  StoreRelease(process.state->header.timers_end_ticks,
+               Ticks() + (posix_timer_armed ? kNever : TicksUntilTimersEnd()));
 }
 
 // The jump may lead out of the thread's call, and then the thread must not be shown as blocked in it.
 void NoteJump() {
   const Thread* thread = this_thread;
   if (thread != nullptr && thread->active_stack != 0 && IsRecording())
-    Publish(thread->file->header.current_counter, 0);
+    StoreRelease(thread->file->header.current_counter, 0);
 }
 
 constexpr LibcEvents kEvents = {NoteTimers, NoteJump, ForgetReadablePages};

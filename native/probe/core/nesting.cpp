@@ -67,8 +67,8 @@ CallbackScope::CallbackScope() {
   counter_ = file.header.current_counter;
   ordinal_ = file.header.calls;
   call_ = thread_->NewestCall();
-  demand_ = file.header.demand;
-  Publish(file.header.current_counter, 0);
+  wait_condition_ = file.header.wait_condition;
+  StoreRelease(file.header.current_counter, 0);
 }
 
 CallbackScope::~CallbackScope() {
@@ -86,10 +86,10 @@ CallbackScope::~CallbackScope() {
     format::Call& before = file.recent_calls[ordinal_ % format::kRecentCalls];
     if (before.id == call_.id) before.site = 0;
     file.recent_calls[(file.header.calls + 1) % format::kRecentCalls] = call_;
-    Publish(file.header.calls, file.header.calls + 1);
+    StoreRelease(file.header.calls, file.header.calls + 1);
   }
-  file.header.demand = demand_;
-  Publish(file.header.current_counter, counter_);
+  file.header.wait_condition = wait_condition_;
+  StoreRelease(file.header.current_counter, counter_);
 }
 
 }  // namespace rankscope::probe

@@ -10,7 +10,7 @@ namespace rankscope::probe {
 // library's own. Otherwise the program has left that call by an exception or longjmp, and it is forgotten.
 __attribute__((cold)) RANKSCOPE_EXPORT bool IsNestedCall(Thread& thread, Caller caller);
 
-// Told of each call that is found to have been left in that way.
+// Called for each call that is found to have been left in that way.
 RANKSCOPE_EXPORT extern void (*on_abandoned_call)();
 
 // Sets the thread's call aside while the library runs a callback of the program's. The thread is then in its
@@ -34,7 +34,7 @@ class RANKSCOPE_EXPORT CallbackScope {
   uint32_t counter_ = 0;
   uint64_t ordinal_ = 0;
   format::Call call_{};
-  format::Demand demand_{};
+  format::WaitCondition wait_condition_{};
 };
 
 }  // namespace rankscope::probe

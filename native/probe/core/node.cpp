@@ -25,14 +25,14 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr int64_t kSampledPatience = 2 * kSecond;
-constexpr int64_t kFullPatience = 30 * kSecond;
-// A program that mends its own faults must not wait at each of them.
+constexpr int64_t kSampledTimeout = 2 * kSecond;
+constexpr int64_t kFullTimeout = 30 * kSecond;
+// A program that recovers from its own faults must not wait at each of them.
 constexpr int kNotesDelivered = 4;
 
 char spool[PATH_MAX];
 char relay_lock[PATH_MAX + 32];
-RANKSCOPE_RESET_AT_FORK int64_t visited_at;
+RANKSCOPE_RESET_AT_FORK int64_t joined_spool_at;
 
 // Containers on one node have a spool each, since a relay ends with its container and knows only its pids.
 void NameSpool() {
@@ -46,7 +46,7 @@ void NameSpool() {
   (void)snprintf(relay_lock, sizeof relay_lock, "%s/%s", spool, format::kRelayLockFile);
 }
 
-// The folder's descriptor, locked, or -1. A relay that is ending may remove the folder under one's hands.
+// Returns the spool's descriptor, locked, or -1. Retries, since an exiting relay may remove the folder.
 int EnterSpool() {
   for (;;) {
     if (mkdir(spool, 0700) != 0 && errno != EEXIST) return -1;
@@ -66,7 +66,7 @@ int EnterSpool() {
 }
 
 // Wakes the relay, and returns its pid, or 0 if there is none.
-pid_t CallRelay() {
+pid_t WakeRelay() {
   struct flock holder {};
   holder.l_type = F_WRLCK;
   const int file = open(relay_lock, O_RDWR | O_CLOEXEC);
@@ -76,7 +76,7 @@ pid_t CallRelay() {
   return held ? holder.l_pid : 0;
 }
 
-// A launcher waits for whoever holds its pipes, and signals the rank's process group.
+// Detaches first, since a launcher waits for whoever holds its pipes, and signals the rank's process group.
 void BecomeRelay(char** command, char** environment) {
   sigset_t all;
   sigfillset(&all);
@@ -92,7 +92,7 @@ void BecomeRelay(char** command, char** environment) {
   if (errno == EACCES) execve(command[0], command, environment);
 }
 
-// Through a child that sends no signal at its end, so that the program never meets a child it did not make.
+// Forks twice, and the first child sends no SIGCHLD, so that the program never sees an unknown child.
 void StartRelay(char* program) {
   size_t count = 0;
   while (environ[count] != nullptr) ++count;
@@ -116,17 +116,17 @@ void StartRelay(char* program) {
   free(static_cast<void*>(environment));
 }
 
-// After the program's exit handlers and destructors, which may still call MPI or OpenCL.
-__attribute__((destructor)) void Leave() {
-  if (visited_at == 0 || process.state == nullptr || getpid() != process.state->header.pid) return;
-  Publish(process.recording, false);
-  Publish(process.state->header.relay.leaving, 1);
+// Runs after the program's exit handlers and destructors, which may still call MPI or OpenCL.
+__attribute__((destructor)) void FlushAtExit() {
+  if (joined_spool_at == 0 || process.state == nullptr || getpid() != process.state->header.pid) return;
+  StoreRelease(process.recording, false);
+  StoreRelease(process.state->header.relay.leaving, 1);
   AwaitDelivery();
 }
 
 }  // namespace
 
-SpoolVisit::SpoolVisit() {
+SpoolLock::SpoolLock() {
   if (Setting("RANKSCOPE_JOB") == nullptr || (!IsOtherNode() && Setting("RANKSCOPE_SOCKET") == nullptr))
     return;
   static char message[2 * PATH_MAX];
@@ -144,8 +144,8 @@ SpoolVisit::SpoolVisit() {
   char program[PATH_MAX];
   (void)snprintf(program, sizeof program, "%.*srankscope-relay",
                  static_cast<int>(basename(library.dli_fname) - library.dli_fname), library.dli_fname);
-  if (CallRelay() == 0) StartRelay(program);
-  const pid_t relay = CallRelay();
+  if (WakeRelay() == 0) StartRelay(program);
+  const pid_t relay = WakeRelay();
   if (relay == 0) {
     unlinkat(descriptor_, format::kProcessesFolder, AT_REMOVEDIR);
     rmdir(spool);
@@ -155,45 +155,47 @@ SpoolVisit::SpoolVisit() {
   }
   // Where only ancestors may trace, this lets the relay's children read stacks and debug.
   prctl(PR_SET_PTRACER, relay);
-  visited_at = Nanoseconds();
+  joined_spool_at = Nanoseconds();
 }
 
-SpoolVisit::~SpoolVisit() {
+SpoolLock::~SpoolLock() {
   if (descriptor_ < 0) return;
   // A child that another thread has forked meanwhile shares the lock.
   flock(descriptor_, LOCK_UN);
   close(descriptor_);
-  CallRelay();
+  WakeRelay();
 }
 
-const char* SpoolVisit::folder() const { return descriptor_ < 0 ? nullptr : spool; }
+const char* SpoolLock::folder() const { return descriptor_ < 0 ? nullptr : spool; }
 
-bool ConnectToGateOfRelay(int socket) {
-  const SpoolVisit visit;
-  if (visit.folder() == nullptr || visit.failure() != nullptr) return false;
+bool ConnectToBarrierOfRelay(int socket) {
+  const SpoolLock spool_lock;
+  if (spool_lock.folder() == nullptr || spool_lock.failure() != nullptr) return false;
   // The spool's own path may be too long for a socket.
   const int folder = open(spool, O_PATH | O_CLOEXEC);
-  sockaddr_un gate{AF_UNIX, {}};
-  (void)snprintf(gate.sun_path, sizeof gate.sun_path, "/proc/self/fd/%d/%s", folder, format::kGateSocket);
+  sockaddr_un barrier{AF_UNIX, {}};
+  (void)snprintf(barrier.sun_path, sizeof barrier.sun_path, "/proc/self/fd/%d/%s", folder,
+                 format::kGateSocket);
   bool connected = false;
   // A relay that has just started may not have opened it yet.
-  for (const int64_t end = Nanoseconds() + kFullPatience; Nanoseconds() < end; poll(nullptr, 0, 5)) {
-    connected = connect(socket, reinterpret_cast<const sockaddr*>(&gate), sizeof gate) == 0;
-    if (connected || CallRelay() == 0) break;
+  for (const int64_t end = Nanoseconds() + kFullTimeout; Nanoseconds() < end; poll(nullptr, 0, 5)) {
+    connected = connect(socket, reinterpret_cast<const sockaddr*>(&barrier), sizeof barrier) == 0;
+    if (connected || WakeRelay() == 0) break;
   }
   close(folder);
   return connected;
 }
 
-// A link that is known to be down costs no time, and under `sampled` no link costs more than the patience.
+// A link that is known to be down costs no time, and under `sampled` the wait never exceeds the timeout.
 void AwaitDelivery() {
   format::RelayState& relay = process.state->header.relay;
   const uint32_t asked = __atomic_add_fetch(&relay.asked, 1, __ATOMIC_SEQ_CST);
   const int64_t began = Nanoseconds();
   const int saved_errno = errno;
-  for (const bool has_relay = CallRelay() != 0; has_relay && Observe(relay.delivered) < asked;) {
-    const int64_t heard = Max(Observe(relay.heard), visited_at);
-    if (Nanoseconds() > (process.full_capture ? heard + kFullPatience : Min(heard, began) + kSampledPatience))
+  for (const bool has_relay = WakeRelay() != 0; has_relay && LoadAcquire(relay.delivered) < asked;) {
+    const int64_t answered_at = Max(LoadAcquire(relay.answered_at), joined_spool_at);
+    if (Nanoseconds() >
+        (process.full_capture ? answered_at + kFullTimeout : Min(answered_at, began) + kSampledTimeout))
       break;
     poll(nullptr, 0, 1);
   }
@@ -202,7 +204,7 @@ void AwaitDelivery() {
 
 void DeliverCrashNote() {
   static RANKSCOPE_RESET_AT_FORK int notes;
-  if (visited_at != 0 && ++notes <= kNotesDelivered) AwaitDelivery();
+  if (joined_spool_at != 0 && ++notes <= kNotesDelivered) AwaitDelivery();
 }
 
 }  // namespace rankscope::probe

@@ -7,14 +7,14 @@ namespace rankscope::probe {
 // A mapped file is not coherent between machines. So a process away from the host records into a spool on its
 // own node, which the node's relay copies to the host. While this object lives the spool exists and has a
 // relay.
-class SpoolVisit {
+class SpoolLock {
  public:
-  SpoolVisit();
-  ~SpoolVisit();
-  SpoolVisit(const SpoolVisit&) = delete;
-  SpoolVisit& operator=(const SpoolVisit&) = delete;
+  SpoolLock();
+  ~SpoolLock();
+  SpoolLock(const SpoolLock&) = delete;
+  SpoolLock& operator=(const SpoolLock&) = delete;
 
-  // Null where the process writes to the recording itself. The text outlives the visit.
+  // Null where the process writes to the recording itself. The string outlives this object.
   const char* folder() const;
   // A cause and its remedy, or null.
   const char* failure() const { return failure_; }
@@ -24,8 +24,8 @@ class SpoolVisit {
   int descriptor_ = -1;
 };
 
-// The relay puts the socket through to the gate of the host's debugger.
-bool ConnectToGateOfRelay(int socket);
+// Connects the socket, through the relay, to the start barrier of the host's debugger.
+bool ConnectToBarrierOfRelay(int socket);
 
 // Waits, for a bounded time, until the host has answered the relay of this process.
 void AwaitDelivery();

@@ -12,7 +12,7 @@ uint64_t page_protections;
 namespace {
 
 // Without a limit on the stack, its bounds take in whatever is mapped below it later.
-constexpr uintptr_t kDeepestStack = uintptr_t{1} << 30;
+constexpr uintptr_t kMaxStackBytes = uintptr_t{1} << 30;
 
 // 0 until FindLastingMemory has run.
 uintptr_t heap_start;
@@ -53,7 +53,7 @@ void FindLastingMemory() {
     if (first) new (program) LoadedModule(module);
     first = false;
   });
-  Publish(heap_start, ReadHeapStart());
+  StoreRelease(heap_start, ReadHeapStart());
 }
 
 void ForgetReadablePages() { __atomic_add_fetch(&page_protections, 1, __ATOMIC_RELEASE); }
@@ -67,12 +67,12 @@ void ReadablePages::Attach() {
   pthread_attr_getstack(&attributes, &low, &size);
   pthread_attr_destroy(&attributes);
   stack_high_ = reinterpret_cast<uintptr_t>(low) + size;
-  stack_low_ = stack_high_ - Min<uintptr_t>(size, kDeepestStack);
+  stack_low_ = stack_high_ - Min<uintptr_t>(size, kMaxStackBytes);
 }
 
 Readability ReadablePages::ReadabilityOf(uintptr_t start, size_t size) const {
-  const uint64_t protections = Observe(page_protections);
-  const uintptr_t heap = Observe(heap_start);
+  const uint64_t protections = LoadAcquire(page_protections);
+  const uintptr_t heap = LoadAcquire(heap_start);
   const uintptr_t last = start + size - 1;
   if (heap == 0) return {protections, UINTPTR_MAX};
   if (start >= heap && last < reinterpret_cast<uintptr_t>(__curbrk)) return {protections, last + 1};

@@ -22,12 +22,12 @@ RANKSCOPE_EXPORT extern uint64_t page_protections;
 // Says for how long some memory stays readable.
 struct Readability {
   uint64_t protections;
-  uintptr_t least_heap_end;  // All ones for memory that may go at any time.
+  uintptr_t least_heap_end;  // UINTPTR_MAX for memory that may be unmapped at any time.
 
   bool lasts() const { return least_heap_end != UINTPTR_MAX; }
 
   RANKSCOPE_INLINE bool StillHolds() const {
-    return protections == Observe(page_protections) &&
+    return protections == LoadAcquire(page_protections) &&
            least_heap_end <= reinterpret_cast<uintptr_t>(__curbrk);
   }
 };
@@ -35,7 +35,7 @@ struct Readability {
 // One for each thread.
 class RANKSCOPE_EXPORT ReadablePages {
  public:
-  // On the thread that it is to serve.
+  // Call it on the thread that will use this object.
   void Attach();
 
   RANKSCOPE_INLINE void BeginCall() { ++call_; }
@@ -73,7 +73,8 @@ class RANKSCOPE_EXPORT ReadablePages {
 // Safe in a signal handler.
 bool IsPageReadable(uintptr_t page_start);
 
-// Finds the memory that lasts. Until then, none is taken to. ForgetReadablePages must hear of each mprotect.
+// Finds the memory that stays mapped. Until this has run, none is assumed to. ForgetReadablePages must be
+// called after each mprotect.
 void FindLastingMemory();
 
 void ForgetReadablePages();

@@ -12,10 +12,10 @@
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
 #include "probe/core/debugger.h"
-#include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/history.h"
 #include "probe/core/launcher.h"
+#include "probe/core/metadata.h"
 #include "probe/core/node.h"
 #include "probe/core/thread.h"
 
@@ -71,7 +71,7 @@ void NoteExit(int code, void* /*unused*/) {
   ReleaseUnusedHistory();
   header.exit_code = code & 0xff;
   if (header.exit_code != 0) NoteCrash(CrashCause::kExit, header.exit_code);
-  Publish(header.exited, 1);
+  StoreRelease(header.exited, 1);
 }
 
 // A forked child starts a record of its own at its first call, if it makes any.
@@ -86,23 +86,27 @@ void LeaveRecordingToParent() {
   errno = saved_errno;
 }
 
-void WriteProcessFact() {
+void WriteProcessMetadata() {
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, sizeof host - 1);
-  Fact("process").Text("host", host).Text("executable", ExecutablePath()).Flag("forked", is_forked).Write();
+  MetadataRecord("process")
+      .Text("host", host)
+      .Text("executable", ExecutablePath())
+      .Flag("forked", is_forked)
+      .Write();
 }
 
 void Open() {
   const char* recording = Setting("RANKSCOPE_RECORDING");
   if (recording == nullptr) return;
-  // A forked child has both already.
+  // A forked child inherits both handlers.
   if (!is_forked) {
     on_exit(NoteExit, nullptr);
     pthread_atfork(nullptr, nullptr, LeaveRecordingToParent);
   }
   rankscope_await_debugger();  // A program that loads MPI or OpenCL by itself was not held before `main`.
   ListenForDebugger(recording);
-  const SpoolVisit spool;
+  const SpoolLock spool;
   if (spool.failure() != nullptr) {
     dprintf(STDERR_FILENO, "rankscope: process %d runs unrecorded: %s\n", getpid(), spool.failure());
     return;
@@ -127,11 +131,11 @@ void Open() {
   header.version = format::kFormatVersion;
   header.pid = getpid();
   StartClock(header);
-  OpenFacts();
+  OpenMetadata();
   OpenHistory();
-  Publish(process.recording, true);
-  WriteProcessFact();
-  Publish(header.magic, format::kMagic);
+  StoreRelease(process.recording, true);
+  WriteProcessMetadata();
+  StoreRelease(header.magic, format::kMagic);
 }
 
 }  // namespace
@@ -145,8 +149,8 @@ void StartRecordingOpenCl() { pthread_once(&opened, Open); }
 
 void StopRecording(int error) {
   if (stop_error == 0) stop_error = error;
-  if (IsRecording()) Publish(process.state->header.stop_errno, stop_error);
-  Publish(process.recording, false);
+  if (IsRecording()) StoreRelease(process.state->header.stop_errno, stop_error);
+  StoreRelease(process.recording, false);
 }
 
 void* AllocateBytes(size_t count, size_t size) {
@@ -166,5 +170,5 @@ void CalibrateClock() {
 
 void rankscope_report_failure(const char* cause_and_remedy) {
   using namespace rankscope::probe;
-  if (StartRecording()) Fact("failure").Text("message", cause_and_remedy).Write();
+  if (StartRecording()) MetadataRecord("failure").Text("message", cause_and_remedy).Write();
 }

@@ -13,7 +13,7 @@ struct Process {
   uint64_t ticks_per_millisecond;
   // What this process may take of the disk budget, if that has room.
   uint64_t history_share;
-  uint64_t facts_share;
+  uint64_t metadata_share;
   bool is_relayed;
   bool uses_mpi;
   // It was forked from a process that uses MPI, and is no rank. Only its OpenCL calls are recorded.
@@ -29,7 +29,7 @@ RANKSCOPE_EXPORT bool StartRecording();
 // Likewise, and also in a child that has inherited MPI.
 RANKSCOPE_EXPORT void StartRecordingOpenCl();
 
-inline bool IsRecording() { return Observe(process.recording); }
+inline bool IsRecording() { return LoadAcquire(process.recording); }
 
 // Improves the length of a tick, which is measured against the time since the start.
 void CalibrateClock();

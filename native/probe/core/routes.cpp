@@ -27,7 +27,7 @@ constexpr size_t kFrameEndBytes = 8 << 10;
 constexpr size_t kSegmentEndBytes = 64 << 10;
 constexpr size_t kObjectWords = 256;
 constexpr uintptr_t kMemberReach = 256;
-constexpr size_t kFruitlessObjects = 32;
+constexpr size_t kDeadEnds = 32;
 constexpr int kDirectChecks = 32;
 
 struct Range {
@@ -48,7 +48,7 @@ struct Stack {
   Frame frames[kUnwoundFrames];
 };
 
-// It starts the program and its threads, so what lies further out is not the program's.
+// libc starts the program and its threads, so the frames beyond it are not the program's.
 bool IsInLibc(uintptr_t code) {
   const char* path = ModuleAt(code).path;
   return path != nullptr && strstr(path, "/libc.so") != nullptr;
@@ -69,14 +69,14 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   return _URC_NO_REASON;
 }
 
-// Through the kernel, so that a wild pointer gives fewer words and not a fault.
+// Reads through the kernel, so that a wild pointer gives fewer words and not a fault.
 size_t ReadWords(uintptr_t address, uintptr_t* words, size_t count) {
   static bool refused = false;
-  if (Observe(refused)) return 0;
+  if (LoadAcquire(refused)) return 0;
   const iovec local{words, count * kWord};
   const iovec remote{reinterpret_cast<void*>(address), count * kWord};
   const ssize_t bytes = process_vm_readv(process.state->header.pid, &local, 1, &remote, 1, 0);
-  if (bytes < 0 && (errno == EPERM || errno == ENOSYS)) Publish(refused, true);
+  if (bytes < 0 && (errno == EPERM || errno == ENOSYS)) StoreRelease(refused, true);
   return bytes < 0 ? 0 : bytes / kWord;
 }
 
@@ -117,21 +117,21 @@ bool IsAddress(uintptr_t word) { return word > 0xffff && word >> 47 == 0; }
 
 class RouteFinder {
  public:
-  RouteFinder(Fact& fact, uintptr_t buffer, bool on_stack)
-      : fact_(fact), buffer_(buffer), on_stack_(on_stack) {}
+  RouteFinder(MetadataRecord& metadata, uintptr_t buffer, bool on_stack)
+      : metadata_(metadata), buffer_(buffer), on_stack_(on_stack) {}
 
   void AddFrame(const Frame& frame, bool search) {
     const uintptr_t base = frame.memory.end;
     direct_checks_left_ = kDirectChecks;
-    fact_.BeginObject(nullptr);
-    AddCodeAddress(fact_, "code", frame.code);
-    fact_.BeginList("bases");
+    metadata_.BeginObject(nullptr);
+    AddCodeAddress(metadata_, "code", frame.code);
+    metadata_.BeginList("bases");
     AddBase(kStackPointer, frame.memory.start - base);
     const Range with_top{frame.memory.start, base + 1};
     for (int index = 0; index < kCalleeSavedCount; ++index) {
       if (with_top.Holds(frame.registers[index])) AddBase(kCalleeSaved[index], frame.registers[index] - base);
     }
-    fact_.EndList().BeginList("routes");
+    metadata_.EndList().BeginList("routes");
     if (frame.memory.Holds(buffer_)) Write(Route{kFromFrame, 0, {}}.Then(buffer_ - base), false, 0);
     for (int index = 0; search && index < kCalleeSavedCount; ++index) {
       if (with_top.Holds(frame.registers[index])) continue;
@@ -139,7 +139,7 @@ class RouteFinder {
       Follow({kCalleeSaved[index], 0, {}}, frame.registers[index]);
     }
     if (search) SearchEnds(kFromFrame, base, frame.memory, kFrameEndBytes);
-    fact_.EndList().EndObject();
+    metadata_.EndList().EndObject();
   }
 
   void SearchStatics(const StaticData& data) {
@@ -154,7 +154,10 @@ class RouteFinder {
 
  private:
   void AddBase(int number, uintptr_t offset) {
-    fact_.BeginList(nullptr).Number(nullptr, number).Number(nullptr, static_cast<intptr_t>(offset)).EndList();
+    metadata_.BeginList(nullptr)
+        .Number(nullptr, number)
+        .Number(nullptr, static_cast<intptr_t>(offset))
+        .EndList();
   }
 
   void SearchEnds(int from, uintptr_t base, Range range, size_t end_bytes) {
@@ -182,8 +185,8 @@ class RouteFinder {
   void Follow(const Route& route, uintptr_t object) {
     if (!IsAddress(object) || object % kWord != 0 || object == buffer_ || objects_left_ == 0) return;
     // The stale pointers of a large frame lead to the same few objects.
-    uintptr_t& fruitless = fruitless_[Mix(object) % kFruitlessObjects];
-    if (fruitless == object) return;
+    uintptr_t& dead_end = dead_ends_[Mix(object) % kDeadEnds];
+    if (dead_end == object) return;
     --objects_left_;
     const int routes_left = exact_left_ + inexact_left_;
     uintptr_t words[kObjectWords];
@@ -192,7 +195,7 @@ class RouteFinder {
       if (IsBelowBuffer(words[index]))
         Consider(route.Then(index * kWord), words + index, count - index, member_checks_left_);
     }
-    if (exact_left_ + inexact_left_ == routes_left) fruitless = object;
+    if (exact_left_ + inexact_left_ == routes_left) dead_end = object;
   }
 
   bool IsBelowBuffer(uintptr_t word) const { return (buffer_ - word) >> 40 == 0 && word > 0xffff; }
@@ -223,21 +226,21 @@ class RouteFinder {
   }
 
   void Write(const Route& route, bool inside, uintptr_t capacity) {
-    fact_.BeginObject(nullptr).Number("from", route.from).BeginList("steps");
-    for (int index = 0; index < route.length; ++index) fact_.Number(nullptr, route.steps[index]);
-    fact_.EndList();
-    if (inside) fact_.Flag("inside", true);
-    if (capacity > 0) fact_.Number("capacity", static_cast<int64_t>(capacity));
-    fact_.EndObject();
+    metadata_.BeginObject(nullptr).Number("from", route.from).BeginList("steps");
+    for (int index = 0; index < route.length; ++index) metadata_.Number(nullptr, route.steps[index]);
+    metadata_.EndList();
+    if (inside) metadata_.Flag("inside", true);
+    if (capacity > 0) metadata_.Number("capacity", static_cast<int64_t>(capacity));
+    metadata_.EndObject();
   }
 
-  Fact& fact_;
+  MetadataRecord& metadata_;
   uintptr_t buffer_;
   bool on_stack_;
   uintptr_t allocation_ = 0;
   Range not_followed_[2] = {};
-  uintptr_t fruitless_[kFruitlessObjects] = {};
-  // What bounds the system calls and the size of the fact.
+  uintptr_t dead_ends_[kDeadEnds] = {};
+  // These limit the number of system calls and the size of the record.
   int objects_left_ = 64;
   int direct_checks_left_ = 0;
   int member_checks_left_ = 64;
@@ -245,7 +248,7 @@ class RouteFinder {
   int inexact_left_ = 24;
 };
 
-// The slots through which the module calls other modules: three of the loader's, then one a function.
+// The slots through which the module calls other modules: three of the loader's, then one for each function.
 Range JumpTableOf(const ElfW(Dyn) * entry, uintptr_t bias) {
   uintptr_t start = 0;
   size_t slots = 3;
@@ -274,31 +277,31 @@ int FindStaticData(dl_phdr_info* info, size_t /*size*/, void* data) {
 
 }  // namespace
 
-void AddRoutesTo(Fact& fact, uintptr_t buffer, uintptr_t return_address) {
+void AddRoutesTo(MetadataRecord& metadata, uintptr_t buffer, uintptr_t return_address) {
   const int saved_errno = errno;
   Stack stack{return_address, 0, {}};
   _Unwind_Backtrace(AddFrame, &stack);
   const bool on_stack =
       stack.count > 0 &&
       Range{stack.frames[0].memory.start, stack.frames[stack.count - 1].memory.end}.Holds(buffer);
-  RouteFinder finder(fact, buffer, on_stack);
+  RouteFinder finder(metadata, buffer, on_stack);
 
-  fact.BeginList("frames");
+  metadata.BeginList("frames");
   for (int index = 0; index < stack.count; ++index) {
     const Frame& frame = stack.frames[index];
     const bool search = index < kSearchedFrames;
     if (search || frame.memory.Holds(buffer)) finder.AddFrame(frame, search);
   }
-  fact.EndList();
+  metadata.EndList();
 
-  if (ModuleAt(buffer).path != nullptr) AddCodeAddress(fact, "static", buffer);
-  fact.BeginList("staticRoutes");
+  if (ModuleAt(buffer).path != nullptr) AddCodeAddress(metadata, "static", buffer);
+  metadata.BeginList("staticRoutes");
   const Module module = ModuleAt(return_address);
   StaticData data{module.bias, {}, {}, {}, {}};
   if (module.path != nullptr && dl_iterate_phdr(FindStaticData, &data) != 0) {
     finder.SearchStatics(data);
   }
-  fact.EndList();
+  metadata.EndList();
   errno = saved_errno;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe {
 
@@ -9,6 +9,6 @@ namespace rankscope::probe {
 // in the debug information. Only positions and distances are written, never the program's data.
 //
 // Call it within the intercepted call. It makes up to a few hundred system calls, so it is for rare use.
-RANKSCOPE_EXPORT void AddRoutesTo(Fact& fact, uintptr_t buffer, uintptr_t return_address);
+RANKSCOPE_EXPORT void AddRoutesTo(MetadataRecord& metadata, uintptr_t buffer, uintptr_t return_address);
 
 }  // namespace rankscope::probe

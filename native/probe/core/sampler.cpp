@@ -6,13 +6,13 @@ namespace {
 constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
 
-struct Allowance {
+struct RateLimit {
   uint64_t bytes_per_second;
   uint64_t burst_bytes;
 
   uint64_t TicksFor(uint64_t bytes) const {
-    constexpr uint64_t kLargestCharge = uint64_t{1} << 36;  // Keeps the product within 64 bits.
-    return Min(bytes, kLargestCharge) * process.ticks_per_millisecond / (bytes_per_second / 1000);
+    constexpr uint64_t kMaxCharge = uint64_t{1} << 36;  // Keeps the product within 64 bits.
+    return Min(bytes, kMaxCharge) * process.ticks_per_millisecond / (bytes_per_second / 1000);
   }
 
   uint64_t After(uint64_t paid_until, uint64_t now, uint64_t bytes) const {
@@ -20,14 +20,14 @@ struct Allowance {
   }
 };
 
-constexpr Allowance kSite{512 * kKiB, 8 * kMiB};
-constexpr Allowance kWatchedSite{64 * kMiB, 64 * kMiB};
-constexpr Allowance kProcess{4 * kMiB, 64 * kMiB};
+constexpr RateLimit kSite{512 * kKiB, 8 * kMiB};
+constexpr RateLimit kWatchedSite{64 * kMiB, 64 * kMiB};
+constexpr RateLimit kProcess{4 * kMiB, 64 * kMiB};
 constexpr uint64_t kMillisecondsPerLevel = 200;
-constexpr uint64_t kSmallestCharge = 4 * kKiB;
-constexpr uint64_t kUsualCut = 64 * kKiB;
+constexpr uint64_t kMinCharge = 4 * kKiB;
+constexpr uint64_t kDefaultCaptureBytes = 64 * kKiB;
 
-// Threads race on this; a lost update only makes the allowance a little looser.
+// Threads race on this; a lost update only makes the limit a little looser.
 RANKSCOPE_RESET_AT_FORK uint64_t process_paid_until;
 
 }  // namespace
@@ -38,19 +38,19 @@ uint64_t Sampler::Admit(uint64_t now, uint64_t bytes, uint8_t watched) {
   watched_ = watched;
   ticks_per_level_ = kMillisecondsPerLevel * process.ticks_per_millisecond;
   if (watched != 0) {
-    paid_until_ = kWatchedSite.After(paid_until_, now, Max(bytes, kUsualCut));
+    paid_until_ = kWatchedSite.After(paid_until_, now, Max(bytes, kDefaultCaptureBytes));
     return UINT64_MAX;
   }
 
-  const uint64_t process_paid = Observe(process_paid_until);
+  const uint64_t process_paid = LoadAcquire(process_paid_until);
   // A large buffer stays whole only if half the burst is left, or the calls after it would be thinned.
   const bool affordable = bytes < process.history_share / 3 &&
                           kSite.After(paid_until_, now, bytes + kSite.burst_bytes / 2) <= now;
-  const uint64_t limit = process_paid > now ? kSmallestCharge : Max(kUsualCut, affordable ? bytes : 0);
+  const uint64_t limit = process_paid > now ? kMinCharge : Max(kDefaultCaptureBytes, affordable ? bytes : 0);
   const uint64_t kept = Min(bytes, limit);
   // The site pays as if the process had room, so that a shorter cut does not make it keep more calls.
-  paid_until_ = kSite.After(paid_until_, now, Max(kSmallestCharge, Max(kept, Min(bytes, kUsualCut))));
-  if (process_paid <= now) Publish(process_paid_until, kProcess.After(process_paid, now, kept));
+  paid_until_ = kSite.After(paid_until_, now, Max(kMinCharge, Max(kept, Min(bytes, kDefaultCaptureBytes))));
+  if (process_paid <= now) StoreRelease(process_paid_until, kProcess.After(process_paid, now, kept));
   return limit;
 }
 

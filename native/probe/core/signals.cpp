@@ -25,7 +25,7 @@ constexpr size_t kSignalStackBytes = 1 << 20;  // The program's own handlers run
 constexpr const char* kFaultingRunTimes[] = {"/libjvm.", "/libjulia", "/libcoreclr.", "/libmono"};
 
 // A handler of the program may pass the signal on to the one that it replaced, which may be the probe's. So
-// each time that the probe gets in front it uses a new function, which has its own successor.
+// each time that the probe installs a handler it uses a new function, which has its own successor.
 constexpr int kGenerations = 4;
 struct sigaction successors[kGenerations][NSIG];
 int generations_used[NSIG];
@@ -73,7 +73,7 @@ void NoteSignal(int signal, void* context) {
   registers[REG_RSP] = stack;
 }
 
-// Sent again as it came, so that the exit status and a core dump are those of the fault.
+// Raises the signal again unchanged, so that the exit status and a core dump are those of the fault.
 void Die(int signal, siginfo_t* info) {
   (void)::signal(signal, SIG_DFL);
   if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), signal, info) != 0) (void)raise(signal);
@@ -96,7 +96,7 @@ void Handle(int generation, int signal, siginfo_t* info, void* context) {
   successor.sa_sigaction(signal, info, context);
   if (passed_on) return;
   outer_frame = 0;
-  // A handler that returns and stays in place has mended the fault.
+  // A handler that returns and stays in place has repaired the fault.
   if (signal != SIGABRT && ActionFor(signal).sa_sigaction == kHandlers[generation]) ForgetCrash();
 }
 
@@ -135,7 +135,7 @@ void WatchForSignals() {
   }
 }
 
-void LendSignalStack(void*& stack) {
+void InstallSignalStack(void*& stack) {
   stack_t current{};
   if (sigaltstack(nullptr, &current) != 0 || (current.ss_flags & SS_DISABLE) == 0) return;
   if (stack == nullptr) {
@@ -149,7 +149,7 @@ void LendSignalStack(void*& stack) {
   sigaltstack(&lent, nullptr);
 }
 
-void TakeBackSignalStack(const void* stack) {
+void RemoveSignalStack(const void* stack) {
   stack_t current{};
   if (sigaltstack(nullptr, &current) != 0 || current.ss_sp != stack) return;
   const stack_t none{nullptr, SS_DISABLE, 0};

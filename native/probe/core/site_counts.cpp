@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "probe/core/fact.h"
 #include "probe/core/history.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe {
 namespace {
 
-// Listing all sites again takes at most this part of the history.
+// Listing all sites again takes at most one part in this many of the history.
 constexpr uint64_t kHistoryPerListing = 8;
 
 // Sets `later_calls` of the sites of the call's function, and returns the call's site. Null if they are
@@ -29,7 +29,7 @@ Site* CountLaterCalls(Thread& thread, const format::Call& call) {
   return *own;
 }
 
-bool IsNews(const Site& site) { return site.calls != site.calls_in_history || site.later_calls != 0; }
+bool HasNewCount(const Site& site) { return site.calls != site.calls_in_history || site.later_calls != 0; }
 
 }  // namespace
 
@@ -48,14 +48,14 @@ void KeepSiteCounts(Thread& thread, const format::Call& call) {
   format::SiteCountsRecord record{
       {0, format::RecordKind::kSiteCounts, 0}, call.id, function.id, static_cast<uint16_t>(call.site), 0};
   for (const Site* site = first; site != nullptr; site = site->*next)
-    record.header.blocks += lists_all || IsNews(*site) ? 1 : 0;
+    record.header.blocks += lists_all || HasNewCount(*site) ? 1 : 0;
   record.header.size = sizeof record + record.header.blocks * sizeof(format::SiteCount);
   record.lists_all = lists_all ? 1 : 0;
   writer.Reserve(record.header.size);
   if (lists_all) function.listed_end = writer.position() + 1;
   writer.Append(&record, sizeof record);
   for (Site* site = first; site != nullptr; site = site->*next) {
-    if (!lists_all && !IsNews(*site)) continue;
+    if (!lists_all && !HasNewCount(*site)) continue;
     const format::SiteCount count{site->id, std::exchange(site->later_calls, 0), site->calls};
     writer.Append(&count, sizeof count);
     site->calls_in_history = site->calls;
@@ -72,24 +72,24 @@ void KeepSiteCounts(Thread& thread, const format::Call& call) {
   }
 }
 
-void WriteSiteCountsFact(Thread& thread, const format::Call& call) {
+void WriteSiteCountsMetadata(Thread& thread, const format::Call& call) {
   const Site* own = CountLaterCalls(thread, call);
   if (own == nullptr) return;
-  Fact fact("site.counts");
-  fact.Number("thread", static_cast<int64_t>(thread.id_base >> format::kOrdinalBits))
+  MetadataRecord metadata("site.counts");
+  metadata.Number("thread", static_cast<int64_t>(thread.id_base >> format::kOrdinalBits))
       .Number("call", static_cast<int64_t>(call.id))
       .Number("site", call.site)
       .BeginList("counts");
   for (Site* site = own->function->all; site != nullptr; site = site->next_of_function) {
-    if (site->calls == site->calls_in_facts && site->later_calls == 0) continue;
-    site->calls_in_facts = site->calls;
-    fact.BeginList(nullptr)
+    if (site->calls == site->calls_in_metadata && site->later_calls == 0) continue;
+    site->calls_in_metadata = site->calls;
+    metadata.BeginList(nullptr)
         .Number(nullptr, site->id)
         .Number(nullptr, static_cast<int64_t>(site->calls))
         .Number(nullptr, std::exchange(site->later_calls, 0))
         .EndList();
   }
-  fact.EndList().Write();
+  metadata.EndList().Write();
 }
 
 }  // namespace rankscope::probe

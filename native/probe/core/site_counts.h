@@ -25,9 +25,9 @@ RANKSCOPE_INLINE void MarkChanged(Site& site) {
   site.function->changed = &site;
 }
 
-// These two write the counts as of `call`, to the history or as a fact. They write nothing for a call of
-// another thread, or for one that is no longer among the thread's recent calls.
+// These two write the counts as of `call`, to the history or as a metadata record. They write nothing for a
+// call of another thread, or for one that is no longer among the thread's recent calls.
 RANKSCOPE_EXPORT void KeepSiteCounts(Thread& thread, const format::Call& call);
-RANKSCOPE_EXPORT void WriteSiteCountsFact(Thread& thread, const format::Call& call);
+RANKSCOPE_EXPORT void WriteSiteCountsMetadata(Thread& thread, const format::Call& call);
 
 }  // namespace rankscope::probe

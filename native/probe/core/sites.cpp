@@ -14,10 +14,10 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr int kMostFrames = 16;
+constexpr int kMaxFrames = 16;
 constexpr int kFramesInStackKey = 6;
 // A larger frame may be a variable one, and stepping over it by a stale size could leave the stack.
-constexpr uintptr_t kLargestFixedFrame = 2048;
+constexpr uintptr_t kMaxFixedFrameBytes = 2048;
 
 constexpr const char* kBindings[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifort.",  "libmpichfort.",
                                      "libmpi_cxx.",  "libmpicxx.",    "libmpichcxx.", "libboost_mpi.",
@@ -26,14 +26,14 @@ constexpr const char* kBindings[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifor
 struct Stack {
   uintptr_t innermost;  // The frames below this stack pointer are the probe's own.
   int depth;
-  Caller frames[kMostFrames];
+  Caller frames[kMaxFrames];
 };
 
 _Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<Stack*>(data);
   const Caller frame{_Unwind_GetIP(context), _Unwind_GetCFA(context)};
   if (frame.stack > stack.innermost && frame.address != 0) stack.frames[stack.depth++] = frame;
-  return stack.depth == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  return stack.depth == kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 bool IsInBinding(uintptr_t address) {
@@ -61,7 +61,7 @@ bool PassesCallOn(uintptr_t address, const Function& function) {
   return IsInBinding(address) || IsInProfilingTool(address, function);
 }
 
-// `mpi_gatherv_` asking for MPI_Comm_size is the binding's business; `mpi_comm_size_` doing so is the user's.
+// `mpi_gatherv_` asking for MPI_Comm_size is the binding's own call; `mpi_comm_size_` doing so is the user's.
 // Likewise the datatype that `mpi_send_f08ts_` makes for an array section.
 bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
   if (function.trait != Function::kUsedByBindings && function.trait != Function::kDatatypeCall) return false;
@@ -75,10 +75,10 @@ bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
 uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frames, int depth) {
   // Built before the lock is taken: naming a module takes the dynamic loader's lock, which a thread in a
   // library's constructor holds while it calls in here.
-  Fact fact("site");
-  fact.Text("call", function.name).BeginList("frames");
-  for (int index = 0; index < depth; ++index) AddCodeAddress(fact, nullptr, frames[index].address);
-  fact.EndList();
+  MetadataRecord metadata("site");
+  metadata.Text("call", function.name).BeginList("frames");
+  for (int index = 0; index < depth; ++index) AddCodeAddress(metadata, nullptr, frames[index].address);
+  metadata.EndList();
 
   static RANKSCOPE_RESET_AT_FORK Mutex mutex;
   static RANKSCOPE_RESET_AT_FORK Map<uint32_t> ids;
@@ -88,7 +88,7 @@ uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frame
   uint32_t* id = IsRecording() ? ids.Insert(key) : nullptr;
   if (id == nullptr) return 0;
   *id = ids.size();
-  fact.Number("id", *id).Write();
+  metadata.Number("id", *id).Write();
   return *id;
 }
 
@@ -128,12 +128,13 @@ int LearnBindingFrames(Thread& thread, const Function& function, const Stack& st
   int index = 0;
   for (; index + 1 < stack.depth; ++index) {
     const Caller& frame = stack.frames[index];
-    const uint64_t key = HopKey(frame.address, function);
-    const Hop* known = thread.hops.Find(key);
+    const uint64_t key = ReturnAddressKey(frame.address, function);
+    const ReturnAddressInfo* known = thread.return_addresses.Find(key);
     if (known != nullptr ? known->binding_frame_size == 0 : !PassesCallOn(frame.address, function)) break;
     const uintptr_t size = stack.frames[index + 1].stack - frame.stack;
-    const bool fixed = size <= kLargestFixedFrame && (known == nullptr || known->binding_frame_size == size);
-    if (Hop* hop = thread.hops.Insert(key)) hop->binding_frame_size = fixed ? size : kVariableFrame;
+    const bool fixed = size <= kMaxFixedFrameBytes && (known == nullptr || known->binding_frame_size == size);
+    if (ReturnAddressInfo* info = thread.return_addresses.Insert(key))
+      info->binding_frame_size = fixed ? size : kVariableFrame;
   }
   return index;
 }
@@ -156,7 +157,8 @@ Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& call
   }
   const bool ignored = bindings > 0 && IsBindingsOwnCall(function, stack.frames[bindings - 1].address);
   Site* site = ignored ? nullptr : SiteFor(thread, function, &caller, 1);
-  if (Hop* hop = thread.hops.Insert(HopKey(caller.address, function))) *hop = {site, 0};
+  if (ReturnAddressInfo* info = thread.return_addresses.Insert(ReturnAddressKey(caller.address, function)))
+    *info = {site, 0};
   return site;
 }
 

@@ -34,7 +34,7 @@ struct Caller {
 
 constexpr uint32_t kVariableFrame = UINT32_MAX;
 
-inline uint64_t HopKey(uintptr_t address, const Function& function) {
+inline uint64_t ReturnAddressKey(uintptr_t address, const Function& function) {
   return address * kGoldenRatio + reinterpret_cast<uintptr_t>(&function);
 }
 
@@ -45,13 +45,13 @@ __attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread,
 // OpenCL loader. Their sizes are learned by unwinding once. Null for a call that is not the program's.
 RANKSCOPE_INLINE Site* FindSite(Thread& thread, const Function& function, Caller& caller) {
   for (Caller frame = caller;;) {
-    const Hop* hop = thread.hops.Find(HopKey(frame.address, function));
-    if (hop == nullptr || hop->binding_frame_size == kVariableFrame) break;
-    if (hop->binding_frame_size == 0) {
+    const ReturnAddressInfo* info = thread.return_addresses.Find(ReturnAddressKey(frame.address, function));
+    if (info == nullptr || info->binding_frame_size == kVariableFrame) break;
+    if (info->binding_frame_size == 0) {
       caller = frame;
-      return hop->site;
+      return info->site;
     }
-    frame.stack += hop->binding_frame_size;
+    frame.stack += info->binding_frame_size;
     frame.address = reinterpret_cast<const uintptr_t*>(frame.stack)[-1];
   }
   return FindSiteByUnwinding(thread, function, caller);

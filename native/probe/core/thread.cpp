@@ -24,12 +24,12 @@ void DetachThread(void* ended) {
   // In a forked child it may be the parent's.
   if (std::exchange(this_thread, nullptr) != ended || !IsRecording()) return;
   auto* thread = static_cast<Thread*>(ended);
-  TakeBackSignalStack(thread->signal_stack);
+  RemoveSignalStack(thread->signal_stack);
   thread->active_stack = 0;
   thread->file->header.current_counter = 0;
   thread->file->header.poll_counter = 0;
   thread->file->header.attribute_callbacks = 0;
-  // What the routines know of its stack goes with it.
+  // Invalidates the fast paths, which may point into this thread's stack.
   ForgetReadablePages();
   const Lock lock(mutex);
   thread->next_idle = idle_threads;
@@ -55,7 +55,7 @@ Thread* CreateThread() {
   thread->file = static_cast<format::ThreadFile*>(thread->mapping.address());
   thread->id_base = uint64_t{count} << format::kOrdinalBits;
   thread->channels.Open(count, &thread->file->header.channels);
-  Publish(count, count + 1);
+  StoreRelease(count, count + 1);
   return thread;
 }
 
@@ -69,7 +69,7 @@ Thread* AttachThread() {
   if (thread == idle_threads) idle_threads = thread->next_idle;
   thread->file->header.thread_id = static_cast<int32_t>(syscall(SYS_gettid));
   thread->pages.Attach();
-  LendSignalStack(thread->signal_stack);
+  InstallSignalStack(thread->signal_stack);
   pthread_setspecific(thread_end_key, thread);
   return this_thread = thread;
 }
@@ -79,18 +79,18 @@ format::Counter* Thread::CounterFor(uint32_t site, int32_t peer) {
   if (format::Counter** known = counter_index.Find(key)) return *known;
 
   uint32_t& count = file->header.counters;
-  // The last rows are held back for one total a site, so that counts stay exact when the peers run over.
+  // The last rows are reserved for per-site totals, so that counts stay exact with too many peers.
   if (count >= format::kMaxCounters - format::kMaxSites && peer != format::kNoPeer) {
     return CounterFor(site, format::kNoPeer);
   }
-  static format::Counter nowhere;
-  if (!mapping.Reserve(sizeof *file + (count + 1) * sizeof(format::Counter))) return &nowhere;
+  static format::Counter dummy;
+  if (!mapping.Reserve(sizeof *file + (count + 1) * sizeof(format::Counter))) return &dummy;
   format::Counter** entry = counter_index.Insert(key);
-  if (entry == nullptr) return &nowhere;
+  if (entry == nullptr) return &dummy;
   *entry = counters() + count;
   (*entry)->site = site;
   (*entry)->peer = peer;
-  Publish(count, count + 1);
+  StoreRelease(count, count + 1);
   return *entry;
 }
 

@@ -20,17 +20,17 @@ struct Site {
   uint8_t buffers_noted[2];  // By direction, for work that is done on a site's first buffers only.
   // The rest is for site_counts.h.
   bool is_changed;
-  uint16_t fast_paths;  // While it has any, its count rises unannounced.
+  uint16_t fast_paths;  // While it has any, `calls` rises without MarkChanged.
   uint32_t later_calls;
   FunctionSites* function;
   Site* next_of_function;
   Site* next_changed;
   uint64_t calls_in_history;
-  uint64_t calls_in_facts;
+  uint64_t calls_in_metadata;
 };
 
 // What a return address turned out to be: a site, or a frame of a language binding to step over.
-struct Hop {
+struct ReturnAddressInfo {
   Site* site;                   // Null with no frame size: a call that a binding made for itself.
   uint32_t binding_frame_size;  // kVariableFrame where only the unwinder can tell.
 };
@@ -38,9 +38,9 @@ struct Hop {
 // Only its own thread touches it, so nothing here needs a lock. A new thread takes over that of an ended one.
 struct RANKSCOPE_EXPORT Thread {
   static constexpr uintptr_t kPageSize = probe::kPageSize;
-  static constexpr int kRoutineBits = 8;
+  static constexpr int kFastPathBits = 8;
 
-  // The totals for a site and peer. Never null, but after a failure they lead nowhere.
+  // The totals for a site and peer. Never null, but after a failure it is a dummy.
   format::Counter* CounterFor(uint32_t site, int32_t peer);
 
   // Whether reading would not fault, during the current call.
@@ -62,7 +62,7 @@ struct RANKSCOPE_EXPORT Thread {
   format::ThreadFile* file;
   uintptr_t active_stack;  // Where the caller of the current call has its stack pointer, or 0.
   uint64_t id_base;
-  Map<Hop> hops;
+  Map<ReturnAddressInfo> return_addresses;
   Map<format::Counter*> counter_index;
   Map<Site*> sites;
   Map<bool> nested_calls;
@@ -73,8 +73,8 @@ struct RANKSCOPE_EXPORT Thread {
   Thread* next_idle;
   MappedFile mapping;
   ReadablePages pages;
-  void* routines[1 << kRoutineBits];  // What the MPI back end has learned of repeated calls.
-  bool opens_file;                    // It is in MPI_File_open.
+  void* fast_paths[1 << kFastPathBits];  // The MPI back end's FastPath objects.
+  bool opens_file;                       // It is in MPI_File_open.
   Map<Site*> sites_by_id;
   Map<FunctionSites*> functions;
 };

@@ -11,7 +11,7 @@
 namespace rankscope::probe {
 namespace {
 
-// Launchers, shells and the like are not: they are linked to neither MPI nor OpenCL.
+// Launchers, shells and the like are not debugged: they are linked to neither MPI nor OpenCL.
 bool IsProgramToDebug() {
   if (dlsym(RTLD_NEXT, "PMPI_Init") != nullptr || dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr)
     return true;

@@ -1,5 +1,5 @@
-// Stands in front of a few functions of libc, and passes each call on unchanged. The kernel tells nobody
-// else that a process has an alarm set, and a signal to ask it with would cut its sleeps short.
+// Interposes a few functions of libc, and passes each call on unchanged. The host cannot learn from the
+// kernel that a process has an alarm set, and asking the process with a signal would cut its sleeps short.
 
 #include "probe/front/libc_events.h"
 
@@ -32,8 +32,8 @@ struct {
 
 const LibcEvents* listener;
 
-constexpr int kMostTimers = 64;
-uintptr_t armed_timers[kMostTimers];  // Each one above its handle, which may be 0.
+constexpr int kMaxTimers = 64;
+uintptr_t armed_timers[kMaxTimers];  // Each is its handle + 1, since a handle may be 0.
 bool timers_overflowed;
 
 // Done at the start, since a signal handler must not call the loader.
@@ -59,11 +59,11 @@ void* TimerFunction(void*& function, const char* name) {
   return function;
 }
 
-void TellOfTimers() {
-  const LibcEvents* events = Observe(listener);
+void NotifyTimersChanged() {
+  const LibcEvents* events = LoadAcquire(listener);
   if (events == nullptr) return;
-  bool armed = Observe(timers_overflowed);
-  for (const uintptr_t& timer : armed_timers) armed = armed || Observe(timer) != 0;
+  bool armed = LoadAcquire(timers_overflowed);
+  for (const uintptr_t& timer : armed_timers) armed = armed || LoadAcquire(timer) != 0;
   const int saved_errno = errno;
   events->timers_changed(armed);
   errno = saved_errno;
@@ -78,47 +78,47 @@ bool Exchange(uintptr_t from, uintptr_t to) {
   return false;
 }
 
-// A timer counts as armed until it is cleared or deleted, since its clock may be any.
+// A timer counts as armed until it is cleared or deleted, since it may run on any clock.
 void NoteTimer(timer_t timer, bool armed) {
   const uintptr_t entry = reinterpret_cast<uintptr_t>(timer) + 1;
   Exchange(entry, 0);
-  if (armed && !Exchange(0, entry)) Publish(timers_overflowed, true);
-  TellOfTimers();
+  if (armed && !Exchange(0, entry)) StoreRelease(timers_overflowed, true);
+  NotifyTimersChanged();
 }
 
 template <class Result, class... Arguments>
 Result SetTimer(void* const& function, Arguments... arguments) {
   const auto result = PassOn<Result>(function, arguments...);
-  TellOfTimers();
+  NotifyTimersChanged();
   return result;
 }
 
 void Jump(void* const& function, void* target, int value) {
-  if (const LibcEvents* events = Observe(listener)) events->jumping();
+  if (const LibcEvents* events = LoadAcquire(listener)) events->jumping();
   PassOn<void>(function, target, value);
 }
 
 }  // namespace
 
 // The assembler names keep these apart from libc's declarations, which differ between its versions.
-#define RANKSCOPE_IN_FRONT_OF(name, declaration) \
-  RANKSCOPE_EXPORT declaration __asm__(#name);   \
+#define RANKSCOPE_INTERPOSE(name, declaration) \
+  RANKSCOPE_EXPORT declaration __asm__(#name); \
   declaration
 
-RANKSCOPE_IN_FRONT_OF(alarm, unsigned Alarm(unsigned seconds)) {
+RANKSCOPE_INTERPOSE(alarm, unsigned Alarm(unsigned seconds)) {
   return SetTimer<unsigned>(next.alarm, seconds);
 }
 
-RANKSCOPE_IN_FRONT_OF(ualarm, useconds_t MicroAlarm(useconds_t first, useconds_t interval)) {
+RANKSCOPE_INTERPOSE(ualarm, useconds_t MicroAlarm(useconds_t first, useconds_t interval)) {
   return SetTimer<useconds_t>(next.ualarm, first, interval);
 }
 
-RANKSCOPE_IN_FRONT_OF(setitimer, int SetIntervalTimer(int which, const itimerval* value, itimerval* old)) {
+RANKSCOPE_INTERPOSE(setitimer, int SetIntervalTimer(int which, const itimerval* value, itimerval* old)) {
   return SetTimer<int>(next.setitimer, which, value, old);
 }
 
-RANKSCOPE_IN_FRONT_OF(timer_settime,
-                      int SetPosixTimer(timer_t timer, int flags, const itimerspec* value, itimerspec* old)) {
+RANKSCOPE_INTERPOSE(timer_settime,
+                    int SetPosixTimer(timer_t timer, int flags, const itimerspec* value, itimerspec* old)) {
   // Read first, as `old` may be the same.
   const bool arms = value != nullptr && (value->it_value.tv_sec != 0 || value->it_value.tv_nsec != 0);
   const int result =
@@ -127,39 +127,37 @@ RANKSCOPE_IN_FRONT_OF(timer_settime,
   return result;
 }
 
-RANKSCOPE_IN_FRONT_OF(timer_delete, int DeletePosixTimer(timer_t timer)) {
+RANKSCOPE_INTERPOSE(timer_delete, int DeletePosixTimer(timer_t timer)) {
   const int result = PassOn<int>(TimerFunction(next.timer_delete, "timer_delete"), timer);
   if (result == 0) NoteTimer(timer, false);
   return result;
 }
 
-RANKSCOPE_IN_FRONT_OF(mprotect, int Protect(void* address, size_t size, int protection)) {
+RANKSCOPE_INTERPOSE(mprotect, int Protect(void* address, size_t size, int protection)) {
   // An allocator may call this while it sets itself up, and the loader might call that allocator.
   const int result = next.mprotect == nullptr
                          ? static_cast<int>(syscall(SYS_mprotect, address, size, protection))
                          : PassOn<int>(next.mprotect, address, size, protection);
-  const LibcEvents* events = Observe(listener);
+  const LibcEvents* events = LoadAcquire(listener);
   if (events != nullptr && (protection & PROT_READ) == 0) events->pages_protected();
   return result;
 }
 
-RANKSCOPE_IN_FRONT_OF(longjmp, void LongJump(void* target, int value)) { Jump(next.longjmp, target, value); }
+RANKSCOPE_INTERPOSE(longjmp, void LongJump(void* target, int value)) { Jump(next.longjmp, target, value); }
 
-RANKSCOPE_IN_FRONT_OF(_longjmp, void PlainJump(void* target, int value)) {
-  Jump(next._longjmp, target, value);
-}
+RANKSCOPE_INTERPOSE(_longjmp, void PlainJump(void* target, int value)) { Jump(next._longjmp, target, value); }
 
-RANKSCOPE_IN_FRONT_OF(siglongjmp, void SignalJump(void* target, int value)) {
+RANKSCOPE_INTERPOSE(siglongjmp, void SignalJump(void* target, int value)) {
   Jump(next.siglongjmp, target, value);
 }
 
-RANKSCOPE_IN_FRONT_OF(__longjmp_chk, void CheckedJump(void* target, int value)) {
+RANKSCOPE_INTERPOSE(__longjmp_chk, void CheckedJump(void* target, int value)) {
   Jump(next.__longjmp_chk, target, value);
 }
 
 extern "C" RANKSCOPE_EXPORT void rankscope_listen_to_libc(const LibcEvents* events) {
-  Publish(listener, events);
-  TellOfTimers();
+  StoreRelease(listener, events);
+  NotifyTimersChanged();
 }
 
 }  // namespace rankscope::probe

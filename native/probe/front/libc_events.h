@@ -14,7 +14,7 @@ struct LibcEvents {
   void (*pages_protected)();
 };
 
-// It starts with a call of `timers_changed`.
+// Registers the listener, and calls its `timers_changed` once at the start.
 using ListenFunction = void (*)(const LibcEvents*);
 constexpr const char* kListenSymbol = "rankscope_listen_to_libc";
 

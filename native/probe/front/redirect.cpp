@@ -164,7 +164,7 @@ void RedirectIfNewMpi(const LoadedModule& module) {
   RedirectImports(module, library);
 }
 
-// It runs inside a walk, whose lock keeps other threads out.
+// Runs inside dl_iterate_phdr, whose lock keeps other threads out.
 int RedirectNewLibraries(dl_phdr_info* first, size_t /*size*/, void* /*data*/) {
   static uint64_t loads_seen;
   if (first->dlpi_adds != loads_seen) {

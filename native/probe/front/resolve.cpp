@@ -81,7 +81,7 @@ const BackEnd* BackEndOf(int set) {
   RedirectedLibrary& library = libraries[set];
   if (!__atomic_load_n(&library.called, __ATOMIC_ACQUIRE)) {
     back_ends[set] = LoadBackEnd(library);
-    dlerror();  // A failed look-up of ours is not the program's to see.
+    dlerror();  // The program must not see the probe's failed look-ups.
     __atomic_store_n(&library.called, true, __ATOMIC_RELEASE);
   }
   return back_ends[set];

@@ -13,34 +13,35 @@ namespace rankscope::probe::mpi {
 namespace {
 
 #ifdef OPEN_MPI
-constexpr const char* kLastStep = "ompi_mpi_abort";
-int (*last_step)(void*, int);
+constexpr const char* kHookedFunction = "ompi_mpi_abort";
+int (*hooked_function)(void*, int);
 
-int NoteLastStep(void* communicator, int code) {
+int OnLibraryAbort(void* communicator, int code) {
   NoteCrash(CrashCause::kMpiError, code);
-  return last_step(communicator, code);
+  return hooked_function(communicator, code);
 }
 #else
-// MPICH exports nothing on that path, but it flushes its message. The note of a mere warning goes stale with
-// the next call.
-constexpr const char* kLastStep = "fflush";
-int (*last_step)(FILE*);
+// MPICH exports nothing on that path, but it flushes its message. If that was only a warning, the next MPI
+// call outdates the crash note.
+constexpr const char* kHookedFunction = "fflush";
+int (*hooked_function)(FILE*);
 
-int NoteLastStep(FILE* stream) {
+int OnLibraryAbort(FILE* stream) {
   const bool inside_call = this_thread != nullptr && this_thread->file->header.current_counter != 0;
   if (stream == stderr && inside_call) NoteCrash(CrashCause::kMpiError, 0);
-  return last_step(stream);
+  return hooked_function(stream);
 }
 #endif
 
-void RedirectLastStep() {
-  last_step = reinterpret_cast<decltype(last_step)>(FindObject(kLastStep));
-  if (last_step == nullptr) return;
+void InstallAbortHook() {
+  hooked_function = reinterpret_cast<decltype(hooked_function)>(FindObject(kHookedFunction));
+  if (hooked_function == nullptr) return;
   ForEachModule([](const LoadedModule& module) {
     if (module.SegmentAt(reinterpret_cast<uintptr_t>(library.Comm_rank)) == nullptr) return;
     ModuleWriter writer(module);
     module.ForEachImport([&writer](const char* name, uintptr_t& address) {
-      if (strcmp(name, kLastStep) == 0) writer.Write(address, reinterpret_cast<uintptr_t>(NoteLastStep));
+      if (strcmp(name, kHookedFunction) == 0)
+        writer.Write(address, reinterpret_cast<uintptr_t>(OnLibraryAbort));
     });
   });
 }
@@ -58,7 +59,7 @@ int Abort(const Intercepted& mpi, Caller caller, MPI_Comm comm, int code) {
 
 void WatchForAborts() {
   WatchForSignals();
-  RedirectLastStep();
+  InstallAbortHook();
 }
 
 }  // namespace rankscope::probe::mpi

@@ -1,8 +1,8 @@
 #include "probe/mpi/argument_checks.h"
 
+#include "probe/mpi/events.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/plain_wrappers.h"
-#include "probe/mpi/steps.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -31,10 +31,10 @@ bool StartsInFirstPage(const Transfer& transfer) {
   return static_cast<uint64_t>(start) < Thread::kPageSize;
 }
 
-bool CheckDoubt(uint32_t site, const Operation& operation) {
-  const int64_t value = operation.doubted;
+bool CheckSuspectArgument(uint32_t site, const Operation& operation) {
+  const int64_t value = operation.suspect_value;
   const int64_t peers = operation.communicator == nullptr ? 0 : operation.communicator->peers().size;
-  switch (operation.doubt) {
+  switch (operation.suspect) {
     case Operation::kCommunicator:
       return CheckUnknownHandle(site, ObjectKind::kCommunicator, value);
     case Operation::kDestination:
@@ -56,7 +56,7 @@ bool CheckOperator(uint32_t site, const Operation& operation) {
   if (!operation.MisappliesOperator() || operation.send.size == 0) return true;
   Datatype& type = *operation.send.type;
   type.Describe();
-  return Reject(site, {"operator", operation.op->name, type.fact_id});
+  return Reject(site, {"operator", operation.op->name, type.metadata_id});
 }
 
 }  // namespace
@@ -86,11 +86,11 @@ bool CheckTransfer(uint32_t site, const Transfer& transfer, const char* role, bo
 void ExamineArguments(uint32_t site, const Operation& operation) {
   // A process without neighbours needs no buffers.
   const bool may_be_null = operation.among_neighbours;
-  const bool valid = (library.usable || CheckInitialized(site)) && CheckDoubt(site, operation) &&
+  const bool valid = (library.usable || CheckInitialized(site)) && CheckSuspectArgument(site, operation) &&
                      CheckTransfer(site, operation.send, "send", may_be_null) &&
                      CheckTransfer(site, operation.receive, "receive", may_be_null) &&
                      CheckOperator(site, operation);
-  if (!valid) EndSteps(format::EndReason::kFailure);
+  if (!valid) EndEvents(format::EndReason::kFailure);
 }
 
 void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const uintptr_t* arguments,

@@ -19,7 +19,7 @@ RANKSCOPE_INLINE bool IsSuspect(const Transfer& transfer) {
 
 // This is on the hot path. The operation has been measured.
 RANKSCOPE_INLINE bool IsSuspect(const Operation& operation) {
-  return operation.doubt != Operation::kNone || !library.usable || IsSuspect(operation.send) ||
+  return operation.suspect != Operation::kNone || !library.usable || IsSuspect(operation.send) ||
          IsSuspect(operation.receive) || operation.MisappliesOperator();
 }
 

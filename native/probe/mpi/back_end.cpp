@@ -33,7 +33,7 @@ void* WrapperOf(FunctionId function) {
 void Attach(void* library_handle, RealFunctionOf real_function_of) {
   AttachLibrary(library_handle, real_function_of);
   // Whatever the call had posted is left open.
-  on_abandoned_call = [] { EndSteps(format::EndReason::kFailure); };
+  on_abandoned_call = [] { EndEvents(format::EndReason::kFailure); };
 }
 
 void* Bind(FunctionId function, void* real) {

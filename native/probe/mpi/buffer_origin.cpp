@@ -8,7 +8,7 @@ namespace {
 // A site's first buffers are traced if they differ in any way; later ones only for a new datatype or a count
 // that has doubled.
 constexpr uint8_t kFirstNotes = 4;
-constexpr uint8_t kMostNotes = 12;
+constexpr uint8_t kMaxNotes = 12;
 constexpr int64_t kNotOneRun = -1;
 
 struct LastNoted {
@@ -34,33 +34,34 @@ int64_t ElementsOf(const Transfer& transfer) {
   return touched;
 }
 
-bool IsNews(const Site& site, int side, const Transfer& transfer, int64_t count) {
+bool IsWorthNoting(const Site& site, int side, const Transfer& transfer, int64_t count) {
   const Lock lock(mutex, library.threads_overlap);
-  LastNoted* last = noted.Insert(Hash(2 * uint64_t{site.id} + side, transfer.type->fact_id));
+  LastNoted* last = noted.Insert(Hash(2 * uint64_t{site.id} + side, transfer.type->metadata_id));
   if (last == nullptr) return false;
   const bool differs = last->address != transfer.address || count > last->count;
   const bool has_doubled = count > 0 && count / 2 >= last->count;
-  const bool is_news =
+  const bool is_worth_noting =
       last->address == nullptr || (site.buffers_noted[side] < kFirstNotes ? differs : has_doubled);
-  if (is_news) *last = {transfer.address, Max(count, last->count)};
-  return is_news;
+  if (is_worth_noting) *last = {transfer.address, Max(count, last->count)};
+  return is_worth_noting;
 }
 
 void Note(CallScope& scope, const Transfer& transfer, int side, const char* direction) {
   Site& site = scope.site();
-  if (site.buffers_noted[side] >= kMostNotes || transfer.size == 0 || !transfer.CanCapture()) return;
+  if (site.buffers_noted[side] >= kMaxNotes || transfer.size == 0 || !transfer.CanCapture()) return;
   // MPI_BOTTOM is no variable, and a w collective has no one datatype.
   if (transfer.address == nullptr || (transfer.parts != nullptr && transfer.division.types != nullptr))
     return;
   const int64_t count = ElementsOf(transfer);
-  if (!IsNews(site, side, transfer, count) || !HasRoomForMinorFacts("the variables behind buffers")) return;
+  if (!IsWorthNoting(site, side, transfer, count) || !HasRoomForMinorMetadata("the variables behind buffers"))
+    return;
   ++site.buffers_noted[side];
   const auto address = reinterpret_cast<uintptr_t>(transfer.address);
-  Fact fact("buffer.origin");
-  fact.Number("site", site.id).Text("direction", direction).Hex("address", address);
-  fact.Number("datatype", transfer.type->fact_id).Number("count", count);
-  AddRoutesTo(fact, address, scope.caller().address);
-  fact.Write();
+  MetadataRecord metadata("buffer.origin");
+  metadata.Number("site", site.id).Text("direction", direction).Hex("address", address);
+  metadata.Number("datatype", transfer.type->metadata_id).Number("count", count);
+  AddRoutesTo(metadata, address, scope.caller().address);
+  metadata.Write();
 }
 
 }  // namespace

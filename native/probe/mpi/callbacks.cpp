@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "probe/core/nesting.h"
-#include "probe/mpi/steps.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/unknown_calls.h"
 
 namespace rankscope::probe::mpi {
@@ -18,15 +18,15 @@ struct Callback {
   CallbackKind kind;
 };
 
-constexpr size_t kMostCallbacks = 256;
-Callback callbacks[kMostCallbacks];
+constexpr size_t kMaxCallbacks = 256;
+Callback callbacks[kMaxCallbacks];
 size_t callback_count;
 Mutex mutex;
 
 void CountAttributeCallbacks(int change) {
   if (this_thread == nullptr || !IsRecording()) return;
   uint32_t& running = this_thread->file->header.attribute_callbacks;
-  Publish(running, running + change);
+  StoreRelease(running, running + change);
 }
 
 __attribute__((noinline)) Word Run(const Callback& callback, const std::array<Word, 8>& w) {
@@ -39,7 +39,7 @@ __attribute__((noinline)) Word Run(const Callback& callback, const std::array<Wo
     // The handler may never return to where the failure would be noted.
     if (callback.kind == CallbackKind::kErrorHandler && scope.call() != nullptr &&
         scope.call()->communicator != 0)
-      EndSteps(format::EndReason::kFailure);
+      EndEvents(format::EndReason::kFailure);
     result = FromWord<AnyCallback>(callback.function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
   }
   if (is_attribute) CountAttributeCallbacks(-1);
@@ -53,21 +53,21 @@ Word Enter(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h) {
 }
 
 template <size_t... kIndices>
-constexpr std::array<AnyCallback, kMostCallbacks> ListEntries(std::index_sequence<kIndices...> /*indices*/) {
+constexpr std::array<AnyCallback, kMaxCallbacks> ListEntries(std::index_sequence<kIndices...> /*indices*/) {
   return {Enter<kIndices>...};
 }
 
-constexpr auto kEntries = ListEntries(std::make_index_sequence<kMostCallbacks>());
+constexpr auto kEntries = ListEntries(std::make_index_sequence<kMaxCallbacks>());
 
 }  // namespace
 
-Word Enclose(Word callback, CallbackKind kind) {
+Word WrapCallback(Word callback, CallbackKind kind) {
   // The library's own callbacks, such as ROMIO's, are made inside a call.
   const bool nested = this_thread != nullptr && this_thread->active_stack != 0;
   if (callback == 0 || nested) return callback;
   {
     const Lock lock(mutex);
-    for (size_t index = 0; index <= callback_count && index < kMostCallbacks; ++index) {
+    for (size_t index = 0; index <= callback_count && index < kMaxCallbacks; ++index) {
       const auto entry = reinterpret_cast<Word>(kEntries[index]);
       if (index == callback_count) callbacks[callback_count++] = {callback, kind};
       // One function that takes a callback may call another.

@@ -9,8 +9,8 @@ namespace rankscope::probe::mpi {
 
 enum class CallbackKind : uint8_t { kAttribute, kErrorHandler, kRequest };
 
-// A function that calls `callback` with the same arguments.
-Word Enclose(Word callback, CallbackKind kind);
+// Returns a function that calls `callback` with the same arguments.
+Word WrapCallback(Word callback, CallbackKind kind);
 
 // Whether the calling thread is in an attribute callback, where a handle that is being freed is still valid.
 bool IsInAttributeCallback();
@@ -24,7 +24,7 @@ struct TakingCallbacks {
   template <FunctionId kFunction>
   static Word Wrap(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h) {
     Word w[] = {a, b, c, d, e, f, g, h};
-    ((w[kPositions] = Enclose(w[kPositions], kKind)), ...);
+    ((w[kPositions] = WrapCallback(w[kPositions], kKind)), ...);
     const auto real = reinterpret_cast<decltype(&Wrap<kFunction>)>(intercepted[kFunction].real);
     return real(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
   }
@@ -39,7 +39,7 @@ struct StartingGeneralizedRequest {
   static int Wrap(Word a, Word b, Word c, Word d, Word e, Word f, Word g) {
     Words words{{a, b, c, d, e, f, g}};
     for (int index = 0; index < kCallbacks; ++index)
-      words.words[index] = Enclose(words.words[index], CallbackKind::kRequest);
+      words.words[index] = WrapCallback(words.words[index], CallbackKind::kRequest);
     return MakingRequest<kCallbacks + 1>::Run(intercepted[kFunction], RANKSCOPE_CALLER, words);
   }
 };

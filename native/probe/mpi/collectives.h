@@ -7,7 +7,7 @@
 
 namespace rankscope::probe::mpi {
 
-enum Reach { kEveryone, kNeighbours };
+enum PeerSet { kEveryone, kNeighbours };
 
 struct Role {
   bool root;
@@ -20,20 +20,20 @@ RANKSCOPE_INLINE Role Rooted(Operation& operation, int root, MPI_Comm handle) {
   const bool is_root = root == (comm->inter ? MPI_ROOT : comm->rank);
   const bool stands_by = comm->inter && root == MPI_PROC_NULL;
   if (!is_root && !stands_by && (root < 0 || root >= comm->peers().size))
-    operation.Question(Operation::kRoot, root);
-  operation.subject.peer =
+    operation.MarkSuspect(Operation::kRoot, root);
+  operation.envelope.peer =
       is_root ? comm->members.items[comm->rank] : Max(format::kNoPeer, comm->WorldRankOf(root));
   return {is_root, !comm->inter || root >= 0};
 }
 
-inline const IntList& SourcesOf(Operation& operation, Reach reach) {
+inline const IntList& SourcesOf(Operation& operation, PeerSet peer_set) {
   const Communicator& comm = *operation.communicator;
-  operation.among_neighbours = reach == kNeighbours;
-  return reach == kNeighbours ? comm.sources : comm.peers();
+  operation.among_neighbours = peer_set == kNeighbours;
+  return peer_set == kNeighbours ? comm.sources : comm.peers();
 }
 
-inline const IntList& DestinationsOf(const Communicator& comm, Reach reach) {
-  return reach == kNeighbours ? comm.destinations : comm.peers();
+inline const IntList& DestinationsOf(const Communicator& comm, PeerSet peer_set) {
+  return peer_set == kNeighbours ? comm.destinations : comm.peers();
 }
 
 // `own` is this rank's piece of a gather or scatter, and `whole` holds everyone's.
@@ -101,60 +101,60 @@ void ScatterV(Operation& operation, const void* out, const Count* out_counts, co
   if (role.member) SetPiece(operation, operation.receive, in, in_count, in_type, operation.send);
 }
 
-template <class Count, Reach kReach = kEveryone>
+template <class Count, PeerSet kPeerSet = kEveryone>
 void AllGather(Operation& operation, const void* out, Count out_count, MPI_Datatype out_type, void* in,
                Count in_count, MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(operation, kReach), in_count, in_type);
-  if (kReach == kEveryone || out != MPI_IN_PLACE) {
+  operation.receive.Divide(in, SourcesOf(operation, kPeerSet), in_count, in_type);
+  if (kPeerSet == kEveryone || out != MPI_IN_PLACE) {
     SetPiece(operation, operation.send, out, out_count, out_type, operation.receive);
   }
 }
 
-template <class Count, class Displacement, Reach kReach = kEveryone>
+template <class Count, class Displacement, PeerSet kPeerSet = kEveryone>
 void AllGatherV(Operation& operation, const void* out, Count out_count, MPI_Datatype out_type, void* in,
                 const Count* in_counts, const Displacement* in_starts, MPI_Datatype in_type,
                 MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, in_type);
-  if (kReach == kEveryone || out != MPI_IN_PLACE) {
+  operation.receive.Divide(in, SourcesOf(operation, kPeerSet), in_counts, in_starts, in_type);
+  if (kPeerSet == kEveryone || out != MPI_IN_PLACE) {
     SetPiece(operation, operation.send, out, out_count, out_type, operation.receive);
   }
 }
 
-template <class Count, Reach kReach = kEveryone>
+template <class Count, PeerSet kPeerSet = kEveryone>
 void AllToAll(Operation& operation, const void* out, Count out_count, MPI_Datatype out_type, void* in,
               Count in_count, MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(operation, kReach), in_count, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kPeerSet), in_count, in_type);
   if (!SendInPlace(operation, out))
-    operation.send.Divide(out, DestinationsOf(*comm, kReach), out_count, out_type);
+    operation.send.Divide(out, DestinationsOf(*comm, kPeerSet), out_count, out_type);
 }
 
-template <class Count, class Displacement, Reach kReach = kEveryone>
+template <class Count, class Displacement, PeerSet kPeerSet = kEveryone>
 void AllToAllV(Operation& operation, const void* out, const Count* out_counts, const Displacement* out_starts,
                MPI_Datatype out_type, void* in, const Count* in_counts, const Displacement* in_starts,
                MPI_Datatype in_type, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
-  operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, in_type);
+  operation.receive.Divide(in, SourcesOf(operation, kPeerSet), in_counts, in_starts, in_type);
   if (SendInPlace(operation, out)) return;
-  operation.send.Divide(out, DestinationsOf(*comm, kReach), out_counts, out_starts, out_type);
+  operation.send.Divide(out, DestinationsOf(*comm, kPeerSet), out_counts, out_starts, out_type);
 }
 
-template <class Count, class Displacement, Reach kReach = kEveryone>
+template <class Count, class Displacement, PeerSet kPeerSet = kEveryone>
 void AllToAllW(Operation& operation, const void* out, const Count* out_counts, const Displacement* out_starts,
                const MPI_Datatype* out_types, void* in, const Count* in_counts, const Displacement* in_starts,
                const MPI_Datatype* in_types, MPI_Comm handle) {
   const Communicator* comm = operation.Collective(handle);
   if (comm == nullptr) return;
   if (in_types != nullptr)
-    operation.receive.Divide(in, SourcesOf(operation, kReach), in_counts, in_starts, {}, in_types);
+    operation.receive.Divide(in, SourcesOf(operation, kPeerSet), in_counts, in_starts, {}, in_types);
   if (SendInPlace(operation, out) || out_types == nullptr) return;
-  operation.send.Divide(out, DestinationsOf(*comm, kReach), out_counts, out_starts, {}, out_types);
+  operation.send.Divide(out, DestinationsOf(*comm, kPeerSet), out_counts, out_starts, {}, out_types);
 }
 
 // Returns where a reduction's input lies.

@@ -5,17 +5,17 @@
 
 #include <type_traits>
 
+#include "probe/mpi/events.h"
+#include "probe/mpi/fast_path.h"
 #include "probe/mpi/interception.h"
 #include "probe/mpi/misuse.h"
-#include "probe/mpi/routine.h"
 #include "probe/mpi/stages.h"
-#include "probe/mpi/steps.h"
 
 namespace rankscope::probe::mpi {
 
-// A nested call is not recorded, so a message would be missing from the steps. But ROMIO's cannot meet any of
-// the program's: they are part of opening a file, or go on a communicator that is made there. The last
-// argument is the communicator, or the message of a matched receive.
+// A nested call is not recorded, so a message would be missing from the events. But ROMIO's messages cannot
+// match any of the program's: they are part of opening a file, or go on a communicator that is made there.
+// The last argument is the communicator, or the message of a matched receive.
 template <class First, class... Rest>
 void NoteNested(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) > 0) {
@@ -23,13 +23,13 @@ void NoteNested(First first, Rest... rest) {
   } else if (IsRecording()) {
     const bool unknown = std::is_same_v<First, MPI_Comm> && communicators.Find(KeyOf(first)) == nullptr;
     const Thread* thread = CurrentThread();
-    if (!unknown && (thread == nullptr || !thread->opens_file)) EndSteps(format::EndReason::kCallback);
+    if (!unknown && (thread == nullptr || !thread->opens_file)) EndEvents(format::EndReason::kCallback);
   }
 }
 
 RANKSCOPE_INLINE const MPI_Status* StatusOrNull(const MPI_Status* status = nullptr) { return status; }
 
-// A kFrequent function may take the short way of routine.h. Its buffers are not divided among peers.
+// A kFrequent function may take the fast path of fast_path.h. Its buffers are not divided among peers.
 enum Use { kOccasional, kFrequent };
 
 template <auto kDescribe, Use kUse = kOccasional>
@@ -45,7 +45,7 @@ struct Communication<kDescribe, kUse> {
 
   // Here and below, `status` is absent from a function that has none.
   template <class... Status>
-  __attribute__((noinline)) static int ByStages(const Intercepted& mpi, Caller caller, Arguments... arguments,
+  __attribute__((noinline)) static int SlowPath(const Intercepted& mpi, Caller caller, Arguments... arguments,
                                                 Status*... status) {
     CallScope scope(mpi.function, caller);
     if (!scope) return PassThrough(mpi, arguments..., status...);
@@ -54,39 +54,40 @@ struct Communication<kDescribe, kUse> {
     (RequireStatus(scope, status), ...);
     EnterBlocking(scope, operation);
     if constexpr (kUse == kFrequent) {
-      if (Routine::IsLessonDue(scope))
-        Routine::Learn(scope, operation, SignatureOf(mpi.function, caller, arguments...));
+      if (FastPath::ShouldLearn(scope))
+        FastPath::Learn(scope, operation, SignatureOf(mpi.function, caller, arguments...));
     }
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
 
   template <bool kInWords, class... Status>
-  RANKSCOPE_INLINE static int Repeat(Routine& routine, const Intercepted& mpi, Caller caller,
+  RANKSCOPE_INLINE static int Repeat(FastPath& fast_path, const Intercepted& mpi, Caller caller,
                                      Arguments... arguments, Status*... status) {
-    if (__builtin_expect(!routine.Enter<kInWords>(caller), false)) {
-      return ByStages<Status...>(mpi, caller, arguments..., status...);
+    if (__builtin_expect(!fast_path.Enter<kInWords>(caller), false)) {
+      return SlowPath<Status...>(mpi, caller, arguments..., status...);
     }
-    return routine.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
+    return fast_path.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
 
   template <class... Status>
-  __attribute__((noinline)) static int RepeatAnySize(Routine& routine, const Intercepted& mpi, Caller caller,
-                                                     Arguments... arguments, Status*... status) {
-    return Repeat<false, Status...>(routine, mpi, caller, arguments..., status...);
+  __attribute__((noinline)) static int RepeatAnySize(FastPath& fast_path, const Intercepted& mpi,
+                                                     Caller caller, Arguments... arguments,
+                                                     Status*... status) {
+    return Repeat<false, Status...>(fast_path, mpi, caller, arguments..., status...);
   }
 
   template <class... Status>
   RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, Arguments... arguments,
                                   Status*... status) {
     if constexpr (kUse == kFrequent) {
-      Routine* routine = Routine::Find(SignatureOf(mpi.function, caller, arguments...));
-      if (__builtin_expect(routine != nullptr && ((status != nullptr) && ...), true)) {
-        return __builtin_expect(routine->in_words(), true)
-                   ? Repeat<true, Status...>(*routine, mpi, caller, arguments..., status...)
-                   : RepeatAnySize<Status...>(*routine, mpi, caller, arguments..., status...);
+      FastPath* fast_path = FastPath::Find(SignatureOf(mpi.function, caller, arguments...));
+      if (__builtin_expect(fast_path != nullptr && ((status != nullptr) && ...), true)) {
+        return __builtin_expect(fast_path->in_words(), true)
+                   ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
+                   : RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...);
       }
     }
-    return ByStages<Status...>(mpi, caller, arguments..., status...);
+    return SlowPath<Status...>(mpi, caller, arguments..., status...);
   }
 
   RANKSCOPE_INLINE static int Blocking(const Intercepted& mpi, Caller caller, Arguments... arguments) {

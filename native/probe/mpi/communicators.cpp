@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 #include "probe/mpi/world_group.h"
 
 namespace rankscope::probe::mpi {
@@ -120,30 +120,30 @@ uint64_t DeriveIdentity(const Communicator& communicator, Communicator* parent, 
   return Hash(Hash(parent == nullptr ? 0 : parent->identity, key), count == nullptr ? 0 : ++*count);
 }
 
-// As (first, count, step) runs, which keeps a large job's recording from growing with the square of its
+// Writes (first, count, step) runs, which keeps a large job's recording from growing with the square of its
 // ranks.
-void AddRuns(Fact& fact, const char* key, const IntList& list) {
-  fact.BeginList(key);
+void AddRuns(MetadataRecord& metadata, const char* key, const IntList& list) {
+  metadata.BeginList(key);
   for (int start = 0, end = 0; start < list.size; start = end) {
     const int step = start + 1 < list.size ? list.items[start + 1] - list.items[start] : 0;
     for (end = start + 1; end < list.size && list.items[end] - list.items[end - 1] == step;) ++end;
-    fact.Number(nullptr, list.items[start]).Number(nullptr, end - start).Number(nullptr, step);
+    metadata.Number(nullptr, list.items[start]).Number(nullptr, end - start).Number(nullptr, step);
   }
-  fact.EndList();
+  metadata.EndList();
 }
 
 void Declare(uint64_t key, Communicator* communicator, const char* name, uint32_t site) {
   static uint32_t declared;
-  if (HasRoomForFacts("communicators")) {
-    communicator->fact_id = __atomic_add_fetch(&declared, 1, __ATOMIC_RELAXED);
-    Fact fact("communicator");
-    fact.Number("id", communicator->fact_id).Hex("identity", communicator->identity);
-    fact.Text("name", name).Number("site", site);
-    AddRuns(fact, "members", communicator->members);
-    if (communicator->inter) AddRuns(fact, "remoteMembers", communicator->remote_members);
+  if (HasRoomForMetadata("communicators")) {
+    communicator->metadata_id = __atomic_add_fetch(&declared, 1, __ATOMIC_RELAXED);
+    MetadataRecord metadata("communicator");
+    metadata.Number("id", communicator->metadata_id).Hex("identity", communicator->identity);
+    metadata.Text("name", name).Number("site", site);
+    AddRuns(metadata, "members", communicator->members);
+    if (communicator->inter) AddRuns(metadata, "remoteMembers", communicator->remote_members);
     if (communicator->cartesian_dimensions.size > 0)
-      AddRuns(fact, "grid", communicator->cartesian_dimensions);
-    fact.Write();
+      AddRuns(metadata, "grid", communicator->cartesian_dimensions);
+    metadata.Write();
   }
   communicators.Add(key, communicator);
 }
@@ -210,17 +210,19 @@ Communicator* AddWindowCommunicator(uint64_t key, Communicator& parent, uint32_t
 
 void NameCommunicator(MPI_Comm handle) {
   const Communicator* communicator = communicators.Find(KeyOf(handle));
-  if (communicator == nullptr || communicator->fact_id == 0 || !HasRoomForFacts("communicators")) return;
+  if (communicator == nullptr || communicator->metadata_id == 0 || !HasRoomForMetadata("communicators"))
+    return;
   char name[MPI_MAX_OBJECT_NAME] = {};
   int length = 0;
   library.Comm_get_name(handle, name, &length);
-  Fact("communicator.named").Number("id", communicator->fact_id).Text("name", name).Write();
+  MetadataRecord("communicator.named").Number("id", communicator->metadata_id).Text("name", name).Write();
 }
 
 void RemoveCommunicator(uint64_t key) {
   const Communicator* communicator = communicators.Find(key);
   if (communicator == nullptr || communicator->permanent) return;
-  if (communicator->fact_id != 0) Fact("communicator.freed").Number("id", communicator->fact_id).Write();
+  if (communicator->metadata_id != 0)
+    MetadataRecord("communicator.freed").Number("id", communicator->metadata_id).Write();
   communicators.Remove(key);
 }
 

@@ -12,8 +12,8 @@ struct IntList {
 };
 
 struct Communicator : Registered {
-  uint32_t fact_id;   // 0 if there was no room to describe it.
-  uint64_t identity;  // The same on every member.
+  uint32_t metadata_id;  // 0 if there was no room to describe it.
+  uint64_t identity;     // The same on every member.
   uint64_t collectives;
   int rank;
   bool inter;
@@ -25,7 +25,7 @@ struct Communicator : Registered {
   IntList cartesian_dimensions;
   Map<uint64_t> children;  // How many were made from it, by their members.
 
-  // Those whom a rank argument names.
+  // The group that a rank argument indexes.
   const IntList& peers() const { return inter ? remote_members : members; }
 
   int32_t WorldRankOf(int peer) const {
@@ -38,7 +38,7 @@ struct Communicator : Registered {
 
 extern Registry<Communicator> communicators;
 
-// Who takes part in a creation, which decides what its members can agree on without talking.
+// Who takes part in a creation, which decides what its members can agree on without communicating.
 enum class Origin {
   kParent,       // Every member of the parent.
   kPendingCopy,  // Likewise, but the result may not be used yet.

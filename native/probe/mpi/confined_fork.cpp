@@ -18,7 +18,7 @@ namespace rankscope::probe::mpi {
 namespace {
 
 constexpr unsigned kSeconds = 2;
-// No code that calls exit(0) can pass for the work having finished.
+// Not 0, so that a call of exit(0) inside the work is not mistaken for success.
 constexpr int kFinishedCode = 113;
 
 void ProtectIfShared(const char* line, const void* output) {
@@ -53,7 +53,7 @@ bool ProtectSharedMemory(const void* output) {
 bool Confine(const void* output) {
   process.recording = false;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The handlers are the program's and the library's, and a crash here is none of their business.
+  // The handlers are the program's and the library's, and must not run for a crash in this copy.
   for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);

@@ -1,6 +1,6 @@
 #include "probe/mpi/datatypes.h"
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/type_reader.h"
 
@@ -36,15 +36,15 @@ void Datatype::DescribeOnce() {
   const Lock lock(mutex);
   if (described) return;
   map = ReadTypeMap(handle);
-  fact_id = map == nullptr ? 0 : DeclareTypeMap(*map);
+  metadata_id = map == nullptr ? 0 : DeclareTypeMap(*map);
   static bool reported;
   if (map == nullptr && !reported) {
     reported = true;
-    Fact("unlisted")
+    MetadataRecord("unlisted")
         .Text("what", "buffers whose datatype nests more than 64 deep or could not be read")
         .Write();
   }
-  Publish(described, true);
+  StoreRelease(described, true);
 }
 
 }  // namespace rankscope::probe::mpi

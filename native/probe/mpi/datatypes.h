@@ -15,14 +15,14 @@ struct Datatype : Registered {
   bool uncommitted;
   // These three are set by Describe().
   bool described;
-  uint32_t fact_id;
+  uint32_t metadata_id;
   TypeMap* map;
 
   // Learns the layout, which only a kept buffer needs. Call it while the handle is valid.
   void Describe() {
-    if (!Observe(described)) DescribeOnce();
+    if (!LoadAcquire(described)) DescribeOnce();
   }
-  RANKSCOPE_INLINE bool CanCapture() const { return Observe(described) && fact_id != 0; }
+  RANKSCOPE_INLINE bool CanCapture() const { return LoadAcquire(described) && metadata_id != 0; }
   // Of a described type: whether any number of its elements are one run of bytes.
   RANKSCOPE_INLINE bool IsDense() const { return map->dense && extent == size; }
 

@@ -5,9 +5,9 @@ namespace {
 
 void CountBegun(const CallScope& scope, const Communicator& window, const IntList& peers,
                 format::EpochTag tag) {
-  for (int index = 0; window.fact_id != 0 && index < peers.size; ++index) {
+  for (int index = 0; window.metadata_id != 0 && index < peers.size; ++index) {
     const int peer = peers.items[index];
-    if (peer >= 0) scope.thread().channels.CountSent(window.fact_id, peer, tag, scope.site().id);
+    if (peer >= 0) scope.thread().channels.CountSent(window.metadata_id, peer, tag, scope.site().id);
   }
 }
 
@@ -45,7 +45,7 @@ void EpochCounts::Lock(const CallScope& scope, const Communicator& window, int32
 void EpochCounts::Unlock(const CallScope& scope, const Communicator& window, int32_t target) {
   const format::EpochTag* lock = target < 0 ? nullptr : locks_.Find(1 + target);
   if (lock == nullptr) return;
-  if (window.fact_id != 0) scope.thread().channels.CountReceived(window.fact_id, target, *lock);
+  if (window.metadata_id != 0) scope.thread().channels.CountReceived(window.metadata_id, target, *lock);
   locks_.Erase(1 + target);
 }
 

@@ -48,7 +48,7 @@ int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileC
     const Lock lock(mutex);
     if (SplitRead* read = split_reads.Insert(KeyOf(words.Get<MPI_File>(0)))) *read = {scope.site().id, size};
   } else if (const MPI_Request handle = *words.Get<const MPI_Request*>(count_position + 2);
-             !IsBornComplete(handle)) {
+             !IsAlreadyComplete(handle)) {
     Operation operation{};
     operation.kind = Operation::kFileRead;
     operation.receive.size = size;

@@ -8,7 +8,8 @@ namespace rankscope::probe::mpi {
 
 namespace {
 
-// How every object begins. Freeing it ends its references, and the allocator mostly overwrites its class.
+// The header of every Open MPI object. Freeing the object zeroes its reference count, and the allocator
+// mostly overwrites its class.
 struct ObjectHeader {
   uintptr_t object_class;
   int32_t references;
@@ -22,16 +23,16 @@ const ObjectHeader* HeaderOf(uint64_t key) {
 
 }  // namespace
 
-void StudyLiveObject(ObjectKind kind, uint64_t key) {
+void LearnObjectClass(ObjectKind kind, uint64_t key) {
   uintptr_t& known = classes[static_cast<int>(kind)];
-  if (Observe(known) == 0) Publish(known, HeaderOf(key)->object_class);
+  if (LoadAcquire(known) == 0) StoreRelease(known, HeaderOf(key)->object_class);
 }
 
 bool IsCertainlyFreed(ObjectKind kind, uint64_t key, size_t /*objects*/) {
   const ObjectHeader* header = HeaderOf(key);
   if (this_thread == nullptr) return false;
   if (!this_thread->CanRead(header, sizeof *header)) return true;
-  return header->object_class != Observe(classes[static_cast<int>(kind)]) || header->references == 0;
+  return header->object_class != LoadAcquire(classes[static_cast<int>(kind)]) || header->references == 0;
 }
 
 #else
@@ -39,13 +40,13 @@ bool IsCertainlyFreed(ObjectKind kind, uint64_t key, size_t /*objects*/) {
 namespace {
 
 constexpr size_t kLibrarysOwnObjects = 16;
-constexpr size_t kMostTried = 1024;
+constexpr size_t kMaxTried = 1024;
 
 // MPICH hands out freed handles again, the latest first. Freeing them in reverse leaves its list as it was.
 template <class Create>
 bool IsHandedOutAgain(int suspect, size_t objects, Create create, int (*destroy)(int*)) {
-  int made[kMostTried];
-  const size_t most = Min(objects + kLibrarysOwnObjects, kMostTried);
+  int made[kMaxTried];
+  const size_t most = Min(objects + kLibrarysOwnObjects, kMaxTried);
   size_t count = 0;
   bool found = false;
   while (!found && count < most && create(&made[count]) == MPI_SUCCESS) found = made[count++] == suspect;
@@ -77,7 +78,7 @@ bool IsRefused(MPI_Comm suspect) {
 
 }  // namespace
 
-void StudyLiveObject(ObjectKind /*kind*/, uint64_t /*key*/) {}
+void LearnObjectClass(ObjectKind /*kind*/, uint64_t /*key*/) {}
 
 bool IsCertainlyFreed(ObjectKind kind, uint64_t key, size_t objects) {
   const auto handle = static_cast<int>(key);

@@ -8,7 +8,7 @@
 namespace rankscope::probe::mpi {
 
 // Call it on a valid object, before it is freed.
-void StudyLiveObject(ObjectKind kind, uint64_t key);
+void LearnObjectClass(ObjectKind kind, uint64_t key);
 
 // False also where it cannot be proved. `objects` is how many handles of this kind there have been.
 bool IsCertainlyFreed(ObjectKind kind, uint64_t key, size_t objects);

@@ -19,7 +19,7 @@ void Find(Pointer& function, const char* name) {
 }  // namespace
 
 void* FindObject(const char* name) {
-  // An executable that uses one holds the live copy, and the library's own is dead.
+  // An executable that uses the object has its own copy, and the library's is unused.
   void* object = dlsym(RTLD_DEFAULT, name);
   if (object == nullptr) object = dlsym(library_handle, name);
   dlerror();

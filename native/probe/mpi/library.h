@@ -78,13 +78,13 @@ inline uint64_t ReceivedBytes(const MPI_Status& status) { return status._ucount;
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 
 // Operations that finish at once all get the same handle.
-inline bool IsBornComplete(MPI_Request request) {
+inline bool IsAlreadyComplete(MPI_Request request) {
   return request == library.completed_requests[0] || request == library.completed_requests[1];
 }
 
 #else
 
-// It gets that of some earlier request.
+// MPICH's MPI_Isendrecv returns the status of some earlier request.
 constexpr bool kIsendrecvHasStatus = false;
 
 inline uint64_t ReceivedBytes(const MPI_Status& status) {
@@ -94,7 +94,7 @@ inline uint64_t ReceivedBytes(const MPI_Status& status) {
 inline bool WasCancelled(const MPI_Status& status) { return (status.count_hi_and_cancelled & 1) != 0; }
 
 // The top two bits of a handle are 1 for a built-in object.
-inline bool IsBornComplete(MPI_Request request) { return static_cast<uint32_t>(request) >> 30 == 1; }
+inline bool IsAlreadyComplete(MPI_Request request) { return static_cast<uint32_t>(request) >> 30 == 1; }
 
 #endif
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kNames[kObjectKinds] = {"communicator", "datatype", "operator", "window"};
 
-struct Life {
+struct Lifetime {
   uint32_t created_at;
   uint32_t freed_at;
 };
@@ -20,11 +20,11 @@ struct Unfreed {
 };
 
 Mutex mutex;
-Map<Life> lives[kObjectKinds];
+Map<Lifetime> lifetimes[kObjectKinds];
 Unfreed unfreed[format::kMaxSites];  // By the site that made them.
 uint32_t last_site;
 
-Map<Life>& LivesOf(ObjectKind kind) { return lives[static_cast<int>(kind)]; }
+Map<Lifetime>& LifetimesOf(ObjectKind kind) { return lifetimes[static_cast<int>(kind)]; }
 
 bool IsNull(ObjectKind kind, uint64_t key) {
   return key == KeyOf(MPI_Comm{}) || key == library.null_keys[static_cast<int>(kind)];
@@ -35,22 +35,22 @@ bool IsNull(ObjectKind kind, uint64_t key) {
 void NoteCreated(ObjectKind kind, uint64_t key, uint32_t site) {
   if (IsNull(kind, key)) return;
   const Lock lock(mutex);
-  Life* life = LivesOf(kind).Insert(key);
-  if (life == nullptr) return;
+  Lifetime* lifetime = LifetimesOf(kind).Insert(key);
+  if (lifetime == nullptr) return;
   // It was freed by a way that the probe does not see.
-  if (life->created_at != 0) --unfreed[life->created_at].count;
-  *life = {site, 0};
+  if (lifetime->created_at != 0) --unfreed[lifetime->created_at].count;
+  *lifetime = {site, 0};
   unfreed[site] = {unfreed[site].count + 1, kind};
   last_site = Max(last_site, site);
 }
 
 void NoteFreed(ObjectKind kind, uint64_t key, uint32_t site) {
   const Lock lock(mutex);
-  Life* life = LivesOf(kind).Find(key);
-  if (life == nullptr || life->created_at == 0) return;
-  --unfreed[life->created_at].count;
-  *life = {0, site};
-  StudyLiveObject(kind, key);
+  Lifetime* lifetime = LifetimesOf(kind).Find(key);
+  if (lifetime == nullptr || lifetime->created_at == 0) return;
+  --unfreed[lifetime->created_at].count;
+  *lifetime = {0, site};
+  LearnObjectClass(kind, key);
 }
 
 bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
@@ -63,8 +63,8 @@ bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
   size_t objects = 0;
   {
     const Lock lock(mutex);
-    if (const Life* life = LivesOf(kind).Find(key)) freed_at = life->freed_at;
-    objects = LivesOf(kind).size();
+    if (const Lifetime* lifetime = LifetimesOf(kind).Find(key)) freed_at = lifetime->freed_at;
+    objects = LifetimesOf(kind).size();
   }
   if (freed_at == 0 || !library.usable || IsInAttributeCallback()) return true;
   // Without the lock, since the library takes its own and runs callbacks under it.
@@ -73,7 +73,7 @@ bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
     return false;
   }
   const Lock lock(mutex);
-  LivesOf(kind).Find(key)->freed_at = 0;
+  LifetimesOf(kind).Find(key)->freed_at = 0;
   return true;
 }
 
@@ -81,7 +81,7 @@ void ReportLeaks() {
   const Lock lock(mutex);
   for (uint32_t site = 1; site <= last_site; ++site) {
     const auto [count, kind] = unfreed[site];
-    if (count > 0) Remark(site, {"leak", kNames[static_cast<int>(kind)], count});
+    if (count > 0) RecordMisuse(site, {"leak", kNames[static_cast<int>(kind)], count});
   }
 }
 

@@ -1,11 +1,11 @@
 #include "probe/mpi/misuse.h"
 
 #include "probe/core/breaks.h"
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe::mpi {
 
-bool Remark(uint32_t site, const Misuse& misuse) {
+bool RecordMisuse(uint32_t site, const Misuse& misuse) {
   static Mutex mutex;
   static Map<bool> reported;
   const uint64_t key = Hash(Hash(site, reinterpret_cast<uintptr_t>(misuse.problem)),
@@ -14,14 +14,17 @@ bool Remark(uint32_t site, const Misuse& misuse) {
   bool* written = reported.Insert(key | 1);
   if (written == nullptr || *written) return false;
   *written = true;
-  Fact fact("misuse");
-  fact.Number("site", site).Text("problem", misuse.problem).Text("subject", misuse.subject);
-  fact.Number("value", misuse.value).Number("limit", misuse.limit).Number("other", misuse.other_site).Write();
+  MetadataRecord metadata("misuse");
+  metadata.Number("site", site).Text("problem", misuse.problem).Text("subject", misuse.subject);
+  metadata.Number("value", misuse.value)
+      .Number("limit", misuse.limit)
+      .Number("other", misuse.other_site)
+      .Write();
   return true;
 }
 
 void Report(uint32_t site, const Misuse& misuse) {
-  if (!Remark(site, misuse)) return;
+  if (!RecordMisuse(site, misuse)) return;
   OfferBreak(BreakKind::kInvalidArgument, misuse.problem, misuse.subject, misuse.value, misuse.limit);
 }
 

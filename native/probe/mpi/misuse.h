@@ -1,13 +1,13 @@
 #pragma once
 
-// Writes down a misuse of MPI. Checks run before the library is called, since it may abort.
+// Records a misuse of MPI. Checks run before the library is called, since it may abort.
 
 #include "probe/core/call_scope.h"
 #include "probe/mpi/library.h"
 
 namespace rankscope::probe::mpi {
 
-// extension/features/misuse/problems.ts has the words for each problem. Both texts are literals.
+// extension/features/misuse/problems.ts has the message for each problem. Both texts are literals.
 struct Misuse {
   const char* problem;
   const char* subject = "";
@@ -16,8 +16,8 @@ struct Misuse {
   uint32_t other_site = 0;
 };
 
-// Only the first of each problem and subject at a site is written. Returns whether this was it.
-__attribute__((cold)) bool Remark(uint32_t site, const Misuse& misuse);
+// Only the first of each problem and subject at a site is written. Returns whether this was the first.
+__attribute__((cold)) bool RecordMisuse(uint32_t site, const Misuse& misuse);
 
 // The same for what is certainly an error, on which a debugger may stop.
 __attribute__((cold)) void Report(uint32_t site, const Misuse& misuse);

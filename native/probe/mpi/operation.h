@@ -26,23 +26,23 @@ struct Operation {
   };
 
   // The first argument that is, or may be, invalid.
-  enum Doubt : uint8_t { kNone, kCommunicator, kDestination, kSource, kRoot, kTag, kOperator };
+  enum SuspectArgument : uint8_t { kNone, kCommunicator, kDestination, kSource, kRoot, kTag, kOperator };
 
   Kind kind = kPointToPoint;
-  Doubt doubt = kNone;
+  SuspectArgument suspect = kNone;
   bool sends = false;  // A message, even an empty one.
   bool receives = false;
   bool among_neighbours = false;
   bool cancel_asked = false;
-  bool followed = false;  // Without it, `step` and `pending` are not set.
-  int64_t doubted;
-  uint64_t step;
+  bool followed = false;  // If false, `event` and `pending` are not set.
+  int64_t suspect_value;
+  uint64_t event;
   PendingBuffers* pending;
   Communicator* communicator = nullptr;
   const Operator* op = nullptr;
   MPI_Op op_handle;
-  Subject subject;
-  int32_t source = format::kNoPeer;  // Of the receive, which in an exchange is not the subject's peer.
+  Envelope envelope;
+  int32_t source = format::kNoPeer;  // Of the receive, which in an exchange is not the envelope's peer.
   int32_t source_tag = format::kNoTag;
   uint64_t capture_limit = 0;  // 0 while its buffers are not being kept.
   Transfer send;
@@ -52,39 +52,39 @@ struct Operation {
   RANKSCOPE_INLINE Communicator* On(MPI_Comm handle) {
     communicator = communicators.Retain(communicators.Find(KeyOf(handle)));
     if (communicator == nullptr) {
-      Question(kCommunicator, static_cast<int64_t>(KeyOf(handle)));
+      MarkSuspect(kCommunicator, static_cast<int64_t>(KeyOf(handle)));
     } else {
-      subject.communicator = communicator->fact_id;
+      envelope.communicator = communicator->metadata_id;
     }
     return communicator;
   }
 
-  RANKSCOPE_INLINE void Question(Doubt argument, int64_t value) {
-    if (doubt != kNone) return;
-    doubt = argument;
-    doubted = value;
+  RANKSCOPE_INLINE void MarkSuspect(SuspectArgument argument, int64_t value) {
+    if (suspect != kNone) return;
+    suspect = argument;
+    suspect_value = value;
   }
 
   // `role` is kDestination or kSource, which may be a wildcard.
-  RANKSCOPE_INLINE void CheckEnvelope(Doubt role, int peer, int tag) {
+  RANKSCOPE_INLINE void CheckEnvelope(SuspectArgument role, int peer, int tag) {
     if (communicator == nullptr || peer == MPI_PROC_NULL) return;
     const bool exists = static_cast<unsigned>(peer) < static_cast<unsigned>(communicator->peers().size);
-    if (!exists && (role != kSource || peer != MPI_ANY_SOURCE)) Question(role, peer);
+    if (!exists && (role != kSource || peer != MPI_ANY_SOURCE)) MarkSuspect(role, peer);
     const bool in_range = static_cast<unsigned>(tag) <= static_cast<unsigned>(library.largest_tag);
-    if (!in_range && (role != kSource || tag != MPI_ANY_TAG)) Question(kTag, tag);
+    if (!in_range && (role != kSource || tag != MPI_ANY_TAG)) MarkSuspect(kTag, tag);
   }
 
   RANKSCOPE_INLINE Communicator* Collective(MPI_Comm handle) {
     kind = kCollective;
-    if (On(handle) != nullptr) subject.sequence = ++communicator->collectives;
+    if (On(handle) != nullptr) envelope.sequence = ++communicator->collectives;
     return communicator;
   }
 
   RANKSCOPE_INLINE void Apply(MPI_Op handle) {
     op_handle = handle;
     op = FindOperator(handle);
-    if (op == nullptr) return Question(kOperator, static_cast<int64_t>(KeyOf(handle)));
-    subject.op = op->fact_id;
+    if (op == nullptr) return MarkSuspect(kOperator, static_cast<int64_t>(KeyOf(handle)));
+    envelope.op = op->metadata_id;
   }
 
   RANKSCOPE_INLINE bool MisappliesOperator() const {

@@ -9,16 +9,16 @@ Registry<OperatorHandle> operators;
 
 namespace {
 
-// `fact` describes the operator but for its id, and is written if the operator is new.
-void Add(MPI_Op handle, uint64_t identity, const Operator& description, Fact& fact) {
+// `metadata` describes the operator but for its id, and is written if the operator is new.
+void Add(MPI_Op handle, uint64_t identity, const Operator& description, MetadataRecord& metadata) {
   static Mutex mutex;
   static Map<Operator*> known;
   const Lock lock(mutex);
   Operator** op = known.size() < UINT16_MAX ? known.Insert(identity) : known.Find(identity);
   if (op != nullptr && *op == nullptr && (*op = Allocate<Operator>()) != nullptr) {
     **op = description;
-    (*op)->fact_id = known.size();
-    fact.Number("id", (*op)->fact_id).Write();
+    (*op)->metadata_id = known.size();
+    metadata.Number("id", (*op)->metadata_id).Write();
   }
   if (OperatorHandle* entry = operators.Create()) {
     entry->op = op == nullptr ? nullptr : *op;
@@ -27,9 +27,9 @@ void Add(MPI_Op handle, uint64_t identity, const Operator& description, Fact& fa
 }
 
 void AddPredefined(MPI_Op handle, const char* name, int classes) {
-  Fact fact("operator");
+  MetadataRecord metadata("operator");
   Add(handle, reinterpret_cast<uintptr_t>(name) << 1,
-      {0, name, nullptr, true, static_cast<uint8_t>(~classes)}, fact.Text("name", name));
+      {0, name, nullptr, true, static_cast<uint8_t>(~classes)}, metadata.Text("name", name));
 }
 
 }  // namespace
@@ -49,10 +49,10 @@ void AddPredefinedOperators() {
 
 void AddUserOperator(MPI_Op handle, void* function, bool commutes, uint32_t site) {
   const auto address = reinterpret_cast<uintptr_t>(function);
-  Fact fact("operator");
-  AddCodeAddress(fact, "entry", address);
-  fact.Flag("commutes", commutes).Number("site", site);
-  Add(handle, address << 1 | (commutes ? 1 : 0), {0, nullptr, function, commutes, 0}, fact);
+  MetadataRecord metadata("operator");
+  AddCodeAddress(metadata, "entry", address);
+  metadata.Flag("commutes", commutes).Number("site", site);
+  Add(handle, address << 1 | (commutes ? 1 : 0), {0, nullptr, function, commutes, 0}, metadata);
 }
 
 }  // namespace rankscope::probe::mpi

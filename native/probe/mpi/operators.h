@@ -7,7 +7,7 @@ namespace rankscope::probe::mpi {
 
 // Never freed: there is one for each predefined op, and one for each function and commute flag.
 struct Operator {
-  uint16_t fact_id;
+  uint16_t metadata_id;
   const char* name;  // Null for a user-defined one.
   void* function;
   bool commutes;

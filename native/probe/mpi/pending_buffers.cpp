@@ -5,8 +5,8 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr int kMostRuns = 1024;
-constexpr int kMostPending = 256;
+constexpr int kMaxRuns = 1024;
+constexpr int kMaxPending = 256;
 
 struct Run {
   uintptr_t start;
@@ -36,7 +36,7 @@ struct PendingBuffers {
 namespace {
 
 Mutex mutex;
-PendingBuffers* pending[kMostPending];
+PendingBuffers* pending[kMaxPending];
 int pending_count;
 
 int CompareRuns(const void* a, const void* b) {
@@ -52,7 +52,7 @@ Footprint FootprintOf(const Transfer& transfer) {
     return {1, nullptr, {start, start + transfer.size}};
   }
   int count = 0;
-  transfer.ForEachRun(transfer.size, [&count](const void*, uint64_t) { return ++count < kMostRuns; });
+  transfer.ForEachRun(transfer.size, [&count](const void*, uint64_t) { return ++count < kMaxRuns; });
   Footprint footprint{0, Allocate<Run>(count), {UINTPTR_MAX, 0}};
   if (footprint.runs == nullptr) return {};
   transfer.ForEachRun(transfer.size, [&](const void* address, uint64_t length) {
@@ -110,7 +110,7 @@ void CheckAgainstPending(const PendingBuffers& buffers) {
     if (Overlap(buffers.send, other.receive))
       Report(buffers.site, {"overlaps-receive", "send", 0, 0, other.site});
     if (Overlap(buffers.receive, other.send))
-      Remark(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
+      RecordMisuse(buffers.site, {"overlaps-send", "receive", 0, 0, other.site});
   }
 }
 
@@ -133,7 +133,7 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
 
   const Lock lock(mutex, library.threads_overlap);
   CheckAgainstPending(buffers);
-  if (stays_pending && pending_count < kMostPending) operation.pending = Allocate<PendingBuffers>();
+  if (stays_pending && pending_count < kMaxPending) operation.pending = Allocate<PendingBuffers>();
   if (operation.pending == nullptr) {
     free(buffers.send.runs);
     free(buffers.receive.runs);

@@ -2,10 +2,10 @@
 
 #include "probe/core/debugger.h"
 #include "probe/mpi/aborts.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/requests.h"
-#include "probe/mpi/steps.h"
 #include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
@@ -18,11 +18,11 @@ uint32_t SiteOf(const CallScope& scope) { return scope ? scope.site().id : 0; }
 
 bool IsOutsideMpi() { return this_thread != nullptr && this_thread->file->header.current_counter == 0; }
 
-int CallAtAnyTime(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {},
+int CallAtAnyTime(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope = {},
                   bool blocks = true) {
   if (!scope) return CallWith(mpi, words);
-  scope.Begin(subject);
-  if (subject.sequence != 0) PostBareCollective(scope, blocks);
+  scope.Begin(envelope);
+  if (envelope.sequence != 0) PostBareCollective(scope, blocks);
   const int result = CallWith(mpi, words);
   scope.End(result);
   return result;
@@ -49,9 +49,9 @@ int CallWith(const Intercepted& mpi, const Words& words) {
   return mpi.Call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12]);
 }
 
-int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject) {
+int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope) {
   RequireInitialized(scope);
-  return CallAtAnyTime(mpi, scope, words, subject);
+  return CallAtAnyTime(mpi, scope, words, envelope);
 }
 
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -84,12 +84,12 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   int initialized = 0;
   library.Initialized(&initialized);
   if (scope && initialized != 0) Report(scope.site().id, {"second-init"});
-  const ThreadCensus census;
+  const LibraryThreadFinder library_threads;
   const QuietLoading quiet_loading;
   const int result = CallAtAnyTime(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS) return result;
   JoinWorld();
-  census.Report();
+  library_threads.Report();
   WatchForAborts();
   return result;
 }
@@ -138,14 +138,14 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
       CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(parent_position))) {
     parent = communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position)));
   }
-  Subject subject;
+  Envelope envelope;
   if (parent != nullptr) {
-    subject.communicator = parent->fact_id;
-    if (origin != Origin::kGroup) subject.sequence = ++parent->collectives;
+    envelope.communicator = parent->metadata_id;
+    if (origin != Origin::kGroup) envelope.sequence = ++parent->collectives;
   }
   RequireInitialized(scope);
   RequirePointer(scope, handle, "new communicator");
-  const int result = CallAtAnyTime(mpi, scope, words, subject, origin != Origin::kPendingCopy);
+  const int result = CallAtAnyTime(mpi, scope, words, envelope, origin != Origin::kPendingCopy);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
   if (scope && origin == Origin::kPendingCopy)

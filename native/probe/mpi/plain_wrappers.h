@@ -41,7 +41,7 @@ struct Words {
 int CallWith(const Intercepted& mpi, const Words& words);
 
 // Records the call, if the scope is one to record, and makes it.
-int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Subject& subject = {});
+int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope = {});
 
 template <int (*kBody)(const Intercepted&, CallScope&, const Words&),
           Function::Trait kGivenTrait = Function::kPlain>
@@ -62,7 +62,7 @@ struct WithWords {
 
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words);
 int MakeRequest(const Intercepted& mpi, CallScope& scope, const Words& words, int request_position);
-// Communication that a GPU's stream carries out later, unseen.
+// For communication that a GPU stream performs later, where the probe cannot see it.
 int Enqueue(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position);
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
@@ -130,7 +130,7 @@ using EndingRead = WithWords<EndRead>;
 template <FileCall kForm, class CountType, int kCount>
 using Writing = WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
 
-// Only the host tells these from the wrappers that they stand for.
+// These aliases differ only in what they tell the host about a call.
 using ReadyingPartitions = Counted;
 using UsingFile = Counted;
 template <class Wrapper>

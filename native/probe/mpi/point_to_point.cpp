@@ -1,6 +1,6 @@
 #include "probe/mpi/point_to_point.h"
 
-#include "probe/mpi/steps.h"
+#include "probe/mpi/events.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -30,10 +30,10 @@ void RecallMessage(MPI_Message message, Operation& operation) {
   const Message* entry = messages.Find(KeyOf(message));
   if (entry == nullptr) return;
   operation.communicator = entry->communicator;
-  operation.subject.communicator = entry->communicator->fact_id;
+  operation.envelope.communicator = entry->communicator->metadata_id;
   SetPeer(operation, entry->source, entry->tag);
-  operation.source = operation.subject.peer;
-  operation.source_tag = operation.subject.tag;
+  operation.source = operation.envelope.peer;
+  operation.source_tag = operation.envelope.tag;
   operation.receives = true;
   CountMatchedMessages(-1);
   messages.Erase(KeyOf(message));

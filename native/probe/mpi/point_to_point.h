@@ -11,8 +11,8 @@ void RememberMessage(MPI_Message message, Communicator* communicator, const MPI_
 void RecallMessage(MPI_Message message, Operation& operation);
 
 RANKSCOPE_INLINE void SetPeer(Operation& operation, int peer, int tag) {
-  operation.subject.peer = operation.WorldRankOf(peer);
-  operation.subject.tag = tag == MPI_ANY_TAG ? format::kAnyTag : tag;
+  operation.envelope.peer = operation.WorldRankOf(peer);
+  operation.envelope.tag = tag == MPI_ANY_TAG ? format::kAnyTag : tag;
 }
 
 template <class Count>
@@ -30,8 +30,8 @@ RANKSCOPE_INLINE void Receive(Operation& operation, void* buffer, Count count, M
                               int tag, MPI_Comm comm) {
   operation.On(comm);
   SetPeer(operation, peer, tag);
-  operation.source = operation.subject.peer;
-  operation.source_tag = operation.subject.tag;
+  operation.source = operation.envelope.peer;
+  operation.source_tag = operation.envelope.tag;
   operation.CheckEnvelope(Operation::kSource, peer, tag);
   operation.receives = peer != MPI_PROC_NULL;
   if (operation.receives) operation.receive.Set(buffer, count, type);

@@ -3,9 +3,9 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr size_t kMostTypes = 80;
+constexpr size_t kMaxTypes = 80;
 
-PredefinedType types[kMostTypes];
+PredefinedType types[kMaxTypes];
 size_t type_count;
 
 }  // namespace
@@ -62,7 +62,7 @@ void ListPredefinedTypes() {
   for (const PredefinedType& type : all) {
     if (type.handle != unavailable && type.handle != MPI_Datatype{}) types[count++] = type;
   }
-  Publish(type_count, count);
+  StoreRelease(type_count, count);
 }
 
 const PredefinedType* FindPredefinedType(MPI_Datatype handle) {

@@ -43,20 +43,20 @@ bool Mentions(const TypeMap& map, std::initializer_list<const char*> words) {
   return false;
 }
 
-struct Numeral {
+struct NumberFormat {
   int64_t width;  // 0 for a type that is not screened.
   int64_t stride;
   bool floating;
 
-  bool operator==(const Numeral& other) const {
+  bool operator==(const NumberFormat& other) const {
     return width == other.width && stride == other.stride && floating == other.floating;
   }
 };
 
-Numeral NumeralOf(const TypeMap& map) {
+NumberFormat NumberFormatOf(const TypeMap& map) {
   if (map.combiner == nullptr && map.block_count > 0) {
-    const Numeral value = NumeralOf(*map.blocks[0].type);
-    return value.floating ? Numeral{value.width, map.extent, true} : Numeral{};
+    const NumberFormat value = NumberFormatOf(*map.blocks[0].type);
+    return value.floating ? NumberFormat{value.width, map.extent, true} : NumberFormat{};
   }
   if (map.combiner == nullptr) {
     const int64_t part = Mentions(map, {"COMPLEX"}) ? map.size / 2 : map.size;
@@ -64,9 +64,9 @@ Numeral NumeralOf(const TypeMap& map) {
     return {part, part, Mentions(map, {"FLOAT", "DOUBLE", "REAL", "COMPLEX"})};
   }
   if (!map.dense || map.extent != map.size || map.block_count == 0) return {};
-  const Numeral first = NumeralOf(*map.blocks[0].type);
+  const NumberFormat first = NumberFormatOf(*map.blocks[0].type);
   for (int64_t index = 1; index < map.block_count; ++index) {
-    if (!(NumeralOf(*map.blocks[index].type) == first)) return {};
+    if (!(NumberFormatOf(*map.blocks[index].type) == first)) return {};
   }
   return first;
 }
@@ -131,12 +131,12 @@ uint64_t screenings[256];
 uint64_t PlanScreening(const Datatype& type, const Operator& op) {
   const bool user = op.name == nullptr;
   const bool arithmetic = !user && (strcmp(op.name, "MPI_SUM") == 0 || strcmp(op.name, "MPI_PROD") == 0);
-  const Numeral numeral = NumeralOf(*type.map);
-  if (!numeral.floating && !arithmetic) return 0;
+  const NumberFormat number_format = NumberFormatOf(*type.map);
+  if (!number_format.floating && !arithmetic) return 0;
   uint64_t row = 0;
   for (const Lanes& lanes : kLanes) {
     ++row;
-    if (numeral == Numeral{lanes.width, lanes.stride, lanes.floating})
+    if (number_format == NumberFormat{lanes.width, lanes.stride, lanes.floating})
       return row << 1 | (user || arithmetic ? 1 : 0);
   }
   return 0;

@@ -17,9 +17,9 @@ struct Lanes {
   uint8_t stride;
   bool floating;
 
-  // For floats, a bit of `sign` for each that is not finite. For integers, bits that show their signs and
-  // their sizes if they are large. `Word` is uint64_t or a vector of them, which only a reference can pass
-  // between code for different processors.
+  // Adds marks: summary bits that can be ORed over a buffer. A float that is not finite sets its bit of
+  // `sign`. An integer sets bits that show its sign and, if it is large, its magnitude. `Word` is uint64_t or
+  // a vector of them, which only a reference can pass between code for different processors.
   template <class Word>
   RANKSCOPE_INLINE void AddMarks(Word& marks, const Word& word, const Word& signs, const Word& uppers,
                                  const Word& carries) const {
@@ -59,10 +59,10 @@ uint64_t PlanScreening(const Datatype& type, const Operator& op);
 
 // The type must be described. An entry of the cache is one word, so threads share it without a lock.
 RANKSCOPE_INLINE Screening ScreeningFor(const Datatype& type, const Operator& op) {
-  const uint64_t key = uint64_t{type.fact_id} << 16 | op.fact_id;
-  uint64_t& slot = screenings[(type.fact_id * 17 + op.fact_id) % 256];
-  uint64_t entry = Observe(slot);
-  if (entry >> 8 != key) Publish(slot, entry = key << 8 | PlanScreening(type, op));
+  const uint64_t key = uint64_t{type.metadata_id} << 16 | op.metadata_id;
+  uint64_t& slot = screenings[(type.metadata_id * 17 + op.metadata_id) % 256];
+  uint64_t entry = LoadAcquire(slot);
+  if (entry >> 8 != key) StoreRelease(slot, entry = key << 8 | PlanScreening(type, op));
   const uint64_t row = (entry & 0xff) >> 1;
   return {row == 0 ? nullptr : &kLanes[row - 1], (entry & 1) != 0};
 }

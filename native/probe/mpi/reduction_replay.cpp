@@ -12,15 +12,15 @@
 
 #include "format/settings.h"
 #include "probe/core/budget.h"
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 #include "probe/mpi/confined_fork.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr uint64_t kLargestInput = uint64_t{64} * 1024;
-constexpr int64_t kLargestSpan = int64_t{64} << 20;
-// Of a site's calls, these first ones are replayed, and then each whose number is a power of two.
+constexpr uint64_t kMaxInputBytes = uint64_t{64} * 1024;
+constexpr int64_t kMaxSpanBytes = int64_t{64} << 20;
+// A site's first calls are replayed, up to this many, and then each call whose number is a power of two.
 constexpr uint64_t kFirstCalls = 32;
 
 using ReduceLocal = decltype(&PMPI_Reduce_local);
@@ -40,7 +40,7 @@ const char* RecordingToShareIn() {
 bool IsReplayed(const format::Call& call, const Operation& operation, uint64_t size) {
   const bool chosen = call.number <= kFirstCalls || (call.number & (call.number - 1)) == 0;
   return chosen && RecordingToShareIn() != nullptr && operation.communicator != nullptr && size > 0 &&
-         size <= kLargestInput && HasRoomForMinorFacts("replays of user-defined operators");
+         size <= kMaxInputBytes && HasRoomForMinorMetadata("replays of user-defined operators");
 }
 
 // Moves `size` bytes to or from the file of one rank's input.
@@ -100,7 +100,7 @@ struct Fold {
       return true;
     });
     low &= -int64_t{Thread::kPageSize};
-    if (high - low > kLargestSpan) return false;
+    if (high - low > kMaxSpanBytes) return false;
     uintptr_t origins[2];
     for (uintptr_t& origin : origins) {
       void* memory = mmap(nullptr, high - low, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -127,13 +127,13 @@ uint32_t Checksum(uint32_t hash, const uint8_t* bytes, uint64_t size) {
   return hash;
 }
 
-void AddHex(Fact& fact, const char* key, const uint8_t* bytes, uint64_t size) {
+void AddHex(MetadataRecord& metadata, const char* key, const uint8_t* bytes, uint64_t size) {
   char* text = Allocate<char>(2 * size);
   if (text == nullptr) return;
   for (uint64_t digit = 0; digit < 2 * size; ++digit) {
     text[digit] = "0123456789abcdef"[bytes[digit / 2] >> (digit % 2 == 0 ? 4 : 0) & 15];
   }
-  fact.Text(key, text, 2 * size);
+  metadata.Text(key, text, 2 * size);
   free(text);
 }
 
@@ -147,24 +147,24 @@ void FoldAndWrite(const format::Call& call, const Communicator& communicator, Fo
     if (!MoveInput(call, communicator, ranks.items[fold.inputs], input, fold.size, false)) break;
     checksums[fold.inputs] = hash = Checksum(hash, input, fold.size);
   }
-  if (fold.inputs == 0 || Observe(gave_up)) return;
+  if (fold.inputs == 0 || LoadAcquire(gave_up)) return;
   const auto run = [](const void* context) { return static_cast<const Fold*>(context)->Run(); };
   const ForkOutcome outcome = RunInConfinedFork(run, &fold, fold.steps);
-  if (outcome == ForkOutcome::kTimedOut) Publish(gave_up, true);
+  if (outcome == ForkOutcome::kTimedOut) StoreRelease(gave_up, true);
 
-  Fact fact("reduction.replay");
-  fact.Number("site", call.site).Hex("communicator", communicator.identity);
-  fact.Number("sequence", static_cast<int64_t>(call.sequence));
-  fact.Flag("failed", outcome != ForkOutcome::kSucceeded).BeginList("steps");
+  MetadataRecord metadata("reduction.replay");
+  metadata.Number("site", call.site).Hex("communicator", communicator.identity);
+  metadata.Number("sequence", static_cast<int64_t>(call.sequence));
+  metadata.Flag("failed", outcome != ForkOutcome::kSucceeded).BeginList("steps");
   for (int inputs = 1; outcome == ForkOutcome::kSucceeded && inputs <= fold.inputs; ++inputs) {
     const bool may_be_own =
         inputs == communicator.rank || inputs == communicator.rank + 1 || inputs == ranks.size;
-    if (!may_be_own && ranks.size * fold.size > kLargestInput / 16) continue;
-    fact.BeginObject(nullptr).Number("inputs", inputs).Number("checksum", checksums[inputs - 1]);
-    AddHex(fact, "bytes", fold.steps + (inputs - 1) * fold.size, fold.size);
-    fact.EndObject();
+    if (!may_be_own && ranks.size * fold.size > kMaxInputBytes / 16) continue;
+    metadata.BeginObject(nullptr).Number("inputs", inputs).Number("checksum", checksums[inputs - 1]);
+    AddHex(metadata, "bytes", fold.steps + (inputs - 1) * fold.size, fold.size);
+    metadata.EndObject();
   }
-  fact.EndList().Write();
+  metadata.EndList().Write();
 }
 
 }  // namespace
@@ -173,7 +173,7 @@ void ShareInputForReplay(Thread& thread, const format::Call& call, Operation& op
   const Transfer& send = operation.send;
   if (!IsReplayed(call, operation, send.size)) return;
   const int saved_errno = errno;
-  operation.capture_limit = Max(operation.capture_limit, kLargestInput);
+  operation.capture_limit = Max(operation.capture_limit, kMaxInputBytes);
   operation.PrepareCapture();
   auto* packed = send.CanCapture() ? Allocate<uint8_t>(send.size) : nullptr;
   uint8_t* next = packed;

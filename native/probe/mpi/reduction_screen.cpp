@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "probe/core/breaks.h"
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe::mpi {
 
@@ -11,11 +11,11 @@ uint64_t usual_marks[format::kMaxSites][2];
 
 namespace {
 
-constexpr uint64_t kKeptSightings = 4;
+constexpr uint64_t kKeptReports = 4;
 constexpr uint64_t kKeptBytes = uint64_t{64} * 1024;
 
-// How often one site has had one kind of value on one side, and the first time that it did.
-struct Sighting {
+// How often one site has had a NaN, or an infinity, in its input or its result, and the first such call.
+struct NonFiniteReport {
   uint64_t count;
   uint64_t written;
   uint64_t call;
@@ -29,65 +29,65 @@ struct Sighting {
 
 enum Value : uint8_t { kNan, kInfinity };
 
-struct SiteSightings {
-  Sighting by_side_and_value[2][2];
+struct SiteReports {
+  NonFiniteReport by_side_and_value[2][2];
 };
 
 Mutex mutex;
-SiteSightings* sightings[format::kMaxSites];
-bool any_sighting;
+SiteReports* reports[format::kMaxSites];
+bool any_report;
 
-void WriteFact(uint32_t site, int side, int value, Sighting& sighting) {
-  sighting.written = sighting.count;
-  Fact("reduction.non-finite")
+void WriteMetadata(uint32_t site, int side, int value, NonFiniteReport& report) {
+  report.written = report.count;
+  MetadataRecord("reduction.non-finite")
       .Number("site", site)
       .Text("in", side == 0 ? "input" : "result")
       .Text("value", value == kNan ? "nan" : "infinity")
-      .Number("calls", static_cast<int64_t>(sighting.count))
-      .Number("call", static_cast<int64_t>(sighting.call))
-      .Number("callNumber", static_cast<int64_t>(sighting.number))
-      .Hex("communicator", sighting.communicator)
-      .Number("sequence", static_cast<int64_t>(sighting.sequence))
-      .Number("unixMicroseconds", sighting.unix_microseconds)
-      .Number("element", sighting.element)
-      .Text("operator", sighting.op == nullptr ? "" : sighting.op)
+      .Number("calls", static_cast<int64_t>(report.count))
+      .Number("call", static_cast<int64_t>(report.call))
+      .Number("callNumber", static_cast<int64_t>(report.number))
+      .Hex("communicator", report.communicator)
+      .Number("sequence", static_cast<int64_t>(report.sequence))
+      .Number("unixMicroseconds", report.unix_microseconds)
+      .Number("element", report.element)
+      .Text("operator", report.op == nullptr ? "" : report.op)
       .Write();
 }
 
 // While the job runs a count is written each time it doubles, so that a blown-up job does not fill the disk.
 __attribute__((destructor)) void WriteFinalCounts() {
-  if (!any_sighting || !IsRecording()) return;
+  if (!any_report || !IsRecording()) return;
   const Lock lock(mutex);
   for (uint32_t site = 0; site < format::kMaxSites; ++site) {
-    for (int kind = 0; sightings[site] != nullptr && kind < 4; ++kind) {
-      Sighting& sighting = sightings[site]->by_side_and_value[kind / 2][kind % 2];
-      if (sighting.count != sighting.written) WriteFact(site, kind / 2, kind % 2, sighting);
+    for (int kind = 0; reports[site] != nullptr && kind < 4; ++kind) {
+      NonFiniteReport& report = reports[site]->by_side_and_value[kind / 2][kind % 2];
+      if (report.count != report.written) WriteMetadata(site, kind / 2, kind % 2, report);
     }
   }
 }
 
-// Returns whether it is among the site's first.
-bool NoteSighting(Thread& thread, const format::Call& call, const Operation& operation, int side, Value value,
-                  int64_t element) {
+// Returns whether this is one of the site's first few reports.
+bool NoteNonFinite(Thread& thread, const format::Call& call, const Operation& operation, int side,
+                   Value value, int64_t element) {
   const Lock lock(mutex, library.threads_overlap);
-  SiteSightings*& site = sightings[call.site];
-  if (site == nullptr) site = Allocate<SiteSightings>();
+  SiteReports*& site = reports[call.site];
+  if (site == nullptr) site = Allocate<SiteReports>();
   if (site == nullptr) return false;
-  any_sighting = true;
-  Sighting& sighting = site->by_side_and_value[side][value];
-  if (sighting.count == 0) {
+  any_report = true;
+  NonFiniteReport& report = site->by_side_and_value[side][value];
+  if (report.count == 0) {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     const int64_t microseconds = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
     const uint64_t communicator = operation.communicator == nullptr ? 0 : operation.communicator->identity;
-    sighting = {
+    report = {
         0, 0, call.id, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
-    WriteSiteCountsFact(thread, call);
+    WriteSiteCountsMetadata(thread, call);
   }
-  if (++sighting.count >= 2 * sighting.written) WriteFact(call.site, side, value, sighting);
-  if (sighting.count == 1 && side == 0 && value == kNan)
-    OfferBreak(BreakKind::kNan, "nan", sighting.op == nullptr ? "" : sighting.op, element);
-  return sighting.count <= kKeptSightings;
+  if (++report.count >= 2 * report.written) WriteMetadata(call.site, side, value, report);
+  if (report.count == 1 && side == 0 && value == kNan)
+    OfferBreak(BreakKind::kNan, "nan", report.op == nullptr ? "" : report.op, element);
+  return report.count <= kKeptReports;
 }
 
 // The result has shown that the call matters. An input in place is gone by now, unless it was small.
@@ -115,9 +115,9 @@ void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation
   if (lanes->floating) {
     const auto [nan, infinity] = FindNonFinite(*lanes, transfer.address, SpanOf(transfer), computes);
     const int64_t extent = transfer.type->extent;
-    if (nan != NonFinite::kNone) keep |= NoteSighting(thread, call, operation, side, kNan, nan / extent);
+    if (nan != NonFinite::kNone) keep |= NoteNonFinite(thread, call, operation, side, kNan, nan / extent);
     if (infinity != NonFinite::kNone)
-      keep |= NoteSighting(thread, call, operation, side, kInfinity, infinity / extent);
+      keep |= NoteNonFinite(thread, call, operation, side, kInfinity, infinity / extent);
   } else {
     __atomic_or_fetch(&usual_marks[call.site][side], marks, __ATOMIC_RELAXED);
   }

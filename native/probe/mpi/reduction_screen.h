@@ -1,6 +1,6 @@
 #pragma once
 
-// Looks at every reduction, kept or not. A NaN or an infinity is always written down. A call is kept,
+// Looks at every reduction, kept or not. A NaN or an infinity is always recorded. A call is kept,
 // whatever sampling says, when it brings one of a site's first such values, or integers larger than the site
 // has had.
 
@@ -49,7 +49,7 @@ RANKSCOPE_INLINE uint64_t WordAt(const void* address, uint64_t word_size) {
 RANKSCOPE_INLINE bool AreUnusual(uint64_t marks, const Lanes& lanes, uint32_t site,
                                  format::Direction direction) {
   return marks != 0 &&
-         (lanes.floating || (marks & ~Observe(usual_marks[site][static_cast<int>(direction)])) != 0);
+         (lanes.floating || (marks & ~LoadAcquire(usual_marks[site][static_cast<int>(direction)])) != 0);
 }
 
 RANKSCOPE_INLINE void Screen(Thread& thread, const format::Call& call, Operation& operation,

@@ -12,7 +12,7 @@ struct Registered {
   Registered* next_unused;
 };
 
-// How often a handle has lost its meaning. What was worked out from handles holds while this stands still.
+// Counts the handles that have been freed. Anything cached from a handle is valid while this is unchanged.
 inline uint64_t handle_removals;
 
 inline void NoteHandleRemoval() { __atomic_add_fetch(&handle_removals, 1, __ATOMIC_RELEASE); }
@@ -23,8 +23,8 @@ template <class Object>
 class Registry {
  public:
   RANKSCOPE_INLINE Object* Find(uint64_t key) {
-    Object* cached = Observe(cache_[CacheIndex(key)]);
-    return cached != nullptr && Observe(cached->key) == key ? cached : FindUncached(key);
+    Object* cached = LoadAcquire(cache_[CacheIndex(key)]);
+    return cached != nullptr && LoadAcquire(cached->key) == key ? cached : FindUncached(key);
   }
 
   // Zeroed, with one reference. Null without memory.
@@ -42,7 +42,7 @@ class Registry {
   void Add(uint64_t key, Object* object) {
     Remove(key);
     const Lock lock(mutex_);
-    Publish(object->key, key);
+    StoreRelease(object->key, key);
     if (Object** entry = objects_.Insert(key)) *entry = object;
   }
 
@@ -54,7 +54,7 @@ class Registry {
       if (entry == nullptr) return;
       object = *entry;
       objects_.Erase(key);
-      Publish(object->key, 0);
+      StoreRelease(object->key, 0);
       NoteHandleRemoval();
     }
     Release(object);
@@ -79,7 +79,7 @@ class Registry {
     const Lock lock(mutex_);
     Object** entry = objects_.Find(key);
     if (entry == nullptr) return nullptr;
-    Publish(cache_[CacheIndex(key)], *entry);
+    StoreRelease(cache_[CacheIndex(key)], *entry);
     return *entry;
   }
 

@@ -1,10 +1,10 @@
 #include "probe/mpi/request_wrappers.h"
 
 #include "probe/mpi/argument_checks.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
-#include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -38,29 +38,29 @@ class RequestCall {
   MPI_Status* statuses() const { return statuses_; }
 
   void Begin() {
-    if (scope_) scope_.Begin(SubjectOfOnlyRequest());
+    if (scope_) scope_.Begin(EnvelopeOfOnlyRequest());
   }
   void BeginWait() {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     if (!scope_) return;
     const Request* first = Find(0);
-    scope_.Begin(SubjectOf(count_ == 1 ? first : nullptr));
+    scope_.Begin(EnvelopeOf(count_ == 1 ? first : nullptr));
     const uint64_t id = scope_.call().id;
     bool all_listed = true;
     for (int index = 0; index < count_; ++index) {
       const Request* request = index == 0 ? first : Find(index);
       all_listed &= request != nullptr
                         ? MarkAwaited(*request, id)
-                        : before_[index] == library.request_null || IsBornComplete(before_[index]);
+                        : before_[index] == library.request_null || IsAlreadyComplete(before_[index]);
     }
-    format::Demand& demand = scope_.thread().file->header.demand;
-    demand.flags = all_listed ? uint32_t{0} : format::kUnlisted;
-    Publish(demand.call, id);
+    format::WaitCondition& wait_condition = scope_.thread().file->header.wait_condition;
+    wait_condition.flags = all_listed ? uint32_t{0} : format::kUnlisted;
+    StoreRelease(wait_condition.call, id);
   }
   RANKSCOPE_INLINE void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     RequirePointer(scope_, found, "flag");
-    if (scope_) scope_.BeginPoll(SubjectOfOnlyRequest());
+    if (scope_) scope_.BeginPoll(EnvelopeOfOnlyRequest());
   }
   void End(int result) {
     if (scope_) scope_.End(result);
@@ -96,7 +96,7 @@ class RequestCall {
       Request* request = FindIdle(index);
       if (request == nullptr) continue;
       EnterStart(scope_, *request, index);
-      CountDeparture(scope_.thread(), request->call, request->operation);
+      CountSentMessage(scope_.thread(), request->call, request->operation);
     }
   }
 
@@ -116,7 +116,8 @@ class RequestCall {
 
   // The library has accepted a request that the probe did not see made, so a message may have gone unseen.
   void NoteIfUnknown(int index) const {
-    if (scope_ && IsReal(index) && !IsBornComplete(before_[index])) EndSteps(format::EndReason::kUnfollowed);
+    if (scope_ && IsReal(index) && !IsAlreadyComplete(before_[index]))
+      EndEvents(format::EndReason::kUnfollowed);
   }
 
  private:
@@ -132,9 +133,11 @@ class RequestCall {
     return request != nullptr && request->persistent && !request->active ? request : nullptr;
   }
 
-  RANKSCOPE_INLINE Subject SubjectOfOnlyRequest() const { return SubjectOf(count_ == 1 ? Find(0) : nullptr); }
+  RANKSCOPE_INLINE Envelope EnvelopeOfOnlyRequest() const {
+    return EnvelopeOf(count_ == 1 ? Find(0) : nullptr);
+  }
 
-  static Subject SubjectOf(const Request* request) {
+  static Envelope EnvelopeOf(const Request* request) {
     if (request == nullptr) return {};
     return {0, request->call.communicator, request->call.peer, request->call.tag, 0};
   }
@@ -148,7 +151,7 @@ class RequestCall {
                            (result == MPI_SUCCESS ||
                             (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
     const bool freed = handles_[index] == library.request_null;
-    if (succeeded && request->active) CountArrival(*thread, request->operation, &statuses_[position]);
+    if (succeeded && request->active) CountReceivedMessage(*thread, request->operation, &statuses_[position]);
     if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
     if (freed) ForgetRequest(*request);
   }
@@ -172,17 +175,17 @@ int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Com
   Operation operation;
   operation.On(comm);
   SetPeer(operation, source, tag);
-  operation.source = operation.subject.peer;
-  operation.source_tag = operation.subject.tag;
+  operation.source = operation.envelope.peer;
+  operation.source_tag = operation.envelope.tag;
   operation.CheckEnvelope(Operation::kSource, source, tag);
   if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
-  scope.BeginPoll(operation.subject);
-  NoteDemand(scope, operation);
+  scope.BeginPoll(operation.envelope);
+  NoteWaitCondition(scope, operation);
   const int result = call_mpi(status.get());
   const bool found = result == MPI_SUCCESS && (flag == nullptr || *flag != 0);
   scope.EndPoll(result, found);
   if (found && message != nullptr) {
-    CountArrival(scope.thread(), operation, status.get());
+    CountReceivedMessage(scope.thread(), operation, status.get());
     RememberMessage(*message, operation.communicator, *status.get());
   }
   operation.Release();

@@ -16,7 +16,7 @@ int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted);
 
-// The last three also serve MPI_Request_get_status_all and its kin, which differ only in leaving the handles.
+// The last three also serve MPI_Request_get_status_all and its variants, which do not free the requests.
 int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted);
 int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
             MPI_Status* wanted);

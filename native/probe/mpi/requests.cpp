@@ -1,7 +1,7 @@
 #include "probe/mpi/requests.h"
 
-#include "probe/core/fact.h"
-#include "probe/mpi/steps.h"
+#include "probe/core/metadata.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -22,13 +22,13 @@ format::ListedRequest* ListingOf(const Request& request) {
 void ListNewSlot() {
   constexpr size_t kSlot = sizeof(format::ListedRequest);
   if (slot_count == format::kMaxListedRequests + 1) {
-    Fact("unlisted").Text("what", "pending requests beyond 65,536").Write();
+    MetadataRecord("unlisted").Text("what", "pending requests beyond 65,536").Write();
   }
   if (slot_count > format::kMaxListedRequests) return;
   const bool ready = listing.address() == nullptr
                          ? listing.Create(format::kRequestsFile, kSlot, format::kMaxListedRequests * kSlot)
                          : listing.Reserve(slot_count * kSlot);
-  if (ready && IsRecording()) Publish(process.state->header.request_slots, slot_count);
+  if (ready && IsRecording()) StoreRelease(process.state->header.request_slots, slot_count);
 }
 
 void Unlink(const Request& request) {
@@ -54,7 +54,7 @@ Request* NewRequest(uint64_t key) {
   request->key = key;
   request->serial = request_table.clock + 1;
   request->next = *newest;
-  Publish(request_table.clock, request->serial);
+  StoreRelease(request_table.clock, request->serial);
   return *newest = request;
 }
 
@@ -65,15 +65,15 @@ void SetActive(Request& request, bool active) {
   format::ListedRequest* listed = ListingOf(request);
   if (listed == nullptr) return;
   if (active) {
-    *listed = {request.call, DemandOf(request.operation, 0)};
+    *listed = {request.call, WaitConditionOf(request.operation, 0)};
   } else {
-    Publish(listed->start.site, 0);
+    StoreRelease(listed->start.site, 0);
   }
 }
 
 bool MarkAwaited(const Request& request, uint64_t call_id) {
   format::ListedRequest* listed = ListingOf(request);
-  if (listed != nullptr) listed->demand.call = call_id;
+  if (listed != nullptr) listed->wait_condition.call = call_id;
   return listed != nullptr;
 }
 
@@ -86,14 +86,14 @@ void TrackRequest(MPI_Request handle, const format::Call& call, const Operation&
   request->starts = 0;
   request->sampler = {};
   SetActive(*request, !persistent);
-  if (library.threads_overlap || request->next == nullptr || IsBornComplete(handle)) return;
+  if (library.threads_overlap || request->next == nullptr || IsAlreadyComplete(handle)) return;
   // The handle's last request was ended by a way that the probe does not see.
-  EndSteps(format::EndReason::kUnfollowed);
+  EndEvents(format::EndReason::kUnfollowed);
   ForgetRequest(*request->next);
 }
 
 void TrackBareRequest(MPI_Request handle, const format::Call& call) {
-  if (!IsBornComplete(handle)) TrackRequest(handle, call, Operation{}, false);
+  if (!IsAlreadyComplete(handle)) TrackRequest(handle, call, Operation{}, false);
 }
 
 void ChangeHandle(Request& request, MPI_Request handle) {

@@ -39,7 +39,7 @@ void ChangeHandle(Request& request, MPI_Request handle);
 
 // Another thread may be given a handle again before this one has seen its old request end. So a caller notes
 // the time before it calls MPI, and asks for the request that the handle meant then.
-RANKSCOPE_INLINE uint64_t RequestClock() { return Observe(request_table.clock); }
+RANKSCOPE_INLINE uint64_t RequestClock() { return LoadAcquire(request_table.clock); }
 
 RANKSCOPE_INLINE Request* FindRequest(MPI_Request handle, uint64_t clock) {
   const Lock lock(request_table.mutex, library.threads_overlap);

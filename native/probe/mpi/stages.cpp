@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
-#include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
@@ -19,7 +19,7 @@ namespace {
 
 RANKSCOPE_INLINE void BeginOperation(CallScope& scope, Operation& operation) {
   operation.Measure(false);
-  scope.Begin(operation.subject, operation.largest_buffer());
+  scope.Begin(operation.envelope, operation.largest_buffer());
 }
 
 // Before the library is called, and after BeginOperation.
@@ -34,19 +34,20 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
 
 void StartFollowing(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
   operation.pending = nullptr;
-  operation.step = PostStep(thread, call, operation, blocks);
+  operation.event = PostEvent(thread, call, operation, blocks);
   if (operation.capture_limit != 0) CheckBuffers(thread, call, operation, !blocks);
-  operation.followed = operation.step != 0 || operation.pending != nullptr;
+  operation.followed = operation.event != 0 || operation.pending != nullptr;
 }
 
-// The checks that need more than a call's own arguments.
+// Starts the checks that need more than a call's own arguments.
 RANKSCOPE_INLINE void Follow(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
-  if (!Observe(steps_ended) || operation.capture_limit != 0) StartFollowing(thread, call, operation, blocks);
+  if (!LoadAcquire(events_ended) || operation.capture_limit != 0)
+    StartFollowing(thread, call, operation, blocks);
 }
 
 void StopFollowing(Thread& thread, Operation& operation, bool succeeded, const MPI_Status* status) {
-  if (!succeeded) EndSteps(format::EndReason::kFailure);
-  if (operation.step != 0) CompleteStep(thread, operation, status);
+  if (!succeeded) EndEvents(format::EndReason::kFailure);
+  if (operation.event != 0) CompleteEvent(thread, operation, status);
   if (operation.pending != nullptr) ReleasePendingBuffers(succeeded ? &thread : nullptr, operation);
   operation.followed = false;
 }
@@ -69,9 +70,9 @@ RANKSCOPE_INLINE void Issue(Thread& thread, const format::Call& call, Operation&
 }
 
 // At the edge of a grid, a neighbourhood collective's buffers have parts that go nowhere.
-RANKSCOPE_INLINE uint64_t BytesOfNobody(const Operation& operation, const Transfer& transfer) {
+RANKSCOPE_INLINE uint64_t BytesForNullPeers(const Operation& operation, const Transfer& transfer) {
   if (!operation.among_neighbours || transfer.type == nullptr) return 0;
-  if (transfer.division.peers != nullptr) return transfer.size_for_nobody;
+  if (transfer.division.peers != nullptr) return transfer.size_for_null_peers;
   const IntList& peers = operation.communicator->destinations;
   return std::all_of(peers.items, peers.items + peers.size, [](int peer) { return peer < 0; }) ? transfer.size
                                                                                                : 0;
@@ -91,14 +92,14 @@ RANKSCOPE_INLINE void Accept(Thread& thread, const format::Call& call, format::C
                              Operation& operation) {
   const auto unknown = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
   if (unknown(operation.send) || unknown(operation.receive)) AcceptUnknownTypes(thread, call, operation);
-  counter.bytes_sent += operation.send.size - BytesOfNobody(operation, operation.send);
+  counter.bytes_sent += operation.send.size - BytesForNullPeers(operation, operation.send);
 }
 
 // The site's totals lack what it receives, and its receive buffers are kept as they were posted.
 __attribute__((cold)) void NoteUnmeasured(uint32_t site) {
   static bool noted[format::kMaxSites];
   if (!__atomic_exchange_n(&noted[site], true, __ATOMIC_RELAXED))
-    Fact("site.unmeasured").Number("site", site).Write();
+    MetadataRecord("site.unmeasured").Number("site", site).Write();
 }
 
 // Sets how many bytes were `moved` and gives `arrival`, a copy of the call, their envelope. False if nothing
@@ -122,7 +123,7 @@ RANKSCOPE_INLINE bool CountReceivedBytes(Thread& thread, format::Counter* counte
   }
   if (counter == nullptr || counter->peer != arrival.peer)
     counter = thread.CounterFor(arrival.site, arrival.peer);
-  counter->bytes_received += moved - BytesOfNobody(operation, operation.receive);
+  counter->bytes_received += moved - BytesForNullPeers(operation, operation.receive);
   return true;
 }
 
@@ -142,14 +143,14 @@ RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format:
 }  // namespace
 
 void Abandon(const Operation& operation) {
-  if (operation.step != 0) AbandonStep(operation);
+  if (operation.event != 0) AbandonEvent(operation);
   if (operation.pending != nullptr) ReleasePendingBuffers(nullptr, operation);
 }
 
 void EnterBlocking(CallScope& scope, Operation& operation) {
   BeginOperation(scope, operation);
   Enter(scope, operation);
-  NoteDemand(scope, operation);
+  NoteWaitCondition(scope, operation);
   Follow(scope.thread(), scope.call(), operation, true);
   Issue(scope.thread(), scope.call(), operation);
 }
@@ -157,7 +158,7 @@ void EnterBlocking(CallScope& scope, Operation& operation) {
 int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_Status* status) {
   scope.End(result);
   if (result == MPI_SUCCESS) {
-    CountArrival(scope.thread(), operation, status);
+    CountReceivedMessage(scope.thread(), operation, status);
     Accept(scope.thread(), scope.call(), scope.counter(), operation);
     Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
   }
@@ -171,13 +172,13 @@ void EnterNonblocking(CallScope& scope, Operation& operation) {
   if (exchange && !kIsendrecvHasStatus) operation.kind = Operation::kWithoutStatus;
   BeginOperation(scope, operation);
   Enter(scope, operation);
-  NoteDemand(scope, operation);
+  NoteWaitCondition(scope, operation);
   Follow(scope.thread(), scope.call(), operation, false);
   Issue(scope.thread(), scope.call(), operation);
 }
 
 int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
-  if (result != MPI_SUCCESS || IsBornComplete(*handle))
+  if (result != MPI_SUCCESS || IsAlreadyComplete(*handle))
     return LeaveBlocking(scope, operation, result, nullptr);
   scope.End(result);
   Accept(scope.thread(), scope.call(), scope.counter(), operation);
@@ -207,7 +208,7 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
   call.number = ++request.starts;
   call.flags = 0;
   request.operation.cancel_asked = false;
-  if (const uint64_t set_up = request.operation.subject.sequence) {
+  if (const uint64_t set_up = request.operation.envelope.sequence) {
     const uint64_t start = request.starts & ((uint64_t{1} << format::kStartBits) - 1);
     call.sequence = format::kPersistentSequences |
                     ((set_up << format::kStartBits | start) % format::kPersistentSequences);
@@ -222,7 +223,7 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
 
 void LeaveStart(Thread& thread, Request& request) {
   thread.CounterFor(request.call.site, request.call.peer)->bytes_sent +=
-      request.operation.send.size - BytesOfNobody(request.operation, request.operation.send);
+      request.operation.send.size - BytesForNullPeers(request.operation, request.operation.send);
   SetActive(request, true);
 }
 

@@ -17,7 +17,7 @@ void Transfer::SetToPartOf(const Transfer& whole, int index) {
 void Transfer::MeasureParts(bool accepted) {
   Datatype* first = division.types == nullptr ? FindDatatype(handle, false) : nullptr;
   uint64_t total = 0;
-  size_for_nobody = 0;
+  size_for_null_peers = 0;
   for (int index = 0; index < division.peers->size; ++index) {
     const int64_t elements = CountOfPart(index);
     if (division.counts && division.counts[index] < 0 && division.peers->items[index] >= 0) {
@@ -28,7 +28,7 @@ void Transfer::MeasureParts(bool accepted) {
     if (element == nullptr) return;
     if (first == nullptr) first = element;
     total += elements * element->size;
-    if (division.peers->items[index] < 0) size_for_nobody += elements * element->size;
+    if (division.peers->items[index] < 0) size_for_null_peers += elements * element->size;
   }
   type = datatypes.Retain(first);
   size = total;
@@ -75,7 +75,7 @@ void Transfer::Capture(Thread& thread, const format::Call& call, format::Directi
   CaptureWriter writer(call, Describe(direction, moved, readable), part_count);
   for (int index = 0; index < part_count; ++index) {
     const Part& part = parts[index];
-    const format::Block block{part.displacement, static_cast<uint64_t>(part.count), part.type->fact_id,
+    const format::Block block{part.displacement, static_cast<uint64_t>(part.count), part.type->metadata_id,
                               part.peer};
     writer.Append(&block, sizeof block);
   }

@@ -51,7 +51,7 @@ struct Transfer {
   // The rest is set only if it is used.
   const void* address;
   MPI_Datatype handle;
-  uint64_t size_for_nobody;  // Of the parts whose peer does not exist. Set with `size`, if it is divided.
+  uint64_t size_for_null_peers;  // Of the parts whose peer does not exist. Set with `size`, if it is divided.
 
   RANKSCOPE_INLINE void Set(const void* buffer, int64_t elements, MPI_Datatype datatype) {
     // With no elements MPI need not look at the datatype, so it may be anything.
@@ -106,7 +106,7 @@ struct Transfer {
     }
     recent.call = call;
     recent.buffer = Describe(direction, moved, moved);
-    Publish(thread.file->header.captures, ordinal);
+    StoreRelease(thread.file->header.captures, ordinal);
   }
 
   RANKSCOPE_INLINE void Release() const {
@@ -134,7 +134,7 @@ struct Transfer {
   RANKSCOPE_INLINE format::Buffer Describe(format::Direction direction, uint64_t moved,
                                            uint64_t captured) const {
     const uint16_t flags = in_place ? format::kInPlace : 0;
-    return {reinterpret_cast<uintptr_t>(address), moved, captured, type->fact_id, direction, flags};
+    return {reinterpret_cast<uintptr_t>(address), moved, captured, type->metadata_id, direction, flags};
   }
 
  private:

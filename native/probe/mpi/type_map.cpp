@@ -3,9 +3,9 @@
 #include <charconv>
 #include <initializer_list>
 
-#include "probe/core/fact.h"
 #include "probe/core/files.h"
 #include "probe/core/map.h"
+#include "probe/core/metadata.h"
 #include "probe/core/process.h"
 
 namespace rankscope::probe::mpi {
@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kUnlisted = "derived datatypes and their buffers";
 // From this many on, a list of blocks is worth a file of its own.
 constexpr int64_t kManyBlocks = 256;
-constexpr size_t kLongestNumber = 21;
+constexpr size_t kMaxNumberLength = 21;
 constexpr int64_t kUsualBytesOfBlock = 16;
 
 bool SharesPreviousType(const TypeMap& map, int64_t index) {
@@ -26,7 +26,7 @@ uint64_t HashText(uint64_t hash, const char* text) {
   return hash;
 }
 
-// A relay copies only the folders of processes, so there each states its own blocks.
+// A relay copies only the folders of processes, so a relayed process writes its blocks inline.
 bool HasSharedBlocks(const TypeMap& map, const uint32_t* block_types) {
   if (map.block_count < kManyBlocks || process.is_relayed) return false;
   for (int64_t index = 1; index < map.block_count; ++index) {
@@ -36,19 +36,19 @@ bool HasSharedBlocks(const TypeMap& map, const uint32_t* block_types) {
 }
 
 // Stores the offsets and counts under their hash, which becomes `name`. False if there is no room.
-bool ShareBlocks(const TypeMap& map, char (&name)[kLongestNumber]) {
-  char* text = static_cast<char*>(malloc(2 * kLongestNumber * map.block_count));
+bool ShareBlocks(const TypeMap& map, char (&name)[kMaxNumberLength]) {
+  char* text = static_cast<char*>(malloc(2 * kMaxNumberLength * map.block_count));
   if (text == nullptr) return false;
   char* end = text;
   uint64_t hash = 0;
   for (const TypeBlock* block = map.blocks; block != map.blocks + map.block_count; ++block) {
     hash = Hash(Hash(hash, block->offset), block->count);
-    end = std::to_chars(end, end + kLongestNumber, block->offset).ptr;
+    end = std::to_chars(end, end + kMaxNumberLength, block->offset).ptr;
     *end++ = ' ';
-    end = std::to_chars(end, end + kLongestNumber, block->count).ptr;
+    end = std::to_chars(end, end + kMaxNumberLength, block->count).ptr;
     *end++ = '\n';
   }
-  *std::to_chars(name, name + kLongestNumber, hash, 16).ptr = '\0';
+  *std::to_chars(name, name + kMaxNumberLength, hash, 16).ptr = '\0';
   const int saved_errno = errno;
   const bool stored = ShareDatatype(process.root, name, text, end - text);
   errno = saved_errno;
@@ -56,28 +56,32 @@ bool ShareBlocks(const TypeMap& map, char (&name)[kLongestNumber]) {
   return stored;
 }
 
-void WriteFact(const TypeMap& map, uint32_t id, const uint32_t* block_types, const char* shared_blocks) {
-  Fact fact("datatype");
-  fact.Number("id", id).Text("name", map.name).Number("size", map.size);
-  fact.Number("lowerBound", map.lower_bound).Number("extent", map.extent);
+void WriteMetadata(const TypeMap& map, uint32_t id, const uint32_t* block_types, const char* shared_blocks) {
+  MetadataRecord metadata("datatype");
+  metadata.Number("id", id).Text("name", map.name).Number("size", map.size);
+  metadata.Number("lowerBound", map.lower_bound).Number("extent", map.extent);
   if (map.combiner != nullptr) {
-    fact.Text("combiner", map.combiner).Number("repeat", map.repeat).Number("stride", map.stride);
+    metadata.Text("combiner", map.combiner).Number("repeat", map.repeat).Number("stride", map.stride);
   }
   if (shared_blocks != nullptr) {
     int64_t count = 0;
     for (int64_t index = 0; index < map.block_count; ++index) count += map.blocks[index].count;
-    fact.Text("sharedBlocks", shared_blocks).BeginList("blocks");
-    return fact.Number(nullptr, 0).Number(nullptr, count).Number(nullptr, block_types[0]).EndList().Write();
+    metadata.Text("sharedBlocks", shared_blocks).BeginList("blocks");
+    return metadata.Number(nullptr, 0)
+        .Number(nullptr, count)
+        .Number(nullptr, block_types[0])
+        .EndList()
+        .Write();
   }
-  fact.BeginList("blocks");
+  metadata.BeginList("blocks");
   for (int64_t index = 0; index < map.block_count; ++index) {
     const TypeBlock& block = map.blocks[index];
-    fact.Number(nullptr, block.offset).Number(nullptr, block.count).Number(nullptr, block_types[index]);
+    metadata.Number(nullptr, block.offset).Number(nullptr, block.count).Number(nullptr, block_types[index]);
   }
-  fact.EndList().Write();
+  metadata.EndList().Write();
 }
 
-// Equal maps share a fact, so a program that builds the same type at every step writes it once.
+// Equal maps share a metadata record, so a program that builds the same type at every step writes it once.
 uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) {
   uint64_t hash = HashText(HashText(0, map.name), map.combiner == nullptr ? "" : map.combiner);
   for (const int64_t* field : {&map.size, &map.lower_bound, &map.extent, &map.repeat, &map.stride}) {
@@ -93,9 +97,9 @@ uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) 
   if (const uint32_t* known = ids.Find(hash | 1)) return *known;
   const bool is_shared = HasSharedBlocks(map, block_types);
   if (map.combiner != nullptr &&
-      !HasRoomForMinorFacts(kUnlisted, is_shared ? 0 : map.block_count * kUsualBytesOfBlock))
+      !HasRoomForMinorMetadata(kUnlisted, is_shared ? 0 : map.block_count * kUsualBytesOfBlock))
     return 0;
-  char shared_blocks[kLongestNumber];
+  char shared_blocks[kMaxNumberLength];
   if (is_shared && !ShareBlocks(map, shared_blocks)) {
     NoteUnlisted(kUnlisted);
     return 0;
@@ -103,7 +107,7 @@ uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) 
   uint32_t* id = ids.Insert(hash | 1);
   if (id == nullptr) return 0;
   *id = ids.size();
-  WriteFact(map, *id, block_types, is_shared ? shared_blocks : nullptr);
+  WriteMetadata(map, *id, block_types, is_shared ? shared_blocks : nullptr);
   return *id;
 }
 

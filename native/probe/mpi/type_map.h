@@ -36,7 +36,8 @@ void FreeTypeMap(TypeMap* map);
 // Works out `size` and `dense` from the blocks. If a block has no type, frees the map and returns null.
 TypeMap* FinishTypeMap(TypeMap* map);
 
-// The number of the fact that describes the map, which is written if it is new. 0 if there is no room for it.
+// The id of the metadata record that describes the map, which is written if it is new. 0 if there is no room
+// for it.
 uint32_t DeclareTypeMap(const TypeMap& map);
 
 // Calls `visit(address, size)` for each run of bytes in `count` elements, in the order that MPI packs them,

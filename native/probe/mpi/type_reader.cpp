@@ -8,7 +8,7 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr int kDeepestNesting = 64;
+constexpr int kMaxNesting = 64;
 // Values of the MPI-1 Fortran constructors, which headers since MPI 3 need not name.
 #ifdef OPEN_MPI
 constexpr int kHvectorInteger = MPI_COMBINER_HVECTOR - 1;
@@ -140,7 +140,7 @@ TypeMap* Distributed(int64_t length, int64_t first, int64_t run, int64_t period,
 TypeMap* Darray(const TypeContents& contents, int64_t level, int depth) {
   const int64_t dimensions = contents[2];
   if (level == dimensions) return Read(contents.type(0), depth + 1);
-  if (depth > kDeepestNesting) return nullptr;
+  if (depth > kMaxNesting) return nullptr;
   const int64_t axis = contents[3 + 4 * dimensions] == MPI_ORDER_C ? level : dimensions - 1 - level;
   const auto argument = [&](int array, int64_t index) { return contents[3 + array * dimensions + index]; };
   const int64_t length = argument(0, axis);
@@ -242,7 +242,7 @@ void ReadName(MPI_Datatype handle, TypeMap& map) {
 }
 
 TypeMap* Read(MPI_Datatype handle, int depth) {
-  TypeMap* map = depth > kDeepestNesting ? nullptr : Construct(handle, depth);
+  TypeMap* map = depth > kMaxNesting ? nullptr : Construct(handle, depth);
   if (map == nullptr) return nullptr;
   // A map that disagrees with MPI would read bytes that the program never offered.
   if (map->size != SizeOf(handle)) {

@@ -1,21 +1,21 @@
 #include "probe/mpi/unknown_calls.h"
 
-#include "probe/core/fact.h"
-#include "probe/mpi/steps.h"
+#include "probe/core/metadata.h"
+#include "probe/mpi/events.h"
 
 namespace rankscope::probe::mpi {
 
 void NoteUnseenWork() {
   static bool noted;
   if (!StartRecording() || __atomic_exchange_n(&noted, true, __ATOMIC_RELAXED)) return;
-  Fact("mpi.unseen").Write();
-  EndSteps(format::EndReason::kUnfollowed);
+  MetadataRecord("mpi.unseen").Write();
+  EndEvents(format::EndReason::kUnfollowed);
 }
 
 bool NoteUnknownCall(const char* name) {
   if (this_thread != nullptr && this_thread->active_stack != 0) return false;
   NoteUnseenWork();
-  if (IsRecording()) Fact("mpi.unseen.call").Text("name", name).Write();
+  if (IsRecording()) MetadataRecord("mpi.unseen.call").Text("name", name).Write();
   return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include <dirent.h>
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -19,19 +19,19 @@ void ForEachThread(Visit visit) {
 
 }  // namespace
 
-ThreadCensus::ThreadCensus() {
+LibraryThreadFinder::LibraryThreadFinder() {
   ForEachThread([this](int64_t id) { before_.Insert(id); });
 }
 
-void ThreadCensus::Report() const {
+void LibraryThreadFinder::Report() const {
   int level = MPI_THREAD_SINGLE;
   library.Query_thread(&level);
-  Fact fact("mpi.threads");
-  fact.Flag("anyMayCall", level >= MPI_THREAD_SERIALIZED).BeginList("library");
+  MetadataRecord metadata("mpi.threads");
+  metadata.Flag("anyMayCall", level >= MPI_THREAD_SERIALIZED).BeginList("library");
   ForEachThread([&](int64_t id) {
-    if (before_.Find(id) == nullptr) fact.Number(nullptr, id);
+    if (before_.Find(id) == nullptr) metadata.Number(nullptr, id);
   });
-  fact.EndList().Write();
+  metadata.EndList().Write();
 }
 
 }  // namespace rankscope::probe::mpi

@@ -15,7 +15,7 @@ RANKSCOPE_INLINE bool ReceivesMessage(const Operation& operation) {
   return operation.source != format::kNoPeer && operation.kind != Operation::kPartitioned;
 }
 
-RANKSCOPE_INLINE format::Demand DemandOf(const Operation& operation, uint64_t call_id) {
+RANKSCOPE_INLINE format::WaitCondition WaitConditionOf(const Operation& operation, uint64_t call_id) {
   const bool user_operator = operation.op != nullptr && operation.op->name == nullptr;
   const auto unmeasured = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
   const bool unbounded = user_operator || unmeasured(operation.send) || unmeasured(operation.receive);
@@ -29,21 +29,22 @@ RANKSCOPE_INLINE format::Demand DemandOf(const Operation& operation, uint64_t ca
           0};
 }
 
-// Before the library can have sent it.
-RANKSCOPE_INLINE void CountDeparture(Thread& thread, const format::Call& call, const Operation& operation) {
+// Call it before the library can have sent the message.
+RANKSCOPE_INLINE void CountSentMessage(Thread& thread, const format::Call& call, const Operation& operation) {
   if (SendsMessage(operation) && call.peer >= 0) {
     thread.channels.CountSent(call.communicator, call.peer, call.tag, call.site);
   }
 }
 
-RANKSCOPE_INLINE void NoteDemand(const CallScope& scope, const Operation& operation) {
-  CountDeparture(scope.thread(), scope.call(), operation);
-  scope.thread().file->header.demand = DemandOf(operation, scope.call().id);
+RANKSCOPE_INLINE void NoteWaitCondition(const CallScope& scope, const Operation& operation) {
+  CountSentMessage(scope.thread(), scope.call(), operation);
+  scope.thread().file->header.wait_condition = WaitConditionOf(operation, scope.call().id);
 }
 
 // Without a status, the message was the one asked for. If that is not one message it stays uncounted, and so
 // is taken to be still under way.
-RANKSCOPE_INLINE void CountArrival(Thread& thread, const Operation& operation, const MPI_Status* status) {
+RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const Operation& operation,
+                                           const MPI_Status* status) {
   if (!ReceivesMessage(operation)) return;
   int32_t source = operation.source;
   int32_t tag = operation.source_tag;
@@ -52,16 +53,16 @@ RANKSCOPE_INLINE void CountArrival(Thread& thread, const Operation& operation, c
     source = operation.WorldRankOf(status->MPI_SOURCE);
     tag = status->MPI_TAG;
   }
-  if (source >= 0 && tag >= 0) thread.channels.CountReceived(operation.subject.communicator, source, tag);
+  if (source >= 0 && tag >= 0) thread.channels.CountReceived(operation.envelope.communicator, source, tag);
 }
 
 // Tells the MPI library's own threads from the program's: they are those that appear during MPI_Init.
-class ThreadCensus {
+class LibraryThreadFinder {
  public:
-  ThreadCensus();
-  ~ThreadCensus() { before_.Clear(); }
-  ThreadCensus(const ThreadCensus&) = delete;
-  ThreadCensus& operator=(const ThreadCensus&) = delete;
+  LibraryThreadFinder();
+  ~LibraryThreadFinder() { before_.Clear(); }
+  LibraryThreadFinder(const LibraryThreadFinder&) = delete;
+  LibraryThreadFinder& operator=(const LibraryThreadFinder&) = delete;
 
   void Report() const;
 

@@ -1,6 +1,6 @@
 #include "probe/mpi/windows.h"
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/epochs.h"
 #include "probe/mpi/lifetimes.h"
@@ -9,9 +9,9 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr int kMostReachesPerSite = 32;
+constexpr int kMaxExtentsPerSite = 32;
 
-struct Reach {
+struct AccessExtent {
   int64_t end;
   int written;
 };
@@ -24,14 +24,14 @@ struct Window : Registered {
   uint32_t start_site;
   uint32_t lock_site;
   bool all_locked;
-  Map<bool> locked;    // By 1 + the target.
-  Map<Reach> reaches;  // By site and target.
+  Map<bool> locked;           // By 1 + the target.
+  Map<AccessExtent> extents;  // By site and target.
   EpochCounts counts;
 
   bool HasLocks() const { return all_locked || locked.size() > 0; }
   void Dispose() {
     locked.Clear();
-    reaches.Clear();
+    extents.Clear();
     counts.Dispose();
   }
 };
@@ -45,11 +45,11 @@ Window* FindWindow(const CallScope& scope, MPI_Win handle) {
   return window;
 }
 
-Subject SubjectOf(const Window& window, int target) {
-  Subject subject;
-  subject.communicator = window.communicator->fact_id;
-  subject.peer = Max(format::kNoPeer, window.communicator->WorldRankOf(target));
-  return subject;
+Envelope EnvelopeOf(const Window& window, int target) {
+  Envelope envelope;
+  envelope.communicator = window.communicator->metadata_id;
+  envelope.peer = Max(format::kNoPeer, window.communicator->WorldRankOf(target));
+  return envelope;
 }
 
 bool CheckTarget(uint32_t site, const Window& window, int target) {
@@ -134,21 +134,21 @@ void CheckEpoch(uint32_t site, Window& window, int target) {
 }
 
 // Only the target knows its window's size, so the host compares the two.
-void NoteReach(const CallScope& scope, Window& window, int64_t displacement, const Transfer& remote) {
+void NoteAccessExtent(const CallScope& scope, Window& window, int64_t displacement, const Transfer& remote) {
   MPI_Count start = 0;
   MPI_Count span = 0;
   library.Type_get_true_extent_x(remote.handle, &start, &span);
   const int64_t bytes = start + span + Max<int64_t>(0, (remote.count - 1) * remote.type->extent);
   const format::Call& call = scope.call();
   const Lock lock(mutex, library.threads_overlap);
-  Reach* reach = window.reaches.Insert(Hash(call.site, call.peer) | 1);
+  AccessExtent* extent = window.extents.Insert(Hash(call.site, call.peer) | 1);
   const int64_t end = displacement * window.unit + bytes;
-  if (reach == nullptr || end <= reach->end || reach->written == kMostReachesPerSite) return;
-  *reach = {end, reach->written + 1};
-  if (!HasRoomForMinorFacts("one-sided accesses")) return;
-  Fact fact("window.reached");
-  fact.Hex("window", window.communicator->identity).Number("site", call.site).Number("target", call.peer);
-  fact.Number("displacement", displacement).Number("bytes", bytes).Write();
+  if (extent == nullptr || end <= extent->end || extent->written == kMaxExtentsPerSite) return;
+  *extent = {end, extent->written + 1};
+  if (!HasRoomForMinorMetadata("one-sided accesses")) return;
+  MetadataRecord metadata("window.reached");
+  metadata.Hex("window", window.communicator->identity).Number("site", call.site).Number("target", call.peer);
+  metadata.Number("displacement", displacement).Number("bytes", bytes).Write();
 }
 
 // One call's access, in the same terms for every form.
@@ -199,7 +199,8 @@ void CheckAccess(CallScope& scope, Window& window, Access access, const Accessed
   const Transfer& remote = accessed.remote;
   if (IsSuspect(remote)) CheckTransfer(site, remote, "target", true);
   if (displacement < 0 && window.unit != 0) Report(site, {"negative", "target displacement", displacement});
-  if (scope.kept() && remote.size > 0 && window.unit != 0) NoteReach(scope, window, displacement, remote);
+  if (scope.kept() && remote.size > 0 && window.unit != 0)
+    NoteAccessExtent(scope, window, displacement, remote);
 
   if (access != Access::kPut && access != Access::kGet && access != Access::kAccumulate) return;
   const bool out = access != Access::kGet;
@@ -234,7 +235,7 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
   const auto* handle = words.Get<const MPI_Win*>(result_position);
   const uint32_t site = scope ? scope.site().id : 0;
   Communicator* parent = scope ? communicators.Find(KeyOf(words.Get<MPI_Comm>(parent_position))) : nullptr;
-  Subject subject;
+  Envelope envelope;
   if (scope) {
     CheckCommunicator(site, words.Get<MPI_Comm>(parent_position));
     RequirePointer(scope, handle, "new window");
@@ -246,8 +247,8 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
       Report(site, {"null-buffer", "window's", size});
     }
   }
-  if (parent != nullptr) subject = {++parent->collectives, parent->fact_id};
-  const int result = CallCounted(mpi, scope, words, subject);
+  if (parent != nullptr) envelope = {++parent->collectives, parent->metadata_id};
+  const int result = CallCounted(mpi, scope, words, envelope);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   NoteCreated(ObjectKind::kWindow, KeyOf(*handle), site);
   Communicator* own = parent == nullptr ? nullptr : AddWindowCommunicator(KeyOf(*handle), *parent, site);
@@ -256,9 +257,13 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
   window->communicator = own;
   window->unit = unit;
   windows.Add(KeyOf(*handle), window);
-  if (sized && HasRoomForMinorFacts("one-sided accesses")) {
-    Fact fact("window.made");
-    fact.Hex("window", own->identity).Number("site", site).Number("size", size).Number("unit", unit).Write();
+  if (sized && HasRoomForMinorMetadata("one-sided accesses")) {
+    MetadataRecord metadata("window.made");
+    metadata.Hex("window", own->identity)
+        .Number("site", site)
+        .Number("size", size)
+        .Number("unit", unit)
+        .Write();
   }
   return result;
 }
@@ -274,11 +279,11 @@ int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope && window->start_site != 0)
     Report(site, {"epoch-open", "MPI_Win_complete", 0, 0, window->start_site});
   if (scope && window->HasLocks()) Report(site, {"epoch-open", "MPI_Win_unlock", 0, 0, window->lock_site});
-  const Subject subject{++window->communicator->collectives, window->communicator->fact_id};
+  const Envelope envelope{++window->communicator->collectives, window->communicator->metadata_id};
   NoteFreed(ObjectKind::kWindow, KeyOf(*handle), site);
   windows.Remove(KeyOf(*handle));
   RemoveCommunicator(KeyOf(*handle));
-  return CallCounted(mpi, scope, words, subject);
+  return CallCounted(mpi, scope, words, envelope);
 }
 
 int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Synchronisation kind,
@@ -287,13 +292,13 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   if (window == nullptr) return CallCounted(mpi, scope, words);
   const uint32_t site = scope ? scope.site().id : 0;
   const int target = target_position == kAbsent ? MPI_PROC_NULL : words.Get<int>(target_position);
-  Subject subject = SubjectOf(*window, target);
-  if (kind == Synchronisation::kFence) subject.sequence = ++window->communicator->collectives;
+  Envelope envelope = EnvelopeOf(*window, target);
+  if (kind == Synchronisation::kFence) envelope.sequence = ++window->communicator->collectives;
   if (target_position == kAbsent || CheckTarget(site, *window, target)) {
     ChangeEpoch(site, *window, kind, target, words.Get<int>(0));
-    if (scope) CountEpoch(scope, *window, kind, subject.peer, words);
+    if (scope) CountEpoch(scope, *window, kind, envelope.peer, words);
   }
-  return CallCounted(mpi, scope, words, subject);
+  return CallCounted(mpi, scope, words, envelope);
 }
 
 int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, Access access, bool wide,
@@ -305,7 +310,7 @@ int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, A
   Window* window = FindWindow(scope, accessed.window);
   operation.Measure(false);
   accessed.remote.Measure(false);
-  scope.Begin(window == nullptr ? Subject{} : SubjectOf(*window, accessed.target));
+  scope.Begin(window == nullptr ? Envelope{} : EnvelopeOf(*window, accessed.target));
   if (window != nullptr) CheckAccess(scope, *window, access, accessed, operation);
   const int result = CallWith(mpi, words);
   scope.End(result);

@@ -1,7 +1,7 @@
 #include "probe/mpi/world.h"
 
-#include "probe/core/fact.h"
 #include "probe/core/launcher.h"
+#include "probe/core/metadata.h"
 #include "probe/core/process.h"
 #include "probe/mpi/communicators.h"
 #include "probe/mpi/operators.h"
@@ -25,9 +25,11 @@ void Join() {
   }
   ShareBudgetAmong(size);
   const uint64_t milliseconds = (Ticks() - process.state->header.start_ticks) / process.ticks_per_millisecond;
-  Fact fact("mpi.joined");
-  fact.Number("rank", rank).Number("size", size).Number("milliseconds", static_cast<int64_t>(milliseconds));
-  fact.Write();
+  MetadataRecord metadata("mpi.joined");
+  metadata.Number("rank", rank)
+      .Number("size", size)
+      .Number("milliseconds", static_cast<int64_t>(milliseconds));
+  metadata.Write();
   ListPredefinedTypes();
   AddPredefinedOperators();
 }
@@ -38,15 +40,18 @@ void AnnounceLibrary() {
   char version[MPI_MAX_LIBRARY_VERSION_STRING] = {};
   int length = 0;
   library.Get_library_version(version, &length);
-  Fact fact("mpi.starting");
-  fact.Text("family", kFamily).Text("version", version, strcspn(version, "\n"));
+  MetadataRecord metadata("mpi.starting");
+  metadata.Text("family", kFamily).Text("version", version, strcspn(version, "\n"));
   const Launcher launcher = LauncherFromEnvironment(strcmp(kFamily, "mpich") == 0 ? "pmi" : "openmpi");
   if (launcher.family != nullptr) {
-    fact.BeginObject("launcher").Text("family", launcher.family);
-    fact.Number("size", launcher.size).Number("rank", launcher.rank).Text("job", launcher.job).EndObject();
+    metadata.BeginObject("launcher").Text("family", launcher.family);
+    metadata.Number("size", launcher.size)
+        .Number("rank", launcher.rank)
+        .Text("job", launcher.job)
+        .EndObject();
   }
-  DescribeLaunch(fact, launcher);
-  fact.Write();
+  DescribeLaunch(metadata, launcher);
+  metadata.Write();
 }
 
 void JoinWorld() {

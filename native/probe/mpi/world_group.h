@@ -17,7 +17,7 @@ class WorldGroup {
   explicit operator bool() const { return group_ != MPI_Group{}; }
   MPI_Group get() const { return group_; }
 
-  // Where it may be borrowed from. Each Close waits until no thread has it.
+  // These track where the group can be obtained. Each Close waits until no thread holds it.
   static void OpenWorld();
   static void CloseWorld();
   static void OpenSession(Session session);

@@ -26,7 +26,7 @@ int64_t CountLines(const char* text, size_t length) {
   return lines;
 }
 
-void AddFileIfPart(Fact& fact, const char* path, const InfoList<char>& source, char* text) {
+void AddFileIfPart(MetadataRecord& metadata, const char* path, const InfoList<char>& source, char* text) {
   const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return;
   const ssize_t length = read(file, text, source.size());
@@ -35,21 +35,21 @@ void AddFileIfPart(Fact& fact, const char* path, const InfoList<char>& source, c
   const auto* start = static_cast<const char*>(memmem(source.begin(), source.size(), text, length));
   char absolute[PATH_MAX];
   if (start == nullptr || realpath(path, absolute) == nullptr) return;
-  fact.BeginObject(nullptr).Text("path", absolute);
-  fact.Number("firstLine", 1 + CountLines(source.begin(), start - source.begin()));
-  fact.Number("lines", 1 + CountLines(text, length - 1)).EndObject();
+  metadata.BeginObject(nullptr).Text("path", absolute);
+  metadata.Number("firstLine", 1 + CountLines(source.begin(), start - source.begin()));
+  metadata.Number("lines", 1 + CountLines(text, length - 1)).EndObject();
 }
 
 // Finds the files that make up a program's source. The driver gets only text, so this must be done now, on
 // the job's machine.
-void AddSourceFiles(Fact& fact, cl_program program) {
+void AddSourceFiles(MetadataRecord& metadata, cl_program program) {
   const InfoList<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
   char* text = source.size() < kMinFileBytes ? nullptr : Allocate<char>(source.size());
   if (text == nullptr) return;
   char home[PATH_MAX] = {};
   char* slash = readlink("/proc/self/exe", home, sizeof home - 1) > 0 ? strrchr(home, '/') : nullptr;
   if (slash != nullptr) *slash = '\0';
-  fact.BeginList("files");
+  metadata.BeginList("files");
   for (const char* folder : kFolders) {
     for (const char* names : {"*.cl", "*/*.cl"}) {
       char pattern[PATH_MAX + 16];
@@ -57,18 +57,18 @@ void AddSourceFiles(Fact& fact, cl_program program) {
       glob_t found{};
       if (glob(pattern, 0, nullptr, &found) == 0) {
         for (size_t index = 0; index < Min(found.gl_pathc, kMaxFiles); ++index) {
-          AddFileIfPart(fact, found.gl_pathv[index], source, text);
+          AddFileIfPart(metadata, found.gl_pathv[index], source, text);
         }
       }
       globfree(&found);
     }
   }
-  fact.EndList();
+  metadata.EndList();
   free(text);
 }
 
 // Adds the build log of the first device whose build has this `status`.
-void AddLog(Fact& fact, cl_program program, cl_build_status status) {
+void AddLog(MetadataRecord& metadata, cl_program program, cl_build_status status) {
   for (cl_device_id device : InfoList<cl_device_id>(driver.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
     const auto get_info = [device](cl_program of, auto... rest) {
       return driver.clGetProgramBuildInfo(of, device, rest...);
@@ -77,7 +77,7 @@ void AddLog(Fact& fact, cl_program program, cl_build_status status) {
     if (log.size() <= 1 ||
         GetInfoValue<cl_build_status>(get_info, program, CL_PROGRAM_BUILD_STATUS) != status)
       continue;
-    fact.Text("log", log.begin(), strnlen(log.begin(), kMaxLogBytes));
+    metadata.Text("log", log.begin(), strnlen(log.begin(), kMaxLogBytes));
     return;
   }
 }
@@ -86,9 +86,9 @@ void AddLog(Fact& fact, cl_program program, cl_build_status status) {
 
 void NoteSource(cl_program program) {
   const InfoList<char> source(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-  if (source.size() == 0 || source.size() > kMaxSourceBytes || !HasRoomForMinorFacts("OpenCL sources"))
+  if (source.size() == 0 || source.size() > kMaxSourceBytes || !HasRoomForMinorMetadata("OpenCL sources"))
     return;
-  Fact("opencl.source")
+  MetadataRecord("opencl.source")
       .Number("id", static_cast<int64_t>(IdOf(program)))
       .Text("text", source.begin())
       .Write();
@@ -96,20 +96,20 @@ void NoteSource(cl_program program) {
 
 void NoteBuildBegan(cl_program program, const char* options, uint32_t site) {
   const auto id = static_cast<int64_t>(IdOf(program));
-  if (id == 0 || !HasRoomForFacts("OpenCL builds")) return;
+  if (id == 0 || !HasRoomForMetadata("OpenCL builds")) return;
   SetBuilding(program, true);
-  Fact fact("opencl.build");
-  fact.Number("id", id).Number("status", CL_BUILD_IN_PROGRESS).Number("site", site);
-  fact.Text("options", options == nullptr ? "" : options).Write();
+  MetadataRecord metadata("opencl.build");
+  metadata.Number("id", id).Number("status", CL_BUILD_IN_PROGRESS).Number("site", site);
+  metadata.Text("options", options == nullptr ? "" : options).Write();
 }
 
 void NoteBuildEnded(cl_program program, cl_build_status status, uint32_t site) {
   if (!SetBuilding(program, false)) return;
-  Fact fact("opencl.build");
-  fact.Number("id", static_cast<int64_t>(IdOf(program))).Number("status", status).Number("site", site);
-  AddLog(fact, program, status);
-  if (status == CL_BUILD_ERROR) AddSourceFiles(fact, program);
-  fact.Write();
+  MetadataRecord metadata("opencl.build");
+  metadata.Number("id", static_cast<int64_t>(IdOf(program))).Number("status", status).Number("site", site);
+  AddLog(metadata, program, status);
+  if (status == CL_BUILD_ERROR) AddSourceFiles(metadata, program);
+  metadata.Write();
 }
 
 }  // namespace rankscope::probe::opencl

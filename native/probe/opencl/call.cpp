@@ -33,15 +33,15 @@ void Call::TraceHost(const void* memory, const void* host, const Transfer& trans
   uint8_t& traces = site_->buffers_noted[0];
   if (!scope_ || host == nullptr || traces >= kMaxTraces) return;
   ++traces;
-  if (!HasRoomForMinorFacts("the variables behind buffers")) return;
+  if (!HasRoomForMinorMetadata("the variables behind buffers")) return;
   const auto address = reinterpret_cast<uintptr_t>(host);
-  Fact origin("buffer.origin");
+  MetadataRecord origin("buffer.origin");
   origin.Number("site", site())
       .Text("direction", transfer.direction == format::Direction::kSend ? "send" : "receive");
   origin.Hex("address", address).Number("datatype", 0).Number("count", static_cast<int64_t>(transfer.size));
   AddRoutesTo(origin, address, scope_.caller().address);
   origin.Write();
-  Fact("opencl.host")
+  MetadataRecord("opencl.host")
       .Number("id", static_cast<int64_t>(IdOf(memory)))
       .Number("site", site())
       .Hex("address", address)

@@ -31,7 +31,7 @@ struct Launches : Counted {
     return launch.End(target(queue, kernel, dimensions, offset, global, local, wait_list.count,
                              wait_list.events, launch.event()));
   }
-  static void Explain(Fact& error, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+  static void Explain(MetadataRecord& error, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                       const size_t* offset, const size_t* global, const size_t* local, ...) {
     ExplainLaunch(error, queue, kernel, {dimensions, offset, global, local});
   }
@@ -48,7 +48,7 @@ struct LaunchesTask : Counted {
     return launch.End(
         target(queue, kernel, launch.wait_list().count, launch.wait_list().events, launch.event()));
   }
-  static void Explain(Fact& error, cl_command_queue queue, cl_kernel kernel, ...) {
+  static void Explain(MetadataRecord& error, cl_command_queue queue, cl_kernel kernel, ...) {
     ExplainLaunch(error, queue, kernel, kRange);
   }
 };
@@ -96,7 +96,7 @@ struct MovesBuffer : Moves<kDirection> {
     call.TraceHost(buffer, host, {kDirection, size});
     return status;
   }
-  static void Explain(Fact& error, cl_command_queue /*queue*/, cl_mem buffer, cl_bool /*blocking*/,
+  static void Explain(MetadataRecord& error, cl_command_queue /*queue*/, cl_mem buffer, cl_bool /*blocking*/,
                       size_t offset, size_t size, const void* host, ...) {
     AddRange(error.BeginList("ranges"), buffer, offset, size);
     error.EndList().Flag("host", host != nullptr);
@@ -185,8 +185,8 @@ struct SetsUserEvent : Counted {
 };
 
 struct CopiesBuffer : Counted {
-  static void Explain(Fact& error, cl_command_queue /*queue*/, cl_mem from, cl_mem to, size_t from_offset,
-                      size_t to_offset, size_t size, ...) {
+  static void Explain(MetadataRecord& error, cl_command_queue /*queue*/, cl_mem from, cl_mem to,
+                      size_t from_offset, size_t to_offset, size_t size, ...) {
     AddRange(error.BeginList("ranges"), from, from_offset, size);
     AddRange(error, to, to_offset, size);
     error.EndList();
@@ -194,8 +194,8 @@ struct CopiesBuffer : Counted {
 };
 
 struct FillsBuffer : Counted {
-  static void Explain(Fact& error, cl_command_queue /*queue*/, cl_mem buffer, const void* /*pattern*/,
-                      size_t /*pattern_size*/, size_t offset, size_t size, ...) {
+  static void Explain(MetadataRecord& error, cl_command_queue /*queue*/, cl_mem buffer,
+                      const void* /*pattern*/, size_t /*pattern_size*/, size_t offset, size_t size, ...) {
     AddRange(error.BeginList("ranges"), buffer, offset, size);
     error.EndList();
   }
@@ -207,7 +207,7 @@ struct Maps : Counted {
     NoteMapped(memory, kChange);
   }
   using Counted::Explain;
-  static void Explain(Fact& error, cl_command_queue /*queue*/, cl_mem buffer, cl_bool /*blocking*/,
+  static void Explain(MetadataRecord& error, cl_command_queue /*queue*/, cl_mem buffer, cl_bool /*blocking*/,
                       cl_map_flags /*flags*/, size_t offset, size_t size, ...) {
     AddRange(error.BeginList("ranges"), buffer, offset, size);
     error.EndList();

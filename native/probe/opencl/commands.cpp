@@ -7,7 +7,7 @@
 namespace rankscope::probe::opencl {
 namespace {
 
-constexpr const char* kCommandFact = "opencl.command";
+constexpr const char* kCommandMetadata = "opencl.command";
 // A kernel's first launches are always recorded: sampling is by call site, and one site may launch every
 // kernel of a program.
 constexpr uint64_t kAlwaysListedLaunches = 8;
@@ -20,26 +20,26 @@ void NoteDone(cl_event event, cl_int status, void* number) {
   if (status != CL_COMPLETE || !IsRecording()) return;
   const DeviceTimes times = TimesOf(event);
   if (times.running < 0) return;
-  Fact fact("opencl.timed");
-  fact.Number("command", reinterpret_cast<intptr_t>(number)).Number("nanoseconds", times.running);
-  if (times.queued >= 0) fact.Number("delay", times.queued);
-  fact.Write();
+  MetadataRecord metadata("opencl.timed");
+  metadata.Number("command", reinterpret_cast<intptr_t>(number)).Number("nanoseconds", times.running);
+  if (times.queued >= 0) metadata.Number("delay", times.queued);
+  metadata.Write();
 }
 
-void AddSizes(Fact& fact, const char* key, const size_t* sizes, cl_uint dimensions) {
+void AddSizes(MetadataRecord& metadata, const char* key, const size_t* sizes, cl_uint dimensions) {
   if (sizes == nullptr || dimensions > kMaxDimensions) return;
-  fact.BeginList(key);
+  metadata.BeginList(key);
   for (cl_uint index = 0; index < dimensions; ++index)
-    fact.Number(nullptr, static_cast<int64_t>(sizes[index]));
-  fact.EndList();
+    metadata.Number(nullptr, static_cast<int64_t>(sizes[index]));
+  metadata.EndList();
 }
 
-void AddLaunch(Fact& fact, const Kernel& kernel, const Range& range) {
-  fact.Number("id", static_cast<int64_t>(kernel.id));
-  AddSizes(fact, "offset", range.offset, range.dimensions);
-  AddSizes(fact, "global", range.global, range.dimensions);
-  AddSizes(fact, "local", range.local, range.dimensions);
-  AddArguments(fact, kernel);
+void AddLaunch(MetadataRecord& metadata, const Kernel& kernel, const Range& range) {
+  metadata.Number("id", static_cast<int64_t>(kernel.id));
+  AddSizes(metadata, "offset", range.offset, range.dimensions);
+  AddSizes(metadata, "global", range.global, range.dimensions);
+  AddSizes(metadata, "local", range.local, range.dimensions);
+  AddArguments(metadata, kernel);
 }
 
 // Visits each live memory object among a kernel's arguments once.
@@ -84,8 +84,8 @@ bool SnapshotIfIdle(uint64_t object, void* data) {
 
 Command::Command(Call& call, cl_command_queue queue, cl_event* event, bool listed)
     : site_(call.site()), queue_(queue), event_(event), requested_(HasRequests()) {
-  if (!(requested_ && HasRoomForFacts("OpenCL snapshots")) &&
-      !(listed && HasRoomForMinorFacts("OpenCL commands")))
+  if (!(requested_ && HasRoomForMetadata("OpenCL snapshots")) &&
+      !(listed && HasRoomForMinorMetadata("OpenCL commands")))
     return;
   number_ = __atomic_add_fetch(&commands, 1, __ATOMIC_RELAXED);
   enqueued_ = Microseconds();
@@ -96,9 +96,10 @@ Command::~Command() {
   if (private_event_ != nullptr) driver.clReleaseEvent(private_event_);
 }
 
-void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
-  fact.Number("number", static_cast<int64_t>(number_)).Number("queue", static_cast<int64_t>(IdOf(queue_)));
-  fact.Number("site", site_).Number("time", enqueued_).Write();
+void Command::Record(MetadataRecord& metadata, const Kernel* kernel, cl_mem buffer) {
+  metadata.Number("number", static_cast<int64_t>(number_))
+      .Number("queue", static_cast<int64_t>(IdOf(queue_)));
+  metadata.Number("site", site_).Number("time", enqueued_).Write();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
   RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_));
   EnqueuedCommand enqueued{queue_, *event_, number_, kernel, buffer};
@@ -107,9 +108,9 @@ void Command::Record(Fact& fact, const Kernel* kernel, cl_mem buffer) {
 
 void Command::RecordTransfer(cl_mem buffer, size_t size) {
   if (!listed()) return;
-  Fact fact(kCommandFact);
-  fact.Number("id", static_cast<int64_t>(IdOf(buffer))).Number("size", static_cast<int64_t>(size));
-  Record(fact, nullptr, buffer);
+  MetadataRecord metadata(kCommandMetadata);
+  metadata.Number("id", static_cast<int64_t>(IdOf(buffer))).Number("size", static_cast<int64_t>(size));
+  Record(metadata, nullptr, buffer);
 }
 
 Launch::Launch(Call& call, Kernel* kernel, const Range& range, const WaitList& wait_list, cl_event* event)
@@ -148,16 +149,16 @@ cl_int Launch::End(cl_int status) {
   if (status != CL_SUCCESS || kernel_ == nullptr) return status;
   ++kernel_->launches;
   if (!listed()) return status;
-  Fact fact(kCommandFact);
-  AddLaunch(fact.Number("launch", static_cast<int64_t>(kernel_->launches)), *kernel_, range_);
-  Record(fact, kernel_, nullptr);
+  MetadataRecord metadata(kCommandMetadata);
+  AddLaunch(metadata.Number("launch", static_cast<int64_t>(kernel_->launches)), *kernel_, range_);
+  Record(metadata, kernel_, nullptr);
   if (watched_)
     ForEachMemory(*kernel_,
                   [&](cl_mem memory) { SnapshotAfter(memory, wait_list_.queue, *event(), number()); });
   return status;
 }
 
-void ExplainLaunch(Fact& error, cl_command_queue queue, cl_kernel kernel, const Range& range) {
+void ExplainLaunch(MetadataRecord& error, cl_command_queue queue, cl_kernel kernel, const Range& range) {
   const Kernel* known = IdOf(kernel) == 0 || IdOf(queue) == 0 ? nullptr : FindKernel(kernel);
   if (known == nullptr) return;
   AddLaunch(error, *known, range);

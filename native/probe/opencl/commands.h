@@ -29,7 +29,7 @@ class Command {
  protected:
   // Completes and writes the command's record, then takes the requested snapshots. Call it only after
   // success.
-  void Record(Fact& fact, const Kernel* kernel, cl_mem buffer);
+  void Record(MetadataRecord& metadata, const Kernel* kernel, cl_mem buffer);
   bool listed() const { return number_ != 0; }
   uint64_t number() const { return number_; }
   uint32_t site() const { return site_; }
@@ -68,6 +68,6 @@ class Launch : public Command {
   bool watched_ = false;
 };
 
-void ExplainLaunch(Fact& error, cl_command_queue queue, cl_kernel kernel, const Range& range);
+void ExplainLaunch(MetadataRecord& error, cl_command_queue queue, cl_kernel kernel, const Range& range);
 
 }  // namespace rankscope::probe::opencl

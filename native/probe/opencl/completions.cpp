@@ -16,8 +16,8 @@ RANKSCOPE_RESET_AT_FORK int64_t outstanding;
 RANKSCOPE_RESET_AT_FORK int64_t running;
 
 void AwaitCompletions() {
-  for (int waited = 0; IsRecording() && Observe(outstanding) > 0; ++waited) {
-    if (waited >= (Observe(running) > 0 ? kMillisecondsToEnd : kMillisecondsToBegin)) return;
+  for (int waited = 0; IsRecording() && LoadAcquire(outstanding) > 0; ++waited) {
+    if (waited >= (LoadAcquire(running) > 0 ? kMillisecondsToEnd : kMillisecondsToBegin)) return;
     usleep(1000);
   }
 }

@@ -13,7 +13,7 @@ class Description {
   using GetInfo = cl_int (*)(Handle, cl_uint, size_t, void*, size_t*);
 
   Description(GetInfo get_info, Handle handle) : get_info_(get_info), handle_(handle) {
-    fact_.BeginObject("properties");
+    metadata_.BeginObject("properties");
   }
 
   // Switches to another clGet…Info function for the same handle.
@@ -30,30 +30,30 @@ class Description {
     if (get_info_(handle_, query, sizeof value, &value, nullptr) == CL_SUCCESS) Set(key, value);
   }
 
-  void Set(const char* key, uint64_t value) { fact_.Number(key, static_cast<int64_t>(value)); }
+  void Set(const char* key, uint64_t value) { metadata_.Number(key, static_cast<int64_t>(value)); }
 
   void Text(const char* key, cl_uint query) {
     const InfoList<char> text(get_info_, handle_, query);
-    if (text.size() > 0) fact_.Text(key, text.begin());
+    if (text.size() > 0) metadata_.Text(key, text.begin());
   }
 
   void Devices(const cl_device_id* devices, size_t count, uint32_t site) {
-    fact_.BeginList("devices");
+    metadata_.BeginList("devices");
     for (size_t index = 0; index < count; ++index) {
       Describe(devices[index], site);
       Set(nullptr, IdOf(devices[index]));
     }
-    fact_.EndList();
+    metadata_.EndList();
   }
 
-  Fact& fact() { return fact_; }
+  MetadataRecord& metadata() { return metadata_; }
 
-  void Write(const Creation& creation) { NoteCreated(creation, fact_.EndObject()); }
+  void Write(const Creation& creation) { NoteCreated(creation, metadata_.EndObject()); }
 
  private:
   GetInfo get_info_;
   Handle handle_;
-  Fact fact_{kCreatedFact};
+  MetadataRecord metadata_{kCreatedMetadata};
 };
 
 void DescribeImage(Description<cl_mem>& image) {
@@ -69,8 +69,8 @@ void DescribeImage(Description<cl_mem>& image) {
 }
 
 // Most drivers report parameters only for a program that was built with -cl-kernel-arg-info.
-void DescribeParameters(Fact& fact, cl_kernel kernel, cl_uint count) {
-  fact.BeginList("parameters");
+void DescribeParameters(MetadataRecord& metadata, cl_kernel kernel, cl_uint count) {
+  metadata.BeginList("parameters");
   for (cl_uint index = 0; index < count; ++index) {
     const auto get_info = [index](cl_kernel of, auto... rest) {
       return driver.clGetKernelArgInfo(of, index, rest...);
@@ -78,12 +78,12 @@ void DescribeParameters(Fact& fact, cl_kernel kernel, cl_uint count) {
     const InfoList<char> name(get_info, kernel, CL_KERNEL_ARG_NAME);
     if (name.size() == 0) break;
     const InfoList<char> type(get_info, kernel, CL_KERNEL_ARG_TYPE_NAME);
-    fact.BeginObject(nullptr)
+    metadata.BeginObject(nullptr)
         .Text("name", name.begin())
         .Text("type", type.size() == 0 ? "" : type.begin())
         .EndObject();
   }
-  fact.EndList();
+  metadata.EndList();
 }
 
 }  // namespace
@@ -173,22 +173,22 @@ void Describe(cl_kernel kernel, uint32_t site) {
   object.Text("name", CL_KERNEL_FUNCTION_NAME);
   object.Number<cl_uint>("arguments", CL_KERNEL_NUM_ARGS);
   const auto count = object.Get<cl_uint>(CL_KERNEL_NUM_ARGS);
-  DescribeParameters(object.fact(), kernel, count);
+  DescribeParameters(object.metadata(), kernel, count);
   object.Write({Kind::kKernel, kernel, object.Get<cl_program>(CL_KERNEL_PROGRAM), site});
   RegisterKernel(kernel, count);
 }
 
 void DescribeSvm(const void* address, cl_context context, cl_svm_mem_flags flags, size_t size,
                  uint32_t site) {
-  Fact fact(kCreatedFact);
-  fact.BeginObject("properties").Number("size", static_cast<int64_t>(size));
-  fact.Number("flags", static_cast<int64_t>(flags)).EndObject();
-  NoteCreated({Kind::kSvm, address, context, site}, fact);
+  MetadataRecord metadata(kCreatedMetadata);
+  metadata.BeginObject("properties").Number("size", static_cast<int64_t>(size));
+  metadata.Number("flags", static_cast<int64_t>(flags)).EndObject();
+  NoteCreated({Kind::kSvm, address, context, site}, metadata);
 }
 
 void DescribeEvent(cl_event event, const void* queue_or_context, uint32_t site) {
-  Fact fact(kCreatedFact);
-  NoteCreated({Kind::kEvent, event, queue_or_context, site}, fact);
+  MetadataRecord metadata(kCreatedMetadata);
+  NoteCreated({Kind::kEvent, event, queue_or_context, site}, metadata);
 }
 
 }  // namespace rankscope::probe::opencl

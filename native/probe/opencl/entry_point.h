@@ -101,7 +101,7 @@ class EntryPoint<kSlot, Role> {
         if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));
       } else if (Role::kIsQuery ? IsFirstFault(call.site(), status)
                                 : NoteFailure(call.site(), status, AttemptOf(arguments...))) {
-        Fact error("opencl.error");
+        MetadataRecord error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
         if (!Role::kIsQuery) OfferBreakOnError(direct_.name, status);

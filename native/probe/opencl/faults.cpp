@@ -50,8 +50,8 @@ void SetOutcome(const Failure& failure, Outcome result) {
       *outcome = Outcome::kOpen;
   }
   if (*outcome != Outcome::kRecovered) return;
-  Fact fact("opencl.recovered");
-  fact.Number("site", failure.site).Number("code", failure.code).Number("time", Microseconds()).Write();
+  MetadataRecord metadata("opencl.recovered");
+  metadata.Number("site", failure.site).Number("code", failure.code).Number("time", Microseconds()).Write();
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt) {
   const Lock lock(mutex);
   Outcome* outcome = outcomes.Insert(KeyOf(site, code));
   if (outcome == nullptr || *outcome == Outcome::kIgnored) return false;
-  if (*outcome == Outcome::kRecovered && !HasRoomForMinorFacts("OpenCL errors")) return false;
+  if (*outcome == Outcome::kRecovered && !HasRoomForMinorMetadata("OpenCL errors")) return false;
   const bool is_new = *outcome != Outcome::kOpen;
   *outcome = Outcome::kOpen;
   for (Failure* known = failures; known < failures + failure_count; ++known) {
@@ -79,12 +79,12 @@ bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt) {
     *outcome = Outcome::kIgnored;
   } else {
     failures[failure_count] = {site, code, attempt, pthread_self(), false};
-    Publish(failure_count, failure_count + 1);
+    StoreRelease(failure_count, failure_count + 1);
   }
   return is_new;
 }
 
-bool HasOpenFailures() { return Observe(failure_count) != 0; }
+bool HasOpenFailures() { return LoadAcquire(failure_count) != 0; }
 
 void NoteSuccess(uint32_t site, const Attempt& attempt) {
   const Lock lock(mutex);
@@ -99,7 +99,7 @@ void NoteSuccess(uint32_t site, const Attempt& attempt) {
       continue;
     }
     failures[index] = failures[failure_count - 1];
-    Publish(failure_count, failure_count - 1);
+    StoreRelease(failure_count, failure_count - 1);
     SetOutcome(failure, retries ? Outcome::kRecovered : Outcome::kIgnored);
   }
 }

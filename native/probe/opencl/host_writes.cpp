@@ -34,7 +34,7 @@ void Merge(HostWrite& into, const HostWrite& write) {
 void NoteHostWrite(const void* queue, const void* event, const void* address, size_t size) {
   const auto begin = reinterpret_cast<uintptr_t>(address);
   const Lock lock(mutex);
-  Publish(last_number, last_number + 1);
+  StoreRelease(last_number, last_number + 1);
   const HostWrite write{queue, event, begin, EndOf(begin, size), last_number};
   HostWrite* same_queue = nullptr;
   for (HostWrite* known = writes; queue != nullptr && known < writes + count; ++known) {
@@ -44,20 +44,20 @@ void NoteHostWrite(const void* queue, const void* event, const void* address, si
   }
   if (count == kMaxWrites) return Merge(same_queue != nullptr ? *same_queue : writes[count - 1], write);
   writes[count] = write;
-  Publish(count, count + 1);
+  StoreRelease(count, count + 1);
 }
 
-uint64_t HostWritesNoted() { return Observe(last_number); }
+uint64_t HostWritesNoted() { return LoadAcquire(last_number); }
 
 void ForgetHostWrites(const void* queue_or_event, uint64_t noted) {
-  if (queue_or_event == nullptr || Observe(count) == 0) return;
+  if (queue_or_event == nullptr || LoadAcquire(count) == 0) return;
   const Lock lock(mutex);
   size_t kept = 0;
   for (const HostWrite* write = writes; write < writes + count; ++write) {
     const bool ended = write->queue == queue_or_event || write->event == queue_or_event;
     if (!ended || write->number > noted) writes[kept++] = *write;
   }
-  Publish(count, kept);
+  StoreRelease(count, kept);
 }
 
 bool MayBeWrittenLater(const void* address, size_t size) {

@@ -72,13 +72,13 @@ void CheckArguments(Kernel& kernel, uint32_t site) {
   }
 }
 
-void AddArguments(Fact& fact, const Kernel& kernel) {
-  fact.BeginList("arguments");
+void AddArguments(MetadataRecord& metadata, const Kernel& kernel) {
+  metadata.BeginList("arguments");
   for (const Argument& argument : kernel) {
-    fact.BeginObject(nullptr);
-    if (argument.set) fact.Number("size", static_cast<int64_t>(argument.size));
+    metadata.BeginObject(nullptr);
+    if (argument.set) metadata.Number("size", static_cast<int64_t>(argument.size));
     if (argument.object != 0) {
-      fact.Number("id", static_cast<int64_t>(argument.object));
+      metadata.Number("id", static_cast<int64_t>(argument.object));
     } else if (argument.has_value) {
       constexpr const char* kDigits = "0123456789abcdef";
       const size_t size = Min(argument.size, Argument::kMaxBytes);
@@ -87,11 +87,11 @@ void AddArguments(Fact& fact, const Kernel& kernel) {
         hex[2 * index] = kDigits[argument.bytes[index] >> 4];
         hex[2 * index + 1] = kDigits[argument.bytes[index] & 15];
       }
-      fact.Text("bytes", hex, 2 * size);
+      metadata.Text("bytes", hex, 2 * size);
     }
-    fact.EndObject();
+    metadata.EndObject();
   }
-  fact.EndList();
+  metadata.EndList();
 }
 
 }  // namespace rankscope::probe::opencl

@@ -43,6 +43,6 @@ void CopyArguments(cl_kernel source, cl_kernel clone);
 
 // Reports arguments that have been destroyed since they were set: a kernel does not retain them.
 void CheckArguments(Kernel& kernel, uint32_t site);
-void AddArguments(Fact& fact, const Kernel& kernel);
+void AddArguments(MetadataRecord& metadata, const Kernel& kernel);
 
 }  // namespace rankscope::probe::opencl

@@ -100,7 +100,7 @@ struct TellsBuildStatus : Counted {
 };
 
 struct FindsKernel : Counted {
-  static void Explain(Fact& error, cl_program program, const char* name, ...) {
+  static void Explain(MetadataRecord& error, cl_program program, const char* name, ...) {
     AddSize(error, "id", IdOf(program));
     if (name != nullptr) error.Text("name", name);
   }
@@ -120,7 +120,7 @@ struct SetsArgument : Counted {
   static void Succeeded(uint32_t /*site*/, cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     NoteArgument(kernel, index, size, value);
   }
-  static void Explain(Fact& error, cl_kernel kernel, cl_uint index, size_t size, ...) {
+  static void Explain(MetadataRecord& error, cl_kernel kernel, cl_uint index, size_t size, ...) {
     AddSize(AddSize(error, "id", IdOf(kernel)), "size", size).Number("index", index);
   }
 };
@@ -139,8 +139,8 @@ struct FillsNewBuffer : Counted {
                       const void* host, ...) {
     call.TraceHost(buffer, host, {format::Direction::kSend, size});
   }
-  static void Explain(Fact& error, cl_context /*context*/, cl_mem_flags flags, size_t size, const void* host,
-                      ...) {
+  static void Explain(MetadataRecord& error, cl_context /*context*/, cl_mem_flags flags, size_t size,
+                      const void* host, ...) {
     AddSize(AddSize(error, "flags", flags), "size", size).Flag("host", host != nullptr);
   }
 };
@@ -158,14 +158,14 @@ struct FillsNewBufferWithProperties : Counted {
     FillsNewBuffer::Created(call, buffer, context, rest...);
   }
   template <class... Rest>
-  static void Explain(Fact& error, cl_context context, Properties /*properties*/, Rest... rest) {
+  static void Explain(MetadataRecord& error, cl_context context, Properties /*properties*/, Rest... rest) {
     FillsNewBuffer::Explain(error, context, rest...);
   }
 };
 
 struct DividesBuffer : Counted {
-  static void Explain(Fact& error, cl_mem buffer, cl_mem_flags /*flags*/, cl_uint type, const void* place,
-                      ...) {
+  static void Explain(MetadataRecord& error, cl_mem buffer, cl_mem_flags /*flags*/, cl_uint type,
+                      const void* place, ...) {
     const auto* region = static_cast<const cl_buffer_region*>(place);
     if (type != CL_BUFFER_CREATE_TYPE_REGION || region == nullptr) return;
     AddRange(error.BeginList("ranges"), buffer, region->origin, region->size);

@@ -91,20 +91,21 @@ Object* FindCounted(Kind kind, const void* handle) {
 }
 
 bool HasRoomFor(Kind kind) {
-  return kind == Kind::kEvent ? HasRoomForMinorFacts("OpenCL events") : HasRoomForFacts("OpenCL objects");
+  return kind == Kind::kEvent ? HasRoomForMinorMetadata("OpenCL events")
+                              : HasRoomForMetadata("OpenCL objects");
 }
 
-Fact& AddId(Fact& fact, const char* key, const Object& object) {
-  return fact.Number(key, static_cast<int64_t>(object.id));
+MetadataRecord& AddId(MetadataRecord& metadata, const char* key, const Object& object) {
+  return metadata.Number(key, static_cast<int64_t>(object.id));
 }
 
 void Report(Tally& tally) {
-  Fact fact("opencl.unlisted");
-  fact.Text("kind", NameOf(tally.kind)).Number("site", tally.site);
-  fact.Number("created", static_cast<int64_t>(tally.created))
+  MetadataRecord metadata("opencl.unlisted");
+  metadata.Text("kind", NameOf(tally.kind)).Number("site", tally.site);
+  metadata.Number("created", static_cast<int64_t>(tally.created))
       .Number("alive", static_cast<int64_t>(tally.alive));
-  if (!exiting) fact.Flag("sampled", true);
-  fact.Write();
+  if (!exiting) metadata.Flag("sampled", true);
+  metadata.Write();
   // Report at growing intervals, since space has run out.
   tally.next_report = tally.created + tally.created / 8 + 1;
 }
@@ -125,10 +126,10 @@ Tally* CountUnlisted(const Creation& creation) {
 }
 
 void ReportReferences(Object& object) {
-  Fact fact("opencl.references");
-  AddId(fact, "id", object).Number("count", object.references).Number("site", object.last_site);
-  if (object.sampled && !exiting) fact.Flag("sampled", true);
-  fact.Write();
+  MetadataRecord metadata("opencl.references");
+  AddId(metadata, "id", object).Number("count", object.references).Number("site", object.last_site);
+  if (object.sampled && !exiting) metadata.Flag("sampled", true);
+  metadata.Write();
   object.reported_references = object.references;
   object.reported_at = Ticks();
 }
@@ -157,15 +158,15 @@ bool IsUnreachable(const Object& object) { return object.references == 0 && obje
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain from an image to its platform.
 void Destroy(Object* object, uint32_t site) {
   if (object->tally == nullptr) {
-    Fact fact("opencl.destroyed");
-    AddId(fact, "id", *object).Number("site", site).Number("time", Microseconds()).Write();
+    MetadataRecord metadata("opencl.destroyed");
+    AddId(metadata, "id", *object).Number("site", site).Number("time", Microseconds()).Write();
   } else {
     --object->tally->alive;
     if (exiting) Report(*object->tally);
   }
   if (IsMemory(object->kind)) memory_by_id.Erase(object->id);
   if (IsMemory(object->kind) || object->kind == Kind::kSampler)
-    Publish(destroyed_arguments, destroyed_arguments + 1);
+    StoreRelease(destroyed_arguments, destroyed_arguments + 1);
   for (Object** device = object->devices; device != nullptr && *device != nullptr; ++device) {
     --(*device)->holders;
     if (IsUnreachable(**device)) Destroy(*device, site);
@@ -205,7 +206,7 @@ int64_t Microseconds() {
   return static_cast<int64_t>(static_cast<double>(ticks) * header.seconds_per_tick * 1e6);
 }
 
-void NoteCreated(const Creation& creation, Fact& fact) {
+void NoteCreated(const Creation& creation, MetadataRecord& metadata) {
   const Lock lock(mutex);
   if (Object* previous = Find(creation.handle)) {
     if (previous->permanent) return;  // Another thread has just recorded it.
@@ -235,9 +236,9 @@ void NoteCreated(const Creation& creation, Fact& fact) {
     object.tally = CountUnlisted(creation);
     return;
   }
-  AddId(fact, "id", object).Text("kind", NameOf(creation.kind)).Hex("handle", handle);
-  if (object.parent != nullptr) AddId(fact, "parent", *object.parent);
-  fact.Number("site", creation.site).Number("time", Microseconds()).Write();
+  AddId(metadata, "id", object).Text("kind", NameOf(creation.kind)).Hex("handle", handle);
+  if (object.parent != nullptr) AddId(metadata, "parent", *object.parent);
+  metadata.Number("site", creation.site).Number("time", Microseconds()).Write();
 }
 
 void NoteRetained(Kind kind, const void* handle, uint32_t site) {
@@ -274,9 +275,9 @@ void CheckNotDestroyed(const void* const* handles, size_t count, uint32_t site) 
 
 void NoteStaleUse(uint64_t id, Kind kind, bool release, uint32_t site) {
   if (!IsFirstFault(site, release ? 2 : 1)) return;
-  Fact fact("opencl.stale");
-  fact.Number("id", static_cast<int64_t>(id)).Text("kind", NameOf(kind));
-  fact.Flag("release", release).Number("site", site).Write();
+  MetadataRecord metadata("opencl.stale");
+  metadata.Number("id", static_cast<int64_t>(id)).Text("kind", NameOf(kind));
+  metadata.Flag("release", release).Number("site", site).Write();
 }
 
 void NoteCallbackOn(const void* event) {
@@ -295,7 +296,7 @@ void NoteMapped(const void* memory, int change) {
   if (Object* object = Find(memory)) StorageOf(object)->mappings += change;
 }
 
-uint64_t DestroyedArguments() { return Observe(destroyed_arguments); }
+uint64_t DestroyedArguments() { return LoadAcquire(destroyed_arguments); }
 
 ObjectInfo Inspect(const void* handle) {
   const Lock lock(mutex);

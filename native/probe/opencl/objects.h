@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 // Tracks the program's live objects and records their lifetimes. Nothing here calls the driver, so the lock
 // is never held while a callback runs. A handle whose creation the layer did not see is ignored.
@@ -35,10 +35,10 @@ struct Creation {
 // Since the process's record began.
 int64_t Microseconds();
 
-constexpr const char* kCreatedFact = "opencl.created";
+constexpr const char* kCreatedMetadata = "opencl.created";
 
-// Completes and writes `fact`, a kCreatedFact that may hold the object's properties.
-void NoteCreated(const Creation& creation, Fact& fact);
+// Completes and writes `metadata`, a kCreatedMetadata that may hold the object's properties.
+void NoteCreated(const Creation& creation, MetadataRecord& metadata);
 
 // For buffers, images and pipes, pass kBuffer.
 void NoteRetained(Kind kind, const void* handle, uint32_t site);

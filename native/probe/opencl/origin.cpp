@@ -91,12 +91,12 @@ Origin OriginOf(uintptr_t address) {
   const uint64_t home = Mix(address);
   for (size_t step = 0; step < kMaxSearchSteps; ++step) {
     uint64_t& slot = slots[(home + step) % kSlots];
-    const uint64_t known = Observe(slot);
+    const uint64_t known = LoadAcquire(slot);
     if (known >> kOriginBits == address) return static_cast<Origin>(known % (1 << kOriginBits));
     if (known != 0) continue;
     // If another thread takes the slot meanwhile, one of the two addresses is merely classified again.
     const Origin origin = Classify(address);
-    Publish(slot, address << kOriginBits | static_cast<uint64_t>(origin));
+    StoreRelease(slot, address << kOriginBits | static_cast<uint64_t>(origin));
     return origin;
   }
   return Origin::kProgram;

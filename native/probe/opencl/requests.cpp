@@ -59,21 +59,21 @@ void ReadRequests() {
     if (mine && serial != 0 && object != 0 && served.Find(serial) == nullptr)
       wanted[wanted_count++] = {serial, object};
   }
-  Publish(any, wanted_count > 0 || watched_from_start != nullptr || strstr(text, "kernel ") != nullptr);
+  StoreRelease(any, wanted_count > 0 || watched_from_start != nullptr || strstr(text, "kernel ") != nullptr);
 }
 
 }  // namespace
 
 bool HasRequests() {
   const uint64_t now = Ticks();
-  if (now >= Observe(next_poll)) {
+  if (now >= LoadAcquire(next_poll)) {
     const int saved_errno = errno;
     const Lock lock(mutex);
-    Publish(next_poll, now + kPollMilliseconds * process.ticks_per_millisecond);
+    StoreRelease(next_poll, now + kPollMilliseconds * process.ticks_per_millisecond);
     ReadRequests();
     errno = saved_errno;
   }
-  return Observe(any);
+  return LoadAcquire(any);
 }
 
 bool IsWatched(const char* kernel) {

@@ -28,7 +28,7 @@ struct Counted {
   // For a function that returns an object, which has been recorded by then.
   static void Created(Call& /*call*/, ...) {}
   // Adds to an error's record what the host needs to explain its cause.
-  static void Explain(Fact& /*error*/, ...) {}
+  static void Explain(MetadataRecord& /*error*/, ...) {}
 };
 
 // Programs call it to learn what a platform can do, and expect a refusal.
@@ -41,14 +41,14 @@ struct Query : Role {
 using Creates = Counted;
 using Enqueues = Counted;
 
-inline Fact& AddSize(Fact& fact, const char* key, uint64_t size) {
-  return fact.Number(key, static_cast<int64_t>(size));
+inline MetadataRecord& AddSize(MetadataRecord& metadata, const char* key, uint64_t size) {
+  return metadata.Number(key, static_cast<int64_t>(size));
 }
 
 // Adds a range of a buffer to the list "ranges".
-inline void AddRange(Fact& fact, cl_mem buffer, size_t offset, size_t size) {
-  AddSize(fact.BeginObject(nullptr), "id", IdOf(buffer));
-  AddSize(AddSize(fact, "offset", offset), "size", size).EndObject();
+inline void AddRange(MetadataRecord& metadata, cl_mem buffer, size_t offset, size_t size) {
+  AddSize(metadata.BeginObject(nullptr), "id", IdOf(buffer));
+  AddSize(AddSize(metadata, "offset", offset), "size", size).EndObject();
 }
 
 }  // namespace rankscope::probe::opencl

@@ -56,17 +56,17 @@ void KeepUpload(const Upload& upload, const void* bytes) {
 
 void Report(const Snapshot& snapshot, const char* skipped) {
   if (IsUpload(snapshot)) return KeepUpload(snapshot.upload, skipped == nullptr ? snapshot.bytes : nullptr);
-  Fact fact("opencl.snapshot");
-  fact.Number("id", static_cast<int64_t>(snapshot.memory.id));
-  fact.Number("command", static_cast<int64_t>(snapshot.trigger.command))
+  MetadataRecord metadata("opencl.snapshot");
+  metadata.Number("id", static_cast<int64_t>(snapshot.memory.id));
+  metadata.Number("command", static_cast<int64_t>(snapshot.trigger.command))
       .Flag("before", snapshot.trigger.before);
   if (skipped != nullptr) {
-    fact.Text("skipped", skipped);
+    metadata.Text("skipped", skipped);
   } else {
-    fact.Number("file", static_cast<int64_t>(snapshot.file))
+    metadata.Number("file", static_cast<int64_t>(snapshot.file))
         .Number("size", static_cast<int64_t>(snapshot.size));
   }
-  fact.Write();
+  metadata.Write();
 }
 
 // Keeps the start of a large buffer, and the first rows of an image's first layer.
@@ -136,7 +136,7 @@ bool AddPending(Snapshot& snapshot) {
   snapshot.file = (Hash(process.state->header.start_ticks, process.state->header.pid) >> 36 << 24) + ++files;
   snapshot.owner = getpid();
   snapshot.next = pending;
-  Publish(pending, &snapshot);
+  StoreRelease(pending, &snapshot);
   return true;
 }
 
@@ -145,7 +145,7 @@ bool RemovePending(Snapshot& snapshot) {
   const Lock lock(mutex);
   Snapshot** link = &pending;
   while (*link != &snapshot) link = &(*link)->next;
-  Publish(*link, snapshot.next);
+  StoreRelease(*link, snapshot.next);
   pending_bytes -= ChargeOf(snapshot);
   return snapshot.overtaken;
 }
@@ -230,7 +230,7 @@ bool IsOutOfOrder(cl_command_queue queue) {
 }
 
 cl_event TakeSnapshot(cl_mem memory, const WaitList& wait_list, const Trigger& trigger) {
-  auto* snapshot = HasRoomForFacts("OpenCL snapshots") ? Allocate<Snapshot>() : nullptr;
+  auto* snapshot = HasRoomForMetadata("OpenCL snapshots") ? Allocate<Snapshot>() : nullptr;
   if (snapshot == nullptr) return nullptr;
   snapshot->trigger = trigger;
   snapshot->memory = Inspect(memory);
@@ -250,7 +250,7 @@ void ReadBack(cl_mem buffer, const WaitList& after_write, const Upload& upload) 
   if (cl_event read = Start(snapshot, buffer, after_write)) driver.clReleaseEvent(read);
 }
 
-bool HasPendingSnapshots() { return Observe(pending) != nullptr; }
+bool HasPendingSnapshots() { return LoadAcquire(pending) != nullptr; }
 
 void NoteWrite(cl_command_queue queue, const void* memory) {
   if (!HasPendingSnapshots()) return;

@@ -34,7 +34,7 @@ describe('the generated code', () => {
 
   it("follows a header, with the compiler's padding and values", () => {
     appendFileSync(
-      file('native/format/step.h'),
+      file('native/format/event.h'),
       `namespace rankscope::format {
          struct Padded { char first; int64_t wide_field; uint16_t last; };
          enum class Shade : int16_t { kDark = -3, kLessDark };

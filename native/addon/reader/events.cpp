@@ -1,26 +1,26 @@
-#include "addon/reader/steps.h"
+#include "addon/reader/events.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "format/step.h"
+#include "format/event.h"
 
 namespace rankscope::reader {
 namespace {
 
 constexpr uint64_t kWindowBytes = uint64_t{64} << 10;
-constexpr uint32_t kMostBlocks = 1 << 22;
+constexpr uint32_t kMaxBlocks = 1 << 22;
 
-bool IsSound(const format::RecordHeader& header, uint64_t room) {
+bool IsValid(const format::RecordHeader& header, uint64_t room) {
   if (header.size < sizeof header || header.size % 8 != 0 || header.size > room) return false;
   if (header.kind == format::RecordKind::kCall) return header.size >= sizeof(format::CallRecord);
-  return header.kind != format::RecordKind::kStep ||
-         (header.blocks <= kMostBlocks &&
-          header.size == sizeof(format::StepRecord) + header.blocks * sizeof(format::Block));
+  return header.kind != format::RecordKind::kEvent ||
+         (header.blocks <= kMaxBlocks &&
+          header.size == sizeof(format::EventRecord) + header.blocks * sizeof(format::Block));
 }
 
-// Returns false where the segment cannot be read on. Indexing the captures has already named any damage.
-bool ReadWindow(Journal& history, const Segment& segment, const StepRequest& request, StepPage& page) {
+// Returns false where the segment cannot be read on. Indexing the captures has already reported any damage.
+bool ReadWindow(Journal& history, const Segment& segment, const EventRequest& request, EventPage& page) {
   const uint64_t start = page.next;
   std::vector<uint8_t> window(std::min({kWindowBytes, request.page_bytes, segment.end - start}));
   format::RecordHeader header{};
@@ -28,9 +28,9 @@ bool ReadWindow(Journal& history, const Segment& segment, const StepRequest& req
     return false;
   for (; page.next + sizeof header <= start + window.size(); page.next += header.size) {
     memcpy(&header, &window[page.next - start], sizeof header);
-    if (!IsSound(header, segment.end - page.next)) return false;
+    if (!IsValid(header, segment.end - page.next)) return false;
     const bool is_wanted_call = request.with_calls && header.kind == format::RecordKind::kCall;
-    if (header.kind != format::RecordKind::kStep && !is_wanted_call) continue;
+    if (header.kind != format::RecordKind::kEvent && !is_wanted_call) continue;
     const size_t before = page.records.size();
     page.records.resize(before + header.size);
     if (page.next + header.size <= start + window.size()) {
@@ -45,13 +45,13 @@ bool ReadWindow(Journal& history, const Segment& segment, const StepRequest& req
 
 }  // namespace
 
-StepPage ReadSteps(Journal& history, const std::vector<Segment>& segments, const StepRequest& request) {
+EventPage ReadEvents(Journal& history, const std::vector<Segment>& segments, const EventRequest& request) {
   const uint64_t position = request.position;
   const auto segment = std::find_if(segments.begin(), segments.end(), [position](const Segment& candidate) {
     return candidate.end > position;
   });
   if (segment == segments.end()) return {{}, position, false, false};
-  StepPage page{{}, std::max(position, segment->start), true, segment->start > position};
+  EventPage page{{}, std::max(position, segment->start), true, segment->start > position};
   try {
     while (page.next < segment->end && page.records.size() < request.page_bytes) {
       if (!ReadWindow(history, *segment, request, page)) return {{}, segment->end, true, true};

@@ -1,14 +1,14 @@
-#include "probe/mpi/routine.h"
+#include "probe/mpi/fast_path.h"
 
 #include "probe/mpi/argument_checks.h"
+#include "probe/mpi/events.h"
 #include "probe/mpi/stages.h"
-#include "probe/mpi/steps.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
 namespace {
 
-bool IsGone(const Registered* object) { return object != nullptr && Observe(object->key) == 0; }
+bool IsGone(const Registered* object) { return object != nullptr && LoadAcquire(object->key) == 0; }
 
 // The library touches all of a large buffer, so a fault between its ends would be the program's own.
 bool IsReadableRun(Thread& thread, const Transfer& transfer) {
@@ -21,7 +21,7 @@ bool IsReadableRun(Thread& thread, const Transfer& transfer) {
 }
 
 bool CanRepeat(Thread& thread, const Operation& operation) {
-  if (!Observe(steps_ended) || operation.capture_limit != 0 || IsSuspect(operation)) return false;
+  if (!LoadAcquire(events_ended) || operation.capture_limit != 0 || IsSuspect(operation)) return false;
   if (operation.op != nullptr && operation.op->name == nullptr) return false;
   // An empty message may have no datatype.
   if (operation.receives && !operation.receive.used) return false;
@@ -30,7 +30,7 @@ bool CanRepeat(Thread& thread, const Operation& operation) {
 }
 
 Readability ReadabilityOf(const Thread& thread, const Operation& operation) {
-  Readability both{Observe(page_protections), 0};
+  Readability both{LoadAcquire(page_protections), 0};
   for (const Transfer* transfer : {&operation.send, &operation.receive}) {
     if (!transfer->used || transfer->size == 0) continue;
     const auto start = reinterpret_cast<uintptr_t>(transfer->address);
@@ -51,63 +51,63 @@ Operation Retained(const Operation& operation) {
 
 }  // namespace
 
-Routine::Side Routine::SideOf(const Operation& operation, format::Direction direction) {
+FastPath::Side FastPath::SideOf(const Operation& operation, format::Direction direction) {
   const Transfer& transfer = operation.TransferFor(direction);
   if (!transfer.used) return {};
   return {transfer.Describe(direction, transfer.size, transfer.size),
           operation.op == nullptr ? nullptr : LanesToScreen(operation, direction), true};
 }
 
-Routine* Routine::Prepare(void*& slot, const CallScope& scope, const Operation& operation) {
-  // Read first: a handle that goes after this outdates the routine, and one that went before has no key.
-  const uint64_t removals = Observe(handle_removals);
+FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation& operation) {
+  // Read first: a handle that is freed after this invalidates the fast path, and one freed before has no key.
+  const uint64_t removals = LoadAcquire(handle_removals);
   Thread& thread = scope.thread();
   const Readability readability = ReadabilityOf(thread, operation);
   if (!readability.lasts() || !CanRepeat(thread, operation)) return nullptr;
-  if (slot == nullptr) slot = Allocate<Routine>();
-  auto* routine = static_cast<Routine*>(slot);
-  if (routine == nullptr) return nullptr;
-  routine->operation_.Release();
-  routine->operation_ = Retained(operation);
-  routine->caller_ = scope.caller();
-  routine->removals_ = removals;
-  routine->readability_ = readability;
-  routine->thread_ = &thread;
-  routine->file_ = thread.file;
-  if (routine->site_ != nullptr) --routine->site_->fast_paths;
-  routine->site_ = &scope.site();
-  ++routine->site_->fast_paths;
-  MarkChanged(*routine->site_);
-  routine->watched_ = &process.state->watched[scope.site().id];
-  routine->counter_ = &scope.counter();
-  routine->counter_number_ = thread.file->header.current_counter;
-  routine->current_ = &thread.NewestCall();
-  routine->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
-  routine->send_ = SideOf(operation, format::Direction::kSend);
-  routine->receive_ = SideOf(operation, format::Direction::kReceive);
-  routine->call_ = scope.call();
-  routine->demand_ = DemandOf(operation, 0);
-  routine->FindChannels(thread.channels);
-  return routine;
+  if (slot == nullptr) slot = Allocate<FastPath>();
+  auto* fast_path = static_cast<FastPath*>(slot);
+  if (fast_path == nullptr) return nullptr;
+  fast_path->operation_.Release();
+  fast_path->operation_ = Retained(operation);
+  fast_path->caller_ = scope.caller();
+  fast_path->removals_ = removals;
+  fast_path->readability_ = readability;
+  fast_path->thread_ = &thread;
+  fast_path->file_ = thread.file;
+  if (fast_path->site_ != nullptr) --fast_path->site_->fast_paths;
+  fast_path->site_ = &scope.site();
+  ++fast_path->site_->fast_paths;
+  MarkChanged(*fast_path->site_);
+  fast_path->watched_ = &process.state->watched[scope.site().id];
+  fast_path->counter_ = &scope.counter();
+  fast_path->counter_number_ = thread.file->header.current_counter;
+  fast_path->current_ = &thread.NewestCall();
+  fast_path->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
+  fast_path->send_ = SideOf(operation, format::Direction::kSend);
+  fast_path->receive_ = SideOf(operation, format::Direction::kReceive);
+  fast_path->call_ = scope.call();
+  fast_path->wait_condition_ = WaitConditionOf(operation, 0);
+  fast_path->FindChannels(thread.channels);
+  return fast_path;
 }
 
-void Routine::FindChannels(Channels& channels) {
+void FastPath::FindChannels(Channels& channels) {
   const bool collective = operation_.kind == Operation::kCollective;
   const bool own_envelope = call_.peer >= 0 && call_.tag >= 0 && operation_.source == call_.peer &&
                             operation_.source_tag == call_.tag;
   collectives_ = collective ? &operation_.communicator->collectives : nullptr;
-  status_tells_ = operation_.receives && !own_envelope;
-  outward_ = collective ? &channels.OfCollectives(call_.communicator) : nullptr;
+  needs_status_ = operation_.receives && !own_envelope;
+  send_channel_ = collective ? &channels.OfCollectives(call_.communicator) : nullptr;
   if (operation_.sends && call_.peer >= 0)
-    outward_ = &channels.Find(call_.communicator, call_.peer, call_.tag);
-  inward_ = own_envelope ? &channels.Find(call_.communicator, call_.peer, call_.tag) : nullptr;
+    send_channel_ = &channels.Find(call_.communicator, call_.peer, call_.tag);
+  receive_channel_ = own_envelope ? &channels.Find(call_.communicator, call_.peer, call_.tag) : nullptr;
 }
 
-int Routine::LeaveByStages(int result, const MPI_Status* status) const {
+int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) const {
   CallScope scope(*thread_, *site_, caller_, *current_, *counter_);
   thread_->pages.BeginCall();
   Operation operation = Retained(operation_);
-  operation.subject.sequence = current_->sequence;
+  operation.envelope.sequence = current_->sequence;
   return LeaveBlocking(scope, operation, result, status);
 }
 

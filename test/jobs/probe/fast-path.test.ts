@@ -1,4 +1,4 @@
-// A busy site that repeats its arguments takes a short way through the probe. Full capture never does.
+// A busy site that repeats its arguments takes a fast path through the probe. Full capture never does.
 import assert from 'node:assert/strict';
 import { json } from '../../support/cli';
 import { BOTH_MPIS, locationOf, MPICH, OPEN_MPI } from '../../support/programs';

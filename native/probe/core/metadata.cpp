@@ -1,4 +1,4 @@
-#include "probe/core/fact.h"
+#include "probe/core/metadata.h"
 
 #include <charconv>
 
@@ -9,19 +9,19 @@
 namespace rankscope::probe {
 namespace {
 
-// The host keeps facts in memory, so they have a limit even where the disk has none.
-constexpr uint64_t kMostFactBytes = 64 << 20;
+// The host keeps metadata in memory, so it has a limit even where the disk has none.
+constexpr uint64_t kMaxMetadataBytes = 64 << 20;
 
 RANKSCOPE_RESET_AT_FORK Mutex journal_mutex;
 RANKSCOPE_RESET_AT_FORK Journal journal;
 
 bool HasRoom(const char* what, uint64_t divisor, uint64_t bytes) {
   if (!IsRecording()) return false;
-  const uint64_t size = Observe(process.state->header.facts.written) + bytes;
-  // The stage is paid for already. A quarter of it is kept for call sites.
+  const uint64_t size = LoadAcquire(process.state->header.metadata.written) + bytes;
+  // The stage is already charged to the budget. A quarter of it is reserved for call sites.
   if (size < format::kStageBytes * 3 / 4 / divisor) return true;
-  if (size < Min(process.facts_share, kMostFactBytes) / divisor &&
-      FactsFit(bytes + format::kStageBytes, 4 * divisor))
+  if (size < Min(process.metadata_share, kMaxMetadataBytes) / divisor &&
+      MetadataFits(bytes + format::kStageBytes, 4 * divisor))
     return true;
   NoteUnlisted(what);
   return false;
@@ -36,49 +36,49 @@ void NoteUnlisted(const char* what) {
   bool* said = reported.Insert(reinterpret_cast<uintptr_t>(what));
   if (said != nullptr && !*said) {
     *said = true;
-    Fact("unlisted").Text("what", what).Write();
+    MetadataRecord("unlisted").Text("what", what).Write();
   }
 }
 
-void OpenFacts() {
-  journal.Open(format::kFactsPrefix, &process.state->header.facts, process.state->facts_stage);
+void OpenMetadata() {
+  journal.Open(format::kMetadataPrefix, &process.state->header.metadata, process.state->metadata_stage);
 }
 
-bool HasRoomForFacts(const char* what) { return HasRoom(what, 1, 0); }
+bool HasRoomForMetadata(const char* what) { return HasRoom(what, 1, 0); }
 
-bool HasRoomForMinorFacts(const char* what, uint64_t bytes) { return HasRoom(what, 2, bytes); }
+bool HasRoomForMinorMetadata(const char* what, uint64_t bytes) { return HasRoom(what, 2, bytes); }
 
-Fact::Fact(const char* kind) { BeginObject(nullptr).Text("fact", kind); }
+MetadataRecord::MetadataRecord(const char* kind) { BeginObject(nullptr).Text("fact", kind); }
 
-Fact::Fact(const char* kind, char* memory, size_t capacity)
+MetadataRecord::MetadataRecord(const char* kind, char* memory, size_t capacity)
     : text_(memory), capacity_(capacity), borrowed_(true) {
   BeginObject(nullptr).Text("fact", kind);
 }
 
-Fact::~Fact() {
+MetadataRecord::~MetadataRecord() {
   if (text_ != small_ && !borrowed_) free(text_);
 }
 
-Fact& Fact::Number(const char* key, int64_t value) {
+MetadataRecord& MetadataRecord::Number(const char* key, int64_t value) {
   Key(key);
   char digits[24];
   Append(digits, std::to_chars(digits, digits + sizeof digits, value).ptr - digits);
   return *this;
 }
 
-Fact& Fact::Flag(const char* key, bool value) {
+MetadataRecord& MetadataRecord::Flag(const char* key, bool value) {
   Key(key);
   const char* word = value ? "true" : "false";
   Append(word, strlen(word));
   return *this;
 }
 
-Fact& Fact::Hex(const char* key, uint64_t value) {
+MetadataRecord& MetadataRecord::Hex(const char* key, uint64_t value) {
   char digits[24] = "0x";
   return Text(key, digits, std::to_chars(digits + 2, digits + sizeof digits, value, 16).ptr - digits);
 }
 
-Fact& Fact::Text(const char* key, const char* value, size_t length) {
+MetadataRecord& MetadataRecord::Text(const char* key, const char* value, size_t length) {
   Key(key);
   Append('"');
   size_t plain_start = 0;
@@ -96,20 +96,20 @@ Fact& Fact::Text(const char* key, const char* value, size_t length) {
   return *this;
 }
 
-Fact& Fact::Begin(const char* key, char bracket) {
+MetadataRecord& MetadataRecord::Begin(const char* key, char bracket) {
   Key(key);
   Append(bracket);
   needs_comma_ = false;
   return *this;
 }
 
-Fact& Fact::End(char bracket) {
+MetadataRecord& MetadataRecord::End(char bracket) {
   Append(bracket);
   needs_comma_ = true;
   return *this;
 }
 
-void Fact::Key(const char* key) {
+void MetadataRecord::Key(const char* key) {
   if (needs_comma_) Append(',');
   needs_comma_ = true;
   if (key == nullptr) return;
@@ -118,11 +118,11 @@ void Fact::Key(const char* key) {
   Append("\":", 2);
 }
 
-void Fact::Append(const char* bytes, size_t length) {
+void MetadataRecord::Append(const char* bytes, size_t length) {
   if (length_ + length > capacity_) {
     if (borrowed_) return;
     char* larger = Allocate<char>(2 * (length_ + length));
-    if (larger == nullptr) return;  // Recording has stopped, so this fact is never written.
+    if (larger == nullptr) return;  // Recording has stopped, so this metadata record is never written.
     memcpy(larger, text_, length_);
     if (text_ != small_) free(text_);
     text_ = larger;
@@ -132,12 +132,12 @@ void Fact::Append(const char* bytes, size_t length) {
   length_ += length;
 }
 
-void Fact::Write() {
+void MetadataRecord::Write() {
   Append("}\n", 2);
   if (!IsRecording()) return;
   const Lock lock(journal_mutex);
   const uint64_t stages = (journal.size() % format::kStageBytes + length_) / format::kStageBytes;
-  if (stages > 0 && !ClaimSpaceForFacts(stages * format::kStageBytes))
+  if (stages > 0 && !ClaimSpaceForMetadata(stages * format::kStageBytes))
     return StopRecording(format::kOverBudget);
   journal.Append(text_, length_);
   journal.Commit();

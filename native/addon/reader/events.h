@@ -7,20 +7,20 @@
 
 namespace rankscope::reader {
 
-struct StepPage {
+struct EventPage {
   std::vector<uint8_t> records;
   uint64_t next;
   bool more;
   bool lost;  // The history just before these records is gone.
 };
 
-struct StepRequest {
+struct EventRequest {
   uint64_t position;
   uint64_t page_bytes;
-  bool with_calls;  // The call records too, in their places among the steps.
+  bool with_calls;  // Include the call records, in order among the events.
 };
 
-// Some of the step records that lie in `segments`, from the request's position on.
-StepPage ReadSteps(Journal& history, const std::vector<Segment>& segments, const StepRequest& request);
+// Reads a page of the communication events in `segments`, from the request's position on.
+EventPage ReadEvents(Journal& history, const std::vector<Segment>& segments, const EventRequest& request);
 
 }  // namespace rankscope::reader

@@ -1,8 +1,8 @@
 #pragma once
 
-// The short way through a blocking call, for a busy site that repeats its arguments. All that those decide is
-// looked up and checked once, and kept as a Routine, whose records then need only their numbers and times. A
-// call that sampling keeps, or that brings unusual values, goes through stages.h instead.
+// The fast path through a blocking call, for a busy site that repeats its arguments. All that depends on them
+// is looked up and checked once, and kept as a FastPath, whose records then need only their numbers and
+// times. A call that sampling keeps, or that brings unusual values, goes through stages.h instead.
 //
 // Between two messages the processor has lost most of this code from its caches, so each instruction counts.
 
@@ -29,49 +29,51 @@ RANKSCOPE_INLINE auto SignatureOf(const Function& function, Caller caller, Argum
                     WordOf(arguments)...};
 }
 
-class Routine {
+class FastPath {
  public:
-  // A site whose arguments never repeat pays for few lessons. A prime, so that each call of a loop gets one.
-  RANKSCOPE_INLINE static bool IsLessonDue(const CallScope& scope) { return scope.call().number % 31 == 0; }
+  // Only every 31st call is learned, which keeps the cost low where the arguments never repeat. It is a
+  // prime, so that each of the calls in a loop gets its turn.
+  RANKSCOPE_INLINE static bool ShouldLearn(const CallScope& scope) { return scope.call().number % 31 == 0; }
 
-  // The operation has entered.
+  // Call it after EnterBlocking.
   template <size_t kWords>
   static void Learn(const CallScope& scope, const Operation& operation,
                     const std::array<uint64_t, kWords>& signature) {
-    static_assert(kWords <= kMostWords);
-    if (Routine* routine = Prepare(SlotFor(scope.thread(), signature), scope, operation)) {
-      memcpy(routine->signature_, signature.data(), sizeof signature);
+    static_assert(kWords <= kMaxWords);
+    if (FastPath* fast_path = Prepare(SlotFor(scope.thread(), signature), scope, operation)) {
+      memcpy(fast_path->signature_, signature.data(), sizeof signature);
     }
   }
 
   template <size_t kWords>
-  RANKSCOPE_INLINE static Routine* Find(const std::array<uint64_t, kWords>& signature) {
+  RANKSCOPE_INLINE static FastPath* Find(const std::array<uint64_t, kWords>& signature) {
     Thread* thread = this_thread;
     if (thread == nullptr || thread->active_stack != 0) return nullptr;
-    auto* routine = static_cast<Routine*>(SlotFor(*thread, signature));
-    if (routine == nullptr) return nullptr;
+    auto* fast_path = static_cast<FastPath*>(SlotFor(*thread, signature));
+    if (fast_path == nullptr) return nullptr;
 #pragma GCC unroll 16
     for (size_t index = 0; index < kWords; ++index) {
-      if (routine->signature_[index] != signature[index]) return nullptr;
+      if (fast_path->signature_[index] != signature[index]) return nullptr;
     }
     // Behind a language binding, the signature has only the binding's return address.
     const bool same_site =
-        reinterpret_cast<const uintptr_t*>(routine->caller_.stack)[-1] == routine->caller_.address;
-    const bool current = routine->removals_ == Observe(handle_removals) && routine->readability_.StillHolds();
-    return same_site && current && IsRecording() ? routine : nullptr;
+        reinterpret_cast<const uintptr_t*>(fast_path->caller_.stack)[-1] == fast_path->caller_.address;
+    const bool current =
+        fast_path->removals_ == LoadAcquire(handle_removals) && fast_path->readability_.StillHolds();
+    return same_site && current && IsRecording() ? fast_path : nullptr;
   }
 
   // Whether each buffer is one 4 or 8-byte word. Enter and Leave then call nothing, if told so.
   RANKSCOPE_INLINE bool in_words() const { return in_words_; }
 
-  // Does all that comes before the library's part. False, with nothing done, if the call needs more.
+  // Does all that precedes the MPI call. False, with nothing done, if the call needs the slow path.
   template <bool kInWords>
   RANKSCOPE_INLINE bool Enter(Caller caller) {
     if (send_.used && IsUnusual<kInWords>(send_)) return false;
     const uint64_t now = Ticks();
     const uint64_t number = site_->calls + 1;
     const uint64_t sequence = collectives_ == nullptr ? 0 : *collectives_ + 1;
-    if (site_->sampler.Wants(now, sequence != 0 ? sequence : number, Observe(*watched_))) return false;
+    if (site_->sampler.Wants(now, sequence != 0 ? sequence : number, LoadAcquire(*watched_))) return false;
 
     format::ThreadFile& file = *file_;
     const uint64_t ordinal = file.header.calls + 1;
@@ -80,17 +82,17 @@ class Routine {
     site_->calls = number;
     current_ = &file.recent_calls[ordinal % format::kRecentCalls];
     Write(*current_, stamp);
-    Publish(file.header.calls, ordinal);
+    StoreRelease(file.header.calls, ordinal);
     ++counter_->calls;
-    Publish(file.header.current_counter, counter_number_);
+    StoreRelease(file.header.current_counter, counter_number_);
     if (sequence != 0) {
       *collectives_ = sequence;
-      Channels::NoteCollective(*outward_, call_.peer, call_.site, sequence);
-    } else if (outward_ != nullptr) {
-      Channels::CountSent(*outward_, call_.tag, call_.site);
+      Channels::NoteCollective(*send_channel_, call_.peer, call_.site, sequence);
+    } else if (send_channel_ != nullptr) {
+      Channels::CountSent(*send_channel_, call_.tag, call_.site);
     }
-    file.header.demand = demand_;
-    file.header.demand.call = stamp.id;
+    file.header.wait_condition = wait_condition_;
+    file.header.wait_condition.call = stamp.id;
     if (send_.used) CaptureRecent<kInWords>(send_, stamp, send_.buffer.size);
     return true;
   }
@@ -98,23 +100,23 @@ class Routine {
   // Returns `result`.
   template <bool kInWords>
   RANKSCOPE_INLINE int Leave(int result, const MPI_Status* status) {
-    if (__builtin_expect(result != MPI_SUCCESS || status_tells_ || IsUnusual<kInWords>(receive_), false)) {
-      return LeaveByStages(result, status);
+    if (__builtin_expect(result != MPI_SUCCESS || needs_status_ || IsUnusual<kInWords>(receive_), false)) {
+      return LeaveBySlowPath(result, status);
     }
     format::ThreadHeader& header = file_->header;
     format::Call& call = *current_;
     const Stamp stamp{call.id, call.begin, Max(Ticks(), call.begin), call.number, call.sequence};
     counter_->ticks += stamp.end - stamp.begin;
     counter_->bytes_sent += send_.buffer.size;
-    Publish(header.current_counter, 0);
-    Publish(call.end, stamp.end);
+    StoreRelease(header.current_counter, 0);
+    StoreRelease(call.end, stamp.end);
     header.poll_counter = 0;
     ++header.thinned;
     if (receive_.used) {
       uint64_t moved = receive_.buffer.size;
-      if (status != nullptr && inward_ != nullptr) {
+      if (status != nullptr && receive_channel_ != nullptr) {
         moved = Min(moved, ReceivedBytes(*status));
-        Channels::CountReceived(*inward_, call_.tag);
+        Channels::CountReceived(*receive_channel_, call_.tag);
       }
       counter_->bytes_received += moved;
       CaptureRecent<kInWords>(receive_, stamp, moved);
@@ -124,7 +126,7 @@ class Routine {
   }
 
  private:
-  static constexpr size_t kMostWords = 14;  // Of MPI_Sendrecv.
+  static constexpr size_t kMaxWords = 14;  // Of MPI_Sendrecv.
 
   // The start of a format::Call, which differs from call to call.
   struct Stamp {
@@ -145,13 +147,13 @@ class Routine {
     uint64_t hash = signature[0];
 #pragma GCC unroll 16
     for (size_t index = 3; index < kWords; ++index) hash = hash * 9 + signature[index];
-    return thread.routines[hash * kGoldenRatio >> (64 - Thread::kRoutineBits)];
+    return thread.fast_paths[hash * kGoldenRatio >> (64 - Thread::kFastPathBits)];
   }
 
-  static Routine* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
+  static FastPath* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
   static Side SideOf(const Operation& operation, format::Direction direction);
   void FindChannels(Channels& channels);
-  int LeaveByStages(int result, const MPI_Status* status) const;
+  int LeaveBySlowPath(int result, const MPI_Status* status) const;
 
   template <bool kInWords>
   RANKSCOPE_INLINE bool IsUnusual(const Side& side) const {
@@ -184,7 +186,7 @@ class Routine {
     } else {
       memcpy(recent.bytes, side.bytes(), moved);
     }
-    Publish(file_->header.captures, ordinal);
+    StoreRelease(file_->header.captures, ordinal);
   }
 
   Caller caller_;  // The program's frame.
@@ -195,18 +197,18 @@ class Routine {
   Site* site_;
   const uint8_t* watched_;
   format::Counter* counter_;
-  uint64_t* collectives_;     // The communicator's count, for a collective.
-  format::Channel* outward_;  // Null if it only receives.
-  format::Channel* inward_;
+  uint64_t* collectives_;          // The communicator's count, for a collective.
+  format::Channel* send_channel_;  // Null if it only receives.
+  format::Channel* receive_channel_;
   format::Call* current_;
   uint32_t counter_number_;
   bool in_words_;
-  bool status_tells_;  // What arrives need not have the call's own peer and tag.
+  bool needs_status_;  // What arrives need not have the call's own peer and tag.
   Side send_;
   Side receive_;
   format::Call call_;
-  format::Demand demand_;
-  uint64_t signature_[kMostWords];
+  format::WaitCondition wait_condition_;
+  uint64_t signature_[kMaxWords];
   Operation operation_;  // With references to its communicator and datatypes.
 
   static_assert(offsetof(format::Call, site) == sizeof(Stamp));

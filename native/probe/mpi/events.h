@@ -1,0 +1,29 @@
+#pragma once
+
+// Writes communication events (format/event.h), from which the host matches messages and collectives.
+// Matching needs every event, so they are all written until the process first exceeds its rate limit, and
+// from then on only those of kept collectives are.
+
+#include "format/event.h"
+#include "probe/mpi/operation.h"
+
+namespace rankscope::probe::mpi {
+
+extern bool events_ended;
+
+void EndEvents(format::EndReason reason);
+
+// These two return the operation's number, or 0 if its end is of no interest.
+uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operation, bool blocks);
+// For a collective without buffers, such as one that makes a communicator.
+uint64_t PostBareCollective(const CallScope& scope, bool blocks);
+
+// A null status is that of an operation that needs none.
+void CompleteEvent(Thread& thread, const Operation& operation, const MPI_Status* status);
+void AbandonEvent(const Operation& operation);
+void PostFinalize(const CallScope& scope);
+
+// A message that a matched probe took is received out of order if any other receive comes first.
+void CountMatchedMessages(int change);
+
+}  // namespace rankscope::probe::mpi
