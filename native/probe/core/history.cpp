@@ -11,6 +11,9 @@ constexpr uint64_t kMinSegmentBytes = format::kStageBytes / 2;
 constexpr uint64_t kSegmentsInShare = 9;
 // What is kept of a buffer for which the budget has no room.
 constexpr uint64_t kCutBytes = format::kStageBytes / 4;
+// Room behind each buffer for small records, such as MPI_Finalize's. In a full budget a new segment evicts
+// the one before it, so without this they could evict the newest buffer.
+constexpr uint64_t kTailBytes = 4096;
 
 struct Segment {
   uint64_t start;
@@ -22,6 +25,8 @@ struct Segment {
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
 RANKSCOPE_RESET_AT_FORK Journal journal;
 RANKSCOPE_RESET_AT_FORK uint64_t calls_in_segment;
+// Where in the journal the room behind the newest buffer ends.
+RANKSCOPE_RESET_AT_FORK uint64_t tail_end;
 // The finished segments that may be evicted: all but the first.
 RANKSCOPE_RESET_AT_FORK Segment* oldest;
 RANKSCOPE_RESET_AT_FORK Segment* newest;
@@ -37,6 +42,8 @@ uint64_t SegmentSize() {
 }
 
 uint64_t CurrentBytes() { return journal.size() - journal.segment_start(); }
+
+bool IsSegmentFull() { return CurrentBytes() >= SegmentSize() && journal.size() >= tail_end; }
 
 // The history's size on disk once `more` bytes are appended. The rest is in the stage.
 uint64_t BytesOnDisk(uint64_t more) {
@@ -81,7 +88,7 @@ void FinishSegment() {
 // If other processes have filled the budget, evicts this process's older history, if need be all but the
 // stage.
 bool MakeRoom(uint64_t size) {
-  if (CurrentBytes() >= SegmentSize()) FinishSegment();
+  if (IsSegmentFull()) FinishSegment();
   for (uint64_t needed = 0; (needed = BytesOnDisk(size)) > claimed;) {
     if (ClaimSpace(needed - claimed, format::Claim::kHistory)) {
       claimed = needed;
@@ -152,7 +159,7 @@ void KeepRecord(const format::RecordHeader& header) {
 }
 
 RecordWriter::RecordWriter() : lock_(mutex), journal_(journal) {
-  if (CurrentBytes() >= SegmentSize()) FinishSegment();
+  if (IsSegmentFull()) FinishSegment();
 }
 
 RecordWriter::~RecordWriter() { journal_.Commit(); }
@@ -165,10 +172,12 @@ CaptureWriter::CaptureWriter(const format::Call& call, const format::Buffer& buf
   const auto size = [&] {
     return sizeof record + ((blocks * sizeof(format::Block) + record.buffer.captured + 7) & ~uint64_t{7});
   };
-  if (!MayFit(size()) || !MakeRoom(size())) {
+  tail_end = 0;
+  if (!MayFit(size() + kTailBytes) || !MakeRoom(size() + kTailBytes)) {
     record.buffer.captured = Min(buffer.captured, kCutBytes);
-    ForceRoom(size());
+    ForceRoom(size() + kTailBytes);
   }
+  tail_end = journal.size() + size() + kTailBytes;
   record.header.size = size();
   remaining_ = size() - sizeof record;
   journal.Append(&record, sizeof record);

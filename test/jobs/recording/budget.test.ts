@@ -60,6 +60,21 @@ for (const [way, env] of Object.entries(WAYS)) {
 }
 
 describe('the disk budget', () => {
+  it('leaves each launch its last buffer, wherever in a segment that falls', async () => {
+    const { directory } = record(repeat(16, line('probe/busy.c', '$((600 + i)) 1000')), within(24));
+    const recording = await openRecording(directory);
+    const lastSums = [];
+    for (const { id, sites } of recording.snapshot.processes) {
+      const { site } = sites.find((each) => each.site.call === 'MPI_Allreduce');
+      const sums = await capturesOf(recording, { processes: [id], sites: [site.key], direction: 'receive' });
+      lastSums.push(sums.at(-1).values[999]);
+    }
+    assert.deepEqual(
+      lastSums,
+      Array.from({ length: 16 }, (_, index) => 601 + index),
+    );
+  });
+
   it('cuts a buffer that is larger than it', async () => {
     const { directory } = record(repeat(1, line('probe/busy.c', '2 2000000')), within(4));
     assert.ok(diskUse(directory) <= 4, `${diskUse(directory)} MiB`);
