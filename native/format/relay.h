@@ -14,7 +14,7 @@ constexpr const char* kSpoolPrefix = "rankscope-spool-";
 // relay.
 constexpr const char* kRelayLockFile = "relay.lock";
 constexpr int kRelayLockFd = 3;
-constexpr const char* kGateSocket = "gate";
+constexpr const char* kBarrierSocket = "gate";
 
 // ---- Files in the recording, by which the host learns that it has to listen.
 
@@ -28,9 +28,9 @@ constexpr const char* kKeyIdentity = "rankscope";
 constexpr uint32_t kLinkVersion = 2;
 
 enum class Purpose : uint32_t {
-  kRecords,  // Rounds follow, each answered before the next is sent.
+  kRecords,  // Sync batches follow, each answered before the next is sent.
   kProgram,  // The standard input and output of a program that the host asked for.
-  kGate,     // A rank's connection to the debugger.
+  kBarrier,  // A rank's connection to the debugger.
 };
 
 struct Hello {
@@ -42,8 +42,8 @@ struct Hello {
   char node[72];
 };
 
-// Followed by `size` bytes of Orders. Carrying out a round twice does no harm.
-struct Round {
+// Followed by `size` bytes of Commands. Applying a sync batch twice does no harm.
+struct SyncBatch {
   uint32_t size;
   uint16_t living;   // Whether any process lives,
   uint16_t backlog;  // and whether more is ready to be sent.
@@ -51,26 +51,28 @@ struct Round {
   int64_t clock_error;
 };
 
-// Likewise. The times are the host's, in nanoseconds since 1970.
+// The host's reply to a sync batch, followed by `size` bytes of Commands. The times are the host's, in
+// nanoseconds since 1970.
 struct Answer {
   uint64_t size;
   int64_t received;
   int64_t sent;
 };
 
-constexpr uint64_t kLargestAnswer = uint64_t{1} << 26;
+constexpr uint64_t kMaxAnswerBytes = uint64_t{1} << 26;
 
-enum class OrderKind : uint16_t {
+enum class CommandKind : uint16_t {
   kWrite = 1,  // At offset `number`.
   kTruncate,   // To `number` bytes.
-  kReplace,    // The whole file, at one stroke.
+  kReplace,    // The whole file, atomically.
   kRemove,
-  kRun,  // The bytes are a command's words, each ended by a zero; `number` names the request.
+  kRun,  // The bytes are a program's argv, each ended by a zero; `number` names the request.
 };
 
-// Followed by the name, then the bytes. A relay names files below processes/, the host files in the spool.
-struct Order {
-  OrderKind kind;
+// Followed by the name, then the bytes. A relay names files below processes/; the host names files in the
+// spool.
+struct Command {
+  CommandKind kind;
   uint16_t name_size;
   uint32_t size;
   uint64_t number;
@@ -80,6 +82,7 @@ struct Order {
 // the host's time in milliseconds, the calls so far, then each thread's stat and syscall from /proc.
 constexpr const char* kKernelThreadsFile = "kernel-threads";
 
-static_assert(sizeof(Hello) == 96 && sizeof(Round) == 24 && sizeof(Answer) == 24 && sizeof(Order) == 16);
+static_assert(sizeof(Hello) == 96 && sizeof(SyncBatch) == 24 && sizeof(Answer) == 24 &&
+              sizeof(Command) == 16);
 
 }  // namespace rankscope::format

@@ -7,7 +7,7 @@
 
 #include <charconv>
 
-#include "format/orders.h"
+#include "format/commands.h"
 #include "format/settings.h"
 
 namespace rankscope::relay {

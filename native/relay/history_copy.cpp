@@ -18,9 +18,9 @@ bool HistoryCopy::Update(const reader::File& state, uint64_t quota, Outbox& outb
   const uint64_t evicted_end =
       segments.front().end + state.Read<uint64_t>(offsetof(format::ProcessHeader, evicted_bytes));
   const auto holds_evicted = [&] { return !evictable_.empty() && evictable_.front() < evicted_end; };
-  // Only those that an earlier round has left behind: a reader may still be in the others.
+  // Removes only segments that an earlier sync batch has finished, since a reader may still be in the others.
   for (; holds_evicted(); evictable_.pop_front())
-    outbox.Add(format::OrderKind::kRemove, FileOf(evictable_.front()));
+    outbox.Add(format::CommandKind::kRemove, FileOf(evictable_.front()));
 
   for (const reader::Segment& segment : segments) {
     if (segment.start < segment_) continue;
@@ -41,10 +41,10 @@ bool HistoryCopy::Update(const reader::File& state, uint64_t quota, Outbox& outb
 
 void HistoryCopy::Enter(const reader::Segment& segment, Outbox& outbox) {
   // The segment before was evicted in the middle of a record.
-  if (position_ < sent_) outbox.Add(format::OrderKind::kTruncate, FileOf(segment_), position_ - segment_);
+  if (position_ < sent_) outbox.Add(format::CommandKind::kTruncate, FileOf(segment_), position_ - segment_);
   if (segment_ != 0) {
     evictable_.push_back(segment_);
-    // The round is kept until the host has it, so the node needs room only for what is still to be sent.
+    // The batch is kept until the host has it, so the node needs room only for what is still to be sent.
     unlink((folder_ + "/" + FileOf(segment_)).c_str());
   }
   segment_ = sent_ = next_record_ = position_ = segment.start;

@@ -8,12 +8,13 @@
 
 namespace rankscope::relay {
 
-// Follows a process's history. All that the host gets goes to its segment files, so a copy has no stage.
+// Copies a process's history. Everything goes to the host's segment files, so a copy does not use the staging
+// buffer.
 class HistoryCopy {
  public:
   explicit HistoryCopy(std::string folder) : folder_(std::move(folder)) {}
 
-  // Sends up to `quota` bytes, and tells whether the copy is then like the original.
+  // Sends up to `quota` bytes, and returns whether the copy is then up to date.
   bool Update(const reader::File& state, uint64_t quota, Outbox& outbox);
   // The end of the last whole record that was sent.
   uint64_t position() const { return position_; }

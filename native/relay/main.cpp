@@ -18,51 +18,51 @@ namespace rankscope::relay {
 namespace {
 
 constexpr int kPauseMilliseconds = 100;
-constexpr int kClockRounds = 8;
+constexpr int kClockExchanges = 8;
 constexpr uint64_t kMinQuota = 16 << 10;
 constexpr uint64_t kMaxQuota = 8 << 20;
 // The ranks' state travels with each sync batch, so on a slow link batches shrink to keep it fresh.
-constexpr int64_t kLongestRound = 300 * kMillisecond;
+constexpr int64_t kMaxBatchTime = 300 * kMillisecond;
 
 class Relay {
  public:
   explicit Relay(const char* folder) : spool_(folder), uplink_(spool_.Id()) {}
 
   void Run() {
-    for (int round = 0; round < kClockRounds; ++round) {
+    for (int count = 0; count < kClockExchanges; ++count) {
       if (!Deliver({0, 1, 1, 0, 0}, "")) return;
     }
     for (;;) {
       spool_.Discover();
-      format::Round round{};
-      if (!SendRound(round) || FinishBatch()) return;
-      if (round.backlog == 0) spool_.Sleep(kPauseMilliseconds, tunnels_.barrier());
+      format::SyncBatch batch{};
+      if (!SendSyncBatch(batch) || FinishBatch()) return;
+      if (batch.backlog == 0) spool_.Sleep(kPauseMilliseconds, tunnels_.barrier());
     }
   }
 
  private:
-  bool SendRound(format::Round& round) {
+  bool SendSyncBatch(format::SyncBatch& batch) {
     auto& processes = spool_.processes();
     const uint64_t share = std::max(kMinQuota, quota_ / std::max<size_t>(1, processes.size()));
     sent_ = spool_.Usage();
-    std::string orders;
+    std::string commands;
     for (auto& [name, process] : processes) {
-      process.Update(orders, share, uplink_.clock());
-      round.backlog |= process.has_backlog() ? 1 : 0;
-      round.living |= !process.finished() && !process.has_backlog() ? 1 : 0;
+      process.Update(commands, share, uplink_.clock());
+      batch.backlog |= process.has_backlog() ? 1 : 0;
+      batch.living |= !process.finished() && !process.has_backlog() ? 1 : 0;
     }
     const int64_t began = Nanoseconds();
-    if (!Deliver(round, orders)) return false;
+    if (!Deliver(batch, commands)) return false;
     const int64_t duration = Nanoseconds() - began;
-    if (duration > kLongestRound) quota_ = std::max(kMinQuota, quota_ / 2);
-    if (duration < kLongestRound / 3 && round.backlog != 0) quota_ = std::min(kMaxQuota, quota_ * 2);
+    if (duration > kMaxBatchTime) quota_ = std::max(kMinQuota, quota_ / 2);
+    if (duration < kMaxBatchTime / 3 && batch.backlog != 0) quota_ = std::min(kMaxQuota, quota_ * 2);
     return true;
   }
 
   // Resends the batch until the host has it. Returns false if the relay has given up and removed the spool.
-  bool Deliver(const format::Round& round, const std::string& orders) {
+  bool Deliver(const format::SyncBatch& batch, const std::string& commands) {
     for (int64_t last_alive = Nanoseconds();; poll(nullptr, 0, kPauseMilliseconds)) {
-      if (const auto reply = uplink_.Exchange(round, orders)) {
+      if (const auto reply = uplink_.Exchange(batch, commands)) {
         Execute(*reply);
         return true;
       }
@@ -75,14 +75,14 @@ class Relay {
     }
   }
 
-  void Execute(const std::string& orders) {
-    format::ForEachOrder(orders,
-                         [this](const format::Order& order, const std::string& name, std::string_view bytes) {
-                           if (order.kind == format::OrderKind::kRun) tunnels_.Run(order.number, bytes);
-                           if (order.kind != format::OrderKind::kReplace) return;
-                           if (name == format::kBudgetFile) return spool_.NoteHostUsage(bytes, sent_);
-                           spool_.Store(name, bytes);
-                         });
+  void Execute(const std::string& commands) {
+    format::ForEachCommand(
+        commands, [this](const format::Command& command, const std::string& name, std::string_view bytes) {
+          if (command.kind == format::CommandKind::kRun) tunnels_.Run(command.number, bytes);
+          if (command.kind != format::CommandKind::kReplace) return;
+          if (name == format::kBudgetFile) return spool_.NoteHostUsage(bytes, sent_);
+          spool_.Store(name, bytes);
+        });
   }
 
   // Cleans up before acknowledging an exiting process, since a batch system kills the relay when the last one

@@ -10,7 +10,7 @@ namespace rankscope::relay {
 namespace {
 
 namespace fs = std::filesystem;
-using format::OrderKind;
+using format::CommandKind;
 using format::ProcessHeader;
 using format::RelayState;
 using format::StateFile;
@@ -42,8 +42,8 @@ bool ProcessCopy::IsAlive() const {
   return state_.IsLocked() && state_.Read<RelayState>(kRelayState).leaving == 0;
 }
 
-void ProcessCopy::Update(std::string& orders, uint64_t quota, const HostClock& clock) {
-  Outbox outbox(orders, folder_.filename());
+void ProcessCopy::Update(std::string& commands, uint64_t quota, const HostClock& clock) {
+  Outbox outbox(commands, folder_.filename());
   try {
     Copy(outbox, quota, clock);
   } catch (const reader::Damage&) {
@@ -115,12 +115,13 @@ bool ProcessCopy::SendOtherFiles(Outbox& outbox, uint64_t quota) {
     quota -= bytes.size();
     whole = whole && bytes.size() == unsent;
   }
-  for (const auto& gone : std::exchange(other_files_sent_, sent)) outbox.Add(OrderKind::kRemove, gone.first);
+  for (const auto& gone : std::exchange(other_files_sent_, sent))
+    outbox.Add(CommandKind::kRemove, gone.first);
   return whole;
 }
 
 void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClock& clock) {
-  if (header_.sent().empty()) outbox.Add(OrderKind::kTruncate, format::kStateFile, sizeof(StateFile));
+  if (header_.sent().empty()) outbox.Add(CommandKind::kTruncate, format::kStateFile, sizeof(StateFile));
   std::string crash(header.crash_size, '\0');
   state_.Read(offsetof(StateFile, crash), crash.data(), crash.size());
   if (std::exchange(crash_sent_, crash) != crash)
@@ -155,7 +156,7 @@ void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& 
   for (const auto& task : fs::directory_iterator("/proc/" + std::to_string(pid) + "/task", ignored)) {
     text += TextOf(task.path() / "stat") + TextOf(task.path() / "syscall");
   }
-  outbox.Add(OrderKind::kReplace, format::kKernelThreadsFile, 0, text);
+  outbox.Add(CommandKind::kReplace, format::kKernelThreadsFile, 0, text);
 }
 
 void ProcessCopy::Acknowledge() const {

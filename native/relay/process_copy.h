@@ -18,7 +18,7 @@ class ProcessCopy {
   explicit ProcessCopy(const std::filesystem::path& folder);
 
   // Adds what is new to a sync batch, with at most `quota` bytes of history and as many of other long files.
-  void Update(std::string& orders, uint64_t quota, const HostClock& clock);
+  void Update(std::string& commands, uint64_t quota, const HostClock& clock);
   // Tells the process that the host has stored the batch.
   void Acknowledge() const;
   void SetWatched(uint32_t site, bool watched) const;

@@ -16,8 +16,8 @@ namespace rankscope::relay {
 namespace {
 
 Descriptor OpenBarrierSocket() {
-  unlink(format::kGateSocket);
-  Descriptor barrier = LocalSocket(format::kGateSocket, true);
+  unlink(format::kBarrierSocket);
+  Descriptor barrier = LocalSocket(format::kBarrierSocket, true);
   Checked(listen(barrier.Get(), SOMAXCONN), "listen");
   Checked(fcntl(barrier.Get(), F_SETFL, O_NONBLOCK), "fcntl");
   return barrier;
@@ -140,7 +140,7 @@ bool Tunnels::Poll() const {
     const Descriptor rank(waiting);
     InChild([&] {
       format::Hello hello{};
-      hello.purpose = format::Purpose::kGate;
+      hello.purpose = format::Purpose::kBarrier;
       TlsStream host = DialWithRetries(hello);
       Pump(rank, host);
     });

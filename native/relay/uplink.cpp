@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "format/clock.h"
-#include "format/orders.h"
+#include "format/commands.h"
 #include "format/settings.h"
 
 namespace rankscope::relay {
@@ -19,7 +19,7 @@ constexpr int64_t kRetryTimeIfSilent = 20 * kSecond;
 
 Uplink::Uplink(uint64_t spool_id) : spool_id_(spool_id), started_(Nanoseconds()) {}
 
-std::optional<std::string> Uplink::Exchange(format::Round round, const std::string& orders) {
+std::optional<std::string> Uplink::Exchange(format::SyncBatch batch, const std::string& commands) {
   try {
     if (!stream_) {
       format::Hello hello{};
@@ -32,13 +32,13 @@ std::optional<std::string> Uplink::Exchange(format::Round round, const std::stri
     if (!unreached_note_.empty()) unlink(std::exchange(unreached_note_, "").c_str());
 
     const int64_t asked = clock_.Now();
-    round.size = orders.size();
-    round.clock_offset = clock_.OffsetAt(asked);
-    round.clock_error = clock_.error();
-    stream_->Send(std::string(format::BytesOf(round)) + orders);
+    batch.size = commands.size();
+    batch.clock_offset = clock_.OffsetAt(asked);
+    batch.clock_error = clock_.error();
+    stream_->Send(std::string(format::BytesOf(batch)) + commands);
     format::Answer answer{};
     stream_->Receive(&answer, sizeof answer);
-    if (answer.size > format::kLargestAnswer) throw std::system_error(EMSGSIZE, std::generic_category());
+    if (answer.size > format::kMaxAnswerBytes) throw std::system_error(EMSGSIZE, std::generic_category());
     clock_.AddSample(asked, answer, clock_.Now());
     std::string reply(answer.size, '\0');
     stream_->Receive(reply.data(), reply.size());

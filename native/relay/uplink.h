@@ -14,7 +14,7 @@ class Uplink {
   explicit Uplink(uint64_t spool_id);
 
   // One attempt to deliver a sync batch. Returns the host's commands.
-  std::optional<std::string> Exchange(format::Round round, const std::string& orders);
+  std::optional<std::string> Exchange(format::SyncBatch batch, const std::string& commands);
   // How long to keep trying the link once no process is left.
   int64_t RetryTime() const;
   const HostClock& clock() const { return clock_; }

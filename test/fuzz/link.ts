@@ -7,22 +7,22 @@ import { connect } from 'node:tls';
 import {
   IN_ANSWER,
   IN_HELLO,
-  IN_ORDER,
-  IN_ROUND,
+  IN_COMMAND,
+  IN_SYNC_BATCH,
   LINK_VERSION,
   SIZE_OF_ANSWER,
   SIZE_OF_HELLO,
-  SIZE_OF_ORDER,
-  SIZE_OF_ROUND,
+  SIZE_OF_COMMAND,
+  SIZE_OF_SYNC_BATCH,
 } from '../../extension/generated/format';
 import { Hub } from '../../extension/launch/nodes/hub';
 import {
   createLinkServer,
   encodeAnswer,
   readHello,
-  readRound,
-  replaceOrder,
-  runOrder,
+  readSyncBatch,
+  replaceCommand,
+  runCommand,
 } from '../../extension/launch/nodes/wire';
 import { readExactly } from '../../extension/recording/nodes/socket-reading';
 import { until } from '../support/processes';
@@ -33,7 +33,7 @@ import { Specimen } from './seeds';
 // Each end of the link meets a peer on loopback that has the key, since TLS lets no other get this far.
 
 const KEY = Buffer.alloc(32, 7);
-const MOST_ROUNDS = 200;
+const MAX_BATCHES = 200;
 
 /**
  * Runs the real relay on a copy of a recording's processes, after `spoil(specimen)`, against a host that answers
@@ -44,11 +44,11 @@ async function runRelay(program, seed, folder, spoil, answerOf) {
   rmSync(spool, { recursive: true, force: true });
   spoil(new Specimen(path.join(seed, 'processes'), path.join(spool, 'processes')));
   const sent = [];
-  let rounds = 0;
+  let batches = 0;
   const serve = async (socket) => {
     if ((await readHello(socket)).purpose !== 'records') return;
-    while (++rounds < MOST_ROUNDS) {
-      sent.push((await readRound(socket)).orders);
+    while (++batches < MAX_BATCHES) {
+      sent.push((await readSyncBatch(socket)).commands);
       const answer = answerOf();
       socket.write(answer);
       // The relay would wait for the rest.
@@ -82,7 +82,7 @@ async function runRelay(program, seed, folder, spoil, answerOf) {
   relay.stderr.on('data', (text) => (complaint += text));
   const [, signal] = await once(relay, 'close');
   server.close();
-  assert.ok(rounds < MOST_ROUNDS, 'the relay does not end');
+  assert.ok(batches < MAX_BATCHES, 'the relay does not end');
   assert.deepEqual([signal, complaint], [null, '']);
   return sent;
 }
@@ -92,9 +92,9 @@ export function fuzzRelay(seeds, folder, relayProgram) {
   return async (random) => {
     const seed = random.pick(seeds);
     const [name] = readdirSync(path.join(seed, 'processes'));
-    const orders = [
-      replaceOrder('watch-requests', `${name} 3 1\n${name} 32767 0\n`),
-      replaceOrder('opencl-requests', '1 2\n'),
+    const commands = [
+      replaceCommand('watch-requests', `${name} 3 1\n${name} 32767 0\n`),
+      replaceCommand('opencl-requests', '1 2\n'),
     ];
     const ofFiles = random.below(2) === 0;
     const spoil = (specimen) => ofFiles && specimen.spoil(random, random.pick(specimen.names(/./)));
@@ -103,7 +103,7 @@ export function fuzzRelay(seeds, folder, relayProgram) {
       const now = BigInt(Date.now()) * 1_000_000n;
       if (ofFiles || random.below(4) > 0 || left-- <= 0) return encodeAnswer([], now, now);
       const answer = encodeAnswer(
-        [random.pick([...orders, runOrder(1n, ['nonesuch', 'word'])]), ...orders],
+        [random.pick([...commands, runCommand(1n, ['nonesuch', 'word'])]), ...commands],
         now,
         now,
       );
@@ -113,7 +113,7 @@ export function fuzzRelay(seeds, folder, relayProgram) {
   };
 }
 
-/** The hub, on changed greetings and rounds of a real relay, and then the reader on what it stored. */
+/** The hub, on changed greetings and batches of a real relay, and then the reader on what it stored. */
 export async function fuzzHub(seeds, folder, relayProgram) {
   const talks = [];
   for (const seed of seeds) {
@@ -133,7 +133,7 @@ export async function fuzzHub(seeds, folder, relayProgram) {
   const { RANKSCOPE_PORT, RANKSCOPE_SECRET } = await hub.start();
   writeFileSync(path.join(directory, 'spans-nodes'), '');
 
-  /** Whether the hub has answered. It has stored the round by then, or refused it. */
+  /** Whether the hub has answered. It has stored the batch by then, or refused it. */
   const send = async (talk) => {
     const socket = connect({
       host: '127.0.0.1',
@@ -143,9 +143,9 @@ export async function fuzzHub(seeds, folder, relayProgram) {
       pskCallback: () => ({ identity: 'rankscope', psk: Buffer.from(RANKSCOPE_SECRET, 'hex') }),
       checkServerIdentity: () => undefined,
     }).on('error', () => socket.destroy());
-    const head = SIZE_OF_HELLO + SIZE_OF_ROUND;
+    const head = SIZE_OF_HELLO + SIZE_OF_SYNC_BATCH;
     const isWhole =
-      talk.length >= head && talk.readUInt32LE(SIZE_OF_HELLO + IN_ROUND.size) <= talk.length - head;
+      talk.length >= head && talk.readUInt32LE(SIZE_OF_HELLO + IN_SYNC_BATCH.size) <= talk.length - head;
     if (isWhole) socket.write(talk);
     else socket.end(talk);
     const answered = await readExactly(socket, SIZE_OF_ANSWER).then(
@@ -175,18 +175,18 @@ export async function fuzzHub(seeds, folder, relayProgram) {
   return Object.assign(attempt, { finish });
 }
 
-/** A Hello and one round, and the offsets of all in them but the files' bytes. */
-function talkOf(orders) {
-  const head = Buffer.alloc(SIZE_OF_HELLO + SIZE_OF_ROUND);
+/** A Hello and one sync batch, and the offsets of all in them but the files' bytes. */
+function talkOf(commands) {
+  const head = Buffer.alloc(SIZE_OF_HELLO + SIZE_OF_SYNC_BATCH);
   head.writeUInt32LE(LINK_VERSION, IN_HELLO.version);
   head.write('node', IN_HELLO.node);
-  head.writeUInt32LE(orders.length, SIZE_OF_HELLO + IN_ROUND.size);
+  head.writeUInt32LE(commands.length, SIZE_OF_HELLO + IN_SYNC_BATCH.size);
   const words = Object.values(IN_HELLO);
   for (let at = SIZE_OF_HELLO - 4; at < head.length; at += 4) words.push(at);
-  for (let at = 0; at < orders.length;) {
-    const named = SIZE_OF_ORDER + orders.readUInt16LE(at + IN_ORDER.nameSize);
+  for (let at = 0; at < commands.length;) {
+    const named = SIZE_OF_COMMAND + commands.readUInt16LE(at + IN_COMMAND.nameSize);
     for (let word = 0; word + 4 <= named; word += 4) words.push(head.length + at + word);
-    at += named + orders.readUInt32LE(at + IN_ORDER.size);
+    at += named + commands.readUInt32LE(at + IN_COMMAND.size);
   }
-  return { bytes: Buffer.concat([head, orders]), words };
+  return { bytes: Buffer.concat([head, commands]), words };
 }

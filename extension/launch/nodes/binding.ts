@@ -4,7 +4,7 @@ import { loadAddon } from '../../recording/installation';
 interface NodesBinding {
   /** Binds a free port without listening on it. */
   reservePort(address: string): { port: number; fd: number };
-  storeRound(directory: string, orders: Uint8Array): Promise<void>;
+  storeSyncBatch(directory: string, commands: Uint8Array): Promise<void>;
   /** In nanoseconds since 1970. */
   timeOfDay(): bigint;
 }

@@ -5,7 +5,7 @@ import { messageOf } from '../../core/user-error';
 import { BUDGET_FILE } from '../../generated/format';
 import { readBudget } from '../../recording/budget';
 import { nodesBinding } from './binding';
-import { encodeAnswer, readRound, replaceOrder, type Round } from './wire';
+import { encodeAnswer, readSyncBatch, replaceCommand, type SyncBatch } from './wire';
 
 /** A relay reports ten times a second. */
 const SILENT_SECONDS = 3;
@@ -37,9 +37,9 @@ export class NodeLink {
   private idleSeconds = 0;
   private storing = false;
   private lastSeenAt: number;
-  private latest: Omit<Round, 'orders'> = { busy: true, clockOffset: 0, clockError: 0 };
+  private latest: Omit<SyncBatch, 'commands'> = { busy: true, clockOffset: 0, clockError: 0 };
   private silences: RelayedNode['silences'] = [];
-  private orders: Buffer[] = [];
+  private commands: Buffer[] = [];
   private readonly mutex = pLimit(1);
 
   constructor(
@@ -64,12 +64,12 @@ export class NodeLink {
     this.socket = socket;
     this.bytesSeen = socket.bytesRead;
     this.idleSeconds = 0;
-    this.mutex(() => this.takeRounds(socket)).catch(() => void socket.destroy());
+    this.mutex(() => this.receiveBatches(socket)).catch(() => void socket.destroy());
   }
 
   /** Queues a command for the next answer. It is not sent again if that answer is lost. */
-  send(order: Buffer): void {
-    this.orders.push(order);
+  send(command: Buffer): void {
+    this.commands.push(command);
   }
 
   tick(seconds: number): void {
@@ -102,14 +102,14 @@ export class NodeLink {
     this.silences = [...this.silences, { from: this.lastSeenAt, to: null }].slice(-MAX_SILENCES);
   }
 
-  private async takeRounds(socket: Socket): Promise<void> {
+  private async receiveBatches(socket: Socket): Promise<void> {
     const filesSent = new Map<string, string>();
     for (;;) {
-      const { orders, ...round } = await readRound(socket);
+      const { commands, ...batch } = await readSyncBatch(socket);
       const received = this.setting.now();
-      if (orders.length > 0) await this.store(orders);
+      if (commands.length > 0) await this.store(commands);
       const budget = await readBudget(this.setting.directory);
-      this.latest = round;
+      this.latest = batch;
       this.lastSeenAt = this.setting.age();
       this.quietSeconds = this.idleSeconds = 0;
       if (this.state === 'silent') {
@@ -118,17 +118,17 @@ export class NodeLink {
       const files = new Map(this.setting.sharedFiles);
       if (budget) files.set(BUDGET_FILE, `${budget.used} ${budget.facts}`);
       for (const [name, text] of files) {
-        if (filesSent.get(name) !== text) this.send(replaceOrder(name, text));
+        if (filesSent.get(name) !== text) this.send(replaceCommand(name, text));
         filesSent.set(name, text);
       }
-      socket.write(encodeAnswer(this.orders.splice(0), received, this.setting.now()));
+      socket.write(encodeAnswer(this.commands.splice(0), received, this.setting.now()));
     }
   }
 
-  private async store(orders: Buffer): Promise<void> {
+  private async store(commands: Buffer): Promise<void> {
     this.storing = true;
     try {
-      await nodesBinding().storeRound(this.setting.directory, orders);
+      await nodesBinding().storeSyncBatch(this.setting.directory, commands);
       this.failure = null;
     } catch (error) {
       this.failure = messageOf(error);

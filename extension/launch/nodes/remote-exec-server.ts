@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { PROGRAM_REQUEST, type ProgramReply } from '../../recording/nodes/run-on-node';
 import { readSized, sized } from '../../recording/nodes/socket-reading';
 import type { NodeLink } from './node-link';
-import { type Hello, join, runOrder } from './wire';
+import { type Hello, join, runCommand } from './wire';
 
 const TIMEOUT_MILLISECONDS = 10_000;
 
@@ -37,7 +37,7 @@ export class RemoteExecServer {
         const cause = `${request.node} does not answer.`;
         this.refuse(id, { cause, remedy: 'Check the node and its link, and try again.' });
       } else if (link?.isConnected && !request.sent) {
-        link.send(runOrder(id, request.command));
+        link.send(runCommand(id, request.command));
         request.sent = true;
       }
     }

@@ -3,15 +3,15 @@ import { createServer, type Server } from 'node:tls';
 import {
   IN_ANSWER,
   IN_HELLO,
-  IN_ORDER,
-  IN_ROUND,
+  IN_COMMAND,
+  IN_SYNC_BATCH,
   LINK_VERSION,
-  ORDER_KIND,
+  COMMAND_KIND,
   PURPOSE,
   SIZE_OF_ANSWER,
   SIZE_OF_HELLO,
-  SIZE_OF_ORDER,
-  SIZE_OF_ROUND,
+  SIZE_OF_COMMAND,
+  SIZE_OF_SYNC_BATCH,
 } from '../../generated/format';
 import { namesOf } from '../../recording/enum-names';
 import { readExactly } from '../../recording/nodes/socket-reading';
@@ -21,8 +21,8 @@ import { readExactly } from '../../recording/nodes/socket-reading';
 /** The one suite with forward secrecy and authenticated encryption that OpenSSL and BoringSSL both have. */
 const CIPHER_SUITE = 'ECDHE-PSK-CHACHA20-POLY1305';
 const PURPOSES = namesOf(PURPOSE);
-const LARGEST_ROUND = 1 << 30;
-const PROOF_MILLISECONDS = 10_000;
+const MAX_BATCH_BYTES = 1 << 30;
+const HANDSHAKE_MILLISECONDS = 10_000;
 
 export interface Hello {
   readonly purpose: keyof typeof PURPOSE;
@@ -32,13 +32,13 @@ export interface Hello {
   readonly node: string;
 }
 
-export interface Round {
+export interface SyncBatch {
   /** The relay has a living process, or more to send. */
   readonly busy: boolean;
   /** In seconds. */
   readonly clockOffset: number;
   readonly clockError: number;
-  readonly orders: Buffer;
+  readonly commands: Buffer;
 }
 
 /** Its `secureConnection`s have proved that they know the key, and are encrypted and authenticated. */
@@ -48,14 +48,14 @@ export function createLinkServer(key: Buffer): Server {
     minVersion: 'TLSv1.2',
     maxVersion: 'TLSv1.2',
     pskCallback: () => key,
-    handshakeTimeout: PROOF_MILLISECONDS,
+    handshakeTimeout: HANDSHAKE_MILLISECONDS,
     noDelay: true,
   });
 }
 
 /** Rejects unless a relay of this version is speaking. */
 export async function readHello(socket: Socket): Promise<Hello> {
-  const timer = setTimeout(() => socket.destroy(), PROOF_MILLISECONDS);
+  const timer = setTimeout(() => socket.destroy(), HANDSHAKE_MILLISECONDS);
   const hello = await readExactly(socket, SIZE_OF_HELLO).finally(() => clearTimeout(timer));
   const purpose = PURPOSES[hello.readUInt32LE(IN_HELLO.purpose)];
   if (!purpose || hello.readUInt32LE(IN_HELLO.version) !== LINK_VERSION) throw new Error('it is not a relay');
@@ -69,42 +69,42 @@ export async function readHello(socket: Socket): Promise<Hello> {
   };
 }
 
-export async function readRound(socket: Socket): Promise<Round> {
-  const head = await readExactly(socket, SIZE_OF_ROUND);
-  const size = head.readUInt32LE(IN_ROUND.size);
-  if (size > LARGEST_ROUND) throw new Error('a round is too long');
+export async function readSyncBatch(socket: Socket): Promise<SyncBatch> {
+  const head = await readExactly(socket, SIZE_OF_SYNC_BATCH);
+  const size = head.readUInt32LE(IN_SYNC_BATCH.size);
+  if (size > MAX_BATCH_BYTES) throw new Error('a sync batch is too long');
   return {
-    busy: head.readUInt16LE(IN_ROUND.living) + head.readUInt16LE(IN_ROUND.backlog) > 0,
-    clockOffset: Number(head.readBigInt64LE(IN_ROUND.clockOffset)) / 1e9,
-    clockError: Number(head.readBigInt64LE(IN_ROUND.clockError)) / 1e9,
-    orders: await readExactly(socket, size),
+    busy: head.readUInt16LE(IN_SYNC_BATCH.living) + head.readUInt16LE(IN_SYNC_BATCH.backlog) > 0,
+    clockOffset: Number(head.readBigInt64LE(IN_SYNC_BATCH.clockOffset)) / 1e9,
+    clockError: Number(head.readBigInt64LE(IN_SYNC_BATCH.clockError)) / 1e9,
+    commands: await readExactly(socket, size),
   };
 }
 
 /** The times are in nanoseconds since 1970. */
-export function encodeAnswer(orders: readonly Buffer[], received: bigint, sent: bigint): Buffer {
-  const size = BigInt(orders.reduce((sum, { length }) => sum + length, 0));
+export function encodeAnswer(commands: readonly Buffer[], received: bigint, sent: bigint): Buffer {
+  const size = BigInt(commands.reduce((sum, { length }) => sum + length, 0));
   const head = Buffer.alloc(SIZE_OF_ANSWER);
   head.writeBigUInt64LE(size, IN_ANSWER.size);
   head.writeBigInt64LE(received, IN_ANSWER.received);
   head.writeBigInt64LE(sent, IN_ANSWER.sent);
-  return Buffer.concat([head, ...orders]);
+  return Buffer.concat([head, ...commands]);
 }
 
-export function replaceOrder(file: string, text: string): Buffer {
-  return encodeOrder(ORDER_KIND.replace, file, 0n, text);
+export function replaceCommand(file: string, text: string): Buffer {
+  return encodeCommand(COMMAND_KIND.replace, file, 0n, text);
 }
 
-export function runOrder(request: bigint, command: readonly string[]): Buffer {
-  return encodeOrder(ORDER_KIND.run, '', request, command.map((word) => `${word}\0`).join(''));
+export function runCommand(request: bigint, argv: readonly string[]): Buffer {
+  return encodeCommand(COMMAND_KIND.run, '', request, argv.map((word) => `${word}\0`).join(''));
 }
 
-function encodeOrder(kind: number, name: string, number: bigint, text: string): Buffer {
-  const head = Buffer.alloc(SIZE_OF_ORDER);
-  head.writeUInt16LE(kind, IN_ORDER.kind);
-  head.writeUInt16LE(Buffer.byteLength(name), IN_ORDER.nameSize);
-  head.writeUInt32LE(Buffer.byteLength(text), IN_ORDER.size);
-  head.writeBigUInt64LE(number, IN_ORDER.number);
+function encodeCommand(kind: number, name: string, number: bigint, text: string): Buffer {
+  const head = Buffer.alloc(SIZE_OF_COMMAND);
+  head.writeUInt16LE(kind, IN_COMMAND.kind);
+  head.writeUInt16LE(Buffer.byteLength(name), IN_COMMAND.nameSize);
+  head.writeUInt32LE(Buffer.byteLength(text), IN_COMMAND.size);
+  head.writeBigUInt64LE(number, IN_COMMAND.number);
   return Buffer.concat([head, Buffer.from(name + text)]);
 }
 

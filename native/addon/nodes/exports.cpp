@@ -5,7 +5,7 @@
 
 #include "addon/background.h"
 #include "addon/launch/system.h"
-#include "addon/nodes/round.h"
+#include "addon/nodes/sync_batch.h"
 #include "format/clock.h"
 
 namespace rankscope {
@@ -29,11 +29,11 @@ Napi::Value ReservePort(const Napi::CallbackInfo& call) {
   return result;
 }
 
-Napi::Value StoreRound(const Napi::CallbackInfo& call) {
+Napi::Value StoreSyncBatch(const Napi::CallbackInfo& call) {
   const auto bytes = call[1].As<Napi::Uint8Array>();
   auto work = [recording = call[0].ToString().Utf8Value(),
-               orders = std::string(reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength())] {
-    nodes::StoreRound(recording, orders);
+               commands = std::string(reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength())] {
+    nodes::StoreSyncBatch(recording, commands);
     return true;
   };
   return InBackground(call.Env(), std::move(work), [](Napi::Env env, bool) { return env.Undefined(); });
@@ -48,7 +48,7 @@ Napi::Value TimeOfDay(const Napi::CallbackInfo& call) {
 void ExportNodes(Napi::Env env, Napi::Object exports) {
   auto nodes = Napi::Object::New(env);
   nodes.Set("reservePort", Napi::Function::New(env, ReservePort));
-  nodes.Set("storeRound", Napi::Function::New(env, StoreRound));
+  nodes.Set("storeSyncBatch", Napi::Function::New(env, StoreSyncBatch));
   nodes.Set("timeOfDay", Napi::Function::New(env, TimeOfDay));
   exports.Set("nodes", nodes);
 }

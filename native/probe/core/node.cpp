@@ -175,7 +175,7 @@ bool ConnectToBarrierOfRelay(int socket) {
   const int folder = open(spool, O_PATH | O_CLOEXEC);
   sockaddr_un barrier{AF_UNIX, {}};
   (void)snprintf(barrier.sun_path, sizeof barrier.sun_path, "/proc/self/fd/%d/%s", folder,
-                 format::kGateSocket);
+                 format::kBarrierSocket);
   bool connected = false;
   // A relay that has just started may not have opened it yet.
   for (const int64_t end = Nanoseconds() + kFullTimeout; Nanoseconds() < end; poll(nullptr, 0, 5)) {

@@ -6,6 +6,6 @@
 namespace rankscope::nodes {
 
 // Executes a relay's commands, in order, on the files below the recording's processes/.
-void StoreRound(const std::string& recording, std::string_view orders);
+void StoreSyncBatch(const std::string& recording, std::string_view commands);
 
 }  // namespace rankscope::nodes

@@ -1,4 +1,4 @@
-#include "addon/nodes/round_budget.h"
+#include "addon/nodes/batch_budget.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 
 namespace rankscope::nodes {
 
-RoundBudget::RoundBudget(const std::string& recording) {
+BatchBudget::BatchBudget(const std::string& recording) {
   const launch::Descriptor file(
       open((recording + "/" + format::kBudgetFile).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
   format::Ledger now{};
@@ -21,11 +21,11 @@ RoundBudget::RoundBudget(const std::string& recording) {
   ledger_ = static_cast<format::Ledger*>(address);
 }
 
-RoundBudget::~RoundBudget() {
+BatchBudget::~BatchBudget() {
   if (ledger_ != nullptr) munmap(ledger_, sizeof *ledger_);
 }
 
-bool RoundBudget::Admits(const std::string& folder) {
+bool BatchBudget::Admits(const std::string& folder) {
   if (ledger_ == nullptr || access(folder.c_str(), F_OK) == 0) return true;
   static std::mutex mutex;
   static std::set<std::string> rejected;
@@ -44,7 +44,7 @@ bool RoundBudget::Admits(const std::string& folder) {
   return false;
 }
 
-void RoundBudget::Charge(const std::string& file, int64_t bytes) {
+void BatchBudget::Charge(const std::string& file, int64_t bytes) {
   if (ledger_ == nullptr) return;
   format::AddTo(ledger_->used.all, bytes);
   if (file.rfind(format::kMetadataPrefix, 0) == 0) format::AddTo(ledger_->used.metadata, bytes);

@@ -7,14 +7,14 @@
 namespace rankscope::nodes {
 
 // Charges what a sync batch writes to the recording's disk budget. Without a budget, everything is accepted.
-class RoundBudget {
+class BatchBudget {
  public:
   // Throws if the budget is exceeded. Nodes learn of each other's use a moment late, so this is the final
   // check.
-  explicit RoundBudget(const std::string& recording);
-  RoundBudget(const RoundBudget&) = delete;
-  RoundBudget& operator=(const RoundBudget&) = delete;
-  ~RoundBudget();
+  explicit BatchBudget(const std::string& recording);
+  BatchBudget(const BatchBudget&) = delete;
+  BatchBudget& operator=(const BatchBudget&) = delete;
+  ~BatchBudget();
 
   // Returns false for a new process's folder if there is no room for it, and for that folder ever after.
   bool Admits(const std::string& folder);

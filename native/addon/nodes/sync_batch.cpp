@@ -1,4 +1,4 @@
-#include "addon/nodes/round.h"
+#include "addon/nodes/sync_batch.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,14 +7,14 @@
 #include <cstdio>
 
 #include "addon/launch/system.h"
-#include "addon/nodes/round_budget.h"
-#include "format/orders.h"
+#include "addon/nodes/batch_budget.h"
+#include "format/commands.h"
 #include "format/recording.h"
 
 namespace rankscope::nodes {
 namespace {
 
-using format::OrderKind;
+using format::CommandKind;
 using launch::Checked;
 using launch::Descriptor;
 
@@ -46,22 +46,22 @@ void Write(Descriptor file, uint64_t offset, std::string_view bytes) {
   Checked(close(file.Release()), "write");
 }
 
-void CarryOut(const format::Order& order, const std::string& path, std::string_view bytes) {
-  switch (order.kind) {
-    case OrderKind::kWrite:
-      return Write(Open(path), order.number, bytes);
-    case OrderKind::kTruncate:
-      Checked(ftruncate(Open(path).Get(), static_cast<off_t>(order.number)), "truncate");
+void Execute(const format::Command& command, const std::string& path, std::string_view bytes) {
+  switch (command.kind) {
+    case CommandKind::kWrite:
+      return Write(Open(path), command.number, bytes);
+    case CommandKind::kTruncate:
+      Checked(ftruncate(Open(path).Get(), static_cast<off_t>(command.number)), "truncate");
       return;
-    case OrderKind::kReplace:
+    case CommandKind::kReplace:
       Write(Open(path + ".new", O_TRUNC), 0, bytes);
       Checked(rename((path + ".new").c_str(), path.c_str()), "rename");
       return;
-    case OrderKind::kRemove:
+    case CommandKind::kRemove:
       unlink(path.c_str());
       return;
     default:
-      throw std::runtime_error("a relay gave an unknown order");
+      throw std::runtime_error("a relay gave an unknown command");
   }
 }
 
@@ -72,19 +72,18 @@ int64_t SizeOf(const std::string& path) {
 
 }  // namespace
 
-void StoreRound(const std::string& recording, std::string_view orders) {
-  RoundBudget budget(recording);
-  format::ForEachOrder(orders,
-                       [&](const format::Order& order, const std::string& name, std::string_view bytes) {
-                         if (!IsProcessFile(name))
-                           throw std::runtime_error("a relay named a file outside the recording");
-                         const std::string path = recording + "/" + format::kProcessesFolder + "/" + name;
-                         const size_t slash = path.rfind('/');
-                         if (!budget.Admits(path.substr(0, slash))) return;
-                         const int64_t before = SizeOf(path);
-                         CarryOut(order, path, bytes);
-                         budget.Charge(path.substr(slash + 1), SizeOf(path) - before);
-                       });
+void StoreSyncBatch(const std::string& recording, std::string_view commands) {
+  BatchBudget budget(recording);
+  format::ForEachCommand(
+      commands, [&](const format::Command& command, const std::string& name, std::string_view bytes) {
+        if (!IsProcessFile(name)) throw std::runtime_error("a relay named a file outside the recording");
+        const std::string path = recording + "/" + format::kProcessesFolder + "/" + name;
+        const size_t slash = path.rfind('/');
+        if (!budget.Admits(path.substr(0, slash))) return;
+        const int64_t before = SizeOf(path);
+        Execute(command, path, bytes);
+        budget.Charge(path.substr(slash + 1), SizeOf(path) - before);
+      });
 }
 
 }  // namespace rankscope::nodes
