@@ -162,7 +162,10 @@ export class Editor {
 
   private row(label) {
     const exactly = new RegExp(`^\\s*${label.replace(/[^\w\s]/g, '\\$&')}\\s*$`);
-    return this.page.locator('.quick-input-list .label-name').filter({ hasText: exactly }).first();
+    return this.page
+      .locator('.quick-input-list .label-name')
+      .filter({ hasText: exactly, visible: true })
+      .first();
   }
 
   /** Takes a row of the open quick pick by its whole label. */
@@ -190,10 +193,11 @@ export class Editor {
     const isListed = async () => {
       state = await this.page.locator('.quick-input-widget').evaluate((widget) => ({
         typed: widget.querySelector<HTMLInputElement>('.quick-input-box input').value,
-        rows: [...widget.querySelectorAll('.quick-input-list .label-name')].map((row) => row.textContent),
-        isBusy: widget.querySelector('.quick-input-progress.active') !== null,
+        rows: [...widget.querySelectorAll('.monaco-list-row')].map(
+          (row) => row.querySelector('.label-name').textContent,
+        ),
       }));
-      if (state.isBusy || !state.typed.startsWith('/')) return false;
+      if (!state.typed.startsWith('/')) return false;
       const entries = readdirSync(state.typed.replace(/[^/]*$/, ''), { withFileTypes: true });
       const names = ['..', ...entries.map(({ name }) => name)];
       const fewest = entries.some((entry) => entry.isDirectory()) ? 2 : 1;
