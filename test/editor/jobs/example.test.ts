@@ -82,6 +82,7 @@ describe('the hybrid example, live', () => {
     await restart();
     await editor.hidePanel();
     await editor.command('RankScope: Show Reductions');
+    await editor.page.locator('.editor-group-container.active .tab.active', { hasText: 'Reduc' }).waitFor();
     await editor.command('View: Move Editor into Group Below');
     await editor.command('RankScope: Show Buffers');
     await valuesOf((await editor.panel('buffers')).getByRole('status', { name: 'Shown call' }), 3);
