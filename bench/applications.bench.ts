@@ -4,10 +4,10 @@ import { type Benchmark, type Figure, interleave, median } from './measure';
 import { OPEN_MPI, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 5;
-const MOST_TIMES_BARE = 1.03;
+const MAX_TIMES_BARE = 1.03;
 const MELT = '/usr/share/lammps/examples/melt/in.melt';
 const MELT_STEPS = 24_000;
-const HPCC_MEBIBYTES_A_RANK = 64;
+const HPCC_MEBIBYTES_PER_RANK = 64;
 
 const APPLICATIONS = [
   {
@@ -22,7 +22,7 @@ const APPLICATIONS = [
     title: 'HPCC',
     command: ['hpcc'],
     prepare: (folder: string) =>
-      writeFile(path.join(folder, 'hpccmemf.txt'), `Process=${HPCC_MEBIBYTES_A_RANK}\n`),
+      writeFile(path.join(folder, 'hpccmemf.txt'), `Process=${HPCC_MEBIBYTES_PER_RANK}\n`),
   },
 ];
 
@@ -45,7 +45,7 @@ export const measure: Benchmark = async (scratch) => {
       value:
         `bare ${bare.toFixed(1)} s; ${median(ratios).toFixed(3)} × bare ` +
         `(${Math.min(...ratios).toFixed(3)} to ${Math.max(...ratios).toFixed(3)}); full capture ${full.toFixed(2)}`,
-      target: { text: `${MOST_TIMES_BARE} × bare`, met: median(ratios) <= MOST_TIMES_BARE },
+      target: { text: `${MAX_TIMES_BARE} × bare`, met: median(ratios) <= MAX_TIMES_BARE },
     });
   }
   return figures;

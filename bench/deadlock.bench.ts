@@ -15,7 +15,7 @@ function siteOf(call: string): CurrentCall['site'] {
 function receiveFrom(source: number | 'any'): Partial<CurrentCall> {
   return {
     site: siteOf('MPI_Recv'),
-    demand: { callId: 1, bytes: 4, sends: false, receive: { source, tag: 0 } },
+    waitCondition: { callId: 1, bytes: 4, sends: false, receive: { source, tag: 0 } },
   };
 }
 
@@ -37,7 +37,7 @@ function secondsFor(shape: Shape, size: number): Promise<number> {
         rank,
         world: 0,
         state: 'in-call',
-        standstill: 'settled',
+        blockedState: 'blocked',
         crash: null,
         probeFailures: [],
         sites: [],

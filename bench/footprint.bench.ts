@@ -2,8 +2,8 @@ import { type Benchmark, compile, type Figure, interleave, median } from './meas
 import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 9;
-const MOST_ADDED_SECONDS = 0.5;
-const MOST_ADDED_MEBIBYTES = 16;
+const MAX_ADDED_SECONDS = 0.5;
+const MAX_ADDED_MEBIBYTES = 16;
 const BUSY_SECONDS = { short: 2, long: 20, full: 1 };
 
 /** What RankScope adds to a job that does nothing, and to the memory of a rank that does little but communicate. */
@@ -28,7 +28,7 @@ async function startAndEnd(title: string, job: readonly string[], scratch: strin
   return {
     what: `${title} start-up and shut-down`,
     value: `${added('sampled').toFixed(2)} s added; full capture ${added('full').toFixed(2)}`,
-    target: { text: `${MOST_ADDED_SECONDS} s`, met: added('sampled') < MOST_ADDED_SECONDS },
+    target: { text: `${MAX_ADDED_SECONDS} s`, met: added('sampled') < MAX_ADDED_SECONDS },
   };
 }
 
@@ -50,6 +50,6 @@ async function memory(title: string, job: readonly string[], scratch: string): P
     value:
       `${short.toFixed(1)} MiB added in ${BUSY_SECONDS.short} s, ${long.toFixed(1)} in ${BUSY_SECONDS.long} s; ` +
       `full capture ${full.toFixed(1)}`,
-    target: { text: `${MOST_ADDED_MEBIBYTES} MiB`, met: Math.max(short, long) <= MOST_ADDED_MEBIBYTES },
+    target: { text: `${MAX_ADDED_MEBIBYTES} MiB`, met: Math.max(short, long) <= MAX_ADDED_MEBIBYTES },
   };
 }

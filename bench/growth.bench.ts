@@ -6,8 +6,8 @@ import { type Benchmark, CLI, type Figure, interleave, median, run } from './mea
 const ROUNDS = 2;
 const FACTOR = 10;
 /** Linear growth, with room for a logarithm. */
-const MOST_GROWTH = 13;
-const MOST_MEMORY_GROWTH = 1.5;
+const MAX_GROWTH = 13;
+const MAX_MEMORY_GROWTH = 1.5;
 const BUDGET_MIB = 64;
 const LAUNCH = ['mpirun.mpich', '-n', '1'];
 const SUM = (from: string, to: string): string =>
@@ -70,7 +70,7 @@ async function growth(name: string, { large, part }: Shape, scratch: string): Pr
     return {
       what: `${large} ${name}: processor time of the ${who === 'rank' ? 'rank' : 'analysis'}`,
       value: `${of('seconds').toFixed(2)} s in ${of('mebibytes').toFixed(0)} MiB; ${ratio.toFixed(1)} times that of a tenth as many`,
-      target: { text: `${MOST_GROWTH} times`, met: ratio <= MOST_GROWTH },
+      target: { text: `${MAX_GROWTH} times`, met: ratio <= MAX_GROWTH },
     };
   });
 }
@@ -101,7 +101,7 @@ async function launches(scratch: string): Promise<Figure[]> {
     {
       what: `${what}: the host's memory`,
       value: `${ratio.toFixed(2)} times that of 3 launches`,
-      target: { text: `${MOST_MEMORY_GROWTH} times`, met: ratio <= MOST_MEMORY_GROWTH },
+      target: { text: `${MAX_MEMORY_GROWTH} times`, met: ratio <= MAX_MEMORY_GROWTH },
     },
   ];
 }

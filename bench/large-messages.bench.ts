@@ -3,7 +3,7 @@ import { type Benchmark, compile, type Figure, median } from './measure';
 import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 3;
-const MOST_TIMES_BARE = 1.03;
+const MAX_TIMES_BARE = 1.03;
 // A batch is 16 MiB. Full capture writes all of them to the disk, so it gets few.
 const FULL_BATCHES = 20;
 const WORKS = [
@@ -38,7 +38,7 @@ export const measure: Benchmark = async (scratch) => {
       figures.push({
         what: `${title} ${work} of ${formatBytes(bytes)}`,
         value: `${ratio.toFixed(3)} × bare; full capture ${(await timesBare('full')).toFixed(1)}`,
-        ...(hasTarget && { target: { text: `${MOST_TIMES_BARE} × bare`, met: ratio <= MOST_TIMES_BARE } }),
+        ...(hasTarget && { target: { text: `${MAX_TIMES_BARE} × bare`, met: ratio <= MAX_TIMES_BARE } }),
       });
     }
   }

@@ -4,12 +4,12 @@ import { createAnalyser } from '../extension/core/checks/analyser';
 import { findDeadlock } from '../extension/features/hangs/deadlock';
 import { buildWaitGraph } from '../extension/features/hangs/wait-graph';
 import { openRecording } from '../extension/recording/recording';
-import { atStandstill, recordSeed } from './generated/generate';
+import { asBlocked, recordSeed } from './generated/generate';
 import { type Benchmark, type Figure, interleave, median, secondsOf } from './measure';
 
 const ROUNDS = 3;
 const [FEW, MANY] = [409, 4096];
-const MOST_GROWTH = (MANY * Math.log(MANY)) / (FEW * Math.log(FEW));
+const MAX_GROWTH = (MANY * Math.log(MANY)) / (FEW * Math.log(FEW));
 
 const STAGES = {
   open: { what: 'Opening', limit: 2 },
@@ -22,7 +22,7 @@ async function timeStages(directory: string): Promise<Timings> {
   const opening = openRecording(directory);
   const open = await secondsOf(() => opening);
   const recording = await opening;
-  const processes = atStandstill(recording.snapshot.processes);
+  const processes = asBlocked(recording.snapshot.processes);
   const deadlock = await secondsOf(() => {
     const found = findDeadlock(processes);
     if (found?.stuck.length !== processes.length) throw new Error('The deadlock was not found.');
@@ -50,7 +50,7 @@ export const measure: Benchmark = async (scratch) => {
       {
         what: '  against 409',
         value: `${growth.toFixed(1)} ×`,
-        target: { text: `n log n, ${MOST_GROWTH.toFixed(1)} ×`, met: growth <= MOST_GROWTH },
+        target: { text: `n log n, ${MAX_GROWTH.toFixed(1)} ×`, met: growth <= MAX_GROWTH },
       },
     ];
   });

@@ -40,13 +40,13 @@ export async function recordSeed(
 }
 
 /** The ranks of a stopped job as they were when it stood still, which only a live process can prove. */
-export function atStandstill(processes: readonly Process[]): Process[] {
-  return processes.map((process) => ({ ...process, state: 'in-call', standstill: 'settled', crash: null }));
+export function asBlocked(processes: readonly Process[]): Process[] {
+  return processes.map((process) => ({ ...process, state: 'in-call', blockedState: 'blocked', crash: null }));
 }
 
 async function keepDeadlock(directory: string): Promise<void> {
   const recording = await openRecording(directory);
-  const deadlock = findDeadlock(atStandstill(recording.snapshot.processes));
+  const deadlock = findDeadlock(asBlocked(recording.snapshot.processes));
   if (!deadlock) throw new Error('The generated job is not deadlocked.');
   await recording.keepDeadlocks([deadlock]);
 }

@@ -16,11 +16,11 @@ import {
   THREAD_PREFIX,
 } from '../../extension/generated/format';
 import { readManifest, writeManifest } from '../../extension/recording/manifest';
-import { SeedFacts } from './facts';
+import { SeedMetadata } from './metadata';
 import { Placement, SEED_RANKS } from './placement';
 import { moveChannels, moveHistory, moveRequests, moveThread } from './records';
 
-const FACTS = {
+const METADATA = {
   file: `${METADATA_PREFIX}0`,
   positions: IN_PROCESS_HEADER.metadata,
   stage: IN_STATE_FILE.metadataStage,
@@ -32,17 +32,17 @@ const HISTORY = {
 };
 const FIRST_PID = 100_000;
 
-type JournalKind = typeof FACTS;
+type JournalKind = typeof METADATA;
 
 /** A real process of bench/programs/ring.c. */
 class Seed {
-  readonly facts: SeedFacts;
+  readonly metadata: SeedMetadata;
   private readonly history: Buffer;
   private readonly files: ReadonlyMap<string, Buffer>;
 
   constructor(folder: string) {
     this.files = new Map(readdirSync(folder).map((name) => [name, readFileSync(path.join(folder, name))]));
-    this.facts = new SeedFacts(this.journal(FACTS));
+    this.metadata = new SeedMetadata(this.journal(METADATA));
     this.history = this.journal(HISTORY);
   }
 
@@ -50,7 +50,7 @@ class Seed {
     const pid = FIRST_PID + place.rank;
     const folder = path.join(processes, `${pid}-generated`);
     mkdirSync(folder);
-    const isRooted = (site: number): boolean => this.facts.rootedSites.has(site);
+    const isRooted = (site: number): boolean => this.metadata.rootedSites.has(site);
     for (const [name, bytes] of this.files) {
       const file = path.join(folder, name);
       if (name.startsWith(THREAD_PREFIX)) writeFileSync(file, moveThread(bytes, place, isRooted));
@@ -72,7 +72,7 @@ class Seed {
       header.writeBigUInt64LE(BigInt(flushed), positions + IN_JOURNAL_STATE.flushed);
       header.writeBigUInt64LE(BigInt(bytes.length), positions + IN_JOURNAL_STATE.written);
     };
-    writeJournal(FACTS, this.facts.toldBy(place));
+    writeJournal(METADATA, this.metadata.forRank(place));
     writeJournal(HISTORY, moveHistory(this.history, place));
     writeSync(state, header, 0, header.length, 0);
     ftruncateSync(state, this.state.length);
@@ -101,7 +101,7 @@ export async function multiply(real: string, directory: string, size: number): P
   const [from, to] = [path.join(real, PROCESSES_FOLDER), path.join(directory, PROCESSES_FOLDER)];
   const seeds = readdirSync(from)
     .map((name) => new Seed(path.join(from, name)))
-    .sort((a, b) => a.facts.rank - b.facts.rank);
+    .sort((a, b) => a.metadata.rank - b.metadata.rank);
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   mkdirSync(to);
   for (let rank = 0; rank < size; rank++) {

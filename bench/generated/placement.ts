@@ -1,7 +1,7 @@
 /** bench/programs/ring.c runs on this many ranks. */
 export const SEED_RANKS = 4;
 const [FIRST, COMMON, ODD, LAST] = [0, 1, 2, 3];
-const RANKS_A_NODE = 64;
+const RANKS_PER_NODE = 64;
 
 /** Where the rank that stands out lies in a generated world. */
 export function oddRankOf(size: number): number {
@@ -26,7 +26,7 @@ export class Placement {
   }
 
   get host(): string {
-    return `generated-${Math.floor(this.rank / RANKS_A_NODE)}`;
+    return `generated-${Math.floor(this.rank / RANKS_PER_NODE)}`;
   }
 
   /** Real ranks differ in their addresses, so a reader must gain nothing from alike ones. */

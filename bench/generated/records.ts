@@ -30,7 +30,7 @@ import {
 } from '../../extension/generated/format';
 import { type Placement, SEED_RANKS, seedOf } from './placement';
 
-const STEP_SIDES = [IN_EVENT_RECORD.send, IN_EVENT_RECORD.receive];
+const EVENT_SIDES = [IN_EVENT_RECORD.send, IN_EVENT_RECORD.receive];
 
 function movePeer(bytes: Buffer, at: number, place: Placement): void {
   bytes.writeInt32LE(place.neighbour(bytes.readInt32LE(at)), at);
@@ -42,7 +42,7 @@ function moveCall(bytes: Buffer, at: number, place: Placement): void {
   if (isUsed && bytes.readUInt32LE(at + IN_CALL.sequence) === 0) movePeer(bytes, at + IN_CALL.peer, place);
 }
 
-function moveDemand(bytes: Buffer, at: number, place: Placement): void {
+function moveWaitCondition(bytes: Buffer, at: number, place: Placement): void {
   if (bytes.readUInt32LE(at + IN_WAIT_CONDITION.flags) & WAIT_FLAGS.receives)
     movePeer(bytes, at + IN_WAIT_CONDITION.source, place);
 }
@@ -55,7 +55,7 @@ function moveBuffer(bytes: Buffer, at: number, place: Placement): void {
 export function moveThread(seed: Buffer, place: Placement, isRooted: (site: number) => boolean): Buffer {
   const end = SIZE_OF_THREAD_FILE + seed.readUInt32LE(IN_THREAD_HEADER.counters) * SIZE_OF_COUNTER;
   const bytes = Buffer.from(seed.subarray(0, end));
-  moveDemand(bytes, IN_THREAD_HEADER.waitCondition, place);
+  moveWaitCondition(bytes, IN_THREAD_HEADER.waitCondition, place);
   for (let at = IN_THREAD_FILE.recentCalls; at < IN_THREAD_FILE.recentCaptures; at += SIZE_OF_CALL)
     moveCall(bytes, at, place);
   for (let at = IN_THREAD_FILE.recentCaptures; at < SIZE_OF_THREAD_FILE; at += SIZE_OF_RECENT_CAPTURE) {
@@ -80,7 +80,7 @@ export function moveRequests(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
   for (let at = 0; at + SIZE_OF_LISTED_REQUEST <= bytes.length; at += SIZE_OF_LISTED_REQUEST) {
     moveCall(bytes, at + IN_LISTED_REQUEST.start, place);
-    moveDemand(bytes, at + IN_LISTED_REQUEST.waitCondition, place);
+    moveWaitCondition(bytes, at + IN_LISTED_REQUEST.waitCondition, place);
   }
   return bytes;
 }
@@ -98,11 +98,11 @@ export function moveHistory(seed: Buffer, place: Placement): Buffer {
       kind === RECORD_KIND.event &&
       bytes.readUInt16LE(at + IN_EVENT_RECORD.kind) !== EVENT_KIND.collective
     ) {
-      for (const side of STEP_SIDES) movePeer(bytes, at + side + IN_EVENT_SIDE.peer, place);
+      for (const side of EVENT_SIDES) movePeer(bytes, at + side + IN_EVENT_SIDE.peer, place);
     }
     if (bytes.readUInt32LE(at + IN_RECORD_HEADER.blocks) !== SEED_RANKS) continue;
     const record = bytes.subarray(at, at + bytes.readUInt32LE(at + IN_RECORD_HEADER.size));
-    const widen = kind === RECORD_KIND.event ? widenStep : widenCapture;
+    const widen = kind === RECORD_KIND.event ? widenEvent : widenCapture;
     pieces.push(bytes.subarray(copied, at), widen(record, place.size));
     copied = at + record.length;
   }
@@ -129,16 +129,16 @@ function joinRecord(parts: readonly Buffer[], blocks: number): Buffer {
   return record;
 }
 
-function widenStep(seed: Buffer, size: number): Buffer {
-  const step = joinRecord(
+function widenEvent(seed: Buffer, size: number): Buffer {
+  const event = joinRecord(
     [seed.subarray(0, SIZE_OF_EVENT_RECORD), widenBlocks(seed.subarray(SIZE_OF_EVENT_RECORD), size)],
     size,
   );
-  for (const side of STEP_SIDES) {
-    if (step.readUInt32LE(side + IN_EVENT_SIDE.blocks) > 0)
-      step.writeUInt32LE(size, side + IN_EVENT_SIDE.blocks);
+  for (const side of EVENT_SIDES) {
+    if (event.readUInt32LE(side + IN_EVENT_SIDE.blocks) > 0)
+      event.writeUInt32LE(size, side + IN_EVENT_SIDE.blocks);
   }
-  return step;
+  return event;
 }
 
 function widenCapture(seed: Buffer, size: number): Buffer {

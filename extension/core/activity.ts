@@ -2,7 +2,7 @@ import { groupBy } from './collections';
 import type { CurrentCall, Process } from './job';
 import { placeOf } from './wording';
 
-const MOST_ACTIVITIES = 16;
+const MAX_ACTIVITIES = 16;
 
 /** `MPI_Recv (solver.c:11), peer 0, tag 7`. */
 export function describeCall({
@@ -41,10 +41,10 @@ export function describeActivity(
   }
 }
 
-/** The processes that are doing the same. Where each has its own peer, as in a large ring, a line's are one. */
+/** Groups the processes by what they are doing. If that gives too many groups, as in a large ring, peers and tags are ignored. */
 export function byActivity(processes: readonly Process[]): Map<string, Process[]> {
   const detailed = groupBy(processes, (process) => describeActivity(process));
-  return detailed.size > MOST_ACTIVITIES
+  return detailed.size > MAX_ACTIVITIES
     ? groupBy(processes, (process) => describeActivity(process, true))
     : detailed;
 }

@@ -6,7 +6,7 @@ import { countOf, formatBytes } from './wording';
 export interface Budget {
   readonly limit: number;
   readonly used: number;
-  readonly facts: number;
+  readonly metadata: number;
   /** Processes for which there was no room. */
   readonly unrecorded: number;
 }
@@ -21,7 +21,7 @@ export function explainUnrecorded(budget: Budget | null): string[] {
   ];
 }
 
-/** What the budget has cost of the history. */
+/** Says how much history was removed to stay within the budget. */
 export function describeEvictions({ processes }: JobSnapshot): string[] {
   const affected = processes.filter(({ evicted }) => evicted);
   if (affected.length === 0) return [];

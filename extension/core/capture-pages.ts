@@ -4,8 +4,8 @@ import type { Recording } from './recording';
 export type CaptureFilter = Omit<CaptureQuery, 'limit' | 'skip' | 'newestFirst'>;
 
 export const PAGE_SIZE = 1024;
-/** A query visits every process and site, so a page must grow with them for the whole to cost no more than its length. */
-const CAPTURES_A_PROCESS = 8;
+/** Each query visits every process and site, so pages grow with their number to keep the total cost linear. */
+const CAPTURES_PER_PROCESS = 8;
 
 export interface OrderedPage {
   readonly captures: readonly Capture[];
@@ -13,14 +13,14 @@ export interface OrderedPage {
   readonly remaining: number;
 }
 
-/** All matches, oldest first. Pages go on from a time, so a refresh between two of them loses nothing. */
+/** All matches, oldest first. Each page starts from a time, not an index, so a refresh between two of them loses nothing. */
 export async function* capturePages(
   recording: Recording,
   filter: CaptureFilter,
 ): AsyncGenerator<OrderedPage> {
   const limit = Math.max(
     PAGE_SIZE,
-    CAPTURES_A_PROCESS * (filter.processes ?? recording.snapshot.processes).length,
+    CAPTURES_PER_PROCESS * (filter.processes ?? recording.snapshot.processes).length,
     filter.sites?.length ?? 0,
   );
   for (let { since } = filter, skip = 0; ;) {

@@ -1,5 +1,7 @@
+import type { CallSite } from './call-site';
 import type { Datatype } from './datatype';
-import type { CallSite, Communicator, Operator, Process } from './job';
+import type { Communicator, Operator } from './handles';
+import type { Process } from './job';
 import type { Layout } from './layout';
 
 export type Direction = 'send' | 'receive';
@@ -25,7 +27,7 @@ export interface Capture {
   /** When the call began, in seconds since the job started. */
   readonly time: number;
   readonly communicator: Communicator | null;
-  /** A collective's number on its communicator, from 1 and alike on all members; 0 for other calls. */
+  /** A collective's number on its communicator, from 1 and equal on all members; 0 for other calls. */
   readonly sequence: number;
   /** The world rank of the destination, the source or the root; null if the call has none. */
   readonly peer: number | null;
@@ -39,7 +41,7 @@ export interface Capture {
   readonly count: number;
   /** Bytes of data in the buffer. A message may end inside an element. */
   readonly size: number;
-  /** The library did not say how much arrived. This is the buffer as it was posted, and its end may be older. */
+  /** The library did not say how much arrived. This is the buffer as it was posted, and its end may hold older data. */
   readonly unmeasured?: boolean;
   /** Bytes that were kept, from the start. Less than `size` if the buffer was cut. */
   readonly capturedSize: number;
@@ -70,7 +72,7 @@ export interface CaptureQuery {
   readonly sequences?: { readonly from: number; readonly to: number };
   /** Only captures whose `time` is this or later. */
   readonly since?: number;
-  /** Only captures that came with these of `Recording.refreshes`, inclusive. One may come long after its time. */
+  /** Only captures first read in this inclusive range of `Recording.refreshes`. A capture may arrive long after its call. */
   readonly arrivals?: { readonly from: number; readonly to: number };
   /** Only the capture with this `Capture.id`; give its process too. */
   readonly id?: number;

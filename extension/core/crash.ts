@@ -1,4 +1,4 @@
-import type { CallSite, Peer } from './job';
+import type { CallSite, Peer } from './call-site';
 import type { CodeAddress, CodeSymbol } from './source';
 import { baseName } from './wording';
 

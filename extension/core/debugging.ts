@@ -12,12 +12,12 @@ export type Focus =
 
 export interface RankStatus {
   readonly rank: number;
-  /** Of its main thread. */
+  /** The id of its main thread. */
   readonly threadId: number;
   readonly state: 'running' | 'stopped' | 'exited';
-  /** Of a stopped rank: its innermost line in the user's code. */
+  /** For a stopped rank: its innermost line in the user's code. */
   readonly location: SourceLocation | null;
-  /** Of a running rank that cannot go on before stopped ranks do. */
+  /** Set for a running rank that waits for stopped ranks. */
   readonly waiting: { readonly call: string; readonly ranks: readonly number[] } | null;
 }
 
@@ -41,7 +41,7 @@ export interface ControlRequests {
   'rankscope/showThreads': { arguments: { readonly show: boolean }; result: DebugStatus };
 }
 
-const MOST_RANKS = 1 << 20;
+const MAX_RANKS = 1 << 20;
 const RANK_LIMIT = /^\s*ranks?\s+(\d[\d\s,–-]*)(?::(.*))?$/is;
 
 /** `0,4-7`, in ascending order. */
@@ -49,7 +49,7 @@ export function parseRankSet(text: string): number[] {
   const ranks = new Set<number>();
   for (const part of text.split(',')) {
     const [, from, to = from] = /^\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?$/.exec(part) ?? [];
-    if (!(Number(from) <= Number(to) && Number(to) < MOST_RANKS)) {
+    if (!(Number(from) <= Number(to) && Number(to) < MAX_RANKS)) {
       throw new UserError(`"${text.trim()}" is not a set of ranks.`, 'Write it as in 0,4-7.');
     }
     for (let rank = Number(from); rank <= Number(to); rank++) ranks.add(rank);

@@ -31,7 +31,7 @@ export type Severity = 'error' | 'warning' | 'info';
 export interface Finding {
   readonly kind: FindingKind;
   readonly severity: Severity;
-  /** Those at fault, not those that merely wait for them. */
+  /** The ranks at fault, not those that merely wait for them. */
   readonly ranks: readonly number[];
   /** The launches that it is about, where the job has several. It holds for each of them by itself. */
   readonly worlds?: readonly number[];

@@ -22,21 +22,21 @@ export function explainKill(kill: OutsideKill): string {
   return `The job was ${nameKill(kill)}${USUAL_SENDERS.get(kill.signal) ?? ''}.`;
 }
 
-/** The kill that ended the job. A key that the program took for a request to finish is none. */
+/** The kill that ended the job. A Ctrl+C after which the program finished normally does not count. */
 export function killOf({ end }: JobDescription, processes: readonly Process[]): OutsideKill | undefined {
   const finished = end?.killed?.key && end.exitCode === 0 && !processes.some(wasCutShort);
   return finished ? undefined : end?.killed;
 }
 
-/** It died with MPI in use, which one of several ranks does not do by choice. */
+/** Whether the process died before it finalized MPI. In a job of several ranks that is never intended. */
 export function wasCutShort(process: Process): boolean {
   if (process.state !== 'killed' || (process.mpi?.worldSize ?? 1) === 1) return false;
   return !hasCalled(process, 'finalize') && !hasCalled(process, 'session-finalize');
 }
 
 /**
- * Whether the launcher of a world died before any of its ranks. A launcher collects a rank that fails, so only
- * then is every rank, or the daemon that started it, left to the supervisor.
+ * Whether the launcher of a world died before any of its ranks. A living launcher reaps a rank that fails, so
+ * the supervisor inherits every rank, or its daemon, only if the launcher died first.
  */
 export function lostLauncher(
   world: readonly Process[],
@@ -66,7 +66,7 @@ export function outlivedCommand(
   return end.outlivedBy.includes(pid) || Date.parse(startedAt) + 1000 * startTime >= Date.parse(end.endedAt);
 }
 
-/** The last word on a job that went wrong and has no finding. */
+/** The closing sentence for a job that failed and has no finding. */
 export function describeFailure({ description, phase, processes }: JobSnapshot): string | undefined {
   const { end } = description;
   const kill = killOf(description, processes);

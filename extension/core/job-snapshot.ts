@@ -3,7 +3,8 @@ import { callOf } from './calls';
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
 import { explainKill, killOf, lostLauncher, outlivedCommand, wasCutShort } from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
-import { type Cluster, explainCluster, ONE_MACHINE } from './nodes';
+import { explainCluster } from './node-gaps';
+import { type Cluster, ONE_MACHINE } from './nodes';
 import { nameRanks } from './rank-set';
 import { countOf } from './wording';
 import { groupIntoWorlds, type Launched } from './worlds';
@@ -185,7 +186,7 @@ function explainRecords(records: readonly ProcessRecord[], processes: readonly P
       (_, where) => `Not all calls of ${where} were observed.`,
     ),
     ...explain(
-      ({ process }) => process.facts.about('mpi.unseen.call').map(({ name }) => String(name)),
+      ({ process }) => process.metadata.about('mpi.unseen.call').map(({ name }) => String(name)),
       (call, where) => `RankScope does not know ${call}, so its calls on ${where} are not counted.`,
     ),
     ...explain(

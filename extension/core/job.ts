@@ -1,8 +1,9 @@
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
 import type { Cluster } from './nodes';
-import type { CodeAddress, CodeSymbol } from './source';
-import type { Channel, Demand, Standstill } from './waiting';
+import type { CallSite, Peer } from './call-site';
+import type { Communicator } from './handles';
+import type { Channel, WaitCondition, BlockedState } from './waiting';
 
 export type CaptureMode = 'sampled' | 'full';
 
@@ -14,12 +15,12 @@ export interface JobDescription {
   readonly capture: CaptureMode;
   /** ISO 8601. */
   readonly startedAt: string;
-  /** What the launch learned that would explain an unobserved job, each as a cause and its remedy. */
+  /** Reasons why the job might go unobserved, noticed at launch. Each is a cause and its remedy. */
   readonly hints: readonly string[];
   readonly end?: JobEnd;
   /** Set if no such job ran: the recording repeats the records of this many real ranks. */
   readonly generatedFrom?: number;
-  /** What is wrong with the file that held all this. Whatever could not be read is then a stand-in. */
+  /** Set if recording.json is damaged, to what is wrong with it. Unreadable fields then have default values. */
   readonly damage?: string;
 }
 
@@ -44,11 +45,11 @@ export interface OutsideKill {
   readonly signal: string;
   /** ISO 8601. */
   readonly at: string;
-  /** It came from the keyboard. */
+  /** The signal came from the keyboard. */
   readonly key?: true;
 }
 
-/** `abandoned`: it no longer runs and nothing recorded its end, as when its host was killed. */
+/** `abandoned`: the job no longer runs and its end was not recorded, as when RankScope was killed. */
 export type JobPhase = 'running' | 'ended' | 'abandoned';
 
 /** A recording at one moment. It never changes; a refresh makes a new one. */
@@ -91,13 +92,13 @@ export interface Process {
   readonly oneOfSeveral?: true;
   /** RankScope ended its launch, which was deadlocked. How it then failed is not the program's fault. */
   readonly stopped?: true;
-  /** Its launcher died before any of its ranks, and so took them along. */
+  /** Its launcher died first, which ended the ranks. */
   readonly launcherLost?: true;
   readonly host: string;
   readonly pid: number;
   readonly executable: string;
   readonly state: ProcessState;
-  /** Nothing comes from its node, so the rest is as it was last heard. */
+  /** Its node has stopped sending, so the other fields are the last ones received. */
   readonly silent?: true;
   readonly exitCode: number | null;
   readonly mpi: MpiIdentity | null;
@@ -105,38 +106,38 @@ export interface Process {
   readonly probeFailures: readonly string[];
   /** One for each thread that is inside a call. For a killed process, where it died. */
   readonly currentCalls: readonly CurrentCall[];
-  /** Until when those calls have lasted, in seconds since the job started: now, or the end of the process. */
+  /** The time up to which `currentCalls` are counted, in seconds since the job started: now, or the process's end. */
   readonly until: number;
   readonly pendingRequests: readonly PendingRequest[];
   /** Exact, whatever was sampled. Decoded when first asked for. */
   readonly channels: () => readonly Channel[];
-  /** Calls begun on all threads, but for polls that found nothing. */
+  /** The number of calls begun on all threads, except polls that found nothing. */
   readonly progress: number;
-  readonly standstill: Standstill;
+  readonly blockedState: BlockedState;
   /** How it failed, or is failing, if the probe saw that. */
   readonly crash: Crash | null;
-  /** Of a process that has ended, oldest first. */
+  /** The last calls of a process that has ended, oldest first. */
   readonly lastCalls: () => readonly PastCall[];
   readonly sites: readonly SiteTotals[];
   readonly communicators: readonly Communicator[];
-  /** Facts that the reader does not interpret itself, in the order written. Later snapshots add to it. */
-  readonly facts: FactLog;
+  /** The metadata records that the reader does not interpret itself, in the order written. Later snapshots add to it. */
+  readonly metadata: MetadataLog;
   readonly dropped: number;
-  /** Those of the dropped calls that were kept, and then removed for the disk budget. */
+  /** How many of the dropped calls were kept at first, and then removed for the disk budget. */
   readonly evicted?: number;
   readonly cut: number;
 }
 
-/** A JSON object written by the probe. Untrusted: validate before use. */
-export interface Fact {
+/** A line of JSON written by the probe; `fact` is its kind. Untrusted: validate before use. */
+export interface MetadataRecord {
   readonly fact: string;
   readonly [field: string]: unknown;
 }
 
-export interface FactLog {
-  /** Those whose `fact` is `topic` or begins with `topic.`, such as `opencl.created`. */
-  about(topic: string): readonly Fact[];
-  /** Facts name a site by its number in the process. */
+export interface MetadataLog {
+  /** The records whose kind is `topic` or begins with `topic.`, such as `opencl.created`. */
+  about(topic: string): readonly MetadataRecord[];
+  /** Records refer to a site by its number in the process. */
   site(id: number): CallSite | undefined;
   /** Whether the site's calls are numbered together with those of others, which the compiler made of the same line. */
   hasCopies(id: number): boolean;
@@ -157,15 +158,6 @@ export interface MpiIdentity {
   readonly launcher: { readonly family: 'openmpi' | 'pmi' | 'slurm'; readonly size: number } | null;
 }
 
-export interface CallSite extends CodeSymbol {
-  /** The same in every process, and for all calls of one function on one source line. */
-  readonly key: string;
-  /** `MPI_Send`, `clEnqueueNDRangeKernel`. */
-  readonly call: string;
-  /** Innermost first. The first is the return address of the call, past any language binding. */
-  readonly frames: readonly CodeAddress[];
-}
-
 /** Exact, whatever was sampled. */
 export interface CallTotals {
   readonly calls: number;
@@ -180,24 +172,21 @@ export interface SiteTotals extends CallTotals {
   readonly peers: readonly (CallTotals & { readonly peer: Peer })[];
 }
 
-/** A world rank; `any` for a wildcard; null for a call with no single peer. */
-export type Peer = number | 'any' | null;
-
 export interface CurrentCall {
   readonly threadId: number;
   readonly site: CallSite;
   readonly peer: Peer;
-  /** It keeps calling a test or probe that finds nothing. */
+  /** The thread keeps calling a test or probe that finds nothing. */
   readonly polling: boolean;
-  /** The rest is null when calls follow each other too fast to read one whole. */
+  /** This and the fields below are null when calls follow each other too fast to be read consistently. */
   readonly communicator: Communicator | null;
   readonly tag: number | null;
   readonly sequence: number | null;
   /** Seconds since the job started. For a poll, when the thread's last other call ended. */
   readonly since: number | null;
   /** Null unless the call itself communicates. */
-  readonly demand: Demand | null;
-  /** The requests that it waits for; null stands for those that are not listed. */
+  readonly waitCondition: WaitCondition | null;
+  /** The requests that it waits for; a null entry stands for those past the recording's limit. */
   readonly awaited: readonly (PendingRequest | null)[];
 }
 
@@ -208,34 +197,8 @@ export interface PendingRequest {
   readonly tag: number | null;
   readonly sequence: number;
   readonly since: number;
-  readonly demand: Demand;
+  readonly waitCondition: WaitCondition;
 }
-
-export interface Communicator {
-  /** The same on all members, within one world. */
-  readonly id: string;
-  /** From `MPI_Comm_set_name`, or MPI's own name; otherwise empty. */
-  readonly name: string;
-  /** World ranks by local rank; -1 for a process of another world. */
-  readonly members: readonly number[];
-  /** The other group of an intercommunicator, else null. */
-  readonly remoteMembers: readonly number[] | null;
-  /** The grid of a Cartesian communicator, whose ranks are in row-major order; else null. */
-  readonly cartesianDimensions: readonly number[] | null;
-  readonly createdAt: CallSite | null;
-  readonly freed: boolean;
-}
-
-export type Operator =
-  | { readonly kind: 'predefined'; readonly name: string }
-  | {
-      readonly kind: 'user';
-      readonly commutes: boolean;
-      /** The function's entry, not a return address. */
-      readonly entry: CodeAddress;
-      readonly symbol: CodeSymbol;
-      readonly createdAt: CallSite | null;
-    };
 
 export function hasEnded({ state }: Process): boolean {
   return state === 'exited' || state === 'killed';

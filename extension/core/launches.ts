@@ -6,8 +6,8 @@ import { baseName, countOf } from './wording';
 // A launch is one MPI_COMM_WORLD, and is known to the user by its `world`. Where a job has only one, none of
 // these names mention it.
 
-const MOST_PIDS_NAMED = 4;
-const LONGEST_COMMAND = 80;
+const MAX_PIDS_NAMED = 4;
+const MAX_COMMAND_LENGTH = 80;
 
 export type Launch = readonly [Process, ...Process[]];
 
@@ -23,7 +23,7 @@ export function nameLaunches(processes: readonly Process[]): string {
   const pids = named.filter(({ mpi }) => !mpi).map(({ pid }) => pid);
   const names = [
     worlds.size > 0 && `${worlds.size > 1 ? 'launches' : 'launch'} ${formatRanks(worlds)}`,
-    pids.length > MOST_PIDS_NAMED
+    pids.length > MAX_PIDS_NAMED
       ? `${countOf(pids.length, 'process', 'processes')} without MPI`
       : pids.length > 0 && `${pids.length > 1 ? 'processes' : 'process'} ${pids.join(', ')}`,
   ];
@@ -77,7 +77,7 @@ export function aboutLaunches(processes: readonly Process[], sentence: string): 
 export function commandOf([{ mpi, executable }]: Launch): string {
   const [program = executable, ...words] = mpi?.command ?? [];
   const command = [baseName(program), ...words].join(' ');
-  return command.length > LONGEST_COMMAND ? `${command.slice(0, LONGEST_COMMAND)}…` : command;
+  return command.length > MAX_COMMAND_LENGTH ? `${command.slice(0, MAX_COMMAND_LENGTH)}…` : command;
 }
 
 /** One line for each MPI launch, which tells the user what its number stands for. None for a single launch. */

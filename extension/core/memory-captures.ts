@@ -1,4 +1,4 @@
-// Queries over captures that are readings of memory, which count as received, and not messages.
+// Queries over captures of device or debuggee memory. They are not messages, and have the direction `receive`.
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 
 export function asksAbout(

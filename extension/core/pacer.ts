@@ -1,4 +1,4 @@
-const STRETCH_MS = 8;
+const TIME_SLICE_MS = 8;
 
 // Only the host runs this, but the panels' type check reaches it without Node's types.
 declare function setImmediate(callback: (nothing?: undefined) => void): unknown;
@@ -10,7 +10,7 @@ export class Pacer {
   constructor(private readonly signal?: AbortSignal) {}
 
   get due(): boolean {
-    return performance.now() - this.restedAt > STRETCH_MS;
+    return performance.now() - this.restedAt > TIME_SLICE_MS;
   }
 
   /** Throws if the work was cancelled. */

@@ -1,6 +1,7 @@
+import type { CallSite } from './call-site';
 import type { Direction } from './capture';
 import type { Datatype } from './datatype';
-import type { CallSite, Process } from './job';
+import type { Process } from './job';
 import type { Layout } from './layout';
 import type { SourceLocation } from './source';
 
@@ -12,12 +13,12 @@ export interface ProgramTypes {
   structsNear(site: CallSite, size: number): Promise<readonly Layout[]>;
   /** The program's own structs and unions, those of the call's compilation unit first. */
   list(site: CallSite): Promise<readonly ProgramType[]>;
-  /** Why some answers are missing, each as a cause and its remedy. */
+  /** Why some types are missing, each as a cause and its remedy. */
   readonly problems: readonly string[];
 }
 
 export interface OriginOptions {
-  /** Once it is aborted, the answer is those found so far. */
+  /** When it is aborted, the origins found so far are returned. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (fraction: number) => void;
 }
@@ -38,7 +39,7 @@ export interface BufferOrigin {
   readonly datatype: Datatype;
   /** Elements that the call may touch: for a receive, those posted. Null if they are not one run. */
   readonly count: number | null;
-  /** The likeliest to be the argument first. */
+  /** Ordered by how likely each is to be the argument. */
   readonly variables: readonly BufferVariable[];
 }
 

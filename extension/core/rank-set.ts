@@ -1,11 +1,11 @@
 import { formatCount } from './wording';
 
 /** No table or list shows more ranks than this at once. */
-export const RANKS_A_PAGE = 64;
-const MOST_CHILDREN = 32;
+export const RANKS_PER_PAGE = 64;
+const MAX_CHILDREN = 32;
 /** A longer list is shortened: by strides where there are such, and else by a count. */
-const MOST_RUNS = 12;
-const SHORTEST_STRIDE = 4;
+const MAX_RUNS = 12;
+const MIN_STRIDED_RUN = 4;
 
 interface Run {
   readonly first: number;
@@ -18,9 +18,9 @@ interface Run {
 export function formatRanks(ranks: Iterable<number>): string {
   const ascending = [...Float64Array.from(new Set(ranks)).sort()];
   const plain = runsOf(ascending, false);
-  const runs = plain.length > MOST_RUNS ? runsOf(ascending, true) : plain;
-  const rest = runs.slice(MOST_RUNS).reduce((sum, { count }) => sum + count, 0);
-  const list = runs.slice(0, MOST_RUNS).map(formatRun).join(', ');
+  const runs = plain.length > MAX_RUNS ? runsOf(ascending, true) : plain;
+  const rest = runs.slice(MAX_RUNS).reduce((sum, { count }) => sum + count, 0);
+  const list = runs.slice(0, MAX_RUNS).map(formatRun).join(', ');
   return rest > 0 ? `${list} and ${formatCount(rest)} more` : list;
 }
 
@@ -39,9 +39,9 @@ function runsOf(ascending: readonly number[], strided: boolean): Run[] {
       run.count++;
       return;
     }
-    const next = ascending.slice(index, index + SHORTEST_STRIDE);
+    const next = ascending.slice(index, index + MIN_STRIDED_RUN);
     const step = (next[1] ?? rank) - rank;
-    const strides = next.length === SHORTEST_STRIDE && next.every((other, at) => other === rank + at * step);
+    const strides = next.length === MIN_STRIDED_RUN && next.every((other, at) => other === rank + at * step);
     runs.push({ first: rank, last: rank, step: strided && strides ? step : 1, count: 1 });
   });
   return runs;
@@ -52,7 +52,7 @@ function formatRun({ first, last, step, count }: Run): string {
   return count === 2 ? `${first}, ${last}` : `${first}–${last}${step > 1 ? ` in steps of ${step}` : ''}`;
 }
 
-export function inPages<Item>(items: readonly Item[], size = RANKS_A_PAGE): Item[][] {
+export function inPages<Item>(items: readonly Item[], size = RANKS_PER_PAGE): Item[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, page) =>
     items.slice(page * size, (page + 1) * size),
   );
@@ -61,7 +61,7 @@ export function inPages<Item>(items: readonly Item[], size = RANKS_A_PAGE): Item
 /** How many ranks each child of a tree's row holds, if the row holds `total`. */
 export function branchSize(total: number): number {
   let size = 1;
-  while (total > size * MOST_CHILDREN) size *= MOST_CHILDREN;
+  while (total > size * MAX_CHILDREN) size *= MAX_CHILDREN;
   return size;
 }
 

@@ -1,10 +1,10 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 import type { StackFrame } from './crash';
+import type { EventPage } from './events';
 import type { JobSnapshot, Process } from './job';
-import type { Deadlock } from './waiting';
 import type { ProgramTypes } from './program-types';
-import type { StepPage } from './steps';
 import type { ThreadEnds, TracePage } from './trace';
+import type { Deadlock } from './waiting';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
 export interface Recording {
@@ -20,15 +20,15 @@ export interface Recording {
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;
   /**
-   * A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. `room`,
-   * of at least `length` bytes, may be used for the result.
+   * A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. `room`
+   * is an optional buffer of at least `length` bytes for the result.
    */
   payload(capture: Capture, offset?: number, length?: number, room?: Uint8Array): Promise<Uint8Array | null>;
-  /** All of a small capture's kept bytes, which came with it. They are not a copy, and not aligned. */
-  atHand(capture: Capture): DataView | undefined;
-  /** Some of a process's steps, from 0 or from an earlier page's `next`. */
-  steps(process: Process, position: number): Promise<StepPage>;
-  /** Like `steps`, with the kept calls among them and the times of both. */
+  /** A small capture's kept bytes, if they were read along with it. They are not copied, and not aligned. */
+  inlineBytes(capture: Capture): DataView | undefined;
+  /** A page of a process's communication events, from 0 or from an earlier page's `next`. */
+  events(process: Process, position: number): Promise<EventPage>;
+  /** Like `events`, with the kept calls among them and the times of both. */
   trace(process: Process, position: number, pageBytes: number): Promise<TracePage>;
   threadEnds(process: Process): ThreadEnds;
   /** Makes a running job keep whole buffers at a site, or stop doing so. */

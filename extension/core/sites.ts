@@ -1,6 +1,6 @@
-import type { CallSite } from './job';
+import type { CallSite } from './call-site';
 
-/** The file of the site's machine code, if it has no source line to go by. */
+/** The file of the site's machine code, if it has no source line. */
 export function moduleOf(site: CallSite | null | undefined): string | undefined {
   return site?.location ? undefined : site?.frames[0]?.module;
 }

@@ -1,4 +1,5 @@
-import type { CallSite, CallTotals, CurrentCall, Process } from './job';
+import type { CallSite } from './call-site';
+import type { CallTotals, CurrentCall, Process } from './job';
 
 export const NO_TOTALS: CallTotals = { calls: 0, bytesSent: 0, bytesReceived: 0, seconds: 0 };
 

@@ -1,15 +1,16 @@
-import type { CallSite, Communicator, Peer } from './job';
-import type { Outcome, Posting, StepsEnd } from './steps';
+import type { CallSite, Peer } from './call-site';
+import type { Outcome, Posting, EventsEnd } from './events';
+import type { Communicator } from './handles';
 
 // A process's history with its times, which are in seconds since the job started.
 
-export type TraceRecord = TracedCall | TracedPosting | TracedOutcome | StepsEnd;
+export type TraceRecord = TracedCall | TracedPosting | TracedOutcome | EventsEnd;
 
 /** Which call a record is about. */
 export interface CallIdentity {
   /** From 0, within the process. */
   readonly thread: number;
-  /** Among the thread's calls, from 1. Polls that found nothing have none. */
+  /** Its number among the thread's calls, from 1. Polls that found nothing have none. */
   readonly ordinal: number;
   readonly begin: number;
   /** The `Capture.callId` of its buffers. */
@@ -30,13 +31,13 @@ export interface TracedCall extends CallIdentity {
 
 export interface TracedPosting extends CallIdentity {
   readonly kind: 'posting';
-  readonly step: Posting;
+  readonly event: Posting;
 }
 
 export interface TracedOutcome extends CallIdentity {
   readonly kind: 'outcome';
   readonly end: number;
-  readonly step: Outcome;
+  readonly event: Outcome;
   readonly bytesSent: number;
   readonly bytesReceived: number;
 }
@@ -47,14 +48,14 @@ export interface TracePage {
   readonly more: boolean;
 }
 
-/** What the history does not tell of a process: when its record began, and what came after the kept calls. */
+/** What a timeline needs beyond the history: when its record began, and what came after the kept calls. */
 export interface ThreadEnds {
   readonly startTime: number;
   readonly threads: readonly ThreadEnd[];
 }
 
 export interface ThreadEnd {
-  /** Calls that have returned. */
+  /** How many calls have returned. */
   readonly returned: number;
   /** When the last of them did. */
   readonly returnedAt: number;

@@ -1,15 +1,15 @@
-import type { FactLog, Process } from './job';
+import type { MetadataLog, Process } from './job';
 
 /** The probe's numbers of the sites whose receives the library did not measure, as MPICH does not for `MPI_Isendrecv`. */
-export function unmeasuredSites(facts: FactLog): unknown[] {
-  return facts.about('site.unmeasured').map(({ site }) => site);
+export function unmeasuredSites(metadata: MetadataLog): unknown[] {
+  return metadata.about('site.unmeasured').map(({ site }) => site);
 }
 
 /** The `CallSite.key`s whose totals lack some of the bytes that they received. */
 export function unmeasuredSiteKeys(processes: readonly Process[]): Set<string> {
   return new Set(
-    processes.flatMap(({ facts }) =>
-      unmeasuredSites(facts).flatMap((site) => facts.site(Number(site))?.key ?? []),
+    processes.flatMap(({ metadata }) =>
+      unmeasuredSites(metadata).flatMap((site) => metadata.site(Number(site))?.key ?? []),
     ),
   );
 }

@@ -7,7 +7,7 @@ export class UserError extends Error {
 }
 
 /** The message of what `parse` throws, if it does. */
-export function complaintOf(parse: () => unknown): string | undefined {
+export function errorMessageOf(parse: () => unknown): string | undefined {
   try {
     parse();
     return undefined;

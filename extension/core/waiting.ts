@@ -1,11 +1,12 @@
-import type { CallSite, Communicator } from './job';
+import type { CallSite } from './call-site';
+import type { Communicator } from './handles';
 import type { SourceLocation } from './source';
 
 /** What a call or a request needs in order to end. */
-export interface Demand {
+export interface WaitCondition {
   /** The `Capture.callId` of its buffers. */
   readonly callId: number;
-  /** Of its largest buffer; Infinity if that is unknown, or if the program's own operator has to run. */
+  /** The size of its largest buffer; Infinity if that is unknown, or if the program's own operator has to run. */
   readonly bytes: number;
   /** Whether it sends a message to its peer, with its tag. */
   readonly sends: boolean;
@@ -14,24 +15,24 @@ export interface Demand {
 
 /** One thread's counts for one peer, communicator and class of tags. */
 export interface Channel {
-  /** Null for all those with the peer that have no count of their own. */
+  /** Null for the channel that sums the peer's communicators that have none of their own. */
   readonly communicator: Communicator | null;
   /** Null for the communicator's collectives: `sent` is then the last one's number, and `tag` its root. */
   readonly peer: number | null;
-  /** The latest. */
+  /** The latest tag. */
   readonly tag: number;
   readonly mixedTags: boolean;
-  /** Of the latest send or collective. */
+  /** The site of the latest send or collective. */
   readonly site: CallSite | null;
   readonly sent: number;
   readonly received: number;
 }
 
-/** What is known of a process that is inside a call. */
-export type Standstill =
+/** Whether a process that is inside a call is known to be blocked, or else why not. */
+export type BlockedState =
   /** It has stayed in its calls although it could run, and has no other thread that could call MPI. */
-  | 'settled'
-  /** Not watched for long enough, starved of processor time, or out of sight. */
+  | 'blocked'
+  /** Not watched for long enough, starved of processor time, or its threads cannot be sampled. */
   | 'unproven'
   /** Stopped by a signal or a debugger. */
   | 'paused'
@@ -50,7 +51,7 @@ export interface Deadlock {
   readonly member?: string;
   /** Each rank that can never go on, with its `progress` at the time. */
   readonly stuck: readonly { readonly rank: number; readonly progress: number }[];
-  /** Those at fault. */
+  /** The ranks at fault. */
   readonly ranks: readonly number[];
   readonly message: string;
   readonly locations: readonly SourceLocation[];

@@ -1,4 +1,4 @@
-import type { CallSite } from './job';
+import type { CallSite } from './call-site';
 
 const COUNTS = new Intl.NumberFormat('en-US');
 

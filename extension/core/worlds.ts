@@ -1,7 +1,7 @@
 import { groupBy } from './collections';
 import type { Process } from './job';
 
-/** What a process says of its launch. */
+/** What a process has recorded about its launch. */
 export interface Launched {
   readonly process: Process;
   /** In seconds since the job started. */
@@ -14,7 +14,7 @@ export interface Launched {
 
 export interface WorldMembers {
   readonly processes: Process[];
-  /** It cannot be told which other processes belong to it. */
+  /** Set if it is unknown which other processes belong to this world. */
   readonly isolated: boolean;
 }
 

@@ -27,7 +27,7 @@ export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampl
 /** The longest delay that a Node timer supports: 24 days. */
 export const MAX_TIMEOUT_SECONDS = 24 * 24 * 3600;
 export const MAX_BUDGET_MIB = 2 ** 30;
-const LAST_LOOK_MILLISECONDS = 2000;
+const BEFORE_TIMEOUT_MILLISECONDS = 2000;
 const EXIT_KILLED = 137;
 const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
 
@@ -155,7 +155,7 @@ class RunningJob implements Job {
 
   private async timeOut(): Promise<void> {
     const lastLook = this.parts.options.beforeTimeout?.().catch(() => undefined);
-    await Promise.race([lastLook, delay(LAST_LOOK_MILLISECONDS, undefined, { ref: false })]);
+    await Promise.race([lastLook, delay(BEFORE_TIMEOUT_MILLISECONDS, undefined, { ref: false })]);
     this.reason ??= 'timeout';
     void this.stop();
   }

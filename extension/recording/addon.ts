@@ -7,7 +7,7 @@ export interface NativeReader {
   /** The next batch of a refresh that has `more`. */
   continue(running: boolean): Promise<RawRefresh>;
   find(query: RawQuery): Promise<RawPage>;
-  /** Gives how many bytes it wrote, or null for an evicted capture. */
+  /** Returns how many bytes it wrote, or null for an evicted capture. */
   payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;
   events(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawEventPage>;
   /** From now on, the calls of each group of sites are numbered together. */
@@ -17,9 +17,9 @@ export interface NativeReader {
 
 export interface RawRefresh {
   readonly running: boolean;
-  /** Of this refresh, from 1. */
+  /** The number of this refresh, from 1. */
   readonly number: number;
-  /** Those that may have changed. */
+  /** The processes that may have changed. */
   readonly processes: readonly RawProcess[];
   readonly more: boolean;
 }
@@ -58,11 +58,11 @@ export interface RawThread {
   readonly thinned: number;
   /** Rows for `readCounters`. */
   readonly counters: Float64Array;
-  /** These two number a counter from 1; 0 is none. */
+  /** These two are indexes into `counters`, from 1; 0 is none. */
   readonly currentCounter: number;
   readonly pollCounter: number;
   readonly lastPollTime: number;
-  /** How many it is in. */
+  /** How many attribute callbacks the thread is inside. */
   readonly attributeCallbacks: number;
   /** One row for `readWaitConditions`, or none. */
   readonly current: Float64Array;
@@ -103,7 +103,7 @@ export interface RawEventPage {
   readonly lost: boolean;
 }
 
-/** All the processes of a refresh. The next batch is read while the caller takes in one. */
+/** All the processes of a refresh. The next batch is read while the caller handles the current one. */
 export async function* processesOf(reader: NativeReader, first: RawRefresh): AsyncGenerator<RawProcess> {
   for (let batch: RawRefresh | undefined = first; batch;) {
     const next: Promise<RawRefresh> | undefined = batch.more ? reader.continue(first.running) : undefined;

@@ -20,7 +20,7 @@ export async function readBudget(directory: string): Promise<Budget | null> {
   return {
     limit: at(IN_LEDGER.limit),
     used: at(IN_LEDGER.used + IN_USAGE.all),
-    facts: at(IN_LEDGER.used + IN_USAGE.metadata),
+    metadata: at(IN_LEDGER.used + IN_USAGE.metadata),
     unrecorded: at(IN_LEDGER.unrecorded),
   };
 }

@@ -1,7 +1,8 @@
+import type { Peer } from '../core/call-site';
 import { callOf } from '../core/calls';
 import type { PastCall } from '../core/crash';
-import type { CurrentCall, Peer, PendingRequest } from '../core/job';
-import type { Channel, Demand } from '../core/waiting';
+import type { CurrentCall, PendingRequest } from '../core/job';
+import type { Channel, WaitCondition } from '../core/waiting';
 import { ANY_PEER, WAIT_FLAGS, NO_TAG } from '../generated/format';
 import {
   type RawCounter,
@@ -11,7 +12,7 @@ import {
   readPastCalls,
 } from '../generated/rows';
 import type { RawProcess, RawThread } from './addon';
-import type { ProcessFacts } from './facts/process-facts';
+import type { ProcessMetadata } from './metadata/process-metadata';
 
 const LAST_CALLS = 8;
 
@@ -30,7 +31,7 @@ export function toPeer(peer: number): Peer {
   return peer < 0 ? null : peer;
 }
 
-function toDemand({ startId, bytes, flags, source, sourceTag }: RawWaitCondition): Demand {
+function toWaitCondition({ startId, bytes, flags, source, sourceTag }: RawWaitCondition): WaitCondition {
   const peer = flags & WAIT_FLAGS.receives ? toPeer(source) : null;
   return {
     callId: startId,
@@ -44,81 +45,81 @@ export function currentCall(
   thread: RawThread,
   counters: readonly RawCounter[],
   requests: readonly Listed[],
-  facts: ProcessFacts,
+  metadata: ProcessMetadata,
   pollingSince: number,
 ): CurrentCall | undefined {
   const recentPoll = thread.lastPollTime >= pollingSince ? thread.pollCounter : 0;
   const number = thread.currentCounter || recentPoll;
   const counter = counters[number - 1];
-  const site = counter && facts.site(counter.site);
+  const site = counter && metadata.site(counter.site);
   if (!site) return undefined;
   const polling = number === recentPoll;
   const [call] = polling ? [] : readWaitConditions(thread.current).filter((row) => row.site === counter.site);
   const beforePolls = polling ? readPastCalls(thread.lastCalls).findLast(({ ended }) => ended) : undefined;
-  const demanding = call?.callId ? call : undefined;
-  const waits = demanding !== undefined && callOf(site).family === 'wait';
-  const awaited = waits ? requests.filter(({ awaitedBy }) => awaitedBy === demanding.callId) : [];
+  const withCondition = call?.callId ? call : undefined;
+  const waits = withCondition !== undefined && callOf(site).family === 'wait';
+  const awaited = waits ? requests.filter(({ awaitedBy }) => awaitedBy === withCondition.callId) : [];
   return {
     threadId: thread.threadId,
     site,
     peer: toPeer(call?.peer ?? counter.peer),
     polling,
-    communicator: (call && facts.communicators.get(call.communicator)) ?? null,
+    communicator: (call && metadata.communicators.get(call.communicator)) ?? null,
     tag: call ? toTag(call.tag) : null,
     sequence: call?.sequence ?? null,
     since: call?.time ?? beforePolls?.endTime ?? null,
-    demand: demanding && !waits ? toDemand(demanding) : null,
+    waitCondition: withCondition && !waits ? toWaitCondition(withCondition) : null,
     awaited: [
       ...awaited.map(({ request }) => request),
-      ...(waits && demanding.flags & WAIT_FLAGS.unlisted ? [null] : []),
+      ...(waits && withCondition.flags & WAIT_FLAGS.unlisted ? [null] : []),
     ],
   };
 }
 
 /** Oldest first. */
-export function pendingRequests(raw: RawProcess, facts: ProcessFacts): Listed[] {
+export function pendingRequests(raw: RawProcess, metadata: ProcessMetadata): Listed[] {
   return readWaitConditions(raw.requests)
     .sort((a, b) => a.time - b.time)
     .flatMap((row) => {
-      const site = facts.site(row.site);
+      const site = metadata.site(row.site);
       if (!site) return [];
       const request: PendingRequest = {
         site,
-        communicator: facts.communicators.get(row.communicator) ?? null,
+        communicator: metadata.communicators.get(row.communicator) ?? null,
         peer: toPeer(row.peer),
         tag: toTag(row.tag),
         sequence: row.sequence,
         since: row.time,
-        demand: toDemand(row),
+        waitCondition: toWaitCondition(row),
       };
       return [{ request, awaitedBy: row.callId }];
     });
 }
 
-export function channelsOf({ threads }: RawProcess, facts: ProcessFacts): () => readonly Channel[] {
+export function channelsOf({ threads }: RawProcess, metadata: ProcessMetadata): () => readonly Channel[] {
   let channels: Channel[] | undefined;
   return () =>
     (channels ??= threads.flatMap((thread) =>
       readChannels(thread.channels).map((row) => ({
-        communicator: facts.communicators.get(row.communicator) ?? null,
+        communicator: metadata.communicators.get(row.communicator) ?? null,
         peer: row.peer < 0 ? null : row.peer,
         tag: row.tag,
         mixedTags: row.mixedTags !== 0,
-        site: facts.site(row.site) ?? null,
+        site: metadata.site(row.site) ?? null,
         sent: row.sent,
         received: row.received,
       })),
     ));
 }
 
-export function lastCallsOf({ alive, threads }: RawProcess, facts: ProcessFacts): () => PastCall[] {
+export function lastCallsOf({ alive, threads }: RawProcess, metadata: ProcessMetadata): () => PastCall[] {
   return () =>
     (alive ? [] : threads)
       .flatMap(({ lastCalls }) => readPastCalls(lastCalls))
       .sort((a, b) => a.time - b.time)
       .slice(-LAST_CALLS)
       .flatMap(({ site: number, peer, tag, sequence, ended, result }) => {
-        const site = facts.site(number);
+        const site = metadata.site(number);
         return site
           ? [{ site, peer: toPeer(peer), tag: toTag(tag), sequence, result: ended ? result : null }]
           : [];

@@ -5,12 +5,12 @@ import { unmeasuredSites } from '../core/unmeasured';
 import { type RawBlock, type RawCapture, readBlocks, readCaptures } from '../generated/rows';
 import type { RawPage } from './addon';
 import { toTag } from './calls';
-import type { ProcessFacts } from './facts/process-facts';
+import type { ProcessMetadata } from './metadata/process-metadata';
 
 const LEADING = Symbol('leading bytes');
-const CAPTURES_AT_A_STRETCH = 256;
+const CAPTURES_PER_YIELD = 256;
 
-/** The start of a capture's bytes, or all of them, within those of its page. */
+/** Where a capture's first bytes, or all of them, lie in the page that it was read with. */
 interface Leading {
   readonly page: ArrayBufferLike;
   readonly start: number;
@@ -18,9 +18,9 @@ interface Leading {
 }
 
 type PagedCapture = Capture & { readonly [LEADING]?: Leading };
-type Owner = { readonly process: Process; readonly facts: ProcessFacts } | undefined;
+type Owner = { readonly process: Process; readonly metadata: ProcessMetadata } | undefined;
 
-/** A capture that names an unknown fact is left out, and noted as damage. */
+/** A capture that names an unknown site or datatype is left out, and noted as damage. */
 export async function readPage(page: RawPage, ownerOf: (process: number) => Owner): Promise<Capture[]> {
   const blocks = readBlocks(page.blocks);
   const captures: Capture[] = [];
@@ -33,20 +33,20 @@ export async function readPage(page: RawPage, ownerOf: (process: number) => Owne
     const leading = { page: buffer, start: nextByte, size: raw.leadingSize };
     nextByte += raw.leadingSize;
     const owner = ownerOf(raw.process);
-    const capture = owner && toCapture(raw, ownBlocks, leading, owner.process, owner.facts);
+    const capture = owner && toCapture(raw, ownBlocks, leading, owner.process, owner.metadata);
     if (capture) captures.push(capture);
-    else owner?.facts.damage.add('a buffer disagrees with its call site or datatype');
-    if (captures.length % CAPTURES_AT_A_STRETCH === 0 && pacer.due) await pacer.rest();
+    else owner?.metadata.damage.add('a buffer disagrees with its call site or datatype');
+    if (captures.length % CAPTURES_PER_YIELD === 0 && pacer.due) await pacer.rest();
   }
   return captures;
 }
 
-export function viewAtHand({ [LEADING]: leading, capturedSize }: PagedCapture): DataView | undefined {
+export function viewInlineBytes({ [LEADING]: leading, capturedSize }: PagedCapture): DataView | undefined {
   return leading?.size === capturedSize ? new DataView(leading.page, leading.start, leading.size) : undefined;
 }
 
-/** Undefined unless they came with the capture. */
-export function bytesAtHand(capture: PagedCapture, from: number, to: number): Uint8Array | undefined {
+/** Undefined unless these bytes were read along with the capture. */
+export function copyInlineBytes(capture: PagedCapture, from: number, to: number): Uint8Array | undefined {
   const leading = capture[LEADING];
   return leading && to <= leading.size
     ? new Uint8Array(leading.page.slice(leading.start + from, leading.start + to))
@@ -58,12 +58,12 @@ function toCapture(
   rawBlocks: readonly RawBlock[],
   leading: Leading,
   process: Process,
-  facts: ProcessFacts,
+  metadata: ProcessMetadata,
 ): PagedCapture | undefined {
-  const site = facts.site(raw.site);
-  const datatype = facts.datatype(raw.datatype);
+  const site = metadata.site(raw.site);
+  const datatype = metadata.datatype(raw.datatype);
   const blocks = rawBlocks.flatMap((block): CaptureBlock[] => {
-    const type = facts.datatype(block.datatype);
+    const type = metadata.datatype(block.datatype);
     return type ? [{ ...block, peer: toRank(block.peer), datatype: type }] : [];
   });
   const blockBytes = blocks.reduce((sum, block) => sum + block.count * block.datatype.size, 0);
@@ -78,17 +78,17 @@ function toCapture(
     callNumber: raw.callNumber || NaN,
     direction: raw.receive ? 'receive' : 'send',
     time: raw.time,
-    communicator: facts.communicators.get(raw.communicator) ?? null,
+    communicator: metadata.communicators.get(raw.communicator) ?? null,
     sequence: raw.sequence,
     peer: toRank(raw.peer),
     tag: toTag(raw.tag),
-    operator: facts.operators.get(raw.op) ?? null,
+    operator: metadata.operators.get(raw.op) ?? null,
     inPlace: raw.inPlace !== 0,
     address: (BigInt(raw.addressHigh) << 32n) | BigInt(raw.addressLow),
     datatype,
     count: blocks.length > 0 ? blocks.reduce((sum, { count }) => sum + count, 0) : undividedCount,
     size: raw.size,
-    unmeasured: raw.receive !== 0 && unmeasuredSites(facts).includes(raw.site),
+    unmeasured: raw.receive !== 0 && unmeasuredSites(metadata).includes(raw.site),
     capturedSize: raw.capturedSize,
     blocks,
     [LEADING]: leading,

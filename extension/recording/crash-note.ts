@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Crash } from '../core/crash';
 import type { RawProcess } from './addon';
-import { codeAddress } from './facts/schemas';
+import { codeAddress } from './metadata/schemas';
 import { describeStack } from './stacks';
 import type { SymbolStore } from './symbols';
 
@@ -18,7 +18,7 @@ const NOTE = v.pipe(
   }),
 );
 
-/** Null also if the program has got over the fault, which shows in its having made more calls. */
+/** Null if there was no crash, or if the program recovered from it and made more calls. */
 export async function readCrash(
   raw: RawProcess,
   damage: Set<string>,

@@ -38,7 +38,7 @@ export function withMembers(deadlocks: readonly Deadlock[], processes: readonly 
   });
 }
 
-/** With the numbers that their worlds have now. */
+/** Updates each deadlock's world number, which changes when an earlier launch shows up late. */
 export function renumbered(deadlocks: readonly Deadlock[], processes: readonly Process[]): Deadlock[] {
   if (deadlocks.length === 0) return [];
   const worlds = new Map(processes.map((process) => [keyOfProcess(process), process.world]));

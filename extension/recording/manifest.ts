@@ -40,7 +40,7 @@ const description = v.object({
 export async function writeManifest(directory: string, job: JobDescription): Promise<void> {
   const file = path.join(directory, MANIFEST_FILE);
   const text = textOf(job);
-  // Over the reserved draft, whose space truncating it first would give up.
+  // Overwrites the reserved draft in place: truncating it first would give up its disk space.
   await writeFile(`${file}.new`, text, { mode: 0o600, flag: constants.O_WRONLY | constants.O_CREAT });
   await truncate(`${file}.new`, Buffer.byteLength(text));
   await rename(`${file}.new`, file);
@@ -52,7 +52,7 @@ export async function reserveManifest(directory: string, job: JobDescription): P
   await writeFile(path.join(directory, `${MANIFEST_FILE}.new`), draft, { mode: 0o600 });
 }
 
-/** Of a damaged or missing manifest beside the records of ranks, this gives what can be read, and `damage`. */
+/** If the manifest is damaged or missing but ranks have left records, returns what can be read, with `damage` set. */
 export async function readManifest(directory: string): Promise<JobDescription> {
   let text: string;
   try {
@@ -87,7 +87,7 @@ export async function readManifest(directory: string): Promise<JobDescription> {
   );
 }
 
-/** None unless a rank's record shows that the folder is a recording. */
+/** Undefined unless a rank's record shows that the folder is a recording. */
 async function salvage(
   directory: string,
   fields: object,

@@ -1,15 +1,16 @@
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import { RAISE_BUDGET } from '../core/budget';
+import type { CallSite } from '../core/call-site';
 import { groupBy } from '../core/collections';
-import type { CallSite, CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../core/job';
+import type { CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../core/job';
 import { addTotals, NO_TOTALS, secondsSoFar } from '../core/totals';
 import { OVER_BUDGET, NO_PEER } from '../generated/format';
 import { type RawCounter, readCounters } from '../generated/rows';
 import type { RawProcess } from './addon';
 import { channelsOf, currentCall, lastCallsOf, pendingRequests, toPeer } from './calls';
 import type { ProcessName } from './ends-file';
-import type { ProcessFacts } from './facts/process-facts';
+import type { ProcessMetadata } from './metadata/process-metadata';
 
 /** A thread that polled this recently counts as still polling. */
 const POLLING_SECONDS = 0.25;
@@ -17,27 +18,27 @@ const RELAY_LAG_SECONDS = 0.5;
 
 /**
  * Times are in seconds since the job started. `endOf` tells when a process ended inside a call, if that is known.
- * The caller fills in the world, standstill and crash.
+ * The caller fills in the world, the blocked state and the crash.
  */
 export function snapshotProcess(
   raw: RawProcess,
-  facts: ProcessFacts,
+  metadata: ProcessMetadata,
   now: number,
   endOf: (process: ProcessName) => number | undefined,
 ): Process {
   const threads = raw.threads.map((thread) => ({ thread, counters: readCounters(thread.counters) }));
   const pollingSince = raw.alive ? now - POLLING_SECONDS - (raw.copy ? RELAY_LAG_SECONDS : 0) : Infinity;
   const stopped = raw.stopErrno !== 0;
-  const requests = stopped ? [] : pendingRequests(raw, facts);
+  const requests = stopped ? [] : pendingRequests(raw, metadata);
   const currentCalls = stopped
     ? []
     : threads.flatMap(
-        ({ thread, counters }) => currentCall(thread, counters, requests, facts, pollingSince) ?? [],
+        ({ thread, counters }) => currentCall(thread, counters, requests, metadata, pollingSince) ?? [],
       );
   const name = {
-    host: facts.identity?.host ?? '',
+    host: metadata.identity?.host ?? '',
     pid: raw.pid,
-    rank: facts.joined?.rank ?? facts.starting?.launcher?.rank ?? 0,
+    rank: metadata.joined?.rank ?? metadata.starting?.launcher?.rank ?? 0,
   };
   const until = raw.alive ? now : ((currentCalls.length > 0 ? endOf(name) : undefined) ?? 0);
   const timed = threads.map(({ thread, counters }) => {
@@ -48,22 +49,22 @@ export function snapshotProcess(
     id: raw.process,
     ...name,
     world: 0,
-    executable: facts.identity?.executable ?? '',
-    state: stateOf(raw, facts, currentCalls),
+    executable: metadata.identity?.executable ?? '',
+    state: stateOf(raw, metadata, currentCalls),
     exitCode: raw.exited ? raw.exitCode : null,
-    mpi: mpiOf(facts),
-    probeFailures: [...facts.failures, ...(stopped ? [explainStop(raw.stopErrno)] : [])],
+    mpi: mpiOf(metadata),
+    probeFailures: [...metadata.failures, ...(stopped ? [explainStop(raw.stopErrno)] : [])],
     currentCalls,
     until,
     pendingRequests: requests.map(({ request }) => request),
-    channels: channelsOf(raw, facts),
+    channels: channelsOf(raw, metadata),
     progress: raw.threads.reduce((sum, { calls }) => sum + calls, 0),
-    standstill: 'unproven',
+    blockedState: 'unproven',
     crash: null,
-    lastCalls: lastCallsOf(raw, facts),
-    sites: siteTotals(timed, facts),
-    communicators: [...facts.communicators.values()],
-    facts,
+    lastCalls: lastCallsOf(raw, metadata),
+    sites: siteTotals(timed, metadata),
+    communicators: [...metadata.communicators.values()],
+    metadata,
     dropped: raw.threads.reduce((sum, { thinned }) => sum + thinned, raw.evictedCalls),
     evicted: raw.evictedCalls,
     cut: raw.cutCaptures,
@@ -82,15 +83,19 @@ function withTimeSoFar(
     : counters;
 }
 
-function stateOf(raw: RawProcess, facts: ProcessFacts, currentCalls: readonly CurrentCall[]): ProcessState {
+function stateOf(
+  raw: RawProcess,
+  metadata: ProcessMetadata,
+  currentCalls: readonly CurrentCall[],
+): ProcessState {
   // A forked worker normally ends by `_exit`, or by its parent's signal while it waits for work.
-  const wasIdleWorker = facts.identity?.forked && currentCalls.length === 0 && raw.crash.length === 0;
+  const wasIdleWorker = metadata.identity?.forked && currentCalls.length === 0 && raw.crash.length === 0;
   if (!raw.alive) return raw.exited || wasIdleWorker ? 'exited' : 'killed';
   if (raw.stopErrno !== 0) return 'unknown';
   return currentCalls.length > 0 ? 'in-call' : 'running';
 }
 
-function mpiOf({ starting, joined }: ProcessFacts): MpiIdentity | null {
+function mpiOf({ starting, joined }: ProcessMetadata): MpiIdentity | null {
   if (!starting) return null;
   const { family, version, launcher, launch } = starting;
   return {
@@ -126,13 +131,13 @@ function explainStop(errno: number): string {
 
 function siteTotals(
   threads: readonly { counters: readonly RawCounter[] }[],
-  facts: ProcessFacts,
+  metadata: ProcessMetadata,
 ): SiteTotals[] {
   const sites = new Map<string, { site: CallSite; rows: RawCounter[] }>();
   for (const { counters } of threads) {
     for (const counter of counters) {
-      const site = facts.site(counter.site);
-      if (!site) facts.damage.add('a counter names an unknown call site');
+      const site = metadata.site(counter.site);
+      if (!site) metadata.damage.add('a counter names an unknown call site');
       if (!site || counter.calls + counter.bytesSent + counter.bytesReceived === 0) continue;
       const entry = sites.get(site.key);
       if (entry) entry.rows.push(counter);

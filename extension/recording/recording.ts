@@ -2,34 +2,34 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
 import type { StackFrame } from '../core/crash';
+import type { EventPage } from '../core/events';
 import type { JobDescription, JobSnapshot, Process } from '../core/job';
 import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
 import { Pacer } from '../core/pacer';
 import type { Recording } from '../core/recording';
-import type { StepPage } from '../core/steps';
 import type { ThreadEnds, TracePage } from '../core/trace';
 import { messageOf, UserError } from '../core/user-error';
 import type { Deadlock } from '../core/waiting';
 import { type NativeReader, openNativeReader, processesOf, type RawProcess, type RawQuery } from './addon';
+import { sampleLocalThreads, BlockedStateTracker } from './blocked-state';
 import { readBudget } from './budget';
-import { bytesAtHand, readPage, viewAtHand } from './capture-pages';
+import { copyInlineBytes, readPage, viewInlineBytes } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, renumbered, withMembers, writeDeadlocks } from './deadlock-file';
 import { EndsFile, type ProcessName } from './ends-file';
-import { FactPool } from './facts/fact-pool';
-import { ProcessFacts } from './facts/process-facts';
-import { SharedBlocks } from './facts/shared-blocks';
+import { readEvents, EVENT_PAGE_BYTES } from './events';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
+import { MetadataPool } from './metadata/pool';
+import { ProcessMetadata } from './metadata/process-metadata';
+import { SharedBlocks } from './metadata/shared-blocks';
 import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
 import { readStacks } from './stacks';
-import { lookHere, StandstillWatch } from './standstill';
-import { readSteps, STEP_PAGE_BYTES } from './steps';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';
 
-/** A reader that last looked longer ago than this cannot say when a process went. */
+/** A reader whose last refresh is older than this cannot tell when a process died. */
 const WATCHING_SECONDS = 10;
 
 /** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
@@ -43,7 +43,7 @@ export async function openRecording(folder: string): Promise<Recording> {
 }
 
 interface Followed {
-  readonly facts: ProcessFacts;
+  readonly metadata: ProcessMetadata;
   readonly raw: RawProcess;
   readonly process: Process;
 }
@@ -52,9 +52,9 @@ class FolderRecording implements Recording {
   snapshot: JobSnapshot;
   refreshes = 0;
   deadlocks: readonly Deadlock[] = [];
-  private readonly standstills = new StandstillWatch((process) => {
+  private readonly blockedStates = new BlockedStateTracker((process) => {
     const copy = this.followed.get(process.id)?.raw.copy;
-    return copy ? this.nodes.look(copy.folder, process) : lookHere(process);
+    return copy ? this.nodes.sample(copy.folder, process) : sampleLocalThreads(process);
   });
   private readonly nodes: NodeView;
   private readonly ends: EndsFile;
@@ -62,7 +62,7 @@ class FolderRecording implements Recording {
   private refreshedAt = 0;
   readonly types: TypeStore;
   private readonly reader: NativeReader;
-  private readonly pool: FactPool;
+  private readonly pool: MetadataPool;
   private readonly followed = new Map<number, Followed>();
   private processesById = new Map<number, Process>();
   private readonly watched = new Set<string>();
@@ -77,7 +77,7 @@ class FolderRecording implements Recording {
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
     this.nodes = new NodeView(directory);
     this.ends = new EndsFile(directory);
-    this.pool = new FactPool(new SharedBlocks(directory));
+    this.pool = new MetadataPool(new SharedBlocks(directory));
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }
@@ -87,11 +87,11 @@ class FolderRecording implements Recording {
   }
 
   refresh(): Promise<JobSnapshot> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       // The manifest is read first, so that the processes of an ended job are final, and again if the lock
       // is free, since the end is written just before the lock is let go.
       let description = await this.readDescription();
-      await this.standstills.inspect();
+      await this.blockedStates.inspect();
       await this.nodes.refresh();
       const known = description.end ? false : this.nodes.runsElsewhere || undefined;
       const first = await this.reader.refresh(known);
@@ -108,7 +108,7 @@ class FolderRecording implements Recording {
         await this.follow(raw, description, now);
         if (pacer.due) await pacer.rest();
       }
-      await this.standstills.inspectNew(now);
+      await this.blockedStates.inspectNew(now);
       await this.ends.write();
       this.refreshedAt = now;
       const deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
@@ -127,7 +127,7 @@ class FolderRecording implements Recording {
   }
 
   captures(query: CaptureQuery): Promise<CapturePage> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       const page = await this.reader.find({
         processes: this.select(query),
         receive: query.direction && query.direction === 'receive',
@@ -143,14 +143,14 @@ class FolderRecording implements Recording {
       });
       const captures = await readPage(page, (id) => {
         const process = this.processesById.get(id);
-        const facts = this.followed.get(id)?.facts;
-        return process && facts && { process, facts };
+        const metadata = this.followed.get(id)?.metadata;
+        return process && metadata && { process, metadata };
       });
       return { total: page.total, captures };
     });
   }
 
-  readonly atHand = viewAtHand;
+  readonly inlineBytes = viewInlineBytes;
 
   async payload(
     capture: Capture,
@@ -159,41 +159,41 @@ class FolderRecording implements Recording {
     room?: Uint8Array,
   ): Promise<Uint8Array | null> {
     const end = Math.min(capture.capturedSize, offset + length);
-    const atHand = bytesAtHand(capture, offset, end);
-    if (atHand) return atHand;
+    const inlineBytes = copyInlineBytes(capture, offset, end);
+    if (inlineBytes) return inlineBytes;
     const wanted = Math.max(0, end - offset);
     const into = room?.subarray(0, wanted) ?? new Uint8Array(wanted);
     const size = await this.explaining(this.reader.payload(capture.process.id, capture.id, offset, into));
     return size === null ? null : into.subarray(0, size);
   }
 
-  steps({ id }: Process, position: number): Promise<StepPage> {
-    return this.inTurn(async () => {
-      const facts = this.followed.get(id)?.facts;
-      return facts
-        ? readSteps(await this.reader.events(id, position, STEP_PAGE_BYTES, false), facts)
-        : { steps: [], next: position, more: false };
+  events({ id }: Process, position: number): Promise<EventPage> {
+    return this.exclusively(async () => {
+      const metadata = this.followed.get(id)?.metadata;
+      return metadata
+        ? readEvents(await this.reader.events(id, position, EVENT_PAGE_BYTES, false), metadata)
+        : { events: [], next: position, more: false };
     });
   }
 
   trace({ id }: Process, position: number, pageBytes: number): Promise<TracePage> {
-    return this.inTurn(async () => {
-      const { raw, facts } = this.known(id);
-      return readTrace(await this.reader.events(id, position, pageBytes, true), raw, facts);
+    return this.exclusively(async () => {
+      const { raw, metadata } = this.known(id);
+      return readTrace(await this.reader.events(id, position, pageBytes, true), raw, metadata);
     });
   }
 
   threadEnds({ id }: Process): ThreadEnds {
-    const { raw, facts } = this.known(id);
-    return threadEndsOf(raw, facts);
+    const { raw, metadata } = this.known(id);
+    return threadEndsOf(raw, metadata);
   }
 
   watch(siteKey: string, watched: boolean): Promise<void> {
     if (watched) this.watched.add(siteKey);
     else this.watched.delete(siteKey);
-    return this.inTurn(async () => {
-      for (const { raw, facts } of this.followed.values()) {
-        if (raw.alive) await this.reader.watch(raw.process, facts.numbersOf(new Set([siteKey])), watched);
+    return this.exclusively(async () => {
+      for (const { raw, metadata } of this.followed.values()) {
+        if (raw.alive) await this.reader.watch(raw.process, metadata.numbersOf(new Set([siteKey])), watched);
       }
     });
   }
@@ -204,7 +204,7 @@ class FolderRecording implements Recording {
 
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void> {
     const kept = (this.deadlocks = withMembers(deadlocks, this.snapshot.processes));
-    return this.inTurn(() => writeDeadlocks(this.directory, kept));
+    return this.exclusively(() => writeDeadlocks(this.directory, kept));
   }
 
   keepStopped(processes: readonly Process[]): Promise<void> {
@@ -227,40 +227,40 @@ class FolderRecording implements Recording {
     const { description } = this.snapshot;
     if (description.end) return description;
     const latest = await readManifest(this.directory);
-    // What was read before the damage is better than a stand-in.
+    // What was read before the damage is better than default values.
     return latest.damage === undefined ? latest : description;
   }
 
   private async follow(raw: RawProcess, description: JobDescription, now: number): Promise<void> {
-    const facts = this.followed.get(raw.process)?.facts ?? new ProcessFacts(this.symbols, this.pool);
-    const knownSites = facts.sites.size;
-    for (const fault of raw.damage) facts.damage.add(fault);
-    await facts.read(raw.newMetadata);
-    const copies = facts.sites.size > knownSites ? facts.copies() : [];
+    const metadata = this.followed.get(raw.process)?.metadata ?? new ProcessMetadata(this.symbols, this.pool);
+    const knownSites = metadata.sites.size;
+    for (const fault of raw.damage) metadata.damage.add(fault);
+    await metadata.read(raw.newMetadata);
+    const copies = metadata.sites.size > knownSites ? metadata.copies() : [];
     if (copies.length > 0) await this.reader.setCopies(raw.process, copies);
-    const crash = await readCrash(raw, facts.damage, this.symbols);
+    const crash = await readCrash(raw, metadata.damage, this.symbols);
     const crashedAt = crash ? secondsInto(description, crash.unixMicroseconds / 1000) : undefined;
-    const unvouched = snapshotProcess(
+    const asRecorded = snapshotProcess(
       raw,
-      facts,
+      metadata,
       now,
       (name) => crashedAt ?? this.endOf(name, description, now),
     );
-    const read = this.nodes.markIfStale(unvouched, raw, description);
+    const read = this.nodes.markIfStale(asRecorded, raw, description);
     const stoppedAt = this.ends.timeOf(read, 'stopped');
     const process: Process = {
       ...read,
-      standstill: this.standstills.judge(read, facts.threads, raw),
+      blockedState: this.blockedStates.stateOf(read, metadata.threads, raw),
       crash: (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
       ...(stoppedAt !== undefined && { stopped: true }),
     };
-    this.followed.set(raw.process, { facts, process, raw: { ...raw, newMetadata: new Uint8Array() } });
-    if (raw.alive && this.watched.size > 0 && facts.sites.size > knownSites) {
-      await this.reader.watch(raw.process, facts.numbersOf(this.watched), true);
+    this.followed.set(raw.process, { metadata, process, raw: { ...raw, newMetadata: new Uint8Array() } });
+    if (raw.alive && this.watched.size > 0 && metadata.sites.size > knownSites) {
+      await this.reader.watch(raw.process, metadata.numbersOf(this.watched), true);
     }
   }
 
-  /** A killed process leaves no time, so the reader that sees it go notes one. */
+  /** A killed process leaves no time, so the first reader that finds it gone notes one. */
   private endOf(process: ProcessName, description: JobDescription, now: number): number | undefined {
     const { end } = description;
     if (!end && now - this.refreshedAt < WATCHING_SECONDS) this.ends.note(process, 'gone', now);
@@ -270,16 +270,16 @@ class FolderRecording implements Recording {
   private select({ processes, sites, communicator }: CaptureQuery): RawQuery['processes'] {
     const siteKeys = sites && new Set(sites);
     return [...new Set(processes ?? this.processesById.keys())].flatMap((process) => {
-      const facts = this.followed.get(process)?.facts;
-      const number = communicator && facts?.communicatorNumbers.get(communicator.id);
-      if (!facts || (communicator && number === undefined)) return [];
-      return [{ process, sites: siteKeys && facts.numbersOf(siteKeys), communicator: number }];
+      const metadata = this.followed.get(process)?.metadata;
+      const number = communicator && metadata?.communicatorNumbers.get(communicator.id);
+      if (!metadata || (communicator && number === undefined)) return [];
+      return [{ process, sites: siteKeys && metadata.numbersOf(siteKeys), communicator: number }];
     });
   }
 
-  /** A query must not meet a capture whose facts a refresh is still reading. */
-  private inTurn<T>(step: () => Promise<T>): Promise<T> {
-    return this.explaining(this.mutex(step));
+  /** A query must not meet a capture whose metadata a refresh is still reading. */
+  private exclusively<T>(event: () => Promise<T>): Promise<T> {
+    return this.explaining(this.mutex(event));
   }
 
   private explaining<T>(reading: Promise<T>): Promise<T> {
@@ -297,16 +297,16 @@ function secondsInto({ startedAt }: JobDescription, unixMilliseconds: number): n
   return (unixMilliseconds - Date.parse(startedAt)) / 1000;
 }
 
-function toRecord({ raw, facts, process }: Followed): ProcessRecord {
-  const launch = facts.starting?.launch;
-  const milliseconds = facts.joined?.milliseconds;
+function toRecord({ raw, metadata, process }: Followed): ProcessRecord {
+  const launch = metadata.starting?.launch;
+  const milliseconds = metadata.joined?.milliseconds;
   return {
     process,
     startTime: raw.startTime,
     joinTime: launch && (milliseconds === undefined ? null : raw.startTime + milliseconds / 1000),
     server: launch?.server ?? 0,
-    identified: facts.identity !== undefined,
-    unlisted: [...facts.unlisted],
-    damage: [...facts.damage],
+    identified: metadata.identity !== undefined,
+    unlisted: [...metadata.unlisted],
+    damage: [...metadata.damage],
   };
 }

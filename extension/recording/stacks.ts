@@ -8,8 +8,8 @@ import type { Process } from '../core/job';
 import type { CodeAddress } from '../core/source';
 import { messageOf, UserError } from '../core/user-error';
 import { isLibraryModule, isProbe } from './debug-info/library-code';
-import { codeAddress } from './facts/schemas';
 import { DYNAMIC_LOADER, loadAddon, NATIVE_DIRECTORY } from './installation';
+import { codeAddress } from './metadata/schemas';
 import { runOnNode } from './nodes/run-on-node';
 import type { SymbolStore } from './symbols';
 import { isLocal } from './threads';
@@ -19,7 +19,7 @@ interface StacksAddon {
 }
 
 const STACKS = v.pipe(v.string(), v.parseJson(), v.array(v.array(codeAddress)));
-const NODE_PATIENCE_MILLISECONDS = 10_000;
+const NODE_TIMEOUT_MILLISECONDS = 10_000;
 const INSTALL_LIBDW = 'Install the package libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).';
 
 export async function readStacks(
@@ -51,7 +51,7 @@ async function walkOnNode({ host, pid, silent }: Process, directory: string): Pr
   if (silent) throw new UserError(`${host} is silent.`, 'Check the node and its link.');
   const command = [DYNAMIC_LOADER, path.join(NATIVE_DIRECTORY, 'rankscope-stacks'), `${pid}`];
   const { stream } = await runOnNode(directory, host, command);
-  stream.setTimeout(NODE_PATIENCE_MILLISECONDS, () => stream.destroy());
+  stream.setTimeout(NODE_TIMEOUT_MILLISECONDS, () => stream.destroy());
   const answer = await text(stream).catch(() => 'no answer');
   if (answer.startsWith('[')) return answer;
   if (!answer) throw new UserError(`Stacks need libdw, which did not load on ${host}.`, INSTALL_LIBDW);

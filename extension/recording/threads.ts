@@ -7,7 +7,7 @@ export interface ThreadReading {
   /** As `ps` shows it: R runs, S sleeps, T and t are stopped, D waits for a disk. */
   readonly state: string;
   readonly cpuSeconds: number;
-  /** It sleeps, with no time limit, on something that only another thread of its process can signal. */
+  /** The thread sleeps, with no time limit, on something that only another thread of its process can signal. */
   readonly parked: boolean;
 }
 

@@ -12,21 +12,24 @@ import {
 import { readWaitConditions, readPastCalls } from '../generated/rows';
 import type { RawProcess, RawEventPage } from './addon';
 import { toPeer, toTag } from './calls';
-import type { ProcessFacts } from './facts/process-facts';
-import { StepReader } from './steps';
+import { EventReader } from './events';
+import type { ProcessMetadata } from './metadata/process-metadata';
 
 const ORDINALS = 2 ** ORDINAL_BITS;
 const LOST: TraceRecord = { kind: 'end', reason: 'lost' };
 
-export function readTrace(page: RawEventPage, process: RawProcess, facts: ProcessFacts): TracePage {
-  const records = new TraceReader(page.records, process, facts).all();
+export function readTrace(page: RawEventPage, process: RawProcess, metadata: ProcessMetadata): TracePage {
+  const records = new TraceReader(page.records, process, metadata).all();
   return { records: page.lost ? [LOST, ...records] : records, next: page.next, more: page.more };
 }
 
-export function threadEndsOf({ startTime, threads, alive }: RawProcess, facts: ProcessFacts): ThreadEnds {
+export function threadEndsOf(
+  { startTime, threads, alive }: RawProcess,
+  metadata: ProcessMetadata,
+): ThreadEnds {
   const ends = threads.map((thread): ThreadEnd => {
     const [current] = thread.currentCounter ? readWaitConditions(thread.current) : [];
-    const site = current && facts.site(current.site);
+    const site = current && metadata.site(current.site);
     const last = readPastCalls(thread.lastCalls);
     return {
       returned: thread.calls - (last.at(-1)?.ended === 0 ? 1 : 0),
@@ -36,7 +39,7 @@ export function threadEndsOf({ startTime, threads, alive }: RawProcess, facts: P
         ? {
             site,
             begin: current.time,
-            communicator: facts.communicators.get(current.communicator) ?? null,
+            communicator: metadata.communicators.get(current.communicator) ?? null,
             peer: toPeer(current.peer),
             tag: toTag(current.tag),
           }
@@ -46,13 +49,13 @@ export function threadEndsOf({ startTime, threads, alive }: RawProcess, facts: P
   return { startTime, threads: ends };
 }
 
-class TraceReader extends StepReader {
+class TraceReader extends EventReader {
   constructor(
     bytes: Uint8Array,
     private readonly process: RawProcess,
-    facts: ProcessFacts,
+    metadata: ProcessMetadata,
   ) {
-    super(bytes, facts);
+    super(bytes, metadata);
   }
 
   all(): TraceRecord[] {
@@ -61,15 +64,15 @@ class TraceReader extends StepReader {
       const record =
         this.word(at + IN_RECORD_HEADER.kind) === RECORD_KIND.call
           ? this.call(at + IN_CALL_RECORD.call)
-          : this.timedStep(at);
+          : this.timedEvent(at);
       if (record) records.push(record);
     }
     return records;
   }
 
-  /** One that makes no sense is left out, and so counts as not kept. */
+  /** An inconsistent record is left out, and so counts as not kept. */
   private call(at: number): TraceRecord | undefined {
-    const site = this.facts.site(this.word(at + IN_CALL.site));
+    const site = this.metadata.site(this.word(at + IN_CALL.site));
     const id = this.long(at + IN_CALL.id);
     const thread = Math.floor(id / ORDINALS);
     const ticks = this.ticks(at + IN_CALL.begin);
@@ -84,18 +87,18 @@ class TraceReader extends StepReader {
       callId: ticks + thread * ORDINALS,
       end,
       site,
-      communicator: this.facts.communicators.get(this.word(at + IN_CALL.communicator)) ?? null,
+      communicator: this.metadata.communicators.get(this.word(at + IN_CALL.communicator)) ?? null,
       sequence: this.long(at + IN_CALL.sequence),
       peer: this.peer(at + IN_CALL.peer),
       tag: toTag(this.view.getInt32(at + IN_CALL.tag, true)),
     };
   }
 
-  private timedStep(at: number): TraceRecord | undefined {
-    const step = this.step(at);
-    if (!step) return LOST;
-    if (step.kind === 'end') return step;
-    if (step.kind === 'finalize') return undefined;
+  private timedEvent(at: number): TraceRecord | undefined {
+    const event = this.event(at);
+    if (!event) return LOST;
+    if (event.kind === 'end') return event;
+    if (event.kind === 'finalize') return undefined;
     const id = this.long(at + IN_EVENT_RECORD.call);
     const thread = Math.floor(id / ORDINALS);
     if (thread >= MAX_THREADS) return LOST;
@@ -104,14 +107,14 @@ class TraceReader extends StepReader {
     const ticks = id === 0 ? 0 : this.ticks(at + IN_EVENT_RECORD.begin);
     const begin = this.seconds(ticks);
     const callId = ticks + thread * ORDINALS;
-    if ('communicator' in step) return { kind: 'posting', thread, ordinal, begin, callId, step };
+    if ('communicator' in event) return { kind: 'posting', thread, ordinal, begin, callId, event };
     const end = id === 0 ? begin : this.seconds(this.ticks(at + IN_EVENT_RECORD.end));
     const bytesSent = this.long(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.count);
     const bytesReceived = this.long(at + IN_EVENT_RECORD.receive + IN_EVENT_SIDE.count);
-    return { kind: 'outcome', thread, ordinal, begin, callId, end, step, bytesSent, bytesReceived };
+    return { kind: 'outcome', thread, ordinal, begin, callId, end, event, bytesSent, bytesReceived };
   }
 
-  /** Since the record began. The clock itself may be past what a number holds exactly. */
+  /** Ticks since the process's record began. The raw clock value may not fit a double exactly. */
   private ticks(at: number): number {
     const { startTicksHigh, startTicksLow } = this.process;
     return (this.word(at + 4) - startTicksHigh) * 2 ** 32 + (this.word(at) - startTicksLow);

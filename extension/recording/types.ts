@@ -1,8 +1,9 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
 import * as v from 'valibot';
+import type { CallSite } from '../core/call-site';
 import type { Datatype } from '../core/datatype';
-import type { CallSite, Fact, Process } from '../core/job';
+import type { MetadataRecord, Process } from '../core/job';
 import type { Layout } from '../core/layout';
 import { Pacer } from '../core/pacer';
 import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../core/program-types';
@@ -10,7 +11,7 @@ import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
 import { isRunTime, locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
-import { ORIGIN_FACT, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-fact';
+import { ORIGIN_RECORD, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-record';
 import type { NamedType } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 
@@ -26,8 +27,8 @@ export class TypeStore implements ProgramTypes {
   private readonly binaries = new Binaries(this.report);
   private readonly table: StoredTable<unknown>;
   private readonly modules = new Map<string, ModuleInfo>();
-  private readonly origins = new Map<number, { factsRead: number; found: readonly BufferOrigin[] }>();
-  private readonly shapes = new Map<Fact, Shape | null>();
+  private readonly origins = new Map<number, { recordsRead: number; found: readonly BufferOrigin[] }>();
+  private readonly shapes = new Map<MetadataRecord, Shape | null>();
   private readonly mutex = pLimit(1);
 
   constructor(directory: string) {
@@ -40,28 +41,28 @@ export class TypeStore implements ProgramTypes {
   }
 
   originsOf(process: Process, { signal, onProgress }: OriginOptions = {}): Promise<readonly BufferOrigin[]> {
-    return this.inTurn(async () => {
-      const { factsRead, found } = this.origins.get(process.id) ?? { factsRead: 0, found: [] };
-      const facts = process.facts.about(ORIGIN_TOPIC).slice(factsRead);
-      if (facts.length === 0) return found;
+    return this.exclusively(async () => {
+      const { recordsRead, found } = this.origins.get(process.id) ?? { recordsRead: 0, found: [] };
+      const metadata = process.metadata.about(ORIGIN_TOPIC).slice(recordsRead);
+      if (metadata.length === 0) return found;
       const all = [...found];
       const pacer = new Pacer();
       let read = 0;
-      for (const fact of facts) {
+      for (const record of metadata) {
         if (signal?.aborted) break;
-        onProgress?.(read / facts.length);
+        onProgress?.(read / metadata.length);
         read++;
         if (pacer.due) await pacer.rest();
-        const origin = await this.originOf(process, fact);
+        const origin = await this.originOf(process, record);
         if (origin) all.push(origin);
       }
-      this.origins.set(process.id, { factsRead: factsRead + read, found: all });
+      this.origins.set(process.id, { recordsRead: recordsRead + read, found: all });
       return all;
     });
   }
 
   structsNear({ frames: [frame] }: CallSite, size: number): Promise<readonly Layout[]> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       if (!frame) return [];
       const module = this.moduleOf(frame);
       const layouts: Layout[] = [];
@@ -73,7 +74,7 @@ export class TypeStore implements ProgramTypes {
   }
 
   list({ frames }: CallSite): Promise<readonly ProgramType[]> {
-    return this.inTurn(async () => {
+    return this.exclusively(async () => {
       const types = new Map<string, ProgramType>();
       for (const wholeModule of [false, true]) {
         for (const frame of frames.filter(({ module }) => !isRunTime(module))) {
@@ -90,16 +91,16 @@ export class TypeStore implements ProgramTypes {
 
   private offer(module: ModuleInfo, { id, name, size, declaredAt }: NamedType): ProgramType {
     const layout = (): Promise<Layout | null> =>
-      this.inTurn(async () => ((await module.load(id)) ? module.types.layoutOf(id) : null));
+      this.exclusively(async () => ((await module.load(id)) ? module.types.layoutOf(id) : null));
     return { name, size, declaredAt: locationOf(declaredAt), layout };
   }
 
   private async originOf(
-    { facts }: Process,
+    { metadata }: Process,
     { address, rest }: Partial<PooledOrigin>,
   ): Promise<BufferOrigin | null> {
     if (!rest || typeof address !== 'bigint') return null;
-    const [site, datatype] = [facts.site(Number(rest.site)), facts.datatype(Number(rest.datatype))];
+    const [site, datatype] = [metadata.site(Number(rest.site)), metadata.datatype(Number(rest.datatype))];
     if (!site || !datatype) return null;
     let shape = this.shapes.get(rest);
     if (shape?.site !== site || shape.datatype !== datatype) {
@@ -109,14 +110,14 @@ export class TypeStore implements ProgramTypes {
     return shape && { ...shape, address };
   }
 
-  private async shapeOf(raw: Fact, site: CallSite, datatype: Datatype): Promise<Shape | null> {
-    const parsed = v.safeParse(ORIGIN_FACT, raw);
+  private async shapeOf(raw: MetadataRecord, site: CallSite, datatype: Datatype): Promise<Shape | null> {
+    const parsed = v.safeParse(ORIGIN_RECORD, raw);
     if (!parsed.success) return null;
-    const fact = parsed.output;
-    const variables = await findVariables(fact, site.call, (identity) => this.moduleOf(identity));
+    const record = parsed.output;
+    const variables = await findVariables(record, site.call, (identity) => this.moduleOf(identity));
     if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
-    const count = Number.isSafeInteger(fact.count) && fact.count >= 0 ? fact.count : null;
-    return { site, direction: fact.direction, datatype, count, variables };
+    const count = Number.isSafeInteger(record.count) && record.count >= 0 ? record.count : null;
+    return { site, direction: record.direction, datatype, count, variables };
   }
 
   /** Caches the unit's types: a byte buffer is likely to be viewed as one, perhaps without the binary. */
@@ -135,7 +136,7 @@ export class TypeStore implements ProgramTypes {
   }
 
   /** One question at a time, so that nothing is read twice and a big module takes one worker thread. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private exclusively<T>(work: () => Promise<T>): Promise<T> {
     return this.mutex(async () => {
       const answer = await work();
       await this.table.save();

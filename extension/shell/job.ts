@@ -12,7 +12,7 @@ import { analyseWithProgress } from './check-progress';
 const ANALYSIS_PAUSE_MS = 700;
 /** Slow work is followed by a pause this many times as long, which leaves the cores to the job. */
 const BACK_OFF = { refresh: 3, checks: 20 };
-const LONGEST_ANALYSIS_PAUSE_MS = 3000;
+const MAX_ANALYSIS_PAUSE_MS = 3000;
 
 /** How a job gets its findings. */
 export interface Checking {
@@ -145,7 +145,7 @@ export class Job {
       this.closing.signal.throwIfAborted();
       this.settled = ended;
       this.observer.changed(this);
-      const rest = Math.min(BACK_OFF.checks * (performance.now() - began), LONGEST_ANALYSIS_PAUSE_MS);
+      const rest = Math.min(BACK_OFF.checks * (performance.now() - began), MAX_ANALYSIS_PAUSE_MS);
       const pause = Math.max(ANALYSIS_PAUSE_MS, rest);
       await sleep(pause, undefined, { signal: this.ending.signal }).catch(() => undefined);
       this.closing.signal.throwIfAborted();

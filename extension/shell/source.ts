@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { SourceLocation } from '../core/source';
 import { UserError } from '../core/user-error';
 
-const MOST_NAMESAKES = 50;
+const MAX_CANDIDATES = 50;
 
 /** Where a recorded file is here: at its own path, or else its best namesake in the workspace. */
 export async function findSource(file: string): Promise<vscode.Uri | undefined> {
@@ -15,8 +15,8 @@ export async function findSource(file: string): Promise<vscode.Uri | undefined> 
   if (isFile) return recorded;
   const name = path.basename(file);
   const pattern = `**/${name.replace(/[[\]{}*?]/g, '?')}`;
-  const namesakes = await vscode.workspace.findFiles(pattern, undefined, MOST_NAMESAKES);
-  return namesakes
+  const candidates = await vscode.workspace.findFiles(pattern, undefined, MAX_CANDIDATES);
+  return candidates
     .filter((uri) => path.basename(uri.fsPath) === name)
     .sort((a, b) => sharedTail(b.fsPath, file) - sharedTail(a.fsPath, file))[0];
 }

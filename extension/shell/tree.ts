@@ -21,7 +21,7 @@ export interface TreeSource {
 /** What VS Code was given. */
 interface Drawn {
   readonly id: string;
-  look?: string;
+  itemJson?: string;
   children?: TreeRow[];
 }
 
@@ -100,7 +100,7 @@ export class Tree implements vscode.TreeDataProvider<TreeRow> {
   getTreeItem(row: TreeRow): vscode.TreeItem {
     this.pace.noteFetch();
     const item = this.itemOf(row);
-    this.drawnOf(row).look = JSON.stringify(item);
+    this.drawnOf(row).itemJson = JSON.stringify(item);
     return item;
   }
 
@@ -140,18 +140,18 @@ export class Tree implements vscode.TreeDataProvider<TreeRow> {
     return shown.flatMap((row, index) => {
       for (const field of Object.keys(row)) Reflect.deleteProperty(row, field);
       Object.assign(row, rows[index]);
-      return this.drawnOf(row).look === JSON.stringify(this.itemOf(row)) ? this.changedUnder(row) : [row];
+      return this.drawnOf(row).itemJson === JSON.stringify(this.itemOf(row)) ? this.changedUnder(row) : [row];
     });
   }
 
   private rowsUnder(parent: TreeRow | undefined): TreeRow[] {
     const rows = parent ? [...totalsRows(parent), ...(parent.children?.() ?? [])] : this.source.roots();
-    const namesakes = new Map<string, number>();
+    const candidates = new Map<string, number>();
     for (const row of rows) {
       // VS Code heeds `Expanded` only for a row that is new to it.
       const key = `${row.key ?? row.label}${row.children && row.expanded ? ' expanded' : ''}`;
-      const count = (namesakes.get(key) ?? 0) + 1;
-      namesakes.set(key, count);
+      const count = (candidates.get(key) ?? 0) + 1;
+      candidates.set(key, count);
       this.drawn.set(row, { id: `${this.drawnOf(parent).id}/${JSON.stringify(key)}${count}` });
     }
     return rows;

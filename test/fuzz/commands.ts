@@ -17,7 +17,7 @@ import { mutateJson, mutateLines } from './mutate';
 import { Specimen } from './seeds';
 
 // Offsets in a process's state file: see native/format/recording.h.
-const STATE = { crashSize: 60, facts: 88, metadataStage: 36_864, crash: 299_008 };
+const STATE = { crashSize: 60, metadata: 88, metadataStage: 36_864, crash: 299_008 };
 const REGISTRARS = [
   registerBuffers,
   registerDiff,
@@ -29,13 +29,16 @@ const REGISTRARS = [
   registerWaiting,
 ];
 
-/** The commands that read a recording, on changed facts, JSON files and binary files. */
+/** The commands that read a recording, on changed metadata records, JSON files and binary files. */
 export function fuzzCommands(seeds, folder) {
   const specimens = seeds.map((seed) => new Specimen(seed, path.join(folder, path.basename(seed))));
   const out = path.join(folder, 'trace');
   return async (random) => {
     const specimen = random.pick(specimens);
-    random.pick([spoilFacts, spoilFacts, spoilFacts, spoilJson, spoilBinary, spoilBinary])(random, specimen);
+    random.pick([spoilMetadata, spoilMetadata, spoilMetadata, spoilJson, spoilBinary, spoilBinary])(
+      random,
+      specimen,
+    );
     rmSync(out, { recursive: true, force: true });
     await specimen.use(async (directory) => {
       const json = random.pick([[], ['--json']]);
@@ -68,10 +71,10 @@ function spoilJson(random, specimen) {
   else specimen.write(name, JSON.stringify(mutateJson(random, JSON.parse(text))) ?? '');
 }
 
-/** Moves the facts out of their stage, so that their length may change. A crash note is JSON too. */
-function spoilFacts(random, specimen) {
+/** Moves the metadata records out of their staging buffer, so that their length may change. A crash note is JSON too. */
+function spoilMetadata(random, specimen) {
   const name = random.pick(specimen.names(/\/state$/));
-  const factsName = name.replace(/state$/, 'facts-0');
+  const metadataName = name.replace(/state$/, 'facts-0');
   const state = Buffer.from(specimen.files.get(name));
   const crashSize = state.readUInt32LE(STATE.crashSize);
   if (crashSize > 0 && random.below(3) === 0) {
@@ -81,15 +84,15 @@ function spoilFacts(random, specimen) {
       STATE.crashSize,
     );
   } else {
-    const [flushed, written] = [0, 8].map((at) => state.readUInt32LE(STATE.facts + at));
+    const [flushed, written] = [0, 8].map((at) => state.readUInt32LE(STATE.metadata + at));
     const stage = state.subarray(STATE.metadataStage, STATE.metadataStage + written - flushed);
     const text = Buffer.concat([
-      specimen.files.get(factsName)?.subarray(0, flushed) ?? Buffer.alloc(0),
+      specimen.files.get(metadataName)?.subarray(0, flushed) ?? Buffer.alloc(0),
       stage,
     ]);
-    const facts = Buffer.from(`${mutateLines(random, `${text}`.trim().split('\n')).join('\n')}\n`);
-    for (const at of [0, 8]) state.writeUInt32LE(facts.length, STATE.facts + at);
-    specimen.write(factsName, facts);
+    const metadata = Buffer.from(`${mutateLines(random, `${text}`.trim().split('\n')).join('\n')}\n`);
+    for (const at of [0, 8]) state.writeUInt32LE(metadata.length, STATE.metadata + at);
+    specimen.write(metadataName, metadata);
   }
   specimen.write(name, state);
 }

@@ -32,10 +32,10 @@ export async function readAll(directory, random) {
       assert.ok((size ?? 0) <= room.length);
     }
     for (let position = 0, more = true; more;) {
-      const steps = await reader.events(process, position, 1 << 16, true).catch(refused);
-      more = steps?.more;
-      assert.ok(!more || steps.next > position, 'the steps do not advance');
-      position = steps?.next;
+      const events = await reader.events(process, position, 1 << 16, true).catch(refused);
+      more = events?.more;
+      assert.ok(!more || events.next > position, 'the events do not advance');
+      position = events?.next;
     }
   }
 }

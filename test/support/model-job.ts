@@ -15,13 +15,13 @@ export function rankOf(rank, communicators, call?, { channels = [], requests = [
     peer: null,
     tag: null,
     sequence: 0,
-    demand: null,
+    waitCondition: null,
     since: 0,
   };
   return {
     ...{ id: rank, rank, world: 0, progress: 0, crash: null, probeFailures: [], sites: [], communicators },
     state: call ? 'in-call' : 'running',
-    standstill: call ? 'settled' : 'unproven',
+    blockedState: call ? 'blocked' : 'unproven',
     currentCalls: call ? [{ ...blank, polling: false, awaited: [], ...call }] : [],
     pendingRequests: requests,
     channels: () => channels,
@@ -34,12 +34,12 @@ export function receiveOf(source, tag, bytes = 4) {
     site: siteOf('MPI_Recv'),
     peer: source,
     tag,
-    demand: { bytes, sends: false, receive: { source, tag } },
+    waitCondition: { bytes, sends: false, receive: { source, tag } },
   };
 }
 
 export function sendOf(peer, tag, bytes = 4) {
-  return { site: siteOf('MPI_Send'), peer, tag, demand: { bytes, sends: true, receive: null } };
+  return { site: siteOf('MPI_Send'), peer, tag, waitCondition: { bytes, sends: true, receive: null } };
 }
 
 /** Simulates one script a rank under MPI's matching rules, with the probe's counters. A rank at a `late` step stays there. */
@@ -122,7 +122,7 @@ export class ModelJob {
 
   private match(receiver) {
     for (const request of [...receiver.posted]) {
-      const { source, tag } = request.operation.demand.receive;
+      const { source, tag } = request.operation.waitCondition.receive;
       const fits = (message) => [message.source, 'any'].includes(source) && [message.tag, -1].includes(tag);
       const index = receiver.unexpected.findIndex(fits);
       if (index < 0) continue;

@@ -14,7 +14,7 @@ import { useState } from 'preact/hooks';
 
 const { request, useRequest } = createClient<CompareApi>();
 
-const OBSTACLES = {
+const EMPTY_STATES = {
   'not-debugged': {
     title: 'This job is not being debugged',
     remedy: 'Start it with F5, or use Attach Debugger while it runs.',
@@ -65,8 +65,8 @@ function ComparePanel(): VNode {
         <Loaded query={query}>
           {(answer) =>
             typeof answer === 'string' ? (
-              <EmptyState title={OBSTACLES[answer].title} icon="debug-pause">
-                {OBSTACLES[answer].remedy}
+              <EmptyState title={EMPTY_STATES[answer].title} icon="debug-pause">
+                {EMPTY_STATES[answer].remedy}
               </EmptyState>
             ) : (
               <Comparison comparison={answer} />

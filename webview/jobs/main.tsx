@@ -1,4 +1,4 @@
-import { RANKS_A_PAGE } from '../../extension/core/rank-set';
+import { RANKS_PER_PAGE } from '../../extension/core/rank-set';
 import type { Overview } from '../../extension/features/jobs/protocol';
 import { mountPanel, showPanel, useJob, useSelection } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
@@ -28,7 +28,7 @@ function JobPanel(): VNode {
             {overview.processCount > 0 && (
               <>
                 <Ranks overview={overview} selected={process} onSelect={setProcess} />
-                {overview.processCount > RANKS_A_PAGE && <RankSets onSelect={setProcess} />}
+                {overview.processCount > RANKS_PER_PAGE && <RankSets onSelect={setProcess} />}
                 {process !== null && <RankDetailsView process={process} onClose={() => setProcess(null)} />}
                 <Sites process={process} />
               </>
@@ -46,7 +46,7 @@ function JobPanel(): VNode {
 }
 
 function Heading({ overview, process }: { overview: Overview; process: number | null }): VNode {
-  const { command, outcome, facts, canStop, debuggerAction } = overview;
+  const { command, outcome, details, canStop, debuggerAction } = overview;
   const selection = process === null ? {} : { process };
   return (
     <Toolbar label="Job">
@@ -56,7 +56,7 @@ function Heading({ overview, process }: { overview: Overview; process: number | 
           <span class="badge" role="status">
             {outcome}
           </span>
-          <span class="muted">{facts.join(' · ')}</span>
+          <span class="muted">{details.join(' · ')}</span>
         </div>
         <div class="command mono muted" title={command}>
           {command}

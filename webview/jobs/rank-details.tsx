@@ -15,7 +15,7 @@ export function RankDetailsView({ process, onClose }: { process: number; onClose
             <>
               <div class="section-head">
                 <h3 class="section-title">{rank.name}</h3>
-                <span class="muted">{rank.facts.join(' · ')}</span>
+                <span class="muted">{rank.details.join(' · ')}</span>
                 <Link onClick={onClose}>Show all ranks</Link>
               </div>
               <dl>

@@ -10,7 +10,7 @@ import { withLaunchesNamed } from './per-launch';
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 /** After a stop, each remaining check still has this long, so that a slow one does not hide a crash. */
 const AFTER_STOP_MS = 200;
-/** How long a stopped check has to hand in what it has found. */
+/** How long a stopped check has to return what it has found. */
 const HAND_IN_MS = 1000;
 const NOTHING: CheckResult = { findings: [], unchecked: [] };
 
@@ -21,7 +21,7 @@ export interface Analysis extends CheckResult {
 
 export interface AnalysisOptions {
   readonly signal?: AbortSignal;
-  /** Told what is being done, such as "Checking reductions: 40%". */
+  /** Called with what is being done, such as "Checking reductions: 40%". */
   readonly onProgress?: (text: string) => void;
 }
 

@@ -1,7 +1,11 @@
 import type { Finding, FindingKind } from '../finding';
 
-/** Misuse that spoils the result of the call that it is about. */
-const SPOILS_ITS_CALL: readonly FindingKind[] = ['buffer-overlap', 'buffer-modified', 'invalid-argument'];
+/** Kinds of misuse that can explain a wrong result at the same line. */
+const EXPLAINS_WRONG_RESULT: readonly FindingKind[] = [
+  'buffer-overlap',
+  'buffer-modified',
+  'invalid-argument',
+];
 
 /** The library is to blame for a reduction only if the program used it correctly. */
 export function withoutConsequences(findings: readonly Finding[]): Finding[] {
@@ -10,7 +14,7 @@ export function withoutConsequences(findings: readonly Finding[]): Finding[] {
     ({ kind, severity }) => kind === 'collective-mismatch' && severity === 'error',
   );
   const spoiled = findings
-    .filter(({ kind }) => SPOILS_ITS_CALL.includes(kind))
+    .filter(({ kind }) => EXPLAINS_WRONG_RESULT.includes(kind))
     .flatMap(({ locations }) => locations);
   return findings.filter(
     ({ kind, locations }) =>

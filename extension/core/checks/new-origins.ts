@@ -3,17 +3,17 @@ import type { BufferOrigin } from '../program-types';
 import type { Recording } from '../recording';
 import type { CheckOptions } from './check';
 
-export interface AlikeOrigins {
+export interface OriginGroup {
   readonly origin: BufferOrigin;
   readonly ranks: number[];
 }
 
-/** Returns a function that gives each buffer's origin only once, and as one with those that differ only in address. */
-export function newOrigins(recording: Recording): (options?: CheckOptions) => Promise<AlikeOrigins[]> {
+/** Returns a function that gives the buffer origins that are new since its last call. Those that differ only in address are grouped. */
+export function newOrigins(recording: Recording): (options?: CheckOptions) => Promise<OriginGroup[]> {
   const counts = new Map<number, number>();
   return async ({ signal, onProgress } = {}) => {
     const pacer = new Pacer();
-    const alike = new Map<BufferOrigin['variables'], AlikeOrigins>();
+    const alike = new Map<BufferOrigin['variables'], OriginGroup>();
     const { processes } = recording.snapshot;
     for (const [index, process] of processes.entries()) {
       const all = await recording.types.originsOf(process, {

@@ -1,5 +1,5 @@
-import type { Peer } from '../job';
-import type { Envelope, Outcome, Posting, Side } from '../steps';
+import type { Peer } from '../call-site';
+import type { Envelope, Outcome, Posting, Side } from '../events';
 import { Queue } from './queue';
 
 /** The send or the receive of one operation. */

@@ -1,4 +1,4 @@
-const SMALLEST_WASTE = 1024;
+const MIN_SHIFTS_BEFORE_COPY = 1024;
 
 /** First in, first out, in constant time however long it grows. */
 export class Queue<Item> {
@@ -19,7 +19,7 @@ export class Queue<Item> {
 
   shift(): void {
     this.start++;
-    if (this.length > 0 && this.start < Math.max(SMALLEST_WASTE, this.length)) return;
+    if (this.length > 0 && this.start < Math.max(MIN_SHIFTS_BEFORE_COPY, this.length)) return;
     this.items = this.items.slice(this.start);
     this.start = 0;
   }

@@ -1,4 +1,4 @@
-import type { EndReason } from '../steps';
+import type { EndReason } from '../events';
 
 /** The most unmatched operations that are kept in memory. */
 export const MAX_BACKLOG = 1_000_000;

@@ -46,7 +46,7 @@ export type PanelCommand = 'showJob' | 'showBuffers' | 'showReductions' | 'showW
 
 export type WebviewMessage =
   | { readonly type: 'ready' }
-  /** The last `changed` has been dealt with, so the host may send another. */
+  /** The page has handled the last `changed`, so the host may send another. */
   | { readonly type: 'settled' }
   | {
       readonly type: 'request';

@@ -7,7 +7,7 @@ const BIGINT = '\0bigint';
 const LIST = '\0list';
 
 /** The editor counts a message's typed arrays in one byte, and silently empties those beyond the count. */
-const MOST_TYPED_ARRAYS = 240;
+const MAX_TYPED_ARRAYS = 240;
 const TYPED_ARRAYS = {
   Uint8Array,
   Uint8ClampedArray,
@@ -32,7 +32,7 @@ function encode(value: unknown, seen: { typedArrays: number }): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (ArrayBuffer.isView(value)) {
     const array = value as TypedArray;
-    if (++seen.typedArrays <= MOST_TYPED_ARRAYS) return withOwnStore(array);
+    if (++seen.typedArrays <= MAX_TYPED_ARRAYS) return withOwnStore(array);
     return { [LIST]: [array[Symbol.toStringTag], encode([...array], seen)] };
   }
   if (value instanceof Map || value instanceof Set) {

@@ -1,4 +1,4 @@
-import { inPages, RANKS_A_PAGE } from '../../core/rank-set';
+import { inPages, RANKS_PER_PAGE } from '../../core/rank-set';
 import { shortNumber } from '../../layout/format';
 import { toNumber } from '../../layout/scalars';
 import type { AcrossRanks, RangeStatistics, RankStatistics } from './shown';
@@ -19,7 +19,7 @@ export function showAcross(all: readonly MeasuredRank[], process: number): Acros
   );
   return {
     ranks: page.map((rank) => ({ ...rank, summary: undefined })),
-    ranges: all.length > RANKS_A_PAGE ? pages.map(combine) : [],
+    ranges: all.length > RANKS_PER_PAGE ? pages.map(combine) : [],
     total: all.length,
     outliers: outliers.slice(0, MAX_OUTLIERS),
     outlierCount: outliers.length,

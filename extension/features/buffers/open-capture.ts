@@ -1,5 +1,5 @@
+import type { CallSite } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
-import type { CallSite } from '../../core/job';
 import { typeNameOf, type Layout } from '../../core/layout';
 import type { Recording } from '../../core/recording';
 import { UserError } from '../../core/user-error';

@@ -1,5 +1,6 @@
+import type { CallSite } from '../../core/call-site';
 import type { Capture, Direction } from '../../core/capture';
-import type { CallSite, Communicator } from '../../core/job';
+import type { Communicator } from '../../core/handles';
 import { typeNameOf } from '../../core/layout';
 import { formatCount, formatSeconds } from '../../core/wording';
 import { datatypeName, memoryLayout } from '../../layout/datatype-layout';

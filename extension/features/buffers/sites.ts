@@ -1,5 +1,6 @@
+import type { CallSite } from '../../core/call-site';
 import { keepsBuffers } from '../../core/calls';
-import type { CallSite, JobSnapshot, Process } from '../../core/job';
+import type { JobSnapshot, Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import { formatCount, countOf, placeOf } from '../../core/wording';
 import type { Labelled } from './shown';

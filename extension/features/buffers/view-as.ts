@@ -1,4 +1,4 @@
-import type { CallSite } from '../../core/job';
+import type { CallSite } from '../../core/call-site';
 
 /**
  * The type that the user chose for a buffer. It holds a name or text, not a layout, so it survives a rebuild.

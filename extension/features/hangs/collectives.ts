@@ -1,6 +1,7 @@
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
-import type { Communicator, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import type { Channel } from '../../core/waiting';
 import { PERSISTENT_SEQUENCES } from '../../generated/format';
 import { type Dependency, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './dependency';
@@ -23,7 +24,7 @@ export class Collectives {
   constructor(private readonly world: World) {}
 
   dependencyOf({ rank }: Process, operation: Operation): Dependency {
-    const { communicator, sequence, site, peer: root, demand } = operation;
+    const { communicator, sequence, site, peer: root, waitCondition } = operation;
     const { standardName, collective, needsAllRanks, waitsOutsideCommunicator } = callOf(site);
     if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || waitsOutsideCommunicator)
       return UNKNOWN;
@@ -39,7 +40,7 @@ export class Collectives {
     if (!communicator.remoteMembers) {
       // Data is certain to flow between two ranks only if the count is above zero and the same on all ranks.
       const isUniform = collective !== null && !collective.countsVary && !collective.amongNeighbours;
-      const flow = isUniform && (demand?.bytes ?? 0) > 0 ? collective.pattern : null;
+      const flow = isUniform && (waitCondition?.bytes ?? 0) > 0 ? collective.pattern : null;
       const needsAllData = flow === 'all-to-all' || (flow === 'all-to-one' && root === rank);
       if (needsAllRanks || collective?.pattern === 'barrier' || needsAllData)
         return { kind: 'certain', waitsFor: absent };
@@ -74,7 +75,7 @@ export class Collectives {
       if (last.sent === sequence && differs) disagreeing.push(rank);
       for (const other of [...process.currentCalls, ...process.pendingRequests]) {
         if (other.sequence === sequence && other.communicator?.id === communicator.id) {
-          sizes.push(other.demand?.bytes ?? 0);
+          sizes.push(other.waitCondition?.bytes ?? 0);
         }
       }
     }

@@ -1,6 +1,7 @@
+import type { CallSite } from '../../core/call-site';
 import { siteOfFamily } from '../../core/calls';
 import { remember } from '../../core/collections';
-import { type CallSite, type Process, hasEnded } from '../../core/job';
+import { type Process, hasEnded } from '../../core/job';
 import { nameRanks, sortedRanks, titleOfRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
 import type { Deadlock } from '../../core/waiting';
@@ -17,7 +18,7 @@ const MAX_CLAUSES = 6;
 
 /** `processes` must all belong to one world. */
 export function findDeadlock(processes: readonly Process[]): Deadlock | undefined {
-  if (!processes.some(({ standstill }) => standstill === 'settled')) return undefined;
+  if (!processes.some(({ blockedState }) => blockedState === 'blocked')) return undefined;
   const world = new World(processes);
   const stuck = findStuck(world, findWaits(world));
   const [first] = stuck;

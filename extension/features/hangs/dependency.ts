@@ -1,5 +1,6 @@
-import type { CallSite, Communicator, Peer } from '../../core/job';
-import type { Demand } from '../../core/waiting';
+import type { CallSite, Peer } from '../../core/call-site';
+import type { Communicator } from '../../core/handles';
+import type { WaitCondition } from '../../core/waiting';
 
 /** A current call or a pending request. */
 export interface Operation {
@@ -8,7 +9,7 @@ export interface Operation {
   readonly peer: Peer;
   readonly tag: number | null;
   readonly sequence: number | null;
-  readonly demand: Demand | null;
+  readonly waitCondition: WaitCondition | null;
 }
 
 /** Operations that wait for the same ranks share one object, which keeps the graph linear in the number of ranks. */

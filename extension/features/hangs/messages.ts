@@ -1,5 +1,7 @@
+import type { CallSite } from '../../core/call-site';
 import { isWindowChannel } from '../../core/calls';
-import type { CallSite, Communicator, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import type { Channel } from '../../core/waiting';
 import { TAG_CLASSES } from '../../generated/format';
 

@@ -1,4 +1,5 @@
-import type { CallSite, Communicator } from '../../core/job';
+import type { CallSite } from '../../core/call-site';
+import type { Communicator } from '../../core/handles';
 import { placeOf } from '../../core/wording';
 import { mayMatch } from './messages';
 import type { Wait } from './waits';
@@ -16,9 +17,9 @@ export function nameCommunicator({ name, createdAt }: Communicator): string {
 /** Finds a message or a collective that would have matched with another tag, communicator or root. */
 export function findNearMiss(world: World, stuck: readonly Wait[]): NearMiss | undefined {
   for (const { process, unmet } of stuck) {
-    for (const { communicator, demand } of unmet.slice(0, 100)) {
-      if (!communicator || !demand?.receive) continue;
-      const { source, tag } = demand.receive;
+    for (const { communicator, waitCondition } of unmet.slice(0, 100)) {
+      if (!communicator || !waitCondition?.receive) continue;
+      const { source, tag } = waitCondition.receive;
       for (const sent of world.unreceived(process.rank, source)) {
         if (!sent.communicator || sent.mixedTags || mayMatch(sent, communicator, tag)) continue;
         const message = `Rank ${sent.sender} sent a message${sent.site ? ` (${placeOf(sent.site)})` : ''}`;

@@ -1,6 +1,7 @@
 import { callOf, hasCalled } from '../../core/calls';
 import { remember } from '../../core/collections';
-import type { Communicator, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import { ANY_TAG } from '../../generated/format';
 import { type Dependency, only, type Operation, SMALL_BYTES, UNKNOWN } from './dependency';
 import { mayMatch } from './messages';
@@ -26,16 +27,16 @@ export class PointToPoint {
   constructor(private readonly world: World) {}
 
   dependenciesOf(process: Process, operation: Operation, blocking: boolean): Dependency[] {
-    const { demand, communicator } = operation;
-    if (!demand || !communicator || (!demand.receive && !demand.sends)) return [UNKNOWN];
+    const { waitCondition, communicator } = operation;
+    if (!waitCondition || !communicator || (!waitCondition.receive && !waitCondition.sends)) return [UNKNOWN];
     return [
-      ...(demand.receive ? [this.ofReceive(process, operation, communicator, blocking)] : []),
-      ...(demand.sends ? [this.ofSend(process, operation, communicator, blocking)] : []),
+      ...(waitCondition.receive ? [this.ofReceive(process, operation, communicator, blocking)] : []),
+      ...(waitCondition.sends ? [this.ofSend(process, operation, communicator, blocking)] : []),
     ];
   }
 
   private ofReceive(process: Process, operation: Operation, on: Communicator, blocking: boolean): Dependency {
-    const { source = 'any', tag = ANY_TAG } = operation.demand?.receive ?? {};
+    const { source = 'any', tag = ANY_TAG } = operation.waitCondition?.receive ?? {};
     if (source !== 'any' && !this.world.knows(source, on)) return UNKNOWN;
     const senders = source === 'any' ? this.world.anyOf(on.remoteMembers ?? on.members) : only(source);
     const messages = remember(this.available, `${process.rank} ${patternOf(on, source, tag)}`, () =>
@@ -84,9 +85,9 @@ export class PointToPoint {
         cancels: hasCalled(process, 'cancel'),
       };
       for (const operation of [...process.pendingRequests, ...process.currentCalls]) {
-        const { communicator, demand } = operation;
-        if (!communicator || !demand?.receive) continue;
-        const pattern = patternOf(communicator, demand.receive.source, demand.receive.tag);
+        const { communicator, waitCondition } = operation;
+        if (!communicator || !waitCondition?.receive) continue;
+        const pattern = patternOf(communicator, waitCondition.receive.source, waitCondition.receive.tag);
         const ahead = posted.counts.get(pattern) ?? 0;
         posted.ahead.set(operation, ahead);
         posted.counts.set(pattern, ahead + 1);
@@ -96,6 +97,6 @@ export class PointToPoint {
   }
 }
 
-function isSmall({ demand }: Operation): boolean {
-  return demand !== null && demand.bytes <= SMALL_BYTES;
+function isSmall({ waitCondition }: Operation): boolean {
+  return waitCondition !== null && waitCondition.bytes <= SMALL_BYTES;
 }

@@ -1,6 +1,8 @@
+import type { CallSite, Peer } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
 import { remember } from '../../core/collections';
-import type { CallSite, Communicator, Peer, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import type { Recording } from '../../core/recording';
 import { countOf, formatBytes } from '../../core/wording';
@@ -65,9 +67,9 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
 
 function pendingOf(process: Process): Entry[] {
   return [...process.pendingRequests, ...process.currentCalls].flatMap(
-    ({ site, demand, peer, tag, communicator }) => {
-      if (!demand) return [];
-      const { sends, receive, bytes, callId } = demand;
+    ({ site, waitCondition, peer, tag, communicator }) => {
+      if (!waitCondition) return [];
+      const { sends, receive, bytes, callId } = waitCondition;
       const amount = Number.isFinite(bytes) && bytes > 0 ? formatBytes(bytes) : '';
       const shared = { process, site, communicator, amount, callId };
       const entries: Entry[] = sends ? [{ ...shared, direction: 'send', peer, tag }] : [];

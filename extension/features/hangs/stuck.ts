@@ -49,7 +49,7 @@ export function findStuck(world: World, waits: readonly Wait[]): Wait[] {
     remember(stuckParts, group, () => ({ ...group, ranks: group.ranks.filter(isStuck) }));
   // A rank in a collective that a stuck rank will never enter is stuck too, however recently it entered.
   const enteredRecently = ({ process, unmet, release }: Wait): boolean =>
-    process.standstill === 'unproven' &&
+    process.blockedState === 'unproven' &&
     release?.mode === 'all' &&
     !hasEnded(process) &&
     unmet.every(({ sequence }) => sequence) &&
@@ -70,5 +70,5 @@ function mayProgress(process: Process | undefined): boolean {
   if (!process || process.probeFailures.length > 0) return true;
   if (hasEnded(process)) return false;
   if (process.currentCalls.length === 0) return !hasFinalized(process);
-  return process.standstill !== 'settled' || process.crash !== null;
+  return process.blockedState !== 'blocked' || process.crash !== null;
 }

@@ -1,9 +1,10 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
-import { type CallSite, type JobSnapshot, type Process, hasEnded } from '../../core/job';
+import { type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
 import { titleOfRanks } from '../../core/rank-set';
-import type { Deadlock, Standstill } from '../../core/waiting';
+import type { Deadlock, BlockedState } from '../../core/waiting';
 import { placeOf } from '../../core/wording';
 import { nameCommunicator } from './near-miss';
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from './views';
@@ -15,7 +16,7 @@ const MAX_NODES = 40;
 const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
 
 /** Why a long wait does not prove a deadlock. */
-const WHY_UNPROVEN: Partial<Record<Standstill, string[]>> = {
+const WHY_UNPROVEN: Partial<Record<BlockedState, string[]>> = {
   threaded: ['another thread may still call MPI'],
   timer: ['an alarm or a timer may end the wait'],
   callback: ['it runs an attribute callback'],
@@ -66,11 +67,11 @@ function waitEntries(
 ): Omit<GraphEntry, 'world'>[] {
   const stateOf = ({ process, call, waitsFor }: Wait): WaitState => {
     if (stuck.has(process.rank)) return 'deadlocked';
-    if (process.standstill === 'paused') return 'paused';
+    if (process.blockedState === 'paused') return 'paused';
     if (call.polling) return 'polling';
     return waitsFor.length > 0 ? 'waiting' : 'in-call';
   };
-  const whyUnproven = ({ process }: Wait): string[] => WHY_UNPROVEN[process.standstill] ?? [];
+  const whyUnproven = ({ process }: Wait): string[] => WHY_UNPROVEN[process.blockedState] ?? [];
   return groupWaits(findWaits(new World(processes)), (wait) => `${stateOf(wait)} ${whyUnproven(wait).join()}`)
     .map((group) => {
       const [first] = group.waits;
@@ -97,8 +98,8 @@ function waitEntries(
 /** The details that all the waits have in common. */
 function detailsOf({ waits }: WaitGroup): string[] {
   const [first = [], ...others] = waits.map(({ call, unmet }) => {
-    const { site, demand, tag: sentTag, communicator } = unmet[0] ?? call;
-    const tag = demand?.receive?.tag ?? sentTag;
+    const { site, waitCondition, tag: sentTag, communicator } = unmet[0] ?? call;
+    const tag = waitCondition?.receive?.tag ?? sentTag;
     return [
       site !== call.site && `on ${site.call} (${placeOf(site)})`,
       tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),

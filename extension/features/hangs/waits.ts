@@ -20,7 +20,7 @@ export interface Wait {
 
 /** Whether the process will never again send, receive or enter a collective. */
 export function hasFinalized(process: Process): boolean {
-  if (process.standstill === 'callback') return false;
+  if (process.blockedState === 'callback') return false;
   const inFinalize = process.currentCalls.some(({ site }) => callOf(site).family === 'finalize');
   // After MPI_Finalize has returned, a session may still communicate.
   return inFinalize || (hasCalled(process, 'finalize') && !hasCalled(process, 'session-init'));

@@ -1,6 +1,7 @@
 import { callOf, isWindowChannel } from '../../core/calls';
 import { remember } from '../../core/collections';
-import type { Communicator, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import { EPOCH_TAG } from '../../generated/format';
 import { type Dependency, type Operation, type RankGroup, UNKNOWN } from './dependency';
 import type { World } from './world';

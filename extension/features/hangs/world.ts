@@ -1,5 +1,6 @@
 import { remember } from '../../core/collections';
-import type { Communicator, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { Process } from '../../core/job';
 import { type Launch, launchesOf } from '../../core/launches';
 import type { RankGroup } from './dependency';
 import { type Unreceived, unreceivedMessages } from './messages';

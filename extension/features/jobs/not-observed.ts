@@ -1,8 +1,9 @@
+import type { CallSite } from '../../core/call-site';
 import type { Check } from '../../core/checks/check';
 import { inLaunchOf } from '../../core/checks/per-launch';
 import { groupBy } from '../../core/collections';
 import type { Finding } from '../../core/finding';
-import type { CallSite, JobSnapshot } from '../../core/job';
+import type { JobSnapshot } from '../../core/job';
 import { type Launch, launchesOf } from '../../core/launches';
 import { nameRanks } from '../../core/rank-set';
 import { baseName } from '../../core/wording';

@@ -20,7 +20,7 @@ export interface Overview {
   readonly command: string;
   readonly outcome: string;
   /** Short details for the heading: the rank count, the time, the library. */
-  readonly facts: readonly string[];
+  readonly details: readonly string[];
   readonly canStop: boolean;
   /** The debugger action that is available now. */
   readonly debuggerAction: 'attach' | 'detach' | null;
@@ -69,7 +69,7 @@ export interface Operation extends Place {
 
 export interface RankDetails {
   readonly name: string;
-  readonly facts: readonly string[];
+  readonly details: readonly string[];
   readonly currentCalls: readonly Operation[];
   readonly pendingRequests: readonly Operation[];
   readonly pendingCount: number;

@@ -1,8 +1,9 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import { memoized, remember } from '../../core/collections';
-import type { CallSite, Communicator, Operator } from '../../core/job';
+import { type Amount, type Posting, type Side, bytesOf } from '../../core/events';
+import type { Communicator, Operator } from '../../core/handles';
 import { nameRanks } from '../../core/rank-set';
-import { type Amount, type Posting, type Side, bytesOf } from '../../core/steps';
 import { callAt } from '../../core/wording';
 import { PERSISTENT_SEQUENCES } from '../../generated/format';
 import { alsoOn, type FindingCollector, type Occurrence } from './finding-collector';

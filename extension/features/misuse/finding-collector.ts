@@ -1,8 +1,8 @@
-import { distinctLocations } from '../../core/source';
+import type { CallSite } from '../../core/call-site';
 import type { Finding, FindingKind, Severity } from '../../core/finding';
-import type { CallSite } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import { moduleOf } from '../../core/sites';
+import { distinctLocations } from '../../core/source';
 
 export interface Occurrence {
   readonly kind: FindingKind;

@@ -20,13 +20,13 @@ export const checkMatchedCalls: Check = (recording) => {
       unread = [];
       let unmatchedEvents = 0;
       for (const process of round) {
-        const { steps, next, more } = await recording.steps(process, positions.get(process.id) ?? 0);
+        const { events, next, more } = await recording.events(process, positions.get(process.id) ?? 0);
         positions.set(process.id, next);
         const world = worlds.get(process.world) ?? new WorldHistory();
         worlds.set(process.world, world);
-        world.add(process, steps);
+        world.add(process, events);
         if (more) unread.push(process);
-        unmatchedEvents += steps.length;
+        unmatchedEvents += events.length;
         if (pacer.due) await pacer.rest();
         // Matching visits every rank, so it runs only after a number of events in proportion to the ranks.
         if (unmatchedEvents > (process === round.at(-1) ? 0 : EVENTS_PER_RANK * processes.length)) {

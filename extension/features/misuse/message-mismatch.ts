@@ -1,5 +1,5 @@
+import { bytesOf } from '../../core/events';
 import type { MessageEnd } from '../../core/matching/matching';
-import { bytesOf } from '../../core/steps';
 import { formatCount, callAt } from '../../core/wording';
 import { alsoOn, type FindingCollector } from './finding-collector';
 import { compareSignatures, describeAmount, explainDifference } from './signatures';

@@ -1,9 +1,9 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
-import type { CallSite } from '../../core/job';
+import type { Posting } from '../../core/events';
 import { type MessageEnd, isWildcard } from '../../core/matching/matching';
 import { Queue } from '../../core/matching/queue';
-import type { Posting } from '../../core/steps';
 import { callAt } from '../../core/wording';
 import { allMembersOf } from './collective-mismatch';
 import { disjointCycles } from './disjoint-cycles';

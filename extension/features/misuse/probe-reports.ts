@@ -3,7 +3,7 @@ import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
 import { callAt } from '../../core/wording';
 import { alsoOn, FindingCollector } from './finding-collector';
-import { newFacts } from './new-facts';
+import { newRecords } from './new-records';
 import { PROBLEMS } from './problems';
 import { nameOf } from './signatures';
 
@@ -19,7 +19,7 @@ const REPORT = v.object({
 /** Makes findings of the misuse that the probe detected within one process. */
 export const checkProbeReports: Check = (recording) => {
   const collector = new FindingCollector();
-  const unread = newFacts('misuse', REPORT);
+  const unread = newRecords('misuse', REPORT);
   return () => {
     for (const process of recording.snapshot.processes) {
       for (const report of unread(process)) add(process, report, collector);
@@ -29,19 +29,19 @@ export const checkProbeReports: Check = (recording) => {
 };
 
 function add(
-  { rank, facts }: Process,
+  { rank, metadata }: Process,
   report: v.InferOutput<typeof REPORT>,
   collector: FindingCollector,
 ): void {
   const problem = PROBLEMS.get(report.problem);
-  const site = facts.site(report.site);
+  const site = metadata.site(report.site);
   if (!problem || !site) return;
-  const other = facts.site(report.other);
+  const other = metadata.site(report.other);
   const text = problem.describe({
     ...report,
     other: other ? callAt(other) : 'an earlier call',
     datatype: () => {
-      const datatype = report.value > 0 ? facts.datatype(report.value) : undefined;
+      const datatype = report.value > 0 ? metadata.datatype(report.value) : undefined;
       return datatype ? nameOf(datatype) : 'a derived datatype';
     },
   });

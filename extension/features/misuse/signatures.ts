@@ -1,5 +1,5 @@
 import type { Datatype, NamedDatatype } from '../../core/datatype';
-import { bytesOf, type Amount } from '../../core/steps';
+import { bytesOf, type Amount } from '../../core/events';
 import { formatCount } from '../../core/wording';
 import { predefinedType } from '../../layout/predefined';
 

@@ -3,7 +3,7 @@ import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
 import { countOf, formatCount, callAt } from '../../core/wording';
 import { alsoOn, FindingCollector } from './finding-collector';
-import { newFacts } from './new-facts';
+import { newRecords } from './new-records';
 
 const SHARED = { window: v.string(), site: v.number() };
 const WINDOW_CREATED = v.object({ ...SHARED, size: v.number(), unit: v.number() });
@@ -16,25 +16,25 @@ const WINDOW_ACCESS = v.object({
 
 interface Recorded<Schema extends v.GenericSchema> {
   readonly process: Process;
-  readonly fact: v.InferOutput<Schema>;
+  readonly record: v.InferOutput<Schema>;
 }
 
 /** Finds one-sided accesses that reach past the end of the target's window. */
 export const checkWindowBounds: Check = (recording) => {
   const collector = new FindingCollector();
-  const newWindows = newFacts('window.made', WINDOW_CREATED);
-  const newAccesses = newFacts('window.reached', WINDOW_ACCESS);
+  const newWindows = newRecords('window.made', WINDOW_CREATED);
+  const newAccesses = newRecords('window.reached', WINDOW_ACCESS);
   const windows = new Map<string, Recorded<typeof WINDOW_CREATED>>();
   let accesses: Recorded<typeof WINDOW_ACCESS>[] = [];
 
   return () => {
     for (const process of recording.snapshot.processes) {
-      for (const fact of newWindows(process))
-        windows.set(`${process.world} ${fact.window} ${process.rank}`, { process, fact });
-      for (const fact of newAccesses(process)) accesses.push({ process, fact });
+      for (const record of newWindows(process))
+        windows.set(`${process.world} ${record.window} ${process.rank}`, { process, record });
+      for (const record of newAccesses(process)) accesses.push({ process, record });
     }
     accesses = accesses.filter((access) => {
-      const window = windows.get(`${access.process.world} ${access.fact.window} ${access.fact.target}`);
+      const window = windows.get(`${access.process.world} ${access.record.window} ${access.record.target}`);
       if (window) compare(access, window, collector);
       return !window;
     });
@@ -47,10 +47,10 @@ function compare(
   window: Recorded<typeof WINDOW_CREATED>,
   collector: FindingCollector,
 ): void {
-  const end = access.fact.displacement * window.fact.unit + access.fact.bytes;
-  const site = access.process.facts.site(access.fact.site);
-  const createdAt = window.process.facts.site(window.fact.site);
-  if (end <= window.fact.size || !site || !createdAt) return;
+  const end = access.record.displacement * window.record.unit + access.record.bytes;
+  const site = access.process.metadata.site(access.record.site);
+  const createdAt = window.process.metadata.site(window.record.site);
+  if (end <= window.record.size || !site || !createdAt) return;
   const { rank } = access.process;
   collector.add({
     kind: 'invalid-argument',
@@ -58,7 +58,7 @@ function compare(
     sites: [site, createdAt],
     ranks: [rank],
     describe: (all) =>
-      `${callAt(site)} on rank ${rank} reaches to byte ${formatCount(end)} of rank ${access.fact.target}'s window, ` +
-      `but ${callAt(createdAt)} gave it only ${countOf(window.fact.size, 'byte')}.${alsoOn([rank], all)}`,
+      `${callAt(site)} on rank ${rank} reaches to byte ${formatCount(end)} of rank ${access.record.target}'s window, ` +
+      `but ${callAt(createdAt)} gave it only ${countOf(window.record.size, 'byte')}.${alsoOn([rank], all)}`,
   });
 }

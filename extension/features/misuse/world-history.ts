@@ -1,9 +1,10 @@
+import type { CallSite } from '../../core/call-site';
 import { hasCalled } from '../../core/calls';
-import type { CallSite, Process } from '../../core/job';
+import type { EndReason, Outcome, Posting, CommunicationEvent } from '../../core/events';
+import type { Process } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
-import type { EndReason, Outcome, Posting, Step } from '../../core/steps';
 import { callAt } from '../../core/wording';
 import { Collectives } from './collective-mismatch';
 import { FindingCollector } from './finding-collector';
@@ -35,18 +36,18 @@ export class WorldHistory {
     });
   }
 
-  add(process: Process, steps: readonly Step[]): void {
+  add(process: Process, events: readonly CommunicationEvent[]): void {
     const history: RankHistory = this.ranks.get(process.rank) ?? { process, active: new Map() };
     this.ranks.set(process.rank, history);
     history.process = process;
     const cancels = hasCalled(process, 'cancel');
-    for (const step of steps) {
-      if (step.kind === 'collective') this.collectives.add(process.rank, step);
+    for (const event of events) {
+      if (event.kind === 'collective') this.collectives.add(process.rank, event);
       if (history.ended ?? this.abandoned) continue;
-      if (step.kind === 'end') this.end(history, step.reason);
-      else if (step.kind === 'finalize') history.finalizedAt = step.site;
-      else if ('communicator' in step) this.post(history, step, cancels);
-      else this.complete(history, step);
+      if (event.kind === 'end') this.end(history, event.reason);
+      else if (event.kind === 'finalize') history.finalizedAt = event.site;
+      else if ('communicator' in event) this.post(history, event, cancels);
+      else this.complete(history, event);
     }
   }
 

@@ -1,9 +1,10 @@
-import type { CallSite, FactLog } from '../../core/job';
-import type { FactNamed, OpenClFact } from './facts';
+import type { CallSite } from '../../core/call-site';
+import type { MetadataLog } from '../../core/job';
+import type { RecordNamed, OpenClRecord } from './metadata';
 import { siteOf, type OpenClObject } from './object';
 
 /** A metadata record with its call site, and its object if that was recorded. */
-export type Resolved<Name extends string> = Omit<FactNamed<Name>, 'site'> & {
+export type Resolved<Name extends string> = Omit<RecordNamed<Name>, 'site'> & {
   readonly site: CallSite | null;
   readonly object: OpenClObject | undefined;
 };
@@ -21,7 +22,7 @@ export interface Execution {
 /** `recoveredAt` is when a retry succeeded, in seconds since the process's record began. */
 export type Failure = Resolved<'error'> & { recoveredAt: number | null };
 
-export type Snapshot = FactNamed<'snapshot'>;
+export type Snapshot = RecordNamed<'snapshot'>;
 
 /** A memory object as an argument of a launch. */
 export interface Binding {
@@ -30,9 +31,9 @@ export interface Binding {
   readonly index: number;
 }
 
-const FACTS = ['command', 'timed', 'snapshot', 'error', 'recovered', 'stale', 'host'] as const;
-const NAMES = new Set(FACTS.map((name) => `opencl.${name}`));
-type ActivityFact = FactNamed<(typeof FACTS)[number]>;
+const METADATA = ['command', 'timed', 'snapshot', 'error', 'recovered', 'stale', 'host'] as const;
+const NAMES = new Set(METADATA.map((name) => `opencl.${name}`));
+type ActivityRecord = RecordNamed<(typeof METADATA)[number]>;
 
 /** What a process did with its OpenCL objects. */
 export class Activity {
@@ -52,8 +53,8 @@ export class Activity {
 
   constructor(private readonly objects: { get(id: number): OpenClObject | undefined }) {}
 
-  static takes(fact: OpenClFact): fact is ActivityFact {
-    return NAMES.has(fact.fact);
+  static takes(record: OpenClRecord): record is ActivityRecord {
+    return NAMES.has(record.fact);
   }
 
   /** Failed calls: for each site and error code, the first since the last successful retry. */
@@ -82,32 +83,32 @@ export class Activity {
     return [...(this.bindings.get(memory)?.values() ?? [])];
   }
 
-  add(fact: ActivityFact, log: FactLog): void {
-    if (fact.fact === 'opencl.timed') {
-      const command = this.byNumber.get(fact.command);
+  add(record: ActivityRecord, log: MetadataLog): void {
+    if (record.fact === 'opencl.timed') {
+      const command = this.byNumber.get(record.command);
       if (!command) return;
-      command.seconds = fact.nanoseconds / 1e9;
-      if (fact.delay === undefined) return;
-      const begin = command.time / 1e6 + fact.delay / 1e9;
+      command.seconds = record.nanoseconds / 1e9;
+      if (record.delay === undefined) return;
+      const begin = command.time / 1e6 + record.delay / 1e9;
       this.executions.push({ command, begin, end: begin + command.seconds });
       return;
     }
-    if (fact.fact === 'opencl.recovered') {
-      const failure = this.failures.get(`${fact.site} ${fact.code}`);
-      if (failure) failure.recoveredAt = fact.time / 1e6;
+    if (record.fact === 'opencl.recovered') {
+      const failure = this.failures.get(`${record.site} ${record.code}`);
+      if (failure) failure.recoveredAt = record.time / 1e6;
       return;
     }
-    const object = fact.id === undefined ? undefined : this.objects.get(fact.id);
-    if (fact.fact === 'opencl.snapshot') {
-      if (object) this.addSnapshot(object, fact);
+    const object = record.id === undefined ? undefined : this.objects.get(record.id);
+    if (record.fact === 'opencl.snapshot') {
+      if (object) this.addSnapshot(object, record);
       return;
     }
-    const resolved = { site: siteOf(fact, log), object };
-    if (fact.fact === 'opencl.error')
-      this.failures.set(`${fact.site ?? ''} ${fact.code}`, { ...fact, ...resolved, recoveredAt: null });
-    else if (fact.fact === 'opencl.stale') this.staleUses.push({ ...fact, ...resolved });
-    else if (fact.fact === 'opencl.host') this.hostMemory.push({ ...fact, ...resolved });
-    else this.addCommand({ ...fact, ...resolved, seconds: null });
+    const resolved = { site: siteOf(record, log), object };
+    if (record.fact === 'opencl.error')
+      this.failures.set(`${record.site ?? ''} ${record.code}`, { ...record, ...resolved, recoveredAt: null });
+    else if (record.fact === 'opencl.stale') this.staleUses.push({ ...record, ...resolved });
+    else if (record.fact === 'opencl.host') this.hostMemory.push({ ...record, ...resolved });
+    else this.addCommand({ ...record, ...resolved, seconds: null });
   }
 
   private addCommand(command: Command): void {

@@ -3,7 +3,7 @@ import { formatBytes } from '../../core/wording';
 import { formatElement } from '../../layout/format';
 import { viewOf } from '../../layout/scalars';
 import { titleOf } from './describe';
-import type { Argument } from './facts';
+import type { Argument } from './metadata';
 import type { OpenClObject } from './object';
 import type { ObjectRegistry } from './registry';
 import { KernelSource, type Parameter } from './signature';

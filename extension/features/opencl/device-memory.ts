@@ -1,6 +1,7 @@
+import type { CallSite } from '../../core/call-site';
 import type { Capture, CapturePage, CaptureQuery } from '../../core/capture';
 import type { NamedDatatype } from '../../core/datatype';
-import type { CallSite, Process } from '../../core/job';
+import type { Process } from '../../core/job';
 import { typeNameOf, type Layout } from '../../core/layout';
 import { asksAbout, pageOf } from '../../core/memory-captures';
 import type { ProgramTypes } from '../../core/program-types';

@@ -1,5 +1,5 @@
+import type { CallSite } from '../../core/call-site';
 import { memoized } from '../../core/collections';
-import type { CallSite } from '../../core/job';
 import { placeOf } from '../../core/wording';
 import { titleOf, traitsOf } from './describe';
 import type { OpenClObject } from './object';

@@ -1,6 +1,7 @@
-import type { CallSite, FactLog } from '../../core/job';
+import type { CallSite } from '../../core/call-site';
+import type { MetadataLog } from '../../core/job';
 import { placeOf } from '../../core/wording';
-import type { FactNamed, ObjectKind, Properties } from './facts';
+import type { RecordNamed, ObjectKind, Properties } from './metadata';
 
 export interface Build {
   /** `CL_PROGRAM_BUILD_STATUS`. */
@@ -8,7 +9,7 @@ export interface Build {
   readonly options: string;
   readonly log: string;
   /** After a failed build, the files that were found to make up the source. */
-  readonly files: NonNullable<FactNamed<'build'>['files']>;
+  readonly files: NonNullable<RecordNamed<'build'>['files']>;
   readonly site: CallSite | null;
 }
 
@@ -69,21 +70,21 @@ export class OpenClObject {
   private readonly aliveSiblings: Set<OpenClObject>;
 
   constructor(
-    fact: FactNamed<'created'>,
+    record: RecordNamed<'created'>,
     readonly parent: OpenClObject | null,
     /** A context's devices, of which the first is its parent; a queue's device. */
     readonly devices: readonly OpenClObject[],
     roots: ObjectCollection,
-    log: FactLog,
+    log: MetadataLog,
   ) {
-    this.id = fact.id;
-    this.kind = fact.kind;
-    this.handle = BigInt(fact.handle);
-    this.site = siteOf(fact, log);
-    this.context = fact.kind === 'context' ? this : (parent?.context ?? null);
-    this.platform = fact.kind === 'platform' ? this : (parent?.platform ?? null);
-    this.properties = fact.properties ?? NO_PROPERTIES;
-    const permanent = fact.kind === 'platform' || (fact.kind === 'device' && parent?.kind !== 'device');
+    this.id = record.id;
+    this.kind = record.kind;
+    this.handle = BigInt(record.handle);
+    this.site = siteOf(record, log);
+    this.context = record.kind === 'context' ? this : (parent?.context ?? null);
+    this.platform = record.kind === 'platform' ? this : (parent?.platform ?? null);
+    this.properties = record.properties ?? NO_PROPERTIES;
+    const permanent = record.kind === 'platform' || (record.kind === 'device' && parent?.kind !== 'device');
     this.refCount = permanent ? null : 1;
     this.aliveSiblings = (parent ? (parent.children ??= new ObjectCollection()) : roots).add(this);
   }
@@ -112,6 +113,6 @@ export class OpenClObject {
 
 const NO_PROPERTIES: Properties = {};
 
-export function siteOf({ site }: { readonly site?: number | undefined }, log: FactLog): CallSite | null {
+export function siteOf({ site }: { readonly site?: number | undefined }, log: MetadataLog): CallSite | null {
   return (site === undefined ? undefined : log.site(site)) ?? null;
 }

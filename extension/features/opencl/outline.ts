@@ -1,6 +1,6 @@
-import type { CallSite } from '../../core/job';
+import type { CallSite } from '../../core/call-site';
 import { countOf, formatCount } from '../../core/wording';
-import { OBJECT_KINDS, type ObjectKind } from './facts';
+import { OBJECT_KINDS, type ObjectKind } from './metadata';
 import type { ObjectCollection, OpenClObject } from './object';
 
 /** More objects than this from one line are shown as one group. */

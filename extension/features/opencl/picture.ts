@@ -2,7 +2,7 @@ import { scalarOf, type Encoding } from '../../core/layout';
 import { channelOrder, channelType } from '../../core/opencl-constants';
 import { UserError } from '../../core/user-error';
 import { getScalar, viewOf } from '../../layout/scalars';
-import type { Properties } from './facts';
+import type { Properties } from './metadata';
 
 export interface Picture {
   readonly width: number;

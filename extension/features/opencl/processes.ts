@@ -1,5 +1,5 @@
 import { memoized } from '../../core/collections';
-import type { FactLog, Process } from '../../core/job';
+import type { MetadataLog, Process } from '../../core/job';
 import { Pacer } from '../../core/pacer';
 import type { Recording } from '../../core/recording';
 import { ObjectRegistry } from './registry';
@@ -12,7 +12,7 @@ export interface OpenClProcess {
 
 const RECORDS_PER_BATCH = 1000;
 
-const registryOf = memoized<FactLog, ObjectRegistry>(() => new ObjectRegistry());
+const registryOf = memoized<MetadataLog, ObjectRegistry>(() => new ObjectRegistry());
 
 /**
  * The processes that have used OpenCL, as of the current snapshot. Callers share the registries, so each
@@ -22,9 +22,9 @@ export async function openClProcessesOf(recording: Recording): Promise<OpenClPro
   const pacer = new Pacer();
   const clProcesses: OpenClProcess[] = [];
   for (const process of recording.snapshot.processes) {
-    const registry = registryOf(process.facts);
+    const registry = registryOf(process.metadata);
     for (let done = false; !done;) {
-      done = registry.update(process.facts, RECORDS_PER_BATCH);
+      done = registry.update(process.metadata, RECORDS_PER_BATCH);
       if (pacer.due) await pacer.rest();
     }
     if (registry.version > 0) clProcesses.push({ process, registry });

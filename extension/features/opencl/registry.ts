@@ -1,9 +1,10 @@
 import * as v from 'valibot';
-import type { CallSite, FactLog } from '../../core/job';
+import type { CallSite } from '../../core/call-site';
+import type { MetadataLog } from '../../core/job';
 import { countOf, formatCount, placeOf } from '../../core/wording';
 import { Activity } from './activity';
-import { openClFact, type FactNamed, type ObjectKind, type OpenClFact } from './facts';
 import { MemoryUse } from './memory-use';
+import { openClRecord, type RecordNamed, type ObjectKind, type OpenClRecord } from './metadata';
 import { ObjectCollection, OpenClObject, siteOf, type Build } from './object';
 
 /** Objects from one call site that were counted but not recorded one by one. */
@@ -75,70 +76,70 @@ export class ObjectRegistry {
   }
 
   /** Applies at most `limit` new metadata records. Returns true if none are left. */
-  update(log: FactLog, limit = Infinity): boolean {
-    const facts = log.about('opencl');
-    for (const fact of facts.slice(this.taken, this.taken + limit)) {
-      const parsed = v.safeParse(openClFact, fact);
+  update(log: MetadataLog, limit = Infinity): boolean {
+    const metadata = log.about('opencl');
+    for (const record of metadata.slice(this.taken, this.taken + limit)) {
+      const parsed = v.safeParse(openClRecord, record);
       if (!parsed.success || !this.apply(parsed.output, log)) this.unreadable++;
       this.taken++;
     }
-    return this.taken >= facts.length;
+    return this.taken >= metadata.length;
   }
 
   /** Returns false if the record contradicts earlier ones. */
-  private apply(fact: OpenClFact, log: FactLog): boolean {
-    if (fact.fact === 'opencl.created') return this.create(fact, log);
-    if (fact.fact === 'opencl.unlisted') {
-      const { kind, created, alive, sampled = false } = fact;
-      const key = `${kind} ${fact.site ?? ''}`;
-      this.unlistedBySite.set(key, { kind, site: siteOf(fact, log), created, alive, sampled });
+  private apply(record: OpenClRecord, log: MetadataLog): boolean {
+    if (record.fact === 'opencl.created') return this.create(record, log);
+    if (record.fact === 'opencl.unlisted') {
+      const { kind, created, alive, sampled = false } = record;
+      const key = `${kind} ${record.site ?? ''}`;
+      this.unlistedBySite.set(key, { kind, site: siteOf(record, log), created, alive, sampled });
       return true;
     }
-    if (Activity.takes(fact)) {
-      this.activity.add(fact, log);
+    if (Activity.takes(record)) {
+      this.activity.add(record, log);
       return true;
     }
-    const object = this.byId.get(fact.id);
+    const object = this.byId.get(record.id);
     // The object may be one that was counted but not recorded.
     if (!object && this.unlistedBySite.size > 0) return true;
     if (!object?.alive || object.refCount === null) return false;
-    switch (fact.fact) {
+    switch (record.fact) {
       case 'opencl.references':
-        object.refCount = fact.count;
-        object.refCountSampled = fact.sampled ?? false;
-        object.releasedAt = fact.count === 0 ? siteOf(fact, log) : null;
+        object.refCount = record.count;
+        object.refCountSampled = record.sampled ?? false;
+        object.releasedAt = record.count === 0 ? siteOf(record, log) : null;
         break;
       case 'opencl.destroyed':
-        object.releasedAt ??= siteOf(fact, log);
+        object.releasedAt ??= siteOf(record, log);
         object.destroy();
         this.destroyed++;
-        this.memory.change(object, -1, fact.time);
+        this.memory.change(object, -1, record.time);
         break;
       case 'opencl.source':
-        object.source = fact.text;
+        object.source = record.text;
         break;
       case 'opencl.build': {
-        const { status, options = object.build?.options ?? '', files = [] } = fact;
+        const { status, options = object.build?.options ?? '', files = [] } = record;
         // The end of a build with a callback is seen at another call.
-        const site = fact.options === undefined && object.build ? object.build.site : siteOf(fact, log);
-        object.build = { status, options, log: fact.log ?? '', files, site };
+        const site = record.options === undefined && object.build ? object.build.site : siteOf(record, log);
+        object.build = { status, options, log: record.log ?? '', files, site };
         if (status === BUILD_ERROR) this.failedBuilds.push({ program: object, build: object.build });
       }
     }
     return true;
   }
 
-  private create(fact: FactNamed<'created'>, log: FactLog): boolean {
-    const parent = (fact.parent === undefined ? undefined : this.byId.get(fact.parent)) ?? null;
-    if (this.byId.has(fact.id) || depthOf(parent) > MAX_DEPTH) return false;
-    const devices = fact.properties?.devices?.flatMap((id) => this.byId.get(id) ?? []) ?? NO_DEVICES;
-    const object = new OpenClObject(fact, parent, devices, this.roots, log);
-    this.byId.set(fact.id, object);
+  private create(record: RecordNamed<'created'>, log: MetadataLog): boolean {
+    const parent = (record.parent === undefined ? undefined : this.byId.get(record.parent)) ?? null;
+    if (this.byId.has(record.id) || depthOf(parent) > MAX_DEPTH) return false;
+    const devices = record.properties?.devices?.flatMap((id) => this.byId.get(id) ?? []) ?? NO_DEVICES;
+    const object = new OpenClObject(record, parent, devices, this.roots, log);
+    this.byId.set(record.id, object);
     if (object.refCount !== null) this.counted++;
     if (object.kind === 'program') this.programs.push(object);
-    this.memory.change(object, 1, fact.time);
+    this.memory.change(object, 1, record.time);
     // The end of a build with a callback is not recorded, but creating a kernel proves that it succeeded.
-    if (fact.kind === 'kernel' && parent?.build?.status === BUILD_IN_PROGRESS) {
+    if (record.kind === 'kernel' && parent?.build?.status === BUILD_IN_PROGRESS) {
       parent.build = { ...parent.build, status: BUILD_SUCCESS };
     }
     return true;

@@ -1,6 +1,8 @@
+import type { CallSite } from '../../core/call-site';
 import { reductionOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
-import type { CallSite, JobSnapshot, Operator } from '../../core/job';
+import type { Operator } from '../../core/handles';
+import type { JobSnapshot } from '../../core/job';
 import { placeOf } from '../../core/wording';
 
 export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {

@@ -114,7 +114,7 @@ export async function readChunk(
       const from = Math.max(first, origin);
       const [offset, size] = [(from - origin) * cell.size, (end - from) * cell.size];
       const present = capture && from < end && offset < capture.capturedSize;
-      const whole = present && offset === 0 && capture.capturedSize <= size && recording.atHand(capture);
+      const whole = present && offset === 0 && capture.capturedSize <= size && recording.inlineBytes(capture);
       row[side] = new Cells(cell, from, whole || NOTHING);
       if (!present || whole) return;
       const bytes = recording.payload(capture, offset, size);

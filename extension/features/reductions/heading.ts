@@ -1,4 +1,4 @@
-import type { Communicator } from '../../core/job';
+import type { Communicator } from '../../core/handles';
 import { withLaunch } from '../../core/launches';
 import { nameRanks } from '../../core/rank-set';
 import type { SourceLocation } from '../../core/source';

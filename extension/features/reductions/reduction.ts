@@ -1,7 +1,8 @@
 import { reductionOf, type ReductionShape } from '../../core/calls';
 import type { Capture } from '../../core/capture';
 import { memoized } from '../../core/collections';
-import type { Communicator, JobSnapshot, Process } from '../../core/job';
+import type { Communicator } from '../../core/handles';
+import type { JobSnapshot, Process } from '../../core/job';
 import { packedLayout } from '../../layout/datatype-layout';
 import { leafAt } from '../../layout/leaves';
 

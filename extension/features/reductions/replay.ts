@@ -50,10 +50,10 @@ export async function replayOf(
   };
 }
 
-const replaysOf = memoized(({ facts }: Process) => {
+const replaysOf = memoized(({ metadata }: Process) => {
   const replays = new Map<string, Replay>();
-  for (const fact of facts.about('reduction.replay')) {
-    const parsed = v.safeParse(REPLAY, fact);
+  for (const record of metadata.about('reduction.replay')) {
+    const parsed = v.safeParse(REPLAY, record);
     if (parsed.success) replays.set(`${parsed.output.communicator} ${parsed.output.sequence}`, parsed.output);
   }
   return replays;

@@ -1,7 +1,7 @@
 import type { Capture } from '../../core/capture';
 import { capturePages, PAGE_SIZE, type CaptureFilter } from '../../core/capture-pages';
 import { groupBy } from '../../core/collections';
-import type { Communicator } from '../../core/job';
+import type { Communicator } from '../../core/handles';
 import { Pacer } from '../../core/pacer';
 import { inPages } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';

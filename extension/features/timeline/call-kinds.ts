@@ -1,5 +1,5 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf, type Family } from '../../core/calls';
-import type { CallSite } from '../../core/job';
 import type { Kind } from './kinds';
 
 const KIND_OF_FAMILY: Partial<Record<Family, Kind>> = {

@@ -1,5 +1,6 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf, type Collective } from '../../core/calls';
-import type { CallSite, Communicator } from '../../core/job';
+import type { Communicator } from '../../core/handles';
 import { MAX_BACKLOG } from '../../core/matching/stop-reasons';
 import { PERSISTENT_SEQUENCES, START_BITS } from '../../generated/format';
 import type { Wait } from './waiting';

@@ -1,4 +1,4 @@
-import type { Communicator } from '../../core/job';
+import type { Communicator } from '../../core/handles';
 import type { Pacer } from '../../core/pacer';
 import { plainSpan, type Region, SAMPLED, type Span, type Track } from './spans';
 import { firstWhere, Table } from './table';

@@ -1,4 +1,6 @@
-import { type CallSite, type Communicator, type Peer, type Process, hasEnded } from '../../core/job';
+import type { CallSite, Peer } from '../../core/call-site';
+import type { Communicator } from '../../core/handles';
+import { type Process, hasEnded } from '../../core/job';
 import type { ThreadEnds, TracedCall } from '../../core/trace';
 import { countOf } from '../../core/wording';
 import type { Execution, OpenClProcess } from '../opencl';

@@ -104,7 +104,7 @@ export class Timeline {
   }
 
   private addMessage({ sender, sent, receiver, received }: Message): void {
-    const { tag } = received.step;
+    const { tag } = received.event;
     this.rows++;
     this.messages.push({
       sentAt: sent.begin,

@@ -1,8 +1,9 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf, hasCalled } from '../../core/calls';
-import type { CallSite, Process } from '../../core/job';
+import { bytesOf } from '../../core/events';
+import type { Process } from '../../core/job';
 import { Matcher, type MessageEnd } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
-import { bytesOf } from '../../core/steps';
 import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../core/trace';
 import { waitsForOthers } from './call-kinds';
 import { CollectiveInstance, CollectiveInstances } from './collective-instances';
@@ -90,7 +91,7 @@ export class WorldTracker {
   }
 
   private post(process: Process, state: RankState, posted: TracedPosting, cancels: boolean): void {
-    const { step, begin } = posted;
+    const { event, begin } = posted;
     const endpoints: Endpoint[] = [];
     const add = (end: MessageEnd | undefined, receives: boolean): void => {
       if (!end) return;
@@ -104,13 +105,13 @@ export class WorldTracker {
       this.unmatched.set(end, endpoint);
       endpoints.push(endpoint);
     };
-    const isMessage = step.kind === 'message';
-    if (isMessage && step.send) add(this.matcher.addSend(process.rank, step, step.send), false);
-    if (isMessage && step.receive)
-      add(this.matcher.addReceive(process.rank, step, step.receive, cancels), true);
-    const instance = isMessage ? undefined : this.instances.arrive(process.rank, begin, step);
-    if (step.blocks) state.blocking = { posted, endpoints, instance };
-    else state.requests.set(step.operation, { posted, endpoints, instance });
+    const isMessage = event.kind === 'message';
+    if (isMessage && event.send) add(this.matcher.addSend(process.rank, event, event.send), false);
+    if (isMessage && event.receive)
+      add(this.matcher.addReceive(process.rank, event, event.receive, cancels), true);
+    const instance = isMessage ? undefined : this.instances.arrive(process.rank, begin, event);
+    if (event.blocks) state.blocking = { posted, endpoints, instance };
+    else state.requests.set(event.operation, { posted, endpoints, instance });
     state.lastPosting = posted;
     state.time = begin;
   }
@@ -121,37 +122,37 @@ export class WorldTracker {
     { lastProbe: probe }: RankState,
     posted: TracedPosting,
   ): Wait | undefined {
-    const { thread, ordinal, step } = posted;
+    const { thread, ordinal, event } = posted;
     if (probe?.thread !== thread || probe.ordinal !== ordinal - 1) return undefined;
     const fits =
-      probe.communicator?.id === step.communicator.id && [step.receive?.peer, 'any'].includes(probe.peer);
+      probe.communicator?.id === event.communicator.id && [event.receive?.peer, 'any'].includes(probe.peer);
     return fits ? this.newWait(process, probe.site, probe).expectPartner() : undefined;
   }
 
   private complete(process: Process, state: RankState, outcome: TracedOutcome): void {
-    const { step } = outcome;
-    const blocked = state.blocking?.posted.step.operation === step.operation;
-    const operation = blocked ? state.blocking : state.requests.get(step.operation);
+    const { event } = outcome;
+    const blocked = state.blocking?.posted.event.operation === event.operation;
+    const operation = blocked ? state.blocking : state.requests.get(event.operation);
     if (!operation) return;
     if (blocked) state.blocking = undefined;
-    else state.requests.delete(step.operation);
-    if (step.kind === 'cancelled' && operation.endpoints.some(({ partner }) => partner)) {
+    else state.requests.delete(event.operation);
+    if (event.kind === 'cancelled' && operation.endpoints.some(({ partner }) => partner)) {
       this.abandon('cancelled');
       return;
     }
-    const wait = step.kind === 'completed' ? this.waitOf(process, state, outcome) : undefined;
-    if (wait && operation.posted.step.kind === 'collective') {
+    const wait = event.kind === 'completed' ? this.waitOf(process, state, outcome) : undefined;
+    if (wait && operation.posted.event.kind === 'collective') {
       // Without an instance the wait stays unresolved, and so is not counted.
       wait.expectPartner();
       operation.instance?.await(process.rank, wait);
     }
     for (const endpoint of operation.endpoints) {
-      endpoint.end.outcome = step.kind;
-      if (step.kind === 'cancelled') {
+      endpoint.end.outcome = event.kind;
+      if (event.kind === 'cancelled') {
         this.unmatched.delete(endpoint.end);
         if (endpoint.receives) this.matcher.settle(endpoint.end, { peer: null, tag: 0 });
-      } else if (step.kind === 'completed') {
-        if (endpoint.receives) this.matcher.settle(endpoint.end, step);
+      } else if (event.kind === 'completed') {
+        if (endpoint.receives) this.matcher.settle(endpoint.end, event);
         endpoint.outcome = outcome;
         endpoint.wait = wait?.expectPartner();
         this.finish(endpoint);
@@ -188,10 +189,10 @@ export class WorldTracker {
 
   /** One `Wait` is shared by all the operations that a call completes. */
   private waitOf(process: Process, state: RankState, outcome: TracedOutcome): Wait | undefined {
-    const { callId, step } = outcome;
-    if (!step.site || !waitsForOthers(step.site)) return undefined;
+    const { callId, event } = outcome;
+    if (!event.site || !waitsForOthers(event.site)) return undefined;
     if (state.lastWait?.callId !== callId) {
-      state.lastWait = { callId, wait: this.newWait(process, step.site, outcome) };
+      state.lastWait = { callId, wait: this.newWait(process, event.site, outcome) };
     }
     return state.lastWait.wait;
   }
@@ -223,7 +224,7 @@ export class WorldTracker {
     }
     wait?.resolve(other.rank, posted.begin);
     probe?.resolveOptional(other.rank, posted.begin);
-    const received = outcome.step.unmeasured
+    const received = outcome.event.unmeasured
       ? { ...outcome, bytesReceived: bytesOf(partner.end.side) }
       : outcome;
     this.onMessage({ sender: other, sent: posted, receiver: process, received });

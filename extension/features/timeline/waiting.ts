@@ -1,5 +1,6 @@
+import type { CallSite } from '../../core/call-site';
 import { groupBy } from '../../core/collections';
-import type { CallSite, JobSnapshot, Process } from '../../core/job';
+import type { JobSnapshot, Process } from '../../core/job';
 import type { Pacer } from '../../core/pacer';
 import { placeOf } from '../../core/wording';
 import { kindOf, waitsForOthers } from './call-kinds';

@@ -116,7 +116,7 @@ export class NodeLink {
         this.silences = this.silences.map(({ from, to }) => ({ from, to: to ?? this.lastSeenAt }));
       }
       const files = new Map(this.setting.sharedFiles);
-      if (budget) files.set(BUDGET_FILE, `${budget.used} ${budget.facts}`);
+      if (budget) files.set(BUDGET_FILE, `${budget.used} ${budget.metadata}`);
       for (const [name, text] of files) {
         if (filesSent.get(name) !== text) this.send(replaceCommand(name, text));
         filesSent.set(name, text);

@@ -1,7 +1,7 @@
+import type { CallSite } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
 import { memoized, groupBy } from '../../core/collections';
 import type { Datatype } from '../../core/datatype';
-import type { CallSite } from '../../core/job';
 import type { Layout } from '../../core/layout';
 import type { BufferOrigin, ProgramTypes } from '../../core/program-types';
 import { baseName } from '../../core/wording';

@@ -6,7 +6,7 @@ import type { CallText } from './call-text';
 import { followRoute, type Reached } from './follow-route';
 import { isRunTime, locationOf } from './library-code';
 import type { ModuleInfo } from './module-info';
-import type { BufferRoute, OriginFact } from './origin-fact';
+import type { BufferRoute, OriginRecord } from './origin-record';
 import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './schemas';
 
 /** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
@@ -17,7 +17,7 @@ type Found = BufferVariable & Pick<Reached, 'isDummy'>;
 
 /** Matches the routes that the probe found with the variables in the debug information. */
 export async function findVariables(
-  fact: OriginFact,
+  record: OriginRecord,
   call: string,
   moduleOf: (identity: ModuleIdentity) => ModuleInfo,
 ): Promise<BufferVariable[]> {
@@ -49,7 +49,7 @@ export async function findVariables(
   };
 
   const texts: (CallText | null)[] = [];
-  for (const [index, { code, bases, routes }] of fact.frames.entries()) {
+  for (const [index, { code, bases, routes }] of record.frames.entries()) {
     // An outer frame with no route is not worth reading debug information for.
     if (routes.length === 0 && texts.length > 0) {
       texts.push(null);
@@ -73,7 +73,7 @@ export async function findVariables(
     );
     // Fortran's bindings take the buffer in the same position.
     const isDirect = index === 0 && frame.callee.toLowerCase() === call.toLowerCase();
-    const passed = isDirect ? argumentRoutes(call, fact.direction) : [];
+    const passed = isDirect ? argumentRoutes(call, record.direction) : [];
     await add(module, variables, [...routes, ...passed], texts.length, frame.text);
     texts.push(frame.text);
   }
@@ -82,9 +82,9 @@ export async function findVariables(
     const module = moduleOf(identity);
     await add(module, await module.staticsAt(route.steps[0] ?? 0), [route], 0, texts[0] ?? null);
   };
-  if (fact.static) await addStatic(fact.static, { from: FROM_MODULE, steps: [fact.static.offset] });
-  const [first] = fact.frames;
-  for (const route of fact.staticRoutes) if (first) await addStatic(first.code, route);
+  if (record.static) await addStatic(record.static, { from: FROM_MODULE, steps: [record.static.offset] });
+  const [first] = record.frames;
+  for (const route of record.staticRoutes) if (first) await addStatic(first.code, route);
 
   const isConfirmed = found.some(({ isDummy, overlaid }) => !isDummy && !overlaid);
   return found

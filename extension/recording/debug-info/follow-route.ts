@@ -3,7 +3,7 @@ import type { BufferVariable } from '../../core/program-types';
 import { isFortran } from '../../layout/variables/declaration-text';
 import { objectsAt } from '../../layout/variables/objects';
 import type { ModuleInfo } from './module-info';
-import type { BufferRoute } from './origin-fact';
+import type { BufferRoute } from './origin-record';
 import { FROM_FRAME, FROM_MODULE, type Variable } from './schemas';
 import { isReserved, type PointerMember } from './type-graph';
 

@@ -5,7 +5,7 @@ import type { JobDescription, Process } from '../../core/job';
 import { type Cluster, ONE_MACHINE, type RelayedNode } from '../../core/nodes';
 import { KERNEL_THREADS_FILE } from '../../generated/format';
 import type { RawProcess } from '../addon';
-import type { Look } from '../standstill';
+import type { ThreadSample } from '../blocked-state';
 import { parseThread } from '../threads';
 import { isWrittenElsewhere, type NodesFile, readNodesFile } from './nodes-file';
 
@@ -49,7 +49,7 @@ export class NodeView {
   }
 
   /** The latest thread sample that the relay took of the process in its current call. */
-  async look(folder: string, { progress }: Process): Promise<Look | null> {
+  async sample(folder: string, { progress }: Process): Promise<ThreadSample | null> {
     // A sample is dated by the host's clock, so only the host can tell its age.
     if (this.file?.host !== hostname()) return null;
     const text = await readFile(path.join(folder, KERNEL_THREADS_FILE), 'utf8').catch(() => '');

@@ -18,7 +18,7 @@ function watchWait(job, ready) {
   return job.watchUntil('rank 0 waits', (processes) => {
     assert.equal(findDeadlock(processes), undefined);
     const [first, second] = processes;
-    return isIn(first, 'MPI_Recv') && first.standstill === 'settled' && second && ready(second);
+    return isIn(first, 'MPI_Recv') && first.blockedState === 'blocked' && second && ready(second);
   });
 }
 
@@ -41,7 +41,7 @@ for (const mpi of BOTH_MPIS) {
       kinds,
     );
   const underTimer = (job) =>
-    assertEndsWell(job, () => watchWait(job, (rank) => rank.standstill === 'timer'));
+    assertEndsWell(job, () => watchWait(job, (rank) => rank.blockedState === 'timer'));
   const isStopped = async (job) => {
     const { exitCode, output } = await job.ended;
     assert.equal(exitCode, EXIT_DEADLOCK, output);
@@ -62,7 +62,7 @@ for (const mpi of BOTH_MPIS) {
       'an alarm, and then a jump out of the call': async () => {
         const job = start('alarm');
         await assertEndsWell(job, async () => {
-          const recording = await watchWait(job, (rank) => rank.standstill === 'timer');
+          const recording = await watchWait(job, (rank) => rank.blockedState === 'timer');
           process.kill(recording.snapshot.processes[1].pid, 'SIGUSR1');
           await watchWait(job, (rank) => rank.state === 'running');
         });
@@ -83,7 +83,7 @@ describe('a function that the probe does not know', () => {
     writeFileSync(path.join(folder, name), renamed, 'latin1');
     const job = begin(MPICH.launch(2, program, 'unknown'), { env: { LD_LIBRARY_PATH: folder } });
     await assertEndsWell(job, async () => {
-      const recording = await watchWait(job, (rank) => rank.standstill === 'unknown-call');
+      const recording = await watchWait(job, (rank) => rank.blockedState === 'unknown-call');
       process.kill(recording.snapshot.processes[1].pid, 'SIGUSR1');
     });
     const { complete, gaps } = json('report', job.directory);

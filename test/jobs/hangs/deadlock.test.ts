@@ -86,7 +86,7 @@ function judged(processes, size) {
   return (
     started.length === size &&
     blocked.length > 0 &&
-    blocked.every(({ standstill }) => standstill !== 'unproven')
+    blocked.every(({ blockedState }) => blockedState !== 'unproven')
   );
 }
 
@@ -123,7 +123,7 @@ for (const mpi of BOTH_MPIS) {
             const node = graphOf(live).nodes.find(({ title }) => /^Ranks? 0/.test(title));
             return judged(processes, size) && node.state === twin[0] && node.waitsFor === twin[1];
           });
-          if (name === 'threads') assert.equal(recording.snapshot.processes[0].standstill, 'threaded');
+          if (name === 'threads') assert.equal(recording.snapshot.processes[0].blockedState, 'threaded');
         } finally {
           job.release();
         }

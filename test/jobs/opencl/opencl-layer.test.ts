@@ -171,8 +171,8 @@ describe('the OpenCL layer', () => {
     it('ends with the exact count of a busy object, without a record of each change', async () => {
       const { refCount, info } = job.at('BUSY');
       assert.deepEqual([refCount, info.refCountSampled], [3, undefined]);
-      const [{ facts }] = (await openRecording(job.directory)).snapshot.processes;
-      assert.ok(facts.about('opencl.references').length < 500);
+      const [{ metadata }] = (await openRecording(job.directory)).snapshot.processes;
+      assert.ok(metadata.about('opencl.references').length < 500);
     });
   });
 

@@ -9,24 +9,24 @@ const PARTS = readdirSync(NATIVE);
 const C_LIBRARY = /^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)/;
 
 /** The first group of each match in what readelf prints of a part. */
-function facts(part, option, pattern) {
+function elfEntries(part, option, pattern) {
   const text = execFileSync('readelf', ['--wide', option, path.join(NATIVE, part)], { encoding: 'utf8' });
   return [...text.matchAll(pattern)].map(([, fact]) => fact);
 }
 
-const needs = (part) => facts(part, '--dynamic', /\(NEEDED\).*\[(.*)\]/g);
+const needs = (part) => elfEntries(part, '--dynamic', /\(NEEDED\).*\[(.*)\]/g);
 
 describe('the native parts on an old system', () => {
   for (const part of PARTS) {
     it(`${part} needs no glibc newer than 2.28, no C++ library and no folder of the build machine`, () => {
-      const versions = facts(part, '--version-info', /Name: GLIBC_(\S+)/g);
+      const versions = elfEntries(part, '--version-info', /Name: GLIBC_(\S+)/g);
       assert.ok(versions.length > 0);
       assert.deepEqual(
         versions.filter((version) => !(Number(version.split('.')[1]) <= 28)),
         [],
       );
       assert.ok(!needs(part).some((library) => library.startsWith('libstdc++')));
-      assert.deepEqual(facts(part, '--dynamic', /PATH\).*\[(.*)\]/g), ['$ORIGIN']);
+      assert.deepEqual(elfEntries(part, '--dynamic', /PATH\).*\[(.*)\]/g), ['$ORIGIN']);
     });
   }
 
@@ -46,7 +46,7 @@ describe('the native parts on an old system', () => {
         [],
       );
       assert.deepEqual(
-        facts(probe, '--syms', / (__gxx_personality\w+|__cxa_(throw|guard)\w*|_Zn[wa]m)\b/g),
+        elfEntries(probe, '--syms', / (__gxx_personality\w+|__cxa_(throw|guard)\w*|_Zn[wa]m)\b/g),
         [],
       );
     }

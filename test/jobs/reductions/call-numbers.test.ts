@@ -132,7 +132,7 @@ describe('runs of one program, built with -O0 and with -O3', () => {
   });
 });
 
-/** A copy whose counts are records and facts of unknown kinds, which a reader passes over. */
+/** A copy whose counts are history and metadata records of unknown kinds, which a reader passes over. */
 function withoutCounts(original) {
   const directory = path.join(scratch(), 'old');
   cpSync(original, directory, { recursive: true });

@@ -136,10 +136,10 @@ for (const mpi of BOTH_MPIS) {
 describe("the probe's NaN check", () => {
   it('sees a NaN at any place in every floating type, and none in padding', async () => {
     const { recording } = await recordProgram(OPEN_MPI, 1, 'reductions/every_nan.cpp');
-    const { facts } = recording.snapshot.processes[0];
+    const { metadata } = recording.snapshot.processes[0];
     const counts = new Map();
-    for (const fact of facts.about('reduction.non-finite').filter(({ value }) => value === 'nan')) {
-      assert.deepEqual(facts.site(fact.site).location, locationOf('reductions/every_nan.cpp'));
+    for (const fact of metadata.about('reduction.non-finite').filter(({ value }) => value === 'nan')) {
+      assert.deepEqual(metadata.site(fact.site).location, locationOf('reductions/every_nan.cpp'));
       if (fact.in === 'input') counts.set(fact.site, fact.calls);
     }
     assert.deepEqual([...counts.values()], Array(9).fill(40 + 301));

@@ -86,7 +86,7 @@ describe('the search for a deadlock', () => {
   it('reports nothing if any rank on the cycle is in doubt', () => {
     assert.deepEqual(stuckIn(cycle()), [0, 1]);
     for (const doubt of [
-      ...['unproven', 'paused', 'threaded'].map((standstill) => ({ standstill })),
+      ...['unproven', 'paused', 'threaded'].map((blockedState) => ({ blockedState })),
       { probeFailures: ['Recording stopped early.'] },
       { crash: { cause: 'signal' } },
       { channels: [sent(0, 0)] },
@@ -121,7 +121,7 @@ describe('the search for a deadlock', () => {
     const channels = [{ ...sent(null, 0), site }];
     const job = (bytes) => [
       ...[0, 1].map((rank) =>
-        rankOf(rank, world, { site, sequence: 1, peer: 0, demand: { bytes } }, { channels }),
+        rankOf(rank, world, { site, sequence: 1, peer: 0, waitCondition: { bytes } }, { channels }),
       ),
       rankOf(2, world, receiveOf(1, 0)),
     ];

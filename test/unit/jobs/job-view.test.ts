@@ -58,13 +58,13 @@ describe('what the editor says of a job', () => {
 });
 
 describe('the table of call sites', () => {
-  const facts = { about: () => [] };
+  const metadata = { about: () => [] };
 
   it('sums thousands of ranks, and orders lines by number', () => {
     const processes = Array.from({ length: 4096 }, (_, rank) => ({
       id: rank,
       rank,
-      facts,
+      metadata,
       sites: (rank === 7 ? [100] : [100, 9]).map((line) => ({
         site: site(line),
         ...totals(line),
@@ -86,7 +86,7 @@ describe('the table of call sites', () => {
   it('offers buffers and reductions only for the calls that have them', () => {
     const calls = ['MPI_Put', 'MPI_File_write', 'MPI_Send_c', 'MPIX_Stream_send', 'MPIX_Allreduce_init'];
     const sites = calls.map((call, line) => ({ site: site(line, call), ...totals(1), peers: [] }));
-    const { rows } = siteTable([{ id: 0, rank: 0, facts, sites }], query);
+    const { rows } = siteTable([{ id: 0, rank: 0, metadata, sites }], query);
     const having = (link) => rows.filter((row) => row[link]).map(({ call }) => call);
     assert.deepEqual(having('hasBuffers'), calls.slice(2));
     assert.deepEqual(having('isReduction'), ['MPIX_Allreduce_init']);
@@ -94,7 +94,7 @@ describe('the table of call sites', () => {
 
   it('keeps the busiest peers, and says how many there are', () => {
     const peers = Array.from({ length: 150 }, (_, peer) => ({ peer, ...totals(peer) }));
-    const process = { id: 5, rank: 0, facts, sites: [{ site: site(1), ...totals(11_175), peers }] };
+    const process = { id: 5, rank: 0, metadata, sites: [{ site: site(1), ...totals(11_175), peers }] };
     const [row] = siteTable([process], { ...query, process: 5, expanded: ['1'] }).rows;
     assert.deepEqual([row.peerCount, row.peers.length, row.peers[0].peer], [150, 100, 'rank 50']);
   });

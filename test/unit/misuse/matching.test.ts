@@ -17,7 +17,7 @@ const upTo = (max) => fc.nat({ max });
 const messages = fc.array(
   fc.record({
     from: upTo(2),
-    step: upTo(1),
+    event: upTo(1),
     tag: upTo(1),
     type: upTo(2),
     anyPeer: fc.boolean(),
@@ -29,32 +29,32 @@ const messages = fc.array(
 
 /** The steps of ranks that pass messages in one agreed order. `late` receives are completed last, in reverse. */
 function stepsOf(program, faulty = -1) {
-  const steps = RANKS.map(() => []);
+  const events = RANKS.map(() => []);
   const waits = RANKS.map(() => []);
-  program.forEach(({ from, step, tag, type, anyPeer, anyTag, late }, line) => {
-    const to = (from + 1 + step) % RANKS.length;
+  program.forEach(({ from, event, tag, type, anyPeer, anyTag, late }, line) => {
+    const to = (from + 1 + event) % RANKS.length;
     const shared = { kind: 'message', operation: line + 1, communicator, send: null, receive: null };
     const send = { count: 1, datatype: TYPES[type], peer: to, tag };
     const datatype = TYPES[(type + (line === faulty ? 1 : 0)) % TYPES.length];
     const receive = { count: 2, datatype, peer: anyPeer ? 'any' : from, tag: anyTag ? 'any' : tag };
     const done = { kind: 'completed', operation: line + 1, site: site('MPI_Wait'), peer: from, tag };
-    steps[from].push({ ...shared, site: site('MPI_Send', line), blocks: true, send }, done);
-    steps[to].push({ ...shared, site: site('MPI_Irecv', line), blocks: false, receive });
+    events[from].push({ ...shared, site: site('MPI_Send', line), blocks: true, send }, done);
+    events[to].push({ ...shared, site: site('MPI_Irecv', line), blocks: false, receive });
     if (late) waits[to].unshift(done);
-    else steps[to].push(done);
+    else events[to].push(done);
   });
   return RANKS.map((rank) => [
-    ...steps[rank],
+    ...events[rank],
     ...waits[rank],
     { kind: 'finalize', site: site('MPI_Finalize') },
   ]);
 }
 
 /** Feeds the steps a few at a time, by the ranks in `turns`, and then the rest. */
-async function findingsOf(steps, turns) {
+async function findingsOf(events, turns) {
   const world = new WorldHistory();
   for (const [rank, count] of [...turns, ...RANKS.map((each) => [each, Infinity])]) {
-    world.add({ rank, state: 'exited', sites: [], probeFailures: [] }, steps[rank].splice(0, count));
+    world.add({ rank, state: 'exited', sites: [], probeFailures: [] }, events[rank].splice(0, count));
     await world.matchEvents(new Pacer());
   }
   return world
@@ -76,8 +76,8 @@ describe('matching messages', () => {
 
   it('concludes nothing from steps that are missing', () =>
     check(async (program, order, pick) => {
-      const steps = stepsOf(program);
-      steps[1].splice(pick % steps[1].length, 2, { kind: 'end', reason: 'lost' });
-      assert.deepEqual(await findingsOf(steps, order), []);
+      const events = stepsOf(program);
+      events[1].splice(pick % events[1].length, 2, { kind: 'end', reason: 'lost' });
+      assert.deepEqual(await findingsOf(events, order), []);
     }));
 });

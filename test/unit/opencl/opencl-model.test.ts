@@ -7,8 +7,8 @@ import { skippedNotes } from '../../../extension/features/opencl/device-memory';
 import { openGroup, outlineOf } from '../../../extension/features/opencl/outline';
 import { ObjectRegistry } from '../../../extension/features/opencl/registry';
 
-const logOf = (facts) => ({
-  about: () => facts,
+const logOf = (metadata) => ({
+  about: () => metadata,
   site: (id) => ({
     key: `${id}`,
     call: 'clCall',
@@ -35,9 +35,9 @@ const BASE = [
   created(4, 'queue', 3),
 ];
 
-function registryOf(facts) {
+function registryOf(metadata) {
   const registry = new ObjectRegistry();
-  registry.update(logOf([...BASE, ...facts]));
+  registry.update(logOf([...BASE, ...metadata]));
   return registry;
 }
 
@@ -109,11 +109,11 @@ describe('OpenCL objects', () => {
       [...registry.objects].map((object) => [`${object}`, stateOf(object), infoOf(object)]),
     ];
     fc.assert(
-      fc.property(fc.array(fact, { size: 'medium' }), fc.integer({ min: 1, max: 5 }), (facts, limit) => {
+      fc.property(fc.array(fact, { size: 'medium' }), fc.integer({ min: 1, max: 5 }), (metadata, limit) => {
         const piecemeal = new ObjectRegistry();
-        piecemeal.update(logOf([...BASE, ...facts.slice(0, 3)]));
-        while (!piecemeal.update(logOf([...BASE, ...facts]), limit));
-        assert.deepEqual(summary(piecemeal), summary(registryOf(facts)));
+        piecemeal.update(logOf([...BASE, ...metadata.slice(0, 3)]));
+        while (!piecemeal.update(logOf([...BASE, ...metadata]), limit));
+        assert.deepEqual(summary(piecemeal), summary(registryOf(metadata)));
       }),
       { seed: 1 },
     );

@@ -1,6 +1,6 @@
+import type { CallSite } from '../../../core/call-site';
 import { callOf, callNamed } from '../../../core/calls';
 import type { Capture, CaptureQuery, Direction } from '../../../core/capture';
-import type { CallSite } from '../../../core/job';
 import { nameRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
 import { UserError } from '../../../core/user-error';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { CallSite } from '../../../core/job';
+import type { CallSite } from '../../../core/call-site';
 import { stableKeyOf, type ViewAs } from '../view-as';
 
 /** Stores the View As choice of each call site in the workspace state. */

@@ -1,5 +1,5 @@
 import type { JobSnapshot, Process } from '../../../core/job';
-import { inPages, nameRanks, RANKS_A_PAGE } from '../../../core/rank-set';
+import { inPages, nameRanks, RANKS_PER_PAGE } from '../../../core/rank-set';
 import { UserError } from '../../../core/user-error';
 import type { NumberFormat } from '../../../layout/format';
 import { type MeasuredRank, showAcross } from '../across-ranks';
@@ -82,8 +82,8 @@ export class RankComparer {
   ): Promise<SideBySide> {
     const callers = await this.callersOf(ref);
     const own = callers.findIndex(({ id }) => id === ref.process);
-    const start = Math.floor(own / RANKS_A_PAGE) * RANKS_A_PAGE;
-    const processes = callers.slice(start, start + RANKS_A_PAGE);
+    const start = Math.floor(own / RANKS_PER_PAGE) * RANKS_PER_PAGE;
+    const processes = callers.slice(start, start + RANKS_PER_PAGE);
     const ranks = await this.mapRanks(ref, path, processes, work, async ({ table }) => {
       const { offset = 0, scalar } = findField(table.row, path) ?? {};
       const columns = scalar ? [{ path, offset, layout: scalar, kind: 'scalar' } as const] : [];

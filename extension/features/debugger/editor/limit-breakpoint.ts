@@ -5,7 +5,7 @@ import {
   parseBreakCondition,
   parseRankSet,
 } from '../../../core/debugging';
-import { complaintOf, UserError } from '../../../core/user-error';
+import { errorMessageOf, UserError } from '../../../core/user-error';
 
 /** The argument that the line number's context menu passes. */
 export type LineArgument = { readonly uri?: vscode.Uri; readonly lineNumber?: number } | undefined;
@@ -29,7 +29,7 @@ export async function limitBreakpoint(argument: LineArgument): Promise<void> {
     placeHolder: '0,4-7',
     value: ranks ? formatRankSet(ranks) : '',
     ignoreFocusOut: true,
-    validateInput: (text) => complaintOf(() => ranksOf(text)),
+    validateInput: (text) => errorMessageOf(() => ranksOf(text)),
   });
   if (typed === undefined) return;
   const condition = formatBreakCondition({ ranks: ranksOf(typed), expression }) || undefined;

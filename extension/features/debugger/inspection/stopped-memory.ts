@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
+import type { CallSite } from '../../../core/call-site';
 import type { Capture, CapturePage, CaptureQuery } from '../../../core/capture';
 import type { NamedDatatype } from '../../../core/datatype';
-import type { CallSite, Process } from '../../../core/job';
+import type { Process } from '../../../core/job';
 import { asksAbout, pageOf } from '../../../core/memory-captures';
 import type { Recording } from '../../../core/recording';
 import type { SourceLocation } from '../../../core/source';

@@ -100,7 +100,7 @@ export class Gdb implements GdbHandle {
       this.inferiors.delete(group);
       throw error;
     });
-    await rank.standstill();
+    await rank.allStopped();
     await Promise.all([rank.libraries.watch(), this.conditions.addRank(rank.inferior, rank.number)]);
     return rank;
   }

@@ -8,21 +8,21 @@ import { DEADLOCK } from './filters';
 import type { DebugHost } from './host';
 import { findBlockedRanks } from './waiting';
 
-const LOOK_MILLISECONDS = 400;
+const POLL_MILLISECONDS = 400;
 
 /** Follows the recording for what gdb cannot see: who waits for whom. Returns a function that ends the watch. */
 export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void): () => void {
   const stop = new AbortController();
   const watch = new JobWatch(debuggee);
   void (async () => {
-    while (await delay(LOOK_MILLISECONDS, true, { signal: stop.signal }).catch(() => false)) {
+    while (await delay(POLL_MILLISECONDS, true, { signal: stop.signal }).catch(() => false)) {
       if (debuggee.ranks.some(({ state }) => state === 'held')) continue;
       const stopped = debuggee.stoppedRanks.map(({ stoppedAt }) => stoppedAt);
       // Debugging does not depend on the recording, whose faults the other views report.
       const recording = await host.readRecording(debuggee.directory).catch(() => undefined);
       if (recording && recording.snapshot.phase !== 'running') break;
       const isCurrent = debuggee.stoppedRanks.every(({ stoppedAt }) => stopped.includes(stoppedAt));
-      if (recording && isCurrent) await watch.look(recording).catch(() => undefined);
+      if (recording && isCurrent) await watch.poll(recording).catch(() => undefined);
     }
     if (!stop.signal.aborted) onEnd();
   })();
@@ -38,7 +38,7 @@ class JobWatch {
 
   constructor(private readonly debuggee: Debuggee) {}
 
-  async look(recording: Recording): Promise<void> {
+  async poll(recording: Recording): Promise<void> {
     const world = this.worldOf(recording.snapshot.processes);
     this.reportWaits(world);
     await (this.check ??= checkDeadlock(recording))();

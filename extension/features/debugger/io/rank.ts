@@ -84,10 +84,10 @@ export class Rank {
   }
 
   /** Resolves when none of its threads runs. */
-  standstill(): Promise<void> {
+  allStopped(): Promise<void> {
     return new Promise((resolve) => {
       this.awaitingStop.push(resolve);
-      this.checkStandstill();
+      this.checkAllStopped();
     });
   }
 
@@ -118,16 +118,16 @@ export class Rank {
     } else if (name === 'library-unloaded') {
       this.libraries.remove(fields);
     }
-    this.checkStandstill();
+    this.checkAllStopped();
   }
 
   /** Drops the rank's threads, once the process or its gdb has ended. */
   forget(): void {
     this.threads.clear();
-    this.checkStandstill();
+    this.checkAllStopped();
   }
 
-  private checkStandstill(): void {
+  private checkAllStopped(): void {
     if (this.awaitingStop.length === 0 || [...this.threads.values()].some(({ running }) => running)) return;
     for (const resolve of this.awaitingStop.splice(0)) resolve();
   }

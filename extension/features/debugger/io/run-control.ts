@@ -146,7 +146,7 @@ export class RunControl implements RankListener {
     if (![...threads.values()].some(({ running }) => running)) return;
     this.halting = true;
     await gdb.mi.attempt(`-exec-interrupt --thread-group i${inferior}`);
-    await Promise.race([this.rank.standstill(), delay(HALT_MILLISECONDS, undefined, { ref: false })]);
+    await Promise.race([this.rank.allStopped(), delay(HALT_MILLISECONDS, undefined, { ref: false })]);
     this.halting = false;
   }
 

@@ -1,17 +1,17 @@
 import { type Entry, MAX_RANKS_LISTED } from '../../../cli/output';
 import { describeEvictions } from '../../../core/budget';
 import type { Analyser } from '../../../core/checks/analyser';
+import type { Verdict } from '../../../core/checks/verdict';
 import type { Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
 import { describeFailure } from '../../../core/job-end';
 import { countRanks, describeLaunches } from '../../../core/launches';
-import { describeOutages } from '../../../core/nodes';
+import { describeOutages } from '../../../core/node-gaps';
 import type { Recording } from '../../../core/recording';
 import { NO_TOTALS, addTotals } from '../../../core/totals';
 import { countOf } from '../../../core/wording';
 import { quote } from '../../../launch/shell-line';
 import { suppress } from '../../findings/io';
-import type { Verdict } from '../../../core/checks/verdict';
 
 export async function checkAndSuppress(recording: Recording, analyse: Analyser): Promise<Verdict> {
   return suppress(await analyse(), [recording.snapshot.description.cwd, process.cwd()]);

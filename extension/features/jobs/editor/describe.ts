@@ -1,4 +1,5 @@
 import { describeEvictions } from '../../../core/budget';
+import type { Peer } from '../../../core/call-site';
 import type { CheckResult } from '../../../core/checks/check';
 import type { RankStatus } from '../../../core/debugging';
 import type {
@@ -6,12 +7,11 @@ import type {
   JobDescription,
   JobPhase,
   JobSnapshot,
-  Peer,
   PendingRequest,
   Process,
 } from '../../../core/job';
 import { describeFailure, nameKill } from '../../../core/job-end';
-import { describeOutages } from '../../../core/nodes';
+import { describeOutages } from '../../../core/node-gaps';
 import { formatRanks } from '../../../core/rank-set';
 import { baseName, countOf } from '../../../core/wording';
 import { formatCommand } from '../../../launch/shell-line';

@@ -65,7 +65,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const launches = [...describeLaunches(processes).values()];
-  const facts = [
+  const details = [
     processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
     launches.length > 0 ? countOf(launches.length, 'launch', 'launches') : undefined,
     durationOf(snapshot),
@@ -75,7 +75,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   return {
     command: showCommand(description),
     outcome: summaryOf(snapshot),
-    facts: facts.filter((fact) => fact !== undefined),
+    details: details.filter((detail) => detail !== undefined),
     canStop,
     debuggerAction: job.debuggerAction,
     focus: job.debugging?.focus ?? null,
@@ -120,7 +120,7 @@ function detailsOf(process: Process, debugged: RankStatus | undefined): RankDeta
   });
   return {
     name: titleOfProcess(process),
-    facts: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
+    details: [`pid ${process.pid} on ${process.host}`, statusOf(process, debugged)],
     currentCalls: process.currentCalls.slice(0, MAX_OPERATIONS).map(operationOf),
     pendingRequests: process.pendingRequests.slice(0, MAX_OPERATIONS).map(operationOf),
     pendingCount: process.pendingRequests.length,

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { complaintOf } from '../../../core/user-error';
+import { errorMessageOf } from '../../../core/user-error';
 import { findExecutables } from '../../../launch/executables';
 import { parseLaunchConfiguration } from '../../../launch/launch-configuration';
 import { classifyProgram } from '../../../launch/program-kind';
@@ -104,7 +104,7 @@ async function askForLine(cwd: string, value?: string): Promise<JobRequest | und
     placeHolder: 'mpirun -n 4 ./solver input.txt',
     value,
     ignoreFocusOut: true,
-    validateInput: (line) => complaintOf(() => commandFromLine(line)),
+    validateInput: (line) => errorMessageOf(() => commandFromLine(line)),
   });
   return command === undefined ? undefined : requestFor({ command }, cwd);
 }
@@ -136,7 +136,7 @@ async function askForRanks(
     value: mpi ? memory.get(LAST_RANKS, '4') : '',
     ignoreFocusOut: true,
     validateInput: (text) =>
-      complaintOf(() => parseLaunchConfiguration(configurationFor(text))) &&
+      errorMessageOf(() => parseLaunchConfiguration(configurationFor(text))) &&
       'Give a whole number, 1 or more.',
   });
   if (ranks === undefined) return undefined;

@@ -1,5 +1,6 @@
+import type { CallSite } from '../../../core/call-site';
 import { keepsBuffers, reductionOf } from '../../../core/calls';
-import type { CallSite, Process } from '../../../core/job';
+import type { Process } from '../../../core/job';
 import { formatProcesses } from '../../../core/launches';
 import { type SiteSummary, summariseSites } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';

@@ -1,15 +1,15 @@
-import type { CallSite } from '../../../core/job';
+import type { CallSite } from '../../../core/call-site';
 import { titleOfProcess } from '../../../core/launches';
 import { countOf, formatBytes, formatCount, placeOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
+import { icon } from '../../../shell/tree-row';
 import { showArguments } from '../arguments';
 import { infoOf, stateOf, titleOf, traitsOf } from '../describe';
-import type { ObjectKind } from '../facts';
 import { findObjects } from '../find';
+import type { ObjectKind } from '../metadata';
 import type { OpenClObject } from '../object';
 import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../outline';
 import type { OpenClProcess } from '../processes';
-import { icon } from '../../../shell/tree-row';
 import { warningRow, type Action, type Row } from './row';
 
 const ICONS: Readonly<Record<ObjectKind, string>> = {

@@ -1,5 +1,5 @@
+import type { CallSite } from '../../../core/call-site';
 import type { Finding } from '../../../core/finding';
-import type { CallSite } from '../../../core/job';
 import type { SourceLocation } from '../../../core/source';
 import { placeOf } from '../../../core/wording';
 

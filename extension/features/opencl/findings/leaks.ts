@@ -1,7 +1,7 @@
-import type { CallSite } from '../../../core/job';
+import type { CallSite } from '../../../core/call-site';
 import { isInForeignCode } from '../../../core/sites';
 import { countOf, formatBytes } from '../../../core/wording';
-import type { ObjectKind } from '../facts';
+import type { ObjectKind } from '../metadata';
 import type { ObjectCollection, OpenClObject } from '../object';
 import type { OpenClProcess } from '../processes';
 import { callAt, type Fault } from './fault';

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { MAX_RANKS_LISTED, printLines, say } from '../../../cli/output';
 import { openLaunch, worldOption } from '../../../cli/world-option';
-import type { CallSite, Process } from '../../../core/job';
+import type { CallSite } from '../../../core/call-site';
+import type { Process } from '../../../core/job';
 import { explainGenerated } from '../../../core/job-snapshot';
 import { withLaunch } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';

@@ -1,6 +1,7 @@
+import type { CallSite } from '../../../core/call-site';
 import { callOf, reductionOf } from '../../../core/calls';
 import type { Capture } from '../../../core/capture';
-import type { CallSite, JobSnapshot } from '../../../core/job';
+import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
 import { countOf, formatCount } from '../../../core/wording';

@@ -1,5 +1,6 @@
+import type { CallSite } from '../../../core/call-site';
 import { reductionOf } from '../../../core/calls';
-import type { CallSite, JobSnapshot } from '../../../core/job';
+import type { JobSnapshot } from '../../../core/job';
 import { baseName } from '../../../core/wording';
 import { reductionSites } from '../calls';
 

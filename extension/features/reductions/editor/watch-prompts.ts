@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { CallSite } from '../../../core/call-site';
 import type { Capture, Direction } from '../../../core/capture';
-import type { CallSite } from '../../../core/job';
 import { typeNameOf } from '../../../core/layout';
 import type { Recording } from '../../../core/recording';
 import { UserError } from '../../../core/user-error';

@@ -18,13 +18,13 @@ export function blameFor(context: FindingContext): 'library' | 'program' | 'eith
     : 'either';
 }
 
-function hasBufferMisuse({ process: { facts }, site }: Capture): boolean {
-  return facts
+function hasBufferMisuse({ process: { metadata }, site }: Capture): boolean {
+  return metadata
     .about('misuse')
     .some(
       (misuse) =>
         BUFFER_MISUSE.test(String(misuse.problem)) &&
-        [misuse.site, misuse.other].some((number) => facts.site(Number(number))?.key === site.key),
+        [misuse.site, misuse.other].some((number) => metadata.site(Number(number))?.key === site.key),
     );
 }
 

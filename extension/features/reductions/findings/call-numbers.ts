@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { FactLog } from '../../../core/job';
+import type { MetadataLog } from '../../../core/job';
 
 export const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const SITE_COUNTS = v.object({
@@ -20,16 +20,16 @@ interface ReportedCall {
  * The probe numbers a call among those from its return address. This gives its number among those from its source
  * line, or NaN if the recording does not tell.
  */
-export function numberingByLine(facts: FactLog): (reported: ReportedCall) => number {
+export function numberingByLine(metadata: MetadataLog): (reported: ReportedCall) => number {
   const numbers = new Map<number | undefined, number>();
   const siteCalls = new Map<string, number>();
   const lineCalls = new Map<string, number>();
-  for (const fact of facts.about('site.counts')) {
-    const parsed = v.safeParse(SITE_COUNTS, fact);
+  for (const record of metadata.about('site.counts')) {
+    const parsed = v.safeParse(SITE_COUNTS, record);
     // Each record builds on the earlier ones, so none after a damaged one can be used.
     if (!parsed.success) break;
     const { thread, call, site: own, counts } = parsed.output;
-    const lineOf = (site: number): string => `${thread} ${facts.site(site)?.key ?? ''}`;
+    const lineOf = (site: number): string => `${thread} ${metadata.site(site)?.key ?? ''}`;
     let later = 0;
     for (const [site, calls, laterCalls] of counts) {
       const added = calls - (siteCalls.get(`${thread} ${site}`) ?? 0);
@@ -39,5 +39,5 @@ export function numberingByLine(facts: FactLog): (reported: ReportedCall) => num
     }
     numbers.set(call, (lineCalls.get(lineOf(own)) ?? NaN) - later);
   }
-  return ({ site, call, callNumber }) => (facts.hasCopies(site) ? (numbers.get(call) ?? NaN) : callNumber);
+  return ({ site, call, callNumber }) => (metadata.hasCopies(site) ? (numbers.get(call) ?? NaN) : callNumber);
 }

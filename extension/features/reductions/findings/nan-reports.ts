@@ -1,6 +1,7 @@
 import * as v from 'valibot';
+import type { CallSite } from '../../../core/call-site';
 import { groupBy } from '../../../core/collections';
-import type { CallSite, JobSnapshot, Process } from '../../../core/job';
+import type { JobSnapshot, Process } from '../../../core/job';
 import { nameRanks } from '../../../core/rank-set';
 import { callsAt } from '../../buffers';
 import { nameCall } from '../calls';
@@ -38,10 +39,10 @@ export function nanReportsIn({ processes, description }: JobSnapshot): NaNReport
   const newest = new Map<string, NaNReport>();
   const started = Date.parse(description.startedAt) / 1000;
   for (const process of processes) {
-    const numberOf = numberingByLine(process.facts);
-    for (const fact of process.facts.about('reduction.non-finite')) {
-      const parsed = v.safeParse(NON_FINITE, fact);
-      const site = parsed.success && process.facts.site(parsed.output.site);
+    const numberOf = numberingByLine(process.metadata);
+    for (const record of process.metadata.about('reduction.non-finite')) {
+      const parsed = v.safeParse(NON_FINITE, record);
+      const site = parsed.success && process.metadata.site(parsed.output.site);
       if (!site) continue;
       const { output } = parsed;
       const id = `${process.id} ${output.site} ${output.in} ${output.value}`;

@@ -1,5 +1,5 @@
+import type { CallSite } from '../../../core/call-site';
 import type { FindingKind, Severity } from '../../../core/finding';
-import type { CallSite } from '../../../core/job';
 import type { SourceLocation } from '../../../core/source';
 import { formatCount } from '../../../core/wording';
 import { PERSISTENT_SEQUENCES } from '../../../generated/format';

@@ -1,5 +1,5 @@
 import { memoized } from '../../../core/collections';
-import type { Communicator } from '../../../core/job';
+import type { Communicator } from '../../../core/handles';
 
 export interface NumberedCommunicator {
   readonly number: number;

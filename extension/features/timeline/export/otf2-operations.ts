@@ -1,6 +1,6 @@
 import { callOf, type Collective } from '../../../core/calls';
+import { bytesOf, type Posting, type Side } from '../../../core/events';
 import type { Process } from '../../../core/job';
-import { bytesOf, type Posting, type Side } from '../../../core/steps';
 import type { TracedCall, TracedOutcome, TracedPosting } from '../../../core/trace';
 import { COLLECTIVES, type Otf2Event, ROOT } from '../otf2';
 import { type Communicators, peerOn } from './otf2-communicators';
@@ -24,13 +24,13 @@ export class Operations {
   ) {}
 
   post(posted: TracedPosting): Otf2Event[] {
-    const { step, begin } = posted;
-    const { send, receive, blocks, operation } = step;
-    const communicator = this.numberOf(step);
+    const { event, begin } = posted;
+    const { send, receive, blocks, operation } = event;
+    const communicator = this.numberOf(event);
     this.leftOut ||= communicator === undefined;
-    const isCollective = step.kind === 'collective';
+    const isCollective = event.kind === 'collective';
     // A request that is posted after the communication events have ended has no recorded completion.
-    if (communicator === undefined || (isCollective && (!collectiveOf(step) || !(blocks || operation))))
+    if (communicator === undefined || (isCollective && (!collectiveOf(event) || !(blocks || operation))))
       return [];
     if (blocks) this.blocking = posted;
     else this.requests.set(operation, posted);
@@ -38,42 +38,42 @@ export class Operations {
       return [
         blocks
           ? ['MpiCollectiveBegin', begin]
-          : ['NonBlockingCollectiveRequest', begin, requestOf(step, 'send')],
+          : ['NonBlockingCollectiveRequest', begin, requestOf(event, 'send')],
       ];
     }
     const events: Otf2Event[] = [];
-    const receiver = receiverOf(step);
+    const receiver = receiverOf(event);
     if (send && receiver !== undefined) {
       const message = [receiver, communicator, Number(send.tag), bytesOf(send)];
       events.push(
-        blocks ? ['MpiSend', begin, ...message] : ['MpiIsend', begin, ...message, requestOf(step, 'send')],
+        blocks ? ['MpiSend', begin, ...message] : ['MpiIsend', begin, ...message, requestOf(event, 'send')],
       );
     }
     if (receive && receive.peer !== null && !blocks)
-      events.push(['MpiIrecvRequest', begin, requestOf(step, 'receive')]);
+      events.push(['MpiIrecvRequest', begin, requestOf(event, 'receive')]);
     return events;
   }
 
-  complete({ step: outcome, end, bytesReceived }: TracedOutcome): Otf2Event[] {
-    const blocked = this.blocking?.step.operation === outcome.operation;
-    const { step } = (blocked ? this.blocking : this.requests.get(outcome.operation)) ?? {};
-    if (!step) return [];
+  complete({ event: outcome, end, bytesReceived }: TracedOutcome): Otf2Event[] {
+    const blocked = this.blocking?.event.operation === outcome.operation;
+    const { event } = (blocked ? this.blocking : this.requests.get(outcome.operation)) ?? {};
+    if (!event) return [];
     if (blocked) this.blocking = undefined;
     else this.requests.delete(outcome.operation);
-    if (step.kind === 'collective') return [this.endOfCollective(step, end)];
+    if (event.kind === 'collective') return [this.endOfCollective(event, end)];
     const events: Otf2Event[] = [];
     const cancelled = outcome.kind === 'cancelled';
-    if (!blocked && receiverOf(step) !== undefined) {
-      events.push([cancelled ? 'MpiRequestCancelled' : 'MpiIsendComplete', end, requestOf(step, 'send')]);
+    if (!blocked && receiverOf(event) !== undefined) {
+      events.push([cancelled ? 'MpiRequestCancelled' : 'MpiIsendComplete', end, requestOf(event, 'send')]);
     }
-    if (!step.receive || step.receive.peer === null) return events;
-    const request = requestOf(step, 'receive');
-    const sender = typeof outcome.peer === 'number' ? peerOn(step.communicator, outcome.peer) : undefined;
+    if (!event.receive || event.receive.peer === null) return events;
+    const request = requestOf(event, 'receive');
+    const sender = typeof outcome.peer === 'number' ? peerOn(event.communicator, outcome.peer) : undefined;
     if (cancelled) events.push(['MpiRequestCancelled', end, request]);
     if (outcome.kind === 'completed' && sender !== undefined) {
       // Infinity is written as OTF2_UNDEFINED_UINT64.
       const length = outcome.unmeasured ? Infinity : bytesReceived;
-      const message = [sender, this.numberOf(step) ?? 0, Number(outcome.tag), length];
+      const message = [sender, this.numberOf(event) ?? 0, Number(outcome.tag), length];
       events.push(blocked ? ['MpiRecv', end, ...message] : ['MpiIrecv', end, ...message, request]);
     }
     return events;
@@ -82,23 +82,23 @@ export class Operations {
   /** A blocking collective has no completion event, so it ends when its call returns. */
   leave({ callId, end }: TracedCall): Otf2Event[] {
     const { blocking } = this;
-    if (blocking?.callId !== callId || blocking.step.kind !== 'collective') return [];
+    if (blocking?.callId !== callId || blocking.event.kind !== 'collective') return [];
     this.blocking = undefined;
-    return [this.endOfCollective(blocking.step, end)];
+    return [this.endOfCollective(blocking.event, end)];
   }
 
-  private endOfCollective(step: Posting, time: number): Otf2Event {
-    const { communicator, send, receive, blocks } = step;
-    const { operation = '', pattern, sendsParts, receivesParts } = collectiveOf(step) ?? {};
+  private endOfCollective(event: Posting, time: number): Otf2Event {
+    const { communicator, send, receive, blocks } = event;
+    const { operation = '', pattern, sendsParts, receivesParts } = collectiveOf(event) ?? {};
     const peers = (communicator.remoteMembers ?? communicator.members).length;
     const values = [
-      ...[COLLECTIVES.indexOf(operation), this.numberOf(step) ?? 0, this.rootOf(step, pattern)],
+      ...[COLLECTIVES.indexOf(operation), this.numberOf(event) ?? 0, this.rootOf(event, pattern)],
       sizeOf(send, sendsParts ? peers : 1),
       sizeOf(receive, receivesParts ? peers : 1),
     ];
     return blocks
       ? ['MpiCollectiveEnd', time, ...values]
-      : ['NonBlockingCollectiveComplete', time, ...values, requestOf(step, 'send')];
+      : ['NonBlockingCollectiveComplete', time, ...values, requestOf(event, 'send')];
   }
 
   private rootOf({ communicator, root }: Posting, pattern: Collective['pattern'] | undefined): number {

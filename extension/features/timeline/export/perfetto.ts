@@ -121,7 +121,7 @@ class TraceEvents {
       this.spans.threadOf(receiver, received.thread),
       Math.max(sentAt, received.end - INSET_SECONDS),
     );
-    const args = JSON.stringify({ bytes: received.bytesReceived, tag: received.step.tag });
+    const args = JSON.stringify({ bytes: received.bytesReceived, tag: received.event.tag });
     this.events.push(`{${head},"ph":"s",${from},"args":${args}}`, `{${head},"ph":"f","bp":"e",${to}}`);
   }
 

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import * as vscode from 'vscode';
 import type { SourceLocation } from '../../../../core/source';
-import { complaintOf, messageOf, UserError } from '../../../../core/user-error';
+import { errorMessageOf, messageOf, UserError } from '../../../../core/user-error';
 import { codeOf } from '../../../../launch/files';
 import { leavesOf } from '../../../../layout/leaves';
 import type { RequestContext } from '../../../../shell/panel';
@@ -108,7 +108,7 @@ export class KernelRunner {
   private async unusedSettings({ options = '' }: Setup): Promise<KernelProblem[]> {
     const source = await withIncludes(await this.source(), this.file, options);
     // The run has already reported this error.
-    if (complaintOf(() => readParameters(source, this.name, options))) return [];
+    if (errorMessageOf(() => readParameters(source, this.name, options))) return [];
     const kernels = findKernels(source).map(({ name }) => name);
     return this.parse(await this.readSetupFile())
       .unused(this.name, kernels, readParameters(source, this.name, options))

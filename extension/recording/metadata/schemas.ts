@@ -8,19 +8,19 @@ const triples = v.pipe(
   v.check((numbers) => numbers.length % 3 === 0),
 );
 export const codeAddress = v.object({ module: v.string(), buildId: v.string(), offset: v.number() });
-const fact = <const Kind extends string, Entries extends v.ObjectEntries>(
+const record = <const Kind extends string, Entries extends v.ObjectEntries>(
   kind: Kind,
   entries: Entries,
 ): v.ObjectSchema<{ fact: v.LiteralSchema<Kind, undefined> } & Entries, undefined> =>
   v.object({ fact: v.literal(kind), ...entries });
 
-/** The facts that the reader itself interprets. docs/internals/recording-format.md explains each. */
-const CORE_FACT = v.variant('fact', [
-  fact('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
-  fact('failure', { message: v.string() }),
-  fact('unlisted', { what: v.string() }),
-  fact('site', { id: count, call: v.string(), frames: v.array(codeAddress) }),
-  fact('mpi.starting', {
+/** The metadata records that the reader itself interprets. docs/internals/recording-format.md explains each. */
+const CORE_RECORD = v.variant('fact', [
+  record('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
+  record('failure', { message: v.string() }),
+  record('unlisted', { what: v.string() }),
+  record('site', { id: count, call: v.string(), frames: v.array(codeAddress) }),
+  record('mpi.starting', {
     family: v.picklist(['openmpi', 'mpich']),
     version: v.string(),
     launcher: v.optional(
@@ -35,9 +35,9 @@ const CORE_FACT = v.variant('fact', [
       v.object({ id: v.string(), server: count, command: v.array(v.string()), cwd: v.string() }),
     ),
   }),
-  fact('mpi.joined', { rank: count, size: count, milliseconds: v.optional(count) }),
-  fact('mpi.threads', { anyMayCall: v.boolean(), library: v.array(count) }),
-  fact('datatype', {
+  record('mpi.joined', { rank: count, size: count, milliseconds: v.optional(count) }),
+  record('mpi.threads', { anyMayCall: v.boolean(), library: v.array(count) }),
+  record('datatype', {
     id: count,
     name: v.string(),
     size: count,
@@ -49,14 +49,14 @@ const CORE_FACT = v.variant('fact', [
     blocks: triples,
     sharedBlocks: v.optional(v.pipe(v.string(), v.hexadecimal())),
   }),
-  fact('operator', {
+  record('operator', {
     id: count,
     name: v.optional(v.string(), ''),
     entry: v.optional(codeAddress),
     commutes: v.optional(v.boolean(), true),
     site: v.optional(count, 0),
   }),
-  fact('communicator', {
+  record('communicator', {
     id: count,
     identity: v.string(),
     name: v.string(),
@@ -65,15 +65,15 @@ const CORE_FACT = v.variant('fact', [
     remoteMembers: v.optional(triples),
     grid: v.optional(triples),
   }),
-  fact('communicator.named', { id: count, name: v.string() }),
-  fact('communicator.freed', { id: count }),
+  record('communicator.named', { id: count, name: v.string() }),
+  record('communicator.freed', { id: count }),
 ]);
 
-export type CoreFact = v.InferOutput<typeof CORE_FACT>;
-export type FactOf<Kind extends CoreFact['fact']> = Extract<CoreFact, { fact: Kind }>;
+export type CoreRecord = v.InferOutput<typeof CORE_RECORD>;
+export type MetadataOf<Kind extends CoreRecord['fact']> = Extract<CoreRecord, { fact: Kind }>;
 
-export const CORE_SCHEMAS = new Map<string, v.GenericSchema<unknown, CoreFact>>(
-  CORE_FACT.options.map((schema) => [schema.entries.fact.literal, schema]),
+export const CORE_SCHEMAS = new Map<string, v.GenericSchema<unknown, CoreRecord>>(
+  CORE_RECORD.options.map((schema) => [schema.entries.fact.literal, schema]),
 );
 
 export function* inTriples(numbers: readonly number[]): Generator<[number, number, number]> {

@@ -1,6 +1,6 @@
 import { inTriples } from './schemas';
 
-const MOST_RANKS_IN_ALL = 2 ** 25;
+const MAX_RANKS_IN_ALL = 2 ** 25;
 
 /** Expands (first, count, step) runs. All processes of a recording share each distinct list. */
 export class RankLists {
@@ -13,7 +13,7 @@ export class RankLists {
     if (known) return known;
     const list: number[] = [];
     for (const [first, count, step] of inTriples(runs)) {
-      if (count < 0 || this.expanded + count > MOST_RANKS_IN_ALL) {
+      if (count < 0 || this.expanded + count > MAX_RANKS_IN_ALL) {
         throw new Error('the communicators have an impossible number of members');
       }
       this.expanded += count;

@@ -66,7 +66,7 @@ const argument = v.object({
 export type Argument = v.InferOutput<typeof argument>;
 const launch = { offset: sizes, global: sizes, local: sizes, arguments: v.optional(v.array(argument)) };
 
-export const openClFact = v.variant('fact', [
+export const openClRecord = v.variant('fact', [
   v.object({
     fact: v.literal('opencl.created'),
     id: natural,
@@ -143,5 +143,5 @@ export const openClFact = v.variant('fact', [
     sampled: v.optional(v.boolean()),
   }),
 ]);
-export type OpenClFact = v.InferOutput<typeof openClFact>;
-export type FactNamed<Name extends string> = Extract<OpenClFact, { fact: `opencl.${Name}` }>;
+export type OpenClRecord = v.InferOutput<typeof openClRecord>;
+export type RecordNamed<Name extends string> = Extract<OpenClRecord, { fact: `opencl.${Name}` }>;

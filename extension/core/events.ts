@@ -1,19 +1,21 @@
-import { type END_REASON } from '../generated/format';
+import type { END_REASON } from '../generated/format';
+import type { CallSite, Peer } from './call-site';
 import type { Datatype } from './datatype';
-import type { CallSite, Communicator, Operator, Peer } from './job';
+import type { Communicator, Operator } from './handles';
 
-/** What one call asked for, or how it ended. A process's steps are in the order of its calls. */
-export type Step = Posting | Outcome | { readonly kind: 'finalize'; readonly site: CallSite } | StepsEnd;
+/** What one call asked of MPI, or how that ended. A process's events are in the order of its calls. */
+export type CommunicationEvent =
+  Posting | Outcome | { readonly kind: 'finalize'; readonly site: CallSite } | EventsEnd;
 
 export interface Posting {
   readonly kind: 'message' | 'collective';
-  /** Unique within the process; 0 after the steps have ended. */
+  /** Unique within the process; 0 once the probe has stopped writing all events. */
   readonly operation: number;
   readonly site: CallSite;
   readonly communicator: Communicator;
   readonly sequence: number;
   readonly operator: Operator | null;
-  /** A collective's, as a world rank. */
+  /** A collective's root, as a world rank. */
   readonly root: number | null;
   /** The call returns only when the operation is complete. */
   readonly blocks: boolean;
@@ -42,7 +44,7 @@ export interface Outcome extends Envelope {
   /** `abandoned`: its request was freed while it was active. */
   readonly kind: 'completed' | 'cancelled' | 'abandoned';
   readonly operation: number;
-  /** The call that saw it end. */
+  /** The call that completed it. */
   readonly site: CallSite | null;
   /** `MPI_Cancel` was called on its request, with or without success. */
   readonly cancelAsked?: boolean;
@@ -53,15 +55,15 @@ export interface Outcome extends Envelope {
 /** The probe's reason, or `lost` where part of the history is gone. */
 export type EndReason = keyof typeof END_REASON | 'lost';
 
-/** No step before the first of these is missing. After it, only some collectives are to be trusted. */
-export interface StepsEnd {
+/** No event is missing before the first of these. After it, only kept collectives have events. */
+export interface EventsEnd {
   readonly kind: 'end';
   readonly reason: EndReason;
 }
 
-export interface StepPage {
-  readonly steps: readonly Step[];
-  /** Where to read on. */
+export interface EventPage {
+  readonly events: readonly CommunicationEvent[];
+  /** The position of the next page. */
   readonly next: number;
   readonly more: boolean;
 }

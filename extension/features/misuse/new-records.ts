@@ -2,17 +2,17 @@ import * as v from 'valibot';
 import type { Process } from '../../core/job';
 
 /** Returns a function that gives a process's valid metadata records on a topic, each only once. */
-export function newFacts<Output>(
+export function newRecords<Output>(
   topic: string,
   schema: v.GenericSchema<unknown, Output>,
 ): (process: Process) => Output[] {
   const counts = new Map<number, number>();
-  return ({ id, facts }) => {
-    const all = facts.about(topic);
+  return ({ id, metadata }) => {
+    const all = metadata.about(topic);
     const fresh = all.slice(counts.get(id) ?? 0);
     counts.set(id, all.length);
-    return fresh.flatMap((fact) => {
-      const parsed = v.safeParse(schema, fact);
+    return fresh.flatMap((record) => {
+      const parsed = v.safeParse(schema, record);
       return parsed.success ? [parsed.output] : [];
     });
   };

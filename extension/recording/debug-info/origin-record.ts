@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Fact } from '../../core/job';
+import type { MetadataRecord } from '../../core/job';
 import { integer, natural, ROUTE } from './schemas';
 
 export const ORIGIN_TOPIC = 'buffer.origin';
@@ -21,7 +21,7 @@ const frame = v.object({
 });
 
 /** Written by native/probe/core/routes.cpp: every route that the probe found to a buffer's address. */
-export const ORIGIN_FACT = v.object({
+export const ORIGIN_RECORD = v.object({
   site: natural,
   direction: v.picklist(['send', 'receive']),
   datatype: v.number(),
@@ -34,10 +34,10 @@ export const ORIGIN_FACT = v.object({
   staticRoutes: routes,
 });
 /** The in-memory form of an origin record. Ranks differ in `address`, and most share one `rest` object. */
-export interface PooledOrigin extends Fact {
+export interface PooledOrigin extends MetadataRecord {
   readonly address: bigint | null;
-  readonly rest: Fact;
+  readonly rest: MetadataRecord;
 }
 
-export type OriginFact = v.InferOutput<typeof ORIGIN_FACT>;
+export type OriginRecord = v.InferOutput<typeof ORIGIN_RECORD>;
 export type BufferRoute = v.InferOutput<typeof route>;

@@ -1,5 +1,5 @@
-import type { Peer } from '../core/job';
-import { type Amount, type Envelope, type Side, type Step, type StepPage } from '../core/steps';
+import type { Peer } from '../core/call-site';
+import type { Amount, Envelope, Side, CommunicationEvent, EventPage } from '../core/events';
 import {
   ANY_PEER,
   ANY_TAG,
@@ -13,35 +13,38 @@ import {
   EVENT_FLAGS,
   EVENT_KIND,
 } from '../generated/format';
-import { type RawEventPage } from './addon';
+import type { RawEventPage } from './addon';
 import { namesOf } from './enum-names';
-import type { ProcessFacts } from './facts/process-facts';
+import type { ProcessMetadata } from './metadata/process-metadata';
 
-export const STEP_PAGE_BYTES = 256 << 10;
+export const EVENT_PAGE_BYTES = 256 << 10;
 
 const KINDS = namesOf(EVENT_KIND);
 const END_REASONS = namesOf(END_REASON);
-const LOST: Step = { kind: 'end', reason: 'lost' };
+const LOST: CommunicationEvent = { kind: 'end', reason: 'lost' };
 
-export function readSteps({ records, next, more, lost }: RawEventPage, facts: ProcessFacts): StepPage {
-  const reader = new StepReader(records, facts);
-  const steps: Step[] = lost ? [LOST] : [];
+export function readEvents(
+  { records, next, more, lost }: RawEventPage,
+  metadata: ProcessMetadata,
+): EventPage {
+  const reader = new EventReader(records, metadata);
+  const events: CommunicationEvent[] = lost ? [LOST] : [];
   for (
     let at = 0;
     at < records.length;
     at += SIZE_OF_EVENT_RECORD + SIZE_OF_BLOCK * reader.word(at + IN_RECORD_HEADER.blocks)
   ) {
-    steps.push(reader.step(at) ?? LOST);
+    events.push(reader.event(at) ?? LOST);
   }
-  return { steps, next, more };
+  return { events, next, more };
 }
 
-export class StepReader {
+export class EventReader {
   protected readonly view: DataView;
 
   constructor(
     bytes: Uint8Array,
-    protected readonly facts: ProcessFacts,
+    protected readonly metadata: ProcessMetadata,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
@@ -50,11 +53,11 @@ export class StepReader {
     return this.view.getUint32(at, true);
   }
 
-  /** Undefined if it disagrees with itself or with the facts. */
-  step(at: number): Step | undefined {
+  /** Undefined if the record contradicts itself or the metadata. */
+  event(at: number): CommunicationEvent | undefined {
     const kind = KINDS[this.view.getUint16(at + IN_EVENT_RECORD.kind, true)];
     const operation = this.long(at + IN_EVENT_RECORD.operation);
-    const site = this.facts.site(this.word(at + IN_EVENT_RECORD.site));
+    const site = this.metadata.site(this.word(at + IN_EVENT_RECORD.site));
     const flags = this.word(at + IN_EVENT_RECORD.flags);
     if (kind === 'end') return { kind, reason: END_REASONS[operation] ?? 'lost' };
     if (kind === 'completed' || kind === 'cancelled' || kind === 'abandoned') {
@@ -66,7 +69,7 @@ export class StepReader {
     if (!kind || !site) return undefined;
     if (kind === 'finalize') return { kind, site };
 
-    const communicator = this.facts.communicators.get(this.word(at + IN_EVENT_RECORD.communicator));
+    const communicator = this.metadata.communicators.get(this.word(at + IN_EVENT_RECORD.communicator));
     const sendBlocks = this.word(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.blocks);
     const allBlocks = sendBlocks + this.word(at + IN_EVENT_RECORD.receive + IN_EVENT_SIDE.blocks);
     if (!communicator || allBlocks !== this.word(at + IN_RECORD_HEADER.blocks)) return undefined;
@@ -78,7 +81,7 @@ export class StepReader {
       site,
       communicator,
       sequence: this.long(at + IN_EVENT_RECORD.sequence),
-      operator: this.facts.operators.get(this.view.getUint16(at + IN_EVENT_RECORD.op, true)) ?? null,
+      operator: this.metadata.operators.get(this.view.getUint16(at + IN_EVENT_RECORD.op, true)) ?? null,
       root: kind === 'collective' && typeof root === 'number' ? root : null,
       blocks: (flags & EVENT_FLAGS.eventBlocks) !== 0,
       send: flags & EVENT_FLAGS.eventSends ? this.side(at + IN_EVENT_RECORD.send, blocks) : null,
@@ -108,7 +111,7 @@ export class StepReader {
     const datatype = this.word(at + offsets.datatype);
     return {
       count: this.long(at + offsets.count),
-      datatype: (datatype && this.facts.datatype(datatype)) || null,
+      datatype: (datatype && this.metadata.datatype(datatype)) || null,
     };
   }
 

@@ -1,5 +1,5 @@
 import { callOf } from '../../extension/core/calls';
-import type { Fact } from '../../extension/core/job';
+import type { MetadataRecord } from '../../extension/core/job';
 import { type Placement, SEED_RANKS } from './placement';
 
 function isRooted(call: string): boolean {
@@ -7,22 +7,22 @@ function isRooted(call: string): boolean {
   return pattern === 'one-to-all' || pattern === 'all-to-one';
 }
 
-/** The facts of a real process, to be told again by other ranks. */
-export class SeedFacts {
+/** The metadata records of a real process, to be repeated for other ranks. */
+export class SeedMetadata {
   readonly rank: number;
   readonly rootedSites: ReadonlySet<unknown>;
-  private readonly lines: readonly { readonly text: string; readonly fact: Fact }[];
+  private readonly lines: readonly { readonly text: string; readonly fact: MetadataRecord }[];
 
   constructor(journal: Buffer) {
     const texts = journal.toString().split('\n').filter(Boolean);
-    this.lines = texts.map((text) => ({ text, fact: JSON.parse(text) as Fact }));
-    const facts = this.lines.map(({ fact }) => fact);
-    this.rank = Number(facts.find(({ fact }) => fact === 'mpi.joined')?.rank);
-    const rooted = facts.filter(({ fact, call }) => fact === 'site' && isRooted(String(call)));
+    this.lines = texts.map((text) => ({ text, fact: JSON.parse(text) as MetadataRecord }));
+    const metadata = this.lines.map(({ fact }) => fact);
+    this.rank = Number(metadata.find(({ fact }) => fact === 'mpi.joined')?.rank);
+    const rooted = metadata.filter(({ fact, call }) => fact === 'site' && isRooted(String(call)));
     this.rootedSites = new Set(rooted.map(({ id }) => id));
   }
 
-  toldBy(place: Placement): Buffer {
+  forRank(place: Placement): Buffer {
     const lines = this.lines.map(({ text, fact }) => {
       const changes = changesTo(fact, place);
       return changes ? JSON.stringify({ ...fact, ...changes }) : text;
@@ -31,7 +31,7 @@ export class SeedFacts {
   }
 }
 
-function changesTo(fact: Fact, { rank, size, host, addressShift }: Placement): object | undefined {
+function changesTo(fact: MetadataRecord, { rank, size, host, addressShift }: Placement): object | undefined {
   switch (fact.fact) {
     case 'process':
       return { host };
