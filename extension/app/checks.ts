@@ -1,4 +1,4 @@
-import type { Checks } from '../core/checks/check';
+import type { FeatureChecks } from '../core/checks/check';
 import { HANG_CHECKS } from '../features/hangs';
 import { JOB_CHECKS } from '../features/jobs';
 import { MISUSE_CHECKS } from '../features/misuse';
@@ -6,10 +6,10 @@ import { OPENCL_CHECKS } from '../features/opencl';
 import { REDUCTION_CHECKS } from '../features/reductions';
 
 /** Every feature's checks, in the order in which they run. */
-export const CHECKS: Checks = {
-  ...JOB_CHECKS,
-  ...MISUSE_CHECKS,
-  ...HANG_CHECKS,
-  ...REDUCTION_CHECKS,
-  ...OPENCL_CHECKS,
-};
+export const CHECKS: readonly FeatureChecks[] = [
+  JOB_CHECKS,
+  MISUSE_CHECKS,
+  HANG_CHECKS,
+  REDUCTION_CHECKS,
+  OPENCL_CHECKS,
+];

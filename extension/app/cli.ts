@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import './start-up';
 import { Command, CommanderError } from 'commander';
-import { CHECKS } from './checks';
 import { version } from '../../package.json';
 import { say } from '../cli/output';
 import { UserError } from '../core/user-error';
@@ -11,6 +10,7 @@ import { registerDoctor, registerReport, registerRun } from '../features/jobs/cl
 import { registerObjects } from '../features/opencl/cli';
 import { registerDiff, registerReductions } from '../features/reductions/cli';
 import { registerExport, registerMatrix, registerWaiting } from '../features/timeline/cli';
+import { CHECKS } from './checks';
 
 const EXIT_CANNOT_PROCEED = 2;
 

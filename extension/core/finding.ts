@@ -1,30 +1,7 @@
 import type { SourceLocation } from './source';
 
-export const FINDING_KINDS = [
-  'not-observed',
-  'launcher-mismatch',
-  'crash',
-  'deadlock',
-  'potential-deadlock',
-  'collective-mismatch',
-  'type-mismatch',
-  'truncation',
-  'invalid-argument',
-  'buffer-overlap',
-  'buffer-modified',
-  'unreceived-message',
-  'resource-leak',
-  'call-order',
-  'layout-mismatch',
-  'reduction-nan',
-  'reduction-overflow',
-  'reduction-wrong-result',
-  'reduction-ranks-disagree',
-  'opencl-error',
-  'opencl-build',
-  'opencl-leak',
-] as const;
-export type FindingKind = (typeof FINDING_KINDS)[number];
+/** A public name such as `deadlock`. Each feature lists its own in its `checks.ts`. */
+export type FindingKind = string;
 
 export type Severity = 'error' | 'warning' | 'info';
 

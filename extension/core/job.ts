@@ -1,8 +1,8 @@
+import type { CallSite, Peer } from './call-site';
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
-import type { Cluster } from './nodes';
-import type { CallSite, Peer } from './call-site';
 import type { Communicator } from './handles';
+import type { Cluster } from './nodes';
 import type { Channel, WaitCondition, BlockedState } from './waiting';
 
 export type CaptureMode = 'sampled' | 'full';

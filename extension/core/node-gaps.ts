@@ -1,7 +1,7 @@
 import type { Process } from './job';
 import { nameProcesses } from './launches';
-import { formatSeconds } from './wording';
 import type { Cluster, RelayedNode } from './nodes';
+import { formatSeconds } from './wording';
 
 /** Why records of other nodes are missing, for now or for good. */
 export function explainCluster({ nodes, problems }: Cluster, processes: readonly Process[]): string[] {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { type Analyser, type Analysis, createAnalyser } from '../core/checks/analyser';
+import type { FeatureChecks } from '../core/checks/check';
+import type { Verdict } from '../core/checks/verdict';
 import type { DebugStatus, RankStatus } from '../core/debugging';
 import type { Process } from '../core/job';
 import type { Recording } from '../core/recording';
 import { messageOf } from '../core/user-error';
-import type { Checks } from '../core/checks/check';
-import type { Verdict } from '../core/checks/verdict';
 import { analyseWithProgress } from './check-progress';
 
 const ANALYSIS_PAUSE_MS = 700;
@@ -16,7 +16,7 @@ const MAX_ANALYSIS_PAUSE_MS = 3000;
 
 /** How a job gets its findings. */
 export interface Checking {
-  readonly checks: Checks;
+  readonly checks: readonly FeatureChecks[];
   /** Applies the suppression file that belongs to the first of `folders` that has one. */
   readonly suppress: (analysis: Analysis, folders: readonly string[]) => Promise<Verdict>;
 }

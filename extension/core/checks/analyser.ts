@@ -1,9 +1,9 @@
 import { groupBy } from '../collections';
-import type { Severity } from '../finding';
+import type { FindingKind, Severity } from '../finding';
 import { Pacer } from '../pacer';
 import type { Recording } from '../recording';
 import { messageOf, UserError } from '../user-error';
-import type { Check, CheckResult, Checks } from './check';
+import type { Check, CheckResult, FeatureChecks } from './check';
 import { withoutConsequences } from './consequences';
 import { withLaunchesNamed } from './per-launch';
 
@@ -17,6 +17,8 @@ const NOTHING: CheckResult = { findings: [], unchecked: [] };
 export interface Analysis extends CheckResult {
   /** The subjects of the checks that failed or were stopped. `unchecked` begins with a sentence on each. */
   readonly unfinished: readonly string[];
+  /** Every kind that the checks can report, found or not. */
+  readonly kinds: readonly FindingKind[];
 }
 
 export interface AnalysisOptions {
@@ -28,14 +30,16 @@ export interface AnalysisOptions {
 /** Gives every check's result for the recording's current snapshot, worst first. Never rejects. */
 export type Analyser = (options?: AnalysisOptions) => Promise<Analysis>;
 
-export function createAnalyser(recording: Recording, checks: Checks): Analyser {
+export function createAnalyser(recording: Recording, features: readonly FeatureChecks[]): Analyser {
+  const kinds = features.flatMap((feature) => feature.kinds);
+  const checks = features.flatMap((feature) => Object.entries(feature.checks));
   const runs = new Map<string, ReturnType<Check>>();
   return async ({ signal, onProgress } = {}) => {
     const results: CheckResult[] = [];
     const failures = new Map<string, string>();
     const stopped: string[] = [];
     const pacer = new Pacer();
-    for (const [subject, check] of Object.entries(checks)) {
+    for (const [subject, check] of checks) {
       onProgress?.(`Checking ${subject}`);
       const limit = limitOf(signal);
       // One that fails or is stopped starts afresh next time, since its state may be half changed.
@@ -47,7 +51,10 @@ export function createAnalyser(recording: Recording, checks: Checks): Analyser {
           signal: limit.signal,
           onProgress: (fraction) => onProgress?.(`Checking ${subject}: ${Math.floor(100 * fraction)}%`),
         });
-        results.push(await Promise.race([result, limit.overdue]));
+        const found = await Promise.race([result, limit.overdue]);
+        const unlisted = found.findings.find(({ kind }) => !kinds.includes(kind));
+        if (unlisted) throw new Error(`no feature lists the kind ${unlisted.kind}`);
+        results.push(found);
         if (limit.signal.aborted) stopped.push(subject);
         else runs.set(subject, run);
       } catch (error) {
@@ -76,6 +83,7 @@ export function createAnalyser(recording: Recording, checks: Checks): Analyser {
         ...results.flatMap(({ unchecked }) => unchecked),
       ],
       unfinished: [...failures.keys(), ...stopped],
+      kinds,
     };
   };
 }

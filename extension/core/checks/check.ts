@@ -1,4 +1,4 @@
-import type { Finding } from '../finding';
+import type { Finding, FindingKind } from '../finding';
 import type { Recording } from '../recording';
 
 export interface CheckResult {
@@ -23,3 +23,10 @@ export type Check = (recording: Recording) => (options?: CheckOptions) => Promis
 
 /** Checks by their subject, which completes "the check of …". */
 export type Checks = Readonly<Record<string, Check>>;
+
+/** What one feature adds to the analysis of a job. */
+export interface FeatureChecks {
+  /** The kinds of finding that the feature introduces. */
+  readonly kinds: readonly FindingKind[];
+  readonly checks: Checks;
+}

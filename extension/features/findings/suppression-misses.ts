@@ -1,5 +1,6 @@
 import leven from 'leven';
-import { type Finding, FINDING_KINDS } from '../../core/finding';
+import type { Analysis } from '../../core/checks/analyser';
+import type { Finding, FindingKind } from '../../core/finding';
 import { isSuppressed, placesOf, type Suppression } from './suppressions';
 
 const MAX_TYPING_ERRORS = 2;
@@ -22,20 +23,23 @@ const MALFORMED: readonly (readonly [RegExp, string])[] = [
  */
 export function explainMisses(
   suppressions: readonly Suppression[],
-  findings: readonly Finding[],
+  { findings, kinds }: Analysis,
   exists: (path: string) => boolean,
 ): string[] {
   return suppressions.flatMap((suppression) => {
     if (suppression.path === '' || findings.some((finding) => isSuppressed(finding, [suppression])))
       return [];
-    const cause = explainImpossible(suppression) ?? explainTypo(suppression, findings, exists);
+    const cause = explainImpossible(suppression, kinds) ?? explainTypo(suppression, findings, exists);
     return cause ? `line ${suppression.writtenOn}: ${cause}` : [];
   });
 }
 
-function explainImpossible({ kind, path, line }: Suppression): string | undefined {
+function explainImpossible(
+  { kind, path, line }: Suppression,
+  kinds: readonly FindingKind[],
+): string | undefined {
   if (KINDS_WITH_NO_PLACE.includes(kind)) return `${kind} has no place, so give the kind alone`;
-  if (FINDING_KINDS.some((other) => other === path.split(/\s/, 1)[0])) return 'a line takes one kind';
+  if (kinds.some((other) => other === path.split(/\s/, 1)[0])) return 'a line takes one kind';
   if (line !== null && /\.so(\.\d+)*$/.test(path)) return 'a library has no lines, so give its name alone';
   const [, remedy] = MALFORMED.find(([pattern]) => pattern.test(path)) ?? [];
   return remedy && `"${path}" matches no file; ${remedy}`;

@@ -1,11 +1,12 @@
-import { type Finding, FINDING_KINDS, type FindingKind } from '../../core/finding';
+import type { Finding, FindingKind } from '../../core/finding';
 import type { SourceLocation } from '../../core/source';
 
 export const SUPPRESSIONS_FILE = '.rankscope-suppress';
 
 /** One line of the file: `KIND [PATH[:LINE]]`. */
 export interface Suppression {
-  readonly kind: FindingKind | '*';
+  /** `*` for any. */
+  readonly kind: FindingKind;
   /** The end of a file's path, or a folder on it if this ends in a slash. Empty for anywhere. */
   readonly path: string;
   readonly line: number | null;
@@ -14,14 +15,17 @@ export interface Suppression {
 }
 
 /** A line that cannot be understood suppresses nothing, and is named in `faults`. */
-export function parseSuppressions(text: string): { suppressions: Suppression[]; faults: string[] } {
+export function parseSuppressions(
+  text: string,
+  kinds: readonly FindingKind[],
+): { suppressions: Suppression[]; faults: string[] } {
   const suppressions: Suppression[] = [];
   const faults: string[] = [];
   text.split(/\r\n?|\n/).forEach((written, index) => {
     const entry = written.replace(/(^|\s)#.*/, '').trim();
     if (entry === '') return;
     const [word = ''] = entry.split(/\s/, 1);
-    const kind = [...FINDING_KINDS, '*' as const].find((known) => known === word.toLowerCase());
+    const kind = [...kinds, '*'].find((known) => known === word.toLowerCase());
     const place = entry.slice(word.length).trim().replace(/["']/g, '');
     const [, path = place, line] = /^(.*):(\d+):?$/.exec(place) ?? [];
     if (!kind) faults.push(`line ${index + 1}: "${word}" is not a kind of finding`);

@@ -1,4 +1,4 @@
-import type { Check, Checks } from '../../core/checks/check';
+import type { Check, FeatureChecks } from '../../core/checks/check';
 import { inLaunchOf, perLaunch } from '../../core/checks/per-launch';
 import type { Finding } from '../../core/finding';
 import { type JobSnapshot, hasEnded } from '../../core/job';
@@ -67,4 +67,7 @@ function toFinding({ ranks, message, locations }: Deadlock): Finding {
 const checkCrash: Check = (recording) => () =>
   Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
 
-export const HANG_CHECKS: Checks = { deadlocks: checkDeadlock, ...perLaunch({ crashes: checkCrash }) };
+export const HANG_CHECKS: FeatureChecks = {
+  kinds: ['crash', 'deadlock'],
+  checks: { deadlocks: checkDeadlock, ...perLaunch({ crashes: checkCrash }) },
+};

@@ -4,11 +4,11 @@ import { type ScalarLayout, typeNameOf } from '../../core/layout';
 import { Pacer } from '../../core/pacer';
 import type { BufferOrigin } from '../../core/program-types';
 import { UserError } from '../../core/user-error';
+import { callAt } from '../../core/wording';
 import { memoryLayout } from '../../layout/datatype-layout';
 import { sampleLeaves } from '../../layout/variables/fit';
 import { objectsAt } from '../../layout/variables/objects';
 import { isTyped, memoryOf, type TypedVariable } from '../../layout/variables/variable-memory';
-import { callAt } from '../../core/wording';
 import { FindingCollector } from './finding-collector';
 
 /**

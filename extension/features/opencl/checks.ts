@@ -1,4 +1,4 @@
-import type { Check, Checks } from '../../core/checks/check';
+import type { Check, FeatureChecks } from '../../core/checks/check';
 import { perLaunch } from '../../core/checks/per-launch';
 import type { Finding } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
@@ -49,10 +49,13 @@ const checkOf =
     return { findings, unchecked: [] };
   };
 
-export const OPENCL_CHECKS: Checks = perLaunch({
-  'OpenCL builds': checkOf((clProcess, { snapshot }) => buildFaults(clProcess, snapshot.description.cwd)),
-  'OpenCL errors': checkOf(errorFaults),
-  'released OpenCL objects': checkOf(staleFaults),
-  'OpenCL leaks': checkOf(leakFaults),
-  'OpenCL buffer layouts': checkOf((clProcess, { types }) => layoutFaults(clProcess, types)),
-});
+export const OPENCL_CHECKS: FeatureChecks = {
+  kinds: ['opencl-error', 'opencl-build', 'opencl-leak'],
+  checks: perLaunch({
+    'OpenCL builds': checkOf((clProcess, { snapshot }) => buildFaults(clProcess, snapshot.description.cwd)),
+    'OpenCL errors': checkOf(errorFaults),
+    'released OpenCL objects': checkOf(staleFaults),
+    'OpenCL leaks': checkOf(leakFaults),
+    'OpenCL buffer layouts': checkOf((clProcess, { types }) => layoutFaults(clProcess, types)),
+  }),
+};

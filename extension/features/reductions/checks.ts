@@ -1,5 +1,8 @@
+import type { FeatureChecks } from '../../core/checks/check';
 import { perLaunch } from '../../core/checks/per-launch';
-import type { Checks } from '../../core/checks/check';
 import { checkReductions } from './findings/check-reductions';
 
-export const REDUCTION_CHECKS: Checks = perLaunch({ reductions: checkReductions });
+export const REDUCTION_CHECKS: FeatureChecks = {
+  kinds: ['reduction-nan', 'reduction-overflow', 'reduction-wrong-result', 'reduction-ranks-disagree'],
+  checks: perLaunch({ reductions: checkReductions }),
+};

@@ -10,11 +10,13 @@ const found = (kind) => ({
 });
 const finds = (kind) => () => async () => found(kind);
 const kindsOf = ({ findings }) => findings.map(({ kind }) => kind);
+const analyserOf = (checks) =>
+  createAnalyser(EMPTY_RECORDING, [{ kinds: ['crash', 'truncation', 'deadlock'], checks }]);
 
 describe('the analyser', () => {
   it('loses only the findings of a check that throws, and starts that one afresh', async () => {
     const starts = { sound: 0, shaky: 0 };
-    const analyse = createAnalyser(EMPTY_RECORDING, {
+    const analyse = analyserOf({
       sound: () => (starts.sound++, finds('crash')()),
       shaky: () => (starts.shaky++ === 0 ? () => [].at(0).x : finds('truncation')()),
       last: finds('deadlock'),
@@ -25,6 +27,12 @@ describe('the analyser', () => {
     const second = await analyse();
     assert.deepEqual([kindsOf(second), second.unchecked], [['crash', 'truncation', 'deadlock'], []]);
     assert.deepEqual(starts, { sound: 1, shaky: 2 });
+  });
+
+  it('fails a check that reports a kind which no feature lists', async () => {
+    const analysis = await analyserOf({ sound: finds('crash'), misspelt: finds('crahs') })();
+    assert.deepEqual([kindsOf(analysis), analysis.unfinished], [['crash'], ['misspelt']]);
+    assert.match(analysis.unchecked.join(), /no feature lists the kind crahs/);
   });
 
   it('keeps what stopped checks have found, gives up on a deaf one, and still runs the quick ones', async () => {
@@ -40,7 +48,7 @@ describe('the analyser', () => {
         await stopped;
         return found(kind);
       };
-    const analysis = await createAnalyser(EMPTY_RECORDING, {
+    const analysis = await analyserOf({
       long: untilStopped('truncation'),
       deaf: () => () => new Promise(() => undefined),
       later: untilStopped('deadlock'),

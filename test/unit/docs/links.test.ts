@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { CHECKS } from '../../../extension/app/checks';
 import { ROOT } from '../../support/programs';
 
 const PAGES = [
@@ -36,6 +37,14 @@ describe('the docs', () => {
     const listed = ['README.md', ...linksOf('README.md').map(({ file }) => file)];
     assert.deepEqual(
       PAGES.filter((page) => !listed.includes(page)),
+      [],
+    );
+  });
+
+  it('have a section for each kind of finding, which the editor links to', () => {
+    const sections = anchorsOf('docs/reference/findings.md');
+    assert.deepEqual(
+      CHECKS.flatMap(({ kinds }) => kinds).filter((kind) => !sections.includes(kind)),
       [],
     );
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { CHECKS } from '../../../extension/app/checks';
 import { suppress } from '../../../extension/features/findings/io/suppressions-file';
 import { scratch } from '../../support/programs';
 
@@ -14,7 +15,12 @@ describe('a suppression that suppresses nothing', () => {
   ];
   const faultsOf = async (line) => {
     writeFileSync(path.join(project, '.rankscope-suppress'), `# Known\n${line}\n`);
-    return (await suppress({ findings, unchecked: [], unfinished: [] }, [project])).suppressionFaults;
+    return (
+      await suppress(
+        { findings, unchecked: [], unfinished: [], kinds: CHECKS.flatMap(({ kinds }) => kinds) },
+        [project],
+      )
+    ).suppressionFaults;
   };
 
   it('is named if it is mistyped', async () => {

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
+import { CHECKS } from '../../../extension/app/checks';
 import { isSuppressed, parseSuppressions } from '../../../extension/features/findings/suppressions';
+
+const KINDS = CHECKS.flatMap(({ kinds }) => kinds);
 
 describe('suppressions', () => {
   const finding = { kind: 'truncation', locations: [{ file: '/home/zoë/my code/src/solver.c', line: 9 }] };
-  const suppresses = (text) => isSuppressed(finding, parseSuppressions(text).suppressions);
+  const suppresses = (text) => isSuppressed(finding, parseSuppressions(text, KINDS).suppressions);
 
   it('match by kind, by the end of a path, by folder and by line', () => {
     for (const text of ['truncation', '* solver.c', 'truncation ./src/solver.c:9', 'truncation my code/']) {
@@ -28,7 +31,7 @@ describe('suppressions', () => {
   });
 
   it('name a line that they cannot use', () => {
-    const { suppressions, faults } = parseSuppressions('crash\ntruncated a.c\ncrash *.c');
+    const { suppressions, faults } = parseSuppressions('crash\ntruncated a.c\ncrash *.c', KINDS);
     assert.equal(suppressions.length, 1);
     assert.match(faults.join('\n'), /^line 2: "truncated" is not a kind.*\nline 3: a path has no wildcards/);
   });

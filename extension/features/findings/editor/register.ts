@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { Diagnostics } from './diagnostics';
 import type { FindingKind } from '../../../core/finding';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { SUPPRESSIONS_FILE } from '../suppressions';
+import { Diagnostics } from './diagnostics';
 import { addSuppression, SuppressionActions } from './suppress';
 import { registerFindingsTree, type Row } from './tree';
 

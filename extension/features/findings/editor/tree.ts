@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Verdict } from '../../../core/checks/verdict';
 import type { Finding } from '../../../core/finding';
 import type { Process } from '../../../core/job';
 import { describeFailure } from '../../../core/job-end';
@@ -10,7 +11,6 @@ import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { Tree } from '../../../shell/tree';
 import { icon, type TreeRow } from '../../../shell/tree-row';
-import type { Verdict } from '../../../core/checks/verdict';
 
 /** A tree row does not wrap, so a sentence is spread over rows that fit a side bar. */
 const ROW_LENGTH = 34;

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Verdict } from '../../../core/checks/verdict';
 import type { Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
 import { printable, withoutLinks } from '../../../core/printable';
 import type { SourceLocation } from '../../../core/source';
-import type { Verdict } from '../../../core/checks/verdict';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
 const ROOT_ID = 'SRCROOT';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
-import type { Verdict } from '../../../core/checks/verdict';
 import type { Analysis } from '../../../core/checks/analyser';
+import type { Verdict } from '../../../core/checks/verdict';
 import { messageOf } from '../../../core/user-error';
 import { explainMisses } from '../suppression-misses';
 import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../suppressions';
@@ -13,12 +13,15 @@ const MAX_FILE_BYTES = 2 ** 20;
 export async function suppress(result: Analysis, folders: readonly string[]): Promise<Verdict> {
   const file = await findFile(folders);
   const { suppressions, faults } = file
-    ? await read(file).then(parseSuppressions, (error: unknown) => ({
-        suppressions: [],
-        faults: [messageOf(error)],
-      }))
-    : parseSuppressions('');
-  const misses = explainMisses(suppressions, result.findings, (named) =>
+    ? await read(file).then(
+        (text) => parseSuppressions(text, result.kinds),
+        (error: unknown) => ({
+          suppressions: [],
+          faults: [messageOf(error)],
+        }),
+      )
+    : { suppressions: [], faults: [] };
+  const misses = explainMisses(suppressions, result, (named) =>
     existsSync(path.resolve(path.dirname(file ?? ''), named)),
   );
   return {

@@ -6,7 +6,7 @@ import {
   type AnalysisOptions,
   createAnalyser,
 } from '../../../core/checks/analyser';
-import type { Checks, Check } from '../../../core/checks/check';
+import type { FeatureChecks, Check } from '../../../core/checks/check';
 import type { Recording } from '../../../core/recording';
 import type { Deadlock } from '../../../core/waiting';
 import type { Job } from '../../../launch/job';
@@ -30,7 +30,7 @@ export class LiveReader {
   /** `onDeadlock` is called once for each, as soon as it is certain, while the job still runs. */
   constructor(
     private readonly job: Job,
-    private readonly checks: Checks,
+    private readonly checks: readonly FeatureChecks[],
     private readonly onDeadlock: (deadlock: Deadlock, recording: Recording) => void,
   ) {
     void this.follow();

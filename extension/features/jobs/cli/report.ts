@@ -5,7 +5,7 @@ import { withProgress } from '../../../cli/progress';
 import { byActivity, describeActivity } from '../../../core/activity';
 import { describeEvictions } from '../../../core/budget';
 import { createAnalyser } from '../../../core/checks/analyser';
-import type { Checks } from '../../../core/checks/check';
+import type { FeatureChecks } from '../../../core/checks/check';
 import type { Verdict } from '../../../core/checks/verdict';
 import type { Finding, Severity } from '../../../core/finding';
 import type { JobSnapshot, Process } from '../../../core/job';
@@ -35,7 +35,7 @@ interface ReportFlags {
   readonly failOn?: keyof typeof FAILING;
 }
 
-export function registerReport(program: Command, checks: Checks): void {
+export function registerReport(program: Command, checks: readonly FeatureChecks[]): void {
   program
     .command('report')
     .description("Show a recording's ranks, call sites and findings.")

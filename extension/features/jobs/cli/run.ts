@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
 import { say } from '../../../cli/output';
-import type { Checks } from '../../../core/checks/check';
+import type { FeatureChecks } from '../../../core/checks/check';
 import type { CaptureMode, JobEnd } from '../../../core/job';
 import { messageOf } from '../../../core/user-error';
 import { launchBinding } from '../../../launch/binding';
@@ -35,7 +35,7 @@ interface RunFlags {
   readonly replayUserOps?: true;
 }
 
-export function registerRun(program: Command, checks: Checks): void {
+export function registerRun(program: Command, checks: readonly FeatureChecks[]): void {
   program
     .command('run')
     .description('Run a command and record its MPI and OpenCL calls.')
@@ -99,7 +99,11 @@ function numberWhere(accepts: (value: number) => boolean, unit: string): (text: 
   };
 }
 
-async function run(command: readonly string[], flags: RunFlags, checks: Checks): Promise<number> {
+async function run(
+  command: readonly string[],
+  flags: RunFlags,
+  checks: readonly FeatureChecks[],
+): Promise<number> {
   // A closed standard error, as under "2>&1 | head", must not end this process and with it the job.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));

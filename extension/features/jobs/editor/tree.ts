@@ -3,9 +3,9 @@ import { type Launch, launchesOf } from '../../../core/launches';
 import { branchSize, inPages } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
 import type { Shell, Target } from '../../../shell/shell';
-import type { Entry, Library } from './library';
 import { Tree } from '../../../shell/tree';
 import type { TreeRow } from '../../../shell/tree-row';
+import type { Entry, Library } from './library';
 import { jobItem, rangeItem, rankItem } from './tree-items';
 
 interface Place {

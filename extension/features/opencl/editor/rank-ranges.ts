@@ -1,8 +1,8 @@
 import { titleOfProcesses } from '../../../core/launches';
 import { branchSize, inPages } from '../../../core/rank-set';
 import { formatBytes, formatCount } from '../../../core/wording';
-import type { OpenClProcess } from '../processes';
 import { icon } from '../../../shell/tree-row';
+import type { OpenClProcess } from '../processes';
 import type { Row } from './row';
 
 /** A row for each rank or, where they are many, for each range of ranks, with its totals. */
