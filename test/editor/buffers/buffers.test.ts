@@ -59,7 +59,7 @@ describe('the Buffer panel', () => {
 
   it('opens from the lens on the line of a call', async () => {
     await editor.command('View: Close All Editors');
-    await editor.quickOpen(`particles.c:${locationOf(source, 'LEAVE').line}`, 'particles.c');
+    await editor.quickOpen(`${source}:${locationOf(source, 'LEAVE').line}`, 'particles.c');
     await editor.page
       .locator('.codelens-decoration a[title^="MPI_Send:"]', {
         hasText: '4 ranks · 3 calls · 100,000 × particle',
