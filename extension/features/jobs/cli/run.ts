@@ -68,7 +68,7 @@ export function registerRun(program: Command, checks: readonly FeatureChecks[]):
     )
     .option(
       '--budget <MiB>',
-      `disk space for the recording, 0 for no limit (default: ${DEFAULT_BUDGET_MIB.sampled} if sampled, 0 if full)`,
+      `disk space for the recording, 0 for no limit (default: ${DEFAULT_BUDGET_MIB.sampled}, or 1 a rank if that is more; 0 if full)`,
       numberWhere((size) => size <= MAX_BUDGET_MIB, 'MiB, or 0 for no limit'),
     )
     .option(
