@@ -73,7 +73,8 @@ describe('output exported from a recording', () => {
   });
 
   it('puts the SARIF result of a job that never started at the root, without the hint that quotes its line', () => {
-    const { directory, stderr } = record(MPICH.launch(1, SECRET), { exitCode: 255 });
+    // MPICH's launcher may die of SIGPIPE here, when it writes to a proxy that has already failed.
+    const { directory, stderr } = record(OPEN_MPI.launch(1, SECRET), { exitCode: 134 });
     assert.match(stderr, new RegExp(`${SECRET}.*\\[not-observed\\]`));
     const run = sarifOf(directory);
     assert.ok(!JSON.stringify(run).includes(SECRET));
