@@ -26,7 +26,12 @@ export default {
         { path: `^extension/(${[...SHARED.slice(index + 1), 'features', 'app'].join('|')})/` },
       ),
     ),
-    forbid('app-is-last', 'Nothing imports app.', { pathNot: '^extension/app/' }, { path: '^extension/app/' }),
+    forbid(
+      'app-is-last',
+      'Nothing imports app.',
+      { pathNot: '^extension/app/' },
+      { path: '^extension/app/' },
+    ),
     forbid(
       'through-index',
       'Another feature is used through an index.ts.',

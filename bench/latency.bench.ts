@@ -5,7 +5,7 @@ const ROUNDS = 9;
 const WORKS = [
   { work: 'ping-pong', hasTarget: true },
   { work: 'allreduce', hasTarget: true },
-  // No call repeats the arguments of the one before, so none takes the probe's short way.
+  // No call repeats the arguments of the one before, so none takes the probe's fast path.
   { work: 'ping-pong, changing tag', hasTarget: false },
 ];
 const SHARE_OF_EZTRACE = 0.2;

@@ -2,19 +2,15 @@
 //
 // Prints the seconds that batches of large messages take through the library's own entry points, and then
 // through the MPI interface. They alternate, so that drift touches both alike.
-#include <dlfcn.h>
+#define _GNU_SOURCE
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+
 #include <string.h>
+#include "direct.h"
 
 enum { kBytesInBatch = 16 << 20 };
-
-struct entry_points {
-  __typeof__(&MPI_Send) send;
-  __typeof__(&MPI_Recv) receive;
-  __typeof__(&MPI_Allreduce) allreduce;
-};
 
 int main(int argc, char** argv) {
   int rank = 0;
@@ -23,12 +19,9 @@ int main(int argc, char** argv) {
   const int reduces = strcmp(argv[2], "allreduce") == 0, bytes = atoi(argv[3]), batches = atoi(argv[4]);
   const int count = bytes / (int)sizeof(double);
   double *in = malloc(bytes), *out = malloc(bytes), seconds[2] = {0, 0};
-  void* library = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
-  if (library == NULL || in == NULL || out == NULL) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  if (in == NULL || out == NULL) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   for (int index = 0; index < count; index++) in[index] = out[index] = index;
-  const struct entry_points ways[2] = {
-      {dlsym(library, "PMPI_Send"), dlsym(library, "PMPI_Recv"), dlsym(library, "PMPI_Allreduce")},
-      {MPI_Send, MPI_Recv, MPI_Allreduce}};
+  const struct entry_points ways[2] = {direct_entry_points(argv[1]), {MPI_Send, MPI_Recv, MPI_Allreduce}};
   for (int batch = 0; batch < 2 * batches; batch++) {
     const struct entry_points* mpi = &ways[batch % 2];
     const double start = MPI_Wtime();

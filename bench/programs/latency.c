@@ -4,18 +4,13 @@
 // Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
 // So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kBatches = 60, kCallsInBatch = 4000, kTags = 2048 };
+#include "direct.h"
 
-struct entry_points {
-  __typeof__(&MPI_Send) send;
-  __typeof__(&MPI_Recv) receive;
-  __typeof__(&MPI_Allreduce) allreduce;
-};
+enum { kBatches = 60, kCallsInBatch = 4000, kTags = 2048 };
 
 static int rank;
 
@@ -61,10 +56,7 @@ static void compare(double (*work)(const struct entry_points*), const struct ent
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  void* library = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
-  if (library == NULL) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  const struct entry_points direct = {dlsym(library, "PMPI_Send"), dlsym(library, "PMPI_Recv"),
-                                      dlsym(library, "PMPI_Allreduce")};
+  const struct entry_points direct = direct_entry_points(argv[1]);
   compare(ping_pong, &direct);
   compare(allreduce, &direct);
   compare(changing_ping_pong, &direct);

@@ -1,5 +1,3 @@
-import { memoized } from './collections';
-
 /**
  * Typed fields at byte offsets. One model serves MPI datatypes, types from debug information and OpenCL
  * kernel types. Layouts never change, may share parts, and survive `JSON.stringify`.

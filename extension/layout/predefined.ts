@@ -57,6 +57,7 @@ const ALIASES = new Map([
 export const PREDEFINED_TYPES: readonly PredefinedType[] = GROUPS.flatMap(([typeClass, encoding, names]) =>
   names
     .split(' ')
+    // eslint-disable-next-line no-restricted-syntax -- these are names of datatypes, not of calls
     .map((name) => ({ name: name.startsWith('MPIX_') ? name : `MPI_${name}`, typeClass, encoding })),
 );
 

@@ -1,7 +1,8 @@
 #pragma once
 
 // Communication events record what each communication call asked for, and how it ended. A call's event is
-// written before the MPI library is called, so it survives an abort. extension/recording/events.ts reads them.
+// written before the MPI library is called, so it survives an abort. extension/recording/events.ts reads
+// them.
 
 #include "format/recording.h"
 

@@ -8,8 +8,8 @@
 
 namespace rankscope::bulk {
 
-// The scan that a `ScanRequest` of extension/features/buffers/io/bulk.ts describes. Throws unless each of its fields
-// lies within a row of `stride` bytes.
+// The scan that a `ScanRequest` of extension/features/buffers/io/bulk.ts describes. Throws unless each of its
+// fields lies within a row of `stride` bytes.
 std::unique_ptr<Scan> ReadScanRequest(const Napi::Object& request, size_t stride);
 
 // Throws unless the value is a whole number from `least` to `greatest`.
