@@ -76,7 +76,7 @@ describe('the hybrid example, live', () => {
     await changesLive(reducer.getByRole('row', { name: 'Result of rank 3' }).filter({ hasText: /\d\.\d/ }));
   });
 
-  // docs/images/rankscope.png is a copy of build/screenshots/example-dark.png.
+  // docs/images/rankscope.png is a copy of build/screenshots/example-light.png.
   it('shows all of them side by side, and finds no fault', async () => {
     await editor.page.setViewportSize({ width: 1680, height: 1000 });
     await restart();

@@ -1,7 +1,7 @@
-import { record } from '../support/cli';
-import { narrowPairIndex } from '../support/failing-check';
-import { compile, MPICH } from '../support/programs';
-import { openEditor } from './support/editor';
+import { record } from '../../support/cli';
+import { narrowPairIndex } from '../../support/failing-check';
+import { compile, MPICH } from '../../support/programs';
+import { openEditor } from '../support/editor';
 
 describe('checks that do not finish, in the editor', () => {
   let editor;
