@@ -16,7 +16,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { openRecording } from '../../extension/recording/recording';
 import { CLI } from './cli';
 import { until } from './processes';
-import { compile, JOB_ENVIRONMENT, ROOT, scratch, sourcePath } from './programs';
+import { CACHE, compile, JOB_ENVIRONMENT, ROOT, scratch, sourcePath } from './programs';
 
 /** Jobs start on `head`. The clock of `ahead` is an hour fast. */
 export const NODES = ['head', 'near', 'ahead'];
@@ -120,7 +120,12 @@ export class Cluster {
         compile('nodes/fast_clock.c', undefined, ['-shared', '-fPIC']),
       );
     }
-    const shared = [ROOT, path.dirname(this.shared), realpathSync(process.execPath).replace(/[^/]*$/, '')];
+    const shared = [
+      ROOT,
+      CACHE,
+      path.dirname(this.shared),
+      realpathSync(process.execPath).replace(/[^/]*$/, ''),
+    ];
     const holder = spawn(
       'unshare',
       [...NAMESPACES, 'sh', sourcePath('nodes/boot.sh'), node, etc, ...shared],

@@ -20,10 +20,11 @@ export const OPEN_MPI = mpi('openmpi', ['--oversubscribe']);
 export const MPICH = mpi('mpich', []);
 export const BOTH_MPIS = [OPEN_MPI, MPICH];
 
+export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
+
 /** An MPI from conda-forge, which `npm test` installs in RankScope's cache. */
 function condaMpi(name, launcherArguments) {
-  const cache = process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache');
-  const program = (file) => path.join(cache, 'rankscope', name, 'bin', file);
+  const program = (file) => path.join(CACHE, name, 'bin', file);
   return {
     name,
     compilers: { '.c': program('mpicc') },
