@@ -68,6 +68,6 @@ function explainFailure(output: string, folder: string): UserError {
       )
     : new UserError(
         `The example did not compile. ${output}\n`,
-        `Mend the source, or delete ${folder} to get a fresh copy.`,
+        `Fix the source, or delete ${folder} to get a fresh copy.`,
       );
 }

@@ -84,7 +84,7 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Do
   return {
     status: 'error',
     detail: `a job of ${RANKS} ranks ${outcome}. ${output.replace(/[\s-]{2,}/g, ' ').slice(0, 400)}`.trim(),
-    remedy: 'If a small program fails without RankScope too, mend or reinstall this MPI.',
+    remedy: 'If a small program fails without RankScope too, repair or reinstall this MPI.',
   };
 }
 

@@ -66,7 +66,7 @@ describe('OpenCL objects', () => {
     assert.equal(memoryFlags(0), '');
   });
 
-  it('count damaged facts and go on', () => {
+  it('count damaged records and go on', () => {
     const damaged = [
       created(4, 'queue', 3),
       destroyed(99),
@@ -95,7 +95,7 @@ describe('OpenCL objects', () => {
     assert.match(registryOf(chain).omissions[0], /damaged/);
   });
 
-  it('come out the same however the facts are divided', () => {
+  it('come out the same however the records are divided', () => {
     const id = fc.integer({ min: 1, max: 12 });
     const fact = fc.oneof(
       fc.tuple(id, fc.constantFrom('buffer', 'program', 'kernel'), id).map((args) => created(...args)),

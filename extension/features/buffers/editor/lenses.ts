@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Capture } from '../../../core/capture';
+import type { JobSnapshot } from '../../../core/job';
 import { baseName } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
@@ -30,6 +31,7 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
   private readonly subscriptions: vscode.Disposable;
   private readonly caches = new WeakMap<Job, CaptureCache>();
   private timer: NodeJS.Timeout | undefined;
+  private shown: JobSnapshot | undefined;
 
   constructor(
     private readonly shell: Shell,
@@ -39,11 +41,11 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
       this.changed,
       vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this),
       viewAsStore.onDidChange(() => this.changed.fire()),
-      shell.onDidChangeJobs(() => this.changed.fire()),
+      shell.onDidChangeJobs(() => this.followSnapshot()),
       shell.onDidRefresh(() => {
         this.timer ??= setTimeout(() => {
           this.timer = undefined;
-          this.changed.fire();
+          this.followSnapshot();
         }, REFRESH_MS);
       }),
     );
@@ -86,6 +88,14 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
   dispose(): void {
     clearTimeout(this.timer);
     this.subscriptions.dispose();
+  }
+
+  /** VS Code loses a click on a lens that it is replacing, so new findings or another job's news redraw none. */
+  private followSnapshot(): void {
+    const snapshot = this.shell.activeJob?.recording.snapshot;
+    if (snapshot === this.shown) return;
+    this.shown = snapshot;
+    this.changed.fire();
   }
 
   private async contentsOf(job: Job, { site }: SiteUse): Promise<string> {
