@@ -17,6 +17,8 @@ export function buildOnce(output, compilers, args, build) {
   const cached = path.join(CACHE, `${path.basename(output)}-${keyOf(compilers, args)}`);
   if (existsSync(cached)) return copyFileSync(cached, output);
   build();
+  // A program may need what was written beside it, such as split debug information.
+  if (readdirSync(path.dirname(output)).some((name) => name !== path.basename(output))) return;
   // Renamed into place, since another worker may be reading it.
   mkdirSync(CACHE, { recursive: true });
   copyFileSync(output, `${cached}.${process.pid}`);
