@@ -1,15 +1,13 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import { recordingOfLaunch } from '../core/launch-recording';
 import { launchesOf } from '../core/launches';
 import type { Recording } from '../core/recording';
 import { UserError } from '../core/user-error';
 import { openRecording } from '../recording/recording';
+import { wholeNumber } from './options';
 
 export function worldOption(): Option {
-  return new Option('--world <number>', 'only this launch of a job that has several').argParser((text) => {
-    if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-    return Number(text);
-  });
+  return new Option('--world <number>', 'only this launch of a job that has several').argParser(wholeNumber);
 }
 
 /** The whole recording, or the launch that `--world` names. */

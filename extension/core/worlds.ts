@@ -1,5 +1,5 @@
 import { groupBy } from './collections';
-import type { Process } from './job';
+import { hasEnded, type Process } from './job';
 
 /** What a process has recorded about its launch. */
 export interface Launched {
@@ -97,7 +97,7 @@ function inSuccession(parts: readonly Part[]): Part[][] {
   return worlds;
 }
 
-function initEndOf({ startTime, joinTime, process: { state } }: Launched): number {
+function initEndOf({ startTime, joinTime, process }: Launched): number {
   if (joinTime === undefined) return -Infinity;
-  return joinTime ?? (state === 'exited' || state === 'killed' ? startTime : Infinity);
+  return joinTime ?? (hasEnded(process) ? startTime : Infinity);
 }

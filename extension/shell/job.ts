@@ -4,7 +4,7 @@ import { type Analyser, type Analysis, createAnalyser } from '../core/checks/ana
 import type { FeatureChecks } from '../core/checks/check';
 import type { Verdict } from '../core/checks/verdict';
 import type { DebugStatus, RankStatus } from '../core/debugging';
-import type { Process } from '../core/job';
+import { hasEnded, type Process } from '../core/job';
 import type { Recording } from '../core/recording';
 import { messageOf } from '../core/user-error';
 import { analyseWithProgress } from './check-progress';
@@ -74,8 +74,8 @@ export class Job {
   }
 
   /** What the debugger says of a live process. */
-  debuggedAs({ rank, state }: Process): RankStatus | undefined {
-    return state === 'exited' || state === 'killed' ? undefined : this.debuggedRanks.get(rank);
+  debuggedAs(process: Process): RankStatus | undefined {
+    return hasEnded(process) ? undefined : this.debuggedRanks.get(process.rank);
   }
 
   showDebugging(status: JobDebugging | null): void {

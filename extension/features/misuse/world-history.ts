@@ -1,7 +1,7 @@
 import type { CallSite } from '../../core/call-site';
 import { hasCalled } from '../../core/calls';
 import type { EndReason, Outcome, Posting, CommunicationEvent } from '../../core/events';
-import type { Process } from '../../core/job';
+import { hasEnded, type Process } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
@@ -63,7 +63,7 @@ export class WorldHistory {
     const finalized = new Map<number, CallSite>();
     for (const [rank, { process, ended, finalizedAt }] of this.ranks) {
       // Callbacks may still communicate inside MPI_Finalize.
-      const gone = process.state === 'exited' || process.state === 'killed';
+      const gone = hasEnded(process);
       const whole = !this.abandoned && !ended && process.probeFailures.length === 0;
       if (gone && whole && finalizedAt) finalized.set(rank, finalizedAt);
     }

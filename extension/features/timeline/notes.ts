@@ -1,4 +1,4 @@
-import type { JobSnapshot } from '../../core/job';
+import { hasEnded, type JobSnapshot } from '../../core/job';
 import { nameProcesses } from '../../core/launches';
 import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { countOf, formatSeconds } from '../../core/wording';
@@ -34,8 +34,7 @@ export function describeCommands(clProcesses: readonly OpenClProcess[]): string[
   let untimed = 0;
   for (const { process, registry } of clProcesses) {
     const { commands, executions } = registry.activity;
-    if (process.state === 'exited' || process.state === 'killed')
-      untimed += commands.length - executions.length;
+    if (hasEnded(process)) untimed += commands.length - executions.length;
   }
   const sampled = clProcesses.some(({ process }) => process.dropped > 0);
   return [
