@@ -154,6 +154,8 @@ export interface MpiIdentity {
   /** How the process was started, and where. Empty in recordings that do not say. */
   readonly command: readonly string[];
   readonly cwd: string;
+  /** The test that started it, if its environment says. */
+  readonly test?: string;
   /** What the launcher's environment told this process, if there was a launcher. */
   readonly launcher: { readonly family: 'openmpi' | 'pmi' | 'slurm'; readonly size: number } | null;
 }

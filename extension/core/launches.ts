@@ -80,6 +80,11 @@ export function commandOf([{ mpi, executable }]: Launch): string {
   return command.length > MAX_COMMAND_LENGTH ? `${command.slice(0, MAX_COMMAND_LENGTH)}…` : command;
 }
 
+/** The test that started the launch. A launcher may not forward its name to the ranks of other nodes. */
+export function testOf(launch: Launch): string | undefined {
+  return launch.find(({ mpi }) => mpi?.test)?.mpi?.test;
+}
+
 /** One line for each MPI launch, which tells the user what its number stands for. None for a single launch. */
 export function describeLaunches(processes: readonly Process[]): Map<number, string> {
   const launches = [...launchesOf(processes).values()].filter(
@@ -89,10 +94,11 @@ export function describeLaunches(processes: readonly Process[]): Map<number, str
   return new Map(
     launches.map((launch) => {
       const [{ world, mpi }] = launch;
+      const test = testOf(launch);
       const folder = foldersDiffer && mpi?.cwd ? `, in ${mpi.cwd}` : '';
       return [
         world,
-        `Launch ${world}: ${commandOf(launch)} (${countOf(mpi?.worldSize ?? 1, 'rank')}${folder})`,
+        `Launch ${world}: ${commandOf(launch)} (${countOf(mpi?.worldSize ?? 1, 'rank')}${test ? `, test ${test}` : ''}${folder})`,
       ];
     }),
   );

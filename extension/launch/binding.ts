@@ -21,8 +21,11 @@ export interface LaunchBinding {
   cameFromKeyboard(signalNumber: number): boolean;
   /** Under a low `ulimit -v`, replaces this process with the installed `command`, unless that has started it. */
   restartIfMemoryLimited(node: string, command: readonly string[]): void;
-  /** Makes a crash of this process wait for the job and exit with its code. 0 stands for no time limit. */
-  waitForJobOnCrash(timeoutSeconds: number): void;
+  /**
+   * Makes a crash of this process wait for the job and exit with its code, or with `codeForSuccess` if that is 0.
+   * A timeout of 0 stands for no time limit.
+   */
+  waitForJobOnCrash(timeoutSeconds: number, codeForSuccess: number): void;
   setExitCodeOnCrash(exitCode: number): void;
 }
 

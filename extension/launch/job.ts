@@ -11,6 +11,7 @@ import { explainFailure, explainUnobserved } from './hints';
 import { jobName, readLaunchLine } from './launch-line';
 import { Hub } from './nodes/hub';
 import { KillWatch } from './outside-kill';
+import { replaceRecordingFolder } from './overwrite';
 import { withProbes } from './probe-environment';
 import {
   createRecordingFolder,
@@ -45,6 +46,8 @@ export interface JobOptions {
   readonly networkInterface?: string;
   /** A new or empty folder for the recording. */
   readonly directory: string;
+  /** The folder may hold a recording, which is replaced. */
+  readonly overwrite?: boolean;
   readonly name?: string;
   readonly timeoutSeconds?: number;
   /** Called when time is up, to note where the ranks are. The job is stopped after two seconds at the latest. */
@@ -91,7 +94,8 @@ export async function startJob(options: JobOptions): Promise<Job> {
   const unwritable = (error: unknown): never => {
     throw explainFolderFailure(directory, error);
   };
-  const folder = await createRecordingFolder(directory).catch(unwritable);
+  const prepare = options.overwrite ? replaceRecordingFolder : createRecordingFolder;
+  const folder = await prepare(directory).catch(unwritable);
   let terminal: PseudoTerminal | null = null;
   let hub: Hub | undefined;
   try {
@@ -191,6 +195,9 @@ class RunningJob implements Job {
     const { folder, hub, processes, options } = this.parts;
     const timer =
       options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
+    const committed = folder.commit?.().catch((error: unknown) => {
+      this.notices.push(`Not all of the earlier recording was removed (${messageOf(error)}).`);
+    });
     const outcome = await processes.ended;
     clearTimeout(timer);
     const end = await this.describeEnd(outcome);
@@ -212,6 +219,7 @@ class RunningJob implements Job {
     await writeManifest(this.directory, { ...this.description, hints, end }).catch((error: unknown) => {
       this.notices.push(`The job's end could not be recorded (${messageOf(error)}).`);
     });
+    await committed;
     await folder.lock.close().catch(() => undefined);
     return end;
   }

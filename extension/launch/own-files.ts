@@ -16,6 +16,9 @@ function named(...patterns: string[]): RegExp {
   return new RegExp(`^(${patterns.join('|')})(\\.new|\\.[\\da-f]{8}(-[\\da-f]{4}){3}-[\\da-f]{12})?$`);
 }
 
+/** The start of the name of the folder in which a recording waits until the job that replaces it has started. */
+export const REPLACED_PREFIX = 'replaced-';
+
 const PROCESS: Contents = {
   files: named(
     format.STATE_FILE,
@@ -45,9 +48,9 @@ const RECORDING: Contents = {
   ],
 };
 
-/** Removes what RankScope wrote in a recording's folder. Returns whether that left it empty. */
-export async function removeOwnFiles(directory: string): Promise<boolean> {
-  return removeContents(directory, RECORDING);
+/** Removes what RankScope wrote in a recording's folder, but for the names in `except`. Returns whether that left it empty. */
+export async function removeOwnFiles(directory: string, except: readonly string[] = []): Promise<boolean> {
+  return removeContents(directory, RECORDING, except);
 }
 
 /** Does nothing if the folder is gone, in use or no longer empty. */
@@ -57,7 +60,31 @@ export async function removeEmptyFolder(folder: string): Promise<void> {
   });
 }
 
-async function removeContents(folder: string, { files, folders = [] }: Contents): Promise<boolean> {
+/** The first file or folder in a recording that RankScope did not write. */
+export async function findOtherFile(folder: string, own = RECORDING): Promise<string | undefined> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isFile() && own.files?.test(entry.name)) continue;
+    const file = path.join(folder, entry.name);
+    const contents = contentsOf(entry, own);
+    const other = contents ? await findOtherFile(file, contents) : file;
+    if (other) return other;
+  }
+  return undefined;
+}
+
+function contentsOf(entry: Dirent, parent: Contents): Contents | undefined {
+  if (!entry.isDirectory()) return undefined;
+  if (parent === RECORDING && new RegExp(`^${REPLACED_PREFIX}\\w{6}$`).test(entry.name)) return RECORDING;
+  return parent.folders?.find(([name]) =>
+    typeof name === 'string' ? name === entry.name : name.test(entry.name),
+  )?.[1];
+}
+
+async function removeContents(
+  folder: string,
+  own: Contents,
+  except: readonly string[] = [],
+): Promise<boolean> {
   // Another run may be pruning the same recording.
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown): Dirent[] => {
     if (codeOf(error) === 'ENOENT') return [];
@@ -67,10 +94,9 @@ async function removeContents(folder: string, { files, folders = [] }: Contents)
   // The manifest goes last, so that what an error leaves is still a recording, and can be deleted again.
   for (const entry of entries.sort((a, b) => +(a.name === MANIFEST_FILE) - +(b.name === MANIFEST_FILE))) {
     const file = path.join(folder, entry.name);
-    const contents =
-      entry.isDirectory() &&
-      folders.find(([name]) => (typeof name === 'string' ? name === entry.name : name.test(entry.name)))?.[1];
-    if (entry.isFile() && files?.test(entry.name)) await rm(file, { force: true });
+    const contents = contentsOf(entry, own);
+    if (except.includes(entry.name)) emptied = false;
+    else if (entry.isFile() && own.files?.test(entry.name)) await rm(file, { force: true });
     else if (contents && (await removeContents(file, contents))) await removeEmptyFolder(file);
     else emptied = false;
   }

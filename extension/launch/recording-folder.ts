@@ -21,6 +21,8 @@ const ERROR_CAUSES = new Map<string | undefined, string>([
 export interface RecordingFolder {
   /** Held for as long as the job counts as running. */
   readonly lock: FileHandle;
+  /** Removes the recording that this one replaces, once the job has started. */
+  commit?(): Promise<void>;
   /** Undoes the creation, for a job that did not start. */
   discard(): Promise<void>;
 }
@@ -111,8 +113,8 @@ export function explainFolderFailure(directory: string, error: unknown): UserErr
 
 function occupied(directory: string): UserError {
   return new UserError(
-    `${directory} already exists and is not empty, and RankScope overwrites nothing.`,
-    'Choose another folder, or delete this one first.',
+    `${directory} already exists and is not empty.`,
+    'Choose another folder. If this one holds only an earlier recording, "--overwrite" replaces that.',
   );
 }
 

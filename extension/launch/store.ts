@@ -12,7 +12,7 @@ import { removeEmptyFolder, removeOwnFiles } from './own-files';
 
 /** How many recordings pruning leaves. */
 export const DEFAULT_KEEP = 20;
-const SAVED_MARK = 'saved';
+export const SAVED_MARK = 'saved';
 
 export interface StoredRecording {
   readonly directory: string;

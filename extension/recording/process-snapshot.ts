@@ -106,6 +106,8 @@ function mpiOf({ starting, joined }: ProcessMetadata): MpiIdentity | null {
     launchId: launch?.id ?? launcher?.job ?? '',
     command: launch?.command ?? [],
     cwd: launch?.cwd ?? '',
+    // pytest adds the phase to the name.
+    ...(launch?.test && { test: launch.test.replace(/ \((setup|call|teardown)\)$/, '') }),
     launcher: launcher ? { family: launcher.family, size: launcher.size } : null,
   };
 }

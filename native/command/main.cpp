@@ -17,11 +17,14 @@ constexpr int kExitNotFound = 127;
 
 void Say(const std::string& message) { (void)fprintf(stderr, "rankscope: %s\n", message.c_str()); }
 
-// The command of "run COMMAND" or "run OPTIONS -- COMMAND"; else empty.
+// The command of "run COMMAND" or "run OPTIONS -- COMMAND"; else empty. Also empty with --fail-on, which an
+// unrecorded job must not pass.
 Argv JobOf(const Argv& arguments) {
   if (arguments.size() < 2 || arguments[0] != "run") return {};
   if (arguments[1][0] != '-') return {arguments.begin() + 1, arguments.end()};
   const auto separator = std::find(arguments.begin(), arguments.end(), "--");
+  const auto is_fail_on = [](const std::string& word) { return word.rfind("--fail-on", 0) == 0; };
+  if (std::any_of(arguments.begin(), separator, is_fail_on)) return {};
   return separator == arguments.end() ? Argv{} : Argv{separator + 1, arguments.end()};
 }
 

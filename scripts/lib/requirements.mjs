@@ -48,6 +48,7 @@ const TEST = {
   'python3-mpi4py': null,
   'python3-numpy': null,
   'python3-pyopencl': null,
+  'python3-pytest': null,
   'slurm-client': 'srun',
   slurmctld: null,
   slurmd: null,

@@ -32,7 +32,13 @@ const CORE_RECORD = v.variant('fact', [
       }),
     ),
     launch: v.optional(
-      v.object({ id: v.string(), server: count, command: v.array(v.string()), cwd: v.string() }),
+      v.object({
+        id: v.string(),
+        server: count,
+        command: v.array(v.string()),
+        cwd: v.string(),
+        test: v.optional(v.string()),
+      }),
     ),
   }),
   record('mpi.joined', { rank: count, size: count, milliseconds: v.optional(count) }),

@@ -112,7 +112,7 @@ void RestartIfMemoryLimited(const Napi::CallbackInfo& call) {
 }
 
 void WaitForJobOnCrash(const Napi::CallbackInfo& call) {
-  launch::WaitForJobOnCrash(call[0].As<Napi::Number>().DoubleValue());
+  launch::WaitForJobOnCrash(call[0].As<Napi::Number>().DoubleValue(), IntegerOf(call[1]));
 }
 
 void SetExitCodeOnCrash(const Napi::CallbackInfo& call) { launch::SetExitCodeOnCrash(IntegerOf(call[0])); }

@@ -21,12 +21,14 @@ constexpr int kPauseMilliseconds = 50;
 constexpr std::string_view kMessage =
     "rankscope: RankScope itself has failed, most likely at a limit on memory or processor time (see "
     "\"ulimit "
-    "-a\"). The job is not affected, and the exit code is its own, but no summary follows.\n";
+    "-a\"). The job is not affected, and the exit code is its own, but no summary follows, and "
+    "\"--fail-on\" cannot pass.\n";
 
 std::atomic<pid_t> supervisor_pid;
 std::atomic<int> exit_code{-1};
 std::atomic<bool> crashed;
 int64_t deadline = INT64_MAX;
+int success_code = 0;
 char signal_stack[1 << 16];
 sigset_t stopping;
 
@@ -59,12 +61,13 @@ void AwaitJob(int fatal_signal) {
     if (Nanoseconds() >= deadline) _exit(kExitTimeout);
     poll(nullptr, 0, kPauseMilliseconds);
   }
-  _exit(exit_code);
+  _exit(exit_code == 0 ? success_code : exit_code.load());
 }
 
 }  // namespace
 
-void WaitForJobOnCrash(double timeout_seconds) {
+void WaitForJobOnCrash(double timeout_seconds, int code_for_success) {
+  success_code = code_for_success;
   if (timeout_seconds > 0) deadline = Nanoseconds() + static_cast<int64_t>(timeout_seconds * 1e9);
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
     if (!inheritance::WasIgnoredOrBlocked(signal)) sigaddset(&stopping, signal);

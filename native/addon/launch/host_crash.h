@@ -6,8 +6,8 @@
 namespace rankscope::launch {
 
 // From now on a fatal signal makes this process wait for the job, and exit with the job's code. A timeout of
-// zero means no time limit.
-void WaitForJobOnCrash(double timeout_seconds);
+// zero means no time limit. `code_for_success` takes the place of the job's 0.
+void WaitForJobOnCrash(double timeout_seconds, int code_for_success);
 
 // Names the supervisor that a crash waits for, replacing any earlier one.
 void NoteSupervisor(pid_t pid);

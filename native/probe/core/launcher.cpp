@@ -1,6 +1,7 @@
 #include "probe/core/launcher.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -23,6 +24,9 @@ constexpr Variables kLaunchers[] = {
     {"slurm", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_ID"}};
 
 constexpr int kMaxWrappers = 32;
+
+constexpr const char* kTestVariables[] = {"RANKSCOPE_TEST", "PYTEST_CURRENT_TEST"};
+constexpr size_t kMaxTestName = 256;
 
 const char* Variable(const char* name) {
   const char* value = getenv(name);
@@ -134,6 +138,22 @@ void DescribeCommand(MetadataRecord& metadata) {
   free(folder);
 }
 
+// The kernel puts the environment between the arguments and the program's path, and setenv puts it elsewhere.
+bool IsInherited(const char* value) {
+  const auto address = reinterpret_cast<uintptr_t>(value);
+  return address > reinterpret_cast<uintptr_t>(program_invocation_name) && address < getauxval(AT_EXECFN);
+}
+
+// Under "mpirun pytest" the rank itself names each test in turn, and the launch belongs to none of them.
+void DescribeTest(MetadataRecord& metadata) {
+  for (const char* variable : kTestVariables) {
+    const char* name = Variable(variable);
+    if (*name == '\0' || !IsInherited(name)) continue;
+    metadata.Text("test", name, strnlen(name, kMaxTestName));
+    return;
+  }
+}
+
 }  // namespace
 
 Launcher LauncherFromEnvironment(const char* likely_family) {
@@ -153,6 +173,7 @@ void DescribeLaunch(MetadataRecord& metadata, const Launcher& launcher) {
   NameLaunch(launcher, server, id);
   metadata.BeginObject("launch").Text("id", id).Number("server", server);
   DescribeCommand(metadata);
+  DescribeTest(metadata);
   metadata.EndObject();
   errno = saved_errno;
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CHECKS } from '../../../extension/app/checks';
 import { createAnalyser } from '../../../extension/core/checks/analyser';
-import { json, rankscope } from '../../support/cli';
+import { CLI, json, rankscope } from '../../support/cli';
 import { canMakeNodes, Cluster, NODES, StepsJob, stepsOf } from '../../support/cluster';
 import { Debugging, endSessions } from '../../support/debugging';
 import { sideBySide } from '../../support/hangs';
@@ -419,6 +419,30 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         const command = ['mpirun.openmpi', ...job.program(OPEN_MPI)];
         job.start(['salloc', '-N2', '-n2', ...job.line(command)]).order('end');
         await assertWhole(await job.ended(), job.output, SLURM_NODES);
+      },
+
+      async 'refuses to be a task of srun, but runs in the shell of srun --pty and in a job submitted by a task'() {
+        const run = [process.execPath, CLI, 'run', '--out'];
+        const outcomeOf = async (command) => {
+          const started = cluster.start('head', command);
+          return [await started.exitCode, started.output];
+        };
+        const [code, output] = await outcomeOf(['srun', '-N2', '-n3', ...run, 'task', '--', 'true']);
+        assert.deepEqual([code, output.match(/^rankscope:/gm).length], [2, 1], output);
+        assert.match(output, /^ {2}rankscope run --out task -- srun -N2 -n3 true$/m);
+
+        const shell = (out) =>
+          writeScript(`#!/bin/sh\n[ "$SLURM_PROCID" != 0 ] || ${run.join(' ')} ${out} true\n`);
+        const submit = `[ "$SLURM_PROCID" != 0 ] || sbatch --wait -w head -n2 ${shell('submitted')}`;
+        for (const command of [
+          ['script', '-qec', `srun -w head -n2 --pty ${shell('pty')}`, '/dev/null'],
+          ['srun', '-w', 'head', '-n2', 'sh', '-c', submit],
+        ]) {
+          const [status, text] = await outcomeOf(command);
+          assert.equal(status, 0, text);
+        }
+        for (const out of ['pty', 'submitted'])
+          assert.ok(existsSync(path.join(cluster.shared, out, 'recording.json')));
       },
 
       'keeps two steps apart, and stops only the one that is stuck': () =>

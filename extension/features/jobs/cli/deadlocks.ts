@@ -1,6 +1,6 @@
 import { say } from '../../../cli/output';
 import type { JobSnapshot, Process } from '../../../core/job';
-import { commandOf, type Launch, launchesOf, titleOfProcesses } from '../../../core/launches';
+import { commandOf, type Launch, launchesOf, testOf, titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
 import { messageOf } from '../../../core/user-error';
 import type { Deadlock } from '../../../core/waiting';
@@ -59,5 +59,6 @@ function isWholeJob([{ world }]: Launch, { description: { command }, processes }
 }
 
 function titleOf(launch: Launch): string {
-  return `Launch ${launch[0].world} (${commandOf(launch)})`;
+  const test = testOf(launch);
+  return `Launch ${launch[0].world} (${commandOf(launch)}${test ? `, test ${test}` : ''})`;
 }

@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { say } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
+import type { Verdict } from '../../../core/checks/verdict';
+import type { JobSnapshot } from '../../../core/job';
 import { messageOf } from '../../../core/user-error';
 import { quote } from '../../../launch/shell-line';
 import type { LiveReader } from './live-reader';
-import { summarise } from './summary';
+import { checkAndSuppress, summarise } from './summary';
 
 /** The checks get this long even when the time limit has run out, or the job was told to stop. */
 const MIN_SECONDS = 10;
@@ -13,15 +15,19 @@ const MIN_SECONDS = 10;
 const GRACE_MS = 5000;
 const STOPPING = ['SIGINT', 'SIGTERM'] as const;
 
-/**
- * Checks the ended job and prints the summary. A signal or the end of `secondsLeft` stops that early. Then the
- * result is false, and the caller has to exit, since work may be left running.
- */
+interface FinalChecks {
+  /** Undefined if nothing could be checked. */
+  readonly checked: { readonly job: JobSnapshot; readonly verdict: Verdict } | undefined;
+  /** The caller has to exit, since work may be left running. */
+  readonly interrupted: boolean;
+}
+
+/** Checks the ended job and prints the summary. A signal or the end of `secondsLeft` interrupts that. */
 export async function printFinalChecks(
   reader: LiveReader,
   directory: string,
   secondsLeft: number,
-): Promise<boolean> {
+): Promise<FinalChecks> {
   const stop = new AbortController();
   const { signal } = stop;
   const interrupt = (): void => stop.abort('The checks were interrupted.');
@@ -34,10 +40,15 @@ export async function printFinalChecks(
   const givenUp = once(signal, 'abort').then(() =>
     delay(GRACE_MS, [`Nothing was checked. To check it all: rankscope report ${quote(directory)}`]),
   );
+  let checked: FinalChecks['checked'];
   const lines = await withProgress((onProgress) => {
     const summary = reader
       .current()
-      .then((recording) => summarise(recording, () => reader.check({ signal, onProgress })))
+      .then(async (recording) => {
+        const verdict = await checkAndSuppress(recording, () => reader.check({ signal, onProgress }));
+        checked = { job: recording.snapshot, verdict };
+        return summarise(recording, verdict);
+      })
       .catch((error: unknown) => [`The job's recording cannot be summarised. ${messageOf(error)}`]);
     return Promise.race([summary, givenUp]);
   });
@@ -45,5 +56,5 @@ export async function printFinalChecks(
   if (signal.aborted) say(String(signal.reason));
   lines.forEach(say);
   for (const name of STOPPING) process.off(name, interrupt);
-  return !signal.aborted;
+  return { checked, interrupted: signal.aborted };
 }

@@ -1,15 +1,15 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { writeFile } from 'node:fs/promises';
-import { type Entry, MAX_RANKS_LISTED, printJson, printLines, say, table } from '../../../cli/output';
+import { type Entry, MAX_RANKS_LISTED, printJson, printLines, table } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
 import { byActivity, describeActivity } from '../../../core/activity';
 import { describeEvictions } from '../../../core/budget';
 import { createAnalyser } from '../../../core/checks/analyser';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { Verdict } from '../../../core/checks/verdict';
-import type { Finding, Severity } from '../../../core/finding';
+import type { Finding } from '../../../core/finding';
 import type { JobSnapshot, Process } from '../../../core/job';
-import { countRanks, describeLaunches, formatProcesses } from '../../../core/launches';
+import { countRanks, formatProcesses } from '../../../core/launches';
 import { describeOutages } from '../../../core/node-gaps';
 import type { Recording } from '../../../core/recording';
 import { callsByName, summariseSites } from '../../../core/totals';
@@ -18,21 +18,18 @@ import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
 import { toSarif } from '../../findings/io';
+import { applyFailOn, type FailOn, failOnOption } from './fail-on';
+import { launchesToJson, listLaunches } from './launch-list';
 import { describeFindings, checkAndSuppress } from './summary';
 
 const SITES_SHOWN = 20;
-const EXIT_UNDECIDED = 2;
-const FAILING: Record<'error' | 'warning', readonly Severity[]> = {
-  error: ['error'],
-  warning: ['error', 'warning'],
-};
 
 interface ReportFlags {
   readonly json?: true;
   readonly sarif?: string;
   readonly allSites?: true;
   readonly allRanks?: true;
-  readonly failOn?: keyof typeof FAILING;
+  readonly failOn?: FailOn;
 }
 
 export function registerReport(program: Command, checks: readonly FeatureChecks[]): void {
@@ -44,12 +41,7 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
     .option('--all-ranks', `list each rank, even of more than ${MAX_RANKS_LISTED}`)
-    .addOption(
-      new Option(
-        '--fail-on <severity>',
-        'exit 1 if there is a finding this severe, or 2 if a check failed',
-      ).choices(Object.keys(FAILING)),
-    )
+    .addOption(failOnOption())
     .action(async (directory: string, flags: ReportFlags) => {
       const { recording, result } = await withProgress(async (onProgress) => {
         const opened = await openRecording(directory);
@@ -60,12 +52,7 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
       });
       // Reading buffers for the checks may have met damage, which the next snapshot reports.
       const job = await recording.refresh();
-      const failing = flags.failOn ? FAILING[flags.failOn] : [];
-      if (result.findings.some(({ severity }) => failing.includes(severity))) process.exitCode = 1;
-      else if (flags.failOn && result.unfinished.length > 0) {
-        say(`"--fail-on" cannot pass, since not every check ran: ${result.unfinished.join(', ')}.`);
-        process.exitCode = EXIT_UNDECIDED;
-      }
+      if (flags.failOn) process.exitCode = applyFailOn(flags.failOn, job, result);
       if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
       if (flags.json) await printJson(toJson(job, result));
       else await printLines(toText(recording, result, flags));
@@ -98,6 +85,7 @@ function toJson(
     unfinishedChecks: unfinished,
     suppressionFaults,
     nodes: job.cluster.nodes,
+    launches: launchesToJson(job),
     ranks: job.processes.map(rankToJson),
     findings: findings.map(findingToJson),
     suppressed: suppressed.map(findingToJson),
@@ -157,7 +145,7 @@ function toText(recording: Recording, result: Verdict, { allSites, allRanks }: R
   const tableOfRanks = allRanks || job.processes.length <= MAX_RANKS_LISTED ? rankTable : rankSetTable;
   const sections = [
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
-    listLaunches(job, allRanks ? Infinity : MAX_RANKS_LISTED),
+    listLaunches(job, result, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
     job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
     [
@@ -180,14 +168,6 @@ function describeJob({ description: { end, startedAt }, phase, processes }: JobS
     ? `${end.reason === 'exited' ? `exit code ${end.exitCode}` : 'stopped'} after ${formatSeconds((Date.parse(end.endedAt) - Date.parse(startedAt)) / 1000)}`
     : { running: 'still running', abandoned: 'end unknown', ended: '' }[phase];
   return [countRanks(processes), ...libraries, outcome].join(', ');
-}
-
-function listLaunches({ processes }: JobSnapshot, most: number): string[] {
-  const lines = [...describeLaunches(processes).values()];
-  const rest = lines.length - most;
-  return rest > 0
-    ? [...lines.slice(0, most), `… and ${formatCount(rest)} more; --all-ranks lists them.`]
-    : lines;
 }
 
 function rankTable({ processes }: JobSnapshot): string[] {

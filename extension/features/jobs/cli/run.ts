@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { say } from '../../../cli/output';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { CaptureMode, JobEnd } from '../../../core/job';
-import { messageOf } from '../../../core/user-error';
+import { messageOf, UserError } from '../../../core/user-error';
 import { launchBinding } from '../../../launch/binding';
 import { DEFAULT_BUDGET_MIB, MAX_BUDGET_MIB, MAX_TIMEOUT_SECONDS, startJob } from '../../../launch/job';
 import { jobName } from '../../../launch/launch-line';
@@ -17,15 +17,19 @@ import {
 } from '../../../launch/store';
 import { whereRanksAre } from '../../hangs';
 import { DeadlockResponse } from './deadlocks';
+import { applyFailOn, EXIT_UNDECIDED, type FailOn, failOnOption } from './fail-on';
 import { printFinalChecks } from './final-checks';
 import { LiveReader } from './live-reader';
 import { relaySignals } from './signals';
+import { refuseAsRank } from './wrong-way-round';
 
 const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
 
 interface RunFlags {
   readonly out?: string;
+  readonly overwrite?: true;
+  readonly failOn?: FailOn;
   readonly capture: CaptureMode;
   readonly timeout?: number;
   readonly onDeadlock: 'stop' | 'wait';
@@ -45,6 +49,8 @@ export function registerRun(program: Command, checks: readonly FeatureChecks[]):
       '--out <dir>',
       'a new or empty folder for the recording (default: one in ~/.local/state/rankscope)',
     )
+    .option('--overwrite', 'replace the recording that --out names; a folder with any other file is refused')
+    .addOption(failOnOption())
     .addOption(
       new Option('--capture <mode>', 'sampled thins busy call sites; full keeps everything and slows the job')
         .choices(['sampled', 'full'])
@@ -106,10 +112,15 @@ async function run(
 ): Promise<number> {
   // A closed standard error, as under "2>&1 | head", must not end this process and with it the job.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const refusal = await refuseAsRank(command);
+  if (refusal !== undefined) return refusal;
+  if (flags.overwrite && flags.out === undefined) {
+    throw new UserError('"--overwrite" needs a folder.', 'Name it with "--out DIR".');
+  }
   const directory = flags.out ?? newRecordingPath(defaultRecordingRoot(), jobName(command));
   if (flags.out === undefined) await prune(flags.keep);
   const binding = launchBinding();
-  binding.waitForJobOnCrash(flags.timeout ?? 0);
+  binding.waitForJobOnCrash(flags.timeout ?? 0, flags.failOn ? EXIT_UNDECIDED : 0);
   let lastPlaces: readonly string[] = [];
   const starting = startJob({
     command,
@@ -119,6 +130,7 @@ async function run(
     replayUserOps: flags.replayUserOps,
     networkInterface: flags.interface,
     directory,
+    overwrite: flags.overwrite,
     timeoutSeconds: flags.timeout,
     beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),
     streams: 'inherit',
@@ -140,8 +152,13 @@ async function run(
   const exitCode = exitCodeOf(end, deadlocks.hasStopped, stoppedBy);
   binding.setExitCodeOnCrash(exitCode);
   const secondsLeft = stoppedBy ? 0 : (flags.timeout ?? Infinity) - process.uptime();
-  if (!(await printFinalChecks(reader, job.directory, secondsLeft))) process.exit(exitCode);
-  return exitCode;
+  const { checked, interrupted } = await printFinalChecks(reader, job.directory, secondsLeft);
+  let finalCode = exitCode;
+  if (flags.failOn && exitCode === 0) {
+    finalCode = checked ? applyFailOn(flags.failOn, checked.job, checked.verdict) : EXIT_UNDECIDED;
+  }
+  if (interrupted) process.exit(finalCode);
+  return finalCode;
 }
 
 function exitCodeOf(end: JobEnd, deadlocked: boolean, stoppedBy?: NodeJS.Signals): number {

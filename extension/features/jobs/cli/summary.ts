@@ -18,8 +18,7 @@ export async function checkAndSuppress(recording: Recording, analyse: Analyser):
 }
 
 /** What `run` says when its job has ended. */
-export async function summarise(recording: Recording, analyse: Analyser): Promise<Entry[]> {
-  const result = await checkAndSuppress(recording, analyse);
+export function summarise(recording: Recording, result: Verdict): Entry[] {
   const job = recording.snapshot;
   const { calls } = job.processes.flatMap(({ sites }) => sites).reduce(addTotals, NO_TOTALS);
   const recorded = `Recorded ${countOf(calls, 'call')} of ${countRanks(job.processes)}`;
