@@ -10,6 +10,8 @@ const MAX_PIDS_NAMED = 4;
 const MAX_COMMAND_LENGTH = 80;
 
 export type Launch = readonly [Process, ...Process[]];
+/** What it takes to name a process, which is also known of a job that ran without the probe. */
+export type NamedProcess = Pick<Process, 'rank' | 'world' | 'oneOfSeveral' | 'host' | 'pid' | 'mpi'>;
 
 /** By world. A process without MPI is a launch of its own. */
 export const launchesOf = memoized((processes: readonly Process[]): ReadonlyMap<number, Launch> =>
@@ -17,7 +19,7 @@ export const launchesOf = memoized((processes: readonly Process[]): ReadonlyMap<
 );
 
 /** `launch 1`, `launches 0–3`, `process 4711`; empty if there is no need to say. */
-export function nameLaunches(processes: readonly Process[]): string {
+export function nameLaunches(processes: readonly NamedProcess[]): string {
   const named = processes.filter(({ oneOfSeveral }) => oneOfSeveral);
   const worlds = new Set(named.filter(({ mpi }) => mpi).map(({ world }) => world));
   const pids = named.filter(({ mpi }) => !mpi).map(({ pid }) => pid);
@@ -31,10 +33,10 @@ export function nameLaunches(processes: readonly Process[]): string {
 }
 
 /** `ranks 0, 1`, or `rank 0 of launches 0–3 and ranks 0, 1 of launch 4`. */
-export function nameProcesses(processes: readonly Process[]): string {
+export function nameProcesses(processes: readonly NamedProcess[]): string {
   if (!processes.some(({ oneOfSeveral }) => oneOfSeveral))
     return nameRanks(processes.map(({ rank }) => rank));
-  const alike = groupBy(launchesOf(processes).values(), (launch) =>
+  const alike = groupBy(groupBy(processes, ({ world }) => world).values(), (launch) =>
     launch[0].mpi ? nameRanks(launch.map(({ rank }) => rank)) : '',
   );
   return [...alike]
@@ -44,7 +46,7 @@ export function nameProcesses(processes: readonly Process[]): string {
 }
 
 /** `Rank 1`, `Ranks 0–3 of launch 2`, `Process 4711`. */
-export function titleOfProcesses(processes: readonly Process[]): string {
+export function titleOfProcesses(processes: readonly NamedProcess[]): string {
   return capitalised(nameProcesses(processes));
 }
 
@@ -58,12 +60,12 @@ export function withLaunch(words: string, member: Process | undefined): string {
 }
 
 /** For JSON, which names a launch only where there are several. */
-export function worldOf({ world, oneOfSeveral }: Process): number | undefined {
+export function worldOf({ world, oneOfSeveral }: NamedProcess): number | undefined {
   return oneOfSeveral && world;
 }
 
 /** For a column of ranks: `0–3`, or `0–3 of launch 2`. */
-export function formatProcesses(processes: readonly Process[]): string {
+export function formatProcesses(processes: readonly NamedProcess[]): string {
   return nameProcesses(processes).replaceAll(/\branks? /g, '');
 }
 

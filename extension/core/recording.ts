@@ -1,8 +1,8 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
-import type { StackFrame } from './crash';
 import type { EventPage } from './events';
 import type { JobSnapshot, Process } from './job';
 import type { ProgramTypes } from './program-types';
+import type { ProcessStacks, StackSample } from './stack-sample';
 import type { ThreadEnds, TracePage } from './trace';
 import type { Deadlock } from './waiting';
 
@@ -39,6 +39,10 @@ export interface Recording {
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void>;
   /** Notes that RankScope is about to end these processes, so that no reader takes that for a crash. */
   keepStopped(processes: readonly Process[]): Promise<void>;
-  /** The stack of each thread of a live process, innermost first. Throws a `UserError` if it cannot be read. */
-  stacks(process: Process): Promise<(readonly StackFrame[])[]>;
+  /** The stacks of live processes, read at one moment. Each says so if it could not be read. */
+  stacks(processes: readonly Process[]): Promise<ProcessStacks[]>;
+  /** Reads the stacks of those that live, in under two seconds, and stores them with what each was doing. */
+  keepStacks(processes: readonly Process[], activities?: ReadonlyMap<Process, string>): Promise<void>;
+  /** Oldest first. `damaged`: there were more. */
+  storedStacks(): Promise<{ samples: StackSample[]; damaged: boolean }>;
 }

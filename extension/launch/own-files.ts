@@ -31,7 +31,7 @@ const PROCESS: Contents = {
 const RECORDING: Contents = {
   files: named(
     '(recording|symbols|types|deadlocks|nodes)\\.json',
-    'ends\\.jsonl',
+    '(ends|stacks)\\.jsonl',
     'job\\.lock',
     format.WATCH_REQUESTS_FILE,
     'opencl-requests',

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
-import type { StackFrame } from '../core/crash';
 import type { EventPage } from '../core/events';
 import type { JobDescription, JobSnapshot, Process } from '../core/job';
 import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
 import { Pacer } from '../core/pacer';
 import type { Recording } from '../core/recording';
+import type { ProcessStacks, StackSample } from '../core/stack-sample';
 import type { ThreadEnds, TracePage } from '../core/trace';
 import { messageOf, UserError } from '../core/user-error';
 import type { Deadlock } from '../core/waiting';
@@ -24,7 +24,7 @@ import { ProcessMetadata } from './metadata/process-metadata';
 import { SharedBlocks } from './metadata/shared-blocks';
 import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
-import { readStacks } from './stacks';
+import { StackSamples } from './stack-samples/stack-samples';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
 import { TypeStore } from './types';
@@ -58,6 +58,7 @@ class FolderRecording implements Recording {
   });
   private readonly nodes: NodeView;
   private readonly ends: EndsFile;
+  private readonly stackSamples: StackSamples;
   /** In seconds since the job started. */
   private refreshedAt = 0;
   readonly types: TypeStore;
@@ -77,6 +78,7 @@ class FolderRecording implements Recording {
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
     this.nodes = new NodeView(directory);
     this.ends = new EndsFile(directory);
+    this.stackSamples = new StackSamples(directory, symbols);
     this.pool = new MetadataPool(new SharedBlocks(directory));
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
@@ -213,8 +215,16 @@ class FolderRecording implements Recording {
     return this.ends.write();
   }
 
-  stacks(process: Process): Promise<StackFrame[][]> {
-    return readStacks(process, this.symbols, this.directory);
+  stacks(processes: readonly Process[]): Promise<ProcessStacks[]> {
+    return this.stackSamples.read(processes);
+  }
+
+  keepStacks(processes: readonly Process[], activities?: ReadonlyMap<Process, string>): Promise<void> {
+    return this.stackSamples.keep(processes, activities);
+  }
+
+  storedStacks(): Promise<{ samples: StackSample[]; damaged: boolean }> {
+    return this.stackSamples.stored(this.snapshot.processes);
   }
 
   private known(id: number): Followed {

@@ -1,19 +1,18 @@
 import { remember } from '../../core/collections';
 import type { StackFrame } from '../../core/crash';
-import type { Process } from '../../core/job';
-import { formatProcesses } from '../../core/launches';
+import { formatProcesses, type NamedProcess } from '../../core/launches';
 import { baseName } from '../../core/wording';
 import type { StackNode } from './views';
 
 export interface RankStack {
-  readonly process: Process;
+  readonly process: NamedProcess;
   /** Innermost first. */
   readonly frames: readonly StackFrame[];
 }
 
 interface Branch {
   readonly frame: StackFrame;
-  readonly ranks: Set<Process>;
+  readonly ranks: Set<NamedProcess>;
   readonly children: Map<string, Branch>;
 }
 

@@ -2,12 +2,14 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <string>
+#include <vector>
 
 namespace rankscope::symbols {
 
-// Returns JSON with a list of frames for each thread of a live process. Each thread is stopped only while it
-// is unwound.
-std::string WalkStacks(pid_t pid);
+// Reads the stacks of live processes at one moment, and gives up on what is left after `limit`. Returns JSON
+// with an object for each process: see extension/recording/stack-samples/raw-stacks.ts.
+std::string WalkStacks(const std::vector<pid_t>& pids, std::chrono::milliseconds limit);
 
 }  // namespace rankscope::symbols

@@ -4,7 +4,7 @@
 
 namespace rankscope::symbols {
 
-// readStacks(pid): the text of WalkStacks.
+// readStacks(pids, milliseconds): the text of WalkStacks.
 Napi::Value ReadStacks(const Napi::CallbackInfo& call);
 
 }  // namespace rankscope::symbols

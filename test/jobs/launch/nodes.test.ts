@@ -214,8 +214,8 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       job.order('hang');
       const waits = ({ currentCalls }) => currentCalls[0]?.site.call === 'MPI_Recv';
       const recording = await job.when('both wait', ({ processes }) => processes.filter(waits).length === 2);
-      for (const process of recording.snapshot.processes) {
-        const [main] = await recording.stacks(process);
+      for (const { threads } of await recording.stacks(recording.snapshot.processes)) {
+        const main = threads[0].frames;
         // A waiting rank is at times inside the node's preloaded clock.
         const own = main.filter(({ library, caller }) => !library && caller !== 'clock_gettime');
         assert.deepEqual(
@@ -278,7 +278,7 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       await delay(1500);
       assert.equal((await recording.refresh()).phase, 'running');
       assert.deepEqual(recording.deadlocks, []);
-      await assert.rejects(recording.stacks(recording.snapshot.processes[1]), /near is silent/);
+      assert.match((await recording.stacks(recording.snapshot.processes))[1].failure, /near is silent/);
       cluster.link('near', 'up');
       const [{ kind, ranks }, ...others] = await findingsOf(await hung.ended(123));
       assert.deepEqual([kind, ranks, others], ['deadlock', [0, 1], []]);

@@ -21,8 +21,7 @@ export function registerWaits(shell: Shell): void {
       return {
         graph: () => buildWaitGraph(recording.snapshot, standingDeadlocks(recording), Date.now()),
         queues: (rank) => readQueues(recording, rank),
-        stacks: ({ libraries }, { signal, report }) =>
-          sampler.merged(libraries, signal, (fraction) => report({ message: 'Reading stacks…', fraction })),
+        stacks: ({ libraries }) => sampler.merged(libraries),
       };
     },
   });

@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
-import { remember } from '../../../core/collections';
-import { type Process, hasEnded } from '../../../core/job';
+import { groupBy } from '../../../core/collections';
+import { hasEnded } from '../../../core/job';
 import { titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
-import { messageOf } from '../../../core/user-error';
 import { mergeStacks, type RankStack } from '../stack-tree';
 import type { MergedStacks } from '../views';
 
@@ -30,33 +29,26 @@ export class StackSampler {
 
   constructor(private readonly recording: Recording) {}
 
-  async merged(
-    libraries: boolean,
-    signal?: AbortSignal,
-    report?: (fraction: number) => void,
-  ): Promise<MergedStacks> {
+  async merged(libraries: boolean): Promise<MergedStacks> {
     // One at a time, since a thread can have only one tracer.
-    await this.mutex(() => this.readIfDue(signal, report));
+    await this.mutex(() => this.readIfDue());
     return { roots: mergeStacks(this.last.stacks, libraries), problems: this.last.problems };
   }
 
-  private async readIfDue(signal?: AbortSignal, report?: (fraction: number) => void): Promise<void> {
+  private async readIfDue(): Promise<void> {
     const living = this.recording.snapshot.processes.filter((process) => !hasEnded(process));
     const began = performance.now();
     if (began < this.due || living.length === 0) return;
-    const stacks: RankStack[] = [];
-    const failures = new Map<string, Process[]>();
-    for (const [index, process] of living.entries()) {
-      signal?.throwIfAborted();
-      report?.(index / living.length);
-      await this.recording.stacks(process).then(
-        (threads) => stacks.push(...threads.map((frames) => ({ process, frames }))),
-        (error: unknown) => remember(failures, messageOf(error), (): Process[] => []).push(process),
-      );
-    }
+    const all = await this.recording.stacks(living);
+    const failures = groupBy(
+      all.filter(({ failure }) => failure),
+      ({ failure }) => failure,
+    );
     this.last = {
-      stacks,
-      problems: [...failures].map(([failure, ranks]) => `${titleOfProcesses(ranks)}: ${failure}`),
+      stacks: all.flatMap(({ process, threads }) => threads.map(({ frames }) => ({ process, frames }))),
+      problems: [...failures].map(
+        ([failure, alike]) => `${titleOfProcesses(alike.map(({ process }) => process))}: ${failure}`,
+      ),
     };
     const now = performance.now();
     this.due = now + Math.max(MIN_PAUSE_MS, BACK_OFF * (now - began));
