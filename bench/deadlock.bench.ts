@@ -9,7 +9,7 @@ const ROUNDS = 5;
 type Shape = (rank: number, size: number) => Partial<CurrentCall>;
 
 function siteOf(call: string): CurrentCall['site'] {
-  return { key: call, call, frames: [], caller: null, location: null };
+  return { key: call, call, frames: [], stack: [], caller: null, location: null };
 }
 
 function receiveFrom(source: number | 'any'): Partial<CurrentCall> {

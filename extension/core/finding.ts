@@ -1,4 +1,5 @@
 import type { SourceLocation } from './source';
+import { describeStacks, type RankStack } from './stack';
 
 /** A public name such as `deadlock`. Each feature lists its own in its `checks.ts`. */
 export type FindingKind = string;
@@ -19,6 +20,13 @@ export interface Finding {
   readonly module?: string;
   /** The `CallSite.key` of the call whose buffers show the fault. */
   readonly siteKey?: string;
-  /** Lines to show under the message, such as a stack. */
+  /** How its ranks came to the call. */
+  readonly stacks?: readonly RankStack[];
+  /** Lines to show under the message and the stacks, such as a build log. */
   readonly details?: readonly string[];
+}
+
+/** All that a text shows under a finding's message. */
+export function detailsOf({ stacks, details = [] }: Finding): string[] {
+  return [...describeStacks(stacks), ...details];
 }

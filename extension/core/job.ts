@@ -3,6 +3,7 @@ import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
 import type { Communicator } from './handles';
 import type { Cluster } from './nodes';
+import type { CodeRules } from './source';
 import type { Channel, WaitCondition, BlockedState } from './waiting';
 
 export type CaptureMode = 'sampled' | 'full';
@@ -17,6 +18,8 @@ export interface JobDescription {
   readonly startedAt: string;
   /** Reasons why the job might go unobserved, noticed at launch. Each is a cause and its remedy. */
   readonly hints: readonly string[];
+  /** As they were set when the job started. */
+  readonly code?: CodeRules;
   readonly end?: JobEnd;
   /** Set if no such job ran: the recording repeats the records of this many real ranks. */
   readonly generatedFrom?: number;

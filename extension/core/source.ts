@@ -12,11 +12,32 @@ export interface CodeAddress {
   readonly offset: number;
 }
 
+/** A frame of a Python script, as the interpreter names it. */
+export interface PythonFrame extends SourceLocation {
+  readonly function: string;
+}
+
+/** A stack frame as it is recorded. */
+export type RawFrame = CodeAddress | PythonFrame;
+
 export interface CodeSymbol {
   /** Null where there is no debug information. */
   readonly location: SourceLocation | null;
   /** The function that makes the call, demangled. */
   readonly caller: string | null;
+}
+
+export interface StackFrame extends CodeSymbol {
+  /** Null in Python. A function and those that are inlined into it have the same address. */
+  readonly address: CodeAddress | null;
+  /** In MPI, a run-time or another library, as opposed to the user's own code. */
+  readonly library: boolean;
+}
+
+/** The user's changes to what counts as their own code. Each entry names a folder, a file or a library. */
+export interface CodeRules {
+  readonly own: readonly string[];
+  readonly library: readonly string[];
 }
 
 /** Each line once, in the order of its first mention. */

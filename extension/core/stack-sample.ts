@@ -1,4 +1,4 @@
-import type { StackFrame } from './crash';
+import type { StackFrame } from './source';
 import type { NamedProcess } from './launches';
 
 export interface ThreadStack {

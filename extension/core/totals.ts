@@ -1,5 +1,7 @@
 import type { CallSite } from './call-site';
-import type { CallTotals, CurrentCall, Process } from './job';
+import { groupBy } from './collections';
+import type { CallTotals, CurrentCall, Process, SiteTotals } from './job';
+import { lineKeyOf } from './sites';
 
 export const NO_TOTALS: CallTotals = { calls: 0, bytesSent: 0, bytesReceived: 0, seconds: 0 };
 
@@ -22,13 +24,35 @@ export interface SiteSummary extends CallTotals {
   readonly processes: readonly Process[];
 }
 
-/** Each call site's totals over the given processes, the slowest first. */
+/** The totals of one function on one line of the user's. `site` is its busiest path. */
+export interface LineTotals extends SiteTotals {
+  readonly paths: readonly SiteTotals[];
+}
+
+export function totalsByLine({ sites }: Process): LineTotals[] {
+  return [...groupBy(sites, ({ site }) => lineKeyOf(site)).values()].map((paths) => {
+    if (paths.length === 1) return { ...paths[0], paths };
+    const byPeer = groupBy(
+      paths.flatMap(({ peers }) => peers),
+      ({ peer }) => peer,
+    );
+    return {
+      site: paths.reduce((busiest, path) => (path.calls > busiest.calls ? path : busiest)).site,
+      ...paths.reduce(addTotals, NO_TOTALS),
+      peers: [...byPeer].map(([peer, rows]) => ({ peer, ...rows.reduce(addTotals, NO_TOTALS) })),
+      paths,
+    };
+  });
+}
+
+/** The totals of each function and line over the given processes, the slowest first. */
 export function summariseSites(processes: readonly Process[]): SiteSummary[] {
   const sites = new Map<string, { site: CallSite; processes: Process[]; totals: CallTotals }>();
   for (const process of processes) {
-    for (const own of process.sites) {
-      const entry = sites.get(own.site.key) ?? { site: own.site, processes: [], totals: NO_TOTALS };
-      sites.set(own.site.key, entry);
+    for (const own of totalsByLine(process)) {
+      const key = lineKeyOf(own.site);
+      const entry = sites.get(key) ?? { site: own.site, processes: [], totals: NO_TOTALS };
+      sites.set(key, entry);
       entry.processes.push(process);
       entry.totals = addTotals(entry.totals, own);
     }

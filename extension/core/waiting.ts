@@ -1,6 +1,7 @@
 import type { CallSite } from './call-site';
 import type { Communicator } from './handles';
 import type { SourceLocation } from './source';
+import type { RankStack } from './stack';
 
 /** What a call or a request needs in order to end. */
 export interface WaitCondition {
@@ -55,4 +56,5 @@ export interface Deadlock {
   readonly ranks: readonly number[];
   readonly message: string;
   readonly locations: readonly SourceLocation[];
+  readonly stacks?: readonly RankStack[];
 }

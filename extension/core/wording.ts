@@ -1,4 +1,5 @@
 import type { CallSite } from './call-site';
+import type { CodeAddress, SourceLocation } from './source';
 
 const COUNTS = new Intl.NumberFormat('en-US');
 
@@ -27,16 +28,26 @@ export function baseName(file: string): string {
   return file.slice(file.lastIndexOf('/') + 1);
 }
 
+/** `solver.c:9`. */
+export function formatLocation({ file, line }: SourceLocation): string {
+  return `${baseName(file)}:${line}`;
+}
+
+/** `libpetsc.so.3+0x7c69b8`. */
+export function formatAddress({ module, offset }: CodeAddress): string {
+  return `${baseName(module)}+0x${offset.toString(16)}`;
+}
+
 /** `solver.c:9`, or the best that is known without debug information. */
 export function placeOf(site: CallSite): string {
-  if (site.location) return `${baseName(site.location.file)}:${site.location.line}`;
+  if (site.location) return formatLocation(site.location);
   const [frame] = site.frames;
-  const address = frame ? `${baseName(frame.module)}+0x${frame.offset.toString(16)}` : 'unknown code';
+  const address = frame ? formatAddress(frame) : 'unknown code';
   return site.caller ? `${shortName(site.caller)} (${address})` : address;
 }
 
 /** A C++ function without its parameters and template arguments, which can run to hundreds of characters. */
-function shortName(name: string): string {
+export function shortName(name: string): string {
   const shorter = name.replace(/(?<!operator<?)<[^<>]*>|(?<!operator)\((?!anonymous )[^()]*\)/g, '');
   return shorter === name ? name.replace(/ const$/, '') : shortName(shorter);
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Crash } from '../core/crash';
 import type { RawProcess } from './addon';
-import { codeAddress } from './metadata/schemas';
+import { rawFrame } from './metadata/schemas';
 import { describeStack } from './stacks';
 import type { SymbolStore } from './symbols';
 
@@ -14,7 +14,7 @@ const NOTE = v.pipe(
     unixMicroseconds: v.number(),
     threadId: v.number(),
     calls: v.number(),
-    frames: v.array(codeAddress),
+    frames: v.array(rawFrame),
   }),
 );
 

@@ -6,6 +6,7 @@ import type { Process } from '../core/job';
 import { launchesOf } from '../core/launches';
 import type { Deadlock } from '../core/waiting';
 import { keyOfProcess } from './ends-file';
+import { rankStack, sourceLocation } from './stack-schema';
 
 const FILE = 'deadlocks.json';
 const DEADLOCKS = v.pipe(
@@ -18,7 +19,8 @@ const DEADLOCKS = v.pipe(
       stuck: v.array(v.object({ rank: v.number(), progress: v.number() })),
       ranks: v.array(v.number()),
       message: v.string(),
-      locations: v.array(v.object({ file: v.string(), line: v.number() })),
+      locations: v.array(sourceLocation),
+      stacks: v.optional(v.array(rankStack)),
     }),
   ),
 );

@@ -22,6 +22,7 @@ const description = v.object({
   capture: v.picklist(['sampled', 'full']),
   startedAt: timestamp,
   hints: v.array(v.string()),
+  code: v.optional(v.object({ own: v.array(v.string()), library: v.array(v.string()) })),
   generatedFrom: v.optional(v.number()),
   end: v.optional(
     v.object({
@@ -103,6 +104,7 @@ async function salvage(
     capture: v.fallback(entries.capture, 'sampled'),
     startedAt: v.fallback(entries.startedAt, startedAt),
     hints: v.fallback(entries.hints, []),
+    code: v.fallback(entries.code, undefined),
     generatedFrom: v.fallback(entries.generatedFrom, undefined),
     end: v.fallback(entries.end, undefined),
   });

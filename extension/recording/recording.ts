@@ -6,6 +6,7 @@ import type { JobDescription, JobSnapshot, Process } from '../core/job';
 import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
 import { Pacer } from '../core/pacer';
 import type { Recording } from '../core/recording';
+import type { CodeRules } from '../core/source';
 import type { ProcessStacks, StackSample } from '../core/stack-sample';
 import type { ThreadEnds, TracePage } from '../core/trace';
 import { messageOf, UserError } from '../core/user-error';
@@ -16,12 +17,14 @@ import { readBudget } from './budget';
 import { copyInlineBytes, readPage, viewInlineBytes } from './capture-pages';
 import { readCrash } from './crash-note';
 import { readDeadlocks, renumbered, withMembers, writeDeadlocks } from './deadlock-file';
+import { mergeRules } from './debug-info/own-code';
 import { EndsFile, type ProcessName } from './ends-file';
 import { readEvents, EVENT_PAGE_BYTES } from './events';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { MetadataPool } from './metadata/pool';
 import { ProcessMetadata } from './metadata/process-metadata';
 import { SharedBlocks } from './metadata/shared-blocks';
+import { SiteTable } from './metadata/site-table';
 import { NodeView } from './nodes/node-view';
 import { snapshotProcess } from './process-snapshot';
 import { StackSamples } from './stack-samples/stack-samples';
@@ -32,11 +35,14 @@ import { TypeStore } from './types';
 /** A reader whose last refresh is older than this cannot tell when a process died. */
 const WATCHING_SECONDS = 10;
 
-/** Opens a recording, live or finished, and reads it as it stands. It holds no file open. */
-export async function openRecording(folder: string): Promise<Recording> {
+/**
+ * Opens a recording, live or finished, and reads it as it stands. It holds no file open. `code` adds to the
+ * rules that the job was started with.
+ */
+export async function openRecording(folder: string, code?: CodeRules): Promise<Recording> {
   const directory = path.resolve(folder);
   const description = await readManifest(directory);
-  const symbols = await SymbolStore.open(directory);
+  const symbols = await SymbolStore.open(directory, mergeRules(description.code, code));
   const recording = new FolderRecording(directory, description, symbols);
   await recording.refresh();
   return recording;
@@ -79,7 +85,7 @@ class FolderRecording implements Recording {
     this.nodes = new NodeView(directory);
     this.ends = new EndsFile(directory);
     this.stackSamples = new StackSamples(directory, symbols);
-    this.pool = new MetadataPool(new SharedBlocks(directory));
+    this.pool = new MetadataPool(new SharedBlocks(directory), new SiteTable(symbols));
     this.types = new TypeStore(directory);
     this.snapshot = snapshotJob(description, true, []);
   }

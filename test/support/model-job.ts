@@ -1,7 +1,14 @@
 import { TAG_CLASSES } from '../../extension/generated/format';
 
 export function siteOf(call, line = 1) {
-  return { key: `${call}@${line}`, call, frames: [], caller: null, location: { file: 'model.c', line } };
+  return {
+    key: `${call}@${line}`,
+    call,
+    frames: [],
+    stack: [],
+    caller: null,
+    location: { file: 'model.c', line },
+  };
 }
 
 export function communicatorOf(size, id = 'world') {

@@ -60,8 +60,8 @@ export const checkDeadlock: Check = (recording) => {
   };
 };
 
-function toFinding({ ranks, message, locations }: Deadlock): Finding {
-  return { kind: 'deadlock', severity: 'error', ranks, message, locations };
+function toFinding({ ranks, message, locations, stacks }: Deadlock): Finding {
+  return { kind: 'deadlock', severity: 'error', ranks, message, locations, stacks };
 }
 
 const checkCrash: Check = (recording) => () =>

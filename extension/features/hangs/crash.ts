@@ -1,10 +1,11 @@
 import { describeCall } from '../../core/activity';
 import { callOf, hasCalled } from '../../core/calls';
-import { type Crash, describeFrame, type StackFrame } from '../../core/crash';
+import type { Crash } from '../../core/crash';
 import type { Finding } from '../../core/finding';
 import { type JobEnd, type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
+import { describeFrame, frameKey, type StackFrame, stacksOf } from '../../core/stack';
 import { placeOf } from '../../core/wording';
 import { worldsOf } from './world';
 
@@ -17,7 +18,6 @@ const SIGNALS = new Map([
 ]);
 /** Launchers exit with the signal that killed a rank, some with 128 added. */
 const FATAL_SIGNALS = new Set([...SIGNALS.keys(), 9]);
-const MAX_FRAMES_SHOWN = 24;
 /** The probe keeps 64 frames, so a stack this deep has probably been cut. */
 const DEEP_STACK = 60;
 /** A rank may react to a signal sent to the whole job this long before RankScope notices the signal. */
@@ -63,7 +63,8 @@ function hasFailed(process: Process, { cause }: Crash): boolean {
 }
 
 function signatureOf({ cause, code, stack }: Crash): string {
-  return JSON.stringify([cause, cause === 'mpi-error' || code, ownFrame(stack)?.address]);
+  const frame = ownFrame(stack);
+  return JSON.stringify([cause, cause === 'mpi-error' || code, frame && frameKey(frame)]);
 }
 
 function ownFrame(stack: readonly StackFrame[]): StackFrame | undefined {
@@ -87,6 +88,7 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
   }[crash.cause];
   const others = ranks.filter((rank) => rank !== process.rank);
   const also = others.length > 0 ? ` The same then happened on ${nameRanks(others)}.` : '';
+  const isCut = crash.stack.length >= DEEP_STACK && crash.stack.at(-1)?.caller !== 'main';
   const locations = [...crash.stack.filter(({ library }) => !library), inside].flatMap(
     (at) => at?.location ?? [],
   );
@@ -96,7 +98,11 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
     ranks: ranks.toSorted((a, b) => a - b),
     message: `Rank ${process.rank} ${what}${also}`,
     locations: distinctLocations(locations),
-    details: [...describeStack(crash.stack), ...describeLastCalls(process)],
+    stacks:
+      crash.stack.length > 0
+        ? [{ ranks: [process.rank], frames: crash.stack, ...(isCut && { cut: true }) }]
+        : [],
+    details: describeLastCalls(process),
   };
 }
 
@@ -128,23 +134,18 @@ function explainKill(world: readonly Process[]): Finding[] {
     `${who} No fault was seen. The usual causes are a lack of memory, a kill from outside, and a ` +
     'signal handler that the program set late.';
   const locations = ranks.length === 1 && last?.location ? [last.location] : [];
-  return [{ kind: 'crash', severity: 'error', ranks, message, locations, details: describeLastCalls(first) }];
-}
-
-function describeStack(stack: readonly StackFrame[]): string[] {
-  const lines: { text: string; times: number }[] = [];
-  // The frames outside `main` are the same in every program.
-  const main = stack.findLastIndex(({ caller }) => caller === 'main');
-  for (const text of stack.slice(0, main < 0 ? undefined : main + 1).map(describeFrame)) {
-    const last = lines.at(-1);
-    if (last?.text === text) last.times++;
-    else lines.push({ text, times: 1 });
-  }
-  const shown = lines
-    .slice(0, MAX_FRAMES_SHOWN)
-    .map(({ text, times }) => `  ${text}${times > 1 ? ` (${times} times)` : ''}`);
-  const cut = lines.length > shown.length || (main < 0 && stack.length >= DEEP_STACK);
-  return shown.length > 0 ? ['Stack, innermost first:', ...shown, ...(cut ? ['  …'] : [])] : [];
+  const stacks = stacksOf(ranks.length === 1 ? [{ rank: first.rank, site: last }] : []);
+  return [
+    {
+      kind: 'crash',
+      severity: 'error',
+      ranks,
+      message,
+      locations,
+      stacks,
+      details: describeLastCalls(first),
+    },
+  ];
 }
 
 function describeLastCalls({ rank, lastCalls }: Process): string[] {

@@ -4,6 +4,7 @@ import { remember } from '../../core/collections';
 import { type Process, hasEnded } from '../../core/job';
 import { nameRanks, sortedRanks, titleOfRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
+import { stacksOf } from '../../core/stack';
 import type { Deadlock } from '../../core/waiting';
 import { callAt } from '../../core/wording';
 import { inSinkComponents } from './cycles';
@@ -34,6 +35,7 @@ export function findDeadlock(processes: readonly Process[]): Deadlock | undefine
     ranks: atFault(world, stuck),
     message: [...sentences, ...(nearMiss ? [nearMiss.sentence] : [])].join(' '),
     locations: distinctLocations([...sites, nearMiss?.site].map((site) => site?.location)),
+    stacks: stacksOf(stuck.map(({ process, call }) => ({ rank: process.rank, site: call.site }))),
   };
 }
 

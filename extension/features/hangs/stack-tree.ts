@@ -1,7 +1,6 @@
 import { remember } from '../../core/collections';
-import type { StackFrame } from '../../core/crash';
 import { formatProcesses, type NamedProcess } from '../../core/launches';
-import { baseName } from '../../core/wording';
+import { libraryOf, type StackFrame } from '../../core/stack';
 import type { StackNode } from './views';
 
 export interface RankStack {
@@ -42,16 +41,16 @@ function ownPart(frames: readonly StackFrame[]): StackFrame[] {
 /** A rank that spins inside a library is at another address each time, so those frames merge by function. */
 function keyOf({ address, caller, location, library }: StackFrame): string {
   if (location && !library) return `${caller ?? ''} ${location.file}:${location.line}`;
-  return `${address.module} ${caller ?? (library ? '' : address.offset)}`;
+  return `${address?.module ?? location?.file ?? ''} ${caller ?? (library ? '' : (address?.offset ?? 0))}`;
 }
 
 function toNodes(level: ReadonlyMap<string, Branch>): StackNode[] {
   return [...level.values()]
     .sort((a, b) => b.ranks.size - a.ranks.size)
-    .map(({ frame: { address, caller, location, library }, ranks, children }) => ({
+    .map(({ frame, frame: { caller, location, library }, ranks, children }) => ({
       name: caller?.replace(/^P(?=MPIX?_)/, '').replace(/@.*/, '') ?? 'unnamed function',
       location: library ? null : location,
-      module: baseName(address.module),
+      module: libraryOf(frame),
       library,
       ranks: formatProcesses([...ranks]),
       rankCount: ranks.size,

@@ -180,6 +180,7 @@ export class Collectives {
       get ranks() {
         return [...a.ranks, ...b.ranks];
       },
+      calls: [a, b].map(({ rank, posting: { site } }) => ({ rank, site })),
     };
     this.faults.set(key, { communicator: communicator.id, sequence, occurrence });
   }

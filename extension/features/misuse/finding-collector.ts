@@ -1,8 +1,9 @@
 import type { CallSite } from '../../core/call-site';
 import type { Finding, FindingKind, Severity } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
-import { moduleOf } from '../../core/sites';
+import { moduleOf, ownPathOf } from '../../core/sites';
 import { distinctLocations } from '../../core/source';
+import { type RankCall, stacksOf } from '../../core/stack';
 
 export interface Occurrence {
   readonly kind: FindingKind;
@@ -10,6 +11,8 @@ export interface Occurrence {
   /** The finding is shown at the first site. */
   readonly sites: readonly CallSite[];
   readonly ranks: readonly number[];
+  /** The call of each rank, where they do not all make the first site's. */
+  readonly calls?: readonly RankCall[];
   /** Tells apart the faults of one kind at the same sites. */
   readonly variant?: string;
   /** Builds the message. It is called for the first occurrence only, with the ranks of all occurrences. */
@@ -22,14 +25,14 @@ export class FindingCollector {
 
   add(occurrence: Occurrence): void {
     const { kind, variant, sites, ranks } = occurrence;
-    const key = [kind, variant, ...sites.map((site) => site.key)].join('\n');
+    const key = [kind, variant, ...sites.map(ownPathOf)].join('\n');
     const group = this.groups.get(key) ?? { first: occurrence, ranks: new Set() };
     this.groups.set(key, group);
     for (const rank of ranks) group.ranks.add(rank);
   }
 
   get findings(): Finding[] {
-    return [...this.groups.values()].map(({ first: { kind, severity, sites, describe }, ranks }) => {
+    return [...this.groups.values()].map(({ first: { kind, severity, sites, calls, describe }, ranks }) => {
       const sorted = [...ranks].sort((a, b) => a - b);
       return {
         kind,
@@ -39,6 +42,7 @@ export class FindingCollector {
         // If the first site has no source line, a related site must not take its place.
         locations: sites[0]?.location ? distinctLocations(sites.map(({ location }) => location)) : [],
         module: moduleOf(sites[0]),
+        stacks: stacksOf(calls ?? sorted.map((rank) => ({ rank, site: sites[0] }))),
         siteKey: sites[0]?.key,
       };
     });

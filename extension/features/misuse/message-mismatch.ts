@@ -16,7 +16,8 @@ export function checkMessage(send: MessageEnd, receive: MessageEnd, collector: F
   const truncated = receive.side.datatype !== null && bytesOf(send.side) > bytesOf(receive.side);
   if (!difference && !truncated) return;
   const ranks = [receive.rank, send.rank];
-  const shared = { ranks, sites: [receive.posting.site, send.posting.site] };
+  const calls = [receive, send].map(({ rank, posting: { site } }) => ({ rank, site }));
+  const shared = { ranks, calls, sites: calls.map(({ site }) => site) };
   const sent = `${callAt(send.posting.site)} on rank ${send.rank} sends ${describeAmount(send.side)}`;
   const received = `${callAt(receive.posting.site)} on rank ${receive.rank}`;
   if (difference) {

@@ -189,6 +189,7 @@ export class Replay {
       kind: 'potential-deadlock',
       severity: 'warning',
       sites: [...sites.values()],
+      calls: links.map(({ site }, index) => ({ rank: ranks[index] ?? head.rank, site })),
       ranks,
       describe: (all) =>
         `The job went on only because ${cause}. Otherwise rank ${head.rank} waits ${waits.join(', which waits ')}` +

@@ -4,6 +4,7 @@ import type { Finding } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
 import { moduleOf } from '../../core/sites';
+import { stacksOf } from '../../core/stack';
 import { buildFaults } from './findings/builds';
 import { errorFaults, staleFaults } from './findings/errors';
 import type { Fault } from './findings/fault';
@@ -42,6 +43,7 @@ const checkOf =
           message: recording.snapshot.processes.length > 1 ? message + where : message,
           locations: locations.filter((location) => location !== null && location !== undefined),
           module: moduleOf(site),
+          stacks: stacksOf([...ranks].map((rank) => ({ rank, site }))),
           ...(details?.length ? { details } : {}),
         };
       },

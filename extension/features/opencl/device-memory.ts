@@ -215,7 +215,7 @@ export function keptOf({ activity }: ObjectRegistry, object: OpenClObject): Snap
 function siteOf(registry: ObjectRegistry, object: OpenClObject, key: string): CallSite {
   const name = parameterFor(registry, object)?.name;
   const call = name ? `${name} (${titleOf(object)})` : titleOf(object);
-  return { frames: [], location: null, caller: null, ...object.site, key, call };
+  return { frames: [], stack: [], location: null, caller: null, ...object.site, key, call };
 }
 
 function captureOf({ process, registry, object, site }: Entry, snapshot: Snapshot, index: number): Capture {

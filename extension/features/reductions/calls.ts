@@ -21,17 +21,3 @@ export function operatorName(operator: Operator | null): string {
   if (!operator) return 'unknown operator';
   return operator.kind === 'predefined' ? operator.name : (operator.symbol.caller ?? 'user-defined operator');
 }
-
-/**
- * Whether the call site is at `place`: `solver.c`, `src/solver.c` or `solver.c:9`; for code without line numbers,
- * the text of `placeOf`.
- */
-export function isAt(site: CallSite, place: string): boolean {
-  const { location } = site;
-  if (!location) {
-    const address = placeOf({ ...site, caller: null });
-    return place === site.caller || place === address || place.endsWith(` (${address})`);
-  }
-  const tail = place.startsWith('/') ? place : `/${place.replace(/^(\.\.?\/)+/, '')}`;
-  return [`/${location.file}`, `/${location.file}:${location.line}`].some((whole) => whole.endsWith(tail));
-}

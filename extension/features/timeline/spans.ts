@@ -3,6 +3,7 @@ import type { Communicator } from '../../core/handles';
 import { type Process, hasEnded } from '../../core/job';
 import type { ThreadEnds, TracedCall } from '../../core/trace';
 import { countOf } from '../../core/wording';
+import { lineKeyOf } from '../../core/sites';
 import type { Execution, OpenClProcess } from '../opencl';
 import { kindOf } from './call-kinds';
 import type { Kind } from './kinds';
@@ -129,7 +130,8 @@ export class Spans {
   }
 
   private regionOf(site: CallSite): Region {
-    return this.regionsByKey.get(site.key) ?? this.addRegion(site.key, site.call, kindOf(site), site);
+    const key = lineKeyOf(site);
+    return this.regionsByKey.get(key) ?? this.addRegion(key, site.call, kindOf(site), site);
   }
 
   private regionOfCommand({ command: { object, site, launch } }: Execution): Region {
@@ -137,7 +139,7 @@ export class Spans {
     const name = isKernel
       ? (object?.properties.name ?? 'kernel')
       : (site?.call.replace('clEnqueue', '') ?? 'transfer');
-    const key = `${name}\0${site?.key ?? ''}`;
+    const key = `${name}\0${site ? lineKeyOf(site) : ''}`;
     return this.regionsByKey.get(key) ?? this.addRegion(key, name, isKernel ? 'kernel' : 'transfer', site);
   }
 

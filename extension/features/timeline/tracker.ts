@@ -5,6 +5,7 @@ import type { Process } from '../../core/job';
 import { Matcher, type MessageEnd } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { TracedCall, TracedOutcome, TracedPosting, TraceRecord } from '../../core/trace';
+import { lineKeyOf } from '../../core/sites';
 import { waitsForOthers } from './call-kinds';
 import { CollectiveInstance, CollectiveInstances } from './collective-instances';
 import { SiteTally, Wait } from './waiting';
@@ -56,7 +57,7 @@ interface RankState {
 
 /** Follows one world's messages and collectives through time, and tallies who waited for whom. */
 export class WorldTracker {
-  /** By `CallSite.key`. */
+  /** By `lineKeyOf`. */
   readonly tallies = new Map<string, SiteTally>();
   private readonly ranks = new Map<number, RankState>();
   private readonly unmatched = new Map<MessageEnd, Endpoint>();
@@ -197,7 +198,8 @@ export class WorldTracker {
     return state.lastWait.wait;
   }
 
-  private newWait({ rank }: Process, { key }: CallSite, { begin, end }: TracedCall | TracedOutcome): Wait {
+  private newWait({ rank }: Process, site: CallSite, { begin, end }: TracedCall | TracedOutcome): Wait {
+    const key = lineKeyOf(site);
     let tally = this.tallies.get(key);
     if (!tally) this.tallies.set(key, (tally = new SiteTally()));
     return new Wait(tally, rank, begin, end);

@@ -1,6 +1,7 @@
 import { remember } from '../../core/collections';
 import type { Process } from '../../core/job';
 import { secondsSoFar } from '../../core/totals';
+import { lineKeyOf } from '../../core/sites';
 import { type RankGroup, findWaits, World } from '../hangs';
 import { SiteTally } from './waiting';
 
@@ -26,7 +27,7 @@ export function withUnfinishedWaits(
     );
     const lacked = waitsFor.reduce((sum, { ranks }) => sum + ranks.length, -withSelf.length);
     if (seconds === 0 || lacked === 0) continue;
-    const { key } = call.site;
+    const key = lineKeyOf(call.site);
     const tally = remember(copies, key, () => copyOf(finished.get(key)));
     tallies.set(key, tally);
     tally.calls++;

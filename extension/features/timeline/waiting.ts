@@ -3,6 +3,7 @@ import { groupBy } from '../../core/collections';
 import type { JobSnapshot, Process } from '../../core/job';
 import type { Pacer } from '../../core/pacer';
 import { placeOf } from '../../core/wording';
+import { lineKeyOf } from '../../core/sites';
 import { kindOf, waitsForOthers } from './call-kinds';
 import type { SiteWaiting } from './views';
 
@@ -70,16 +71,16 @@ export async function waitingBySite(
   const totals = new Map<string, { site: CallSite; calls: number; seconds: number }>();
   for (const process of world) {
     for (const { site, calls, seconds } of process.sites) {
-      const total = totals.get(site.key) ?? { site, calls: 0, seconds: 0 };
-      totals.set(site.key, total);
+      const total = totals.get(lineKeyOf(site)) ?? { site, calls: 0, seconds: 0 };
+      totals.set(lineKeyOf(site), total);
       total.calls += calls;
       total.seconds += seconds;
     }
     if (pacer.due) await pacer.rest();
   }
   const rows: SiteWaiting[] = [];
-  for (const { site, calls, seconds } of totals.values()) {
-    const { key, call, location } = site;
+  for (const [key, { site, calls, seconds }] of totals) {
+    const { call, location } = site;
     if (!tallies.has(key) && !waitsForOthers(site) && kindOf(site) !== 'wait') continue;
     const tally = tallies.get(key) ?? new SiteTally();
     const waitedFor = [...tally.waitedFor]

@@ -35,13 +35,17 @@ export function isRunTime(module: string): boolean {
   return RUN_TIMES.test(baseName(module));
 }
 
+export function isInterpreter(module: string): boolean {
+  return /^(lib)?python[\d.]*[dt]?(\.so.*)?$/.test(baseName(module));
+}
+
 export function isProbe(module: string): boolean {
   return baseName(module).startsWith('librankscope');
 }
 
 /** Whether none of a module's code is the user's. */
 export function isLibraryModule(module: string): boolean {
-  return isRunTime(module) || isProbe(module) || HELPERS.test(baseName(module));
+  return isRunTime(module) || isProbe(module) || isInterpreter(module) || HELPERS.test(baseName(module));
 }
 
 /** Whether a location is in a library header or run-time that only forwards the user's call. */

@@ -1,14 +1,14 @@
 import * as v from 'valibot';
-import type { CallSite } from '../../core/call-site';
 import type { Datatype } from '../../core/datatype';
 import type { MetadataRecord } from '../../core/job';
 import { ORIGIN_TOPIC, type PooledOrigin } from '../debug-info/origin-record';
 import { RankLists } from './rank-lists';
 import { CORE_SCHEMAS, type CoreRecord, type MetadataOf } from './schemas';
 import type { SharedBlocks } from './shared-blocks';
+import type { SiteTable } from './site-table';
 
 /** These records are usually identical on all ranks of a job. */
-const REPEATED = /^\{"fact":"(process|site|datatype|operator|communicator)[".]/;
+const REPEATED = /^\{"fact":"(process|site|frame|module|datatype|operator|communicator)[".]/;
 const MAX_TOPIC_DEPTH = 4;
 const ORIGIN = `{"fact":"${ORIGIN_TOPIC}"`;
 const ADDRESS = /"address":"(0x[\da-f]{1,16})",/;
@@ -18,12 +18,14 @@ export type ParsedRecord = { readonly core: CoreRecord } | { readonly other: Met
 /** What the processes of one recording share, so that identical metadata records are parsed and stored once. */
 export class MetadataPool {
   readonly rankLists = new RankLists();
-  readonly sites = new Map<MetadataOf<'site'>, CallSite>();
   readonly datatypes = new Map<MetadataOf<'datatype'>, Datatype>();
   private readonly byLine = new Map<string, ParsedRecord>();
   private readonly topics = new Map<string, readonly string[]>();
 
-  constructor(readonly sharedBlocks: SharedBlocks) {}
+  constructor(
+    readonly sharedBlocks: SharedBlocks,
+    readonly sites: SiteTable,
+  ) {}
 
   /** Throws if the line is not a metadata record. */
   parse(line: string): ParsedRecord {

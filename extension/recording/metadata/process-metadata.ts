@@ -77,12 +77,9 @@ export class ProcessMetadata implements MetadataLog {
         if ('core' in record) core.push(record.core);
         else others.push(record.other);
       });
-      const stacks = core
-        .filter((record) =>
-          record.fact === 'site' ? !this.pool.sites.has(record) : record.fact === 'operator' && record.entry,
-        )
-        .map(stackOf);
-      if (stacks.length > 0) await this.symbols.resolve(stacks);
+      await this.pool.sites.read(core);
+      const entries = core.flatMap((record) => (record.fact === 'operator' ? entryOf(record) : []));
+      if (entries.length > 0) await this.symbols.resolve([entries]);
       this.forEachNotingDamage(core, (record) => this.apply(record));
       // Added last, so that no reader sees a record before the site that it names.
       for (const record of others) this.file(record);
@@ -151,8 +148,8 @@ export class ProcessMetadata implements MetadataLog {
   }
 
   private addSite(record: MetadataOf<'site'>): void {
-    const site = this.pool.sites.get(record) ?? this.toSite(record);
-    this.pool.sites.set(record, site);
+    if (!this.pool.sites.isWhole(record)) this.damage.add('a call path names an unknown frame');
+    const site = this.pool.sites.siteOf(record);
     this.sites.set(record.id, site);
     // The buffers of a persistent request are numbered by its starts.
     if (callOf(site).form === 'persistent') return;
@@ -161,18 +158,9 @@ export class ProcessMetadata implements MetadataLog {
     else this.numbersByKey.set(site.key, [record.id]);
   }
 
-  /** Copies of a call that the compiler made by inlining or unrolling share a key, since they share a line. */
-  private toSite({ call, frames }: MetadataOf<'site'>): CallSite {
-    const symbol = this.symbols.symbolOf(frames);
-    const place = symbol.location
-      ? `${symbol.location.file}:${symbol.location.line}`
-      : `${frames[0]?.module ?? ''}+${frames[0]?.offset ?? 0}`;
-    return { key: `${call}@${place}`, call, frames, ...symbol };
-  }
-
   private toOperator(record: MetadataOf<'operator'>): Operator {
     if (!record.entry) return { kind: 'predefined', name: record.name };
-    const symbol = this.symbols.symbolOf(stackOf(record));
+    const symbol = this.symbols.symbolOf(entryOf(record));
     const createdAt = this.sites.get(record.site) ?? null;
     return { kind: 'user', commutes: record.commutes, entry: record.entry, symbol, createdAt };
   }
@@ -195,10 +183,7 @@ export class ProcessMetadata implements MetadataLog {
   }
 }
 
-function stackOf(record: CoreRecord): readonly CodeAddress[] {
-  if (record.fact === 'site') return record.frames;
-  // Symbols are looked up a byte before an address, as befits a return address.
-  return record.fact === 'operator' && record.entry
-    ? [{ ...record.entry, offset: record.entry.offset + 1 }]
-    : [];
+/** Symbols are looked up a byte before an address, as befits a return address. */
+function entryOf({ entry }: MetadataOf<'operator'>): CodeAddress[] {
+  return entry ? [{ ...entry, offset: entry.offset + 1 }] : [];
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { PATH_CUTS } from '../../core/call-site';
 import { COMBINERS } from '../../core/datatype';
 
 const integer = v.pipe(v.number(), v.safeInteger());
@@ -8,6 +9,8 @@ const triples = v.pipe(
   v.check((numbers) => numbers.length % 3 === 0),
 );
 export const codeAddress = v.object({ module: v.string(), buildId: v.string(), offset: v.number() });
+const pythonFrame = v.object({ file: v.string(), line: count, function: v.string() });
+export const rawFrame = v.union([codeAddress, pythonFrame]);
 const record = <const Kind extends string, Entries extends v.ObjectEntries>(
   kind: Kind,
   entries: Entries,
@@ -19,7 +22,16 @@ const CORE_RECORD = v.variant('fact', [
   record('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
   record('failure', { message: v.string() }),
   record('unlisted', { what: v.string() }),
-  record('site', { id: count, call: v.string(), frames: v.array(codeAddress) }),
+  record('site', {
+    id: count,
+    call: v.string(),
+    frames: v.array(codeAddress),
+    path: v.optional(count),
+    cut: v.optional(v.picklist(PATH_CUTS)),
+  }),
+  record('module', { id: count, module: v.string(), buildId: v.string() }),
+  record('frame', { id: count, caller: count, module: count, offset: v.number() }),
+  record('frame.python', { id: count, caller: count, ...pythonFrame.entries }),
   record('mpi.starting', {
     family: v.picklist(['openmpi', 'mpich']),
     version: v.string(),

@@ -1,5 +1,5 @@
 import { remember } from '../../core/collections';
-import type { StackFrame } from '../../core/crash';
+import type { StackFrame } from '../../core/source';
 import { hasEnded, type Process } from '../../core/job';
 import type { NamedProcess } from '../../core/launches';
 import type { ProcessStacks, StackSample, ThreadStack } from '../../core/stack-sample';

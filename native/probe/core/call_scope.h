@@ -33,17 +33,18 @@ RANKSCOPE_INLINE uint64_t Sample(Sampler& sampler, format::Call& call, uint64_t 
 //   scope.End(result);
 class CallScope {
  public:
-  RANKSCOPE_INLINE CallScope(const Function& function, Caller caller) : caller_(caller) {
+  // `path` is the call's, if it has been looked up already.
+  RANKSCOPE_INLINE CallScope(const Function& function, Caller caller, const CallPath* path = nullptr) {
     thread_ = CurrentThread();
     if (thread_ == nullptr || (thread_->active_stack != 0 && IsNestedCall(*thread_, caller))) return;
     thread_->pages.BeginCall();
-    site_ = FindSite(*thread_, function, caller_);
+    site_ = path != nullptr ? path->site : FindSite(*thread_, function, caller);
     if (site_ != nullptr) thread_->active_stack = caller.stack;
   }
 
   // Takes over a call that has begun and is not kept.
-  CallScope(Thread& thread, Site& site, Caller caller, format::Call& call, format::Counter& counter)
-      : thread_(&thread), site_(&site), caller_(caller), call_(&call), counter_(&counter) {}
+  CallScope(Thread& thread, Site& site, format::Call& call, format::Counter& counter)
+      : thread_(&thread), site_(&site), call_(&call), counter_(&counter) {}
 
   RANKSCOPE_INLINE ~CallScope() {
     if (site_ != nullptr) thread_->active_stack = 0;
@@ -104,8 +105,6 @@ class CallScope {
   RANKSCOPE_INLINE format::Counter& counter() const { return *counter_; }
   RANKSCOPE_INLINE Thread& thread() const { return *thread_; }
   RANKSCOPE_INLINE Site& site() const { return *site_; }
-  // The frame of the program that made the call.
-  Caller caller() const { return caller_; }
 
  private:
   RANKSCOPE_INLINE void Announce(const Envelope& envelope) {
@@ -144,7 +143,6 @@ class CallScope {
 
   Thread* thread_;
   Site* site_ = nullptr;
-  Caller caller_;
   format::Call* call_ = nullptr;
   format::Counter* counter_ = nullptr;
   uint64_t capture_limit_ = 0;

@@ -50,6 +50,12 @@ int VisitModule(dl_phdr_info* info, size_t /*size*/, void* data) {
 
 }  // namespace
 
+bool IsInLibc(uintptr_t address) {
+  const char* path = ModuleAt(address).path;
+  return path != nullptr &&
+         (strstr(path, "/libc.so") != nullptr || strstr(path, "/libpthread.so") != nullptr);
+}
+
 const char* ExecutablePath() {
   static char path[PATH_MAX];
   if (path[0] == '\0' && readlink("/proc/self/exe", path, sizeof path - 1) < 0) return "";
@@ -62,8 +68,7 @@ Module ModuleAt(uintptr_t address) {
   return search.module;
 }
 
-void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address) {
-  const Module module = ModuleAt(address);
+void AddModule(MetadataRecord& metadata, const Module& module) {
   char build_id[2 * kMaxBuildIdBytes + 1] = {};
   for (size_t index = 0; index < module.build_id_size; ++index) {
     (void)snprintf(build_id + 2 * index, 3, "%02x", module.build_id[index]);
@@ -72,7 +77,12 @@ void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address
   char absolute[PATH_MAX];
   const bool relative = module.path != nullptr && module.path[0] != '/';
   const char* path = relative && realpath(module.path, absolute) != nullptr ? absolute : module.path;
-  metadata.BeginObject(key).Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
+  metadata.Text("module", path == nullptr ? "" : path).Text("buildId", build_id);
+}
+
+void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address) {
+  const Module module = ModuleAt(address);
+  AddModule(metadata.BeginObject(key), module);
   metadata.Number("offset", static_cast<int64_t>(address - module.bias)).EndObject();
 }
 

@@ -14,8 +14,14 @@ struct Module {
 
 RANKSCOPE_EXPORT Module ModuleAt(uintptr_t address);
 
+// Adds the fields `module` and `buildId`.
+void AddModule(MetadataRecord& metadata, const Module& module);
+
 // Adds {module, buildId, offset}, which names the same address in every process that loads the file.
 RANKSCOPE_EXPORT void AddCodeAddress(MetadataRecord& metadata, const char* key, uintptr_t address);
+
+// libc starts the program and its threads.
+bool IsInLibc(uintptr_t address);
 
 const char* ExecutablePath();
 

@@ -47,7 +47,9 @@ void NoteJump() {
     StoreRelease(thread->file->header.current_counter, 0);
 }
 
-constexpr LibcEvents kEvents = {NoteTimers, NoteJump, ForgetReadablePages};
+void NoteUnload() { __atomic_add_fetch(&unloads, 1, __ATOMIC_RELEASE); }
+
+constexpr LibcEvents kEvents = {NoteTimers, NoteJump, ForgetReadablePages, NoteUnload};
 
 }  // namespace
 

@@ -40,7 +40,7 @@ _Unwind_Reason_Code SeekOuterCall(_Unwind_Context* context, void* data) {
 bool IsNestedCall(Thread& thread, Caller caller) {
   if (caller.stack < thread.active_stack) {
     // Libraries make their own calls from few places and depths, so each is unwound once.
-    const uint64_t key = Hash(caller.address, thread.active_stack - caller.stack) | 1;
+    const uint64_t key = Hash(caller.address(), thread.active_stack - caller.stack) | 1;
     if (thread.nested_calls.Find(key) != nullptr) return true;
     // Where the unwinder stops short, nothing shows that the outer call is over.
     Search search{thread.active_stack, 0, false};

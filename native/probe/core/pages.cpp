@@ -77,8 +77,7 @@ Readability ReadablePages::ReadabilityOf(uintptr_t start, size_t size) const {
   if (heap == 0) return {protections, UINTPTR_MAX};
   if (start >= heap && last < reinterpret_cast<uintptr_t>(__curbrk)) return {protections, last + 1};
   // The pages above a live frame are the stack's for as long as the thread lives.
-  const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  const bool on_stack = frame >= stack_low_ && start >= frame && last < stack_high_;
+  const bool on_stack = IsOnOwnStack(start) && IsOnOwnStack(last);
   return {protections, on_stack || IsStaticData(start, last) ? 0 : UINTPTR_MAX};
 }
 

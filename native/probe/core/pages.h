@@ -45,6 +45,12 @@ class RANKSCOPE_EXPORT ReadablePages {
     return (start % kPageSize + size <= kPageSize && IsKnown(start / kPageSize)) || Probe(start, size);
   }
 
+  // Whether an address lies in a live frame of the stack that the thread began on.
+  RANKSCOPE_INLINE bool IsOnOwnStack(uintptr_t address) const {
+    const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    return frame >= stack_low_ && address >= frame && address < stack_high_;
+  }
+
   // For memory that CanRead is about to pass.
   Readability ReadabilityOf(uintptr_t start, size_t size) const;
 

@@ -48,12 +48,6 @@ struct Stack {
   Frame frames[kUnwoundFrames];
 };
 
-// libc starts the program and its threads, so the frames beyond it are not the program's.
-bool IsInLibc(uintptr_t code) {
-  const char* path = ModuleAt(code).path;
-  return path != nullptr && strstr(path, "/libc.so") != nullptr;
-}
-
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<Stack*>(data);
   const uintptr_t code = _Unwind_GetIP(context);

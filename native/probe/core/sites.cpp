@@ -1,40 +1,33 @@
 #include "probe/core/sites.h"
 
 #include <dlfcn.h>
-#include <unwind.h>
 
 #include <cerrno>
 #include <utility>
 
 #include "probe/core/code.h"
 #include "probe/core/crash.h"
+#include "probe/core/frame_records.h"
 #include "probe/core/site_counts.h"
 #include "probe/loaded_module.h"
 
 namespace rankscope::probe {
 namespace {
 
-constexpr int kMaxFrames = 16;
-constexpr int kFramesInStackKey = 6;
-// A larger frame may be a variable one, and stepping over it by a stale size could leave the stack.
-constexpr uintptr_t kMaxFixedFrameBytes = 2048;
+// Half the sites are left for the calls whose paths no longer fit.
+constexpr uint32_t kMaxPaths = format::kMaxSites / 2;
+// So that a recursion does not take them all.
+constexpr uint32_t kMaxPathsOfOneCall = 4096;
+constexpr uint8_t kMaxCachedPathsOfSite = 16;
 
 constexpr const char* kBindings[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifort.",  "libmpichfort.",
                                      "libmpi_cxx.",  "libmpicxx.",    "libmpichcxx.", "libboost_mpi.",
                                      "libmpi.",      "libmpich.",     "libOpenCL"};
 
-struct Stack {
-  uintptr_t innermost;  // The frames below this stack pointer are the probe's own.
-  int depth;
-  Caller frames[kMaxFrames];
-};
-
-_Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* data) {
-  auto& stack = *static_cast<Stack*>(data);
-  const Caller frame{_Unwind_GetIP(context), _Unwind_GetCFA(context)};
-  if (frame.stack > stack.innermost && frame.address != 0) stack.frames[stack.depth++] = frame;
-  return stack.depth == kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
+RANKSCOPE_RESET_AT_FORK Mutex mutex;
+// Their keys are made of frame ids, which outlast the unloading of a library.
+RANKSCOPE_RESET_AT_FORK Map<uint32_t> ids;
+RANKSCOPE_RESET_AT_FORK Map<uint32_t> path_counts;  // By function and innermost frame.
 
 bool IsInBinding(uintptr_t address) {
   const char* path = ModuleAt(address).path;
@@ -57,10 +50,6 @@ bool IsInProfilingTool(uintptr_t address, const Function& function) {
   return defines;
 }
 
-bool PassesCallOn(uintptr_t address, const Function& function) {
-  return IsInBinding(address) || IsInProfilingTool(address, function);
-}
-
 // `mpi_gatherv_` asking for MPI_Comm_size is the binding's own call; `mpi_comm_size_` doing so is the user's.
 // Likewise the datatype that `mpi_send_f08ts_` makes for an array section.
 bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
@@ -72,16 +61,46 @@ bool IsBindingsOwnCall(const Function& function, uintptr_t binding_address) {
          strcasestr(info.dli_sname, topic) == nullptr;
 }
 
-uint32_t DeclareSite(uint64_t key, const Function& function, const Caller* frames, int depth) {
+// The key of what belongs to one function and return address. The code at an address changes with an unload.
+uint64_t KeyOf(const Function& function, uintptr_t address) {
+  return Hash(reinterpret_cast<uintptr_t>(&function) + (LoadAcquire(unloads) << 48), address);
+}
+
+// Null without memory. The result lasts until the next call.
+ReturnAddressInfo* InfoOf(Thread& thread, const Function& function, uintptr_t address) {
+  const uint64_t key = KeyOf(function, address);
+  if (ReturnAddressInfo* known = thread.return_addresses.Find(key)) return known;
+  const bool passes_on = IsInBinding(address) || IsInProfilingTool(address, function);
+  const bool is_own_call = passes_on && IsBindingsOwnCall(function, address);
+  ReturnAddressInfo* info = thread.return_addresses.Insert(key);
+  if (info != nullptr) *info = {passes_on, is_own_call, nullptr};
+  return info;
+}
+
+// Claims room for a path, unless another thread has declared it.
+bool HasRoomForPath(uint64_t key, uint64_t call_key) {
+  const Lock lock(mutex);
+  if (ids.Find(key) != nullptr) return true;
+  uint32_t* paths = path_counts.Insert(call_key);
+  return paths != nullptr && ids.size() < kMaxPaths && HasRoomForMetadata("call paths") &&
+         ++*paths <= kMaxPathsOfOneCall;
+}
+
+// `path` is the id of the innermost frame. It is 0 for the site that takes a call's further paths.
+uint32_t DeclareSite(uint64_t key, const Function& function, uintptr_t address, uint64_t path,
+                     StackWalk::End end) {
   // Built before the lock is taken: naming a module takes the dynamic loader's lock, which a thread in a
   // library's constructor holds while it calls in here.
   MetadataRecord metadata("site");
-  metadata.Text("call", function.name).BeginList("frames");
-  for (int index = 0; index < depth; ++index) AddCodeAddress(metadata, nullptr, frames[index].address);
+  AddCodeAddress(metadata.Text("call", function.name).BeginList("frames"), nullptr, address);
   metadata.EndList();
+  if (path == 0) {
+    metadata.Text("cut", "paths");
+  } else {
+    metadata.Number("path", static_cast<int64_t>(path));
+    if (end != StackWalk::kWhole) metadata.Text("cut", end == StackWalk::kTooDeep ? "depth" : "unwinding");
+  }
 
-  static RANKSCOPE_RESET_AT_FORK Mutex mutex;
-  static RANKSCOPE_RESET_AT_FORK Map<uint32_t> ids;
   const Lock lock(mutex);
   if (const uint32_t* known = ids.Find(key)) return *known;
   if (ids.size() + 1 == format::kMaxSites) StopRecording(EOVERFLOW);
@@ -111,54 +130,69 @@ Site* CreateSite(Thread& thread, const Function& function, uint32_t id) {
   return site;
 }
 
-Site* SiteFor(Thread& thread, const Function& function, const Caller* frames, int depth) {
-  uint64_t key = reinterpret_cast<uintptr_t>(&function);
-  for (int index = 0; index < depth; ++index) key = Hash(key, frames[index].address);
-  if (Site** known = thread.sites.Find(key)) return *known;
+// The thread has the site already if a library has been replaced since.
+Site* OpenSite(Thread& thread, const Function& function, uint32_t id, uintptr_t return_address) {
+  if (id == 0) return nullptr;
+  Site** known = thread.sites_by_id.Find(id);
+  Site* site = known != nullptr ? *known : CreateSite(thread, function, id);
+  if (site == nullptr) return nullptr;
+  site->return_address = return_address;
+  site->cached_paths = 0;
+  return site;
+}
+
+// `innermost` is the first frame that is the program's, and `info` is about its address.
+Site* SiteOfPath(Thread& thread, const Function& function, const StackWalk& walk, int innermost,
+                 ReturnAddressInfo& info) {
+  const uintptr_t address = walk.frames[innermost].address;
+  uint64_t addresses = KeyOf(function, address);
+  for (int index = innermost; index < walk.depth; ++index)
+    addresses = Mix(addresses + walk.frames[index].address);
+  if (Site** known = thread.sites.Find(addresses)) return *known;
+  if (info.further_paths != nullptr) return info.further_paths;
 
   // Open MPI sets its own handlers in MPI_Init, but only where it finds none.
   if (function.trait != Function::kInitializes) WatchForSignals();
-  const uint32_t id = DeclareSite(key, function, frames, depth);
-  Site** entry = id == 0 ? nullptr : thread.sites.Insert(key);
-  return entry == nullptr ? nullptr : *entry = CreateSite(thread, function, id);
+  const uint64_t path = IdOfPath(walk, innermost);
+  const uint64_t path_key = Hash(reinterpret_cast<uintptr_t>(&function), path);
+  const uint64_t call_key = Hash(IdOfFrame(address), reinterpret_cast<uintptr_t>(&function));
+  if (!HasRoomForPath(path_key, call_key)) {
+    const uint32_t id = DeclareSite(call_key, function, address, 0, walk.end);
+    return info.further_paths = OpenSite(thread, function, id, address);
+  }
+  DeclarePath(walk, innermost);
+  Site* site = OpenSite(thread, function, DeclareSite(path_key, function, address, path, walk.end), address);
+  if (Site** entry = site == nullptr ? nullptr : thread.sites.Insert(addresses)) *entry = site;
+  return site;
 }
 
-// Returns how many frames belong to bindings, and remembers the size of each.
-int LearnBindingFrames(Thread& thread, const Function& function, const Stack& stack) {
-  int index = 0;
-  for (; index + 1 < stack.depth; ++index) {
-    const Caller& frame = stack.frames[index];
-    const uint64_t key = ReturnAddressKey(frame.address, function);
-    const ReturnAddressInfo* known = thread.return_addresses.Find(key);
-    if (known != nullptr ? known->binding_frame_size == 0 : !PassesCallOn(frame.address, function)) break;
-    const uintptr_t size = stack.frames[index + 1].stack - frame.stack;
-    const bool fixed = size <= kMaxFixedFrameBytes && (known == nullptr || known->binding_frame_size == size);
-    if (ReturnAddressInfo* info = thread.return_addresses.Insert(key))
-      info->binding_frame_size = fixed ? size : kVariableFrame;
+Site* SiteOfWalk(Thread& thread, const Function& function, const StackWalk& walk) {
+  bool is_own_call = false;
+  for (int index = 0;; ++index) {
+    ReturnAddressInfo* info = InfoOf(thread, function, walk.frames[index].address);
+    if (info == nullptr) return nullptr;
+    if (!info->passes_call_on || index + 1 == walk.depth)
+      return is_own_call ? nullptr : SiteOfPath(thread, function, walk, index, *info);
+    is_own_call = info->is_own_call;
   }
-  return index;
 }
 
 }  // namespace
 
-Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller& caller) {
+Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller caller) {
   if (!function.is_opencl) {
     if (process.inherits_mpi) return nullptr;
     process.uses_mpi = true;
   }
-  const bool keyed_by_stack = function.trait == Function::kKeyedByStack;
-  Stack stack{caller.stack, 1, {caller}};
-  if (keyed_by_stack || PassesCallOn(caller.address, function)) _Unwind_Backtrace(CollectFrame, &stack);
-
-  const int bindings = LearnBindingFrames(thread, function, stack);
-  caller = stack.frames[bindings];
-  if (keyed_by_stack) {
-    return SiteFor(thread, function, stack.frames + bindings, Min(kFramesInStackKey, stack.depth - bindings));
+  const int saved_errno = errno;
+  const StackWalk* walk = thread.paths.Walk(caller, thread.pages);
+  Site* site = walk == nullptr ? nullptr : SiteOfWalk(thread, function, *walk);
+  if (site == nullptr) {
+    if (IsRecording()) thread.paths.Cache(nullptr);
+  } else if (site->cached_paths < kMaxCachedPathsOfSite && thread.paths.Cache(site)) {
+    ++site->cached_paths;
   }
-  const bool ignored = bindings > 0 && IsBindingsOwnCall(function, stack.frames[bindings - 1].address);
-  Site* site = ignored ? nullptr : SiteFor(thread, function, &caller, 1);
-  if (ReturnAddressInfo* info = thread.return_addresses.Insert(ReturnAddressKey(caller.address, function)))
-    *info = {site, 0};
+  errno = saved_errno;
   return site;
 }
 

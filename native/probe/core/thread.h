@@ -1,6 +1,7 @@
 #pragma once
 
 #include "format/recording.h"
+#include "probe/core/call_path.h"
 #include "probe/core/channels.h"
 #include "probe/core/files.h"
 #include "probe/core/map.h"
@@ -11,12 +12,14 @@ namespace rankscope::probe {
 
 struct FunctionSites;
 
-// One thread's view of a call site.
+// One thread's view of a call site: a function, called through one chain of callers.
 struct Site {
   uint32_t id;
   uint64_t calls;
   Sampler sampler;
   format::Counter* last_counter;
+  uintptr_t return_address;  // Of the call, past any language binding.
+  uint8_t cached_paths;      // Frames that vary in size give a site many stack layouts.
   uint8_t buffers_noted[2];  // By direction, for work that is done on a site's first buffers only.
   // The rest is for site_counts.h.
   bool is_changed;
@@ -29,10 +32,11 @@ struct Site {
   uint64_t calls_in_metadata;
 };
 
-// What a return address turned out to be: a site, or a frame of a language binding to step over.
+// What a return address is to one intercepted function.
 struct ReturnAddressInfo {
-  Site* site;                   // Null with no frame size: a call that a binding made for itself.
-  uint32_t binding_frame_size;  // kVariableFrame where only the unwinder can tell.
+  bool passes_call_on;  // It lies in a language binding, the OpenCL loader or another profiling tool.
+  bool is_own_call;     // The binding made the call for itself.
+  Site* further_paths;  // Takes the new paths through it, once there are too many.
 };
 
 // Only its own thread touches it, so nothing here needs a lock. A new thread takes over that of an ended one.
@@ -62,6 +66,7 @@ struct RANKSCOPE_EXPORT Thread {
   format::ThreadFile* file;
   uintptr_t active_stack;  // Where the caller of the current call has its stack pointer, or 0.
   uint64_t id_base;
+  CallPaths paths;
   Map<ReturnAddressInfo> return_addresses;
   Map<format::Counter*> counter_index;
   Map<Site*> sites;

@@ -100,6 +100,10 @@ void Jump(void* const& function, void* target, int value) {
 
 }  // namespace
 
+void TellOfReplacedLibrary() {
+  if (const LibcEvents* events = LoadAcquire(listener)) events->library_replaced();
+}
+
 // The assembler names keep these apart from libc's declarations, which differ between its versions.
 #define RANKSCOPE_INTERPOSE(name, declaration) \
   RANKSCOPE_EXPORT declaration __asm__(#name); \

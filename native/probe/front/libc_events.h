@@ -12,7 +12,12 @@ struct LibcEvents {
   void (*jumping)();
   // Some memory has been made unreadable.
   void (*pages_protected)();
+  // A library has been loaded after another was unloaded.
+  void (*library_replaced)();
 };
+
+// For the rest of the preloaded library.
+void TellOfReplacedLibrary();
 
 // Registers the listener, and calls its `timers_changed` once at the start.
 using ListenFunction = void (*)(const LibcEvents*);

@@ -11,6 +11,7 @@
 #include <initializer_list>
 
 #include "format/settings.h"
+#include "probe/front/libc_events.h"
 #include "probe/loaded_module.h"
 #include "probe/mpi/back_end.h"
 
@@ -167,7 +168,10 @@ void RedirectIfNewMpi(const LoadedModule& module) {
 // Runs inside dl_iterate_phdr, whose lock keeps other threads out.
 int RedirectNewLibraries(dl_phdr_info* first, size_t /*size*/, void* /*data*/) {
   static uint64_t loads_seen;
+  static uint64_t unloads_seen;
   if (first->dlpi_adds != loads_seen) {
+    if (first->dlpi_subs != unloads_seen) TellOfReplacedLibrary();
+    unloads_seen = first->dlpi_subs;
     loads_seen = first->dlpi_adds;
     ForEachModule(RedirectIfNewMpi);
   }

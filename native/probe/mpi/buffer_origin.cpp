@@ -60,7 +60,7 @@ void Note(CallScope& scope, const Transfer& transfer, int side, const char* dire
   MetadataRecord metadata("buffer.origin");
   metadata.Number("site", site.id).Text("direction", direction).Hex("address", address);
   metadata.Number("datatype", transfer.type->metadata_id).Number("count", count);
-  AddRoutesTo(metadata, address, scope.caller().address);
+  AddRoutesTo(metadata, address, site.return_address);
   metadata.Write();
 }
 

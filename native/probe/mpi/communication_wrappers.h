@@ -45,17 +45,17 @@ struct Communication<kDescribe, kUse> {
 
   // Here and below, `status` is absent from a function that has none.
   template <class... Status>
-  __attribute__((noinline)) static int SlowPath(const Intercepted& mpi, Caller caller, Arguments... arguments,
-                                                Status*... status) {
-    CallScope scope(mpi.function, caller);
+  __attribute__((noinline)) static int SlowPath(const Intercepted& mpi, Caller caller, const CallPath* path,
+                                                Arguments... arguments, Status*... status) {
+    CallScope scope(mpi.function, caller, path);
     if (!scope) return PassThrough(mpi, arguments..., status...);
     Operation operation;
     kDescribe(operation, arguments...);
     (RequireStatus(scope, status), ...);
     EnterBlocking(scope, operation);
     if constexpr (kUse == kFrequent) {
-      if (FastPath::ShouldLearn(scope))
-        FastPath::Learn(scope, operation, SignatureOf(mpi.function, caller, arguments...));
+      if (path != nullptr && FastPath::ShouldLearn(scope))
+        FastPath::Learn(scope, operation, SignatureOf(path, arguments...));
     }
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
@@ -64,7 +64,7 @@ struct Communication<kDescribe, kUse> {
   RANKSCOPE_INLINE static int Repeat(FastPath& fast_path, const Intercepted& mpi, Caller caller,
                                      Arguments... arguments, Status*... status) {
     if (__builtin_expect(!fast_path.Enter<kInWords>(caller), false)) {
-      return SlowPath<Status...>(mpi, caller, arguments..., status...);
+      return SlowPath<Status...>(mpi, caller, nullptr, arguments..., status...);
     }
     return fast_path.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
@@ -79,15 +79,17 @@ struct Communication<kDescribe, kUse> {
   template <class... Status>
   RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, Arguments... arguments,
                                   Status*... status) {
+    const CallPath* path = nullptr;
     if constexpr (kUse == kFrequent) {
-      FastPath* fast_path = FastPath::Find(SignatureOf(mpi.function, caller, arguments...));
+      path = CachedPathOf(mpi.function, caller);
+      FastPath* fast_path = path == nullptr ? nullptr : FastPath::Find(SignatureOf(path, arguments...));
       if (__builtin_expect(fast_path != nullptr && ((status != nullptr) && ...), true)) {
         return __builtin_expect(fast_path->in_words(), true)
                    ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
                    : RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...);
       }
     }
-    return SlowPath<Status...>(mpi, caller, arguments..., status...);
+    return SlowPath<Status...>(mpi, caller, path, arguments..., status...);
   }
 
   RANKSCOPE_INLINE static int Blocking(const Intercepted& mpi, Caller caller, Arguments... arguments) {

@@ -69,7 +69,6 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   if (fast_path == nullptr) return nullptr;
   fast_path->operation_.Release();
   fast_path->operation_ = Retained(operation);
-  fast_path->caller_ = scope.caller();
   fast_path->removals_ = removals;
   fast_path->readability_ = readability;
   fast_path->thread_ = &thread;
@@ -104,7 +103,7 @@ void FastPath::FindChannels(Channels& channels) {
 }
 
 int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) const {
-  CallScope scope(*thread_, *site_, caller_, *current_, *counter_);
+  CallScope scope(*thread_, *site_, *current_, *counter_);
   thread_->pages.BeginCall();
   Operation operation = Retained(operation_);
   operation.envelope.sequence = current_->sequence;

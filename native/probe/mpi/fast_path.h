@@ -24,9 +24,14 @@ RANKSCOPE_INLINE uint64_t WordOf(Argument argument) {
 
 // What must be the same for a call to repeat another.
 template <class... Arguments>
-RANKSCOPE_INLINE auto SignatureOf(const Function& function, Caller caller, Arguments... arguments) {
-  return std::array{uint64_t{caller.address}, uint64_t{caller.stack}, WordOf(&function),
-                    WordOf(arguments)...};
+RANKSCOPE_INLINE auto SignatureOf(const CallPath* path, Arguments... arguments) {
+  return std::array{WordOf(path), WordOf(arguments)...};
+}
+
+// Null for a call that is nested in another, or whose path is not cached.
+RANKSCOPE_INLINE const CallPath* CachedPathOf(const Function& function, Caller caller) {
+  Thread* thread = this_thread;
+  return thread == nullptr || thread->active_stack != 0 ? nullptr : thread->paths.Find(&function, caller);
 }
 
 class FastPath {
@@ -47,20 +52,15 @@ class FastPath {
 
   template <size_t kWords>
   RANKSCOPE_INLINE static FastPath* Find(const std::array<uint64_t, kWords>& signature) {
-    Thread* thread = this_thread;
-    if (thread == nullptr || thread->active_stack != 0) return nullptr;
-    auto* fast_path = static_cast<FastPath*>(SlotFor(*thread, signature));
+    auto* fast_path = static_cast<FastPath*>(SlotFor(*this_thread, signature));
     if (fast_path == nullptr) return nullptr;
 #pragma GCC unroll 16
     for (size_t index = 0; index < kWords; ++index) {
       if (fast_path->signature_[index] != signature[index]) return nullptr;
     }
-    // Behind a language binding, the signature has only the binding's return address.
-    const bool same_site =
-        reinterpret_cast<const uintptr_t*>(fast_path->caller_.stack)[-1] == fast_path->caller_.address;
     const bool current =
         fast_path->removals_ == LoadAcquire(handle_removals) && fast_path->readability_.StillHolds();
-    return same_site && current && IsRecording() ? fast_path : nullptr;
+    return current && IsRecording() ? fast_path : nullptr;
   }
 
   // Whether each buffer is one 4 or 8-byte word. Enter and Leave then call nothing, if told so.
@@ -126,7 +126,7 @@ class FastPath {
   }
 
  private:
-  static constexpr size_t kMaxWords = 14;  // Of MPI_Sendrecv.
+  static constexpr size_t kMaxWords = 12;  // Of MPI_Sendrecv.
 
   // The start of a format::Call, which differs from call to call.
   struct Stamp {
@@ -146,7 +146,7 @@ class FastPath {
   RANKSCOPE_INLINE static void*& SlotFor(Thread& thread, const std::array<uint64_t, kWords>& signature) {
     uint64_t hash = signature[0];
 #pragma GCC unroll 16
-    for (size_t index = 3; index < kWords; ++index) hash = hash * 9 + signature[index];
+    for (size_t index = 1; index < kWords; ++index) hash = hash * 9 + signature[index];
     return thread.fast_paths[hash * kGoldenRatio >> (64 - Thread::kFastPathBits)];
   }
 
@@ -189,7 +189,6 @@ class FastPath {
     StoreRelease(file_->header.captures, ordinal);
   }
 
-  Caller caller_;  // The program's frame.
   uint64_t removals_;
   Readability readability_;  // Of both buffers.
   Thread* thread_;

@@ -39,7 +39,7 @@ void Call::TraceHost(const void* memory, const void* host, const Transfer& trans
   origin.Number("site", site())
       .Text("direction", transfer.direction == format::Direction::kSend ? "send" : "receive");
   origin.Hex("address", address).Number("datatype", 0).Number("count", static_cast<int64_t>(transfer.size));
-  AddRoutesTo(origin, address, scope_.caller().address);
+  AddRoutesTo(origin, address, site_->return_address);
   origin.Write();
   MetadataRecord("opencl.host")
       .Number("id", static_cast<int64_t>(IdOf(memory)))

@@ -5,8 +5,8 @@
 
 #include "probe/opencl/command_roles.h"
 #include "probe/opencl/faults.h"
+#include "probe/opencl/hwloc.h"
 #include "probe/opencl/object_roles.h"
-#include "probe/opencl/origin.h"
 
 namespace rankscope::probe::opencl {
 
@@ -47,8 +47,7 @@ class EntryPoint<kSlot, Role> {
  public:
   static void Install(int loader, cl_icd_dispatch& table, const char* name) {
     if (targets[loader].*kSlot == nullptr) return;
-    direct_ = {name, Function::kPlain, true};
-    wrapped_ = {name, Function::kKeyedByStack, true};
+    function_ = {name, Function::kPlain, true};
     static_assert(kMaxLoaders == 2);
     table.*kSlot = loader == 0 ? Enter<0> : Enter<1>;
   }
@@ -62,10 +61,9 @@ class EntryPoint<kSlot, Role> {
   }
 
   __attribute__((noinline)) static Result Intercept(Target target, Caller caller, Arguments... arguments) {
-    const Origin origin = OriginOf(caller.address);
-    if (origin == Origin::kIgnored) return target(arguments...);
+    if (IsInHwloc(caller.address())) return target(arguments...);
     if (!IsRecording()) StartRecordingOpenCl();
-    Call call(origin == Origin::kWrapper ? wrapped_ : direct_, caller);
+    Call call(function_, caller);
     return call ? Record(target, call, arguments...) : target(arguments...);
   }
 
@@ -104,7 +102,7 @@ class EntryPoint<kSlot, Role> {
         MetadataRecord error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
-        if (!Role::kIsQuery) OfferBreakOnError(direct_.name, status);
+        if (!Role::kIsQuery) OfferBreakOnError(function_.name, status);
       }
       return result;
     }
@@ -117,7 +115,7 @@ class EntryPoint<kSlot, Role> {
       const void* object = nullptr;
       if constexpr (kIsOneOf<cl_mem, Arguments...>) object = LastOf<cl_mem>(arguments...);
       if constexpr (kIsOneOf<cl_kernel, Arguments...>) object = LastOf<cl_kernel>(arguments...);
-      return {&direct_, object, Role::LocalSizeOf(arguments...), false, Role::kMakesProgress};
+      return {&function_, object, Role::LocalSizeOf(arguments...), false, Role::kMakesProgress};
     }
   }
 
@@ -162,8 +160,7 @@ class EntryPoint<kSlot, Role> {
     Role::Succeeded(site, arguments...);
   }
 
-  static inline Function direct_;
-  static inline Function wrapped_;
+  static inline Function function_;
 };
 
 }  // namespace rankscope::probe::opencl

@@ -6,6 +6,7 @@ const site = (line, call = 'MPI_Send') => ({
   key: `${line}`,
   call,
   frames: [],
+  stack: [],
   location: { file: '/a.c', line },
 });
 const totals = (calls) => ({ calls, bytesSent: 8 * calls, bytesReceived: 0, seconds: calls / 4 });

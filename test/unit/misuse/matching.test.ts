@@ -11,6 +11,7 @@ const site = (call, line = 0) => ({
   key: `${call}${line}`,
   call,
   frames: [],
+  stack: [],
   location: { file: 'a.c', line },
 });
 const upTo = (max) => fc.nat({ max });

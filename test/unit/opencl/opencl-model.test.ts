@@ -13,6 +13,7 @@ const logOf = (metadata) => ({
     key: `${id}`,
     call: 'clCall',
     frames: [],
+    stack: [],
     caller: null,
     location: { file: '/a.c', line: id % 100 },
   }),

@@ -1,8 +1,8 @@
-import type { CallSite } from '../../../core/call-site';
 import { callOf, callNamed } from '../../../core/calls';
 import type { Capture, CaptureQuery, Direction } from '../../../core/capture';
 import { nameRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
+import { isAt } from '../../../core/sites';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { isSampled, latestIn, seriesOf } from '../history';
@@ -49,11 +49,10 @@ export class CaptureSearch {
     if (id !== undefined && processes.filter(({ mpi }) => mpi).length > 1) {
       throw new UserError(`Several launches have a rank ${rank ?? 0}.`, 'Give --world with --id.');
     }
-    const isAt = placeTest(at);
     const name = call && callNamed(call);
     const sites = processes
       .flatMap((process) => process.sites.map(({ site }) => site))
-      .filter((site) => (call === undefined || site.call === name) && isAt(site));
+      .filter((site) => (call === undefined || site.call === name) && (at === undefined || isAt(site, at)));
     this.query = {
       processes: processes.map((process) => process.id),
       sites: call === undefined && at === undefined ? undefined : [...new Set(sites.map(({ key }) => key))],
@@ -111,13 +110,4 @@ export class CaptureSearch {
     }
     return this.sampled.get(key) ?? false;
   }
-}
-
-function placeTest(at: string | undefined): (site: CallSite) => boolean {
-  if (at === undefined) return () => true;
-  const [, file, line] = /^(?:\.\/)?(.+):(\d+)$/.exec(at) ?? [];
-  if (file === undefined)
-    throw new UserError(`"${at}" is not a place.`, 'Give a file and a line: --at solver.c:42');
-  return ({ location }) =>
-    location?.line === Number(line) && (location.file === file || location.file.endsWith(`/${file}`));
 }

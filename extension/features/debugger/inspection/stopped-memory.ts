@@ -80,8 +80,8 @@ export class StoppedMemory {
     const key = `array ${JSON.stringify([scope?.function, expression])}`;
     const same = this.inspected.find((one) => JSON.stringify(one.question) === JSON.stringify(question));
     // A site with frames offers the types of its program to View As.
-    const frames = this.real.snapshot.processes[0]?.sites[0]?.site.frames ?? [];
-    const site = { key, call: expression, location, caller: scope?.function ?? null, frames };
+    const { frames = [], stack = [] } = this.real.snapshot.processes[0]?.sites[0]?.site ?? {};
+    const site = { key, call: expression, location, caller: scope?.function ?? null, frames, stack };
     const others = this.inspected.filter((one) => one.site.key !== key);
     this.inspected = [same ?? { site, question, ranks: new Map() }, ...others].slice(0, KEPT_ARRAYS);
     return key;

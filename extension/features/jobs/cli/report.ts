@@ -7,12 +7,14 @@ import { describeEvictions } from '../../../core/budget';
 import { createAnalyser } from '../../../core/checks/analyser';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { Verdict } from '../../../core/checks/verdict';
-import type { Finding } from '../../../core/finding';
-import type { JobSnapshot, Process } from '../../../core/job';
+import { detailsOf, type Finding } from '../../../core/finding';
+import type { JobSnapshot, Process, SiteTotals } from '../../../core/job';
 import { countRanks, formatProcesses } from '../../../core/launches';
 import { describeOutages } from '../../../core/node-gaps';
 import type { Recording } from '../../../core/recording';
-import { callsByName, summariseSites } from '../../../core/totals';
+import { lineKeyOf } from '../../../core/sites';
+import { framesToJson, stackToJson } from '../../../core/stack';
+import { callsByName, summariseSites, totalsByLine } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';
 import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../../../core/wording';
@@ -92,21 +94,26 @@ function toJson(
   };
 }
 
-function findingToJson({
-  kind,
-  severity,
-  ranks,
-  worlds,
-  message,
-  locations,
-  module,
-  details,
-}: Finding): object {
-  return { kind, severity, ranks, worlds, message, locations, module, details };
+function findingToJson(finding: Finding): object {
+  const { kind, severity, ranks, worlds, message, locations, module, stacks = [] } = finding;
+  const lines = detailsOf(finding);
+  const details = lines.length > 0 ? lines : undefined;
+  return {
+    kind,
+    severity,
+    ranks,
+    worlds,
+    message,
+    locations,
+    module,
+    stacks: stacks.map(stackToJson),
+    details,
+  };
 }
 
 function rankToJson(process: Process): object {
   const { rank, world, host, pid, state, exitCode, mpi } = process;
+  const unmeasured = unmeasuredSiteKeys([process]);
   return {
     rank,
     world,
@@ -129,14 +136,19 @@ function rankToJson(process: Process): object {
       peer,
       tag,
     })),
-    sites: process.sites.map(({ site, ...totals }) => ({
+    sites: totalsByLine(process).map(({ site, paths, ...totals }) => ({
       call: site.call,
       location: site.location,
       place: placeOf(site),
       ...totals,
-      unmeasured: unmeasuredSiteKeys([process]).has(site.key) ? true : undefined,
+      unmeasured: unmeasured.has(lineKeyOf(site)) ? true : undefined,
+      paths: paths.map(pathToJson),
     })),
   };
+}
+
+function pathToJson({ site, calls, bytesSent, bytesReceived, seconds }: SiteTotals): object {
+  return { frames: framesToJson(site.stack), calls, bytesSent, bytesReceived, seconds, cut: site.cut };
 }
 
 function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): Entry[] {
@@ -215,7 +227,7 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
       formatProcesses(row.processes),
       formatCount(row.calls),
       bytes(row.bytesSent),
-      unmeasured.has(row.site.key) ? 'unknown' : bytes(row.bytesReceived),
+      unmeasured.has(lineKeyOf(row.site)) ? 'unknown' : bytes(row.bytesReceived),
       formatSeconds(row.seconds),
     ]);
   const rest = sites.length - rows.length;

@@ -2,7 +2,7 @@ import { type Entry, MAX_RANKS_LISTED } from '../../../cli/output';
 import { describeEvictions } from '../../../core/budget';
 import type { Analyser } from '../../../core/checks/analyser';
 import type { Verdict } from '../../../core/checks/verdict';
-import type { Finding } from '../../../core/finding';
+import { detailsOf, type Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
 import { describeFailure } from '../../../core/job-end';
 import { countRanks, describeLaunches } from '../../../core/launches';
@@ -54,8 +54,9 @@ export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {
 }
 
 /** In the form of a compiler's message, which terminals and editors turn into a link. */
-function describeFinding({ severity, kind, message, locations, details = [] }: Finding): Entry {
+function describeFinding(finding: Finding): Entry {
+  const { severity, kind, message, locations } = finding;
   const [place] = locations;
   const heading = `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;
-  return [heading, ...details];
+  return [heading, ...detailsOf(finding)];
 }

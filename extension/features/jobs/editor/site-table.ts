@@ -2,7 +2,8 @@ import type { CallSite } from '../../../core/call-site';
 import { keepsBuffers, reductionOf } from '../../../core/calls';
 import type { Process } from '../../../core/job';
 import { formatProcesses } from '../../../core/launches';
-import { type SiteSummary, summariseSites } from '../../../core/totals';
+import { lineKeyOf } from '../../../core/sites';
+import { type SiteSummary, summariseSites, totalsByLine } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';
 import { placeOf } from '../../../core/wording';
 import type { Place, SiteColumn, SiteQuery, SiteRow, SiteTable } from '../protocol';
@@ -19,19 +20,22 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
   const selected = processes.find(({ id }) => id === query.process);
   const slowestFirst = summariseSites(selected ? [selected] : processes);
   const unmeasured = unmeasuredSiteKeys(selected ? [selected] : processes);
+  const peersByLine = new Map(
+    selected && totalsByLine(selected).map(({ site, peers }) => [lineKeyOf(site), peers]),
+  );
   const sign = query.descending ? -1 : 1;
   const sorted = slowestFirst.toSorted(
     (a, b) => sign * compare(query.sortBy, a, b) || naturally(a.site.key, b.site.key),
   );
   const rowOf = ({ site, processes: callers, ...totals }: SiteSummary): SiteRow => {
-    const routes = selected?.sites.find((own) => own.site.key === site.key)?.peers ?? [];
+    const routes = peersByLine.get(lineKeyOf(site)) ?? [];
     const peers = routes.some(({ peer }) => peer !== null) ? routes : [];
     return {
       key: site.key,
       ...placeFor(site),
       ...totals,
       ranks: formatProcesses(callers),
-      unmeasured: unmeasured.has(site.key),
+      unmeasured: unmeasured.has(lineKeyOf(site)),
       hasBuffers: keepsBuffers(site) && totals.bytesSent + totals.bytesReceived > 0,
       isReduction: reductionOf(site) !== null,
       peerCount: peers.length,

@@ -4,7 +4,9 @@ import type { Finding } from '../../../core/finding';
 import { Pacer } from '../../../core/pacer';
 import type { BufferOrigin } from '../../../core/program-types';
 import type { Recording } from '../../../core/recording';
+import { ownPathOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
+import { stacksOf } from '../../../core/stack';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { structThatFits } from '../../../layout/variables/describe-buffer';
@@ -33,7 +35,7 @@ export const checkLayouts: Check = (recording) => {
     await structThatFits(recording.types, site, origin.datatype);
     const mismatch = findMismatch(origin);
     if (!mismatch) return;
-    const key = JSON.stringify([site.location, site.call, mismatch.fault.kind]);
+    const key = JSON.stringify([ownPathOf(site), mismatch.fault.kind]);
     const group = groups.get(key) ?? { first: mismatch, ranks: new Set(), variables: new Map() };
     groups.set(key, group);
     for (const rank of ranks) group.ranks.add(rank);
@@ -77,5 +79,7 @@ function findingOf({ first, ranks, variables }: MismatchGroup): Finding {
       explain(first) +
       (others.length > 0 ? ` This call has the same fault with ${others.slice(0, 4).join(', ')}.` : ''),
     locations: distinctLocations(places),
+    stacks: stacksOf([...ranks].map((rank) => ({ rank, site: first.origin.site }))),
+    siteKey: first.origin.site.key,
   };
 }

@@ -1,10 +1,11 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { printJson, printLines, say } from '../../../cli/output';
 import { explainGenerated } from '../../../core/job-snapshot';
+import { isAt } from '../../../core/sites';
 import { UserError } from '../../../core/user-error';
 import { countOf, formatCount } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
-import { isAt, reductionSites } from '../calls';
+import { reductionSites } from '../calls';
 import { compareRuns } from '../comparison/compare-runs';
 import type { Comparison, ShownDifference } from '../comparison/difference';
 

@@ -5,8 +5,9 @@ import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import { sortedRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
-import { isInForeignCode, isInScript, moduleOf } from '../../../core/sites';
+import { isInForeignCode, isInScript, moduleOf, ownPathOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
+import { stacksOf } from '../../../core/stack';
 import { countOf, placeOf } from '../../../core/wording';
 import { isCut, hasAllBuffers, type Reduction } from '../reduction';
 import { findReductions } from '../search';
@@ -148,7 +149,7 @@ class ReductionChecker {
 }
 
 function count(tallies: Map<string, Tally>, occurrence: Occurrence): void {
-  const key = `${occurrence.kind} ${occurrence.severity} ${occurrence.site.key}`;
+  const key = `${occurrence.kind} ${occurrence.severity} ${ownPathOf(occurrence.site)}`;
   const tally = tallies.get(key);
   const order = tally ? comparePositions(occurrence, tally.first) : -1;
   if (order !== 0)
@@ -181,5 +182,7 @@ function findingOf(
     message: sentences.filter(Boolean).join(' '),
     locations: distinctLocations([site.location, ...related, origin?.location]),
     module: moduleOf(site),
+    stacks: stacksOf(ranks.map((rank) => ({ rank, site }))),
+    siteKey: site.key,
   };
 }

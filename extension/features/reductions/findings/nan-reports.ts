@@ -67,17 +67,27 @@ export function nanCalls(reports: readonly NaNReport[], site: CallSite): number 
   return [...totals.values()].reduce((a, b) => Math.max(a, b), 0);
 }
 
-/** Whether the site's NaNs reached its results, and later results there had none or still may have none. */
-export function mayRecoverFromNaN(reports: readonly NaNReport[], { key }: CallSite): boolean {
-  const results = reports.filter(
-    (each) => each.value === 'nan' && each.in === 'result' && each.site.key === key,
-  );
-  // Only a process that exits writes its final count. Each copy that the compiler made of the call has its own
-  // count.
+/**
+ * Whether the NaNs of a library's call reached its results, and later results there had none or still may have none.
+ * A library tries again by another path, so all paths to the call count.
+ */
+export function mayRecoverFromNaN(reports: readonly NaNReport[], { frames: [code] }: CallSite): boolean {
+  const isThere = ({ site: { frames } }: { site: CallSite }): boolean =>
+    frames[0]?.offset === code?.offset && frames[0]?.module === code?.module;
+  const results = reports.filter((each) => each.value === 'nan' && each.in === 'result' && isThere(each));
+  // Only a process that exits writes its final counts. Each path has its own.
   const recovers = ([process, own]: [Process, NaNReport[]]): boolean => {
-    const first = own.reduce((least, { callNumber }) => Math.min(least, callNumber), Infinity);
-    const calls = own.reduce((sum, each) => sum + each.calls, 0);
-    return process.state === 'exited' ? first + calls <= callsAt(process, key) : process.state !== 'killed';
+    if (process.state !== 'exited') return process.state !== 'killed';
+    const repeats = [...groupBy(own, ({ site }) => site.key)].some(([key, alike]) => {
+      const first = alike.reduce((least, { callNumber }) => Math.min(least, callNumber), Infinity);
+      return first + alike.reduce((sum, { calls }) => sum + calls, 0) <= callsAt(process, key);
+    });
+    // Sites are listed in the order of their first calls.
+    const paths = process.sites.filter(isThere);
+    const first = paths.findIndex(({ site }) => own.some((report) => report.site.key === site.key));
+    return (
+      repeats || paths.slice(first).some(({ site }) => own.every((report) => report.site.key !== site.key))
+    );
   };
   const mayHide = results.some(({ operator }) => mayHideNaN(operator));
   return results.length > 0 && !mayHide && [...groupBy(results, ({ process }) => process)].every(recovers);

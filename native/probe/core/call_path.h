@@ -1,0 +1,116 @@
+#pragma once
+
+// The chain of callers of an intercepted call, and how a later call is found to have the same one.
+//
+// A walk of the stack notes each word that it reads. Where a word lies follows from the words before it, so a
+// call that has the same stack pointer and finds the same words came the same way.
+
+#include "probe/core/frame_rules.h"
+#include "probe/core/map.h"
+#include "probe/core/pages.h"
+
+namespace rankscope::probe {
+
+struct Site;
+
+// The registers of the code that made a call. Two words, so that it is passed in registers.
+struct Caller {
+  uintptr_t stack;  // The stack pointer once the call has returned.
+  uintptr_t frame_pointer;
+
+  // The return address. Ask only while the call lasts.
+  RANKSCOPE_INLINE uintptr_t address() const { return reinterpret_cast<const uintptr_t*>(stack)[-1]; }
+};
+
+// Use it in the function that the program calls, not in one that this calls.
+#define RANKSCOPE_CALLER                                                          \
+  (::rankscope::probe::Caller{reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()), \
+                              *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
+
+struct PathWord {
+  const uintptr_t* address;
+  uintptr_t value;
+};
+
+// Followed by `size` PathWords.
+struct CallPath {
+  Site* site;  // Null for a call that a language binding made for itself.
+  uint64_t size;
+
+  RANKSCOPE_INLINE const PathWord* words() const { return reinterpret_cast<const PathWord*>(this + 1); }
+};
+
+// The last walk of a thread's stack.
+struct StackWalk {
+  static constexpr int kMaxFrames = 256;
+  static constexpr int kMaxWords = 3 * kMaxFrames + 1;
+
+  enum End : uint8_t { kWhole, kTooDeep, kNoUnwindTable };
+
+  struct Frame {
+    uintptr_t address;  // A return address.
+    int words;          // How many words it took to get here.
+  };
+
+  End end;
+  bool can_recheck;  // All of its words stay readable.
+  int depth;
+  int word_count;
+  Frame frames[kMaxFrames];  // Innermost first, without those that start a program or thread.
+  PathWord words[kMaxWords];
+};
+
+// One for each thread.
+class RANKSCOPE_EXPORT CallPaths {
+ public:
+  // Null for a path that is not cached. `function` is any address that stands for the intercepted function.
+  RANKSCOPE_INLINE const CallPath* Find(const void* function, Caller caller) {
+    frame_pointer_ = caller.frame_pointer;
+    // Paths that begin alike form a tree. Each is filed under the path that it branches from, and the word at
+    // which it does.
+    uint64_t key = KeyOf(caller.stack, caller.address()) + reinterpret_cast<uintptr_t>(function);
+    for (uint64_t index = 0;; ++index) {
+      const CallPath* const* found = paths_.Find(key);
+      if (found == nullptr) break;
+      const CallPath* path = *found;
+      const PathWord* words = path->words();
+      // In order, since a word may be read only once those before it have matched.
+      while (index < path->size && *words[index].address == words[index].value) ++index;
+      if (index >= path->size) return path;
+      key = KeyOf(reinterpret_cast<uintptr_t>(words + index), *words[index].address);
+    }
+    missing_key_ = key;
+    return nullptr;
+  }
+
+  // Call it after Find has failed. Null without memory.
+  const StackWalk* Walk(Caller caller, ReadablePages& pages);
+
+  // Lets Find recognise the path of the last walk. False if it does not.
+  bool Cache(Site* site);
+
+ private:
+  struct Code {
+    FrameRule rule;
+    bool starts_thread;
+  };
+
+  RANKSCOPE_INLINE static uint64_t KeyOf(uintptr_t place, uintptr_t value) {
+    return (place * 0xbf58476d1ce4e5b9) ^ (value * kGoldenRatio);
+  }
+
+  Code CodeAt(uintptr_t return_address);
+
+  uintptr_t frame_pointer_;  // Here the caller's register has an address, like the other words.
+  Map<const CallPath*> paths_;
+  uint64_t missing_key_;
+  Map<Code> code_;
+  uint64_t code_unloads_;  // The value of `unloads` for which `code_` holds.
+  size_t cached_bytes_;
+  StackWalk* walk_;
+};
+
+// Counts the times that a library may have taken the addresses of an unloaded one.
+extern uintptr_t unloads;
+
+}  // namespace rankscope::probe
