@@ -55,6 +55,8 @@ export interface ThreadEnds {
 }
 
 export interface ThreadEnd {
+  /** Its time in the MPI calls that have returned. */
+  readonly mpiSeconds: () => number;
   /** How many calls have returned. */
   readonly returned: number;
   /** When the last of them did. */

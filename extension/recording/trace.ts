@@ -1,3 +1,4 @@
+import { callOf } from '../core/calls';
 import type { ThreadEnd, ThreadEnds, TracePage, TraceRecord } from '../core/trace';
 import {
   IN_CALL,
@@ -9,7 +10,7 @@ import {
   ORDINAL_BITS,
   RECORD_KIND,
 } from '../generated/format';
-import { readWaitConditions, readPastCalls } from '../generated/rows';
+import { readCounters, readWaitConditions, readPastCalls } from '../generated/rows';
 import type { RawProcess, RawEventPage } from './addon';
 import { toPeer, toTag } from './calls';
 import { EventReader } from './events';
@@ -32,6 +33,11 @@ export function threadEndsOf(
     const site = current && metadata.site(current.site);
     const last = readPastCalls(thread.lastCalls);
     return {
+      mpiSeconds: () =>
+        readCounters(thread.counters).reduce((sum, counter) => {
+          const counted = metadata.site(counter.site);
+          return counted && callOf(counted).library === 'mpi' ? sum + counter.seconds : sum;
+        }, 0),
       returned: thread.calls - (last.at(-1)?.ended === 0 ? 1 : 0),
       returnedAt: last.findLast(({ ended }) => ended)?.endTime ?? startTime,
       mayLackCalls: !alive || thread.thinned > 0,

@@ -14,6 +14,7 @@ const ALONE = [
   'probe/fast-path',
   'probe/sampling',
   'reductions/reduction-findings',
+  'timeline/who-is-slow',
 ];
 
 /** These take longest. They start first, so that no worker is left to finish one while the others idle. */

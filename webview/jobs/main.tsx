@@ -10,6 +10,7 @@ import { RankDetailsView } from './rank-details';
 import { Ranks } from './rank-grid';
 import { RankSets } from './rank-sets';
 import { Sites } from './sites';
+import { SlowRanks } from './slow-ranks';
 import './jobs.css';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
@@ -29,6 +30,7 @@ function JobPanel(): VNode {
               <>
                 <Ranks overview={overview} selected={process} onSelect={setProcess} />
                 {overview.processCount > RANKS_PER_PAGE && <RankSets onSelect={setProcess} />}
+                {process === null && <SlowRanks onSelect={setProcess} />}
                 {process !== null && <RankDetailsView process={process} onClose={() => setProcess(null)} />}
                 <Sites process={process} />
               </>

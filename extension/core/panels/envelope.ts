@@ -42,7 +42,8 @@ export type HostMessage =
   | { readonly type: 'reply'; readonly id: number; readonly result: unknown }
   | { readonly type: 'error'; readonly id: number; readonly message: string };
 
-export type PanelCommand = 'showJob' | 'showBuffers' | 'showReductions' | 'showWaits' | 'showTimeline';
+export type PanelCommand =
+  'showJob' | 'showBuffers' | 'showReductions' | 'showWaits' | 'showTimeline' | 'showWaitingTime';
 
 export type WebviewMessage =
   | { readonly type: 'ready' }

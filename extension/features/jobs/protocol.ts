@@ -2,6 +2,7 @@ import type { Focus } from '../../core/debugging';
 import type { Finding } from '../../core/finding';
 import type { CallTotals } from '../../core/job';
 import type { SourceLocation } from '../../core/source';
+import type { SlowTable } from './slow-table';
 
 /** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
 export type Activity = 'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'unknown';
@@ -121,6 +122,7 @@ export interface JobApi {
   };
   rank(process: number): RankDetails | null;
   sites(query: SiteQuery): SiteTable;
+  slowRanks(rows: number): SlowTable;
   stop(): void;
   runAgain(): void;
   attachDebugger(): void;

@@ -24,6 +24,7 @@ const MAY_WAIT: readonly Family[] = [
   'collective',
   'finalize',
 ];
+const SET_UP: readonly Family[] = ['init', 'session-init', 'finalize', 'session-finalize'];
 
 export function kindOf(site: CallSite): Kind {
   const { library, family, synchronisation } = callOf(site);
@@ -31,6 +32,16 @@ export function kindOf(site: CallSite): Kind {
   if (synchronisation === 'fence') return 'collective';
   if (synchronisation) return synchronisation === 'post' || synchronisation === 'start' ? 'other' : 'wait';
   return KIND_OF_FAMILY[family] ?? 'other';
+}
+
+export function isPoll(site: CallSite): boolean {
+  const { family, form } = callOf(site);
+  return family === 'test' || (family === 'probe' && form === 'nonblocking');
+}
+
+/** Whether the call starts or ends MPI. */
+export function isSetUp(site: CallSite): boolean {
+  return SET_UP.includes(callOf(site).family);
 }
 
 /** Whether the call may block until another rank has made its matching call. */

@@ -59,6 +59,9 @@ interface RankState {
 export class WorldTracker {
   /** By `lineKeyOf`. */
   readonly tallies = new Map<string, SiteTally>();
+  /** By rank: when it entered `MPI_Init`, and when it left `MPI_Finalize`. */
+  readonly initBegins = new Map<number, number>();
+  readonly finalizeEnds = new Map<number, number>();
   private readonly ranks = new Map<number, RankState>();
   private readonly unmatched = new Map<MessageEnd, Endpoint>();
   private readonly instances = new CollectiveInstances();
@@ -171,7 +174,10 @@ export class WorldTracker {
     let instance: CollectiveInstance | undefined;
     if (family === 'probe' && form === 'blocking') {
       state.lastProbe = call;
+    } else if (family === 'init' || family === 'session-init') {
+      if (!this.initBegins.has(process.rank)) this.initBegins.set(process.rank, begin);
     } else if (family === 'finalize') {
+      this.finalizeEnds.set(process.rank, call.end);
       instance = this.finalizing ??= new CollectiveInstance(process.mpi?.worldSize ?? 1);
       instance.arrive(process.rank, begin, null);
     } else if (!communicator || sequence === 0 || form === 'persistent') {

@@ -30,8 +30,7 @@ export function withUnfinishedWaits(
     const key = lineKeyOf(call.site);
     const tally = remember(copies, key, () => copyOf(finished.get(key)));
     tallies.set(key, tally);
-    tally.calls++;
-    tally.seconds += seconds;
+    tally.count(process.rank, seconds, seconds);
     const groups = remember(shares, tally, () => new Map<RankGroup, number>());
     for (const group of waitsFor) add(groups, group, seconds / lacked);
     add(tally.waitedFor, process.rank, (-withSelf.length * seconds) / lacked);
@@ -44,7 +43,8 @@ export function withUnfinishedWaits(
 }
 
 function copyOf(tally = new SiteTally()): SiteTally {
-  return Object.assign(new SiteTally(), tally, { waitedFor: new Map(tally.waitedFor) });
+  const byRank = new Map([...tally.byRank].map(([rank, own]) => [rank, { ...own }]));
+  return Object.assign(new SiteTally(), tally, { waitedFor: new Map(tally.waitedFor), byRank });
 }
 
 function add<Key>(sums: Map<Key, number>, key: Key, amount: number): void {

@@ -1,5 +1,5 @@
 import type { CallSite } from '../../core/call-site';
-import { groupBy } from '../../core/collections';
+import { groupBy, remember } from '../../core/collections';
 import type { JobSnapshot, Process } from '../../core/job';
 import type { Pacer } from '../../core/pacer';
 import { placeOf } from '../../core/wording';
@@ -10,10 +10,29 @@ import type { SiteWaiting } from './views';
 /** A smaller total is only the rounding error of waits that were added and then subtracted again. */
 const ROUNDING_SECONDS = 1e-10;
 
+/** One rank's judged calls at a site. */
+export interface RankTally {
+  calls: number;
+  seconds: number;
+  waited: number;
+}
+
 export class SiteTally {
   calls = 0;
   seconds = 0;
   readonly waitedFor = new Map<number, number>();
+  /** By the rank that waited. */
+  readonly byRank = new Map<number, RankTally>();
+
+  /** Adds a call, or with a `sign` of -1 takes it back. */
+  count(rank: number, seconds: number, waited: number, sign: 1 | -1 = 1): void {
+    const own = remember(this.byRank, rank, () => ({ calls: 0, seconds: 0, waited: 0 }));
+    this.calls += sign;
+    this.seconds += sign * seconds;
+    own.calls += sign;
+    own.seconds += sign * seconds;
+    own.waited += sign * waited;
+  }
 }
 
 /**
@@ -54,10 +73,9 @@ export class Wait {
   private count(sign: 1 | -1): void {
     const { tally, lateRank } = this;
     this.counted = sign > 0;
-    tally.calls += sign;
-    tally.seconds += sign * (this.end - this.begin);
-    if (lateRank < 0) return;
     const waited = Math.min(this.latest, this.end) - this.begin;
+    tally.count(this.rank, this.end - this.begin, waited, sign);
+    if (lateRank < 0) return;
     tally.waitedFor.set(lateRank, (tally.waitedFor.get(lateRank) ?? 0) + sign * waited);
   }
 }
@@ -81,7 +99,7 @@ export async function waitingBySite(
   const rows: SiteWaiting[] = [];
   for (const [key, { site, calls, seconds }] of totals) {
     const { call, location } = site;
-    if (!tallies.has(key) && !waitsForOthers(site) && kindOf(site) !== 'wait') continue;
+    if (!mayWait(site, tallies)) continue;
     const tally = tallies.get(key) ?? new SiteTally();
     const waitedFor = [...tally.waitedFor]
       .map(([rank, waited]) => ({ rank, seconds: waited }))
@@ -100,6 +118,10 @@ export async function waitingBySite(
     if (pacer.due) await pacer.rest();
   }
   return rows;
+}
+
+export function mayWait(site: CallSite, tallies: ReadonlyMap<string, SiteTally>): boolean {
+  return tallies.has(lineKeyOf(site)) || waitsForOthers(site) || kindOf(site) === 'wait';
 }
 
 /** The MPI processes of each world. */

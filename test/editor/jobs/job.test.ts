@@ -71,7 +71,11 @@ describe('a job in the editor', () => {
     it('sorts the call sites', async () => {
       await panel.getByRole('button', { name: 'Show all ranks' }).click();
       await panel.getByRole('button', { name: 'Received' }).click();
-      const first = panel.locator('tbody tr').first().filter({ hasText: 'MPI_Recv' });
+      const first = panel
+        .getByRole('table', { name: 'Call sites' })
+        .locator('tbody tr')
+        .first()
+        .filter({ hasText: 'MPI_Recv' });
       await first.waitFor();
       assert.deepEqual((await cellsOf(first)).slice(2, 6), ['1, 2', '9', '–', '36 B']);
     });

@@ -26,6 +26,8 @@ describe('4,096 generated ranks in the editor', () => {
   it('are labelled, and reached through ranges in the Job panel and tree', async () => {
     const panel = await editor.panel('jobs');
     await panel.getByText('This recording is generated').waitFor();
+    await panel.getByRole('rowheader', { name: '4,089 others, mean' }).scrollIntoViewIfNeeded();
+    await editor.screenshots('many-ranks-slow');
     const grid = panel.getByRole('listbox', { name: 'Ranks' });
     await grid.press('End');
     await grid.getByRole('option', { name: /^Rank 4095,/ }).waitFor();

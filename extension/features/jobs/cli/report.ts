@@ -23,6 +23,7 @@ import { toSarif } from '../../findings/io';
 import { applyFailOn, type FailOn, failOnOption } from './fail-on';
 import { launchesToJson, listLaunches } from './launch-list';
 import { describeFindings, checkAndSuppress } from './summary';
+import { type Balance, balanceToJson, balanceToText, readBalance } from './who-is-slow';
 
 const SITES_SHOWN = 20;
 
@@ -37,7 +38,7 @@ interface ReportFlags {
 export function registerReport(program: Command, checks: readonly FeatureChecks[]): void {
   program
     .command('report')
-    .description("Show a recording's ranks, call sites and findings.")
+    .description("Show a recording's ranks, who is slow, call sites and findings.")
     .argument('<dir>', 'a recording')
     .option('--json', 'print JSON')
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
@@ -45,19 +46,20 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
     .option('--all-ranks', `list each rank, even of more than ${MAX_RANKS_LISTED}`)
     .addOption(failOnOption())
     .action(async (directory: string, flags: ReportFlags) => {
-      const { recording, result } = await withProgress(async (onProgress) => {
+      const { recording, result, balance } = await withProgress(async (onProgress) => {
         const opened = await openRecording(directory);
         return {
           recording: opened,
           result: await checkAndSuppress(opened, () => createAnalyser(opened, checks)({ onProgress })),
+          balance: await readBalance(opened, onProgress),
         };
       });
       // Reading buffers for the checks may have met damage, which the next snapshot reports.
       const job = await recording.refresh();
       if (flags.failOn) process.exitCode = applyFailOn(flags.failOn, job, result);
       if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
-      if (flags.json) await printJson(toJson(job, result));
-      else await printLines(toText(recording, result, flags));
+      if (flags.json) await printJson({ ...toJson(job, result), balance: balanceToJson(balance) });
+      else await printLines(toText(recording, result, balance, flags));
     });
 }
 
@@ -151,7 +153,12 @@ function pathToJson({ site, calls, bytesSent, bytesReceived, seconds }: SiteTota
   return { frames: framesToJson(site.stack), calls, bytesSent, bytesReceived, seconds, cut: site.cut };
 }
 
-function toText(recording: Recording, result: Verdict, { allSites, allRanks }: ReportFlags): Entry[] {
+function toText(
+  recording: Recording,
+  result: Verdict,
+  balance: Balance,
+  { allSites, allRanks }: ReportFlags,
+): Entry[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
   const tableOfRanks = allRanks || job.processes.length <= MAX_RANKS_LISTED ? rankTable : rankSetTable;
@@ -159,6 +166,7 @@ function toText(recording: Recording, result: Verdict, { allSites, allRanks }: R
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
     listLaunches(job, result, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
+    balanceToText(balance, allRanks ?? false),
     job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
     [
       ...describeSampling(job),

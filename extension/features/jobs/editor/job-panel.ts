@@ -20,6 +20,7 @@ import { activityOf, detailOf, limitsOf, showCommand, statusOf, summaryOf, verdi
 import type { Library } from './library';
 import { rankSetsOf } from './rank-sets';
 import { placeFor, siteTable } from './site-table';
+import { slowTableHandler } from './slow-ranks';
 
 const MAX_FINDINGS = 50;
 const MAX_OPERATIONS = 50;
@@ -48,6 +49,7 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
           return process ? detailsOf(process, job.debuggedAs(process)) : null;
         },
         sites: (query) => siteTable(processes(), query),
+        slowRanks: slowTableHandler(job.recording),
         stop: () => run('stopJob'),
         runAgain: () => run('runAgain'),
         attachDebugger: () => run('attachDebugger'),

@@ -1,0 +1,37 @@
+import assert from 'node:assert/strict';
+import { record } from '../../support/cli';
+import { compile, locationOf, OPEN_MPI } from '../../support/programs';
+import { openEditor } from '../support/editor';
+
+const PROGRAM = 'timeline/imbalance.c';
+
+describe('who is slow, in the Job panel', () => {
+  let editor, panel, section;
+  before(async () => {
+    const env = { OMPI_MCA_mpi_yield_when_idle: '1' };
+    const { directory } = record(OPEN_MPI.launch(3, compile(PROGRAM, OPEN_MPI), 'steps'), { env });
+    editor = await openEditor();
+    await editor.openRecording(directory);
+    panel = await editor.panel('jobs');
+    section = panel.getByRole('region', { name: 'Who is slow' });
+  });
+  after(() => editor.reset());
+
+  it('names the rank, and opens the line at which the others wait', async () => {
+    await section.getByText(/^Rank 1 is slow: /).waitFor();
+    assert.equal(await section.locator('tbody tr').count(), 3);
+    await editor.screenshots('who-is-slow');
+    const { line } = locationOf(PROGRAM, '// SUM');
+    await section
+      .locator('tr.slow')
+      .getByRole('button', { name: `imbalance.c:${line}` })
+      .press('Enter');
+    await editor.page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
+    await editor.screenshots('who-is-slow-beside-source');
+  });
+
+  it("leads to the rank's own calls", async () => {
+    await section.getByRole('button', { name: '1', exact: true }).press('Enter');
+    await panel.getByRole('region', { name: 'Selected rank' }).getByText('Rank 1').waitFor();
+  });
+});
