@@ -1,8 +1,8 @@
 import type { CallSite } from './call-site';
-import { groupBy, memoized } from './collections';
-import type { SourceLocation, StackFrame } from './source';
-import { describeFrame, frameKey, libraryOf } from './stack';
-import { formatAddress, formatLocation, placeOf, shortName } from './wording';
+import { memoized } from './collections';
+import type { JobSnapshot } from './job';
+import { frameKey } from './stack';
+import { callAt, formatCount } from './wording';
 
 /** The same for all paths of one function from one line of the user's. */
 export const lineKeyOf = memoized((site: Pick<CallSite, 'call' | 'location' | 'frames'>): string => {
@@ -33,61 +33,18 @@ export function isInScript({ frames }: CallSite): boolean {
   return /\/mpi4py\/|\/(libffi|libmpi_java|Rmpi)[.-][^/]*$/.test(frames[0]?.module ?? '');
 }
 
-/**
- * Whether a call comes through a place, in any form that RankScope prints: a line, function, library or address
- * of any frame, or the file of the site's own line.
- */
-export function isAt(site: CallSite, place: string): boolean {
-  const tail = place.startsWith('/') ? place : `/${place.replace(/^(\.\.?\/)+/, '')}`;
-  const isLine = (location: SourceLocation | null): boolean =>
-    location !== null && `/${location.file}:${location.line}`.endsWith(tail);
-  const names = (frame: StackFrame): unknown[] => [
-    frame.caller,
-    frame.caller && shortName(frame.caller),
-    frame.library && libraryOf(frame),
-    describeFrame(frame),
-  ];
-  // `VecNorm (libpetsc.so+0x7c69b8)` is known by its address.
-  const [, inBrackets] = / \(([^()]*(?:\+0x[\da-f]+|:\d+))\)$/.exec(place) ?? [];
-  if (inBrackets) return isAt(site, inBrackets);
-  return (
-    isLine(site.location) ||
-    (site.location !== null && `/${site.location.file}`.endsWith(tail)) ||
-    site.frames.some((address) => formatAddress(address) === place) ||
-    site.stack.some((frame) => isLine(frame.location) || names(frame).includes(place))
-  );
-}
-
-/**
- * A name for each site's place, by key. Paths from one line are told apart by the frames that they do not share:
- * `comm.c:5 from main.c:20`, `ksp.c:29 in VecMDot`.
- */
-export function namePaths(sites: Iterable<CallSite>): Map<string, string> {
-  const names = new Map<string, string>();
-  const distinct = new Map([...sites].map((site) => [site.key, site]));
-  for (const paths of groupBy(distinct.values(), lineKeyOf).values()) {
-    const counts = new Map<string, number>();
-    for (const word of paths.flatMap((site) => [...new Set(site.stack.map(wordFor))]))
-      counts.set(word, (counts.get(word) ?? 0) + 1);
-    const nameOf = (site: CallSite): string => {
-      const telling = site.stack.filter((frame) => counts.get(wordFor(frame)) !== paths.length);
-      const words = (library: boolean): string[] =>
-        telling.flatMap((frame) => (frame.library === library && wordFor(frame)) || []);
-      const inside = words(true).slice(-2).reverse();
-      const outside = words(false).slice(0, 2);
-      const parts = [placeOf(site), inside.length > 0 && `in ${inside.join(' › ')}`];
-      const others = site.cut === 'paths' && 'from further callers';
-      return [...parts, ...outside.map((word) => `from ${word}`), others].filter(Boolean).join(' ');
-    };
-    for (const [name, alike] of groupBy(paths, nameOf)) {
-      alike.forEach(({ key }, index) =>
-        names.set(key, alike.length > 1 ? `${name}, path ${index + 1}` : name),
-      );
-    }
-  }
-  return names;
-}
-
-function wordFor({ library, location, caller }: StackFrame): string {
-  return !library && location ? formatLocation(location) : shortName(caller ?? '');
+/** Says where the probe's bounds on call paths were reached. */
+export function describeCutPaths({ processes }: JobSnapshot): string[] {
+  const bounds = {
+    paths: 'are counted without their callers, since the limit on call paths was reached',
+    depth: 'lack their outer callers, since the limit on the depth of a call path was reached',
+  };
+  return Object.entries(bounds).flatMap(([cut, effect]) => {
+    const sites = processes.flatMap((process) => process.sites.filter(({ site }) => site.cut === cut));
+    const [first] = sites;
+    if (!first) return [];
+    const calls = formatCount(sites.reduce((sum, totals) => sum + totals.calls, 0));
+    const others = sites.some(({ site }) => lineKeyOf(site) !== lineKeyOf(first.site));
+    return `Calls of ${callAt(first.site)}${others ? ' and others' : ''} ${effect}: ${calls} in all.`;
+  });
 }

@@ -29,6 +29,8 @@ export interface RankCall {
 export interface FoldedFrame {
   /** `solver.c:9 in step`, `VecNorm (libpetsc.so.3, 2 frames down to VecNorm_MPI)`. */
   readonly text: string;
+  /** The function; of a run, the one through which the library was entered. */
+  readonly name: string | null;
   /** Of a frame of the user's. */
   readonly location: SourceLocation | null;
   readonly library: boolean;
@@ -90,7 +92,14 @@ export function foldStack(frames: readonly StackFrame[]): FoldedFrame[] {
     const text = library ? describeRun(run) : describeFrame(run[0]);
     const last = lines.at(-1);
     if (last?.text === text) last.times++;
-    else lines.push({ text, location: library ? null : location, library, times: 1 });
+    else
+      lines.push({
+        text,
+        name: namesOf(run).at(-1) ?? null,
+        location: library ? null : location,
+        library,
+        times: 1,
+      });
   }
   return lines.map(({ times, ...line }) => ({
     ...line,
@@ -98,9 +107,13 @@ export function foldStack(frames: readonly StackFrame[]): FoldedFrame[] {
   }));
 }
 
+function namesOf(frames: readonly StackFrame[]): string[] {
+  return frames.flatMap(({ caller }) => (caller ? shortName(caller) : []));
+}
+
 /** Named by the function through which the library was entered. */
 function describeRun(run: readonly [StackFrame, ...StackFrame[]]): string {
-  const names = run.flatMap(({ caller }) => (caller ? shortName(caller) : []));
+  const names = namesOf(run);
   const [deepest, entry] = [names[0], names.at(-1)];
   const depth = `${run.length} frames${deepest === entry ? '' : ` down to ${deepest ?? ''}`}`;
   if (run.length > 1)

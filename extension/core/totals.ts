@@ -24,10 +24,12 @@ export interface SiteSummary extends CallTotals {
   readonly processes: readonly Process[];
 }
 
-/** The totals of one function on one line of the user's. `site` is its busiest path. */
+/** The totals of one function on one line of the user's. `site` is the path that moved most bytes. */
 export interface LineTotals extends SiteTotals {
   readonly paths: readonly SiteTotals[];
 }
+
+const bytesOf = ({ bytesSent, bytesReceived }: CallTotals): number => bytesSent + bytesReceived;
 
 export function totalsByLine({ sites }: Process): LineTotals[] {
   return [...groupBy(sites, ({ site }) => lineKeyOf(site)).values()].map((paths) => {
@@ -37,7 +39,7 @@ export function totalsByLine({ sites }: Process): LineTotals[] {
       ({ peer }) => peer,
     );
     return {
-      site: paths.reduce((busiest, path) => (path.calls > busiest.calls ? path : busiest)).site,
+      site: paths.reduce((busiest, path) => (bytesOf(path) > bytesOf(busiest) ? path : busiest)).site,
       ...paths.reduce(addTotals, NO_TOTALS),
       peers: [...byPeer].map(([peer, rows]) => ({ peer, ...rows.reduce(addTotals, NO_TOTALS) })),
       paths,

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CaptureMode, JobDescription, JobEnd } from '../core/job';
+import type { CodeRules } from '../core/source';
 import { messageOf, UserError } from '../core/user-error';
 import { countOf } from '../core/wording';
 import { createBudget } from '../recording/budget';
@@ -42,6 +43,8 @@ export interface JobOptions {
   readonly budgetMiB?: number;
   /** Lets the probe call the program's own reduction operators on copies of their inputs. */
   readonly replayUserOps?: boolean;
+  /** Kept in the recording, for all who read it. */
+  readonly code?: CodeRules;
   /** By name or address: where other nodes reach this one. */
   readonly networkInterface?: string;
   /** A new or empty folder for the recording. */
@@ -87,6 +90,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
     command,
     cwd,
     capture,
+    code: options.code,
     hints: [],
     startedAt: new Date().toISOString(),
   };

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { countOf } from '../../extension/core/wording';
+import { foldStack, type RankStack, tellingStacks, titleOfStack } from '../../extension/core/stack';
+import { countOf, formatLocation } from '../../extension/core/wording';
 import type { Overview } from '../../extension/features/jobs/protocol';
 import { showPanel } from '../shared/panel';
 import { Link, SourceLink } from '../shared/parts';
@@ -14,7 +15,7 @@ export function Findings({ overview }: { overview: Overview }): VNode {
       {gaps.map((gap) => (
         <Notice severity="warning">{gap}</Notice>
       ))}
-      {findings.map(({ kind, severity, message, locations, details }) => (
+      {findings.map(({ kind, severity, message, locations, stacks = [], details }) => (
         <Notice severity={severity}>
           <div>{message}</div>
           <div class="origin">
@@ -26,6 +27,9 @@ export function Findings({ overview }: { overview: Overview }): VNode {
               <Link onClick={() => showPanel('showWaits')}>Show who waits for whom</Link>
             )}
           </div>
+          {tellingStacks(stacks).map((stack) => (
+            <Stack title={titleOfStack(stack, stacks)} stack={stack} />
+          ))}
           {details && <pre class="mono">{details.join('\n')}</pre>}
         </Notice>
       ))}
@@ -39,5 +43,25 @@ export function Findings({ overview }: { overview: Overview }): VNode {
         </ul>
       )}
     </section>
+  );
+}
+
+function Stack({ title, stack: { frames, cut } }: { title: string; stack: RankStack }): VNode {
+  return (
+    <>
+      <div class="muted">{title}, innermost first:</div>
+      <ol class="finding-stack mono" aria-label={title}>
+        {foldStack(frames).map(({ text, location }) => {
+          const after = location ? text.slice(formatLocation(location).length) : text;
+          return (
+            <li class={location ? undefined : 'muted'}>
+              {location && <SourceLink location={location} />}
+              {after}
+            </li>
+          );
+        })}
+        {cut && <li class="muted">…</li>}
+      </ol>
+    </>
   );
 }

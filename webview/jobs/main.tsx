@@ -5,11 +5,11 @@ import { Toolbar } from '../shared/parts';
 import { EmptyState, Loaded } from '../shared/states';
 import { Button, IconButton } from '../shared/toolkit';
 import { request, useRequest } from './api';
+import { Calls } from './calls';
 import { Findings } from './findings';
 import { RankDetailsView } from './rank-details';
 import { Ranks } from './rank-grid';
 import { RankSets } from './rank-sets';
-import { Sites } from './sites';
 import { SlowRanks } from './slow-ranks';
 import './jobs.css';
 import type { VNode } from 'preact';
@@ -32,7 +32,7 @@ function JobPanel(): VNode {
                 {overview.processCount > RANKS_PER_PAGE && <RankSets onSelect={setProcess} />}
                 {process === null && <SlowRanks onSelect={setProcess} />}
                 {process !== null && <RankDetailsView process={process} onClose={() => setProcess(null)} />}
-                <Sites process={process} />
+                <Calls process={process} />
               </>
             )}
             {overview.processCount === 0 && phase === 'running' && (

@@ -1,13 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { CallTotals } from '../../extension/core/job';
-import { countOf, formatBytes, formatCount, formatSeconds } from '../../extension/core/wording';
+import { countOf, formatCount } from '../../extension/core/wording';
 import type { SiteColumn, SiteRow } from '../../extension/features/jobs/protocol';
-import { showPanel } from '../shared/panel';
 import { Link, SortHeader, SourceLink } from '../shared/parts';
 import { Loaded } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
 import { useRequest } from './api';
+import { DataLinks, Totals } from './totals';
 
 const PAGE = 100;
 const COLUMNS: readonly { column: SiteColumn; label: string; numeric?: boolean }[] = [
@@ -43,41 +42,35 @@ export function Sites({ process }: { process: number | null }): VNode {
     );
   };
   return (
-    <section class="section sites">
-      <div class="section-head">
-        <h3 class="section-title">Call sites</h3>
-        <span class="muted">{process === null ? 'summed over all ranks' : 'of the selected rank'}</span>
-      </div>
-      <Loaded query={query}>
-        {({ rows, total, maxSeconds }) =>
-          total === 0 ? (
-            <p class="muted">No call has been observed.</p>
-          ) : (
-            <>
-              <table class="table" aria-label="Call sites">
-                <thead>
-                  <tr>
-                    {COLUMNS.map(header)}
-                    <th scope="col" aria-label="Show" />
-                  </tr>
-                </thead>
-                <tbody>
-                  {rows.map((row) => (
-                    <Site key={row.key} {...{ row, process, maxSeconds }} onToggle={() => toggle(row.key)} />
-                  ))}
-                </tbody>
-              </table>
-              {total > rows.length && (
-                <p>
-                  {formatCount(rows.length)} of {countOf(total, 'call site')}.{' '}
-                  <Link onClick={() => setLimit(limit + PAGE)}>Show more</Link>
-                </p>
-              )}
-            </>
-          )
-        }
-      </Loaded>
-    </section>
+    <Loaded query={query}>
+      {({ rows, total, maxSeconds }) =>
+        total === 0 ? (
+          <p class="muted">No call has been observed.</p>
+        ) : (
+          <>
+            <table class="table by-line" aria-label="Call sites">
+              <thead>
+                <tr>
+                  {COLUMNS.map(header)}
+                  <th scope="col" aria-label="Show" />
+                </tr>
+              </thead>
+              <tbody>
+                {rows.map((row) => (
+                  <Site key={row.key} {...{ row, process, maxSeconds }} onToggle={() => toggle(row.key)} />
+                ))}
+              </tbody>
+            </table>
+            {total > rows.length && (
+              <p>
+                {formatCount(rows.length)} of {countOf(total, 'call site')}.{' '}
+                <Link onClick={() => setLimit(limit + PAGE)}>Show more</Link>
+              </p>
+            )}
+          </>
+        )
+      }
+    </Loaded>
   );
 }
 
@@ -90,7 +83,6 @@ interface SiteProps {
 
 function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
   const { key, call, location, place, ranks, peers, peerCount, unmeasured, hasBuffers, isReduction } = row;
-  const selection = { siteKey: key, ...(process === null ? {} : { process }) };
   const open = peers.length > 0;
   return (
     <>
@@ -116,22 +108,7 @@ function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
           {ranks}
         </td>
         <Totals totals={row} unmeasured={unmeasured} maxSeconds={maxSeconds} />
-        <td class="links">
-          {hasBuffers && (
-            <IconButton
-              icon="table"
-              label={`Show buffers of ${call}`}
-              onClick={() => showPanel('showBuffers', selection)}
-            />
-          )}
-          {isReduction && (
-            <IconButton
-              icon="symbol-operator"
-              label={`Show reductions of ${call}`}
-              onClick={() => showPanel('showReductions', selection)}
-            />
-          )}
-        </td>
+        <DataLinks name={call} siteKey={key} {...{ process, hasBuffers, isReduction }} />
       </tr>
       {peers.map((totals) => (
         <tr key={totals.peer} class="peer">
@@ -149,36 +126,6 @@ function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
           </th>
         </tr>
       )}
-    </>
-  );
-}
-
-interface TotalsProps {
-  totals: CallTotals;
-  unmeasured: boolean;
-  maxSeconds: number;
-}
-
-function Totals({ totals, unmeasured, maxSeconds }: TotalsProps): VNode {
-  const bytes = (count: number): VNode => (
-    <td class="number" title={countOf(count, 'byte')}>
-      {count === 0 ? <span class="muted">–</span> : formatBytes(count)}
-    </td>
-  );
-  return (
-    <>
-      <td class="number">{formatCount(totals.calls)}</td>
-      {bytes(totals.bytesSent)}
-      {unmeasured ? (
-        <td class="number muted" title="The MPI library does not say how much this call received">
-          unknown
-        </td>
-      ) : (
-        bytes(totals.bytesReceived)
-      )}
-      <td class="number time" style={{ '--share': `${(100 * totals.seconds) / (maxSeconds || 1)}%` }}>
-        {formatSeconds(totals.seconds)}
-      </td>
     </>
   );
 }

@@ -21,7 +21,7 @@ import {
   type Series,
 } from './history';
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
-import { hasBuffers, labelSite, rankLabel, siteUses } from './sites';
+import { hasBuffers, labelSites, rankLabel, siteUses } from './sites';
 import { MAX_COLUMNS, shownColumns } from './table';
 import { describeView } from './view';
 import type { ViewAs } from './view-as';
@@ -51,7 +51,7 @@ export async function showSite(
   const place =
     (await placeFor(cache, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
   return {
-    sites: uses.map(labelSite),
+    sites: labelSites(uses),
     siteKey,
     location: use.site.location,
     watched: recording.isWatched(siteKey),

@@ -2,6 +2,7 @@ import type { CallSite } from '../../core/call-site';
 import { keepsBuffers } from '../../core/calls';
 import type { JobSnapshot, Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
+import { namePaths } from '../../core/path-names';
 import { formatCount, countOf, placeOf } from '../../core/wording';
 import type { Labelled } from './shown';
 
@@ -37,8 +38,9 @@ export function hasBuffers({ site, bytes }: SiteUse): boolean {
   return bytes > 0 && keepsBuffers(site);
 }
 
-export function labelSite({ site }: SiteUse): Labelled<string> {
-  return { value: site.key, label: `${site.call} · ${placeOf(site)}` };
+export function labelSites(uses: readonly SiteUse[]): Labelled<string>[] {
+  const names = namePaths(uses.map(({ site }) => site));
+  return uses.map(({ site: { key, call } }) => ({ value: key, label: `${call} · ${names.get(key) ?? ''}` }));
 }
 
 /** `3`, or `3 of launch 2` in a job that has several. */

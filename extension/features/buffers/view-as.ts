@@ -1,4 +1,5 @@
 import type { CallSite } from '../../core/call-site';
+import { distinctLocations } from '../../core/source';
 
 /**
  * The type that the user chose for a buffer. It holds a name or text, not a layout, so it survives a rebuild.
@@ -16,7 +17,13 @@ export type ViewAs =
       readonly name: string;
     };
 
-/** A key for a call site that is stable across runs, and across rebuilds that do not move its line. */
-export function stableKeyOf({ call, location, key }: CallSite): string {
-  return location ? `${call} ${location.file}:${location.line}` : key;
+/** A key for a call site that is stable across runs, and across rebuilds that do not move its lines. */
+export function stableKeyOf({ call, location, key, stack }: CallSite): string {
+  if (!location) return key;
+  // Two callers of one wrapper may pass it different structs.
+  const lines = distinctLocations([
+    location,
+    ...stack.map((frame) => (frame.library ? null : frame.location)),
+  ]);
+  return [call, ...lines.map(({ file, line }) => `${file}:${line}`)].join(' ');
 }

@@ -44,16 +44,33 @@ export function parseSuppressions(
   return { suppressions, faults };
 }
 
-export function placesOf({ locations, module }: Finding): SourceLocation[] {
-  return [...locations, ...(module ? [{ file: module, line: NaN }] : [])];
+/** Its lines, and the libraries through which its call was made. */
+export function placesOf({ locations, module, stacks = [] }: Finding): SourceLocation[] {
+  const inner = stacks.flatMap(({ frames }) => {
+    const own = frames.findIndex(({ library, location }) => location && !library);
+    return frames.slice(0, own < 0 ? 1 : own);
+  });
+  const modules = [module, ...inner.map(({ address, library }) => library && address?.module)];
+  return [
+    ...locations,
+    ...inner.flatMap(({ location }) => location ?? []),
+    ...modules.flatMap((file) => (file ? [{ file, line: NaN }] : [])),
+  ];
 }
 
 export function isSuppressed(finding: Finding, suppressions: readonly Suppression[]): boolean {
   const places = placesOf(finding);
+  // A caller counts only by its line, since nearly every path starts in the file of `main`.
+  const callers = (finding.stacks ?? []).flatMap(({ frames }) =>
+    frames.flatMap(({ location }) => location ?? []),
+  );
   return suppressions.some(
     (suppression) =>
       (suppression.kind === '*' || suppression.kind === finding.kind) &&
-      (suppression.path === '' || places.some((place) => covers(suppression, place))),
+      (suppression.path === '' ||
+        [...places, ...(suppression.line === null ? [] : callers)].some((place) =>
+          covers(suppression, place),
+        )),
   );
 }
 

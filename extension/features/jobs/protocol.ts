@@ -2,6 +2,7 @@ import type { Focus } from '../../core/debugging';
 import type { Finding } from '../../core/finding';
 import type { CallTotals } from '../../core/job';
 import type { SourceLocation } from '../../core/source';
+import type { TreeDirection, TreeFunction } from './call-tree';
 import type { SlowTable } from './slow-table';
 
 /** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
@@ -106,6 +107,38 @@ export interface SiteTable {
   readonly maxSeconds: number;
 }
 
+export interface TreeQuery {
+  /** Null for all ranks together. */
+  readonly process: number | null;
+  readonly direction: TreeDirection;
+  /** Null to show the insides of libraries only where there is nothing else. */
+  readonly libraries: boolean | null;
+  /** The rows that the user has opened or closed, by id. */
+  readonly open: readonly (readonly [string, boolean])[];
+  readonly limit: number;
+}
+
+export interface TreeRow extends TreeFunction, CallTotals {
+  readonly id: string;
+  /** From 1. */
+  readonly level: number;
+  /** Null for a leaf. */
+  readonly open: boolean | null;
+  /** The path whose buffers it leads to. */
+  readonly siteKey: string | null;
+  /** The library did not say how much some of its calls received. */
+  readonly unmeasured: boolean;
+  readonly isReduction: boolean;
+}
+
+export interface TreeTable {
+  readonly rows: readonly TreeRow[];
+  readonly hasMore: boolean;
+  readonly libraries: boolean;
+  /** Of all calls. */
+  readonly seconds: number;
+}
+
 /** Groups of ranks that are doing the same thing. `process` is the first process of a group. */
 export interface RankSets {
   readonly sets: readonly { readonly process: number; readonly ranks: string; readonly activity: string }[];
@@ -123,6 +156,7 @@ export interface JobApi {
   rank(process: number): RankDetails | null;
   sites(query: SiteQuery): SiteTable;
   slowRanks(rows: number): SlowTable;
+  callTree(query: TreeQuery): TreeTable;
   stop(): void;
   runAgain(): void;
   attachDebugger(): void;

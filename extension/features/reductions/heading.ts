@@ -1,8 +1,8 @@
 import type { Communicator } from '../../core/handles';
 import { withLaunch } from '../../core/launches';
+import { pathNameIn } from '../../core/path-names';
 import { nameRanks } from '../../core/rank-set';
 import type { SourceLocation } from '../../core/source';
-import { placeOf } from '../../core/wording';
 import { datatypeName } from '../../layout/datatype-layout';
 import { operatorName } from './calls';
 import type { Reduction } from './reduction';
@@ -38,7 +38,7 @@ export function headingOf({ capture, communicator, count, members, shape }: Redu
     datatype: datatypeName(datatype),
     count,
     location: site.location,
-    place: placeOf(site),
+    place: pathNameIn(capture.process, site),
     callNumber,
     time,
     communicator: withLaunch(nameCommunicator(communicator), capture.process),

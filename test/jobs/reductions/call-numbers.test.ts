@@ -54,7 +54,10 @@ describe('the number of a call that the compiler has copied', () => {
           const own = captures.filter(
             (one) => one.call === call && one.rank === 0 && one.direction === 'send',
           );
-          assert.ok(new Set(own.map(({ site }) => site.frames[0].offset)).size > 1, `${call} has copies`);
+          assert.ok(
+            new Set(own.map(({ site }) => site.frames.map(({ offset }) => offset).join())).size > 1,
+            `${call} has copies`,
+          );
           assert.ok(own.length < own.at(-1).truth, `${call} is sampled`);
         }
         assert.deepEqual(wrongAmong(captures), []);

@@ -1,6 +1,7 @@
 // copied_calls STEPS [NAN_CALL [OTHER_CALLS_A_STEP]]: each call passes its own number among those of its
-// source line. An optimiser makes several copies of each line, which are called in no regular order. Rank 0
-// passes a NaN in NAN_CALL and every sum after it, and the started sum with that number overflows.
+// call path. Each path has several copies in the code, as an optimiser makes them, which are called in no
+// regular order. Rank 0 passes a NaN in NAN_CALL and every sum after it, and the started sum with that number
+// overflows.
 #include <float.h>
 #include <math.h>
 #include <mpi.h>
@@ -11,6 +12,18 @@
 #else
 #define COPIED static
 #endif
+
+// Two copies on one line. The assembly keeps the compiler from merging them.
+#define EITHER(condition, call) \
+  do {                          \
+    if (condition) {            \
+      call;                     \
+      __asm__ volatile("nop");  \
+    } else {                    \
+      call;                     \
+      __asm__ volatile("");     \
+    }                           \
+  } while (0)
 
 static int rank, size, nan_call;
 
@@ -42,24 +55,16 @@ int main(int argc, char** argv) {
   const int steps = atoi(argv[1]);
   nan_call = argc > 2 ? atoi(argv[2]) : 0;
   const int other_calls = argc > 3 ? atoi(argv[3]) : 0;
-  sum();
   for (int step = 0; step < steps; step++) {
-    sum();
+    const int sums = 1 + (step % 7 < 3 && step < steps / 2) + (step % 1000 == 999);
+    for (int index = 0; index < sums; index++) EITHER((step + index) % 5 < 2, sum());
     // The ranks use different copies for the same message.
-    if (rank == 0 && step % 3 == 0) {
-      pass_on();
-      MPI_Comm_size(MPI_COMM_WORLD, &size);
-    } else {
-      pass_on();
-    }
-    if (step % 7 < 3 && step < steps / 2) sum();
+    EITHER(rank == 0 && step % 3 == 0, pass_on());
     double mine[2][2], all[2][2];
     MPI_Request requests[2];
-    start_sum(mine[0], all[0], &requests[0]);
-    start_sum(mine[1], all[1], &requests[1]);
+    start_sum(mine[0], all[0], &requests[0]), start_sum(mine[1], all[1], &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     for (int call = 0; call < other_calls; call++) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (step % 1000 == 999) sum();
   }
   return MPI_Finalize();
 }

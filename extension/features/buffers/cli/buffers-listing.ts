@@ -1,6 +1,7 @@
 import { table as align } from '../../../cli/output';
 import { nameProcesses } from '../../../core/launches';
-import { countOf, formatCount, placeOf } from '../../../core/wording';
+import { pathNameIn } from '../../../core/path-names';
+import { countOf, formatCount } from '../../../core/wording';
 import { callsAt } from '../history';
 import type { OpenCapture } from '../open-capture';
 import { readPage } from '../page';
@@ -27,7 +28,7 @@ export async function listingOf(
     describePeer(capture),
   ];
   const lines = [
-    `${nameProcesses([process])}  ${site.call} at ${placeOf(site)}  call ${formatCount(callNumber)}  id ${id}`,
+    `${nameProcesses([process])}  ${site.call} at ${pathNameIn(process, site)}  call ${formatCount(callNumber)}  id ${id}`,
     `  ${details.filter(Boolean).join(', ')}`,
   ];
   const parts = partsOf(view).filter((part) =>

@@ -2,7 +2,7 @@ import { callOf, callNamed } from '../../../core/calls';
 import type { Capture, CaptureQuery, Direction } from '../../../core/capture';
 import { nameRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
-import { isAt } from '../../../core/sites';
+import { isAt } from '../../../core/path-names';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { isSampled, latestIn, seriesOf } from '../history';

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Capture } from '../../../core/capture';
 import type { JobSnapshot } from '../../../core/job';
+import { distinctLocations } from '../../../core/source';
 import { baseName } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
@@ -17,14 +18,14 @@ class CallLens extends vscode.CodeLens {
   constructor(
     line: number,
     readonly job: Job,
-    /** The compiler may make several sites of one call, by inlining or unrolling. */
-    readonly uses: readonly [SiteUse, ...SiteUse[]],
+    /** One for each path through the line. */
+    readonly uses: [SiteUse, ...SiteUse[]],
   ) {
     super(new vscode.Range(line - 1, 0, line - 1, 0));
   }
 }
 
-/** `4 ranks · 1,017 calls · 3 × particle` above each line where the active job made a call. */
+/** `4 ranks · 1,017 calls · 3 × particle` above each line through which the active job made a call. */
 export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.changed.event;
@@ -58,27 +59,38 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
     const isHere = new Map<string, boolean>();
     const byCall = new Map<string, CallLens>();
     for (const use of siteUses(job.recording.snapshot)) {
-      const { location, call } = use.site;
-      if (!location || baseName(location.file) !== name) continue;
-      const { file, line } = location;
-      if (!isHere.has(file)) isHere.set(file, (await findSource(file))?.fsPath === document.uri.fsPath);
-      if (!isHere.get(file) || line < 1 || line > document.lineCount) continue;
-      const key = `${line} ${call}`;
-      const earlier = byCall.get(key)?.uses;
-      byCall.set(key, new CallLens(line, job, earlier ? [...earlier, use] : [use]));
+      const { location, call, stack } = use.site;
+      const callers = stack.map((frame) => (frame.library ? null : frame.location));
+      for (const place of distinctLocations([location, ...callers])) {
+        const { file, line } = place;
+        if (baseName(file) !== name) continue;
+        if (!isHere.has(file)) isHere.set(file, (await findSource(file))?.fsPath === document.uri.fsPath);
+        if (!isHere.get(file) || line < 1 || line > document.lineCount) continue;
+        // All that a line does through a library or a wrapper shares one lens.
+        const [innermost] = stack;
+        const isDirect = innermost?.location?.file === file && innermost.location.line === line;
+        const key = isDirect ? `${line} ${call}` : `${line}`;
+        const lens = byCall.get(key);
+        if (lens) lens.uses.push(use);
+        else byCall.set(key, new CallLens(line, job, [use]));
+      }
     }
     return [...byCall.values()];
   }
 
   async resolveCodeLens(lens: CallLens): Promise<CallLens> {
     const { job, uses } = lens;
-    const moving = uses.find(hasBuffers);
+    const [moving] = uses.filter(hasBuffers).sort((a, b) => b.bytes - a.bytes);
     const { site } = moving ?? uses[0];
-    const contents = moving && (await this.contentsOf(job, moving));
+    const calls = [...new Set(uses.map((use) => use.site.call))];
+    const contents =
+      calls.length > 1
+        ? `${calls.length} functions`
+        : uses.length === 1 && moving && (await this.contentsOf(job, moving));
     lens.command = {
       // A lens turns `$(name)` into an icon.
       title: [describeUses(uses), contents].filter(Boolean).join(' · ').replaceAll('$(', '$\u200b('),
-      tooltip: `${site.call}: calls on each rank. Show ${moving ? 'its buffers' : 'it in the job'}.`,
+      tooltip: `${calls.join(', ')}: calls on each rank. Show ${moving ? 'its buffers' : 'it in the job'}.`,
       command: moving ? 'rankscope.showBuffers' : 'rankscope.showJob',
       arguments: [{ job, siteKey: site.key }],
     };

@@ -1,5 +1,6 @@
 import { worldOf } from '../../../core/launches';
 import { typeNameOf } from '../../../core/layout';
+import { pathNameIn } from '../../../core/path-names';
 import { datatypeName } from '../../../layout/datatype-layout';
 import type { OpenCapture } from '../open-capture';
 import { countsOf, type Elements } from '../view';
@@ -36,6 +37,7 @@ export async function* captureJson(
     call: capture.site.call,
     direction: capture.direction,
     location: capture.site.location,
+    path: pathNameIn(capture.process, capture.site),
     datatype: datatypeName(capture.datatype),
     count: size === 0 && block === undefined ? capture.count : total((run) => countsOf(run).count),
     type: view.whole && view.source !== 'datatype' ? typeNameOf(view.whole.element) : undefined,

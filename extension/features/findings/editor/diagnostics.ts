@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../../core/finding';
+import { titleOfRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
+import { foldStack, tellingStacks } from '../../../core/stack';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { findSource } from '../../../shell/source';
@@ -51,7 +53,15 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
     if (state === this.shown) return;
     this.shown = state;
     const places = await Promise.all(
-      findings.map(({ locations }) => Promise.all(locations.map((location) => this.locate(location)))),
+      findings.map(async (finding) => ({
+        first: finding.locations[0] && (await this.locate(finding.locations[0])),
+        related: await Promise.all(
+          relatedTo(finding).map(async ({ location, text }) => {
+            const place = await this.locate(location);
+            return place ? [new vscode.DiagnosticRelatedInformation(place, text)] : [];
+          }),
+        ),
+      })),
     );
     if (state !== this.shown) return;
 
@@ -61,9 +71,9 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
     });
     this.listing = [];
     const entries = findings.map((finding, index): [vscode.Uri, vscode.Diagnostic[]] => {
-      const [first, ...related] = places[index] ?? [];
+      const { first, related = [] } = places[index] ?? {};
       const place = first ?? this.list(finding, listingUri);
-      return [place.uri, [diagnosticOf(finding, place, related)]];
+      return [place.uri, [diagnosticOf(finding, place, related.flat())]];
     });
     this.collection.clear();
     this.collection.set(entries);
@@ -85,6 +95,22 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
   }
 }
 
+/** The stacks, innermost first, then the other lines. A library has no line to go to, so it gets its caller's. */
+function relatedTo({ locations, stacks = [] }: Finding): { location: SourceLocation; text: string }[] {
+  const frames = tellingStacks(stacks).flatMap(({ ranks, frames: unfolded }) =>
+    foldStack(unfolded).flatMap(({ text, name, library }, index, all) => {
+      const location = all.slice(index).find((frame) => frame.location)?.location;
+      const who = stacks.length > 1 ? `${titleOfRanks(ranks)}: ` : '';
+      const role = index === 0 ? 'in' : 'called from';
+      return location ? [{ location, text: `${who}${role} ${(library ? null : name) ?? text}` }] : [];
+    }),
+  );
+  const isNew = ({ file, line }: SourceLocation): boolean =>
+    !frames.some(({ location }) => location.file === file && location.line === line);
+  const others = locations.slice(1).filter(isNew);
+  return [...frames, ...others.map((location) => ({ location, text: 'Also involved' }))];
+}
+
 function wholeLine(line: number): vscode.Range {
   const index = Math.max(0, line - 1);
   return new vscode.Range(index, 0, index, END_OF_LINE);
@@ -93,13 +119,11 @@ function wholeLine(line: number): vscode.Range {
 function diagnosticOf(
   { kind, severity, message }: Finding,
   { range }: vscode.Location,
-  related: readonly (vscode.Location | undefined)[],
+  relatedInformation: vscode.DiagnosticRelatedInformation[],
 ): vscode.Diagnostic {
   return Object.assign(new vscode.Diagnostic(range, message, SEVERITIES[severity]), {
     source: 'RankScope',
     code: kind,
-    relatedInformation: related
-      .filter((place) => place !== undefined)
-      .map((place) => new vscode.DiagnosticRelatedInformation(place, 'Also involved')),
+    relatedInformation,
   });
 }

@@ -5,8 +5,8 @@ import type { Process } from '../../../core/job';
 import { describeFailure } from '../../../core/job-end';
 import { launchesOf, nameLaunches } from '../../../core/launches';
 import { nameRanks } from '../../../core/rank-set';
-import type { SourceLocation } from '../../../core/source';
-import { baseName, countOf } from '../../../core/wording';
+import { foldStack, type RankStack, tellingStacks, titleOfStack } from '../../../core/stack';
+import { countOf, formatLocation } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { Tree } from '../../../shell/tree';
@@ -80,15 +80,15 @@ function noticesOf(job: Job, { unchecked, suppressionFaults }: Verdict): string[
 }
 
 function findingRow(job: Job, finding: Finding, opened: boolean): Row {
-  const { kind, severity, message, locations, ranks, details = [] } = finding;
+  const { kind, severity, message, locations, ranks, stacks = [], details = [] } = finding;
   const launches = finding.worlds && nameLaunches(processesOf(job, finding));
   const where = [
-    ...locations.slice(0, 1).map(placeOf),
+    ...locations.slice(0, 1).map(formatLocation),
     ...(launches ? [launches] : []),
     ...(ranks.length > 0 ? [nameRanks(ranks)] : []),
   ].join(' · ');
   return {
-    key: JSON.stringify([job.id, kind, locations[0], finding.worlds]),
+    key: JSON.stringify([job.id, kind, locations[0], finding.worlds, finding.siteKey]),
     label: kind,
     description: where,
     tooltip: message,
@@ -98,13 +98,14 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
     finding,
     children: () => [
       ...textRows(message),
+      ...tellingStacks(stacks).map((stack) => stackRow(titleOfStack(stack, stacks), stack)),
       ...group(
         'Details',
         'list-flat',
         details.map((label) => ({ label })),
       ),
       ...locations.map((location, index) => ({
-        ...link(placeOf(location), 'go-to-file', 'rankscope.openSource', location),
+        ...link(formatLocation(location), 'go-to-file', 'rankscope.openSource', location),
         description: index > 0 ? 'also involved' : '',
         tooltip: `${location.file}:${location.line}`,
       })),
@@ -112,6 +113,19 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
       link('Cause and Remedy', 'book', 'rankscope.findings.explain', kind),
     ],
   };
+}
+
+function stackRow(label: string, { frames, cut }: RankStack): Row {
+  const children = (): Row[] => [
+    ...foldStack(frames).map(({ text, location }) => ({
+      ...(location
+        ? link(text, 'debug-stackframe-dot', 'rankscope.openSource', location)
+        : { label: text, icon: icon('library') }),
+      tooltip: text,
+    })),
+    ...(cut ? [{ label: 'The outer callers are not known' }] : []),
+  ];
+  return { label, description: 'innermost first', icon: icon('call-incoming'), expanded: true, children };
 }
 
 /** The processes of the launches that the finding is about. */
@@ -160,8 +174,4 @@ function link(label: string, iconName: string, command: string, argument: unknow
 function textRows(text: string): Row[] {
   const lines = text.match(new RegExp(`\\S.{0,${ROW_LENGTH - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
   return lines.map((label) => ({ key: 'text', label, tooltip: text }));
-}
-
-function placeOf({ file, line }: SourceLocation): string {
-  return `${baseName(file)}:${line}`;
 }

@@ -1,10 +1,12 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Verdict } from '../../../core/checks/verdict';
-import type { Finding } from '../../../core/finding';
+import { detailsOf, type Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
 import { printable, withoutLinks } from '../../../core/printable';
+import { titleOfRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
+import { foldStack, type RankStack } from '../../../core/stack';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
 const ROOT_ID = 'SRCROOT';
@@ -25,13 +27,24 @@ export function toSarif(job: JobSnapshot, verdict: Verdict, root: string): objec
   // A hint may quote the launch line, any word of which may be a secret.
   const withoutHints = (text: string): string =>
     job.description.hints.reduce((rest, hint) => rest.replaceAll(hint, IN_PLACE_OF_HINT), text);
+  const toStack = (stack: RankStack): object => ({
+    message: toMessage([titleOfRanks(stack.ranks)]),
+    frames: foldStack(stack.frames).map(({ text, name, location }) => ({
+      location: {
+        ...(location && locate(location)),
+        ...(name && { logicalLocations: [{ name, kind: 'function' }] }),
+        message: toMessage([text]),
+      },
+    })),
+  });
   const toResult = (finding: Finding, index: number): object => ({
     ruleId: finding.kind,
     ruleIndex: kinds.indexOf(finding.kind),
     level: LEVELS[finding.severity],
-    message: toMessage([finding.message, ...(finding.details ?? [])].map(withoutHints)),
+    message: toMessage([finding.message, ...detailsOf(finding)].map(withoutHints)),
     locations: [locate(finding.locations[0] ?? { file: fileWithoutLine(job, finding), line: 0 })],
     relatedLocations: finding.locations.slice(1).map((location, id) => ({ id, ...locate(location) })),
+    stacks: finding.stacks?.map(toStack),
     suppressions: index < verdict.findings.length ? [] : [{ kind: 'external' }],
     properties: { ranks: finding.ranks },
   });

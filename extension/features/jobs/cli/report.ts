@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { writeFile } from 'node:fs/promises';
+import { type CodeFlags, codeRulesOf, libraryCodeOption, ownCodeOption } from '../../../cli/code-options';
 import { type Entry, MAX_RANKS_LISTED, printJson, printLines, table } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
 import { byActivity, describeActivity } from '../../../core/activity';
@@ -12,7 +13,7 @@ import type { JobSnapshot, Process, SiteTotals } from '../../../core/job';
 import { countRanks, formatProcesses } from '../../../core/launches';
 import { describeOutages } from '../../../core/node-gaps';
 import type { Recording } from '../../../core/recording';
-import { lineKeyOf } from '../../../core/sites';
+import { describeCutPaths, lineKeyOf } from '../../../core/sites';
 import { framesToJson, stackToJson } from '../../../core/stack';
 import { callsByName, summariseSites, totalsByLine } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';
@@ -20,6 +21,8 @@ import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
 import { toSarif } from '../../findings/io';
+import { TREE_DIRECTIONS, type TreeDirection } from '../call-tree';
+import { describeCallTree } from './call-tree';
 import { applyFailOn, type FailOn, failOnOption } from './fail-on';
 import { launchesToJson, listLaunches } from './launch-list';
 import { describeFindings, checkAndSuppress } from './summary';
@@ -27,7 +30,8 @@ import { type Balance, balanceToJson, balanceToText, readBalance } from './who-i
 
 const SITES_SHOWN = 20;
 
-interface ReportFlags {
+interface ReportFlags extends CodeFlags {
+  readonly tree?: TreeDirection;
   readonly json?: true;
   readonly sarif?: string;
   readonly allSites?: true;
@@ -44,10 +48,17 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
     .option('--sarif <file>', 'also write the findings as SARIF 2.1.0')
     .option('--all-sites', `list every call site, not only the ${SITES_SHOWN} that took longest`)
     .option('--all-ranks', `list each rank, even of more than ${MAX_RANKS_LISTED}`)
+    .addOption(
+      new Option('--tree [direction]', 'list the calls as a tree of their callers')
+        .choices(TREE_DIRECTIONS)
+        .preset('top-down'),
+    )
     .addOption(failOnOption())
+    .addOption(ownCodeOption())
+    .addOption(libraryCodeOption())
     .action(async (directory: string, flags: ReportFlags) => {
       const { recording, result, balance } = await withProgress(async (onProgress) => {
-        const opened = await openRecording(directory);
+        const opened = await openRecording(directory, codeRulesOf(flags));
         return {
           recording: opened,
           result: await checkAndSuppress(opened, () => createAnalyser(opened, checks)({ onProgress })),
@@ -157,19 +168,22 @@ function toText(
   recording: Recording,
   result: Verdict,
   balance: Balance,
-  { allSites, allRanks }: ReportFlags,
+  { allSites, allRanks, tree }: ReportFlags,
 ): Entry[] {
   const job = recording.snapshot;
   const findings = describeFindings(job, result);
   const tableOfRanks = allRanks || job.processes.length <= MAX_RANKS_LISTED ? rankTable : rankSetTable;
+  const listCalls = (): string[] =>
+    tree ? describeCallTree(job, tree, allSites ?? false) : siteTable(job, allSites ? Infinity : SITES_SHOWN);
   const sections = [
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
     listLaunches(job, result, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
     balanceToText(balance, allRanks ?? false),
-    job.processes.length > 0 ? siteTable(job, allSites ? Infinity : SITES_SHOWN) : [],
+    job.processes.length > 0 ? listCalls() : [],
     [
       ...describeSampling(job),
+      ...describeCutPaths(job),
       ...describeOutages(job.cluster),
       ...recording.symbolProblems,
       ...result.unchecked,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
+import { type CodeFlags, codeRulesOf, libraryCodeOption, ownCodeOption } from '../../../cli/code-options';
 import { say } from '../../../cli/output';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { CaptureMode, JobEnd } from '../../../core/job';
@@ -26,7 +27,7 @@ import { refuseAsRank } from './wrong-way-round';
 const EXIT_DEADLOCK = 123;
 const EXIT_TIMEOUT = 124;
 
-interface RunFlags {
+interface RunFlags extends CodeFlags {
   readonly out?: string;
   readonly overwrite?: true;
   readonly failOn?: FailOn;
@@ -88,6 +89,8 @@ export function registerRun(program: Command, checks: readonly FeatureChecks[]):
       '--interface <name>',
       'the network interface, or its address, at which other nodes reach this one',
     )
+    .addOption(ownCodeOption())
+    .addOption(libraryCodeOption())
     .passThroughOptions()
     .action(async (command: string[], flags: RunFlags) => {
       process.exitCode = await run(command, flags, checks).catch((error: unknown) => {
@@ -128,6 +131,7 @@ async function run(
     capture: flags.capture,
     budgetMiB: flags.budget,
     replayUserOps: flags.replayUserOps,
+    code: codeRulesOf(flags),
     networkInterface: flags.interface,
     directory,
     overwrite: flags.overwrite,

@@ -8,6 +8,7 @@ import { describeFailure } from '../../../core/job-end';
 import { countRanks, describeLaunches } from '../../../core/launches';
 import { describeOutages } from '../../../core/node-gaps';
 import type { Recording } from '../../../core/recording';
+import { describeCutPaths } from '../../../core/sites';
 import { NO_TOTALS, addTotals } from '../../../core/totals';
 import { countOf } from '../../../core/wording';
 import { quote } from '../../../launch/shell-line';
@@ -26,6 +27,7 @@ export function summarise(recording: Recording, result: Verdict): Entry[] {
     ...job.gaps,
     ...describeOutages(job.cluster),
     ...describeEvictions(job),
+    ...describeCutPaths(job),
     ...result.unchecked.slice(0, result.unfinished.length),
     ...launchesIn(job, result),
     ...describeFindings(job, result),

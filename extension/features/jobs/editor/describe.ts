@@ -13,6 +13,7 @@ import type {
 import { describeFailure, nameKill } from '../../../core/job-end';
 import { describeOutages } from '../../../core/node-gaps';
 import { formatRanks } from '../../../core/rank-set';
+import { describeCutPaths } from '../../../core/sites';
 import { baseName, countOf } from '../../../core/wording';
 import { formatCommand } from '../../../launch/shell-line';
 import { ACTIVITIES, type Activity } from '../protocol';
@@ -110,6 +111,7 @@ export function limitsOf(job: JobSnapshot, analysis: CheckResult | null): string
   return [
     ...limits.filter((limit) => limit !== false),
     ...describeEvictions(job),
+    ...describeCutPaths(job),
     ...describeOutages(cluster),
     ...(analysis?.unchecked ?? []),
   ];

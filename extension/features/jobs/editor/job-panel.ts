@@ -16,6 +16,7 @@ import {
   type RankDetails,
   type RankTile,
 } from '../protocol';
+import { callTreeRows } from './call-tree-rows';
 import { activityOf, detailOf, limitsOf, showCommand, statusOf, summaryOf, verdictOf } from './describe';
 import type { Library } from './library';
 import { rankSetsOf } from './rank-sets';
@@ -50,6 +51,7 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
         },
         sites: (query) => siteTable(processes(), query),
         slowRanks: slowTableHandler(job.recording),
+        callTree: (query) => callTreeRows(job.recording.snapshot, query),
         stop: () => run('stopJob'),
         runAgain: () => run('runAgain'),
         attachDebugger: () => run('attachDebugger'),

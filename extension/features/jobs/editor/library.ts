@@ -11,6 +11,7 @@ import {
   setSaved,
 } from '../../../launch/store';
 import { openRecording } from '../../../recording/recording';
+import { codeSettings, onDidChangeCodeSettings } from '../../../shell/code-settings';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 
@@ -47,6 +48,7 @@ export class Library {
     shell.own(
       this.changes,
       shell.onDidChangeJobs(() => this.adoptOpenJobs()),
+      onDidChangeCodeSettings(() => shell.attempt(() => this.reopen())),
     );
   }
 
@@ -88,7 +90,9 @@ export class Library {
     let job = this.jobAt(directory);
     if (!job) {
       const progress = { location: vscode.ProgressLocation.Window, title: 'Opening the recording' };
-      const recording = await vscode.window.withProgress(progress, () => openRecording(directory));
+      const recording = await vscode.window.withProgress(progress, () =>
+        openRecording(directory, codeSettings()),
+      );
       job = this.jobAt(directory) ?? this.shell.add(recording);
     }
     this.shell.activate(job);
@@ -120,6 +124,20 @@ export class Library {
     if (entry?.job) this.shell.close(entry.job);
     entry?.terminal?.dispose();
     this.changes.fire();
+  }
+
+  /** Every location may have moved. A job that is being debugged keeps its own until it is opened again. */
+  private async reopen(): Promise<void> {
+    const code = codeSettings();
+    for (const job of this.shell.jobs.toReversed()) {
+      if (job.debugging) continue;
+      const recording = await openRecording(job.recording.directory, code);
+      if (!this.shell.jobs.includes(job)) continue;
+      const active = this.shell.activeJob;
+      this.shell.add(recording);
+      this.shell.close(job);
+      if (active) this.shell.activate(active);
+    }
   }
 
   /** Lists every open job, since other features may open recordings too. */

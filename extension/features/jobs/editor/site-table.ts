@@ -25,7 +25,7 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
   );
   const sign = query.descending ? -1 : 1;
   const sorted = slowestFirst.toSorted(
-    (a, b) => sign * compare(query.sortBy, a, b) || naturally(a.site.key, b.site.key),
+    (a, b) => sign * compare(query.sortBy, a, b) || naturally(lineKeyOf(a.site), lineKeyOf(b.site)),
   );
   const rowOf = ({ site, processes: callers, ...totals }: SiteSummary): SiteRow => {
     const routes = peersByLine.get(lineKeyOf(site)) ?? [];

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { printJson, printLines, say } from '../../../cli/output';
 import { explainGenerated } from '../../../core/job-snapshot';
-import { isAt } from '../../../core/sites';
+import { isAt } from '../../../core/path-names';
 import { UserError } from '../../../core/user-error';
 import { countOf, formatCount } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';

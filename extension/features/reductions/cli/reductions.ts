@@ -6,7 +6,7 @@ import type { Process } from '../../../core/job';
 import { explainGenerated } from '../../../core/job-snapshot';
 import { withLaunch } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
-import { isAt } from '../../../core/sites';
+import { isAt } from '../../../core/path-names';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { nameCall, reductionSites } from '../calls';

@@ -4,7 +4,7 @@ import type { Capture } from '../../../core/capture';
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
-import { isAt } from '../../../core/sites';
+import { isAt } from '../../../core/path-names';
 import { countOf, formatCount } from '../../../core/wording';
 import { nameCall, reductionSites } from '../calls';
 import { identical, within } from '../cell-values';

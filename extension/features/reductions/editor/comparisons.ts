@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Pacer } from '../../../core/pacer';
 import { baseName, countOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
+import { codeSettings } from '../../../shell/code-settings';
 import type { Job } from '../../../shell/job';
 import type { Handlers } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
@@ -62,7 +63,7 @@ export async function chooseJob(shell: Shell, placeHolder: string, except?: Job)
     })) ?? [];
   if (!folder) return undefined;
   const open = shell.jobs.find(({ recording }) => recording.directory === folder.fsPath);
-  return open ?? shell.add(await openRecording(folder.fsPath));
+  return open ?? shell.add(await openRecording(folder.fsPath, codeSettings()));
 }
 
 function describe({ name, recording }: Job): string {

@@ -1,9 +1,10 @@
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
+import { namePaths } from '../../../core/path-names';
 import type { Recording } from '../../../core/recording';
 import type { Handlers } from '../../../shell/panel';
 import { rankLabel, callsAt, latestIn } from '../../buffers';
-import { nameCall, reductionSites } from '../calls';
+import { reductionSites } from '../calls';
 import { cellTypeOf, readChunk, type Chunk } from '../cells';
 import { callNear, newestReduction, seriesAt } from '../choose';
 import { foldSteps, type GridColumn, gridOf } from '../grid';
@@ -76,12 +77,13 @@ function sitesOf(snapshot: JobSnapshot): ReductionSite[] {
     for (const key of new Set(sites.map(({ site }) => site.key)))
       callers.get(key)?.processes.push({ id, label });
   }
+  const names = namePaths(reductionSites(snapshot));
   const rankMatters =
     worlds > 1 ||
     snapshot.processes.some(({ communicators }) => communicators.some(({ createdAt }) => createdAt));
   return [...callers.values()].map(({ site, processes }) => ({
     key: site.key,
-    label: nameCall(site),
+    label: `${site.call} at ${names.get(site.key) ?? ''}`,
     processes,
     rankMatters,
   }));

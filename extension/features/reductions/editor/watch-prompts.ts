@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { CallSite } from '../../../core/call-site';
 import type { Capture, Direction } from '../../../core/capture';
 import { typeNameOf } from '../../../core/layout';
+import { namePaths } from '../../../core/path-names';
 import type { Recording } from '../../../core/recording';
 import { UserError } from '../../../core/user-error';
 import { columnsOf, take } from '../../buffers';
@@ -55,13 +56,15 @@ async function askForBuffer(
     if (siteKey === undefined ? bytesSent + bytesReceived > 0 : site.key === siteKey)
       sites.set(site.key, site);
   }
+  const names = namePaths(sites.values());
   const items = [];
   for (const site of sites.values()) {
     for (const direction of wanted ? [wanted] : (['send', 'receive'] as const)) {
       const [capture] = (
         await recording.captures({ sites: [site.key], direction, newestFirst: true, limit: 1 })
       ).captures;
-      if (capture) items.push({ label: nameCall(site), description: verbOf(capture), capture });
+      const label = `${site.call} at ${names.get(site.key) ?? ''}`;
+      if (capture) items.push({ label, description: verbOf(capture), capture });
     }
   }
   if (items.length === 0) {
