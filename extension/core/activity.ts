@@ -1,6 +1,6 @@
 import { groupBy } from './collections';
 import type { CurrentCall, Process } from './job';
-import { placeOf } from './wording';
+import { callAt } from './wording';
 
 const MAX_ACTIVITIES = 16;
 
@@ -11,7 +11,7 @@ export function describeCall({
   tag,
   sequence,
 }: Pick<CurrentCall, 'site' | 'peer' | 'tag' | 'sequence'>): string {
-  const details = [`${site.call} (${placeOf(site)})`];
+  const details = [callAt(site)];
   if (peer !== null) details.push(`${sequence ? 'root' : 'peer'} ${peer}`);
   if (tag !== null) details.push(`tag ${tag < 0 ? 'any' : tag}`);
   return details.join(', ');

@@ -18,6 +18,8 @@ export interface CallSite extends CodeSymbol {
   /** The same chain in terms of the source, with inlined calls and Python's frames. */
   readonly stack: readonly StackFrame[];
   readonly cut?: PathCut;
+  /** What a Python script called to get here, such as `allreduce`. */
+  readonly method?: string;
 }
 
 /** A world rank; `any` for a wildcard; null for a call with no single peer. */

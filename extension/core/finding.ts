@@ -22,6 +22,8 @@ export interface Finding {
   readonly siteKey?: string;
   /** How its ranks came to the call. */
   readonly stacks?: readonly RankStack[];
+  /** Its ranks left the job early, and its message says where the others wait for them. */
+  readonly explainsHang?: true;
   /** Lines to show under the message and the stacks, such as a build log. */
   readonly details?: readonly string[];
 }

@@ -54,5 +54,10 @@ export function shortName(name: string): string {
 
 /** `MPI_Send (solver.c:9)`. */
 export function callAt(site: CallSite): string {
-  return `${site.call} (${placeOf(site)})`;
+  return `${nameOfCall(site)} (${placeOf(site)})`;
+}
+
+/** `MPI_Send`, or `allreduce › MPI_Send` where a script called something else. */
+export function nameOfCall({ call, method }: Pick<CallSite, 'call' | 'method'>): string {
+  return !method || call.replace(/^MPI_|_c$/g, '') === method ? call : `${method} › ${call}`;
 }

@@ -9,8 +9,10 @@ const NOTE = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({
-    cause: v.picklist(['signal', 'abort', 'mpi-error', 'exit']),
+    cause: v.picklist(['signal', 'abort', 'mpi-error', 'exit', 'exception']),
     code: v.number(),
+    exception: v.optional(v.object({ type: v.string(), text: v.string(), cut: v.boolean() })),
+    final: v.optional(v.boolean()),
     unixMicroseconds: v.number(),
     threadId: v.number(),
     calls: v.number(),
@@ -30,11 +32,11 @@ export async function readCrash(
     if (!raw.alive) damage.add('the note of a crash is malformed');
     return null;
   }
-  const { calls, frames, ...note } = parsed.output;
+  const { calls, frames, final, ...note } = parsed.output;
   const thread = raw.threads.find(({ threadId }) => threadId === note.threadId);
-  // The program's handler may end the job with one more call.
-  if (thread && thread.calls > calls + (thread.currentCounter && note.cause === 'signal' ? 1 : 0))
-    return null;
+  // The program's handler may end the job with one more call, and so may a program that embeds Python.
+  const isLastCall = note.cause === 'exception' || (note.cause === 'signal' && thread?.currentCounter);
+  if (!final && thread && thread.calls > calls + (isLastCall ? 1 : 0)) return null;
   const unixMicroseconds = note.unixMicroseconds + 1e6 * (raw.copy?.clockOffset ?? 0);
   return { ...note, unixMicroseconds, stack: await describeStack(frames, symbols) };
 }

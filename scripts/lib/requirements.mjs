@@ -46,6 +46,7 @@ const TEST = {
   'openssh-client': 'ssh',
   'otf2-tools': 'otf2-print',
   procps: 'ps',
+  'python3-dev': null,
   'python3-mpi4py': null,
   'python3-numpy': null,
   'python3-pyopencl': null,
@@ -61,6 +62,8 @@ const BENCH = {
   chromium: 'chromium',
   eztrace: 'eztrace',
   gdb: 'gdb',
+  'python3-mpi4py': null,
+  'python3-numpy': null,
   time: '/usr/bin/time',
 };
 
@@ -99,6 +102,9 @@ export const TASKS = {
       ...EDITOR,
       openmpi5: withMpi4py('openmpi=5'),
       mpich5: withMpi4py('mpich=5'),
+      // The oldest and the newest whose frames the probe reads.
+      'python3.9': { packages: ['python=3.9'], file: 'bin/python3.9' },
+      'python3.15': { packages: ['python=3.15'], file: 'bin/python3.15' },
     },
   },
 };

@@ -7,6 +7,7 @@ import { nameRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
 import { describeFrame, frameKey, type StackFrame, stacksOf } from '../../core/stack';
 import { placeOf } from '../../core/wording';
+import { describeException, isInterruption, withStrandedRanks } from './exception';
 import { worldsOf } from './world';
 
 const SIGNALS = new Map([
@@ -38,15 +39,11 @@ export function findCrashes({ processes, description: { end } }: JobSnapshot): F
       const explained = end?.reason !== 'exited' || end.killed !== undefined;
       return !explained && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
     }
-    if (followsFromKill(first, end)) return [];
+    if (followsFromKill(first, end) || isInterruption(first)) return [];
     const alike = failed.filter((other) => signatureOf(other) === signatureOf(first));
-    return [
-      describeCrash(
-        first.process,
-        first,
-        alike.map(({ process }) => process.rank),
-      ),
-    ];
+    const ranks = alike.map(({ process }) => process.rank);
+    const finding = describeCrash(first.process, first, ranks);
+    return [first.exception ? withStrandedRanks(finding, world) : finding];
   });
 }
 
@@ -59,12 +56,12 @@ function followsFromKill(crash: Crash, end: JobEnd | undefined): boolean {
 function hasFailed(process: Process, { cause }: Crash): boolean {
   // A nonzero exit code is a crash only if it comes before MPI_Finalize, which brings the other ranks down.
   const leftEarly = (process.mpi?.worldSize ?? 1) > 1 && !hasCalled(process, 'finalize');
-  return hasEnded(process) && (cause !== 'exit' || leftEarly);
+  return cause === 'exception' || (hasEnded(process) && (cause !== 'exit' || leftEarly));
 }
 
-function signatureOf({ cause, code, stack }: Crash): string {
+function signatureOf({ cause, code, stack, exception }: Crash): string {
   const frame = ownFrame(stack);
-  return JSON.stringify([cause, cause === 'mpi-error' || code, frame && frameKey(frame)]);
+  return JSON.stringify([cause, cause === 'mpi-error' || code, exception?.type, frame && frameKey(frame)]);
 }
 
 function ownFrame(stack: readonly StackFrame[]): StackFrame | undefined {
@@ -74,7 +71,8 @@ function ownFrame(stack: readonly StackFrame[]): StackFrame | undefined {
 
 function describeCrash(process: Process, crash: Crash, ranks: readonly number[]): Finding {
   const call = process.currentCalls.find(({ threadId }) => threadId === crash.threadId)?.site;
-  const inside = call && callOf(call).family === 'abort' && crash.cause === 'signal' ? undefined : call;
+  const cameLater = crash.exception ?? (call && callOf(call).family === 'abort' && crash.cause === 'signal');
+  const inside = cameLater ? undefined : call;
   const frame = ownFrame(crash.stack);
   const place = frame ? describeFrame(frame) : inside && placeOf(inside);
   const at = place ? ` at ${place}` : '';
@@ -85,6 +83,7 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
     abort: `called MPI_Abort with code ${crash.code}${at}.`,
     'mpi-error': `was aborted by MPI on an error${within}${at}. The library's own message is in the job's output.`,
     exit: `exited with code ${crash.code}${within}${at}, before MPI_Finalize.`,
+    exception: describeException(crash, at),
   }[crash.cause];
   const others = ranks.filter((rank) => rank !== process.rank);
   const also = others.length > 0 ? ` The same then happened on ${nameRanks(others)}.` : '';

@@ -70,5 +70,6 @@ function mayProgress(process: Process | undefined): boolean {
   if (!process || process.probeFailures.length > 0) return true;
   if (hasEnded(process)) return false;
   if (process.currentCalls.length === 0) return !hasFinalized(process);
-  return process.blockedState !== 'blocked' || process.crash !== null;
+  // After an exception the interpreter shuts down in good order, and may get stuck in that like any other code.
+  return process.blockedState !== 'blocked' || (process.crash !== null && !process.crash.exception);
 }

@@ -11,7 +11,7 @@ export const checkUnfinished: Check = (recording) => () => {
   for (const process of recording.snapshot.processes) {
     if (process.state !== 'exited' || process.probeFailures.length > 0 || process.currentCalls.length > 0)
       continue;
-    if (process.stopped) continue;
+    if (process.stopped || process.crash?.exception) continue;
     if (hasCalled(process, 'finalize')) checkRequests(process, collector);
     else checkFinalize(process, collector);
   }

@@ -65,7 +65,8 @@ export class WorldHistory {
       // Callbacks may still communicate inside MPI_Finalize.
       const gone = hasEnded(process);
       const whole = !this.abandoned && !ended && process.probeFailures.length === 0;
-      if (gone && whole && finalizedAt) finalized.set(rank, finalizedAt);
+      // An exception takes a script to MPI_Finalize past all that it would have done.
+      if (gone && whole && finalizedAt && !process.crash?.exception) finalized.set(rank, finalizedAt);
     }
     const collector = new FindingCollector();
     this.collectives.report(finalized, collector);

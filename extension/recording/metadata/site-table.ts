@@ -5,6 +5,7 @@ import { lineKeyOf } from '../../core/sites';
 import type { RawFrame, StackFrame } from '../../core/source';
 import { frameKey } from '../../core/stack';
 import { isLibraryModule } from '../debug-info/library-code';
+import { isAtPythonsExit, methodOf } from '../debug-info/python-method';
 import { isNative, symbolOfStack, type SymbolStore } from '../symbols';
 import type { CoreRecord, MetadataOf } from './schemas';
 
@@ -37,12 +38,15 @@ export class SiteTable {
       const { call, cut } = record;
       const chain = this.chainOf(record);
       const stack = this.symbols.stackOf(chain);
+      const method = methodOf(stack);
       const site = {
         call,
         frames: chain.filter(isNative),
         stack,
         ...symbolOfStack(stack),
+        ...(isAtPythonsExit(stack) && { location: null, caller: "Python's exit" }),
         ...(cut && { cut }),
+        ...(method && { method }),
       };
       return { ...site, key: keyOf(site) };
     });

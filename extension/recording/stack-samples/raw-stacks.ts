@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { codeAddress } from '../metadata/schemas';
+import { rawFrame } from '../metadata/schemas';
 import { explainRefusal, isAnotherReader, REFUSAL } from './refusal';
 
 // What native/addon/symbols/stack_walk.cpp writes.
 
-export const RAW_FRAME = codeAddress;
+export const RAW_FRAME = rawFrame;
 export const THREAD_FIELDS = { id: v.number(), name: v.string(), state: v.string() };
 const THREAD = v.object({ ...THREAD_FIELDS, frames: v.array(RAW_FRAME) });
 const SAMPLE = v.pipe(

@@ -79,7 +79,8 @@ std::string ElfFile::BuildId() const {
   return hex;
 }
 
-ModuleFile::ModuleFile(const std::string& path, const std::string& build_id) : file_(ElfFile::Open(path)) {
+ModuleFile::ModuleFile(const std::string& path, const std::string& build_id)
+    : path_(path), file_(ElfFile::Open(path)) {
   if (!file_) throw std::runtime_error("it is not a readable program or library on this machine");
   if (file_->BuildId() != build_id) throw std::runtime_error("it has been rebuilt since the job ran");
   dwarf_.reset(dwarf_begin_elf(elf(), DWARF_C_READ, nullptr));
@@ -93,6 +94,11 @@ ModuleFile::ModuleFile(const std::string& path, const std::string& build_id) : f
     if (HasUnits(dwarf())) return;
     dwarf_.reset();
   }
+}
+
+const char* ModuleFile::PythonMethodAt(uint64_t address) {
+  if (!python_methods_) python_methods_.emplace(elf(), path_);
+  return python_methods_->NameAt(address);
 }
 
 const char* ModuleFile::FunctionAt(uint64_t address) {

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "addon/symbols/python_methods.h"
+
 namespace rankscope::symbols {
 
 // An ELF file on this machine. Paths come from recordings, so only regular files are opened.
@@ -47,12 +49,16 @@ class ModuleFile {
   Dwarf* dwarf() const { return dwarf_.get(); }
   // From the symbol tables; null if no function covers the address.
   const char* FunctionAt(uint64_t address);
+  // The name that Python scripts know the function by; null if they do not call it.
+  const char* PythonMethodAt(uint64_t address);
 
  private:
+  std::string path_;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
   std::optional<std::vector<FunctionSymbol>> functions_;
+  std::optional<PythonMethods> python_methods_;
 };
 
 }  // namespace rankscope::symbols

@@ -59,6 +59,9 @@ std::vector<Place> PlacesAt(ModuleFile& module, ScopeIndex& index, uint64_t addr
   std::string& outermost = places.back().function;
   const char* symbol = module.FunctionAt(address);
   if (symbol != nullptr && (outermost.empty() || IsMangled(symbol))) outermost = ReadableName(symbol);
+  // Cython's helpers lie between a script and the method that it calls.
+  if (outermost.rfind("__Pyx_", 0) == 0) outermost.clear();
+  if (const char* method = module.PythonMethodAt(address)) outermost = method;
   return places;
 }
 

@@ -12,6 +12,7 @@
 
 #include "addon/symbols/json.h"
 #include "addon/symbols/live_process.h"
+#include "addon/symbols/python_stacks.h"
 
 namespace rankscope::symbols {
 namespace {
@@ -31,6 +32,7 @@ struct Frame {
 
 struct ThreadStack {
   std::vector<Frame> frames;
+  std::vector<uint64_t> addresses;
 };
 
 Frame Locate(Dwfl* dwfl, Dwarf_Addr return_address) {
@@ -48,15 +50,16 @@ Frame Locate(Dwfl* dwfl, Dwarf_Addr return_address) {
 }
 
 int CollectFrame(Dwfl_Frame* frame, void* data) {
-  auto& frames = static_cast<ThreadStack*>(data)->frames;
+  auto& [frames, addresses] = *static_cast<ThreadStack*>(data);
   Dwarf_Addr address = 0;
   bool interrupted = false;
   if (!dwfl_frame_pc(frame, &address, &interrupted)) return DWARF_CB_ABORT;
-  frames.push_back(Locate(dwfl_thread_dwfl(dwfl_frame_thread(frame)), address + (interrupted ? 1 : 0)));
+  addresses.push_back(address + (interrupted ? 1 : 0));
+  frames.push_back(Locate(dwfl_thread_dwfl(dwfl_frame_thread(frame)), addresses.back()));
   return frames.size() == kMaxFrames ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
-Json FramesOf(LiveProcess& process, const HeldThread& thread) {
+Json FramesOf(LiveProcess& process, const PythonProcess& python, const HeldThread& thread) {
   ThreadStack stack;
   process.Unwind(thread, CollectFrame, &stack);
   std::vector<Json> frames;
@@ -68,7 +71,7 @@ Json FramesOf(LiveProcess& process, const HeldThread& thread) {
                          .Set("offset", frame.offset)
                          .Done());
   }
-  return ToJson(frames);
+  return ToJson(python.AddFrames(thread.id(), frames, stack.addresses));
 }
 
 Json Failure(const std::string& cause) { return JsonObject().Set("failure", cause).Done(); }
@@ -116,9 +119,10 @@ class Reading {
  private:
   Json Unwind() {
     LiveProcess process(pid_);
+    const PythonProcess python(process.dwfl(), pid_);
     std::vector<Json> stacks;
     for (HeldThread& thread : threads_) {
-      Json frames = thread.registers() ? FramesOf(process, thread) : Json{};
+      Json frames = thread.registers() ? FramesOf(process, python, thread) : Json{};
       if (frames.text.empty() || !thread.IsStill()) {
         if (thread.id() == pid_) throw std::runtime_error(thread.registers() ? "woke" : "late");
         continue;

@@ -113,20 +113,19 @@ const StackWalk* CallPaths::Walk(Caller caller, ReadablePages& pages) {
   return &walk;
 }
 
-bool CallPaths::Cache(Site* site) {
+const CallPath* CallPaths::Cache(Site* site, bool needs_python) {
   const size_t word_bytes = walk_->word_count * sizeof(PathWord);
-  if (!walk_->can_recheck || cached_bytes_ >= kMaxCachedBytes || missing_key_ == 0) return false;
+  if (!walk_->can_recheck || cached_bytes_ >= kMaxCachedBytes || missing_key_ == 0) return nullptr;
   auto* path = static_cast<CallPath*>(AllocateBytes(1, sizeof(CallPath) + word_bytes));
   const CallPath** entry = path == nullptr ? nullptr : paths_.Insert(missing_key_);
   if (entry == nullptr) {
     free(path);
-    return false;
+    return nullptr;
   }
-  *path = {site, static_cast<uint64_t>(walk_->word_count)};
+  *path = {site, static_cast<uint32_t>(walk_->word_count), needs_python};
   memcpy(static_cast<void*>(path + 1), walk_->words, word_bytes);
   cached_bytes_ += sizeof(CallPath) + word_bytes;
-  *entry = path;
-  return true;
+  return *entry = path;
 }
 
 }  // namespace rankscope::probe

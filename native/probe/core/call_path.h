@@ -35,7 +35,8 @@ struct PathWord {
 // Followed by `size` PathWords.
 struct CallPath {
   Site* site;  // Null for a call that a language binding made for itself.
-  uint64_t size;
+  uint32_t size;
+  bool needs_python;  // It has no site of its own: see python_paths.h.
 
   RANKSCOPE_INLINE const PathWord* words() const { return reinterpret_cast<const PathWord*>(this + 1); }
 };
@@ -86,8 +87,8 @@ class RANKSCOPE_EXPORT CallPaths {
   // Call it after Find has failed. Null without memory.
   const StackWalk* Walk(Caller caller, ReadablePages& pages);
 
-  // Lets Find recognise the path of the last walk. False if it does not.
-  bool Cache(Site* site);
+  // Lets Find recognise the path of the last walk. Null if it does not.
+  const CallPath* Cache(Site* site, bool needs_python = false);
 
  private:
   struct Code {

@@ -11,6 +11,8 @@
 
 #include "probe/core/code.h"
 #include "probe/core/node.h"
+#include "probe/core/python.h"
+#include "probe/core/python_exceptions.h"
 #include "probe/core/thread.h"
 
 namespace rankscope::probe {
@@ -18,18 +20,23 @@ namespace {
 
 constexpr int kMaxFrames = 64;
 constexpr size_t kRoomForFrame = PATH_MAX + 256;
+constexpr size_t kMaxTypeBytes = 200;
 constexpr size_t kStackForWalk = 12 << 10;
-constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit"};
+constexpr const char* kCauses[] = {"signal", "abort", "mpi-error", "exit", "exception"};
 
 // Static, since a handler may have little stack. Whoever sets `busy` owns it.
 RANKSCOPE_RESET_AT_FORK struct {
   bool busy;
+  bool is_final;  // Whatever follows is the interpreter's way out.
   CrashCause cause;
   const Thread* thread;
   uint64_t calls;
   uintptr_t innermost;  // Frames are skipped up to this address.
   int depth;
   uintptr_t frames[kMaxFrames];
+  python::Stack python;
+  python::Source source;
+  bool is_full;
   sigjmp_buf escape;
 } note;
 
@@ -85,6 +92,7 @@ uint64_t CallsOf(const Thread* thread) { return thread == nullptr ? 0 : thread->
 // A handler or an error often ends the process by a second way, such as abort() or MPI_Abort.
 bool FollowsFromNotedCrash(CrashCause cause, int code) {
   if (process.state->header.crash_size == 0) return false;
+  if (note.is_final) return true;
   const uint64_t calls_since = CallsOf(note.thread) - note.calls;
   // A thread that faults again has recovered from its first fault.
   const bool faults_again =
@@ -93,18 +101,50 @@ bool FollowsFromNotedCrash(CrashCause cause, int code) {
   return calls_since <= (cause == CrashCause::kAbort ? 1 : 0);
 }
 
-void Write(CrashCause cause, int code) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  MetadataRecord metadata("crash", process.state->crash, sizeof process.state->crash);
-  metadata.Text("cause", kCauses[static_cast<int>(cause)]).Number("code", code);
-  metadata.Number("unixMicroseconds", now.tv_sec * 1'000'000 + now.tv_nsec / 1000);
-  metadata.Number("threadId", syscall(SYS_gettid)).Number("calls", static_cast<int64_t>(note.calls));
+void Begin(CrashCause cause) {
+  StoreRelease(process.state->header.crash_size, 0);
+  note.cause = cause;
+  note.thread = this_thread;
+  note.calls = CallsOf(note.thread);
+  note.depth = note.python.depth = 0;
+  note.is_full = false;
+}
+
+// No frame follows one that was left out.
+bool HasRoom(const MetadataRecord& metadata, size_t bytes) {
+  note.is_full = note.is_full || metadata.room() <= bytes;
+  return !note.is_full;
+}
+
+void AddPythonFrame(MetadataRecord& metadata, const python::Frame& frame, int line = -1) {
+  constexpr size_t kBytesOfEscape = 6;
+  ReadPythonSource(frame, note.source);
+  if (line >= 0) note.source.line = line;
+  if (!HasRoom(metadata, kBytesOfEscape * (strlen(note.source.file) + strlen(note.source.function)) + 256))
+    return;
+  AddPythonSource(metadata.BeginObject(nullptr), note.source);
+  metadata.EndObject();
+}
+
+void AddStack(MetadataRecord& metadata) {
   metadata.BeginList("frames");
-  for (int index = 0; index < note.depth && metadata.room() > kRoomForFrame; ++index) {
-    AddCodeAddress(metadata, nullptr, note.frames[index]);
-  }
-  StoreRelease(process.state->header.crash_size, metadata.EndList().Finish());
+  python::MergeFrames(
+      Python(), note.python, note.depth, [](int index) { return note.frames[index]; },
+      [&metadata](int index) {
+        if (HasRoom(metadata, kRoomForFrame)) AddCodeAddress(metadata, nullptr, note.frames[index]);
+      },
+      [&metadata](const python::Frame& frame) { AddPythonFrame(metadata, frame); });
+  metadata.EndList();
+}
+
+template <class AddRest>
+void Write(int code, const timespec& time, AddRest add_rest) {
+  MetadataRecord metadata("crash", process.state->crash, sizeof process.state->crash);
+  metadata.Text("cause", kCauses[static_cast<int>(note.cause)]).Number("code", code);
+  metadata.Number("unixMicroseconds", time.tv_sec * 1'000'000 + time.tv_nsec / 1000);
+  metadata.Number("threadId", syscall(SYS_gettid)).Number("calls", static_cast<int64_t>(note.calls));
+  add_rest(metadata);
+  StoreRelease(process.state->header.crash_size, metadata.Finish());
 }
 
 }  // namespace
@@ -114,20 +154,37 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
   if (FollowsFromNotedCrash(cause, code)) {
     note.calls = CallsOf(note.thread);
   } else {
-    ForgetCrash();
-    note.cause = cause;
-    note.thread = this_thread;
-    note.calls = CallsOf(note.thread);
-    note.depth = 0;
-    if (HasStackToWalk()) WalkStack(fault);
-    Write(cause, code);
+    Begin(cause);
+    if (HasStackToWalk()) {
+      WalkStack(fault);
+      ReadPythonStack(note.python);
+    }
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    Write(code, now, AddStack);
     DeliverCrashNote();
   }
   StoreRelease(note.busy, false);
 }
 
+void NoteException(const Exception& exception) {
+  if (!IsRecording() || __atomic_exchange_n(&note.busy, true, __ATOMIC_ACQUIRE)) return;
+  Begin(CrashCause::kException);
+  note.is_final = exception.ends_process;
+  Write(1, exception.time, [&exception](MetadataRecord& metadata) {
+    metadata.BeginObject("exception").Text("type", exception.type, strnlen(exception.type, kMaxTypeBytes));
+    metadata.Text("text", exception.text).Flag("cut", exception.is_cut).EndObject();
+    metadata.Flag("final", exception.ends_process).BeginList("frames");
+    for (int index = 0; index < exception.depth; ++index)
+      AddPythonFrame(metadata, exception.frames[index].frame, exception.frames[index].line);
+    metadata.EndList();
+  });
+  DeliverCrashNote();
+  StoreRelease(note.busy, false);
+}
+
 void ForgetCrash() {
-  if (IsRecording()) StoreRelease(process.state->header.crash_size, 0);
+  if (IsRecording() && !note.is_final) StoreRelease(process.state->header.crash_size, 0);
 }
 
 }  // namespace rankscope::probe

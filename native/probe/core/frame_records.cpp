@@ -1,6 +1,7 @@
 #include "probe/core/frame_records.h"
 
 #include "probe/core/code.h"
+#include "probe/core/python.h"
 
 namespace rankscope::probe {
 namespace {
@@ -33,6 +34,24 @@ void Declare(const char* kind, uint64_t id, Describe describe) {
   metadata.Write();
 }
 
+uint64_t FromOutermost(const StackWalk& walk, int innermost, uint64_t (*visit)(uintptr_t, uint64_t)) {
+  uint64_t id = 0;
+  for (int index = walk.depth - 1; index >= innermost; --index) id = visit(walk.frames[index].address, id);
+  return id;
+}
+
+}  // namespace
+
+uint64_t IdOfFrame(uintptr_t address, uint64_t caller) {
+  const Module module = ModuleAt(address);
+  return IdOf(Hash(Hash(caller, IdOfModule(module)), address - module.bias));
+}
+
+uint64_t IdOfFrame(const python::Source& source, uint64_t caller) {
+  const uint64_t file = HashBytes(Hash(caller, source.line), source.file, strlen(source.file));
+  return IdOf(HashBytes(file, source.function, strlen(source.function)));
+}
+
 uint64_t DeclareFrame(uintptr_t address, uint64_t caller) {
   const Module module = ModuleAt(address);
   const uint64_t module_id = IdOfModule(module);
@@ -46,17 +65,12 @@ uint64_t DeclareFrame(uintptr_t address, uint64_t caller) {
   return id;
 }
 
-uint64_t FromOutermost(const StackWalk& walk, int innermost, uint64_t (*visit)(uintptr_t, uint64_t)) {
-  uint64_t id = 0;
-  for (int index = walk.depth - 1; index >= innermost; --index) id = visit(walk.frames[index].address, id);
+uint64_t DeclareFrame(const python::Source& source, uint64_t caller) {
+  const uint64_t id = IdOfFrame(source, caller);
+  Declare("frame.python", id, [&](MetadataRecord& metadata) {
+    AddPythonSource(metadata.Number("caller", static_cast<int64_t>(caller)), source);
+  });
   return id;
-}
-
-}  // namespace
-
-uint64_t IdOfFrame(uintptr_t address, uint64_t caller) {
-  const Module module = ModuleAt(address);
-  return IdOf(Hash(Hash(caller, IdOfModule(module)), address - module.bias));
 }
 
 uint64_t IdOfPath(const StackWalk& walk, int innermost) { return FromOutermost(walk, innermost, IdOfFrame); }

@@ -16,6 +16,8 @@ namespace {
 
 // Half the sites are left for the calls whose paths no longer fit.
 constexpr uint32_t kMaxPaths = format::kMaxSites / 2;
+constexpr uint32_t kMaxPathsAndLines = format::kMaxSites / 4 * 3;
+constexpr const char* kTooManyPaths = "paths";
 // So that a recursion does not take them all.
 constexpr uint32_t kMaxPathsOfOneCall = 4096;
 constexpr uint8_t kMaxCachedPathsOfSite = 16;
@@ -86,20 +88,27 @@ bool HasRoomForPath(uint64_t key, uint64_t call_key) {
          ++*paths <= kMaxPathsOfOneCall;
 }
 
+// Likewise for a site that takes the further paths through one line of a script.
+bool HasRoomForLine(uint64_t key) {
+  const Lock lock(mutex);
+  return ids.Find(key) != nullptr || (ids.size() < kMaxPathsAndLines && HasRoomForMetadata("Python lines"));
+}
+
+// Why a path lacks its outer frames; null if it is whole.
+const char* CutOf(StackWalk::End end) {
+  return end == StackWalk::kWhole ? nullptr : end == StackWalk::kTooDeep ? "depth" : "unwinding";
+}
+
 // `path` is the id of the innermost frame. It is 0 for the site that takes a call's further paths.
 uint32_t DeclareSite(uint64_t key, const Function& function, uintptr_t address, uint64_t path,
-                     StackWalk::End end) {
+                     const char* cut) {
   // Built before the lock is taken: naming a module takes the dynamic loader's lock, which a thread in a
   // library's constructor holds while it calls in here.
   MetadataRecord metadata("site");
   AddCodeAddress(metadata.Text("call", function.name).BeginList("frames"), nullptr, address);
   metadata.EndList();
-  if (path == 0) {
-    metadata.Text("cut", "paths");
-  } else {
-    metadata.Number("path", static_cast<int64_t>(path));
-    if (end != StackWalk::kWhole) metadata.Text("cut", end == StackWalk::kTooDeep ? "depth" : "unwinding");
-  }
+  if (path != 0) metadata.Number("path", static_cast<int64_t>(path));
+  if (cut != nullptr) metadata.Text("cut", cut);
 
   const Lock lock(mutex);
   if (const uint32_t* known = ids.Find(key)) return *known;
@@ -157,39 +166,69 @@ Site* SiteOfPath(Thread& thread, const Function& function, const StackWalk& walk
   const uint64_t path_key = Hash(reinterpret_cast<uintptr_t>(&function), path);
   const uint64_t call_key = Hash(IdOfFrame(address), reinterpret_cast<uintptr_t>(&function));
   if (!HasRoomForPath(path_key, call_key)) {
-    const uint32_t id = DeclareSite(call_key, function, address, 0, walk.end);
+    const uint32_t id = DeclareSite(call_key, function, address, 0, kTooManyPaths);
     return info.further_paths = OpenSite(thread, function, id, address);
   }
   DeclarePath(walk, innermost);
-  Site* site = OpenSite(thread, function, DeclareSite(path_key, function, address, path, walk.end), address);
+  Site* site =
+      OpenSite(thread, function, DeclareSite(path_key, function, address, path, CutOf(walk.end)), address);
   if (Site** entry = site == nullptr ? nullptr : thread.sites.Insert(addresses)) *entry = site;
   return site;
 }
 
-Site* SiteOfWalk(Thread& thread, const Function& function, const StackWalk& walk) {
+// Likewise with the thread's Python frames. A call is then what a line of the script makes.
+Site* SiteOfScript(Thread& thread, const Function& function, const StackWalk& walk, int innermost) {
+  const uintptr_t address = walk.frames[innermost].address;
+  const auto function_key = reinterpret_cast<uintptr_t>(&function);
+  PythonPaths& python = thread.python_paths;
+  const auto open = [&](uint64_t key, PythonPaths::Part part, uint64_t path, const char* cut) {
+    python.Declare(part);
+    return OpenSite(thread, function, DeclareSite(key, function, address, path, cut), address);
+  };
+  if (function.trait != Function::kInitializes) WatchForSignals();
+  python.Merge(walk, innermost);
+  const uint64_t path = python.Id(PythonPaths::kWhole);
+  const uint64_t line = python.Id(PythonPaths::kToInnermostLine);
+  const uint64_t path_key = Hash(function_key, path);
+  const uint64_t line_key = Hash(line, function_key);
+  if (HasRoomForPath(path_key, line_key))
+    return open(path_key, PythonPaths::kWhole, path, CutOf(python.is_cut() ? StackWalk::kTooDeep : walk.end));
+  if (HasRoomForLine(line_key)) return open(line_key, PythonPaths::kToInnermostLine, line, kTooManyPaths);
+  const uint64_t call_key = Hash(IdOfFrame(address), function_key);
+  return OpenSite(thread, function, DeclareSite(call_key, function, address, 0, kTooManyPaths), address);
+}
+
+Site* SiteOfWalk(Thread& thread, const Function& function, const StackWalk& walk, bool has_python) {
   bool is_own_call = false;
   for (int index = 0;; ++index) {
     ReturnAddressInfo* info = InfoOf(thread, function, walk.frames[index].address);
     if (info == nullptr) return nullptr;
-    if (!info->passes_call_on || index + 1 == walk.depth)
-      return is_own_call ? nullptr : SiteOfPath(thread, function, walk, index, *info);
+    if (!info->passes_call_on || index + 1 == walk.depth) {
+      if (is_own_call) return nullptr;
+      return has_python ? SiteOfScript(thread, function, walk, index)
+                        : SiteOfPath(thread, function, walk, index, *info);
+    }
     is_own_call = info->is_own_call;
   }
 }
 
 }  // namespace
 
-Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller caller) {
+Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller caller, const CallPath* native) {
   if (!function.is_opencl) {
     if (process.inherits_mpi) return nullptr;
     process.uses_mpi = true;
   }
   const int saved_errno = errno;
   const StackWalk* walk = thread.paths.Walk(caller, thread.pages);
-  Site* site = walk == nullptr ? nullptr : SiteOfWalk(thread, function, *walk);
-  if (site == nullptr) {
+  const bool has_python = thread.python_paths.Read();
+  Site* site = walk == nullptr ? nullptr : SiteOfWalk(thread, function, *walk, has_python);
+  if (native != nullptr || (has_python && site != nullptr)) {
+    if (native == nullptr) native = thread.paths.Cache(nullptr, true);
+    if (native != nullptr && has_python && site != nullptr) thread.python_paths.Cache(native, site);
+  } else if (site == nullptr) {
     if (IsRecording()) thread.paths.Cache(nullptr);
-  } else if (site->cached_paths < kMaxCachedPathsOfSite && thread.paths.Cache(site)) {
+  } else if (site->cached_paths < kMaxCachedPathsOfSite && thread.paths.Cache(site) != nullptr) {
     ++site->cached_paths;
   }
   errno = saved_errno;

@@ -20,13 +20,16 @@ struct Function {
   bool is_opencl = false;
 };
 
+// `native` is the call's cached path, where that needs Python's frames.
 __attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function,
-                                                                 Caller caller);
+                                                                 Caller caller, const CallPath* native);
 
 // Null for a call that is not the program's.
 RANKSCOPE_INLINE Site* FindSite(Thread& thread, const Function& function, Caller caller) {
-  const CallPath* path = thread.paths.Find(&function, caller);
-  return path != nullptr ? path->site : FindSiteByUnwinding(thread, function, caller);
+  const CallPath* native = thread.paths.Find(&function, caller);
+  const CallPath* path =
+      native != nullptr && native->needs_python ? thread.python_paths.Find(native) : native;
+  return path != nullptr ? path->site : FindSiteByUnwinding(thread, function, caller, native);
 }
 
 }  // namespace rankscope::probe

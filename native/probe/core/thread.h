@@ -6,6 +6,7 @@
 #include "probe/core/files.h"
 #include "probe/core/map.h"
 #include "probe/core/pages.h"
+#include "probe/core/python_paths.h"
 #include "probe/core/sampler.h"
 
 namespace rankscope::probe {
@@ -67,6 +68,7 @@ struct RANKSCOPE_EXPORT Thread {
   uintptr_t active_stack;  // Where the caller of the current call has its stack pointer, or 0.
   uint64_t id_base;
   CallPaths paths;
+  PythonPaths python_paths;
   Map<ReturnAddressInfo> return_addresses;
   Map<format::Counter*> counter_index;
   Map<Site*> sites;

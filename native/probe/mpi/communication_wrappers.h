@@ -76,6 +76,18 @@ struct Communication<kDescribe, kUse> {
     return Repeat<false, Status...>(fast_path, mpi, caller, arguments..., status...);
   }
 
+  // Apart from Run, so that a call from compiled code does not pay for it.
+  template <class... Status>
+  __attribute__((noinline)) static int RunForScript(const Intercepted& mpi, Caller caller,
+                                                    const CallPath* native, Arguments... arguments,
+                                                    Status*... status) {
+    const CallPath* path = this_thread->python_paths.Find(native);
+    FastPath* fast_path = path == nullptr ? nullptr : FastPath::Find(SignatureOf(path, arguments...));
+    return fast_path != nullptr && ((status != nullptr) && ...)
+               ? RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...)
+               : SlowPath<Status...>(mpi, caller, path, arguments..., status...);
+  }
+
   template <class... Status>
   RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, Arguments... arguments,
                                   Status*... status) {
@@ -88,6 +100,8 @@ struct Communication<kDescribe, kUse> {
                    ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
                    : RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...);
       }
+      if (path != nullptr && path->needs_python)
+        return RunForScript<Status...>(mpi, caller, path, arguments..., status...);
     }
     return SlowPath<Status...>(mpi, caller, path, arguments..., status...);
   }

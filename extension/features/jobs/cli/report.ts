@@ -18,7 +18,7 @@ import { framesToJson, stackToJson } from '../../../core/stack';
 import { callsByName, summariseSites, totalsByLine } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';
 import { messageOf, UserError } from '../../../core/user-error';
-import { countOf, formatBytes, formatCount, formatSeconds, placeOf } from '../../../core/wording';
+import { countOf, formatBytes, formatCount, formatSeconds, nameOfCall, placeOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
 import { toSarif } from '../../findings/io';
 import { TREE_DIRECTIONS, type TreeDirection } from '../call-tree';
@@ -153,6 +153,7 @@ function rankToJson(process: Process): object {
       call: site.call,
       location: site.location,
       place: placeOf(site),
+      method: site.method,
       ...totals,
       unmeasured: unmeasured.has(lineKeyOf(site)) ? true : undefined,
       paths: paths.map(pathToJson),
@@ -161,7 +162,15 @@ function rankToJson(process: Process): object {
 }
 
 function pathToJson({ site, calls, bytesSent, bytesReceived, seconds }: SiteTotals): object {
-  return { frames: framesToJson(site.stack), calls, bytesSent, bytesReceived, seconds, cut: site.cut };
+  return {
+    frames: framesToJson(site.stack),
+    calls,
+    bytesSent,
+    bytesReceived,
+    seconds,
+    cut: site.cut,
+    method: site.method,
+  };
 }
 
 function toText(
@@ -244,7 +253,7 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
   const rows = sites
     .slice(0, most)
     .map((row) => [
-      row.site.call,
+      nameOfCall(row.site),
       placeOf(row.site),
       formatProcesses(row.processes),
       formatCount(row.calls),
