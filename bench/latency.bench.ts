@@ -7,7 +7,9 @@ const WORKS = [
   { work: 'allreduce', hasTarget: true },
   // No call repeats the arguments of the one before, so none takes the probe's fast path.
   { work: 'ping-pong, changing tag', hasTarget: false },
+  { work: 'ping-pong, through 10 frames', hasTarget: false },
 ];
+const MOST_FOR_TEN_FRAMES = 30;
 const SHARE_OF_EZTRACE = 0.2;
 
 /** Nanoseconds a call, for each work. */
@@ -39,6 +41,14 @@ export const measure: Benchmark = async (scratch) => {
           target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
         }),
       });
+    });
+    const forFrames = median(
+      rounds.map(({ sampled }) => (sampled.at(-1)?.added ?? NaN) - (sampled[0]?.added ?? NaN)),
+    );
+    figures.push({
+      what: `${title} 10 frames`,
+      value: `${forFrames.toFixed(0)} ns more than the plain ping-pong`,
+      target: { text: `${MOST_FOR_TEN_FRAMES} ns`, met: forFrames <= MOST_FOR_TEN_FRAMES },
     });
   }
   return figures;

@@ -1,5 +1,6 @@
 // Prints the nanoseconds that one 8-byte message takes one way, those of one 8-byte allreduce, and those of a
-// message whose tag keeps changing, each as seen around any tool and through the MPI interface.
+// message whose tag keeps changing or that is sent through ten more frames, each as seen around any tool and
+// through the MPI interface.
 //
 // Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
 // So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
@@ -32,6 +33,31 @@ static double ping_pong(const struct entry_points* mpi) { return exchange(mpi, 0
 
 static double changing_ping_pong(const struct entry_points* mpi) { return exchange(mpi, 1); }
 
+// Each frame has a function of its own, and is no tail call.
+#define FRAME(name, callee)                                                                              \
+  __attribute__((noinline)) static void name(const struct entry_points* mpi, double* value, int sends) { \
+    callee;                                                                                              \
+    __asm__ volatile("");                                                                                \
+  }
+FRAME(frame10, sends ? mpi->send(value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD)
+                     : mpi->receive(value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE))
+FRAME(frame9, frame10(mpi, value, sends))
+FRAME(frame8, frame9(mpi, value, sends))
+FRAME(frame7, frame8(mpi, value, sends))
+FRAME(frame6, frame7(mpi, value, sends))
+FRAME(frame5, frame6(mpi, value, sends))
+FRAME(frame4, frame5(mpi, value, sends))
+FRAME(frame3, frame4(mpi, value, sends))
+FRAME(frame2, frame3(mpi, value, sends))
+FRAME(frame1, frame2(mpi, value, sends))
+
+static double deep_ping_pong(const struct entry_points* mpi) {
+  double value = rank;
+  const double start = MPI_Wtime();
+  for (int call = 0; call < kCallsInBatch; call++) frame1(mpi, &value, call % 2 == rank);
+  return MPI_Wtime() - start;
+}
+
 static double allreduce(const struct entry_points* mpi) {
   double value = rank, sum = 0;
   const double start = MPI_Wtime();
@@ -60,5 +86,6 @@ int main(int argc, char** argv) {
   compare(ping_pong, &direct);
   compare(allreduce, &direct);
   compare(changing_ping_pong, &direct);
+  compare(deep_ping_pong, &direct);
   return MPI_Finalize();
 }

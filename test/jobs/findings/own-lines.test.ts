@@ -113,7 +113,7 @@ describe('calls through a wrapper and a stripped library', () => {
       return json('report', directory).findings.map(({ stacks }) => stacks[0].frames.at(-1).location);
     };
     assert.deepEqual(left(at(ENERGY)), [MASS, NORM]);
-    assert.deepEqual(left(at(WRAPPER)), [NORM]);
+    assert.deepEqual(left(at(NORM)), [MASS, ENERGY]);
     assert.deepEqual(left('libvectors.so'), [MASS, ENERGY]);
     assert.deepEqual(left('solver.c'), [MASS, ENERGY]);
   });

@@ -17,7 +17,7 @@ describe('the chain of callers', () => {
       // gcc would otherwise fold functions that have the same code.
       const program = compile('paths/random_paths.c', mpi, [...flags.split(' '), '-fno-ipa-icf']);
       const { directory, stdout } = record(mpi.launch(1, program));
-      const counted = siteOf(json('report', directory), 'MPI_Allreduce').paths;
+      const counted = siteOf(json('report', directory), 'MPI_Barrier').paths;
       const expected = stdout.trim().split('\n');
       assert.ok(expected.length > 500);
       assert.deepEqual(counted.map((one) => [one.calls, ...linesOf(one)].join(' ')).sort(), expected.sort());

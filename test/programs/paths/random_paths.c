@@ -15,7 +15,6 @@ static struct {
 } paths[kMaxPaths], now;
 static int known, level;
 static unsigned state = 1;
-static double value, sum;
 
 // The assignment after the call keeps it from being a tail call.
 #define AT(call) (now.lines[level++] = __LINE__, call, now.lines[--level] = 0)
@@ -24,15 +23,14 @@ static double value, sum;
 
 static unsigned below(unsigned limit) { return ((state = state * 1103515245 + 12345) >> 16) % limit; }
 
-static int count(void) {
+static void count(void) {
   int index = 0;
   while (index < known && memcmp(paths[index].lines, now.lines, sizeof now.lines) != 0) index++;
   if (index == known) paths[known++] = now;
   paths[index].calls++;
-  return 1;
 }
 
-FRAME leaf(int depth) { AT(MPI_Allreduce(&value, &sum, count(), MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF)); }
+FRAME leaf(int depth) { AT((count(), MPI_Barrier(MPI_COMM_SELF))); }
 
 static void (*next(int depth))(int);
 
