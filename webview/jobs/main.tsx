@@ -30,7 +30,7 @@ function JobPanel(): VNode {
               <>
                 <Ranks overview={overview} selected={process} onSelect={setProcess} />
                 {overview.processCount > RANKS_PER_PAGE && <RankSets onSelect={setProcess} />}
-                {process === null && <SlowRanks onSelect={setProcess} />}
+                {process === null && overview.focus === null && <SlowRanks onSelect={setProcess} />}
                 {process !== null && <RankDetailsView process={process} onClose={() => setProcess(null)} />}
                 <Calls process={process} />
               </>

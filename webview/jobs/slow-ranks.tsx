@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SlowRow } from '../../extension/features/jobs/slow-table';
-import { showPanel } from '../shared/panel';
+import { showPanel, useJob } from '../shared/panel';
 import { Link, SourceLink } from '../shared/parts';
 import { Loaded } from '../shared/states';
 import { useRequest } from './api';
@@ -13,10 +13,21 @@ const PAGE = 32;
 export function SlowRanks({ onSelect }: { onSelect: (process: number) => void }): VNode | null {
   const [limit, setLimit] = useState(FIRST_ROWS);
   const query = useRequest('slowRanks', limit);
+  const section = useRef<HTMLElement>(null);
+  const width = useRef(0);
+  const { phase } = useJob();
+  // While the job runs the section keeps its greatest height, or the table below would jump with every line.
+  useLayoutEffect(() => {
+    const element = section.current;
+    if (!element) return;
+    const keeps = phase === 'running' && width.current === element.offsetWidth;
+    element.style.minHeight = keeps ? getComputedStyle(element).height : '';
+    width.current = element.offsetWidth;
+  });
   // A job without MPI has no ranks to compare.
   if (query.data?.rows.length === 0) return null;
   return (
-    <section class="section slow-ranks" aria-label="Who is slow">
+    <section ref={section} class="section slow-ranks" aria-label="Who is slow">
       <div class="section-head">
         <h3 class="section-title">Who is slow</h3>
         <span class="muted">from MPI_Init to MPI_Finalize</span>

@@ -28,7 +28,10 @@ describe('the hybrid example, live', () => {
     writeFileSync(path.join(editor.workspace, '.rankscope-run-example'), '');
     await editor.load();
     await editor.status('particles: running, 4 ranks').waitFor();
-    const sends = (await editor.panel('jobs')).getByRole('row').filter({ hasText: /MPI_Send\s*particles/ });
+    const sends = (await editor.panel('jobs'))
+      .getByRole('table', { name: 'Call sites' })
+      .getByRole('row')
+      .filter({ hasText: /MPI_Send\s*particles/ });
     await changesLive(sends.locator('td.number').first());
   });
 
