@@ -5,7 +5,7 @@ import { formatProcesses } from '../../../core/launches';
 import { lineKeyOf } from '../../../core/sites';
 import { type SiteSummary, summariseSites, totalsByLine } from '../../../core/totals';
 import { unmeasuredSiteKeys } from '../../../core/unmeasured';
-import { placeOf } from '../../../core/wording';
+import { nameOfCall, placeOf } from '../../../core/wording';
 import type { Place, SiteColumn, SiteQuery, SiteRow, SiteTable } from '../protocol';
 import { namePeer } from './describe';
 
@@ -33,6 +33,7 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
     return {
       key: site.key,
       ...placeFor(site),
+      call: nameOfCall(site),
       ...totals,
       ranks: formatProcesses(callers),
       unmeasured: unmeasured.has(lineKeyOf(site)),
