@@ -13,6 +13,23 @@ export function countOf(count: number, noun: string, plural = `${noun}s`): strin
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;
 }
 
+/** `the 7th call`, `the 123,458th call`. */
+export function nthCall(number: number): string {
+  return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
+}
+
+function ordinal(number: number): string {
+  const teen = number % 100 >= 11 && number % 100 <= 13;
+  return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
+}
+
+/** The first few distinct names: `a, b, c, d, e and 3 more`. */
+export function listSome(names: readonly string[], most = 5): string {
+  const distinct = [...new Set(names)];
+  const rest = distinct.length - most;
+  return distinct.slice(0, most).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
+}
+
 export function formatBytes(bytes: number): string {
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));

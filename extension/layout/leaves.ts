@@ -55,6 +55,18 @@ export function leafAt(layout: Layout, index: number, offset = 0, path = ''): Le
   return undefined;
 }
 
+/** The leaf that holds a byte of a layout without holes. */
+export function leafHolding(layout: Layout, byte: number, offset = 0, path = ''): Leaf | undefined {
+  if (byte < offset || byte >= offset + layout.size) return undefined;
+  if (layout.kind === 'scalar') return { path, offset, scalar: layout };
+  if (layout.kind === 'array') {
+    const index = Math.floor((byte - offset) / layout.stride);
+    return leafHolding(layout.element, byte, offset + index * layout.stride, `${path}[${index}]`);
+  }
+  const field = layout.fields.findLast((each) => offset + each.offset <= byte);
+  return field && leafHolding(field.layout, byte, offset + field.offset, memberPath(path, field.name));
+}
+
 /** The leaf with this path. */
 export function findLeaf(layout: Layout, wanted: string, offset = 0, path = ''): Leaf | undefined {
   if (!wanted.startsWith(path)) return undefined;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { RowOrder, ShownBuffer } from '../../extension/features/buffers/shown';
+import type { RowOrder, RowTarget, ShownBuffer } from '../../extension/features/buffers/shown';
 import { EmptyState } from '../shared/states';
 import { Dropdown, Tabs } from '../shared/toolkit';
 import { FieldsTab } from './fields-tab';
@@ -24,10 +24,12 @@ interface BufferTabsProps {
   buffer: ShownBuffer;
   following: boolean;
   choose: Choose;
+  /** A row of this buffer to go to, once. */
+  target: RowTarget | null;
 }
 
 /** Holds the state that the tabs share, or that must survive switching between them. */
-export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsProps): VNode {
+export function BufferTabs({ siteKey, buffer, following, choose, target }: BufferTabsProps): VNode {
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('table');
   const [wantedPath, setPath] = useState('');
   const [display, setDisplay] = useState(DEFAULT_DISPLAY);
@@ -51,6 +53,13 @@ export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsPro
     setStartRow(row);
     setTab('table');
   };
+  // The table takes its first row when it is made, so each target gets a new one.
+  const [reached, setReached] = useState({ target: null as RowTarget | null, count: 0 });
+  useLayoutEffect(() => {
+    if (!target || target === reached.target) return;
+    showRow(target.row);
+    setReached({ target, count: reached.count + 1 });
+  }, [target]);
   const fieldChoice = path !== undefined && (
     <Dropdown
       label="Field"
@@ -63,7 +72,12 @@ export function BufferTabs({ siteKey, buffer, following, choose }: BufferTabsPro
   const content = (): VNode => {
     if (tab === 'layout') return <LayoutTab target={buffer.ref} />;
     if (tab === 'table') {
-      return <TableTab key={fieldsKey} {...{ buffer, order, setOrder, display, setDisplay, startRow }} />;
+      return (
+        <TableTab
+          key={`${reached.count} ${fieldsKey}`}
+          {...{ buffer, order, setOrder, display, setDisplay, startRow }}
+        />
+      );
     }
     if (path === undefined) {
       return (

@@ -18,7 +18,13 @@ export type Choose = (change: BufferChoice) => void;
 
 const DIRECTION_LABELS = { send: 'Sent', receive: 'Received' };
 
-export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): VNode {
+interface SiteBarProps {
+  site: ShownSite;
+  choose: Choose;
+  onFindNaN: () => void;
+}
+
+export function SiteBar({ site, choose, onFindNaN }: SiteBarProps): VNode {
   const { location } = site;
   const directions = site.directions.map((value) => ({ value, label: DIRECTION_LABELS[value] }));
   return (
@@ -50,6 +56,11 @@ export function SiteBar({ site, choose }: { site: ShownSite; choose: Choose }): 
           label={site.variable ? 'Go to the line' : 'Go to the call'}
           onClick={() => post({ type: 'openSource', location })}
         />
+      )}
+      {site.isMpi && (
+        <Button icon="search" onClick={onFindNaN}>
+          First NaN
+        </Button>
       )}
     </Toolbar>
   );

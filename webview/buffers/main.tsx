@@ -1,9 +1,10 @@
 import type { BufferSelection } from '../../extension/features/buffers/protocol';
-import type { BufferChoice, ShownSite } from '../../extension/features/buffers/shown';
+import type { BufferChoice, RowTarget, ShownSite } from '../../extension/features/buffers/shown';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { PaceContext, HistoryUnitContext, useRequest, type Pace } from './api';
 import { BufferTabs } from './buffer-tabs';
+import { FirstNaN } from './first-nan';
 import { HistoryBar, SiteBar, Summary } from './heading';
 import { ViewAsForm } from './view-as-form';
 import './buffers.css';
@@ -16,6 +17,9 @@ function App(): VNode {
   const [waiting, setWaiting] = useState(0);
   const awaited = useRef(0);
   const [choosingType, setChoosingType] = useState(false);
+  // Each search for NaN has a number of its own, so that asking again goes there again.
+  const [nanSearch, setNanSearch] = useState(0);
+  const [target, setTarget] = useState<RowTarget | null>(null);
   const query = useRequest('site', choice, { live: waiting === 0 });
   const shown = query.data;
   // After an error, the user must still be able to select another call.
@@ -34,9 +38,18 @@ function App(): VNode {
     if (awaited.current === 0) setDrawn(shown?.buffer);
   }, [shown, waiting]);
 
-  useSelection<BufferSelection>(({ siteKey, process, direction, at }) =>
-    setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at })),
-  );
+  const findNaN = (): void => setNanSearch((last) => last + 1);
+  const goTo = (wanted: RowTarget): void => {
+    const { siteKey, process, direction, part, at } = wanted;
+    setChoice({ siteKey, process, direction, part, at });
+    setTarget(wanted);
+  };
+  const isOnTarget = target?.at.process === here?.process && target?.at.id === here?.id;
+
+  useSelection<BufferSelection>(({ siteKey, process, direction, at, findsNaN }) => {
+    if (findsNaN) findNaN();
+    else setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at }));
+  });
   // Pin the site and the capture: the busiest site may change as the job runs, and positions shift as calls
   // are evicted.
   useLayoutEffect(() => {
@@ -95,7 +108,13 @@ function App(): VNode {
             {text}
           </Notice>
         ))}
-        <BufferTabs siteKey={site.siteKey} buffer={buffer} following={!choice.at} choose={choose} />
+        <BufferTabs
+          siteKey={site.siteKey}
+          buffer={buffer}
+          following={!choice.at}
+          choose={choose}
+          target={isOnTarget ? target : null}
+        />
       </>
     );
   };
@@ -103,7 +122,8 @@ function App(): VNode {
   return (
     <PaceContext.Provider value={pace}>
       <HistoryUnitContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
-        {lastShown.current && <SiteBar site={lastShown.current} choose={choose} />}
+        {lastShown.current && <SiteBar site={lastShown.current} choose={choose} onFindNaN={findNaN} />}
+        {nanSearch > 0 && <FirstNaN key={nanSearch} onGo={goTo} onClose={() => setNanSearch(0)} />}
         <Loaded query={query}>
           {(site) =>
             site ? (

@@ -5,6 +5,8 @@ export { csvOf } from './export/csv';
 export { npyOf } from './export/npy';
 export { callsAt, counterpartOf, latestIn, placeAt, placeOf, type Series } from './history';
 export { LruCache } from './lru-cache';
+export { describePlace, findFirstNaN } from './nan/answer';
+export { nanSearchOf, type NonFinite } from './nan/search';
 export { openCapture } from './open-capture';
 export type { BufferApi, BufferSelection } from './protocol';
 export { showColumn } from './show';

@@ -11,6 +11,7 @@ import type {
   RowOrder,
   RowRequest,
   ShownLayout,
+  ShownNaN,
   ShownSite,
   SideBySide,
   TableRef,
@@ -18,7 +19,9 @@ import type {
 import type { Envelope, Histogram } from './summary';
 import type { ViewAs } from './view-as';
 
-export interface BufferSelection extends Selection, Pick<BufferChoice, 'direction' | 'at'> {}
+export interface BufferSelection extends Selection, Pick<BufferChoice, 'direction' | 'at'> {
+  readonly findsNaN?: true;
+}
 
 export interface FieldRef {
   readonly ref: TableRef;
@@ -34,6 +37,7 @@ export interface BufferApi {
   position(params: { ref: TableRef; order: RowOrder; row: number }): number;
   statistics(params: TableRef): FieldStatistics[];
   layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
+  firstNaN(): ShownNaN;
 
   ranks(params: FieldRef): AcrossRanks;
   sideBySide(params: FieldRef & { format: NumberFormat; first: number; count: number }): SideBySide;

@@ -1,4 +1,5 @@
 import type { CallSite } from '../../core/call-site';
+import { callOf } from '../../core/calls';
 import type { Capture, Direction } from '../../core/capture';
 import type { Communicator } from '../../core/handles';
 import { typeNameOf } from '../../core/layout';
@@ -55,6 +56,7 @@ export async function showSite(
     siteKey,
     location: use.site.location,
     watched: recording.isWatched(siteKey),
+    isMpi: callOf(use.site).library === 'mpi',
     processes: use.processes.map((one) => ({ value: one.id, label: rankLabel(one) })),
     process: process.id,
     directions,

@@ -46,6 +46,8 @@ export interface ShownSite {
   readonly siteKey: string;
   readonly location: SourceLocation | null;
   readonly watched: boolean;
+  /** The site is an MPI call, so the job's messages can be searched for NaN. */
+  readonly isMpi?: boolean;
   readonly processes: readonly Labelled<number>[];
   readonly process: number;
   readonly directions: readonly Direction[];
@@ -80,6 +82,18 @@ export interface ShownBuffer {
   readonly tileGrid: Shape | null;
   /** True for the current memory of a stopped rank. */
   readonly editable?: boolean;
+}
+
+/** A row of one buffer. */
+export interface RowTarget extends Required<BufferChoice> {
+  readonly at: CaptureRef;
+  readonly row: number;
+}
+
+export interface ShownNaN {
+  /** The first infinity and the first NaN, in their order, or that there is none. */
+  readonly headlines: readonly { readonly text: string; readonly target: RowTarget | null }[];
+  readonly notes: readonly string[];
 }
 
 export interface ShownColumn {

@@ -1,24 +1,12 @@
 #include "probe/core/sampler.h"
 
+#include "probe/core/rate_limit.h"
+
 namespace rankscope::probe {
 namespace {
 
 constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
-
-struct RateLimit {
-  uint64_t bytes_per_second;
-  uint64_t burst_bytes;
-
-  uint64_t TicksFor(uint64_t bytes) const {
-    constexpr uint64_t kMaxCharge = uint64_t{1} << 36;  // Keeps the product within 64 bits.
-    return Min(bytes, kMaxCharge) * process.ticks_per_millisecond / (bytes_per_second / 1000);
-  }
-
-  uint64_t After(uint64_t paid_until, uint64_t now, uint64_t bytes) const {
-    return Max(paid_until, now - Min(now, TicksFor(burst_bytes))) + TicksFor(bytes);
-  }
-};
 
 constexpr RateLimit kSite{512 * kKiB, 8 * kMiB};
 constexpr RateLimit kWatchedSite{64 * kMiB, 64 * kMiB};

@@ -2,6 +2,7 @@
 
 #include "probe/core/metadata.h"
 #include "probe/mpi/predefined_types.h"
+#include "probe/mpi/reduction_lanes.h"
 #include "probe/mpi/type_reader.h"
 
 namespace rankscope::probe::mpi {
@@ -31,11 +32,24 @@ Datatype* AddDatatypeIfPredefined(MPI_Datatype handle) {
   return FindPredefinedType(handle) == nullptr ? nullptr : AddDatatype(handle);
 }
 
+void Datatype::ReadMapOnce() {
+  static Mutex mutex;
+  const Lock lock(mutex);
+  if (has_read_map) return;
+  map = ReadTypeMap(handle);
+  if (map != nullptr) {
+    ClassifyContents(*map);
+    StoreRelease(absent_contents, kAnyContents & ~map->contents);
+    if (IsDense()) StoreRelease(dense_lanes, map->lanes);
+  }
+  StoreRelease(has_read_map, true);
+}
+
 void Datatype::DescribeOnce() {
+  ReadMap();
   static Mutex mutex;
   const Lock lock(mutex);
   if (described) return;
-  map = ReadTypeMap(handle);
   metadata_id = map == nullptr ? 0 : DeclareTypeMap(*map);
   static bool reported;
   if (map == nullptr && !reported) {

@@ -13,12 +13,20 @@ struct Datatype : Registered {
   uint32_t site;       // Where it was made, or 0.
   uint8_t type_class;  // A TypeClass, or 0 if unknown.
   bool uncommitted;
-  // These three are set by Describe().
+  // These four are set by ReadMap().
+  bool has_read_map;
+  uint8_t absent_contents;
+  TypeMap* map;
+  const Lanes* dense_lanes;  // The map's, if the type is dense.
+  // These two are set by Describe().
   bool described;
   uint32_t metadata_id;
-  TypeMap* map;
 
-  // Learns the layout, which only a kept buffer needs. Call it while the handle is valid.
+  // Learns the layout. Call it while the handle is valid.
+  void ReadMap() {
+    if (!LoadAcquire(has_read_map)) ReadMapOnce();
+  }
+  // Likewise, and records it, which only a kept buffer needs.
   void Describe() {
     if (!LoadAcquire(described)) DescribeOnce();
   }
@@ -26,6 +34,7 @@ struct Datatype : Registered {
   // Of a described type: whether any number of its elements are one run of bytes.
   RANKSCOPE_INLINE bool IsDense() const { return map->dense && extent == size; }
 
+  void ReadMapOnce();
   void DescribeOnce();
   void Dispose() { FreeTypeMap(map); }  // NOLINT(readability-make-member-function-const)
 };

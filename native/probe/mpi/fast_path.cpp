@@ -2,6 +2,7 @@
 
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/message_screen.h"
 #include "probe/mpi/stages.h"
 #include "probe/mpi/waits.h"
 
@@ -64,6 +65,8 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   Thread& thread = scope.thread();
   const Readability readability = ReadabilityOf(thread, operation);
   if (!readability.lasts() || !CanRepeat(thread, operation)) return nullptr;
+  const bool is_message = operation.op == nullptr;
+  if (is_message && !CanScreenOnFastPath(thread, scope.site().id, operation.send)) return nullptr;
   if (slot == nullptr) slot = Allocate<FastPath>();
   auto* fast_path = static_cast<FastPath*>(slot);
   if (fast_path == nullptr) return nullptr;
@@ -83,6 +86,7 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   fast_path->current_ = &thread.NewestCall();
   fast_path->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
   fast_path->send_ = SideOf(operation, format::Direction::kSend);
+  if (is_message) fast_path->send_.lanes = LanesOfMessage(scope.site().id, operation.send);
   fast_path->receive_ = SideOf(operation, format::Direction::kReceive);
   fast_path->call_ = scope.call();
   fast_path->wait_condition_ = WaitConditionOf(operation, 0);

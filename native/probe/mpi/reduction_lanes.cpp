@@ -142,6 +142,28 @@ uint64_t PlanScreening(const Datatype& type, const Operator& op) {
   return 0;
 }
 
+void ClassifyContents(TypeMap& map) {
+  if (map.combiner == nullptr && map.block_count == 0) {
+    const NumberFormat number_format = NumberFormatOf(map);
+    for (const Lanes& lanes : kLanes) {
+      if (number_format == NumberFormat{lanes.width, lanes.stride, true} && lanes.floating)
+        map.lanes = &lanes;
+    }
+    if (Mentions(map, {"BFLOAT"})) map.lanes = nullptr;
+    const bool plain = number_format.floating || Mentions(map, {"BYTE", "PACKED", "CHAR"});
+    map.contents = map.lanes != nullptr ? kFloats : plain ? kPlainBytes : 0;
+    return;
+  }
+  const TypeMap* previous = nullptr;
+  for (const TypeBlock* block = map.blocks; block != map.blocks + map.block_count; ++block) {
+    if (block->type == previous || block->count * block->type->size == 0) continue;
+    ClassifyContents(*block->type);
+    map.contents |= block->type->contents;
+    map.lanes = previous == nullptr || map.lanes == block->type->lanes ? block->type->lanes : nullptr;
+    previous = block->type;
+  }
+}
+
 uint64_t Lanes::MarksOf(const void* address, uint64_t size) const {
   const auto* bytes = static_cast<const uint8_t*>(address);
   if (size >= kWideFrom && __builtin_cpu_supports("avx2")) return WideMarksIn(*this, bytes, size);

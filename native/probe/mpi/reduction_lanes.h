@@ -1,7 +1,7 @@
 #pragma once
 
-// Tests on the bits of a reduction's buffer. They use integer instructions only, since a job may trap on
-// floating-point exceptions.
+// Tests on the bits of a buffer. They use integer instructions only, since a job may trap on floating-point
+// exceptions.
 
 #include "probe/mpi/datatypes.h"
 #include "probe/mpi/operators.h"
@@ -45,6 +45,9 @@ struct NonFinite {
 };
 
 NonFinite FindNonFinite(const Lanes& lanes, const void* address, uint64_t size, bool infinity_matters);
+
+// Sets `contents` and `lanes` of the map and of all its blocks.
+void ClassifyContents(TypeMap& map);
 
 // What to look at for one operator on one datatype.
 struct Screening {

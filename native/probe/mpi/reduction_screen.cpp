@@ -76,9 +76,7 @@ bool NoteNonFinite(Thread& thread, const format::Call& call, const Operation& op
   any_report = true;
   NonFiniteReport& report = site->by_side_and_value[side][value];
   if (report.count == 0) {
-    timespec now{};
-    clock_gettime(CLOCK_REALTIME, &now);
-    const int64_t microseconds = now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+    const int64_t microseconds = UnixMicroseconds();
     const uint64_t communicator = operation.communicator == nullptr ? 0 : operation.communicator->identity;
     report = {
         0, 0, call.id, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
@@ -105,6 +103,12 @@ void KeepInputLate(Thread& thread, const format::Call& call, const Operation& op
 }
 
 }  // namespace
+
+int64_t UnixMicroseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+}
 
 void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation, format::Direction direction,
                   uint64_t marks) {

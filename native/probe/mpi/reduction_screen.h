@@ -13,6 +13,9 @@ namespace rankscope::probe::mpi {
 // By site and direction: the marks of all its integers so far. They stay 0 for floats.
 extern uint64_t usual_marks[format::kMaxSites][2];
 
+// The time by which the NaNs of different ranks are put in order.
+int64_t UnixMicroseconds();
+
 void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation, format::Direction direction,
                   uint64_t marks);
 
@@ -52,29 +55,31 @@ RANKSCOPE_INLINE bool AreUnusual(uint64_t marks, const Lanes& lanes, uint32_t si
          (lanes.floating || (marks & ~LoadAcquire(usual_marks[site][static_cast<int>(direction)])) != 0);
 }
 
-RANKSCOPE_INLINE void Screen(Thread& thread, const format::Call& call, Operation& operation,
+// Returns whether the buffer was looked at.
+RANKSCOPE_INLINE bool Screen(Thread& thread, const format::Call& call, Operation& operation,
                              format::Direction direction) {
   const Lanes* lanes = LanesToScreen(operation, direction);
-  if (lanes == nullptr) return;
+  if (lanes == nullptr) return false;
   const Transfer& transfer = operation.TransferFor(direction);
   const auto* bytes = static_cast<const uint8_t*>(transfer.address);
   const uint64_t span = SpanOf(transfer);
   // The library is about to read all of it, so a fault between these ends would be the program's own.
-  if (!thread.CanRead(bytes, 1) || !thread.CanRead(bytes + span - 1, 1)) return;
+  if (!thread.CanRead(bytes, 1) || !thread.CanRead(bytes + span - 1, 1)) return false;
   const uint64_t marks =
       IsWordSize(span) ? lanes->MarksOfWord(WordAt(bytes, span)) : lanes->MarksOf(bytes, span);
   if (AreUnusual(marks, *lanes, call.site, direction))
     ExamineMarks(thread, call, operation, direction, marks);
+  return true;
 }
 
-// `operation.send` is measured and about to be captured.
-RANKSCOPE_INLINE void ScreenInput(Thread& thread, const format::Call& call, Operation& operation) {
+// `operation.send` is measured and about to be captured. Returns whether it was looked at.
+RANKSCOPE_INLINE bool ScreenInput(Thread& thread, const format::Call& call, Operation& operation) {
   if (operation.op->name == nullptr) {
     ShareInputForReplay(thread, call, operation);
   } else {
     operation.send.type->Describe();
   }
-  Screen(thread, call, operation, format::Direction::kSend);
+  return Screen(thread, call, operation, format::Direction::kSend);
 }
 
 // `operation.receive` holds the result and is about to be captured.

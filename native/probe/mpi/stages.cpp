@@ -6,6 +6,7 @@
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/message_screen.h"
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
@@ -62,10 +63,21 @@ RANKSCOPE_INLINE void CaptureBuffer(Thread& thread, const format::Call& call, co
   }
 }
 
+// Keeps a message that holds its site's first NaN or infinity, whatever sampling says.
+RANKSCOPE_INLINE void ScreenAndKeep(Thread& thread, const format::Call& call, Operation& operation) {
+  const uint64_t limit = ScreenMessage(thread, call, operation);
+  if (__builtin_expect(limit <= operation.capture_limit, true)) return;
+  if (operation.capture_limit == 0) KeepSiteCounts(thread, call);
+  operation.capture_limit = limit;
+  operation.PrepareCapture();
+}
+
 // The send buffer holds what will be sent, and the library has not yet seen it.
 RANKSCOPE_INLINE void Issue(Thread& thread, const format::Call& call, Operation& operation) {
   if (operation.send.type == nullptr || operation.kind == Operation::kPartitioned) return;
-  if (operation.op != nullptr) ScreenInput(thread, call, operation);
+  // An input that the reduction's screen passes over, such as a struct, is searched as a message is.
+  if (operation.op == nullptr || !ScreenInput(thread, call, operation))
+    ScreenAndKeep(thread, call, operation);
   CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
 }
 
@@ -131,6 +143,7 @@ RANKSCOPE_INLINE bool CountReceivedBytes(Thread& thread, format::Counter* counte
 RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format::Counter* counter,
                                Operation& operation, const MPI_Status* status) {
   if (operation.kind == Operation::kPartitioned && operation.send.type != nullptr) {
+    ScreenAndKeep(thread, call, operation);
     CaptureBuffer(thread, call, operation, format::Direction::kSend, operation.send.size);
   }
   format::Call arrival = call;

@@ -41,16 +41,20 @@ void Transfer::PrepareCapture() {
   parts = Allocate<Part>(division.peers->size);
   int64_t next = 0;
   for (int index = 0; parts != nullptr && index < division.peers->size; ++index) {
-    const int64_t elements = CountOfPart(index);
-    const bool own_type = division.types != nullptr && elements > 0;
-    Datatype* found = own_type ? FindDatatype(division.types[index], false) : nullptr;
-    Datatype* element = datatypes.Retain(found != nullptr ? found : type);
-    element->Describe();
-    const int64_t start = division.displacements ? division.displacements[index] : next;
-    const int64_t unit = division.types != nullptr ? 1 : element->extent;
-    parts[index] = {start * unit, elements, element, division.peers->items[index]};
-    next += elements;
+    parts[index] = PartAt(index, next);
+    datatypes.Retain(parts[index].type)->Describe();
+    next += parts[index].count;
   }
+}
+
+Part Transfer::PartAt(int index, int64_t next) const {
+  const int64_t elements = CountOfPart(index);
+  const bool own_type = division.types != nullptr && elements > 0;
+  Datatype* found = own_type ? FindDatatype(division.types[index], false) : nullptr;
+  Datatype* element = found != nullptr ? found : type;
+  const int64_t start = division.displacements ? division.displacements[index] : next;
+  const int64_t unit = division.types != nullptr ? 1 : element->extent;
+  return {start * unit, elements, element, division.peers->items[index]};
 }
 
 bool Transfer::CanCapture() const {

@@ -85,6 +85,19 @@ struct Transfer {
     if (type != nullptr) size = count * type->size;
   }
 
+  // Calls `visit(part)` for each peer's part, or once for an undivided buffer. Needs Measure(), and either
+  // PrepareCapture() or the caller's arrays.
+  template <class Visit>
+  void ForEachPart(Visit visit) const {
+    if (division.peers == nullptr) return visit(Part{0, count, type, format::kNoPeer});
+    int64_t next = 0;
+    for (int index = 0; index < division.peers->size; ++index) {
+      const Part part = parts != nullptr ? parts[index] : PartAt(index, next);
+      next += part.count;
+      visit(part);
+    }
+  }
+
   // Takes all that a capture will need from the handles and the caller's arrays, which may not last.
   void PrepareCapture();
 
@@ -141,6 +154,8 @@ struct Transfer {
   int64_t CountOfPart(int index) const {
     return division.counts ? Max<int64_t>(0, division.counts[index]) : count;
   }
+  // `next` is the number of elements in the parts before it.
+  Part PartAt(int index, int64_t next) const;
   void MeasureParts(bool accepted);
   void ReleaseParts() const;
   bool Gather(Thread& thread, uint8_t* destination, uint64_t moved) const;

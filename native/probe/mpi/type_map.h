@@ -4,7 +4,11 @@
 
 namespace rankscope::probe::mpi {
 
+struct Lanes;
 struct TypeMap;
+
+// What a message may hold beside integers. Plain bytes may be floats that only the program knows of.
+enum Contents : uint8_t { kFloats = 1, kPlainBytes = 2, kAnyContents = 3 };
 
 // `count` elements of `type`, one extent apart.
 struct TypeBlock {
@@ -27,6 +31,9 @@ struct TypeMap {
   int64_t block_count;
   TypeBlock* blocks;
   bool dense;  // One element is `size` bytes in a row, from offset 0.
+  // These two are set by ClassifyContents().
+  uint8_t contents;
+  const Lanes* lanes;  // Null unless it holds only floats, of one format.
 };
 
 // With room for its blocks, and a repeat of 1. Null without memory.

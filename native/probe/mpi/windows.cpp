@@ -4,6 +4,7 @@
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/epochs.h"
 #include "probe/mpi/lifetimes.h"
+#include "probe/mpi/message_screen.h"
 #include "probe/mpi/requests.h"
 
 namespace rankscope::probe::mpi {
@@ -312,6 +313,8 @@ int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, A
   accessed.remote.Measure(false);
   scope.Begin(window == nullptr ? Envelope{} : EnvelopeOf(*window, accessed.target));
   if (window != nullptr) CheckAccess(scope, *window, access, accessed, operation);
+  if (operation.send.type != nullptr && accessed.target != MPI_PROC_NULL)
+    ScreenMessage(scope.thread(), scope.call(), operation);
   const int result = CallWith(mpi, words);
   scope.End(result);
   if (result == MPI_SUCCESS) {

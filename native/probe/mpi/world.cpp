@@ -52,6 +52,8 @@ void AnnounceLibrary() {
   }
   DescribeLaunch(metadata, launcher);
   metadata.Write();
+  // Without it, the host cannot tell that no NaN was sent from that none was looked for.
+  MetadataRecord("message.searching").Write();
 }
 
 void JoinWorld() {

@@ -133,6 +133,17 @@ describe('the Buffer panel', () => {
     await shows('Call 2 of 3');
   });
 
+  it("goes to the job's first NaN", async () => {
+    await button('First NaN').click();
+    await shows(/First NaN: rank 2, element 5\.field0 of the 1st call of MPI_Send at particles\.c/);
+    await shows('Call 1 of 3');
+    await cursorIs('5|NaN|200005|p5|100');
+    await editor.screenshots('buffer-first-nan');
+    await button('Close the search for NaN').click();
+    await button('Next call').click();
+    await shows('Call 2 of 3');
+  });
+
   it("plots a line, a histogram, and the ranks' tiles as one field", async () => {
     await showTab('Plot');
     await enter('To row', '1199');

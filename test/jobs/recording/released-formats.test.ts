@@ -26,6 +26,12 @@ for (let version = 1; version <= FORMAT_VERSION; version++) {
       );
     });
 
+    it('is not said to be free of NaN, for which its messages were not searched', () => {
+      const { first, unsearched } = json('nan', directory);
+      assert.equal(first, null);
+      assert.match(unsearched[0], /^Only reductions were searched/);
+    });
+
     it('has only calls whose meaning is known', () => {
       const names = json('report', directory).ranks.flatMap(({ calls }) => Object.keys(calls));
       assert.deepEqual(new Set(names.map((call) => callOf({ call }).library)), new Set(['mpi', 'opencl']));

@@ -1,1 +1,2 @@
 export { registerBuffers } from './buffers';
+export { registerNaN } from './nan';

@@ -9,6 +9,7 @@ import { CaptureCache } from '../capture-cache';
 import { RankComparer } from '../io/rank-comparer';
 import { histogramOf, summariseField, type ScanOptions } from '../io/scans';
 import { TableReader } from '../io/table-reader';
+import { showFirstNaN } from '../nan/show';
 import type { BufferApi } from '../protocol';
 import { showLayouts, showSite } from '../show';
 import { rowRange } from '../table';
@@ -39,6 +40,7 @@ export function bufferHandlers(
       const opened = await cache.table(ref);
       return { layouts: showLayouts(opened), note: opened.description.note };
     },
+    firstNaN: () => showFirstNaN(cache, (site) => viewAsStore.get(site)),
 
     ranks: ({ ref, path }, context) => comparer.across(ref, path, scanOptionsOf(context)),
     sideBySide: (request, context) => comparer.sideBySide(request, scanOptionsOf(context)),

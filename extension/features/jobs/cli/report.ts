@@ -20,6 +20,7 @@ import { unmeasuredSiteKeys } from '../../../core/unmeasured';
 import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, nameOfCall, placeOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
+import { findFirstNaN } from '../../buffers';
 import { toSarif } from '../../findings/io';
 import { TREE_DIRECTIONS, type TreeDirection } from '../call-tree';
 import { describeCallTree } from './call-tree';
@@ -197,6 +198,7 @@ function toText(
       ...recording.symbolProblems,
       ...result.unchecked,
     ],
+    describeFirstNaN(job),
     findings.length > 0 ? findings : ['No findings.'],
   ];
   return sections
@@ -266,6 +268,13 @@ function siteTable({ processes }: JobSnapshot, most: number): string[] {
     ...table([['Call', 'Where', 'Ranks', 'Calls', 'Sent', 'Received', 'Time'], ...rows], [3, 4, 5, 6]),
     ...(rest > 0 ? [`… and ${countOf(rest, 'more call site')}; --all-sites lists them.`] : []),
   ];
+}
+
+function describeFirstNaN(job: JobSnapshot): string[] {
+  const { firsts } = findFirstNaN(job);
+  return firsts.map(({ sentence }, index) =>
+    index === firsts.length - 1 ? `${sentence} "rankscope nan" shows where it went.` : sentence,
+  );
 }
 
 function describeSampling(job: JobSnapshot): string[] {

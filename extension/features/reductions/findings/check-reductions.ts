@@ -9,6 +9,7 @@ import { isInForeignCode, isInScript, moduleOf, ownPathOf } from '../../../core/
 import { distinctLocations } from '../../../core/source';
 import { stacksOf } from '../../../core/stack';
 import { countOf, placeOf } from '../../../core/wording';
+import { describePlace, nanSearchOf, type NonFinite } from '../../buffers';
 import { isCut, hasAllBuffers, type Reduction } from '../reduction';
 import { findReductions } from '../search';
 import { occurrencesOf } from './describe';
@@ -79,8 +80,12 @@ class ReductionChecker {
     const sampled = snapshot.dropped > 0;
     const ordered = [...tallies.values()].sort((a, b) => comparePositions(a.first, b.first));
     const firstNaN = ordered.find(({ first }) => first.kind === 'reduction-nan')?.first;
+    const earliest = nanSearchOf(snapshot).found.find(({ value }) => value === 'nan');
+    const sentNaN = earliest && !reductionOf(earliest.site) ? earliest : undefined;
     return {
-      findings: ordered.map((tally) => findingOf(tally, { reports, firstNaN, inexact: sampled || live })),
+      findings: ordered.map((tally) =>
+        findingOf(tally, { reports, firstNaN, sentNaN, inexact: sampled || live }),
+      ),
       unchecked: this.unchecked(snapshot),
     };
   }
@@ -159,28 +164,37 @@ function count(tallies: Map<string, Tally>, occurrence: Occurrence): void {
     });
 }
 
-function findingOf(
-  { first, count: seen }: Tally,
-  job: { reports: readonly NaNReport[]; firstNaN: Occurrence | undefined; inexact: boolean },
-): Finding {
+interface JobContext {
+  readonly reports: readonly NaNReport[];
+  /** The first in a reduction. */
+  readonly firstNaN: Occurrence | undefined;
+  /** A NaN in another kind of message, before any reduction had one. */
+  readonly sentNaN: NonFinite | undefined;
+  readonly inexact: boolean;
+}
+
+function findingOf({ first, count: seen }: Tally, job: JobContext): Finding {
   const { kind, site, ranks, related } = first;
   const nan = kind === 'reduction-nan';
   const mayBeIntended =
     nan && isInForeignCode(site) && !isInScript(site) && mayRecoverFromNaN(job.reports, site);
   const calls = nan ? Math.max(seen, nanCalls(job.reports, site)) : seen;
+  const sent = nan ? job.sentNaN : undefined;
   const origin = nan && job.firstNaN && comparePositions(job.firstNaN, first) < 0 ? job.firstNaN.site : null;
   const sentences = [
     first.describe(),
     calls > 1 && `It happens in ${job.inexact ? 'at least ' : ''}${countOf(calls, 'call')} from this line.`,
     mayBeIntended && 'The library sees it in the result, and may be testing for it, as a line search does.',
-    origin && `This may follow from the job's first NaN, at ${placeOf(origin)}.`,
+    origin &&
+      `This may follow from the ${sent ? 'first NaN in a reduction' : "job's first NaN"}, at ${placeOf(origin)}.`,
+    sent && `Earlier, rank ${sent.process.rank} sent a NaN in ${describePlace(sent)}.`,
   ];
   return {
     kind,
     severity: mayBeIntended ? 'info' : first.severity,
     ranks: sortedRanks(ranks),
     message: sentences.filter(Boolean).join(' '),
-    locations: distinctLocations([site.location, ...related, origin?.location]),
+    locations: distinctLocations([site.location, ...related, origin?.location, sent?.site.location]),
     module: moduleOf(site),
     stacks: stacksOf(ranks.map((rank) => ({ rank, site }))),
     siteKey: site.key,

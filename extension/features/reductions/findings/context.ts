@@ -1,7 +1,7 @@
 import type { Capture } from '../../../core/capture';
 import type { FindingKind, Severity } from '../../../core/finding';
 import { nameRanks } from '../../../core/rank-set';
-import { countOf } from '../../../core/wording';
+import { countOf, nthCall } from '../../../core/wording';
 import { datatypeName } from '../../../layout/datatype-layout';
 import { nameCall, operatorName } from '../calls';
 import { formatCell } from '../cell-values';
@@ -10,7 +10,7 @@ import { expectationsAt } from '../expected';
 import { sourcesOf } from '../fold';
 import { captureOf } from '../reduction';
 import type { Evidence } from './inspect';
-import { nthCall, type Occurrence } from './occurrence';
+import type { Occurrence } from './occurrence';
 
 const NAMED_VALUES = 6;
 

@@ -1,13 +1,14 @@
 import * as v from 'valibot';
+import { COUNT, numberingByLine } from '../../../core/call-numbers';
 import type { CallSite } from '../../../core/call-site';
 import { groupBy } from '../../../core/collections';
 import type { JobSnapshot, Process } from '../../../core/job';
 import { nameRanks } from '../../../core/rank-set';
+import { nthCall } from '../../../core/wording';
 import { callsAt } from '../../buffers';
 import { nameCall } from '../calls';
-import { COUNT, numberingByLine } from './call-numbers';
 import { mayHideNaN, TRACE_NAN } from './describe';
-import { comparePositions, nthCall, type Occurrence, type Position } from './occurrence';
+import { comparePositions, type Occurrence, type Position } from './occurrence';
 
 const NON_FINITE = v.object({
   site: COUNT,

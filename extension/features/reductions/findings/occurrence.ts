@@ -1,7 +1,6 @@
 import type { CallSite } from '../../../core/call-site';
 import type { FindingKind, Severity } from '../../../core/finding';
 import type { SourceLocation } from '../../../core/source';
-import { formatCount } from '../../../core/wording';
 import { PERSISTENT_SEQUENCES } from '../../../generated/format';
 
 /** A reduction's position among those of the job. */
@@ -32,14 +31,4 @@ export function comparePositions(a: Position, b: Position): number {
   if (a.series !== b.series) return a.time - b.time;
   const ordinary = Math.max(a.sequence, b.sequence) < PERSISTENT_SEQUENCES;
   return ordinary || a.sequence === b.sequence ? a.sequence - b.sequence : a.time - b.time;
-}
-
-/** `the 7th call`, `the 123,458th call`. */
-export function nthCall(number: number): string {
-  return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
-}
-
-function ordinal(number: number): string {
-  const teen = number % 100 >= 11 && number % 100 <= 13;
-  return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
 }
