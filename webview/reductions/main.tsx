@@ -10,7 +10,7 @@ import { RankDropdown } from '../shared/ranks';
 import { EmptyState, Loaded } from '../shared/states';
 import { Dropdown, Tabs } from '../shared/toolkit';
 import { useRequest } from './api';
-import { CompareTab } from './compare-tab';
+import { CompareTab, WHOLE_RUNS } from './compare-tab';
 import { ReductionTab } from './reduction-tab';
 import { TrendTab } from './trend-tab';
 import { WatchesTab } from './watches-tab';
@@ -33,6 +33,7 @@ interface Place extends Partial<Calls> {
 function App(): VNode {
   const [tab, setTab] = useState<ReducerTab>('reduction');
   const [place, setPlace] = useState<Place>({ call: null, cell: 0 });
+  const [comparing, setComparing] = useState(WHOLE_RUNS);
   const sites = useRequest('sites', undefined, { enabled: tab === 'reduction' || tab === 'trend' });
   const running = useJob().phase === 'running';
   useSelection<ReducerSelection>(({ tab: asked, siteKey, process }) => {
@@ -91,7 +92,7 @@ function App(): VNode {
     <>
       <Tabs label="Views" value={tab} tabs={TABS} onChange={setTab} />
       {tab === 'watches' && <WatchesTab />}
-      {tab === 'compare' && <CompareTab onShow={showCall} />}
+      {tab === 'compare' && <CompareTab asked={comparing} onAsk={setComparing} onShow={showCall} />}
       {(tab === 'reduction' || tab === 'trend') && <Loaded query={sites}>{atSite}</Loaded>}
     </>
   );

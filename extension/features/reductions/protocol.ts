@@ -73,6 +73,15 @@ export interface WatchView extends WatchState {
   readonly canKeepWhole: boolean;
 }
 
+/** The places and calls are as the user typed them. */
+export interface ComparisonRequest {
+  readonly tolerance: Tolerance;
+  readonly at: string;
+  readonly ignore: string;
+  readonly calls: string;
+  readonly only: 'both' | 'reductions' | 'messages';
+}
+
 export interface ComparisonView extends Comparison {
   readonly nameA: string;
   readonly nameB: string;
@@ -90,5 +99,7 @@ export interface ReducerApi {
   keepWhole(params: { readonly id: number }): void;
   chooseComparison(): void;
   /** Null until a recording has been chosen to compare with. */
-  comparison(params: { readonly tolerance: Tolerance }): ComparisonView | null;
+  comparison(params: ComparisonRequest): ComparisonView | null;
+  /** Opens a message of run A in the Buffers panel. */
+  showMessage(params: Calls & { readonly capture: number }): void;
 }

@@ -114,11 +114,31 @@ describe('the Reducer panel', () => {
     await first.waitFor();
     await enter('Relative tolerance', '1e-12');
     await shows(first, /call 7,[^]*already differed/);
-    await panel.getByText('1 of 20 compared reductions differs beyond the tolerance').waitFor();
-    await editor.screenshots('reducer-compare');
+    await panel.getByText('1 of 20 compared reductions differs.').waitFor();
     await first.getByRole('button', { name: 'call 7' }).click();
     await row('Expected').waitFor();
     assert.equal(await panel.locator('vscode-text-field[aria-label="Call"] input').inputValue(), '7');
+  });
+
+  it('leads a comparison with a message, past timers and sizes, and goes to its buffer', async () => {
+    for (const change of ['1e-8', '0'])
+      await editor.openRecording(record(command(2, 'reductions/drift.c', change)).directory);
+    await editor.command('RankScope: Compare Recordings');
+    for (const run of [/drift 0$/, /drift 1e-8$/]) {
+      await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: run }).first().click();
+    }
+    panel = await editor.panel('reductions');
+    const first = panel.getByRole('region', { name: 'First difference' });
+    await shows(first, /MPI_Sendrecv at drift\.c:\d+, call 5, rank 1, element 2/);
+    await panel.getByRole('figure', { name: 'Relative difference, call by call' }).waitFor();
+    await shows(panel.getByRole('region', { name: 'Timers' }), /MPI_Allreduce/);
+    await editor.screenshots('reducer-compare');
+    await enter('Lines', 'nowhere.c');
+    await shows(panel.getByRole('alert'), /no message sent, from nowhere\.c/);
+    await enter('Lines', 'drift.c');
+    await enter('Calls', '9-');
+    await first.getByRole('button', { name: 'call 9' }).click();
+    await (await editor.panel('buffers')).getByText('Call 9 of 30').waitFor();
   });
 
   it('shows an overflow element by element', async () => {

@@ -16,10 +16,18 @@ describe('rankscope diff', () => {
     const edited = path.join(scratch('edited'), 'solver.c');
     writeFileSync(edited, `\n${readFileSync(sourcePath(SOLVER), 'utf8')}`);
     assert.deepEqual(json('diff', base, run(2, ['10'], edited, MPICH)), {
+      lead: null,
       first: null,
       others: [],
+      earliest: null,
+      growth: null,
       compared: 20,
       differing: 0,
+      inPart: 0,
+      missed: 0,
+      messages: { first: null, others: [], compared: 0, differing: 0, inPart: 0, missed: 0 },
+      complete: true,
+      callsDiffer: false,
       uncompared: [],
     });
   });
@@ -27,9 +35,14 @@ describe('rankscope diff', () => {
   it('finds the first changed result, and the input behind it', () => {
     const changed = run(2, ['12', '7']);
     const { first, differing, uncompared } = json('diff', base, changed);
-    const { a, b, explanation, ...where } = first;
+    const { a, b, explanation, place, frames, ...where } = first;
+    assert.deepEqual(
+      [place, frames[0].function],
+      [`solver.c:${locationOf(SOLVER, 'RESIDUAL').line}`, 'main'],
+    );
     const location = locationOf(SOLVER, 'RESIDUAL');
     assert.deepEqual(where, {
+      kind: 'float',
       call: 'MPI_Allreduce',
       location,
       rank: 0,
@@ -52,11 +65,14 @@ describe('rankscope diff', () => {
 
   it('tells rounding from a changed input across rank counts', () => {
     const wider = run(3, ['10', '9']);
-    const bitwise = json('diff', base, wider);
-    assert.match(bitwise.first.cause, /^(rounding|order)$/);
-    assert.deepEqual(bitwise.others, []);
-    const { callNumber, cause } = json('diff', base, wider, '--tolerance', '1e-12').first;
-    assert.deepEqual([callNumber, cause], [9, 'inputs']);
+    const { first, earliest, others } = json('diff', base, wider);
+    assert.match(earliest.cause, /^(rounding|order)$/);
+    assert.deepEqual([first.callNumber, first.cause, others], [9, 'inputs', []]);
+    assert.equal(json('diff', base, wider, '--tolerance', '1e-12').earliest.callNumber, 9);
+    assert.match(
+      rankscope(['diff', base, wider, '--calls', '-8']).stdout,
+      /^The runs differ only by rounding in 16 reductions/,
+    );
   });
 
   it('says when only the order differed', () => {
@@ -81,10 +97,17 @@ describe('rankscope diff', () => {
       uncompared[0],
       new RegExp(`Sampling left at least ${(200_000 - compared).toLocaleString('en-US')} reductions`),
     );
-    assert.match(
-      rankscope(['diff', base, busy]).stdout,
-      /^No reduction could be compared\.\nOnly run A calls/,
+    assert.equal(
+      rankscope(['diff', busy, busy]).stdout.split('\n')[0],
+      `No difference in what was compared (${compared.toLocaleString('en-US')} of 200,000 reductions). The rest may differ.`,
     );
+    assert.match(
+      rankscope(['diff', busy, busy, '--calls', '1-1000']).stdout,
+      /^No difference in 1,000 reductions\.\n$/,
+    );
+    const { stdout, status } = rankscope(['diff', base, busy, '--exit-code']);
+    assert.match(stdout, /^No reduction or message could be compared\.\nOnly run A calls/);
+    assert.equal(status, 2);
   });
 
   it('refuses a bad tolerance or line', () => {
@@ -92,6 +115,8 @@ describe('rankscope diff', () => {
       ['--tolerance', 'tiny'],
       ['--tolerance', '-1'],
       ['--ignore', 'solver.c:1'],
+      ['--at', 'solver.c:1'],
+      ['--calls', '9-3'],
     ]) {
       assert.equal(rankscope(['diff', base, base, ...args]).status, 2, args.join(' '));
     }

@@ -1,85 +1,154 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { printJson, printLines, say } from '../../../cli/output';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { printJson, printLines, say, table, type Entry } from '../../../cli/output';
+import { withProgress } from '../../../cli/progress';
+import { reductionOf } from '../../../core/calls';
+import { groupBy } from '../../../core/collections';
 import { explainGenerated } from '../../../core/job-snapshot';
-import { isAt } from '../../../core/path-names';
-import { UserError } from '../../../core/user-error';
+import { describeStacks, framesToJson } from '../../../core/stack';
 import { countOf, formatCount } from '../../../core/wording';
+import { toJson } from '../../../layout/values';
 import { openRecording } from '../../../recording/recording';
-import { reductionSites } from '../calls';
 import { compareRuns } from '../comparison/compare-runs';
-import type { Comparison, ShownDifference } from '../comparison/difference';
+import { KINDS, type Comparison, type Growth, type ShownDifference } from '../comparison/difference';
+import { parseCallRange, type Choice } from '../comparison/scope';
+import { mostTelling } from '../comparison/tally';
+import {
+  describeCall,
+  describeCounts,
+  formatRelative,
+  headlineOf,
+  KIND_TITLES,
+  remarksOn,
+  somePoints,
+  verdictOf,
+} from '../comparison/wording';
 
-interface Options {
-  readonly json?: boolean;
+const LINES_OF_A_KIND = 5;
+const GROWTH_POINTS = 8;
+const EXIT_CODES = { same: 0, differ: 1, unknown: 2 };
+
+interface Options extends Choice {
+  readonly json?: true;
+  readonly exitCode?: true;
+  readonly allLines?: true;
   readonly tolerance?: number;
   readonly absoluteTolerance?: number;
-  readonly ignore?: readonly string[];
 }
 
 export function registerDiff(program: Command): void {
   program
     .command('diff')
-    .description('Find the first reduction whose result differs between two recordings.')
+    .description('Find where the reductions and messages of two recordings part.')
     .argument('<a>', 'a recording')
     .argument('<b>', 'the recording to compare it with')
     .option('--json', 'print JSON')
+    .option('--exit-code', 'exit 1 if more than timers differ, or 2 if nothing could be compared')
     .option('--tolerance <fraction>', 'let floats differ by this fraction of their size', size)
     .option('--absolute-tolerance <amount>', 'let floats differ by this much', size)
-    .option('--ignore <file[:line]>', 'leave out calls from here; may be repeated', collect)
+    .option('--at <place>', 'only calls from this file, line or function; may be repeated', collect)
+    .option('--ignore <place>', 'leave out calls from here; may be repeated', collect)
+    .option('--calls <from-to>', 'only the calls with these numbers, such as 100-200', parseCallRange)
+    .addOption(new Option('--only <what>', 'leave out the other').choices(['reductions', 'messages']))
+    .option('--all-lines', `list every line that differs, not only ${LINES_OF_A_KIND} of each kind`)
     .action(diff);
 }
 
 async function diff(directoryA: string, directoryB: string, options: Options): Promise<void> {
-  const { json, tolerance: relative = 0, absoluteTolerance: absolute = 0, ignore = [] } = options;
-  const [a, b] = [await openRecording(directoryA), await openRecording(directoryB)];
-  const sites = [a, b].flatMap(({ snapshot }) => reductionSites(snapshot));
-  const unmatched = ignore.find((place) => !sites.some((site) => isAt(site, place)));
-  if (unmatched !== undefined) {
-    throw new UserError(
-      `No reduction was called from ${unmatched}.`,
-      '"rankscope reductions" shows where they were called.',
-    );
-  }
-  const comparison = await compareRuns(a, b, { tolerance: { relative, absolute }, ignore });
-  const { compared, differing, uncompared } = comparison;
-  const [first = null, ...others] = comparison.differences.map(({ difference }) => difference);
-  await (json
-    ? printJson({ first, others, compared, differing, uncompared })
-    : printLines(describe(comparison)));
-  new Set([a, b].flatMap(({ snapshot }) => explainGenerated(snapshot.description))).forEach(say);
+  const { tolerance: relative = 0, absoluteTolerance: absolute = 0 } = options;
+  const { runs, comparison } = await withProgress(async (report) => {
+    const [a, b] = [await openRecording(directoryA), await openRecording(directoryB)];
+    const onProgress = (fraction: number): void => report(`Comparing, ${Math.floor(100 * fraction)}%`);
+    const tolerance = { relative, absolute };
+    return { runs: [a, b], comparison: await compareRuns(a, b, { ...options, tolerance, onProgress }) };
+  });
+  if (options.exitCode) process.exitCode = EXIT_CODES[verdictOf(comparison)];
+  await (options.json
+    ? printJson(comparisonToJson(comparison))
+    : printLines(describe(comparison, options.allLines ? Infinity : LINES_OF_A_KIND)));
+  new Set(runs.flatMap(({ snapshot }) => explainGenerated(snapshot.description))).forEach(say);
 }
 
-function describe({ differences, compared, differing, uncompared }: Comparison): string[] {
-  const [first, ...others] = differences;
-  if (!first) {
-    const summary =
-      compared > 0
-        ? `No difference in ${countOf(compared, 'reduction')}.`
-        : 'No reduction could be compared.';
-    return [summary, ...uncompared];
-  }
-  return [
-    `First difference: ${where(first)}`,
-    `  A: ${first.textA}`,
-    `  B: ${first.textB}`,
-    `  ${first.difference.explanation}`,
-    ...(others.length > 0 ? ['', 'The first difference on each other line:'] : []),
-    ...others.map(
-      (other) => `  ${where(other)}: ${other.textA} and ${other.textB} (${other.difference.cause})`,
-    ),
-    '',
-    `${formatCount(differing)} of ${countOf(compared, 'compared reduction')} ${differing === 1 ? 'differs' : 'differ'}.`,
-    ...uncompared,
+function comparisonToJson(comparison: Comparison): object {
+  const { differences, earliest, growth, reductions, messages, complete, callsDiffer, uncompared } =
+    comparison;
+  const bySource = groupBy(differences, ({ difference }) => reductionOf(difference) !== null);
+  return {
+    lead: differences[0] ? differenceToJson(differences[0]) : null,
+    ...listToJson(bySource.get(true)),
+    earliest: earliest && differenceToJson(earliest),
+    growth: growth && {
+      ...growth,
+      points: growth.points.map((point) => ({ ...point, relative: toJson(point.relative) })),
+    },
+    ...reductions,
+    messages: { ...listToJson(bySource.get(false)), ...messages },
+    complete,
+    callsDiffer,
+    uncompared,
+  };
+}
+
+function listToJson(differences: readonly ShownDifference[] = []): object {
+  const first = mostTelling(differences, ({ difference }) => difference.kind);
+  return {
+    first: first ? differenceToJson(first) : null,
+    others: differences.filter((other) => other !== first).map(differenceToJson),
+  };
+}
+
+function differenceToJson({ difference, place, stack }: ShownDifference): object {
+  return { ...difference, place, frames: framesToJson(stack) };
+}
+
+function describe(comparison: Comparison, most: number): Entry[] {
+  const { differences, growth, uncompared } = comparison;
+  const [first] = differences;
+  const headline = headlineOf(comparison);
+  if (!first) return [`${headline}.`, ...uncompared];
+  const { kind, explanation, rank } = first.difference;
+  const details = [
+    `A: ${first.textA}`,
+    `B: ${first.textB}`,
+    explanation,
+    ...remarksOn(comparison),
+    ...describeStacks([{ ranks: [rank], frames: first.stack }]),
   ];
+  const listed = groupBy(differences.slice(kind === 'timer' ? 0 : 1), ({ difference }) => difference.kind);
+  const sections: Entry[][] = [
+    [
+      ...(kind === 'float' ? [] : [`${headline}.`]),
+      ...(kind === 'timer'
+        ? []
+        : [[`${kind === 'float' ? headline : 'First difference'}: ${describeCall(first)}`, ...details]]),
+    ],
+    growth ? [describeGrowth(growth)] : [],
+    ...KINDS.map((each) => {
+      const lines = listed.get(each);
+      return lines ? [[`${KIND_TITLES[each]}:`, ...listLines(lines, most)]] : [];
+    }),
+    [describeCounts(comparison), ...uncompared],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 }
 
-function where({
-  difference: { call, callNumber, rank, element },
-  place,
-  launches,
-}: ShownDifference): string {
-  const words = `${call} at ${place}, call ${formatCount(callNumber)}, rank ${rank}, element ${element}`;
-  return launches ? `${words}, of ${launches}` : words;
+function describeGrowth(growth: Growth): Entry {
+  const points = somePoints(growth, GROWTH_POINTS);
+  const rows = [
+    ['Call', ...points.map(({ callNumber }) => formatCount(callNumber))],
+    ['Relative difference', ...points.map(({ relative }) => formatRelative(relative))],
+  ];
+  const numeric = points.map((_, index) => index + 1);
+  return [`Over the run, in ${growth.call} at ${growth.place}:`, ...table(rows, numeric)];
+}
+
+function listLines(lines: readonly ShownDifference[], most: number): string[] {
+  const rest = lines.length - most;
+  return [
+    ...lines.slice(0, most).map((shown) => `${describeCall(shown)}: ${shown.textA} and ${shown.textB}`),
+    ...(rest > 0 ? [`… and ${countOf(rest, 'more line')}; --all-lines lists them.`] : []),
+  ];
 }
 
 function size(text: string): number {

@@ -4,8 +4,10 @@ import { aboutLaunches, commandOf, type Launch } from '../../../core/launches';
 import { formatRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
 import { type CompareOptions, compareRecordings } from './compare';
-import type { Comparison, ShownDifference } from './difference';
-import { pairLaunches } from './launch-pairs';
+import type { Comparison, Counts, ShownDifference } from './difference';
+import { pairLaunches, type LaunchPair } from './launch-pairs';
+import { requirePlaces } from './scope';
+import { mostTelling } from './tally';
 
 /** Compares each launch of one run with its counterpart in the other. */
 export async function compareRuns(
@@ -13,31 +15,22 @@ export async function compareRuns(
   b: Recording,
   options: CompareOptions = {},
 ): Promise<Comparison> {
+  requirePlaces(options, [a.snapshot, b.snapshot]);
   const hasSeveral = [a, b].some(({ snapshot }) =>
     snapshot.processes.some(({ mpi, oneOfSeveral }) => mpi && oneOfSeveral),
   );
   if (!hasSeveral) return compareRecordings(a, b, options);
   const { pairs, onlyA, onlyB } = pairLaunches(a.snapshot, b.snapshot);
-  const differences: ShownDifference[] = [];
+  const each: Comparison[] = [];
   const notes: { sentence: string; launch: Launch }[] = [];
-  let [compared, differing] = [0, 0];
   for (const [index, pair] of pairs.entries()) {
-    const [[first], [other]] = [pair.a, pair.b];
-    const comparison = await compareRecordings(recordingOfLaunch(a, first), recordingOfLaunch(b, other), {
+    const [inA, inB] = [recordingOfLaunch(a, pair.a[0]), recordingOfLaunch(b, pair.b[0])];
+    const comparison = await compareRecordings(inA, inB, {
       ...options,
       onProgress: (part) => options.onProgress?.((index + part) / pairs.length),
     });
-    const launches = `launch ${first.world} (${commandOf(pair.a)}) in A and launch ${other.world} in B`;
-    for (const { difference, ...shown } of comparison.differences) {
-      differences.push({
-        ...shown,
-        launches,
-        difference: { ...difference, world: first.world, worldB: other.world },
-      });
-    }
+    each.push(withLaunches(comparison, pair));
     for (const sentence of comparison.uncompared) notes.push({ sentence, launch: pair.a });
-    compared += comparison.compared;
-    differing += comparison.differing;
   }
   const byOrder = pairs.filter((pair) => pair.byOrder).map((pair) => pair.a[0].world);
   const uncompared = [
@@ -55,7 +48,49 @@ export async function compareRuns(
         ]
       : []),
   ];
-  return { differences, compared, differing, uncompared };
+  const all = each.flatMap(({ differences }) => differences);
+  const lead = mostTelling(all, ({ difference }) => difference.kind);
+  const index = each.findIndex(({ differences }) => differences[0] === lead);
+  const leading = each[index];
+  return {
+    differences: lead ? [lead, ...all.filter((other) => other !== lead)] : [],
+    earliest: each.find(({ earliest }) => earliest)?.earliest ?? null,
+    rounding: leading?.rounding ?? null,
+    growth: leading?.growth ?? null,
+    reductions: sumOf(each.map(({ reductions }) => reductions)),
+    messages: sumOf(each.map(({ messages }) => messages)),
+    complete: each.every(({ complete }) => complete),
+    completeBefore:
+      leading?.completeBefore === true && each.slice(0, index).every(({ complete }) => complete),
+    callsDiffer: onlyA.length + onlyB.length > 0 || each.some(({ callsDiffer }) => callsDiffer),
+    uncompared,
+  };
+}
+
+function withLaunches(comparison: Comparison, { a, b }: LaunchPair): Comparison {
+  const [{ world }, { world: worldB }] = [a[0], b[0]];
+  const name = ({ difference, ...shown }: ShownDifference): ShownDifference => ({
+    ...shown,
+    launches: `launch ${world} (${commandOf(a)}) in A and launch ${worldB} in B`,
+    difference: { ...difference, world, worldB },
+  });
+  const { differences, earliest, rounding } = comparison;
+  return {
+    ...comparison,
+    differences: differences.map(name),
+    earliest: earliest && name(earliest),
+    rounding: rounding && name(rounding),
+  };
+}
+
+function sumOf(all: readonly Counts[]): Counts {
+  const sum = (field: keyof Counts): number => all.reduce((total, counts) => total + counts[field], 0);
+  return {
+    compared: sum('compared'),
+    differing: sum('differing'),
+    inPart: sum('inPart'),
+    missed: sum('missed'),
+  };
 }
 
 function describeUnpaired(run: string, launch: Launch): string {

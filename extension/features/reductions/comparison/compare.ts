@@ -1,215 +1,158 @@
-import type { CallSite } from '../../../core/call-site';
-import { callOf, reductionOf } from '../../../core/calls';
-import type { Capture } from '../../../core/capture';
+import { reductionOf } from '../../../core/calls';
+import { groupBy } from '../../../core/collections';
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
+import { namePaths } from '../../../core/path-names';
 import type { Recording } from '../../../core/recording';
-import { isAt } from '../../../core/path-names';
-import { countOf, formatCount } from '../../../core/wording';
-import { nameCall, reductionSites } from '../calls';
-import { identical, within } from '../cell-values';
-import { captureOf, type Reduction } from '../reduction';
-import { findReductions, type Search } from '../search';
-import { comparePair } from './compare-pair';
-import { BITWISE, type Comparison, type ShownDifference, type Tolerance } from './difference';
-import { haveSameCallCounts, isRebuilt, pairSites } from './sites';
+import { lineKeyOf } from '../../../core/sites';
+import { countOf, formatCount, listSome } from '../../../core/wording';
+import { nameCall } from '../calls';
+import type { Search } from '../search';
+import { compareMessages } from './compare-messages';
+import { compareReductions } from './compare-reductions';
+import { Coverage } from './coverage';
+import { BITWISE, type Comparison, type Counts, type Tolerance } from './difference';
+import type { Context } from './outcome';
+import { mostCalls, type Pairing, type Path } from './pair-paths';
+import { Scope, type Choice } from './scope';
+import { Tally } from './tally';
 
-export interface CompareOptions extends Pick<Search, 'pacer' | 'onProgress'> {
+export interface CompareOptions extends Choice, Pick<Search, 'pacer' | 'onProgress'> {
   readonly tolerance?: Tolerance;
-  /** Files or lines, as `isAt` takes them, whose reductions are expected to differ. */
-  readonly ignore?: readonly string[];
 }
 
-const NAMED_SITES = 5;
-
-/** Identifies a reduction in both runs. Within a series, `number` ascends. */
-interface Place {
-  readonly series: string;
-  readonly number: number;
+/** The comparison of the reductions, or of the messages. */
+interface Part {
+  readonly counts: Counts;
+  /** The time in run A from which something went uncompared. */
+  readonly gapAt: number;
+  readonly notes: readonly string[];
+  /** For each line that the runs called unequally often. */
+  readonly uneven: readonly string[];
+  readonly onlyA: readonly Path[];
+  readonly onlyB: readonly Path[];
 }
 
-/**
- * Two reductions correspond if their lowest rank made them from the same line, with the same call number. An
- * optimiser may merge the calls of two lines, or hide a line by a tail call. So if two builds disagree on the
- * lines but made the same number of collectives, reductions are paired by communicator and sequence number
- * instead.
- */
+const NOT_COMPARED: Part = {
+  counts: { compared: 0, differing: 0, inPart: 0, missed: 0 },
+  gapAt: Infinity,
+  notes: [],
+  uneven: [],
+  onlyA: [],
+  onlyB: [],
+};
+
+/** Compares two runs of one launch each. */
 export async function compareRecordings(
   a: Recording,
   b: Recording,
   options: CompareOptions = {},
 ): Promise<Comparison> {
-  const { tolerance = BITWISE, ignore = [], pacer = new Pacer(), onProgress } = options;
-  const agree =
-    tolerance.relative > 0 || tolerance.absolute > 0
-      ? within(tolerance.relative, tolerance.absolute)
-      : identical;
-  const isIgnored = (site: CallSite): boolean => ignore.some((place) => isAt(site, place));
-  const pairs = pairSites(a.snapshot, b.snapshot);
-  const [callsA, callsB] = [callsByLine(a.snapshot), callsByLine(b.snapshot)];
-  const linesAgree =
-    callsA.size === callsB.size &&
-    [...callsA].every(([key, calls]) => callsB.get(pairs.get(key)?.key ?? '') === calls);
-  const byLine =
-    linesAgree || !isRebuilt(a.snapshot, b.snapshot) || !haveSameCallCounts(a.snapshot, b.snapshot);
-  const sites = reductionSites(a.snapshot).filter(
-    (site) => (!byLine || pairs.has(site.key)) && !isIgnored(site),
-  );
-  const partners = byLine
-    ? new Partners(
-        b,
-        sites.flatMap(({ key }) => pairs.get(key)?.key ?? []),
-        pacer,
-        (capture) => onLine(capture, capture.site),
-      )
-    : new Partners(b, undefined, pacer, onCommunicator);
-  const differences = new Map<string, ShownDifference>();
-  const tally = { same: 0, 'same-start': 0, differing: 0, thinned: 0, unlike: 0, ignored: 0 };
+  const { tolerance = BITWISE, pacer = new Pacer(), only, onProgress } = options;
+  const jobs = [a.snapshot, b.snapshot] as const;
+  const shared = { a, b, tolerance, pacer, scope: new Scope(options, a.snapshot), tally: new Tally() };
+  const reductions =
+    only === 'messages'
+      ? NOT_COMPARED
+      : await comparePart('reductions', { ...shared, onProgress: (part) => onProgress?.(part / 2) });
+  const sameSize = worldSizeOf(a.snapshot) === worldSizeOf(b.snapshot);
+  const messages =
+    only === 'reductions' || !sameSize
+      ? NOT_COMPARED
+      : await comparePart('messages', { ...shared, onProgress: (part) => onProgress?.((1 + part) / 2) });
 
-  for await (const reduction of findReductions(a, {
-    sites: sites.map(({ key }) => key),
-    pacer,
-    onProgress,
-  })) {
-    const capture = lowestRankCapture(reduction);
-    if (!capture || isIgnored(capture.site)) continue;
-    const site = pairs.get(capture.site.key);
-    const place = byLine ? site && onLine(capture, site) : onCommunicator(capture);
-    const partner = place && (await partners.take(place));
-    if (!partner) continue;
-    if (!byLine && isIgnored(partner.capture.site)) {
-      tally.ignored++;
-      continue;
-    }
-    const outcome = await comparePair(
-      { recording: a, reduction },
-      { recording: b, reduction: partner },
-      agree,
-      pacer,
-    );
-    tally[typeof outcome === 'string' ? outcome : 'differing']++;
-    if (typeof outcome !== 'string' && !differences.has(capture.site.key))
-      differences.set(capture.site.key, outcome);
-  }
-
-  const compared = tally.same + tally['same-start'] + tally.differing;
-  const taken = new Set([...pairs.values()].map(({ key }) => key));
-  const onlyIn = (
-    run: string,
-    snapshot: JobSnapshot,
-    paired: { has(key: string): boolean },
-  ): string | false => {
-    const alone = reductionSites(snapshot).filter((site) => !paired.has(site.key) && !isIgnored(site));
-    return byLine && alone.length > 0 && `Only run ${run} calls ${listOf(alone.map(nameCall))}.`;
-  };
-  const totals = sites.map((site) => ({
-    site,
-    a: callsA.get(site.key) ?? 0,
-    b: (byLine ? callsB.get(pairs.get(site.key)?.key ?? '') : callsA.get(site.key)) ?? 0,
-  }));
-  const uneven = totals
-    .filter((calls) => calls.a !== calls.b)
-    .map((calls) => `${nameCall(calls.site)} (${formatCount(calls.a)} in A, ${formatCount(calls.b)} in B)`);
-  const unseen =
-    totals.reduce((sum, calls) => sum + Math.min(calls.a, calls.b), 0) -
-    compared -
-    tally.unlike -
-    tally.ignored;
-  const sampled = a.snapshot.dropped > 0 || b.snapshot.dropped > 0;
+  const [namesA, namesB] = [pathNamesOf(a.snapshot), pathNamesOf(b.snapshot)];
+  const onlyIn = (run: string, paths: readonly Path[], names: ReadonlyMap<string, string>): string | false =>
+    paths.length > 0 &&
+    `Only run ${run} calls ${listSome(paths.map(({ site }) => `${site.call} at ${names.get(site.key) ?? ''}`))}.`;
+  const uneven = [...reductions.uneven, ...messages.uneven];
+  const otherCalls = [
+    uneven.length > 0 && `The number of calls differs for ${listSome(uneven)}.`,
+    onlyIn('A', [...reductions.onlyA, ...messages.onlyA], namesA),
+    onlyIn('B', [...reductions.onlyB, ...messages.onlyB], namesB),
+  ].filter((sentence) => sentence !== false);
+  const isRunning = jobs.some(({ phase }) => phase === 'running');
   const uncompared = [
-    sampled &&
-      unseen > 0 &&
-      `Sampling left at least ${countOf(unseen, 'reduction')} uncompared, so an earlier difference may be hidden. ` +
-        'Record both runs with full capture to compare them all.',
-    !sampled &&
-      tally.thinned > 0 &&
-      `${countOf(tally.thinned, 'reduction')} had no result in one of the runs.`,
-    tally['same-start'] > 0 &&
-      `${countOf(tally['same-start'], 'reduction')} could be compared only in part, as buffers were cut or not kept.`,
-    tally.unlike > 0 &&
-      `${countOf(tally.unlike, 'reduction')} cannot be compared: the type differs, or the result depends on the rank count.`,
-    uneven.length > 0 && `The number of calls differs for ${listOf(uneven)}.`,
-    onlyIn('A', a.snapshot, pairs),
-    onlyIn('B', b.snapshot, taken),
-    [a, b].some(({ snapshot }) => snapshot.phase === 'running') &&
-      'A job is still running; its later calls are not compared.',
+    ...reductions.notes,
+    ...messages.notes,
+    !sameSize &&
+      only !== 'reductions' &&
+      jobs.some(sendsMessages) &&
+      'Messages are not compared, since the rank counts differ.',
+    ...otherCalls,
+    isRunning && 'A job is still running; its later calls are not compared.',
+    ...jobs.flatMap(({ gaps, phase }, index) =>
+      phase === 'running' ? [] : gaps.map((gap) => `Run ${index === 0 ? 'A' : 'B'}: ${gap}`),
+    ),
   ];
+  const { time, ...found } = shared.tally.result(namesA);
+  const gapAt = Math.min(reductions.gapAt, messages.gapAt);
   return {
-    differences: [...differences.values()],
-    compared,
-    differing: tally.differing,
+    ...found,
+    reductions: reductions.counts,
+    messages: messages.counts,
+    complete: gapAt === Infinity && jobs.every(({ complete }) => complete),
+    completeBefore: time <= gapAt,
+    callsDiffer: otherCalls.length > 0,
     uncompared: uncompared.filter((sentence) => sentence !== false),
   };
 }
 
-function lowestRankCapture({ members }: Reduction): Capture | null {
-  const present = members.filter(({ rank, contributes }) => rank >= 0 && contributes);
-  const lowest = present.reduce<(typeof members)[number] | null>(
-    (low, each) => (low && low.rank < each.rank ? low : each),
-    null,
+async function comparePart(of: 'reductions' | 'messages', shared: Omit<Context, 'coverage'>): Promise<Part> {
+  const { a, b, scope } = shared;
+  const coverage = new Coverage(of, scope);
+  const pairing = await (of === 'reductions' ? compareReductions : compareMessages)({ ...shared, coverage });
+  const pairs = pairing.pairs.filter((pair) => scope.mayHave(pair));
+  const isSampled = a.snapshot.dropped + b.snapshot.dropped > 0;
+  const { counts, unseen, gapAt } = coverage.result(isSampled ? pairs : []);
+  const { inPart, absent, unlike } = coverage.counts;
+  const some = (count: number): string => countOf(count, of.slice(0, -1));
+  const lost = unseen + absent;
+  const notes = [
+    lost > 0 &&
+      (isSampled
+        ? `Sampling left at least ${some(lost)} uncompared. Record both runs with full capture to compare them all.`
+        : `${some(lost)} had no data in one of the runs.`),
+    inPart > 0 && `${some(inPart)} could be compared only in part, as buffers were cut or not kept.`,
+    unlike > 0 &&
+      `${some(unlike)} cannot be compared: the type differs${of === 'reductions' ? ', or the result depends on the rank count' : ''}.`,
+  ];
+  const isChosen = (path: Path): boolean => scope.callsAmong(mostCalls([path])) > 0 && hasData(path);
+  return {
+    counts,
+    gapAt,
+    notes: notes.filter((note) => note !== false),
+    uneven: unevenLines(pairs, scope),
+    onlyA: pairing.onlyA.filter((path) => scope.has(path.site, null) && isChosen(path)),
+    onlyB: pairing.onlyB.filter((path) => scope.has(null, path.site) && isChosen(path)),
+  };
+}
+
+function unevenLines(pairs: Pairing['pairs'], scope: Scope): string[] {
+  const chosenCalls = (paths: readonly Path[]): number => scope.callsAmong(mostCalls(paths));
+  return [...groupBy(pairs, ({ a }) => lineKeyOf(a[0].site)).values()].flatMap((line) => {
+    if (line.every(({ a, b }) => chosenCalls(a) === chosenCalls(b))) return [];
+    const [a, b] = (['a', 'b'] as const).map((run) =>
+      formatCount(mostCalls(line.flatMap((pair) => pair[run]))),
+    );
+    return `${nameCall(line[0].a[0].site)} (${a ?? ''} in A, ${b ?? ''} in B)`;
+  });
+}
+
+function hasData({ site, byRank }: Path): boolean {
+  return reductionOf(site) !== null || [...byRank.values()].some(({ bytesSent }) => bytesSent > 0);
+}
+
+function sendsMessages({ processes }: JobSnapshot): boolean {
+  return processes.some(
+    ({ mpi, sites }) => mpi && sites.some(({ site, bytesSent }) => bytesSent > 0 && !reductionOf(site)),
   );
-  return lowest && captureOf(lowest);
 }
 
-function onLine({ process, callNumber }: Capture, site: CallSite): Place {
-  return { series: `${process.rank} ${site.key}`, number: callNumber };
+function worldSizeOf({ processes }: JobSnapshot): number | undefined {
+  return processes.find(({ mpi }) => mpi)?.mpi?.worldSize;
 }
 
-/** Persistent requests may be started in any order, so each start is a series of its own. */
-function onCommunicator({ process, communicator, sequence, site }: Capture): Place {
-  const series = `${process.world}/${communicator?.id ?? ''}`;
-  return { series: callOf(site).form === 'persistent' ? `${series} ${sequence}` : series, number: sequence };
-}
-
-/** Finds reductions in run B. It reads only as far as run A has got, so that little of B is in memory. */
-class Partners {
-  private readonly reductions: AsyncGenerator<Reduction>;
-  private readonly waiting = new Map<string, Reduction[]>();
-  private readonly reached = new Map<string, number>();
-
-  constructor(
-    recording: Recording,
-    sites: readonly string[] | undefined,
-    pacer: Pacer,
-    private readonly placeOf: (capture: Capture) => Place,
-  ) {
-    this.reductions = findReductions(recording, { sites, pacer });
-  }
-
-  /** Each thread and each persistent request numbers its own calls, so a number may occur more than once. */
-  async take({ series, number }: Place): Promise<Reduction | undefined> {
-    if (Number.isNaN(number)) return undefined;
-    const key = `${series} ${number}`;
-    while (!this.waiting.has(key) && (this.reached.get(series) ?? 0) <= number) {
-      const next = await this.reductions.next();
-      if (next.done) break;
-      const capture = lowestRankCapture(next.value);
-      const own = capture && this.placeOf(capture);
-      if (!own || Number.isNaN(own.number)) continue;
-      const ownKey = `${own.series} ${own.number}`;
-      this.waiting.set(ownKey, [...(this.waiting.get(ownKey) ?? []), next.value]);
-      this.reached.set(own.series, own.number);
-    }
-    const [reduction, ...later] = this.waiting.get(key) ?? [];
-    if (later.length > 0) this.waiting.set(key, later);
-    else this.waiting.delete(key);
-    return reduction;
-  }
-}
-
-/** For each reduction site's key, the highest call count of any rank. */
-function callsByLine({ processes }: JobSnapshot): Map<string, number> {
-  const most = new Map<string, number>();
-  for (const { sites } of processes) {
-    for (const { site, calls } of sites) {
-      if (reductionOf(site)) most.set(site.key, Math.max(most.get(site.key) ?? 0, calls));
-    }
-  }
-  return most;
-}
-
-function listOf(names: readonly string[]): string {
-  const distinct = [...new Set(names)];
-  const rest = distinct.length - NAMED_SITES;
-  return distinct.slice(0, NAMED_SITES).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
+function pathNamesOf({ processes }: JobSnapshot): Map<string, string> {
+  return namePaths(processes.flatMap(({ sites }) => sites.map(({ site }) => site)));
 }

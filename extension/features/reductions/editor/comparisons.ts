@@ -6,8 +6,11 @@ import { codeSettings } from '../../../shell/code-settings';
 import type { Job } from '../../../shell/job';
 import type { Handlers } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
+import type { BufferSelection } from '../../buffers';
+import type { CompareOptions } from '../comparison/compare';
 import { compareRuns } from '../comparison/compare-runs';
-import type { ComparisonView, ReducerApi } from '../protocol';
+import { parseCallRange } from '../comparison/scope';
+import type { ComparisonRequest, ComparisonView, ReducerApi } from '../protocol';
 
 /** For each job, the job that it is being compared with. */
 export class Comparisons {
@@ -17,25 +20,45 @@ export class Comparisons {
     this.others.set(job, other);
   }
 
-  handlers(job: Job): Handlers<Pick<ReducerApi, 'comparison'>> {
+  handlers(job: Job): Handlers<Pick<ReducerApi, 'comparison' | 'showMessage'>> {
     let last: { readonly asked: string; readonly view: ComparisonView } | undefined;
     return {
-      comparison: async ({ tolerance }, { signal, report }) => {
+      comparison: async (request, { signal, report }) => {
         const other = this.others.get(job);
         if (!other) return null;
         // Comparing reads both recordings whole, so it is not done again for each refresh of a running job.
-        const asked = JSON.stringify([other.id, tolerance, job.isRunning, other.isRunning]);
+        const asked = JSON.stringify([other.id, request, job.isRunning, other.isRunning]);
         if (last?.asked === asked) return last.view;
         const comparison = await compareRuns(job.recording, other.recording, {
-          tolerance,
+          ...optionsOf(request),
           pacer: new Pacer(signal),
-          onProgress: (fraction) => report({ message: 'Comparing reductions', fraction }),
+          onProgress: (fraction) => report({ message: 'Comparing', fraction }),
         });
         last = { asked, view: { ...comparison, nameA: describe(job), nameB: describe(other) } };
         return last.view;
       },
+      showMessage: ({ siteKey, process, capture }) => {
+        const selection: BufferSelection = {
+          siteKey,
+          process,
+          direction: 'send',
+          at: { process, id: capture },
+        };
+        void vscode.commands.executeCommand('rankscope.showBuffers', { job, ...selection });
+      },
     };
   }
+}
+
+function optionsOf({ tolerance, at, ignore, calls, only }: ComparisonRequest): CompareOptions {
+  const places = (text: string): string[] => text.split(',').flatMap((place) => place.trim() || []);
+  return {
+    tolerance,
+    at: places(at),
+    ignore: places(ignore),
+    calls: calls.trim() ? parseCallRange(calls) : undefined,
+    only: only === 'both' ? undefined : only,
+  };
 }
 
 /** Asks for one of the open jobs, or for a recording's folder, which is then opened. */
