@@ -9,12 +9,17 @@ import type { SourceLocation } from './source';
 export interface ProgramTypes {
   /** The buffers that the probe traced in a process: the first few of each call site and direction. */
   originsOf(process: Process, options?: OriginOptions): Promise<readonly BufferOrigin[]>;
-  /** The program's own structs of this size in the compilation unit that makes the call. */
-  structsNear(site: CallSite, size: number): Promise<readonly Layout[]>;
-  /** The program's own structs and unions, those of the call's compilation unit first. */
+  /** The program's own structs of this size, for each compilation unit of the user's frames, innermost first. */
+  structsNear(site: CallSite, size: number): Promise<readonly UnitStructs[]>;
+  /** The program's own structs and unions, those of the same compilation units first. */
   list(site: CallSite): Promise<readonly ProgramType[]>;
   /** Why some types are missing, each as a cause and its remedy. */
   readonly problems: readonly string[];
+}
+
+export interface UnitStructs {
+  readonly file: string;
+  readonly structs: readonly Layout[];
 }
 
 export interface OriginOptions {
@@ -63,4 +68,6 @@ export interface BufferVariable {
   readonly mention: 'named' | 'reinterpreted' | 'unknown' | 'absent';
   /** The language lets its memory hold something else: a common block, a union, a slot out of scope. */
   readonly overlaid: boolean;
+  /** It is a parameter itself, and so stands for something of the caller's. */
+  readonly isParameter: boolean;
 }

@@ -1,13 +1,25 @@
 import path from 'node:path';
+import * as v from 'valibot';
 import { remember } from '../core/collections';
 import type { CodeAddress, CodeRules, CodeSymbol, RawFrame, StackFrame } from '../core/source';
-import { Binaries, moduleKey } from './debug-info/binaries';
+import { isFortran } from '../layout/variables/declaration-text';
+import { Binaries, moduleKey, type ModuleIdentity } from './debug-info/binaries';
+import { FortranCallLines } from './debug-info/fortran/call-lines';
 import { isInterpreter, isLibraryCode, isProbe, locationOf } from './debug-info/library-code';
 import { isOwnCode, NO_RULES } from './debug-info/own-code';
-import { PLACES, type Place } from './debug-info/schemas';
+import { natural, PLACES, type Place } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
+import { TailCalls, type Inner } from './debug-info/tail-calls';
 
 const SYMBOLS_FILE = 'symbols.json';
+/** The places of frames that tail calls have removed come with their addresses. */
+const STORED_PLACES = v.array(
+  v.object({
+    ...PLACES.item.entries,
+    address: v.optional(v.object({ module: v.string(), buildId: v.string(), offset: natural })),
+  }),
+);
+type StoredPlaces = Readonly<v.InferOutput<typeof STORED_PLACES>>;
 
 function keyOf(frame: CodeAddress): string {
   return `${moduleKey(frame)}+${frame.offset.toString(16)}`;
@@ -23,6 +35,22 @@ function shownFrames(frames: readonly RawFrame[]): RawFrame[] {
   return frames.filter(
     (frame) => !isNative(frame) || !(isProbe(frame.module) || (hasScript && isInterpreter(frame.module))),
   );
+}
+
+/** What each frame has called, where a tail call may lie between. `call` is the intercepted function. */
+function innerFrames(frames: readonly RawFrame[], call?: string): Map<RawFrame, Inner> {
+  const inners = new Map<RawFrame, Inner>();
+  let inner: Inner | undefined = call;
+  for (const frame of frames) {
+    if (isNative(frame) && isProbe(frame.module)) continue;
+    if (inner && isNative(frame)) inners.set(frame, inner);
+    inner = isNative(frame) && !isInterpreter(frame.module) ? frame : undefined;
+  }
+  return inners;
+}
+
+function keyBetween(inner: Inner, outer: CodeAddress): string {
+  return `${keyOf(outer)} ${typeof inner === 'string' ? inner : keyOf(inner)}`;
 }
 
 /** The innermost line of the user's own code. Failing that, the innermost place past any header or run-time. */
@@ -44,14 +72,16 @@ export class SymbolStore {
   private readonly reported = new Set<string>();
   private readonly report = (problem: string): void => void this.reported.add(problem);
   private readonly binaries = new Binaries(this.report);
+  private readonly fortranLines = new FortranCallLines(this.binaries);
+  private readonly tailCalls = new TailCalls(this.binaries);
   private readonly frames = new Map<string, readonly StackFrame[]>();
-  private readonly table: StoredTable<readonly Place[]>;
+  private readonly table: StoredTable<StoredPlaces>;
 
   private constructor(
     directory: string,
     private readonly rules: CodeRules,
   ) {
-    this.table = new StoredTable(path.join(directory, SYMBOLS_FILE), PLACES, this.report);
+    this.table = new StoredTable(path.join(directory, SYMBOLS_FILE), STORED_PLACES, this.report);
   }
 
   static async open(directory: string, rules = NO_RULES): Promise<SymbolStore> {
@@ -65,24 +95,42 @@ export class SymbolStore {
     return [...this.reported];
   }
 
-  /** Looks up what `stackOf` needs for these stacks. It does not fail: see `problems`. */
-  async resolve(stacks: readonly (readonly RawFrame[])[]): Promise<void> {
-    for (const frames of stacks) {
-      for (const frame of shownFrames(frames)) {
-        if (isNative(frame) && !this.table.get(keyOf(frame))) await this.lookUp(frame);
+  /** Makes known a module that may be on no stack, since all of its functions end in tail calls. */
+  addModule(module: ModuleIdentity): void {
+    this.tailCalls.addModule(module);
+  }
+
+  /**
+   * Looks up what `stackOf` needs for these stacks, and the function that each has called, if that is known. It
+   * does not fail: see `problems`.
+   */
+  async resolve(stacks: readonly (readonly RawFrame[])[], calls: readonly string[] = []): Promise<void> {
+    for (const [index, frames] of stacks.entries()) {
+      const inners = innerFrames(frames, calls[index]);
+      for (const frame of shownFrames(frames).filter(isNative)) {
+        if (!this.table.get(keyOf(frame))) await this.lookUp(frame);
+        // What a library without debug information calls is its own affair.
+        const isOpaque = !this.table.get(keyOf(frame))?.[0]?.file && /\.so(\.|$)/.test(frame.module);
+        const inner = isOpaque ? undefined : inners.get(frame);
+        if (inner && !this.table.get(keyBetween(inner, frame))) await this.lookUpBetween(inner, frame);
       }
     }
     await this.table.save();
   }
 
-  /** Innermost first, with a frame for each inlined call. */
-  stackOf(frames: readonly RawFrame[]): StackFrame[] {
+  /** Innermost first, with a frame for each inlined call and each tail call. */
+  stackOf(frames: readonly RawFrame[], call?: string): StackFrame[] {
+    const inners = innerFrames(frames, call);
     const stack = shownFrames(frames).flatMap((frame) =>
-      isNative(frame) ? this.framesAt(frame) : [this.toFrame(null, frame)],
+      isNative(frame)
+        ? [...this.framesBetween(inners.get(frame), frame), ...this.framesAt(frame)]
+        : [this.toFrame(null, frame)],
     );
     // What calls `main` is the same in every program.
     const main = stack.findLastIndex(({ caller, address }) => address && caller === 'main');
-    return main < 0 ? stack : stack.slice(0, main + 1);
+    // A Fortran program's is the compiler's own, and has no line.
+    const isCompilers = !stack[main]?.location && isFortran(stack[main - 1]?.location?.file ?? '');
+    return main < 0 ? stack : stack.slice(0, isCompilers ? main : main + 1);
   }
 
   symbolOf(frames: readonly RawFrame[]): CodeSymbol {
@@ -98,6 +146,15 @@ export class SymbolStore {
     );
   }
 
+  private framesBetween(inner: Inner | undefined, outer: CodeAddress): readonly StackFrame[] {
+    const key = inner ? keyBetween(inner, outer) : '';
+    const places = this.table.get(key);
+    if (!places?.length) return [];
+    return remember(this.frames, key, () =>
+      places.map((place) => this.toFrame(place.address ?? outer, place)),
+    );
+  }
+
   private toFrame(address: CodeAddress | null, place: Place): StackFrame {
     return {
       address,
@@ -109,6 +166,20 @@ export class SymbolStore {
 
   private async lookUp(frame: CodeAddress): Promise<void> {
     const places = await this.binaries.query(frame, PLACES, (reader) => reader.places(frame.offset));
-    if (places) this.table.set(keyOf(frame), places);
+    if (places) this.table.set(keyOf(frame), await this.fortranLines.correct(frame, places));
+  }
+
+  private async lookUpBetween(inner: Inner, outer: CodeAddress): Promise<void> {
+    const lost = await this.tailCalls.between(inner, outer);
+    if (!lost) return;
+    const found: StoredPlaces[number][] = [];
+    for (const { address, name } of lost) {
+      if (!this.table.get(keyOf(address))) await this.lookUp(address);
+      const places = this.table.get(keyOf(address)) ?? [];
+      const known =
+        name === undefined ? places : [{ file: places.at(-1)?.file ?? '', line: 0, function: name }];
+      found.push(...known.map((place) => ({ ...place, address })));
+    }
+    this.table.set(keyBetween(inner, outer), found);
   }
 }

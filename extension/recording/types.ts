@@ -6,17 +6,26 @@ import type { Datatype } from '../core/datatype';
 import type { MetadataRecord, Process } from '../core/job';
 import type { Layout } from '../core/layout';
 import { Pacer } from '../core/pacer';
-import type { BufferOrigin, OriginOptions, ProgramType, ProgramTypes } from '../core/program-types';
+import type {
+  BufferOrigin,
+  OriginOptions,
+  ProgramType,
+  ProgramTypes,
+  UnitStructs,
+} from '../core/program-types';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { findVariables } from './debug-info/find-variables';
-import { isRunTime, locationOf } from './debug-info/library-code';
+import { FortranCallLines } from './debug-info/fortran/call-lines';
+import { locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
 import { ORIGIN_RECORD, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-record';
+import { ownFramesOf, type OwnFrame } from './debug-info/own-frames';
 import type { NamedType } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';
 const MAX_KEPT_PER_UNIT = 100;
+const MAX_UNITS = 4;
 
 type Shape = Omit<BufferOrigin, 'address'>;
 
@@ -25,6 +34,7 @@ export class TypeStore implements ProgramTypes {
   private readonly reported = new Set<string>();
   private readonly report = (problem: string): void => void this.reported.add(problem);
   private readonly binaries = new Binaries(this.report);
+  private readonly fortranLines = new FortranCallLines(this.binaries);
   private readonly table: StoredTable<unknown>;
   private readonly modules = new Map<string, ModuleInfo>();
   private readonly origins = new Map<number, { recordsRead: number; found: readonly BufferOrigin[] }>();
@@ -61,23 +71,27 @@ export class TypeStore implements ProgramTypes {
     });
   }
 
-  structsNear({ frames: [frame] }: CallSite, size: number): Promise<readonly Layout[]> {
+  structsNear(site: CallSite, size: number): Promise<readonly UnitStructs[]> {
     return this.exclusively(async () => {
-      if (!frame) return [];
-      const module = this.moduleOf(frame);
-      const layouts: Layout[] = [];
-      for (const type of await module.namedTypes(frame.offset)) {
-        if (type.size === size && (await module.load(type.id))) layouts.push(module.types.layoutOf(type.id));
+      const units: UnitStructs[] = [];
+      for (const frame of await this.unitsOf(site)) {
+        const module = this.moduleOf(frame);
+        const structs: Layout[] = [];
+        for (const type of await module.namedTypes(frame.offset)) {
+          if (type.size === size && (await module.load(type.id)))
+            structs.push(module.types.layoutOf(type.id));
+        }
+        units.push({ file: frame.file, structs });
       }
-      return layouts;
+      return units;
     });
   }
 
-  list({ frames }: CallSite): Promise<readonly ProgramType[]> {
+  list(site: CallSite): Promise<readonly ProgramType[]> {
     return this.exclusively(async () => {
       const types = new Map<string, ProgramType>();
       for (const wholeModule of [false, true]) {
-        for (const frame of frames.filter(({ module }) => !isRunTime(module))) {
+        for (const frame of await this.unitsOf(site)) {
           const module = this.moduleOf(frame);
           for (const type of await module.namedTypes(wholeModule ? null : frame.offset)) {
             const key = `${type.name} ${type.size} ${type.declaredAt.line}`;
@@ -114,23 +128,37 @@ export class TypeStore implements ProgramTypes {
     const parsed = v.safeParse(ORIGIN_RECORD, raw);
     if (!parsed.success) return null;
     const record = parsed.output;
-    const variables = await findVariables(record, site.call, (identity) => this.moduleOf(identity));
+    const variables = await findVariables(record, site, (identity) => this.moduleOf(identity));
     if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
     const count = Number.isSafeInteger(record.count) && record.count >= 0 ? record.count : null;
     return { site, direction: record.direction, datatype, count, variables };
   }
 
-  /** Caches the unit's types: a byte buffer is likely to be viewed as one, perhaps without the binary. */
-  private async keepTypesNear({ frames: [frame] }: CallSite): Promise<void> {
-    if (!frame) return;
-    const module = this.moduleOf(frame);
-    const types = await module.namedTypes(frame.offset);
-    for (const { id } of types.slice(0, MAX_KEPT_PER_UNIT)) await module.load(id);
+  /** Caches the units' types: a byte buffer is likely to be viewed as one, perhaps without the binary. */
+  private async keepTypesNear(site: CallSite): Promise<void> {
+    for (const frame of await this.unitsOf(site)) {
+      const module = this.moduleOf(frame);
+      const types = await module.namedTypes(frame.offset);
+      for (const { id } of types.slice(0, MAX_KEPT_PER_UNIT)) await module.load(id);
+    }
+  }
+
+  /** One frame for each of the first compilation units that the user's frames lie in. */
+  private async unitsOf(site: CallSite): Promise<OwnFrame[]> {
+    const units = new Map<string, OwnFrame>();
+    for (const frame of ownFramesOf(site)) {
+      if (units.size === MAX_UNITS) break;
+      const key = `${frame.module} ${(await this.moduleOf(frame).frameAt(frame.offset))?.unit ?? ''}`;
+      if (!units.has(key)) units.set(key, frame);
+    }
+    return [...units.values()];
   }
 
   private moduleOf({ module, buildId }: ModuleIdentity): ModuleInfo {
     const key = JSON.stringify([module, buildId]);
-    const info = this.modules.get(key) ?? new ModuleInfo({ module, buildId }, this.table, this.binaries);
+    const info =
+      this.modules.get(key) ??
+      new ModuleInfo({ module, buildId }, this.table, this.binaries, this.fortranLines);
     this.modules.set(key, info);
     return info;
   }

@@ -44,8 +44,8 @@ export async function describeBuffer(types: ProgramTypes, capture: Capture): Pro
   if (!record) return NOTHING;
   if (!site.location)
     return { ...NOTHING, note: 'Build the program with -g to see the names of these fields.' };
-  const declared = await structThatFits(types, site, datatype);
-  const file = baseName(site.location.file);
+  const fitting = await structThatFits(types, site, datatype);
+  const [declared, file] = [fitting?.struct, baseName((fitting ?? site.location).file)];
   if (!declared) {
     return {
       ...NOTHING,
@@ -60,20 +60,21 @@ export async function describeBuffer(types: ProgramTypes, capture: Capture): Pro
   };
 }
 
-/** The struct of the call's compilation unit that has the datatype's extent and fields, if only one does. */
+/** The one struct with the datatype's extent and fields, in the innermost compilation unit that has any. */
 export async function structThatFits(
   types: ProgramTypes,
   site: CallSite,
   datatype: Datatype,
-): Promise<Layout | null> {
+): Promise<{ struct: Layout; file: string } | null> {
   const record = recordIn(memoryLayout(datatype));
   if (!record) return null;
-  const fitting = (await types.structsNear(site, record.extent)).filter((type) =>
-    fitsExactly(type, record, 0),
-  );
-  const filled = fitting.filter((type) => type.size === record.size);
-  const [only, other] = filled.length > 0 ? filled : fitting;
-  return only && !other ? only : null;
+  for (const { file, structs } of await types.structsNear(site, record.extent)) {
+    const fitting = structs.filter((type) => fitsExactly(type, record, 0));
+    const filled = fitting.filter((type) => type.size === record.size);
+    const [struct, other] = filled.length > 0 ? filled : fitting;
+    if (struct) return other ? null : { struct, file };
+  }
+  return null;
 }
 
 const namedBy = memoized((declared: Layout) =>
@@ -103,15 +104,29 @@ function variableOf(
     const hasDatatype = origin.datatype === capture.datatype;
     const isSameCall = hasAddress(origin) && hasDatatype && (origin.count ?? Infinity) >= capture.count;
     const isSameRecord = hasDatatype && recordIn(memoryLayout(origin.datatype)) !== null;
-    const candidates = origin.variables.filter(isTyped).filter((variable) => isPlausible(variable, origin));
-    // Prefer the struct that a caller passed to the byte pointer in its wrapper.
-    for (const variable of [...candidates.filter(({ type }) => !isRaw(type)), ...candidates]) {
-      const isSame = isSameCall || (variable.depth === 0 && variable.mention === 'named');
+    for (const variable of likelyVariables(origin)) {
+      // A wrapper may choose between its arguments, so a caller's variable must have been found each time.
+      const isAlways = (): boolean =>
+        variable.depth === 0 ||
+        ofSite.every(({ variables }) => variables.some(({ name }) => name === variable.name));
+      const isSame = isSameCall || (variable.mention === 'named' && isAlways());
       if (isSame || isSameRecord) return { variable, isSame };
     }
   }
   return null;
 }
+
+/** The variables that an origin's buffer may be, the most telling first. */
+export const likelyVariables = memoized((origin: BufferOrigin): readonly TypedVariable[] => {
+  const candidates = origin.variables.filter(isTyped).filter((variable) => isPlausible(variable, origin));
+  // A wrapper's `double *x` or `char *bytes` says less than what its caller passed.
+  const isPlain = ({ isParameter, type }: TypedVariable): boolean =>
+    isParameter && cellOf(type).kind === 'scalar';
+  const telling = candidates.filter(({ type }) => !isRaw(type));
+  const passed = (among: readonly TypedVariable[]): TypedVariable[] =>
+    among.filter((variable) => !isPlain(variable) && (variable.mention === 'named' || variable === among[0]));
+  return [...new Set([...passed(telling), ...telling, ...passed(candidates), ...candidates])];
+});
 
 /** Inlined copies of a call share a key, but not their variables. */
 function isSameCode(a: CallSite, b: CallSite): boolean {

@@ -14,6 +14,10 @@ export interface ModuleReader {
   frame(returnAddress: number): Promise<string>;
   /** The frame's variables that are in a register, or at one of these offsets from its canonical address. */
   variables(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<string>;
+  fortranCalls(returnAddress: number): Promise<string>;
+  callee(returnAddress: number): Promise<string>;
+  functionAt(address: number): Promise<string>;
+  functionNamed(symbol: string): Promise<string>;
   statics(dataAddress: number): Promise<string>;
   type(id: string): Promise<string>;
   namedTypes(returnAddress: number | null): Promise<string>;
@@ -32,10 +36,15 @@ export function moduleKey({ module, buildId }: ModuleIdentity): string {
   return buildId || module;
 }
 
+function fileKey({ module, buildId }: ModuleIdentity): string {
+  return JSON.stringify([module, buildId]);
+}
+
 /** The job's programs and libraries on this machine, read through libdw. */
 export class Binaries {
   private readonly readers = new Map<string, ModuleReader>();
-  private readonly unreadable = new Set<string>();
+  /** Each with its cause and remedy. */
+  private readonly unreadable = new Map<string, string>();
   private readonly idle = setTimeout(() => this.close(), IDLE_MILLISECONDS).unref();
 
   constructor(private readonly report: (problem: string) => void) {}
@@ -46,19 +55,29 @@ export class Binaries {
     schema: v.GenericSchema<unknown, T>,
     run: (reader: ModuleReader) => Promise<string>,
   ): Promise<T | null> {
-    const file = JSON.stringify([identity.module, identity.buildId]);
+    const answer = await this.queryQuietly(identity, schema, run);
+    const problem = this.unreadable.get(fileKey(identity));
+    if (problem) this.report(problem);
+    return answer;
+  }
+
+  /** For what is not missed: a module that cannot be read is not reported. */
+  async queryQuietly<T>(
+    identity: ModuleIdentity,
+    schema: v.GenericSchema<unknown, T>,
+    run: (reader: ModuleReader) => Promise<string>,
+  ): Promise<T | null> {
+    const file = fileKey(identity);
     // Code made at run time belongs to no module.
     if (!identity.module || this.unreadable.has(file)) return null;
     const reader = this.readers.get(file) ?? this.open(identity);
     const answer = await (reader && run(reader))?.catch((error: unknown) => {
-      this.report(
+      this.unreadable.set(
+        file,
         `Source lines and field names from ${identity.module} are missing: ${messageOf(error)}. Run the job again to get them.`,
       );
     });
-    if (!reader || answer === undefined) {
-      this.unreadable.add(file);
-      return null;
-    }
+    if (!reader || answer === undefined) return null;
     this.readers.set(file, reader);
     this.idle.refresh();
     const parsed = v.safeParse(schema, JSON.parse(answer));
@@ -67,11 +86,12 @@ export class Binaries {
     return null;
   }
 
-  private open({ module, buildId }: ModuleIdentity): ModuleReader | null {
+  private open(identity: ModuleIdentity): ModuleReader | null {
     try {
-      return new (loadAddon('symbols') as SymbolsAddon).ModuleReader(module, buildId);
+      return new (loadAddon('symbols') as SymbolsAddon).ModuleReader(identity.module, identity.buildId);
     } catch (error) {
-      this.report(
+      this.unreadable.set(
+        fileKey(identity),
         `Source lines and field names need libdw, which did not load (${messageOf(error).split('\n', 1).join('')}). ` +
           'Install the package libdw1 (Debian, Ubuntu) or elfutils-libs (Fedora, RHEL).',
       );

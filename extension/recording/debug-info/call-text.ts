@@ -38,7 +38,7 @@ export class SourceFiles {
   }
 }
 
-async function readLines(file: string): Promise<string[] | undefined> {
+export async function readLines(file: string): Promise<string[] | undefined> {
   const status = await stat(file).catch(() => null);
   if (!status?.isFile() || status.size === 0 || status.size > MAX_SOURCE_BYTES) return undefined;
   return (await readFile(file, 'utf8').catch(() => null))?.split('\n');

@@ -1,3 +1,4 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import type { Direction } from '../../core/capture';
 import type { BufferVariable } from '../../core/program-types';
@@ -7,6 +8,7 @@ import { followRoute, type Reached } from './follow-route';
 import { isRunTime, locationOf } from './library-code';
 import type { ModuleInfo } from './module-info';
 import type { BufferRoute, OriginRecord } from './origin-record';
+import { ownFramesOf } from './own-frames';
 import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './schemas';
 
 /** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
@@ -14,20 +16,21 @@ const ARGUMENT_REGISTERS = [5, 4, 1, 2, 8, 9];
 const MENTIONS: readonly BufferVariable['mention'][] = ['named', 'reinterpreted', 'unknown', 'absent'];
 
 type Found = BufferVariable & Pick<Reached, 'isDummy'>;
+type Mention = Pick<BufferVariable, 'mention' | 'depth'>;
 
 /** Matches the routes that the probe found with the variables in the debug information. */
 export async function findVariables(
   record: OriginRecord,
-  call: string,
+  site: CallSite,
   moduleOf: (identity: ModuleIdentity) => ModuleInfo,
 ): Promise<BufferVariable[]> {
+  const { call } = site;
   const found: Found[] = [];
   const add = async (
     module: ModuleInfo,
     variables: readonly Variable[],
     routes: readonly BufferRoute[],
-    depth: number,
-    text: CallText | null,
+    mentionOf: (spellings: readonly string[]) => Mention | Promise<Mention>,
   ): Promise<void> => {
     for (const variable of variables) {
       for (const piece of variable.pieces) {
@@ -35,13 +38,14 @@ export async function findVariables(
           const reached = await followRoute(module, variable, piece, route);
           if (!reached) continue;
           const { spellings, isGuess, ...rest } = reached;
-          const mention = mentionOf(spellings, text);
+          const { mention, depth } = await mentionOf(spellings);
           if (isGuess && mention === 'absent') continue;
           found.push({
             ...rest,
             declaredAt: locationOf(variable.declaredAt),
             depth,
             mention,
+            isParameter: variable.isParameter === true && rest.name === variable.name,
           });
         }
       }
@@ -51,7 +55,7 @@ export async function findVariables(
   const texts: (CallText | null)[] = [];
   for (const [index, { code, bases, routes }] of record.frames.entries()) {
     // An outer frame with no route is not worth reading debug information for.
-    if (routes.length === 0 && texts.length > 0) {
+    if ((routes.length === 0 || isInLibrary(site, code)) && texts.length > 0) {
       texts.push(null);
       continue;
     }
@@ -59,6 +63,10 @@ export async function findVariables(
     const module = moduleOf(code);
     const frame = await module.frameAt(code.offset);
     if (!frame?.isUsers) continue;
+    if (isInLibrary(site, code)) {
+      texts.push(null);
+      continue;
+    }
     // After a tail call, the frame of the function that made the call is gone and this is its caller's.
     if (index === 0 && frame.callee !== '' && !/^p?mpi_/i.test(frame.callee))
       texts.push({ words: [], reinterprets: false });
@@ -74,19 +82,42 @@ export async function findVariables(
     // Fortran's bindings take the buffer in the same position.
     const isDirect = index === 0 && frame.callee.toLowerCase() === call.toLowerCase();
     const passed = isDirect ? argumentRoutes(call, record.direction) : [];
-    await add(module, variables, [...routes, ...passed], texts.length, frame.text);
+    const depth = texts.length;
+    await add(module, variables, [...routes, ...passed], (spellings) => ({
+      mention: mentionIn(frame.text, spellings),
+      depth,
+    }));
     texts.push(frame.text);
   }
 
+  // Any of the user's frames may have passed a static variable.
+  const mentionOfStatic = async (spellings: readonly string[]): Promise<Mention> => {
+    const innermost = mentionIn(texts[0] ?? null, spellings);
+    if (innermost === 'named' || innermost === 'reinterpreted') return { mention: innermost, depth: 0 };
+    for (const [index, frame] of ownFramesOf(site).entries()) {
+      const mention = mentionIn((await moduleOf(frame).frameAt(frame.offset))?.text ?? null, spellings);
+      if (mention === 'named' || mention === 'reinterpreted') return { mention, depth: index + 1 };
+    }
+    return {
+      mention: innermost,
+      depth: record.frames[0] && isInLibrary(site, record.frames[0].code) ? 1 : 0,
+    };
+  };
   const addStatic = async (identity: ModuleIdentity, route: BufferRoute): Promise<void> => {
     const module = moduleOf(identity);
-    await add(module, await module.staticsAt(route.steps[0] ?? 0), [route], 0, texts[0] ?? null);
+    await add(module, await module.staticsAt(route.steps[0] ?? 0), [route], mentionOfStatic);
   };
   if (record.static) await addStatic(record.static, { from: FROM_MODULE, steps: [record.static.offset] });
-  const [first] = record.frames;
-  for (const route of record.staticRoutes) if (first) await addStatic(first.code, route);
+  for (const [index, { code, staticRoutes = [] }] of record.frames.entries()) {
+    if (isInLibrary(site, code)) continue;
+    for (const route of index === 0 ? record.staticRoutes : staticRoutes) await addStatic(code, route);
+  }
 
-  const isConfirmed = found.some(({ isDummy, overlaid }) => !isDummy && !overlaid);
+  // A pointer that no call names may be stale.
+  const isConfirmed = found.some(
+    ({ isDummy, overlaid, storage, mention }) =>
+      !isDummy && !overlaid && (storage !== 'pointer' || mention !== 'absent'),
+  );
   return found
     .map(({ isDummy, ...variable }) => ({
       ...variable,
@@ -98,6 +129,12 @@ export async function findVariables(
         a.depth - b.depth ||
         Number(a.overlaid) - Number(b.overlaid),
     );
+}
+
+/** Whether the site has frames in this module, and none of them is the user's. */
+function isInLibrary({ stack }: CallSite, { module }: ModuleIdentity): boolean {
+  const frames = stack.filter(({ address }) => address?.module === module);
+  return frames.length > 0 && frames.every(({ library }) => library);
 }
 
 function fromFrame<T extends Route>(route: T, bases: Bases): T {
@@ -117,7 +154,7 @@ function argumentRoutes(call: string, direction: Direction): BufferRoute[] {
   return from === undefined ? [] : [{ from, steps: [0] }];
 }
 
-function mentionOf(spellings: readonly string[], text: CallText | null): BufferVariable['mention'] {
+function mentionIn(text: CallText | null, spellings: readonly string[]): BufferVariable['mention'] {
   if (!text) return 'unknown';
   if (!spellings.some((word) => text.words.includes(word))) return 'absent';
   return text.reinterprets ? 'reinterpreted' : 'named';

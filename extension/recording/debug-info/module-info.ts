@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
 import { CALL_TEXT, SourceFiles } from './call-text';
+import type { FortranCallLines } from './fortran/call-lines';
 import { isLibraryCode, isLibrarySource } from './library-code';
 import {
   FRAME,
@@ -46,18 +47,24 @@ export class ModuleInfo {
     private readonly identity: ModuleIdentity,
     private readonly table: StoredTable<unknown>,
     private readonly binaries: Binaries,
+    private readonly fortranLines: FortranCallLines,
   ) {}
 
   frameAt(returnAddress: number): Promise<CallFrame | null> {
     return this.cached(`frame ${returnAddress}`, CALL_FRAME, async () => {
       const frame = await this.binaries.query(this.identity, FRAME, (reader) => reader.frame(returnAddress));
       if (!frame) return null;
-      const own = frame.places.filter((place) => !isLibraryCode(this.identity.module, place));
+      const places = await this.fortranLines.correct(
+        { ...this.identity, offset: returnAddress },
+        frame.places,
+      );
+      const own = places.filter((place) => !isLibraryCode(this.identity.module, place));
+      const lines = own.filter(({ line }) => line > 0);
       return {
         isUsers: own.length > 0,
         callee: frame.callee,
         unit: frame.unit,
-        text: await this.sources.callText(own),
+        text: lines.length > 0 ? await this.sources.callText(lines) : null,
         variables: frame.variables && this.keepOwn(frame.variables),
       };
     });

@@ -18,6 +18,8 @@ const frame = v.object({
   /** Registers that point into the frame, each with its distance from the canonical frame address. */
   bases: v.array(v.tuple([integer, integer])),
   routes,
+  /** From the data of its module, in the first frame of each module but the innermost. */
+  staticRoutes: v.optional(routes),
 });
 
 /** Written by native/probe/core/routes.cpp: every route that the probe found to a buffer's address. */
@@ -26,7 +28,7 @@ export const ORIGIN_RECORD = v.object({
   direction: v.picklist(['send', 'receive']),
   datatype: v.number(),
   count: v.number(),
-  /** Innermost first. */
+  /** Innermost first. Past the first, those of installed libraries are left out. */
   frames: v.pipe(v.array(frame), v.maxLength(24)),
   /** The buffer's own address, if it lies in a module's data. */
   static: v.optional(address),

@@ -27,6 +27,7 @@ export const VARIABLES = v.array(
     size: v.number(),
     declaredAt: location,
     overlaid: v.boolean(),
+    isParameter: v.optional(v.boolean()),
     /** With `isValue`, the route gives the piece's value and not its address. */
     pieces: v.array(
       v.object({ ...ROUTE.entries, isValue: v.boolean(), offset: v.number(), size: v.nullable(v.number()) }),

@@ -24,20 +24,24 @@ export class SiteTable {
 
   /** Takes in the frames among these records, and looks up their sites in the debug information. */
   async read(records: readonly CoreRecord[]): Promise<void> {
-    const stacks: (readonly RawFrame[])[] = [];
+    const sites: SiteRecord[] = [];
     for (const record of records) {
-      if (record.fact === 'module') this.modules.set(record.id, record);
+      if (record.fact === 'module') {
+        this.modules.set(record.id, record);
+        this.symbols.addModule(record);
+      }
       if (record.fact === 'frame' || record.fact === 'frame.python') this.addFrame(record);
-      if (record.fact === 'site' && !this.sites.has(identityOf(record))) stacks.push(this.chainOf(record));
+      if (record.fact === 'site' && !this.sites.has(identityOf(record))) sites.push(record);
     }
-    if (stacks.length > 0) await this.symbols.resolve(stacks);
+    const [stacks, calls] = [sites.map((site) => this.chainOf(site)), sites.map(({ call }) => call)];
+    if (sites.length > 0) await this.symbols.resolve(stacks, calls);
   }
 
   siteOf(record: SiteRecord): CallSite {
     return remember(this.sites, identityOf(record), () => {
       const { call, cut } = record;
       const chain = this.chainOf(record);
-      const stack = this.symbols.stackOf(chain);
+      const stack = this.symbols.stackOf(chain, call);
       const method = methodOf(stack);
       const site = {
         call,

@@ -46,6 +46,10 @@ std::optional<Dwarf_Die> DebugInfo::Find(const std::string& id) const {
   return die;
 }
 
+FunctionIndex& IndexOf(DebugInfo& info, Dwarf_Die function) {
+  return info.functions.try_emplace(function.addr, function).first->second;
+}
+
 std::string AbsolutePath(const Unit& unit, const char* file) {
   if (file == nullptr) return "";
   const std::string folder = TextOf(unit.skeleton, DW_AT_comp_dir);

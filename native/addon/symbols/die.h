@@ -34,6 +34,17 @@ inline std::vector<Dwarf_Die> ChildrenOf(Dwarf_Die parent) {
   return children;
 }
 
+// The linker leaves the ranges of code that it discarded starting at 0 or 1, where they overlap real code.
+template <class Visit>
+void ForEachRange(Dwarf_Die die, Visit visit) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
+    if (start > 1 && start < end) visit(start, end);
+  }
+}
+
 inline std::string TextOf(Dwarf_Die die, unsigned name) {
   Dwarf_Attribute attribute;
   const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
@@ -54,5 +65,14 @@ inline std::optional<Dwarf_Die> ReferenceOf(Dwarf_Die die, unsigned name) {
     return std::nullopt;
   return target;
 }
+
+// The compiler and its options. With link-time optimisation, a function's code lies in another unit.
+inline std::string ProducerOf(Dwarf_Die function) {
+  Dwarf_Die origin = ReferenceOf(function, DW_AT_abstract_origin).value_or(function);
+  Dwarf_Die unit;
+  return dwarf_diecu(&origin, &unit, nullptr, nullptr) == nullptr ? "" : TextOf(unit, DW_AT_producer);
+}
+
+inline bool IsGfortrans(Dwarf_Die function) { return ProducerOf(function).rfind("GNU Fortran", 0) == 0; }
 
 }  // namespace rankscope::symbols

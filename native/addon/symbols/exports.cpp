@@ -27,10 +27,14 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
         env, "ModuleReader",
         {InstanceMethod<&ModuleReader::QueryAt<PlacesOfCall>>("places"),
          InstanceMethod<&ModuleReader::QueryAt<FrameOfCall>>("frame"),
+         InstanceMethod<&ModuleReader::QueryAt<FortranCallsAround>>("fortranCalls"),
+         InstanceMethod<&ModuleReader::QueryAt<CalleeOfCall>>("callee"),
+         InstanceMethod<&ModuleReader::QueryAt<FunctionAt>>("functionAt"),
+         InstanceMethod<&ModuleReader::QueryFor<FunctionNamed>>("functionNamed"),
          InstanceMethod<&ModuleReader::Variables>("variables"),
          InstanceMethod<&ModuleReader::QueryAt<StaticsAt>>("statics"),
-         InstanceMethod<&ModuleReader::Type>("type"), InstanceMethod<&ModuleReader::Types>("namedTypes"),
-         InstanceMethod<&ModuleReader::Close>("close")});
+         InstanceMethod<&ModuleReader::QueryFor<TypeWithParts>>("type"),
+         InstanceMethod<&ModuleReader::Types>("namedTypes"), InstanceMethod<&ModuleReader::Close>("close")});
   }
 
   explicit ModuleReader(const Napi::CallbackInfo& call) : ObjectWrap(call) {
@@ -81,9 +85,10 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
     });
   }
 
-  Napi::Value Type(const Napi::CallbackInfo& call) {
-    return Query(call.Env(), [id = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
-      return TypeWithParts(info, id);
+  template <Json (*Reader)(DebugInfo&, const std::string&)>
+  Napi::Value QueryFor(const Napi::CallbackInfo& call) {
+    return Query(call.Env(), [name = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
+      return Reader(info, name);
     });
   }
 

@@ -62,6 +62,10 @@ void FunctionIndex::AddCall(Dwarf_Die call) {
   Dwarf_Attribute attribute;
   Dwarf_Addr address = 0;
   dwarf_formaddr(dwarf_attr(&call, is_gnu ? +DW_AT_low_pc : +DW_AT_call_return_pc, &attribute), &address);
+  const bool is_start =
+      address == 0 && dwarf_formaddr(dwarf_attr(&call, DW_AT_call_pc, &attribute), &address) == 0;
+  const bool is_tail_call = dwarf_hasattr(&call, is_gnu ? +DW_AT_GNU_tail_call : +DW_AT_call_tail_call) != 0;
+  calls_.push_back({call, address, is_start, is_tail_call});
   if (const auto callee = ReferenceOf(call, is_gnu ? +DW_AT_abstract_origin : +DW_AT_call_origin))
     callees_.emplace(address, *callee);
 }
@@ -139,6 +143,26 @@ std::vector<Local> FunctionIndex::LocalsAt(uint64_t address, const std::vector<D
     for (const size_t item : Candidates(address, scopes, *slots, frame_base)) add(variables_[item]);
   }
   return locals;
+}
+
+std::vector<std::string> FunctionIndex::ArgumentsOf(const CallEntry& call) const {
+  const uint64_t address = call.address - 2;
+  const Route frame_base{kFromFrameBase, {0}};
+  const unsigned value =
+      TagOf(call.die) == DW_TAG_GNU_call_site ? +DW_AT_GNU_call_site_value : +DW_AT_call_value;
+  std::set<std::pair<int64_t, std::vector<int64_t>>> passed;
+  for (const Dwarf_Die& parameter : ChildrenOf(call.die)) {
+    for (const Piece& piece : PiecesAt(parameter, value, address, frame_base))
+      passed.emplace(piece.route.from, piece.route.steps);
+  }
+  std::vector<std::string> names;
+  for (size_t item = 0; !passed.empty() && item < variables_.size(); ++item) {
+    for (const Piece& piece : PiecesAt(variables_[item].die, DW_AT_location, address, frame_base)) {
+      if (!piece.is_value && passed.count({piece.route.from, piece.route.steps}) > 0)
+        names.push_back(TextOf(variables_[item].die, DW_AT_name));
+    }
+  }
+  return names;
 }
 
 std::string FunctionIndex::CalleeAt(uint64_t return_address) const {

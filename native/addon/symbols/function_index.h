@@ -25,6 +25,15 @@ struct Local {
   bool in_scope;
 };
 
+// A call that optimised code describes.
+struct CallEntry {
+  Dwarf_Die die;
+  // Of the next instruction, or if `is_start`, of the call itself: Clang gives that for a tail call.
+  uint64_t address;
+  bool is_start;
+  bool is_tail_call;
+};
+
 // The variables and calls of one function, indexed once. Macros and inlining can produce thousands of each.
 class FunctionIndex {
  public:
@@ -37,6 +46,9 @@ class FunctionIndex {
   // The callee that the debug information records for a call. After a tail call it is not the observed
   // function.
   std::string CalleeAt(uint64_t return_address) const;
+  const std::vector<CallEntry>& calls() const { return calls_; }
+  // The variables whose addresses a call is known to pass.
+  std::vector<std::string> ArgumentsOf(const CallEntry& call) const;
 
  private:
   // The entry of a block that has code, or of the function.
@@ -55,6 +67,7 @@ class FunctionIndex {
 
   Dwarf_Die function_;
   std::vector<Variable> variables_;
+  std::vector<CallEntry> calls_;
   std::map<uint64_t, Dwarf_Die> callees_;
   // Variables with a location list, by the code ranges in which they have a location.
   RangeIndex moving_;

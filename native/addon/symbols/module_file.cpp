@@ -79,6 +79,12 @@ std::string ElfFile::BuildId() const {
   return hex;
 }
 
+std::vector<uint8_t> ElfFile::Read(uint64_t offset, size_t size) const {
+  std::vector<uint8_t> bytes(size);
+  bytes.resize(std::max<ssize_t>(0, pread(descriptor_, bytes.data(), size, static_cast<off_t>(offset))));
+  return bytes;
+}
+
 ModuleFile::ModuleFile(const std::string& path, const std::string& build_id)
     : path_(path), file_(ElfFile::Open(path)) {
   if (!file_) throw std::runtime_error("it is not a readable program or library on this machine");
@@ -101,7 +107,7 @@ const char* ModuleFile::PythonMethodAt(uint64_t address) {
   return python_methods_->NameAt(address);
 }
 
-const char* ModuleFile::FunctionAt(uint64_t address) {
+const std::vector<FunctionSymbol>& ModuleFile::Functions() {
   if (!functions_) {
     functions_.emplace();
     AddFunctions(elf(), *functions_);
@@ -109,12 +115,29 @@ const char* ModuleFile::FunctionAt(uint64_t address) {
     std::stable_sort(functions_->begin(), functions_->end(),
                      [](const FunctionSymbol& a, const FunctionSymbol& b) { return a.start < b.start; });
   }
+  return *functions_;
+}
+
+const FunctionSymbol* ModuleFile::SymbolAt(uint64_t address) {
+  const std::vector<FunctionSymbol>& functions = Functions();
   auto after =
-      std::upper_bound(functions_->begin(), functions_->end(), address,
+      std::upper_bound(functions.begin(), functions.end(), address,
                        [](uint64_t value, const FunctionSymbol& symbol) { return value < symbol.start; });
-  if (after == functions_->begin()) return nullptr;
+  if (after == functions.begin()) return nullptr;
   const FunctionSymbol& symbol = *--after;
-  return address - symbol.start < symbol.size ? symbol.name : nullptr;
+  return address - symbol.start < symbol.size ? &symbol : nullptr;
+}
+
+const FunctionSymbol* ModuleFile::SymbolNamed(const std::string& name) {
+  for (const FunctionSymbol& symbol : Functions()) {
+    if (name == symbol.name) return &symbol;
+  }
+  return nullptr;
+}
+
+const char* ModuleFile::FunctionAt(uint64_t address) {
+  const FunctionSymbol* symbol = SymbolAt(address);
+  return symbol == nullptr ? nullptr : symbol->name;
 }
 
 }  // namespace rankscope::symbols

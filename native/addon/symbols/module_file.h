@@ -24,6 +24,8 @@ class ElfFile {
 
   Elf* elf() const { return elf_; }
   std::string BuildId() const;
+  // Fewer bytes if the file ends before.
+  std::vector<uint8_t> Read(uint64_t offset, size_t size) const;
 
  private:
   ElfFile(int descriptor, Elf* elf) : descriptor_(descriptor), elf_(elf) {}
@@ -51,8 +53,14 @@ class ModuleFile {
   const char* FunctionAt(uint64_t address);
   // The name that Python scripts know the function by; null if they do not call it.
   const char* PythonMethodAt(uint64_t address);
+  const FunctionSymbol* SymbolAt(uint64_t address);
+  const FunctionSymbol* SymbolNamed(const std::string& name);
+  std::vector<uint8_t> Read(uint64_t offset, size_t size) const { return file_->Read(offset, size); }
 
  private:
+  // By address.
+  const std::vector<FunctionSymbol>& Functions();
+
   std::string path_;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;

@@ -3,17 +3,6 @@
 namespace rankscope::symbols {
 namespace {
 
-// The linker leaves the ranges of code that it discarded starting at 0 or 1, where they overlap real code.
-template <class Visit>
-void ForEachRange(Dwarf_Die die, Visit visit) {
-  Dwarf_Addr base = 0;
-  Dwarf_Addr start = 0;
-  Dwarf_Addr end = 0;
-  for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
-    if (start > 1 && start < end) visit(start, end);
-  }
-}
-
 void CollectFunctions(Dwarf_Die parent, int depth, std::vector<Dwarf_Die>& functions) {
   if (depth > kMaxNesting) return;
   for (const Dwarf_Die& child : ChildrenOf(parent)) {

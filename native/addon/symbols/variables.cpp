@@ -27,6 +27,7 @@ Json Describe(const DebugInfo& info, const Unit& unit, Dwarf_Die variable, const
       .Set("size", type ? SizeOf(*type) : 0)
       .Set("declaredAt", DeclarationOf(unit, variable))
       .Set("overlaid", overlaid)
+      .Set("isParameter", TagOf(variable) == DW_TAG_formal_parameter)
       .Set("pieces", parts)
       .Done();
 }
@@ -36,7 +37,7 @@ struct CallFrame {
       // Within the call instruction. On its last byte, gcc already counts the argument registers as lost.
       : address(return_address - 2), unit(info.index.UnitAt(address)) {
     if (unit != nullptr) scopes = info.index.ScopesAt(*unit, address);
-    if (!scopes.empty()) function = &info.functions.try_emplace(scopes[0].addr, scopes[0]).first->second;
+    if (!scopes.empty()) function = &IndexOf(info, scopes[0]);
   }
 
   std::vector<Json> Variables(const DebugInfo& info, const Slots* slots) const {

@@ -1,5 +1,6 @@
 #include "probe/core/frame_records.h"
 
+#include "probe/core/callees.h"
 #include "probe/core/code.h"
 #include "probe/core/python.h"
 
@@ -57,6 +58,9 @@ uint64_t DeclareFrame(uintptr_t address, uint64_t caller) {
   const uint64_t module_id = IdOfModule(module);
   const uint64_t id = IdOfFrame(address, caller);
   Declare("module", module_id, [&](MetadataRecord& metadata) { AddModule(metadata, module); });
+  // A library whose function ends in a tail call is on no stack, and the host must know where to look for it.
+  if (const Module callee = ModuleAt(ImportCalledBefore(address)); callee.path != nullptr)
+    Declare("module", IdOfModule(callee), [&](MetadataRecord& metadata) { AddModule(metadata, callee); });
   Declare("frame", id, [&](MetadataRecord& metadata) {
     metadata.Number("caller", static_cast<int64_t>(caller))
         .Number("module", static_cast<int64_t>(module_id))

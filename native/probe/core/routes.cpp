@@ -20,8 +20,11 @@ constexpr int kCalleeSaved[] = {3, 6, 12, 13, 14, 15};
 constexpr int kCalleeSavedCount = sizeof kCalleeSaved / sizeof(int);
 
 constexpr size_t kWord = sizeof(uintptr_t);
-constexpr int kUnwoundFrames = 24;
-constexpr int kSearchedFrames = 5;
+constexpr int kUnwoundFrames = 256;
+// Not counting the frames of installed libraries.
+constexpr int kSearchedFrames = 16;
+// Whose static data is searched, besides that of the innermost frame's.
+constexpr int kFurtherModules = 3;
 // Large arrays lie in the middle of a frame or segment, so only this much of each end is searched.
 constexpr size_t kFrameEndBytes = 8 << 10;
 constexpr size_t kSegmentEndBytes = 64 << 10;
@@ -40,26 +43,55 @@ struct Frame {
   uintptr_t code;
   Range memory;  // From the stack pointer to the canonical frame address.
   uintptr_t registers[kCalleeSavedCount];
+  uintptr_t bias;
+  bool is_installed;
 };
 
+// The innermost frame, then those that may be the user's.
 struct Stack {
   uintptr_t first_code;
+  uintptr_t buffer;
+  int unwound;
   int count;
-  Frame frames[kUnwoundFrames];
+  bool holds_buffer;
+  Frame last;  // The next frame gives the end of its memory.
+  Frame frames[kSearchedFrames + 2];
 };
+
+// The variables of these mean nothing to the user, and most have no debug information.
+bool IsInstalled(const char* path) {
+  if (path == nullptr) return true;
+  const char* slash = strrchr(path, '/');
+  const char* name = slash == nullptr ? path : slash + 1;
+  const bool is_in_system = strncmp(path, "/usr/lib", 8) == 0 || strncmp(path, "/lib", 4) == 0;
+  return (is_in_system && strstr(name, ".so") != nullptr) || strstr(path, "-packages/") != nullptr ||
+         strncmp(name, "python3", 7) == 0 || strncmp(name, "libpython", 9) == 0;
+}
+
+// True if no further frame is wanted.
+bool KeepLastFrame(Stack& stack, uintptr_t end) {
+  Frame& frame = stack.last;
+  frame.memory.end = end;
+  const bool holds_buffer = frame.memory.Holds(stack.buffer);
+  stack.holds_buffer = stack.holds_buffer || holds_buffer;
+  if (stack.count == 0 || (!frame.is_installed && (stack.count <= kSearchedFrames || holds_buffer)))
+    stack.frames[stack.count++] = frame;
+  // What lies in a frame was not passed in by its callers.
+  return holds_buffer;
+}
 
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<Stack*>(data);
   const uintptr_t code = _Unwind_GetIP(context);
-  if (stack.count == 0 && code != stack.first_code) return _URC_NO_REASON;
+  if (stack.unwound == 0 && code != stack.first_code) return _URC_NO_REASON;
   const uintptr_t bottom = _Unwind_GetCFA(context);
-  if (stack.count > 0) stack.frames[stack.count - 1].memory.end = bottom;
-  if (stack.count == kUnwoundFrames || code == 0 || (stack.count > 0 && IsInLibc(code)))
+  if (stack.unwound > 0 && (KeepLastFrame(stack, bottom) || code == 0 || IsInLibc(code)))
     return _URC_END_OF_STACK;
-  Frame& frame = stack.frames[stack.count++];
-  frame = {code, {bottom, bottom}, {}};
+  if (++stack.unwound > kUnwoundFrames) return _URC_END_OF_STACK;
+  const Module module = ModuleAt(code);
+  stack.last = {code, {bottom, bottom}, {}, module.bias, IsInstalled(module.path)};
   for (int index = 0; index < kCalleeSavedCount; ++index)
-    frame.registers[index] = _Unwind_GetGR(context, kCalleeSaved[index]);
+    stack.last.registers[index] = _Unwind_GetGR(context, kCalleeSaved[index]);
   return _URC_NO_REASON;
 }
 
@@ -114,10 +146,12 @@ class RouteFinder {
   RouteFinder(MetadataRecord& metadata, uintptr_t buffer, bool on_stack)
       : metadata_(metadata), buffer_(buffer), on_stack_(on_stack) {}
 
-  void AddFrame(const Frame& frame, bool search) {
+  // Adds the fields `code`, `bases` and `routes`.
+  void AddFrame(const Frame& frame) {
     const uintptr_t base = frame.memory.end;
+    const bool search = !frame.is_installed;
     direct_checks_left_ = kDirectChecks;
-    metadata_.BeginObject(nullptr);
+    KeepSomeBudget();
     AddCodeAddress(metadata_, "code", frame.code);
     metadata_.BeginList("bases");
     AddBase(kStackPointer, frame.memory.start - base);
@@ -133,13 +167,14 @@ class RouteFinder {
       Follow({kCalleeSaved[index], 0, {}}, frame.registers[index]);
     }
     if (search) SearchEnds(kFromFrame, base, frame.memory, kFrameEndBytes);
-    metadata_.EndList().EndObject();
+    metadata_.EndList();
   }
 
   void SearchStatics(const StaticData& data) {
     const auto& [bias, zeroed, initialised, constants, jump_table] = data;
     not_followed_[0] = constants;
     not_followed_[1] = jump_table;
+    KeepSomeBudget();
     objects_left_ = 32;
     direct_checks_left_ = kDirectChecks;
     SearchEnds(kFromModule, bias, zeroed, kSegmentEndBytes);
@@ -147,6 +182,14 @@ class RouteFinder {
   }
 
  private:
+  // So that the wrappers' copies of a pointer leave something for the frame that has the variable.
+  void KeepSomeBudget() {
+    objects_left_ = Max(objects_left_, 8);
+    member_checks_left_ = Max(member_checks_left_, 4);
+    exact_left_ = Max(exact_left_, 6);
+    inexact_left_ = Max(inexact_left_, 4);
+  }
+
   void AddBase(int number, uintptr_t offset) {
     metadata_.BeginList(nullptr)
         .Number(nullptr, number)
@@ -269,33 +312,44 @@ int FindStaticData(dl_phdr_info* info, size_t /*size*/, void* data) {
   return 1;
 }
 
+void AddStaticRoutes(MetadataRecord& metadata, RouteFinder& finder, const Frame* frame) {
+  metadata.BeginList("staticRoutes");
+  StaticData data{frame == nullptr ? 0 : frame->bias, {}, {}, {}, {}};
+  if (frame != nullptr && !frame->is_installed && dl_iterate_phdr(FindStaticData, &data) != 0)
+    finder.SearchStatics(data);
+  metadata.EndList();
+}
+
+bool IsFirstOfModule(const Stack& stack, int index) {
+  for (int inner = 0; inner < index; ++inner) {
+    if (stack.frames[inner].bias == stack.frames[index].bias) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void AddRoutesTo(MetadataRecord& metadata, uintptr_t buffer, uintptr_t return_address) {
   const int saved_errno = errno;
-  Stack stack{return_address, 0, {}};
+  Stack stack{return_address, buffer, 0, 0, false, {}, {}};
   _Unwind_Backtrace(AddFrame, &stack);
-  const bool on_stack =
-      stack.count > 0 &&
-      Range{stack.frames[0].memory.start, stack.frames[stack.count - 1].memory.end}.Holds(buffer);
-  RouteFinder finder(metadata, buffer, on_stack);
+  // A library's local variable is none of the user's.
+  if (stack.holds_buffer && stack.last.is_installed) stack.count = 1;
+  RouteFinder finder(metadata, buffer, stack.holds_buffer);
 
   metadata.BeginList("frames");
+  int modules = 0;
   for (int index = 0; index < stack.count; ++index) {
-    const Frame& frame = stack.frames[index];
-    const bool search = index < kSearchedFrames;
-    if (search || frame.memory.Holds(buffer)) finder.AddFrame(frame, search);
+    metadata.BeginObject(nullptr);
+    finder.AddFrame(stack.frames[index]);
+    if (index > 0 && !stack.holds_buffer && IsFirstOfModule(stack, index) && ++modules <= kFurtherModules)
+      AddStaticRoutes(metadata, finder, &stack.frames[index]);
+    metadata.EndObject();
   }
   metadata.EndList();
 
   if (ModuleAt(buffer).path != nullptr) AddCodeAddress(metadata, "static", buffer);
-  metadata.BeginList("staticRoutes");
-  const Module module = ModuleAt(return_address);
-  StaticData data{module.bias, {}, {}, {}, {}};
-  if (module.path != nullptr && dl_iterate_phdr(FindStaticData, &data) != 0) {
-    finder.SearchStatics(data);
-  }
-  metadata.EndList();
+  AddStaticRoutes(metadata, finder, stack.count > 0 ? &stack.frames[0] : nullptr);
   errno = saved_errno;
 }
 
