@@ -6,7 +6,8 @@ import { say } from '../cli/output';
 import { UserError } from '../core/user-error';
 import { registerBuffers, registerNaN } from '../features/buffers/cli';
 import { registerDap } from '../features/debugger/cli';
-import { registerDoctor, registerReport, registerRun } from '../features/jobs/cli';
+import { registerQueues, registerStacks } from '../features/hangs/cli';
+import { registerAttach, registerDoctor, registerReport, registerRun } from '../features/jobs/cli';
 import { registerObjects } from '../features/opencl/cli';
 import { registerDiff, registerReductions } from '../features/reductions/cli';
 import { registerExport, registerMatrix, registerWaiting } from '../features/timeline/cli';
@@ -27,7 +28,10 @@ const program = new Command('rankscope')
   .exitOverride();
 
 registerRun(program, CHECKS);
+registerAttach(program);
 registerReport(program, CHECKS);
+registerStacks(program);
+registerQueues(program);
 registerBuffers(program);
 registerReductions(program);
 registerObjects(program);

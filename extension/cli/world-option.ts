@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { withCalls } from '../core/attached';
 import { recordingOfLaunch } from '../core/launch-recording';
 import { launchesOf } from '../core/launches';
 import type { Recording } from '../core/recording';
@@ -12,7 +13,7 @@ export function worldOption(): Option {
 
 /** The whole recording, or the launch that `--world` names. */
 export async function openLaunch(directory: string, world: number | undefined): Promise<Recording> {
-  const recording = await openRecording(directory);
+  const recording = withCalls(await openRecording(directory));
   if (world === undefined) return recording;
   const launches = launchesOf(recording.snapshot.processes);
   const launch = launches.get(world);

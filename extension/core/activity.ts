@@ -3,6 +3,7 @@ import type { CurrentCall, Process } from './job';
 import { callAt } from './wording';
 
 const MAX_ACTIVITIES = 16;
+export const OWN_CODE = "in the program's own code";
 
 /** `MPI_Recv (solver.c:11), peer 0, tag 7`. */
 export function describeCall({
@@ -31,11 +32,11 @@ export function describeActivity(
     case 'in-call':
       return where;
     case 'running':
-      return "in the program's own code";
+      return OWN_CODE;
     case 'exited':
       return `exited${exitCode ? ` with code ${exitCode}` : ''} ${where}`.trimEnd();
     case 'killed':
-      return `killed ${where || "in the program's own code"}`;
+      return `killed ${where || OWN_CODE}`;
     case 'unknown':
       return silent ? `unknown: ${host} is silent` : 'no longer recorded';
   }

@@ -1,3 +1,4 @@
+import { explainAttached } from './attached';
 import { type Budget, explainUnrecorded } from './budget';
 import { callOf } from './calls';
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
@@ -29,7 +30,8 @@ export function snapshotJob(
   cluster: Cluster = ONE_MACHINE,
   budget: Budget | null = null,
 ): JobSnapshot {
-  const phase: JobPhase = description.end ? 'ended' : running ? 'running' : 'abandoned';
+  const phase: JobPhase =
+    (description.end ?? description.attached) ? 'ended' : running ? 'running' : 'abandoned';
   const { end } = description;
   const succeeded = end?.reason === 'exited' && end.exitCode === 0;
   const orphans = new Set(end?.orphans);
@@ -67,6 +69,7 @@ export function snapshotJob(
   const placed = launches.filter(([{ world }]) => !worlds[world]?.isolated);
   const gaps = [
     ...explainGenerated(description),
+    ...explainAttached(description),
     ...explainDamage(description),
     ...explainStopped(processes),
     ...explainEnd(

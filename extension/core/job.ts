@@ -23,8 +23,19 @@ export interface JobDescription {
   readonly end?: JobEnd;
   /** Set if no such job ran: the recording repeats the records of this many real ranks. */
   readonly generatedFrom?: number;
+  /** Set if the job ran without the probe, and the recording holds only samples of its stacks. */
+  readonly attached?: Attachment;
   /** Set if recording.json is damaged, to what is wrong with it. Unreadable fields then have default values. */
   readonly damage?: string;
+}
+
+export interface Attachment {
+  /** The job's launcher, or one of its ranks. `startTicks` tells it from a later process with that pid. */
+  readonly host: string;
+  readonly pid: number;
+  readonly startTicks: number;
+  /** Which ranks were not found and why, in sentences. */
+  readonly problems: readonly string[];
 }
 
 export interface JobEnd {
@@ -119,6 +130,8 @@ export interface Process {
   readonly blockedState: BlockedState;
   /** How it failed, or is failing, if the probe saw that. */
   readonly crash: Crash | null;
+  /** Where SIGTERM ended it, which is no crash. */
+  readonly terminated?: Crash;
   /** The last calls of a process that has ended, oldest first. */
   readonly lastCalls: () => readonly PastCall[];
   readonly sites: readonly SiteTotals[];

@@ -9,6 +9,8 @@ export interface ThreadStack {
   readonly state: string;
   /** Innermost first. */
   readonly frames: readonly StackFrame[];
+  /** Its outer frames are missing. */
+  readonly cut: boolean;
 }
 
 export interface ProcessStacks {

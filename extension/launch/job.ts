@@ -29,7 +29,7 @@ export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampl
 /** The longest delay that a Node timer supports: 24 days. */
 export const MAX_TIMEOUT_SECONDS = 24 * 24 * 3600;
 export const MAX_BUDGET_MIB = 2 ** 30;
-const BEFORE_TIMEOUT_MILLISECONDS = 2000;
+const BEFORE_STOP_MILLISECONDS = 2000;
 const EXIT_KILLED = 137;
 const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
 
@@ -53,8 +53,11 @@ export interface JobOptions {
   readonly overwrite?: boolean;
   readonly name?: string;
   readonly timeoutSeconds?: number;
-  /** Called when time is up, to note where the ranks are. The job is stopped after two seconds at the latest. */
-  readonly beforeTimeout?: () => Promise<unknown>;
+  /**
+   * Called once, to note where the ranks are, with the time of the stop or the signal in Unix milliseconds. The job
+   * is stopped after two seconds at the latest.
+   */
+  readonly beforeStop?: (since: number) => Promise<unknown>;
   readonly streams: 'inherit' | { readonly terminal: TerminalSize };
 }
 
@@ -127,6 +130,7 @@ class RunningJob implements Job {
   readonly notices: string[] = [];
   private reason: JobEnd['reason'] | undefined;
   private stoppedAt: string | undefined;
+  private lastLook: Promise<unknown> | undefined;
   private readonly kills = new KillWatch();
 
   constructor(
@@ -149,7 +153,11 @@ class RunningJob implements Job {
     if (signal && !this.reason) this.kills.noteSignal(signal);
     this.reason ??= 'stopped';
     this.stoppedAt ??= new Date().toISOString();
-    this.parts.processes.stop();
+    const { processes } = this.parts;
+    // A second request does not wait. After a SIGTERM to every process, a late first one would pass for a second,
+    // and cut the job's grace period short.
+    if (this.lastLook ?? processes.wasKilled()) processes.stop();
+    else void this.look().then(() => processes.wasKilled() || processes.stop());
     return this.ended;
   }
 
@@ -161,11 +169,17 @@ class RunningJob implements Job {
     if (!this.reason) this.kills.noteKey(signal);
   }
 
-  private async timeOut(): Promise<void> {
-    const lastLook = this.parts.options.beforeTimeout?.().catch(() => undefined);
-    await Promise.race([lastLook, delay(BEFORE_TIMEOUT_MILLISECONDS, undefined, { ref: false })]);
+  private timeOut(): void {
     this.reason ??= 'timeout';
     void this.stop();
+  }
+
+  private look(): Promise<unknown> {
+    const { cause } = this.kills;
+    return (this.lastLook ??= Promise.race([
+      this.parts.options.beforeStop?.(cause ? Date.parse(cause.at) : Date.now()).catch(() => undefined),
+      delay(BEFORE_STOP_MILLISECONDS, undefined, { ref: false }),
+    ]));
   }
 
   /** Explains a job that failed or was not observed. It runs only after the end, so a healthy job pays nothing. */
@@ -197,14 +211,14 @@ class RunningJob implements Job {
 
   private async awaitEnd(): Promise<JobEnd> {
     const { folder, hub, processes, options } = this.parts;
-    const timer =
-      options.timeoutSeconds && setTimeout(() => void this.timeOut(), options.timeoutSeconds * 1000);
+    const timer = options.timeoutSeconds && setTimeout(() => this.timeOut(), options.timeoutSeconds * 1000);
     const committed = folder.commit?.().catch((error: unknown) => {
       this.notices.push(`Not all of the earlier recording was removed (${messageOf(error)}).`);
     });
     const outcome = await processes.ended;
     clearTimeout(timer);
     const end = await this.describeEnd(outcome);
+    if (this.stoppedAt ?? end.killed) await this.look();
     if (!outcome) {
       this.notices.push(
         "The job's supervisor was killed and the command told to end. Check for ranks that are left.",

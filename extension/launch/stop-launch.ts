@@ -23,6 +23,8 @@ export async function stopLaunch(
   const living = ({ snapshot }: Recording): Process[] =>
     snapshot.processes.filter((process) => ids.has(process.id) && !hasEnded(process));
   let recording = await current();
+  // A full disk is no reason to leave the launch hanging.
+  await recording.keepStacks(living(recording)).catch(() => undefined);
   await recording.keepStopped(living(recording));
   for (const signal of ['TERM', 'KILL'] as const) {
     const { directory } = recording;

@@ -25,6 +25,8 @@ export interface Outcome {
 export interface Supervised {
   /** Null if the supervisor itself was killed. */
   readonly ended: Promise<Outcome | null>;
+  /** Whether a signal from outside has already begun to end the job. */
+  wasKilled(): boolean;
   stop(): void;
   signal(name: NodeJS.Signals): void;
 }
@@ -68,6 +70,7 @@ export async function supervise(
   };
   return {
     ended: gone.then(() => readOutcome(transcript)),
+    wasKilled: () => /^killed /m.test(transcript),
     stop: () => request(STOP),
     signal: (name) => request(constants.signals[name]),
   };

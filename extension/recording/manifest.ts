@@ -24,6 +24,9 @@ const description = v.object({
   hints: v.array(v.string()),
   code: v.optional(v.object({ own: v.array(v.string()), library: v.array(v.string()) })),
   generatedFrom: v.optional(v.number()),
+  attached: v.optional(
+    v.object({ host: v.string(), pid: v.number(), startTicks: v.number(), problems: v.array(v.string()) }),
+  ),
   end: v.optional(
     v.object({
       reason: v.picklist(['exited', 'stopped', 'timeout']),

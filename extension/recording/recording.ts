@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
@@ -264,10 +265,12 @@ class FolderRecording implements Recording {
     );
     const read = this.nodes.markIfStale(asRecorded, raw, description);
     const stoppedAt = this.ends.timeOf(read, 'stopped');
+    const isTermination = crash?.cause === 'signal' && crash.code === constants.signals.SIGTERM;
     const process: Process = {
       ...read,
       blockedState: this.blockedStates.stateOf(read, metadata.threads, raw),
-      crash: (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
+      crash: !isTermination && (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
+      ...(isTermination && { terminated: crash }),
       ...(stoppedAt !== undefined && { stopped: true }),
     };
     this.followed.set(raw.process, { metadata, process, raw: { ...raw, newMetadata: new Uint8Array() } });

@@ -70,7 +70,7 @@ export class Job {
 
   get debuggerAction(): 'attach' | 'detach' | null {
     if (this.debugging) return this.debugging.attached ? 'detach' : null;
-    return this.isRunning ? 'attach' : null;
+    return this.isRunning || this.recording.snapshot.description.attached ? 'attach' : null;
   }
 
   /** What the debugger says of a live process. */

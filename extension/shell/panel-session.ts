@@ -106,7 +106,8 @@ export class PanelSession<Shown extends PanelTarget = Job> {
 
   private get heading(): JobHeading {
     const { id, name, recording } = this.job;
-    return { id, name, phase: recording?.snapshot.phase ?? 'ended' };
+    const attached = recording?.snapshot.description.attached && true;
+    return { id, name, phase: recording?.snapshot.phase ?? 'ended', attached };
   }
 
   private async announceChange(): Promise<void> {

@@ -142,4 +142,4 @@ function App(): VNode {
   );
 }
 
-mountPanel(App);
+mountPanel(App, App);

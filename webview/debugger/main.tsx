@@ -140,4 +140,4 @@ function groupRow({ text, kind, ranks, places }: ValueGroup): VNode {
   );
 }
 
-mountPanel(ComparePanel);
+mountPanel(ComparePanel, ComparePanel);

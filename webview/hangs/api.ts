@@ -1,4 +1,4 @@
 import type { WaitsApi } from '../../extension/features/hangs/protocol';
 import { createClient } from '../shared/client';
 
-export const { useRequest } = createClient<WaitsApi>();
+export const { request, useRequest } = createClient<WaitsApi>();

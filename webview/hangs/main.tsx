@@ -27,4 +27,4 @@ function WaitsPanel(): VNode {
   );
 }
 
-mountPanel(WaitsPanel);
+mountPanel(WaitsPanel, StacksTab);

@@ -4,19 +4,20 @@ import type { MergedStacks, StackNode } from '../../extension/features/hangs/vie
 import { useJob } from '../shared/panel';
 import { SourceLink, Toolbar } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
-import { Checkbox } from '../shared/toolkit';
-import { useRequest } from './api';
+import { Button, Checkbox } from '../shared/toolkit';
+import { request, useRequest } from './api';
 
 export function StacksTab(): VNode {
   const [libraries, setLibraries] = useState(false);
   const [live, setLive] = useState(true);
-  const running = useJob().phase === 'running';
+  const { phase, attached } = useJob();
+  const running = phase === 'running';
   const query = useRequest('stacks', { libraries }, { live });
-  const body = ({ roots, problems }: MergedStacks): VNode => {
+  const body = ({ roots, problems, caption, summary }: MergedStacks): VNode => {
     if (roots.length === 0 && problems.length === 0) {
       return (
         <EmptyState title={running ? 'Waiting for the first rank' : 'The job has ended'} icon="list-tree">
-          Stacks are read from ranks that are running.
+          Stacks are read from ranks that are running, and stored when a job is stopped or crashes.
         </EmptyState>
       );
     }
@@ -25,8 +26,13 @@ export function StacksTab(): VNode {
         {problems.map((problem) => (
           <Notice severity="warning">{problem}</Notice>
         ))}
-        {!running && (
-          <p class="caption muted">The job has ended; these are the last stacks that were read.</p>
+        {caption !== null && <p class="caption muted">{caption}</p>}
+        {summary.length > 0 && (
+          <ul class="caption summary" aria-label="Summary">
+            {summary.map((line) => (
+              <li>{line}</li>
+            ))}
+          </ul>
         )}
         <section class="section stacks" aria-label="Stacks">
           <Branches nodes={roots} />
@@ -37,7 +43,13 @@ export function StacksTab(): VNode {
   return (
     <>
       <Toolbar label="Stacks">
-        <Checkbox label="Live" checked={live && running} disabled={!running} onChange={setLive} />
+        {attached ? (
+          <Button icon="debug-alt" onClick={() => void request('attachDebugger', undefined)}>
+            Attach Debugger
+          </Button>
+        ) : (
+          <Checkbox label="Live" checked={live && running} disabled={!running} onChange={setLive} />
+        )}
         <Checkbox label="Inside libraries" checked={libraries} onChange={setLibraries} />
         <span class="spacer" />
         <span class="muted">Outermost call first</span>

@@ -6,23 +6,34 @@ import { useContext, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
 import type { JobHeading, PanelCommand, Selection } from '../../extension/core/panels/envelope';
 import { messageOf } from '../../extension/core/user-error';
 import { connect, post, type Shown } from './connection';
-import { ErrorState, Loading } from './states';
+import { EmptyState, ErrorState, Loading } from './states';
+import { Button } from './toolkit';
 
 const ShownContext = createContext<Shown>({ job: { id: '', name: '', phase: 'ended' }, selection: null });
 
-/** Renders a panel. `App` is remounted each time the panel switches to another job. */
-export function mountPanel(App: ComponentType): void {
+/**
+ * Renders a panel. `App` is remounted each time the panel switches to another job. `Attached` takes its place for a
+ * job of which there are only stacks.
+ */
+export function mountPanel(App: ComponentType, Attached: ComponentType = OnlyStacks): void {
   const root = document.getElementById('root') ?? document.body;
   render(<Loading />, root);
   connect((shown) =>
     render(
       <ShownContext.Provider value={shown}>
-        <Guard key={shown.job.id}>
-          <App />
-        </Guard>
+        <Guard key={shown.job.id}>{shown.job.attached ? <Attached /> : <App />}</Guard>
       </ShownContext.Provider>,
       root,
     ),
+  );
+}
+
+function OnlyStacks(): VNode {
+  return (
+    <EmptyState title="This job was started without RankScope" icon="list-tree">
+      <p>Only its stacks were taken. For calls, buffers and findings, start it with Run Job.</p>
+      <Button onClick={() => showPanel('showStacks')}>Show Stacks</Button>
+    </EmptyState>
   );
 }
 

@@ -26,6 +26,8 @@ export interface JobHeading {
   readonly id: string;
   readonly name: string;
   readonly phase: JobPhase;
+  /** The job ran without the probe, so there are only its stacks. */
+  readonly attached?: true;
 }
 
 /** The reply to a request that the page is expected to make, sent ahead to save a round trip. */
@@ -43,7 +45,13 @@ export type HostMessage =
   | { readonly type: 'error'; readonly id: number; readonly message: string };
 
 export type PanelCommand =
-  'showJob' | 'showBuffers' | 'showReductions' | 'showWaits' | 'showTimeline' | 'showWaitingTime';
+  | 'showJob'
+  | 'showBuffers'
+  | 'showReductions'
+  | 'showWaits'
+  | 'showStacks'
+  | 'showTimeline'
+  | 'showWaitingTime';
 
 export type WebviewMessage =
   | { readonly type: 'ready' }

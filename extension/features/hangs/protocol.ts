@@ -12,4 +12,5 @@ export interface WaitsApi {
   /** With a rank, only the messages from or to that rank. */
   queues(rank: number | null): MessageQueues;
   stacks(options: { readonly libraries: boolean }): MergedStacks;
+  attachDebugger(): void;
 }

@@ -1,10 +1,11 @@
 import type { CallSite, Peer } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
-import { remember } from '../../core/collections';
+import { groupBy, remember } from '../../core/collections';
 import type { Communicator } from '../../core/handles';
 import type { Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import type { Recording } from '../../core/recording';
+import { lineKeyOf } from '../../core/sites';
 import { countOf, formatBytes } from '../../core/wording';
 import { TAG_CLASSES } from '../../generated/format';
 import { formatElement } from '../../layout/format';
@@ -29,6 +30,8 @@ interface Entry {
   readonly tag: number | null;
   readonly communicator: Communicator | null;
   readonly amount: string;
+  /** Of unreceived messages. */
+  readonly count?: number;
   readonly mixedTags?: boolean;
   /** If absent, the newest matching send is meant. */
   readonly callId?: number;
@@ -65,6 +68,46 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
   };
 }
 
+/** Messages, or pending operations, that are alike. */
+export interface QueueEntry {
+  readonly state: 'unreceived' | 'pending-send' | 'pending-receive';
+  readonly process: Process;
+  readonly site: CallSite;
+  readonly from: Peer;
+  readonly to: Peer;
+  /** Negative for any. */
+  readonly tag: number | null;
+  readonly mixedTags: boolean;
+  readonly communicator: string | null;
+  readonly count: number;
+}
+
+/** Everything that is under way, without payloads. */
+export function listQueues(processes: readonly Process[]): QueueEntry[] {
+  const entries = [...worldsOf(processes).flatMap(unreceivedOf), ...processes.flatMap(pendingOf)];
+  const stateOf = ({ count, direction }: Entry): QueueEntry['state'] =>
+    count === undefined ? `pending-${direction}` : 'unreceived';
+  const alike = groupBy(entries, (entry) =>
+    [
+      stateOf(entry),
+      entry.process.id,
+      lineKeyOf(entry.site),
+      entry.peer,
+      entry.tag,
+      entry.communicator?.id,
+    ].join(' '),
+  );
+  return [...alike.values()].map((same) => {
+    const [{ process, site, direction, peer, tag, mixedTags = false, communicator }] = same;
+    const [from, to] = direction === 'send' ? [process.rank, peer] : [peer, process.rank];
+    return {
+      ...{ state: stateOf(same[0]), process, site, from, to, tag, mixedTags },
+      communicator: communicator && nameCommunicator(communicator),
+      count: same.reduce((sum, { count = 1 }) => sum + count, 0),
+    };
+  });
+}
+
 function pendingOf(process: Process): Entry[] {
   return [...process.pendingRequests, ...process.currentCalls].flatMap(
     ({ site, waitCondition, peer, tag, communicator }) => {
@@ -84,7 +127,9 @@ function unreceivedOf(world: readonly Process[]): Entry[] {
   return unreceivedMessages(world).flatMap(({ sender, receiver, site, count, ...envelope }): Entry[] => {
     const process = byRank.get(sender);
     const amount = countOf(count, 'message');
-    return process && site ? [{ ...envelope, process, site, direction: 'send', peer: receiver, amount }] : [];
+    return process && site
+      ? [{ ...envelope, process, site, direction: 'send', peer: receiver, amount, count }]
+      : [];
   });
 }
 

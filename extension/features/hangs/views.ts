@@ -90,6 +90,10 @@ export interface StackNode {
 
 export interface MergedStacks {
   readonly roots: readonly StackNode[];
+  /** When the stacks were read, unless that is now. */
+  readonly caption: string | null;
+  /** What they show, in sentences. */
+  readonly summary: readonly string[];
   /** Whose stacks are missing and why, in sentences. */
   readonly problems: readonly string[];
 }

@@ -1,6 +1,6 @@
 import { byActivity } from '../../core/activity';
-import { type JobSnapshot, type Process, hasEnded } from '../../core/job';
-import { describeLaunches, launchesOf, nameProcesses } from '../../core/launches';
+import type { Process } from '../../core/job';
+import { launchesOf } from '../../core/launches';
 import { nameRanks } from '../../core/rank-set';
 import { secondsSoFar } from '../../core/totals';
 import { formatSeconds } from '../../core/wording';
@@ -10,27 +10,20 @@ import { World } from './world';
 /** A call that has lasted less than this is not reported as a wait. */
 const MIN_WAIT_SECONDS = 0.5;
 
-/**
- * One line for each set of ranks that are doing the same, with how long they have waited, and for whom. Then the
- * command of each launch that still runs, where there are several.
- */
-export function whereRanksAre({ processes }: JobSnapshot): string[] {
+/** What each process is doing. Ranks that do the same get the same words, with how long they have waited, and for whom. */
+export function activitiesOf(processes: readonly Process[]): Map<Process, string> {
   const waits = new Map<Process, Wait>();
   for (const launch of launchesOf(processes).values()) {
     for (const wait of findWaits(new World(launch))) waits.set(wait.process, wait);
   }
-  const places = [...byActivity(processes)].flatMap(([activity, alike]) => {
-    const sets = alike[0]?.state === 'in-call' ? [...launchesOf(alike).values()] : [alike];
-    return sets.map(
-      (set) =>
-        `${nameProcesses(set)}: ${activity}${describeWait(set.flatMap((one) => waits.get(one) ?? []))}`,
-    );
-  });
-  const living = new Set(processes.filter((process) => !hasEnded(process)).map(({ world }) => world));
-  return [
-    ...places,
-    ...[...describeLaunches(processes)].flatMap(([world, line]) => (living.has(world) ? line : [])),
-  ];
+  const activities = new Map<Process, string>();
+  for (const [activity, alike] of byActivity(processes)) {
+    for (const set of launchesOf(alike).values()) {
+      const wait = describeWait(set.flatMap((one) => (one.state === 'in-call' && waits.get(one)) || []));
+      for (const process of set) activities.set(process, activity + wait);
+    }
+  }
+  return activities;
 }
 
 function describeWait(waits: readonly Wait[]): string {

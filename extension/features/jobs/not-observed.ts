@@ -19,6 +19,7 @@ export const checkObserved: Check = (recording) => () =>
   Promise.resolve({ findings: findUnobserved(recording.snapshot), unchecked: [] });
 
 function findUnobserved(job: JobSnapshot): Finding[] {
+  if (job.description.attached) return [];
   const failures = [...launchesOf(job.processes).values()].flatMap(findFailures);
   if (failures.length > 0) return failures;
   const startedByShmem = job.processes.some(

@@ -4,9 +4,8 @@ import { explainRefusal, isAnotherReader, REFUSAL } from './refusal';
 
 // What native/addon/symbols/stack_walk.cpp writes.
 
-export const RAW_FRAME = rawFrame;
-export const THREAD_FIELDS = { id: v.number(), name: v.string(), state: v.string() };
-const THREAD = v.object({ ...THREAD_FIELDS, frames: v.array(RAW_FRAME) });
+export const THREAD_FIELDS = { id: v.number(), name: v.string(), state: v.string(), cut: v.boolean() };
+const THREAD = v.object({ ...THREAD_FIELDS, frames: v.array(rawFrame) });
 const SAMPLE = v.pipe(
   v.string(),
   v.parseJson(),

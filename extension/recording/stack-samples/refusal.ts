@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { UserError } from '../../core/user-error';
 
 /** What the stack reader saw of a process that it was not allowed to trace. */
 export const REFUSAL = v.object({
@@ -17,8 +18,8 @@ export function isAnotherReader({ tracerName }: Refusal): boolean {
   return tracerName === 'rankscope-trace';
 }
 
-export function explainOtherOwner(owner: number): string {
-  return `The job is another user's (uid ${owner}). Run RankScope as that user.`;
+export function otherOwner(owner: number): UserError {
+  return new UserError(`The job is another user's (uid ${owner}).`, 'Run RankScope as that user.');
 }
 
 /** The cause and its remedy. */
@@ -28,7 +29,7 @@ export function explainRefusal(refusal: Refusal): string {
   if (tracerPid !== 0) {
     return `A debugger is attached (${tracerName}, pid ${tracerPid}), and a process can have only one. Read the stack there, or detach it.`;
   }
-  if (owner !== user && user !== ROOT) return explainOtherOwner(owner);
+  if (owner !== user && user !== ROOT) return otherOwner(owner).message;
   if (yamaScope > 2) {
     return 'This system forbids ptrace: kernel.yama.ptrace_scope is 3. An administrator has to lower it and reboot.';
   }

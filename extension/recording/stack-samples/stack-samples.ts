@@ -35,6 +35,8 @@ export class StackSamples {
       ...(found.get(process) ?? { threads: [] }),
     }));
     if (entries.length > 0) await appendSample(this.directory, { unixMilliseconds, processes: entries });
+    // Nobody waits for this. It stores the source lines while the binaries are still those that ran.
+    void this.symbols.resolve(entries.flatMap(({ threads }) => threads.map(({ frames }) => frames)));
   }
 
   async stored(known: readonly NamedProcess[]): Promise<{ samples: StackSample[]; damaged: boolean }> {

@@ -3,7 +3,8 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { remember } from '../../core/collections';
 import type { ProcessName } from '../ends-file';
-import { RAW_FRAME, type RawStacks, THREAD_FIELDS } from './raw-stacks';
+import { rawFrame } from '../metadata/schemas';
+import { type RawStacks, THREAD_FIELDS } from './raw-stacks';
 
 const FILE = 'stacks.jsonl';
 const LINE = v.pipe(
@@ -11,7 +12,7 @@ const LINE = v.pipe(
   v.parseJson(),
   v.object({
     unixMilliseconds: v.number(),
-    frames: v.array(RAW_FRAME),
+    frames: v.array(rawFrame),
     processes: v.array(
       v.object({
         host: v.string(),

@@ -45,8 +45,10 @@ bool SurvivesStop(pid_t id, const std::vector<uint64_t>& call) {
     case SYS_waitid:
     case SYS_flock:
       return true;
-    case SYS_read:
-      return ReadLink(ProcPath(id, "fd/" + std::to_string(call[1]))).rfind("pipe:", 0) == 0;
+    case SYS_read: {
+      const std::string file = ReadLink(ProcPath(id, "fd/" + std::to_string(call[1])));
+      return file.rfind("pipe:", 0) == 0 || file.rfind("/dev/pts/", 0) == 0;
+    }
     default:
       return false;
   }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <string_view>
@@ -14,7 +15,9 @@
 namespace rankscope::symbols {
 namespace {
 
-constexpr int kStackPointer = 7;  // DWARF's number.
+// DWARF's numbers.
+constexpr int kStackPointer = 7;
+constexpr int kReturnAddress = 16;
 constexpr uint64_t kMaxCopiedBytes = uint64_t{256} << 20;
 constexpr std::string_view kDeleted = " (deleted)";
 
@@ -92,7 +95,29 @@ void LiveProcess::Open() {
 void LiveProcess::Unwind(const HeldThread& thread, int (*visit)(Dwfl_Frame*, void*), void* data) {
   thread_ = &thread;
   pages_.clear();
-  dwfl_getthread_frames(dwfl(), thread.id(), visit, data);
+  auto note_and_visit = [&](Dwfl_Frame* frame) {
+    dwfl_frame_pc(frame, &outermost_, nullptr);
+    return visit(frame, data);
+  };
+  dwfl_getthread_frames(
+      dwfl(), thread.id(),
+      [](Dwfl_Frame* frame, void* step) { return (*static_cast<decltype(note_and_visit)*>(step))(frame); },
+      &note_and_visit);
+}
+
+// The unwinding table of a thread's first function says that it has no return address.
+bool LiveProcess::WasCut() const {
+  Dwarf_Addr bias = 0;
+  Dwarf_CFI* table = dwfl_module_eh_cfi(dwfl_addrmodule(dwfl(), outermost_ - 1), &bias);
+  Dwarf_Frame* rules = nullptr;
+  if (table == nullptr || dwarf_cfi_addrframe(table, outermost_ - 1 - bias, &rules) != 0) return true;
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  const bool is_first = dwarf_frame_register(rules, kReturnAddress, room.data(), &operations, &count) == 0 &&
+                        count == 0 && operations != nullptr;
+  std::free(rules);
+  return !is_first;
 }
 
 bool LiveProcess::ReadWord(uint64_t address, uint64_t& word) {

@@ -22,6 +22,9 @@ class LiveProcess {
   // Calls `visit` for each frame of a thread whose registers are known, innermost first.
   void Unwind(const HeldThread& thread, int (*visit)(Dwfl_Frame*, void*), void* data);
 
+  // Whether the last unwinding stopped short of the thread's first function.
+  bool WasCut() const;
+
   pid_t pid() const { return pid_; }
   Dwfl* dwfl() const { return dwfl_.get(); }
 
@@ -38,6 +41,7 @@ class LiveProcess {
   int memory_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> dwfl_{nullptr, dwfl_end};
   const HeldThread* thread_ = nullptr;
+  Dwarf_Addr outermost_ = 0;
   std::map<uint64_t, Page> pages_;
 };
 

@@ -132,6 +132,7 @@ class Reading {
                            .Set("name", thread.stat().name)
                            .Set("state", std::string(1, thread.stat().state))
                            .Set("frames", frames)
+                           .Set("cut", process.WasCut())
                            .Done());
     }
     return JsonObject().Set("threads", stacks).Done();

@@ -32,6 +32,7 @@ RANKSCOPE_RESET_AT_FORK struct {
   const Thread* thread;
   uint64_t calls;
   uintptr_t innermost;  // Frames are skipped up to this address.
+  bool skips_handlers;  // Only what a signal has interrupted is of interest.
   int depth;
   uintptr_t frames[kMaxFrames];
   python::Stack python;
@@ -48,6 +49,7 @@ _Unwind_Reason_Code CollectFrame(_Unwind_Context* context, void* /*unused*/) {
   if (note.innermost != 0) {
     if (address == note.innermost) note.innermost = 0;
   } else if (address != 0) {
+    if (interrupted != 0 && note.skips_handlers) note.depth = 0;
     // All are stored as return addresses, which lie just past their instruction.
     note.frames[note.depth++] = address + interrupted;
   }
@@ -155,6 +157,7 @@ void NoteCrash(CrashCause cause, int code, uintptr_t fault) {
     note.calls = CallsOf(note.thread);
   } else {
     Begin(cause);
+    note.skips_handlers = cause == CrashCause::kSignal && code == SIGTERM && fault == 0;
     if (HasStackToWalk()) {
       WalkStack(fault);
       ReadPythonStack(note.python);

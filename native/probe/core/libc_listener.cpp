@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 
+#include "probe/core/termination.h"
 #include "probe/core/thread.h"
 #include "probe/front/libc_events.h"
 
@@ -49,14 +50,18 @@ void NoteJump() {
 
 void NoteUnload() { __atomic_add_fetch(&unloads, 1, __ATOMIC_RELEASE); }
 
-constexpr LibcEvents kEvents = {NoteTimers, NoteJump, ForgetReadablePages, NoteUnload};
+constexpr LibcEvents kEvents = {
+    NoteTimers, NoteJump, ForgetReadablePages, NoteUnload, StopWatchingForTermination, WatchForTermination};
 
 }  // namespace
 
 bool ListenToLibc() {
   const auto listen = reinterpret_cast<ListenFunction>(dlsym(RTLD_DEFAULT, kListenSymbol));
   dlerror();
-  if (listen != nullptr) listen(&kEvents);
+  if (listen != nullptr) {
+    listen(&kEvents);
+    StartWatchingForTermination();
+  }
   return listen != nullptr;
 }
 

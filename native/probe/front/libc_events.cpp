@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <ctime>
 
 #include "probe/core/basics.h"
@@ -19,7 +20,8 @@ namespace {
 
 // clang-format off
 #define RANKSCOPE_PLAIN_FUNCTIONS(F) \
-  F(alarm) F(ualarm) F(setitimer) F(mprotect) F(longjmp) F(_longjmp) F(siglongjmp) F(__longjmp_chk)
+  F(alarm) F(ualarm) F(setitimer) F(mprotect) F(longjmp) F(_longjmp) F(siglongjmp) F(__longjmp_chk) \
+  F(sigaction) F(signal) F(__sysv_signal) F(sigset)
 // clang-format on
 
 struct {
@@ -93,6 +95,17 @@ Result SetTimer(void* const& function, Arguments... arguments) {
   return result;
 }
 
+template <class Result, class... Arguments>
+Result UseSignal(void* const& function, int number, Arguments... arguments) {
+  const LibcEvents* events = number == SIGTERM ? LoadAcquire(listener) : nullptr;
+  if (events != nullptr) events->before_using_sigterm();
+  const auto result = PassOn<Result>(function, number, arguments...);
+  const int saved_errno = errno;
+  if (events != nullptr) events->after_using_sigterm();
+  errno = saved_errno;
+  return result;
+}
+
 void Jump(void* const& function, void* target, int value) {
   if (const LibcEvents* events = LoadAcquire(listener)) events->jumping();
   PassOn<void>(function, target, value);
@@ -145,6 +158,23 @@ RANKSCOPE_INTERPOSE(mprotect, int Protect(void* address, size_t size, int protec
   const LibcEvents* events = LoadAcquire(listener);
   if (events != nullptr && (protection & PROT_READ) == 0) events->pages_protected();
   return result;
+}
+
+RANKSCOPE_INTERPOSE(sigaction, int SignalAction(int number, const void* action, void* old)) {
+  return UseSignal<int>(next.sigaction, number, action, old);
+}
+
+RANKSCOPE_INTERPOSE(signal, void* Signal(int number, void* handler)) {
+  return UseSignal<void*>(next.signal, number, handler);
+}
+
+// What `signal` means in strict ISO C.
+RANKSCOPE_INTERPOSE(__sysv_signal, void* OneShotSignal(int number, void* handler)) {
+  return UseSignal<void*>(next.__sysv_signal, number, handler);
+}
+
+RANKSCOPE_INTERPOSE(sigset, void* SetSignal(int number, void* handler)) {
+  return UseSignal<void*>(next.sigset, number, handler);
 }
 
 RANKSCOPE_INTERPOSE(longjmp, void LongJump(void* target, int value)) { Jump(next.longjmp, target, value); }

@@ -14,6 +14,9 @@ struct LibcEvents {
   void (*pages_protected)();
   // A library has been loaded after another was unloaded.
   void (*library_replaced)();
+  // Around each call that reads or sets the action for SIGTERM.
+  void (*before_using_sigterm)();
+  void (*after_using_sigterm)();
 };
 
 // For the rest of the preloaded library.

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compile, locationOf, OPEN_MPI, scratch } from '../../support/programs';
+import { lineOf, standing, startBare } from '../../support/stand';
 import { openEditor } from '../support/editor';
 
 const LAUNCHER = {
@@ -75,7 +76,50 @@ describe('a hang in the editor', () => {
       await editor.command('RankScope: Show Waits');
       await panel.getByText('The job has ended; this is where it stood.').waitFor();
       assert.equal(await panel.locator('.node.deadlocked').count(), 2);
+      await editor.command('RankScope: Show Stacks');
+      await panel.getByText('The job has ended; this is where its ranks were.').waitFor();
+      assert.match(
+        (await textsOf(panel.getByLabel('Summary').getByRole('listitem')))[1],
+        /^Rank 1: in MPI_Recv .* for rank 0$/,
+      );
+      await panel.locator('.stacks').getByText('MPI_Allreduce', { exact: true }).waitFor();
+      await editor.screenshots('waits-stored-stacks');
     });
+  });
+
+  it('is found in a job that was started without RankScope, which the debugger can then stop', async () => {
+    await editor.reset();
+    const { program, release } = standing(OPEN_MPI);
+    const job = await startBare(OPEN_MPI.launch(3, ...program), 3);
+    try {
+      await editor.command('RankScope: Attach to Running Job…');
+      const choice = editor.page.locator('.quick-input-list .monaco-list-row', { hasText: program[1] });
+      assert.match(await choice.innerText(), /^stand\s*3 ranks · pid \d+/);
+      if (process.env.RANKSCOPE_SCREENSHOTS) await editor.page.screenshot({ path: '/tmp/stk/picker.png' });
+      await choice.click();
+      const panel = await editor.panel('hangs');
+      await panel.getByText('The odd one out is rank 1.').waitFor();
+      await panel
+        .locator('.stacks')
+        .getByRole('button', { name: lineOf('COMPUTES') })
+        .waitFor();
+      await editor.screenshots('attach-stacks');
+
+      await panel.getByRole('button', { name: 'Attach Debugger' }).click();
+      await editor.page.locator('.statusbar-item', { hasText: 'Focus: all' }).waitFor();
+      await editor.page
+        .locator('.debug-call-stack', { hasText: /rank 0.*paused.*rank 2.*paused/is })
+        .waitFor();
+      await editor.screenshots('attach-debugger', ['dark']);
+      await editor.command('RankScope: Detach Debugger');
+    } finally {
+      release();
+    }
+    assert.equal(await job.exitCode, 0, job.output);
+    await editor.command('RankScope: Show Job');
+    await (await editor.panel('jobs')).getByText('This job was started without RankScope').waitFor();
+    await editor.screenshots('attach-job', ['dark']);
+    await editor.reset();
   });
 
   it('shows who is waited for and what is unreceived, with no finding, until the late rank comes', async () => {

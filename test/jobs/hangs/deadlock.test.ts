@@ -7,6 +7,7 @@ import { json } from '../../support/cli';
 import { begin, sideBySide } from '../../support/hangs';
 import { until } from '../../support/processes';
 import { BOTH_MPIS, compile, locationOf, OPEN_MPI } from '../../support/programs';
+import { mainStacks } from '../../support/stand';
 
 const SOURCE = 'hangs/waits.c';
 const EXIT_DEADLOCK = 123;
@@ -151,6 +152,10 @@ for (const mpi of BOTH_MPIS) {
           locations,
           ['MPI_Allreduce', 'MPI_Recv'].map((call) => locationOf('cases/empty_rank.c', call)),
         );
+        assert.deepEqual(mainStacks(json('stacks', job.directory)), [
+          [[0, 2, 3], 'MPI_Allreduce', 'main empty_rank.c:9'],
+          [[1], 'MPI_Recv', 'main empty_rank.c:11'],
+        ]);
       },
 
       'slow_rank.c is shown as waiting, and left to end': async () => {
@@ -181,6 +186,13 @@ for (const mpi of BOTH_MPIS) {
           assert.deepEqual(pending.rows.map(brief), [
             [0, 'receive', '1', '0', null],
             [1, 'receive', '0', '7', null],
+          ]);
+
+          const [sent, received] = ['// BUFFERED', '// RECEIVE'].map((marker) => locationOf(SOURCE, marker));
+          assert.deepEqual(json('queues', job.directory), [
+            { state: 'unreceived', from: 0, to: 1, tag: 8, count: 1, location: sent },
+            { state: 'pending-receive', from: 1, to: 0, tag: 0, count: 1, location: received },
+            { state: 'pending-receive', from: 0, to: 1, tag: 7, count: 1, location: received },
           ]);
 
           const { roots, problems } = await new StackSampler(recording).merged(false);

@@ -14,6 +14,7 @@ describe('a call that has not returned at the time limit', () => {
         exitCode: 124,
       });
       assert.match(stderr, /rank 0: in MPI_Barrier \(spin.c:\d+\); waited [\d.]+ m?s for rank 1\n/);
+      assert.match(stderr, /rank 1: in the program's own code, in main \(spin.c:11\)\n/);
 
       const { ranks, findings } = json('report', directory);
       const [blocked, late] = ranks.map(({ sites }) => sites.find(({ call }) => call === 'MPI_Barrier'));

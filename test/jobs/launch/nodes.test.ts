@@ -12,6 +12,7 @@ import { newRecording, until, writeScript } from '../../support/processes';
 import { ALL_MPIS, BOTH_MPIS, compile, locationOf, MPICH, OPEN_MPI } from '../../support/programs';
 import { capturesOf, sitesOf } from '../../support/recordings';
 import { SLURM_NODES, startSlurm } from '../../support/slurm';
+import { mainStacks, STAND, standing, standingStacks } from '../../support/stand';
 
 const PROGRAM = 'nodes/steps.c';
 
@@ -39,6 +40,37 @@ async function assertWhole(recording, output, hosts) {
     );
   }
   assert.deepEqual(await findingsOf(recording), []);
+}
+
+/** Starts stand.c on head without RankScope, attaches to its launcher, and then lets it finish. */
+async function assertAttaches(cluster, mpi, launcher, hosts, meanwhile = async (directory) => {}) {
+  const { program, release } = standing(mpi);
+  const job = new StepsJob(cluster).start([
+    'sh',
+    '-c',
+    'echo pid $$; exec "$@"',
+    '-',
+    ...launcher,
+    ...program,
+  ]);
+  try {
+    await until(() => job.output.split('ready').length > hosts.length, 'the ranks are ready');
+    const pid = /pid (\d+)/.exec(job.output)[1];
+    const attach = cluster.start('head', [process.execPath, CLI, 'attach', pid, '--out', job.directory]);
+    assert.equal(await attach.exitCode, 0, attach.output);
+    const { ranks } = json('report', job.directory);
+    assert.deepEqual(
+      ranks.map(({ host, moved }) => [host, moved]),
+      hosts.map((host) => [host, false]),
+      attach.output,
+    );
+    const waiting = [...hosts.keys()].filter((rank) => rank !== 1);
+    assert.deepEqual(mainStacks(json('stacks', job.directory)), standingStacks(waiting));
+    await meanwhile(job.directory);
+  } finally {
+    release();
+  }
+  await until(() => job.output.split('signals lost').length > hosts.length, 'the ranks have gone on');
 }
 
 /** Two launches that each span head and near, started at once. One deadlocks, and the other must reach its end. */
@@ -226,6 +258,28 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       cluster.run('near', ['kill', `${recording.snapshot.processes[0].pid}`]);
       await job.ended(143);
     },
+
+    "attaches through Open MPI's launcher, whose daemons start each other": () =>
+      assertAttaches(
+        cluster,
+        OPEN_MPI,
+        ['mpirun.openmpi', '-host', 'near,ahead', ...DAEMON_CHAIN],
+        ['near', 'ahead'],
+      ),
+
+    "attaches through MPICH's launcher, and debugs the rank on the other node": () =>
+      assertAttaches(
+        cluster,
+        MPICH,
+        ['mpirun.mpich', '-host', 'head,near', '-n', '2'],
+        ['head', 'near'],
+        async (recording) => {
+          const debugging = new Debugging(cluster.environment, (line) => cluster.on('head', line));
+          await debugging.start('attach', { recording });
+          await debugging.expectAt(STAND, 'COMPUTES', 1);
+          await debugging.end();
+        },
+      ),
 
     async 'says so when a relay is killed with its rank'() {
       const job = new StepsJob(cluster).launch(OPEN_MPI, ['ahead']);
@@ -443,6 +497,29 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
         }
         for (const out of ['pty', 'submitted'])
           assert.ok(existsSync(path.join(cluster.shared, out, 'recording.json')));
+      },
+
+      'attaches to a step through srun --overlap': () =>
+        assertAttaches(cluster, OPEN_MPI, ['srun', '--mpi=pmix', '-N2', '-n2'], SLURM_NODES),
+
+      async 'keeps the stacks of all nodes when Slurm ends a batch job'() {
+        const job = new StepsJob(cluster, cluster.shared);
+        const log = path.join(cluster.shared, 'cancelled.log');
+        const command = ['srun', '--mpi=pmix', '-N2', '-n2', ...standing(OPEN_MPI).program];
+        const script = writeScript(`#!/bin/sh\nexec ${job.line(command).join(' ')}\n`);
+        job.start(['sbatch', '--wait', '-N2', '-o', log, script]);
+        const hasWaited = ({ processes: [first] }) => first?.until - first?.currentCalls[0]?.since > 1;
+        await job.when(
+          'rank 0 waits',
+          (snapshot) => hasWaited(snapshot) && readFileSync(log, 'utf8').split('ready').length > 2,
+        );
+        cluster.run('head', ['scancel', /job (\d+)/.exec(job.output)[1]]);
+        await until(() => readFileSync(log, 'utf8').includes('For more'), 'the summary is there');
+        assert.match(
+          readFileSync(log, 'utf8'),
+          /for rank 1\n {2}rank 1: in the program's own code, in newton/,
+        );
+        assert.deepEqual(mainStacks(json('stacks', job.directory)), standingStacks([0]));
       },
 
       'keeps two steps apart, and stops only the one that is stuck': () =>

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { json } from '../../support/cli';
 import { begin } from '../../support/hangs';
 import { locationOf, sourcePath } from '../../support/programs';
 import { PYTHONS } from '../../support/python';
@@ -24,6 +25,11 @@ describe('the live stacks of a Python process', () => {
         job.host.kill('SIGTERM');
         await job.ended;
       }
+      const [{ frames }] = json('stacks', job.directory);
+      assert.deepEqual(
+        [frames[0].function, ...frames.filter(({ library }) => !library).map(({ location }) => location)],
+        ['MPI_Recv', locationOf(SCRIPT, 'WAITS'), locationOf(SCRIPT, 'CALLS')],
+      );
     });
   }
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { whereRanksAre } from '../../../extension/features/hangs/where';
+import { activitiesOf } from '../../../extension/features/hangs/where';
 import { startJob } from '../../../extension/launch/job';
 import { openRecording } from '../../../extension/recording/recording';
 import { json, rankscope, record } from '../../support/cli';
@@ -29,12 +29,14 @@ for (const mpi of BOTH_MPIS) {
 
     it('shows a blocked call with its data, and a polling loop with its request', async () => {
       const expected = [
-        `rank 0: in MPI_Ssend (${line('BLOCKS')}), peer 2, tag 7`,
-        `rank 1: polling with MPI_Test (${line('POLLS')}), peer any`,
+        `in MPI_Ssend (${line('BLOCKS')}), peer 2, tag 7`,
+        `polling with MPI_Test (${line('POLLS')}), peer any`,
       ];
       await once(
-        (snapshot) =>
-          expected.every((text) => whereRanksAre(snapshot).some((line) => line.split(';')[0] === text)),
+        ({ processes }) =>
+          expected.every(
+            (text, rank) => activitiesOf(processes).get(processes[rank])?.split(';')[0] === text,
+          ),
         'both calls',
       );
       const { phase, complete, processes } = recording.snapshot;

@@ -102,4 +102,4 @@ function contentOf({ arguments: all = {}, ...launch }: Setup): string {
   return JSON.stringify([...linesOf('', launch), ...lines].sort());
 }
 
-mountPanel(App);
+mountPanel(App, App);

@@ -36,7 +36,7 @@ export function registerConfigurations(shell: Shell): void {
 
 export function attachTo(job: Job): vscode.DebugConfiguration {
   if (job.debugging) throw new UserError('The job is being debugged already.', 'See the Call Stack view.');
-  if (!job.isRunning) throw new UserError('The job has ended.', 'Start it with F5 to debug it.');
+  if (!job.debuggerAction) throw new UserError('The job has ended.', 'Start it with F5 to debug it.');
   return {
     type: 'rankscope',
     request: 'attach',

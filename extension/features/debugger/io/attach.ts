@@ -2,24 +2,26 @@ import { readlink, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { remember } from '../../../core/collections';
-import { type Process, hasEnded } from '../../../core/job';
+import { type JobSnapshot, type Process, hasEnded } from '../../../core/job';
 import { nameRanks, titleOfRanks } from '../../../core/rank-set';
 import { messageOf, UserError } from '../../../core/user-error';
 import { codeOf } from '../../../launch/files';
 import { isLocal } from '../../../recording/threads';
+import { findUnrecordedRanks } from './attach-unrecorded';
 import type { Debuggee } from './debuggee';
 import type { DebugHost } from './host';
-import { watchJob } from './job-watch';
+import { watchJob, watchRanks } from './job-watch';
 import { GdbPool } from './pool';
 import { WAKE_SIGNAL } from './rank';
 import type { RunControl } from './run-control';
 import type { Session } from './session';
 import { parseDebugSettings } from './settings';
+import type { RankProcess } from './start-barrier';
 
 /** Read by the probe: see native/probe/core/debugger.h. */
 const REQUEST_FILE = 'debugger';
 
-/** Stops the ranks of a job that runs under RankScope. They are shown once the client is `configured`. */
+/** Stops the ranks of a recording's running job. They are shown once the client is `configured`. */
 export async function attach(
   configuration: Record<string, unknown>,
   debuggee: Debuggee,
@@ -31,7 +33,10 @@ export async function attach(
     throw new UserError('The configuration names no job to attach to.', 'Give its folder as "recording".');
   }
   const directory = path.resolve(host.folder, settings.recording);
-  const processes = await livingRanks(directory, host);
+  const { snapshot } = await host.readRecording(directory);
+  const { attached } = snapshot.description;
+  const unrecorded = attached && (await findUnrecordedRanks(attached));
+  const recorded = unrecorded ? [] : livingRanks(directory, snapshot);
   const { client, notifier, breakpoints } = debuggee;
   debuggee.directory = directory;
   notifier.showThreads = settings.showThreads;
@@ -44,31 +49,40 @@ export async function attach(
       notifier.reportExits();
       client.emit('terminated');
     }));
-  const pool: GdbPool = new GdbPool(debuggee, settings, (ranks, how) => {
-    const whose = nameRanks(ranks.map(({ number }) => number));
-    client.warn(`The gdb of ${whose} ${how}. The job runs on, and can be attached to again.`);
-    if (debuggee.ranks.length === 0) void end();
-  });
+  const pool: GdbPool = new GdbPool(
+    debuggee,
+    settings,
+    (ranks, how) => {
+      const whose = nameRanks(ranks.map(({ number }) => number));
+      client.warn(`The gdb of ${whose} ${how}. The job runs on, and can be attached to again.`);
+      if (debuggee.ranks.length === 0) void end();
+    },
+    unrecorded?.machineOf,
+  );
 
-  const { controls, problems } = await attachAll(processes, pool, directory);
+  const { controls, problems } = await (unrecorded
+    ? attachEach(unrecorded.processes, async (rank) => pool.attach(await pool.reserve(rank.host), rank))
+    : attachAll(recorded, pool, directory));
   if (controls.length === 0) {
     await pool.close('detach');
     throw new UserError('The debugger cannot attach.', problems.join(' '));
   }
-  for (const problem of problems) client.warn(problem);
+  for (const problem of [...(unrecorded?.problems ?? []), ...problems]) client.warn(problem);
   await Promise.all(
     [...new Set(controls.map(({ rank }) => rank.gdb))].map((gdb) => breakpoints.installIn(gdb)),
   );
   void configured.then(async () => {
     await Promise.all(controls.map((control) => control.showAsStopped({ reason: 'pause' })));
-    if (!ending) stopWatching = watchJob(debuggee, host, () => void end());
+    if (ending) return;
+    stopWatching = unrecorded
+      ? watchRanks(debuggee, () => void end())
+      : watchJob(debuggee, host, () => void end());
   });
   return { loaded: Promise.resolve(), end };
 }
 
 /** One live process for each rank, from the latest `MPI_COMM_WORLD` that has any. */
-async function livingRanks(directory: string, host: DebugHost): Promise<Process[]> {
-  const { phase, processes } = (await host.readRecording(directory)).snapshot;
+function livingRanks(directory: string, { phase, processes }: JobSnapshot): Process[] {
   if (phase !== 'running') {
     throw new UserError(`The job of ${directory} has ended.`, 'Only a running job can be attached to.');
   }
@@ -81,34 +95,42 @@ async function livingRanks(directory: string, host: DebugHost): Promise<Process[
   return [...new Map(latest.map((process) => [process.rank, process])).values()];
 }
 
-async function attachAll(
-  processes: readonly Process[],
-  pool: GdbPool,
-  directory: string,
-): Promise<{ controls: RunControl[]; problems: string[] }> {
+interface Attached {
+  readonly controls: RunControl[];
+  readonly problems: string[];
+}
+
+async function attachAll(processes: readonly Process[], pool: GdbPool, directory: string): Promise<Attached> {
   const request = path.join(directory, REQUEST_FILE);
+  const attached = await attachEach(processes, async (process) => {
+    if (process.host === hostname() && !(await isSameProcess(process))) {
+      throw new UserError('Its process is not visible from here.', 'Attach from where the job was started.');
+    }
+    const gdb = await pool.reserve(process.host);
+    const allowTracing = async (): Promise<void> => {
+      await writeFile(request, `${gdb.process.pid}\n`, { mode: 0o600 });
+      gdb.machine.signal(process.pid, WAKE_SIGNAL);
+    };
+    return pool.attach(gdb, process, allowTracing);
+  });
+  await rm(request, { force: true });
+  return attached;
+}
+
+/** One at a time, since the request file names one gdb. */
+async function attachEach<One extends RankProcess>(
+  processes: readonly One[],
+  attachOne: (process: One) => Promise<RunControl>,
+): Promise<Attached> {
   const controls: RunControl[] = [];
   const failures = new Map<string, number[]>();
-  // One at a time, since the request file names one gdb.
   for (const process of processes) {
     try {
-      if (process.host === hostname() && !(await isSameProcess(process))) {
-        throw new UserError(
-          'Its process is not visible from here.',
-          'Attach from where the job was started.',
-        );
-      }
-      const gdb = await pool.reserve(process.host);
-      const allowTracing = async (): Promise<void> => {
-        await writeFile(request, `${gdb.process.pid}\n`, { mode: 0o600 });
-        gdb.machine.signal(process.pid, WAKE_SIGNAL);
-      };
-      controls.push(await pool.attach(gdb, process, allowTracing));
+      controls.push(await attachOne(process));
     } catch (error) {
       remember(failures, messageOf(error), (): number[] => []).push(process.rank);
     }
   }
-  await rm(request, { force: true });
   return {
     controls,
     problems: [...failures].map(([failure, ranks]) => `${titleOfRanks(ranks)}: ${failure}`),

@@ -29,6 +29,12 @@ export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void)
   return () => stop.abort();
 }
 
+/** For a job that records nothing, and has ended when its last rank has. */
+export function watchRanks(debuggee: Debuggee, onEnd: () => void): () => void {
+  const timer = setInterval(() => debuggee.ranks.length === 0 && onEnd(), POLL_MILLISECONDS);
+  return () => clearInterval(timer);
+}
+
 class JobWatch {
   private check: ReturnType<Check> | undefined;
   private readonly reportedDeadlocks = new Set<string>();

@@ -8,7 +8,7 @@ import { ptraceScope } from '../../../launch/doctor/debugger';
 import { PYTHON } from '../../../launch/launch-line';
 import type { Debuggee } from './debuggee';
 import { Gdb } from './gdb';
-import { THIS_MACHINE } from './machine';
+import { type Machine, THIS_MACHINE } from './machine';
 import { nodeMachine } from './node-machine';
 import type { Rank } from './rank';
 import type { RunControl } from './run-control';
@@ -36,6 +36,8 @@ export class GdbPool {
     private readonly debuggee: Debuggee,
     private readonly settings: DebugSettings,
     private readonly lost: (ranks: readonly Rank[], how: string) => void,
+    private readonly machineOf = (host: string): Machine =>
+      host === hostname() ? THIS_MACHINE : nodeMachine(host, debuggee.directory),
   ) {}
 
   /** Finds out whether gdb works before a job is started for it. */
@@ -51,21 +53,21 @@ export class GdbPool {
   }
 
   /**
-   * Attaches and leaves the rank stopped. If the system refuses, `allowTracing` asks the rank to let this gdb
-   * trace it.
+   * Attaches and leaves the rank stopped. If the system refuses, `allowTracing` asks the rank's probe to let
+   * this gdb trace it.
    */
-  async attach(gdb: Gdb, process: RankProcess, allowTracing: () => Promise<void>): Promise<RunControl> {
+  async attach(gdb: Gdb, process: RankProcess, allowTracing?: () => Promise<void>): Promise<RunControl> {
     let attempt = gdb.attach(process);
     for (const pause of RETRY_MILLISECONDS) {
       attempt = attempt.catch(async (error: unknown) => {
-        if (!REFUSED.test(messageOf(error))) throw error;
+        if (!allowTracing || !REFUSED.test(messageOf(error))) throw error;
         await allowTracing();
         await delay(pause);
         return gdb.attach(process);
       });
     }
     const rank = await attempt.catch(async (error: unknown) => {
-      throw await explainRefusal(process, messageOf(error));
+      throw await explainRefusal(process, messageOf(error), allowTracing !== undefined);
     });
     await this.checkSymbols(rank);
     return this.debuggee.add(rank);
@@ -83,10 +85,9 @@ export class GdbPool {
     const free = slots.find(({ taken }) => taken < this.settings.ranksPerGdb);
     if (free) return free;
     const { breakpoints, client, notifier } = this.debuggee;
-    const machine = host === hostname() ? THIS_MACHINE : nodeMachine(host, this.debuggee.directory);
     const slot: GdbSlot = {
       taken: 0,
-      gdb: Gdb.start(machine, this.settings, {
+      gdb: Gdb.start(this.machineOf(host), this.settings, {
         breakpointChanged: (gdb, fields) => breakpoints.update(gdb, fields),
         warn: (sentence) => this.started.size === 0 && client.say(sentence),
         died: (gdb, how) => {
@@ -118,7 +119,11 @@ export class GdbPool {
   }
 }
 
-async function explainRefusal({ host, pid }: RankProcess, cause: string): Promise<UserError> {
+async function explainRefusal(
+  { host, pid }: RankProcess,
+  cause: string,
+  hasProbe: boolean,
+): Promise<UserError> {
   if (!REFUSED.test(cause))
     return new UserError(`gdb cannot attach (${cause}).`, 'The rank may have just ended.');
   const isLocal = host === hostname();
@@ -130,10 +135,10 @@ async function explainRefusal({ host, pid }: RankProcess, cause: string): Promis
   if (owner && Number(owner) !== process.getuid?.()) {
     return new UserError("The job is another user's.", 'Debug it as that user.');
   }
-  if (scope > 1) {
+  if (scope > (hasProbe ? 1 : 0)) {
     return new UserError(
       `This system forbids debugging: kernel.yama.ptrace_scope is ${scope}.`,
-      'An administrator can set it to 1.',
+      `An administrator can set it to ${hasProbe ? 1 : 0}.`,
     );
   }
   return new UserError(

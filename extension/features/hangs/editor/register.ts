@@ -1,3 +1,4 @@
+import * as vscode from 'vscode';
 import { Panel } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import { standingDeadlocks } from '../checks';
@@ -16,12 +17,14 @@ export function registerWaits(shell: Shell): void {
   const panel = new Panel<WaitsApi, WaitsSelection>(shell, {
     name: 'hangs',
     title: 'Waits',
-    handlers: ({ recording }) => {
+    handlers: (job) => {
+      const { recording } = job;
       const sampler = new StackSampler(recording);
       return {
         graph: () => buildWaitGraph(recording.snapshot, standingDeadlocks(recording), Date.now()),
         queues: (rank) => readQueues(recording, rank),
         stacks: ({ libraries }) => sampler.merged(libraries),
+        attachDebugger: () => void vscode.commands.executeCommand('rankscope.attachDebugger', { job }),
       };
     },
   });

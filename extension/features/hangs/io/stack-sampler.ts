@@ -1,9 +1,10 @@
 import pLimit from 'p-limit';
-import { groupBy } from '../../../core/collections';
 import { hasEnded } from '../../../core/job';
-import { titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
-import { mergeStacks, type RankStack } from '../stack-tree';
+import { mergeStacks } from '../stack-tree';
+import { whereRanksWere } from '../stacks/at-stop';
+import { currentStacks, type JobStacks } from '../stacks/last-stacks';
+import { describeMovements, describeSampling, findMovements } from '../stacks/movement';
 import type { MergedStacks } from '../views';
 
 const MIN_PAUSE_MS = 2000;
@@ -13,17 +14,13 @@ const MIN_PAUSE_MS = 2000;
  */
 const BACK_OFF = 5;
 
-interface Sample {
-  readonly stacks: readonly RankStack[];
-  readonly problems: readonly string[];
-}
-
 /**
- * Reads the stacks of all live ranks, seldom enough not to slow the job. After the job ends, it keeps the last
- * sample.
+ * Reads the stacks of all live ranks, seldom enough not to slow the job. Of a job that has ended it gives the stored
+ * stacks or, if there are none, the last that it read.
  */
 export class StackSampler {
-  private last: Sample = { stacks: [], problems: [] };
+  private last: JobStacks = { stacks: [], problems: [], samples: [] };
+  private lastIsLive = false;
   private due = 0;
   private readonly mutex = pLimit(1);
 
@@ -32,25 +29,37 @@ export class StackSampler {
   async merged(libraries: boolean): Promise<MergedStacks> {
     // One at a time, since a thread can have only one tracer.
     await this.mutex(() => this.readIfDue());
-    return { roots: mergeStacks(this.last.stacks, libraries), problems: this.last.problems };
+    const { stacks, problems } = this.last;
+    const threads = stacks.flatMap(({ process, threads: all }) =>
+      all.map(({ frames }) => ({ process, frames })),
+    );
+    return { roots: mergeStacks(threads, libraries), problems, ...this.explain() };
+  }
+
+  private explain(): Pick<MergedStacks, 'caption' | 'summary'> {
+    const { snapshot } = this.recording;
+    const { samples } = this.last;
+    if (snapshot.description.attached) {
+      const caption = `${describeSampling(samples)}. The job was left running; the tree shows the last sample.`;
+      return { caption, summary: describeMovements(findMovements(samples)) };
+    }
+    if (snapshot.phase === 'running') return { caption: null, summary: [] };
+    if (this.lastIsLive)
+      return { caption: 'The job has ended; these are the last stacks that were read.', summary: [] };
+    const summary = whereRanksWere(snapshot, this.last).map((line) => line.replace(/^rank/, 'Rank'));
+    return { caption: 'The job has ended; this is where its ranks were.', summary };
   }
 
   private async readIfDue(): Promise<void> {
-    const living = this.recording.snapshot.processes.filter((process) => !hasEnded(process));
     const began = performance.now();
-    if (began < this.due || living.length === 0) return;
-    const all = await this.recording.stacks(living);
-    const failures = groupBy(
-      all.filter(({ failure }) => failure),
-      ({ failure }) => failure,
-    );
-    this.last = {
-      stacks: all.flatMap(({ process, threads }) => threads.map(({ frames }) => ({ process, frames }))),
-      problems: [...failures].map(
-        ([failure, alike]) => `${titleOfProcesses(alike.map(({ process }) => process))}: ${failure}`,
-      ),
-    };
+    const isLive = !this.recording.snapshot.processes.every(hasEnded);
+    if (isLive && began < this.due) return;
+    const found = await currentStacks(this.recording);
+    if (isLive || !this.lastIsLive || found.stacks.some(({ threads }) => threads.length > 0)) {
+      this.last = found;
+      this.lastIsLive = isLive;
+    }
     const now = performance.now();
-    this.due = now + Math.max(MIN_PAUSE_MS, BACK_OFF * (now - began));
+    if (isLive) this.due = now + Math.max(MIN_PAUSE_MS, BACK_OFF * (now - began));
   }
 }

@@ -21,10 +21,12 @@ export class DeadlockResponse {
     private readonly current: () => Promise<Recording>,
   ) {}
 
-  respond({ world, message }: Deadlock, { snapshot }: Recording): void {
+  respond({ world, message }: Deadlock, recording: Recording): void {
+    const { snapshot } = recording;
     const launch = launchesOf(snapshot.processes).get(world);
     if (!launch) return;
     if (this.action === 'wait') {
+      recording.keepStacks(launch).catch(() => undefined);
       say(
         `${launch[0].oneOfSeveral ? titleOf(launch) : 'The job'} is deadlocked, and is left running. ${message}`,
       );

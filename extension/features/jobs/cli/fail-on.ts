@@ -27,6 +27,10 @@ export function applyFailOn(failOn: FailOn, job: JobSnapshot, { findings, unfini
     say(`"--fail-on" cannot pass, since ${earlyEnd}.`);
     return EXIT_FAILED;
   }
+  if (job.description.attached) {
+    say('"--fail-on" cannot pass, since the job was started without RankScope and nothing was checked.');
+    return EXIT_UNDECIDED;
+  }
   if (unfinished.length === 0) return 0;
   say(`"--fail-on" cannot pass, since not every check ran: ${unfinished.join(', ')}.`);
   return EXIT_UNDECIDED;

@@ -11,8 +11,11 @@ import type { Recording } from '../../../core/recording';
 import type { Deadlock } from '../../../core/waiting';
 import type { Job } from '../../../launch/job';
 import { openRecording } from '../../../recording/recording';
-import { checkDeadlock, standingDeadlocks } from '../../hangs';
+import { checkDeadlock, keepWhereRanksAre, lastStacks, standingDeadlocks, whereRanksWere } from '../../hangs';
 import { Pace } from './pace';
+
+/** The summary must appear within a batch system's grace period, however large the job. */
+const LAST_PLACES_MILLISECONDS = 5000;
 
 /**
  * Follows a job's recording, which also stores source lines while the binaries are still those that ran.
@@ -24,6 +27,7 @@ export class LiveReader {
   private readonly mutex = pLimit(1);
   private analyse: Analyser | undefined;
   private checking: Promise<unknown> | undefined;
+  private keeping: Promise<void> | undefined;
   private readonly stopChecking = new AbortController();
   private onProgress: AnalysisOptions['onProgress'];
 
@@ -42,6 +46,20 @@ export class LiveReader {
       if (this.recording) await this.recording.refresh();
       return (this.recording ??= await openRecording(this.job.directory));
     });
+  }
+
+  keepWhereRanksAre(since: number): Promise<void> {
+    return (this.keeping = this.current().then((recording) => keepWhereRanksAre(recording, since)));
+  }
+
+  /** Once the job has ended. Empty if that cannot be read soon. */
+  whereRanksWere(): Promise<string[]> {
+    const read = async (): Promise<string[]> => {
+      await this.keeping;
+      const recording = await this.current();
+      return whereRanksWere(recording.snapshot, await lastStacks(recording));
+    };
+    return Promise.race([read().catch(() => []), delay(LAST_PLACES_MILLISECONDS, [], { ref: false })]);
   }
 
   /** The result of every check, as of the last reading. */

@@ -22,7 +22,9 @@ import { countOf, formatBytes, formatCount, formatSeconds, nameOfCall, placeOf }
 import { openRecording } from '../../../recording/recording';
 import { findFirstNaN } from '../../buffers';
 import { toSarif } from '../../findings/io';
+import { lastStacks, whereRanksWere } from '../../hangs';
 import { TREE_DIRECTIONS, type TreeDirection } from '../call-tree';
+import { attachedToJson, describeAttached } from './attached-report';
 import { describeCallTree } from './call-tree';
 import { applyFailOn, type FailOn, failOnOption } from './fail-on';
 import { launchesToJson, listLaunches } from './launch-list';
@@ -70,8 +72,16 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
       const job = await recording.refresh();
       if (flags.failOn) process.exitCode = applyFailOn(flags.failOn, job, result);
       if (flags.sarif !== undefined) await writeSarif(flags.sarif, toSarif(job, result, process.cwd()));
-      if (flags.json) await printJson({ ...toJson(job, result), balance: balanceToJson(balance) });
-      else await printLines(toText(recording, result, balance, flags));
+      const stacks = await lastStacks(recording);
+      const { attached } = job.description;
+      if (flags.json)
+        await printJson({
+          ...toJson(job, result),
+          balance: balanceToJson(balance),
+          ...(attached && attachedToJson(recording, stacks)),
+        });
+      else if (attached) await printLines(describeAttached(recording, stacks));
+      else await printLines(toText(recording, result, balance, whereRanksWere(job, stacks), flags));
     });
 }
 
@@ -178,6 +188,7 @@ function toText(
   recording: Recording,
   result: Verdict,
   balance: Balance,
+  lastPlaces: readonly string[],
   { allSites, allRanks, tree }: ReportFlags,
 ): Entry[] {
   const job = recording.snapshot;
@@ -189,6 +200,7 @@ function toText(
     [job.description.command.join(' '), describeJob(job), ...job.gaps],
     listLaunches(job, result, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
+    lastPlaces.length > 0 ? [['When the job was stopped:', ...lastPlaces]] : [],
     balanceToText(balance, allRanks ?? false),
     job.processes.length > 0 ? listCalls() : [],
     [

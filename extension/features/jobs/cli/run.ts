@@ -16,7 +16,6 @@ import {
   newRecordingPath,
   pruneRecordings,
 } from '../../../launch/store';
-import { whereRanksAre } from '../../hangs';
 import { DeadlockResponse } from './deadlocks';
 import { applyFailOn, EXIT_UNDECIDED, type FailOn, failOnOption } from './fail-on';
 import { printFinalChecks } from './final-checks';
@@ -124,7 +123,6 @@ async function run(
   if (flags.out === undefined) await prune(flags.keep);
   const binding = launchBinding();
   binding.waitForJobOnCrash(flags.timeout ?? 0, flags.failOn ? EXIT_UNDECIDED : 0);
-  let lastPlaces: readonly string[] = [];
   const starting = startJob({
     command,
     cwd: process.cwd(),
@@ -136,7 +134,7 @@ async function run(
     directory,
     overwrite: flags.overwrite,
     timeoutSeconds: flags.timeout,
-    beforeTimeout: async () => (lastPlaces = whereRanksAre((await reader.current()).snapshot)),
+    beforeStop: (since) => reader.keepWhereRanksAre(since),
     streams: 'inherit',
   });
   const restoreSignals = relaySignals(starting, binding);
@@ -148,10 +146,10 @@ async function run(
   // By default a stray error in the reader would end this process, and with it the job.
   process.on('uncaughtException', (error) => say(`Internal error; the job goes on: ${messageOf(error)}`));
   const end = await job.ended;
+  const lastPlaces = end.reason === 'timeout' || end.killed ? await reader.whereRanksWere() : [];
   const stoppedBy = restoreSignals();
-  if (end.reason === 'timeout') {
-    say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces]);
-  }
+  if (end.reason === 'timeout') say([`The time limit of ${flags.timeout ?? 0} s ran out.`, ...lastPlaces]);
+  else if (lastPlaces.length > 0) say([`When ${end.killed?.signal} came:`, ...lastPlaces]);
   job.notices.forEach(say);
   const exitCode = exitCodeOf(end, deadlocks.hasStopped, stoppedBy);
   binding.setExitCodeOnCrash(exitCode);

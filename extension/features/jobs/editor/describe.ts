@@ -61,7 +61,8 @@ export function detailOf(call: CurrentCall | PendingRequest): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function outcomeOf({ end }: JobDescription, phase: JobPhase): string {
+export function outcomeOf({ end, attached }: JobDescription, phase: JobPhase): string {
+  if (attached) return 'stacks only';
   if (phase === 'running') return 'running';
   if (!end) return 'interrupted';
   if (end.killed && !(end.killed.key && end.exitCode === 0)) return nameKill(end.killed);
@@ -76,7 +77,9 @@ export function isObserved({ processes }: JobSnapshot): boolean {
 /** The outcome, which must not read as a success when the job was not seen. */
 export function summaryOf(snapshot: JobSnapshot): string {
   const outcome = outcomeOf(snapshot.description, snapshot.phase);
-  return snapshot.phase === 'running' || isObserved(snapshot) ? outcome : `${outcome}, not observed`;
+  return snapshot.phase === 'running' || snapshot.description.attached || isObserved(snapshot)
+    ? outcome
+    : `${outcome}, not observed`;
 }
 
 export function countFindings(analysis: CheckResult | null): { errors: number; warnings: number } {

@@ -4,6 +4,7 @@ import { formatCommand } from '../../../launch/shell-line';
 import { isPanel } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import { openSource } from '../../../shell/source';
+import { registerAttachJob } from './attach-job';
 import { registerMachineCheck } from './check-machine';
 import { registerExample } from './example';
 import { createJobPanel } from './job-panel';
@@ -25,6 +26,7 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
   registerStatusBar(shell);
   registerRecordingCommands(shell, library);
   registerExample(shell, runner);
+  registerAttachJob(shell, library);
   registerMachineCheck(shell, library.root);
 
   shell.command('showJob', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));
@@ -58,6 +60,8 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
   shell.command('jobs.open', async (node: JobsNode) => {
     const job = await library.open(node.entry.directory);
     if (node.location) await openSource(node.location);
+    else if (node.entry.description.attached)
+      await vscode.commands.executeCommand('rankscope.showStacks', { job });
     else panel.show(node.target ?? { job }, { preserveFocus: true });
   });
   void shell.attempt(() => library.load());

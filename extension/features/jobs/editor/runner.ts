@@ -5,6 +5,7 @@ import { jobName } from '../../../launch/launch-line';
 import { newRecordingPath } from '../../../launch/store';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
+import { keepWhereRanksAre } from '../../hangs';
 import type { Entry, JobRequest, Library } from './library';
 import { readSettings } from './settings';
 import { openTerminal } from './terminal';
@@ -36,6 +37,7 @@ export class Runner {
     // First, so that the space is free for the new recording.
     const pruned = await this.shell.attempt(() => this.library.prune(settings.keepRecordings));
     if (pruned) this.shell.mention(`${pruned} "Save Recording" keeps one.`);
+    const directory = newRecordingPath(this.library.root, name);
     const run = await startJob({
       ...request,
       name,
@@ -43,7 +45,8 @@ export class Runner {
       replayUserOps: request.replayUserOps ?? settings.replayUserOps,
       budgetMiB: settings.diskBudgetMiB ?? undefined,
       networkInterface: settings.networkInterface,
-      directory: newRecordingPath(this.library.root, name),
+      directory,
+      beforeStop: (since) => this.keepWhereRanksAre(directory, since),
       streams: { terminal: FIRST_SIZE },
     });
     const entry = this.library.enter(run.directory, run.description);
@@ -58,5 +61,11 @@ export class Runner {
 
   async stopAll(): Promise<void> {
     await Promise.all(this.library.entries.flatMap(({ run }) => (run ? [run.stop()] : [])));
+  }
+
+  private async keepWhereRanksAre(directory: string, since: number): Promise<void> {
+    const recording = this.library.jobAt(directory)?.recording;
+    await recording?.refresh();
+    if (recording) await keepWhereRanksAre(recording, since);
   }
 }

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { printJson, printLines, say, table, type Entry } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
+import { withCalls } from '../../../core/attached';
 import { reductionOf } from '../../../core/calls';
 import { groupBy } from '../../../core/collections';
 import { explainGenerated } from '../../../core/job-snapshot';
@@ -56,7 +57,7 @@ export function registerDiff(program: Command): void {
 async function diff(directoryA: string, directoryB: string, options: Options): Promise<void> {
   const { tolerance: relative = 0, absoluteTolerance: absolute = 0 } = options;
   const { runs, comparison } = await withProgress(async (report) => {
-    const [a, b] = [await openRecording(directoryA), await openRecording(directoryB)];
+    const [a, b] = [withCalls(await openRecording(directoryA)), withCalls(await openRecording(directoryB))];
     const onProgress = (fraction: number): void => report(`Comparing, ${Math.floor(100 * fraction)}%`);
     const tolerance = { relative, absolute };
     return { runs: [a, b], comparison: await compareRuns(a, b, { ...options, tolerance, onProgress }) };

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { wholeNumber } from '../../../cli/options';
 import { printJson, printLines, say, table } from '../../../cli/output';
+import { withCalls } from '../../../core/attached';
 import { describeLaunches } from '../../../core/launches';
 import { Pacer } from '../../../core/pacer';
 import { formatBytes, formatCount } from '../../../core/wording';
@@ -27,7 +28,7 @@ export function registerMatrix(program: Command): void {
 }
 
 async function listPairs(directory: string, { json = false, world = 0 }): Promise<void> {
-  const { snapshot } = await openRecording(directory);
+  const { snapshot } = withCalls(await openRecording(directory));
   const found = new Map<string, Pair>();
   const add: AddTraffic = (sender, receiver, bytes, messages) => {
     if (bytes + messages === 0) return;

@@ -1,5 +1,6 @@
 import { lstat, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { withCalls } from '../../../core/attached';
 import type { Recording } from '../../../core/recording';
 import { messageOf, UserError } from '../../../core/user-error';
 import { openRecording } from '../../../recording/recording';
@@ -28,7 +29,7 @@ export async function exportTrace(
   work: Work = {},
 ): Promise<ExportedTrace> {
   // Open the recording again, so that nothing refreshes it during the export.
-  const recording = await openRecording(directory);
+  const recording = withCalls(await openRecording(directory));
   if (recording.snapshot.processes.length === 0) {
     throw new UserError('The recording holds no MPI or OpenCL call.', '"rankscope report" says why.');
   }

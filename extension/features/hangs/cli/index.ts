@@ -1,0 +1,2 @@
+export { registerQueues } from './queues';
+export { registerStacks } from './stacks';

@@ -1,0 +1,91 @@
+import { groupBy } from '../../../core/collections';
+import { hasEnded } from '../../../core/job';
+import { type NamedProcess, titleOfProcesses } from '../../../core/launches';
+import type { Recording } from '../../../core/recording';
+import type { ProcessStacks, StackSample } from '../../../core/stack-sample';
+
+/** A stored stack is preferred to that of a rank's end, since it has all threads, unless it is older by this much. */
+const SAME_MOMENT_MILLISECONDS = 10_000;
+const DAMAGED = "Part of the recording's stacks.jsonl is damaged, so some stacks are missing or older.";
+
+export interface JobStacks {
+  readonly stacks: readonly ProcessStacks[];
+  /** Whose stacks are missing and why, in sentences. */
+  readonly problems: readonly string[];
+  /** All that are stored, oldest first. */
+  readonly samples: readonly StackSample[];
+}
+
+/** For each process its last stored stacks, or where a signal or an abort ended it. */
+export async function lastStacks(recording: Recording): Promise<JobStacks> {
+  const { samples, damaged } = await recording.storedStacks();
+  const { processes, description } = recording.snapshot;
+  const last = new Map<string, ProcessStacks & { readonly time: number }>();
+  for (const { stacks, unixMilliseconds: time } of samples) {
+    for (const one of stacks) {
+      const earlier = last.get(keyOf(one.process));
+      if (one.threads.length > 0 || !earlier?.threads.length) last.set(keyOf(one.process), { ...one, time });
+    }
+  }
+  for (const process of processes) {
+    const end = process.crash ?? process.terminated;
+    const stored = last.get(keyOf(process));
+    const time = (end?.unixMicroseconds ?? 0) / 1000;
+    if (!end?.stack.length || (stored?.threads.length && time < stored.time + SAME_MOMENT_MILLISECONDS))
+      continue;
+    last.set(keyOf(process), {
+      process,
+      time,
+      threads: [{ id: end.threadId, name: '', state: '', frames: end.stack, cut: false }],
+    });
+  }
+  const unread = processes
+    .filter(
+      (process) =>
+        process.state === 'killed' &&
+        !last.get(keyOf(process))?.failure &&
+        !last.get(keyOf(process))?.threads.length,
+    )
+    .map((process) => ({ process, threads: [], failure: 'Killed before the stack could be read.' }));
+  const stacks = inOrder([
+    ...[...last.values()].filter(({ threads, failure }) => threads.length > 0 || failure),
+    ...unread,
+  ]);
+  const problems = [
+    ...(description.attached?.problems ?? []),
+    ...describeFailures(stacks),
+    ...(damaged ? [DAMAGED] : []),
+  ];
+  return { stacks, problems, samples };
+}
+
+/** As `lastStacks`, but those of living processes are read now. */
+export async function currentStacks(recording: Recording): Promise<JobStacks> {
+  const living = recording.snapshot.processes.filter((process) => !hasEnded(process));
+  const last = await lastStacks(recording);
+  if (living.length === 0) return last;
+  const keys = new Set(living.map(keyOf));
+  const stacks = inOrder([
+    ...last.stacks.filter(({ process }) => !keys.has(keyOf(process))),
+    ...(await recording.stacks(living)),
+  ]);
+  return { ...last, stacks, problems: describeFailures(stacks) };
+}
+
+export function keyOf({ host, pid, rank }: NamedProcess): string {
+  return `${host} ${pid} ${rank}`;
+}
+
+function inOrder(stacks: readonly ProcessStacks[]): ProcessStacks[] {
+  return stacks.toSorted(({ process: a }, { process: b }) => a.world - b.world || a.rank - b.rank);
+}
+
+function describeFailures(stacks: readonly ProcessStacks[]): string[] {
+  const failures = groupBy(
+    stacks.filter(({ failure }) => failure),
+    ({ failure }) => failure,
+  );
+  return [...failures].map(
+    ([failure, alike]) => `${titleOfProcesses(alike.map(({ process }) => process))}: ${failure}`,
+  );
+}
