@@ -126,7 +126,7 @@ function verdictOf(launch: LaunchBalance): string[] {
   ];
 }
 
-/** Every rank in order, or else those with the most and the least time outside MPI, and the mean of the others. */
+/** Every rank in order, or else those that stand out, and the mean of the others. */
 function rowsOf(launch: LaunchBalance, maxRows: number): SlowRow[] {
   const single = (rank: RankBalance): SlowRow => {
     const { process, slow, awaitedAt } = rank;
@@ -144,7 +144,11 @@ function rowsOf(launch: LaunchBalance, maxRows: number): SlowRow[] {
     };
   };
   if (launch.ranks.length <= maxRows) return launch.ranks.map(single);
-  const sorted = launch.ranks.toSorted((a, b) => +b.slow - +a.slow || b.outside - a.outside);
+  // A rank may keep all others waiting from inside a call, as when it writes a file.
+  const awaited = ({ slow, awaitedAt }: RankBalance): number => (slow ? 0 : (awaitedAt[0]?.seconds ?? 0));
+  const sorted = launch.ranks.toSorted(
+    (a, b) => +b.slow - +a.slow || awaited(b) - awaited(a) || b.outside - a.outside,
+  );
   const others = sorted.slice(maxRows - 2, -1);
   const label = `${formatCount(others.length)} others, mean`;
   return [

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { slowTable } from '../../../extension/features/jobs/slow-table';
+import { siteOf } from '../../support/model-job';
 
 /** A launch of 2 s, in which each rank works for 1 s, and the slow one throughout. */
 function launchOf(size, { world = 0, slow = -1, oneOfSeveral = false, fields = () => ({}) } = {}) {
@@ -31,6 +32,13 @@ describe('the table of who is slow', () => {
       /^Rank 2730 is slow: 2.00 s outside MPI, against a median of 1.00 s. The imbalance is 100%/,
     );
     assert.ok(isShortened);
+  });
+
+  it('shows the rank that all wait for, though it has no more time outside MPI', () => {
+    const awaitedAt = [{ site: siteOf('MPI_Barrier', 75), seconds: 4000, isExact: true }];
+    const launch = launchOf(4096, { fields: (rank) => (rank === 2730 ? { awaitedAt } : {}) });
+    const [first] = slowTable([launch], 8).rows;
+    assert.deepEqual([first.label, first.awaitedAt[0].place], ['2730', 'model.c:75']);
   });
 
   it('shows those of many launches that have a slow rank, and names the rest of them', () => {
