@@ -72,7 +72,13 @@ export interface Call {
   readonly waitsOutsideCommunicator: boolean;
   readonly synchronisation:
     'fence' | 'post' | 'start' | 'complete' | 'wait' | 'lock' | 'unlock' | 'flush' | null;
-  /** Programs call it to learn what an OpenCL platform can do, and expect a refusal. */
+  readonly isPartitioned: boolean;
+  readonly fileAccess: 'read' | 'write' | null;
+  /** For the program, or inside the library for a window or a file. */
+  readonly makesCommunicator: boolean;
+  /** Only the members of the group that it is given call it. */
+  readonly amongGroup: boolean;
+  /** It only asks, as for a rank. Of an OpenCL platform, programs ask what it can do and expect a refusal. */
   readonly isQuery: boolean;
   /** The OpenCL layer lists its commands, with their times on the device. */
   readonly isProfiled: boolean;
@@ -90,6 +96,10 @@ const UNKNOWN: Call = {
   needsAllRanks: false,
   waitsOutsideCommunicator: false,
   synchronisation: null,
+  isPartitioned: false,
+  fileAccess: null,
+  makesCommunicator: false,
+  amongGroup: false,
   isQuery: false,
   isProfiled: false,
 };
@@ -132,6 +142,17 @@ export function siteOfFamily<Site extends Named>(
 
 export function hasCalled(process: Parameters<typeof siteOfFamily>[0], family: Family): boolean {
   return siteOfFamily(process, family) !== undefined;
+}
+
+/** Whether a thread of the process is in a call on a file, or waits for the request of one. */
+export function usesFile({
+  currentCalls,
+}: {
+  readonly currentCalls: readonly { site: Named; awaited: readonly ({ site: Named } | null)[] }[];
+}): boolean {
+  return currentCalls.some((call) =>
+    [call, ...call.awaited].some((operation) => operation && callOf(operation.site).family === 'file'),
+  );
 }
 
 /** The call that a user means, who may type it in any case and without `MPI_`. */

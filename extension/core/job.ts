@@ -2,9 +2,10 @@ import type { CallSite, Peer } from './call-site';
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
 import type { Communicator } from './handles';
+import type { Idle } from './idle';
 import type { Cluster } from './nodes';
 import type { CodeRules } from './source';
-import type { Channel, WaitCondition, BlockedState } from './waiting';
+import type { Channel, ChannelKind, WaitCondition, BlockedState } from './waiting';
 
 export type CaptureMode = 'sampled' | 'full';
 
@@ -123,11 +124,13 @@ export interface Process {
   /** The time up to which `currentCalls` are counted, in seconds since the job started: now, or the process's end. */
   readonly until: number;
   readonly pendingRequests: readonly PendingRequest[];
-  /** Exact, whatever was sampled. Decoded when first asked for. */
-  readonly channels: () => readonly Channel[];
+  /** Exact, whatever was sampled. Decoded when first asked for. The default kind is `plain`. */
+  readonly channels: (kind?: ChannelKind) => readonly Channel[];
   /** The number of calls begun on all threads, except polls that found nothing. */
   readonly progress: number;
   readonly blockedState: BlockedState;
+  /** Of a process that polls, or whose wait cannot be proved. False if it is at work, and absent while that is not known. */
+  readonly idle?: Idle | false;
   /** How it failed, or is failing, if the probe saw that. */
   readonly crash: Crash | null;
   /** Where SIGTERM ended it, which is no crash. */

@@ -4,7 +4,7 @@ import type { JobSnapshot, Process } from './job';
 import type { ProgramTypes } from './program-types';
 import type { ProcessStacks, StackSample } from './stack-sample';
 import type { ThreadEnds, TracePage } from './trace';
-import type { Deadlock } from './waiting';
+import type { Deadlock, Stall } from './waiting';
 
 /** A recording that may still be growing. Views and checks read through this and do no I/O themselves. */
 export interface Recording {
@@ -37,6 +37,8 @@ export interface Recording {
   /** Only a running job shows that a deadlock is certain, so the recording keeps what was found. */
   readonly deadlocks: readonly Deadlock[];
   keepDeadlocks(deadlocks: readonly Deadlock[]): Promise<void>;
+  readonly stalls: readonly Stall[];
+  keepStalls(stalls: readonly Stall[]): Promise<void>;
   /** Notes that RankScope is about to end these processes, so that no reader takes that for a crash. */
   keepStopped(processes: readonly Process[]): Promise<void>;
   /** The stacks of live processes, read at one moment. Each says so if it could not be read. */

@@ -12,6 +12,8 @@ export interface WaitCondition {
   /** Whether it sends a message to its peer, with its tag. */
   readonly sends: boolean;
   readonly receive: { readonly source: number | 'any'; readonly tag: number } | null;
+  /** It is a partitioned send with partitions that are not yet marked ready. */
+  readonly unready?: true;
 }
 
 /** One thread's counts for one peer, communicator and class of tags. */
@@ -29,6 +31,12 @@ export interface Channel {
   readonly received: number;
 }
 
+/**
+ * Partitioned messages match only each other. A channel of the kind `persistent` has no peer, and its `sent` is the
+ * highest sequence number started by the persistent collectives that share it.
+ */
+export type ChannelKind = 'plain' | 'partitioned' | 'persistent';
+
 /** Whether a process that is inside a call is known to be blocked, or else why not. */
 export type BlockedState =
   /** It has stayed in its calls although it could run, and has no other thread that could call MPI. */
@@ -39,12 +47,17 @@ export type BlockedState =
   | 'paused'
   /** Another of its threads may yet call MPI. */
   | 'threaded'
+  /** It is in a call on a file, and may be reading or writing. */
+  | 'file-io'
   /** An alarm or a timer may end its call, or may have done so. */
   | 'timer'
   /** It runs an attribute callback, which may communicate even in `MPI_Finalize`. */
   | 'callback'
   /** It has made a call that may have sent or received unseen. */
   | 'unknown-call';
+
+/** Very likely a hang. Its `progress` is that of `movesOf`. */
+export type Stall = Deadlock;
 
 export interface Deadlock {
   readonly world: number;

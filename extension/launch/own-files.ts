@@ -32,6 +32,7 @@ const RECORDING: Contents = {
   files: named(
     '(recording|symbols|types|deadlocks|nodes)\\.json',
     '(ends|stacks)\\.jsonl',
+    'stalls\\.json',
     'job\\.lock',
     format.WATCH_REQUESTS_FILE,
     'opencl-requests',

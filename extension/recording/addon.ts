@@ -66,6 +66,8 @@ export interface RawThread {
   readonly attributeCallbacks: number;
   /** One row for `readWaitConditions`, or none. */
   readonly current: Float64Array;
+  /** One row for `readPastCalls`, or none: the last poll that found nothing, or the call after it. */
+  readonly poll: Float64Array;
   /** Rows for `readPastCalls`, oldest first. */
   readonly lastCalls: Float64Array;
   /** Rows for `readChannels`. */

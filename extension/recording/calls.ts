@@ -1,9 +1,10 @@
 import type { Peer } from '../core/call-site';
 import { callOf } from '../core/calls';
+import { remember } from '../core/collections';
 import type { PastCall } from '../core/crash';
-import type { CurrentCall, PendingRequest } from '../core/job';
-import type { Channel, WaitCondition } from '../core/waiting';
-import { ANY_PEER, WAIT_FLAGS, NO_TAG } from '../generated/format';
+import type { CurrentCall, PendingRequest, Process } from '../core/job';
+import type { Channel, ChannelKind, WaitCondition } from '../core/waiting';
+import { ANY_PEER, WAIT_FLAGS, NO_TAG, PARTITIONED_ROWS, PERSISTENT_ROW } from '../generated/format';
 import {
   type RawCounter,
   type RawWaitCondition,
@@ -38,6 +39,7 @@ function toWaitCondition({ startId, bytes, flags, source, sourceTag }: RawWaitCo
     bytes: Number.isSafeInteger(bytes) ? bytes : Infinity,
     sends: (flags & WAIT_FLAGS.sends) !== 0,
     receive: peer === null ? null : { source: peer, tag: sourceTag },
+    ...((flags & WAIT_FLAGS.unready) !== 0 && { unready: true }),
   };
 }
 
@@ -96,32 +98,39 @@ export function pendingRequests(raw: RawProcess, metadata: ProcessMetadata): Lis
     });
 }
 
-export function channelsOf({ threads }: RawProcess, metadata: ProcessMetadata): () => readonly Channel[] {
-  let channels: Channel[] | undefined;
-  return () =>
-    (channels ??= threads.flatMap((thread) =>
-      readChannels(thread.channels).map((row) => ({
-        communicator: metadata.communicators.get(row.communicator) ?? null,
-        peer: row.peer < 0 ? null : row.peer,
-        tag: row.tag,
-        mixedTags: row.mixedTags !== 0,
-        site: metadata.site(row.site) ?? null,
-        sent: row.sent,
-        received: row.received,
-      })),
-    ));
+export function channelsOf({ threads }: RawProcess, metadata: ProcessMetadata): Process['channels'] {
+  const decoded = new Map<ChannelKind, Channel[]>();
+  const kindOf = (peer: number): ChannelKind =>
+    peer > PERSISTENT_ROW ? 'plain' : peer === PERSISTENT_ROW ? 'persistent' : 'partitioned';
+  return (kind = 'plain') =>
+    remember(decoded, kind, () =>
+      threads
+        .flatMap((thread) => readChannels(thread.channels))
+        .filter(({ peer }) => kindOf(peer) === kind)
+        .map((row) => ({
+          communicator: metadata.communicators.get(row.communicator) ?? null,
+          peer: kind === 'partitioned' ? PARTITIONED_ROWS - row.peer : row.peer < 0 ? null : row.peer,
+          tag: row.tag,
+          mixedTags: row.mixedTags !== 0,
+          site: metadata.site(row.site) ?? null,
+          sent: row.sent,
+          received: row.received,
+        })),
+    );
 }
 
+/** Without the queries that succeeded. */
 export function lastCallsOf({ alive, threads }: RawProcess, metadata: ProcessMetadata): () => PastCall[] {
   return () =>
     (alive ? [] : threads)
       .flatMap(({ lastCalls }) => readPastCalls(lastCalls))
       .sort((a, b) => a.time - b.time)
-      .slice(-LAST_CALLS)
       .flatMap(({ site: number, peer, tag, sequence, ended, result }) => {
         const site = metadata.site(number);
         return site
           ? [{ site, peer: toPeer(peer), tag: toTag(tag), sequence, result: ended ? result : null }]
           : [];
-      });
+      })
+      .filter(({ site, result }) => result !== 0 || !callOf(site).isQuery)
+      .slice(-LAST_CALLS);
 }

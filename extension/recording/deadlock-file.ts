@@ -9,6 +9,8 @@ import { keyOfProcess } from './ends-file';
 import { rankStack, sourceLocation } from './stack-schema';
 
 const FILE = 'deadlocks.json';
+/** It has the same form. */
+export const STALLS_FILE = 'stalls.json';
 const DEADLOCKS = v.pipe(
   v.string(),
   v.parseJson(),
@@ -25,11 +27,14 @@ const DEADLOCKS = v.pipe(
   ),
 );
 
-export async function readDeadlocks(directory: string): Promise<readonly Deadlock[] | undefined> {
-  const text = await readFile(path.join(directory, FILE), 'utf8').catch(() => undefined);
+export async function readDeadlocks(
+  directory: string,
+  file = FILE,
+): Promise<readonly Deadlock[] | undefined> {
+  const text = await readFile(path.join(directory, file), 'utf8').catch(() => undefined);
   if (text === undefined) return undefined;
   const parsed = v.safeParse(DEADLOCKS, text);
-  if (!parsed.success) throw new Error(`${FILE} is malformed`);
+  if (!parsed.success) throw new Error(`${file} is malformed`);
   return parsed.output;
 }
 
@@ -51,9 +56,13 @@ export function renumbered(deadlocks: readonly Deadlock[], processes: readonly P
 }
 
 /** Where the folder cannot be written, the finding lasts only as long as this reader. */
-export async function writeDeadlocks(directory: string, deadlocks: readonly Deadlock[]): Promise<void> {
-  const draft = path.join(directory, `${FILE}.${randomUUID()}`);
+export async function writeDeadlocks(
+  directory: string,
+  deadlocks: readonly Deadlock[],
+  file = FILE,
+): Promise<void> {
+  const draft = path.join(directory, `${file}.${randomUUID()}`);
   await writeFile(draft, JSON.stringify(deadlocks), { mode: 0o600 })
-    .then(() => rename(draft, path.join(directory, FILE)))
+    .then(() => rename(draft, path.join(directory, file)))
     .catch(() => undefined);
 }

@@ -11,16 +11,17 @@ import type { CodeRules } from '../core/source';
 import type { ProcessStacks, StackSample } from '../core/stack-sample';
 import type { ThreadEnds, TracePage } from '../core/trace';
 import { messageOf, UserError } from '../core/user-error';
-import type { Deadlock } from '../core/waiting';
+import type { Deadlock, Stall } from '../core/waiting';
 import { type NativeReader, openNativeReader, processesOf, type RawProcess, type RawQuery } from './addon';
-import { sampleLocalThreads, BlockedStateTracker } from './blocked-state';
+import { sampleLocalThreads, BlockedStateTracker, type ThreadSample } from './blocked-state';
 import { readBudget } from './budget';
 import { copyInlineBytes, readPage, viewInlineBytes } from './capture-pages';
 import { readCrash } from './crash-note';
-import { readDeadlocks, renumbered, withMembers, writeDeadlocks } from './deadlock-file';
+import { readDeadlocks, renumbered, STALLS_FILE, withMembers, writeDeadlocks } from './deadlock-file';
 import { mergeRules } from './debug-info/own-code';
 import { EndsFile, type ProcessName } from './ends-file';
 import { readEvents, EVENT_PAGE_BYTES } from './events';
+import { IdleTracker } from './idle-tracker';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
 import { MetadataPool } from './metadata/pool';
 import { ProcessMetadata } from './metadata/process-metadata';
@@ -59,10 +60,11 @@ class FolderRecording implements Recording {
   snapshot: JobSnapshot;
   refreshes = 0;
   deadlocks: readonly Deadlock[] = [];
-  private readonly blockedStates = new BlockedStateTracker((process) => {
-    const copy = this.followed.get(process.id)?.raw.copy;
-    return copy ? this.nodes.sample(copy.folder, process) : sampleLocalThreads(process);
-  });
+  stalls: readonly Stall[] = [];
+  private readonly blockedStates = new BlockedStateTracker((process) =>
+    this.sampleThreads(process, process.progress),
+  );
+  private readonly idleness = new IdleTracker((process) => this.sampleThreads(process));
   private readonly nodes: NodeView;
   private readonly ends: EndsFile;
   private readonly stackSamples: StackSamples;
@@ -121,6 +123,7 @@ class FolderRecording implements Recording {
       await this.ends.write();
       this.refreshedAt = now;
       const deadlocks = (await readDeadlocks(this.directory)) ?? this.deadlocks;
+      const stalls = (await readDeadlocks(this.directory, STALLS_FILE)) ?? this.stalls;
       this.snapshot = snapshotJob(
         description,
         running,
@@ -129,6 +132,7 @@ class FolderRecording implements Recording {
         budget,
       );
       this.deadlocks = renumbered(deadlocks, this.snapshot.processes);
+      this.stalls = renumbered(stalls, this.snapshot.processes);
       this.processesById = new Map(this.snapshot.processes.map((process) => [process.id, process]));
       this.refreshes = number;
       return this.snapshot;
@@ -216,6 +220,11 @@ class FolderRecording implements Recording {
     return this.exclusively(() => writeDeadlocks(this.directory, kept));
   }
 
+  keepStalls(stalls: readonly Stall[]): Promise<void> {
+    const kept = withMembers(stalls, this.snapshot.processes);
+    return this.exclusively(() => writeDeadlocks(this.directory, (this.stalls = kept), STALLS_FILE));
+  }
+
   keepStopped(processes: readonly Process[]): Promise<void> {
     const now = secondsInto(this.snapshot.description, Date.now());
     for (const process of processes) this.ends.note(process, 'stopped', now);
@@ -232,6 +241,11 @@ class FolderRecording implements Recording {
 
   storedStacks(): Promise<{ samples: StackSample[]; damaged: boolean }> {
     return this.stackSamples.stored(this.snapshot.processes);
+  }
+
+  private sampleThreads(process: Process, progress?: number): Promise<ThreadSample | null> {
+    const copy = this.followed.get(process.id)?.raw.copy;
+    return copy ? this.nodes.sample(copy.folder, progress) : sampleLocalThreads(process);
   }
 
   private known(id: number): Followed {
@@ -266,13 +280,14 @@ class FolderRecording implements Recording {
     const read = this.nodes.markIfStale(asRecorded, raw, description);
     const stoppedAt = this.ends.timeOf(read, 'stopped');
     const isTermination = crash?.cause === 'signal' && crash.code === constants.signals.SIGTERM;
-    const process: Process = {
+    const known: Process = {
       ...read,
       blockedState: this.blockedStates.stateOf(read, metadata.threads, raw),
       crash: !isTermination && (crashedAt ?? 0) < (stoppedAt ?? Infinity) ? crash : null,
       ...(isTermination && { terminated: crash }),
       ...(stoppedAt !== undefined && { stopped: true }),
     };
+    const process = { ...known, idle: await this.idleness.judge(known, raw, metadata, now) };
     this.followed.set(raw.process, { metadata, process, raw: { ...raw, newMetadata: new Uint8Array() } });
     if (raw.alive && this.watched.size > 0 && metadata.sites.size > knownSites) {
       await this.reader.watch(raw.process, metadata.numbersOf(this.watched), true);

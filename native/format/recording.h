@@ -67,6 +67,7 @@ enum WaitFlags : uint32_t {
   kSends = 1,     // To the call's peer, with its tag.
   kReceives = 2,  // From `source`, with `source_tag`.
   kUnlisted = 4,  // It also waits for a request that is not in the requests file.
+  kUnready = 8,   // A partitioned send has partitions that are not yet marked ready.
 };
 
 // What a call or a request is waiting for.
@@ -212,6 +213,12 @@ struct Channel {
   uint64_t sent;        // Counted before the library is called,
   uint64_t received;    // and this after it has returned.
 };
+
+// A row with this peer has in `sent` the highest sequence number started by the persistent collectives whose
+// set-ups are equal modulo kTagClasses.
+constexpr int32_t kPersistentRow = -3;
+// A row with this number less a peer's counts partitioned messages, each as sent once all of it is ready.
+constexpr int32_t kPartitionedRows = -4;
 
 // In a window's rows, `sent` counts the epochs begun and, for a lock, `received` counts those ended.
 enum EpochTag : int32_t { kPosted = 1, kStarted, kCompleted, kLockedExclusive, kLockedShared };

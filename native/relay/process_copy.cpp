@@ -137,15 +137,16 @@ void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClo
   header_.Update(std::string(format::BytesOf(header)), outbox, sizeof header.magic);
 }
 
-// Sends a thread sample, by which the host tells a blocked process from one that is starved, stopped or out
-// of reach.
+// Sends a thread sample, by which the host tells a blocked or polling process from one that is starved,
+// stopped or out of reach.
 void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& clock) {
   uint64_t calls = 0;
   bool in_call = false;
   for (const ThreadCopy& thread : threads_) {
-    if (!thread.at_rest()) return;
+    const bool polls = thread.header().poll_counter != 0;
+    if (!thread.at_rest() && !polls) return;
     calls += thread.header().calls;
-    in_call = in_call || thread.header().current_counter != 0;
+    in_call = in_call || polls || thread.header().current_counter != 0;
   }
   const int64_t now = clock.Now();
   if (!in_call || now < next_look_) return;
@@ -154,7 +155,7 @@ void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& 
       std::to_string((now + clock.OffsetAt(now)) / kMillisecond) + '\0' + std::to_string(calls) + '\0';
   std::error_code ignored;
   for (const auto& task : fs::directory_iterator("/proc/" + std::to_string(pid) + "/task", ignored)) {
-    text += TextOf(task.path() / "stat") + TextOf(task.path() / "syscall");
+    text += TextOf(task.path() / "stat") + TextOf(task.path() / "syscall") + TextOf(task.path() / "io");
   }
   outbox.Add(CommandKind::kReplace, format::kKernelThreadsFile, 0, text);
 }

@@ -8,6 +8,10 @@ const NONBLOCKING = { form: 'nonblocking' };
 const send = { family: 'send', buffers: { send: 0 } };
 const receive = { family: 'receive', buffers: { receive: 0 } };
 
+function fileAccess(direction) {
+  return (form) => ({ family: 'file', fileAccess: direction, ...(form === 'kNonblocking' && NONBLOCKING) });
+}
+
 /** `receiveAt` is the position of the receive buffer. The send buffer is always first. */
 function collective(operation, pattern, receiveAt, ...traits) {
   const flags = ['reduces', 'countsVary', 'sendsParts', 'receivesParts'];
@@ -37,8 +41,10 @@ export const MPI_WRAPPERS = {
   Abort: { family: 'abort' },
 
   // Point to point
-  ...each('Send StreamSend PartitionedSend', send),
-  ...each('Receive StreamReceive PartitionedReceive MatchedReceive', receive),
+  ...each('Send StreamSend', send),
+  ...each('Receive StreamReceive MatchedReceive', receive),
+  PartitionedSend: { ...send, isPartitioned: true },
+  PartitionedReceive: { ...receive, isPartitioned: true },
   SendReceive: { family: 'sendrecv', buffers: { send: 0, receive: 5 } },
   SendReceiveReplace: { family: 'sendrecv', buffers: { send: 0, receive: 0 } },
   Buffered: adding({ sendMode: 'buffered' }),
@@ -77,14 +83,17 @@ export const MPI_WRAPPERS = {
 
   // Communicators
   CreatingCommunicator: (origin) => ({
+    makesCommunicator: true,
     ...(origin === 'kPendingCopy' && NONBLOCKING),
     ...(origin === 'kBridge' && { waitsOutsideCommunicator: true }),
   }),
+  CreatingAmongGroup: { makesCommunicator: true, amongGroup: true },
   Spawning: adding({ waitsOutsideCommunicator: true }),
   NeedingAllRanks: adding({ needsAllRanks: true }),
 
   // One-sided communication and files
-  ...each('CreatingWindow FreeingWindow', { family: 'window' }),
+  CreatingWindow: { family: 'window', makesCommunicator: true },
+  FreeingWindow: { family: 'window' },
   Synchronising: (kind) => ({
     family: 'window',
     synchronisation: kind.slice(1).replace(/All$/, '').toLowerCase(),
@@ -93,11 +102,17 @@ export const MPI_WRAPPERS = {
     family: access === 'kPut' || access === 'kAccumulate' ? 'put' : 'get',
     ...NONBLOCKING,
   })),
-  ...each('Reading Writing', (form) => ({ family: 'file', ...(form === 'kNonblocking' && NONBLOCKING) })),
-  ...each('OpeningFile EndingRead UsingFile', { family: 'file' }),
+  Reading: fileAccess('read'),
+  Writing: fileAccess('write'),
+  EndingRead: fileAccess('read'),
+  EndingWrite: fileAccess('write'),
+  OpeningFile: { family: 'file', makesCommunicator: true },
+  AskingFile: { family: 'file', isQuery: true },
+  ...each('ClosingFile UsingFile UsingFileCollectively', { family: 'file' }),
 
   // Calls that the host only counts
-  ...each('Counted Query Enqueuing RequestFree FreeingCommunicator NamingCommunicator', {}),
+  Query: { isQuery: true },
+  ...each('Counted Enqueuing RequestFree FreeingCommunicator NamingCommunicator', {}),
   ...each('CreatingDatatype CommittingDatatype FreeingDatatype NamingDatatype', {}),
   ...each('CreatingKeyval CreatingErrorHandler TakingCallbacks CreatingOperator FreeingOperator', {}),
 };

@@ -9,6 +9,7 @@ import { useRequest } from './api';
 
 const STATES: Record<WaitState, { readonly label: string; readonly icon: string }> = {
   deadlocked: { label: 'deadlocked', icon: 'error' },
+  stalled: { label: 'stalled', icon: 'warning' },
   waiting: { label: 'waiting', icon: 'watch' },
   polling: { label: 'polling', icon: 'sync' },
   'in-call': { label: 'in a call', icon: 'arrow-swap' },
@@ -37,11 +38,13 @@ export function GraphTab(): VNode {
         {graph.deadlocks.map((message) => (
           <Notice severity="error">{message}</Notice>
         ))}
+        {graph.stalls.map((message) => (
+          <Notice severity="warning">{message}</Notice>
+        ))}
         <p class="caption muted">
           {running ? '' : 'The job has ended; this is where it stood. '}
-          {graph.edges.length === 0
-            ? 'No rank waits for another.'
-            : 'An arrow leads to the ranks that are waited for.'}
+          {graph.edges.length > 0 && 'An arrow leads to the ranks that are waited for.'}
+          {graph.edges.length + graph.stalls.length === 0 && 'No rank waits for another.'}
           {graph.edges.some(({ any }) => any) && ' Of dashed arrows, one is enough.'}
         </p>
         <div class="graph">
@@ -100,9 +103,8 @@ function Arrows({ graph: { nodes, edges }, side }: { graph: WaitGraph; side: 'le
       to * PITCH + (side === 'right' ? ARRIVES_AT : LEAVES_AT),
     ];
     const reach = GUTTER * (1.25 - 0.75 / Math.sqrt(Math.max(1, Math.abs(from - to))));
-    const stuck = nodes[from]?.state === 'deadlocked';
     return (
-      <g class={`arrow ${stuck ? 'deadlocked' : ''} ${any ? 'any' : ''}`}>
+      <g class={`arrow ${nodes[from]?.state ?? ''} ${any ? 'any' : ''}`}>
         <path d={`M0 ${start} C${reach} ${start} ${reach + 8} ${end} 8 ${end}`} />
         <polygon points={`0,${end} 9,${end - 4.5} 9,${end + 4.5}`} />
       </g>

@@ -23,7 +23,7 @@ export function Findings({ overview }: { overview: Overview }): VNode {
             {locations.map((location) => (
               <SourceLink location={location} />
             ))}
-            {kind === 'deadlock' && (
+            {(kind === 'deadlock' || kind === 'stall') && (
               <Link onClick={() => showPanel('showWaits')}>Show who waits for whom</Link>
             )}
           </div>

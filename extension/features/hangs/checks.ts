@@ -3,34 +3,16 @@ import { inLaunchOf, perLaunch } from '../../core/checks/per-launch';
 import type { Finding } from '../../core/finding';
 import { type JobSnapshot, hasEnded } from '../../core/job';
 import { launchesOf } from '../../core/launches';
-import type { Recording } from '../../core/recording';
 import type { Deadlock } from '../../core/waiting';
+import { checkStall } from './check-stall';
 import { findCrashes } from './crash';
 import { findDeadlock } from './deadlock';
+import { standingDeadlocks } from './standing';
 import { hasFinalized } from './waits';
 import { worldsOf } from './world';
 
 /** After a rank dies, the launcher takes a while to end the job. The others' wait meanwhile is no deadlock. */
 const LAUNCHER_MILLISECONDS = 5000;
-/** A program's signal handler may call MPI_Abort or MPI_Finalize when the job is stopped. */
-const CALLS_WHEN_STOPPED = 2;
-
-/** The deadlocks stored in the recording, except those that the ranks later escaped, as through a signal handler. */
-export function standingDeadlocks({ deadlocks, snapshot }: Recording): Deadlock[] {
-  const { end } = snapshot.description;
-  if (deadlocks.length === 0) return [];
-  const succeeded = end?.reason === 'exited' && end.exitCode === 0;
-  const now = new Map(snapshot.processes.map(({ world, rank, progress }) => [`${world} ${rank}`, progress]));
-  return deadlocks.filter(({ world, stuck }) => {
-    const launch = launchesOf(snapshot.processes).get(world) ?? [];
-    if (launch.some(({ stopped }) => stopped)) return true;
-    // A script may succeed although this launch was killed.
-    if (succeeded && !launch.some(({ state }) => state === 'killed')) return false;
-    return stuck.some(
-      ({ rank, progress }) => (now.get(`${world} ${rank}`) ?? 0) <= progress + CALLS_WHEN_STOPPED,
-    );
-  });
-}
 
 export const checkDeadlock: Check = (recording) => {
   const firstDeathAt = new Map<number, number>();
@@ -68,6 +50,6 @@ const checkCrash: Check = (recording) => () =>
   Promise.resolve({ findings: findCrashes(recording.snapshot), unchecked: [] });
 
 export const HANG_CHECKS: FeatureChecks = {
-  kinds: ['crash', 'deadlock'],
-  checks: { deadlocks: checkDeadlock, ...perLaunch({ crashes: checkCrash }) },
+  kinds: ['crash', 'deadlock', 'stall'],
+  checks: { deadlocks: checkDeadlock, stalls: checkStall, ...perLaunch({ crashes: checkCrash }) },
 };

@@ -1,9 +1,10 @@
+import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator } from '../../core/handles';
 import type { Process } from '../../core/job';
-import type { Channel } from '../../core/waiting';
-import { PERSISTENT_SEQUENCES } from '../../generated/format';
+import type { Channel, ChannelKind } from '../../core/waiting';
+import { PERSISTENT_SEQUENCES, START_BITS, TAG_CLASSES } from '../../generated/format';
 import { type Dependency, only, type Operation, type RankGroup, SMALL_BYTES, UNKNOWN } from './dependency';
 import type { World } from './world';
 
@@ -19,15 +20,14 @@ interface Participation {
 
 export class Collectives {
   private readonly participations = new Map<string, Participation>();
-  private readonly latest = new Map<number, Map<string, Channel>>();
+  private readonly latest = new Map<string, Map<string, Channel>>();
 
   constructor(private readonly world: World) {}
 
   dependencyOf({ rank }: Process, operation: Operation): Dependency {
     const { communicator, sequence, site, peer: root, waitCondition } = operation;
     const { standardName, collective, needsAllRanks, waitsOutsideCommunicator } = callOf(site);
-    if (!communicator || !sequence || sequence >= PERSISTENT_SEQUENCES || waitsOutsideCommunicator)
-      return UNKNOWN;
+    if (!communicator || !sequence || waitsOutsideCommunicator) return UNKNOWN;
     const { absent, absentRanks, disagreeing, isSmall } = remember(
       this.participations,
       `${communicator.id} ${sequence} ${standardName} ${root ?? ''}`,
@@ -61,17 +61,18 @@ export class Collectives {
     const sizes: number[] = [];
     for (const rank of this.world.allMembersOf(communicator)) {
       const process = this.world.byRank.get(rank);
-      const latest = this.latestOf(rank);
+      const latest = this.latestOf(rank, sequence < PERSISTENT_SEQUENCES ? 'plain' : 'persistent');
+      // A rank records the communicator of a group only when it first calls among that group.
+      const counts = this.world.knows(rank, communicator) || callOf(site).amongGroup;
       // Without exact counters it is not known whether the member has entered, so assume that it has.
-      if (!process || !this.world.knows(rank, communicator) || latest.has('')) continue;
-      const last = latest.get(communicator.id);
+      if (!process || !counts || latest.has('')) continue;
+      const last = latest.get(seriesOf(communicator, sequence));
       if (!last || last.sent < sequence) {
         absent.push(rank);
         continue;
       }
       const otherRoot = !communicator.remoteMembers && last.tag !== (peer ?? -1);
-      const differs =
-        last.site !== null && (callOf(last.site).standardName !== callOf(site).standardName || otherRoot);
+      const differs = last.site !== null && (!areAlike(last.site, site) || otherRoot);
       if (last.sent === sequence && differs) disagreeing.push(rank);
       for (const other of [...process.currentCalls, ...process.pendingRequests]) {
         if (other.sequence === sequence && other.communicator?.id === communicator.id) {
@@ -89,17 +90,29 @@ export class Collectives {
   }
 
   /**
-   * The rank's last collective on each communicator. The empty id stands for communicators that have no counters
+   * The rank's last collective of each series. The empty key stands for communicators that have no counters
    * of their own.
    */
-  private latestOf(rank: number): ReadonlyMap<string, Channel> {
-    return remember(this.latest, rank, () => {
+  private latestOf(rank: number, kind: ChannelKind): ReadonlyMap<string, Channel> {
+    return remember(this.latest, `${rank} ${kind}`, () => {
       const latest = new Map<string, Channel>();
-      for (const channel of this.world.byRank.get(rank)?.channels() ?? []) {
-        const id = channel.communicator?.id ?? '';
+      for (const channel of this.world.byRank.get(rank)?.channels(kind) ?? []) {
+        const id = channel.communicator ? seriesOf(channel.communicator, channel.sent) : '';
         if (channel.peer === null && channel.sent > (latest.get(id)?.sent ?? 0)) latest.set(id, channel);
       }
       return latest;
     });
   }
+}
+
+/** The collectives that one counter numbers. Persistent ones may be started in any order, so they go by set-up. */
+function seriesOf({ id }: Communicator, sequence: number): string {
+  if (sequence < PERSISTENT_SEQUENCES) return id;
+  return `${id} ${Math.floor((sequence - PERSISTENT_SEQUENCES) / 2 ** START_BITS) % TAG_CLASSES}`;
+}
+
+/** Libraries let one rank's `MPI_File_write_all` meet another's `MPI_File_write_at_all`, and programs rely on it. */
+function areAlike(a: CallSite, b: CallSite): boolean {
+  const [one, other] = [callOf(a), callOf(b)];
+  return (one.fileAccess ?? one.standardName) === (other.fileAccess ?? other.standardName);
 }

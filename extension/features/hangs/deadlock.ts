@@ -21,7 +21,11 @@ const MAX_CLAUSES = 6;
 export function findDeadlock(processes: readonly Process[]): Deadlock | undefined {
   if (!processes.some(({ blockedState }) => blockedState === 'blocked')) return undefined;
   const world = new World(processes);
-  const stuck = findStuck(world, findWaits(world));
+  return describeStuck(world, findStuck(world, findWaits(world)));
+}
+
+/** Undefined if nothing is stuck. */
+export function describeStuck(world: World, stuck: readonly Wait[]): Deadlock | undefined {
   const [first] = stuck;
   if (!first) return undefined;
   const { sentences, sites } = describeWaits(world, groupWaits(stuck));
@@ -79,7 +83,9 @@ function describeWaits(world: World, sets: readonly WaitGroup[]): { sentences: s
     const request = unmet.find((operation) => operation !== call)?.site;
     sites.push(call.site, ...(request ? [request] : []));
     const what = `${callAt(call.site)}${request ? ` on ${callAt(request)}` : ''}`;
-    const waits = `${set.ranks.length > 1 ? 'wait' : 'waits'} in ${what} for`;
+    const doing = `${call.polling ? 'poll' : 'wait'}${set.ranks.length > 1 ? '' : 's'} in ${what}`;
+    if (set.waitsFor.length === 0) return doing;
+    const waits = `${doing} for`;
     const targets = nameTargets(set);
     const next = [...remaining].find(({ ranks }) => ranks.join() === set.waitsFor.join());
     if (next && sets.length - remaining.size < MAX_CLAUSES)

@@ -1,9 +1,12 @@
-export { checkDeadlock, HANG_CHECKS, standingDeadlocks } from './checks';
+export { checkStall } from './check-stall';
+export { checkDeadlock, HANG_CHECKS } from './checks';
 export type { RankGroup } from './dependency';
+export { unreceivedMessages } from './messages';
 export { keepWhereRanksAre, whereRanksWere } from './stacks/at-stop';
 export { type JobStacks, lastStacks } from './stacks/last-stacks';
 export { describeSharedStacks, mergeByRank } from './stacks/merge';
 export { describeMovements, describeSampling, findMovements, oddOnesOut } from './stacks/movement';
+export { standingDeadlocks } from './standing';
 export { groupWaits, nameTargets } from './wait-groups';
 export { findWaits, type Wait } from './waits';
 export { World } from './world';

@@ -2,7 +2,7 @@ import type { CallSite } from '../../core/call-site';
 import { isWindowChannel } from '../../core/calls';
 import type { Communicator } from '../../core/handles';
 import type { Process } from '../../core/job';
-import type { Channel } from '../../core/waiting';
+import type { Channel, ChannelKind } from '../../core/waiting';
 import { TAG_CLASSES } from '../../generated/format';
 
 /** Messages whose send has begun and whose receive has not ended. */
@@ -22,12 +22,12 @@ export interface Unreceived {
  * Uses the counters, so it is exact for blocked ranks even with sampling. `world` has the processes of one
  * `MPI_COMM_WORLD`.
  */
-export function unreceivedMessages(world: readonly Process[]): Unreceived[] {
+export function unreceivedMessages(world: readonly Process[], kind?: ChannelKind): Unreceived[] {
   const recorded = new Set(world.map(({ rank }) => rank));
   const pooledPairs = new Set<string>();
   const forEachChannel = (visit: (channel: Channel, rank: number, peer: number) => void): void => {
     for (const { rank, channels } of world) {
-      for (const channel of channels()) {
+      for (const channel of channels(kind)) {
         const { peer } = channel;
         if (peer !== null && recorded.has(peer) && !isWindowChannel(channel)) visit(channel, rank, peer);
       }

@@ -11,6 +11,7 @@ export interface ShownCall {
 
 export type WaitState =
   | 'deadlocked'
+  | 'stalled'
   | 'waiting'
   | 'polling'
   /** In a call that waits for no rank, as far as is known. */
@@ -49,6 +50,7 @@ export interface WaitGraph {
   readonly nodesLeftOut: number;
   /** Each certain deadlock, in words. */
   readonly deadlocks: readonly string[];
+  readonly stalls: readonly string[];
 }
 
 export interface QueueRow extends ShownCall {

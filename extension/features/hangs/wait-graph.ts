@@ -1,10 +1,11 @@
 import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import { remember } from '../../core/collections';
+import { withPolls } from '../../core/idle';
 import { type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
 import { titleOfRanks } from '../../core/rank-set';
-import type { Deadlock, BlockedState } from '../../core/waiting';
+import type { Deadlock, BlockedState, Stall } from '../../core/waiting';
 import { placeOf } from '../../core/wording';
 import { nameCommunicator } from './near-miss';
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from './views';
@@ -13,11 +14,12 @@ import { findWaits, type Wait } from './waits';
 import { World, worldsOf } from './world';
 
 const MAX_NODES = 40;
-const ORDER: readonly WaitState[] = ['deadlocked', 'waiting', 'polling', 'in-call', 'paused'];
+const ORDER: readonly WaitState[] = ['deadlocked', 'stalled', 'waiting', 'polling', 'in-call', 'paused'];
 
 /** Why a long wait does not prove a deadlock. */
 const WHY_UNPROVEN: Partial<Record<BlockedState, string[]>> = {
   threaded: ['another thread may still call MPI'],
+  'file-io': ['it may be reading or writing'],
   timer: ['an alarm or a timer may end the wait'],
   callback: ['it runs an attribute callback'],
   'unknown-call': ['it has made a call that RankScope cannot follow'],
@@ -35,38 +37,48 @@ export function showCall(site: CallSite): ShownCall {
 }
 
 /** `now` is in milliseconds since 1970. A job that has ended is shown as it was then. */
-export function buildWaitGraph(job: JobSnapshot, deadlocks: readonly Deadlock[], now: number): WaitGraph {
+export function buildWaitGraph(
+  job: JobSnapshot,
+  deadlocks: readonly Deadlock[],
+  now: number,
+  stalls: readonly Stall[] = [],
+): WaitGraph {
   const { startedAt, end } = job.description;
   const lastMoment = job.phase === 'running' ? now : Date.parse(end?.stoppedAt ?? '');
   const age = (lastMoment - Date.parse(startedAt)) / 1000;
   const worlds = worldsOf(job.processes);
   const all = worlds.flatMap((processes) => {
     const world = processes[0].world;
-    const stuck = new Set(deadlocks.find((found) => found.world === world)?.stuck.map(({ rank }) => rank));
-    return [...waitEntries(processes, stuck, age), ...otherEntries(processes)].map((entry) => ({
+    const ranksIn = (hangs: readonly Deadlock[], state: WaitState): [number, WaitState][] =>
+      (hangs.find((found) => found.world === world)?.stuck ?? []).map(({ rank }) => [rank, state]);
+    const stuck = new Map([...ranksIn(stalls, 'stalled'), ...ranksIn(deadlocks, 'deadlocked')]);
+    const steady = processes.map(withPolls);
+    return [...waitEntries(steady, stuck, age), ...otherEntries(steady, stuck)].map((entry) => ({
       ...entry,
       world,
       node: { ...entry.node, title: withLaunch(entry.node.title, processes[0]) },
     }));
   });
   const shown = all.slice(0, MAX_NODES);
+  const describe = ({ world, message }: Deadlock): string =>
+    aboutLaunches(launchesOf(job.processes).get(world) ?? [], message);
   return {
     nodes: shown.map(({ node }) => node),
     edges: edgesAmong(shown),
     nodesLeftOut: all.length - shown.length,
-    deadlocks: deadlocks.map(({ world, message }) =>
-      aboutLaunches(launchesOf(job.processes).get(world) ?? [], message),
-    ),
+    deadlocks: deadlocks.map(describe),
+    stalls: stalls.map(describe),
   };
 }
 
 function waitEntries(
   processes: readonly Process[],
-  stuck: ReadonlySet<number>,
+  stuck: ReadonlyMap<number, WaitState>,
   age: number,
 ): Omit<GraphEntry, 'world'>[] {
   const stateOf = ({ process, call, waitsFor }: Wait): WaitState => {
-    if (stuck.has(process.rank)) return 'deadlocked';
+    const hung = stuck.get(process.rank);
+    if (hung) return hung;
     if (process.blockedState === 'paused') return 'paused';
     if (call.polling) return 'polling';
     return waitsFor.length > 0 ? 'waiting' : 'in-call';
@@ -103,7 +115,10 @@ function detailsOf({ waits }: WaitGroup): string[] {
     return [
       site !== call.site && `on ${site.call} (${placeOf(site)})`,
       tag !== null && (tag < 0 ? 'any tag' : `tag ${tag}`),
-      communicator && callOf(site).family !== 'window' && nameCommunicator(communicator),
+      communicator &&
+        callOf(site).family !== 'window' &&
+        !callOf(site).amongGroup &&
+        nameCommunicator(communicator),
     ];
   });
   return first.flatMap((detail, index) =>
@@ -111,10 +126,15 @@ function detailsOf({ waits }: WaitGroup): string[] {
   );
 }
 
-function otherEntries(processes: readonly Process[]): Omit<GraphEntry, 'world'>[] {
+function otherEntries(
+  processes: readonly Process[],
+  stuck: ReadonlyMap<number, WaitState>,
+): Omit<GraphEntry, 'world'>[] {
   const states = new Map<WaitState, number[]>();
   for (const { rank, state, currentCalls } of processes) {
-    if (currentCalls.length === 0) remember(states, state, (): number[] => []).push(rank);
+    // A rank that was killed between two polls is in no call.
+    const shown = stuck.get(rank) === 'stalled' ? 'stalled' : state;
+    if (currentCalls.length === 0) remember(states, shown, (): number[] => []).push(rank);
   }
   return [...states].map(([state, ranks]) => ({
     ranks,

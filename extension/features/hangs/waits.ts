@@ -1,7 +1,9 @@
 import { callOf, hasCalled } from '../../core/calls';
+import { memoized } from '../../core/collections';
 import type { CurrentCall, Process } from '../../core/job';
 import { Collectives } from './collectives';
 import { type Dependency, only, type Operation, type RankGroup, UNKNOWN } from './dependency';
+import { partitionedDependency } from './partitioned';
 import { PointToPoint } from './point-to-point';
 import { Windows } from './windows';
 import type { World } from './world';
@@ -26,21 +28,28 @@ export function hasFinalized(process: Process): boolean {
   return inFinalize || (hasCalled(process, 'finalize') && !hasCalled(process, 'session-init'));
 }
 
-export function findWaits(world: World): Wait[] {
+/** Gives the function that tells what an operation needs. `blocking` says that it is a call, and no request. */
+export const dependenciesIn = memoized((world: World) => {
   const pointToPoint = new PointToPoint(world);
   const collectives = new Collectives(world);
   const windows = new Windows(world);
+  return (process: Process, operation: Operation | null, blocking: boolean): Dependency[] => {
+    if (!operation) return [UNKNOWN];
+    if (operation.sequence) return [collectives.dependencyOf(process, operation)];
+    const { family, isPartitioned } = callOf(operation.site);
+    if (family === 'window') return [windows.dependencyOf(process, operation)];
+    if (isPartitioned) return [partitionedDependency(world, process, operation)];
+    return pointToPoint.dependenciesOf(process, operation, blocking);
+  };
+});
+
+export function findWaits(world: World): Wait[] {
+  const dependenciesOf = dependenciesIn(world);
   const unfinished: RankGroup = {
     mode: 'all',
     ranks: world.processes
       .filter((process) => !hasFinalized(process) && process.state !== 'exited')
       .map(({ rank }) => rank),
-  };
-  const dependenciesOf = (process: Process, operation: Operation | null, blocking: boolean): Dependency[] => {
-    if (!operation) return [UNKNOWN];
-    if (operation.sequence) return [collectives.dependencyOf(process, operation)];
-    if (callOf(operation.site).family === 'window') return [windows.dependencyOf(process, operation)];
-    return pointToPoint.dependenciesOf(process, operation, blocking);
   };
 
   const waitOf = (process: Process, call: CurrentCall): Wait => {
@@ -60,7 +69,7 @@ export function findWaits(world: World): Wait[] {
   return world.processes.flatMap((process) => process.currentCalls.map((call) => waitOf(process, call)));
 }
 
-function combine(
+export function combine(
   found: readonly { operation: Operation | null; dependency: Dependency }[],
   oneIsEnough: boolean,
 ): Pick<Wait, 'unmet' | 'waitsFor' | 'release'> {

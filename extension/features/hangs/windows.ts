@@ -1,10 +1,13 @@
-import { callOf, isWindowChannel } from '../../core/calls';
+import { type Call, callOf, isWindowChannel } from '../../core/calls';
 import { remember } from '../../core/collections';
 import type { Communicator } from '../../core/handles';
 import type { Process } from '../../core/job';
 import { EPOCH_TAG } from '../../generated/format';
 import { type Dependency, type Operation, type RankGroup, UNKNOWN } from './dependency';
 import type { World } from './world';
+
+/** Less than for messages, since a library may move one-sided data element by element. */
+const SMALL_ACCESS_BYTES = 1 << 16;
 
 /** By rank, then peer: epochs begun, less those ended. */
 type Epochs = Map<number, Map<number, number>>;
@@ -15,8 +18,12 @@ export class Windows {
 
   constructor(private readonly world: World) {}
 
-  dependencyOf({ rank }: Process, { site, communicator: window, peer }: Operation): Dependency {
+  dependencyOf(
+    { rank }: Process,
+    { site, communicator: window, peer, waitCondition }: Operation,
+  ): Dependency {
     if (!window) return UNKNOWN;
+    const target = typeof peer === 'number' ? peer : null;
     switch (callOf(site).synchronisation) {
       case 'wait': {
         const origins = this.behind(window, rank, EPOCH_TAG.posted, EPOCH_TAG.completed);
@@ -26,7 +33,13 @@ export class Windows {
       case 'complete':
         return this.possibly(window, this.behind(window, rank, EPOCH_TAG.started, EPOCH_TAG.posted));
       case 'lock':
-        return this.possibly(window, this.holders(window, rank, typeof peer === 'number' ? peer : null));
+        return this.possibly(window, this.holders(window, rank, target, ['unlock']));
+      case 'unlock':
+      case 'flush':
+        // A library may put off taking the lock until now. If it has the lock, the call only moves data.
+        return waitCondition && waitCondition.bytes <= SMALL_ACCESS_BYTES
+          ? this.possibly(window, this.holders(window, rank, target, ['lock', 'unlock']))
+          : UNKNOWN;
       default:
         return UNKNOWN;
     }
@@ -48,15 +61,40 @@ export class Windows {
     return { mode: 'all', ranks };
   }
 
-  /** The other ranks whose locks conflict with the requested one. A null target means all targets. */
-  private holders(window: Communicator, rank: number, target: number | null): RankGroup {
-    const locks = (targets: ReadonlyMap<number, number> | undefined): boolean =>
-      target === null ? [...(targets?.values() ?? [])].some(Boolean) : Boolean(targets?.get(target));
+  /**
+   * The other ranks whose locks conflict with those that the rank has asked for. A null target means all targets.
+   * A rank that is itself in one of the calls `passing` for a target is not taken to hold it.
+   */
+  private holders(
+    window: Communicator,
+    rank: number,
+    target: number | null,
+    passing: readonly Call['synchronisation'][],
+  ): RankGroup {
     const exclusive = this.epochsOf(window, EPOCH_TAG.lockedExclusive);
-    const shared =
-      target !== null && locks(exclusive.get(rank)) ? this.epochsOf(window, EPOCH_TAG.lockedShared) : [];
-    const ranks = [...exclusive, ...shared].filter(([holder, targets]) => holder !== rank && locks(targets));
-    return { mode: 'all', ranks: ranks.map(([holder]) => holder) };
+    const shared = this.epochsOf(window, EPOCH_TAG.lockedShared);
+    const isPassing = (holder: number, locked: number): boolean =>
+      (this.world.byRank.get(holder)?.currentCalls ?? []).some(
+        ({ site, communicator, peer }) =>
+          communicator?.id === window.id &&
+          (peer ?? locked) === locked &&
+          passing.includes(callOf(site).synchronisation),
+      );
+    const conflicts = (own: Epochs, others: Epochs): number[] =>
+      [...(own.has(rank) ? others : [])].flatMap(([holder, locks]) => {
+        const targets = target === null ? [...locks.keys()] : [target];
+        const holds = (one: number): boolean =>
+          Boolean(locks.get(one) && own.get(rank)?.get(one)) && !isPassing(holder, one);
+        return holder !== rank && targets.some(holds) ? holder : [];
+      });
+    return {
+      mode: 'all',
+      ranks: [
+        ...conflicts(exclusive, exclusive),
+        ...conflicts(shared, exclusive),
+        ...conflicts(exclusive, shared),
+      ],
+    };
   }
 
   private epochsOf(window: Communicator, tag: number): Epochs {

@@ -2,13 +2,14 @@ import { remember } from '../../core/collections';
 import type { Communicator } from '../../core/handles';
 import type { Process } from '../../core/job';
 import { type Launch, launchesOf } from '../../core/launches';
+import type { ChannelKind } from '../../core/waiting';
 import type { RankGroup } from './dependency';
 import { type Unreceived, unreceivedMessages } from './messages';
 
 /** The processes of one `MPI_COMM_WORLD`, with look-ups that are built when first needed. */
 export class World {
   readonly byRank: ReadonlyMap<number, Process>;
-  private inboxes: Map<number, Map<number, Unreceived[]>> | undefined;
+  private readonly inboxes = new Map<ChannelKind, Map<number, Map<number, Unreceived[]>>>();
   private readonly known = new Map<number, Set<string>>();
   private readonly groups = new Map<readonly number[], RankGroup>();
   private readonly bothSides = new Map<string, readonly number[]>();
@@ -18,15 +19,15 @@ export class World {
   }
 
   /** The messages that `receiver` has not yet received from one sender, or from any. */
-  unreceived(receiver: number, sender: number | 'any'): readonly Unreceived[] {
-    if (!this.inboxes) {
-      this.inboxes = new Map();
-      for (const messages of unreceivedMessages(this.processes)) {
-        const inbox = remember(this.inboxes, messages.receiver, () => new Map<number, Unreceived[]>());
-        remember(inbox, messages.sender, (): Unreceived[] => []).push(messages);
+  unreceived(receiver: number, sender: number | 'any', kind: ChannelKind = 'plain'): readonly Unreceived[] {
+    const inbox = remember(this.inboxes, kind, () => {
+      const inboxes = new Map<number, Map<number, Unreceived[]>>();
+      for (const messages of unreceivedMessages(this.processes, kind)) {
+        const own = remember(inboxes, messages.receiver, () => new Map<number, Unreceived[]>());
+        remember(own, messages.sender, (): Unreceived[] => []).push(messages);
       }
-    }
-    const inbox = this.inboxes.get(receiver);
+      return inboxes;
+    }).get(receiver);
     return (sender === 'any' ? [...(inbox?.values() ?? [])].flat() : inbox?.get(sender)) ?? [];
   }
 

@@ -48,17 +48,21 @@ export class NodeView {
     };
   }
 
-  /** The latest thread sample that the relay took of the process in its current call. */
-  async sample(folder: string, { progress }: Process): Promise<ThreadSample | null> {
+  /** The latest thread sample that the relay took of a process. With `progress`, only one of its current call. */
+  async sample(folder: string, progress?: number): Promise<ThreadSample | null> {
     // A sample is dated by the host's clock, so only the host can tell its age.
     if (this.file?.host !== hostname()) return null;
     const text = await readFile(path.join(folder, KERNEL_THREADS_FILE), 'utf8').catch(() => '');
     const [time, calls, ...texts] = text.split('\0').slice(0, -1);
-    const stats = texts.filter((_, index) => index % 2 === 0);
+    const stats = texts.filter((_, index) => index % 3 === 0);
     const ids = stats.map((stat) => parseInt(stat));
-    if (Number(calls) !== progress || ids.length === 0 || ids.some(Number.isNaN)) return null;
+    if (Number(calls) !== (progress ?? Number(calls)) || ids.length === 0 || ids.some(Number.isNaN))
+      return null;
     const threads = new Map(
-      stats.map((stat, index) => [parseInt(stat), parseThread(stat, texts[2 * index + 1] ?? '', ids)]),
+      stats.map((stat, index) => [
+        parseInt(stat),
+        parseThread(stat, texts[3 * index + 1] ?? '', texts[3 * index + 2] ?? '', ids),
+      ]),
     );
     return { time: Number(time), relayed: true, threads };
   }

@@ -14,7 +14,7 @@ namespace {
 
 constexpr uint64_t kMaxMetadataBytes = uint64_t{256} << 20;
 constexpr uint64_t kLastCallsOfLiving = 2;
-constexpr uint64_t kLastCallsOfDead = 8;
+constexpr uint64_t kLastCallsOfDead = 32;
 
 // Notes the damage and goes on, so that the other files are still read.
 template <class Read>
@@ -87,9 +87,12 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
   if (!state.damage.empty()) return state;
 
   CatchDamage(state, [&] { ReadHistory(state); });
+  // An error handler may make hundreds of queries, which would hide the calls that led to a crash.
+  const uint64_t last_calls_of_dead = state.crash.empty() ? kLastCallsOfDead : format::kRecentCalls - 1;
+  const uint64_t last_calls = state.alive ? kLastCallsOfLiving : last_calls_of_dead;
   recent_progress_.resize(state.header.threads);
   for (uint32_t thread = 0; thread < state.header.threads; ++thread) {
-    CatchDamage(state, [&] { state.threads.push_back(ReadThread(thread, state.alive)); });
+    CatchDamage(state, [&] { state.threads.push_back(ReadThread(thread, state.alive, last_calls)); });
   }
   CatchDamage(state, [&] { ReadRequests(state); });
   // Read last, because everything else refers to metadata records that were written earlier.
@@ -123,14 +126,19 @@ void ProcessReader::ReadHistory(ProcessState& state) {
   }
 }
 
-ThreadState ProcessReader::ReadThread(uint32_t number, bool alive) {
+ThreadState ProcessReader::ReadThread(uint32_t number, bool alive, uint64_t last_calls) {
   const File file(folder_ + "/" + format::kThreadPrefix + std::to_string(number));
-  ThreadState thread{file.Read<format::ThreadHeader>(0), {}, {}, {}, {}};
+  ThreadState thread{file.Read<format::ThreadHeader>(0), {}, {}, {}, {}, {}};
   const format::ThreadHeader& header = thread.header;
   if (header.counters > format::kMaxCounters || header.channels > format::kMaxChannels)
     file.Reject("has an impossible header");
 
-  thread.last_calls = ReadLastCalls(file, header.calls, alive ? kLastCallsOfLiving : kLastCallsOfDead);
+  thread.last_calls = ReadLastCalls(file, header.calls, last_calls);
+  if (header.poll_counter != 0) {
+    // A poll's place among the recent calls is given back when it finds nothing.
+    const bool inside = !thread.last_calls.empty() && thread.last_calls.back().end == 0;
+    thread.poll = inside ? thread.last_calls.back() : ReadLastCalls(file, header.calls + 1, 1).back();
+  }
   const auto later = file.Read<format::ThreadHeader>(0);
   if (later.calls == header.calls && later.current_counter == header.current_counter &&
       !thread.last_calls.empty() && thread.last_calls.back().end == 0) {

@@ -22,7 +22,9 @@ struct Clock {
 struct ThreadState {
   format::ThreadHeader header;
   std::vector<format::Counter> counters;
-  std::optional<format::Call> current;   // Empty if it changed while it was read.
+  std::optional<format::Call> current;  // Empty if it changed while it was read.
+  std::optional<format::Call>
+      poll;  // The last poll that found nothing, or the call after it. It may be torn.
   std::vector<format::Call> last_calls;  // Oldest first. While the process lives, they may be torn.
   std::vector<format::Channel> channels;
 };
@@ -57,7 +59,7 @@ class ProcessReader {
 
  private:
   void ReadHeader(const File& file, ProcessState& state) const;
-  ThreadState ReadThread(uint32_t number, bool alive);
+  ThreadState ReadThread(uint32_t number, bool alive, uint64_t last_calls);
   std::vector<format::Channel> ReadChannels(uint32_t thread, uint32_t count) const;
   void ReadRequests(ProcessState& state) const;
   void ReadHistory(ProcessState& state);

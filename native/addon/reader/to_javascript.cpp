@@ -115,6 +115,9 @@ Napi::Value Thread(Napi::Env env, const ThreadState& thread, const Clock& clock)
         DemandRow(*thread.current, has_demand ? header.wait_condition : format::WaitCondition{}, clock));
   }
   object.Set("current", Rows(env, current));
+  std::vector<rows::PastCall> poll;
+  if (thread.poll) poll.push_back(PastCallRow(*thread.poll, clock));
+  object.Set("poll", Rows(env, poll));
   object.Set("lastCalls",
              Rows(env, thread.last_calls, [&](const auto& call) { return PastCallRow(call, clock); }));
   object.Set("channels", Rows(env, thread.channels, ChannelRow));

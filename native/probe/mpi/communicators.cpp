@@ -132,7 +132,7 @@ void AddRuns(MetadataRecord& metadata, const char* key, const IntList& list) {
   metadata.EndList();
 }
 
-void Declare(uint64_t key, Communicator* communicator, const char* name, uint32_t site) {
+void Describe(Communicator* communicator, const char* name, uint32_t site) {
   static uint32_t declared;
   if (HasRoomForMetadata("communicators")) {
     communicator->metadata_id = __atomic_add_fetch(&declared, 1, __ATOMIC_RELAXED);
@@ -145,6 +145,10 @@ void Declare(uint64_t key, Communicator* communicator, const char* name, uint32_
       AddRuns(metadata, "grid", communicator->cartesian_dimensions);
     metadata.Write();
   }
+}
+
+void Declare(uint64_t key, Communicator* communicator, const char* name, uint32_t site) {
+  Describe(communicator, name, site);
   communicators.Add(key, communicator);
 }
 
@@ -206,6 +210,43 @@ Communicator* AddWindowCommunicator(uint64_t key, Communicator& parent, uint32_t
   communicator->identity = DeriveIdentity(*communicator, &parent, 0);
   Declare(key, communicator, "", site);
   return communicator;
+}
+
+void AddFileCommunicator(uint64_t key, const Communicator& parent, uint64_t sequence, uint32_t site) {
+  // Each takes a row of counters for good, and those are not to run out for the program's communicators.
+  constexpr uint32_t kMaxFiles = 4096;
+  static uint64_t files;
+  if (parent.members.size < 2 || __atomic_add_fetch(&files, 1, __ATOMIC_RELAXED) > kMaxFiles) return;
+  Communicator* communicator = communicators.Create();
+  if (communicator == nullptr) return;
+  communicator->members = Copy(parent.members);
+  // Not by a count of the parent's children, since an open may fail on some members only.
+  communicator->identity = Hash(Hash(parent.identity, 0), sequence);
+  Declare(key, communicator, "", site);
+}
+
+GroupCall CountGroupCall(const Communicator* parent, MPI_Group group, int tag) {
+  static Mutex mutex;
+  static Map<GroupCall> series;
+  // A call that is counted on no communicator tells the host that the counts are not exact.
+  constexpr GroupCall kUncounted{1, 0};
+  // The error of a null group must come from the program's own call.
+  if (group == MPI_Group{} || group == MPI_GROUP_NULL) return {};
+  int rank = MPI_UNDEFINED;
+  library.Group_rank(group, &rank);
+  if (rank == MPI_UNDEFINED) return {};
+  if (parent == nullptr) return kUncounted;
+  Communicator callers{};
+  callers.members = WorldRanksOf(group);
+  callers.identity = Hash(Hash(parent->identity, HashOf(callers.members)), tag);
+  const Lock lock(mutex);
+  GroupCall* last = series.Insert(callers.identity | 1);
+  if (last != nullptr && last->sequence++ == 0) {
+    Describe(&callers, "", 0);
+    last->metadata_id = callers.metadata_id;
+  }
+  callers.Dispose();
+  return last == nullptr ? kUncounted : *last;
 }
 
 void NameCommunicator(MPI_Comm handle) {

@@ -55,6 +55,17 @@ void AddCommunicator(MPI_Comm handle, Origin origin, Communicator* parent, int t
 void NameCommunicator(MPI_Comm handle);
 // It is found by the key of the window's handle.
 Communicator* AddWindowCommunicator(uint64_t key, Communicator& parent, uint32_t site);
+// Likewise for a file, which the parent's collective number `sequence` opened.
+void AddFileCommunicator(uint64_t key, const Communicator& parent, uint64_t sequence, uint32_t site);
+
+// The calls of MPI_Comm_create_group with one parent, group and tag are numbered as the collectives of a
+// communicator that exists only in the recording.
+struct GroupCall {
+  uint64_t sequence;  // 0 if the call waits for no other process.
+  uint32_t metadata_id;
+};
+GroupCall CountGroupCall(const Communicator* parent, MPI_Group group, int tag);
+
 void RemoveCommunicator(uint64_t key);
 
 }  // namespace rankscope::probe::mpi

@@ -6,7 +6,7 @@
 namespace rankscope::probe::mpi {
 
 // Counts one window's epochs by peer, from which the host tells whom a synchronisation waits for. Each is
-// counted before the library is called. Peers are world ranks.
+// counted before the library is called, and an unlock after it has returned. Peers are world ranks.
 class EpochCounts {
  public:
   void Post(const CallScope& scope, const Communicator& window, MPI_Group origins);

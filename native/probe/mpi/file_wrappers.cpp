@@ -1,4 +1,5 @@
-// Reads and writes of files. Their bytes are counted and not kept.
+// Files. Their bytes are counted and not kept. A file has a communicator of its own, which its collectives
+// name.
 
 #include "probe/mpi/plain_wrappers.h"
 #include "probe/mpi/requests.h"
@@ -14,6 +15,15 @@ struct SplitRead {
 Mutex mutex;
 Map<SplitRead> split_reads;  // By file, which may have only one at a time.
 
+Envelope NextCollective(const CallScope& scope, MPI_File handle, Callers callers = Callers::kAll) {
+  Communicator* file = scope && callers == Callers::kAll ? communicators.Find(KeyOf(handle)) : nullptr;
+  return file == nullptr ? Envelope{} : Envelope{++file->collectives, file->metadata_id};
+}
+
+int CallOnFile(const Intercepted& mpi, CallScope& scope, const Words& words, Callers callers) {
+  return CallWaiting(mpi, scope, words, NextCollective(scope, words.Get<MPI_File>(0), callers));
+}
+
 // For a call that has succeeded.
 uint64_t BytesAsked(const Words& words, bool wide, int count_position) {
   const int64_t count = words.Number(count_position, wide);
@@ -23,23 +33,49 @@ uint64_t BytesAsked(const Words& words, bool wide, int count_position) {
 }
 
 // A read stops at the end of the file, so only its status tells how much it got.
-int CallForStatus(const Intercepted& mpi, CallScope& scope, Words words, int position, uint64_t& bytes_read) {
+int CallForStatus(const Intercepted& mpi, CallScope& scope, Words words, int position, Callers callers,
+                  uint64_t& bytes_read) {
   const StatusOrOwn status(words.Get<MPI_Status*>(position));
   words.words[position] = reinterpret_cast<Word>(status.get());
-  const int result = CallCounted(mpi, scope, words);
+  const int result = CallOnFile(mpi, scope, words, callers);
   bytes_read = result == MPI_SUCCESS && status.get() != nullptr ? ReceivedBytes(*status.get()) : 0;
   return result;
 }
 
 }  // namespace
 
+int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (!scope) return CallWith(mpi, words);
+  Communicator* parent = communicators.Find(KeyOf(words.Get<MPI_Comm>(0)));
+  const Envelope envelope =
+      parent == nullptr ? Envelope{} : Envelope{++parent->collectives, parent->metadata_id};
+  scope.thread().opens_file = true;
+  const int result = CallCounted(mpi, scope, words, envelope);
+  scope.thread().opens_file = false;
+  if (result == MPI_SUCCESS && parent != nullptr)
+    AddFileCommunicator(KeyOf(*words.Get<const MPI_File*>(4)), *parent, envelope.sequence, scope.site().id);
+  return result;
+}
+
+int CloseFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const auto* handle = words.Get<const MPI_File*>(0);
+  if (handle == nullptr || !IsRecording()) return CallCounted(mpi, scope, words);
+  const Envelope envelope = NextCollective(scope, *handle);
+  RemoveCommunicator(KeyOf(*handle));
+  return CallWaiting(mpi, scope, words, envelope);
+}
+
+int UseFileCollectively(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  return CallOnFile(mpi, scope, words, Callers::kAll);
+}
+
 int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
-             int count_position) {
+             int count_position, Callers callers) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
   const int result = form == FileCall::kBlocking
-                         ? CallForStatus(mpi, scope, words, count_position + 2, bytes_read)
-                         : CallCounted(mpi, scope, words);
+                         ? CallForStatus(mpi, scope, words, count_position + 2, callers, bytes_read)
+                         : CallOnFile(mpi, scope, words, callers);
   if (result != MPI_SUCCESS) return result;
   const uint64_t size = BytesAsked(words, wide, count_position);
   if (form == FileCall::kBlocking) {
@@ -60,7 +96,7 @@ int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileC
 int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
-  const int result = CallForStatus(mpi, scope, words, 2, bytes_read);
+  const int result = CallForStatus(mpi, scope, words, 2, Callers::kAll, bytes_read);
   const uint64_t file = KeyOf(words.Get<MPI_File>(0));
   const Lock lock(mutex);
   if (const SplitRead* read = split_reads.Find(file)) {
@@ -71,10 +107,13 @@ int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words) {
 }
 
 int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
-              int count_position) {
-  const int result = form == FileCall::kNonblocking ? MakeRequest(mpi, scope, words, count_position + 2)
-                                                    : CallCounted(mpi, scope, words);
-  if (scope && result == MPI_SUCCESS) scope.counter().bytes_sent += BytesAsked(words, wide, count_position);
+              int count_position, Callers callers) {
+  const auto* request = words.Get<const MPI_Request*>(count_position + 2);
+  if (form == FileCall::kNonblocking) RequirePointer(scope, request, "request");
+  const int result = CallOnFile(mpi, scope, words, callers);
+  if (!scope || result != MPI_SUCCESS) return result;
+  if (form == FileCall::kNonblocking) TrackBareRequest(*request, scope.call());
+  scope.counter().bytes_sent += BytesAsked(words, wide, count_position);
   return result;
 }
 

@@ -44,6 +44,7 @@ struct Operation {
   Envelope envelope;
   int32_t source = format::kNoPeer;  // Of the receive, which in an exchange is not the envelope's peer.
   int32_t source_tag = format::kNoTag;
+  int partitions;              // Of a partitioned send.
   uint64_t capture_limit = 0;  // 0 while its buffers are not being kept.
   Transfer send;
   Transfer receive;

@@ -54,6 +54,18 @@ int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, co
   return CallAtAnyTime(mpi, scope, words, envelope);
 }
 
+int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope,
+                uint64_t bytes) {
+  if (!scope) return CallWith(mpi, words);
+  RequireInitialized(scope);
+  scope.Begin(envelope);
+  scope.thread().file->header.wait_condition = {scope.call().id, bytes, format::kNoPeer,
+                                                format::kNoTag,  0,     0};
+  const int result = CallWith(mpi, words);
+  scope.End(result);
+  return result;
+}
+
 int Count(const Intercepted& mpi, CallScope& scope, const Words& words) {
   return CallCounted(mpi, scope, words);
 }
@@ -111,11 +123,16 @@ int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words
   return CallCounted(mpi, scope, words);
 }
 
-int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  if (scope) scope.thread().opens_file = true;
-  const int result = CallCounted(mpi, scope, words);
-  if (scope) scope.thread().opens_file = false;
-  return result;
+int ReadyPartitions(const Intercepted& mpi, CallScope& scope, const Words& words, Partitions form) {
+  const int first = words.Get<int>(0);
+  const auto handle = words.Get<MPI_Request>(form == Partitions::kOne ? 1 : 2);
+  // A nested call counts too, or its receiver would seem to wait in vain.
+  Thread* thread = CurrentThread();
+  if (Request* request = thread == nullptr ? nullptr : FindRequest(handle, RequestClock())) {
+    const int listed = form == Partitions::kList ? first : 1;
+    MarkReady(*thread, *request, form == Partitions::kRange ? words.Get<int>(1) - first + 1 : listed);
+  }
+  return CallCounted(mpi, scope, words);
 }
 
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -131,7 +148,7 @@ int CloseSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
 }
 
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
-                       int parent_position, int result_position, int tag_position) {
+                       int parent_position, int result_position) {
   const auto* handle = words.Get<const MPI_Comm*>(result_position);
   Communicator* parent = nullptr;
   if (scope && parent_position != kAbsent &&
@@ -150,10 +167,25 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
   NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
   if (scope && origin == Origin::kPendingCopy)
     TrackBareRequest(*words.Get<const MPI_Request*>(result_position + 1), scope.call());
-  if (scope && origin != Origin::kThreads) {
-    const int tag = tag_position == kAbsent ? 0 : words.Get<int>(tag_position);
-    AddCommunicator(*handle, origin, parent, tag, scope.site().id);
+  if (scope && origin != Origin::kThreads) AddCommunicator(*handle, origin, parent, 0, scope.site().id);
+  return result;
+}
+
+int CreateAmongGroup(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const auto* handle = words.Get<const MPI_Comm*>(3);
+  const int tag = words.Get<int>(2);
+  const bool valid = scope && CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(0));
+  Communicator* parent = valid ? communicators.Find(KeyOf(words.Get<MPI_Comm>(0))) : nullptr;
+  Envelope envelope;
+  if (valid) {
+    const GroupCall call = CountGroupCall(parent, words.Get<MPI_Group>(1), tag);
+    envelope = {call.sequence, call.metadata_id, format::kNoPeer, tag};
   }
+  RequirePointer(scope, handle, "new communicator");
+  const int result = CallWaiting(mpi, scope, words, envelope);
+  if (result != MPI_SUCCESS || !IsRecording()) return result;
+  NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
+  if (scope) AddCommunicator(*handle, Origin::kGroup, parent, tag, scope.site().id);
   return result;
 }
 

@@ -43,6 +43,11 @@ int CallWith(const Intercepted& mpi, const Words& words);
 // Records the call, if the scope is one to record, and makes it.
 int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope = {});
 
+// Likewise, for a call that only the search for deadlocks compares with other ranks' calls: it posts no
+// event. `bytes` is how much data the call may have to move.
+int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope,
+                uint64_t bytes = 0);
+
 template <int (*kBody)(const Intercepted&, CallScope&, const Words&),
           Function::Trait kGivenTrait = Function::kPlain>
 struct WithWords {
@@ -68,11 +73,14 @@ int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
-int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words);
+// MPI_Pready names one partition, and the others a range or a list.
+enum class Partitions : uint8_t { kOne, kRange, kList };
+int ReadyPartitions(const Intercepted& mpi, CallScope& scope, const Words& words, Partitions form);
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CloseSession(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words, Origin origin,
-                       int parent_position, int result_position, int tag_position);
+                       int parent_position, int result_position);
+int CreateAmongGroup(const Intercepted& mpi, CallScope& scope, const Words& words);
 int FreeCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
 int SetCommunicatorName(const Intercepted& mpi, CallScope& scope, const Words& words);
 int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words, Constructor form, bool wide,
@@ -87,11 +95,17 @@ int FreeOperator(const Intercepted& mpi, CallScope& scope, const Words& words);
 // After the count and the datatype comes a status, a request, or for the start of a split collective nothing.
 enum class FileCall : uint8_t { kBlocking, kNonblocking, kSplit };
 
+// Whether all the processes that opened the file make the call.
+enum class Callers : uint8_t { kAlone, kAll };
+
+int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words);
+int CloseFile(const Intercepted& mpi, CallScope& scope, const Words& words);
+int UseFileCollectively(const Intercepted& mpi, CallScope& scope, const Words& words);
 int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
-             int count_position);
+             int count_position, Callers callers);
 int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words);
 int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
-              int count_position);
+              int count_position, Callers callers);
 
 template <auto kBody, auto... kSettings>
 int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
@@ -105,8 +119,11 @@ using CommittingDatatype = WithWords<CommitDatatype, Function::kDatatypeCall>;
 using Enqueuing = WithWords<Enqueue>;
 using Initializing = WithWords<Initialize, Function::kInitializes>;
 using OpeningFile = WithWords<OpenFile>;
+using ClosingFile = WithWords<CloseFile>;
+using UsingFileCollectively = WithWords<UseFileCollectively>;
 using OpeningSession = WithWords<OpenSession, Function::kInitializes>;
 using ClosingSession = WithWords<CloseSession>;
+using CreatingAmongGroup = WithWords<CreateAmongGroup>;
 using FreeingCommunicator = WithWords<FreeCommunicator>;
 using NamingCommunicator = WithWords<SetCommunicatorName>;
 using FreeingDatatype = WithWords<FreeDatatype, Function::kDatatypeCall>;
@@ -118,21 +135,26 @@ template <int kRequest>
 using MakingRequest = WithWords<WithSettings<MakeRequest, kRequest>>;
 template <int kFlag>
 using Polled = WithWords<WithSettings<Poll, kFlag>>;
-template <Origin kOrigin, int kParent, int kResult, int kTag = kAbsent>
-using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult, kTag>>;
+template <Origin kOrigin, int kParent, int kResult>
+using CreatingCommunicator = WithWords<WithSettings<CreateCommunicator, kOrigin, kParent, kResult>>;
 template <Constructor kForm, class CountType, int kResult>
 using CreatingDatatype =
     WithWords<WithSettings<CreateDatatype, kForm, sizeof(CountType) == sizeof(MPI_Count), kResult>,
               Function::kDatatypeCall>;
-template <FileCall kForm, class CountType, int kCount>
-using Reading = WithWords<WithSettings<ReadFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
+template <Partitions kForm>
+using ReadyingPartitions = WithWords<WithSettings<ReadyPartitions, kForm>>;
+template <FileCall kForm, class CountType, int kCount, Callers kCallers = Callers::kAlone>
+using Reading =
+    WithWords<WithSettings<ReadFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount, kCallers>>;
 using EndingRead = WithWords<EndRead>;
-template <FileCall kForm, class CountType, int kCount>
-using Writing = WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount>>;
+template <FileCall kForm, class CountType, int kCount, Callers kCallers = Callers::kAlone>
+using Writing =
+    WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount, kCallers>>;
 
 // These aliases differ only in what they tell the host about a call.
-using ReadyingPartitions = Counted;
 using UsingFile = Counted;
+using AskingFile = Counted;
+using EndingWrite = UsingFileCollectively;
 template <class Wrapper>
 using Spawning = Wrapper;
 template <class Wrapper>

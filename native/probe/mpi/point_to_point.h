@@ -82,6 +82,7 @@ void StreamReceive(Operation& operation, void* buffer, Count count, MPI_Datatype
 inline void PartitionedSend(Operation& operation, const void* buffer, int partitions, MPI_Count count,
                             MPI_Datatype type, int peer, int tag, MPI_Comm comm) {
   Send(operation, buffer, partitions * count, type, peer, tag, comm);
+  operation.partitions = partitions;
   operation.kind = Operation::kPartitioned;
 }
 

@@ -97,6 +97,7 @@ class RequestCall {
       if (request == nullptr) continue;
       EnterStart(scope_, *request, index);
       CountSentMessage(scope_.thread(), request->call, request->operation);
+      if (request->call.sequence != 0) CountPersistentStart(scope_.thread(), request->call);
     }
   }
 
@@ -152,6 +153,8 @@ class RequestCall {
                             (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
     const bool freed = handles_[index] == library.request_null;
     if (succeeded && request->active) CountReceivedMessage(*thread, request->operation, &statuses_[position]);
+    if (succeeded && request->active && request->operation.kind == Operation::kPartitioned)
+      CountReceivedPartitions(*thread, request->operation);
     if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
     if (freed) ForgetRequest(*request);
   }

@@ -62,13 +62,25 @@ Request* NewRequest(uint64_t key) {
 
 void SetActive(Request& request, bool active) {
   request.active = active;
+  const bool unready = active && SendsPartitions(request.operation);
+  if (unready) request.unready = request.operation.partitions;
   format::ListedRequest* listed = ListingOf(request);
   if (listed == nullptr) return;
   if (active) {
     *listed = {request.call, WaitConditionOf(request.operation, 0)};
+    if (unready) listed->wait_condition.flags |= format::kUnready;
   } else {
     StoreRelease(listed->start.site, 0);
   }
+}
+
+void MarkReady(Thread& thread, Request& request, int partitions) {
+  if (!request.active || !SendsPartitions(request.operation)) return;
+  const int before = __atomic_fetch_sub(&request.unready, partitions, __ATOMIC_ACQ_REL);
+  if (before <= 0 || before > partitions) return;
+  const format::Call& call = request.call;
+  thread.channels.CountSent(call.communicator, format::kPartitionedRows - call.peer, call.tag, call.site);
+  if (format::ListedRequest* listed = ListingOf(request)) listed->wait_condition.flags &= ~format::kUnready;
 }
 
 bool MarkAwaited(const Request& request, uint64_t call_id) {

@@ -12,6 +12,7 @@ struct Request {
   // For a persistent request only.
   uint64_t starts;
   Sampler sampler;
+  int unready;  // The partitions of a partitioned send that this start has yet to mark ready.
 
   uint64_t key;
   uint64_t serial;
@@ -51,6 +52,8 @@ RANKSCOPE_INLINE Request* FindRequest(MPI_Request handle, uint64_t clock) {
 
 // An active request is listed as pending.
 void SetActive(Request& request, bool active);
+// Call it before the library is told. Any thread may.
+void MarkReady(Thread& thread, Request& request, int partitions);
 // False if it is not listed.
 bool MarkAwaited(const Request& request, uint64_t call_id);
 void ForgetRequest(Request& request);

@@ -15,6 +15,11 @@ RANKSCOPE_INLINE bool ReceivesMessage(const Operation& operation) {
   return operation.source != format::kNoPeer && operation.kind != Operation::kPartitioned;
 }
 
+// An empty one is not counted, since a library need not wait for its partitions.
+RANKSCOPE_INLINE bool SendsPartitions(const Operation& operation) {
+  return operation.kind == Operation::kPartitioned && operation.envelope.peer >= 0 && operation.send.size > 0;
+}
+
 RANKSCOPE_INLINE format::WaitCondition WaitConditionOf(const Operation& operation, uint64_t call_id) {
   const bool user_operator = operation.op != nullptr && operation.op->name == nullptr;
   const auto unmeasured = [](const Transfer& transfer) { return transfer.used && transfer.type == nullptr; };
@@ -54,6 +59,20 @@ RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const Operation& oper
     tag = status->MPI_TAG;
   }
   if (source >= 0 && tag >= 0) thread.channels.CountReceived(operation.envelope.communicator, source, tag);
+}
+
+inline void CountReceivedPartitions(Thread& thread, const Operation& operation) {
+  if (operation.source < 0 || operation.source_tag < 0 || operation.receive.size == 0) return;
+  thread.channels.CountReceived(operation.envelope.communicator, format::kPartitionedRows - operation.source,
+                                operation.source_tag);
+}
+
+// Call it before the library starts the collective.
+inline void CountPersistentStart(Thread& thread, const format::Call& call) {
+  const auto set_up =
+      static_cast<int32_t>(call.sequence % format::kPersistentSequences >> format::kStartBits);
+  format::Channel& row = thread.channels.Find(call.communicator, format::kPersistentRow, set_up);
+  if (call.sequence > row.sent) Channels::NoteCollective(row, call.peer, call.site, call.sequence);
 }
 
 // Tells the MPI library's own threads from the program's: they are those that appear during MPI_Init.

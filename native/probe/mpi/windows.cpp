@@ -11,6 +11,7 @@ namespace rankscope::probe::mpi {
 namespace {
 
 constexpr int kMaxExtentsPerSite = 32;
+constexpr uint64_t kLeastAccessBytes = 64;  // Many small accesses also take long to complete.
 
 struct AccessExtent {
   int64_t end;
@@ -28,6 +29,7 @@ struct Window : Registered {
   Map<bool> locked;           // By 1 + the target.
   Map<AccessExtent> extents;  // By site and target.
   EpochCounts counts;
+  uint64_t accessed_bytes;  // Since it last had no lock. An unlock or a flush may have to move them all.
 
   bool HasLocks() const { return all_locked || locked.size() > 0; }
   void Dispose() {
@@ -84,6 +86,7 @@ void ChangeEpoch(uint32_t site, Window& window, Synchronisation kind, int target
     case Synchronisation::kLockAll:
       require(window.unfenced_access == 0, {"epoch-open", "MPI_Win_fence", 0, 0, window.unfenced_access});
       window.lock_site = site;
+      if (!window.HasLocks()) window.accessed_bytes = 0;
       if (kind == Synchronisation::kLockAll) {
         window.all_locked = true;
       } else {
@@ -295,11 +298,18 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   const int target = target_position == kAbsent ? MPI_PROC_NULL : words.Get<int>(target_position);
   Envelope envelope = EnvelopeOf(*window, target);
   if (kind == Synchronisation::kFence) envelope.sequence = ++window->communicator->collectives;
-  if (target_position == kAbsent || CheckTarget(site, *window, target)) {
-    ChangeEpoch(site, *window, kind, target, words.Get<int>(0));
+  if (target_position != kAbsent && !CheckTarget(site, *window, target))
+    return CallCounted(mpi, scope, words, envelope);
+  ChangeEpoch(site, *window, kind, target, words.Get<int>(0));
+  const bool unlocks = kind == Synchronisation::kUnlock || kind == Synchronisation::kUnlockAll;
+  if (!unlocks && kind != Synchronisation::kFlush) {
     if (scope) CountEpoch(scope, *window, kind, envelope.peer, words);
+    return CallCounted(mpi, scope, words, envelope);
   }
-  return CallCounted(mpi, scope, words, envelope);
+  // A library may put off taking a lock until now, so the lock counts as asked for until the call returns.
+  const int result = CallWaiting(mpi, scope, words, envelope, LoadAcquire(window->accessed_bytes));
+  if (scope && unlocks) CountEpoch(scope, *window, kind, envelope.peer, words);
+  return result;
 }
 
 int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, Access access, bool wide,
@@ -319,6 +329,10 @@ int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, A
   scope.End(result);
   if (result == MPI_SUCCESS) {
     if (accessed.target != MPI_PROC_NULL) CountAccess(scope.counter(), access, accessed.remote, operation);
+    if (window != nullptr) {
+      const Lock lock(mutex, library.threads_overlap);
+      window->accessed_bytes += Max(kLeastAccessBytes, accessed.remote.size);
+    }
     if (makes_request) TrackBareRequest(*accessed.request, scope.call());
   }
   accessed.remote.Release();

@@ -148,7 +148,8 @@ function dataLinks(job: Job, finding: Finding): Row[] {
         : place && location?.file === place.file && location.line === place.line;
       return isThere && bytesSent + bytesReceived > 0;
     })?.site;
-  if (kind === 'deadlock') return [link('Show Waits', 'type-hierarchy', 'rankscope.showWaits', { job })];
+  if (kind === 'deadlock' || kind === 'stall')
+    return [link('Show Waits', 'type-hierarchy', 'rankscope.showWaits', { job })];
   if (!site) return [link('Show Job', 'server-process', 'rankscope.showJob', { job })];
   const caller =
     finding.worlds && processes.find(({ sites }) => sites.some((totals) => totals.site.key === site.key));

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { Panel } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
-import { standingDeadlocks } from '../checks';
+import { standingStalls } from '../check-stall';
 import { StackSampler } from '../io/stack-sampler';
 import type { WaitsApi, WaitsSelection, WaitsTab } from '../protocol';
 import { readQueues } from '../queues';
+import { standingDeadlocks } from '../standing';
 import { buildWaitGraph } from '../wait-graph';
 
 const COMMANDS: Record<string, WaitsTab> = {
@@ -21,7 +22,13 @@ export function registerWaits(shell: Shell): void {
       const { recording } = job;
       const sampler = new StackSampler(recording);
       return {
-        graph: () => buildWaitGraph(recording.snapshot, standingDeadlocks(recording), Date.now()),
+        graph: () =>
+          buildWaitGraph(
+            recording.snapshot,
+            standingDeadlocks(recording),
+            Date.now(),
+            standingStalls(recording),
+          ),
         queues: (rank) => readQueues(recording, rank),
         stacks: ({ libraries }) => sampler.merged(libraries),
         attachDebugger: () => void vscode.commands.executeCommand('rankscope.attachDebugger', { job }),

@@ -13,6 +13,7 @@ import type { Job } from '../../../launch/job';
 import { openRecording } from '../../../recording/recording';
 import { checkDeadlock, keepWhereRanksAre, lastStacks, standingDeadlocks, whereRanksWere } from '../../hangs';
 import { Pace } from './pace';
+import { StallNotices } from './stalls';
 
 /** The summary must appear within a batch system's grace period, however large the job. */
 const LAST_PLACES_MILLISECONDS = 5000;
@@ -29,6 +30,7 @@ export class LiveReader {
   private checking: Promise<unknown> | undefined;
   private keeping: Promise<void> | undefined;
   private readonly stopChecking = new AbortController();
+  private stalls: StallNotices | undefined;
   private onProgress: AnalysisOptions['onProgress'];
 
   /** `onDeadlock` is called once for each, as soon as it is certain, while the job still runs. */
@@ -69,6 +71,7 @@ export class LiveReader {
     if (signal?.aborted) this.stopChecking.abort();
     signal?.addEventListener('abort', () => this.stopChecking.abort());
     await this.checking;
+    await this.stalls?.update();
     return this.checkOnce(this.recording ?? (await this.current()));
   }
 
@@ -101,6 +104,7 @@ export class LiveReader {
       for (const deadlock of standing)
         if (!reported.has(deadlock.member)) this.onDeadlock(deadlock, recording);
       reported = new Set(standing.map(({ member }) => member));
+      await (this.stalls ??= new StallNotices(recording, this.checks)).update();
       if (pace.affordsChecks(recording.snapshot) && !ended.signal.aborted) this.checkMeanwhile(recording);
     }
   }

@@ -56,7 +56,7 @@ export function describeFindings(job: JobSnapshot, verdict: Verdict): Entry[] {
 }
 
 /** In the form of a compiler's message, which terminals and editors turn into a link. */
-function describeFinding(finding: Finding): Entry {
+export function describeFinding(finding: Finding): Entry {
   const { severity, kind, message, locations } = finding;
   const [place] = locations;
   const heading = `${place ? `${place.file}:${place.line}: ` : ''}${severity}: ${message} [${kind}]`;

@@ -1,0 +1,39 @@
+import { MAX_LISTED_REQUESTS } from '../generated/format';
+import type { CallSite } from './call-site';
+import { callOf } from './calls';
+import type { CurrentCall, Process } from './job';
+
+/** A process that for seconds has only waited or polled, and has computed on no thread. */
+export interface Idle {
+  readonly seconds: number;
+  /** One for each thread, site and peer that it polls with. */
+  readonly polls: readonly CurrentCall[];
+  /** How many polls it has made in that time. */
+  readonly pollCount: number;
+  /** The program's other threads that sleep and may wake by themselves. */
+  readonly sleepers: readonly { readonly id: number; readonly name: string }[];
+}
+
+/** A test, or a probe that does not block. */
+export function isPoll(site: CallSite): boolean {
+  const { family, form } = callOf(site);
+  return family === 'test' || (family === 'probe' && form === 'nonblocking');
+}
+
+/**
+ * A number that changes when the process makes a call or completes a request. Polls and queries do not count, nor
+ * does `MPI_Abort`, which a signal handler may call when the job is stopped.
+ */
+export function movesOf({ sites, pendingRequests }: Process): number {
+  const counts = (site: CallSite): boolean =>
+    !isPoll(site) && !callOf(site).isQuery && callOf(site).family !== 'abort';
+  const calls = sites.reduce((sum, totals) => sum + (counts(totals.site) ? totals.calls : 0), 0);
+  return calls * (MAX_LISTED_REQUESTS + 1) + pendingRequests.length;
+}
+
+/** The process with all that it polls with as its current calls, and not only the poll that it was read in. */
+export function withPolls(process: Process): Process {
+  if (!process.idle) return process;
+  const currentCalls = [...process.currentCalls.filter(({ site }) => !isPoll(site)), ...process.idle.polls];
+  return { ...process, state: 'in-call', currentCalls };
+}
