@@ -16,6 +16,8 @@ export interface Finding {
   readonly message: string;
   /** The first is where the finding is shown; the others are related. */
   readonly locations: readonly SourceLocation[];
+  /** The findings that this one joins, by themselves: the consequence, and then its causes. */
+  readonly parts?: readonly Finding[];
   /** The program or library that made the call, where that has no source line. */
   readonly module?: string;
   /** The `CallSite.key` of the call whose buffers show the fault. */

@@ -3,6 +3,7 @@ import type { FindingKind, Severity } from '../finding';
 import { Pacer } from '../pacer';
 import type { Recording } from '../recording';
 import { messageOf, UserError } from '../user-error';
+import { withCausesJoined } from './causes';
 import type { Check, CheckResult, FeatureChecks } from './check';
 import { withoutConsequences } from './consequences';
 import { withLaunchesNamed } from './per-launch';
@@ -72,7 +73,7 @@ export function createAnalyser(recording: Recording, features: readonly FeatureC
     );
     return {
       findings: withLaunchesNamed(
-        [...byLaunch.values()].flatMap(withoutConsequences),
+        [...byLaunch.values()].map(withoutConsequences).flatMap(withCausesJoined),
         recording.snapshot,
       ).sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
       unchecked: [
@@ -82,6 +83,7 @@ export function createAnalyser(recording: Recording, features: readonly FeatureC
         ...stopped.map((subject) => `The check of ${subject} was stopped before its end.`),
         ...results.flatMap(({ unchecked }) => unchecked),
       ],
+      omissions: results.flatMap(({ omissions = [] }) => omissions),
       unfinished: [...failures.keys(), ...stopped],
       kinds,
     };

@@ -1,11 +1,14 @@
 import type { Finding, FindingKind } from '../finding';
 import type { Recording } from '../recording';
+import type { Omission } from './omission';
 
 export interface CheckResult {
   /** All that holds now, not only what is new. */
   readonly findings: readonly Finding[];
   /** What could not be checked and why, in sentences. */
   readonly unchecked: readonly string[];
+  /** The part of that which could hide a fault in the user's own code. `run` tells only of this. */
+  readonly omissions?: readonly Omission[];
 }
 
 /** For the checks that may take long. */

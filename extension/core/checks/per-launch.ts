@@ -5,6 +5,7 @@ import { recordingOfLaunch } from '../launch-recording';
 import { aboutLaunches, type Launch, launchesOf } from '../launches';
 import { Pacer } from '../pacer';
 import type { Check, Checks } from './check';
+import type { Omission } from './omission';
 
 interface Run {
   readonly check: ReturnType<Check>;
@@ -25,6 +26,7 @@ function forEachLaunch(check: Check): Check {
       const launches = launchesOf(recording.snapshot.processes);
       const findings: Finding[] = [];
       const unchecked: { sentence: string; member: Process }[] = [];
+      const omissions: Omission[] = [];
       const pacer = new Pacer();
       for (const [world, launch] of launches) {
         if (signal?.aborted) break;
@@ -40,10 +42,12 @@ function forEachLaunch(check: Check): Check {
         });
         for (const finding of result.findings) findings.push(inLaunchOf(member, finding));
         for (const sentence of result.unchecked) unchecked.push({ sentence, member });
+        for (const omission of result.omissions ?? []) omissions.push(omission);
         if (pacer.due) await pacer.rest();
       }
       return {
         findings,
+        omissions,
         unchecked: [...groupBy(unchecked, ({ sentence }) => sentence)].map(([sentence, alike]) =>
           aboutLaunches(
             alike.map(({ member }) => member),
@@ -74,6 +78,11 @@ export function withLaunchesNamed(findings: readonly Finding[], { processes }: J
     if (!first.worlds) return first;
     const worlds = [...new Set(same.flatMap((finding) => finding.worlds ?? []))];
     const members = worlds.flatMap((world) => launchesOf(processes).get(world)?.[0] ?? []);
-    return { ...first, worlds, message: aboutLaunches(members, first.message) };
+    const named = (one: Finding): Finding => ({
+      ...one,
+      worlds,
+      message: aboutLaunches(members, one.message),
+    });
+    return { ...named(first), ...(first.parts && { parts: first.parts.map(named) }) };
   });
 }

@@ -23,9 +23,10 @@ const MALFORMED: readonly (readonly [RegExp, string])[] = [
  */
 export function explainMisses(
   suppressions: readonly Suppression[],
-  { findings, kinds }: Analysis,
+  { findings: joined, kinds }: Analysis,
   exists: (path: string) => boolean,
 ): string[] {
+  const findings = joined.flatMap((finding) => finding.parts ?? finding);
   return suppressions.flatMap((suppression) => {
     if (suppression.path === '' || findings.some((finding) => isSuppressed(finding, [suppression])))
       return [];

@@ -74,6 +74,19 @@ export function isSuppressed(finding: Finding, suppressions: readonly Suppressio
   );
 }
 
+/** A joined finding comes apart if only some of its parts are suppressed, so that no line hides another kind. */
+export function applySuppressions(
+  all: readonly Finding[],
+  suppressions: readonly Suppression[],
+): { findings: Finding[]; suppressed: Finding[] } {
+  const isHidden = (finding: Finding): boolean =>
+    (finding.parts ?? [finding]).some((part) => isSuppressed(part, suppressions));
+  const apart = all.flatMap((finding) =>
+    finding.parts && isHidden(finding) && !finding.parts.every(isHidden) ? finding.parts : finding,
+  );
+  return { findings: apart.filter((finding) => !isHidden(finding)), suppressed: apart.filter(isHidden) };
+}
+
 function covers({ path, line }: Suppression, location: SourceLocation): boolean {
   const file = `/${location.file}`.normalize();
   const part = path.startsWith('/') ? path : `/${path}`;

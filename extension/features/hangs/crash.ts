@@ -7,6 +7,7 @@ import { nameRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
 import { describeFrame, frameKey, type StackFrame, stacksOf } from '../../core/stack';
 import { placeOf } from '../../core/wording';
+import { findCommunicatorLeak } from './communicator-leak';
 import { describeException, isInterruption, withStrandedRanks } from './exception';
 import { worldsOf } from './world';
 
@@ -87,15 +88,16 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
   }[crash.cause];
   const others = ranks.filter((rank) => rank !== process.rank);
   const also = others.length > 0 ? ` The same then happened on ${nameRanks(others)}.` : '';
+  const leak = findCommunicatorLeak(process);
   const isCut = crash.stack.length >= DEEP_STACK && crash.stack.at(-1)?.caller !== 'main';
-  const locations = [...crash.stack.filter(({ library }) => !library), inside].flatMap(
+  const locations = [...crash.stack.filter(({ library }) => !library), inside, leak?.site].flatMap(
     (at) => at?.location ?? [],
   );
   return {
     kind: 'crash',
     severity: 'error',
     ranks: ranks.toSorted((a, b) => a - b),
-    message: `Rank ${process.rank} ${what}${also}`,
+    message: `Rank ${process.rank} ${what}${also}${leak ? ` ${leak.sentence}` : ''}`,
     locations: distinctLocations(locations),
     stacks:
       crash.stack.length > 0

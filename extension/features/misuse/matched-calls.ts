@@ -1,7 +1,12 @@
+import { hasCalled } from '../../core/calls';
 import type { Check } from '../../core/checks/check';
+import type { Omission } from '../../core/checks/omission';
+import type { Process } from '../../core/job';
 import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { Pacer } from '../../core/pacer';
 import { nameRanks } from '../../core/rank-set';
+import { placeOf } from '../../core/wording';
+import { unreceivedMessages } from '../hangs';
 import { WorldHistory } from './world-history';
 
 const EVENTS_PER_RANK = 4;
@@ -41,9 +46,26 @@ export const checkMatchedCalls: Check = (recording) => {
         .flatMap((world) => world.conclude(phase === 'running' || signal?.aborted === true))
         .flatMap(({ findings }) => findings),
       unchecked: explainStops(all.flatMap(({ stops }) => stops)),
+      omissions: phase === 'running' ? [] : all.flatMap((world) => omissionsOf(world, processes)),
     };
   };
 };
+
+/** A line whose first messages were matched has shown its types and sizes. One that came later has not. */
+function omissionsOf({ stops: [stop], unfollowed }: WorldHistory, processes: readonly Process[]): Omission[] {
+  if (!stop) return [];
+  const hasEndedWell = processes.every(
+    (process) => process.state === 'exited' && !hasCalled(process, 'cancel'),
+  );
+  const leftOver = (hasEndedWell ? unreceivedMessages(processes) : []).flatMap(({ site }) =>
+    site ? { site, reason: stop.reason } : [],
+  );
+  return [...leftOver, ...unfollowed].map(({ site, reason }) => ({
+    what: 'messages at',
+    place: placeOf(site),
+    remedy: reason === 'busy' ? 'calls came too fast; "--capture full" checks them' : STOP_CAUSES[reason],
+  }));
+}
 
 function explainStops(stops: WorldHistory['stops']): string[] {
   if (stops.length === 0) return [];

@@ -1,16 +1,19 @@
 import type { CallSite } from '../../core/call-site';
-import { hasCalled } from '../../core/calls';
+import { callOf, type Family, hasCalled } from '../../core/calls';
 import type { EndReason, Outcome, Posting, CommunicationEvent } from '../../core/events';
-import { hasEnded, type Process } from '../../core/job';
+import { hasEnded, type Process, type SiteTotals } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
+import { isInForeignCode, isInScript, lineKeyOf } from '../../core/sites';
 import { callAt } from '../../core/wording';
 import { Collectives } from './collective-mismatch';
 import { FindingCollector } from './finding-collector';
 import { checkMessage } from './message-mismatch';
 import { type Operation, Replay } from './potential-deadlock';
 import { checkUnreceived } from './unreceived-message';
+
+const MESSAGE_FAMILIES: readonly Family[] = ['send', 'receive', 'sendrecv'];
 
 interface RankHistory {
   process: Process;
@@ -27,6 +30,8 @@ export class WorldHistory {
   private matcher = new Matcher((send, receive) => checkMessage(send, receive, this.collector));
   private replay = new Replay(this.collector);
   private abandoned?: StopReason;
+  /** The sites of the messages that were followed. */
+  private readonly followed = new Set<CallSite>();
 
   /** The ranks whose messages were followed only part of the way. */
   get stops(): { rank: number; reason: StopReason }[] {
@@ -34,6 +39,20 @@ export class WorldHistory {
       const reason = this.abandoned === 'unfollowed' ? ended : (this.abandoned ?? ended);
       return reason ? [{ rank, reason }] : [];
     });
+  }
+
+  /** Where matching has stopped, the user's own lines from which it followed no message. */
+  get unfollowed(): { site: CallSite; reason: StopReason }[] {
+    const discarded = this.abandoned === 'unfollowed' || this.abandoned === 'cancelled';
+    const lines = new Set(discarded ? [] : [...this.followed].map((site) => lineKeyOf(site)));
+    const isMissed = ({ site, bytesSent, bytesReceived }: SiteTotals): boolean =>
+      MESSAGE_FAMILIES.includes(callOf(site).family) &&
+      bytesSent + bytesReceived > 0 &&
+      (!isInForeignCode(site) || isInScript(site)) &&
+      !lines.has(lineKeyOf(site));
+    return this.stops.flatMap(({ rank, reason }) =>
+      (this.ranks.get(rank)?.process.sites ?? []).filter(isMissed).map(({ site }) => ({ site, reason })),
+    );
   }
 
   add(process: Process, events: readonly CommunicationEvent[]): void {
@@ -97,6 +116,7 @@ export class WorldHistory {
       receive: receive ? this.matcher.addReceive(rank, posting, receive, cancels) : undefined,
     };
     active.set(posting.operation, operation);
+    this.followed.add(posting.site);
     this.replay.post(rank, operation);
   }
 

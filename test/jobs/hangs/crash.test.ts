@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { detailsOf } from '../../../extension/core/finding';
 import { begin, sideBySide } from '../../support/hangs';
 import {
   BOTH_MPIS,
@@ -54,10 +55,10 @@ for (const mpi of BOTH_MPIS) {
         if (scenario !== 'fault') return;
         if (mpi === OPEN_MPI) assert.match(result.output, /Process received signal/);
         assert.deepEqual(
-          crash.details.map((line) => line.replace(/crashes.c:\d+/, 'LINE')),
+          detailsOf(crash).map((line) => line.replace(/crashes.c:\d+/, 'LINE')),
           ['Stack, innermost first:', '  LINE in store', '  LINE in fail', '  LINE in main']
             .concat('Last calls of rank 1, oldest first:')
-            .concat(['MPI_Init', 'MPI_Comm_rank', 'MPI_Barrier'].map((call) => `  ${call} (LINE)`)),
+            .concat(['MPI_Init', 'MPI_Barrier'].map((call) => `  ${call} (LINE)`)),
         );
       },
     ]);
@@ -125,4 +126,23 @@ describe('an abort on an error under version 5 of each MPI', () => {
     assert.match(message, SCENARIOS.error[0]);
   };
   sideBySide({ [OPEN_MPI_5.name]: test(OPEN_MPI_5), [MPICH_5.name]: test(MPICH_5) });
+});
+
+describe('a crash for lack of communicators', () => {
+  it('has the line that leaked them as its cause', async () => {
+    const source = 'cases/comm_per_step.f90';
+    const { findings, output } = await begin(MPICH.launch(1, compile(source, MPICH))).ended;
+    assert.deepEqual(
+      findings.map(({ kind }) => kind),
+      ['crash'],
+      output,
+    );
+    const { line } = locationOf(source, 'MPI_Comm_dup');
+    assert.match(
+      findings[0].message,
+      new RegExp(
+        `Cause: 2,0\\d\\d communicators that MPI_Comm_dup \\(comm_per_step.f90:${line}\\) made were never freed`,
+      ),
+    );
+  });
 });

@@ -43,6 +43,7 @@ const SCENARIOS = {
   },
   collectives: {
     says: 'Rank 0 waits in MPI_Wait on MPI_Ibarrier for rank 1, which waits in MPI_Bcast for rank 0.',
+    cause: /^Ranks disagree on the call of a collective/,
     twin: ['waiting', 'rank 1'],
   },
   merge: {
@@ -51,6 +52,7 @@ const SCENARIOS = {
   },
   finalize: {
     says: 'Rank 0 waits in MPI_Barrier for rank 1, which has already called MPI_Finalize.',
+    cause: /^MPI_Barrier .* is called on rank 0 but never on rank 1/,
     atFault: [1],
     twin: ['waiting', 'rank 1'],
   },
@@ -100,15 +102,20 @@ for (const mpi of BOTH_MPIS) {
     const hanging = Object.keys(SCENARIOS).filter((name) => SCENARIOS[name].says);
     sideBySide(
       casesFor(hanging, async (name) => {
-        const { says, atFault = [0, 1] } = SCENARIOS[name];
-        const result = await begin(launch(name, 'hang')).ended;
+        const { says, cause, atFault = [0, 1] } = SCENARIOS[name];
+        const job = begin(launch(name, 'hang'));
+        const result = await job.ended;
         assert.equal(result.exitCode, EXIT_DEADLOCK, result.output);
         const found = deadlocksOf(result).map(({ message, ranks }) => [
-          message.replace(/ \(waits.c:\d+\)/g, ''),
+          message.replace(/ \(waits.c:\d+\)| Cause: .*/g, ''),
           ranks,
         ]);
         assert.deepEqual(found, [[says, atFault]]);
-        assert.ok(!result.findings.some(({ kind }) => kind === 'crash'));
+        assert.ok(!result.findings.some(({ kind }) => kind === 'crash' || kind === 'collective-mismatch'));
+        if (!cause) return;
+        const [{ message, causes }] = deadlocksOf(json('report', job.directory));
+        assert.equal(causes[0].kind, 'collective-mismatch');
+        assert.match(message.split(' Cause: ')[1], cause);
       }),
     );
   });

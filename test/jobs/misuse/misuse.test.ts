@@ -36,7 +36,7 @@ for (const mpi of BOTH_MPIS) {
       const env = { OMPI_MCA_io: 'romio321' };
       const { directory, stderr } = recordFaults(mpi, 'wrong file buffered', { cwd: scratch(), env });
       assertFindings(directory, [['buffered', 'potential-deadlock', 'warning', /MPI_Send/]]);
-      assert.doesNotMatch(stderr, /Not everything could be checked/);
+      assert.doesNotMatch(stderr, /Not checked/);
       assert.match(
         rankscope(['buffers', directory, '--call', 'MPI_File_write_at_all']).stdout,
         /file calls are counted/,
@@ -53,7 +53,7 @@ for (const mpi of BOTH_MPIS) {
       const { findings, unchecked } = json('report', directory);
       assert.deepEqual(findings, []);
       assert.match(unchecked.join(), /on rank 0, a callback communicated/);
-      assert.match(stderr, /Not everything could be checked/);
+      assert.match(stderr, /Not checked: messages at faults.c:\d+ \(a callback communicated\)\.$/m);
     });
 
     it('names each invalid argument', () => {
@@ -142,15 +142,23 @@ describe('a job that spawns ranks', () => {
 
 describe('misuse in a busy job', () => {
   it('says what sampling left unchecked, and still compares collectives', () => {
-    const { findings, unchecked } = json(
-      'report',
-      recordFaults(MPICH, 'wrong busy buffered collectives').directory,
+    const { directory, stderr } = recordFaults(MPICH, 'wrong busy buffered collectives');
+    const { findings, unchecked } = json('report', directory);
+    assert.match(
+      stderr,
+      new RegExp(`Not checked: messages at faults.c:${marked('buffered').line}, .*--capture full`),
     );
     assert.deepEqual([...new Set(findings.map(({ kind }) => kind))], ['collective-mismatch']);
     assert.match(
       unchecked.join(),
       /potential-deadlock cover only the start.* ranks 0, 1, calls came too fast/,
     );
+  });
+
+  it('ends with no such line where every line was checked before sampling began', () => {
+    const { directory, stderr } = recordFaults(MPICH, 'right buffered busy');
+    assert.match(json('report', directory).unchecked.join(), /cover only the start/);
+    assert.doesNotMatch(stderr, /Not checked/);
   });
 
   it('checks it all under full capture', () => {
@@ -163,7 +171,7 @@ describe('misuse in a busy job', () => {
     const cwd = scratch('lammps');
     const input = readFileSync('/usr/share/lammps/examples/melt/in.melt', 'utf8');
     writeFileSync(path.join(cwd, 'in.melt'), input.replace(/^run\s.*/m, 'run 25'));
-    const { directory } = record(OPEN_MPI.launch(2, 'lmp', '-in', 'in.melt'), {
+    const { directory, stderr } = record(OPEN_MPI.launch(2, 'lmp', '-in', 'in.melt'), {
       cwd,
       flags: ['--capture', 'full'],
     });
@@ -174,6 +182,7 @@ describe('misuse in a busy job', () => {
       [],
     );
     assert.doesNotMatch(unchecked.join(), /cover only the start/);
+    assert.doesNotMatch(stderr, /Not checked/);
   });
 });
 

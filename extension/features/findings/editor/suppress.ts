@@ -9,8 +9,13 @@ import { SUPPRESSIONS_FILE } from '../suppressions';
 
 const HEADING = '# Findings that RankScope sets aside, one a line: KIND [PATH[:LINE]]\n';
 
-/** Adds a line for the finding to the job's suppression file, creating the file if needed. */
-export async function addSuppression(job: Job, { kind, module, locations: [place] }: Finding): Promise<void> {
+/** Adds a line for the finding, or for each of its parts, to the job's suppression file. */
+export async function addSuppression(job: Job, finding: Finding): Promise<void> {
+  for (const part of finding.parts ?? [finding]) await addLine(job, part);
+}
+
+/** Creates the file if needed. */
+async function addLine(job: Job, { kind, module, locations: [place] }: Finding): Promise<void> {
   const { cwd } = job.recording.snapshot.description;
   const folder =
     vscode.workspace.getWorkspaceFolder(vscode.Uri.file(cwd)) ?? vscode.workspace.workspaceFolders?.[0];

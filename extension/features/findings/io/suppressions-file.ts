@@ -5,7 +5,7 @@ import type { Analysis } from '../../../core/checks/analyser';
 import type { Verdict } from '../../../core/checks/verdict';
 import { messageOf } from '../../../core/user-error';
 import { explainMisses } from '../suppression-misses';
-import { isSuppressed, parseSuppressions, SUPPRESSIONS_FILE } from '../suppressions';
+import { applySuppressions, parseSuppressions, SUPPRESSIONS_FILE } from '../suppressions';
 
 const MAX_FILE_BYTES = 2 ** 20;
 
@@ -26,8 +26,7 @@ export async function suppress(result: Analysis, folders: readonly string[]): Pr
   );
   return {
     ...result,
-    findings: result.findings.filter((finding) => !isSuppressed(finding, suppressions)),
-    suppressed: result.findings.filter((finding) => isSuppressed(finding, suppressions)),
+    ...applySuppressions(result.findings, suppressions),
     suppressionsFile: file,
     suppressionFaults: [...faults, ...misses].map((fault) => `Ignored in ${file ?? ''}: ${fault}.`),
   };

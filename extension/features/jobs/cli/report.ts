@@ -132,6 +132,7 @@ function findingToJson(finding: Finding): object {
     module,
     stacks: stacks.map(stackToJson),
     details,
+    causes: finding.parts?.slice(1).map(findingToJson),
   };
 }
 

@@ -1,6 +1,7 @@
 import { type Entry, MAX_RANKS_LISTED } from '../../../cli/output';
 import { describeEvictions } from '../../../core/budget';
 import type { Analyser } from '../../../core/checks/analyser';
+import { describeOmissions } from '../../../core/checks/omission';
 import type { Verdict } from '../../../core/checks/verdict';
 import { detailsOf, type Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
@@ -31,8 +32,9 @@ export function summarise(recording: Recording, result: Verdict): Entry[] {
     ...result.unchecked.slice(0, result.unfinished.length),
     ...launchesIn(job, result),
     ...describeFindings(job, result),
+    ...describeOmissions(result.omissions),
     `${recorded} in ${recording.directory}`,
-    `${result.unchecked.length > 0 ? 'Not everything could be checked. ' : ''}For more: rankscope report ${quote(recording.directory)}`,
+    `For more: rankscope report ${quote(recording.directory)}`,
   ];
 }
 

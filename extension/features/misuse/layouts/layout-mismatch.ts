@@ -1,14 +1,16 @@
+import type { CallSite } from '../../../core/call-site';
 import type { Check } from '../../../core/checks/check';
 import { newOrigins } from '../../../core/checks/new-origins';
+import type { Omission } from '../../../core/checks/omission';
 import type { Finding } from '../../../core/finding';
 import { Pacer } from '../../../core/pacer';
 import type { BufferOrigin } from '../../../core/program-types';
 import type { Recording } from '../../../core/recording';
-import { ownPathOf } from '../../../core/sites';
+import { isInForeignCode, ownPathOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
 import { stacksOf } from '../../../core/stack';
 import { UserError } from '../../../core/user-error';
-import { countOf } from '../../../core/wording';
+import { baseName, countOf } from '../../../core/wording';
 import { structThatFits } from '../../../layout/variables/describe-buffer';
 import { explain } from './explain';
 import { findMismatch, type Mismatch } from './find-mismatch';
@@ -24,11 +26,19 @@ export const checkLayouts: Check = (recording) => {
   const groups = new Map<string, MismatchGroup>();
   const withoutDebugInformation = new Set<string>();
   const unreadable = new Set<string>();
+  const omissions = new Map<string, Omission>();
+  const omit = (site: CallSite, remedy: string): void => {
+    const module = site.frames[0]?.module ?? '';
+    // Nobody rebuilds a library, or a program of the system's, to have it checked.
+    if (!isInForeignCode(site) && !module.startsWith('/usr/bin/'))
+      omissions.set(module, { what: 'buffer layouts in', place: baseName(module), remedy });
+  };
 
   const examine = async (origin: BufferOrigin, ranks: readonly number[]): Promise<void> => {
     const { site } = origin;
     if (!site.location) {
       withoutDebugInformation.add(site.key);
+      omit(site, 'no debug information; build with -g');
       return;
     }
     // The lookup stores its result in the recording, for when the binaries are gone.
@@ -50,11 +60,13 @@ export const checkLayouts: Check = (recording) => {
       await examine(origin, ranks).catch((error: unknown) => {
         if (!(error instanceof UserError)) throw error;
         unreadable.add(`A buffer's layout was not checked. ${error.message}`);
+        omit(origin.site, 'its debug information cannot be read');
       });
     }
     return {
       findings: [...groups.values()].map(findingOf),
       unchecked: [...uncheckedSites(recording, withoutDebugInformation.size), ...unreadable],
+      omissions: [...omissions.values()],
     };
   };
 };
