@@ -2,7 +2,8 @@ import type { CallSite } from '../../core/call-site';
 import { reductionOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
 import type { Operator } from '../../core/handles';
-import type { JobSnapshot } from '../../core/job';
+import type { JobSnapshot, Process } from '../../core/job';
+import { pathNameIn } from '../../core/path-names';
 import { placeOf } from '../../core/wording';
 
 export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {
@@ -11,9 +12,9 @@ export const reductionSites = memoized(({ processes }: JobSnapshot): readonly Ca
   return [...sites.values()].filter((site) => reductionOf(site) !== null);
 });
 
-/** `MPI_Allreduce at solver.c:9`. */
-export function nameCall(site: CallSite): string {
-  return `${site.call} at ${placeOf(site)}`;
+/** `MPI_Allreduce at solver.c:9`. Call numbers go by path, so with a process that has several, it says which. */
+export function nameCall(site: CallSite, process?: Process): string {
+  return `${site.call} at ${process ? pathNameIn(process, site) : placeOf(site)}`;
 }
 
 /** The name of a predefined operator, or of a user-defined operator's function. */

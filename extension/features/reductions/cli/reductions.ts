@@ -87,7 +87,7 @@ async function list(
     await printLines(
       rest.map(
         ({ site, process, calls }) =>
-          `${countOf(calls - maxCalls, 'more call')} of ${withLaunch(nameCall(site), process)}: see --limit.`,
+          `${countOf(calls - maxCalls, 'more call')} of ${withLaunch(nameCall(site, process), process)}: see --limit.`,
       ),
     );
     if (lines.size === 0) await printLines(['The recording holds no reduction.']);

@@ -38,7 +38,7 @@ export async function askForWatch(
   });
   return (
     kind && {
-      label: `${field}, ${verbOf(capture)} by ${nameCall(capture.site)}`,
+      label: `${field}, ${verbOf(capture)} by ${nameCall(capture.site, capture.process)}`,
       source: fieldSource(recording, capture, field, request),
       settings: { statistic: kind.statistic, narrowTo: null, scope: 'latest' },
     }

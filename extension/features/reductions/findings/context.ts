@@ -37,7 +37,7 @@ export class FindingContext {
   }
 
   get call(): string {
-    return `${nthCall(this.capture.callNumber)} of ${nameCall(this.capture.site)}`;
+    return `${nthCall(this.capture.callNumber)} of ${nameCall(this.capture.site, this.capture.process)}`;
   }
 
   get element(): string {

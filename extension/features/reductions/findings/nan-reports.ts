@@ -112,7 +112,7 @@ export function occurrencesFromReports(
     const severity = operator ? 'error' : 'warning';
     const shared = { site, series, sequence, time, severity, related: [] } as const;
     const op = operator || 'a user-defined operator';
-    const where = `element ${first.element} of ${nthCall(first.callNumber)} of ${nameCall(site)}`;
+    const where = `element ${first.element} of ${nthCall(first.callNumber)} of ${nameCall(site, process)}`;
 
     if (first.in === 'input') {
       const passedOn = alike.some(
