@@ -169,8 +169,8 @@ uint64_t HashPythonStack(uint64_t seed) {
   uintptr_t frame = python::CurrentFrame(memory, layout, state);
   for (int step = 0; frame != 0 && step < 2 * python::kMaxFrames; ++step) {
     const uintptr_t code = python::Load(memory, frame + layout.frame.code) & ~python::kReferenceTags;
-    hash = Stir(hash, code + __atomic_load_n(&DeathsAt(code), __ATOMIC_RELAXED));
-    hash = Stir(hash, python::Load(memory, frame + layout.frame.instruction) & instruction_bits);
+    const uintptr_t instruction = python::Load(memory, frame + layout.frame.instruction) & instruction_bits;
+    hash = Stir(hash, Mix(instruction) + code + __atomic_load_n(&DeathsAt(code), __ATOMIC_RELAXED));
     frame = python::Load(memory, frame + layout.frame.previous);
   }
   return hash;

@@ -83,9 +83,10 @@ struct Communication<kDescribe, kUse> {
                                                     Status*... status) {
     const CallPath* path = this_thread->python_paths.Find(native);
     FastPath* fast_path = path == nullptr ? nullptr : FastPath::Find(SignatureOf(path, arguments...));
-    return fast_path != nullptr && ((status != nullptr) && ...)
-               ? RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...)
-               : SlowPath<Status...>(mpi, caller, path, arguments..., status...);
+    if (fast_path == nullptr || ((status == nullptr) || ...))
+      return SlowPath<Status...>(mpi, caller, path, arguments..., status...);
+    return fast_path->in_words() ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
+                                 : RepeatAnySize<Status...>(*fast_path, mpi, caller, arguments..., status...);
   }
 
   template <class... Status>

@@ -103,10 +103,15 @@ void FastPath::FindChannels(Channels& channels) {
   send_channel_ = collective ? &channels.OfCollectives(call_.communicator) : nullptr;
   if (operation_.sends && call_.peer >= 0)
     send_channel_ = &channels.Find(call_.communicator, call_.peer, call_.tag);
+  received_tag_ = call_.tag;
   receive_channel_ = own_envelope ? &channels.Find(call_.communicator, call_.peer, call_.tag) : nullptr;
 }
 
-int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) const {
+int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) {
+  if (result == MPI_SUCCESS && status != nullptr && needs_status_ && !operation_.sends && call_.peer >= 0) {
+    received_tag_ = status->MPI_TAG;
+    receive_channel_ = &thread_->channels.Find(call_.communicator, call_.peer, received_tag_);
+  }
   CallScope scope(*thread_, *site_, *current_, *counter_);
   thread_->pages.BeginCall();
   Operation operation = Retained(operation_);

@@ -93,14 +93,16 @@ class FastPath {
     }
     file.header.wait_condition = wait_condition_;
     file.header.wait_condition.call = stamp.id;
-    if (send_.used) CaptureRecent<kInWords>(send_, stamp, send_.buffer.size);
+    if (send_.used) CaptureRecent<kInWords>(send_, stamp, send_.buffer.size, call_.tag);
     return true;
   }
 
   // Returns `result`.
   template <bool kInWords>
   RANKSCOPE_INLINE int Leave(int result, const MPI_Status* status) {
-    if (__builtin_expect(result != MPI_SUCCESS || needs_status_ || IsUnusual<kInWords>(receive_), false)) {
+    if (__builtin_expect(
+            result != MPI_SUCCESS || (needs_status_ && !RepeatsTag(status)) || IsUnusual<kInWords>(receive_),
+            false)) {
       return LeaveBySlowPath(result, status);
     }
     format::ThreadHeader& header = file_->header;
@@ -116,10 +118,10 @@ class FastPath {
       uint64_t moved = receive_.buffer.size;
       if (status != nullptr && receive_channel_ != nullptr) {
         moved = Min(moved, ReceivedBytes(*status));
-        Channels::CountReceived(*receive_channel_, call_.tag);
+        Channels::CountReceived(*receive_channel_, received_tag_);
       }
       counter_->bytes_received += moved;
-      CaptureRecent<kInWords>(receive_, stamp, moved);
+      CaptureRecent<kInWords>(receive_, stamp, moved, received_tag_);
     }
     thread_->active_stack = 0;
     return MPI_SUCCESS;
@@ -153,7 +155,12 @@ class FastPath {
   static FastPath* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
   static Side SideOf(const Operation& operation, format::Direction direction);
   void FindChannels(Channels& channels);
-  int LeaveBySlowPath(int result, const MPI_Status* status) const;
+  int LeaveBySlowPath(int result, const MPI_Status* status);
+
+  // Whether a receive of any tag, which is mpi4py's default, has got the same as last time.
+  RANKSCOPE_INLINE bool RepeatsTag(const MPI_Status* status) const {
+    return status != nullptr && receive_channel_ != nullptr && status->MPI_TAG == received_tag_;
+  }
 
   template <bool kInWords>
   RANKSCOPE_INLINE bool IsUnusual(const Side& side) const {
@@ -173,11 +180,13 @@ class FastPath {
   }
 
   template <bool kInWords>
-  RANKSCOPE_INLINE void CaptureRecent(const Side& side, const Stamp& stamp, uint64_t moved) const {
+  RANKSCOPE_INLINE void CaptureRecent(const Side& side, const Stamp& stamp, uint64_t moved,
+                                      int32_t tag) const {
     if (!kInWords && moved > format::kRecentCaptureBytes) return;
     const uint64_t ordinal = file_->header.captures + 1;
     format::RecentCapture& recent = file_->recent_captures[ordinal % format::kRecentCaptures];
     Write(recent.call, stamp);
+    recent.call.tag = tag;
     recent.buffer = side.buffer;
     recent.buffer.size = recent.buffer.captured = moved;
     if constexpr (kInWords) {
@@ -201,6 +210,7 @@ class FastPath {
   format::Channel* receive_channel_;
   format::Call* current_;
   uint32_t counter_number_;
+  int32_t received_tag_;  // That of `receive_channel_`.
   bool in_words_;
   bool needs_status_;  // What arrives need not have the call's own peer and tag.
   Side send_;

@@ -17,6 +17,7 @@ static void round_trip(int round, int sent, MPI_Datatype type, MPI_Comm comm) {
     MPI_Send(few, 3, MPI_INT, other, 2, comm);
     MPI_Ssend(&one, 1, MPI_INT, other, 3, comm);
     MPI_Send(few, sent, MPI_INT, other, 4, comm);
+    MPI_Send(&one, 1, MPI_INT, other, 8 + round / 3 % 2, comm);
   } else {
     MPI_Status status;
     MPI_Recv(&one, 1, MPI_INT, other, 1, comm, MPI_STATUS_IGNORE);
@@ -24,6 +25,7 @@ static void round_trip(int round, int sent, MPI_Datatype type, MPI_Comm comm) {
     if (status.MPI_TAG != 2) puts("wrong status");
     MPI_Recv(&any, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, MPI_STATUS_IGNORE);
     if (MPI_Recv(room, 2, MPI_INT, other, 4, comm, MPI_STATUS_IGNORE) != MPI_SUCCESS) puts("refused");
+    MPI_Recv(&any, 1, MPI_INT, other, MPI_ANY_TAG, comm, MPI_STATUS_IGNORE);
   }
   MPI_Sendrecv(&one, 1, MPI_INT, other, 5, &shifted, 1, MPI_INT, other, 5, comm, MPI_STATUS_IGNORE);
   MPI_Sendrecv(&one, 1, MPI_INT, other, 6 + rank, &shifted, 1, MPI_INT, other, 6 + other, comm,
