@@ -1,10 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { GridCell, GridRow } from '../../extension/features/reductions/grid';
+import type { MemberCall } from '../../extension/features/reductions/member-calls';
 import type { MemberState } from '../../extension/features/reductions/progress';
 import type { ReductionView } from '../../extension/features/reductions/protocol';
 import type { Verdict } from '../../extension/features/reductions/reducers/operation';
 import { VERDICT_REMARKS } from '../../extension/features/reductions/verdicts';
+import { SourceLink } from '../shared/parts';
 import { Icon } from '../shared/toolkit';
 
 /** The label for a missing value. If the rank is done, its buffer was cut. */
@@ -68,7 +70,7 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
       </tr>
       {among.map((row) =>
         line(
-          <RankName row={row} />,
+          <RankName row={row} call={title === 'Input' ? view.memberCalls?.[rows.indexOf(row)] : null} />,
           `${title} of rank ${row.rank}`,
           row.cells.map((cell) => show(cell, row)),
           row === wanted ? 'wanted' : undefined,
@@ -138,11 +140,18 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   );
 }
 
-function RankName({ row: { rank, localRank } }: { row: GridRow }): VNode {
+function RankName({ row: { rank, localRank }, call }: { row: GridRow; call?: MemberCall | null }): VNode {
   return (
     <>
       {rank < 0 ? 'Other job' : `Rank ${rank}`}{' '}
       {localRank !== rank && <span class="muted">local {localRank}</span>}
+      {call && (
+        <span class="member-call">
+          {call.variable && <span class="mono">{call.variable} </span>}
+          <span class="muted">at </span>
+          <SourceLink location={call.location} fallback={call.place} />
+        </span>
+      )}
     </>
   );
 }

@@ -11,6 +11,7 @@ export const MISUSE_CHECKS: FeatureChecks = {
   kinds: [
     'potential-deadlock',
     'collective-mismatch',
+    'collective-order',
     'type-mismatch',
     'truncation',
     'invalid-argument',

@@ -6,6 +6,7 @@ import type { Communicator, Operator } from '../../core/handles';
 import { nameRanks } from '../../core/rank-set';
 import { callAt } from '../../core/wording';
 import { PERSISTENT_SEQUENCES } from '../../generated/format';
+import { CrossedCollectives } from './crossed-collectives';
 import { alsoOn, type FindingCollector, type Occurrence } from './finding-collector';
 import { SAME_TYPES_REQUIRED } from './message-mismatch';
 import { compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
@@ -38,6 +39,7 @@ interface Fault {
 
 /** Compares the arguments that the members of a communicator give to one collective. */
 export class Collectives {
+  readonly crossed = new CrossedCollectives();
   /** By communicator and sequence. */
   private readonly open = new Map<string, Map<number, Instance>>();
   private readonly faults = new Map<string, Fault>();
@@ -60,10 +62,19 @@ export class Collectives {
     // The two groups of an intercommunicator, and neighbours, may each have their own counts.
     if (!communicator.remoteMembers && !callOf(posting.site).collective?.amongNeighbours)
       this.addData(instance, rank, posting);
-    if (++instance.arrived === allMembersOf(communicator).length) close(open, sequence);
+    if (++instance.arrived === allMembersOf(communicator).length) {
+      this.crossed.add(instance.callers);
+      close(open, sequence);
+    }
     if (open.size > MAX_OPEN_INSTANCES) {
       for (const oldest of [...open.keys()].slice(0, MAX_OPEN_INSTANCES / 2)) open.delete(oldest);
     }
+  }
+
+  /** Call it once all events of the job have been added. */
+  finish(): void {
+    for (const open of this.open.values())
+      for (const { callers } of open.values()) this.crossed.add(callers, true);
   }
 
   /** `finalized` has the ranks that have ended, and all of whose events have been added. */
@@ -95,8 +106,10 @@ export class Collectives {
       faults.push({ communicator: communicator.id, sequence, occurrence });
     }
     for (const { communicator, sequence, occurrence } of faults) {
-      if (sequence <= (divergedAt.get(communicator) ?? Infinity)) collector.add(occurrence);
+      if (sequence <= (divergedAt.get(communicator) ?? Infinity))
+        collector.add(this.crossed.explain(occurrence, communicator, sequence));
     }
+    for (const occurrence of this.crossed.occurrences) collector.add(occurrence);
   }
 
   private addCaller({ callers }: Instance, rank: number, posting: Posting): void {

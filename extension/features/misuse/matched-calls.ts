@@ -41,6 +41,8 @@ export const checkMatchedCalls: Check = (recording) => {
       }
     }
     const all = [...worlds.values()];
+    for (const world of all)
+      if (!signal?.aborted) await world.findCrossedCollectives(recording.types, phase === 'running');
     return {
       findings: all
         .flatMap((world) => world.conclude(phase === 'running' || signal?.aborted === true))

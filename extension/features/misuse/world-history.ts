@@ -5,6 +5,7 @@ import { hasEnded, type Process, type SiteTotals } from '../../core/job';
 import { Matcher } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
+import type { ProgramTypes } from '../../core/program-types';
 import { isInForeignCode, isInScript, lineKeyOf } from '../../core/sites';
 import { callAt } from '../../core/wording';
 import { Collectives } from './collective-mismatch';
@@ -74,6 +75,14 @@ export class WorldHistory {
     this.matcher.match();
     while (this.replay.advance()) if (pacer.due) await pacer.rest();
     if (this.matcher.backlog + this.replay.backlog > MAX_BACKLOG) this.abandon('backlog');
+  }
+
+  findCrossedCollectives(types: ProgramTypes, running: boolean): Promise<void> {
+    if (!running && this.stops.length === 0) this.collectives.finish();
+    return this.collectives.crossed.update(async (rank) => {
+      const history = this.ranks.get(rank);
+      return history ? types.originsOf(history.process) : [];
+    });
   }
 
   /** Call it after `matchEvents` has handled every event so far. */

@@ -2,6 +2,7 @@ import type { Selection } from '../../core/panels/envelope';
 import type { Comparison, Tolerance } from './comparison/difference';
 import type { FoldStep, Grid } from './grid';
 import type { Heading } from './heading';
+import type { MemberCall } from './member-calls';
 import type { Progress } from './progress';
 import type { Remark } from './spread';
 import type { Trend } from './trend';
@@ -56,6 +57,8 @@ export interface ReductionView {
   readonly members: number;
   /** The rows here, and the member states in `progress`, cover one page of ranks. */
   readonly grid: Grid;
+  /** For each row, if the ranks came from different lines. */
+  readonly memberCalls: readonly (MemberCall | null)[] | null;
   /** A summary of the chosen cell over all members, if they take several pages. */
   readonly spread: readonly Remark[];
   readonly progress: Progress;

@@ -60,6 +60,12 @@ export async function describeBuffer(types: ProgramTypes, capture: Capture): Pro
   };
 }
 
+/** `describeBuffer`'s `variable` alone. */
+export async function variableNameOf(types: ProgramTypes, capture: Capture): Promise<string | null> {
+  const source = variableOf(capture, await types.originsOf(capture.process));
+  return source?.isSame ? source.variable.name : null;
+}
+
 /** The one struct with the datatype's extent and fields, in the innermost compilation unit that has any. */
 export async function structThatFits(
   types: ProgramTypes,

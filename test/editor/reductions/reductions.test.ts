@@ -38,6 +38,14 @@ describe('the Reducer panel', () => {
     await editor.screenshots('reducer-minloc');
   });
 
+  it("shows each rank's own line and variable where they differ", async () => {
+    await editor.openRecording(record(command(2, 'misuse/crossing.c')).directory);
+    await show();
+    await shows(row('Input of rank 0'), /mass at crossing\.c:14\s+1$/);
+    await shows(row('Input of rank 1'), /energy at crossing\.c:15\s+100$/);
+    await editor.screenshots('reducer-lines');
+  });
+
   it('follows a running job, plots it, and goes back to a call', async () => {
     await editor.startJob({ command: command(2, SOLVER, '10000', '0', '50000') });
     await show();

@@ -3,14 +3,16 @@ import type { Capture } from '../../../core/capture';
 import { worldOf } from '../../../core/launches';
 import type { Layout } from '../../../core/layout';
 import type { Recording } from '../../../core/recording';
+import { framesToJson } from '../../../core/stack';
 import { packedLayout } from '../../../layout/datatype-layout';
 import { decodeElements, toJson, type Value } from '../../../layout/values';
 import { cellTypeOf, readChunks, type CellType } from '../cells';
 import { foldKey } from '../expected';
 import { foldCell } from '../fold';
 import { headingOf } from '../heading';
+import { hasSeveralLines, inputVariableOf } from '../member-calls';
 import { progressOf } from '../progress';
-import type { Member, Reduction } from '../reduction';
+import { captureOf, type Member, type Reduction } from '../reduction';
 
 const SLICE = 4096;
 const FLUSH_CHARACTERS = 1 << 16;
@@ -56,6 +58,8 @@ async function piecesOf(
       result: share?.count === 0 && share.first !== null ? [] : await valuesOf(receive),
     })),
   );
+  const variables = await Promise.all(members.map((member) => inputVariableOf(recording, member)));
+  const hasFrames = hasSeveralLines(reduction);
   const foldOf = (member?: Member): Fold | undefined =>
     member?.share ? folds.get(foldKey(member.share)) : undefined;
   const overall = foldOf(members.findLast(({ share }) => share));
@@ -72,7 +76,13 @@ async function piecesOf(
     yield ',"ranks":[';
     for (const [index, member] of members.entries()) {
       const { rank, localRank, share } = member;
-      yield `${index > 0 ? ',' : ''}${JSON.stringify({ rank, localRank, state: memberStates[index] }).slice(0, -1)},"input":`;
+      const site = captureOf(member)?.site;
+      const own = {
+        location: site?.location ?? null,
+        variable: variables[index],
+        frames: hasFrames && site ? framesToJson(site.stack) : undefined,
+      };
+      yield `${index > 0 ? ',' : ''}${JSON.stringify({ rank, localRank, state: memberStates[index], ...own }).slice(0, -1)},"input":`;
       yield* arrayPieces(buffers[index]?.input);
       yield ',"result":';
       yield* arrayPieces(buffers[index]?.result);

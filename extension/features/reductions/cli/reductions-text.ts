@@ -6,6 +6,7 @@ import { baseName, countOf, formatCount } from '../../../core/wording';
 import { cellTypeOf, readChunk } from '../cells';
 import { gridOf, type GridCell, type GridRow } from '../grid';
 import { headingOf, type UserOperator } from '../heading';
+import { memberCallsOf } from '../member-calls';
 import { progressOf } from '../progress';
 import type { Reduction } from '../reduction';
 import { formatUlps, VERDICT_REMARKS } from '../verdicts';
@@ -21,8 +22,19 @@ export async function describeReduction(
 ): Promise<string[]> {
   const { call, place, callNumber, op, count, datatype, communicator, root, userOp } = headingOf(reduction);
   const { columns, rows, expectedByRank } = gridOf(await readChunk(recording, reduction, 0, cells));
-  const block = (label: string, among: readonly GridRow[], text: (cell: GridCell) => string): string[][] => {
-    const lines = among.map((row) => ({ row, texts: row.cells.map(text) }));
+  const calls = await memberCallsOf(recording, reduction);
+  const callOf = new Map(rows.map((row, index) => [row, calls?.[index]]));
+  const origin = (row: GridRow): string[] => {
+    const call = callOf.get(row);
+    return call ? [`${call.variable ? `${call.variable} ` : ''}at ${call.place}`] : [];
+  };
+  const block = (
+    label: string,
+    among: readonly GridRow[],
+    text: (cell: GridCell) => string,
+    remarks: (row: GridRow) => string[] = () => [],
+  ): string[][] => {
+    const lines = among.map((row) => ({ row, texts: [...row.cells.map(text), ...remarks(row)] }));
     const listed =
       allRanks || lines.length <= MAX_RANKS_LISTED
         ? lines.map(({ row, texts }) => [`rank ${row.rank}`, ...texts])
@@ -39,6 +51,7 @@ export async function describeReduction(
       'input',
       rows.filter(({ contributes }) => contributes),
       ({ input, wins }) => `${input ?? '?'}${wins ? ' wins' : ''}`,
+      origin,
     ),
     ...summary(
       'exact',

@@ -9,6 +9,7 @@ import { cellTypeOf, readChunk, type Chunk } from '../cells';
 import { callNear, newestReduction, seriesAt } from '../choose';
 import { foldSteps, type GridColumn, gridOf } from '../grid';
 import { headingOf } from '../heading';
+import { memberCallsOf } from '../member-calls';
 import { progressOf } from '../progress';
 import {
   CELLS_PER_PAGE,
@@ -130,6 +131,7 @@ async function viewOf(recording: Recording, chunk: Chunk, request: ReductionRequ
     firstRow,
     members,
     grid,
+    memberCalls: await memberCallsOf(recording, reduction, page(reduction.members)),
     spread: members > ROWS_PER_PAGE ? spreadOf(chunk, cell) : [],
     progress: { ...progress, memberStates: page(progress.memberStates) },
     partial: awaitsInput && foldable ? grid.columns.map(soFar) : null,
