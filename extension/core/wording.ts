@@ -76,5 +76,5 @@ export function callAt(site: CallSite): string {
 
 /** `MPI_Send`, or `allreduce › MPI_Send` where a script called something else. */
 export function nameOfCall({ call, method }: Pick<CallSite, 'call' | 'method'>): string {
-  return !method || call.replace(/^MPI_|_c$/g, '') === method ? call : `${method} › ${call}`;
+  return !method || [`MPI_${method}`, `MPI_${method}_c`].includes(call) ? call : `${method} › ${call}`;
 }
