@@ -34,6 +34,8 @@ export interface Capture {
   readonly tag: number | null;
   readonly operator: Operator | null;
   readonly inPlace: boolean;
+  /** It lay in a GPU's device or managed memory. */
+  readonly onDevice?: boolean;
   readonly address: bigint;
   /** For the w collectives, the first block's; `blocks` has each one's. */
   readonly datatype: Datatype;
@@ -49,6 +51,13 @@ export interface Capture {
   readonly blocks: readonly CaptureBlock[];
   /** For bytes that a debugger read: the program's type of one element. */
   readonly declared?: Layout;
+}
+
+/** The label of a buffer for which `isLeftOnDevice` holds. */
+export const LEFT_ON_DEVICE = 'device memory, not captured';
+
+export function isLeftOnDevice(capture: Capture | null): boolean {
+  return capture?.onDevice === true && capture.capturedSize === 0;
 }
 
 export interface CaptureBlock {

@@ -84,6 +84,7 @@ function toCapture(
     tag: toTag(raw.tag),
     operator: metadata.operators.get(raw.op) ?? null,
     inPlace: raw.inPlace !== 0,
+    onDevice: raw.onDevice !== 0,
     address: (BigInt(raw.addressHigh) << 32n) | BigInt(raw.addressLow),
     datatype,
     count: blocks.length > 0 ? blocks.reduce((sum, { count }) => sum + count, 0) : undividedCount,

@@ -81,7 +81,7 @@ struct WaitCondition {
 };
 
 enum class Direction : uint16_t { kSend, kReceive };
-enum BufferFlags : uint16_t { kInPlace = 1 };
+enum BufferFlags : uint16_t { kInPlace = 1, kOnDevice = 2 };
 
 struct Buffer {
   uint64_t address;

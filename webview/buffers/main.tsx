@@ -1,3 +1,4 @@
+import { LEFT_ON_DEVICE } from '../../extension/core/capture';
 import type { BufferSelection } from '../../extension/features/buffers/protocol';
 import type { BufferChoice, RowTarget, ShownSite } from '../../extension/features/buffers/shown';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
@@ -108,13 +109,19 @@ function App(): VNode {
             {text}
           </Notice>
         ))}
-        <BufferTabs
-          siteKey={site.siteKey}
-          buffer={buffer}
-          following={!choice.at}
-          choose={choose}
-          target={isOnTarget ? target : null}
-        />
+        {buffer.leftOnDevice ? (
+          <EmptyState title={`No values: ${LEFT_ON_DEVICE}`} icon="chip">
+            The call is counted and matched, but its buffer was not copied from the GPU.
+          </EmptyState>
+        ) : (
+          <BufferTabs
+            siteKey={site.siteKey}
+            buffer={buffer}
+            following={!choice.at}
+            choose={choose}
+            target={isOnTarget ? target : null}
+          />
+        )}
       </>
     );
   };

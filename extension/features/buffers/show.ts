@@ -1,6 +1,6 @@
 import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
-import type { Capture, Direction } from '../../core/capture';
+import { isLeftOnDevice, type Capture, type Direction } from '../../core/capture';
 import type { Communicator } from '../../core/handles';
 import { typeNameOf } from '../../core/layout';
 import { formatCount, formatSeconds } from '../../core/wording';
@@ -138,11 +138,12 @@ async function showBuffer(
   const process = recording.snapshot.processes.find(({ id }) => id === own.process) ?? capture.process;
   const dimensions = cartesianOf(capture)?.cartesianDimensions;
   const cut = describeCut(capture);
+  const leftOnDevice = isLeftOnDevice(capture);
   const remedy =
     recording.snapshot.phase === 'running' ? 'Watch keeps later ones whole.' : 'Full capture keeps all.';
   const warnings = [
     typeof asWanted === 'string' && `The type chosen for this call cannot be used. ${asWanted}`,
-    cut && `${cut} Every figure here covers that part alone. ${remedy}`,
+    !leftOnDevice && cut && `${cut} Every figure here covers that part alone. ${remedy}`,
     describeUnmeasured(capture),
     describeRemainder(view),
     columns.length > MAX_COLUMNS && `Only the first ${MAX_COLUMNS} fields are shown. An export has them all.`,
@@ -158,6 +159,7 @@ async function showBuffer(
     earlierCallNumber: before?.callNumber ?? null,
     sampled: isSampled(process, capture.site.key, total),
     cut: cut !== null,
+    leftOnDevice,
     contents: describeView(view) + (description.variable ? ` in ${description.variable}` : ''),
     details: [
       describeSize(capture),

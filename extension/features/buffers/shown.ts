@@ -70,6 +70,8 @@ export interface ShownBuffer {
   readonly earlierCallNumber: number | null;
   readonly sampled: boolean;
   readonly cut: boolean;
+  /** It lay in GPU memory, and none of it was copied. */
+  readonly leftOnDevice?: boolean;
   /** `3 × particle`. */
   readonly contents: string;
   readonly details: readonly string[];

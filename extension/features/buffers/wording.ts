@@ -1,4 +1,4 @@
-import type { Capture } from '../../core/capture';
+import { isLeftOnDevice, LEFT_ON_DEVICE, type Capture } from '../../core/capture';
 import { typeNameOf } from '../../core/layout';
 import { countOf, formatBytes, formatCount } from '../../core/wording';
 import { countsOf, type BufferView } from './view';
@@ -12,14 +12,16 @@ export function describePeer({ peer, tag, direction, sequence }: Capture): strin
 }
 
 /** The note for a truncated buffer; null if it was kept whole. */
-export function describeCut({ size, capturedSize }: Capture): string | null {
+export function describeCut(capture: Capture): string | null {
+  const { size, capturedSize } = capture;
+  if (isLeftOnDevice(capture)) return `No values: ${LEFT_ON_DEVICE}.`;
   if (capturedSize >= size) return null;
   return `Cut: only the first ${formatBytes(capturedSize)} of ${formatBytes(size)} were kept.`;
 }
 
-/** `16 B`, or `size unknown`. */
-export function describeSize({ size, unmeasured }: Capture): string {
-  return unmeasured ? 'size unknown' : formatBytes(size);
+/** `16 B`, `16 B of device memory`, or `size unknown`. */
+export function describeSize({ size, unmeasured, onDevice }: Capture): string {
+  return unmeasured ? 'size unknown' : `${formatBytes(size)}${onDevice ? ' of device memory' : ''}`;
 }
 
 /** The note for a receive of unknown length; null if the length is known. */

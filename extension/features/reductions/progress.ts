@@ -1,8 +1,9 @@
 import { callOf } from '../../core/calls';
+import { LEFT_ON_DEVICE } from '../../core/capture';
 import { nameRanks } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
 import { countOf, formatCount } from '../../core/wording';
-import { isCut, lacksInput, lacksResult, type Member, type Reduction } from './reduction';
+import { isCut, lacksInput, lacksResult, ranksLeftOnDevice, type Member, type Reduction } from './reduction';
 
 export type MemberState =
   | 'done'
@@ -62,6 +63,8 @@ function statusOf(reduction: Reduction, memberStates: readonly MemberState[]): S
 }
 
 function describeCut({ members, count, capture }: Reduction): string {
+  const left = ranksLeftOnDevice(members);
+  if (left.length > 0) return `Values are missing on ${nameRanks(left)}: ${LEFT_ON_DEVICE}.`;
   const sizes = members.map(({ send }) => send?.capturedSize ?? Infinity);
   const kept = Math.floor(sizes.reduce((a, b) => Math.min(a, b)) / Math.max(1, capture.datatype.size));
   return kept < count

@@ -1,6 +1,7 @@
 import { reductionOf, type ReductionShape } from '../../core/calls';
-import type { Capture } from '../../core/capture';
+import { isLeftOnDevice, type Capture } from '../../core/capture';
 import { memoized } from '../../core/collections';
+import { deviceSitesOf } from '../../core/device-sites';
 import type { Communicator } from '../../core/handles';
 import type { JobSnapshot, Process } from '../../core/job';
 import { packedLayout } from '../../layout/datatype-layout';
@@ -114,6 +115,16 @@ export function hasAllBuffers({ members }: Reduction): boolean {
 export function isCut({ members }: Reduction): boolean {
   const cut = (capture: Capture | null): boolean => capture !== null && capture.capturedSize < capture.size;
   return members.some(({ send, receive }) => cut(send) || cut(receive));
+}
+
+/** The ranks whose input or result was in GPU memory and was not copied. */
+export function ranksLeftOnDevice(members: readonly Member[]): number[] {
+  return members.filter(({ send, receive }) => [send, receive].some(isLeftOnDevice)).map(({ rank }) => rank);
+}
+
+/** The probe does not screen GPU memory for NaN. */
+export function reducesOnDevice(process: Process): boolean {
+  return deviceSitesOf(process).some((site) => reductionOf(site));
 }
 
 /** A capture of the member's call, if any of its buffers was kept. */

@@ -1,4 +1,4 @@
-import type { Capture, Direction } from '../../core/capture';
+import { isLeftOnDevice, LEFT_ON_DEVICE, type Capture, type Direction } from '../../core/capture';
 import { capturePages } from '../../core/capture-pages';
 import type { Process } from '../../core/job';
 import { nameLaunches, nameProcesses } from '../../core/launches';
@@ -125,6 +125,11 @@ export class Watch {
 
   /** Adds all of a buffer or none of it, even if the work is cancelled midway. */
   private async add(fold: RankFold, capture: Capture, pacer: Pacer): Promise<void> {
+    if (isLeftOnDevice(capture)) {
+      this.problem = `It lay in ${LEFT_ON_DEVICE}.`;
+      fold.seen.add(capture.id);
+      return;
+    }
     try {
       const { floating, values } = await this.source.read(capture);
       const part = this.createReducer(floating);

@@ -188,6 +188,7 @@ Napi::Value PageToJavaScript(Napi::Env env, const Page& page) {
                         .op = call.op,
                         .receive = buffer.direction == format::Direction::kReceive,
                         .in_place = (buffer.flags & format::kInPlace) != 0,
+                        .on_device = (buffer.flags & format::kOnDevice) != 0,
                         .address_high = buffer.address >> 32,
                         .address_low = buffer.address & UINT32_MAX,
                         .datatype = buffer.datatype,

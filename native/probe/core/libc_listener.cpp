@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 
+#include "probe/core/cuda.h"
 #include "probe/core/termination.h"
 #include "probe/core/thread.h"
 #include "probe/front/libc_events.h"
@@ -50,8 +51,9 @@ void NoteJump() {
 
 void NoteUnload() { __atomic_add_fetch(&unloads, 1, __ATOMIC_RELEASE); }
 
-constexpr LibcEvents kEvents = {
-    NoteTimers, NoteJump, ForgetReadablePages, NoteUnload, StopWatchingForTermination, WatchForTermination};
+constexpr LibcEvents kEvents = {NoteTimers,         NoteJump,        ForgetReadablePages,
+                                NoteUnload,         NoteLibraryLoad, StopWatchingForTermination,
+                                WatchForTermination};
 
 }  // namespace
 

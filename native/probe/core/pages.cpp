@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "probe/core/cuda.h"
 #include "probe/loaded_module.h"
 
 namespace rankscope::probe {
@@ -35,6 +36,17 @@ bool IsStaticData(uintptr_t first, uintptr_t last) {
   return segment != nullptr && segment == module.SegmentAt(last);
 }
 
+enum class Presence : uint8_t { kUnmapped, kMapped, kInHostMemory };
+
+Presence PresenceOf(uintptr_t address) {
+  const int saved_errno = errno;
+  unsigned char resident = 0;
+  const bool mapped = mincore(reinterpret_cast<void*>(address / kPageSize * kPageSize), 1, &resident) == 0;
+  errno = saved_errno;
+  if (!mapped) return Presence::kUnmapped;
+  return (resident & 1) != 0 ? Presence::kInHostMemory : Presence::kMapped;
+}
+
 }  // namespace
 
 // The kernel reads the signal set before it rejects the invalid operation, so this changes nothing and tells
@@ -45,6 +57,16 @@ bool IsPageReadable(uintptr_t page_start) {
   const bool readable = page_start != 0 && errno != EFAULT;
   errno = saved_errno;
   return readable;
+}
+
+bool IsDeviceMemory(uintptr_t address) {
+  return IsCudaMemory(address) ||
+         (PresenceOf(address) != Presence::kUnmapped && !IsPageReadable(address / kPageSize * kPageSize));
+}
+
+// The driver does not know the bytes between its allocations, though they lie in managed pages too.
+bool MayMigrate(uintptr_t address) {
+  return HasLoadedCuda() && (PresenceOf(address) != Presence::kInHostMemory || IsCudaMemory(address));
 }
 
 void FindLastingMemory() {
@@ -84,9 +106,13 @@ Readability ReadablePages::ReadabilityOf(uintptr_t start, size_t size) const {
 bool ReadablePages::Probe(uintptr_t start, size_t size) {
   if (size == 0) return true;
   if (start + size < start) return false;
+  bool is_on_host = false;
   for (uintptr_t page = start / kPageSize; page <= (start + size - 1) / kPageSize; ++page) {
     if (IsKnown(page)) continue;
-    const Readability readability = ReadabilityOf(Max(start, page * kPageSize), 1);
+    const uintptr_t first = Max(start, page * kPageSize);
+    const Readability readability = ReadabilityOf(first, 1);
+    if (!readability.lasts() && !is_on_host && IsCudaMemory(first)) return false;
+    is_on_host = true;
     if (!IsPageReadable(page * kPageSize)) return false;
     pages_[page % kRemembered] = {page + 1, call_, readability};
   }

@@ -3,6 +3,8 @@
 // Which memory the probe can read without a fault. A program may pass MPI a device address or a bad one, and
 // the addresses of a buffer that it has freed may come to hold either.
 //
+// A GPU's managed memory counts as unreadable, since reading it, even in the kernel, moves it to the host.
+//
 // The kernel is asked, and its answer holds for one call. It holds longer only for memory that no allocator
 // unmaps: the thread's stack, the program's static data, and the heap below its current end.
 
@@ -78,6 +80,13 @@ class RANKSCOPE_EXPORT ReadablePages {
 
 // Safe in a signal handler.
 bool IsPageReadable(uintptr_t page_start);
+
+// Whether the address is in device or managed memory. Without NVIDIA's driver, it is a mapped address that
+// the processor cannot read, which is how GPU drivers reserve theirs.
+RANKSCOPE_EXPORT bool IsDeviceMemory(uintptr_t address);
+
+// For a pointer of unknown origin: whether reading from there could move a managed page to the host.
+bool MayMigrate(uintptr_t address);
 
 // Finds the memory that stays mapped. Until this has run, none is assumed to. ForgetReadablePages must be
 // called after each mprotect.

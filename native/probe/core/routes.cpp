@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "probe/core/code.h"
+#include "probe/core/pages.h"
 #include "probe/core/process.h"
 
 namespace rankscope::probe {
@@ -98,7 +99,10 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
 // Reads through the kernel, so that a wild pointer gives fewer words and not a fault.
 size_t ReadWords(uintptr_t address, uintptr_t* words, size_t count) {
   static bool refused = false;
-  if (LoadAcquire(refused)) return 0;
+  if (LoadAcquire(refused) || MayMigrate(address)) return 0;
+  // No read is longer than a page.
+  const uintptr_t next_page = (address / kPageSize + 1) * kPageSize;
+  if (address + count * kWord > next_page && MayMigrate(next_page)) count = (next_page - address) / kWord;
   const iovec local{words, count * kWord};
   const iovec remote{reinterpret_cast<void*>(address), count * kWord};
   const ssize_t bytes = process_vm_readv(process.state->header.pid, &local, 1, &remote, 1, 0);

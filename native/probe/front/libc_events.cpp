@@ -117,6 +117,10 @@ void TellOfReplacedLibrary() {
   if (const LibcEvents* events = LoadAcquire(listener)) events->library_replaced();
 }
 
+void TellOfLoadedLibrary() {
+  if (const LibcEvents* events = LoadAcquire(listener)) events->library_loaded();
+}
+
 // The assembler names keep these apart from libc's declarations, which differ between its versions.
 #define RANKSCOPE_INTERPOSE(name, declaration) \
   RANKSCOPE_EXPORT declaration __asm__(#name); \

@@ -14,6 +14,8 @@ struct LibcEvents {
   void (*pages_protected)();
   // A library has been loaded after another was unloaded.
   void (*library_replaced)();
+  // A library has been loaded, and its constructors have yet to run.
+  void (*library_loaded)();
   // Around each call that reads or sets the action for SIGTERM.
   void (*before_using_sigterm)();
   void (*after_using_sigterm)();
@@ -21,6 +23,7 @@ struct LibcEvents {
 
 // For the rest of the preloaded library.
 void TellOfReplacedLibrary();
+void TellOfLoadedLibrary();
 
 // Registers the listener, and calls its `timers_changed` once at the start.
 using ListenFunction = void (*)(const LibcEvents*);

@@ -184,6 +184,7 @@ __attribute__((constructor)) void NoteLoad() {
   if (environ == nullptr) return;
   const int saved_errno = errno;
   dl_iterate_phdr(RedirectNewLibraries, nullptr);
+  TellOfLoadedLibrary();
   errno = saved_errno;
 }
 

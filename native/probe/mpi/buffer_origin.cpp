@@ -1,5 +1,6 @@
 #include "probe/mpi/buffer_origin.h"
 
+#include "probe/core/cuda.h"
 #include "probe/core/routes.h"
 
 namespace rankscope::probe::mpi {
@@ -67,6 +68,8 @@ void Note(CallScope& scope, const Transfer& transfer, int side, const char* dire
 }  // namespace
 
 void NoteBufferOrigins(CallScope& scope, const Operation& operation) {
+  // A program built with -pg does not tell of its loads.
+  if (scope.call().number == 1) NoteLibraryLoad();
   Note(scope, operation.send, 0, "send");
   Note(scope, operation.receive, 1, "receive");
 }

@@ -1,8 +1,25 @@
 #include "probe/mpi/transfer.h"
 
 #include "probe/core/history.h"
+#include "probe/core/metadata.h"
 
 namespace rankscope::probe::mpi {
+namespace {
+
+bool BeginsInDeviceMemory(const Transfer& transfer) {
+  return transfer.ForEachRun(1, [](const void* run, uint64_t) {
+    return IsDeviceMemory(reinterpret_cast<uintptr_t>(run));
+  }) != 0;
+}
+
+// Tells the host, once, that this site's values pass without being looked at.
+void NoteDeviceSite(uint32_t site) {
+  static bool noted[format::kMaxSites];
+  if (!__atomic_exchange_n(&noted[site], true, __ATOMIC_RELAXED))
+    MetadataRecord("site.device-memory").Number("site", site).Write();
+}
+
+}  // namespace
 
 void Transfer::SetToPartOf(const Transfer& whole, int index) {
   const Datatype* element = whole.used ? FindDatatype(whole.handle, false) : nullptr;
@@ -75,8 +92,14 @@ void Transfer::Capture(Thread& thread, const format::Call& call, format::Directi
   const uint64_t readable = ForEachRun(
       Min(moved, limit), [&thread](const void* run, uint64_t length) { return thread.CanRead(run, length); });
 
+  format::Buffer buffer = Describe(direction, moved, readable);
+  if (readable == 0 && moved > 0 && BeginsInDeviceMemory(*this)) {
+    NoteDeviceSite(call.site);
+    buffer.flags |= format::kOnDevice;
+  }
+
   const int part_count = parts == nullptr ? 0 : division.peers->size;
-  CaptureWriter writer(call, Describe(direction, moved, readable), part_count);
+  CaptureWriter writer(call, buffer, part_count);
   for (int index = 0; index < part_count; ++index) {
     const Part& part = parts[index];
     const format::Block block{part.displacement, static_cast<uint64_t>(part.count), part.type->metadata_id,

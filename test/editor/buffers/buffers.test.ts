@@ -268,4 +268,12 @@ describe('the Buffer panel', () => {
     await chooseCall('MPI_Bcast', 'BYTES');
     await shows('2 × body');
   });
+
+  it('says that a buffer in device memory was not captured', async () => {
+    await editor.openRecording(record(OPEN_MPI.launch(1, compile('gpu/unreadable.c', OPEN_MPI))).directory);
+    await editor.command('RankScope: Show Buffers');
+    panel = await editor.panel('buffers');
+    await shows('device memory, not captured');
+    await editor.screenshots('buffer-device-memory');
+  });
 });

@@ -1,3 +1,4 @@
+import { isLeftOnDevice, LEFT_ON_DEVICE } from '../../../core/capture';
 import { worldOf } from '../../../core/launches';
 import { typeNameOf } from '../../../core/layout';
 import { pathNameIn } from '../../../core/path-names';
@@ -47,6 +48,8 @@ export async function* captureJson(
     tag: capture.tag,
     size,
     unmeasured: capture.unmeasured === true ? true : undefined,
+    memory: capture.onDevice ? 'device' : undefined,
+    note: isLeftOnDevice(capture) ? LEFT_ON_DEVICE : undefined,
     keptSize,
     cut: keptSize < size,
     sampled,

@@ -8,6 +8,7 @@ import { describeEvictions } from '../../../core/budget';
 import { createAnalyser } from '../../../core/checks/analyser';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { Verdict } from '../../../core/checks/verdict';
+import { usesDeviceMemory } from '../../../core/device-sites';
 import { detailsOf, type Finding } from '../../../core/finding';
 import type { JobSnapshot, Process, SiteTotals } from '../../../core/job';
 import { countRanks, formatProcesses } from '../../../core/launches';
@@ -293,10 +294,13 @@ function describeFirstNaN(job: JobSnapshot): string[] {
 function describeSampling(job: JobSnapshot): string[] {
   const { dropped, cut, description } = job;
   if (dropped + cut === 0) return [];
-  const remedy = description.capture === 'full' ? '' : ' "--capture full" keeps everything.';
+  const onDevice = usesDeviceMemory(job.processes);
+  const all = onDevice ? 'all that is in host memory' : 'everything';
+  const remedy = description.capture === 'full' ? '' : ` "--capture full" keeps ${all}.`;
   const losses = [
     dropped > 0 && `${countOf(dropped, 'call')} left no history`,
-    cut > 0 && `${countOf(cut, 'buffer')} kept only ${cut > 1 ? 'their' : 'its'} start`,
+    cut > 0 &&
+      `${countOf(cut, 'buffer')} kept only ${cut > 1 ? 'their' : 'its'} start${onDevice ? ' or stayed in device memory' : ''}`,
   ];
   return [
     `Counts are exact, but ${losses.filter(Boolean).join(' and ')}.${remedy}`,

@@ -2,6 +2,7 @@ import { describeEvictions } from '../../../core/budget';
 import type { Peer } from '../../../core/call-site';
 import type { CheckResult } from '../../../core/checks/check';
 import type { RankStatus } from '../../../core/debugging';
+import { usesDeviceMemory } from '../../../core/device-sites';
 import type {
   CurrentCall,
   JobDescription,
@@ -109,7 +110,10 @@ export function limitsOf(job: JobSnapshot, analysis: CheckResult | null): string
   const limits = [
     dropped > 0 &&
       `Counted but not kept: ${countOf(dropped, 'call')}. Sampling leaves the totals exact; "full" capture keeps every call.`,
-    cut > 0 && `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`,
+    cut > 0 &&
+      (usesDeviceMemory(job.processes)
+        ? `Kept only in part, or left in device memory: ${countOf(cut, 'buffer')}.`
+        : `Kept only in part: ${countOf(cut, 'buffer')}. Watch a call site to keep its buffers whole.`),
   ];
   return [
     ...limits.filter((limit) => limit !== false),

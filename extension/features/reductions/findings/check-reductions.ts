@@ -1,4 +1,5 @@
 import { reductionOf } from '../../../core/calls';
+import { LEFT_ON_DEVICE } from '../../../core/capture';
 import type { Check, CheckOptions, CheckResult } from '../../../core/checks/check';
 import type { Finding } from '../../../core/finding';
 import type { JobSnapshot } from '../../../core/job';
@@ -10,7 +11,7 @@ import { distinctLocations } from '../../../core/source';
 import { stacksOf } from '../../../core/stack';
 import { countOf, placeOf } from '../../../core/wording';
 import { describePlace, nanSearchOf, type NonFinite } from '../../buffers';
-import { isCut, hasAllBuffers, type Reduction } from '../reduction';
+import { isCut, hasAllBuffers, ranksLeftOnDevice, reducesOnDevice, type Reduction } from '../reduction';
 import { findReductions } from '../search';
 import { occurrencesOf } from './describe';
 import { inspect } from './inspect';
@@ -51,7 +52,7 @@ class ReductionChecker {
    */
   private readonly explained = new Set<string>();
   private readonly tallies = new Map<string, Tally>();
-  private readonly totals = { reductions: 0, calls: 0, cut: 0, unjudged: 0, mismatched: 0 };
+  private readonly totals = { reductions: 0, calls: 0, cut: 0, onDevice: 0, unjudged: 0, mismatched: 0 };
   private readonly pacer = new Pacer();
   /** The last refresh of the recording whose captures have all been checked. */
   private covered = 0;
@@ -123,8 +124,10 @@ class ReductionChecker {
       return;
     }
     const { symptoms, judged } = await inspect(this.recording, reduction, pacer);
-    this.totals.cut += Number(isCut(reduction));
-    this.totals.unjudged += Number(!judged);
+    const isLeftOnDevice = ranksLeftOnDevice(reduction.members).length > 0;
+    this.totals.onDevice += Number(isLeftOnDevice);
+    this.totals.cut += Number(!isLeftOnDevice && isCut(reduction));
+    this.totals.unjudged += Number(!isLeftOnDevice && !judged);
     if (symptoms.size === 0) return;
     if (NON_FINITE.some((symptom) => symptoms.has(symptom))) this.explained.add(reduction.key);
     const unixTime =
@@ -133,17 +136,19 @@ class ReductionChecker {
   }
 
   private unchecked({ processes, dropped }: JobSnapshot): string[] {
-    const { reductions, calls, cut, unjudged, mismatched } = this.totals;
+    const { reductions, calls, cut, onDevice, unjudged, mismatched } = this.totals;
     const made = processes
       .flatMap(({ sites }) => sites)
       .reduce((sum, each) => sum + (reductionOf(each.site) ? each.calls : 0), 0);
-    const screened = 'was only screened for NaN and for overflow to infinity';
+    const except = processes.some(reducesOnDevice) ? ', and in device memory not at all' : '';
+    const screened = `was only screened for NaN and for overflow to infinity${except}`;
     const sentences = [
       dropped > 0 &&
         made > calls &&
-        `Sampling kept ${countOf(reductions, 'reduction')} with the data of all their ranks, and those were checked. The rest ${screened}.`,
+        `Sampling kept ${countOf(reductions - onDevice, 'reduction')} with the data of all their ranks, and those were checked. The rest ${screened}.`,
       cut > 0 &&
         `In ${countOf(cut, 'reduction')} the buffers were cut. What lies beyond the cut ${screened}.`,
+      onDevice > 0 && `${countOf(onDevice, 'reduction')} could not be checked: ${LEFT_ON_DEVICE}.`,
       unjudged > 0 &&
         `${countOf(unjudged, 'reduction')} had no expected value, as with a user-defined operator that was not replayed.`,
       mismatched > 0 &&

@@ -7,6 +7,7 @@ import { nameRanks } from '../../../core/rank-set';
 import { nthCall } from '../../../core/wording';
 import { callsAt } from '../../buffers';
 import { nameCall } from '../calls';
+import { reducesOnDevice } from '../reduction';
 import { mayHideNaN, TRACE_NAN } from './describe';
 import { comparePositions, type Occurrence, type Position } from './occurrence';
 
@@ -164,13 +165,13 @@ function mayExplain(input: NaNReport, result: NaNReport): boolean {
   return callsElsewhere && (input.calls > 1 || input.process.state !== 'exited');
 }
 
-/** The communicator's ranks, or null unless the probe was working on all of them. */
+/** The communicator's ranks, or null unless the probe screened the inputs of all of them. */
 function observedMembers({ process, communicator }: NaNReport, { processes }: JobSnapshot): number[] | null {
   const found = process.communicators.find(({ id }) => id === communicator);
   const ranks = found && [...(found.remoteMembers ?? found.members)];
   const observed = processes.filter(
     ({ world, mpi, probeFailures }) => world === process.world && mpi && probeFailures.length === 0,
   );
-  const observedRanks = new Set(observed.map(({ rank }) => rank));
+  const observedRanks = new Set(observed.filter((each) => !reducesOnDevice(each)).map(({ rank }) => rank));
   return ranks?.every((rank) => observedRanks.has(rank)) ? ranks : null;
 }
