@@ -30,6 +30,11 @@ export function listSome(names: readonly string[], most = 5): string {
   return distinct.slice(0, most).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
 }
 
+/** `2`, or for a scalar within that element `2[5]` or `2 (imag)`. */
+export function formatElement(element: number, path: string | null = null): string {
+  return formatCount(element) + (!path || path.startsWith('[') ? (path ?? '') : ` (${path})`);
+}
+
 export function formatBytes(bytes: number): string {
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));

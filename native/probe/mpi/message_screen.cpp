@@ -29,7 +29,9 @@ constexpr uint64_t kKeptWholeBytes = 8 * kMiB;
 struct Unsearched {
   uint64_t count;
   uint64_t written;
-  int64_t unix_microseconds;  // Of the first.
+  // Of the first.
+  uint64_t number;
+  int64_t unix_microseconds;
 };
 
 enum Reason : uint8_t { kSampled, kUnreadable, kUntyped, kReasons };
@@ -37,8 +39,8 @@ constexpr const char* kReasonNames[] = {"sampled", "unreadable", "untyped"};
 
 struct SiteSearch {
   uint64_t paid_until;
-  uint64_t run_start;   // The call number of the first of the latest messages to go unsearched in a row.
-  uint64_t run_length;  // 0 once a message that is not small has been searched.
+  // The number of the first call to go unsearched since a message that is not small was last searched, or 0.
+  uint64_t unsearched_from;
   Unsearched unsearched[kReasons];
 };
 
@@ -63,6 +65,7 @@ void WriteUnsearched(uint32_t site, int reason) {
       .Number("site", site)
       .Text("reason", kReasonNames[reason])
       .Number("messages", static_cast<int64_t>(unsearched.count))
+      .Number("callNumber", static_cast<int64_t>(unsearched.number))
       .Number("unixMicroseconds", unsearched.unix_microseconds)
       .Write();
 }
@@ -86,9 +89,9 @@ void CountUnsearched(const format::Call& call, Reason reason) {
   SiteSearch* site = SearchAt(call.site);
   if (site == nullptr) return;
   Unsearched& unsearched = site->unsearched[reason];
-  if (unsearched.count == 0) unsearched.unix_microseconds = UnixMicroseconds();
+  if (unsearched.count == 0) unsearched = {0, 0, call.number, UnixMicroseconds()};
   if (++unsearched.count >= 2 * unsearched.written) WriteUnsearched(call.site, reason);
-  if (reason != kUntyped && site->run_length++ == 0) site->run_start = call.number;
+  if (reason != kUntyped && site->unsearched_from == 0) site->unsearched_from = call.number;
 }
 
 bool IsSmall(uint32_t site, const Transfer& send) {
@@ -127,7 +130,6 @@ uint64_t Report(Thread& thread, const format::Call& call, const Transfer& send, 
   WriteNewCounts(call.site);
   WriteSiteCountsMetadata(thread, call);
   const SiteSearch* site = searches[call.site];
-  const uint64_t passed_over = site == nullptr ? 0 : site->run_length;
   MetadataRecord("message.non-finite")
       .Number("site", call.site)
       .Text("value", value)
@@ -141,8 +143,7 @@ uint64_t Report(Thread& thread, const format::Call& call, const Transfer& send, 
       .Number("element", place.element)
       .Number("byte", place.byte)
       .Number("datatype", place.type->metadata_id)
-      .Number("passedOver", static_cast<int64_t>(passed_over))
-      .Number("passedOverFrom", static_cast<int64_t>(passed_over == 0 ? call.number : site->run_start))
+      .Number("unsearchedFrom", site == nullptr ? 0 : static_cast<int64_t>(site->unsearched_from))
       .Write();
   const uint64_t wanted = Min(send.size, Max(kKeptWholeBytes, place.offset + place.type->size));
   const uint64_t room = process.history_share / 3 - Min(process.history_share / 3, kept_bytes);
@@ -156,8 +157,9 @@ bool Settle(uint32_t site, Contents contents) {
   return (__atomic_fetch_or(&settled_contents[site], contents, __ATOMIC_RELAXED) & contents) == 0;
 }
 
+// Beside typed floats, bytes are text or padding.
 void NotePlainBytes(const format::Call& call, uint8_t contents) {
-  if ((contents & kPlainBytes & ~LoadAcquire(settled_contents[call.site])) == 0) return;
+  if (contents != kPlainBytes || (LoadAcquire(settled_contents[call.site]) & kPlainBytes) != 0) return;
   const Lock lock(mutex, library.threads_overlap);
   if (Settle(call.site, kPlainBytes)) CountUnsearched(call, kUntyped);
 }
@@ -189,7 +191,7 @@ uint64_t SearchMessage(Thread& thread, const format::Call& call, const Operation
   if (found.unreadable) CountUnsearched(call, kUnreadable);
   if (SiteSearch* site = searches[call.site]) {
     if (!is_free) Charge(*site, call.begin, found.cost);
-    if (!is_small && !found.unreadable) site->run_length = 0;
+    if (!is_small && !found.unreadable) site->unsearched_from = 0;
   }
   return limit;
 }

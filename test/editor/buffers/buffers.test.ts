@@ -135,7 +135,7 @@ describe('the Buffer panel', () => {
 
   it("goes to the job's first NaN", async () => {
     await button('First NaN').click();
-    await shows(/First NaN: rank 2, element 5\.field0 of the 1st call of MPI_Send at particles\.c/);
+    await shows(/First NaN: rank 2, element 5 \(field0\) of the 1st call of MPI_Send at particles\.c/);
     await shows('Call 1 of 3');
     await cursorIs('5|NaN|200005|p5|100');
     await editor.screenshots('buffer-first-nan');

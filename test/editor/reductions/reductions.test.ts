@@ -132,7 +132,7 @@ describe('the Reducer panel', () => {
     for (const change of ['1e-8', '0'])
       await editor.openRecording(record(command(2, 'reductions/drift.c', change)).directory);
     await editor.command('RankScope: Compare Recordings');
-    for (const run of [/drift 0$/, /drift 1e-8$/]) {
+    for (const run of ['drift 0', 'drift 1e-8']) {
       await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: run }).first().click();
     }
     panel = await editor.panel('reductions');

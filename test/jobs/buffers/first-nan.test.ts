@@ -49,8 +49,8 @@ for (const mpi of BOTH_MPIS) {
           .map((each) => [each.site.stack[1].location.line, nameElement(each)]),
         [
           [lineOf('COLUMN'), '0[2]'],
-          [lineOf('STRUCT'), '1.field2[2]'],
-          [lineOf('COMPLEX'), '1.imag'],
+          [lineOf('STRUCT'), '1 (field2[2])'],
+          [lineOf('COMPLEX'), '1 (imag)'],
           [lineOf('EXTENDED'), '1'],
         ],
       );
@@ -114,7 +114,7 @@ describe('a NaN in a long job under default capture', () => {
 
   it('is narrowed to a range in large messages, and kept whole', async () => {
     const { callRange, callNumber, element } = answer.lines[1];
-    assert.ok(callRange.from <= 700 && callNumber >= 700, JSON.stringify(callRange));
+    assert.ok(callRange.from < 700 && callRange.to >= 700, JSON.stringify(callRange));
     assert.equal(element, 2 ** 17 - 1);
     const recording = await openRecording(directory);
     const sites = recording.snapshot.processes[0].sites.filter(({ site }) => site.call === 'MPI_Bcast');

@@ -43,7 +43,7 @@ function toJson({ firsts, unsearched }: NaNAnswer, lines: readonly OnLine[]): ob
 }
 
 function foundToJson(found: NonFinite): object {
-  const { value, process, site, direction, callNumber, element, peer, time, passedOver } = found;
+  const { value, process, site, direction, callNumber, element, peer, time, from } = found;
   return {
     value,
     world: worldOf(process),
@@ -57,7 +57,7 @@ function foundToJson(found: NonFinite): object {
     field: fieldOf(found),
     peer,
     time,
-    callRange: { from: Math.min(passedOver?.from ?? callNumber, callNumber), to: callNumber },
+    callRange: { from, to: callNumber },
     frames: framesToJson(site.stack),
   };
 }

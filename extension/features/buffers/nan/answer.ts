@@ -3,7 +3,7 @@ import { groupBy } from '../../../core/collections';
 import { deviceSitesOf } from '../../../core/device-sites';
 import type { JobSnapshot } from '../../../core/job';
 import { nameProcesses } from '../../../core/launches';
-import { countOf, formatCount, listSome, nthCall, placeOf } from '../../../core/wording';
+import { countOf, formatCount, formatElement, listSome, nthCall, placeOf } from '../../../core/wording';
 import { packedLayout } from '../../../layout/datatype-layout';
 import { leafHolding } from '../../../layout/leaves';
 import { nanSearchOf, type NonFinite, type Unsearched } from './search';
@@ -78,10 +78,8 @@ export function describePlace(found: NonFinite): string {
   return `element ${nameElement(found)} of ${buffer}${call} of ${site.call} at ${placeOf(site)}`;
 }
 
-/** `2`, or `2[5]` and `2.field1` for a scalar within an element. */
 export function nameElement(found: NonFinite): string {
-  const field = fieldOf(found) ?? '';
-  return `${formatCount(found.element)}${/^\w/.test(field) ? '.' : ''}${field}`;
+  return formatElement(found.element, fieldOf(found));
 }
 
 /** The scalar's path in its element. Null if the element is the scalar, or the recording does not tell. */
@@ -91,13 +89,12 @@ export function fieldOf({ place }: NonFinite): string | null {
 }
 
 function describeFirst(found: NonFinite, certain: boolean): string {
-  const { value, process, peer, passedOver, callNumber } = found;
+  const { value, process, peer, from, callNumber } = found;
   const start = `${certain ? 'First' : 'Earliest'} ${VALUE_NAMES[value]}${certain ? '' : ' found'}`;
   const destination = peer === null ? '' : `, sent to rank ${peer}`;
   const range =
-    passedOver && passedOver.from < callNumber
-      ? ` It may have appeared in any of calls ${formatCount(passedOver.from)} to ${formatCount(callNumber)}, ` +
-        `since the ${countOf(passedOver.messages, 'message')} before it went unsearched.`
+    from < callNumber
+      ? ` It may have appeared in any of calls ${formatCount(from)} to ${formatCount(callNumber)}, since not all of those were searched.`
       : '';
   const doubt = certain ? '' : ' Not every message before it was searched.';
   return `${start}: ${nameProcesses([process])}, ${describePlace(found)}${destination}.${range || doubt}`;

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { COUNT, numberingByLine } from '../../../core/call-numbers';
 import type { CallSite } from '../../../core/call-site';
 import type { Direction } from '../../../core/capture';
-import { memoized } from '../../../core/collections';
+import { groupBy, memoized } from '../../../core/collections';
 import type { Datatype } from '../../../core/datatype';
 import type { JobSnapshot, Process } from '../../../core/job';
 
@@ -21,13 +21,13 @@ const IN_MESSAGE = v.object({
   offset: COUNT,
   byte: COUNT,
   datatype: COUNT,
-  passedOver: COUNT,
-  passedOverFrom: COUNT,
+  unsearchedFrom: COUNT,
 });
 const UNSEARCHED = v.object({
   site: COUNT,
   reason: v.picklist(['sampled', 'unreadable', 'untyped']),
   messages: COUNT,
+  callNumber: COUNT,
   unixMicroseconds: COUNT,
 });
 
@@ -46,8 +46,8 @@ export interface NonFinite {
   readonly place: { readonly offset: number; readonly byte: number; readonly datatype?: Datatype } | null;
   /** The world rank that this part of the buffer goes to, if there is a single one. */
   readonly peer: number | null;
-  /** The messages just before it that were not searched. None has a lower call number than `from`. */
-  readonly passedOver: { readonly messages: number; readonly from: number } | null;
+  /** The first call in which it may have appeared. Below `callNumber` if the calls before it were not searched. */
+  readonly from: number;
 }
 
 /** The messages of one rank and call site that were not searched, for one reason. */
@@ -94,19 +94,28 @@ function foundBy(process: Process, timeOf: Clock): NonFinite[] {
   ];
   if (reports.length === 0) return [];
   const numberOf = numberingByLine(metadata);
+  // The compiler's copies of a call are searched apart, so one knows nothing of what another passed over.
+  const passedOver = groupBy(
+    parseAll(process, 'message.unsearched', UNSEARCHED).filter(({ reason }) => reason !== 'untyped'),
+    ({ site }) => metadata.site(site)?.key,
+  );
   const found = new Map<string, NonFinite>();
   for (const report of reports) {
     const site = metadata.site(report.site);
     if (!site) continue;
     const message = 'in' in report ? null : report;
     const direction = 'in' in report && report.in === 'result' ? 'receive' : 'send';
+    const callNumber = numberOf(report);
+    const inCopies = (passedOver.get(site.key) ?? [])
+      .filter((each) => each.site !== report.site && each.unixMicroseconds <= report.unixMicroseconds)
+      .map((each) => each.callNumber);
     // A reduction's report is written again as its count rises.
     found.set(`${report.site} ${direction} ${report.value}`, {
       value: report.value,
       process,
       site,
       direction,
-      callNumber: numberOf(report),
+      callNumber,
       time: timeOf(report.unixMicroseconds),
       element: report.element,
       place: message && {
@@ -115,7 +124,7 @@ function foundBy(process: Process, timeOf: Clock): NonFinite[] {
         datatype: metadata.datatype(message.datatype),
       },
       peer: message && message.peer >= 0 ? message.peer : null,
-      passedOver: message?.passedOver ? { messages: message.passedOver, from: message.passedOverFrom } : null,
+      from: Math.min(callNumber, message?.unsearchedFrom ? message.unsearchedFrom : Infinity, ...inCopies),
     });
   }
   return [...found.values()];

@@ -3,8 +3,7 @@ import { reductionOf } from '../../../core/calls';
 import type { Capture } from '../../../core/capture';
 import { groupBy, remember } from '../../../core/collections';
 import { lineKeyOf } from '../../../core/sites';
-import { formatCount, placeOf } from '../../../core/wording';
-import { memberPath } from '../../../layout/leaves';
+import { formatElement, placeOf } from '../../../core/wording';
 import { KINDS, type Comparison, type Growth, type Kind, type ShownDifference } from './difference';
 import { GrowthCurve } from './growth';
 import type { Compared, Found } from './outcome';
@@ -112,7 +111,7 @@ function growthOf(entries: readonly Entry[], nameOf: (site: CallSite) => string)
 }
 
 function shown({ kind, found }: Entry, nameOf: (site: CallSite) => string): ShownDifference {
-  const { capture, element, field = '', a, b, cause, explanation, textA, textB } = found;
+  const { capture, element, field, a, b, cause, explanation, textA, textB } = found;
   const { site, process, callNumber } = capture;
   const { call, location, stack, key: siteKey } = site;
   return {
@@ -122,7 +121,7 @@ function shown({ kind, found }: Entry, nameOf: (site: CallSite) => string): Show
     siteKey,
     process: process.id,
     in: found.in,
-    element: /^\w/.test(field) ? memberPath(formatCount(element), field) : formatCount(element) + field,
+    element: formatElement(element, field),
     textA,
     textB,
   };
