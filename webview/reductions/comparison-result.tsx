@@ -66,7 +66,7 @@ export function ComparisonResult({ view, onShow }: { view: ComparisonView; onSho
           lines && (
             <section key={kind} class="section wide" aria-label={KIND_TITLES[kind]}>
               <h3 class="section-title">{KIND_TITLES[kind]}</h3>
-              <table class="table">
+              <table class="table differences">
                 <thead>
                   <tr>
                     <th scope="col">Line</th>

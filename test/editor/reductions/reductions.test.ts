@@ -144,6 +144,7 @@ describe('the Reducer panel', () => {
     await enter('Lines', 'nowhere.c');
     await shows(panel.getByRole('alert'), /no message sent, from nowhere\.c/);
     await enter('Lines', 'drift.c');
+    await choose('What to compare', /^Messages/);
     await enter('Calls', '9-');
     await first.getByRole('button', { name: 'call 9' }).click();
     await (await editor.panel('buffers')).getByText('Call 9 of 30').waitFor();

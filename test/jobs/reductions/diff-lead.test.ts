@@ -66,6 +66,7 @@ describe('rankscope diff, on runs with timers and sizes', () => {
   it('shows how the difference grows', () => {
     const { from, points } = json('diff', base, changed).growth;
     assert.deepEqual([from, points.length, points[3].relative], [5, 30, 0]);
+    assert.ok(points.slice(4).every(({ relative }) => relative > 0));
     assert.ok(points[4].relative < 1e-6 && points[29].relative > 1e-3, JSON.stringify(points));
   });
 

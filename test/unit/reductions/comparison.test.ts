@@ -23,6 +23,7 @@ describe('telling timers from computed values', () => {
         [55_265_518, 105_856_773],
       ].map((counts) => counts.map(since(origin)));
       assert.equal(judge(a, b), 'timer', `from ${origin}`);
+      assert.equal(judge(a.slice(1), b.slice(1)), 'timer', `one from ${origin}`);
     }
     assert.equal(judge([0.052289762 ** 2], [0.055265518 ** 2]), 'timer');
     assert.equal(judge([1.8e9 + 1.2345678], [1.8e9 + 2.3456789]), 'timer');
@@ -33,6 +34,7 @@ describe('telling timers from computed values', () => {
       [0.25, 0.375],
       [0.005, 0.005001],
       [1e-6, 1e-7],
+      [0.4476169528867965, 0.44761641632856314],
       [3 * 2 ** -20, 5 * 2 ** -20],
       [11.123456789, 11.223456789],
       [Math.fround(2.7182817), Math.fround(3.1415927)],

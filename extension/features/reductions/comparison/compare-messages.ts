@@ -3,9 +3,9 @@ import type { Capture } from '../../../core/capture';
 import { capturePages } from '../../../core/capture-pages';
 import type { Process } from '../../../core/job';
 import type { Recording } from '../../../core/recording';
+import type { Context } from './context';
 import { compareMessagePair } from './message-pair';
 import { Numbering } from './numbering';
-import type { Context } from './outcome';
 import { pairPaths, pairsByKey, sumByRank, type Pairing, type PathPair } from './pair-paths';
 import { Partners, type Place } from './partners';
 

@@ -9,7 +9,8 @@ import { formatScalar } from '../../../layout/format';
 import { leafAt, leafHolding } from '../../../layout/leaves';
 import { viewOf } from '../../../layout/scalars';
 import { toJson } from '../../../layout/values';
-import type { Context, Found, Outcome } from './outcome';
+import type { Context } from './context';
+import type { Found, Outcome } from './outcome';
 import { momentOf, numberAt, ValueComparison, type Spot, type Stretch } from './values';
 
 const CHUNK_BYTES = 256 * 1024;

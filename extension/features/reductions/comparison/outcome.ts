@@ -1,10 +1,5 @@
 import type { Capture } from '../../../core/capture';
-import type { Pacer } from '../../../core/pacer';
-import type { Recording } from '../../../core/recording';
-import type { Coverage } from './coverage';
-import type { Difference, ShownDifference, Tolerance } from './difference';
-import type { Scope } from './scope';
-import type { Tally } from './tally';
+import type { Difference, ShownDifference } from './difference';
 import type { Judgement } from './values';
 
 /** A difference within one call. */
@@ -30,15 +25,3 @@ export interface Compared {
 
 /** `absent`: a run has none of the data. `unlike`: the buffers are not expected to be equal. */
 export type Outcome = Compared | 'absent' | 'unlike';
-
-/** What the comparison of two launches shares between its reductions and its messages. */
-export interface Context {
-  readonly a: Recording;
-  readonly b: Recording;
-  readonly tolerance: Tolerance;
-  readonly scope: Scope;
-  readonly pacer: Pacer;
-  readonly tally: Tally;
-  readonly coverage: Coverage;
-  readonly onProgress: (fraction: number) => void;
-}

@@ -48,7 +48,7 @@ export function pairPaths(a: JobSnapshot, b: JobSnapshot, of: 'reductions' | 'me
   const pairs: PathPair[] = [];
   let [left, right] = [pathsOf(a, of), pathsOf(b, of)];
   const pairBy = (identity: Identity, accepts: (pair: PathPair) => boolean = () => true): void => {
-    const group = (paths: Path[], name: (frame: StackFrame) => string) =>
+    const group = (paths: Path[], name: (frame: StackFrame) => string): Map<unknown, [Path, ...Path[]]> =>
       groupBy(paths, ({ site }) => {
         const words = identity(site, name);
         return words.length > 0

@@ -9,7 +9,8 @@ import { cellTypeOf, readChunk, readChunks, type Cells, type Chunk, type Row } f
 import { sourcesOf } from '../fold';
 import { captureOf, isCut, lacksResult, signatureOf, type Reduction } from '../reduction';
 import { explain, type Side } from './cause';
-import type { Context, Found, Outcome } from './outcome';
+import type { Context } from './context';
+import type { Found, Outcome } from './outcome';
 import type { Readings } from './timers';
 import { momentOf, numberAt, ValueComparison, type Spot, type Stretch } from './values';
 

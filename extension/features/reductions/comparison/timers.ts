@@ -4,6 +4,9 @@
 const NANOSECONDS = 1e9;
 /** In nanoseconds: the rounding of a clock that has run for some hours. */
 const CLOCK_ERROR = 0.01;
+/** A single value falls within that by chance too often, so it has to come this near, or show the clock's steps. */
+const SINGLE_ERROR = 0.0005;
+const HOURS_STEPS = 2 ** 44;
 const EPOCH_STEPS = 2 ** 22;
 /** The steps of a clock that counts from the machine's start, once that is days ago. */
 const UPTIME_STEPS = 2 ** 36;
@@ -23,9 +26,10 @@ export interface Readings extends Moment {
 
 /** `possible`: all values could be times, but they are as round as a program's constants are. */
 export function judgeAsTimer(a: Readings, b: Readings): 'timer' | 'possible' | null {
+  const isSingle = a.values.filter((value) => value !== 0).length < 2;
   // A variance of times is reduced as a sum of their squares.
   for (const toTime of [(value: number) => value, Math.sqrt]) {
-    const areTimes = [a, b].every((run) => run.values.every((value) => isTime(toTime(value), run)));
+    const areTimes = [a, b].every((run) => run.values.every((value) => isTime(toTime(value), run, isSingle)));
     if (!areTimes) continue;
     const varies = (own: Readings, other: Readings): boolean =>
       own.values.some((value, index) => value !== other.values[index] && !isRound(toTime(value)));
@@ -34,10 +38,11 @@ export function judgeAsTimer(a: Readings, b: Readings): 'timer' | 'possible' | n
   return null;
 }
 
-function isTime(value: number, { elapsed, started }: Moment): boolean {
+function isTime(value: number, { elapsed, started }: Moment, isSingle: boolean): boolean {
   if (value >= started && value <= started + elapsed) return true;
   if (!(value === 0 || (value * NANOSECONDS >= 1 && value <= elapsed))) return false;
-  if (isMultiple(value, 1)) return true;
+  const isStrict = isSingle && !Number.isInteger(value * HOURS_STEPS);
+  if (isMultiple(value, 1, isStrict ? SINGLE_ERROR : CLOCK_ERROR)) return true;
   // A float that was widened to a double has few bits too.
   if (Math.fround(value) === value) return value < 1 && Number.isInteger(value * EPOCH_STEPS);
   return Number.isInteger(value * UPTIME_STEPS);
@@ -50,7 +55,7 @@ function isRound(value: number): boolean {
   return isMultiple(value, 10_000) || Number.isInteger(value * 2 ** 16) || hasFewBits || hasFewDigits;
 }
 
-function isMultiple(seconds: number, nanoseconds: number): boolean {
+function isMultiple(seconds: number, nanoseconds: number, error = CLOCK_ERROR): boolean {
   const count = seconds * NANOSECONDS;
-  return Math.abs(count - Math.round(count / nanoseconds) * nanoseconds) < CLOCK_ERROR;
+  return Math.abs(count - Math.round(count / nanoseconds) * nanoseconds) < error;
 }

@@ -62,7 +62,10 @@ export class ValueComparison<In extends Stretch> {
 
   private addCells(stretch: In, layout: Layout, start: number, count: number): void {
     if (layout.size === 0) return;
-    if (layout.kind === 'array') return this.addCells(stretch, layout.element, start, count * layout.count);
+    if (layout.kind === 'array') {
+      this.addCells(stretch, layout.element, start, count * layout.count);
+      return;
+    }
     const end = Math.min(start + count * layout.size, lengthOf(stretch));
     if (layout.kind === 'scalar') {
       if (isFloating(layout)) this.addFloats(stretch, layout, start, end);
