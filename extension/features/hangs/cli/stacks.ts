@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { type CodeFlags, codeRulesOf, libraryCodeOption, ownCodeOption } from '../../../cli/code-options';
 import { printJsonArray, printLines, say } from '../../../cli/output';
 import { withProgress } from '../../../cli/progress';
 import type { JobSnapshot } from '../../../core/job';
@@ -15,9 +16,11 @@ export function registerStacks(program: Command): void {
     .argument('<dir>', 'a recording, live or finished')
     .option('--json', 'print JSON')
     .option('--all', "show every frame, those inside MPI too, and the libraries' own threads")
-    .action(async (directory: string, flags: { json?: true; all?: true }) => {
+    .addOption(ownCodeOption())
+    .addOption(libraryCodeOption())
+    .action(async (directory: string, flags: CodeFlags & { json?: true; all?: true }) => {
       const { recording, stacks, problems } = await withProgress(async (onProgress) => {
-        const opened = await openRecording(directory);
+        const opened = await openRecording(directory, codeRulesOf(flags));
         onProgress('Reading stacks');
         return { recording: opened, ...(await currentStacks(opened)) };
       });
