@@ -13,8 +13,8 @@ export function StacksTab(): VNode {
   const { phase, attached } = useJob();
   const running = phase === 'running';
   const query = useRequest('stacks', { libraries }, { live });
-  const body = ({ roots, problems, caption, summary }: MergedStacks): VNode => {
-    if (roots.length === 0 && problems.length === 0) {
+  const body = ({ roots, otherThreads, problems, caption, summary }: MergedStacks): VNode => {
+    if (roots.length + otherThreads.length + problems.length === 0) {
       return (
         <EmptyState title={running ? 'Waiting for the first rank' : 'The job has ended'} icon="list-tree">
           Stacks are read from ranks that are running, and stored when a job is stopped or crashes.
@@ -37,6 +37,12 @@ export function StacksTab(): VNode {
         <section class="section stacks" aria-label="Stacks">
           <Branches nodes={roots} />
         </section>
+        {otherThreads.length > 0 && (
+          <section class="section stacks" aria-label="Other threads">
+            <h3 class="section-title">Other threads</h3>
+            <Branches nodes={otherThreads} />
+          </section>
+        )}
       </div>
     );
   };

@@ -6,8 +6,8 @@ import { useContext, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
 import type { JobHeading, PanelCommand, Selection } from '../../extension/core/panels/envelope';
 import { messageOf } from '../../extension/core/user-error';
 import { connect, post, type Shown } from './connection';
+import { Link } from './parts';
 import { EmptyState, ErrorState, Loading } from './states';
-import { Button } from './toolkit';
 
 const ShownContext = createContext<Shown>({ job: { id: '', name: '', phase: 'ended' }, selection: null });
 
@@ -31,8 +31,8 @@ export function mountPanel(App: ComponentType, Attached: ComponentType = OnlySta
 function OnlyStacks(): VNode {
   return (
     <EmptyState title="This job was started without RankScope" icon="list-tree">
-      <p>Only its stacks were taken. For calls, buffers and findings, start it with Run Job.</p>
-      <Button onClick={() => showPanel('showStacks')}>Show Stacks</Button>
+      Only its stacks were taken. For calls, buffers and findings, use Run Job.{' '}
+      <Link onClick={() => showPanel('showStacks')}>Show the stacks</Link>
     </EmptyState>
   );
 }

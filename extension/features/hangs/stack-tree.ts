@@ -1,6 +1,7 @@
 import { remember } from '../../core/collections';
 import { formatProcesses, type NamedProcess } from '../../core/launches';
 import { libraryOf, type StackFrame } from '../../core/stack';
+import { positionOfShared } from './stacks/merge';
 import type { StackNode } from './views';
 
 export interface RankStack {
@@ -15,13 +16,12 @@ interface Branch {
   readonly children: Map<string, Branch>;
 }
 
-/** Outermost frames are the roots. Without `libraries`, a run of library frames is shown by its first alone. */
+/** Outermost frames are the roots. Without `libraries`, a run of library frames is shown by its first alone, and by the MPI call that it leads to. */
 export function mergeStacks(stacks: readonly RankStack[], libraries: boolean): StackNode[] {
   const roots = new Map<string, Branch>();
   for (const { process, frames } of stacks) {
-    const outermostFirst = frames.toReversed();
     let level = roots;
-    for (const frame of libraries ? outermostFirst : ownPart(outermostFirst)) {
+    for (const frame of libraries ? frames.toReversed() : ownPart(frames)) {
       const make = (): Branch => ({ frame, ranks: new Set(), children: new Map() });
       const branch = remember(level, keyOf(frame), make);
       branch.ranks.add(process);
@@ -31,11 +31,18 @@ export function mergeStacks(stacks: readonly RankStack[], libraries: boolean): S
   return toNodes(roots);
 }
 
-function ownPart(frames: readonly StackFrame[]): StackFrame[] {
+function ownPart(innermostFirst: readonly StackFrame[]): StackFrame[] {
+  const { call, frames: shown } = positionOfShared(innermostFirst);
+  const frames = shown.toReversed();
   const main = frames.findIndex(({ caller }) => caller === 'main');
   const start = main >= 0 ? main : frames.findIndex(({ library }) => !library);
-  if (start < 0) return [];
-  return frames.slice(start).filter(({ library }, index, kept) => !library || !kept[index - 1]?.library);
+  if (start < 0 && !call) return [];
+  return frames
+    .slice(Math.max(0, start))
+    .filter(
+      ({ library }, index, kept) =>
+        !library || !kept[index - 1]?.library || (call && index === kept.length - 1),
+    );
 }
 
 /** A rank that spins inside a library is at another address each time, so those frames merge by function. */

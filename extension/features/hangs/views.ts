@@ -91,7 +91,9 @@ export interface StackNode {
 }
 
 export interface MergedStacks {
+  /** Of the main threads. */
   readonly roots: readonly StackNode[];
+  readonly otherThreads: readonly StackNode[];
   /** When the stacks were read, unless that is now. */
   readonly caption: string | null;
   /** What they show, in sentences. */

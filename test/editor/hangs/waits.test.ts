@@ -95,7 +95,6 @@ describe('a hang in the editor', () => {
       await editor.command('RankScope: Attach to Running Job…');
       const choice = editor.page.locator('.quick-input-list .monaco-list-row', { hasText: program[1] });
       assert.match(await choice.innerText(), /^stand\s*3 ranks · pid \d+/);
-      if (process.env.RANKSCOPE_SCREENSHOTS) await editor.page.screenshot({ path: '/tmp/stk/picker.png' });
       await choice.click();
       const panel = await editor.panel('hangs');
       await panel.getByText('The odd one out is rank 1.').waitFor();

@@ -1,11 +1,13 @@
 import pLimit from 'p-limit';
 import { hasEnded } from '../../../core/job';
+import { titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
+import { mainThreadOf } from '../../../core/stack-sample';
 import { mergeStacks } from '../stack-tree';
 import { whereRanksWere } from '../stacks/at-stop';
 import { currentStacks, type JobStacks } from '../stacks/last-stacks';
 import { describeMovements, describeSampling, findMovements } from '../stacks/movement';
-import type { MergedStacks } from '../views';
+import type { MergedStacks, StackNode } from '../views';
 
 const MIN_PAUSE_MS = 2000;
 /**
@@ -30,10 +32,25 @@ export class StackSampler {
     // One at a time, since a thread can have only one tracer.
     await this.mutex(() => this.readIfDue());
     const { stacks, problems } = this.last;
-    const threads = stacks.flatMap(({ process, threads: all }) =>
-      all.map(({ frames }) => ({ process, frames })),
-    );
-    return { roots: mergeStacks(threads, libraries), problems, ...this.explain() };
+    const treeOf = (main: boolean): StackNode[] =>
+      mergeStacks(
+        stacks.flatMap(({ process, threads }) =>
+          threads
+            .filter(({ id }) => (id === process.pid) === main)
+            .map(({ frames }) => ({ process, frames })),
+        ),
+        libraries,
+      );
+    const cut = stacks.filter((one) => mainThreadOf(one)?.cut).map(({ process }) => process);
+    return {
+      roots: treeOf(true),
+      otherThreads: treeOf(false),
+      problems: [
+        ...problems,
+        ...(cut.length > 0 ? [`${titleOfProcesses(cut)}: The outer frames cannot be read.`] : []),
+      ],
+      ...this.explain(),
+    };
   }
 
   private explain(): Pick<MergedStacks, 'caption' | 'summary'> {
