@@ -41,7 +41,7 @@ export interface Recording {
   keepStalls(stalls: readonly Stall[]): Promise<void>;
   /** Notes that RankScope is about to end these processes, so that no reader takes that for a crash. */
   keepStopped(processes: readonly Process[]): Promise<void>;
-  /** The stacks of live processes, read at one moment. Each says so if it could not be read. */
+  /** The stacks of live processes, read at one moment and given in the same order. Each says so if it could not be read. */
   stacks(processes: readonly Process[]): Promise<ProcessStacks[]>;
   /** Reads the stacks of those that live, in under two seconds, and stores them with what each was doing. */
   keepStacks(processes: readonly Process[], activities?: ReadonlyMap<Process, string>): Promise<void>;

@@ -120,7 +120,7 @@ function describeRun(run: readonly [StackFrame, ...StackFrame[]]): string {
     return entry ? `${entry} (${libraryOf(run[0])}, ${depth})` : `${libraryOf(run[0])} (${depth})`;
   const [{ location, address }] = run;
   const place = location ? formatLocation(location) : address ? formatAddress(address) : '';
-  return entry ? `${entry} (${place})` : place;
+  return entry && place ? `${entry} (${place})` : (entry ?? place);
 }
 
 /** Indented lines, innermost first. */

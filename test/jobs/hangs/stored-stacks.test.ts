@@ -74,6 +74,15 @@ describe('the stacks of a job that is cut short', () => {
     ),
   );
 
+  it('are, after SIGKILL, the call paths of the ranks that were in MPI', async () => {
+    const { run, pids } = await hang(MPICH);
+    process.kill(pids[1], 'SIGKILL');
+    await run.closed;
+    const { stdout, stderr } = rankscope(['stacks', run.directory, '--json']);
+    assert.deepEqual(mainStacks(JSON.parse(stdout)), standingStacks([0]).slice(0, 1));
+    assert.match(stderr, /Rank 1: Killed outside MPI/);
+  });
+
   it('cost a program that handles SIGTERM nothing, and a job that ends has none', () => {
     const { directory, stdout } = record(MPICH.launch(1, compile('hangs/sigterm.c', MPICH)));
     assert.equal(stdout, 'default: 1\nsaved: 1\n');

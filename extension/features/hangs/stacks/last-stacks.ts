@@ -1,11 +1,14 @@
-import { groupBy } from '../../../core/collections';
-import { hasEnded } from '../../../core/job';
+import type { CallSite } from '../../../core/call-site';
+import { groupBy, memoized } from '../../../core/collections';
+import { hasEnded, type Process } from '../../../core/job';
 import { type NamedProcess, titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
-import type { ProcessStacks, StackSample } from '../../../core/stack-sample';
+import type { StackFrame } from '../../../core/stack';
+import type { ProcessStacks, StackSample, ThreadStack } from '../../../core/stack-sample';
 
 /** A stored stack is preferred to that of a rank's end, since it has all threads, unless it is older by this much. */
 const SAME_MOMENT_MILLISECONDS = 10_000;
+const KILLED = 'Killed outside MPI before the stack could be read.';
 const DAMAGED = "Part of the recording's stacks.jsonl is damaged, so some stacks are missing or older.";
 
 export interface JobStacks {
@@ -16,7 +19,7 @@ export interface JobStacks {
   readonly samples: readonly StackSample[];
 }
 
-/** For each process its last stored stacks, or where a signal or an abort ended it. */
+/** For each process its last stored stacks, or else where a signal or an abort ended it, or the call that it died in. */
 export async function lastStacks(recording: Recording): Promise<JobStacks> {
   const { samples, damaged } = await recording.storedStacks();
   const { processes, description } = recording.snapshot;
@@ -39,18 +42,18 @@ export async function lastStacks(recording: Recording): Promise<JobStacks> {
       threads: [{ id: end.threadId, name: '', state: '', frames: end.stack, cut: false }],
     });
   }
-  const unread = processes
-    .filter(
-      (process) =>
-        process.state === 'killed' &&
-        !last.get(keyOf(process))?.failure &&
-        !last.get(keyOf(process))?.threads.length,
-    )
-    .map((process) => ({ process, threads: [], failure: 'Killed before the stack could be read.' }));
-  const stacks = inOrder([
-    ...[...last.values()].filter(({ threads, failure }) => threads.length > 0 || failure),
-    ...unread,
-  ]);
+  for (const process of processes.filter(({ state }) => state === 'killed')) {
+    const { threads = [], failure = KILLED } = last.get(keyOf(process)) ?? {};
+    if (threads.length > 0) continue;
+    const inCalls = threadsInCalls(process);
+    last.set(keyOf(process), {
+      process,
+      time: 0,
+      threads: inCalls,
+      failure: inCalls.length > 0 ? undefined : failure,
+    });
+  }
+  const stacks = inOrder([...last.values()].filter(({ threads, failure }) => threads.length > 0 || failure));
   const problems = [
     ...(description.attached?.problems ?? []),
     ...describeFailures(stacks),
@@ -65,12 +68,29 @@ export async function currentStacks(recording: Recording): Promise<JobStacks> {
   const last = await lastStacks(recording);
   if (living.length === 0) return last;
   const keys = new Set(living.map(keyOf));
-  const stacks = inOrder([
-    ...last.stacks.filter(({ process }) => !keys.has(keyOf(process))),
-    ...(await recording.stacks(living)),
-  ]);
+  const read = (await recording.stacks(living)).map((one, index) => {
+    const process = living[index];
+    const threads = one.failure && process?.state === 'in-call' ? threadsInCalls(process) : [];
+    return threads.length > 0
+      ? { ...one, threads, failure: `Only the recorded call path is shown. ${one.failure}` }
+      : one;
+  });
+  const stacks = inOrder([...last.stacks.filter(({ process }) => !keys.has(keyOf(process))), ...read]);
   return { ...last, stacks, problems: describeFailures(stacks) };
 }
+
+/** The probe has recorded how a thread came to its call, which needs neither ptrace nor a living process. */
+function threadsInCalls({ currentCalls }: Process): ThreadStack[] {
+  return currentCalls.map(({ threadId, site }) => ({
+    ...{ id: threadId, name: '', state: '', cut: site.cut !== undefined },
+    frames: framesOfCall(site),
+  }));
+}
+
+const framesOfCall = memoized(({ call, stack }: CallSite): StackFrame[] => [
+  { caller: call, location: null, address: null, library: true },
+  ...stack,
+]);
 
 export function keyOf({ host, pid, rank }: NamedProcess): string {
   return `${host} ${pid} ${rank}`;
