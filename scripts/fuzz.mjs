@@ -7,7 +7,7 @@ import { main, ROOT, run, succeeds, ScriptError } from './lib/shell.mjs';
 
 const FOLDER = path.join(ROOT, 'build', 'fuzz');
 const [BUILD, NATIVE] = ['cmake', 'native'].map((name) => path.join(FOLDER, name));
-const TARGETS = ['reader', 'commands', 'hub', 'relay'];
+const TARGETS = ['reader', 'commands', 'hub', 'relay', 'pickle'];
 
 await main(() => {
   const { values, positionals } = parseArgs({

@@ -3,6 +3,7 @@ import type { Datatype } from './datatype';
 import type { Communicator, Operator } from './handles';
 import type { Process } from './job';
 import type { Layout } from './layout';
+import type { NumpyArray } from './numpy-array';
 
 export type Direction = 'send' | 'receive';
 
@@ -16,6 +17,8 @@ export interface Capture {
   readonly id: number;
   /** The same for the send and the receive of one call, or of one start of a persistent request. */
   readonly callId: number;
+  /** Rises by 1 with each call of its thread, kept or not. Threads do not share values. */
+  readonly ordinal?: number;
   /** The call that named the buffer: `MPI_Irecv` or `MPI_Recv_init`, never `MPI_Wait` or `MPI_Start`. */
   readonly site: CallSite;
   /**
@@ -51,6 +54,10 @@ export interface Capture {
   readonly blocks: readonly CaptureBlock[];
   /** For bytes that a debugger read: the program's type of one element. */
   readonly declared?: Layout;
+  /** Only where the probe read it in this very call. */
+  readonly array?: NumpyArray;
+  /** That of `array`, or else that of all the arrays that the process passed with this derived datatype. */
+  readonly dtype?: Layout;
 }
 
 /** The label of a buffer for which `isLeftOnDevice` holds. */

@@ -2,6 +2,7 @@ import type { END_REASON } from '../generated/format';
 import type { CallSite, Peer } from './call-site';
 import type { Datatype } from './datatype';
 import type { Communicator, Operator } from './handles';
+import type { NumpyArray } from './numpy-array';
 
 /** What one call asked of MPI, or how that ended. A process's events are in the order of its calls. */
 export type CommunicationEvent =
@@ -37,6 +38,7 @@ export interface Envelope {
 /** In a collective, the amount is for each peer, unless `byPeer` has it. */
 export interface Side extends Amount, Envelope {
   readonly byPeer: ReadonlyMap<number, Amount> | null;
+  readonly array?: NumpyArray;
 }
 
 /** The envelope is that of the message received, if there was one. */

@@ -70,10 +70,12 @@ function toCapture(
   if (!site || !datatype || blocks.length < rawBlocks.length) return undefined;
   if (blocks.length > 0 && blockBytes !== raw.size) return undefined;
   const undividedCount = datatype.size === 0 ? 0 : Math.floor(raw.size / datatype.size);
+  const array = metadata.arrays.get(raw.array);
   return {
     process,
     id: raw.id,
     callId: raw.callId,
+    ordinal: raw.ordinal,
     site,
     callNumber: raw.callNumber || NaN,
     direction: raw.receive ? 'receive' : 'send',
@@ -92,6 +94,8 @@ function toCapture(
     unmeasured: raw.receive !== 0 && unmeasuredSites(metadata).includes(raw.site),
     capturedSize: raw.capturedSize,
     blocks,
+    array,
+    dtype: array?.dtype ?? (datatype.kind === 'derived' ? metadata.arrays.dtypeFor(raw.datatype) : undefined),
     [LEADING]: leading,
   };
 }

@@ -12,6 +12,9 @@ import {
   SIZE_OF_EVENT_RECORD,
   EVENT_FLAGS,
   EVENT_KIND,
+  MAX_ARRAYS,
+  RECEIVE_ARRAY_SHIFT,
+  SEND_ARRAY_SHIFT,
 } from '../generated/format';
 import type { RawEventPage } from './addon';
 import { namesOf } from './enum-names';
@@ -84,10 +87,17 @@ export class EventReader {
       operator: this.metadata.operators.get(this.view.getUint16(at + IN_EVENT_RECORD.op, true)) ?? null,
       root: kind === 'collective' && typeof root === 'number' ? root : null,
       blocks: (flags & EVENT_FLAGS.eventBlocks) !== 0,
-      send: flags & EVENT_FLAGS.eventSends ? this.side(at + IN_EVENT_RECORD.send, blocks) : null,
+      send:
+        flags & EVENT_FLAGS.eventSends
+          ? this.side(at + IN_EVENT_RECORD.send, blocks, flags >>> SEND_ARRAY_SHIFT)
+          : null,
       receive:
         flags & EVENT_FLAGS.eventReceives
-          ? this.side(at + IN_EVENT_RECORD.receive, blocks + sendBlocks * SIZE_OF_BLOCK)
+          ? this.side(
+              at + IN_EVENT_RECORD.receive,
+              blocks + sendBlocks * SIZE_OF_BLOCK,
+              flags >>> RECEIVE_ARRAY_SHIFT,
+            )
           : null,
     };
   }
@@ -115,7 +125,7 @@ export class EventReader {
     };
   }
 
-  private side(at: number, blocksAt: number): Side {
+  private side(at: number, blocksAt: number, arrayBits: number): Side {
     const blocks = this.word(at + IN_EVENT_SIDE.blocks);
     const byPeer = blocks > 0 ? new Map<number, Amount>() : null;
     for (let block = blocksAt; block < blocksAt + blocks * SIZE_OF_BLOCK; block += SIZE_OF_BLOCK) {
@@ -123,6 +133,6 @@ export class EventReader {
     }
     const { count, datatype } = this.amount(at, IN_EVENT_SIDE);
     const { peer, tag } = this.envelope(at);
-    return { count, datatype, peer, tag, byPeer };
+    return { count, datatype, peer, tag, byPeer, array: this.metadata.arrays.get(arrayBits & MAX_ARRAYS) };
   }
 }

@@ -31,6 +31,10 @@ enum EventFlags : uint32_t {
   kEventUnmeasured = 16,  // The library did not say how much arrived.
 };
 
+// The upper bits of an event's flags are the ids of two `array` metadata records, or 0.
+constexpr int kSendArrayShift = 8;
+constexpr int kReceiveArrayShift = 20;
+
 struct EventSide {
   uint64_t count;     // In a collective, for each peer.
   uint32_t datatype;  // 0 if unknown.

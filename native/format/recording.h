@@ -82,6 +82,9 @@ struct WaitCondition {
 
 enum class Direction : uint16_t { kSend, kReceive };
 enum BufferFlags : uint16_t { kInPlace = 1, kOnDevice = 2 };
+// The upper bits of a buffer's flags are the id of an `array` metadata record, or 0.
+constexpr int kBufferArrayShift = 4;
+constexpr uint32_t kMaxArrays = 4095;
 
 struct Buffer {
   uint64_t address;

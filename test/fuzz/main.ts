@@ -8,10 +8,17 @@ import { NATIVE_DIRECTORY } from '../../extension/recording/installation';
 import { fuzzCommands } from './commands';
 import { fuzzHub, fuzzRelay } from './link';
 import { Random } from './mutate';
+import { fuzzPickles } from './pickle';
 import { fuzzReader } from './reader';
 import { seedRecordings } from './seeds';
 
-const TARGETS = { reader: fuzzReader, commands: fuzzCommands, hub: fuzzHub, relay: fuzzRelay };
+const TARGETS = {
+  reader: fuzzReader,
+  commands: fuzzCommands,
+  hub: fuzzHub,
+  relay: fuzzRelay,
+  pickle: fuzzPickles,
+};
 const ADDON = 'rankscope.node';
 
 /** With that of the children that have ended. */

@@ -6,11 +6,13 @@ import { Dropdown, Tabs } from '../shared/toolkit';
 import { FieldsTab } from './fields-tab';
 import type { Choose } from './heading';
 import { LayoutTab } from './layout-tab';
+import { ObjectTab } from './object-tab';
 import { DEFAULT_PLOT, PlotTab } from './plot-tab';
 import { RanksTab } from './ranks-tab';
 import { DEFAULT_DISPLAY, TableTab } from './table-tab';
 
 const TABS = [
+  { value: 'object', label: 'Object' },
   { value: 'table', label: 'Table' },
   { value: 'fields', label: 'Fields' },
   { value: 'ranks', label: 'Across Ranks' },
@@ -30,7 +32,9 @@ interface BufferTabsProps {
 
 /** Holds the state that the tabs share, or that must survive switching between them. */
 export function BufferTabs({ siteKey, buffer, following, choose, target }: BufferTabsProps): VNode {
-  const [tab, setTab] = useState<(typeof TABS)[number]['value']>('table');
+  const [wantedTab, setTab] = useState<(typeof TABS)[number]['value']>('object');
+  const tab = wantedTab === 'object' && !buffer.hasObject ? 'table' : wantedTab;
+  const tabs = TABS.filter(({ value }) => value !== 'object' || buffer.hasObject);
   const [wantedPath, setPath] = useState('');
   const [display, setDisplay] = useState(DEFAULT_DISPLAY);
   const [plot, setPlot] = useState(DEFAULT_PLOT);
@@ -70,6 +74,7 @@ export function BufferTabs({ siteKey, buffer, following, choose, target }: Buffe
   );
 
   const content = (): VNode => {
+    if (tab === 'object') return <ObjectTab key={siteKey} target={buffer.ref} />;
     if (tab === 'layout') return <LayoutTab target={buffer.ref} />;
     if (tab === 'table') {
       return (
@@ -101,7 +106,7 @@ export function BufferTabs({ siteKey, buffer, following, choose, target }: Buffe
 
   return (
     <>
-      <Tabs label="Views of the buffer" value={tab} tabs={TABS} onChange={setTab} />
+      <Tabs label="Views of the buffer" value={tab} tabs={tabs} onChange={setTab} />
       <div class="tab-content" role="tabpanel">
         {content()}
       </div>

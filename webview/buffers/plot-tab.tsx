@@ -27,7 +27,8 @@ export const DEFAULT_PLOT = {
   bins: 64,
   shape: '',
   margin: '',
-  columnMajor: false,
+  /** Null follows the buffer. */
+  columnMajor: null as boolean | null,
   stitched: true,
 };
 export type PlotChoice = typeof DEFAULT_PLOT;
@@ -48,10 +49,11 @@ export function PlotTab(
     (value: PlotChoice[Key]): void => {
       if (value !== plot[key]) setPlot({ ...plot, [key]: value });
     };
+  const columnMajor = plot.columnMajor ?? buffer.columnMajor ?? false;
   const choice = {
     shape: plot.shape.trim() || buffer.suggestedShape,
     margin: Number(plot.margin),
-    columnMajor: plot.columnMajor,
+    columnMajor,
   };
   return (
     <>
@@ -95,7 +97,7 @@ export function PlotTab(
               value={plot.margin}
               onChange={bind('margin')}
             />
-            <Checkbox label="Fortran order" checked={plot.columnMajor} onChange={bind('columnMajor')} />
+            <Checkbox label="Fortran order" checked={columnMajor} onChange={bind('columnMajor')} />
             {buffer.tileGrid && (
               <Checkbox
                 label={`All ranks (${buffer.tileGrid.height} × ${buffer.tileGrid.width})`}

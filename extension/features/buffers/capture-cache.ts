@@ -5,6 +5,7 @@ import { UserError } from '../../core/user-error';
 import { dataOf, type BufferData } from './buffer-data';
 import { LruCache } from './lru-cache';
 import { captureData, openCapture, resolveViewAs, type OpenCapture } from './open-capture';
+import type { Pickled } from './pickle/pickled';
 import type { CaptureRef, TableRef } from './shown';
 import { partsOf, type Part } from './table';
 import type { ViewAs } from './view-as';
@@ -21,6 +22,7 @@ export interface OpenTable extends OpenCapture, Part {
 export class CaptureCache {
   private readonly captures = new LruCache<{ capture: Capture; data: BufferData }>(CACHED_CAPTURES);
   private readonly chosen = new LruCache<Layout | null>(16);
+  private readonly objects = new LruCache<Pickled | null>(2);
 
   constructor(readonly recording: Recording) {}
 
@@ -46,6 +48,12 @@ export class CaptureCache {
     const part = parts.find(({ id }) => id === like.part) ?? parts[0];
     if (!part) throw new RangeError('A buffer has at least one part.');
     return { ...opened, ...part, parts };
+  }
+
+  /** While the job runs, an object's out-of-band buffers may still arrive. */
+  pickled({ capture, block, view, pickled }: OpenTable): Promise<Pickled | null> {
+    const key = [capture.process.id, capture.id, block, view.source, this.recording.snapshot.phase];
+    return this.objects.getOrCreate(key, () => pickled(block));
   }
 
   layoutOf({ site }: Capture, viewAs: ViewAs): Promise<Layout | null> {

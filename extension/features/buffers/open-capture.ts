@@ -6,6 +6,7 @@ import { UserError } from '../../core/user-error';
 import { parseType } from '../../layout/declarations/parse-type';
 import { describeBuffer, type BufferDescription } from '../../layout/variables/describe-buffer';
 import type { BufferData } from './buffer-data';
+import { type Pickled, readPickled } from './pickle/pickled';
 import { viewCapture, type BufferView } from './view';
 import type { ViewAs } from './view-as';
 
@@ -13,6 +14,8 @@ export interface OpenCapture {
   readonly capture: Capture;
   readonly description: BufferDescription;
   readonly view: BufferView;
+  /** Reads the Python object in the buffer or one of its blocks. Null if there is none, or a type was chosen. */
+  readonly pickled: (block?: number) => Promise<Pickled | null>;
 }
 
 export interface OpenOptions {
@@ -53,6 +56,7 @@ export async function openCapture(
     capture,
     description,
     view: viewCapture(capture, data, { named: description.layout, declared, chosen }),
+    pickled: async (block) => (chosen ? null : readPickled(recording, capture, data, block)),
   };
 }
 

@@ -7,6 +7,7 @@ import type {
   CaptureRef,
   FieldStatistics,
   HeatMap,
+  ObjectRow,
   Page,
   RowOrder,
   RowRequest,
@@ -38,6 +39,8 @@ export interface BufferApi {
   statistics(params: TableRef): FieldStatistics[];
   layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
   firstNaN(): ShownNaN;
+  /** The rows in view. `toggled` has the ids of those that the user has expanded, or for the root collapsed. */
+  object(params: { ref: TableRef; toggled: readonly string[] }): ObjectRow[];
 
   ranks(params: FieldRef): AcrossRanks;
   sideBySide(params: FieldRef & { format: NumberFormat; first: number; count: number }): SideBySide;

@@ -24,9 +24,15 @@ import {
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
 import { hasBuffers, labelSites, rankLabel, siteUses } from './sites';
 import { MAX_COLUMNS, shownColumns } from './table';
-import { describeView } from './view';
 import type { ViewAs } from './view-as';
-import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from './wording';
+import {
+  describeContents,
+  describeCut,
+  describePeer,
+  describeRemainder,
+  describeSize,
+  describeUnmeasured,
+} from './wording';
 
 const DIRECTIONS: readonly Direction[] = ['send', 'receive'];
 
@@ -139,11 +145,13 @@ async function showBuffer(
   const dimensions = cartesianOf(capture)?.cartesianDimensions;
   const cut = describeCut(capture);
   const leftOnDevice = isLeftOnDevice(capture);
+  const pickled = await cache.pickled(opened);
   const remedy =
     recording.snapshot.phase === 'running' ? 'Watch keeps later ones whole.' : 'Full capture keeps all.';
   const warnings = [
     typeof asWanted === 'string' && `The type chosen for this call cannot be used. ${asWanted}`,
     !leftOnDevice && cut && `${cut} Every figure here covers that part alone. ${remedy}`,
+    pickled?.partial,
     describeUnmeasured(capture),
     describeRemainder(view),
     columns.length > MAX_COLUMNS && `Only the first ${MAX_COLUMNS} fields are shown. An export has them all.`,
@@ -160,7 +168,9 @@ async function showBuffer(
     sampled: isSampled(process, capture.site.key, total),
     cut: cut !== null,
     leftOnDevice,
-    contents: describeView(view) + (description.variable ? ` in ${description.variable}` : ''),
+    contents: describeContents(opened, pickled),
+    hasObject: pickled !== null,
+    columnMajor: table.array?.order === 'F',
     details: [
       describeSize(capture),
       describePeer(capture),
@@ -177,7 +187,10 @@ async function showBuffer(
     parts: opened.parts.map(({ id, label }) => ({ value: id, label })),
     columns: columns.slice(0, MAX_COLUMNS).map(showColumn),
     rows: table.shownRows,
-    suggestedShape: suggestShape(Math.floor(table.data.size / table.row.extent), table.dimensions),
+    suggestedShape: suggestShape(
+      Math.floor(table.data.size / table.row.extent),
+      table.array?.shape ?? table.dimensions,
+    ),
     tileGrid: dimensions ? tileGridOf(dimensions) : null,
   };
 }

@@ -82,6 +82,10 @@ export interface ShownBuffer {
   readonly suggestedShape: string;
   /** How the ranks' tiles fit together, where a Cartesian communicator says. */
   readonly tileGrid: Shape | null;
+  /** The bytes are a pickle. */
+  readonly hasObject?: boolean;
+  /** The buffer is a NumPy array in Fortran order. */
+  readonly columnMajor?: boolean;
   /** True for the current memory of a stopped rank. */
   readonly editable?: boolean;
 }
@@ -96,6 +100,19 @@ export interface ShownNaN {
   /** The first infinity and the first NaN, in their order, or that there is none. */
   readonly headlines: readonly { readonly text: string; readonly target: RowTarget | null }[];
   readonly notes: readonly string[];
+}
+
+/** A row of the tree of a pickled object. */
+export interface ObjectRow {
+  /** The same for the same place in another object. */
+  readonly id: string;
+  /** 1 for the root. */
+  readonly level: number;
+  readonly name: string;
+  readonly text: string;
+  readonly type: string;
+  /** Absent if it has no members. */
+  readonly expanded?: boolean;
 }
 
 export interface ShownColumn {

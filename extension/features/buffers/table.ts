@@ -1,5 +1,7 @@
 import { typeNameOf, type Layout } from '../../core/layout';
+import type { NumpyArray } from '../../core/numpy-array';
 import { leafCount } from '../../layout/leaves';
+import { stridesOf } from '../../layout/numpy';
 import { sliceOf, stridedSliceOf, type BufferData } from './buffer-data';
 import { columnsOf, isText, take, type Column } from './columns';
 import type { Block, BufferView, Elements } from './view';
@@ -18,6 +20,8 @@ export interface Table {
   readonly memoryRow: Layout;
   /** Where an element is an array that was unfolded into rows, its dimensions, outermost first. */
   readonly dimensions: readonly number[];
+  /** Set if the rows are the elements of a NumPy array. */
+  readonly array?: NumpyArray;
   /** Whole rows that were kept. */
   readonly rowCount: number;
   /** `rowCount`, plus a last row that was only partly kept. */
@@ -36,7 +40,7 @@ export interface Part {
   readonly offsetInBuffer?: (offset: number) => number;
 }
 
-export function tableOf({ data, element, memory }: Elements, blocks: Table['blocks'] = []): Table {
+export function tableOf({ data, element, memory, array }: Elements, blocks: Table['blocks'] = []): Table {
   const dimensions: number[] = [];
   let [row, memoryRow] = [element, memory];
   while (row.kind === 'array' && memoryRow.kind === 'array' && unfolds(row, dimensions.length > 0)) {
@@ -44,7 +48,16 @@ export function tableOf({ data, element, memory }: Elements, blocks: Table['bloc
     [row, memoryRow] = [row.element, memoryRow.element];
   }
   const rows = data.keptSize / row.extent;
-  return { data, row, memoryRow, dimensions, blocks, rowCount: Math.floor(rows), shownRows: Math.ceil(rows) };
+  return {
+    data,
+    row,
+    memoryRow,
+    dimensions,
+    array: dimensions.length === 0 ? array : undefined,
+    blocks,
+    rowCount: Math.floor(rows),
+    shownRows: Math.ceil(rows),
+  };
 }
 
 /** The parts of a buffer. There is always at least one. */
@@ -82,7 +95,7 @@ export function rowRange(table: Table, first: number, end: number): Table {
   const { extent } = table.row;
   const data = sliceOf(table.data, first * extent, (end - first) * extent);
   const rowCount = Math.floor(data.keptSize / extent);
-  return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], blocks: [] };
+  return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], array: undefined, blocks: [] };
 }
 
 /** The peer whose block a row begins in; undefined if the table has no blocks. */
@@ -91,7 +104,11 @@ export function peerOfRow({ blocks, row }: Table, index: number): number | null 
 }
 
 /** `[2][5]`: the element and the place in it. Empty where that would only repeat the row's number. */
-export function placeOfRow({ dimensions, data, row }: Table, index: number): string {
+export function placeOfRow({ dimensions, data, row, array }: Table, index: number): string {
+  if (array && array.shape.length > 1) {
+    const strides = stridesOf(array.shape, array.order);
+    return `[${array.shape.map((length, axis) => Math.floor(index / (strides[axis] ?? 1)) % length).join(', ')}]`;
+  }
   let [place, rest, rowsInElement] = ['', index, 1];
   for (const dimension of dimensions.toReversed()) {
     place = `[${rest % dimension}]${place}`;

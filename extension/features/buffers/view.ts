@@ -1,9 +1,12 @@
 import type { Capture } from '../../core/capture';
 import type { Datatype } from '../../core/datatype';
 import { typeNameOf, type Layout } from '../../core/layout';
+import type { NumpyArray } from '../../core/numpy-array';
 import { UserError } from '../../core/user-error';
 import { formatCount } from '../../core/wording';
 import { memoryLayout, withoutHoles } from '../../layout/datatype-layout';
+import { elementsIn } from '../../layout/numpy';
+import { fitsExactly } from '../../layout/variables/fit';
 import { sliceOf, type BufferData } from './buffer-data';
 
 /** Elements of one type, end to end. */
@@ -13,6 +16,8 @@ export interface Elements {
   readonly element: Layout;
   /** The same fields as they lie in the program's memory. It is `element` if `data` has the padding too. */
   readonly memory: Layout;
+  /** Set if they are exactly the elements of a NumPy array. */
+  readonly array?: NumpyArray;
 }
 
 export interface Block extends Elements {
@@ -67,7 +72,10 @@ export function viewCapture(capture: Capture, data: BufferData, options: ViewOpt
     return { ...blockTyping, data: sliceOf(data, start, end - start), peer: block.peer, start };
   });
   return {
-    whole: mixed && !chosen ? null : { ...typing, data },
+    whole:
+      mixed && !chosen
+        ? null
+        : { ...typing, data, array: chosen ? undefined : arrayFilledBy(capture, typing) },
     blocks,
     source: chosen ? 'chosen' : (declared ?? named) ? 'program' : 'datatype',
     unmeasured: capture.unmeasured,
@@ -86,6 +94,17 @@ export function countsOf({ data, element }: Elements): { count: number; keptCoun
 export function describeView({ whole, blocks, unmeasured }: BufferView): string {
   if (!whole) return `${blocks.length} blocks of mixed types`;
   return `${unmeasured ? 'at most ' : ''}${formatCount(countsOf(whole).count)} × ${typeNameOf(whole.element)}`;
+}
+
+function arrayFilledBy({ array, size }: Capture, { element, memory }: Typing): NumpyArray | undefined {
+  if (
+    !array?.whole ||
+    memory.extent !== array.dtype.extent ||
+    size !== elementsIn(array.shape) * element.extent
+  )
+    return undefined;
+  // A datatype may skip about in the array, or call its numbers by another type.
+  return memory.size === array.dtype.size && fitsExactly(array.dtype, memory, 0) ? array : undefined;
 }
 
 function packed(memory: Layout): Typing {

@@ -1,7 +1,22 @@
 import { isLeftOnDevice, LEFT_ON_DEVICE, type Capture } from '../../core/capture';
 import { typeNameOf } from '../../core/layout';
 import { countOf, formatBytes, formatCount } from '../../core/wording';
-import { countsOf, type BufferView } from './view';
+import { describeArray } from '../../layout/numpy';
+import type { OpenCapture } from './open-capture';
+import { describePickled, type Pickled } from './pickle/pickled';
+import { countsOf, describeView, type BufferView } from './view';
+
+/** `3 × particle in cloud`, `pickled dict of 2 items`, `float64 array of shape (2, 3)`. */
+export function describeContents(
+  { capture, view, description }: OpenCapture,
+  pickled: Pickled | null,
+): string {
+  if (pickled) return describePickled(pickled);
+  const { array } = capture;
+  const holder = array ? describeArray(array.dtype, array.shape, array.order) : description.variable;
+  if (holder && view.whole?.array) return holder;
+  return describeView(view) + (holder ? ` in ${holder}` : '');
+}
 
 /** `to rank 1, tag 7`; empty for a call with no peer. */
 export function describePeer({ peer, tag, direction, sequence }: Capture): string {

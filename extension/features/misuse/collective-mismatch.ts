@@ -7,6 +7,7 @@ import { nameRanks } from '../../core/rank-set';
 import { callAt } from '../../core/wording';
 import { PERSISTENT_SEQUENCES } from '../../generated/format';
 import { CrossedCollectives } from './crossed-collectives';
+import { compareOrders, haveSameOrder } from './array-order';
 import { alsoOn, type FindingCollector, type Occurrence } from './finding-collector';
 import { SAME_TYPES_REQUIRED } from './message-mismatch';
 import { compareSignatures, describeAmount, explainDifference, nameOf } from './signatures';
@@ -159,6 +160,9 @@ export class Collectives {
     const sent = amountFor(from.posting.send, to.rank);
     const expected = amountFor(to.posting.receive, from.rank);
     if (!sent || !expected || disagreement(from.posting, to.posting)) return;
+    const order = sent.count > 0 && compareOrders(from, to);
+    if (order)
+      this.note(`order ${order.severity}`, from, to, order.severity, order.describe, 'layout-mismatch');
     const difference = compareSignatures(sent, expected);
     const sameSize = bytesOf(sent) === bytesOf(expected);
     if (sameSize && !difference) return;
@@ -178,13 +182,14 @@ export class Collectives {
     b: CallGroup,
     severity: Occurrence['severity'],
     describe: Occurrence['describe'],
+    kind = 'collective-mismatch',
   ): void {
     const { communicator, sequence } = a.posting;
     const sites = [a.posting.site, b.posting.site].sort((x, y) => x.key.localeCompare(y.key));
     const key = [variant, communicator.id, a.rank, b.rank, ...sites.map((site) => site.key)].join('\n');
     if (this.faults.has(key)) return;
     const occurrence: Occurrence = {
-      kind: 'collective-mismatch',
+      kind,
       severity,
       variant,
       sites,
@@ -252,7 +257,9 @@ function isSameCall(a: Posting, b: Posting): boolean {
  * cheap.
  */
 function areAlike(a: Posting, b: Posting): boolean {
-  return isSameCall(a, b) && haveSameAmount(a.send, b.send) && haveSameAmount(a.receive, b.receive);
+  const haveSame = (compare: typeof haveSameAmount): boolean =>
+    compare(a.send, b.send) && compare(a.receive, b.receive);
+  return isSameCall(a, b) && haveSame(haveSameAmount) && haveSame(haveSameOrder);
 }
 
 function haveSameAmount(a: Side | null, b: Side | null): boolean {

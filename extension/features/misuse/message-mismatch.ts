@@ -1,6 +1,7 @@
 import { bytesOf } from '../../core/events';
 import type { MessageEnd } from '../../core/matching/matching';
 import { formatCount, callAt } from '../../core/wording';
+import { compareOrders } from './array-order';
 import { alsoOn, type FindingCollector } from './finding-collector';
 import { compareSignatures, describeAmount, explainDifference } from './signatures';
 
@@ -14,10 +15,12 @@ export const SAME_TYPES_REQUIRED =
 export function checkMessage(send: MessageEnd, receive: MessageEnd, collector: FindingCollector): void {
   const difference = compareSignatures(send.side, receive.side);
   const truncated = receive.side.datatype !== null && bytesOf(send.side) > bytesOf(receive.side);
-  if (!difference && !truncated) return;
+  const order = compareOrders(send, receive);
+  if (!difference && !truncated && !order) return;
   const ranks = [receive.rank, send.rank];
   const calls = [receive, send].map(({ rank, posting: { site } }) => ({ rank, site }));
   const shared = { ranks, calls, sites: calls.map(({ site }) => site) };
+  if (order) collector.add({ ...shared, ...order, kind: 'layout-mismatch', variant: order.severity });
   const sent = `${callAt(send.posting.site)} on rank ${send.rank} sends ${describeAmount(send.side)}`;
   const received = `${callAt(receive.posting.site)} on rank ${receive.rank}`;
   if (difference) {

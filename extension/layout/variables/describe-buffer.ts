@@ -38,6 +38,7 @@ const NOTHING: BufferDescription = {
 export async function describeBuffer(types: ProgramTypes, capture: Capture): Promise<BufferDescription> {
   const { site, datatype } = capture;
   if (capture.declared) return { ...NOTHING, declared: capture.declared, regroup: true, variable: site.call };
+  if (capture.dtype) return describeByDtype(capture, capture.dtype);
   const source = variableOf(capture, await types.originsOf(capture.process));
   if (source) return describeByVariable(capture, source.variable, source.isSame);
   const record = recordIn(memoryLayout(datatype));
@@ -161,6 +162,26 @@ const namesFrom = memoized((variable: TypedVariable) =>
     return recordIn(named) && named !== layout ? named : null;
   }),
 );
+
+const pointerTo = memoized((type: Layout): TypedVariable => ({
+  name: '',
+  declaredAt: null,
+  storage: 'pointer',
+  type,
+  offset: 0,
+  depth: 0,
+  mention: 'named',
+  overlaid: false,
+  isParameter: false,
+}));
+
+function describeByDtype(capture: Capture, dtype: Layout): BufferDescription {
+  const description = describeByVariable(capture, pointerTo(dtype), false);
+  const source = capture.array
+    ? "the array's dtype"
+    : 'the dtype of the other arrays that went with this datatype';
+  return { ...description, note: description.note && `Field names are those of ${source}.` };
+}
 
 function describeByVariable(capture: Capture, variable: TypedVariable, isSame: boolean): BufferDescription {
   const [layout, memory] = [memoryLayout(capture.datatype), memoryOf(variable)];

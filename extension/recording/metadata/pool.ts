@@ -8,7 +8,7 @@ import type { SharedBlocks } from './shared-blocks';
 import type { SiteTable } from './site-table';
 
 /** These records are usually identical on all ranks of a job. */
-const REPEATED = /^\{"fact":"(process|site|frame|module|datatype|operator|communicator)[".]/;
+const REPEATED = /^\{"fact":"(process|site|frame|module|datatype|array|operator|communicator)[".]/;
 const MAX_TOPIC_DEPTH = 4;
 const ORIGIN = `{"fact":"${ORIGIN_TOPIC}"`;
 const ADDRESS = /"address":"(0x[\da-f]{1,16})",/;

@@ -7,6 +7,7 @@ import type { MetadataRecord, MetadataLog } from '../../core/job';
 import type { CodeAddress } from '../../core/source';
 import { messageOf } from '../../core/user-error';
 import type { SymbolStore } from '../symbols';
+import { ArrayTable } from './array-table';
 import { DatatypeTable } from './datatype-table';
 import type { MetadataPool } from './pool';
 import type { CoreRecord, MetadataOf } from './schemas';
@@ -27,6 +28,7 @@ export class ProcessMetadata implements MetadataLog {
   readonly operators = new Map<number, Operator>();
   readonly communicators = new Map<number, Communicator>();
   readonly communicatorNumbers = new Map<string, number>();
+  readonly arrays = new ArrayTable();
   private readonly datatypes: DatatypeTable;
   private readonly topics = new Map<string, MetadataRecord[]>();
   private readonly numbersByKey = new Map<string, number[]>();
@@ -130,6 +132,9 @@ export class ProcessMetadata implements MetadataLog {
         break;
       case 'datatype':
         this.datatypes.add(record);
+        break;
+      case 'array':
+        this.arrays.add(record);
         break;
       case 'operator':
         this.operators.set(record.id, this.toOperator(record));

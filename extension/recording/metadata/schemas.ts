@@ -17,6 +17,19 @@ const record = <const Kind extends string, Entries extends v.ObjectEntries>(
 ): v.ObjectSchema<{ fact: v.LiteralSchema<Kind, undefined> } & Entries, undefined> =>
   v.object({ fact: v.literal(kind), ...entries });
 
+export type DtypeRecord =
+  | { code: string }
+  | { base: DtypeRecord; shape: number[] }
+  | { size: number; fields: { name: string; offset: number; dtype: DtypeRecord }[] };
+const lengths = v.pipe(v.array(count), v.maxLength(32));
+const dtype: v.GenericSchema<DtypeRecord> = v.lazy(() =>
+  v.union([
+    v.object({ code: v.string() }),
+    v.object({ base: dtype, shape: lengths }),
+    v.object({ size: count, fields: v.array(v.object({ name: v.string(), offset: count, dtype })) }),
+  ]),
+);
+
 /** The metadata records that the reader itself interprets. docs/internals/recording-format.md explains each. */
 const CORE_RECORD = v.variant('fact', [
   record('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
@@ -66,6 +79,14 @@ const CORE_RECORD = v.variant('fact', [
     stride: v.optional(integer, 0),
     blocks: triples,
     sharedBlocks: v.optional(v.pipe(v.string(), v.hexadecimal())),
+  }),
+  record('array', {
+    id: count,
+    datatype: count,
+    dtype,
+    shape: lengths,
+    order: v.picklist(['C', 'F']),
+    whole: v.boolean(),
   }),
   record('operator', {
     id: count,

@@ -43,8 +43,8 @@ struct Block {
 
 struct Capture {
   Column site, communicator, peer, tag, sequence, time;
-  Column process, id, call_id, call_number, op;
-  Column receive, in_place, on_device, address_high, address_low, datatype, size, captured_size;
+  Column process, id, call_id, ordinal, call_number, op;
+  Column receive, in_place, on_device, array, address_high, address_low, datatype, size, captured_size;
   Column block_count, leading_size;
 };
 

@@ -20,7 +20,7 @@ class CheckedMemory {
 };
 
 // Its `layout` is null until FindPython has found an interpreter whose frames can be read.
-const python::Interpreter& Python();
+RANKSCOPE_EXPORT const python::Interpreter& Python();
 
 // Whether there is one. It takes the dynamic loader's lock, and tells the user of a build that it cannot
 // read.

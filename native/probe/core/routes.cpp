@@ -96,18 +96,8 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   return _URC_NO_REASON;
 }
 
-// Reads through the kernel, so that a wild pointer gives fewer words and not a fault.
 size_t ReadWords(uintptr_t address, uintptr_t* words, size_t count) {
-  static bool refused = false;
-  if (LoadAcquire(refused) || MayMigrate(address)) return 0;
-  // No read is longer than a page.
-  const uintptr_t next_page = (address / kPageSize + 1) * kPageSize;
-  if (address + count * kWord > next_page && MayMigrate(next_page)) count = (next_page - address) / kWord;
-  const iovec local{words, count * kWord};
-  const iovec remote{reinterpret_cast<void*>(address), count * kWord};
-  const ssize_t bytes = process_vm_readv(process.state->header.pid, &local, 1, &remote, 1, 0);
-  if (bytes < 0 && (errno == EPERM || errno == ENOSYS)) StoreRelease(refused, true);
-  return bytes < 0 ? 0 : bytes / kWord;
+  return ReadMemory(address, words, count * kWord) / kWord;
 }
 
 // Whether `start` looks like a live block of glibc's malloc that reaches past `address`.
@@ -332,6 +322,19 @@ bool IsFirstOfModule(const Stack& stack, int index) {
 }
 
 }  // namespace
+
+size_t ReadMemory(uintptr_t address, void* bytes, size_t size) {
+  static bool refused = false;
+  if (LoadAcquire(refused) || MayMigrate(address)) return 0;
+  for (size_t offset = kPageSize - address % kPageSize; offset < size; offset += kPageSize) {
+    if (MayMigrate(address + offset)) size = offset;
+  }
+  const iovec local{bytes, size};
+  const iovec remote{reinterpret_cast<void*>(address), size};
+  const ssize_t read = process_vm_readv(process.state->header.pid, &local, 1, &remote, 1, 0);
+  if (read < 0 && (errno == EPERM || errno == ENOSYS)) StoreRelease(refused, true);
+  return read < 0 ? 0 : read;
+}
 
 void AddRoutesTo(MetadataRecord& metadata, uintptr_t buffer, uintptr_t return_address) {
   const int saved_errno = errno;

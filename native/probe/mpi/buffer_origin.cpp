@@ -20,21 +20,6 @@ struct LastNoted {
 Mutex mutex;
 Map<LastNoted> noted;  // By site, direction and datatype.
 
-// How many elements from the buffer's address on the call may touch.
-int64_t ElementsOf(const Transfer& transfer) {
-  if (transfer.parts == nullptr) return transfer.count;
-  int64_t passed = 0;
-  int64_t touched = 0;
-  for (int index = 0; index < transfer.division.peers->size; ++index) {
-    const Part& part = transfer.parts[index];
-    if (part.count == 0) continue;
-    if (part.displacement != passed * transfer.type->extent) return kNotOneRun;
-    passed += part.count;
-    if (part.peer >= 0) touched = passed;
-  }
-  return touched;
-}
-
 bool IsWorthNoting(const Site& site, int side, const Transfer& transfer, int64_t count) {
   const Lock lock(mutex, library.threads_overlap);
   LastNoted* last = noted.Insert(Hash(2 * uint64_t{site.id} + side, transfer.type->metadata_id));
@@ -66,6 +51,20 @@ void Note(CallScope& scope, const Transfer& transfer, int side, const char* dire
 }
 
 }  // namespace
+
+int64_t ElementsOf(const Transfer& transfer) {
+  if (transfer.parts == nullptr) return transfer.count;
+  int64_t passed = 0;
+  int64_t touched = 0;
+  for (int index = 0; index < transfer.division.peers->size; ++index) {
+    const Part& part = transfer.parts[index];
+    if (part.count == 0) continue;
+    if (part.displacement != passed * transfer.type->extent) return kNotOneRun;
+    passed += part.count;
+    if (part.peer >= 0) touched = passed;
+  }
+  return touched;
+}
 
 void NoteBufferOrigins(CallScope& scope, const Operation& operation) {
   // A program built with -pg does not tell of its loads.

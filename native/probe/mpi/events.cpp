@@ -120,6 +120,8 @@ uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operatio
   if (collective ? operation.send.used : operation.sends) event.flags |= format::kEventSends;
   if (collective ? operation.receive.used : operation.receives) event.flags |= format::kEventReceives;
   if (blocks) event.flags |= format::kEventBlocks;
+  event.flags |= uint32_t{operation.send.array} << format::kSendArrayShift;
+  event.flags |= uint32_t{operation.receive.array} << format::kReceiveArrayShift;
   event.send = SideOf(operation.send, call.peer, call.tag);
   event.receive = SideOf(operation.receive, operation.source, operation.source_tag);
   KeepWithBlocks(event, operation);

@@ -7,6 +7,7 @@
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/message_screen.h"
+#include "probe/mpi/numpy_arrays.h"
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
@@ -31,6 +32,7 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   if (operation.send.used || operation.receive.used) KeepSiteCounts(scope.thread(), scope.call());
   operation.PrepareCapture();
   NoteBufferOrigins(scope, operation);
+  NoteNumpyArrays(scope, operation);
 }
 
 void StartFollowing(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {

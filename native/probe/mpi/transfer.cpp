@@ -93,6 +93,7 @@ void Transfer::Capture(Thread& thread, const format::Call& call, format::Directi
       Min(moved, limit), [&thread](const void* run, uint64_t length) { return thread.CanRead(run, length); });
 
   format::Buffer buffer = Describe(direction, moved, readable);
+  buffer.flags |= array << format::kBufferArrayShift;
   if (readable == 0 && moved > 0 && BeginsInDeviceMemory(*this)) {
     NoteDeviceSite(call.site);
     buffer.flags |= format::kOnDevice;

@@ -43,6 +43,7 @@ struct Part {
 struct Transfer {
   bool used = false;
   bool in_place = false;
+  uint16_t array = 0;        // Set by NoteNumpyArrays().
   Datatype* type = nullptr;  // Null until Measure() succeeds.
   Part* parts = nullptr;     // Set by PrepareCapture().
   uint64_t size = 0;

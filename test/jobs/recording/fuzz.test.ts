@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { ROOT, scratch } from '../../support/programs';
 
-const INPUTS = { reader: 400, commands: 40, hub: 100, relay: 30 };
+const INPUTS = { reader: 400, commands: 40, hub: 100, relay: 30, pickle: 2000 };
 
 describe('the parsers of the link and of a recording', () => {
   it('read or refuse every changed input', () => {

@@ -5,23 +5,30 @@ import { countOf, formatCount } from '../../../core/wording';
 import { callsAt } from '../history';
 import type { OpenCapture } from '../open-capture';
 import { readPage } from '../page';
+import { objectLines } from '../pickle/tree';
 import { partsOf, shownColumns, type Table } from '../table';
-import { describeView } from '../view';
-import { describeCut, describePeer, describeRemainder, describeSize, describeUnmeasured } from '../wording';
+import {
+  describeContents,
+  describeCut,
+  describePeer,
+  describeRemainder,
+  describeSize,
+  describeUnmeasured,
+} from '../wording';
 
 const LISTED_COLUMNS = 12;
 
 /** The readable listing of a buffer: a heading, its first rows, and notes on what is missing. */
 export async function listingOf(
-  { capture, view, description }: OpenCapture,
+  opened: OpenCapture,
   sampled: boolean,
   maxRows: number,
   block: number | undefined,
 ): Promise<string[]> {
+  const { capture, view } = opened;
   const { process, site, direction, callNumber, id } = capture;
-  const what = [describeView(view), description.variable && `in ${description.variable}`]
-    .filter(Boolean)
-    .join(' ');
+  const pickled = await opened.pickled(block);
+  const what = describeContents(opened, pickled);
   const details = [
     `${direction === 'send' ? 'sent' : 'received'} ${what}`,
     describeSize(capture),
@@ -34,13 +41,15 @@ export async function listingOf(
   const parts = partsOf(view).filter((part) =>
     block === undefined ? !view.whole || part.id === 'all' : part.block === block,
   );
-  for (const part of parts) {
+  if (pickled) for (const line of objectLines(pickled, maxRows)) lines.push(`    ${line}`);
+  for (const part of pickled ? [] : parts) {
     if (part.block !== undefined) lines.push(`  ${part.label}`);
     for (const line of await rowsOf(part.table, maxRows)) lines.push(`    ${line}`);
   }
   const thinned = `Sampled: not all of the ${countOf(callsAt(process, site.key), 'call')} from this line were kept.`;
   const notes = [
     describeCut(capture),
+    pickled?.partial,
     describeUnmeasured(capture),
     describeRemainder(view),
     sampled ? thinned : null,

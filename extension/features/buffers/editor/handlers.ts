@@ -10,6 +10,7 @@ import { RankComparer } from '../io/rank-comparer';
 import { histogramOf, summariseField, type ScanOptions } from '../io/scans';
 import { TableReader } from '../io/table-reader';
 import { showFirstNaN } from '../nan/show';
+import { objectRows } from '../pickle/tree';
 import type { BufferApi } from '../protocol';
 import { showLayouts, showSite } from '../show';
 import { rowRange } from '../table';
@@ -41,6 +42,10 @@ export function bufferHandlers(
       return { layouts: showLayouts(opened), note: opened.description.note };
     },
     firstNaN: () => showFirstNaN(cache, (site) => viewAsStore.get(site)),
+    async object({ ref, toggled }) {
+      const pickled = await cache.pickled(await cache.table(ref));
+      return pickled ? objectRows(pickled, new Set(toggled)) : [];
+    },
 
     ranks: ({ ref, path }, context) => comparer.across(ref, path, scanOptionsOf(context)),
     sideBySide: (request, context) => comparer.sideBySide(request, scanOptionsOf(context)),

@@ -10,6 +10,7 @@ import { findSource } from '../../../shell/source';
 import { orErrorMessage, CaptureCache } from '../capture-cache';
 import { describeUses, hasBuffers, siteUses, type SiteUse } from '../sites';
 import { describeView } from '../view';
+import { describeContents } from '../wording';
 import type { ViewAsStore } from './view-as-store';
 
 const REFRESH_MS = 2000;
@@ -121,6 +122,8 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
     const opened = await orErrorMessage(
       cache.tableOf(capture, { part: '', viewAs: this.viewAsStore.get(site) }),
     );
-    return typeof opened === 'string' ? '' : describeView(opened.view);
+    if (typeof opened === 'string') return '';
+    const pickled = await cache.pickled(opened);
+    return pickled || capture.array ? describeContents(opened, pickled) : describeView(opened.view);
   }
 }

@@ -3,7 +3,9 @@ import { worldOf } from '../../../core/launches';
 import { typeNameOf } from '../../../core/layout';
 import { pathNameIn } from '../../../core/path-names';
 import { datatypeName } from '../../../layout/datatype-layout';
+import { dtypeName } from '../../../layout/numpy';
 import type { OpenCapture } from '../open-capture';
+import { pickledJson } from '../pickle/json';
 import { countsOf, type Elements } from '../view';
 import { elementsJson } from './json';
 
@@ -17,7 +19,7 @@ export interface JsonOptions {
 
 /** One item of `rankscope buffers --json`. */
 export async function* captureJson(
-  { capture, view }: OpenCapture,
+  { capture, view, pickled }: OpenCapture,
   options: JsonOptions,
 ): AsyncGenerator<string> {
   const { sampled, block, maxElements } = options;
@@ -32,6 +34,7 @@ export async function* captureJson(
     const viewedCount = viewed && datatype.size > 0 ? countsOf(viewed).count : count;
     return { peer, datatype: datatypeName(datatype), count: viewedCount, displacement };
   });
+  const { array } = capture;
   const heading = {
     rank: capture.process.rank,
     world: worldOf(capture.process),
@@ -54,8 +57,11 @@ export async function* captureJson(
     cut: keptSize < size,
     sampled,
     blocks: blocks.length > 0 ? wanted(blocks) : undefined,
+    array: array && { dtype: dtypeName(array.dtype), shape: array.shape, order: array.order },
   };
   yield `${JSON.stringify(heading).slice(0, -1)},`;
+  const object = await pickled(block);
+  if (object) yield `${pickledJson(object)},`;
   yield* elementsJson(runs, maxElements);
   yield '}';
 }
