@@ -5,8 +5,17 @@ import { findAsync, isExecutable, isFile } from './files';
 import { MAX_RANKS } from './launch-configuration';
 import { readLaunchLine } from './launch-line';
 import { familyOfLauncher, LAUNCHER_PACKAGES, launcherFor, MPI_NAMES } from './launchers';
-import { classifyProgram, type MpiLibrary, mpiOfPython, type ProgramKind, staticMpiOf } from './program-kind';
-import { cannotRun, findProgram, searchPath } from './programs';
+import type { MpiLibrary } from './mpi-library';
+import {
+  bindingsIn,
+  classifyProgram,
+  mpiOfPython,
+  type ProgramKind,
+  scriptSearch,
+  staticMpiOf,
+} from './program-kind';
+import { cannotRun, findProgram } from './programs';
+import { type ChosenPython, interpretersFor } from './python/interpreters';
 import { simpleCommands } from './shell-line';
 import { outputOf } from './tool';
 
@@ -24,7 +33,11 @@ export interface ProgramLaunch {
 /** The command that runs a program on some ranks. */
 export async function composeCommand(
   launch: ProgramLaunch,
-  { cwd, env }: { readonly cwd: string; readonly env?: EnvironmentChanges },
+  {
+    cwd,
+    env,
+    chosenPython,
+  }: { readonly cwd: string; readonly env?: EnvironmentChanges; readonly chosenPython?: ChosenPython },
 ): Promise<string[]> {
   const { ranks, args = [], launcherArgs = [] } = launch;
   if (ranks !== undefined && !(Number.isInteger(ranks) && ranks >= 1 && ranks <= MAX_RANKS)) {
@@ -32,7 +45,7 @@ export async function composeCommand(
   }
   const place: Place = { cwd, environment: userEnvironment(env) };
   const file = await locate(launch.program, place);
-  const kind = await classifyProgram(file, place);
+  const kind = await classifyProgram(file, place, scriptSearch(place, chosenPython));
   const program = await invocationOf(file, kind, place);
   const wantsLauncher = Boolean(launch.launcher) || launcherArgs.length > 0 || (ranks ?? 1) > 1;
   if (!wantsLauncher && !kind.mpi) return [...program, ...args];
@@ -82,21 +95,14 @@ async function invocationOf(file: string, kind: ProgramKind, place: Place): Prom
   throw await cannotRun(file, 'EACCES', place);
 }
 
-/**
- * The interpreter in the script's first line; else the first that has the script's modules, looking in the
- * folder's virtual environment and then on PATH.
- */
-async function pythonFor({ text = '', mpi, opencl }: ProgramKind, place: Place): Promise<string> {
-  const named = /^#!\s*(\/\S*python[\d.]*)\s/.exec(text)?.[1];
-  if (named && (await isExecutable(named))) return named;
-  const name = /^#!.*\b(python[\d.]+)/.exec(text)?.[1] ?? 'python3';
-  const folders = [...['.venv', 'venv'].map((own) => path.join(place.cwd, own, 'bin')), ...searchPath(place)];
-  const modules = [...(mpi ? ['mpi4py'] : []), ...(opencl ? ['pyopencl'] : [])];
+/** The first interpreter that has the script's mpi4py or pyopencl. The one in its first line is taken on trust. */
+async function pythonFor({ text = '', interpreter: likely }: ProgramKind, place: Place): Promise<string> {
+  const { name, named, candidates } = await interpretersFor(text, place, likely);
+  const modules = bindingsIn(text);
   const check = 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))';
   const interpreter = await findAsync(
-    folders.map((folder) => path.join(folder, name)),
-    async (file) =>
-      (await isExecutable(file)) && (await outputOf(file, ['-c', check, ...modules], place)) !== undefined,
+    candidates,
+    async (file) => file === named || (await outputOf(file, ['-c', check, ...modules], place)) !== undefined,
   );
   if (interpreter) return interpreter;
   throw new UserError(
@@ -106,7 +112,7 @@ async function pythonFor({ text = '', mpi, opencl }: ProgramKind, place: Place):
 }
 
 async function mpiOf([first = '']: readonly string[], kind: ProgramKind, place: Place): Promise<MpiLibrary> {
-  if (kind.format === 'python') return (await mpiOfPython(first, place)) ?? ANY_MPI;
+  if (kind.format === 'python') return (await mpiOfPython(first, place)) ?? kind.mpiLibrary ?? ANY_MPI;
   if (kind.format === 'binary') return kind.mpiLibrary ?? { ...ANY_MPI, family: await staticMpiOf(first) };
   return (await mpiOfWrapped(kind.text ?? '', place)) ?? ANY_MPI;
 }

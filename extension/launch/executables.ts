@@ -1,8 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { userEnvironment } from './environment';
 import { isExecutable } from './files';
 import { readLaunchLine } from './launch-line';
-import { classifyProgram } from './program-kind';
+import { classifyProgram, scriptSearch } from './program-kind';
+import type { ChosenPython } from './python/interpreters';
 
 const SKIPPED_FOLDER = /^(\..*|node_modules|CMakeFiles|__pycache__|site-packages|venv|conda-meta)$/;
 const NEVER_A_PROGRAM = /\.(so(\.\d+)*|node|[aoch]|[ch]pp|cc|cxx|cl|f|f90|mod|txt|md|json|dat|csv|log|png)$/i;
@@ -19,13 +21,24 @@ export interface Executable {
 }
 
 /** The programs below a folder: users of MPI or OpenCL, then launch scripts, then the rest. */
-export async function findExecutables(folder: string, signal?: AbortSignal): Promise<Executable[]> {
+export async function findExecutables(
+  folder: string,
+  signal?: AbortSignal,
+  chosenPython?: ChosenPython,
+): Promise<Executable[]> {
   const candidates = await findCandidates(folder, signal);
+  const environment = userEnvironment();
+  const scripts = scriptSearch({ cwd: folder, environment }, chosenPython);
   const tiers: [Executable[], Executable[], Executable[]] = [[], [], []];
   for (let next = 0; next < candidates.length; next += AT_ONCE) {
     signal?.throwIfAborted();
     const batch = candidates.slice(next, next + AT_ONCE);
-    const kinds = await Promise.all(batch.map(async (file) => ({ file, ...(await classifyProgram(file)) })));
+    const kinds = await Promise.all(
+      batch.map(async (file) => ({
+        file,
+        ...(await classifyProgram(file, { cwd: path.dirname(file), environment }, scripts)),
+      })),
+    );
     for (const { file, format, mpi, opencl, text = '' } of kinds) {
       const found = { path: file, mpi, opencl };
       if (mpi || opencl) tiers[0].push(found);

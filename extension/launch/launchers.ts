@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import path from 'node:path';
 import type { Place } from './environment';
 import { findAsync, isExecutable, isFile } from './files';
-import type { MpiFamily, MpiLibrary } from './program-kind';
+import type { MpiFamily, MpiLibrary } from './mpi-library';
 import { searchPath } from './programs';
 
 export const MPI_NAMES: Readonly<Record<MpiFamily, string>> = { openmpi: 'Open MPI', mpich: 'MPICH' };

@@ -1,28 +1,24 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
-import type { MpiIdentity } from '../core/job';
 import { type Place, userEnvironment } from './environment';
+import type { MpiFamily, MpiLibrary } from './mpi-library';
 import { readStart } from './programs';
+import type { ChosenPython } from './python/interpreters';
+import { ScriptSearch } from './python/script-search';
 import { outputOf } from './tool';
-
-export type MpiFamily = MpiIdentity['family'];
-
-/** The MPI that a program would load. */
-export interface MpiLibrary {
-  /** Undefined for an ABI that RankScope does not know. */
-  readonly family: MpiFamily | undefined;
-  readonly file: string | undefined;
-}
 
 export interface ProgramKind {
   readonly format: 'binary' | 'python' | 'script' | 'other';
   readonly mpi: boolean;
   readonly opencl: boolean;
-  /** For a binary. */
+  /** For a binary, or a Python script that imports a compiled module. */
   readonly mpiLibrary?: MpiLibrary;
+  /** For a binary. */
   readonly missingLibraries?: readonly string[];
   /** The start of a script. */
   readonly text?: string;
+  /** For a Python script: the interpreter among whose modules its imports were sought. */
+  readonly interpreter?: string;
 }
 
 const SCRIPT_BYTES = 1 << 16;
@@ -33,17 +29,33 @@ const MPI_LIBRARY = /^libmpi(ch|_abi|_cray|_gnu\w*)?(-\w+)?\.so/;
 export async function classifyProgram(
   file: string,
   place: Place = { cwd: path.dirname(file), environment: userEnvironment() },
+  scripts = scriptSearch(place),
 ): Promise<ProgramKind> {
   const text = await readStart(file, SCRIPT_BYTES);
   if (text.startsWith('\x7fELF')) return classifyBinary(file, place);
   if (file.endsWith('.py') || /^#!.*\bpython/.test(text)) {
-    const imports = (name: string): boolean =>
-      new RegExp(`^[ \\t]*(import|from)\\b[^#\\n]*\\b${name}\\b`, 'm').test(text);
-    return { format: 'python', mpi: imports('mpi4py'), opencl: imports('pyopencl'), text };
+    const [bindings, found] = [bindingsIn(text), await scripts.examine(file, text)];
+    const [mpi, opencl] = [
+      found.mpi || bindings.includes('mpi4py'),
+      found.opencl || bindings.includes('pyopencl'),
+    ];
+    return { ...found, format: 'python', mpi, opencl, text };
   }
   if (text.startsWith('#!') || file.endsWith('.sh'))
     return { format: 'script', mpi: false, opencl: false, text };
   return { format: 'other', mpi: false, opencl: false };
+}
+
+/** Which of mpi4py and pyopencl a script imports itself. */
+export function bindingsIn(text: string): string[] {
+  return ['mpi4py', 'pyopencl'].filter((name) =>
+    new RegExp(`^[ \\t]*(import|from)\\b[^#\\n]*\\b${name}\\b`, 'm').test(text),
+  );
+}
+
+/** One search may serve many scripts, and then reads the modules that they share once. */
+export function scriptSearch(place: Place, chosenPython?: ChosenPython): ScriptSearch {
+  return new ScriptSearch(place, (module) => classifyBinary(module, place), chosenPython);
 }
 
 async function classifyBinary(file: string, place: Place): Promise<ProgramKind> {

@@ -10,6 +10,7 @@ import { startServer } from './server';
 const WAIT_MS = 45_000;
 export const WINDOW_SIZE = { width: 1440, height: 900 };
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
+const PYTHON_EXTENSION = path.join(__dirname, 'python-extension');
 const THEMES = {
   dark: { name: 'Dark Modern', className: 'vs-dark', panelClass: 'vscode-dark' },
   light: { name: 'Light Modern', className: 'vs', panelClass: 'vscode-light' },
@@ -376,7 +377,7 @@ async function start(extensions) {
 }
 
 /** The window that editor tests share until one fails, tidied. Call it in `before`. */
-export async function openEditor(extensions = []): Promise<Editor> {
+export async function openEditor(extensions = [PYTHON_EXTENSION]): Promise<Editor> {
   if (failedFile) await closeEditor();
   const editor = await (shared ??= start(extensions));
   await editor.reset();

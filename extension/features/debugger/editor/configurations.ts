@@ -4,6 +4,7 @@ import { UserError } from '../../../core/user-error';
 import { findExecutables } from '../../../launch/executables';
 import { jobName } from '../../../launch/launch-line';
 import type { Job } from '../../../shell/job';
+import { chosenPython } from '../../../shell/python-extension';
 import type { Shell } from '../../../shell/shell';
 import { askForJob, requireTrust } from '../../jobs/editor';
 
@@ -53,7 +54,7 @@ async function askForConfiguration(shell: Shell): Promise<vscode.DebugConfigurat
 
 async function firstConfiguration(folder?: vscode.WorkspaceFolder): Promise<vscode.DebugConfiguration> {
   const root = folder?.uri.fsPath;
-  const [best] = root ? await findExecutables(root) : [];
+  const [best] = root ? await findExecutables(root, undefined, chosenPython) : [];
   const program = root && best ? path.relative(root, best.path) : 'solver';
   return {
     type: 'rankscope',

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { type DebugStatus, STATUS_EVENT } from '../../../core/debugging';
 import type { Job } from '../../../shell/job';
 import { makeRoomForSource } from '../../../shell/panel';
+import { chosenPython } from '../../../shell/python-extension';
 import type { Shell } from '../../../shell/shell';
 import { type Library, requireTrust, type Runner } from '../../jobs/editor';
 import { DebugAdapter } from '../io/adapter';
@@ -29,6 +30,7 @@ export function registerSessions(shell: Shell, library: Library, runner: Runner)
     const adapter = new DebugAdapter({
       folder: (workspaceFolder ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath ?? homedir(),
       showsTerminal: true,
+      chosenPython,
       startJob: (request) => runner.start(request, configuration.noDebug ? undefined : again),
       readRecording: async (directory) => (await jobAt(directory)).recording,
       explain: (error) => shell.explain(error),

@@ -1,5 +1,6 @@
 import type { Recording } from '../../../core/recording';
 import type { Job } from '../../../launch/job';
+import type { ChosenPython } from '../../../launch/python/interpreters';
 import type { JobRequest } from '../../../launch/request';
 
 /** What the adapter needs from the program that it runs in: the editor, or `rankscope dap`. */
@@ -8,6 +9,7 @@ export interface DebugHost {
   readonly folder: string;
   /** Whether the host shows the job's terminal. If not, the job's output goes to the client as events. */
   readonly showsTerminal: boolean;
+  readonly chosenPython?: ChosenPython;
   /** The request's `env` has the variables that make the ranks wait for the debugger. */
   startJob(request: JobRequest): Promise<Job>;
   /** The recording as it is now. Asked for about twice a second. */

@@ -29,7 +29,7 @@ export async function launch(
 ): Promise<Session> {
   const settings = parseDebugSettings(configuration);
   const attributes = parseLaunchConfiguration(configuration);
-  const composing = requestFor(attributes, host.folder);
+  const composing = requestFor(attributes, host.folder, host.chosenPython);
   if (settings.noDebug) {
     const job = await start(await composing, debuggee, host);
     const over = job.ended.then((end) => reportEnd(job, end, debuggee, host));

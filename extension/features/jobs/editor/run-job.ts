@@ -2,11 +2,13 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessageOf } from '../../../core/user-error';
+import { userEnvironment } from '../../../launch/environment';
 import { findExecutables } from '../../../launch/executables';
 import { parseLaunchConfiguration } from '../../../launch/launch-configuration';
-import { classifyProgram } from '../../../launch/program-kind';
+import { classifyProgram, scriptSearch } from '../../../launch/program-kind';
 import { requestFor } from '../../../launch/request';
 import { commandFromLine, formatCommand } from '../../../launch/shell-line';
+import { chosenPython } from '../../../shell/python-extension';
 import { showCommand } from './describe';
 import type { JobRequest } from './library';
 
@@ -45,7 +47,7 @@ export async function askForJob(memory: vscode.Memento): Promise<JobRequest | un
 }
 
 async function programsIn(folder: string, memory: vscode.Memento, signal: AbortSignal): Promise<Choice[]> {
-  return (await findExecutables(folder, signal)).map(({ path: program, mpi, opencl }) => ({
+  return (await findExecutables(folder, signal, chosenPython)).map(({ path: program, mpi, opencl }) => ({
     label: vscode.workspace.asRelativePath(program),
     iconPath: new vscode.ThemeIcon('file-binary'),
     description: [mpi && 'MPI', opencl && 'OpenCL'].filter(Boolean).join(', '),
@@ -113,7 +115,9 @@ async function browse(cwd: string, memory: vscode.Memento): Promise<JobRequest |
   const options = { title: `${TITLE}: Program`, defaultUri: vscode.Uri.file(cwd) };
   const [chosen] = (await vscode.window.showOpenDialog(options)) ?? [];
   if (!chosen) return undefined;
-  return askForRanks(chosen.fsPath, cwd, await classifyProgram(chosen.fsPath), memory);
+  const place = { cwd, environment: userEnvironment() };
+  const kind = await classifyProgram(chosen.fsPath, place, scriptSearch(place, chosenPython));
+  return askForRanks(chosen.fsPath, cwd, kind, memory);
 }
 
 async function askForRanks(
@@ -124,7 +128,7 @@ async function askForRanks(
 ): Promise<JobRequest | undefined> {
   const relative = path.relative(cwd, file);
   const program = relative.startsWith('..') ? file : `./${relative}`;
-  if (opencl && !mpi) return requestFor({ program }, cwd);
+  if (opencl && !mpi) return requestFor({ program }, cwd, chosenPython);
   const configurationFor = (text: string): Record<string, unknown> => ({
     program,
     ranks: text.trim() || undefined,
@@ -141,5 +145,5 @@ async function askForRanks(
   });
   if (ranks === undefined) return undefined;
   if (mpi) await memory.update(LAST_RANKS, ranks);
-  return requestFor(parseLaunchConfiguration(configurationFor(ranks)), cwd);
+  return requestFor(parseLaunchConfiguration(configurationFor(ranks)), cwd, chosenPython);
 }
