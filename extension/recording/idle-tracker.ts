@@ -20,6 +20,8 @@ const UNPROVABLE: readonly BlockedState[] = ['threaded', 'timer', 'unknown-call'
 const SECONDS_PER_POLL = 50e-6;
 /** Outside MPI, where the loop does not sleep. An interpreted loop needs this much. */
 const SECONDS_BETWEEN_POLLS = 3e-6;
+/** Outside the kernel, where the thread shares its core, so that its time in MPI says nothing. */
+const USER_SECONDS_PER_POLL = 10e-6;
 /** The share of a core that a thread may use and still count as asleep. */
 const SLEEPER_SHARE = 0.03;
 
@@ -85,8 +87,9 @@ export class IdleTracker {
     const last = readings.at(-1);
     if (last && now - last.now < READING_PAUSE_SECONDS) return watched.verdict;
     const sample = await this.sampleThreads(process);
-    if (sample && sample.time === last?.sample.time) return watched.verdict;
-    if (!sample || isPaused(sample.threads)) readings.length = 0;
+    const isStale = sample?.relayed && Date.now() - sample.time > WINDOW_SECONDS * 1000;
+    if (sample && !isStale && sample.time === last?.sample.time) return watched.verdict;
+    if (!sample || isStale || isPaused(sample.threads)) readings.length = 0;
     else readings.push({ now, sample, polls: pollCountersOf(raw, metadata) });
     while (readings.length > MIN_READINGS && now - (readings[1]?.now ?? now) >= WINDOW_SECONDS)
       readings.shift();
@@ -143,12 +146,9 @@ function verdictOf(process: Process, watched: Watched, metadata: ProcessMetadata
     if (blocked.has(id)) {
       isStarved ||= !couldHaveProgressed(before, thread);
     } else if (own.length > 0) {
-      const isBrief = cpu < SECONDS_PER_POLL * rise('calls');
-      const onlyPolls =
-        asleep > 0
-          ? isBrief || cpu < SLEEPER_SHARE * seconds
-          : isBrief && cpu - rise('seconds') < SECONDS_BETWEEN_POLLS * rise('calls');
-      if (!onlyPolls) return false;
+      const user = thread.userSeconds - (before?.userSeconds ?? 0);
+      const use = { cpu, user, inMpi: rise('seconds'), share: cpu / seconds, sleeps: asleep > 0 };
+      if (!onlyPolls(rise('calls'), use)) return false;
     } else if (!metadata.threads?.library.includes(id) && !samples.every(({ parked }) => parked)) {
       // The main thread's sleep is the rank's own: the threads in MPI only serve it.
       if (id === process.pid || asleep < 0.5 || cpu > SLEEPER_SHARE * seconds) return false;
@@ -165,6 +165,25 @@ function verdictOf(process: Process, watched: Watched, metadata: ProcessMetadata
     pollCount: countPolls(last.polls.values()) - watched.pollsBefore,
     sleepers,
   };
+}
+
+/** The times are a thread's, in seconds. `inMpi` is by the clock, and includes the time that others had its core. */
+function onlyPolls(
+  polls: number,
+  {
+    cpu,
+    user,
+    inMpi,
+    share,
+    sleeps,
+  }: Record<'cpu' | 'user' | 'inMpi' | 'share', number> & { sleeps: boolean },
+): boolean {
+  const isBrief = cpu < SECONDS_PER_POLL * polls;
+  if (sleeps) return isBrief || share < SLEEPER_SHARE;
+  return (
+    isBrief &&
+    (inMpi > cpu ? user < USER_SECONDS_PER_POLL * polls : cpu - inMpi < SECONDS_BETWEEN_POLLS * polls)
+  );
 }
 
 function toPoll(

@@ -48,6 +48,8 @@ void ThreadCopy::Read(const std::string& folder, bool whole) {
       ReadStart(reader::File(folder + "/" + channels_.name()), header_.channels * sizeof(format::Channel));
   const auto after = file.Read<format::ThreadHeader>(0);
   at_rest_ = before.calls == after.calls && before.current_counter == after.current_counter;
+  has_polled_ = before.last_poll_ticks != header_.last_poll_ticks;
+  has_communicated_ = channels_image_ != channels_.sent();
 
   // A busy thread overwrites its ring buffers long before anyone could read them, so they are left as last
   // sent.

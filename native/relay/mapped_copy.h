@@ -34,6 +34,9 @@ class ThreadCopy {
 
   const format::ThreadHeader& header() const { return header_; }
   bool at_rest() const { return at_rest_; }
+  // These two are about the time since the reading before.
+  bool has_polled() const { return has_polled_; }
+  bool has_communicated() const { return has_communicated_; }
 
  private:
   MappedCopy file_;
@@ -42,6 +45,8 @@ class ThreadCopy {
   std::string channels_image_;
   format::ThreadHeader header_{};
   bool at_rest_ = false;
+  bool has_polled_ = false;
+  bool has_communicated_ = false;
 };
 
 // The requests file, with the slots that were being rewritten shown as free.

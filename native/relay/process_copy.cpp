@@ -17,6 +17,8 @@ using format::StateFile;
 
 constexpr uint64_t kMaxMetadataBytesPerBatch = 4 << 20;
 constexpr int64_t kLookInterval = 200 * kMillisecond;
+// Long enough for the host to see that the polls have ceased.
+constexpr int64_t kLookAfterPoll = 6000 * kMillisecond;
 constexpr size_t kRelayState = offsetof(ProcessHeader, relay);
 
 bool IsCopiedSeparately(const std::string& name) {
@@ -140,16 +142,20 @@ void ProcessCopy::SendHeader(ProcessHeader header, Outbox& outbox, const HostClo
 // Sends a thread sample, by which the host tells a blocked or polling process from one that is starved,
 // stopped or out of reach.
 void ProcessCopy::SendKernelThreads(pid_t pid, Outbox& outbox, const HostClock& clock) {
+  const int64_t now = clock.Now();
   uint64_t calls = 0;
   bool in_call = false;
+  bool at_rest = true;
+  bool has_communicated = false;
   for (const ThreadCopy& thread : threads_) {
-    const bool polls = thread.header().poll_counter != 0;
-    if (!thread.at_rest() && !polls) return;
     calls += thread.header().calls;
-    in_call = in_call || polls || thread.header().current_counter != 0;
+    in_call = in_call || thread.header().current_counter != 0;
+    at_rest = at_rest && thread.at_rest();
+    has_communicated = has_communicated || thread.has_communicated();
+    if (thread.has_polled()) polling_until_ = now + kLookAfterPoll;
   }
-  const int64_t now = clock.Now();
-  if (!in_call || now < next_look_) return;
+  if (has_communicated) polling_until_ = 0;
+  if (!((in_call && at_rest) || now < polling_until_) || now < next_look_) return;
   next_look_ = now + kLookInterval;
   std::string text =
       std::to_string((now + clock.OffsetAt(now)) / kMillisecond) + '\0' + std::to_string(calls) + '\0';

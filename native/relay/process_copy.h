@@ -46,6 +46,7 @@ class ProcessCopy {
   std::map<std::string, uint64_t> other_files_sent_;
   uint64_t metadata_sent_ = 0;
   int64_t next_look_ = 0;
+  int64_t polling_until_ = 0;
   uint32_t delivered_ = 0;
   bool has_backlog_ = false;
   bool finished_ = false;

@@ -8,8 +8,10 @@ const FOLDER = path.join('test', 'jobs');
 const ALONE = [
   'hangs/crash',
   'hangs/deadlock',
+  'hangs/deadlock-kinds',
   'hangs/deadlock-proof',
   'hangs/launches-stuck',
+  'hangs/stall',
   'jobs/many-ranks',
   'probe/fast-path',
   'probe/sampling',

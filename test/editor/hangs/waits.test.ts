@@ -121,6 +121,33 @@ describe('a hang in the editor', () => {
     await editor.reset();
   });
 
+  it('shows a stall as a warning everywhere, until the job moves', async () => {
+    const gate = path.join(scratch(), 'go');
+    const name = await editor.startJob({
+      name: 'stalled',
+      program: compile('hangs/stalls.c', OPEN_MPI),
+      args: ['napping'],
+      ranks: 2,
+      env: { LATE_UNTIL: gate },
+      ...LAUNCHER,
+    });
+    await (await editor.panel('jobs')).getByRole('button', { name: 'Show who waits for whom' }).click();
+    const panel = await editor.panel('hangs');
+    const notice = panel.getByRole('note').filter({ hasText: 'very likely a hang' });
+    await notice.waitFor();
+    await panel.locator('.node.stalled', { hasText: 'MPI_Iprobe' }).waitFor();
+    await (await editor.view('Findings')).getByRole('treeitem', { name: /^warning stall/ }).waitFor();
+    await editor.command('View: Focus Problems (Errors, Warnings, Infos)');
+    const problem = editor.page.locator('.markers-panel').getByText('polls in MPI_Iprobe').first();
+    await problem.waitFor();
+    await editor.screenshots('waits-stall');
+
+    writeFileSync(gate, '');
+    await editor.status(`${name}: finished`).waitFor();
+    for (const gone of [notice, problem]) await gone.waitFor({ state: 'detached' });
+    await editor.reset();
+  });
+
   it('shows who is waited for and what is unreceived, with no finding, until the late rank comes', async () => {
     const gate = path.join(scratch(), 'go');
     const program = compile('hangs/waits.c', OPEN_MPI);

@@ -9,7 +9,7 @@ import { canMakeNodes, Cluster, NODES, StepsJob, stepsOf } from '../../support/c
 import { Debugging, endSessions } from '../../support/debugging';
 import { sideBySide } from '../../support/hangs';
 import { newRecording, until, writeScript } from '../../support/processes';
-import { ALL_MPIS, BOTH_MPIS, compile, locationOf, MPICH, OPEN_MPI } from '../../support/programs';
+import { ALL_MPIS, BOTH_MPIS, compile, locationOf, MPICH, OPEN_MPI, scratch } from '../../support/programs';
 import { capturesOf, sitesOf } from '../../support/recordings';
 import { SLURM_NODES, startSlurm } from '../../support/slurm';
 import { mainStacks, STAND, standing, standingStacks } from '../../support/stand';
@@ -169,6 +169,27 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
   sideBySide({
     "keeps two of Hydra's launches apart, and stops only the one that is stuck": () =>
       assertStopsOneOfTwo(cluster, MPICH, ['mpirun.mpich', '-host', 'head,near', '-n', '2']),
+
+    async 'finds a stall, and a deadlock in a file, among ranks on other nodes'() {
+      const start = (source, ...args) => {
+        const job = new StepsJob(cluster);
+        const launcher = ['mpirun.mpich', '-host', 'near,head', '-n', '2', '-wdir', scratch()];
+        return job.start(job.line([...launcher, compile(source, MPICH), ...args]), {
+          LATE_UNTIL: job.orderFile,
+        });
+      };
+      const polling = start('hangs/stalls.c', 'napping');
+      const writing = start('hangs/more_waits.c', 'file', 'hang');
+      await until(() => polling.output.includes('[stall]'), 'the stall is printed').finally(() =>
+        polling.order('end'),
+      );
+      assert.deepEqual(await findingsOf(await polling.ended()), []);
+      const [{ message }] = await findingsOf(await writing.ended(123));
+      assert.match(
+        message,
+        /^Rank 0 waits in MPI_File_write_at_all .* for rank 1, which waits in MPI_File_close/,
+      );
+    },
 
     async 'listens only for a job that spans nodes, and only on the chosen interface'() {
       const jobs = [['head'], ['head', 'near']].map((nodes) => new StepsJob(cluster).launch(OPEN_MPI, nodes));
