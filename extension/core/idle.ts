@@ -1,18 +1,7 @@
 import { MAX_LISTED_REQUESTS } from '../generated/format';
 import type { CallSite } from './call-site';
 import { callOf } from './calls';
-import type { CurrentCall, Process } from './job';
-
-/** A process that for seconds has only waited or polled, and has computed on no thread. */
-export interface Idle {
-  readonly seconds: number;
-  /** One for each thread, site and peer that it polls with. */
-  readonly polls: readonly CurrentCall[];
-  /** How many polls it has made in that time. */
-  readonly pollCount: number;
-  /** The program's other threads that sleep and may wake by themselves. */
-  readonly sleepers: readonly { readonly id: number; readonly name: string }[];
-}
+import type { Process } from './job';
 
 /** A test, or a probe that does not block. */
 export function isPoll(site: CallSite): boolean {

@@ -2,7 +2,6 @@ import type { CallSite, Peer } from './call-site';
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
 import type { Communicator } from './handles';
-import type { Idle } from './idle';
 import type { Cluster } from './nodes';
 import type { CodeRules } from './source';
 import type { Channel, ChannelKind, WaitCondition, BlockedState } from './waiting';
@@ -209,6 +208,17 @@ export interface CurrentCall {
   readonly waitCondition: WaitCondition | null;
   /** The requests that it waits for; a null entry stands for those past the recording's limit. */
   readonly awaited: readonly (PendingRequest | null)[];
+}
+
+/** A process that for seconds has only waited or polled, and has computed on no thread. */
+export interface Idle {
+  readonly seconds: number;
+  /** One for each thread, site and peer that it polls with. */
+  readonly polls: readonly CurrentCall[];
+  /** How many polls it has made in that time. */
+  readonly pollCount: number;
+  /** The program's other threads that sleep and may wake by themselves. */
+  readonly sleepers: readonly { readonly id: number; readonly name: string }[];
 }
 
 export interface PendingRequest {

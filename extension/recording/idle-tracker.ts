@@ -1,7 +1,7 @@
 import type { CallSite } from '../core/call-site';
 import { callOf } from '../core/calls';
-import { type Idle, isPoll, movesOf } from '../core/idle';
-import type { CurrentCall, Process } from '../core/job';
+import { isPoll, movesOf } from '../core/idle';
+import type { CurrentCall, Idle, Process } from '../core/job';
 import type { BlockedState } from '../core/waiting';
 import { type RawCounter, readCounters, readPastCalls } from '../generated/rows';
 import type { RawProcess } from './addon';

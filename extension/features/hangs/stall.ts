@@ -1,7 +1,7 @@
 import { callOf } from '../../core/calls';
 import { memoized } from '../../core/collections';
-import { type Idle, movesOf, withPolls } from '../../core/idle';
-import type { Process } from '../../core/job';
+import { movesOf, withPolls } from '../../core/idle';
+import type { Idle, Process } from '../../core/job';
 import { nameRanks } from '../../core/rank-set';
 import type { BlockedState, Stall } from '../../core/waiting';
 import { describeStuck } from './deadlock';
