@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { callOf } from './calls';
 import type { MetadataLog } from './job';
 
 export const COUNT = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -40,9 +39,5 @@ export function numberingByLine(metadata: MetadataLog): (reported: ReportedCall)
     }
     numbers.set(call, (lineCalls.get(lineOf(own)) ?? NaN) - later);
   }
-  return ({ site, call, callNumber }) => {
-    // Each persistent request counts its own starts.
-    const isStart = callOf(metadata.site(site) ?? { call: '' }).form === 'persistent';
-    return metadata.hasCopies(site) && !isStart ? (numbers.get(call) ?? NaN) : callNumber;
-  };
+  return ({ site, call, callNumber }) => (metadata.hasCopies(site) ? (numbers.get(call) ?? NaN) : callNumber);
 }
