@@ -84,6 +84,7 @@ export class TailCalls {
   private async chainsFrom(first: Callee, caller: ModuleIdentity, inner: Inner): Promise<Chain[]> {
     const target = typeof inner === 'string' ? null : await this.functionAt(inner, inner.offset - 1);
     const name = standardName(typeof inner === 'string' ? inner : withoutSuffix(target?.symbol ?? ''));
+    const hasAliases = typeof inner === 'string' || isLibraryModule(inner.module);
     const chains: Chain[] = [];
     let steps = 0;
     const follow = async (
@@ -98,7 +99,7 @@ export class TailCalls {
       }
       const isNamed =
         withoutSuffix(callee.symbol) === withoutSuffix(target?.symbol ?? '') ||
-        (/^(mpi_|cl)/.test(name) && standardName(callee.symbol) === name);
+        (hasAliases && standardName(callee.symbol) === name);
       const found = isNamed ? null : await this.definitionOf(callee, from, inner);
       const isInInner = !!found && typeof inner !== 'string' && moduleKey(found.module) === moduleKey(inner);
       if (isNamed || (isInInner && found.entry === target?.entry))

@@ -23,7 +23,7 @@ export interface OutlinedStatement extends Statement {
 
 export interface Outline {
   readonly statements: readonly OutlinedStatement[];
-  /** The names of the procedures as they are written, by their lower case. */
+  /** The names of the procedures as they are written, by their lower case and by their symbols. */
   readonly spellings: ReadonlyMap<string, string>;
 }
 
@@ -97,6 +97,8 @@ export function outlineOf(source: readonly Statement[]): Outline {
       construct = begin('unit', index);
       const name = /\b(?:subroutine|function|program|procedure)\s+(\w+)/i.exec(statement.text)?.[1];
       if (name) spellings.set(name.toLowerCase(), name);
+      // An OpenMP region has only the symbol of its procedure.
+      if (name) spellings.set(shape.startsWith('program') ? 'MAIN__' : `${name.toLowerCase()}_`, name);
     }
     if (!ends && !hosts.has(construct) && shape !== 'contains' && shape !== 'continue')
       construct.lastPart = index;
