@@ -111,7 +111,7 @@ function App(): VNode {
         ))}
         {buffer.leftOnDevice ? (
           <EmptyState title={`No values: ${LEFT_ON_DEVICE}`} icon="chip">
-            The call is counted and matched, but its buffer was not copied from the GPU.
+            The call is counted and matched. Its buffer stayed on the GPU.
           </EmptyState>
         ) : (
           <BufferTabs

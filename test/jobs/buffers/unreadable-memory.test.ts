@@ -62,10 +62,15 @@ describe('managed memory, from a stand-in for the driver', () => {
     assert.deepEqual([notesOf('MPI_Ibcast'), notesOf('MPI_Bcast')], [[65536, LABEL], [8]]);
   });
 
+  it('is named as the reason why a comparison is not whole', () => {
+    const { stdout } = rankscope(['diff', job.directory, job.directory]);
+    assert.match(stdout, /went uncompared\. Buffers in device memory are not captured/);
+  });
+
   it('does not make a reduction the source of a NaN that it passes in', () => {
     assert.deepEqual(json('report', job.directory).findings, []);
     const { first, unsearched } = json('nan', job.directory);
     assert.equal(first.certain, false);
-    assert.match(unsearched.join('\n'), /^Reductions in device memory are not searched: MPI_Allreduce at/m);
+    assert.match(unsearched.join('\n'), /could not read .* MPI_Allreduce at/);
   });
 });

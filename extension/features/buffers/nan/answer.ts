@@ -1,6 +1,5 @@
 import { callOf, hasCalled, reductionOf } from '../../../core/calls';
 import { groupBy } from '../../../core/collections';
-import { deviceSitesOf } from '../../../core/device-sites';
 import type { JobSnapshot } from '../../../core/job';
 import { nameProcesses } from '../../../core/launches';
 import { countOf, formatCount, formatElement, listSome, nthCall, placeOf } from '../../../core/wording';
@@ -31,10 +30,8 @@ export function findFirstNaN(job: JobSnapshot): NaNAnswer {
   const { found, unsearched, onlyReductions } = nanSearchOf(job);
   const nan = found.find(({ value }) => value === 'nan');
   const before = ({ time }: { time: number }, end = nan): boolean => !end || time < end.time;
-  const reducedOnDevice = job.processes.flatMap(deviceSitesOf).filter((site) => reductionOf(site));
   const isCertain = (end?: NonFinite): boolean =>
     onlyReductions.length === 0 &&
-    reducedOnDevice.length === 0 &&
     job.processes.every(({ probeFailures }) => probeFailures.length === 0) &&
     !unsearched.some((each) => each.reason !== 'untyped' && before(each, end));
   const firsts = [...new Set([found[0], nan])].flatMap((each) =>
@@ -50,8 +47,6 @@ export function findFirstNaN(job: JobSnapshot): NaNAnswer {
         ({ reason }) => reason,
       ).values(),
     ].map(describeUnsearched),
-    reducedOnDevice.length > 0 &&
-      `Reductions in device memory are not searched: ${listSome(reducedOnDevice.map((site) => `${site.call} at ${placeOf(site)}`))}.`,
     job.processes.some((process) => hasCalled(process, 'get')) &&
       'What one-sided calls fetch from a window is not searched.',
     !found[0] &&

@@ -1,5 +1,6 @@
 import { reductionOf } from '../../../core/calls';
 import { groupBy } from '../../../core/collections';
+import { usesDeviceMemory } from '../../../core/device-sites';
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import { namePaths } from '../../../core/path-names';
@@ -108,11 +109,13 @@ async function comparePart(of: 'reductions' | 'messages', shared: Omit<Context, 
   const { inPart, absent, unlike } = coverage.counts;
   const some = (count: number): string => countOf(count, of.slice(0, -1));
   const lost = unseen + absent;
+  const whyLost = [a, b].some(({ snapshot }) => usesDeviceMemory(snapshot.processes))
+    ? `At least ${some(lost)} went uncompared. Buffers in device memory are not captured${isSampled ? ', and sampling passed over some calls' : ''}.`
+    : isSampled
+      ? `Sampling left at least ${some(lost)} uncompared. Record both runs with full capture to compare them all.`
+      : `${some(lost)} had no data in one of the runs.`;
   const notes = [
-    lost > 0 &&
-      (isSampled
-        ? `Sampling left at least ${some(lost)} uncompared. Record both runs with full capture to compare them all.`
-        : `${some(lost)} had no data in one of the runs.`),
+    lost > 0 && whyLost,
     inPart > 0 && `${some(inPart)} could be compared only in part, as buffers were cut or not kept.`,
     unlike > 0 &&
       `${some(unlike)} cannot be compared: the type differs${of === 'reductions' ? ', or the result depends on the rank count' : ''}.`,
