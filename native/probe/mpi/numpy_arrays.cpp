@@ -25,7 +25,8 @@ constexpr Allowance kSampled{200, 10};
 constexpr Allowance kFull{5, 1000};
 
 struct SiteState {
-  uintptr_t return_address;  // Into mpi4py; 0 for a site of other code.
+  uintptr_t return_address;  // Into mpi4py; 0 for a site that is not looked at again.
+  bool has_views;
   uint32_t calls;
   uint32_t arrays;
 };
@@ -141,6 +142,9 @@ void NoteNumpyArrays(CallScope& scope, Operation& operation) {
     FindBufferViews(site->return_address, views);
     operation.send.array = IdOfArray(views, operation.send, *site);
     operation.receive.array = IdOfArray(views, operation.receive, *site);
+    site->has_views = site->has_views || views.count > 0;
+    // As in the lower-case methods, which would only use up the allowance.
+    if (!site->has_views && site->calls == kFirstCalls) site->return_address = 0;
   }
   errno = saved_errno;
   // The thread may have lost its core meanwhile, which is not this work's cost.

@@ -62,6 +62,9 @@ export function hexOf(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => HEX[byte]).join('');
 }
 
+/** What comes after an opcode: another, the end, or an out-of-band buffer. */
+type Step = 'next' | 'stop' | 'buffer';
+
 class NotAPickle extends Error {}
 
 class EndOfKeptBytes extends Error {
@@ -97,18 +100,18 @@ class Machine {
     return closeUnfinished([...this.below, this.stack], last);
   }
 
-  push(value: PythonValue): undefined {
+  push(value: PythonValue): Step {
     this.stack.push(value);
-    return undefined;
+    return 'next';
   }
 
-  step(): 'stop' | 'buffer' | undefined {
+  step(): Step {
     switch (String.fromCharCode(this.unsigned(1))) {
       case '.': // STOP
         return 'stop';
       case '\x95': // FRAME
         if (this.unsigned(8) > this.size - this.position) throw new NotAPickle();
-        return undefined;
+        return 'next';
       case '\x97': // NEXT_BUFFER
         return 'buffer';
       case '\x98': // READONLY_BUFFER
@@ -150,13 +153,13 @@ class Machine {
       case '(': // MARK
         this.below.push(this.stack);
         this.stack = [];
-        return undefined;
+        return 'next';
       case '0': // POP
         this.pop();
-        return undefined;
+        return 'next';
       case '1': // POP_MARK
         this.popToMark();
-        return undefined;
+        return 'next';
       case ']': // EMPTY_LIST
         return this.push({ kind: 'list', items: [] });
       case '}': // EMPTY_DICT
@@ -223,7 +226,7 @@ class Machine {
         const [state, instance] = [this.pop(), this.stack.at(-1)];
         if (!is(instance, 'instance')) throw new NotAPickle();
         instance.state = state;
-        return undefined;
+        return 'next';
       }
       default:
         throw new NotAPickle();
@@ -297,31 +300,31 @@ class Machine {
     return items;
   }
 
-  private remember(key: number): undefined {
+  private remember(key: number): Step {
     this.memo.set(key, present(this.stack.at(-1)));
-    return undefined;
+    return 'next';
   }
 
-  private pushTuple(items: PythonValue[]): undefined {
+  private pushTuple(items: PythonValue[]): Step {
     return this.push({ kind: 'tuple', items });
   }
 
-  private pushGlobal([module, name]: PythonValue[]): undefined {
+  private pushGlobal([module, name]: PythonValue[]): Step {
     if (typeof module !== 'string' || typeof name !== 'string') throw new NotAPickle();
     if (module.length + name.length > MAX_NAME_LENGTH) throw new NotAPickle();
     return this.push({ kind: 'global', name: `${OLD_MODULES.get(module) ?? module}.${name}` });
   }
 
-  private pushExtension(width: 1 | 2 | 4): undefined {
+  private pushExtension(width: 1 | 2 | 4): Step {
     return this.push({ kind: 'global', name: `copyreg extension ${this.unsigned(width)}` });
   }
 
-  private pushInstance([maker = null, args, keywords]: PythonValue[]): undefined {
+  private pushInstance([maker = null, args, keywords]: PythonValue[]): Step {
     if (!is(args, 'tuple') || !is(maker, 'global', 'instance')) throw new NotAPickle();
     return this.push({ kind: 'instance', maker, args: args.items, keywords });
   }
 
-  private fill(kind: Container['kind'], items: readonly PythonValue[]): undefined {
+  private fill(kind: Container['kind'], items: readonly PythonValue[]): Step {
     const owner = this.stack.at(-1);
     let target: PythonValue[];
     if (is(owner, 'instance')) target = kind === 'dict' ? (owner.entries ??= []) : (owner.items ??= []);
@@ -329,7 +332,7 @@ class Machine {
     else throw new NotAPickle();
     if (kind === 'dict' && items.length % 2 !== 0) throw new NotAPickle();
     for (const item of items) target.push(item);
-    return undefined;
+    return 'next';
   }
 }
 

@@ -35,7 +35,10 @@ export function repr(value: PythonValue, width: number): { text: string; whole: 
   const write = (given: PythonValue): void => {
     const each = recognise(given);
     const brackets = bracketsOf(each);
-    if (!brackets) return writeAtom((room) => atomText(each, room));
+    if (!brackets) {
+      writeAtom((room) => atomText(each, room));
+      return;
+    }
     const members = membersOf(each);
     text += brackets[0];
     // Python marks a container inside itself in the same way.
