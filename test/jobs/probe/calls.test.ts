@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { callsByName } from '../../../extension/core/totals';
+import { callsByName, totalsByLine } from '../../../extension/core/totals';
 import { ALL_MPIS, locationOf, MPICH_5, scratch } from '../../support/programs';
 import { capturesOf, recordProgram, sitesOf } from '../../support/recordings';
 
@@ -35,7 +35,7 @@ for (const mpi of ALL_MPIS) {
         [1, 3, 4, 5, 20, 30].map((tag) => calls.get(tag)),
         ['MPI_Recv', 'MPI_Mrecv', 'MPI_Imrecv', 'MPI_Irecv', 'MPI_Recv_init', 'MPI_Sendrecv'],
       );
-      const [{ site, calls: count, bytesReceived }] = sitesOf(job.processes[1], 'MPI_Irecv');
+      const { site, calls: count, bytesReceived } = totalsByLine(job.processes[1]).find((line) => line.site.call === 'MPI_Irecv');
       assert.deepEqual(
         [site.location, count, bytesReceived],
         [locationOf('probe/messages.c', 'IRECV'), 16, 15 * 12],
@@ -144,9 +144,9 @@ for (const mpi of ALL_MPIS) {
           .filter((rank) => ids[rank].includes(id))
           .join(''),
       );
-      // The last is a window's.
-      assert.deepEqual(sharing, ['012', '1', '012', '12', '012', '012', '012', '012', '012']);
-      assert.equal(new Set(ids[1]).size, 9);
+      // The last two are a window's and a file's.
+      assert.deepEqual(sharing, ['012', '1', '012', '12', '012', '012', '012', '012', '012', '012']);
+      assert.equal(new Set(ids[1]).size, 10);
     });
 
     it("knows a communicator's name, members, grid and end", () => {
