@@ -10,6 +10,10 @@ import { formatAddress, formatLocation, placeOf, shortName } from './wording';
 const FURTHER_CALLERS = 'further callers';
 const JOINTS = / (?:from|in|›) /;
 
+const wordFor = memoized(({ library, location, caller }: StackFrame): string =>
+  !library && location ? formatLocation(location) : shortName(caller ?? ''),
+);
+
 /**
  * A name for each site's place, by key. Paths from one line are told apart by the frames that they do not share:
  * `comm.c:5 from main.c:20`, `ksp.c:29 in VecMDot`.
@@ -23,10 +27,16 @@ export function namePaths(sites: Iterable<CallSite>): Map<string, string> {
       counts.set(word, (counts.get(word) ?? 0) + 1);
     const nameOf = (site: CallSite): string => {
       const telling = site.stack.filter((frame) => counts.get(wordFor(frame)) !== paths.length);
-      const words = (library: boolean): string[] =>
-        telling.flatMap((frame) => (frame.library === library && wordFor(frame)) || []);
-      const inside = words(true).slice(-2).reverse();
-      const outside = words(false).slice(0, 2);
+      // The rarest say most. They are named in the order of the stack.
+      const countOf = (word: string): number => counts.get(word) ?? 0;
+      const words = (library: boolean): string[] => {
+        const all = [
+          ...new Set(telling.flatMap((frame) => (frame.library === library && wordFor(frame)) || [])),
+        ];
+        const rarest = all.toSorted((a, b) => countOf(a) - countOf(b)).slice(0, 2);
+        return all.filter((word) => rarest.includes(word));
+      };
+      const [inside, outside] = [words(true).reverse(), words(false)];
       const parts = [placeOf(site), inside.length > 0 && `in ${inside.join(' › ')}`];
       const others = site.cut === 'paths' && `from ${FURTHER_CALLERS}`;
       return [...parts, ...outside.map((word) => `from ${word}`), others].filter(Boolean).join(' ');
@@ -45,10 +55,6 @@ const namesIn = memoized(({ sites }: Process) => namePaths(sites.map(({ site }) 
 /** The site's place, told apart from the process's other paths. */
 export function pathNameIn(process: Process, site: CallSite): string {
   return namesIn(process).get(site.key) ?? placeOf(site);
-}
-
-function wordFor({ library, location, caller }: StackFrame): string {
-  return !library && location ? formatLocation(location) : shortName(caller ?? '');
 }
 
 /**

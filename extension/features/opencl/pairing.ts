@@ -1,4 +1,6 @@
+import type { CallSite } from '../../core/call-site';
 import { groupBy } from '../../core/collections';
+import { lineKeyOf } from '../../core/sites';
 import type { OpenClObject } from './object';
 import type { OpenClProcess } from './processes';
 
@@ -19,7 +21,7 @@ export function pairBuffers(clProcesses: readonly OpenClProcess[]): ProcessBuffe
       .map((object) => ({ process, registry, object })),
   );
   const launched = new Map(clProcesses.map(({ registry }) => [registry, registry.activity.launchedKernels]));
-  return split(buffers, ({ object }) => object.site?.key ?? '').flatMap((fromLine) => {
+  return split(buffers, ({ object }) => lineOf(object.site)).flatMap((fromLine) => {
     // Ignore kernels that only some ranks run, such as one for a boundary.
     const sets = [...new Set(fromLine.map(({ registry }) => launched.get(registry)))];
     const common = new Set([...(sets[0] ?? [])].filter((name) => sets.every((set) => set?.has(name))));
@@ -49,6 +51,11 @@ function split(buffers: readonly ProcessBuffer[], trait: Trait): ProcessBuffer[]
   return [...groupBy(buffers, trait).values()];
 }
 
+/** Ranks may reach one helper by different paths. */
+function lineOf(site: CallSite | null | undefined): string {
+  return site ? lineKeyOf(site) : '';
+}
+
 function isOneEach(buffers: readonly ProcessBuffer[]): boolean {
   return new Set(buffers.map(({ process }) => process)).size === buffers.length;
 }
@@ -61,10 +68,9 @@ function argumentOf({ registry, object }: ProcessBuffer, counts: (kernel: string
 }
 
 const firstUseOf: Trait = (buffer) =>
-  argumentOf(buffer, () => true) ||
-  (buffer.registry.activity.firstTransferOf(buffer.object)?.site?.key ?? '');
+  argumentOf(buffer, () => true) || lineOf(buffer.registry.activity.firstTransferOf(buffer.object)?.site);
 
-/** The copies of an inlined helper share a line, but not an address. */
+/** The callers of a helper share its line, but not its path. */
 const callPathOf: Trait = ({ object }) => object.site?.frames.map(({ offset }) => offset).join() ?? '';
 
 const sizeOf: Trait = ({ object }) => `${object.properties.size ?? 0}`;

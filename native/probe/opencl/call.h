@@ -22,6 +22,7 @@ class Call {
   explicit operator bool() const { return site_ != nullptr; }
   uint32_t site() const { return site_->id; }
 
+  uintptr_t return_address() const { return site_->return_address; }
   // False also in a child that a callback has forked during the call.
   bool IsStillRecorded() const { return IsRecording() && thread_ == this_thread; }
 

@@ -96,9 +96,9 @@ class EntryPoint<kSlot, Role> {
       if (!call.IsStillRecorded()) return result;
       RecordResult(call, transfer, result, arguments...);
       if (status == CL_SUCCESS) {
-        if (HasOpenFailures()) NoteSuccess(call.site(), AttemptOf(arguments...));
+        if (HasOpenFailures()) NoteSuccess(AttemptOf(call, arguments...));
       } else if (Role::kIsQuery ? IsFirstFault(call.site(), status)
-                                : NoteFailure(call.site(), status, AttemptOf(arguments...))) {
+                                : NoteFailure(call.site(), status, AttemptOf(call, arguments...))) {
         MetadataRecord error("opencl.error");
         Role::Explain(error.Number("site", call.site()).Number("code", status), arguments...);
         error.Write();
@@ -108,14 +108,15 @@ class EntryPoint<kSlot, Role> {
     }
   }
 
-  static Attempt AttemptOf([[maybe_unused]] Arguments... arguments) {
+  static Attempt AttemptOf(const Call& call, [[maybe_unused]] Arguments... arguments) {
     if constexpr (kIsObject<Result>) {
-      return {&kind_of_object<Result>, nullptr, 0, true, false};
+      return {&kind_of_object<Result>, nullptr, 0, call.return_address(), true, false};
     } else {
       const void* object = nullptr;
       if constexpr (kIsOneOf<cl_mem, Arguments...>) object = LastOf<cl_mem>(arguments...);
       if constexpr (kIsOneOf<cl_kernel, Arguments...>) object = LastOf<cl_kernel>(arguments...);
-      return {&function_, object, Role::LocalSizeOf(arguments...), false, Role::kMakesProgress};
+      return {&function_,          object, Role::LocalSizeOf(arguments...), call.return_address(), false,
+              Role::kMakesProgress};
     }
   }
 

@@ -33,11 +33,11 @@ bool HasSameGoal(const Attempt& a, const Attempt& b) { return a.goal == b.goal &
 
 // Whether a successful call is a retry of `failure`. A launch with the very local size that was rejected is
 // other work, such as the next level of a grid.
-bool Retries(uint32_t site, const Attempt& attempt, const Failure& failure) {
+bool Retries(const Attempt& attempt, const Failure& failure) {
   const bool same_groups =
       failure.code == CL_INVALID_WORK_GROUP_SIZE && attempt.local_size == failure.attempt.local_size;
   return HasSameGoal(attempt, failure.attempt) && !same_groups &&
-         (!failure.made_progress || site == failure.site);
+         (!failure.made_progress || attempt.code == failure.attempt.code);
 }
 
 // Records a failure's outcome. Once a site has ignored a failure, later recoveries do not clear it.
@@ -86,12 +86,12 @@ bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt) {
 
 bool HasOpenFailures() { return LoadAcquire(failure_count) != 0; }
 
-void NoteSuccess(uint32_t site, const Attempt& attempt) {
+void NoteSuccess(const Attempt& attempt) {
   const Lock lock(mutex);
   for (size_t index = failure_count; index-- > 0;) {
     const Failure failure = failures[index];
     if (failure.thread != pthread_self()) continue;
-    const bool retries = Retries(site, attempt, failure);
+    const bool retries = Retries(attempt, failure);
     if (!retries && !attempt.makes_progress) continue;
     // To make room for an object, a program may first finish other work and read its results.
     if (!retries && failure.attempt.creates) {

@@ -12,6 +12,7 @@ struct Attempt {
   const void* goal;     // Identifies the function, or the kind of object that it creates.
   const void* object;   // The kernel or memory object that it operates on, or null.
   uint64_t local_size;  // A hash of a launch's local size.
+  uintptr_t code;       // The call's return address, which the callers of one helper share.
   bool creates;
   bool makes_progress;  // It launches a kernel or reads results: the program has moved past earlier failures.
 };
@@ -24,7 +25,7 @@ bool NoteFailure(uint32_t site, cl_int code, const Attempt& attempt);
 bool HasOpenFailures();
 
 // Records a recovery for each failure of this thread that the call successfully retries.
-void NoteSuccess(uint32_t site, const Attempt& attempt);
+void NoteSuccess(const Attempt& attempt);
 
 // A debugger does not stop on a trial, such as of a cached binary, where programs expect a refusal.
 // extension/features/opencl/findings/errors.ts makes the same exceptions.

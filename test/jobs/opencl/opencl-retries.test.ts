@@ -9,8 +9,10 @@ function expectSeverities(mode, exitCode, expected) {
   assert.deepEqual(
     new Set(errors.map(({ locations, severity }) => `${locations[0].line} ${severity}`)),
     new Set(
-      Object.entries(expected).map(
-        ([marker, severity]) => `${locationOf('opencl/retries.c', `// ${marker}`).line} ${severity}`,
+      Object.entries(expected).flatMap(([marker, severities]) =>
+        [severities]
+          .flat()
+          .map((severity) => `${locationOf('opencl/retries.c', `// ${marker}`).line} ${severity}`),
       ),
     ),
   );
@@ -24,7 +26,9 @@ describe('a failed OpenCL call', () => {
       RETRIED_GROUPS: 'info',
       UNSET: 'error',
       COARSE: 'error',
-      ONCE_RETRIED: 'error',
+      RETRIED_LATER: 'info',
+      // One caller of the helper tries again, and the other does not.
+      ONCE_RETRIED: ['info', 'error'],
       OUTSIDE: 'error',
       FORGOTTEN: 'error',
     });

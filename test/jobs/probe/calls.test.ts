@@ -35,7 +35,11 @@ for (const mpi of ALL_MPIS) {
         [1, 3, 4, 5, 20, 30].map((tag) => calls.get(tag)),
         ['MPI_Recv', 'MPI_Mrecv', 'MPI_Imrecv', 'MPI_Irecv', 'MPI_Recv_init', 'MPI_Sendrecv'],
       );
-      const { site, calls: count, bytesReceived } = totalsByLine(job.processes[1]).find((line) => line.site.call === 'MPI_Irecv');
+      const {
+        site,
+        calls: count,
+        bytesReceived,
+      } = totalsByLine(job.processes[1]).find((line) => line.site.call === 'MPI_Irecv');
       assert.deepEqual(
         [site.location, count, bytesReceived],
         [locationOf('probe/messages.c', 'IRECV'), 16, 15 * 12],

@@ -27,9 +27,14 @@ describe('every operator on every type', () => {
       const saturates = /^MPI_SUM on .*(CHAR|SHORT|8_T|16_T|INTEGER[12])$/;
       const wrong = faults.filter((fault) => !saturates.test(fault));
       const blamed = reductionFindings(directory).filter(({ kind }) => kind === 'reduction-wrong-result');
-      assert.equal(blamed.length > 0, wrong.length > 0, wrong.join());
-      if (wrong.length > 0)
-        assert.match(blamed[0].message, new RegExp(` ${wrong.length} calls from this line`));
+      const calls = blamed.map(({ message }) =>
+        Number(/ (\d+) calls from this line/.exec(message)?.[1] ?? 1),
+      );
+      assert.equal(
+        calls.reduce((sum, count) => sum + count, 0),
+        wrong.length,
+        wrong.join(),
+      );
     });
   }
 });

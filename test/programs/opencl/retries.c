@@ -11,6 +11,8 @@ static cl_int launch(cl_kernel kernel, size_t global, size_t local) {
   return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);  // ONCE_RETRIED
 }
 
+static cl_mem allocate(size_t size) { return clCreateBuffer(context, 0, size, NULL, NULL); }  // RETRIED_LATER
+
 int main(int argc, char** argv) {
   cl_device_id device = first_device();
   context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
@@ -43,6 +45,12 @@ int main(int argc, char** argv) {
   if (launch(twice, 64, 48) != CL_SUCCESS) OK(launch(twice, 64, 32));
   launch(twice, 64, 48);
   OK(launch(nothing, 64, 32) | launch(twice, 64, 32));
+
+  // Between the two tries, other work is finished to make room.
+  if (allocate(kHuge) == NULL) {
+    OK(launch(twice, 64, 32) | clFinish(queue));
+    allocate(64);
+  }
 
   int value;
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, kHuge, sizeof value, &value, 0, NULL, NULL);  // OUTSIDE

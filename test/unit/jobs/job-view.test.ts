@@ -15,7 +15,7 @@ const clean = { findings: [], unchecked: [] };
 const job = (changes = {}) => ({
   description: { end: { reason: 'exited', exitCode: 0 } },
   phase: 'ended',
-  processes: [{ sites: [{ site: site(1) }] }],
+  processes: [{ sites: [{ site: site(1) }], metadata: { about: () => [] } }],
   complete: true,
   dropped: 0,
   cut: 0,
