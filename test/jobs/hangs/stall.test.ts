@@ -49,7 +49,7 @@ async function assertNoStall(job, idle) {
   }
   const { exitCode, findings, output } = await job.ended;
   assert.deepEqual([exitCode, findings], [0, []], output);
-  assert.doesNotMatch(output, /stall/);
+  assert.doesNotMatch(output, /\[stall\]|withdrawn/);
 }
 
 describe('a stall', () => {
