@@ -6,7 +6,7 @@ const ROUNDS = 7;
 const WORKS = [
   { work: 'NumPy array', hasTarget: true },
   { work: 'NumPy array, under 10 Python functions', hasTarget: false },
-  // Python's own allocator maps its memory, so each call has to test the buffer's page.
+  // Python's own allocator maps its memory, as malloc does for a large array.
   { work: 'bytearray', hasTarget: false },
 ];
 const MAX_SHARE = 0.1;

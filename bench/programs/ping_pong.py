@@ -6,7 +6,9 @@ import sys
 import numpy as np
 from mpi4py import MPI
 
-BATCHES = 40
+BATCHES = 120
+# A site's first calls are kept whole, and the command starts up meanwhile.
+WARM_UP_BATCHES = 20
 ROUND_TRIPS = 2000
 
 comm = MPI.COMM_WORLD
@@ -32,4 +34,4 @@ for value, frames in (np.zeros(1), 1), (np.zeros(1), 10), (bytearray(8), 1):
         bypass.toggle()
         times[batch % 2].append(ping_pong(value, frames))
     if comm.rank == 0:
-        print("latency", *(np.mean(batches[1:]) for batches in times))
+        print("latency", *(np.mean(batches[WARM_UP_BATCHES:]) for batches in times))

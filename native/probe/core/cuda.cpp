@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "probe/core/pages.h"
 #include "probe/loaded_module.h"
 
 namespace rankscope::probe {
@@ -22,6 +23,8 @@ GetAttributes get_attributes;
 uint64_t loads = 1;
 uint64_t loads_seen;
 
+constexpr const char* kGpuDrivers[] = {"libcuda.so", "libhsa-runtime", "libze_loader"};
+
 // The handle keeps the driver loaded, and dlopen waits until another thread has initialised it.
 void* OpenLoadedDriver() {
   char path[PATH_MAX] = {};
@@ -34,7 +37,26 @@ void* OpenLoadedDriver() {
 
 }  // namespace
 
-void NoteLibraryLoad() { __atomic_add_fetch(&loads, 1, __ATOMIC_RELEASE); }
+void NoteLibraryLoad() {
+  __atomic_add_fetch(&loads, 1, __ATOMIC_RELEASE);
+  // Fast paths may rest on there being no driver.
+  ForgetReadablePages();
+}
+
+bool HasLoadedGpuDriver() {
+  static bool found;
+  static uint64_t loads_searched;
+  const uint64_t count = LoadAcquire(loads);
+  if (count != LoadAcquire(loads_searched)) {
+    ForEachModule([](const LoadedModule& module) {
+      for (const char* name : kGpuDrivers) {
+        if (strstr(module.path(), name) != nullptr) StoreRelease(found, true);
+      }
+    });
+    StoreRelease(loads_searched, count);
+  }
+  return LoadAcquire(found);
+}
 
 // Threads may look at once, and then store the same values.
 bool HasLoadedCuda() {

@@ -8,7 +8,10 @@ namespace rankscope::probe {
 
 bool HasLoadedCuda();
 
-// Has HasLoadedCuda look again.
+// Of any vendor. Without one, an MPI library can only read a buffer as the probe does.
+RANKSCOPE_EXPORT bool HasLoadedGpuDriver();
+
+// Has those two look again.
 RANKSCOPE_EXPORT void NoteLibraryLoad();
 
 // Device or managed memory, but not pinned host memory. This touches no memory, and needs no context.

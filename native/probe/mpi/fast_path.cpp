@@ -1,5 +1,6 @@
 #include "probe/mpi/fast_path.h"
 
+#include "probe/core/cuda.h"
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/message_screen.h"
@@ -30,8 +31,18 @@ bool CanRepeat(Thread& thread, const Operation& operation) {
          IsReadableRun(thread, operation.receive);
 }
 
+// Whether the library itself must touch the buffers. If one has been unmapped, the rank then faults either
+// way.
+bool MovesHostData(const Operation& operation) {
+  if (operation.communicator == nullptr || HasLoadedGpuDriver()) return false;
+  if (operation.kind == Operation::kCollective) return operation.communicator->peers().size > 1;
+  return (!operation.sends || operation.envelope.peer >= 0) &&
+         (!operation.receives || operation.source != format::kNoPeer);
+}
+
 Readability ReadabilityOf(const Thread& thread, const Operation& operation) {
   Readability both{LoadAcquire(page_protections), 0};
+  if (MovesHostData(operation)) return both;
   for (const Transfer* transfer : {&operation.send, &operation.receive}) {
     if (!transfer->used || transfer->size == 0) continue;
     const auto start = reinterpret_cast<uintptr_t>(transfer->address);

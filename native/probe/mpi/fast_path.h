@@ -190,7 +190,7 @@ class FastPath {
     recent.buffer = side.buffer;
     recent.buffer.size = recent.buffer.captured = moved;
     if constexpr (kInWords) {
-      const uint64_t word = WordAt(side.bytes(), side.buffer.size);
+      const uint64_t word = moved == 0 ? 0 : WordAt(side.bytes(), side.buffer.size);
       memcpy(recent.bytes, &word, sizeof word);
     } else {
       memcpy(recent.bytes, side.bytes(), moved);
