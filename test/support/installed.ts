@@ -7,14 +7,19 @@ import { createAnalyser } from '../../extension/core/checks/analyser';
 import { openRecording } from '../../extension/recording/recording';
 import { bin } from '../../package.json';
 import { newRecording, until } from './processes';
-import { compile, JOB_ENVIRONMENT, ROOT, scratch } from './programs';
+import { compile, JOB_ENVIRONMENT, ROOT, scratch, WITH_HWLOC_PLUGINS } from './programs';
 
 /** The `rankscope` command that npm puts on PATH. */
 export const INSTALLED = path.join(ROOT, bin.rankscope);
 
 /** A launcher that is killed cannot remove its files, so they go where the tests remove them. */
 export function environmentIn(folder) {
-  return { ...JOB_ENVIRONMENT, TMPDIR: folder, OMPI_MCA_btl_vader_backing_directory: folder };
+  return {
+    ...JOB_ENVIRONMENT,
+    ...WITH_HWLOC_PLUGINS,
+    TMPDIR: folder,
+    OMPI_MCA_btl_vader_backing_directory: folder,
+  };
 }
 
 /** Starts the installed command in a process group of its own, behind `prefix`, such as `nohup`. */

@@ -51,9 +51,19 @@ export const JOB_ENVIRONMENT = {
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1',
   // Two of Open MPI 4's launchers in one folder race to make and remove its session directory.
   TMPDIR: scratchRoot,
+  // Each start of a job would otherwise load every OpenCL driver, and search for networks that are not here.
+  HWLOC_PLUGINS_PATH: '/nonexistent',
+  OMPI_MCA_mtl: '^ofi,psm,psm2',
+  OMPI_MCA_pml: 'ob1',
+  OMPI_MCA_btl: '^ofi,openib,uct',
+  // Several jobs share two cores, so a waiting rank must not keep its own.
+  OMPI_MCA_mpi_yield_when_idle: '1',
   // Node would read these certificates at every start, and nothing here uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
 };
+
+/** As users have it. The plug-ins call OpenCL in every process, and bring LLVM's signal handlers with them. */
+export const WITH_HWLOC_PLUGINS = { HWLOC_PLUGINS_PATH: undefined };
 
 /** A new empty folder, removed when the tests end. */
 export function scratch(prefix = 'scratch') {

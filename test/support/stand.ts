@@ -22,7 +22,7 @@ export function standing(mpi) {
 /** Starts a command without RankScope. `pids` are those of its ranks, once all have said that they are ready. */
 export async function startBare(command, ranks) {
   const cwd = scratch('bare');
-  const env = { ...environmentIn(cwd), OMPI_MCA_mpi_yield_when_idle: '1' };
+  const env = environmentIn(cwd);
   const child = spawn('timeout', ['100', ...command], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
   const job = { child, output: '', pids: [], exitCode: once(child, 'close').then(([code]) => code) };
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (job.output += text));

@@ -5,7 +5,7 @@ import { openEditor, until } from '../support/editor';
 
 const LAUNCHER = {
   launcher: 'timeout',
-  launcherArgs: ['300', 'mpirun.openmpi', '--oversubscribe', '--mca', 'mpi_yield_when_idle', '1'],
+  launcherArgs: ['300', 'mpirun.openmpi', '--oversubscribe'],
 };
 const textsOf = async (locator) =>
   (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());

@@ -7,7 +7,7 @@ import { openEditor } from '../support/editor';
 
 const LAUNCHER = {
   launcher: 'timeout',
-  launcherArgs: ['100', 'mpirun.openmpi', '--oversubscribe', '--mca', 'mpi_yield_when_idle', '1'],
+  launcherArgs: ['100', 'mpirun.openmpi', '--oversubscribe'],
 };
 const textsOf = async (locator) =>
   (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
@@ -106,6 +106,7 @@ describe('a hang in the editor', () => {
 
       await panel.getByRole('button', { name: 'Attach Debugger' }).click();
       await editor.page.locator('.statusbar-item', { hasText: 'Focus: all' }).waitFor();
+      await editor.command('View: Show Run and Debug');
       await editor.page
         .locator('.debug-call-stack', { hasText: /rank 0.*paused.*rank 2.*paused/is })
         .waitFor();

@@ -13,6 +13,7 @@ describe('call paths in the editor', () => {
   const problems = () => editor.page.locator('.markers-panel').getByRole('treeitem');
   const tree = () => panel.getByRole('treegrid', { name: 'Call tree' });
   const row = (text) => tree().getByRole('row').filter({ hasText: text });
+  const lens = () => editor.page.locator('.codelens-decoration a', { hasText: '2 ranks · 3 calls' });
   const atLine = (line) => editor.page.locator('.statusbar', { hasText: `Ln ${line},` }).waitFor();
 
   before(async () => (editor = await openEditor()));
@@ -25,7 +26,7 @@ describe('call paths in the editor', () => {
   it("put a finding inside PETSc at the user's line, with its stack", async () => {
     const { line } = locationOf(KSP, 'FIRST NORM');
     const job = OPEN_MPI.launch(2, compileKsp(), '-bug', '2');
-    await editor.openRecording(record(job, { env: { OMPI_MCA_mpi_yield_when_idle: '1' } }).directory);
+    await editor.openRecording(record(job).directory);
     panel = await editor.panel('jobs');
     await panel
       .getByRole('list', { name: 'Stack' })
@@ -72,6 +73,8 @@ describe('call paths in the editor', () => {
     await row(WRAPPER).and(tree().locator(':focus')).waitFor();
     await row(at('ENERGY')).press('Enter');
     await atLine(locationOf(SOLVER, 'ENERGY').line);
+    // VS Code stops asking for lenses when the source loses the focus.
+    await lens().waitFor();
     await editor.screenshots('call-tree-bottom-up');
 
     await panel.getByRole('tab', { name: 'Top-Down' }).click();
@@ -81,7 +84,7 @@ describe('call paths in the editor', () => {
   });
 
   it("lead from a caller's lens to the buffers of its own path", async () => {
-    await editor.page.locator('.codelens-decoration a', { hasText: '2 ranks · 3 calls' }).click();
+    await lens().click();
     await (
       await editor.panel('buffers')
     )

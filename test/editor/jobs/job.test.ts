@@ -24,7 +24,7 @@ describe('a job in the editor', () => {
         program: compile(ASK, OPEN_MPI),
         ranks: 3,
         launcher: 'timeout',
-        launcherArgs: ['100', 'mpirun.openmpi', '--oversubscribe', '--mca', 'mpi_yield_when_idle', '1'],
+        launcherArgs: ['100', 'mpirun.openmpi', '--oversubscribe'],
       });
       panel = await editor.panel('jobs');
       await editor.terminal('Number?').waitFor();

@@ -8,8 +8,7 @@ const PROGRAM = 'timeline/imbalance.c';
 describe('who is slow, in the Job panel', () => {
   let editor, panel, section;
   before(async () => {
-    const env = { OMPI_MCA_mpi_yield_when_idle: '1' };
-    const { directory } = record(OPEN_MPI.launch(3, compile(PROGRAM, OPEN_MPI), 'steps'), { env });
+    const { directory } = record(OPEN_MPI.launch(3, compile(PROGRAM, OPEN_MPI), 'steps'));
     editor = await openEditor();
     await editor.openRecording(directory);
     panel = await editor.panel('jobs');

@@ -54,8 +54,6 @@ export async function startServer(home, extensions = []) {
   ];
   const env = {
     ...JOB_ENVIRONMENT,
-    // A waiting rank would otherwise keep its core from the window.
-    OMPI_MCA_mpi_yield_when_idle: '1',
     EXTENSIONS_GALLERY: '{}',
     XDG_CONFIG_HOME: path.join(home, 'config'),
     XDG_DATA_HOME: path.join(home, 'share'),

@@ -32,7 +32,7 @@ describe('the timeline in the editor', () => {
       args: ['busy', gate],
       ranks: 3,
       launcher: 'timeout',
-      launcherArgs: ['200', 'mpirun.openmpi', '--oversubscribe', '--mca', 'mpi_yield_when_idle', '1'],
+      launcherArgs: ['200', 'mpirun.openmpi', '--oversubscribe'],
     });
     await (await editor.panel('jobs')).getByRole('button', { name: 'Show Timeline' }).click();
     await editor.hidePanel();

@@ -167,8 +167,7 @@ describe('the debugger, when things go wrong', () => {
   });
 
   it('leaves a program’s own traps to it', () => {
-    // Without hwloc's plug-ins, which bring LLVM's handler.
-    const options = { cwd: scratch(), env: { HWLOC_PLUGINS_PATH: scratch() } };
+    const options = { cwd: scratch() };
     const program = compile('debug/traps.c', MPICH);
     record([program, 'instruction'], { ...options, exitCode: 128 + 5 });
     record([program, 'raise', 'handled'], { ...options, exitCode: 40 + 5 });

@@ -155,8 +155,7 @@ describe('a library with debug information', () => {
 describe('a PETSc program', () => {
   const findingsOf = (bug, exitCode) => {
     const job = OPEN_MPI.launch(2, compileKsp(), '-bug', bug);
-    return json('report', record(job, { exitCode, env: { OMPI_MCA_mpi_yield_when_idle: '1' } }).directory)
-      .findings;
+    return json('report', record(job, { exitCode }).directory).findings;
   };
   const summaryOf = ({ kind, locations, stacks }) => [kind, locations[0], stacks[0].frames.at(-2).function];
 

@@ -14,6 +14,7 @@ import {
   OPEN_MPI,
   scratch,
   sourcePath,
+  WITH_HWLOC_PLUGINS,
 } from '../../support/programs';
 
 const SOURCE = 'hangs/crashes.c';
@@ -39,7 +40,8 @@ const crashesOf = ({ findings }) => findings.filter(({ kind }) => kind === 'cras
 
 for (const mpi of BOTH_MPIS) {
   describe(`a crash on ${mpi.name}`, () => {
-    const run = (scenario, flags = []) => begin(mpi.launch(2, compile(SOURCE, mpi, flags), scenario)).ended;
+    const run = (scenario, flags = []) =>
+      begin(mpi.launch(2, compile(SOURCE, mpi, flags), scenario), { env: WITH_HWLOC_PLUGINS }).ended;
     const cases = Object.entries(SCENARIOS).map(([scenario, [says, marker, ...exitCodes]]) => [
       scenario,
       async () => {

@@ -7,7 +7,6 @@ import { BOTH_MPIS, compile, MPICH, OPEN_MPI, OPEN_MPI_5 } from '../../support/p
 const SOURCE = 'hangs/more_waits.c';
 const EXIT_DEADLOCK = 123;
 const MPI_4 = [OPEN_MPI_5, MPICH];
-const ENVIRONMENT = { OMPI_MCA_mpi_yield_when_idle: '1' };
 /** This component takes a lock only when it must. MPICH waits in the lock call, which deadlock.test.ts covers. */
 const LAZY_LOCKS = { on: [OPEN_MPI], env: { OMPI_MCA_osc: 'pt2pt' } };
 const FOR_RECEIVER = 'for rank 1, which waits in MPI_Recv for rank 0\\.$';
@@ -62,8 +61,7 @@ async function assertEndsWell(job, what, condition) {
 
 describe('deadlocks in files, groups, lazy locks and the requests of MPI 4', () => {
   const cases = {};
-  const start = (mpi, env, ...args) =>
-    begin(mpi.launch(2, compile(SOURCE, mpi), ...args), { env: { ...ENVIRONMENT, ...env } });
+  const start = (mpi, env, ...args) => begin(mpi.launch(2, compile(SOURCE, mpi), ...args), { env });
   for (const [name, { on, env, call, says }] of Object.entries(SCENARIOS)) {
     for (const mpi of on) {
       if (says) cases[`${name} on ${mpi.name}`] = () => assertDeadlock(start(mpi, env, name, 'hang'), says);
@@ -82,7 +80,7 @@ describe('deadlocks in files, groups, lazy locks and the requests of MPI 4', () 
   for (const mpi of BOTH_MPIS) {
     cases[`skipped_write.c on ${mpi.name}`] = () =>
       assertDeadlock(
-        begin(mpi.launch(4, compile('cases/skipped_write.c', mpi)), { env: ENVIRONMENT }),
+        begin(mpi.launch(4, compile('cases/skipped_write.c', mpi))),
         '^Ranks 0, 1, 3 wait in MPI_File_write_at_all for rank 2, which waits in MPI_File_close for ranks 0, 1, 3\\.$',
       );
   }

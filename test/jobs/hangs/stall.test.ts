@@ -10,8 +10,7 @@ import { until } from '../../support/processes';
 import { BOTH_MPIS, compile, locationOf, MPICH, OPEN_MPI, scratch, sourcePath } from '../../support/programs';
 
 const SOURCE = 'hangs/stalls.c';
-const env = { OMPI_MCA_mpi_yield_when_idle: '1' };
-const start = (mpi, scenario, cwd?) => begin(mpi.launch(2, compile(SOURCE, mpi), scenario), { env, cwd });
+const start = (mpi, scenario, cwd?) => begin(mpi.launch(2, compile(SOURCE, mpi), scenario), { cwd });
 const withoutLines = ({ message }) => message.replace(/ \([\w.]+:\d+\)/g, '');
 const isTold = (job) => until(() => job.output.includes('[stall]'), 'the stall is printed');
 
@@ -55,7 +54,7 @@ async function assertNoStall(job, idle) {
 describe('a stall', () => {
   const polledTag = (mpi) => async () => {
     const source = 'cases/polled_tag.cpp';
-    const job = begin(mpi.launch(2, compile(source, mpi)), { env });
+    const job = begin(mpi.launch(2, compile(source, mpi)));
     const stall = await stallOf(job, async () => {
       const { phase, findings } = json('report', job.directory);
       assert.deepEqual([phase, findings.map(({ kind }) => kind)], ['running', ['stall']]);
@@ -85,7 +84,7 @@ describe('a stall', () => {
     ),
 
     'names the thread that keeps heartbeat.py from being certain': async () => {
-      const job = begin(OPEN_MPI.launch(2, '/usr/bin/python3', sourcePath('cases/heartbeat.py')), { env });
+      const job = begin(OPEN_MPI.launch(2, '/usr/bin/python3', sourcePath('cases/heartbeat.py')));
       assert.match((await stallOf(job)).message, /not certain: thread \d+ \(python3\) of rank 0 is asleep/);
     },
 

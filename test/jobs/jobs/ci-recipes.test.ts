@@ -31,7 +31,6 @@ function projectFor(mpi) {
   const env = {
     ...environmentIn(root),
     PATH: `${bin}:${process.env.PATH}`,
-    OMPI_MCA_mpi_yield_when_idle: '1',
   };
   return {
     root,

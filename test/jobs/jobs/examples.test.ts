@@ -4,11 +4,11 @@ import { appendFileSync, cpSync, existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { buildExample } from '../../../extension/launch/examples';
 import { json, record } from '../../support/cli';
-import { BOTH_MPIS, OPEN_MPI, ROOT, scratch } from '../../support/programs';
+import { BOTH_MPIS, OPEN_MPI, ROOT, scratch, WITH_HWLOC_PLUGINS } from '../../support/programs';
 
 /** Runs a correct program, in which RankScope must find no fault. */
 function runClean(command) {
-  const job = record(command);
+  const job = record(command, { env: WITH_HWLOC_PLUGINS });
   const report = json('report', job.directory);
   assert.deepEqual(
     report.findings.filter(({ severity }) => severity !== 'info'),

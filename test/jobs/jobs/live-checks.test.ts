@@ -18,7 +18,7 @@ describe('the checks of a running job', () => {
     job = await startJob({
       command: OPEN_MPI.launch(2, compile('reductions/late.c', OPEN_MPI), `${STEPS}`, gate),
       cwd: '.',
-      env: { ...JOB_ENVIRONMENT, OMPI_MCA_mpi_yield_when_idle: '1' },
+      env: JOB_ENVIRONMENT,
       capture: 'full',
       directory: newRecording(),
       timeoutSeconds: 100,

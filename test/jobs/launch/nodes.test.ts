@@ -43,7 +43,7 @@ async function assertWhole(recording, output, hosts) {
 }
 
 /** Starts stand.c on head without RankScope, attaches to its launcher, and then lets it finish. */
-async function assertAttaches(cluster, mpi, launcher, hosts, meanwhile = async (directory) => {}) {
+async function assertAttaches(cluster, mpi, launcher, hosts, meanwhile?) {
   const { program, release } = standing(mpi);
   const job = new StepsJob(cluster).start([
     'sh',
@@ -66,7 +66,7 @@ async function assertAttaches(cluster, mpi, launcher, hosts, meanwhile = async (
     );
     const waiting = [...hosts.keys()].filter((rank) => rank !== 1);
     assert.deepEqual(mainStacks(json('stacks', job.directory)), standingStacks(waiting));
-    await meanwhile(job.directory);
+    await meanwhile?.(job.directory);
   } finally {
     release();
   }

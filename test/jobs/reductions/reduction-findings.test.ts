@@ -164,7 +164,6 @@ describe('HPCC', () => {
     writeFileSync(path.join(cwd, 'hpccmemf.txt'), 'Process=1\n');
     const { directory } = record(OPEN_MPI.launch(2, 'hpcc'), {
       cwd,
-      env: { OMPI_MCA_mpi_yield_when_idle: '1' },
     });
     assert.match(readFileSync(path.join(cwd, 'hpccoutf.txt'), 'utf8'), /^Success=1$/m);
     assertFinding(reductionFindings(directory), ['reduction-overflow', 'info', [0, 1]], /random seed/);

@@ -79,7 +79,6 @@ describe("a line's result over time", () => {
     const options = {
       args: ['2500', '1777'],
       flags: ['--capture', 'full'],
-      env: { OMPI_MCA_mpi_yield_when_idle: '1' },
     };
     const { recording } = await recordProgram(OPEN_MPI, 2, source, options);
     const subject = {

@@ -12,8 +12,7 @@ const assertNear = (actual, expected, slack = SLACK) =>
 
 /** Runs launches side by side. `of` gives one's balance, with the time outside MPI that each rank has measured. */
 function recordModes(lines) {
-  const env = { OMPI_MCA_mpi_yield_when_idle: '1' };
-  const { directory, stdout } = record(scriptOf(...lines.flatMap((line) => [line, '&']), 'wait'), { env });
+  const { directory, stdout } = record(scriptOf(...lines.flatMap((line) => [line, '&']), 'wait'));
   const { launches, balance } = json('report', directory);
   const of = (mode) => {
     const { world } = launches.find(({ command }) => command.includes(mode));
