@@ -46,6 +46,7 @@ class JobWatch {
 
   async poll(recording: Recording): Promise<void> {
     const world = this.worldOf(recording.snapshot.processes);
+    await this.noticeKills(world);
     this.reportWaits(world);
     await (this.check ??= checkDeadlock(recording))();
     this.reportDeadlocks(recording, world[0]?.world);
@@ -60,6 +61,15 @@ class JobWatch {
       return own.map((process) => ({ ...process, rank: numbers.get(keyOf(process)) ?? process.rank }));
     }
     return processes.filter(({ world }) => world === own[0]?.world);
+  }
+
+  /** gdb may keep the death of a stopped process to itself until that is resumed. Only SIGKILL ends one. */
+  private async noticeKills(world: readonly Process[]): Promise<void> {
+    const killed = new Set(world.filter(({ state }) => state === 'killed').map(keyOf));
+    for (const rank of this.debuggee.stoppedRanks.filter(({ process }) => killed.has(keyOf(process)))) {
+      await rank.gdb.mi.attempt('-interpreter-exec console', `kill inferiors ${rank.inferior}`);
+      if (rank.state !== 'exited') this.debuggee.notifier.exited(rank, { signal: 'SIGKILL' });
+    }
   }
 
   private reportWaits(world: readonly Process[]): void {
