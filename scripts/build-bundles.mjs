@@ -1,6 +1,8 @@
 import { build } from 'esbuild';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { licenceNotices } from './lib/notices.mjs';
 import { ROOT, run, script } from './lib/shell.mjs';
 
@@ -11,7 +13,7 @@ run(script('generate'));
 // relative path finds the native parts from both.
 const hostEntries = {
   'extension/main': 'extension/app/extension.ts',
-  'cli/main': 'extension/app/cli.ts',
+  'cli/main': 'extension/app/cli-loader.ts',
   'opencl/main': 'extension/launch/opencl/child.ts',
   'kernel/main': 'extension/features/opencl/io/kernel/child.ts',
 };
@@ -24,14 +26,18 @@ const panelEntries = Object.fromEntries(
 
 const shared = { absWorkingDir: ROOT, bundle: true, metafile: true, logLevel: 'warning' };
 
+const forNode = { ...shared, platform: 'node', target: 'node20' };
+const COMMAND = 'dist/cli/bundle';
+
 const results = await Promise.all([
+  build({ ...forNode, entryPoints: hostEntries, outdir: 'dist', external: ['vscode'] }),
+  // A function, which extension/app/cli-loader.ts calls.
   build({
-    ...shared,
-    entryPoints: hostEntries,
-    outdir: 'dist',
-    platform: 'node',
-    target: 'node20',
-    external: ['vscode'],
+    ...forNode,
+    entryPoints: ['extension/app/cli.ts'],
+    outfile: `${COMMAND}.js`,
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
   }),
   build({
     ...shared,
@@ -42,6 +48,12 @@ const results = await Promise.all([
     loader: { '.ttf': 'file' },
   }),
 ]);
+
+// With every function compiled. V8 takes bytecode only under the flags that it was saved with.
+setFlagsFromString('--no-lazy');
+const compiled = new Script(readFileSync(`${COMMAND}.js`, 'utf8'));
+setFlagsFromString('--lazy');
+writeFileSync(`${COMMAND}.bytecode`, compiled.createCachedData());
 
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const compiledIn = ['node_modules/node-addon-api'];

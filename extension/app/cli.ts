@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import './start-up';
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
