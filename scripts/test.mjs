@@ -27,12 +27,13 @@ await main(async () => {
     for (const [name, command] of Object.entries(STATIC_CHECKS)) await tally.checkAside(name, command);
   };
   if (await tally.check('Set-up and build', script('build', 'test'))) {
-    const { parallel, alone } = jobTestFiles();
+    const { parallel, busy, waiting } = jobTestFiles();
     await suite('unit', { flags: inParallel(2) });
     // More files than cores, since a job spends much of its time waiting for its launcher.
     await suite('jobs', { files: parallel, flags: inParallel(3) });
-    await suite('jobs', { name: 'jobs that need the whole machine', files: alone });
-    await Promise.all([suite('editor'), staticChecks()]);
+    await suite('jobs', { name: 'jobs that need the whole machine', files: busy });
+    const hangs = suite('jobs', { name: 'jobs that hang', files: waiting });
+    await Promise.all([hangs.then(() => suite('editor')), staticChecks()]);
   }
   tally.finish();
 });

@@ -4,20 +4,27 @@ import { ROOT, ScriptError } from './shell.mjs';
 
 const FOLDER = path.join('test', 'jobs');
 
-/** These start dozens of busy-waiting ranks, or make so many calls that two ranks need a core each. */
-const ALONE = [
+/** These make so many calls that two ranks need a core each, or compare times. */
+const BUSY = [
+  'jobs/many-ranks',
+  'probe/fast-path',
+  'probe/sampling',
+  'reductions/call-numbers',
+  'reductions/reduction-findings',
+  'timeline/who-is-slow',
+];
+
+/** These start dozens of ranks that only wait, which would starve other tests but leave room for the static checks. */
+const WAITING = [
   'hangs/crash',
   'hangs/deadlock',
   'hangs/deadlock-kinds',
   'hangs/deadlock-proof',
   'hangs/launches-stuck',
   'hangs/stall',
-  'jobs/many-ranks',
-  'probe/fast-path',
-  'probe/sampling',
-  'reductions/reduction-findings',
-  'timeline/who-is-slow',
 ];
+
+const ALONE = [...BUSY, ...WAITING];
 
 /** These take longest. They start first, so that no worker is left to finish one while the others idle. */
 const FIRST = ['launch/nodes', 'timeline/timeline', 'debugger/failures', 'misuse/misuse', 'jobs/examples'];
@@ -32,5 +39,5 @@ export function jobTestFiles() {
     throw new ScriptError(`scripts/lib/job-tests.mjs lists ${unknown}, which is not in ${FOLDER}.`);
   const parallel = [...new Set([...FIRST, ...all])].filter((name) => !ALONE.includes(name));
   const fileOf = (name) => path.join(FOLDER, `${name}.test.ts`);
-  return { parallel: parallel.map(fileOf), alone: ALONE.map(fileOf) };
+  return { parallel: parallel.map(fileOf), busy: BUSY.map(fileOf), waiting: WAITING.map(fileOf) };
 }

@@ -171,15 +171,16 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       assertStopsOneOfTwo(cluster, MPICH, ['mpirun.mpich', '-host', 'head,near', '-n', '2']),
 
     async 'finds a stall, and a deadlock in a file, among ranks on other nodes'() {
-      const start = (source, ...args) => {
+      const start = (mpi, source, ...args) => {
         const job = new StepsJob(cluster);
-        const launcher = ['mpirun.mpich', '-host', 'near,head', '-n', '2', '-wdir', scratch()];
-        return job.start(job.line([...launcher, compile(source, MPICH), ...args]), {
+        const launcher = [`mpirun.${mpi.name}`, '-host', 'near,head', '-n', '2', '-wdir', scratch()];
+        return job.start(job.line([...launcher, compile(source, mpi), ...args]), {
           LATE_UNTIL: job.orderFile,
         });
       };
-      const polling = start('hangs/stalls.c', 'napping');
-      const writing = start('hangs/more_waits.c', 'file', 'hang');
+      // This one must end, and over TCP MPICH 4.0 at times hangs in MPI_Finalize by itself.
+      const polling = start(OPEN_MPI, 'hangs/stalls.c', 'napping');
+      const writing = start(MPICH, 'hangs/more_waits.c', 'file', 'hang');
       await until(() => polling.output.includes('[stall]'), 'the stall is printed').finally(() =>
         polling.order('end'),
       );

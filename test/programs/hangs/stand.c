@@ -61,6 +61,7 @@ int main(int argc, char** argv) {
   MPI_Barrier(MPI_COMM_WORLD);
   printf("ready: rank %d is %d\n", rank, (int)getpid());
   fflush(stdout);
+  nice(10);                     // Other tests need the cores more.
   if (rank == 1) newton(flag);  // CALLS
   MPI_Barrier(MPI_COMM_WORLD);  // WAITS
   done = 1;
