@@ -36,7 +36,7 @@ interface Definition<Shown> {
 }
 
 /** What a panel shows: a job, or something without a recording. */
-type PanelTarget = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording'>>;
+type PanelTarget = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording' | 'debuggerAction'>>;
 
 /** The extension's side of the message exchange with one open webview. */
 export class PanelSession<Shown extends PanelTarget = Job> {
@@ -105,9 +105,9 @@ export class PanelSession<Shown extends PanelTarget = Job> {
   }
 
   private get heading(): JobHeading {
-    const { id, name, recording } = this.job;
+    const { id, name, recording, debuggerAction } = this.job;
     const attached = recording?.snapshot.description.attached && true;
-    return { id, name, phase: recording?.snapshot.phase ?? 'ended', attached };
+    return { id, name, phase: recording?.snapshot.phase ?? 'ended', attached, debuggerAction };
   }
 
   private async announceChange(): Promise<void> {

@@ -10,7 +10,7 @@ import { request, useRequest } from './api';
 export function StacksTab(): VNode {
   const [libraries, setLibraries] = useState(false);
   const [live, setLive] = useState(true);
-  const { phase, attached } = useJob();
+  const { phase, attached, debuggerAction } = useJob();
   const running = phase === 'running';
   const query = useRequest('stacks', { libraries }, { live });
   const body = ({ roots, otherThreads, problems, caption, summary }: MergedStacks): VNode => {
@@ -50,9 +50,14 @@ export function StacksTab(): VNode {
     <>
       <Toolbar label="Stacks">
         {attached ? (
-          <Button icon="debug-alt" onClick={() => void request('attachDebugger', undefined)}>
-            Attach Debugger
-          </Button>
+          debuggerAction && (
+            <Button
+              icon={debuggerAction === 'attach' ? 'debug-alt' : 'debug-disconnect'}
+              onClick={() => void request(`${debuggerAction}Debugger`, undefined)}
+            >
+              {debuggerAction === 'attach' ? 'Attach Debugger' : 'Detach Debugger'}
+            </Button>
+          )
         ) : (
           <Checkbox label="Live" checked={live && running} disabled={!running} onChange={setLive} />
         )}

@@ -86,7 +86,8 @@ export function connect(show: (shown: Shown) => void): void {
         prefetched = new Map(
           message.prefetched.map(({ method, params, result }) => [keyOf(method, params), result]),
         );
-        if (shown && shown.job.phase !== message.job.phase) show((shown = { ...shown, job: message.job }));
+        if (shown && JSON.stringify(shown.job) !== JSON.stringify(message.job))
+          show((shown = { ...shown, job: message.job }));
         return void runRound();
       case 'progress':
         return pending.get(message.id)?.onProgress?.(message.progress);

@@ -28,6 +28,7 @@ export interface JobHeading {
   readonly phase: JobPhase;
   /** The job ran without the probe, so there are only its stacks. */
   readonly attached?: true;
+  readonly debuggerAction?: 'attach' | 'detach' | null;
 }
 
 /** The reply to a request that the page is expected to make, sent ahead to save a round trip. */

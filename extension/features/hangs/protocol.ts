@@ -13,4 +13,5 @@ export interface WaitsApi {
   queues(rank: number | null): MessageQueues;
   stacks(options: { readonly libraries: boolean }): MergedStacks;
   attachDebugger(): void;
+  detachDebugger(): void;
 }

@@ -32,6 +32,7 @@ export function registerWaits(shell: Shell): void {
         queues: (rank) => readQueues(recording, rank),
         stacks: ({ libraries }) => sampler.merged(libraries),
         attachDebugger: () => void vscode.commands.executeCommand('rankscope.attachDebugger', { job }),
+        detachDebugger: () => void vscode.commands.executeCommand('rankscope.detachDebugger', { job }),
       };
     },
   });
