@@ -1,5 +1,6 @@
 import { hasCalled } from './calls';
 import type { JobDescription, JobSnapshot, OutsideKill, Process } from './job';
+import { launchesOf } from './launches';
 import { countOf } from './wording';
 
 const KEYS = new Map([
@@ -47,6 +48,18 @@ export function lostLauncher(
   return world.every((process) => isOrphan(process) && !failedByItself(process)) && world.some(wasCutShort);
 }
 
+/**
+ * The ranks that a SIGTERM from outside ended, which RankScope does not get if it is sent to the launcher alone.
+ * Other launchers than Hydra also send it themselves, to the ranks that outlive a failed one.
+ */
+export function terminatedFromOutside(processes: readonly Process[]): Process[] {
+  return [...launchesOf(processes).values()].flatMap((launch) => {
+    const ended = launch.filter(({ terminated }) => terminated);
+    const isOutside = ended.length === launch.length || launch[0].mpi?.launchId.startsWith('hydra ');
+    return isOutside && !launch.some(({ crash, stopped }) => crash !== null || stopped) ? ended : [];
+  });
+}
+
 /** Open MPI 4 aborts a rank that has lost its launcher from a thread of its own, which is in no call. */
 function failedByItself({ crash, currentCalls }: Process): boolean {
   if (crash?.cause !== 'mpi-error') return crash !== null;
@@ -76,6 +89,9 @@ export function describeFailure({ description, phase, processes }: JobSnapshot):
   if (end?.reason !== 'exited') return undefined;
   if (processes.some(({ launcherLost }) => launcherLost)) {
     return 'The launcher was killed before its ranks had finished. Nothing was found up to then.';
+  }
+  if (terminatedFromOutside(processes).length > 0) {
+    return 'The ranks were killed from outside by SIGTERM. Nothing was found up to then.';
   }
   const unexplained = 'and no check found why. Its own output may say.';
   if (end.exitCode !== 0) return `The job failed with exit code ${end.exitCode}, ${unexplained}`;

@@ -2,7 +2,14 @@ import { explainAttached } from './attached';
 import { type Budget, explainUnrecorded } from './budget';
 import { callOf } from './calls';
 import type { JobDescription, JobPhase, JobSnapshot, Process } from './job';
-import { explainKill, killOf, lostLauncher, outlivedCommand, wasCutShort } from './job-end';
+import {
+  explainKill,
+  killOf,
+  lostLauncher,
+  outlivedCommand,
+  terminatedFromOutside,
+  wasCutShort,
+} from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
 import { explainCluster } from './node-gaps';
 import { type Cluster, ONE_MACHINE } from './nodes';
@@ -146,6 +153,10 @@ function explainEnd(description: JobDescription, phase: JobPhase, processes: rea
   const orphaned = processes.filter(({ launcherLost }) => launcherLost);
   if (orphaned.length > 0) {
     return [`The launcher was killed from outside, or failed, and that ended ${nameProcesses(orphaned)}.`];
+  }
+  const terminated = terminatedFromOutside(processes);
+  if (terminated.length > 0) {
+    return [`SIGTERM from outside ended ${nameProcesses(terminated)}, and with that the launch.`];
   }
   const aborted = (process: Process): boolean =>
     process.currentCalls.some(({ site }) => callOf(site).family === 'abort');

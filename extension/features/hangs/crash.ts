@@ -3,6 +3,7 @@ import { callOf, hasCalled } from '../../core/calls';
 import type { Crash } from '../../core/crash';
 import type { Finding } from '../../core/finding';
 import { type JobEnd, type JobSnapshot, type Process, hasEnded } from '../../core/job';
+import { terminatedFromOutside } from '../../core/job-end';
 import { nameRanks } from '../../core/rank-set';
 import { distinctLocations } from '../../core/source';
 import { describeFrame, frameKey, type StackFrame, stacksOf } from '../../core/stack';
@@ -36,7 +37,7 @@ export function findCrashes({ processes, description: { end } }: JobSnapshot): F
       .sort((a, b) => a.unixMicroseconds - b.unixMicroseconds);
     const [first] = failed;
     if (!first) {
-      if (world.some(({ stopped }) => stopped)) return [];
+      if (world.some(({ stopped }) => stopped) || terminatedFromOutside(world).length > 0) return [];
       const explained = end?.reason !== 'exited' || end.killed !== undefined;
       return !explained && FATAL_SIGNALS.has(end.exitCode % 128) ? explainKill(world) : [];
     }

@@ -29,11 +29,11 @@ async function assertReportedAs(directory, gap) {
 
 for (const mpi of BOTH_MPIS) {
   describe(`a kill from outside on ${mpi.name}`, () => {
-    async function killLauncher(wrapper) {
+    async function killLauncher(wrapper, signal = 'SIGKILL') {
       const run = startInstalled([...wrapper, ...gated(mpi).command]);
       await run.ready(2);
       const parent = Number(/under (\d+)/.exec(run.stdout)[1]);
-      process.kill(mpi === MPICH ? parentOf(parent) : parent, 'SIGKILL');
+      process.kill(mpi === MPICH ? parentOf(parent) : parent, signal);
       await run.closed;
       assert.doesNotMatch(run.stderr, /No findings/);
       return run.directory;
@@ -52,6 +52,10 @@ for (const mpi of BOTH_MPIS) {
         assertReportedAs(await killLauncher([]), /^The job was killed from outside by SIGKILL/),
       'SIGKILL of the launcher, in a script that then succeeds': async () =>
         assertReportedAs(await killLauncher(['sh', '-c', '"$@"; true', '-']), /^The launcher was killed/),
+      ...(mpi === MPICH && {
+        'SIGTERM to the launcher alone, which passes it on': async () =>
+          assertReportedAs(await killLauncher([], 'SIGTERM'), /^SIGTERM from outside ended rank/),
+      }),
       'SIGTERM to every process': async () => {
         const run = startInstalled(gated(mpi).command);
         await run.ready(2);
