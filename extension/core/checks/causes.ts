@@ -1,33 +1,57 @@
-import type { Finding } from '../finding';
-import { distinctLocations } from '../source';
+import type { Finding, FindingKind } from '../finding';
+import { distinctLocations, type SourceLocation } from '../source';
 
-/** Joins a deadlock with the mismatches of collectives that it waits in. The findings are of one launch. */
+/** The errors that explain a finding of each kind, if they are on one of its lines. */
+const CAUSES = new Map<FindingKind, readonly FindingKind[]>([
+  ['deadlock', ['collective-mismatch']],
+  ['stall', ['collective-mismatch']],
+  ['crash', ['collective-mismatch', 'opencl-error', 'opencl-build']],
+]);
+
+/** Makes one finding of a hang or a crash and what led to it. The findings are of one launch. */
 export function withCausesJoined(findings: readonly Finding[]): Finding[] {
-  const deadlock = findings.find(({ kind }) => kind === 'deadlock');
-  const causes = deadlock
-    ? findings.filter(
-        (finding) =>
-          finding.kind === 'collective-mismatch' &&
-          finding.severity === 'error' &&
-          sharePlace(finding, deadlock),
-      )
-    : [];
-  if (!deadlock || causes.length === 0) return [...findings];
-  const parts = [deadlock, ...causes];
-  const joined: Finding = {
-    ...deadlock,
-    message: `${deadlock.message} Cause: ${causes.map(({ message }) => message).join(' ')}`,
-    locations: distinctLocations(parts.flatMap(({ locations }) => locations)),
+  let all = [...findings];
+  for (const consequence of findings) {
+    const [cause, ...more] = all.filter((one) => one.severity === 'error' && leadsTo(one, consequence));
+    if (!cause) continue;
+    const causes = [cause, ...more] as const;
+    all = all.flatMap((one) =>
+      one === consequence ? join(consequence, causes) : causes.includes(one) ? [] : one,
+    );
+  }
+  return all;
+}
+
+function leadsTo(cause: Finding, consequence: Finding): boolean {
+  if (cause.parts || !CAUSES.get(consequence.kind)?.includes(cause.kind)) return false;
+  if (consequence.kind !== 'crash') return sharePlace(cause.locations, consequence.locations);
+  // Only the failed thread's lines count, and not those at which others were left waiting for it.
+  const { frames = [] } = consequence.stacks?.[0] ?? {};
+  const lines = distinctLocations(frames.map(({ library, location }) => (library ? null : location)));
+  const isOfRank =
+    cause.kind === 'collective-mismatch' || cause.ranks.some((rank) => consequence.ranks.includes(rank));
+  return isOfRank && lines.length > 0 && sharePlace(cause.locations, lines);
+}
+
+function join(consequence: Finding, causes: readonly [Finding, ...Finding[]]): Finding {
+  const why = causes.map(({ message }) => message).join(' ');
+  // A stall is only a warning, and a crash says less than the error that a library has passed on.
+  const lead = consequence.kind === 'deadlock' ? consequence : causes[0];
+  const parts = [consequence, ...causes];
+  return {
+    ...lead,
+    message:
+      lead === consequence
+        ? `${consequence.message} Cause: ${why}`
+        : `${why} As a result: ${consequence.message}`,
+    locations: distinctLocations([lead, ...parts].flatMap(({ locations }) => locations)),
     // Without their launch, so that the same fault in several launches still becomes one finding.
     parts: parts.map((part) => ({ ...part, worlds: undefined })),
   };
-  return findings.flatMap((finding) =>
-    finding === deadlock ? joined : causes.includes(finding) ? [] : finding,
-  );
 }
 
 /** A program without debug information has no lines to go by. */
-function sharePlace({ locations: some }: Finding, { locations: others }: Finding): boolean {
-  const all = [...some, ...others];
+function sharePlace(some: readonly SourceLocation[], others: readonly SourceLocation[]): boolean {
+  const all = [...distinctLocations(some), ...distinctLocations(others)];
   return all.length === 0 || distinctLocations(all).length < all.length;
 }

@@ -2,12 +2,34 @@ import assert from 'node:assert/strict';
 import { withCausesJoined } from '../../../extension/core/checks/causes';
 import { applySuppressions, parseSuppressions } from '../../../extension/features/findings/suppressions';
 
-describe('a deadlock in a collective that does not match', () => {
-  const at = (kind, ...lines) => ({
-    ...{ kind, severity: 'error', message: `${kind}.` },
-    locations: lines.map((line) => ({ file: 'solver.c', line })),
+const at = (kind, ...lines) => ({
+  ...{ kind, severity: 'error', message: `${kind}.` },
+  locations: lines.map((line) => ({ file: 'solver.c', line })),
+});
+const kindsOf = (findings) => findings.map(({ kind }) => kind);
+
+describe('a crash', () => {
+  // Other ranks were left waiting at line 20.
+  const crash = {
+    ...at('crash', 9, 20),
+    ranks: [1],
+    stacks: [{ frames: [{ location: at('', 9).locations[0] }] }],
+  };
+
+  it('becomes part of the error on its line', () => {
+    for (const kind of ['collective-mismatch', 'opencl-error', 'opencl-build']) {
+      const joined = withCausesJoined([crash, { ...at(kind, 9), ranks: [1] }]);
+      assert.deepEqual([kindsOf(joined), joined[0].message], [[kind], `${kind}. As a result: crash.`]);
+    }
   });
-  const kindsOf = (findings) => findings.map(({ kind }) => kind);
+
+  it("stays apart from an error on another line, or in another rank's OpenCL call", () => {
+    for (const other of [at('collective-mismatch', 20), { ...at('opencl-error', 9), ranks: [0] }])
+      assert.deepEqual(withCausesJoined([crash, other]), [crash, other]);
+  });
+});
+
+describe('a deadlock in a collective that does not match', () => {
   const [deadlock, mismatch] = [at('deadlock', 9, 11), at('collective-mismatch', 7, 9)];
 
   it('is one finding, with the lines of both', () => {
@@ -22,6 +44,14 @@ describe('a deadlock in a collective that does not match', () => {
   it('stays apart from a mismatch elsewhere, or one that is only a warning', () => {
     for (const other of [at('collective-mismatch', 3), { ...mismatch, severity: 'warning' }])
       assert.deepEqual(withCausesJoined([other, deadlock]), [other, deadlock]);
+  });
+
+  it('is led by the mismatch, and so an error, if it is only a stall', () => {
+    const [joined, ...others] = withCausesJoined([{ ...at('stall', 9), severity: 'warning' }, mismatch]);
+    assert.deepEqual(
+      [joined.kind, joined.severity, joined.message, kindsOf(joined.parts), others],
+      [mismatch.kind, 'error', 'collective-mismatch. As a result: stall.', ['stall', mismatch.kind], []],
+    );
   });
 
   it('is hidden by suppressions only as far as they name its kinds and lines', () => {

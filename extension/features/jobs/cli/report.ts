@@ -121,6 +121,7 @@ function toJson(
 
 function findingToJson(finding: Finding): object {
   const { kind, severity, ranks, worlds, message, locations, module, stacks = [] } = finding;
+  const consequence = finding.parts?.[0];
   const lines = detailsOf(finding);
   const details = lines.length > 0 ? lines : undefined;
   return {
@@ -134,6 +135,7 @@ function findingToJson(finding: Finding): object {
     stacks: stacks.map(stackToJson),
     details,
     causes: finding.parts?.slice(1).map(findingToJson),
+    consequence: consequence && consequence.kind !== kind ? findingToJson(consequence) : undefined,
   };
 }
 
