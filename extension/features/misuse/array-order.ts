@@ -3,6 +3,7 @@ import type { NumpyArray } from '../../core/numpy-array';
 import { callAt } from '../../core/wording';
 import { formatShape } from '../../layout/numpy';
 import { alsoOn, type Occurrence } from './finding-collector';
+import { sendsSymmetricMatrices } from './symmetric';
 
 interface End {
   readonly rank: number;
@@ -15,7 +16,10 @@ const ORDER_NAMES = { C: 'C', F: 'Fortran' };
  * mpi4py sends an array's memory as it lies, so values change places between arrays of different orders. That is
  * a fault if the shapes say that the indices were meant to agree. With the shape reversed it is a transposition.
  */
-export function compareOrders(from: End, to: End): Pick<Occurrence, 'severity' | 'describe'> | null {
+export function compareOrders(
+  from: End,
+  to: End,
+): Pick<Occurrence, 'severity' | 'describe' | 'isHarmless'> | null {
   const [sent, received] = [orderedArrayOf(from.posting.send), orderedArrayOf(to.posting.receive)];
   if (!sent || !received || sent.order === received.order) return null;
   if (!haveSameIndices(sent, received) && !haveSameIndices(received, sent)) return null;
@@ -23,7 +27,12 @@ export function compareOrders(from: End, to: End): Pick<Occurrence, 'severity' |
   const mayBeMeant = eitherHolds(axesInMemory(sent), axesInMemory(received));
   const describeEnd = ({ shape, order }: NumpyArray): string =>
     `shape ${formatShape(shape)} in ${ORDER_NAMES[order]} order`;
+  const [rows = 0] =
+    [sent, received].map(axesOf).find((axes) => axes.length === 2 && axes[0] === axes[1]) ?? [];
   return {
+    // LAPACK returns its results in Fortran order, and many of them are symmetric.
+    isHarmless: async (recording) =>
+      mayBeMeant && rows > 0 && sendsSymmetricMatrices(recording, from.posting.site, sent, rows),
     severity: mayBeMeant ? 'warning' : 'error',
     describe: (all) =>
       `${callAt(from.posting.site)} on rank ${from.rank} sends an array of ${describeEnd(sent)}, but ` +

@@ -153,7 +153,7 @@ export class Collectives {
       `${callAt(posting.site)} on ${nameRanks(ranks)}${ARGUMENTS[variant](posting)}`;
     const describe = (): string =>
       `Ranks disagree on the ${variant} of a collective: ${describeGroup(a)}, but ${describeGroup(b)}.`;
-    this.note(variant, a, b, 'error', describe);
+    this.note(variant, a, b, { severity: 'error', describe });
   }
 
   private compareData(from: CallGroup, to: CallGroup): void {
@@ -161,8 +161,7 @@ export class Collectives {
     const expected = amountFor(to.posting.receive, from.rank);
     if (!sent || !expected || disagreement(from.posting, to.posting)) return;
     const order = sent.count > 0 && compareOrders(from, to);
-    if (order)
-      this.note(`order ${order.severity}`, from, to, order.severity, order.describe, 'layout-mismatch');
+    if (order) this.note(`order ${order.severity}`, from, to, order, 'layout-mismatch');
     const difference = compareSignatures(sent, expected);
     const sameSize = bytesOf(sent) === bytesOf(expected);
     if (sameSize && !difference) return;
@@ -173,15 +172,14 @@ export class Collectives {
       `${difference ? explainDifference(difference, sent, expected) : ''}. ` +
       (benign ? SAME_TYPES_REQUIRED : 'In a collective the two must be the same.') +
       alsoOn([from.rank, to.rank], all);
-    this.note(`data ${benign}`, from, to, benign ? 'warning' : 'error', describe);
+    this.note(`data ${benign}`, from, to, { severity: benign ? 'warning' : 'error', describe });
   }
 
   private note(
     variant: string,
     a: CallGroup,
     b: CallGroup,
-    severity: Occurrence['severity'],
-    describe: Occurrence['describe'],
+    fault: Pick<Occurrence, 'severity' | 'describe' | 'isHarmless'>,
     kind = 'collective-mismatch',
   ): void {
     const { communicator, sequence } = a.posting;
@@ -189,11 +187,10 @@ export class Collectives {
     const key = [variant, communicator.id, a.rank, b.rank, ...sites.map((site) => site.key)].join('\n');
     if (this.faults.has(key)) return;
     const occurrence: Occurrence = {
+      ...fault,
       kind,
-      severity,
       variant,
       sites,
-      describe,
       // More ranks may still join either group.
       get ranks() {
         return [...a.ranks, ...b.ranks];

@@ -1,6 +1,7 @@
 import type { CallSite } from '../../core/call-site';
 import type { Finding, FindingKind, Severity } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
+import type { Recording } from '../../core/recording';
 import { moduleOf, ownPathOf } from '../../core/sites';
 import { distinctLocations } from '../../core/source';
 import { type RankCall, stacksOf } from '../../core/stack';
@@ -17,6 +18,8 @@ export interface Occurrence {
   readonly variant?: string;
   /** Builds the message. It is called for the first occurrence only, with the ranks of all occurrences. */
   readonly describe: (ranks: readonly number[]) => string;
+  /** Whether the kept buffers show that it does no harm. Only `harmfulFindings` asks. */
+  readonly isHarmless?: (recording: Recording) => Promise<boolean>;
 }
 
 /** Merges the occurrences of a fault, over ranks and iterations, into one finding. */
@@ -46,6 +49,14 @@ export class FindingCollector {
         siteKey: sites[0]?.key,
       };
     });
+  }
+
+  async harmfulFindings(recording: Recording): Promise<Finding[]> {
+    const { findings } = this;
+    const harmless: boolean[] = [];
+    for (const { first } of [...this.groups.values()])
+      harmless.push((await first.isHarmless?.(recording)) ?? false);
+    return findings.filter((_, index) => !harmless[index]);
   }
 }
 

@@ -43,10 +43,11 @@ export const checkMatchedCalls: Check = (recording) => {
     const all = [...worlds.values()];
     for (const world of all)
       if (!signal?.aborted) await world.findCrossedCollectives(recording.types, phase === 'running');
+    const collectors = all.flatMap((world) =>
+      world.conclude(phase === 'running' || signal?.aborted === true),
+    );
     return {
-      findings: all
-        .flatMap((world) => world.conclude(phase === 'running' || signal?.aborted === true))
-        .flatMap(({ findings }) => findings),
+      findings: (await Promise.all(collectors.map((each) => each.harmfulFindings(recording)))).flat(),
       unchecked: explainStops(all.flatMap(({ stops }) => stops)),
       omissions: phase === 'running' ? [] : all.flatMap((world) => omissionsOf(world, processes)),
     };

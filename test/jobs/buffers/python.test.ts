@@ -143,6 +143,7 @@ for (const [setup, commandFor] of Object.entries(SETUPS)) {
         'layout-mismatch error Isend (2, 3) in Fortran (2, 3) in C',
         'layout-mismatch error Scatter (2, 4, 3) in Fortran (4, 3) in C',
         'layout-mismatch warning Bcast (3, 3) in Fortran (3, 3) in C',
+        'layout-mismatch warning Scan (3, 3) in Fortran (3, 3) in C',
       ]);
     });
   });

@@ -27,6 +27,7 @@ comm.Scatter(f(2, 4, 3) if first else None, c(4, 3))
 comm.Allgatherv(f(2 + comm.rank, 4), [c(5, 4), [8, 12]])
 comm.Allreduce(MPI.IN_PLACE, c(2, 3) if first else f(2, 3))
 comm.Bcast(f(3, 3) if first else c(3, 3))
+comm.Scan(np.arange(9.0).reshape(3, 3).T, c(3, 3))
 (comm.Isend(f(2, 3), 1) if first else comm.Irecv(c(2, 3), 0)).Wait()
 
 exchange(f(2, 3), f(2, 3))
@@ -47,6 +48,12 @@ comm.Allgather(f(2, 3), c(2, 3, 2))
 comm.Allgather(f(2, 3), f(2, 6))
 comm.Allgather(f(2, 3), c(12))
 comm.Reduce(f(2, 3), f(2, 3))
+# Symmetric but for rounding, and so the same in either order.
+covariance = np.asfortranarray([[2, 0.1 + 0.2, 1], [0.3, 5, 4], [1, 4, 7]])
+comm.Reduce(covariance, c(3, 3))
+comm.Allgather(covariance, c(2, 3, 3))
+exchange(covariance, c(3, 3))
+exchange(covariance * 1j, c(3, 3).astype(complex))
 # The same memory at the same site, seen in one order and then in the other.
 square = c(3, 3)
 for view in (square, square.T, square):
