@@ -70,6 +70,9 @@ function hasPlace(site: CallSite, place: string): boolean {
   // `VecNorm (libpetsc.so+0x7c69b8)` is known by its address.
   const [, inBrackets] = / \(([^()]*(?:\+0x[\da-f]+|:\d+))\)$/.exec(place) ?? [];
   if (inBrackets) return hasPlace(site, inBrackets);
+  // `VecNorm (libpetsc.so.3, 2 frames)`, `Allreduce (mpi4py)`.
+  const [, entry, library] = /^(.+) \(([^(),]+)(?:, \d+ frames.*)?\)$/.exec(place) ?? [];
+  if (entry && library && hasPlace(site, entry) && hasPlace(site, library)) return true;
   const tail = place.startsWith('/') ? place : `/${place.replace(/^(\.\.?\/)+/, '')}`;
   const isLine = (location: SourceLocation | null): boolean =>
     location !== null && `/${location.file}:${location.line}`.endsWith(tail);
@@ -79,6 +82,7 @@ function hasPlace(site: CallSite, place: string): boolean {
     );
   return (
     isLine(site.location) ||
+    site.caller === place ||
     (site.location !== null && `/${site.location.file}`.endsWith(tail)) ||
     (site.cut === 'paths' && place === FURTHER_CALLERS) ||
     site.frames.some((address) => formatAddress(address) === place) ||

@@ -1,7 +1,7 @@
 import type { CallSite } from './call-site';
 import { groupBy } from './collections';
 import { nameRanks, sortedRanks } from './rank-set';
-import type { SourceLocation, StackFrame } from './source';
+import type { CodeAddress, SourceLocation, StackFrame } from './source';
 import { baseName, formatAddress, formatLocation, shortName } from './wording';
 
 export type { StackFrame };
@@ -69,9 +69,15 @@ export function describeFrame({ location, caller, address }: StackFrame): string
 
 /** The file or Python package that a library's frame belongs to. */
 export function libraryOf({ address, location }: StackFrame): string {
-  if (address) return baseName(address.module);
+  if (address) return packageOfExtension(address) ?? baseName(address.module);
   const file = location?.file ?? '';
+  if (file.startsWith('<frozen importlib')) return 'importlib';
   return /-packages\/([^/]+)/.exec(file)?.[1] ?? baseName(file);
+}
+
+/** `mpi4py`, whose compiled part is called `MPI.cpython-311-x86_64-linux-gnu.so`. */
+function packageOfExtension({ module }: CodeAddress): string | undefined {
+  return /-packages\/(\w+)\/.*\.(cpython-[\w-]+|abi3)\.so$/.exec(module)?.[1];
 }
 
 /** Each frame of the user's by itself, and each run of frames in one library together. */
@@ -108,7 +114,7 @@ export function foldStack(frames: readonly StackFrame[]): FoldedFrame[] {
 }
 
 function namesOf(frames: readonly StackFrame[]): string[] {
-  return frames.flatMap(({ caller }) => (caller ? shortName(caller) : []));
+  return frames.flatMap(({ caller }) => shortName(caller ?? '') || []);
 }
 
 /** Named by the function through which the library was entered. */
@@ -120,6 +126,8 @@ function describeRun(run: readonly [StackFrame, ...StackFrame[]]): string {
     return entry ? `${entry} (${libraryOf(run[0])}, ${depth})` : `${libraryOf(run[0])} (${depth})`;
   const [{ location, address }] = run;
   const place = location ? formatLocation(location) : address ? formatAddress(address) : '';
+  const inPackage = entry && address && packageOfExtension(address);
+  if (inPackage) return `${entry} (${inPackage})`;
   return entry && place ? `${entry} (${place})` : (entry ?? place);
 }
 

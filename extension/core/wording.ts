@@ -60,18 +60,34 @@ export function formatAddress({ module, offset }: CodeAddress): string {
   return `${baseName(module)}+0x${offset.toString(16)}`;
 }
 
+/** The `caller` of a call that the interpreter makes after the script's end. */
+export const PYTHONS_EXIT = "Python's exit";
+
 /** `solver.c:9`, or the best that is known without debug information. */
 export function placeOf(site: CallSite): string {
   if (site.location) return formatLocation(site.location);
+  if (site.caller === PYTHONS_EXIT) return site.caller;
   const [frame] = site.frames;
   const address = frame ? formatAddress(frame) : 'unknown code';
   return site.caller ? `${shortName(site.caller)} (${address})` : address;
 }
 
-/** A C++ function without its parameters and template arguments, which can run to hundreds of characters. */
+/** Only the name of a function template begins with one. */
+const RETURN_TYPE = /^(?:[\w:]+(?<!\boperator)[*&]* )+(?!const\b)(?=[\w(])/;
+
+/**
+ * A C++ function without its return type, parameters and template arguments, which can run to hundreds of
+ * characters. Empty for the top level of a Python file.
+ */
 export function shortName(name: string): string {
+  if (/^<[a-z]+>$/.test(name)) return name === '<module>' ? '' : name;
+  const short = withoutArguments(name);
+  return name.includes('>(') ? short.replace(RETURN_TYPE, '') : short;
+}
+
+function withoutArguments(name: string): string {
   const shorter = name.replace(/(?<!operator<?)<[^<>]*>|(?<!operator)\((?!anonymous )[^()]*\)/g, '');
-  return shorter === name ? name.replace(/ const$/, '') : shortName(shorter);
+  return shorter === name ? name.replace(/ const$/, '') : withoutArguments(shorter);
 }
 
 /** `MPI_Send (solver.c:9)`. */
@@ -81,5 +97,9 @@ export function callAt(site: CallSite): string {
 
 /** `MPI_Send`, or `allreduce › MPI_Send` where a script called something else. */
 export function nameOfCall({ call, method }: Pick<CallSite, 'call' | 'method'>): string {
-  return !method || [`MPI_${method}`, `MPI_${method}_c`].includes(call) ? call : `${method} › ${call}`;
+  if (!method) return call;
+  // mpi4py's `Split` is `MPI_Comm_split`, but its `send` is more than `MPI_Send`.
+  const isSame =
+    /^[A-Z]/.test(method) && call.toLowerCase().replace(/_c$/, '').endsWith(`_${method.toLowerCase()}`);
+  return isSame ? call : `${method} › ${call}`;
 }

@@ -56,8 +56,9 @@ function keyBetween(inner: Inner, outer: CodeAddress): string {
 /** The innermost line of the user's own code. Failing that, the innermost place past any header or run-time. */
 export function symbolOfStack(stack: readonly StackFrame[]): CodeSymbol {
   const forwards = ({ address, location, caller }: StackFrame): boolean =>
-    address !== null &&
-    isLibraryCode(address.module, { file: '', line: 0, ...location, function: caller ?? '' });
+    address
+      ? isLibraryCode(address.module, { file: '', line: 0, ...location, function: caller ?? '' })
+      : location?.file.startsWith('<frozen ') === true;
   const { location = null, caller = null } =
     stack.find((frame) => frame.location && !frame.library) ??
     stack.find((frame) => frame.location && !forwards(frame)) ??

@@ -96,10 +96,11 @@ function functionsOf(site: CallSite, direction: TreeDirection, libraries: boolea
 
 function toFunction(frame: StackFrame, libraries: boolean): TreeFunction {
   const { caller, location, library } = frame;
+  const name = shortName(caller ?? '');
   return {
-    name: caller === null ? libraryOf(frame) : shortName(caller),
+    name: name || libraryOf(frame),
     location: library && !libraries ? null : location,
-    library: library && caller !== null ? libraryOf(frame) : null,
+    library: library && name ? libraryOf(frame) : null,
     isCall: false,
   };
 }
