@@ -20,6 +20,8 @@ export interface CallSite extends CodeSymbol {
   readonly cut?: PathCut;
   /** What a Python script called to get here, such as `allreduce`. */
   readonly method?: string;
+  /** The machine code that makes the call came with the system or from a package manager. */
+  readonly installed?: true;
 }
 
 /** A world rank; `any` for a wildcard; null for a call with no single peer. */

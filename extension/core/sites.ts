@@ -11,9 +11,15 @@ export const lineKeyOf = memoized((site: Pick<CallSite, 'call' | 'location' | 'f
 });
 
 /** The same for paths that differ only inside libraries. To the user, their faults are one. */
-export const ownPathOf = memoized((site: CallSite): string =>
-  [lineKeyOf(site), ...site.stack.filter(({ library }) => !library).map(frameKey)].join('\n'),
-);
+export const ownPathOf = memoized((site: CallSite): string => `${lineKeyOf(site)}\n${ownFramesOf(site)}`);
+
+/** The same for all calls that a library makes for one call of the user's. Empty if no frame is the user's. */
+export function ownFramesOf({ stack }: CallSite): string {
+  return stack
+    .filter(({ library }) => !library)
+    .map(frameKey)
+    .join('\n');
+}
 
 /** The file of the machine code that makes the call, if that code has no source line. */
 export function moduleOf(site: CallSite | null | undefined): string | undefined {
@@ -31,6 +37,11 @@ export function isInForeignCode({ frames: [frame], stack }: CallSite): boolean {
 /** In a language's binding of MPI, which passes on the data of the user's script and has none of its own. */
 export function isInScript({ frames }: CallSite): boolean {
   return /\/mpi4py\/|\/(libffi|libmpi_java|Rmpi)[.-][^/]*$/.test(frames[0]?.module ?? '');
+}
+
+/** Made by an installed library for its own ends, with its own handles. */
+export function isInInstalledLibrary(site: CallSite): boolean {
+  return site.installed === true && isInForeignCode(site) && !isInScript(site);
 }
 
 /** Says where the probe's bounds on call paths were reached. */

@@ -1,7 +1,9 @@
 import * as v from 'valibot';
+import type { CallSite } from '../../core/call-site';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
-import { callAt } from '../../core/wording';
+import { isInInstalledLibrary, ownFramesOf } from '../../core/sites';
+import { baseName, callAt } from '../../core/wording';
 import { alsoOn, FindingCollector } from './finding-collector';
 import { newRecords } from './new-records';
 import { PROBLEMS } from './problems';
@@ -15,6 +17,9 @@ const REPORT = v.object({
   limit: v.number(),
   other: v.number(),
 });
+
+/** Libraries keep a few communicators and datatypes to the end. More may grow with the job. */
+const KEPT_BY_LIBRARIES = 8;
 
 /** Makes findings of the misuse that the probe detected within one process. */
 export const checkProbeReports: Check = (recording) => {
@@ -36,7 +41,12 @@ function add(
   const problem = PROBLEMS.get(report.problem);
   const site = metadata.site(report.site);
   if (!problem || !site) return;
+  if (report.problem === 'leak' && report.value <= KEPT_BY_LIBRARIES && isInInstalledLibrary(site)) return;
   const other = metadata.site(report.other);
+  const isLibrarys = report.problem === 'modified' && other && areInOneLibraryCall(site, other);
+  const blame = isLibrarys
+    ? ` Both calls are inside ${baseName(site.frames[0]?.module ?? '')}, so the fault is that library's.`
+    : '';
   const text = problem.describe({
     ...report,
     other: other ? callAt(other) : 'an earlier call',
@@ -47,10 +57,15 @@ function add(
   });
   collector.add({
     kind: problem.kind,
-    severity: problem.severity,
+    severity: isLibrarys ? 'info' : problem.severity,
     variant: `${report.problem} ${report.subject}`,
     sites: other ? [site, other] : [site],
     ranks: [rank],
-    describe: (all) => `${callAt(site)} on rank ${rank} ${text}${alsoOn([rank], all)}`,
+    describe: (all) => `${callAt(site)} on rank ${rank} ${text}${alsoOn([rank], all)}${blame}`,
   });
+}
+
+/** None of the user's code runs between the two. */
+function areInOneLibraryCall(a: CallSite, b: CallSite): boolean {
+  return [a, b].every(isInInstalledLibrary) && ownFramesOf(a) !== '' && ownFramesOf(a) === ownFramesOf(b);
 }

@@ -49,7 +49,7 @@ export class WorldHistory {
     const isMissed = ({ site, bytesSent, bytesReceived }: SiteTotals): boolean =>
       MESSAGE_FAMILIES.includes(callOf(site).family) &&
       bytesSent + bytesReceived > 0 &&
-      (!isInForeignCode(site) || isInScript(site)) &&
+      (!isInForeignCode(site) || (isInScript(site) && site.stack.some(({ library }) => !library))) &&
       !lines.has(lineKeyOf(site));
     return this.stops.flatMap(({ rank, reason }) =>
       (this.ranks.get(rank)?.process.sites ?? []).filter(isMissed).map(({ site }) => ({ site, reason })),

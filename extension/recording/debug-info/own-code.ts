@@ -36,7 +36,7 @@ export function isOwnCode(module: string | null, place: Place, rules: CodeRules)
   return !isShared || (file !== '' && !isInstalled(module) && !WELL_KNOWN.test(baseName(module)));
 }
 
-function isInstalled(file: string): boolean {
+export function isInstalled(file: string): boolean {
   return INSTALLED.some((pattern) => pattern.test(file));
 }
 

@@ -4,7 +4,9 @@ import { remember } from '../../core/collections';
 import { lineKeyOf } from '../../core/sites';
 import type { RawFrame, StackFrame } from '../../core/source';
 import { frameKey } from '../../core/stack';
+import { PYTHONS_EXIT } from '../../core/wording';
 import { isLibraryModule } from '../debug-info/library-code';
+import { isInstalled } from '../debug-info/own-code';
 import { isAtPythonsExit, methodOf } from '../debug-info/python-method';
 import { isNative, symbolOfStack, type SymbolStore } from '../symbols';
 import type { CoreRecord, MetadataOf } from './schemas';
@@ -43,14 +45,16 @@ export class SiteTable {
       const chain = this.chainOf(record);
       const stack = this.symbols.stackOf(chain, call);
       const method = methodOf(stack);
+      const frames = chain.filter(isNative);
       const site = {
         call,
-        frames: chain.filter(isNative),
+        frames,
         stack,
         ...symbolOfStack(stack),
-        ...(isAtPythonsExit(stack) && { location: null, caller: "Python's exit" }),
+        ...(isAtPythonsExit(stack) && { location: null, caller: PYTHONS_EXIT }),
         ...(cut && { cut }),
         ...(method && { method }),
+        ...(isInstalled(frames[0]?.module ?? '') && { installed: true as const }),
       };
       return { ...site, key: keyOf(site) };
     });

@@ -6,7 +6,7 @@ import type { Finding } from '../../../core/finding';
 import { Pacer } from '../../../core/pacer';
 import type { BufferOrigin } from '../../../core/program-types';
 import type { Recording } from '../../../core/recording';
-import { isInForeignCode, ownPathOf } from '../../../core/sites';
+import { isInForeignCode, isInInstalledLibrary, ownPathOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
 import { stacksOf } from '../../../core/stack';
 import { UserError } from '../../../core/user-error';
@@ -37,7 +37,7 @@ export const checkLayouts: Check = (recording) => {
   const examine = async (origin: BufferOrigin, ranks: readonly number[]): Promise<void> => {
     const { site } = origin;
     if (!site.location) {
-      withoutDebugInformation.add(site.key);
+      if (!isInInstalledLibrary(site)) withoutDebugInformation.add(site.key);
       omit(site, 'no debug information; build with -g');
       return;
     }
