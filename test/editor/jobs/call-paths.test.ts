@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
-import { compileKsp, compileSolver, KSP, SOLVER } from '../../support/paths';
-import { locationOf, MPICH, OPEN_MPI } from '../../support/programs';
+import { compileSolver, KSP, recordKsp, SOLVER } from '../../support/paths';
+import { locationOf, MPICH } from '../../support/programs';
 import { openEditor, until } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
@@ -25,8 +25,7 @@ describe('call paths in the editor', () => {
 
   it("put a finding inside PETSc at the user's line, with its stack", async () => {
     const { line } = locationOf(KSP, 'FIRST NORM');
-    const job = OPEN_MPI.launch(2, compileKsp(), '-bug', '2');
-    await editor.openRecording(record(job).directory);
+    await editor.openRecording(recordKsp(2).directory);
     panel = await editor.panel('jobs');
     await panel
       .getByRole('list', { name: 'Stack' })
@@ -47,6 +46,20 @@ describe('call paths in the editor', () => {
       .filter({ hasText: new RegExp(`Ln ${line},.*in VecNorm \\(libpetsc`, 's') })
       .waitFor();
     await editor.screenshots('call-paths-finding');
+    await editor.reset();
+  });
+
+  it("put a deadlock and a stray call inside PETSc at the user's lines", async () => {
+    const view = await editor.view('Findings');
+    for (const [bug, finding, marker] of [
+      [1, 'error deadlock', 'LAST NORM'],
+      [3, 'info collective-order', 'STRAY'],
+    ]) {
+      await editor.openRecording(recordKsp(bug).directory);
+      await view
+        .getByRole('treeitem', { name: `${finding}, ksp.c:${locationOf(KSP, marker).line} ` })
+        .waitFor({ state: 'attached' });
+    }
     await editor.reset();
   });
 

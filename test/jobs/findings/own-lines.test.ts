@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { json, rankscope, record } from '../../support/cli';
-import { compileKsp, compileSolver, KSP, SOLVER } from '../../support/paths';
+import { compileSolver, KSP, recordKsp, SOLVER } from '../../support/paths';
 import { locationOf, MPICH, OPEN_MPI, scratch } from '../../support/programs';
 
 const [MASS, ENERGY, SOLVE, NORM] = ['MASS', 'ENERGY', 'SOLVE', 'NORM'].map((marker) =>
@@ -153,9 +153,10 @@ describe('a library with debug information', () => {
 });
 
 describe('a PETSc program', () => {
-  const findingsOf = (bug, exitCode) => {
-    const job = OPEN_MPI.launch(2, compileKsp(), '-bug', bug);
-    return json('report', record(job, { exitCode }).directory).findings;
+  const findingsOf = (bug, exitCode?) => {
+    const job = recordKsp(bug);
+    if (exitCode !== undefined) assert.equal(job.exitCode, exitCode);
+    return json('report', job.directory).findings;
   };
   const summaryOf = ({ kind, locations, stacks }) => [kind, locations[0], stacks[0].frames.at(-2).function];
 
@@ -164,6 +165,11 @@ describe('a PETSc program', () => {
   it('has its deadlock at the norm that one rank skips', () => {
     const deadlock = findingsOf('1', 123).find(({ kind }) => kind === 'deadlock');
     assert.deepEqual(summaryOf(deadlock), ['deadlock', locationOf(KSP, 'LAST NORM'), 'VecNorm']);
+  });
+
+  it('has its stray call named', () => {
+    const stray = findingsOf('3').find(({ kind }) => kind === 'collective-order');
+    assert.deepEqual(stray.locations[0], locationOf(KSP, 'STRAY'));
   });
 
   it('has its first NaN at the norm of the right-hand side', () => {
