@@ -1,12 +1,8 @@
 import type { Finding, FindingKind } from '../finding';
 import { distinctLocations, type SourceLocation } from '../source';
 
-/** The errors that explain a finding of each kind, if they are on one of its lines. */
-const CAUSES = new Map<FindingKind, readonly FindingKind[]>([
-  ['deadlock', ['collective-mismatch']],
-  ['stall', ['collective-mismatch']],
-  ['crash', ['collective-mismatch', 'opencl-error', 'opencl-build']],
-]);
+/** What a collective that does not match explains, if it is on one of its lines. */
+const CONSEQUENCES: readonly FindingKind[] = ['deadlock', 'stall', 'crash'];
 
 /** Makes one finding of a hang or a crash and what led to it. The findings are of one launch. */
 export function withCausesJoined(findings: readonly Finding[]): Finding[] {
@@ -23,14 +19,13 @@ export function withCausesJoined(findings: readonly Finding[]): Finding[] {
 }
 
 function leadsTo(cause: Finding, consequence: Finding): boolean {
-  if (cause.parts || !CAUSES.get(consequence.kind)?.includes(cause.kind)) return false;
+  if (cause.parts || cause.kind !== 'collective-mismatch' || !CONSEQUENCES.includes(consequence.kind))
+    return false;
   if (consequence.kind !== 'crash') return sharePlace(cause.locations, consequence.locations);
   // Only the failed thread's lines count, and not those at which others were left waiting for it.
   const { frames = [] } = consequence.stacks?.[0] ?? {};
   const lines = distinctLocations(frames.map(({ library, location }) => (library ? null : location)));
-  const isOfRank =
-    cause.kind === 'collective-mismatch' || cause.ranks.some((rank) => consequence.ranks.includes(rank));
-  return isOfRank && lines.length > 0 && sharePlace(cause.locations, lines);
+  return lines.length > 0 && sharePlace(cause.locations, lines);
 }
 
 function join(consequence: Finding, causes: readonly [Finding, ...Finding[]]): Finding {

@@ -16,15 +16,16 @@ describe('a crash', () => {
     stacks: [{ frames: [{ location: at('', 9).locations[0] }] }],
   };
 
-  it('becomes part of the error on its line', () => {
-    for (const kind of ['collective-mismatch', 'opencl-error', 'opencl-build']) {
-      const joined = withCausesJoined([crash, { ...at(kind, 9), ranks: [1] }]);
-      assert.deepEqual([kindsOf(joined), joined[0].message], [[kind], `${kind}. As a result: crash.`]);
-    }
+  it('becomes part of the mismatch on its line', () => {
+    const joined = withCausesJoined([crash, at('collective-mismatch', 9)]);
+    assert.deepEqual(
+      [kindsOf(joined), joined[0].message],
+      [['collective-mismatch'], 'collective-mismatch. As a result: crash.'],
+    );
   });
 
-  it("stays apart from an error on another line, or in another rank's OpenCL call", () => {
-    for (const other of [at('collective-mismatch', 20), { ...at('opencl-error', 9), ranks: [0] }])
+  it('stays apart from a mismatch on another line, and from an error of another kind', () => {
+    for (const other of [at('collective-mismatch', 20), { ...at('opencl-error', 9), ranks: [1] }])
       assert.deepEqual(withCausesJoined([crash, other]), [crash, other]);
   });
 });
