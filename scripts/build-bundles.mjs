@@ -30,7 +30,13 @@ const forNode = { ...shared, platform: 'node', target: 'node20' };
 const COMMAND = 'dist/cli/bundle';
 
 const results = await Promise.all([
-  build({ ...forNode, entryPoints: hostEntries, outdir: 'dist', external: ['vscode'] }),
+  build({
+    ...forNode,
+    entryPoints: hostEntries,
+    outdir: 'dist',
+    external: ['vscode'],
+    define: { BYTECODE_V8: JSON.stringify(process.versions.v8) },
+  }),
   // A function, which extension/app/cli-loader.ts calls.
   build({
     ...forNode,
