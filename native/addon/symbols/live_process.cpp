@@ -78,6 +78,8 @@ void LiveProcess::Open() {
       [](Dwfl_Thread* thread, void* owner) {
         const auto& [instruction, stack, general] = *Owner(owner).thread_->registers();
         dwfl_thread_state_register_pc(thread, instruction);
+        // The rule for unwinding out of a PLT entry reads it as a register.
+        dwfl_thread_state_registers(thread, kReturnAddress, 1, &instruction);
         return general.empty() ? dwfl_thread_state_registers(thread, kStackPointer, 1, &stack)
                                : dwfl_thread_state_registers(thread, 0, general.size(), general.data());
       },

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { CLI, json, rankscope } from '../../support/cli';
 import { Debugging, endSessions } from '../../support/debugging';
 import { newRecording, until, writeScript } from '../../support/processes';
-import { BOTH_MPIS, locationOf, MPICH, ROOT, scratch } from '../../support/programs';
+import { BOTH_MPIS, compile, locationOf, MPICH, ROOT, scratch } from '../../support/programs';
 import { lineOf, mainStacks, STAND, standing, standingStacks, startBare } from '../../support/stand';
 
 const READER = path.join(ROOT, 'dist', 'native', 'rankscope-stacks');
@@ -110,6 +110,24 @@ for (const mpi of BOTH_MPIS) {
     });
   });
 }
+
+describe('a stack that is read inside a PLT entry', () => {
+  it('is whole', async () => {
+    const flags = ['-no-pie', '-fno-pie', '-fcf-protection=none', '-Wl,-z,lazy'];
+    const program = spawn(compile('hangs/in_plt.c', undefined, flags));
+    try {
+      await once(program.stdout, 'data');
+      const { stdout } = spawnSync(READER, ['read', '5', '20', '4000', `${program.pid}`], {
+        encoding: 'utf8',
+      });
+      const [{ cut, frames }] = JSON.parse(stdout.trim().split('\n').at(-1))[0].threads;
+      // The entry, main, libc's two and _start.
+      assert.deepEqual([cut, frames.length], [false, 5]);
+    } finally {
+      program.kill();
+    }
+  });
+});
 
 describe('a job that was attached to', () => {
   let job, release, directory, program;

@@ -67,7 +67,16 @@ describe('what samples say of the ranks', () => {
         [0, 1, 2, 3].map((sample) => ({
           stacks: ranks.map((stackAt, rank) => ({
             process: { rank, world: 0, host: 'n1', pid: rank + 1, mpi: null },
-            threads: stackAt ? [{ id: rank + 1, state: 'R', frames: stackAt(sample) }] : [],
+            threads: stackAt
+              ? [
+                  {
+                    id: rank + 1,
+                    state: 'R',
+                    frames: stackAt(sample),
+                    cut: stackAt(sample).every(({ library }) => library),
+                  },
+                ]
+              : [],
           })),
         })),
       ),
@@ -78,6 +87,15 @@ describe('what samples say of the ranks', () => {
       'Ranks 0, 2 stand in MPI_Barrier (solver.c:9).',
       'Rank 1 stands in MPI_Recv (solver.c:11).',
       'No rank was seen to move. The odd one out is rank 1.',
+    ]);
+  });
+
+  it('is that a rank has not moved, though one of its stacks was cut short inside the library', () => {
+    const waiting = inCall('Barrier', 9);
+    const cutOnce = (sample) => waiting(sample).slice(0, sample === 2 ? 1 : undefined);
+    assert.deepEqual(say(waiting, cutOnce), [
+      'Ranks 0, 1 stand in MPI_Barrier (solver.c:9).',
+      'No rank was seen to move. None is the odd one out.',
     ]);
   });
 

@@ -33,7 +33,7 @@ export function findMovements(samples: readonly StackSample[]): Movement[] {
   );
   return [...byProcess.values()].map((readings) => {
     const threads = readings.flatMap((reading): ThreadStack | [] => mainThreadOf(reading) ?? []);
-    const positions = threads.map(({ frames }) => positionOfShared(frames));
+    const positions = withoutCutShort(threads).map(({ frames }) => positionOfShared(frames));
     const [state = '', ...otherStates] = new Set(threads.map((thread) => thread.state));
     return {
       process: readings[0].process,
@@ -42,6 +42,12 @@ export function findMovements(samples: readonly StackSample[]): Movement[] {
       state: (otherStates.length === 0 && STATES.get(state)) || '',
     };
   });
+}
+
+/** A stack that could not be unwound as far as the user's code differs from the others, but is no sign of a move. */
+function withoutCutShort(threads: readonly ThreadStack[]): readonly ThreadStack[] {
+  const telling = threads.filter(({ cut, frames }) => !cut || frames.some(isOwnLine));
+  return telling.length > 0 ? telling : threads;
 }
 
 /** A rank that stays in one call from its own line has not moved, whatever the library does meanwhile. */
