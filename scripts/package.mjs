@@ -17,9 +17,9 @@ const NATIVE_PARTS = [
   ...['core', 'openmpi', 'mpich', 'opencl'].map((part) => `librankscope-${part}.so`),
 ];
 
-await main(() => {
+await main(async () => {
   const { values } = parseArgs({ options: { 'no-build': { type: 'boolean' }, out: { type: 'string' } } });
-  if (!values['no-build']) build('package');
+  if (!values['no-build']) await build('package');
   const missing = NATIVE_PARTS.filter((part) => !existsSync(path.join(ROOT, 'dist', 'native', part)));
   if (missing.length > 0) {
     throw new ScriptError(

@@ -22,10 +22,10 @@ function undoLinkToTemporaryClone() {
   mkdirSync(installed);
 }
 
-await main(() => {
+await main(async () => {
   const { npm_command: command } = process.env;
   if (command === 'ci' || (command === 'exec' && existsSync(path.join(ROOT, 'dist', 'cli', 'main.js'))))
     return;
   undoLinkToTemporaryClone();
-  build();
+  await build();
 });

@@ -34,8 +34,8 @@ function startInEditor() {
   return opened;
 }
 
-await main(() => {
-  build('example');
+await main(async () => {
+  await build('example');
   if (!process.argv.includes('--terminal') && editorIsUsable() && startInEditor()) return;
   run(dependency('tsx', 'scripts/example.mjs', FOLDER));
 });

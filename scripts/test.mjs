@@ -32,7 +32,7 @@ await main(async () => {
     // More files than cores, since a job spends much of its time waiting for its launcher.
     await suite('jobs', { files: parallel, flags: inParallel(3) });
     await suite('jobs', { name: 'jobs that need the whole machine', files: busy });
-    const hangs = suite('jobs', { name: 'jobs that hang', files: waiting });
+    const hangs = suite('jobs', { name: 'jobs that hang', files: waiting, flags: inParallel(2) });
     await Promise.all([hangs.then(() => suite('editor')), staticChecks()]);
   }
   tally.finish();

@@ -14,7 +14,7 @@ const BUSY = [
   'timeline/who-is-slow',
 ];
 
-/** These start dozens of ranks that only wait, which would starve other tests but leave room for the static checks. */
+/** These start dozens of ranks that only wait, which would starve other tests but not each other or the static checks. */
 const WAITING = [
   'hangs/crash',
   'hangs/deadlock',

@@ -1,4 +1,6 @@
 // This runs before "npm ci", so it imports only Node's own modules.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -10,12 +12,14 @@ export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir()
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
 /** Checks the needs of a task in `TASKS`. What is missing is installed if the task may do so, and else named. */
-export function setUp(name) {
+export async function setUp(name) {
   if (!Object.hasOwn(TASKS, name)) throw new ScriptError(`Name one of: ${Object.keys(TASKS).join(', ')}.`);
   if (process.platform !== 'linux' || process.arch !== 'x64') {
     throw new ScriptError('RankScope needs Linux on x86-64. From another system, use Remote-SSH or WSL.');
   }
-  const problems = [setUpSystemPackages(TASKS[name]), setUpCondaPackages(TASKS[name])].filter(Boolean);
+  // Each takes about a minute on a fresh machine, so conda installs while apt does.
+  const conda = setUpCondaPackages(TASKS[name]);
+  const problems = [setUpSystemPackages(TASKS[name]), await conda].filter(Boolean);
   if (problems.length > 0) throw new ScriptError(problems.join('\n'));
   installNpmPackages();
 }
@@ -39,7 +43,7 @@ function setUpSystemPackages({ system: required, wanted, installs }) {
 }
 
 /** Returns a message if the task cannot go on. */
-function setUpCondaPackages({ conda = {}, installs }) {
+async function setUpCondaPackages({ conda = {}, installs }) {
   const client = CONDA_CLIENTS.find(onPath);
   const missing = Object.entries(conda)
     .map(([name, { packages, file }]) => ({ prefix: path.join(CACHE, name), packages, file }))
@@ -48,16 +52,20 @@ function setUpCondaPackages({ conda = {}, installs }) {
     ...[client ?? CONDA_CLIENTS[0], 'create', '-y', '-p', prefix],
     ...['--override-channels', '-c', 'conda-forge', ...packages],
   ];
-  if (missing.length > 0 && !(installs && client)) {
+  const commands = missing.map(creation).map(commandLine);
+  if (missing.length === 0) return;
+  if (!(installs && client)) {
     const first = client ? '' : ' They need micromamba, mamba or conda, and none is on PATH.';
-    const commands = indented(missing.map(creation).map(commandLine));
-    return `Programs from conda-forge are missing.${first} Install them, then try again:${commands}`;
+    return `Programs from conda-forge are missing.${first} Install them, then try again:${indented(commands)}`;
   }
   for (const environment of missing) {
     announce(`Installing ${environment.packages.join(' ')} in ${environment.prefix}`);
     rmSync(environment.prefix, { recursive: true, force: true });
-    run(creation(environment));
   }
+  // One shell for all of them, since this process is blocked while apt runs.
+  const shell = spawn('/bin/sh', ['-e', '-c', commands.join('\n')], { stdio: ['ignore', 'ignore', 2] });
+  const [status] = await once(shell, 'close');
+  if (status !== 0) return `One of these failed:${indented(commands)}`;
 }
 
 /** Every task does this, since it changes nothing outside the checkout's node_modules. */

@@ -76,7 +76,14 @@ describe('set-up', () => {
   it('of npm test installs system and conda packages', () => {
     const { run, commands } = machine({ 'apt-get': '', micromamba: '' });
     assert.equal(run('setup', 'test').status, 0);
-    assert.match(commands(), /^apt-get install .*chromium[^]*^micromamba create .*code-server/m);
+    assert.match(commands(), /^apt-get install .*chromium/m);
+    assert.match(commands(), /^micromamba create .*code-server/m);
+  });
+
+  it('fails if a conda package cannot be installed', () => {
+    const { status, stderr } = machine({ 'apt-get': '', micromamba: 'exit 1' }).run('setup', 'test');
+    assert.equal(status, 1);
+    assert.match(stderr, /failed:\s+micromamba create /);
   });
 
   it('prints the command for the system packages that it cannot install', () => {
