@@ -9,6 +9,7 @@ import type {
 } from '../core/panels/envelope';
 import { fromWire, toWire } from '../core/panels/wire';
 import type { Job } from './job';
+import { PanelSettings } from './panel-settings';
 import type { Shell } from './shell';
 import { openSource } from './source';
 
@@ -45,6 +46,7 @@ export class PanelSession<Shown extends PanelTarget = Job> {
   private readonly asked = new Map<string, unknown>();
   /** Aborted by any request, since a request may invalidate the prefetched replies. */
   private prefetching = new AbortController();
+  private readonly settings: PanelSettings;
   private selection: Selection | null = null;
   private listening = false;
   private unshown = true;
@@ -57,6 +59,7 @@ export class PanelSession<Shown extends PanelTarget = Job> {
     private readonly definition: Definition<Shown>,
     public job: Shown,
   ) {
+    this.settings = new PanelSettings(shell.context.workspaceState, tab.viewType);
     const subscriptions = vscode.Disposable.from(
       shell.refreshWhileVisible(tab, 'panel'),
       tab.onDidChangeViewState(() => this.flush()),
@@ -139,6 +142,7 @@ export class PanelSession<Shown extends PanelTarget = Job> {
         this.abortRequests();
         this.listening = this.unshown = true;
         this.stale = this.roundInFlight = false;
+        this.post({ type: 'settings', settings: this.settings.all });
         this.flush();
         return;
       case 'settled':
@@ -149,6 +153,8 @@ export class PanelSession<Shown extends PanelTarget = Job> {
         return this.answer(message);
       case 'cancel':
         return this.requests.get(message.id)?.abort();
+      case 'setting':
+        return this.settings.set(message.name, message.value);
       case 'openSource':
         return openSource(message.location);
       case 'showPanel':

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { RowOrder, RowTarget, ShownBuffer } from '../../extension/features/buffers/shown';
+import type { RowTarget, ShownBuffer } from '../../extension/features/buffers/shown';
+import { useSetting } from '../shared/settings';
 import { EmptyState } from '../shared/states';
 import { Dropdown, Tabs } from '../shared/toolkit';
 import { FieldsTab } from './fields-tab';
@@ -9,7 +10,7 @@ import { LayoutTab } from './layout-tab';
 import { ObjectTab } from './object-tab';
 import { DEFAULT_PLOT, PlotTab } from './plot-tab';
 import { RanksTab } from './ranks-tab';
-import { DEFAULT_DISPLAY, TableTab } from './table-tab';
+import { DEFAULT_DISPLAY, TableTab, useRowOrder } from './table-tab';
 
 const TABS = [
   { value: 'object', label: 'Object' },
@@ -19,7 +20,6 @@ const TABS = [
   { value: 'plot', label: 'Plot' },
   { value: 'layout', label: 'Layout' },
 ] as const;
-const UNORDERED: RowOrder = { filter: '', sort: null };
 
 interface BufferTabsProps {
   siteKey: string;
@@ -35,22 +35,15 @@ export function BufferTabs({ siteKey, buffer, following, choose, target }: Buffe
   const [wantedTab, setTab] = useState<(typeof TABS)[number]['value']>('object');
   const tab = wantedTab === 'object' && !buffer.hasObject ? 'table' : wantedTab;
   const tabs = TABS.filter(({ value }) => value !== 'object' || buffer.hasObject);
-  const [wantedPath, setPath] = useState('');
-  const [display, setDisplay] = useState(DEFAULT_DISPLAY);
-  const [plot, setPlot] = useState(DEFAULT_PLOT);
+  const [wantedPath, setPath] = useSetting(`field ${siteKey}`, '');
+  const [display, setDisplay] = useSetting('display', DEFAULT_DISPLAY);
+  const [plot, setPlot] = useSetting(`plot ${siteKey}`, DEFAULT_PLOT);
   const [startRow, setStartRow] = useState(0);
   const fields = buffer.columns.filter(({ kind }) => kind === 'scalar').map(({ path }) => path);
   const path = fields.includes(wantedPath) ? wantedPath : fields[0];
 
-  // A filter or sort refers to fields, so it is reset when the site or its fields change.
-  const fieldsKey = JSON.stringify([siteKey, fields]);
-  const [ordered, setOrdered] = useState({ fieldsKey, order: UNORDERED });
-  const order = ordered.fieldsKey === fieldsKey ? ordered.order : UNORDERED;
-  const setOrder = (next: RowOrder): void => setOrdered({ fieldsKey, order: next });
-  useLayoutEffect(() => {
-    setStartRow(0);
-    setPlot(({ kind }) => ({ ...DEFAULT_PLOT, kind }));
-  }, [siteKey]);
+  const [order, setOrder] = useRowOrder(siteKey, buffer);
+  useLayoutEffect(() => setStartRow(0), [siteKey]);
 
   const showRow = (row: number, filter = ''): void => {
     setOrder({ filter, sort: null });
@@ -79,7 +72,7 @@ export function BufferTabs({ siteKey, buffer, following, choose, target }: Buffe
     if (tab === 'table') {
       return (
         <TableTab
-          key={`${reached.count} ${fieldsKey}`}
+          key={JSON.stringify([reached.count, siteKey, fields])}
           {...{ buffer, order, setOrder, display, setDisplay, startRow }}
         />
       );

@@ -6,6 +6,7 @@ import type { HexMap, Row } from '../../extension/features/buffers/page';
 import type { Page, RowOrder, ShownBuffer, ShownColumn } from '../../extension/features/buffers/shown';
 import type { NumberFormat } from '../../extension/layout/format';
 import { Toolbar } from '../shared/parts';
+import { useSetting } from '../shared/settings';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Checkbox, Dropdown, Icon, IconButton, TextField } from '../shared/toolkit';
 import { request, HistoryUnitContext, useAnswer } from './api';
@@ -25,6 +26,13 @@ const FORMATS = [
   { value: 'scientific', label: 'Scientific' },
   { value: 'hex', label: 'Hex' },
 ] as const;
+
+const UNORDERED: RowOrder = { filter: '', sort: null };
+
+/** The filter and sort of the buffers at one place. They refer to fields, so other fields have their own. */
+export function useRowOrder(place: string, { columns }: ShownBuffer): [RowOrder, (order: RowOrder) => void] {
+  return useSetting(`order ${place} ${columns.map(({ path }) => path).join()}`, UNORDERED);
+}
 
 interface TableTabProps {
   buffer: ShownBuffer;

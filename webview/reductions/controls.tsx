@@ -10,10 +10,10 @@ interface NumberFieldProps {
   whole?: boolean;
 }
 
-/** Shows `value` until the user types. Enter submits the text if it is a non-negative number. */
+/** Shows `value` until the user types. Enter, or leaving the field, submits a non-negative number. */
 export function NumberField({ label, value, onSubmit, whole = true }: NumberFieldProps): VNode {
-  const [draft, setDraft] = useState<string | null>(null);
-  const shown = draft ?? (Number.isNaN(value) ? '' : String(value));
+  const [draft, setDraft] = useState<{ text: string; isTyped: boolean } | null>(null);
+  const shown = draft?.text ?? (Number.isNaN(value) ? '' : String(value));
   const parse = (text: string): number | null => {
     const number = text.trim() === '' ? NaN : Number(whole ? text.replace(/[\s,]/g, '') : text);
     return number >= 0 && (whole ? Number.isSafeInteger(number) : Number.isFinite(number)) ? number : null;
@@ -24,11 +24,21 @@ export function NumberField({ label, value, onSubmit, whole = true }: NumberFiel
     setDraft(null);
     onSubmit(number);
   };
+  const leave = (): void => {
+    if (draft?.isTyped) submit(draft.text);
+    setDraft(null);
+  };
   return (
-    <span class="field" onFocusIn={() => setDraft(shown)} onFocusOut={() => setDraft(null)}>
+    <span class="field" onFocusIn={() => setDraft({ text: shown, isTyped: false })} onFocusOut={leave}>
       <span aria-hidden>{label}</span>
-      <TextField label={label} size={7} value={shown} onInput={setDraft} onSubmit={submit} />
-      {draft && parse(draft) === null && (
+      <TextField
+        label={label}
+        size={7}
+        value={shown}
+        onInput={(text) => setDraft({ text, isTyped: true })}
+        onSubmit={submit}
+      />
+      {draft?.text && parse(draft.text) === null && (
         <em class="bad" role="alert">
           Give {whole ? 'a whole number' : 'a number such as 1e-9'}.
         </em>

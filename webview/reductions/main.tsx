@@ -7,6 +7,7 @@ import type {
 } from '../../extension/features/reductions/protocol';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
 import { RankDropdown } from '../shared/ranks';
+import { useSetting } from '../shared/settings';
 import { EmptyState, Loaded } from '../shared/states';
 import { Dropdown, Tabs } from '../shared/toolkit';
 import { useRequest } from './api';
@@ -33,7 +34,7 @@ interface Place extends Partial<Calls> {
 function App(): VNode {
   const [tab, setTab] = useState<ReducerTab>('reduction');
   const [place, setPlace] = useState<Place>({ call: null, cell: 0 });
-  const [comparing, setComparing] = useState(WHOLE_RUNS);
+  const [comparing, setComparing] = useSetting('comparison', WHOLE_RUNS);
   const sites = useRequest('sites', undefined, { enabled: tab === 'reduction' || tab === 'trend' });
   const running = useJob().phase === 'running';
   useSelection<ReducerSelection>(({ tab: asked, siteKey, process }) => {

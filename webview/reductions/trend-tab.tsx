@@ -5,6 +5,7 @@ import type { Calls } from '../../extension/features/reductions/protocol';
 import type { Trend } from '../../extension/features/reductions/trend';
 import { Link, Toolbar } from '../shared/parts';
 import { Plot } from '../shared/plot';
+import { useSetting } from '../shared/settings';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Checkbox, Dropdown } from '../shared/toolkit';
 import { useRequest } from './api';
@@ -19,7 +20,7 @@ interface Props {
 }
 
 export function TrendTab({ chooser, calls, cell, onCell, onCall }: Props): VNode {
-  const [log, setLog] = useState(false);
+  const [log, setLog] = useSetting(`log axis ${calls.siteKey}`, false);
   const [chosen, setChosen] = useState({ siteKey: '', field: 0 });
   const field = chosen.siteKey === calls.siteKey ? chosen.field : 0;
   const query = useRequest('trend', { ...calls, cell, field });

@@ -33,6 +33,9 @@ let prefetched = new Map<string, unknown>();
 let lastId = 0;
 let shown: Shown | undefined;
 
+/** The panel's settings, which the host sends before anything is shown. */
+export const settings = new Map<string, unknown>();
+
 export function post(message: WebviewMessage): void {
   host.postMessage(toWire(message));
 }
@@ -77,6 +80,9 @@ export function connect(show: (shown: Shown) => void): void {
   window.addEventListener('message', (event) => {
     const message = fromWire(event.data) as HostMessage;
     switch (message.type) {
+      case 'settings':
+        for (const [name, value] of message.settings) settings.set(name, value);
+        return;
       case 'show':
         if (message.job.id !== shown?.job.id) pending.clear();
         prefetched.clear();

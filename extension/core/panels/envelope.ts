@@ -38,7 +38,11 @@ export interface Prefetched {
   readonly result: unknown;
 }
 
+/** Values that survive `JSON.stringify`, by name. */
+export type Settings = readonly (readonly [string, unknown])[];
+
 export type HostMessage =
+  | { readonly type: 'settings'; readonly settings: Settings }
   | { readonly type: 'show'; readonly job: JobHeading; readonly selection: Selection | null }
   | { readonly type: 'changed'; readonly job: JobHeading; readonly prefetched: readonly Prefetched[] }
   | { readonly type: 'progress'; readonly id: number; readonly progress: Progress }
@@ -66,5 +70,6 @@ export type WebviewMessage =
       readonly params: unknown;
     }
   | { readonly type: 'cancel'; readonly id: number }
+  | { readonly type: 'setting'; readonly name: string; readonly value: unknown }
   | { readonly type: 'openSource'; readonly location: SourceLocation }
   | { readonly type: 'showPanel'; readonly command: PanelCommand; readonly selection: Selection };
