@@ -29,6 +29,20 @@ describe('who is slow, in the Job panel', () => {
     await editor.screenshots('who-is-slow-beside-source');
   });
 
+  it('fits half the width, by a check that sees what does not', async () => {
+    await editor.assertFitsHalfWidth();
+    for (const [style, fault] of [
+      [{ width: '900px' }, /scrolls sideways/],
+      [{ width: '20px', overflow: 'hidden', whiteSpace: 'nowrap' }, /is cut off/],
+      [{ marginBottom: '-22px' }, /overlap/],
+    ]) {
+      const title = section.getByRole('heading');
+      await title.evaluate((heading, style) => Object.assign(heading.style, style) && null, style);
+      await assert.rejects(editor.assertFitsHalfWidth(), fault);
+      await title.evaluate((heading) => heading.removeAttribute('style'));
+    }
+  });
+
   it("leads to the rank's own calls", async () => {
     await section.getByRole('button', { name: '1', exact: true }).press('Enter');
     await panel.getByRole('region', { name: 'Selected rank' }).getByText('Rank 1').waitFor();

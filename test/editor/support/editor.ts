@@ -5,6 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium, type Frame, type Page } from 'playwright-core';
 import { ROOT, scratch } from '../../support/programs';
+import { atHalfWidth, layoutFaults } from './half-width';
 import { startServer } from './server';
 
 const WAIT_MS = 45_000;
@@ -303,9 +304,18 @@ export class Editor {
     }
   }
 
+  /** Fails if, at half width, a visible panel cuts off or covers a text, or scrolls sideways as a whole. */
+  async assertFitsHalfWidth() {
+    const faults = [];
+    const count = await atHalfWidth(this.page, async (panel) => faults.push(...(await layoutFaults(panel))));
+    assert.ok(count > 0, 'No panel is visible');
+    assert.deepEqual(faults, []);
+  }
+
   /**
-   * Writes `build/screenshots/NAME-THEME.png` for each theme, and leaves the dark one on. A change of theme takes
-   * seconds, so this is done only for RANKSCOPE_SCREENSHOTS, or `always`.
+   * Writes `build/screenshots/NAME-THEME.png` for each theme, and `NAME-half-PANEL-THEME.png` of each visible panel
+   * at half width, and leaves the dark theme on. A change of theme takes seconds, so this is done only for
+   * RANKSCOPE_SCREENSHOTS, or `always`.
    */
   async screenshots(name, themes = ['dark', 'light'], { always = false } = {}) {
     // Away from anything that would show a tooltip.
@@ -314,6 +324,14 @@ export class Editor {
     for (const kind of themes) {
       await this.theme(kind);
       await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}-${kind}.png`) });
+      if (!process.env.RANKSCOPE_SCREENSHOTS) continue;
+      await atHalfWidth(this.page, async (panel) => {
+        const half = `${name}-half-${await panel.locator('#root').getAttribute('data-panel')}`;
+        const clip = await (await panel.frameElement()).boundingBox();
+        await this.page.screenshot({ path: path.join(SCREENSHOTS, `${half}-${kind}.png`), clip });
+        if (kind === themes[0])
+          for (const fault of await layoutFaults(panel)) console.log(`${half}: ${fault}`);
+      });
     }
     await this.theme('dark');
   }
