@@ -18,7 +18,7 @@ export function nthCall(number: number): string {
   return Number.isNaN(number) ? 'a call' : `the ${ordinal(number)} call`;
 }
 
-function ordinal(number: number): string {
+export function ordinal(number: number): string {
   const teen = number % 100 >= 11 && number % 100 <= 13;
   return formatCount(number) + ((!teen && ['st', 'nd', 'rd'][(number % 10) - 1]) || 'th');
 }

@@ -43,6 +43,8 @@ export interface JobOptions {
   readonly budgetMiB?: number;
   /** Lets the probe call the program's own reduction operators on copies of their inputs. */
   readonly replayUserOps?: boolean;
+  /** Runs OpenCL kernels on Oclgrind, which checks their accesses. */
+  readonly checkKernels?: boolean;
   /** Kept in the recording, for all who read it. */
   readonly code?: CodeRules;
   /** By name or address: where other nodes reach this one. */
@@ -79,7 +81,14 @@ export interface Job {
 
 /** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
 export async function startJob(options: JobOptions): Promise<Job> {
-  const { command, capture, streams, replayUserOps = false, budgetMiB = defaultBudgetMiB(options) } = options;
+  const {
+    command,
+    capture,
+    streams,
+    replayUserOps = false,
+    checkKernels = false,
+    budgetMiB = defaultBudgetMiB(options),
+  } = options;
   const directory = path.resolve(options.directory);
   const cwd = path.resolve(options.cwd);
   await validate(options, budgetMiB);
@@ -111,7 +120,14 @@ export async function startJob(options: JobOptions): Promise<Job> {
     await createBudget(directory, budgetBytes).catch(unwritable);
     // Without the reserved space the job's end is still written, unless the disk is full by then.
     await reserveManifest(directory, description).catch(() => undefined);
-    const settings = { directory, capture, budgetBytes, replayUserOps, link: await hub.start() };
+    const settings = {
+      directory,
+      capture,
+      budgetBytes,
+      replayUserOps,
+      checkKernels,
+      link: await hub.start(),
+    };
     const environment = await withProbes(place.environment, settings);
     if (streams === 'inherit') openOwnStreams();
     else terminal = new PseudoTerminal(streams.terminal);

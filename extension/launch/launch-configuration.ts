@@ -26,6 +26,7 @@ const ATTRIBUTES = v.partial(
     env: environment,
     capture: v.picklist(['sampled', 'full']),
     replayUserOps: v.boolean(),
+    checkKernels: v.boolean(),
   }),
 );
 type Attributes = v.InferOutput<typeof ATTRIBUTES>;
@@ -42,6 +43,7 @@ const EXPECTED: Record<keyof Attributes, string> = {
   env: 'an object such as {"OMP_NUM_THREADS": "2"}',
   capture: '"sampled" or "full"',
   replayUserOps: 'true or false',
+  checkKernels: 'true or false',
 };
 const PARTS_OF_COMMAND = ['program', 'args', 'ranks', 'launcher', 'launcherArgs'] as const;
 

@@ -9,6 +9,7 @@ import { REINSTALL } from './binding';
 import type { Environment } from './environment';
 import { codeOf, isFile } from './files';
 import { withForwarding } from './nodes/forwarding';
+import { oclgrindAsOnlyDriver } from './opencl/oclgrind';
 
 export const MPI_PROBE = 'librankscope.so';
 const OPENCL_PROBE = 'librankscope-opencl.so';
@@ -26,6 +27,7 @@ export interface ProbeSettings {
   /** For the whole job; 0 for no limit. */
   readonly budgetBytes: number;
   readonly replayUserOps: boolean;
+  readonly checkKernels: boolean;
   /** The variables that tell a relay how to reach the host. */
   readonly link: Environment;
 }
@@ -39,6 +41,7 @@ export async function withProbes(user: Environment, settings: ProbeSettings): Pr
     [...(list ?? '').split(separators), path.join(folder, library)]
       .filter((entry, index, all) => index === all.length - 1 || (entry && path.basename(entry) !== library))
       .join(':');
+  const simulator = settings.checkKernels ? await oclgrindAsOnlyDriver(user) : undefined;
   const environment = {
     ...Object.fromEntries(Object.entries(user).filter(([name]) => !OUTER_SETTING.test(name))),
     ...settings.link,
@@ -49,11 +52,13 @@ export async function withProbes(user: Environment, settings: ProbeSettings): Pr
     RANKSCOPE_CAPTURE: settings.capture,
     RANKSCOPE_BUDGET: `${settings.budgetBytes}`,
     ...(settings.replayUserOps && { RANKSCOPE_REPLAY_USER_OPS: '1' }),
+    ...(simulator && { ...simulator, RANKSCOPE_OCLGRIND: simulator.OCL_ICD_VENDORS }),
   };
   return withForwarding(environment, {
     LD_PRELOAD: path.join(folder, MPI_PROBE),
     OPENCL_LAYERS: path.join(folder, OPENCL_PROBE),
     ASAN_OPTIONS: ASAN_OPTION,
+    ...simulator,
   });
 }
 

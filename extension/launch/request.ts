@@ -5,7 +5,10 @@ import type { LaunchConfiguration } from './launch-configuration';
 import type { ChosenPython } from './python/interpreters';
 import { commandFromLine } from './shell-line';
 
-export type JobRequest = Pick<JobOptions, 'command' | 'cwd' | 'env' | 'name' | 'replayUserOps'> &
+export type JobRequest = Pick<
+  JobOptions,
+  'command' | 'cwd' | 'env' | 'name' | 'replayUserOps' | 'checkKernels'
+> &
   Partial<Pick<JobOptions, 'capture'>>;
 
 export async function requestFor(
@@ -13,7 +16,7 @@ export async function requestFor(
   folder: string,
   chosenPython?: ChosenPython,
 ): Promise<JobRequest> {
-  const { name, env, capture, replayUserOps } = configuration;
+  const { name, env, capture, replayUserOps, checkKernels } = configuration;
   const cwd = path.resolve(folder, configuration.cwd ?? '.');
   const command =
     configuration.command === undefined
@@ -25,6 +28,7 @@ export async function requestFor(
     env,
     capture,
     replayUserOps,
+    checkKernels,
     command: typeof command === 'string' ? commandFromLine(command) : command,
   };
 }

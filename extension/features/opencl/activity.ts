@@ -31,7 +31,17 @@ export interface Binding {
   readonly index: number;
 }
 
-const METADATA = ['command', 'timed', 'snapshot', 'error', 'recovered', 'stale', 'host'] as const;
+const METADATA = [
+  'command',
+  'timed',
+  'snapshot',
+  'error',
+  'recovered',
+  'stale',
+  'host',
+  'reports',
+  'unchecked',
+] as const;
 const NAMES = new Set(METADATA.map((name) => `opencl.${name}`));
 type ActivityRecord = RecordNamed<(typeof METADATA)[number]>;
 
@@ -43,6 +53,9 @@ export class Activity {
   readonly staleUses: Resolved<'stale'>[] = [];
   /** The host memory behind the first transfers of each site. */
   readonly hostMemory: Resolved<'host'>[] = [];
+  /** Under `--check-kernels`: the launches at which Oclgrind reported something new, and those on another device. */
+  readonly reportedLaunches: Resolved<'reports'>[] = [];
+  readonly uncheckedLaunches: Resolved<'unchecked'>[] = [];
   /** By memory object, in the order of their commands. */
   readonly snapshots = new Map<OpenClObject, Snapshot[]>();
   private readonly failures = new Map<string, Failure>();
@@ -108,6 +121,8 @@ export class Activity {
       this.failures.set(`${record.site ?? ''} ${record.code}`, { ...record, ...resolved, recoveredAt: null });
     else if (record.fact === 'opencl.stale') this.staleUses.push({ ...record, ...resolved });
     else if (record.fact === 'opencl.host') this.hostMemory.push({ ...record, ...resolved });
+    else if (record.fact === 'opencl.reports') this.reportedLaunches.push({ ...record, ...resolved });
+    else if (record.fact === 'opencl.unchecked') this.uncheckedLaunches.push({ ...record, ...resolved });
     else this.addCommand({ ...record, ...resolved, seconds: null });
   }
 

@@ -27,7 +27,11 @@ export function readLog(log: string): LogEntry[] {
 }
 
 /** Maps a log entry to a source file and line; null if no known file contains it. */
-export function locateEntry({ file, line }: LogEntry, { files }: Build, cwd: string): SourceLocation | null {
+export function locateEntry(
+  { file, line }: Pick<LogEntry, 'file' | 'line'>,
+  { files }: Build,
+  cwd: string,
+): SourceLocation | null {
   if (file !== null)
     return { file: file.startsWith('/') ? file : `${cwd}/${file.replace(/^\.\//, '')}`, line };
   const [part] = files

@@ -10,6 +10,7 @@ import { errorFaults, staleFaults } from './findings/errors';
 import type { Fault } from './findings/fault';
 import { layoutFaults } from './findings/layouts';
 import { leakFaults } from './findings/leaks';
+import { kernelFaults, uncheckedKernels } from './findings/overruns';
 import { type OpenClProcess, openClProcessesOf } from './processes';
 
 type FindFaults = (
@@ -18,7 +19,7 @@ type FindFaults = (
 ) => readonly Fault[] | Promise<readonly Fault[]>;
 
 const checkOf =
-  (find: FindFaults): Check =>
+  (find: FindFaults, findUnchecked: (clProcess: OpenClProcess) => string[] = () => []): Check =>
   (recording) =>
   async () => {
     const alike = new Map<string, Fault & { ranks: Set<number> }>();
@@ -48,15 +49,19 @@ const checkOf =
         };
       },
     );
-    return { findings, unchecked: [] };
+    return { findings, unchecked: [...new Set(clProcesses.flatMap(findUnchecked))] };
   };
 
 export const OPENCL_CHECKS: FeatureChecks = {
-  kinds: ['opencl-error', 'opencl-build', 'opencl-leak'],
+  kinds: ['opencl-error', 'opencl-build', 'opencl-leak', 'opencl-overrun'],
   checks: perLaunch({
     'OpenCL builds': checkOf((clProcess, { snapshot }) => buildFaults(clProcess, snapshot.description.cwd)),
     'OpenCL errors': checkOf(errorFaults),
     'released OpenCL objects': checkOf(staleFaults),
+    "kernels' accesses": checkOf(
+      (clProcess, { snapshot }) => kernelFaults(clProcess, snapshot.description.cwd),
+      uncheckedKernels,
+    ),
     'OpenCL leaks': checkOf(leakFaults),
     'OpenCL buffer layouts': checkOf((clProcess, { types }) => layoutFaults(clProcess, types)),
   }),

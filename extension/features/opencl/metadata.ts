@@ -124,6 +124,15 @@ export const openClRecord = v.variant('fact', [
     launch: number,
     ...launch,
   }),
+  v.object({
+    fact: v.literal('opencl.reports'),
+    id: natural,
+    site: number,
+    launch: natural,
+    log: v.string(),
+    buffers: v.array(v.object({ argument: natural, id: natural, address: hex, size: natural })),
+  }),
+  v.object({ fact: v.literal('opencl.unchecked'), id: natural, site: number }),
   v.object({ fact: v.literal('opencl.timed'), command: natural, nanoseconds: natural, delay: number }),
   v.object({
     fact: v.literal('opencl.snapshot'),

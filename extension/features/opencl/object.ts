@@ -8,7 +8,7 @@ export interface Build {
   readonly status: number;
   readonly options: string;
   readonly log: string;
-  /** After a failed build, the files that were found to make up the source. */
+  /** After a failed build, or under `--check-kernels`, the files that were found to make up the source. */
   readonly files: NonNullable<RecordNamed<'build'>['files']>;
   readonly site: CallSite | null;
 }

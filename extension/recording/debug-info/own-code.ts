@@ -20,8 +20,12 @@ const FETCHED = /\/(_deps|externalpackages|spack-stage|conda-bld|vcpkg_installed
 /** Libraries that users often build for themselves, with `-g`, and do not work on. */
 const WELL_KNOWN =
   /^lib(petsc|slepc|HYPRE|hdf5|p?netcdf|adios2|scalapack|blacs|fftw3|(par)?metis|(pt)?scotch|superlu|[sdcz]?mumps|p4est|sundials|teuchos|[te]petra|zoltan|kokkos|caf_mpi|clblast)/;
-/** Python's own modules, the scripts that pip writes to start a program, and Cython sources that are not here. */
-const NOT_A_SCRIPT = /^<frozen |\/bin\/[^/.]+$|^[^/].*\.p(yx|x[di](\.in)?)$|^<?stringsource>?$/;
+/**
+ * Python's own modules, code that a library generates (`<pyopencl invoker for 'k'>`), the scripts that pip writes to
+ * start a program, and Cython sources that are not here.
+ */
+const NOT_A_SCRIPT =
+  /^<(?!string>|stdin>|i?python-input|console>)|\/bin\/[^/.]+$|^[^/].*\.p(yx|x[di](\.in)?)$|^<?stringsource>?$/;
 
 /** `module` is null for a frame of Python's. */
 export function isOwnCode(module: string | null, place: Place, rules: CodeRules): boolean {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "addon/opencl/loader.h"
+#include "format/oclgrind.h"
 
 #define OPENCL(name) OpenClLoader().Find<decltype(name)>(#name)
 
@@ -85,8 +86,8 @@ cl_mem SetArgument(const Program& program, cl_kernel kernel, cl_uint index, cons
   return buffer;
 }
 
-// launch(name, global, local, arguments): returns the device time in seconds, and overwrites each buffer's
-// bytes with its output.
+// launch(name, global, local, arguments, isOclgrind): returns the device time in seconds, and overwrites each
+// buffer's bytes with its output. On Oclgrind it also gives each buffer its `address`.
 Napi::Value Launch(const Program& program, const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const std::string name = call[0].As<Napi::String>();
@@ -115,7 +116,10 @@ Napi::Value Launch(const Program& program, const Napi::CallbackInfo& call) {
   Check(env, "clWaitForEvents", OPENCL(clWaitForEvents)(1, &event));
   for (uint32_t i = 0; i < arguments.Length(); i++) {
     if (buffers[i] == nullptr) continue;
-    auto bytes = arguments.Get(i).As<Napi::Object>().Get("bytes").As<Napi::Uint8Array>();
+    auto argument = arguments.Get(i).As<Napi::Object>();
+    auto bytes = argument.Get("bytes").As<Napi::Uint8Array>();
+    if (call[4].ToBoolean())
+      argument.Set("address", Napi::BigInt::New(env, OclgrindAddressOf(buffers[i], bytes.ByteLength())));
     Check(env, "clEnqueueReadBuffer",
           OPENCL(clEnqueueReadBuffer)(queue, buffers[i], CL_TRUE, 0, bytes.ByteLength(), bytes.Data(), 0,
                                       nullptr, nullptr),

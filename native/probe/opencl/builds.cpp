@@ -9,6 +9,7 @@
 #include <initializer_list>
 
 #include "probe/opencl/objects.h"
+#include "probe/opencl/oclgrind.h"
 
 namespace rankscope::probe::opencl {
 namespace {
@@ -108,7 +109,7 @@ void NoteBuildEnded(cl_program program, cl_build_status status, uint32_t site) {
   MetadataRecord metadata("opencl.build");
   metadata.Number("id", static_cast<int64_t>(IdOf(program))).Number("status", status).Number("site", site);
   AddLog(metadata, program, status);
-  if (status == CL_BUILD_ERROR) AddSourceFiles(metadata, program);
+  if (status == CL_BUILD_ERROR || checks_kernels) AddSourceFiles(metadata, program);
   metadata.Write();
 }
 

@@ -27,7 +27,7 @@ struct Launches : Counted {
                        cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                        const size_t* local, cl_uint wait_count, const cl_event* waits, cl_event* event) {
     Launch launch(call, kernel, {dimensions, offset, global, local}, {queue, wait_count, waits}, event);
-    const WaitList& wait_list = launch.wait_list();
+    const WaitList wait_list = launch.wait_list();
     return launch.End(target(queue, kernel, dimensions, offset, global, local, wait_list.count,
                              wait_list.events, launch.event()));
   }

@@ -1,6 +1,8 @@
 #include "probe/opencl/commands.h"
 
 #include "probe/opencl/completions.h"
+#include "probe/opencl/kernel_checks.h"
+#include "probe/opencl/oclgrind.h"
 #include "probe/opencl/profiling.h"
 #include "probe/opencl/requests.h"
 
@@ -89,7 +91,7 @@ Command::Command(Call& call, cl_command_queue queue, cl_event* event, bool liste
     return;
   number_ = __atomic_add_fetch(&commands, 1, __ATOMIC_RELAXED);
   enqueued_ = Microseconds();
-  if (event_ == nullptr) event_ = &private_event_;
+  RequireEvent();
 }
 
 Command::~Command() {
@@ -127,11 +129,14 @@ Launch::Launch(Call& call, Kernel* kernel, const Range& range, const WaitList& w
   const bool valid_waits = (wait_list.count == 0) == (wait_list.events == nullptr);
   watched_ = listed() && valid_waits && HasRequests() && IsWatched(kernel->name);
   if (watched_) SnapshotBefore();
+  if (checks_kernels && valid_waits) mark_ = EnqueueLaunchMark(*kernel, site(), wait_list_);
+  if (mark_ != nullptr) RequireEvent();
 }
 
 Launch::~Launch() {
   for (cl_uint index = own_waits_; index < wait_list_.count; ++index) driver.clReleaseEvent(waits_[index]);
   free(static_cast<void*>(waits_));
+  if (mark_ != nullptr) driver.clReleaseEvent(mark_);
 }
 
 // The reads wait only for the kernel's own wait list, so making the kernel wait for them adds no dependency.
@@ -148,6 +153,7 @@ void Launch::SnapshotBefore() {
 cl_int Launch::End(cl_int status) {
   if (status != CL_SUCCESS || kernel_ == nullptr) return status;
   ++kernel_->launches;
+  if (mark_ != nullptr) CollectReportsAfter(*event());
   if (!listed()) return status;
   MetadataRecord metadata(kCommandMetadata);
   AddLaunch(metadata.Number("launch", static_cast<int64_t>(kernel_->launches)), *kernel_, range_);

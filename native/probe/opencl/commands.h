@@ -33,6 +33,9 @@ class Command {
   bool listed() const { return number_ != 0; }
   uint64_t number() const { return number_; }
   uint32_t site() const { return site_; }
+  void RequireEvent() {
+    if (event_ == nullptr) event_ = &private_event_;
+  }
 
  private:
   uint32_t site_;
@@ -53,7 +56,7 @@ class Launch : public Command {
   Launch& operator=(const Launch&) = delete;
 
   // The program's wait list, plus the snapshot reads that must come first.
-  const WaitList& wait_list() const { return wait_list_; }
+  WaitList wait_list() const { return mark_ == nullptr ? wait_list_ : WaitList{wait_list_.queue, 1, &mark_}; }
   cl_int End(cl_int status);
 
  private:
@@ -65,6 +68,7 @@ class Launch : public Command {
   WaitList wait_list_;
   cl_uint own_waits_;  // How many of the events are the program's.
   cl_event* waits_ = nullptr;
+  cl_event mark_ = nullptr;  // Under --check-kernels, the only event to wait for.
   bool watched_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "probe/core/code.h"
 #include "probe/opencl/entry_point.h"
+#include "probe/opencl/oclgrind.h"
 
 namespace rankscope::probe::opencl {
 namespace {
@@ -56,6 +57,7 @@ extern "C" RANKSCOPE_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dis
   KeepLoaded(*target);
   memcpy(&targets[loader], target, Min(entries, kEntries) * sizeof(void*));
   HideProfiling(loader);
+  SetUpOclgrind(loader);
   InstallWrappers(loader);
   *entries_ret = Min(entries, kEntries);
   *layer_ret = &layers[loader];

@@ -1,6 +1,7 @@
 #include "probe/opencl/profiling.h"
 
 #include "probe/core/map.h"
+#include "probe/opencl/oclgrind.h"
 
 namespace rankscope::probe::opencl {
 namespace {
@@ -40,8 +41,7 @@ cl_command_queue Remember(cl_command_queue queue, const Request* request) {
 // Oclgrind reports times for any queue, so hiding them would change the program's behaviour.
 bool NeedsProfiling(cl_device_id device, cl_command_queue_properties flags) {
   if ((flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) != 0 || device == nullptr) return false;
-  const InfoList<char> name(driver.clGetDeviceInfo, device, CL_DEVICE_NAME);
-  return name.size() > 0 && strstr(name.begin(), "Oclgrind") == nullptr;
+  return !IsOclgrind(device);
 }
 
 cl_int GetQueueInfo(cl_command_queue queue, cl_uint query, size_t capacity, void* value, size_t* size_ret) {

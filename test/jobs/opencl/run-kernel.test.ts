@@ -115,7 +115,7 @@ describe('Run Kernel', () => {
     assert.equal(problems.length, 2);
     assert.equal(
       at('PAST_THE_END')[0].message,
-      'Out-of-bounds write of 4 bytes in global memory, by work-item (3,0,0).',
+      'Out-of-bounds write of 4 bytes in global memory, by work-item (3,0,0). The line reaches 4 bytes past the end of cells.',
     );
     assert.match(
       at('RACE')[0].message,

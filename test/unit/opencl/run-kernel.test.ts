@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { makeArgument } from '../../../extension/features/opencl/kernel/arguments';
 import { findKernels, readParameters } from '../../../extension/features/opencl/kernel/kernels';
-import { readOclgrindLog } from '../../../extension/features/opencl/kernel/oclgrind-log';
+import { oclgrindProblems } from '../../../extension/features/opencl/kernel/oclgrind-problems';
 import { workSizesOf } from '../../../extension/features/opencl/kernel/setup';
 import { SetupFile } from '../../../extension/features/opencl/kernel/setup-file';
 import { decodeElements } from '../../../extension/layout/values';
@@ -158,7 +158,7 @@ describe("Oclgrind's log", () => {
       `\nInvalid read of size 8 at local memory address 0x1${item}\n\tKernel: k\n\tEntity: Global(${item},0,0) Local(0,0,0)\n\tAt line 2 (column 30) of ./a.h:\n\t  x;\n\t\n`;
     const log = `${read(4)}${read(5)}\nOclgrind: 1000 errors generated - suppressing further errors\n\n`;
     assert.deepEqual(
-      readOclgrindLog(log, (file, line) => ({ file, line })),
+      oclgrindProblems(log, [], (file, line) => ({ file, line })),
       [
         {
           severity: 'error',

@@ -36,6 +36,7 @@ describe("the user's own code", () => {
       ['/home/a/env/bin/python3.12', '/usr/local/src/Python/ceval.c'],
       [null, '/usr/lib/python3.11/threading.py'],
       [null, '<frozen runpy>'],
+      [null, "<pyopencl invoker for 'k'>"],
       [null, '/home/a/venv/bin/pytest'],
     ];
     assert.deepEqual(

@@ -37,6 +37,7 @@ interface RunFlags extends CodeFlags {
   readonly keep: number;
   readonly interface?: string;
   readonly replayUserOps?: true;
+  readonly checkKernels?: true;
 }
 
 export function registerRun(program: Command, checks: readonly FeatureChecks[]): void {
@@ -85,6 +86,10 @@ export function registerRun(program: Command, checks: readonly FeatureChecks[]):
     )
     .option('--replay-user-ops', 'replay user-defined reduction operators on copies, for an expected value')
     .option(
+      '--check-kernels',
+      'run OpenCL kernels on Oclgrind, slowly, to find accesses outside their buffers',
+    )
+    .option(
       '--interface <name>',
       'the network interface, or its address, at which other nodes reach this one',
     )
@@ -129,6 +134,7 @@ async function run(
     capture: flags.capture,
     budgetMiB: flags.budget,
     replayUserOps: flags.replayUserOps,
+    checkKernels: flags.checkKernels,
     code: codeRulesOf(flags),
     networkInterface: flags.interface,
     directory,

@@ -43,6 +43,7 @@ export class Runner {
       name,
       capture: request.capture ?? settings.capture,
       replayUserOps: request.replayUserOps ?? settings.replayUserOps,
+      checkKernels: request.checkKernels ?? settings.checkKernels,
       budgetMiB: settings.diskBudgetMiB ?? undefined,
       networkInterface: settings.networkInterface,
       directory,

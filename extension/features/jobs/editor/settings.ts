@@ -6,6 +6,7 @@ const SETTINGS = v.object({
   capture: v.message(v.picklist(['sampled', 'full']), '"sampled" or "full"'),
   diskBudgetMiB: v.nullable(v.message(v.pipe(v.number(), v.minValue(0)), 'a size in MiB, or 0 for no limit')),
   replayUserOps: v.message(v.boolean(), 'true or false'),
+  checkKernels: v.message(v.boolean(), 'true or false'),
   networkInterface: v.message(v.string(), 'the name or address of an interface'),
   keepRecordings: v.message(v.pipe(v.number(), v.integer(), v.minValue(0)), 'a whole number, 0 or more'),
 });

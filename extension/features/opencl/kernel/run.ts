@@ -21,6 +21,8 @@ export interface OutputBuffer {
   /** The files that hold its bytes before and after the launch. */
   readonly before: string;
   readonly after: string;
+  /** Where Oclgrind keeps it, as text for `BigInt`. 0 on any other device. */
+  readonly address: string;
 }
 
 export interface Launched {

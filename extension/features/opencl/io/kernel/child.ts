@@ -13,7 +13,7 @@ import { messageOf, UserError } from '../../../../core/user-error';
 import { loadAddon } from '../../../../recording/installation';
 import { makeArgument, type LaunchArgument } from '../../kernel/arguments';
 import { readParameters } from '../../kernel/kernels';
-import { devicesOf, type DevicePlace, type Launched, type OutputBuffer } from '../../kernel/run';
+import { devicesOf, OCLGRIND, type DevicePlace, type Launched, type OutputBuffer } from '../../kernel/run';
 import { argumentOf, textOr, workSizesOf } from '../../kernel/setup';
 import { withIncludes } from './includes';
 import type { ChildMessage, KernelRequest } from './messages';
@@ -26,6 +26,7 @@ interface Program {
     global: readonly number[],
     local: readonly number[],
     all: readonly LaunchArgument[],
+    isOclgrind: boolean,
   ): number;
 }
 
@@ -81,22 +82,34 @@ async function run({ file, source, kernel, setup, folder }: KernelRequest): Prom
     one.kind === 'buffer' ? keep(one, path.join(folder, `${index}`)) : [],
   );
   await sendToParent({ stage: 'running' });
-  const seconds = explained(() => program.launch(kernel, sizes.global, sizes.local, all), all);
+  const seconds = explained(
+    () => program.launch(kernel, sizes.global, sizes.local, all, name === OCLGRIND),
+    all,
+  );
   return { device: name, seconds, buffers: readers.map((read) => read()) };
 }
 
 /** Saves a buffer's input. The function that it returns saves its output. */
 function keep(
-  { name, layout, bytes }: LaunchArgument & { bytes: Uint8Array },
+  buffer: LaunchArgument & { bytes: Uint8Array; address?: bigint },
   stem: string,
 ): () => OutputBuffer {
+  const { name, layout, bytes } = buffer;
   const [before, after] = [`${stem}.before`, `${stem}.after`];
   const save = (file: string): string => {
     writeFileSync(file, bytes);
     return createHash('sha256').update(bytes).digest('hex');
   };
   const digest = save(before);
-  return () => ({ name, layout, size: bytes.length, changed: save(after) !== digest, before, after });
+  return () => ({
+    name,
+    layout,
+    size: bytes.length,
+    changed: save(after) !== digest,
+    before,
+    after,
+    address: `${buffer.address ?? 0}`,
+  });
 }
 
 function chooseDevice(wanted: string): DevicePlace {

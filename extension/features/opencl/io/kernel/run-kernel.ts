@@ -3,11 +3,11 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { SourceLocation } from '../../../../core/source';
 import { formatCount } from '../../../../core/wording';
+import { oclgrindAsOnlyDriver } from '../../../../launch/opencl/oclgrind';
 import { INSTALLATION_ROOT } from '../../../../recording/installation';
 import { readLog } from '../../build-log';
-import { readOclgrindLog } from '../../kernel/oclgrind-log';
+import { oclgrindProblems } from '../../kernel/oclgrind-problems';
 import { OCLGRIND, type KernelRun } from '../../kernel/run';
-import { oclgrindEnvironment } from './devices';
 import type { ChildMessage, KernelRequest, Stage } from './messages';
 
 const CHILD = path.join(INSTALLATION_ROOT, 'dist', 'kernel', 'main.js');
@@ -37,7 +37,10 @@ export async function runKernel(request: KernelRequest, options: RunOptions = {}
   const run = await (simulated
     ? runChild(
         { ...request, setup: { ...setup, device: OCLGRIND } },
-        { ...options, env: await oclgrindEnvironment(env, folder, log) },
+        {
+          ...options,
+          env: { ...env, ...(await oclgrindAsOnlyDriver(env)), OCLGRIND_DATA_RACES: '1', OCLGRIND_LOG: log },
+        },
       )
     : runChild(request, options));
 
@@ -50,7 +53,10 @@ export async function runKernel(request: KernelRequest, options: RunOptions = {}
     message,
     location: locate(at.file, at.line),
   }));
-  const reports = simulated && run.launched ? readOclgrindLog(await readFile(log, 'utf8'), locate) : [];
+  const reports =
+    simulated && run.launched
+      ? oclgrindProblems(await readFile(log, 'utf8'), run.launched.buffers, locate)
+      : [];
   return { ...run, problems: [...built, ...reports] };
 }
 
