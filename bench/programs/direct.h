@@ -32,10 +32,15 @@ static void* direct_function(const struct link_map* library, const char* name) {
   return (void*)(library->l_addr + original.st_value);
 }
 
-static struct entry_points direct_entry_points(const char* library_name) {
-  void* handle = dlopen(library_name, RTLD_NOW | RTLD_NOLOAD);
+static const struct link_map* loaded_library(const char* name) {
+  void* handle = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
   struct link_map* library;
   if (handle == NULL || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0) abort();
+  return library;
+}
+
+static inline struct entry_points direct_entry_points(const char* library_name) {
+  const struct link_map* library = loaded_library(library_name);
   return (struct entry_points){direct_function(library, "PMPI_Send"), direct_function(library, "PMPI_Recv"),
                                direct_function(library, "PMPI_Allreduce")};
 }

@@ -77,7 +77,7 @@ struct WaitCondition {
   int32_t source;
   int32_t source_tag;
   uint32_t flags;
-  uint32_t reserved;
+  uint32_t calls_since_mark;  // A wait's requests have `call` less this as theirs.
 };
 
 enum class Direction : uint16_t { kSend, kReceive };

@@ -59,7 +59,7 @@ rows::WaitCondition DemandRow(const format::Call& call, const format::WaitCondit
           .sequence = call.sequence,
           .time = clock.At(call.begin),
           .start_id = IdOfStart(call, clock),
-          .call_id = wait_condition.call,
+          .call_id = wait_condition.call - wait_condition.calls_since_mark,
           .bytes = wait_condition.bytes,
           .source = wait_condition.source,
           .source_tag = wait_condition.source_tag,

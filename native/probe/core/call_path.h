@@ -84,6 +84,15 @@ class RANKSCOPE_EXPORT CallPaths {
     return nullptr;
   }
 
+  // Whether a call with the stack pointer and return address of one that took `path` has come the same way.
+  RANKSCOPE_INLINE bool Repeats(const CallPath& path, Caller caller) {
+    frame_pointer_ = caller.frame_pointer;
+    for (const PathWord* word = path.words(); word != path.words() + path.size; ++word) {
+      if (*word->address != word->value) return false;
+    }
+    return true;
+  }
+
   // Call it after Find has failed. Null without memory.
   const StackWalk* Walk(Caller caller, ReadablePages& pages);
 

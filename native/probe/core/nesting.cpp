@@ -81,7 +81,7 @@ CallbackScope::~CallbackScope() {
   thread_->pages.BeginCall();
   if (counter_ == 0 || !IsRecording()) return;
   format::ThreadFile& file = *thread_->file;
-  if (file.header.calls != ordinal_) {
+  if (file.header.calls != ordinal_ && call() != nullptr) {
     // The current call is always the newest, so it moves behind the callback's.
     format::Call& before = file.recent_calls[ordinal_ % format::kRecentCalls];
     if (before.id == call_.id) before.site = 0;

@@ -22,8 +22,8 @@ class RANKSCOPE_EXPORT CallbackScope {
   CallbackScope(const CallbackScope&) = delete;
   CallbackScope& operator=(const CallbackScope&) = delete;
 
-  // The call that was set aside, or null.
-  const format::Call* call() const { return counter_ == 0 ? nullptr : &call_; }
+  // The call that was set aside, or null. A repeated poll has no record, so the newest has ended.
+  const format::Call* call() const { return counter_ == 0 || call_.end != 0 ? nullptr : &call_; }
 
  private:
   Thread* thread_ = nullptr;

@@ -11,12 +11,32 @@ constexpr uint64_t kMiB = 1024 * kKiB;
 constexpr RateLimit kSite{512 * kKiB, 8 * kMiB};
 constexpr RateLimit kWatchedSite{64 * kMiB, 64 * kMiB};
 constexpr RateLimit kProcess{4 * kMiB, 64 * kMiB};
+// What a process may write before its bytes get dearer.
+constexpr RateLimit kCheapBytes{128 * kKiB, 8 * kMiB};
+constexpr uint64_t kDebtPerPrice = 512 * kKiB;
+// However dear its bytes, a site keeps a call every four seconds, so that its panel stays live.
+constexpr uint64_t kMaxPricedCharge = 4 * kSite.bytes_per_second;
+constexpr uint64_t kRecordBytes = 256;
 constexpr uint64_t kMillisecondsPerLevel = 200;
 constexpr uint64_t kMinCharge = 4 * kKiB;
 constexpr uint64_t kDefaultCaptureBytes = 64 * kKiB;
 
 // Threads race on this; a lost update only makes the limit a little looser.
 RANKSCOPE_RESET_AT_FORK uint64_t process_paid_until;
+RANKSCOPE_RESET_AT_FORK uint64_t cheap_bytes_paid_until;
+
+// What a site is charged for writing `bytes`. The price rises with the square of the process's debt, so the
+// busy sites settle at an equal share of its rate, however many they are.
+uint64_t PriceOf(uint64_t bytes, uint64_t now) {
+  const uint64_t paid_until = LoadAcquire(cheap_bytes_paid_until);
+  const uint64_t steps = (Max(paid_until, now) - now) / Max<uint64_t>(1, kCheapBytes.TicksFor(kDebtPerPrice));
+  const uint64_t price = 1 + Min(steps * steps, kMaxPricedCharge);
+  const uint64_t charge = Min(Min(bytes, kMaxPricedCharge) * price, kMaxPricedCharge);
+  // Where a higher price would change nothing, more debt would only hold back the other sites.
+  if (charge < kMaxPricedCharge || steps == 0)
+    StoreRelease(cheap_bytes_paid_until, kCheapBytes.After(paid_until, now, bytes));
+  return charge;
+}
 
 }  // namespace
 
@@ -37,7 +57,9 @@ uint64_t Sampler::Admit(uint64_t now, uint64_t bytes, uint8_t watched) {
   const uint64_t limit = process_paid > now ? kMinCharge : Max(kDefaultCaptureBytes, affordable ? bytes : 0);
   const uint64_t kept = Min(bytes, limit);
   // The site pays as if the process had room, so that a shorter cut does not make it keep more calls.
-  paid_until_ = kSite.After(paid_until_, now, Max(kMinCharge, Max(kept, Min(bytes, kDefaultCaptureBytes))));
+  const uint64_t wanted = Max(kept, Min(bytes, kDefaultCaptureBytes));
+  const uint64_t charge = Max(wanted, PriceOf(Max(wanted, kRecordBytes), now));
+  paid_until_ = kSite.After(paid_until_, now, Max(kMinCharge, charge));
   if (process_paid <= now) StoreRelease(process_paid_until, kProcess.After(process_paid, now, kept));
   return limit;
 }

@@ -6,6 +6,7 @@
 #include "probe/core/files.h"
 #include "probe/core/map.h"
 #include "probe/core/pages.h"
+#include "probe/core/poll_loop.h"
 #include "probe/core/python_paths.h"
 #include "probe/core/sampler.h"
 
@@ -82,6 +83,7 @@ struct RANKSCOPE_EXPORT Thread {
   ReadablePages pages;
   void* fast_paths[1 << kFastPathBits];  // The MPI back end's FastPath objects.
   bool opens_file;                       // It is in MPI_File_open.
+  PollLoop poll_loops[PollLoop::kPerThread];
   Map<Site*> sites_by_id;
   Map<FunctionSites*> functions;
 };

@@ -176,7 +176,8 @@ RANKSCOPE_INLINE void Reduce(Operation& operation, const void* out, void* in, Co
 template <class Count>
 RANKSCOPE_INLINE void AllReduce(Operation& operation, const void* out, void* in, Count count,
                                 MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  operation.Collective(comm);
+  const Communicator* communicator = operation.Collective(comm);
+  operation.input_is_in_result = communicator != nullptr && !communicator->inter;
   operation.send.Set(Reducing(operation, op, out, in), count, type);
   operation.receive.Set(in, count, type);
 }
@@ -191,6 +192,7 @@ template <class Count>
 void ExclusiveScan(Operation& operation, const void* out, void* in, Count count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm) {
   AllReduce(operation, out, in, count, type, op, comm);
+  operation.input_is_in_result = false;
   if (operation.communicator == nullptr || operation.communicator->rank == 0) operation.receive.used = false;
 }
 

@@ -98,6 +98,7 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   fast_path->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
   fast_path->send_ = SideOf(operation, format::Direction::kSend);
   if (is_message) fast_path->send_.lanes = LanesOfMessage(scope.site().id, operation.send);
+  if (!is_message && ScreensInputLate(operation)) fast_path->send_.lanes = nullptr;
   fast_path->receive_ = SideOf(operation, format::Direction::kReceive);
   fast_path->call_ = scope.call();
   fast_path->wait_condition_ = WaitConditionOf(operation, 0);

@@ -32,8 +32,11 @@ struct Operation {
   SuspectArgument suspect = kNone;
   bool sends = false;  // A message, even an empty one.
   bool receives = false;
+  bool was_probed = false;  // A matched probe has taken its message out of the queue, and counted it.
   bool among_neighbours = false;
   bool cancel_asked = false;
+  bool input_is_in_result =
+      false;              // A reduction whose result on this rank takes in all of this rank's input.
   bool followed = false;  // If false, `event` and `pending` are not set.
   int64_t suspect_value;
   uint64_t event;

@@ -34,7 +34,7 @@ void RecallMessage(MPI_Message message, Operation& operation) {
   SetPeer(operation, entry->source, entry->tag);
   operation.source = operation.envelope.peer;
   operation.source_tag = operation.envelope.tag;
-  operation.receives = true;
+  operation.receives = operation.was_probed = true;
   CountMatchedMessages(-1);
   messages.Erase(KeyOf(message));
 }

@@ -76,7 +76,11 @@ bool NoteNonFinite(Thread& thread, const format::Call& call, const Operation& op
   any_report = true;
   NonFiniteReport& report = site->by_side_and_value[side][value];
   if (report.count == 0) {
-    const int64_t microseconds = UnixMicroseconds();
+    // An input counts from the call's start, also where it is looked at afterwards.
+    const uint64_t age = side == 0 ? Max(Ticks(), call.begin) - call.begin : 0;
+    const int64_t microseconds =
+        UnixMicroseconds() -
+        static_cast<int64_t>(age / Max<uint64_t>(1, process.ticks_per_millisecond / 1000));
     const uint64_t communicator = operation.communicator == nullptr ? 0 : operation.communicator->identity;
     report = {
         0, 0, call.id, call.number, communicator, call.sequence, microseconds, element, operation.op->name};
@@ -115,6 +119,8 @@ void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation
   const int side = direction == format::Direction::kSend ? 0 : 1;
   const Transfer& transfer = operation.TransferFor(direction);
   const auto [lanes, computes] = ScreeningFor(*transfer.type, *operation.op);
+  const bool input_is_late = ScreensInputLate(operation);
+  if (input_is_late && side == 1) Screen(thread, call, operation, format::Direction::kSend);
   bool keep = !lanes->floating;
   if (lanes->floating) {
     const auto [nan, infinity] = FindNonFinite(*lanes, transfer.address, SpanOf(transfer), computes);
@@ -128,7 +134,7 @@ void ExamineMarks(Thread& thread, const format::Call& call, Operation& operation
   if (!keep || operation.capture_limit != 0) return;
   operation.capture_limit = kKeptBytes;
   KeepSiteCounts(thread, call);
-  if (side == 0) {
+  if (side == 0 && !input_is_late) {
     operation.PrepareCapture();
   } else {
     KeepInputLate(thread, call, operation);

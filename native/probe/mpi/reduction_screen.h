@@ -25,6 +25,18 @@ RANKSCOPE_INLINE uint64_t SpanOf(const Transfer& transfer) {
   return type.extent == type.size ? transfer.size : (transfer.size / type.size - 1) * type.extent + type.size;
 }
 
+// A sum or product is not finite where an input is not. So a large input that outlasts its call needs a look
+// only once the result has a mark.
+RANKSCOPE_INLINE bool ScreensInputLate(const Operation& operation) {
+  constexpr uint64_t kLeastBytes = uint64_t{32} * 1024;
+  const Transfer& send = operation.send;
+  if (send.size < kLeastBytes || !operation.input_is_in_result || send.in_place || !send.type->CanCapture() ||
+      operation.op->name == nullptr)
+    return false;
+  const auto [lanes, computes] = ScreeningFor(*send.type, *operation.op);
+  return lanes != nullptr && lanes->floating && computes;
+}
+
 // Null for a buffer with nothing to look for.
 RANKSCOPE_INLINE const Lanes* LanesToScreen(const Operation& operation, format::Direction direction) {
   const Transfer& transfer = operation.TransferFor(direction);
@@ -79,7 +91,7 @@ RANKSCOPE_INLINE bool ScreenInput(Thread& thread, const format::Call& call, Oper
   } else {
     operation.send.type->Describe();
   }
-  return Screen(thread, call, operation, format::Direction::kSend);
+  return ScreensInputLate(operation) || Screen(thread, call, operation, format::Direction::kSend);
 }
 
 // `operation.receive` holds the result and is about to be captured.

@@ -1,8 +1,12 @@
 #include "probe/mpi/request_wrappers.h"
 
+#include <algorithm>
+
 #include "probe/mpi/argument_checks.h"
+#include "probe/mpi/awaited_requests.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/point_to_point.h"
+#include "probe/mpi/repeated_poll.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
 #include "probe/mpi/waits.h"
@@ -26,7 +30,8 @@ class RequestCall {
     if (memory == nullptr) return;
     count_ = count;
     before_ = static_cast<MPI_Request*>(memory);
-    for (int index = 0; index < count; ++index) before_[index] = handles[index];
+    before_[0] = handles[0];
+    if (count > 1) std::copy_n(handles, count, before_);
     if (wanted == MPI_STATUS_IGNORE) statuses_ = reinterpret_cast<MPI_Status*>(before_ + count);
   }
   RANKSCOPE_INLINE ~RequestCall() {
@@ -40,24 +45,13 @@ class RequestCall {
   void Begin() {
     if (scope_) scope_.Begin(EnvelopeOfOnlyRequest());
   }
-  void BeginWait() {
+  void BeginWait(bool for_all = true) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     if (!scope_) return;
-    const Request* first = Find(0);
-    scope_.Begin(EnvelopeOf(count_ == 1 ? first : nullptr));
-    const uint64_t id = scope_.call().id;
-    bool all_listed = true;
-    for (int index = 0; index < count_; ++index) {
-      const Request* request = index == 0 ? first : Find(index);
-      all_listed &= request != nullptr
-                        ? MarkAwaited(*request, id)
-                        : before_[index] == library.request_null || IsAlreadyComplete(before_[index]);
-    }
-    format::WaitCondition& wait_condition = scope_.thread().file->header.wait_condition;
-    wait_condition.flags = all_listed ? uint32_t{0} : format::kUnlisted;
-    StoreRelease(wait_condition.call, id);
+    scope_.Begin(EnvelopeOfOnlyRequest());
+    MarkAwaited(scope_, before_, count_, clock_, for_all);
   }
-  RANKSCOPE_INLINE void BeginPoll(const int* found) {
+  void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     RequirePointer(scope_, found, "flag");
     if (scope_) scope_.BeginPoll(EnvelopeOfOnlyRequest());
@@ -66,10 +60,17 @@ class RequestCall {
     if (scope_) scope_.End(result);
   }
   // Returns whether anything may have been completed.
-  RANKSCOPE_INLINE bool EndPoll(int result, const int* found) {
+  bool EndPoll(int result, const int* found) {
     const bool ended = result != MPI_SUCCESS || *found != 0;
     if (scope_) scope_.EndPoll(result, ended);
     return ended;
+  }
+  const CallScope& scope() const { return scope_; }
+
+  // For a call that the library has already made, at the time `clock`, and that has left these `handles`.
+  void Backdate(uint64_t clock, const MPI_Request* handles) {
+    clock_ = clock;
+    handles_ = handles;
   }
 
   int CompleteAll(int result) {
@@ -148,6 +149,7 @@ class RequestCall {
     Thread* thread = this_thread;
     if (request == nullptr && result == MPI_SUCCESS) NoteIfUnknown(index);
     if (request == nullptr || thread == nullptr) return;
+    UnmarkAwaited(*request, index);
     const bool succeeded = statuses_ != nullptr &&
                            (result == MPI_SUCCESS ||
                             (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
@@ -168,31 +170,120 @@ class RequestCall {
   void* own_memory_ = nullptr;
 };
 
+// A handle stands for the same request until another is made.
+RANKSCOPE_INLINE uint64_t HashOfPoll(int count, const MPI_Request* handles, uint64_t clock) {
+  return count == 1 ? (KeyOf(handles[0]) + (clock << 48)) * kGoldenRatio : 0;
+}
+
+// What MPI_Test and its kin have in common. `found` is where they say whether anything has ended.
+struct TestArguments {
+  int count;
+  const MPI_Request* handles;
+  const int* found;
+  MPI_Status* wanted;
+};
+
+template <class CallMpi, class Complete>
+__attribute__((noinline)) int RunTimedTest(const Intercepted& mpi, Caller caller, TestArguments test,
+                                           CallMpi call_mpi, Complete complete) {
+  RequestCall call(mpi, caller, test.count, test.handles, test.wanted);
+  call.BeginPoll(test.found);
+  const int result = call_mpi(call.statuses());
+  if (call.EndPoll(result, test.found)) return complete(call, result);
+  if (call.scope())
+    RepeatedPoll::Plan(mpi, caller, HashOfPoll(test.count, test.handles, RequestClock()), call.scope());
+  return result;
+}
+
+// `before` has the handles as they were, and the statuses that the library has filled.
+template <class Complete>
+__attribute__((noinline)) int RecordFoundTest(const Intercepted& mpi, Caller caller, TestArguments before,
+                                              const MPI_Request* after, uint64_t clock, int result,
+                                              Complete complete) {
+  RequestCall call(mpi, caller, before.count, before.handles, before.wanted);
+  call.Backdate(clock, after);
+  call.BeginPoll(before.found);
+  call.EndPoll(result, before.found);
+  return complete(call, result);
+}
+
+template <class CallMpi, class Complete>
+RANKSCOPE_INLINE int RunTest(const Intercepted& mpi, Caller caller, TestArguments test, CallMpi call_mpi,
+                             Complete complete) {
+  // With more, the library takes much longer than the clock.
+  constexpr int kMaxRepeated = 32;
+  if (test.count > 0 && test.count <= kMaxRepeated && test.handles != nullptr) {
+    const uint64_t clock = RequestClock();
+    if (const RepeatedPoll poll{mpi, caller, HashOfPoll(test.count, test.handles, clock)}) {
+      MPI_Request before[kMaxRepeated];
+      MPI_Status own[kMaxRepeated];
+      before[0] = test.handles[0];
+      if (test.count > 1) std::copy_n(test.handles, test.count, before);
+      MPI_Status* statuses = test.wanted == MPI_STATUS_IGNORE ? own : test.wanted;
+      const int result = call_mpi(statuses);
+      if (__builtin_expect(result == MPI_SUCCESS && *test.found == 0, true)) return poll.End(), MPI_SUCCESS;
+      poll.Undo();
+      return RecordFoundTest(mpi, caller, {test.count, before, test.found, statuses}, test.handles, clock,
+                             result, complete);
+    }
+  }
+  return RunTimedTest(mpi, caller, test, call_mpi, complete);
+}
+
+constexpr auto kCompleteAll = [](RequestCall& call, int result) { return call.CompleteAll(result); };
+
 // The probes differ in whether they poll and whether they take the message out of the queue.
+struct ProbeArguments {
+  int source;
+  int tag;
+  MPI_Comm comm;
+  const int* flag;
+  const MPI_Message* message;
+
+  RANKSCOPE_INLINE uint64_t Hash() const {
+    const uint64_t envelope = uint64_t{static_cast<uint32_t>(source)} << 32 | static_cast<uint32_t>(tag);
+    return (KeyOf(comm) + (LoadAcquire(handle_removals) << 48)) * kGoldenRatio + envelope;
+  }
+};
+
 template <class CallMpi>
-int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, const int* flag,
-             const MPI_Message* message, MPI_Status* wanted, CallMpi call_mpi) {
+__attribute__((noinline)) int RunTimedProbe(const Intercepted& mpi, Caller caller, ProbeArguments probe,
+                                            MPI_Status* wanted, CallMpi call_mpi) {
   CallScope scope(mpi.function, caller);
   if (!scope) return call_mpi(wanted);
   const StatusOrOwn status(wanted);
   Operation operation;
-  operation.On(comm);
-  SetPeer(operation, source, tag);
+  operation.On(probe.comm);
+  SetPeer(operation, probe.source, probe.tag);
   operation.source = operation.envelope.peer;
   operation.source_tag = operation.envelope.tag;
-  operation.CheckEnvelope(Operation::kSource, source, tag);
+  operation.CheckEnvelope(Operation::kSource, probe.source, probe.tag);
   if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
   scope.BeginPoll(operation.envelope);
   NoteWaitCondition(scope, operation);
   const int result = call_mpi(status.get());
-  const bool found = result == MPI_SUCCESS && (flag == nullptr || *flag != 0);
+  const bool found = result == MPI_SUCCESS && (probe.flag == nullptr || *probe.flag != 0);
   scope.EndPoll(result, found);
-  if (found && message != nullptr) {
+  if (!found && result == MPI_SUCCESS) RepeatedPoll::Plan(mpi, caller, probe.Hash(), scope);
+  if (found && probe.message != nullptr) {
     CountReceivedMessage(scope.thread(), operation, status.get());
-    RememberMessage(*message, operation.communicator, *status.get());
+    RememberMessage(*probe.message, operation.communicator, *status.get());
   }
   operation.Release();
   return result;
+}
+
+template <class CallMpi>
+RANKSCOPE_INLINE int RunProbe(const Intercepted& mpi, Caller caller, ProbeArguments probe, MPI_Status* wanted,
+                              CallMpi call_mpi) {
+  const RepeatedPoll poll(mpi, caller, probe.Hash());
+  if (!poll) return RunTimedProbe(mpi, caller, probe, wanted, call_mpi);
+  MPI_Status own;
+  MPI_Status* status = wanted == MPI_STATUS_IGNORE ? &own : wanted;
+  const int result = call_mpi(status);
+  if (__builtin_expect(result == MPI_SUCCESS && *probe.flag == 0, true)) return poll.End(), MPI_SUCCESS;
+  poll.Undo();
+  return RunTimedProbe(mpi, caller, probe, status, [result](MPI_Status*) { return result; });
 }
 
 }  // namespace
@@ -234,7 +325,7 @@ int Waitall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index,
             MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginWait();
+  call.BeginWait(false);
   const int result = mpi.Call(count, handles, index, call.statuses());
   call.End(result);
   return call.CompleteOne(result, index);
@@ -243,41 +334,37 @@ int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted) {
   RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginWait();
+  call.BeginWait(false);
   const int result = mpi.Call(count, handles, done, indices, call.statuses());
   call.End(result);
   return call.CompleteSome(result, done, indices);
 }
 
 int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted) {
-  RequestCall call(mpi, caller, 1, handle, wanted);
-  call.BeginPoll(flag);
-  const int result = mpi.Call(handle, flag, call.statuses());
-  return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
+  const auto call_mpi = [=, &mpi](MPI_Status* status) { return mpi.Call(handle, flag, status); };
+  return RunTest(mpi, caller, {1, handle, flag, wanted}, call_mpi, kCompleteAll);
 }
 
 int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
             MPI_Status* wanted) {
-  RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll(flag);
-  const int result = mpi.Call(count, handles, flag, call.statuses());
-  return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
+  const auto call_mpi = [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, flag, statuses); };
+  return RunTest(mpi, caller, {count, handles, flag, wanted}, call_mpi, kCompleteAll);
 }
 
 int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index, int* flag,
             MPI_Status* wanted) {
-  RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll(flag);
-  const int result = mpi.Call(count, handles, index, flag, call.statuses());
-  return call.EndPoll(result, flag) ? call.CompleteOne(result, index) : result;
+  return RunTest(
+      mpi, caller, {count, handles, flag, wanted},
+      [=, &mpi](MPI_Status* status) { return mpi.Call(count, handles, index, flag, status); },
+      [index](RequestCall& call, int result) { return call.CompleteOne(result, index); });
 }
 
 int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted) {
-  RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginPoll(done);
-  const int result = mpi.Call(count, handles, done, indices, call.statuses());
-  return call.EndPoll(result, done) ? call.CompleteSome(result, done, indices) : result;
+  return RunTest(
+      mpi, caller, {count, handles, done, wanted},
+      [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, done, indices, statuses); },
+      [=](RequestCall& call, int result) { return call.CompleteSome(result, done, indices); });
 }
 
 int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
@@ -328,26 +415,28 @@ int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
 }
 
 int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
-  return RunProbe(mpi, caller, source, tag, comm, nullptr, nullptr, wanted,
-                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, status); });
+  return RunTimedProbe(mpi, caller, {source, tag, comm, nullptr, nullptr}, wanted,
+                       [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, status); });
 }
 
 int Iprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
            MPI_Status* wanted) {
-  return RunProbe(mpi, caller, source, tag, comm, flag, nullptr, wanted,
-                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, status); });
+  return RunProbe(mpi, caller, {source, tag, comm, flag, nullptr}, wanted,
+                  [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, status); });
 }
 
 int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Message* message,
            MPI_Status* wanted) {
-  return RunProbe(mpi, caller, source, tag, comm, nullptr, message, wanted,
-                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, message, status); });
+  return RunTimedProbe(
+      mpi, caller, {source, tag, comm, nullptr, message}, wanted,
+      [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, message, status); });
 }
 
 int Improbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
             MPI_Message* message, MPI_Status* wanted) {
-  return RunProbe(mpi, caller, source, tag, comm, flag, message, wanted,
-                  [&](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, message, status); });
+  return RunProbe(mpi, caller, {source, tag, comm, flag, message}, wanted, [=, &mpi](MPI_Status* status) {
+    return mpi.Call(source, tag, comm, flag, message, status);
+  });
 }
 
 }  // namespace rankscope::probe::mpi

@@ -62,6 +62,7 @@ Request* NewRequest(uint64_t key) {
 
 void SetActive(Request& request, bool active) {
   request.active = active;
+  SetMark(request, 0);
   const bool unready = active && SendsPartitions(request.operation);
   if (unready) request.unready = request.operation.partitions;
   format::ListedRequest* listed = ListingOf(request);
@@ -83,10 +84,13 @@ void MarkReady(Thread& thread, Request& request, int partitions) {
   if (format::ListedRequest* listed = ListingOf(request)) listed->wait_condition.flags &= ~format::kUnready;
 }
 
-bool MarkAwaited(const Request& request, uint64_t call_id) {
+bool SetMark(const Request& request, uint64_t call_id) {
   format::ListedRequest* listed = ListingOf(request);
-  if (listed != nullptr) listed->wait_condition.call = call_id;
-  return listed != nullptr;
+  if (listed == nullptr) return false;
+  uint64_t& shared = request_table.shared_mark;
+  if (shared != 0 && listed->wait_condition.call == shared) shared = 0;
+  listed->wait_condition.call = call_id;
+  return true;
 }
 
 void TrackRequest(MPI_Request handle, const format::Call& call, const Operation& operation, bool persistent) {

@@ -24,6 +24,8 @@ struct RequestTable {
   Mutex mutex;  // Taken only when threads may call MPI at once.
   Map<Request*> newest;
   uint64_t clock;  // The newest request's serial.
+  // For awaited_requests.h. It becomes 0 when a request that has this mark changes.
+  uint64_t shared_mark;
 };
 
 extern RequestTable request_table;
@@ -54,8 +56,8 @@ RANKSCOPE_INLINE Request* FindRequest(MPI_Request handle, uint64_t clock) {
 void SetActive(Request& request, bool active);
 // Call it before the library is told. Any thread may.
 void MarkReady(Thread& thread, Request& request, int partitions);
-// False if it is not listed.
-bool MarkAwaited(const Request& request, uint64_t call_id);
+// Notes which call waits for it. False if it is not listed.
+bool SetMark(const Request& request, uint64_t call_id);
 void ForgetRequest(Request& request);
 
 }  // namespace rankscope::probe::mpi

@@ -50,7 +50,7 @@ RANKSCOPE_INLINE void NoteWaitCondition(const CallScope& scope, const Operation&
 // is taken to be still under way.
 RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const Operation& operation,
                                            const MPI_Status* status) {
-  if (!ReceivesMessage(operation)) return;
+  if (!ReceivesMessage(operation) || operation.was_probed) return;
   int32_t source = operation.source;
   int32_t tag = operation.source_tag;
   if (status != nullptr && operation.kind == Operation::kPointToPoint) {

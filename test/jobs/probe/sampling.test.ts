@@ -83,6 +83,15 @@ describe('budgets', () => {
     assert.ok(recording.snapshot.cut >= 4);
   });
 
+  it("shares a process's bytes among its busy sites, and keeps the first calls of each whole", async () => {
+    const { recording } = await recordProgram(OPEN_MPI, 1, 'probe/many_busy_sites.c');
+    const sent = await capturesOf(recording, { direction: 'send' });
+    // Each site's own allowance alone would keep 256.
+    assert.ok(sent.length < 20 * 64, `${sent.length} kept`);
+    assert.ok(sent.every(({ size, capturedSize }) => size === capturedSize));
+    assert.equal(sent.filter(({ values }) => values[0] <= 10).length, 20 * 10);
+  });
+
   it('loses nothing under full capture', async () => {
     const { recording } = await busy(10_000, 1, '--capture', 'full');
     const numbers = (await inputs(recording, 1)).map(({ values }) => values[0]);

@@ -62,6 +62,15 @@ for (const mpi of BOTH_MPIS) {
       }
     });
 
+    it('finds whose NaN it was in a large reduction that is not kept', () => {
+      const source = 'reductions/large_nan.c';
+      const findings = reductionFindings(record(mpi.launch(2, compile(source, mpi))).directory);
+      for (const marker of ['BLOCKING', 'NONBLOCKING', 'IN_NO_RESULT']) {
+        const message = /from rank 1, in element 4321 of the 1,234th call/;
+        assertFinding(atLine(findings, source, `/* ${marker} */`), ['reduction-nan', 'error', [1]], message);
+      }
+    });
+
     describe('with default capture', () => {
       let directory, findings;
       const at = (marker) => atLine(findings, FAULTS, `/* ${marker} */`);

@@ -1,0 +1,44 @@
+// Polls in tight loops, in which a message to itself arrives after another number of polls each time. Prints
+// how many polls of each function it made.
+#include <mpi.h>
+#include <stdio.h>
+
+enum { ROUNDS = 70 };
+static long polls;
+static int received;
+
+// Sends the round's message once it has been polled for often enough.
+static int goes_on(int round, int* count, int found) {
+  if (!found && ++*count == 300 + round) MPI_Bsend(&round, 1, MPI_INT, 0, round, MPI_COMM_SELF);
+  polls += !found;
+  return !found;
+}
+
+#define POLL(name, post, poll, finish)                                                 \
+  polls = 0;                                                                           \
+  for (int round = 0; round < ROUNDS; round++) {                                       \
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};                    \
+    if (post) MPI_Irecv(&received, 1, MPI_INT, 0, round, MPI_COMM_SELF, &requests[1]); \
+    for (int count = 0, found = 0; goes_on(round, &count, found);) poll;               \
+    finish;                                                                            \
+    if (received != round) MPI_Abort(MPI_COMM_WORLD, 1);                               \
+  }                                                                                    \
+  printf("%s %ld\n", name, polls)
+
+int main(int argc, char** argv) {
+  static char room[1 << 16];
+  int indices[2];
+  MPI_Status statuses[2];
+  MPI_Message message;
+  MPI_Init(&argc, &argv);
+  MPI_Buffer_attach(room, sizeof room);
+  POLL("MPI_Test", 1, MPI_Test(&requests[1], &found, MPI_STATUS_IGNORE), );
+  POLL("MPI_Testall", 1, MPI_Testall(2, requests, &found, statuses), );
+  POLL("MPI_Testany", 1, MPI_Testany(2, requests, indices, &found, MPI_STATUS_IGNORE), );
+  POLL("MPI_Testsome", 1, MPI_Testsome(2, requests, &found, indices, statuses), );
+  POLL("MPI_Iprobe", 0, MPI_Iprobe(0, round, MPI_COMM_SELF, &found, statuses),
+       MPI_Recv(&received, 1, MPI_INT, 0, statuses[0].MPI_TAG, MPI_COMM_SELF, MPI_STATUS_IGNORE));
+  POLL("MPI_Improbe", 0, MPI_Improbe(0, round, MPI_COMM_SELF, &found, &message, MPI_STATUS_IGNORE),
+       MPI_Mrecv(&received, 1, MPI_INT, &message, MPI_STATUS_IGNORE));
+  return MPI_Finalize();
+}
