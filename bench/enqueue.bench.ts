@@ -4,8 +4,7 @@ import { type Benchmark, CLI, interleave, median, run } from './measure';
 
 const ROUNDS = 7;
 const WORKS = ['Enqueue of an empty kernel', 'The same with an event, and its release'];
-const MAX_NANOSECONDS = 1000;
-const MAX_SHARE = 0.05;
+const MAX_NANOSECONDS = 500;
 
 /** The time that the OpenCL layer adds to an enqueue on the default device. */
 export const measure: Benchmark = async (scratch) => {
@@ -26,7 +25,7 @@ export const measure: Benchmark = async (scratch) => {
     return {
       what,
       value: `bare ${bare.toFixed(0)} ns; added ${added.toFixed(0)} ns`,
-      target: { text: '1 µs or 5%', met: added <= Math.max(MAX_NANOSECONDS, MAX_SHARE * bare) },
+      target: { text: `${MAX_NANOSECONDS} ns`, met: added <= MAX_NANOSECONDS },
     };
   });
 };

@@ -63,7 +63,7 @@ export class ObjectRegistry {
       const count = `${sampled ? 'At least ' : ''}${countOf(created, `more ${kind}`)}`;
       const from = site ? ` from ${site.call} at ${placeOf(site)}` : '';
       const living = `${sampled && alive > 0 ? 'about ' : ''}${formatCount(alive)} alive`;
-      return `${count}${from} (${living}) counted but not listed: the recording's room for objects is used up.`;
+      return `${count}${from} (${living}) counted but not listed, to save time and disk space.`;
     });
     if (this.unreadable > 0) {
       omissions.push(`${countOf(this.unreadable, 'damaged OpenCL record')} could not be read.`);

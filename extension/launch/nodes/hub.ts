@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync } from 'node:fs';
+import { closeSync, type FSWatcher, watch } from 'node:fs';
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { hostname, tmpdir } from 'node:os';
@@ -18,6 +18,8 @@ import { RemoteExecServer } from './remote-exec-server';
 import { createLinkServer, join, readHello } from './wire';
 
 const TICK_MILLISECONDS = 100;
+/** A job on one node pays for each tick. A marker file wakes the hub at once, unless another node has written it. */
+const TICK_WITHOUT_RELAYS_MILLISECONDS = 1000;
 /** After the job ends: how long to wait for a quiet relay, with and without a connection, and for all relays. */
 const DRAIN_SECONDS = { connected: 5, gone: 1, all: 30 };
 const SHARED_FILES = [WATCH_REQUESTS_FILE, 'opencl-requests'];
@@ -119,9 +121,16 @@ export class Hub {
   }
 
   private async poll(): Promise<void> {
+    let isWoken = false;
+    const watcher = watchFolder(this.directory, () => {
+      isWoken = true;
+      if (!this.hasRelays) this.wake();
+    });
     while (this.expectsRecords()) {
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, TICK_MILLISECONDS);
+        const isQuiet = watcher !== undefined && !isWoken && !this.hasRelays;
+        isWoken = false;
+        const timer = setTimeout(resolve, isQuiet ? TICK_WITHOUT_RELAYS_MILLISECONDS : TICK_MILLISECONDS);
         this.wake = () => {
           clearTimeout(timer);
           resolve();
@@ -132,6 +141,7 @@ export class Hub {
       // After a full disk or a transient network file system error, the next tick tries again.
       await this.syncFiles().catch(() => undefined);
     }
+    watcher?.close();
   }
 
   private expectsRecords(): boolean {
@@ -270,5 +280,14 @@ export class Hub {
       ...cluster,
     });
     this.written = { text, time: Date.now() };
+  }
+}
+
+/** Undefined where the user has no inotify instance left. */
+function watchFolder(folder: string, onChange: () => void): FSWatcher | undefined {
+  try {
+    return watch(folder, onChange).on('error', onChange);
+  } catch {
+    return undefined;
   }
 }

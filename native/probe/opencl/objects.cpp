@@ -15,7 +15,13 @@ constexpr const char* kKindNames[] = {"platform", "device",  "context", "queue",
 constexpr uint32_t kExactChanges = 256;
 constexpr uint64_t kSampleMilliseconds = 500;
 
-// Counts the objects of one kind and site that were created after the space for metadata records ran out.
+// A site that has released this many events, and holds few, is a loop that makes one for each command.
+// Listing them would take longer than the commands.
+constexpr uint64_t kListedReleases = 2048;
+constexpr uint64_t kFewEvents = 64;
+
+// Counts the objects of one kind and site that are not listed: the events of such a loop, and all that are
+// created after the space for metadata records has run out.
 struct Tally {
   Kind kind;
   uint32_t site;
@@ -23,6 +29,8 @@ struct Tally {
   uint64_t alive;
   uint64_t next_report;
   Tally* next;
+  uint64_t listed_alive;
+  uint64_t listed_releases;
 };
 
 struct Object {
@@ -31,6 +39,7 @@ struct Object {
   Object* parent;
   Object** devices;  // Ends with a null.
   Tally* tally;      // Set if the object is not listed.
+  Tally* listed_in;  // Set for an event that is.
   Object* next_sampled;
   uint64_t reported_at;
   uint32_t references;  // The program's.
@@ -106,19 +115,27 @@ void Report(Tally& tally) {
       .Number("alive", static_cast<int64_t>(tally.alive));
   if (!exiting) metadata.Flag("sampled", true);
   metadata.Write();
-  // Report at growing intervals, since space has run out.
+  // At growing intervals, since space or time is short.
   tally.next_report = tally.created + tally.created / 8 + 1;
 }
 
-Tally* CountUnlisted(const Creation& creation) {
+Tally* TallyOf(const Creation& creation) {
   Tally** entry = tally_index.Insert(uint64_t{creation.site} << 8 | static_cast<uint8_t>(creation.kind));
   if (entry == nullptr) return nullptr;
   if (*entry == nullptr) {
     if ((*entry = Allocate<Tally>()) == nullptr) return nullptr;
-    **entry = {creation.kind, creation.site, 0, 0, 0, tallies};
+    **entry = {creation.kind, creation.site, 0, 0, 0, tallies, 0, 0};
     tallies = *entry;
   }
-  Tally& tally = **entry;
+  return *entry;
+}
+
+bool IsEventLoop(const Tally& tally) {
+  return tally.listed_releases >= kListedReleases && tally.listed_alive + tally.alive < kFewEvents &&
+         !process.full_capture;
+}
+
+Tally* CountUnlisted(Tally& tally) {
   ++tally.created;
   ++tally.alive;
   if (tally.created >= tally.next_report || exiting) Report(tally);
@@ -157,6 +174,10 @@ bool IsUnreachable(const Object& object) { return object.references == 0 && obje
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain from an image to its platform.
 void Destroy(Object* object, uint32_t site) {
+  if (Tally* tally = object->listed_in) {
+    --tally->listed_alive;
+    ++tally->listed_releases;
+  }
   if (object->tally == nullptr) {
     MetadataRecord metadata("opencl.destroyed");
     AddId(metadata, "id", *object).Number("site", site).Number("time", Microseconds()).Write();
@@ -192,7 +213,9 @@ __attribute__((destructor)) void ReportFinalCounts() {
   if (!IsRecording() || (this_thread != nullptr && this_thread->active_stack != 0)) return;
   const Lock lock(mutex);
   exiting = true;
-  for (Tally* tally = tallies; tally != nullptr; tally = tally->next) Report(*tally);
+  for (Tally* tally = tallies; tally != nullptr; tally = tally->next) {
+    if (tally->created > 0) Report(*tally);
+  }
   for (Object* object = sampled_objects; object != nullptr; object = object->next_sampled) {
     if (!object->destroyed) ReportReferences(*object);
   }
@@ -232,10 +255,13 @@ void NoteCreated(const Creation& creation, MetadataRecord& metadata) {
   if (const void** by_id = IsMemory(creation.kind) ? memory_by_id.Insert(object.id) : nullptr)
     *by_id = creation.handle;
 
-  if (!creation.permanent && !HasRoomFor(creation.kind)) {
-    object.tally = CountUnlisted(creation);
+  Tally* events = creation.kind == Kind::kEvent ? TallyOf(creation) : nullptr;
+  if ((events != nullptr && IsEventLoop(*events)) || (!creation.permanent && !HasRoomFor(creation.kind))) {
+    if (Tally* tally = events != nullptr ? events : TallyOf(creation)) object.tally = CountUnlisted(*tally);
     return;
   }
+  object.listed_in = events;
+  if (events != nullptr) ++events->listed_alive;
   AddId(metadata, "id", object).Text("kind", NameOf(creation.kind)).Hex("handle", handle);
   if (object.parent != nullptr) AddId(metadata, "parent", *object.parent);
   metadata.Number("site", creation.site).Number("time", Microseconds()).Write();

@@ -177,7 +177,7 @@ describe('the OpenCL layer', () => {
   });
 
   it('follows threads', () => {
-    const job = observe('events.c', { args: ['4', '1000'] });
+    const job = observe('events.c', { args: ['4', '1000'], flags: ['--capture', 'full'] });
     const queues = job.objects.filter(({ kind }) => kind === 'queue');
     const counts = queues.map(({ id }) => {
       const events = job.allAt('EVENT').filter(({ parent }) => parent === id);
@@ -188,18 +188,22 @@ describe('the OpenCL layer', () => {
     assert.match(rankscope(['objects', job.directory]).stdout, /1,000 events +10 alive +events\.c:\d+/);
   });
 
-  it('counts the events that it has no room to list, says so, and still lists other objects', () => {
-    const job = observe('events.c', { args: ['1', '10000'], flags: ['--budget', '2'] });
-    const listed = job.allAt('EVENT');
-    const { stderr } = rankscope(['objects', job.directory]);
-    const [, more, alive] =
-      /Rank 0: ([\d,]+) more events from clEnqueueMarkerWithWaitList at events\.c:\d+ \((\d+) alive\)/.exec(
-        stderr,
-      ) ?? assert.fail(stderr);
-    assert.equal(listed.length + Number(more.replace(',', '')), 10_000);
-    assert.equal(listed.filter((event) => event.alive).length + Number(alive), 100);
-    assert.equal(job.at('AFTERWARDS').kind, 'buffer');
-  });
+  for (const [why, flags] of [
+    ['it has no room to list', ['--capture', 'full', '--budget', '2']],
+    ['a loop releases at once', []],
+  ] as const)
+    it(`counts the events that ${why}, says so, and still lists other objects`, () => {
+      const job = observe('events.c', { args: ['1', '10000'], flags });
+      const listed = job.allAt('EVENT');
+      const { stderr } = rankscope(['objects', job.directory]);
+      const [, more, alive] =
+        /Rank 0: ([\d,]+) more events from clEnqueueMarkerWithWaitList at events\.c:\d+ \((\d+) alive\)/.exec(
+          stderr,
+        ) ?? assert.fail(stderr);
+      assert.equal(listed.length + Number(more.replace(',', '')), 10_000);
+      assert.equal(listed.filter((event) => event.alive).length + Number(alive), 100);
+      assert.equal(job.at('AFTERWARDS').kind, 'buffer');
+    });
 
   it('sees a program that opens the loader itself, again, and a second loader too', () => {
     const system = execFileSync('cc', ['-print-file-name=libOpenCL.so.1'], { encoding: 'utf8' }).trim();

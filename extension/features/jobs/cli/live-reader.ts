@@ -105,7 +105,7 @@ export class LiveReader {
         if (!reported.has(deadlock.member)) this.onDeadlock(deadlock, recording);
       reported = new Set(standing.map(({ member }) => member));
       await (this.stalls ??= new StallNotices(recording, this.checks)).update();
-      if (pace.affordsChecks(recording.snapshot) && !ended.signal.aborted) this.checkMeanwhile(recording);
+      if (pace.areChecksDue(recording.snapshot) && !ended.signal.aborted) this.checkMeanwhile(recording);
     }
   }
 }

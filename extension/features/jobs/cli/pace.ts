@@ -7,11 +7,8 @@ const MAX_PAUSE_MS = 1250;
 /** On a full node, the processor time of the reader comes out of the job's. */
 const SHARE_OF_A_CORE = 0.005;
 const PAUSE_PER_AGE = 0.2;
-/**
- * A job that fills the cores is checked while it runs only from this age on. Before that, compiling the
- * checks would take too much of its processor time.
- */
-const CHECKS_AFTER_MS = 30_000;
+/** A job that fills the cores is checked only this often: enough to keep ahead of the disk budget, and leave little for the end. */
+const CHECKS_EVERY_MS = 30_000;
 
 /**
  * Chooses the pause between reads of a running job. A job that makes no progress is read most often: that
@@ -21,14 +18,19 @@ export class Pace {
   private readonly began = performance.now();
   private used = process.cpuUsage();
   private progress = 0;
+  private checkedAt = 0;
 
   /** In milliseconds. */
   private get age(): number {
     return performance.now() - this.began;
   }
 
-  affordsChecks(snapshot: JobSnapshot): boolean {
-    return snapshot.processes.length < availableParallelism() || this.age > CHECKS_AFTER_MS;
+  /** If so, the caller runs them. */
+  areChecksDue(snapshot: JobSnapshot): boolean {
+    const hasSpareCore = snapshot.processes.length < availableParallelism();
+    if (!hasSpareCore && this.age - this.checkedAt < CHECKS_EVERY_MS) return false;
+    this.checkedAt = this.age;
+    return true;
   }
 
   pauseAfter(snapshot: JobSnapshot | undefined): number {

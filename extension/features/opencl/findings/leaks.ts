@@ -67,6 +67,8 @@ function heldBy({ registry }: OpenClProcess): Held[] {
     }
   };
   visit(registry.roots);
-  for (const { kind, site, alive } of registry.unlisted) heldAt(kind, site).count += alive;
+  // A count that is not final, as after `_exit`, includes the few objects that were in use at the time.
+  for (const { kind, site, alive, sampled } of registry.unlisted)
+    if (!sampled || alive >= MANY) heldAt(kind, site).count += alive;
   return [...bySite.values()];
 }
