@@ -26,6 +26,8 @@ export interface Finding {
   readonly stacks?: readonly RankStack[];
   /** Its ranks left the job early, and its message says where the others wait for them. */
   readonly explainsHang?: true;
+  /** Its call reads or writes outside the memory that it was given, which explains much of what follows. */
+  readonly overruns?: true;
   /** Lines to show under the message and the stacks, such as a build log. */
   readonly details?: readonly string[];
 }

@@ -13,8 +13,37 @@ export interface ProgramTypes {
   structsNear(site: CallSite, size: number): Promise<readonly UnitStructs[]>;
   /** The program's own structs and unions, those of the same compilation units first. */
   list(site: CallSite): Promise<readonly ProgramType[]>;
+  /** The arguments of a call as its source has them. Empty where the source cannot be read or is ambiguous. */
+  argumentsOf(site: CallSite): Promise<readonly WrittenArgument[]>;
+  /** What one of those arguments passes, if it is a variable or a part of one. */
+  declarationOf(site: CallSite, position: number): Promise<DeclaredArgument | null>;
+  /** Keeps the answers of those two in the recording. Call it after a series of them. */
+  save(): Promise<void>;
   /** Why some types are missing, each as a cause and its remedy. */
   readonly problems: readonly string[];
+}
+
+export interface WrittenArgument {
+  /** `counts`, `grid->starts[…]`; in Fortran in lower case. Empty for any other expression. */
+  readonly name: string;
+  /** Its value, if it is a plain integer literal. */
+  readonly literal?: number;
+}
+
+/** The memory whose address an argument passes. In Fortran every argument passes one. */
+export interface DeclaredArgument {
+  readonly name: string;
+  readonly declaredAt: SourceLocation | null;
+  /** The type, or for an array that of one element. */
+  readonly element: Layout;
+  /** At most this many bytes are there. Null if that is not known. */
+  readonly bytes: number | null;
+  /** A pointer that the call casts, so its memory may hold another type. */
+  readonly isCast: boolean;
+  /** A parameter or a member of a common block, which other procedures may declare otherwise. */
+  readonly isShared: boolean;
+  /** False if optimised code may have merged the call with another, whose arguments these are not. */
+  readonly isPassed: boolean;
 }
 
 export interface UnitStructs {

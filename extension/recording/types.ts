@@ -8,12 +8,18 @@ import type { Layout } from '../core/layout';
 import { Pacer } from '../core/pacer';
 import type {
   BufferOrigin,
+  DeclaredArgument,
   OriginOptions,
   ProgramType,
   ProgramTypes,
   UnitStructs,
+  WrittenArgument,
 } from '../core/program-types';
+import type { CodeAddress } from '../core/source';
+import { isFortran } from '../layout/variables/declaration-text';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
+import { spellPath } from './debug-info/call-arguments';
+import { declarationOf, declaredBuffer } from './debug-info/declared-argument';
 import { findVariables } from './debug-info/find-variables';
 import { FortranCallLines } from './debug-info/fortran/call-lines';
 import { locationOf } from './debug-info/library-code';
@@ -28,6 +34,11 @@ const MAX_KEPT_PER_UNIT = 100;
 const MAX_UNITS = 4;
 
 type Shape = Omit<BufferOrigin, 'address'>;
+
+/** The frame that makes the call, if it is the user's own. */
+function callingFrameOf({ frames: [frame], stack: [innermost] }: CallSite): CodeAddress | undefined {
+  return innermost?.location && !innermost.library ? frame : undefined;
+}
 
 /** Reads variables and types from the job's binaries, and keeps in the recording whatever it read. */
 export class TypeStore implements ProgramTypes {
@@ -103,6 +114,26 @@ export class TypeStore implements ProgramTypes {
     });
   }
 
+  argumentsOf(site: CallSite): Promise<readonly WrittenArgument[]> {
+    return this.mutex(async () => {
+      const frame = callingFrameOf(site);
+      if (!frame) return [];
+      const { list, isFortran: fortran } = await this.moduleOf(frame).argumentsAt(frame.offset, site.call);
+      return list.map(({ path: steps, literal }) => ({ name: spellPath(steps, fortran), literal }));
+    });
+  }
+
+  declarationOf(site: CallSite, position: number): Promise<DeclaredArgument | null> {
+    return this.mutex(async () => {
+      const frame = callingFrameOf(site);
+      return frame ? declarationOf(this.moduleOf(frame), frame.offset, site.call, position) : null;
+    });
+  }
+
+  save(): Promise<void> {
+    return this.mutex(() => this.table.save());
+  }
+
   private offer(module: ModuleInfo, { id, name, size, declaredAt }: NamedType): ProgramType {
     const layout = (): Promise<Layout | null> =>
       this.exclusively(async () => ((await module.load(id)) ? module.types.layoutOf(id) : null));
@@ -129,6 +160,12 @@ export class TypeStore implements ProgramTypes {
     if (!parsed.success) return null;
     const record = parsed.output;
     const variables = await findVariables(record, site, (identity) => this.moduleOf(identity));
+    const frame = callingFrameOf(site);
+    const isNamed = variables.some(
+      ({ depth, mention, overlaid }) => depth === 0 && mention !== 'absent' && !overlaid,
+    );
+    if (frame && !isNamed && isFortran(site.location?.file ?? ''))
+      variables.unshift(...(await declaredBuffer(this.moduleOf(frame), site, record.direction, datatype)));
     if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
     const count = Number.isSafeInteger(record.count) && record.count >= 0 ? record.count : null;
     return { site, direction: record.direction, datatype, count, variables };

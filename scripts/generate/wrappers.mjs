@@ -30,6 +30,7 @@ function collective(operation, pattern, receiveAt, ...traits) {
 export const MPI_WRAPPERS = {
   // How a call starts its operation
   ...each('Blocking Receiving ByHand', (call) => call),
+  Checked: (check, call) => call,
   Nonblocking: adding(NONBLOCKING),
   ...each('Persistent PersistentWithInfo', adding({ form: 'persistent' })),
 
@@ -108,7 +109,10 @@ export const MPI_WRAPPERS = {
   EndingWrite: fileAccess('write'),
   OpeningFile: { family: 'file', makesCommunicator: true },
   AskingFile: { family: 'file', isQuery: true },
-  ...each('ClosingFile UsingFile UsingFileCollectively', { family: 'file' }),
+  ...each('ClosingFile UsingFile UsingFileCollectively SettingView', { family: 'file' }),
+
+  // Calls that the probe only checks
+  ...each('Local MakingGroup FreeingGroup', {}),
 
   // Calls that the host only counts
   Query: { isQuery: true },

@@ -22,7 +22,7 @@ export function withoutConsequences(findings: readonly Finding[]): Finding[] {
     ({ kind, severity }) => kind === 'collective-mismatch' && severity === 'error',
   );
   const spoiled = findings
-    .filter(({ kind }) => EXPLAINS_WRONG_RESULT.includes(kind))
+    .filter(({ kind, overruns }) => overruns ?? EXPLAINS_WRONG_RESULT.includes(kind))
     .flatMap(({ locations }) => locations);
   return findings
     .filter((finding) => !followsFromLeaving(finding, findings))

@@ -1,8 +1,11 @@
 import type { FeatureChecks } from '../../core/checks/check';
 import { perLaunch } from '../../core/checks/per-launch';
+import { checkDeclarations } from './arguments/declarations';
+import { checkDisplacements } from './arguments/far-displacements';
 import { checkLayouts } from './layouts/layout-mismatch';
 import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
+import { checkSharedArguments } from './shared-arguments';
 import { checkSignedness } from './signedness';
 import { checkUnfinished } from './unfinished';
 import { checkWindowBounds } from './window-bounds';
@@ -28,6 +31,9 @@ export const MISUSE_CHECKS: FeatureChecks = {
     'messages and collectives': checkMatchedCalls,
     'unfinished work': checkUnfinished,
     'buffer layouts': checkLayouts,
+    'argument types': checkDeclarations,
+    displacements: checkDisplacements,
+    'arguments that ranks must agree on': checkSharedArguments,
     'signed and unsigned datatypes': checkSignedness,
   }),
 };

@@ -3,7 +3,7 @@ import type { Finding, FindingKind, Severity } from '../../core/finding';
 import { nameRanks } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
 import { moduleOf, ownPathOf } from '../../core/sites';
-import { distinctLocations } from '../../core/source';
+import { distinctLocations, type SourceLocation } from '../../core/source';
 import { type RankCall, stacksOf } from '../../core/stack';
 
 export interface Occurrence {
@@ -14,6 +14,9 @@ export interface Occurrence {
   readonly ranks: readonly number[];
   /** The call of each rank, where they do not all make the first site's. */
   readonly calls?: readonly RankCall[];
+  /** A line that is no call's, such as a declaration. */
+  readonly related?: SourceLocation | null;
+  readonly overruns?: Finding['overruns'];
   /** Tells apart the faults of one kind at the same sites. */
   readonly variant?: string;
   /** Builds the message. It is called for the first occurrence only, with the ranks of all occurrences. */
@@ -35,7 +38,8 @@ export class FindingCollector {
   }
 
   get findings(): Finding[] {
-    return [...this.groups.values()].map(({ first: { kind, severity, sites, calls, describe }, ranks }) => {
+    return [...this.groups.values()].map(({ first, ranks }) => {
+      const { kind, severity, sites, calls, related, overruns, describe } = first;
       const sorted = [...ranks].sort((a, b) => a - b);
       return {
         kind,
@@ -43,10 +47,13 @@ export class FindingCollector {
         ranks: sorted,
         message: describe(sorted),
         // If the first site has no source line, a related site must not take its place.
-        locations: sites[0]?.location ? distinctLocations(sites.map(({ location }) => location)) : [],
+        locations: sites[0]?.location
+          ? distinctLocations([...sites.map(({ location }) => location), related])
+          : [],
         module: moduleOf(sites[0]),
         stacks: stacksOf(calls ?? sorted.map((rank) => ({ rank, site: sites[0] }))),
         siteKey: sites[0]?.key,
+        ...(overruns && { overruns }),
       };
     });
   }

@@ -2,12 +2,13 @@ import * as v from 'valibot';
 import type { CallSite } from '../../core/call-site';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
-import { isInInstalledLibrary, ownFramesOf } from '../../core/sites';
+import { isInInstalledLibrary, isInScript, ownFramesOf } from '../../core/sites';
 import { baseName, callAt } from '../../core/wording';
 import { alsoOn, FindingCollector } from './finding-collector';
 import { newRecords } from './new-records';
 import { PROBLEMS } from './problems';
 import { nameOf } from './signatures';
+import { explainUnwaited } from './unwaited-requests';
 
 const REPORT = v.object({
   site: v.number(),
@@ -20,6 +21,8 @@ const REPORT = v.object({
 
 /** Libraries keep a few communicators and datatypes to the end. More may grow with the job. */
 const KEPT_BY_LIBRARIES = 8;
+/** Scripts leave these to a garbage collector that does not free them. */
+const KEPT_BY_SCRIPTS = ['group', 'persistent request'];
 
 /** Makes findings of the misuse that the probe detected within one process. */
 export const checkProbeReports: Check = (recording) => {
@@ -33,16 +36,17 @@ export const checkProbeReports: Check = (recording) => {
   };
 };
 
-function add(
-  { rank, metadata }: Process,
-  report: v.InferOutput<typeof REPORT>,
-  collector: FindingCollector,
-): void {
+function add(process: Process, report: v.InferOutput<typeof REPORT>, collector: FindingCollector): void {
+  const { rank, metadata } = process;
   const problem = PROBLEMS.get(report.problem);
   const site = metadata.site(report.site);
-  if (!problem || !site) return;
-  if (report.problem === 'leak' && report.value <= KEPT_BY_LIBRARIES && isInInstalledLibrary(site)) return;
   const other = metadata.site(report.other);
+  const unwaited = site && explainUnwaited(process, { ...report, site, other });
+  if (unwaited) collector.add(unwaited);
+  if (!problem || !site) return;
+  const mayKeep =
+    isInInstalledLibrary(site) || (isInScript(site) && KEPT_BY_SCRIPTS.includes(report.subject));
+  if (report.problem === 'leak' && report.value <= KEPT_BY_LIBRARIES && mayKeep) return;
   const isLibrarys = report.problem === 'modified' && other && areInOneLibraryCall(site, other);
   const blame = isLibrarys
     ? ` Both calls are inside ${baseName(site.frames[0]?.module ?? '')}, so the fault is that library's.`

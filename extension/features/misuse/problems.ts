@@ -56,6 +56,69 @@ export const PROBLEMS = new Map<string, Problem>(
     ),
     'false-assertion': invalid(({ other }) => `asserts MPI_MODE_NOPRECEDE, but has to complete ${other}.`),
 
+    'out-of-range': invalid(
+      ({ subject, value, limit }) =>
+        `has ${subject} ${value}, but ${limit > 0 ? `only 0 to ${limit - 1} exist` : 'there is none'}.`,
+    ),
+    'group-rank': invalid(
+      ({ value, limit }) =>
+        `names rank ${value}, but the group ${limit === 0 ? 'is empty' : `has only ${limit === 1 ? 'rank 0' : `ranks 0 to ${limit - 1}`}`}.`,
+    ),
+    'repeated-rank': invalid(({ value }) => `names rank ${value} twice.`),
+    'zero-stride': invalid(() => 'has a range of ranks with stride 0.'),
+    'not-a-subgroup': invalid(
+      ({ value }) => `has a group with world rank ${value}, which is not in its communicator.`,
+    ),
+    color: invalid(({ value }) => `has color ${value}. To leave a rank out, pass MPI_UNDEFINED.`),
+    'wrong-communicator': invalid(({ subject }) => `needs ${subject}, and is given the other kind.`),
+    'no-topology': invalid(({ subject }) => `has a communicator without a ${subject}topology.`),
+    'too-many-ranks': invalid(
+      ({ subject, value, limit }) =>
+        `asks for a ${subject} of ${countOf(value, 'process', 'processes')}, but the communicator has only ${formatCount(limit)}.`,
+    ),
+    'off-grid': invalid(
+      ({ value, limit }) => `has coordinate ${value} in a dimension of length ${limit} that is not periodic.`,
+    ),
+    'falling-index': invalid(
+      ({ value, limit }) =>
+        `has ${value} after ${limit} in its index, which must be the running total of the nodes' degrees.`,
+    ),
+    indivisible: invalid(
+      ({ value, limit }) =>
+        `cannot arrange ${countOf(limit, 'process', 'processes')} in dimensions whose given lengths multiply to ` +
+        `${formatCount(value)}. Set those that it is to choose to 0.`,
+    ),
+
+    'null-file': invalid(
+      () =>
+        'has a null file: it is closed, or MPI_File_open failed. File calls return their errors and do not abort.',
+    ),
+    'access-mode': invalid(() => 'needs exactly one of MPI_MODE_RDONLY, MPI_MODE_WRONLY and MPI_MODE_RDWR.'),
+    'mode-conflict': invalid(({ subject }) => `has both ${subject}, which exclude each other.`),
+    'file-mode': invalid(
+      ({ subject, other }) => `is not allowed on a file that ${other} opened with ${subject}.`,
+    ),
+    whence: invalid(
+      ({ value }) => `has whence ${value}, which is none of MPI_SEEK_SET, MPI_SEEK_CUR and MPI_SEEK_END.`,
+    ),
+    filetype: invalid(
+      ({ value, limit }) =>
+        `has a filetype of ${countOf(value, 'byte')}, which is not made of its etype of ${formatCount(limit)}.`,
+    ),
+    'part-of-etype': invalid(
+      ({ value, limit, other }) =>
+        `moves ${countOf(value, 'byte')}, which is not a whole number of the ${limit}-byte etypes of ${other}.`,
+    ),
+    'split-open': outOfOrder(
+      ({ other }) => `comes before the end of the split collective that ${other} began.`,
+    ),
+    'no-split': outOfOrder(() => 'ends a split collective that has not begun.'),
+
+    'not-persistent': invalid(({ other }) => `starts the request of ${other}, which is not persistent.`),
+    'still-active': outOfOrder(
+      ({ other }) => `starts the request of ${other} again before a wait or test has completed it.`,
+    ),
+
     'before-init': outOfOrder(() => 'comes before MPI_Init.'),
     'second-init': outOfOrder(() => 'initialises MPI a second time.'),
     'after-finalize': outOfOrder(() => 'comes after MPI_Finalize.'),
@@ -99,7 +162,10 @@ export const PROBLEMS = new Map<string, Problem>(
     // Only a note, since a program may leave the cleanup to MPI_Finalize.
     leak: problem(
       'resource-leak',
-      ({ subject, value }) => `made ${countOf(value, subject)} that the program never freed.`,
+      ({ subject, value }) =>
+        subject === 'file'
+          ? `opened ${countOf(value, subject)} that the program never closed.`
+          : `made ${countOf(value, subject)} that the program never freed.`,
       'info',
     ),
   }),

@@ -26,7 +26,8 @@ function checkRequests({ rank, pendingRequests }: Process, collector: FindingCol
       sites: [site],
       ranks: [rank],
       describe: (ranks) =>
-        `A request of ${callAt(site)} is still active at MPI_Finalize on ${nameRanks(ranks)}. Wait for it, or cancel it and then wait.`,
+        `A request of ${callAt(site)} is still active at MPI_Finalize on ${nameRanks(ranks)}. ` +
+        'Wait for it before its handle is overwritten or goes out of scope.',
     });
   }
 }

@@ -7,7 +7,6 @@ import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
 import type { ProgramTypes } from '../../core/program-types';
 import { isInForeignCode, isInScript, lineKeyOf } from '../../core/sites';
-import { callAt } from '../../core/wording';
 import { Collectives } from './collective-mismatch';
 import { FindingCollector } from './finding-collector';
 import { checkMessage } from './message-mismatch';
@@ -149,15 +148,6 @@ export class WorldHistory {
         this.replay.complete(process.rank, operation, outcome.site);
     } else if (outcome.kind === 'cancelled') {
       if (receive) this.matcher.settle(receive, { peer: null, tag: 0 });
-    } else if (receive && !hasCalled(process, 'cancel')) {
-      this.collector.add({
-        kind: 'resource-leak',
-        severity: 'info',
-        sites: [posting.site],
-        ranks: [process.rank],
-        describe: () =>
-          `The request of ${callAt(posting.site)} is freed without a wait, so MPI never says when its buffer may be read.`,
-      });
     }
   }
 

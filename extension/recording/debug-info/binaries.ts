@@ -14,6 +14,8 @@ export interface ModuleReader {
   frame(returnAddress: number): Promise<string>;
   /** The frame's variables that are in a register, or at one of these offsets from its canonical address. */
   variables(returnAddress: number, offsets: readonly number[], bases: Bases): Promise<string>;
+  variableNamed(returnAddress: number, name: string): Promise<string>;
+  producer(returnAddress: number): Promise<string>;
   fortranCalls(returnAddress: number): Promise<string>;
   callee(returnAddress: number): Promise<string>;
   functionAt(address: number): Promise<string>;

@@ -1,7 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as v from 'valibot';
+import { groupBy } from '../../core/collections';
 import type { SourceLocation } from '../../core/source';
 import { isFortran } from '../../layout/variables/declaration-text';
+import { sourceFormOf, type Statement, statementsOf } from './fortran/statements';
 
 /** The source text of a call. Memory alone cannot tell an argument from a stale pointer, nor show a cast. */
 export const CALL_TEXT = v.object({ words: v.array(v.string()), reinterprets: v.boolean() });
@@ -18,16 +20,15 @@ const COUNT_IN_WORDS = /\/\s*sizeof\s*\(\s*(unsigned|int|long|float|double|u?int
 /** The user's source files. The last few stay split into lines, since one file may have thousands of calls. */
 export class SourceFiles {
   private readonly recent = new Map<string, readonly string[]>();
+  /** Of Fortran files, by their last lines. */
+  private readonly statements = new WeakMap<readonly string[], ReadonlyMap<number, readonly Statement[]>>();
 
   /** The combined text of the calls at these locations. Null if a source file is not on this machine. */
   async callText(places: readonly SourceLocation[]): Promise<CallText | null> {
     let text = '';
     for (const { file, line } of places) {
-      const lines = this.recent.get(file) ?? (await readLines(file));
+      const lines = await this.linesOf(file);
       if (!lines) return null;
-      this.recent.delete(file);
-      this.recent.set(file, lines);
-      for (const old of [...this.recent.keys()].slice(0, -FILES_KEPT)) this.recent.delete(old);
       text += ` ${statementAt(lines, line, isFortran(file))}`;
     }
     const casts = [...text.matchAll(POINTER_CAST)].filter(([, type = '']) => !UNTYPED.test(type));
@@ -35,6 +36,32 @@ export class SourceFiles {
       words: [...new Set(text.match(/[A-Za-z_]\w*/g))],
       reinterprets: casts.length > 0 || COUNT_IN_WORDS.test(text),
     };
+  }
+
+  /** The statement at a line, without comments and strings. `producer` tells the form of Fortran source. */
+  async statement({ file, line }: SourceLocation, producer: string): Promise<string | null> {
+    const lines = await this.linesOf(file);
+    if (!lines) return null;
+    if (!isFortran(file)) return statementAt(lines, line, false);
+    const statements =
+      this.statements.get(lines) ??
+      groupBy(statementsOf(lines, sourceFormOf(file, producer)), ({ lastLine }) => lastLine);
+    this.statements.set(lines, statements);
+    return (
+      statements
+        .get(line)
+        ?.map(({ text }) => text)
+        .join(';') ?? ''
+    );
+  }
+
+  private async linesOf(file: string): Promise<readonly string[] | undefined> {
+    const lines = this.recent.get(file) ?? (await readLines(file));
+    if (!lines) return undefined;
+    this.recent.delete(file);
+    this.recent.set(file, lines);
+    for (const old of [...this.recent.keys()].slice(0, -FILES_KEPT)) this.recent.delete(old);
+    return lines;
   }
 }
 

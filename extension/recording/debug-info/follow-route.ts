@@ -68,7 +68,7 @@ export async function followRoute(
     overlaid: cursor.overlaid,
     isGuess: cursor.isGuess,
     spellings: [cursor.spelling, ...members.flatMap((path) => /\w+/.exec(path) ?? [])],
-    isDummy: fortran && !isDirect && !cursor.through,
+    isDummy: fortran && !isDirect && !cursor.through && variable.isParameter !== false,
   };
   if (isDirect) {
     // A piece of a variable that the compiler split up says nothing about the memory next to it.

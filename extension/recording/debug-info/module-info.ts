@@ -1,18 +1,23 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
+import { isFortran } from '../../layout/variables/declaration-text';
 import { moduleKey, type Binaries, type ModuleIdentity } from './binaries';
+import { ARGUMENT, parseArguments } from './call-arguments';
 import { CALL_TEXT, SourceFiles } from './call-text';
 import type { FortranCallLines } from './fortran/call-lines';
 import { isLibraryCode, isLibrarySource } from './library-code';
 import {
   FRAME,
   NAMED_TYPES,
+  NAMED_VARIABLES,
+  PLACES,
   TYPE,
   TYPES_BY_ID,
   VARIABLE,
   VARIABLES,
   type Bases,
   type NamedType,
+  type NamedVariable,
   type TypeEntry,
   type Variable,
 } from './schemas';
@@ -32,6 +37,15 @@ const CALL_FRAME = v.object({
   variables: v.nullable(VARIABLE_KEYS),
 });
 export type CallFrame = v.InferOutput<typeof CALL_FRAME>;
+
+const CALL_ARGUMENTS = v.object({
+  list: v.array(ARGUMENT),
+  isFortran: v.boolean(),
+  /** It is Fortran, and an integer literal certainly has four bytes. */
+  hasNarrowIntegers: v.boolean(),
+});
+type CallArguments = v.InferOutput<typeof CALL_ARGUMENTS>;
+const NO_ARGUMENTS: CallArguments = { list: [], isFortran: false, hasNarrowIntegers: false };
 
 function digest(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
@@ -81,6 +95,37 @@ export class ModuleInfo {
         return found && this.keepOwn(found);
       }));
     return keys?.flatMap((key) => this.stored(`variable ${key}`, VARIABLE) ?? []) ?? [];
+  }
+
+  /** The arguments of `call`, if the statement that the address returns to is the user's and makes that call. */
+  async argumentsAt(returnAddress: number, call: string): Promise<CallArguments> {
+    const found = await this.cached(`arguments ${returnAddress} ${call}`, CALL_ARGUMENTS, async () => {
+      const { binaries, identity } = this;
+      const places = await binaries.queryQuietly(identity, PLACES, (reader) => reader.places(returnAddress));
+      const [place] = await this.fortranLines.correct({ ...identity, offset: returnAddress }, places ?? []);
+      if (!place?.file || isLibraryCode(identity.module, place)) return places && NO_ARGUMENTS;
+      const fortran = isFortran(place.file);
+      const producer =
+        (fortran
+          ? await binaries.queryQuietly(identity, v.string(), (reader) => reader.producer(returnAddress))
+          : '') ?? '';
+      const statement = await this.sources.statement(place, producer);
+      if (statement === null) return null;
+      return {
+        list: parseArguments(statement, call, fortran),
+        isFortran: fortran,
+        hasNarrowIntegers: /^GNU Fortran.* -/.test(producer) && !producer.includes('integer-8'),
+      };
+    });
+    return found ?? NO_ARGUMENTS;
+  }
+
+  async variableNamed(returnAddress: number, name: string): Promise<NamedVariable | undefined> {
+    const read = (): Promise<NamedVariable[] | null> =>
+      this.binaries.queryQuietly(this.identity, NAMED_VARIABLES, (reader) =>
+        reader.variableNamed(returnAddress, name),
+      );
+    return (await this.cached(`named ${returnAddress} ${name}`, NAMED_VARIABLES, read))?.[0];
   }
 
   async staticsAt(address: number): Promise<readonly Variable[]> {

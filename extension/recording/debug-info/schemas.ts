@@ -37,6 +37,18 @@ export const VARIABLES = v.array(
 export const VARIABLE = VARIABLES.item;
 export type Variable = v.InferOutput<typeof VARIABLES>[number];
 
+/** What a name means at a call: one variable or none. With `isThis` it is `this`, and the name may be a member's. */
+export const NAMED_VARIABLES = v.array(
+  v.object({
+    isThis: v.boolean(),
+    type: v.string(),
+    declaredAt: location,
+    isShared: v.boolean(),
+    isPassed: v.boolean(),
+  }),
+);
+export type NamedVariable = v.InferOutput<typeof NAMED_VARIABLES>[number];
+
 /** `variables` is null in a function that has many. */
 export const FRAME = v.object({
   places: PLACES,

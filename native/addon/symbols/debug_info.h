@@ -35,6 +35,7 @@ struct DebugInfo {
   std::optional<std::vector<StaticVariable>> statics;
   RangeIndex static_data;
   std::map<const void*, FunctionIndex> functions;
+  std::optional<std::map<std::string, Dwarf_Die>> fortran_modules;
 };
 
 // The source location of the call that returns to `address`, then of each call that it was inlined through.
@@ -44,6 +45,10 @@ Json PlacesOfCall(DebugInfo& info, uint64_t address);
 Json FrameOfCall(DebugInfo& info, uint64_t address);
 // Those of the variables that are in a register, or in one of these slots.
 Json VariablesInSlots(DebugInfo& info, uint64_t address, const Slots& slots);
+// The variable that a name means in the source of that call, as a list of one or none.
+Json VariableNamed(DebugInfo& info, uint64_t address, const std::string& name);
+// The compiler of that call, with its options.
+Json ProducerOfCall(DebugInfo& info, uint64_t address);
 // All calls of the function that makes that call, in the order of its code. None unless gfortran compiled it.
 Json FortranCallsAround(DebugInfo& info, uint64_t address);
 // What the call that returns to `address` calls.

@@ -32,6 +32,8 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
          InstanceMethod<&ModuleReader::QueryAt<FunctionAt>>("functionAt"),
          InstanceMethod<&ModuleReader::QueryFor<FunctionNamed>>("functionNamed"),
          InstanceMethod<&ModuleReader::Variables>("variables"),
+         InstanceMethod<&ModuleReader::Named>("variableNamed"),
+         InstanceMethod<&ModuleReader::QueryAt<ProducerOfCall>>("producer"),
          InstanceMethod<&ModuleReader::QueryAt<StaticsAt>>("statics"),
          InstanceMethod<&ModuleReader::QueryFor<TypeWithParts>>("type"),
          InstanceMethod<&ModuleReader::Types>("namedTypes"), InstanceMethod<&ModuleReader::Close>("close")});
@@ -90,6 +92,11 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
     return Query(call.Env(), [name = call[0].As<Napi::String>().Utf8Value()](DebugInfo& info) {
       return Reader(info, name);
     });
+  }
+
+  Napi::Value Named(const Napi::CallbackInfo& call) {
+    return Query(call.Env(), [address = AddressOf(call[0]), name = call[1].As<Napi::String>().Utf8Value()](
+                                 DebugInfo& info) { return VariableNamed(info, address, name); });
   }
 
   Napi::Value Types(const Napi::CallbackInfo& call) {

@@ -1,5 +1,6 @@
 #include "probe/mpi/argument_checks.h"
 
+#include "probe/mpi/array_lengths.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/plain_wrappers.h"
@@ -45,6 +46,8 @@ bool CheckSuspectArgument(uint32_t site, const Operation& operation) {
       return Reject(site, {"rank", "root", value, peers});
     case Operation::kTag:
       return Reject(site, {"tag", "", value, library.largest_tag});
+    case Operation::kTopology:
+      return Reject(site, {"no-topology"});
     case Operation::kOperator:
       return operation.largest_buffer() == 0 || CheckUnknownHandle(site, ObjectKind::kOperator, value);
     default:
@@ -106,10 +109,13 @@ void CheckConstructor(const CallScope& scope, Constructor form, bool wide, const
   if (form == Constructor::kFortranKind) return;
   const int old_type = form == Constructor::kResized ? 0 : result - 1;
   if (form != Constructor::kStruct) CheckDatatype(site, FromWord<MPI_Datatype>(arguments[old_type]));
+  // A subarray's first argument is its number of dimensions, and a distributed array's third.
+  if (form == Constructor::kDerived) NoteArrayLength(scope, static_cast<int>(arguments[result == 6 ? 0 : 2]));
   if (form == Constructor::kDerived || form == Constructor::kResized || form == Constructor::kCopy) return;
   const int64_t count = number(0);
   if (!require_natural(count, "count") || count == 0 || form == Constructor::kContiguous) return;
-  if (form == Constructor::kVector) {
+  if (form != Constructor::kVector) NoteArrayLength(scope, count);
+  if (form == Constructor::kVector || form == Constructor::kBlocks) {
     require_natural(number(1), "block length");
     return;
   }

@@ -27,6 +27,7 @@ RANKSCOPE_INLINE bool IsSuspect(const Operation& operation) {
 enum class Constructor : uint8_t {
   kContiguous,  // count
   kVector,      // count, block length
+  kBlocks,      // count, block length, displacements
   kIndexed,     // count, block lengths, displacements
   kStruct,      // Likewise, and the old types are an array.
   kDerived,     // Only the old type is checked.

@@ -2,6 +2,7 @@
 
 #include "probe/core/cuda.h"
 #include "probe/core/routes.h"
+#include "probe/mpi/far_displacements.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -69,6 +70,8 @@ int64_t ElementsOf(const Transfer& transfer) {
 void NoteBufferOrigins(CallScope& scope, const Operation& operation) {
   // A program built with -pg does not tell of its loads.
   if (scope.call().number == 1) NoteLibraryLoad();
+  CheckDisplacements(scope, operation.send, "send");
+  CheckDisplacements(scope, operation.receive, "receive");
   Note(scope, operation.send, 0, "send");
   Note(scope, operation.receive, 1, "receive");
 }

@@ -29,6 +29,8 @@ RANKSCOPE_INLINE Role Rooted(Operation& operation, int root, MPI_Comm handle) {
 inline const IntList& SourcesOf(Operation& operation, PeerSet peer_set) {
   const Communicator& comm = *operation.communicator;
   operation.among_neighbours = peer_set == kNeighbours;
+  if (peer_set == kNeighbours && comm.topology == MPI_UNDEFINED)
+    operation.MarkSuspect(Operation::kTopology, 0);
   return peer_set == kNeighbours ? comm.sources : comm.peers();
 }
 

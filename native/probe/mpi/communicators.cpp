@@ -60,8 +60,8 @@ void ReadDistributedGraph(MPI_Comm handle, Communicator& communicator) {
 }
 
 void ReadTopology(MPI_Comm handle, Communicator& communicator) {
-  int topology = MPI_UNDEFINED;
-  library.Topo_test(handle, &topology);
+  library.Topo_test(handle, &communicator.topology);
+  const int topology = communicator.topology;
   if (topology == MPI_CART) {
     ReadGrid(handle, communicator);
   } else if (topology == MPI_DIST_GRAPH) {
@@ -95,6 +95,7 @@ void ReadShape(MPI_Comm handle, Communicator& communicator) {
 void CopyShape(const Communicator& from, Communicator& to) {
   to.rank = from.rank;
   to.inter = from.inter;
+  to.topology = from.topology;
   to.members = Copy(from.members);
   to.remote_members = Copy(from.remote_members);
   to.sources = Copy(from.sources);
@@ -219,6 +220,7 @@ void AddFileCommunicator(uint64_t key, const Communicator& parent, uint64_t sequ
   if (parent.members.size < 2 || __atomic_add_fetch(&files, 1, __ATOMIC_RELAXED) > kMaxFiles) return;
   Communicator* communicator = communicators.Create();
   if (communicator == nullptr) return;
+  communicator->rank = parent.rank;
   communicator->members = Copy(parent.members);
   // Not by a count of the parent's children, since an open may fail on some members only.
   communicator->identity = Hash(Hash(parent.identity, 0), sequence);

@@ -17,6 +17,7 @@ struct Communicator : Registered {
   uint64_t collectives;
   int rank;
   bool inter;
+  int topology = MPI_UNDEFINED;
   // All in world ranks.
   IntList members;
   IntList remote_members;

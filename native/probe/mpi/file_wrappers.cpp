@@ -1,11 +1,15 @@
 // Files. Their bytes are counted and not kept. A file has a communicator of its own, which its collectives
 // name.
 
-#include "probe/mpi/plain_wrappers.h"
+#include "probe/mpi/buffer_origin.h"
+#include "probe/mpi/file_checks.h"
 #include "probe/mpi/requests.h"
 
 namespace rankscope::probe::mpi {
 namespace {
+
+// Tracing a buffer describes its datatype, and a library makes a new one for most accesses.
+constexpr uint64_t kTracedAccesses = 4;
 
 struct SplitRead {
   uint32_t site;
@@ -20,10 +24,6 @@ Envelope NextCollective(const CallScope& scope, MPI_File handle, Callers callers
   return file == nullptr ? Envelope{} : Envelope{++file->collectives, file->metadata_id};
 }
 
-int CallOnFile(const Intercepted& mpi, CallScope& scope, const Words& words, Callers callers) {
-  return CallWaiting(mpi, scope, words, NextCollective(scope, words.Get<MPI_File>(0), callers));
-}
-
 // For a call that has succeeded.
 uint64_t BytesAsked(const Words& words, bool wide, int count_position) {
   const int64_t count = words.Number(count_position, wide);
@@ -32,12 +32,44 @@ uint64_t BytesAsked(const Words& words, bool wide, int count_position) {
   return type == nullptr ? 0 : count * type->size;
 }
 
+// Begins a read or a write, and checks its arguments. The buffer comes before the count, and before that may
+// come an offset.
+void BeginAccess(CallScope& scope, const Words& words, FileCall form, bool wide, int count_position,
+                 Callers callers, bool writes) {
+  const auto handle = words.Get<MPI_File>(0);
+  const uint32_t site = scope.site().id;
+  BeginWaiting(scope, NextCollective(scope, handle, callers));
+  if (!library.usable) return;
+  if (form == FileCall::kNonblocking)
+    RequirePointer(scope, words.Get<const MPI_Request*>(count_position + 2), "request");
+  if (form == FileCall::kSplit) NoteSplitBegun(handle, site);
+  Operation operation;
+  Transfer& transfer = writes ? operation.send : operation.receive;
+  transfer.Set(words.Get<const void*>(count_position - 1), words.Number(count_position, wide),
+               words.Get<MPI_Datatype>(count_position + 1));
+  operation.Measure(false);
+  const auto offset = words.Get<MPI_Offset>(1);
+  CheckFileAccess(site, handle, count_position == 3 ? &offset : nullptr, transfer, writes);
+  if (scope.kept() && scope.call().number <= kTracedAccesses) {
+    operation.PrepareCapture();
+    NoteBufferOrigins(scope, operation);
+  }
+  operation.Release();
+}
+
+// For a call that has begun.
+int Finish(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  const int result = CallWith(mpi, words);
+  scope.End(result);
+  return result;
+}
+
 // A read stops at the end of the file, so only its status tells how much it got.
-int CallForStatus(const Intercepted& mpi, CallScope& scope, Words words, int position, Callers callers,
-                  uint64_t& bytes_read) {
+int FinishWithStatus(const Intercepted& mpi, CallScope& scope, Words words, int position,
+                     uint64_t& bytes_read) {
   const StatusOrOwn status(words.Get<MPI_Status*>(position));
   words.words[position] = reinterpret_cast<Word>(status.get());
-  const int result = CallOnFile(mpi, scope, words, callers);
+  const int result = Finish(mpi, scope, words);
   bytes_read = result == MPI_SUCCESS && status.get() != nullptr ? ReceivedBytes(*status.get()) : 0;
   return result;
 }
@@ -52,8 +84,10 @@ int OpenFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
   scope.thread().opens_file = true;
   const int result = CallCounted(mpi, scope, words, envelope);
   scope.thread().opens_file = false;
-  if (result == MPI_SUCCESS && parent != nullptr)
-    AddFileCommunicator(KeyOf(*words.Get<const MPI_File*>(4)), *parent, envelope.sequence, scope.site().id);
+  if (result != MPI_SUCCESS) return result;
+  const MPI_File handle = *words.Get<const MPI_File*>(4);
+  NoteFileOpened(handle, words.Get<int>(2), scope.site().id);
+  if (parent != nullptr) AddFileCommunicator(KeyOf(handle), *parent, envelope.sequence, scope.site().id);
   return result;
 }
 
@@ -61,21 +95,23 @@ int CloseFile(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const auto* handle = words.Get<const MPI_File*>(0);
   if (handle == nullptr || !IsRecording()) return CallCounted(mpi, scope, words);
   const Envelope envelope = NextCollective(scope, *handle);
+  NoteFileClosed(scope, *handle);
   RemoveCommunicator(KeyOf(*handle));
   return CallWaiting(mpi, scope, words, envelope);
 }
 
 int UseFileCollectively(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  return CallOnFile(mpi, scope, words, Callers::kAll);
+  return CallWaiting(mpi, scope, words, NextCollective(scope, words.Get<MPI_File>(0)));
 }
 
 int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
              int count_position, Callers callers) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
+  BeginAccess(scope, words, form, wide, count_position, callers, false);
   const int result = form == FileCall::kBlocking
-                         ? CallForStatus(mpi, scope, words, count_position + 2, callers, bytes_read)
-                         : CallOnFile(mpi, scope, words, callers);
+                         ? FinishWithStatus(mpi, scope, words, count_position + 2, bytes_read)
+                         : Finish(mpi, scope, words);
   if (result != MPI_SUCCESS) return result;
   const uint64_t size = BytesAsked(words, wide, count_position);
   if (form == FileCall::kBlocking) {
@@ -84,7 +120,9 @@ int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileC
     const Lock lock(mutex);
     if (SplitRead* read = split_reads.Insert(KeyOf(words.Get<MPI_File>(0)))) *read = {scope.site().id, size};
   } else if (const MPI_Request handle = *words.Get<const MPI_Request*>(count_position + 2);
-             !IsAlreadyComplete(handle)) {
+             IsAlreadyComplete(handle)) {
+    TrackBareRequest(handle, scope.call());
+  } else {
     Operation operation{};
     operation.kind = Operation::kFileRead;
     operation.receive.size = size;
@@ -96,7 +134,8 @@ int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileC
 int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
-  const int result = CallForStatus(mpi, scope, words, 2, Callers::kAll, bytes_read);
+  BeginWaiting(scope, NextCollective(scope, words.Get<MPI_File>(0)));
+  const int result = FinishWithStatus(mpi, scope, words, 2, bytes_read);
   const uint64_t file = KeyOf(words.Get<MPI_File>(0));
   const Lock lock(mutex);
   if (const SplitRead* read = split_reads.Find(file)) {
@@ -108,11 +147,12 @@ int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words) {
 
 int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
               int count_position, Callers callers) {
-  const auto* request = words.Get<const MPI_Request*>(count_position + 2);
-  if (form == FileCall::kNonblocking) RequirePointer(scope, request, "request");
-  const int result = CallOnFile(mpi, scope, words, callers);
-  if (!scope || result != MPI_SUCCESS) return result;
-  if (form == FileCall::kNonblocking) TrackBareRequest(*request, scope.call());
+  if (!scope) return CallWith(mpi, words);
+  BeginAccess(scope, words, form, wide, count_position, callers, true);
+  const int result = Finish(mpi, scope, words);
+  if (result != MPI_SUCCESS) return result;
+  if (form == FileCall::kNonblocking)
+    TrackBareRequest(*words.Get<const MPI_Request*>(count_position + 2), scope.call());
   scope.counter().bytes_sent += BytesAsked(words, wide, count_position);
   return result;
 }

@@ -16,7 +16,7 @@ struct Lifetime {
 
 struct Unfreed {
   uint32_t count;
-  ObjectKind kind;
+  const char* name;
 };
 
 Mutex mutex;
@@ -40,7 +40,7 @@ void NoteCreated(ObjectKind kind, uint64_t key, uint32_t site) {
   // It was freed by a way that the probe does not see.
   if (lifetime->created_at != 0) --unfreed[lifetime->created_at].count;
   *lifetime = {site, 0};
-  unfreed[site] = {unfreed[site].count + 1, kind};
+  unfreed[site] = {unfreed[site].count + 1, kNames[static_cast<int>(kind)]};
   last_site = Max(last_site, site);
 }
 
@@ -77,11 +77,17 @@ bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key) {
   return true;
 }
 
+void CountUnfreed(uint32_t site, const char* name, int change) {
+  const Lock lock(mutex);
+  unfreed[site] = {unfreed[site].count + change, name};
+  last_site = Max(last_site, site);
+}
+
 void ReportLeaks() {
   const Lock lock(mutex);
   for (uint32_t site = 1; site <= last_site; ++site) {
-    const auto [count, kind] = unfreed[site];
-    if (count > 0) RecordMisuse(site, {"leak", kNames[static_cast<int>(kind)], count});
+    const auto [count, name] = unfreed[site];
+    if (count > 0) RecordMisuse(site, {"leak", name, count});
   }
 }
 

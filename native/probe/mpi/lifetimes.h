@@ -16,6 +16,9 @@ void NoteFreed(ObjectKind kind, uint64_t key, uint32_t site);
 // For a handle that the probe does not know. Reports it and returns false if it is certainly invalid.
 bool CheckUnknownHandle(uint32_t site, ObjectKind kind, uint64_t key);
 
+// For what has no ObjectKind: `site` has made one more, or one of its is freed. `name` is a literal.
+void CountUnfreed(uint32_t site, const char* name, int change);
+
 void ReportLeaks();
 
 }  // namespace rankscope::probe::mpi

@@ -26,7 +26,16 @@ struct Operation {
   };
 
   // The first argument that is, or may be, invalid.
-  enum SuspectArgument : uint8_t { kNone, kCommunicator, kDestination, kSource, kRoot, kTag, kOperator };
+  enum SuspectArgument : uint8_t {
+    kNone,
+    kCommunicator,
+    kDestination,
+    kSource,
+    kRoot,
+    kTag,
+    kOperator,
+    kTopology
+  };
 
   Kind kind = kPointToPoint;
   SuspectArgument suspect = kNone;

@@ -7,6 +7,7 @@
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/unknown_calls.h"
+#include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 #include "probe/mpi/world.h"
 #include "probe/mpi/world_group.h"
@@ -54,13 +55,17 @@ int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, co
   return CallAtAnyTime(mpi, scope, words, envelope);
 }
 
-int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope,
-                uint64_t bytes) {
-  if (!scope) return CallWith(mpi, words);
+void BeginWaiting(CallScope& scope, const Envelope& envelope, uint64_t bytes) {
   RequireInitialized(scope);
   scope.Begin(envelope);
   scope.thread().file->header.wait_condition = {scope.call().id, bytes, format::kNoPeer,
                                                 format::kNoTag,  0,     0};
+}
+
+int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope,
+                uint64_t bytes) {
+  if (!scope) return CallWith(mpi, words);
+  BeginWaiting(scope, envelope, bytes);
   const int result = CallWith(mpi, words);
   scope.End(result);
   return result;
@@ -115,6 +120,7 @@ int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   NoteHandleRemoval();
   // Only now, since attribute callbacks free objects during the call.
   ReportLeaks();
+  ReportUnwaitedRequests();
   return result;
 }
 

@@ -47,6 +47,8 @@ int CallCounted(const Intercepted& mpi, CallScope& scope, const Words& words, co
 // event. `bytes` is how much data the call may have to move.
 int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, const Envelope& envelope,
                 uint64_t bytes = 0);
+// Its first half, for a call that is recorded.
+void BeginWaiting(CallScope& scope, const Envelope& envelope, uint64_t bytes = 0);
 
 template <int (*kBody)(const Intercepted&, CallScope&, const Words&),
           Function::Trait kGivenTrait = Function::kPlain>

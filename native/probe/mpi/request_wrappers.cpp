@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "probe/mpi/argument_checks.h"
+#include "probe/mpi/array_lengths.h"
 #include "probe/mpi/awaited_requests.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/repeated_poll.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/stages.h"
+#include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -24,6 +26,7 @@ class RequestCall {
     RequireInitialized(scope_);
     if (count > 0) RequirePointer(scope_, handles, "request");
     if (count < 0 && scope_) Report(scope_.site().id, {"negative", "count", count});
+    if (count > 1 && scope_) NoteArrayLength(scope_, count);
     if (!IsRecording() || handles == nullptr || count <= 0) return;
     const size_t size = count * (sizeof(MPI_Status) + sizeof(MPI_Request));
     void* memory = scope_ ? scope_.thread().Scratch(size) : own_memory_ = Allocate<char>(size);
@@ -95,7 +98,10 @@ class RequestCall {
   void EnterStarts() {
     for (int index = 0; scope_ && index < count_; ++index) {
       Request* request = FindIdle(index);
-      if (request == nullptr) continue;
+      if (request == nullptr) {
+        ExplainBadStart(index);
+        continue;
+      }
       EnterStart(scope_, *request, index);
       CountSentMessage(scope_.thread(), request->call, request->operation);
       if (request->call.sequence != 0) CountPersistentStart(scope_.thread(), request->call);
@@ -122,7 +128,25 @@ class RequestCall {
       EndEvents(format::EndReason::kUnfollowed);
   }
 
+  // Call it before the library, which may abort. The host knows for which calls it is allowed.
+  void NoteEndWithoutWait(const char* problem, bool frees) const {
+    const Request* request = Find(0);
+    uint32_t site =
+        request != nullptr && request->active && !request->operation.cancel_asked ? request->call.site : 0;
+    if (frees && request == nullptr && IsReal(0) && IsAlreadyComplete(before_[0]))
+      site = RemoveUnwaitedRequest(handles_);
+    const bool is_collective = request != nullptr && request->call.sequence != 0;
+    if (site != 0 && scope_) RecordMisuse(site, {problem, "", is_collective ? 1 : 0, 0, scope_.site().id});
+  }
+
  private:
+  void ExplainBadStart(int index) const {
+    const uint32_t site = scope_.site().id;
+    if (!IsReal(index)) return Report(site, {"null-handle", "request"});
+    if (const Request* request = Find(index))
+      Report(site, {request->persistent ? "still-active" : "not-persistent", "", 0, 0, request->call.site});
+  }
+
   RANKSCOPE_INLINE bool IsReal(int index) const {
     return index >= 0 && index < count_ && before_[index] != library.request_null;
   }
@@ -148,6 +172,9 @@ class RequestCall {
     Request* request = Find(index);
     Thread* thread = this_thread;
     if (request == nullptr && result == MPI_SUCCESS) NoteIfUnknown(index);
+    if (request == nullptr && IsReal(index) && IsAlreadyComplete(before_[index]) &&
+        handles_[index] == library.request_null)
+      RemoveUnwaitedRequest(handles_ + index);
     if (request == nullptr || thread == nullptr) return;
     UnmarkAwaited(*request, index);
     const bool succeeded = statuses_ != nullptr &&
@@ -394,6 +421,7 @@ int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle)
 int Cancel(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
   RequestCall call(mpi, caller, 1, handle, nullptr);
   call.Begin();
+  call.NoteEndWithoutWait("cancelled", false);
   if (Request* request = call.Find(0)) request->operation.cancel_asked = true;
   const int result = mpi.Call(handle);
   call.End(result);
@@ -403,6 +431,7 @@ int Cancel(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
 int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
   RequestCall call(mpi, caller, 1, handle, nullptr);
   call.Begin();
+  call.NoteEndWithoutWait("freed-active", true);
   const int result = mpi.Call(handle);
   call.End(result);
   if (result != MPI_SUCCESS) return result;

@@ -2,6 +2,8 @@
 
 #include "probe/core/metadata.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/lifetimes.h"
+#include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 
 namespace rankscope::probe::mpi {
@@ -9,6 +11,8 @@ namespace rankscope::probe::mpi {
 RequestTable request_table;
 
 namespace {
+
+constexpr const char* kPersistentRequest = "persistent request";
 
 Request* unused;
 uint32_t slot_count;
@@ -102,6 +106,7 @@ void TrackRequest(MPI_Request handle, const format::Call& call, const Operation&
   request->starts = 0;
   request->sampler = {};
   SetActive(*request, !persistent);
+  if (persistent) CountUnfreed(call.site, kPersistentRequest, 1);
   if (library.threads_overlap || request->next == nullptr || IsAlreadyComplete(handle)) return;
   // The handle's last request was ended by a way that the probe does not see.
   EndEvents(format::EndReason::kUnfollowed);
@@ -109,7 +114,8 @@ void TrackRequest(MPI_Request handle, const format::Call& call, const Operation&
 }
 
 void TrackBareRequest(MPI_Request handle, const format::Call& call) {
-  if (!IsAlreadyComplete(handle)) TrackRequest(handle, call, Operation{}, false);
+  if (IsAlreadyComplete(handle)) return AddUnwaitedRequest(call.site, nullptr);
+  TrackRequest(handle, call, Operation{}, false);
 }
 
 void ChangeHandle(Request& request, MPI_Request handle) {
@@ -124,6 +130,7 @@ void ChangeHandle(Request& request, MPI_Request handle) {
 
 void ForgetRequest(Request& request) {
   SetActive(request, false);
+  if (request.persistent) CountUnfreed(request.call.site, kPersistentRequest, -1);
   request.operation.Release();
   const Lock lock(request_table.mutex, library.threads_overlap);
   Unlink(request);

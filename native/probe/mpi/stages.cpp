@@ -4,6 +4,7 @@
 
 #include "probe/core/metadata.h"
 #include "probe/mpi/argument_checks.h"
+#include "probe/mpi/array_lengths.h"
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/message_screen.h"
@@ -11,6 +12,7 @@
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
+#include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
@@ -32,6 +34,7 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   if (operation.send.used || operation.receive.used) KeepSiteCounts(scope.thread(), scope.call());
   operation.PrepareCapture();
   NoteBufferOrigins(scope, operation);
+  NoteArraysOfCollective(scope, operation);
   NoteNumpyArrays(scope, operation);
 }
 
@@ -193,8 +196,13 @@ void EnterNonblocking(CallScope& scope, Operation& operation) {
 }
 
 int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const MPI_Request* handle) {
-  if (result != MPI_SUCCESS || IsAlreadyComplete(*handle))
+  if (result != MPI_SUCCESS) return LeaveBlocking(scope, operation, result, nullptr);
+  if (IsAlreadyComplete(*handle)) {
+    const bool does_nothing =
+        operation.kind != Operation::kCollective && !operation.sends && !operation.receives;
+    AddUnwaitedRequest(does_nothing ? 0 : scope.site().id, handle);
     return LeaveBlocking(scope, operation, result, nullptr);
+  }
   scope.End(result);
   Accept(scope.thread(), scope.call(), scope.counter(), operation);
   TrackRequest(*handle, scope.call(), operation, false);

@@ -28,6 +28,23 @@ describe('a crash', () => {
     for (const other of [at('collective-mismatch', 20), { ...at('opencl-error', 9), ranks: [1] }])
       assert.deepEqual(withCausesJoined([crash, other]), [crash, other]);
   });
+
+  const overrun = (line, rank = 1) => ({ ...at('layout-mismatch', line), ranks: [rank], overruns: true });
+
+  it('becomes part of the overrun on its line, which also explains an overlap there', () => {
+    const joined = withCausesJoined([{ ...at('buffer-overlap', 9), ranks: [1] }, crash, overrun(9)]);
+    assert.deepEqual(
+      joined.map(({ message }) => message),
+      ['layout-mismatch. As a result: crash.'],
+    );
+  });
+
+  it('names an earlier overrun on its rank, and not one on another', () => {
+    const [named, ...others] = withCausesJoined([crash, overrun(5)]);
+    assert.match(named.message, /^crash\. Likely cause: the layout-mismatch at solver\.c:5/);
+    assert.deepEqual(others, [overrun(5)]);
+    assert.deepEqual(withCausesJoined([crash, overrun(9, 0)]), [crash, overrun(9, 0)]);
+  });
 });
 
 describe('a deadlock in a collective that does not match', () => {

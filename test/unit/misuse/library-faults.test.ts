@@ -21,8 +21,9 @@ function siteAt(line, module = SOLVER) {
   };
 }
 
-async function severitiesOf(problem, value, ...sites) {
-  const report = { site: 0, other: 1, problem, subject: 'communicator', value, limit: 0 };
+async function severitiesOf(fault, value, ...sites) {
+  const [problem, subject = 'communicator'] = fault.split(' ');
+  const report = { site: 0, other: 1, problem, subject, value, limit: 0 };
   const processes = [{ id: 0, rank: 0, metadata: { about: () => [report], site: (id) => sites[id] } }];
   const { findings } = await checkProbeReports({ snapshot: { processes } })();
   return findings.map(({ severity }) => severity);
@@ -40,5 +41,16 @@ describe('misuse inside an installed library', () => {
     assert.deepEqual(await severitiesOf('leak', 1, siteAt(3)), []);
     assert.deepEqual(await severitiesOf('leak', 100, siteAt(3)), ['info']);
     assert.deepEqual(await severitiesOf('leak', 1, siteAt(3, MPI4PY)), ['info']);
+  });
+
+  it("is no leak where a script leaves a few groups to Python's garbage collector", async () => {
+    assert.deepEqual(await severitiesOf('leak group', 2, siteAt(3, MPI4PY)), []);
+    assert.deepEqual(await severitiesOf('leak group', 100, siteAt(3, MPI4PY)), ['info']);
+  });
+
+  it('is not reported where the library leaves its own send without a wait', async () => {
+    for (const problem of ['unwaited', 'freed-active'])
+      assert.deepEqual(await severitiesOf(problem, 0, siteAt(3), siteAt(3)), []);
+    assert.deepEqual(await severitiesOf('freed-active', 0, siteAt(3, MPI4PY), siteAt(4, MPI4PY)), ['info']);
   });
 });

@@ -93,5 +93,12 @@ function findingOf({ first, ranks, variables }: MismatchGroup): Finding {
     locations: distinctLocations(places),
     stacks: stacksOf([...ranks].map((rank) => ({ rank, site: first.origin.site }))),
     siteKey: first.origin.site.key,
+    ...(overruns(first) && { overruns: true }),
   };
+}
+
+/** A datatype that is wider than the variable's elements takes more bytes than a right count of them has. */
+function overruns({ fault }: Mismatch): boolean {
+  if (fault.kind === 'field') return fault.clash.leaf.scalar.size > fault.clash.part.layout.size;
+  return fault.kind !== 'extent' || fault.record.extent > fault.element.extent;
 }
