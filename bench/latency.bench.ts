@@ -8,7 +8,9 @@ const WORKS = [
   // No call repeats the arguments of the one before, so none takes the probe's fast path.
   { work: 'ping-pong, changing tag', hasTarget: false },
   { work: 'ping-pong, through 10 frames', hasTarget: false },
+  { work: 'one-sided ping-pong', hasTarget: false },
 ];
+const THROUGH_TEN_FRAMES = 3;
 const MOST_FOR_TEN_FRAMES = 30;
 const SHARE_OF_EZTRACE = 0.2;
 
@@ -43,7 +45,7 @@ export const measure: Benchmark = async (scratch) => {
       });
     });
     const forFrames = median(
-      rounds.map(({ sampled }) => (sampled.at(-1)?.added ?? NaN) - (sampled[0]?.added ?? NaN)),
+      rounds.map(({ sampled }) => (sampled[THROUGH_TEN_FRAMES]?.added ?? NaN) - (sampled[0]?.added ?? NaN)),
     );
     figures.push({
       what: `${title} 10 frames`,

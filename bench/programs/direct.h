@@ -12,6 +12,8 @@ struct entry_points {
   __typeof__(&MPI_Send) send;
   __typeof__(&MPI_Recv) receive;
   __typeof__(&MPI_Allreduce) allreduce;
+  __typeof__(&MPI_Put) put;
+  __typeof__(&MPI_Win_flush) flush;
 };
 
 // The probe redirects the symbols of the loaded library, so dlsym would not do: the value is read from the
@@ -42,5 +44,7 @@ static const struct link_map* loaded_library(const char* name) {
 static inline struct entry_points direct_entry_points(const char* library_name) {
   const struct link_map* library = loaded_library(library_name);
   return (struct entry_points){direct_function(library, "PMPI_Send"), direct_function(library, "PMPI_Recv"),
-                               direct_function(library, "PMPI_Allreduce")};
+                               direct_function(library, "PMPI_Allreduce"),
+                               direct_function(library, "PMPI_Put"),
+                               direct_function(library, "PMPI_Win_flush")};
 }

@@ -1,6 +1,6 @@
 // Prints the nanoseconds that one 8-byte message takes one way, those of one 8-byte allreduce, and those of a
 // message whose tag keeps changing or that is sent through ten more frames, each as seen around any tool and
-// through the MPI interface.
+// through the MPI interface. The last line is for an 8-byte put and its flush.
 //
 // Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
 // So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
@@ -66,8 +66,29 @@ static double allreduce(const struct entry_points* mpi) {
   return MPI_Wtime() - start;
 }
 
+static MPI_Win window;
+static volatile long* mailbox;
+static __typeof__(&MPI_Win_flush)
+    progress;  // The library's own, so that waiting costs the same with any tool.
+
+// Each rank polls its own window for the other's put. MPICH delivers it only while its target is in MPI.
+static double one_sided_ping_pong(const struct entry_points* mpi) {
+  static long turn;
+  const double start = MPI_Wtime();
+  for (int call = 0; call < kCallsInBatch; call++) {
+    turn++;
+    if (call % 2 == rank) {
+      mpi->put(&turn, 1, MPI_LONG, 1 - rank, 0, 1, MPI_LONG, window);
+      mpi->flush(1 - rank, window);
+    } else {
+      while (*mailbox != turn) progress(rank, window);
+    }
+  }
+  return MPI_Wtime() - start;
+}
+
 static void compare(double (*work)(const struct entry_points*), const struct entry_points* direct) {
-  const struct entry_points usual = {MPI_Send, MPI_Recv, MPI_Allreduce};
+  const struct entry_points usual = {MPI_Send, MPI_Recv, MPI_Allreduce, MPI_Put, MPI_Win_flush};
   double direct_seconds = 0, usual_seconds = 0;
   work(direct);
   for (int batch = 0; batch < kBatches; batch++) {
@@ -87,5 +108,13 @@ int main(int argc, char** argv) {
   compare(allreduce, &direct);
   compare(changing_ping_pong, &direct);
   compare(deep_ping_pong, &direct);
+  MPI_Win_allocate(sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &mailbox, &window);
+  *mailbox = 0;
+  progress = direct.flush;
+  MPI_Win_lock_all(0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  compare(one_sided_ping_pong, &direct);
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
   return MPI_Finalize();
 }

@@ -72,6 +72,12 @@ export interface Call {
   readonly waitsOutsideCommunicator: boolean;
   readonly synchronisation:
     'fence' | 'post' | 'start' | 'complete' | 'wait' | 'lock' | 'unlock' | 'flush' | null;
+  /** Its buffers are the rank's own window: as sent before the call, and as received after it. */
+  readonly keepsWindow: boolean;
+  /** A one-sided access that applies an operator. */
+  readonly accumulates: boolean;
+  /** It gives the address of another rank's memory, through which the ranks may then synchronise unseen. */
+  readonly sharesMemory: boolean;
   readonly isPartitioned: boolean;
   readonly fileAccess: 'read' | 'write' | null;
   /** For the program, or inside the library for a window or a file. */
@@ -96,6 +102,9 @@ const UNKNOWN: Call = {
   needsAllRanks: false,
   waitsOutsideCommunicator: false,
   synchronisation: null,
+  keepsWindow: false,
+  accumulates: false,
+  sharesMemory: false,
   isPartitioned: false,
   fileAccess: null,
   makesCommunicator: false,
@@ -126,7 +135,17 @@ export function reductionOf(site: Named): ReductionShape | null {
   return collective?.reduces ? collective.operation : null;
 }
 
-/** One-sided and file calls, and OpenCL's rectangular and image transfers, have their bytes counted only. */
+/** A reduction or an accumulate. */
+export function reduces(site: Named): boolean {
+  return reductionOf(site) !== null || callOf(site).accumulates;
+}
+
+export function isOneSidedAccess(site: Named): boolean {
+  const { family } = callOf(site);
+  return family === 'put' || family === 'get';
+}
+
+/** File calls, and OpenCL's rectangular and image transfers, have their bytes counted only. */
 export function keepsBuffers(site: Named): boolean {
   const { send, receive } = callOf(site).buffers;
   return send !== undefined || receive !== undefined;

@@ -36,6 +36,15 @@ export interface Capture {
   readonly peer: number | null;
   readonly tag: number | null;
   readonly operator: Operator | null;
+  /** Set for a buffer of a one-sided access. */
+  readonly access?: {
+    /** The sequence number of the fence that ends its epoch; 0 if no fence does. */
+    readonly epoch: number;
+    /** In the target's units. Null unless `datatype` and `count` also describe the target's bytes. */
+    readonly displacement: number | null;
+  };
+  /** For a part of another capture, which the host has cut out: its packed bytes. */
+  readonly bytes?: Uint8Array;
   readonly inPlace: boolean;
   /** It lay in a GPU's device or managed memory. */
   readonly onDevice?: boolean;

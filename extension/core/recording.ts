@@ -1,6 +1,7 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 import type { EventPage } from './events';
 import type { JobSnapshot, Process } from './job';
+import type { OneSidedPage } from './one-sided';
 import type { ProgramTypes } from './program-types';
 import type { ProcessStacks, StackSample } from './stack-sample';
 import type { ThreadEnds, TracePage } from './trace';
@@ -30,6 +31,8 @@ export interface Recording {
   events(process: Process, position: number): Promise<EventPage>;
   /** Like `events`, with the kept calls among them and the times of both. */
   trace(process: Process, position: number, pageBytes: number): Promise<TracePage>;
+  /** Like `events`, with the records of one-sided calls among them. */
+  oneSided(process: Process, position: number, pageBytes: number): Promise<OneSidedPage>;
   threadEnds(process: Process): ThreadEnds;
   /** Makes a running job keep whole buffers at a site, or stop doing so. */
   watch(siteKey: string, watched: boolean): Promise<void>;

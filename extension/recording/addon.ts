@@ -9,7 +9,8 @@ export interface NativeReader {
   find(query: RawQuery): Promise<RawPage>;
   /** Returns how many bytes it wrote, or null for an evicted capture. */
   payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;
-  events(process: number, position: number, pageBytes: number, withCalls: boolean): Promise<RawEventPage>;
+  /** Records of the kind `also` come among the events. */
+  events(process: number, position: number, pageBytes: number, also: number): Promise<RawEventPage>;
   /** From now on, the calls of each group of sites are numbered together. */
   setCopies(process: number, copies: readonly (readonly number[])[]): Promise<void>;
   watch(process: number, sites: readonly number[], watched: boolean): Promise<void>;

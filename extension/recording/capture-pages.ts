@@ -1,3 +1,4 @@
+import { isOneSidedAccess } from '../core/calls';
 import type { Capture, CaptureBlock } from '../core/capture';
 import type { Process } from '../core/job';
 import { Pacer } from '../core/pacer';
@@ -41,12 +42,18 @@ export async function readPage(page: RawPage, ownerOf: (process: number) => Owne
   return captures;
 }
 
-export function viewInlineBytes({ [LEADING]: leading, capturedSize }: PagedCapture): DataView | undefined {
+export function viewInlineBytes({
+  [LEADING]: leading,
+  capturedSize,
+  bytes,
+}: PagedCapture): DataView | undefined {
+  if (bytes) return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   return leading?.size === capturedSize ? new DataView(leading.page, leading.start, leading.size) : undefined;
 }
 
 /** Undefined unless these bytes were read along with the capture. */
 export function copyInlineBytes(capture: PagedCapture, from: number, to: number): Uint8Array | undefined {
+  if (capture.bytes) return capture.bytes.slice(from, to);
   const leading = capture[LEADING];
   return leading && to <= leading.size
     ? new Uint8Array(leading.page.slice(leading.start + from, leading.start + to))
@@ -71,6 +78,7 @@ function toCapture(
   if (blocks.length > 0 && blockBytes !== raw.size) return undefined;
   const undividedCount = datatype.size === 0 ? 0 : Math.floor(raw.size / datatype.size);
   const array = metadata.arrays.get(raw.array);
+  const access = isOneSidedAccess(site) ? { epoch: raw.sequence, displacement: toTag(raw.tag) } : undefined;
   return {
     process,
     id: raw.id,
@@ -81,9 +89,10 @@ function toCapture(
     direction: raw.receive ? 'receive' : 'send',
     time: raw.time,
     communicator: metadata.communicators.get(raw.communicator) ?? null,
-    sequence: raw.sequence,
+    sequence: access ? 0 : raw.sequence,
     peer: toRank(raw.peer),
-    tag: toTag(raw.tag),
+    tag: access ? null : toTag(raw.tag),
+    access,
     operator: metadata.operators.get(raw.op) ?? null,
     inPlace: raw.inPlace !== 0,
     onDevice: raw.onDevice !== 0,

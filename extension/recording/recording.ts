@@ -5,6 +5,7 @@ import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
 import type { EventPage } from '../core/events';
 import type { JobDescription, JobSnapshot, Process } from '../core/job';
 import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
+import type { OneSidedPage } from '../core/one-sided';
 import { Pacer } from '../core/pacer';
 import type { Recording } from '../core/recording';
 import type { CodeRules } from '../core/source';
@@ -12,6 +13,7 @@ import type { ProcessStacks, StackSample } from '../core/stack-sample';
 import type { ThreadEnds, TracePage } from '../core/trace';
 import { messageOf, UserError } from '../core/user-error';
 import type { Deadlock, Stall } from '../core/waiting';
+import { RECORD_KIND } from '../generated/format';
 import { type NativeReader, openNativeReader, processesOf, type RawProcess, type RawQuery } from './addon';
 import { sampleLocalThreads, BlockedStateTracker, type ThreadSample } from './blocked-state';
 import { readBudget } from './budget';
@@ -28,6 +30,7 @@ import { ProcessMetadata } from './metadata/process-metadata';
 import { SharedBlocks } from './metadata/shared-blocks';
 import { SiteTable } from './metadata/site-table';
 import { NodeView } from './nodes/node-view';
+import { readOneSided } from './one-sided';
 import { snapshotProcess } from './process-snapshot';
 import { StackSamples } from './stack-samples/stack-samples';
 import { SymbolStore } from './symbols';
@@ -184,7 +187,7 @@ class FolderRecording implements Recording {
     return this.exclusively(async () => {
       const metadata = this.followed.get(id)?.metadata;
       return metadata
-        ? readEvents(await this.reader.events(id, position, EVENT_PAGE_BYTES, false), metadata)
+        ? readEvents(await this.reader.events(id, position, EVENT_PAGE_BYTES, RECORD_KIND.event), metadata)
         : { events: [], next: position, more: false };
     });
   }
@@ -192,7 +195,18 @@ class FolderRecording implements Recording {
   trace({ id }: Process, position: number, pageBytes: number): Promise<TracePage> {
     return this.exclusively(async () => {
       const { raw, metadata } = this.known(id);
-      return readTrace(await this.reader.events(id, position, pageBytes, true), raw, metadata);
+      return readTrace(await this.reader.events(id, position, pageBytes, RECORD_KIND.call), raw, metadata);
+    });
+  }
+
+  oneSided({ id }: Process, position: number, pageBytes: number): Promise<OneSidedPage> {
+    return this.exclusively(async () => {
+      const { raw, metadata } = this.known(id);
+      return readOneSided(
+        await this.reader.events(id, position, pageBytes, RECORD_KIND.oneSided),
+        raw,
+        metadata,
+      );
     });
   }
 

@@ -104,7 +104,7 @@ struct Block {
 
 // ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
 
-enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kEvent = 3, kSiteCounts = 4 };
+enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kEvent = 3, kSiteCounts = 4, kOneSided = 8 };
 
 struct RecordHeader {
   uint64_t size;  // With this header.

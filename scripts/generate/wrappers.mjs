@@ -8,6 +8,15 @@ const NONBLOCKING = { form: 'nonblocking' };
 const send = { family: 'send', buffers: { send: 0 } };
 const receive = { family: 'receive', buffers: { receive: 0 } };
 
+const ACCESS_BUFFERS = {
+  kPut: { send: 0 },
+  kGet: { receive: 0 },
+  kAccumulate: { send: 0 },
+  kGetAccumulate: { send: 0, receive: 3 },
+  kFetchAndOp: { send: 0, receive: 1 },
+  kCompareAndSwap: { send: 0, receive: 2 },
+};
+
 function fileAccess(direction) {
   return (form) => ({ family: 'file', fileAccess: direction, ...(form === 'kNonblocking' && NONBLOCKING) });
 }
@@ -94,13 +103,20 @@ export const MPI_WRAPPERS = {
 
   // One-sided communication and files
   CreatingWindow: { family: 'window', makesCommunicator: true },
-  FreeingWindow: { family: 'window' },
+  FreeingWindow: { family: 'window', keepsWindow: true },
+  SharingMemory: { sharesMemory: true },
   Synchronising: (kind) => ({
     family: 'window',
-    synchronisation: kind.slice(1).replace(/All$/, '').toLowerCase(),
+    synchronisation: kind
+      .slice(1)
+      .replace(/(All|Local)$/, '')
+      .toLowerCase(),
+    ...(/Fence|Post|Wait|Unlock/.test(kind) && { keepsWindow: true }),
   }),
   ...each('Accessing AccessingByRequest', (access) => ({
     family: access === 'kPut' || access === 'kAccumulate' ? 'put' : 'get',
+    buffers: ACCESS_BUFFERS[access],
+    ...(/Accumulate|AndOp/.test(access) && { accumulates: true }),
     ...NONBLOCKING,
   })),
   Reading: fileAccess('read'),
@@ -116,7 +132,7 @@ export const MPI_WRAPPERS = {
 
   // Calls that the host only counts
   Query: { isQuery: true },
-  ...each('Counted Enqueuing RequestFree FreeingCommunicator NamingCommunicator', {}),
+  ...each('Counted SyncingMemory Enqueuing RequestFree FreeingCommunicator NamingCommunicator', {}),
   ...each('CreatingDatatype CommittingDatatype FreeingDatatype NamingDatatype', {}),
   ...each('CreatingKeyval CreatingErrorHandler TakingCallbacks CreatingOperator FreeingOperator', {}),
 };

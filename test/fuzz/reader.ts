@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { RECORD_KIND } from '../../extension/generated/format';
 import { readCaptures } from '../../extension/generated/rows';
 import { openNativeReader } from '../../extension/recording/addon';
 import { Specimen } from './seeds';
@@ -32,7 +33,7 @@ export async function readAll(directory, random) {
       assert.ok((size ?? 0) <= room.length);
     }
     for (let position = 0, more = true; more;) {
-      const events = await reader.events(process, position, 1 << 16, true).catch(refused);
+      const events = await reader.events(process, position, 1 << 16, RECORD_KIND.call).catch(refused);
       more = events?.more;
       assert.ok(!more || events.next > position, 'the events do not advance');
       position = events?.next;

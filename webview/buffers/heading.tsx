@@ -17,6 +17,7 @@ import { request, HistoryUnitContext } from './api';
 export type Choose = (change: BufferChoice) => void;
 
 const DIRECTION_LABELS = { send: 'Sent', receive: 'Received' };
+const WINDOW_LABELS = { send: 'Window before', receive: 'Window after' };
 
 interface SiteBarProps {
   site: ShownSite;
@@ -26,7 +27,10 @@ interface SiteBarProps {
 
 export function SiteBar({ site, choose, onFindNaN }: SiteBarProps): VNode {
   const { location } = site;
-  const directions = site.directions.map((value) => ({ value, label: DIRECTION_LABELS[value] }));
+  const directions = site.directions.map((value) => ({
+    value,
+    label: (site.isWindow ? WINDOW_LABELS : DIRECTION_LABELS)[value],
+  }));
   return (
     <Toolbar label="Buffer">
       <Dropdown

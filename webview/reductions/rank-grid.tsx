@@ -106,6 +106,12 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
             ))}
           </tr>
         </thead>
+        <tbody>
+          {total(
+            'Window before',
+            columns.map(({ before }) => before),
+          )}
+        </tbody>
         {block(
           'Input',
           rows.filter(({ contributes }) => contributes),

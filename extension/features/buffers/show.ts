@@ -54,7 +54,9 @@ export async function showSite(
   const seriesIn = (direction: Direction): Series => ({ siteKey, process: process.id, direction });
   const latest = await Promise.all(DIRECTIONS.map((direction) => latestIn(recording, seriesIn(direction))));
   const directions = DIRECTIONS.filter((_, index) => latest[index]);
-  const direction = directions.find((one) => one === choice.direction) ?? directions[0] ?? 'send';
+  const isWindow = callOf(use.site).keepsWindow;
+  const direction =
+    directions.find((one) => one === choice.direction) ?? directions.at(isWindow ? -1 : 0) ?? 'send';
   const place =
     (await placeFor(cache, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
   return {
@@ -63,6 +65,7 @@ export async function showSite(
     location: use.site.location,
     watched: recording.isWatched(siteKey),
     isMpi: callOf(use.site).library === 'mpi',
+    isWindow,
     processes: use.processes.map((one) => ({ value: one.id, label: rankLabel(one) })),
     process: process.id,
     directions,

@@ -48,6 +48,8 @@ export interface ShownSite {
   readonly watched: boolean;
   /** The site is an MPI call, so the job's messages can be searched for NaN. */
   readonly isMpi?: boolean;
+  /** Its buffers are the rank's window, before and after the call. */
+  readonly isWindow?: boolean;
   readonly processes: readonly Labelled<number>[];
   readonly process: number;
   readonly directions: readonly Direction[];

@@ -1,5 +1,5 @@
 import type { CallSite } from '../../core/call-site';
-import { keepsBuffers } from '../../core/calls';
+import { callOf, keepsBuffers } from '../../core/calls';
 import type { JobSnapshot, Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import { namePaths } from '../../core/path-names';
@@ -35,7 +35,7 @@ export function siteUses({ processes }: JobSnapshot): SiteUse[] {
 }
 
 export function hasBuffers({ site, bytes }: SiteUse): boolean {
-  return bytes > 0 && keepsBuffers(site);
+  return callOf(site).keepsWindow || (bytes > 0 && keepsBuffers(site));
 }
 
 export function labelSites(uses: readonly SiteUse[]): Labelled<string>[] {

@@ -1,3 +1,4 @@
+import { callOf } from '../../core/calls';
 import { isLeftOnDevice, LEFT_ON_DEVICE, type Capture } from '../../core/capture';
 import { typeNameOf } from '../../core/layout';
 import { countOf, formatBytes, formatCount } from '../../core/wording';
@@ -18,10 +19,21 @@ export function describeContents(
   return describeView(view) + (holder ? ` in ${holder}` : '');
 }
 
+/** `sent`, or `window before the call:`. */
+export function describeDirection({ site, direction }: Capture): string {
+  if (callOf(site).keepsWindow) return `window ${direction === 'send' ? 'before' : 'after'} the call:`;
+  return direction === 'send' ? 'sent' : 'received';
+}
+
 /** `to rank 1, tag 7`; empty for a call with no peer. */
-export function describePeer({ peer, tag, direction, sequence }: Capture): string {
+export function describePeer({ peer, tag, direction, sequence, access }: Capture): string {
   const role = sequence > 0 ? 'root' : direction === 'send' ? 'to rank' : 'from rank';
-  return [peer === null ? '' : `${role} ${peer}`, tag === null ? '' : `tag ${tag}`]
+  const displacement = access?.displacement ?? null;
+  return [
+    peer === null ? '' : `${role} ${peer}`,
+    tag === null ? '' : `tag ${tag}`,
+    displacement === null ? '' : `displacement ${formatCount(displacement)}`,
+  ]
     .filter(Boolean)
     .join(', ');
 }

@@ -1,2 +1,4 @@
 export { MISUSE_CHECKS } from './checks';
+export { alsoOn, FindingCollector, type Occurrence } from './finding-collector';
+export { newRecords } from './new-records';
 export { PROBLEMS } from './problems';

@@ -1,5 +1,5 @@
 import type { CallSite } from '../../core/call-site';
-import { reductionOf } from '../../core/calls';
+import { reduces } from '../../core/calls';
 import { memoized } from '../../core/collections';
 import type { Operator } from '../../core/handles';
 import type { JobSnapshot, Process } from '../../core/job';
@@ -9,7 +9,7 @@ import { placeOf } from '../../core/wording';
 export const reductionSites = memoized(({ processes }: JobSnapshot): readonly CallSite[] => {
   const sites = new Map<string, CallSite>();
   for (const process of processes) for (const { site } of process.sites) sites.set(site.key, site);
-  return [...sites.values()].filter((site) => reductionOf(site) !== null);
+  return [...sites.values()].filter(reduces);
 });
 
 /** `MPI_Allreduce at solver.c:9`. Call numbers go by path, so with a process that has several, it says which. */

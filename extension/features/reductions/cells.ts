@@ -83,6 +83,8 @@ export interface Chunk extends CellType {
   readonly first: number;
   readonly end: number;
   readonly rows: readonly Row[];
+  /** For accumulates: what the window held, which comes before the first group's inputs. */
+  readonly before?: Row;
   /**
    * Makes the operation for one group's inputs. Null for a user-defined operator that was not replayed, and where
    * MPI defines no result.
@@ -108,7 +110,7 @@ export async function readChunk(
   // promise.
   const none = new Cells(cell, first, NOTHING);
   const reading: Promise<unknown>[] = [];
-  const rows = reduction.members.map((member) => {
+  const rowOf = (member: Member): Row => {
     const row = { member, input: none, result: none };
     const read = (side: 'input' | 'result', capture: Capture | null, origin: number): void => {
       const from = Math.max(first, origin);
@@ -124,10 +126,12 @@ export async function readChunk(
     read('input', member.send, 0);
     read('result', origin === null ? null : member.receive, (origin ?? 0) * perElement);
     return row;
-  });
+  };
+  const rows = reduction.members.map(rowOf);
+  const before = reduction.window?.before ? rowOf(reduction.window.before) : undefined;
   if (reading.length > 0) await Promise.all(reading);
   const { createOperation, replayFailed } = await operationsOf(recording, reduction, type);
-  return { element, cell, perElement, reduction, first, end, rows, createOperation, replayFailed };
+  return { element, cell, perElement, reduction, first, end, rows, before, createOperation, replayFailed };
 }
 
 async function operationsOf(
@@ -135,7 +139,8 @@ async function operationsOf(
   reduction: Reduction,
   { element, cell }: CellType,
 ): Promise<Pick<Chunk, 'createOperation' | 'replayFailed'>> {
-  const operator = reduction.conflict ? null : reduction.capture.operator;
+  const operator =
+    reduction.conflict || reduction.window?.before === null ? null : reduction.capture.operator;
   if (operator?.kind === 'user') return replayOf(recording, reduction, cell);
   const createOperation = operator && operandOf(element) && operationFor(operator.name, cell);
   return { createOperation, replayFailed: false };

@@ -20,6 +20,7 @@ export function foldCell(
       continue;
     if (fold?.group !== share.group) {
       const sources = rows.filter(({ member }) => member.group === share.group);
+      if (chunk.before) sources.unshift(chunk.before);
       fold = { group: share.group, sources, operation: createOperation(cell, share.group), accepted: 0 };
     }
     for (; fold.accepted < share.inputs; fold.accepted++) {

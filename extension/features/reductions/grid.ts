@@ -16,6 +16,8 @@ export interface Grid {
 export interface GridColumn {
   readonly cell: number;
   readonly label: string;
+  /** For accumulates: what the window held. */
+  readonly before: string | null;
   readonly expected: string | null;
   readonly outOfRange: string | null;
 }
@@ -81,7 +83,8 @@ export function gridOf(chunk: Chunk, shown: readonly Row[] = chunk.rows): Grid {
     columns: folds.map(({ cell, expectations }) => {
       const last = [...expectations.values()].at(-1);
       const expected = expectedByRank ? null : format(last?.value);
-      return { cell, label: nameCell(chunk, cell), expected, outOfRange: last?.outOfRange ?? null };
+      const before = format(chunk.before?.input.at(cell));
+      return { cell, label: nameCell(chunk, cell), before, expected, outOfRange: last?.outOfRange ?? null };
     }),
     rows: shown.map((row) => {
       const { rank, localRank, contributes, share } = row.member;
@@ -96,7 +99,9 @@ export function gridOf(chunk: Chunk, shown: readonly Row[] = chunk.rows): Grid {
  */
 export function foldSteps(chunk: Chunk, cell: number, shown: readonly Row[]): FoldStep[] {
   const operations = [0, 1].map((group) => chunk.createOperation?.(cell, group));
-  const accepted = [0, 0];
+  const before = chunk.before?.input.at(cell);
+  if (before !== undefined) operations[0]?.accept(before);
+  const accepted = [before === undefined ? 0 : 1, 0];
   const wanted = new Set(shown);
   const steps: FoldStep[] = [];
   for (const row of chunk.rows) {

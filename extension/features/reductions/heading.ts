@@ -29,7 +29,7 @@ export interface Heading {
   readonly userOp: UserOperator | null;
 }
 
-export function headingOf({ capture, communicator, count, members, shape }: Reduction): Heading {
+export function headingOf({ capture, communicator, count, members, shape, window }: Reduction): Heading {
   const { site, operator, datatype, callNumber, time } = capture;
   const user = operator?.kind === 'user' ? operator : null;
   return {
@@ -41,8 +41,14 @@ export function headingOf({ capture, communicator, count, members, shape }: Redu
     place: pathNameIn(capture.process, site),
     callNumber,
     time,
-    communicator: withLaunch(nameCommunicator(communicator), capture.process),
-    root: shape === 'reduce' ? (members.find(({ share }) => share)?.rank ?? null) : null,
+    communicator: withLaunch(
+      window ? `the window of ${nameRanks(communicator.members)}` : nameCommunicator(communicator),
+      capture.process,
+    ),
+    root:
+      shape === 'reduce'
+        ? (members.find(({ share }) => share)?.rank ?? (window ? capture.peer : null))
+        : null,
     inPlace: members.some(({ send }) => send?.inPlace),
     userOp: user && { function: user.symbol.caller, location: user.symbol.location, commutes: user.commutes },
   };

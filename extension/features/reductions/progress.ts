@@ -32,7 +32,11 @@ export interface Progress {
 const SEQUENCE_RUN = 2 ** 31;
 
 export async function progressOf(recording: Recording, reduction: Reduction): Promise<Progress> {
-  const { members, conflict } = reduction;
+  const { members, conflict, window } = reduction;
+  if (window) {
+    const notes = [window.note ?? [], isCut(reduction) ? describeCut(reduction) : []].flat();
+    return { status: isCut(reduction) ? 'cut' : 'complete', memberStates: members.map(() => 'done'), notes };
+  }
   const waiting = new Set(members.filter((member) => isWaiting(member, reduction)));
   const memberStates: MemberState[] = [];
   for (const member of members) {

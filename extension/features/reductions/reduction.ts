@@ -20,6 +20,13 @@ export interface Reduction {
   readonly members: readonly Member[];
   /** What the members disagree on, such as `the operator`. No result is defined then. */
   readonly conflict: string | null;
+  /** Set for accumulates, whose result is a part of their target's window. */
+  readonly window?: {
+    /** Its input is what that part held before, and comes first. Null if that is not known. */
+    readonly before: Member | null;
+    /** What is not shown, and why. */
+    readonly note: string | null;
+  };
 }
 
 export interface Member {
@@ -47,8 +54,9 @@ export interface Share {
   readonly count: number;
 }
 
-/** The same for all captures of one reduction, and for no others. */
-export function reductionKey({ process, communicator, sequence }: Capture): string {
+/** The same for all captures of one collective reduction, or of one accumulate, and for no others. */
+export function reductionKey({ process, communicator, sequence, access, callId }: Capture): string {
+  if (access) return `${process.id}/${callId}`;
   return `${process.world}/${communicator?.id ?? ''}/${sequence}`;
 }
 

@@ -1,3 +1,4 @@
+import { reductionOf } from '../../core/calls';
 import type { Capture } from '../../core/capture';
 import { capturePages, PAGE_SIZE, type CaptureFilter } from '../../core/capture-pages';
 import { groupBy } from '../../core/collections';
@@ -5,6 +6,7 @@ import type { Communicator } from '../../core/handles';
 import { Pacer } from '../../core/pacer';
 import { inPages } from '../../core/rank-set';
 import type { Recording } from '../../core/recording';
+import { accumulatesOf } from './accumulates';
 import { reductionSites } from './calls';
 import { assemble, hasAllBuffers, reductionKey, type Reduction } from './reduction';
 
@@ -18,7 +20,7 @@ export interface Search extends Pick<CaptureFilter, 'sites' | 'processes' | 'sin
   readonly onProgress?: (fraction: number) => void;
 }
 
-/** Each reduction that has a matching capture, once and with all its members' captures, oldest first. */
+/** Each reduction that has a matching capture, once and with all its members' captures, oldest first. Without `sites`, no accumulates. */
 export async function* findReductions(recording: Recording, search: Search = {}): AsyncGenerator<Reduction> {
   const { processes, since, arrivals, known, pacer = new Pacer(), onProgress } = search;
   const sites = search.sites ?? siteKeys(recording);
@@ -35,6 +37,8 @@ export async function* findReductions(recording: Recording, search: Search = {})
     const batches = inPages(fresh, Math.ceil(MEMBERS_PER_BATCH / recording.snapshot.processes.length));
     for (const [index, batch] of batches.entries()) {
       for (const reduction of await complete(recording, new Map(batch), pacer)) {
+        // Accumulates from several ranks have one key.
+        if (given.has(reduction.key) || known?.has(reduction.key)) continue;
         given.add(reduction.key);
         yield reduction;
         if (pacer.due) await pacer.rest();
@@ -85,7 +89,10 @@ async function complete(
       if (pacer.due) await pacer.rest();
     }
   }
-  return [...reductions.values()];
+  const accumulates = [...groups.values()].flat().filter(({ access }) => access);
+  if (accumulates.length === 0) return [...reductions.values()];
+  const all = [...reductions.values(), ...(await accumulatesOf(recording, accumulates))];
+  return reductions.size === 0 ? all : all.sort((a, b) => a.capture.time - b.capture.time);
 }
 
 /**
@@ -111,7 +118,7 @@ async function* capturesAt(
 }
 
 function siteKeys(recording: Recording): string[] {
-  return reductionSites(recording.snapshot).map(({ key }) => key);
+  return reductionSites(recording.snapshot).flatMap((site) => (reductionOf(site) ? site.key : []));
 }
 
 function append<Item>(groups: Map<string, Item[]>, key: string, item: Item): void {

@@ -29,8 +29,7 @@ bool ReadWindow(Journal& history, const Segment& segment, const EventRequest& re
   for (; page.next + sizeof header <= start + window.size(); page.next += header.size) {
     memcpy(&header, &window[page.next - start], sizeof header);
     if (!IsValid(header, segment.end - page.next)) return false;
-    const bool is_wanted_call = request.with_calls && header.kind == format::RecordKind::kCall;
-    if (header.kind != format::RecordKind::kEvent && !is_wanted_call) continue;
+    if (header.kind != format::RecordKind::kEvent && header.kind != request.also) continue;
     const size_t before = page.records.size();
     page.records.resize(before + header.size);
     if (page.next + header.size <= start + window.size()) {

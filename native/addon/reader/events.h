@@ -17,7 +17,7 @@ struct EventPage {
 struct EventRequest {
   uint64_t position;
   uint64_t page_bytes;
-  bool with_calls;  // Include the call records, in order among the events.
+  format::RecordKind also;  // Records of this kind are included too, in order among the events.
 };
 
 // Reads a page of the communication events in `segments`, from the request's position on.

@@ -94,7 +94,8 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
   }
 
   Napi::Value Events(const Napi::CallbackInfo& info) {
-    const EventRequest request{ToCount(info[1]), ToCount(info[2]), info[3].ToBoolean()};
+    const EventRequest request{ToCount(info[1]), ToCount(info[2]),
+                               static_cast<format::RecordKind>(ToCount(info[3]))};
     auto work = [reader = reader_, process = ToCount(info[0]), request] {
       return reader->Events(process, request);
     };

@@ -132,6 +132,8 @@ Site* CreateSite(Thread& thread, const Function& function, uint32_t id) {
     return nullptr;
   }
   site->id = id;
+  site->is_local = function.is_opencl || function.trait == Function::kUsedByBindings ||
+                   function.trait == Function::kDatatypeCall;
   site->last_counter = thread.CounterFor(id, format::kNoPeer);
   site->function = *sites;
   site->next_of_function = std::exchange(site->function->all, site);

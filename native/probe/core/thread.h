@@ -23,6 +23,7 @@ struct Site {
   uintptr_t return_address;  // Of the call, past any language binding.
   uint8_t cached_paths;      // Frames that vary in size give a site many stack layouts.
   uint8_t buffers_noted[2];  // By direction, for work that is done on a site's first buffers only.
+  bool is_local;             // Its function neither communicates nor waits for another rank.
   // The rest is for site_counts.h.
   bool is_changed;
   uint16_t fast_paths;  // While it has any, `calls` rises without MarkChanged.

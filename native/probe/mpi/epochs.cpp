@@ -18,16 +18,18 @@ IntList MembersOf(MPI_Group group) {
 
 }  // namespace
 
-void EpochCounts::Post(const CallScope& scope, const Communicator& window, MPI_Group origins) {
-  const IntList peers = MembersOf(origins);
-  CountBegun(scope, window, peers, format::kPosted);
-  free(peers.items);
+const IntList& EpochCounts::Post(const CallScope& scope, const Communicator& window, MPI_Group origins) {
+  free(origins_.items);
+  origins_ = MembersOf(origins);
+  CountBegun(scope, window, origins_, format::kPosted);
+  return origins_;
 }
 
-void EpochCounts::Start(const CallScope& scope, const Communicator& window, MPI_Group targets) {
+const IntList& EpochCounts::Start(const CallScope& scope, const Communicator& window, MPI_Group targets) {
   free(targets_.items);
   targets_ = MembersOf(targets);
   CountBegun(scope, window, targets_, format::kStarted);
+  return targets_;
 }
 
 void EpochCounts::Complete(const CallScope& scope, const Communicator& window) {
@@ -50,6 +52,7 @@ void EpochCounts::Unlock(const CallScope& scope, const Communicator& window, int
 }
 
 void EpochCounts::Dispose() {
+  free(origins_.items);
   free(targets_.items);
   locks_.Clear();
 }

@@ -34,6 +34,7 @@ void AttachLibrary(void* handle, RealFunctionOf real_function) {
   RANKSCOPE_FIND(Type_get_envelope_c)
   RANKSCOPE_FIND(Type_get_contents_c)
   RANKSCOPE_FIND(Group_from_session_pset)
+  RANKSCOPE_FIND(Info_get)
 #undef RANKSCOPE_FIND
   library.request_null = MPI_REQUEST_NULL;
   library.no_op_key = KeyOf(MPI_NO_OP);

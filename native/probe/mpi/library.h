@@ -47,6 +47,8 @@ struct Library {
   int (*Type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int*, MPI_Aint*,
                              MPI_Count*, MPI_Datatype*);
   int (*Group_from_session_pset)(Session, const char*, MPI_Group*);
+  // Deprecated, so null in a library that has dropped it.
+  int (*Info_get)(MPI_Info, const char*, int, char*, int*);
 
   MPI_Request request_null;
   MPI_Request completed_requests[2];

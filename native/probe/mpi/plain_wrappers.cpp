@@ -9,6 +9,7 @@
 #include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
+#include "probe/mpi/windows.h"
 #include "probe/mpi/world.h"
 #include "probe/mpi/world_group.h"
 
@@ -112,6 +113,7 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
 }
 
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (scope) FinishWindows();
   if (scope) PostFinalize(scope);
   WorldGroup::CloseWorld();
   const int result = CallCounted(mpi, scope, words);

@@ -9,6 +9,7 @@
 #include "probe/mpi/events.h"
 #include "probe/mpi/message_screen.h"
 #include "probe/mpi/numpy_arrays.h"
+#include "probe/mpi/origin_buffers.h"
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
@@ -42,6 +43,8 @@ void StartFollowing(Thread& thread, const format::Call& call, Operation& operati
   operation.pending = nullptr;
   operation.event = PostEvent(thread, call, operation, blocks);
   if (operation.capture_limit != 0) CheckBuffers(thread, call, operation, !blocks);
+  if (operation.capture_limit != 0 && LoadAcquire(open_origin_buffers) != 0)
+    CheckAgainstOriginBuffers(call.site, operation);
   operation.followed = operation.event != 0 || operation.pending != nullptr;
 }
 
@@ -264,6 +267,7 @@ void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status)
     if (operation.cancel_asked && own && operation.kind == Operation::kPointToPoint && WasCancelled(*status))
       counter()->bytes_sent -= operation.send.size;
   }
+  if (LoadAcquire(open_origin_buffers) != 0) CompleteAccessRequest(thread, request.call.id);
   if (request.operation.followed) StopFollowing(thread, request.operation, status != nullptr, status);
   SetActive(request, false);
 }

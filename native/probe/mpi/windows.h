@@ -2,6 +2,7 @@
 
 // One-sided communication. A window has a communicator of its own, which its calls name.
 
+#include "format/one_sided.h"
 #include "probe/mpi/plain_wrappers.h"
 
 namespace rankscope::probe::mpi {
@@ -16,10 +17,11 @@ enum class Synchronisation : uint8_t {
   kLockAll,
   kUnlockAll,
   kWait,
-  kFlush
+  kFlush,
+  kFlushLocal
 };
 
-enum class Access : uint8_t { kPut, kGet, kAccumulate, kGetAccumulate, kFetchAndOp, kCompareAndSwap };
+using format::Access;
 
 // The size comes at `size_position`, if the window has one, and the displacement unit follows it.
 int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, int size_position,
@@ -27,13 +29,19 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
 int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Synchronisation kind,
                 int window_position, int target_position);
+int SyncMemory(const Intercepted& mpi, CallScope& scope, const Words& words);
 // With `wide`, its counts are MPI_Count.
 int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, Access access, bool wide,
                  bool makes_request);
 
+// At MPI_Finalize, for the windows that are not freed.
+void FinishWindows();
+
 template <int kSize, int kParent, int kResult>
 using CreatingWindow = WithWords<WithSettings<CreateWindow, kSize, kParent, kResult>>;
 using FreeingWindow = WithWords<FreeWindow>;
+using SyncingMemory = WithWords<SyncMemory>;
+using SharingMemory = Counted;
 template <Synchronisation kKind, int kWindow, int kTarget = kAbsent>
 using Synchronising = WithWords<WithSettings<Synchronise, kKind, kWindow, kTarget>>;
 template <Access kAccess, class CountType>

@@ -10,6 +10,7 @@ import { partsOf, shownColumns, type Table } from '../table';
 import {
   describeContents,
   describeCut,
+  describeDirection,
   describePeer,
   describeRemainder,
   describeSize,
@@ -26,14 +27,10 @@ export async function listingOf(
   block: number | undefined,
 ): Promise<string[]> {
   const { capture, view } = opened;
-  const { process, site, direction, callNumber, id } = capture;
+  const { process, site, callNumber, id } = capture;
   const pickled = await opened.pickled(block);
   const what = describeContents(opened, pickled);
-  const details = [
-    `${direction === 'send' ? 'sent' : 'received'} ${what}`,
-    describeSize(capture),
-    describePeer(capture),
-  ];
+  const details = [`${describeDirection(capture)} ${what}`, describeSize(capture), describePeer(capture)];
   const lines = [
     `${nameProcesses([process])}  ${site.call} at ${pathNameIn(process, site)}  call ${formatCount(callNumber)}  id ${id}`,
     `  ${details.filter(Boolean).join(', ')}`,

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { keepsBuffers, reductionOf } from '../../../core/calls';
+import { keepsBuffers, reduces } from '../../../core/calls';
 import type { JobSnapshot } from '../../../core/job';
 import { type CallNode, callTree, needsLibraries, slowestFirst } from '../call-tree';
 import type { TreeQuery, TreeRow, TreeTable } from '../protocol';
@@ -30,7 +30,7 @@ export function callTreeRows({ processes, phase }: JobSnapshot, query: TreeQuery
       rows.push({
         ...{ id, level, open, name, location, library, isCall, unmeasured, ...totals },
         siteKey: site && keepsBuffers(site) ? site.key : null,
-        isReduction: site !== undefined && reductionOf(site) !== null,
+        isReduction: site !== undefined && reduces(site),
       });
       if (open) list(node, id, level + 1);
     }

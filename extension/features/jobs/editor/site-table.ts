@@ -1,5 +1,5 @@
 import type { CallSite } from '../../../core/call-site';
-import { keepsBuffers, reductionOf } from '../../../core/calls';
+import { callOf, keepsBuffers, reduces } from '../../../core/calls';
 import type { Process } from '../../../core/job';
 import { formatProcesses } from '../../../core/launches';
 import { lineKeyOf } from '../../../core/sites';
@@ -37,8 +37,9 @@ export function siteTable(processes: readonly Process[], query: SiteQuery): Site
       ...totals,
       ranks: formatProcesses(callers),
       unmeasured: unmeasured.has(lineKeyOf(site)),
-      hasBuffers: keepsBuffers(site) && totals.bytesSent + totals.bytesReceived > 0,
-      isReduction: reductionOf(site) !== null,
+      hasBuffers:
+        callOf(site).keepsWindow || (keepsBuffers(site) && totals.bytesSent + totals.bytesReceived > 0),
+      isReduction: reduces(site),
       peerCount: peers.length,
       peers: (query.expanded.includes(site.key) ? peers : [])
         .toSorted((a, b) => b.calls - a.calls)

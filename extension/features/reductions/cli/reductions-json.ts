@@ -58,6 +58,7 @@ async function piecesOf(
       result: share?.count === 0 && share.first !== null ? [] : await valuesOf(receive),
     })),
   );
+  const before = await valuesOf(reduction.window?.before?.send ?? null);
   const variables = await Promise.all(members.map((member) => inputVariableOf(recording, member)));
   const hasFrames = hasSeveralLines(reduction);
   const foldOf = (member?: Member): Fold | undefined =>
@@ -71,6 +72,10 @@ async function piecesOf(
     const heading = { call, op, datatype, count, location, callNumber, time, communicator, root, userOp };
     yield `${JSON.stringify({ ...heading, world: worldOf(reduction.capture.process), status, notes }).slice(0, -1)},"expected":`;
     yield* arrayPieces(count === 0 ? [] : elementsOf(type, overall?.cells));
+    if (reduction.window) {
+      yield ',"window":';
+      yield* arrayPieces(before);
+    }
     yield ',"winners":';
     yield* arrayPieces(overall?.winners.length ? overall.winners : null);
     yield ',"ranks":[';

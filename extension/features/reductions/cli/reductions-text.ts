@@ -47,6 +47,10 @@ export async function describeReduction(
   const expects = rows.some((row) => row.cells.some(({ expected }) => expected !== null));
   const body = [
     ...(columns.length > 1 ? [['element', '', ...columns.map(({ label }) => label)]] : []),
+    ...summary(
+      'window',
+      columns.map(({ before }) => before),
+    ),
     ...block(
       'input',
       rows.filter(({ contributes }) => contributes),

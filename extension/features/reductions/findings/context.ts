@@ -19,9 +19,12 @@ export class FindingContext {
   readonly capture: Capture;
   readonly row: Row | undefined;
 
-  constructor(readonly evidence: Evidence) {
+  constructor(
+    readonly evidence: Evidence,
+    capture?: Capture,
+  ) {
     [this.row] = evidence.rows;
-    this.capture = (this.row && captureOf(this.row.member)) ?? evidence.chunk.reduction.capture;
+    this.capture = capture ?? (this.row && captureOf(this.row.member)) ?? evidence.chunk.reduction.capture;
   }
 
   get isUserDefined(): boolean {

@@ -18,7 +18,8 @@ export function quickCheck(chunk: Chunk): (cell: number) => boolean {
   const { reduction, createOperation, rows } = chunk;
   const { operator } = reduction.capture;
   if (!createOperation) return operator?.kind === 'user' ? (cell) => hasNoSymptom(chunk, cell) : () => false;
-  if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers) return () => false;
+  if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers || reduction.window)
+    return () => false;
   const folds = foldsOf(chunk.cell);
   const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, chunk.cell);
   folds.set(operator.name, fold);

@@ -1,0 +1,1 @@
+export { RACE_CHECKS } from './checks';
