@@ -6,7 +6,14 @@ import { UserError } from '../core/user-error';
 import { registerBuffers, registerNaN } from '../features/buffers/cli';
 import { registerDap } from '../features/debugger/cli';
 import { registerQueues, registerStacks } from '../features/hangs/cli';
-import { registerAttach, registerDoctor, registerReport, registerRun } from '../features/jobs/cli';
+import {
+  registerAttach,
+  registerDoctor,
+  registerHost,
+  registerOutput,
+  registerReport,
+  registerRun,
+} from '../features/jobs/cli';
 import { registerObjects } from '../features/opencl/cli';
 import { registerDiff, registerReductions } from '../features/reductions/cli';
 import { registerExport, registerMatrix, registerWaiting } from '../features/timeline/cli';
@@ -29,6 +36,7 @@ const program = new Command('rankscope')
 registerRun(program, CHECKS);
 registerAttach(program);
 registerReport(program, CHECKS);
+registerOutput(program);
 registerStacks(program);
 registerQueues(program);
 registerBuffers(program);
@@ -41,6 +49,7 @@ registerMatrix(program);
 registerExport(program);
 registerDoctor(program);
 registerDap(program);
+registerHost(program, CHECKS);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -29,7 +29,6 @@ export function activate(context: vscode.ExtensionContext): void {
   registerTimeline(shell);
 }
 
-/** Jobs end with the host in any case; stopping them first lets their recordings say so. */
 export async function deactivate(): Promise<void> {
-  await runner?.stopAll();
+  await runner?.stopDebuggedJobs();
 }

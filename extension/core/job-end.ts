@@ -7,6 +7,8 @@ const KEYS = new Map([
   ['SIGINT', 'Ctrl+C'],
   ['SIGQUIT', 'Ctrl+\\'],
 ]);
+/** `rankscope run` hears of a key only after the ranks have. */
+const KEY_SLACK_MILLISECONDS = 500;
 const USUAL_SENDERS = new Map([
   ['SIGKILL', ', as by a user, a batch system, or the kernel when memory runs out'],
   ['SIGTERM', ', as by a user or a batch system'],
@@ -25,8 +27,19 @@ export function explainKill(kill: OutsideKill): string {
 
 /** The kill that ended the job. A Ctrl+C after which the program finished normally does not count. */
 export function killOf({ end }: JobDescription, processes: readonly Process[]): OutsideKill | undefined {
-  const finished = end?.killed?.key && end.exitCode === 0 && !processes.some(wasCutShort);
+  const finished =
+    end?.killed?.key && end.exitCode === 0 && !processes.some(({ state }) => state === 'killed');
   return finished ? undefined : end?.killed;
+}
+
+/** Whether the process was killed, or exited with a code, after a key such as Ctrl+C. */
+export function wasInterrupted({ end, startedAt }: JobDescription, process: Process): boolean {
+  const { state, exitCode, crash, until, currentCalls } = process;
+  if (!end?.killed?.key || !(state === 'killed' || (state === 'exited' && exitCode))) return false;
+  // Of one that was killed in its own code, only the time of its last call is known.
+  if (state === 'killed' && !crash && currentCalls.length === 0) return true;
+  const endedAt = crash ? crash.unixMicroseconds / 1000 : Date.parse(startedAt) + 1000 * until;
+  return endedAt >= Date.parse(end.killed.at) - KEY_SLACK_MILLISECONDS;
 }
 
 /** Whether the process died before it finalized MPI. In a job of several ranks that is never intended. */

@@ -9,6 +9,7 @@ import {
   outlivedCommand,
   terminatedFromOutside,
   wasCutShort,
+  wasInterrupted,
 } from './job-end';
 import { aboutLaunches, type Launch, launchesOf, nameLaunches, nameProcesses } from './launches';
 import { explainCluster } from './node-gaps';
@@ -58,13 +59,16 @@ export function snapshotJob(
     // In a job that succeeded, a process that skipped its exit handlers did so by choice. But a script may
     // succeed although one of its launches was killed.
     const endedWell =
-      succeeded && !members.some(wasCutShort) && !(mpiLaunches > 1 && members.some(diedInCall));
+      succeeded &&
+      !members.some((one) => wasCutShort(one) || wasInterrupted(description, one)) &&
+      !(mpiLaunches > 1 && members.some(diedInCall));
     const launcherLost = lostLauncher(members, orphans, ({ id }) => daemons.get(id) ?? 0);
     return members.map((process): Process => ({
       ...process,
       world,
       ...(oneOfSeveral && { oneOfSeveral }),
       ...(launcherLost && { launcherLost }),
+      ...(wasInterrupted(description, process) && { interrupted: true }),
       ...(endedWell &&
         !process.silent &&
         !process.stopped &&

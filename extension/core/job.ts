@@ -51,6 +51,8 @@ export interface JobEnd {
   /** Set if the command left processes running. It lists the pids of those that were being recorded. */
   readonly outlivedBy?: readonly number[];
   readonly diskFull?: true;
+  /** How much the job wrote to its terminal, if that was RankScope's. */
+  readonly outputBytes?: number;
 }
 
 /** A signal that came from neither the job nor RankScope. What fails after it is not the job's fault. */
@@ -108,6 +110,8 @@ export interface Process {
   readonly stopped?: true;
   /** Its launcher died first, which ended the ranks. */
   readonly launcherLost?: true;
+  /** Ctrl+C ended it, so its signal or exit code is no failure. */
+  readonly interrupted?: true;
   readonly host: string;
   readonly pid: number;
   readonly executable: string;

@@ -1,7 +1,7 @@
 /** A failure that the user can mend. Its message is shown as it is, with no stack. */
 export class UserError extends Error {
   constructor(cause: string, remedy: string) {
-    super(`${cause} ${remedy}`);
+    super(remedy ? `${cause} ${remedy}` : cause);
     this.name = 'UserError';
   }
 }

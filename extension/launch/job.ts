@@ -6,6 +6,7 @@ import { messageOf, UserError } from '../core/user-error';
 import { countOf } from '../core/wording';
 import { createBudget } from '../recording/budget';
 import { reserveManifest, writeManifest } from '../recording/manifest';
+import { OutputWriter, outputShareOf } from '../recording/output-files';
 import { type EnvironmentChanges, type Place, userEnvironment } from './environment';
 import { isFolder } from './files';
 import { explainFailure, explainUnobserved } from './hints';
@@ -14,10 +15,11 @@ import { Hub } from './nodes/hub';
 import { KillWatch } from './outside-kill';
 import { replaceRecordingFolder } from './overwrite';
 import { withProbes } from './probe-environment';
+import { withRankMarks } from './rank-marks';
 import {
+  countProcesses,
   createRecordingFolder,
   explainFolderFailure,
-  hasProcesses,
   isDiskFull,
   livingProcesses,
   type RecordingFolder,
@@ -30,7 +32,7 @@ export const DEFAULT_BUDGET_MIB: Readonly<Record<CaptureMode, number>> = { sampl
 export const MAX_TIMEOUT_SECONDS = 24 * 24 * 3600;
 export const MAX_BUDGET_MIB = 2 ** 30;
 const BEFORE_STOP_MILLISECONDS = 2000;
-const EXIT_KILLED = 137;
+export const EXIT_KILLED = 137;
 const DISK_FULL = 'The disk that holds the recording is full. Free some space, or record to another disk.';
 
 export interface JobOptions {
@@ -71,7 +73,14 @@ export interface Job {
   readonly ended: Promise<JobEnd>;
   /** What the user should be told once the job has ended. */
   readonly notices: readonly string[];
-  /** Ends every process of the job. `signal` is the one from outside that asked for it. */
+  /** Ends every process of the job. */
+  stop(): Promise<JobEnd>;
+}
+
+/** A job that this process hosts, and that ends if this process does. */
+export interface OwnJob extends Job {
+  readonly terminal: PseudoTerminal | null;
+  /** `signal` is the one from outside that asked for it. */
   stop(signal?: NodeJS.Signals): Promise<JobEnd>;
   /** Notes a key such as Ctrl+C, whose signal the terminal has already sent to the job. */
   noteKey(signal: NodeJS.Signals): void;
@@ -80,7 +89,7 @@ export interface Job {
 }
 
 /** Runs a command under the probes. If it cannot start, this throws a `UserError` and leaves no recording. */
-export async function startJob(options: JobOptions): Promise<Job> {
+export async function startJob(options: JobOptions): Promise<OwnJob> {
   const {
     command,
     capture,
@@ -117,7 +126,8 @@ export async function startJob(options: JobOptions): Promise<Job> {
   try {
     hub = await Hub.open(directory, place.environment, options.networkInterface);
     await writeManifest(directory, description).catch(unwritable);
-    await createBudget(directory, budgetBytes).catch(unwritable);
+    const outputShare = streams === 'inherit' ? 0 : outputShareOf(budgetBytes);
+    await createBudget(directory, budgetBytes, outputShare).catch(unwritable);
     // Without the reserved space the job's end is still written, unless the disk is full by then.
     await reserveManifest(directory, description).catch(() => undefined);
     const settings = {
@@ -129,9 +139,20 @@ export async function startJob(options: JobOptions): Promise<Job> {
       link: await hub.start(),
     };
     const environment = await withProbes(place.environment, settings);
-    if (streams === 'inherit') openOwnStreams();
-    else terminal = new PseudoTerminal(streams.terminal);
-    const processes = await supervise(command, { cwd, environment }, folder.lock.fd, terminal?.ends.job);
+    let marked: string[] | undefined;
+    if (streams === 'inherit') {
+      openOwnStreams();
+    } else {
+      marked = await withRankMarks(command, place);
+      const log = await OutputWriter.create(directory, outputShare).catch(unwritable);
+      terminal = new PseudoTerminal(streams.terminal, log, marked !== undefined);
+    }
+    const processes = await supervise(
+      marked ?? command,
+      { cwd, environment },
+      folder.lock.fd,
+      terminal?.ends.job,
+    );
     return new RunningJob(directory, description, terminal, { folder, hub, processes, options, place });
   } catch (error) {
     terminal?.close();
@@ -141,7 +162,7 @@ export async function startJob(options: JobOptions): Promise<Job> {
   }
 }
 
-class RunningJob implements Job {
+class RunningJob implements OwnJob {
   readonly ended: Promise<JobEnd>;
   readonly notices: string[] = [];
   private reason: JobEnd['reason'] | undefined;
@@ -202,7 +223,7 @@ class RunningJob implements Job {
   private async diagnose(end: JobEnd): Promise<string[]> {
     const { options, place } = this.parts;
     if (end.diskFull) return [DISK_FULL];
-    if (!(await hasProcesses(this.directory))) return explainUnobserved(options.command, place, end);
+    if ((await countProcesses(this.directory)) === 0) return explainUnobserved(options.command, place, end);
     if (end.reason === 'exited' && end.exitCode !== 0 && !end.killed) {
       this.notices.push(...(await explainFailure(options.command, place, end)));
     }
@@ -211,6 +232,7 @@ class RunningJob implements Job {
 
   private async describeEnd(outcome: Outcome | null): Promise<JobEnd> {
     if (outcome?.killed) this.kills.noteSignalNumber(outcome.killed.signal, outcome.killed.time);
+    if (outcome) this.kills.noteExitCode(outcome.exitCode);
     const killed = this.kills.cause;
     return {
       reason: this.reason ?? (outcome ? 'exited' : 'stopped'),
@@ -233,8 +255,8 @@ class RunningJob implements Job {
     });
     const outcome = await processes.ended;
     clearTimeout(timer);
-    const end = await this.describeEnd(outcome);
-    if (this.stoppedAt ?? end.killed) await this.look();
+    const ending = await this.describeEnd(outcome);
+    if (this.stoppedAt ?? ending.killed) await this.look();
     if (!outcome) {
       this.notices.push(
         "The job's supervisor was killed and the command told to end. Check for ranks that are left.",
@@ -247,6 +269,7 @@ class RunningJob implements Job {
     }
     if (outcome?.leftRunning) this.terminal?.leaveOpen();
     else this.terminal?.close();
+    const end = { ...ending, ...(this.terminal && { outputBytes: this.terminal.outputBytes }) };
     this.notices.push(...(await hub.close()));
     const hints = await this.diagnose(end).catch(() => []);
     // The lock is released after this write, so no reader sees a job that is neither running nor ended.

@@ -12,7 +12,7 @@ const FROM_OUTSIDE = [
   'SIGUSR2',
   'SIGXCPU',
 ] as const;
-/** A job that is still running this long after Ctrl+C was not ended by it. */
+/** A job that is still running this long after Ctrl+C was not ended by it, unless its exit code says so. */
 const KEY_EFFECT_MILLISECONDS = 10_000;
 
 /** Tracks the signals that a job gets from outside, to tell which one ended it. */
@@ -34,6 +34,11 @@ export class KillWatch {
   noteKey(signal: NodeJS.Signals): void {
     if (!this.keyIsRecent) this.key = { signal, at: new Date().toISOString(), key: true };
     this.lastKeyTime = Date.now();
+  }
+
+  noteExitCode(exitCode: number): void {
+    const signal = FROM_OUTSIDE.find((name) => 128 + constants.signals[name] === exitCode);
+    if (signal && signal === this.key?.signal) this.lastKeyTime = Date.now();
   }
 
   /** The signal that ended the job. Read it right after the end. */

@@ -3,6 +3,7 @@ import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import * as format from '../generated/format';
 import { MANIFEST_FILE } from '../recording/manifest';
+import { OUTPUT_PREFIX } from '../recording/output-files';
 import { codeOf } from './files';
 
 /** The names that RankScope writes in one folder, as docs/internals/recording-format.md lists them. */
@@ -30,10 +31,11 @@ const PROCESS: Contents = {
 };
 const RECORDING: Contents = {
   files: named(
-    '(recording|symbols|types|deadlocks|nodes)\\.json',
+    '(recording|symbols|types|deadlocks|nodes|host)\\.json',
     '(ends|stacks)\\.jsonl',
     'stalls\\.json',
     'job\\.lock',
+    `${OUTPUT_PREFIX}\\d+`,
     format.WATCH_REQUESTS_FILE,
     'opencl-requests',
     format.SPANS_NODES_FILE,

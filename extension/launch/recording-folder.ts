@@ -70,9 +70,9 @@ async function makeFolder(folder: string, mode?: number): Promise<boolean> {
   );
 }
 
-/** Whether any process of the job has begun to record. */
-export async function hasProcesses(directory: string): Promise<boolean> {
-  return (await readdir(path.join(directory, PROCESSES_FOLDER))).length > 0;
+/** How many processes of the job have begun to record. */
+export async function countProcesses(directory: string): Promise<number> {
+  return (await readdir(path.join(directory, PROCESSES_FOLDER))).length;
 }
 
 /** The pids of the recorded processes that are alive on this machine. */

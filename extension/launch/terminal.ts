@@ -1,8 +1,11 @@
 import { closeSync, readSync, writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { ReadStream } from 'node:tty';
+import { RankMarkFilter } from '../core/job-output';
+import type { OutputWriter } from '../recording/output-files';
 import { launchBinding } from './binding';
 import { codeOf } from './files';
+import { Scrollback } from './scrollback';
 
 export interface TerminalSize {
   readonly columns: number;
@@ -10,8 +13,8 @@ export interface TerminalSize {
 }
 
 export interface JobTerminal {
-  /** The first listener also gets the output from before it was added. */
-  onOutput(listener: (text: string) => void): void;
+  /** The listener first gets the newest of the earlier output. Returns the way to stop listening. */
+  onOutput(listener: (text: string) => void): () => void;
   write(text: string): void;
   resize(columns: number, rows: number): void;
 }
@@ -31,23 +34,32 @@ export class PseudoTerminal implements JobTerminal {
   onKey: ((signal: NodeJS.Signals) => void) | undefined;
   private readonly output = new ReadStream(this.ends.host);
   private readonly decoder = new StringDecoder();
-  private readonly listeners: ((text: string) => void)[] = [];
-  private buffered = '';
+  /** Resolves when no more output can come. That is after the job's end, if it has left processes running. */
+  readonly finished = new Promise<void>((resolve) => this.output.once('close', resolve));
+  private readonly scrollback = new Scrollback();
+  private readonly marks: RankMarkFilter | undefined;
   private unsent = Buffer.alloc(0);
   private closed = false;
 
-  constructor({ columns, rows }: TerminalSize) {
+  constructor(
+    { columns, rows }: TerminalSize,
+    private readonly log: OutputWriter,
+    hasRankMarks: boolean,
+  ) {
+    this.marks = hasRankMarks ? new RankMarkFilter() : undefined;
     this.resize(columns, rows);
-    this.output.on('data', (bytes: Buffer) => this.emit(this.decoder.write(bytes)));
+    this.output.on('data', (bytes: Buffer) => this.receive(bytes));
     this.output.on('error', () => (this.closed = true));
     this.output.on('end', () => (this.closed = true));
   }
 
-  onOutput(listener: (text: string) => void): void {
-    this.listeners.push(listener);
-    const earlier = this.buffered;
-    this.buffered = '';
-    this.emit(earlier);
+  /** How much the job has written. */
+  get outputBytes(): number {
+    return this.log.bytes;
+  }
+
+  onOutput(listener: (text: string) => void): () => void {
+    return this.scrollback.follow(listener);
   }
 
   write(text: string): void {
@@ -64,7 +76,8 @@ export class PseudoTerminal implements JobTerminal {
   /** The job's side of the terminal stays open until now, because Node drops unread output on a hang-up. */
   close(): void {
     this.drain();
-    this.emit(this.decoder.end());
+    this.log.close();
+    this.scrollback.add(this.decoder.end() + (this.marks?.end() ?? ''));
     this.closed = true;
     this.output.destroy();
     closeSync(this.ends.job);
@@ -76,6 +89,7 @@ export class PseudoTerminal implements JobTerminal {
    */
   leaveOpen(): void {
     this.drain();
+    this.log.close();
     this.output.unref();
     closeSync(this.ends.job);
   }
@@ -86,7 +100,7 @@ export class PseudoTerminal implements JobTerminal {
     for (let left = MAX_UNREAD_BYTES, count; left > 0; left -= count) {
       count = this.transfer(() => readSync(this.ends.host, bytes));
       if (count === 0) return;
-      this.emit(this.decoder.write(bytes.subarray(0, count)));
+      this.receive(bytes.subarray(0, count));
     }
   }
 
@@ -105,8 +119,9 @@ export class PseudoTerminal implements JobTerminal {
     }
   }
 
-  private emit(text: string): void {
-    if (this.listeners.length === 0) this.buffered += text;
-    else if (text) for (const listener of this.listeners) listener(text);
+  private receive(bytes: Buffer): void {
+    this.log.write(bytes);
+    const shown = this.marks ? Buffer.from(this.marks.write(bytes.toString('latin1')), 'latin1') : bytes;
+    this.scrollback.add(this.decoder.write(shown));
   }
 }

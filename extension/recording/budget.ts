@@ -3,10 +3,12 @@ import path from 'node:path';
 import type { Budget } from '../core/budget';
 import { BUDGET_FILE, IN_LEDGER, IN_USAGE, SIZE_OF_LEDGER } from '../generated/format';
 
-export async function createBudget(directory: string, limit: number): Promise<void> {
+/** `setAside` counts as used from the start. */
+export async function createBudget(directory: string, limit: number, setAside = 0): Promise<void> {
   if (limit === 0) return;
   const ledger = Buffer.alloc(SIZE_OF_LEDGER);
   ledger.writeBigUInt64LE(BigInt(limit), IN_LEDGER.limit);
+  ledger.writeBigUInt64LE(BigInt(setAside), IN_LEDGER.used + IN_USAGE.all);
   await writeFile(path.join(directory, BUDGET_FILE), ledger, { mode: 0o600 });
 }
 

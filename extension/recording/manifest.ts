@@ -37,6 +37,7 @@ const description = v.object({
       orphans: v.optional(v.array(v.number())),
       outlivedBy: v.optional(v.array(v.number())),
       diskFull: v.optional(v.literal(true)),
+      outputBytes: v.optional(v.number()),
     }),
   ),
 });

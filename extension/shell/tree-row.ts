@@ -11,6 +11,8 @@ export interface TreeRow {
   readonly tooltip?: string;
   readonly accessibleLabel?: string;
   readonly icon?: vscode.ThemeIcon;
+  /** What a `FileDecorationProvider` knows the row by. */
+  readonly resourceUri?: vscode.Uri;
   /** The menus in package.json go by this. */
   readonly contextValue?: string;
   readonly command?: vscode.Command;

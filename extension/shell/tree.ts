@@ -179,6 +179,7 @@ export class Tree implements vscode.TreeDataProvider<TreeRow> {
         description,
         tooltip: row.tooltip,
         iconPath: row.icon,
+        resourceUri: row.resourceUri,
         contextValue: row.contextValue,
         accessibilityInformation: {
           label: row.accessibleLabel ?? [row.label, description].filter(Boolean).join(', '),

@@ -6,7 +6,8 @@ import type { TreeDirection, TreeFunction } from './call-tree';
 import type { SlowTable } from './slow-table';
 
 /** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
-export type Activity = 'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'unknown';
+export type Activity =
+  'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'interrupted' | 'unknown';
 
 export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; readonly icon: string }>> = {
   running: { label: 'running', icon: 'play' },
@@ -15,6 +16,7 @@ export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; rea
   exited: { label: 'exited', icon: 'check' },
   failed: { label: 'failed', icon: 'warning' },
   killed: { label: 'killed', icon: 'close' },
+  interrupted: { label: 'interrupted', icon: 'debug-stop' },
   unknown: { label: 'unknown', icon: 'question' },
 };
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, type FSWatcher, watch } from 'node:fs';
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
-import { hostname, tmpdir } from 'node:os';
+import { hostname } from 'node:os';
 import path from 'node:path';
 import type { RelayedNode } from '../../core/nodes';
 import { messageOf } from '../../core/user-error';
@@ -11,6 +11,7 @@ import { countOf } from '../../core/wording';
 import { SPANS_NODES_FILE, UNREACHED_PREFIX, WATCH_REQUESTS_FILE } from '../../generated/format';
 import { HEARTBEAT_MILLISECONDS, writeNodesFile } from '../../recording/nodes/nodes-file';
 import type { Environment } from '../environment';
+import { makeSocketFolder } from '../socket-folder';
 import { nodesBinding } from './binding';
 import { CHOOSE_INTERFACE, type ReservedPort, reservePort } from './interface';
 import { type LinkContext, NodeLink } from './node-link';
@@ -24,8 +25,6 @@ const TICK_WITHOUT_RELAYS_MILLISECONDS = 1000;
 const DRAIN_SECONDS = { connected: 5, gone: 1, all: 30 };
 const SHARED_FILES = [WATCH_REQUESTS_FILE, 'opencl-requests'];
 const BATCH_JOB_VARIABLES = ['SLURM_JOB_ID', 'PBS_JOBID', 'LSB_JOBID'];
-/** The path of a socket has at most 107 bytes. */
-const MAX_TEMPORARY_FOLDER_BYTES = 70;
 /** A node with several relays is shown in the worst of their states. */
 const WORST_FIRST: readonly RelayedNode['state'][] = ['silent', 'killed', 'live', 'ended'];
 
@@ -194,8 +193,7 @@ export class Hub {
 
   private async openRemoteExec(): Promise<string> {
     if (this.folder !== undefined) return this.folder;
-    const root = Buffer.byteLength(tmpdir()) > MAX_TEMPORARY_FOLDER_BYTES ? '/tmp' : tmpdir();
-    this.folder = await mkdtemp(path.join(root, 'rankscope-hub-'));
+    this.folder = await makeSocketFolder('hub');
     const server = createServer(
       (client) => void this.remoteExec.accept(client).catch(() => client.destroy()),
     );

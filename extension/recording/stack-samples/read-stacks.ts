@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -5,10 +6,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { groupBy } from '../../core/collections';
 import type { Process } from '../../core/job';
 import { messageOf, UserError } from '../../core/user-error';
+import { connectToHost } from '../host-file';
 import { DYNAMIC_LOADER, loadAddon, NATIVE_DIRECTORY } from '../installation';
 import { runOnNode } from '../nodes/run-on-node';
+import { readSized, sized } from '../nodes/socket-reading';
 import { isLocal } from '../threads';
 import { failed, parseSample, type RawStacks } from './raw-stacks';
+
+interface StackRequest {
+  readonly pids: readonly number[];
+  /** In milliseconds. */
+  readonly limit: number;
+}
 
 interface StacksAddon {
   readStacks(pids: readonly number[], milliseconds: number): Promise<string>;
@@ -37,7 +46,7 @@ export async function readRawStacks(
       if (wanted.length === 0 || limit <= 0) return;
       if (pause > 0) await delay(pause);
       const reading =
-        host === hostname() ? readHere(wanted, limit) : readOnNode(host, wanted, limit, directory);
+        host === hostname() ? readHere(wanted, limit, directory) : readOnNode(host, wanted, limit, directory);
       const answers = await reading.catch((error: unknown) => wanted.map(() => failed(messageOf(error))));
       wanted.forEach((process, index) => found.set(process, answers[index] ?? failed(ELSEWHERE)));
       wanted = wanted.filter((process) => found.get(process)?.passing);
@@ -52,11 +61,36 @@ export async function readRawStacks(
   return new Map(processes.map((process) => [process, found.get(process) ?? unanswered(process)]));
 }
 
-async function readHere(processes: readonly Process[], limit: number): Promise<RawStacks[]> {
+async function readHere(
+  processes: readonly Process[],
+  limit: number,
+  directory: string,
+): Promise<RawStacks[]> {
   const local = await Promise.all(processes.map(isLocal));
   const pids = processes.flatMap(({ pid }, index) => (local[index] ? pid : []));
-  const answers = parseSample(await addon().readStacks(pids, limit));
+  const request = { pids, limit };
+  const answers = parseSample((await askHost(directory, request)) || (await readOwn(request)));
   return local.map((isHere) => (isHere ? answers.shift() : undefined) ?? failed(ELSEWHERE));
+}
+
+function readOwn({ pids, limit }: StackRequest): Promise<string> {
+  return addon().readStacks(pids, limit);
+}
+
+/**
+ * Empty if the job has no detached host, or that fails. Under Yama only an ancestor of the ranks may trace them,
+ * which the host is and a later window is not.
+ */
+async function askHost(directory: string, request: StackRequest): Promise<string> {
+  const host = await connectToHost(directory, 'stacks');
+  if (!host) return '';
+  host.setTimeout(2 * request.limit, () => host.destroy()).write(sized(JSON.stringify(request)));
+  return text(host).catch(() => '');
+}
+
+/** The host's side of `askHost`. */
+export async function answerStackRequest(client: Socket): Promise<void> {
+  client.end(await readOwn(JSON.parse(await readSized(client)) as StackRequest));
 }
 
 async function readOnNode(

@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { json } from '../../support/cli';
-import { compile, OPEN_MPI, scratch } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { processesOf } from '../../support/processes';
+import { compile, MPICH, OPEN_MPI, scratch } from '../../support/programs';
+import { Editor, openEditor, until } from '../support/editor';
+import { giveRoomTo } from '../support/side-bar';
 
 describe('starting and ending jobs in the editor', () => {
   let editor;
@@ -60,6 +62,49 @@ describe('starting and ending jobs in the editor', () => {
     await until('the second run', () => readFileSync(file, 'utf8') === 'run\nrun\n');
   });
 
+  it('runs one job when Run Again is pressed twice, asks before a second, and stops it', async () => {
+    const { name, gone } = await startSleeper('twice');
+    await editor.stopJob();
+    await gone();
+    const restore = await giveRoomTo(editor, 'Jobs');
+    const rows = await row(name);
+    const runAgain = async (options = {}) => {
+      await rows.last().hover();
+      await rows.last().getByRole('button', { name: 'Run Again' }).click(options);
+    };
+    await runAgain({ clickCount: 2 });
+    await editor.status(`${name}: running`).waitFor();
+    await runAgain();
+    await editor.dialog(`Another run of ${name} is still going`, 'Cancel');
+
+    await rows.last().locator('.label-name').click();
+    await editor.status(`${name}: stopped`).waitFor();
+    await until('the mark on the earlier run', async () => {
+      const labels = await rows.evaluateAll((all) => all.map((one) => one.ariaLabel).join('\n'));
+      return /^.*, \d\d:\d\d:\d\d · running\n.*, \d\d:\d\d:\d\d · stopped.*, active$/.test(labels);
+    });
+    await editor.command('RankScope: Stop Job');
+    await editor.page.locator('.quick-input-title', { hasText: 'Stop Job' }).waitFor();
+    await editor.screenshots('stop-which');
+    await editor.pick(name);
+    await rows.first().filter({ hasText: 'stopped' }).waitFor();
+    await editor.command('RankScope: Stop Job');
+    await editor.notification('No job is running').waitFor();
+    // Every job so far has had the same terminal.
+    assert.equal(await editor.page.locator('.terminal-wrapper').count(), 1);
+    assert.equal(await editor.page.locator('.terminal-tabs-entry').filter({ visible: true }).count(), 0);
+    assert.doesNotMatch(await editor.terminal('Job stopped').innerText(), /exit 3/);
+    await restore();
+  });
+
+  it('stops a job whose terminal is closed', async () => {
+    const { name, gone } = await startSleeper();
+    await editor.terminal('exec sleep').waitFor();
+    await editor.command('Terminal: Kill the Active Terminal Instance');
+    await gone();
+    await editor.status(`${name}: stopped`).waitFor();
+  });
+
   it('explains a launch configuration that cannot run', async () => {
     await editor.launch({ program: './solver', ranks: 0 });
     assert.match(await editor.dialog('"ranks" is 0', 'Cancel'), /Give a whole number from 1/);
@@ -70,7 +115,7 @@ describe('starting and ending jobs in the editor', () => {
   it('restarts and stops a job from the debug toolbar', async () => {
     const { name, gone } = await startSleeper();
     const press = (button) =>
-      editor.page.locator('.debug-toolbar').getByRole('button', { name: button }).click();
+      editor.page.locator('.debug-toolbar').getByRole('button', { name: button }).last().click();
     await press(/^Restart/);
     await gone();
     await (await row(name)).nth(1).waitFor();
@@ -109,6 +154,12 @@ describe('starting and ending jobs in the editor', () => {
     await until('the copy', () => existsSync(path.join(copy, 'recording.json')));
     await editor.notification('Saving').waitFor({ state: 'hidden' });
     assert.equal(json('report', copy).exitCode, 130);
+    assert.equal(json('output', copy).text, '^C');
+    await editor
+      .notification('Check for secrets')
+      .getByRole('button', { name: /^Remove Output/ })
+      .click();
+    await until('the output to go', () => !existsSync(path.join(copy, 'output-0')));
   });
 
   it('explains a folder that is no recording', async () => {
@@ -120,19 +171,22 @@ describe('starting and ending jobs in the editor', () => {
   describe('across windows', () => {
     let saved, unsaved, mark;
 
-    it('ends a job when its window closes', async () => {
-      const earlier = await editor.startJob({ name: 'precious', command: 'true' });
+    it('leaves a job running when its window closes', async () => {
+      const earlier = await editor.startJob({ name: 'precious', command: 'echo pearl' });
       saved = { name: earlier, directory: await recordingPath() };
       await editor.command('RankScope: Save Recording');
       await (await row(earlier)).filter({ hasText: 'saved' }).waitFor();
-      const { name, gone } = await startSleeper('orphan');
+      const script = 'exec 3<&0; [ $PMI_RANK = 0 ] && (read a <&3 && echo got $a) & exec "$0" never';
+      const command = MPICH.launch(2, 'sh', '-c', script, compile('launch/gated.c', MPICH));
+      const name = await editor.startJob({ name: 'orphan', command });
+      await editor.status(`${name}: running, 2 ranks`).waitFor();
       unsaved = { name, directory: await recordingPath() };
 
       const stranger = scratch('untrusted');
       mark = path.join(stranger, '.rankscope-run-example');
       writeFileSync(mark, '');
       await editor.load(stranger);
-      await gone();
+      assert.notDeepEqual(processesOf(unsaved.directory), []);
     });
 
     it('starts nothing in an untrusted folder', async () => {
@@ -143,10 +197,48 @@ describe('starting and ending jobs in the editor', () => {
       assert.equal(await editor.status().isVisible(), false);
     });
 
+    it('finds the job again, with its terminal', async () => {
+      await editor.load();
+      await editor.status(`${unsaved.name}: running, 2 ranks`).waitFor();
+      await editor.terminal(/ready[^]*ready/).click();
+      await editor.page.keyboard.type('21\n');
+      await editor.terminal('got 21').waitFor();
+    });
+
+    it('shows it in a second window too, where closing the terminal does not stop it', async () => {
+      const home = path.resolve(editor.workspace, '..', '..');
+      const second = new Editor(await editor.page.context().newPage(), editor.address, home);
+      await second.load();
+      await second.status(`${unsaved.name}: running, 2 ranks`).waitFor();
+      await second.terminal('got 21').waitFor();
+      await second.command('Terminal: Kill the Active Terminal Instance');
+      await second.notification('goes on without its terminal').waitFor();
+      await second.page.close();
+    });
+
+    it('interrupts it from the new window, which is no failure and leaves nothing', async () => {
+      await editor.terminal().click();
+      await editor.page.keyboard.press('Control+C');
+      await editor.status(`${unsaved.name}: interrupted by Ctrl+C, 2 ranks`).waitFor();
+      await editor.terminal('Job interrupted by Ctrl+C').waitFor();
+      await (await editor.panel('jobs')).getByRole('option', { name: 'Rank 1, interrupted' }).waitFor();
+      await until('every process to end', () => processesOf(unsaved.directory).length === 0);
+      await editor.screenshots('interrupted');
+    });
+
+    it('opens its output by rank, and that of an earlier run', async () => {
+      const text = (pattern) => editor.page.locator('.editor-instance .view-lines', { hasText: pattern });
+      await editor.command('RankScope: Open Job Output by Rank');
+      await text(/Rank\s0.*ready.*got\s21.*Rank\s1.*ready/).waitFor();
+      await editor.screenshots('output-by-rank');
+      await editor.menu(await row(saved.name), /^Show Job Output/);
+      await text('pearl').waitFor();
+    });
+
     it('lists earlier recordings, and prunes only those that are not saved', async () => {
       editor.configure({ 'rankscope.keepRecordings': 0 });
       await editor.load();
-      await (await row(unsaved.name)).filter({ hasText: /stopped|interrupted/ }).waitFor();
+      await (await row(unsaved.name)).filter({ hasText: /\d · 2 ranks · interrupted/ }).waitFor();
       await editor.screenshots('earlier-recordings', ['dark']);
       await editor.startJob({ command: 'true' });
       await editor.page.locator('.statusbar-item', { hasText: path.basename(unsaved.directory) }).waitFor();
@@ -159,7 +251,7 @@ describe('starting and ending jobs in the editor', () => {
       await (await row(saved.name)).locator('.label-name').click();
       await editor.status(`${saved.name}: finished`).waitFor();
       await editor.command('RankScope: Run Again');
-      assert.match(await editor.dialog('Run the recorded command?', 'Cancel'), /\btrue\b/);
+      assert.match(await editor.dialog('Run the recorded command?', 'Cancel'), /echo pearl/);
     });
 
     it('deletes a recording', async () => {

@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -37,6 +37,17 @@ async function packageExtension() {
   return vsix;
 }
 
+/** Jobs outlive the server. A recording names the host of its job for as long as that runs. */
+function stopJobsIn(home) {
+  const storage = path.join(home, 'data', 'User');
+  for (const file of existsSync(storage) ? readdirSync(storage, { recursive: true }) : []) {
+    if (path.basename(file) !== 'host.json') continue;
+    const { pid } = JSON.parse(readFileSync(path.join(storage, file), 'utf8'));
+    const title = existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+    if (title && title.startsWith('rankscope-host')) process.kill(pid);
+  }
+}
+
 /** Packages what is now in dist/, installs it in a VS Code that keeps its files in `home`, and serves that. */
 export async function startServer(home, extensions = []) {
   if (!existsSync(ENTRY)) throw new Error(`code-server is not in ${PREFIX}. "npm test" installs it.`);
@@ -65,6 +76,7 @@ export async function startServer(home, extensions = []) {
   const exited = once(server, 'exit');
   const kill = () => {
     if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
+    stopJobsIn(home);
   };
   // In its own process group, the server would outlive an interrupted test run.
   process.on('exit', kill);

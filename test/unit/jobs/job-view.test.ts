@@ -41,7 +41,7 @@ describe('what the editor says of a job', () => {
   it('does not call an unobserved job clean', () => {
     assert.match(verdictOf(job({ processes: [], phase: 'running' }), clean, false), /nothing is checked/);
     assert.equal(summaryOf(job({ processes: [] })), 'finished, not observed');
-    assert.equal(summaryOf(job({ description: {}, phase: 'abandoned' })), 'interrupted');
+    assert.equal(summaryOf(job({ description: {}, phase: 'abandoned' })), 'end unknown');
   });
 
   it('counts what was dropped and cut', () => {

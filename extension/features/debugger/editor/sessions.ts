@@ -30,6 +30,7 @@ export function registerSessions(shell: Shell, library: Library, runner: Runner)
     const adapter = new DebugAdapter({
       folder: (workspaceFolder ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath ?? homedir(),
       showsTerminal: true,
+      detachesJobs: true,
       chosenPython,
       startJob: (request) => runner.start(request, configuration.noDebug ? undefined : again),
       readRecording: async (directory) => (await jobAt(directory)).recording,

@@ -74,7 +74,9 @@ export class DebugAdapter extends DebugSession {
         // Deferred until the breakpoint requests that the client has sent ahead have been handled.
         configurationDone: () => void this.debuggee.loaded.then(() => setImmediate(this.noteConfigured)),
         terminate: () => this.end(),
-        disconnect: () => this.end(),
+        disconnect: withArguments({ terminateDebuggee: v.nullish(v.boolean()) }, (_, args) =>
+          args.terminateDebuggee ? this.end() : this.leave(),
+        ),
       }),
     );
   }
@@ -92,12 +94,12 @@ export class DebugAdapter extends DebugSession {
   }
 
   override dispose(): void {
-    void this.end();
+    void this.leave();
   }
 
   /** The host decides when its process ends. */
   override shutdown(): void {
-    void this.end();
+    void this.leave();
   }
 
   protected override dispatchRequest(request: DebugProtocol.Request): void {
@@ -120,6 +122,10 @@ export class DebugAdapter extends DebugSession {
         this.sendResponse(Object.assign(response, { success: false, message, body }));
       },
     );
+  }
+
+  private async leave(): Promise<void> {
+    if (!(await this.session)?.outlivesClient) await this.end();
   }
 
   private async begin(start: typeof launch, args: unknown): Promise<void> {

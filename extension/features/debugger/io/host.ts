@@ -9,6 +9,8 @@ export interface DebugHost {
   readonly folder: string;
   /** Whether the host shows the job's terminal. If not, the job's output goes to the client as events. */
   readonly showsTerminal: boolean;
+  /** A job without the debugger goes on when the client merely goes away, as a window does when it closes. */
+  readonly detachesJobs?: boolean;
   readonly chosenPython?: ChosenPython;
   /** The request's `env` has the variables that make the ranks wait for the debugger. */
   startJob(request: JobRequest): Promise<Job>;

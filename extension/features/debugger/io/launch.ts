@@ -31,9 +31,13 @@ export async function launch(
   const attributes = parseLaunchConfiguration(configuration);
   const composing = requestFor(attributes, host.folder, host.chosenPython);
   if (settings.noDebug) {
+    const outlivesClient = host.detachesJobs;
+    // With this, the client's Stop says `terminateDebuggee`, and a window that closes does not.
+    if (outlivesClient)
+      debuggee.client.emit('capabilities', { capabilities: { supportTerminateDebuggee: true } });
     const job = await start(await composing, debuggee, host);
     const over = job.ended.then((end) => reportEnd(job, end, debuggee, host));
-    return { loaded: Promise.resolve(), end: () => job.stop().then(() => over) };
+    return { loaded: Promise.resolve(), outlivesClient, end: () => job.stop().then(() => over) };
   }
 
   debuggee.notifier.showThreads = settings.showThreads;

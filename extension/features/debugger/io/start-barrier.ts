@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { makeSocketFolder } from '../../../launch/socket-folder';
 
 // The other side is native/probe/core/debugger.cpp.
 
@@ -30,13 +30,9 @@ export interface StartBarrier {
   close(): Promise<void>;
 }
 
-/** The path of a socket has at most 107 bytes. */
-const MAX_TEMPORARY_FOLDER_BYTES = 70;
-
 /** Listens, in a folder private to the user, for the ranks that wait before `main`. */
 export async function openStartBarrier(arrive: (waiter: WaitingRank) => void): Promise<StartBarrier> {
-  const root = Buffer.byteLength(tmpdir()) > MAX_TEMPORARY_FOLDER_BYTES ? '/tmp' : tmpdir();
-  const folder = await mkdtemp(path.join(root, 'rankscope-gate-'));
+  const folder = await makeSocketFolder('gate');
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket);

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { LaunchBinding } from '../../../launch/binding';
 import { wasIgnoredOrBlocked } from '../../../launch/inherited-signals';
-import type { Job } from '../../../launch/job';
+import type { OwnJob } from '../../../launch/job';
 
 const KEYS: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
 const STOPPING: readonly NodeJS.Signals[] = [...KEYS, 'SIGTERM', 'SIGHUP'];
@@ -12,10 +12,10 @@ const FORWARDED: readonly NodeJS.Signals[] = ['SIGUSR1', 'SIGUSR2'];
  * removes them and tells which signal, if any, stopped the job.
  */
 export function relaySignals(
-  starting: Promise<Job>,
+  starting: Promise<OwnJob>,
   binding: LaunchBinding,
 ): () => NodeJS.Signals | undefined {
-  const onceStarted = (act: (job: Job) => unknown): void => void starting.then(act, () => undefined);
+  const onceStarted = (act: (job: OwnJob) => unknown): void => void starting.then(act, () => undefined);
   let stoppedBy: NodeJS.Signals | undefined;
   const answer = (signal: NodeJS.Signals): void => {
     if (KEYS.includes(signal) && binding.cameFromKeyboard(constants.signals[signal])) {

@@ -11,7 +11,7 @@ import type {
   PendingRequest,
   Process,
 } from '../../../core/job';
-import { describeFailure, nameKill } from '../../../core/job-end';
+import { describeFailure, killOf, nameKill } from '../../../core/job-end';
 import { describeOutages } from '../../../core/node-gaps';
 import { formatRanks } from '../../../core/rank-set';
 import { describeCutPaths } from '../../../core/sites';
@@ -26,8 +26,9 @@ export function showCommand({ command, cwd }: Pick<JobDescription, 'command' | '
   );
 }
 
-export function activityOf({ state, exitCode }: Process, debugged?: RankStatus): Activity {
+export function activityOf({ state, exitCode, interrupted }: Process, debugged?: RankStatus): Activity {
   if (debugged?.state === 'stopped') return 'stopped';
+  if (interrupted) return 'interrupted';
   return state === 'exited' && exitCode ? 'failed' : state;
 }
 
@@ -39,7 +40,8 @@ export function statusOf(process: Process, debugged?: RankStatus): string {
   if (debugged?.waiting) return `waits for ${formatRanks(debugged.waiting.ranks)}`;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
   if (activity === 'unknown') return process.silent ? 'node is silent' : 'not recording';
-  if (activity === 'killed' && current) return `killed in ${current.site.call}`;
+  if ((activity === 'killed' || activity === 'interrupted') && current)
+    return `${activity} in ${current.site.call}`;
   if (activity === 'in-call' && current) return `${current.polling ? 'polling' : 'in'} ${current.site.call}`;
   return ACTIVITIES[activity].label;
 }
@@ -62,11 +64,18 @@ export function detailOf(call: CurrentCall | PendingRequest): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function outcomeOf({ end, attached }: JobDescription, phase: JobPhase): string {
+/** MPICH's launcher exits 0 after Ctrl+C, so only the ranks can show that a job finished in spite of it. */
+export function outcomeOf(
+  description: JobDescription,
+  phase: JobPhase,
+  processes?: readonly Process[],
+): string {
+  const { end, attached } = description;
   if (attached) return 'stacks only';
   if (phase === 'running') return 'running';
-  if (!end) return 'interrupted';
-  if (end.killed && !(end.killed.key && end.exitCode === 0)) return nameKill(end.killed);
+  if (!end) return 'end unknown';
+  const kill = processes ? killOf(description, processes) : end.killed;
+  if (kill) return nameKill(kill);
   if (end.reason !== 'exited') return end.reason === 'stopped' ? 'stopped' : 'timed out';
   return end.exitCode === 0 ? 'finished' : `failed with exit code ${end.exitCode}`;
 }
@@ -77,7 +86,7 @@ export function isObserved({ processes }: JobSnapshot): boolean {
 
 /** The outcome, which must not read as a success when the job was not seen. */
 export function summaryOf(snapshot: JobSnapshot): string {
-  const outcome = outcomeOf(snapshot.description, snapshot.phase);
+  const outcome = outcomeOf(snapshot.description, snapshot.phase, snapshot.processes);
   return snapshot.phase === 'running' || snapshot.description.attached || isObserved(snapshot)
     ? outcome
     : `${outcome}, not observed`;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { JobDescription } from '../../../core/job';
 import type { Job as Run } from '../../../launch/job';
+import { countProcesses } from '../../../launch/recording-folder';
 import type { JobRequest } from '../../../launch/request';
 import {
   deleteRecording,
@@ -20,19 +21,31 @@ export type { JobRequest };
 /** A recording that the Jobs tree lists. */
 export interface Entry {
   readonly directory: string;
-  readonly description: JobDescription;
+  description: JobDescription;
   /** It lies in the workspace's own store, so RankScope may delete it. */
   readonly stored: boolean;
   saved: boolean;
+  /** As the store was last listed. Once the recording is open, it knows better. */
+  running?: boolean;
+  ranks?: number;
   /** Set once the recording is open. */
   job?: Job;
-  /** Set while a job that this window started runs. */
+  /** Set while the job runs, if this window can stop it. */
   run?: Run;
-  /** Set if this window started the job. */
+  /** Set if this window started the job, or found it running. */
   request?: JobRequest;
   /** Set if a debug session started it, in place of `request`. */
   debugAgain?: () => Thenable<unknown>;
-  terminal?: vscode.Terminal;
+}
+
+/**
+ * On a remote machine, a window gets the workspace's folder with `-1` added while another holds that. So does the
+ * next window after a dropped link, and it must find the same jobs.
+ */
+function storageOf({ storageUri, globalStorageUri }: vscode.ExtensionContext): string {
+  if (!storageUri) return globalStorageUri.fsPath;
+  const { dir: workspace, base: extension } = path.parse(storageUri.fsPath);
+  return path.join(workspace.replace(/(?<!\/)-\d$/, ''), extension);
 }
 
 /** The workspace's recordings and those opened from elsewhere. Earlier ones are read only when asked for. */
@@ -43,8 +56,7 @@ export class Library {
   readonly onDidChange = this.changes.event;
 
   constructor(private readonly shell: Shell) {
-    const { storageUri, globalStorageUri } = shell.context;
-    this.root = path.join((storageUri ?? globalStorageUri).fsPath, 'recordings');
+    this.root = path.join(storageOf(shell.context), 'recordings');
     shell.own(
       this.changes,
       shell.onDidChangeJobs(() => this.adoptOpenJobs()),
@@ -66,9 +78,17 @@ export class Library {
     return this.byDirectory.get(directory)?.job;
   }
 
+  /** Another window on this workspace may have added, ended and removed some. */
   async load(): Promise<void> {
-    for (const { directory, description, saved } of await listRecordings(this.root)) {
-      this.enter(directory, description).saved = saved;
+    const earlier = this.entries.filter(({ stored, run }) => stored && !run);
+    const listed = await listRecordings(this.root);
+    for (const { directory } of earlier)
+      if (!listed.some((recording) => recording.directory === directory)) this.forget(directory);
+    for (const { directory, description, saved, running } of listed) {
+      const entry = this.enter(directory, description);
+      entry.saved = saved;
+      if (!entry.description.end) Object.assign(entry, { description, running });
+      entry.ranks = await countProcesses(directory).catch(() => undefined);
     }
     this.changes.fire();
   }
@@ -122,7 +142,6 @@ export class Library {
     const entry = this.byDirectory.get(directory);
     this.byDirectory.delete(directory);
     if (entry?.job) this.shell.close(entry.job);
-    entry?.terminal?.dispose();
     this.changes.fire();
   }
 

@@ -2,6 +2,7 @@ import { cp, mkdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../core/user-error';
+import { hasOutput, removeOutput } from '../../../recording/output-files';
 import { plainText, type Shell, type TargetArgument } from '../../../shell/shell';
 import type { Entry, Library } from './library';
 import type { JobsNode } from './tree';
@@ -78,7 +79,14 @@ async function saveCopy({ directory, job, run }: Entry): Promise<void> {
       if (token.isCancellationRequested) throw new vscode.CancellationError();
     } catch (error) {
       await rm(copy, { recursive: true, force: true });
-      if (!token.isCancellationRequested) fail(error);
+      throw token.isCancellationRequested ? new vscode.CancellationError() : fail(error);
     }
   });
+  if (await hasOutput(copy)) await offerToRemoveOutput(copy);
+}
+
+async function offerToRemoveOutput(copy: string): Promise<void> {
+  const holds = `${path.basename(copy)} holds the job's launch line, data and output, with what was typed into it. Check for secrets before you share it.`;
+  if (await vscode.window.showInformationMessage(plainText(holds), 'Remove Output from the Copy'))
+    await removeOutput(copy);
 }

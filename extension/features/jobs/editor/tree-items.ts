@@ -16,43 +16,70 @@ const COLORS: Record<Activity, string> = {
   exited: 'descriptionForeground',
   failed: 'errorForeground',
   killed: 'errorForeground',
+  interrupted: 'descriptionForeground',
   unknown: 'charts.yellow',
 };
 
-export function jobItem(entry: Entry, isNewest: boolean): TreeRow {
-  const { job, description, stored, saved, run } = entry;
-  const snapshot = job?.recording.snapshot;
-  const outcome = snapshot ? summaryOf(snapshot) : outcomeOf(description, run ? 'running' : 'ended');
+/** The row of the active job has this, and so gets its mark. */
+export const ACTIVE_JOB = vscode.Uri.from({ scheme: 'rankscope-job', path: '/active' });
+
+export function isRunning({ job, running }: Entry): boolean {
+  return job?.isRunning ?? running ?? false;
+}
+
+/** `14:03:27` today, else `Jan 31, 14:03:27`. Runs may be only seconds apart. */
+export function startOf({ description }: Entry): string {
   const started = new Date(description.startedAt);
   const today = started.toDateString() === new Date().toDateString();
-  const when = started.toLocaleString(
-    vscode.env.language,
-    today ? { timeStyle: 'short' } : { dateStyle: 'medium' },
-  );
-  const running = job?.isRunning ?? run !== undefined;
+  return started.toLocaleString(vscode.env.language, {
+    ...(!today && { month: 'short', day: 'numeric' }),
+    ...{ hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' },
+  });
+}
+
+/** What tells it from other runs of the same job: `14:03:27 · 4 ranks · finished`. */
+export function describeRun(entry: Entry): string {
+  const ranks = entry.job?.recording.snapshot.processes.length ?? entry.ranks;
+  return [startOf(entry), ranks && countOf(ranks, 'rank'), outcomeOfRun(entry)].filter(Boolean).join(' · ');
+}
+
+function outcomeOfRun({ job, description, running }: Entry): string {
+  if (!job) return outcomeOf(description, running ? 'running' : 'ended');
+  return job.failure ? 'unreadable' : summaryOf(job.recording.snapshot);
+}
+
+export function jobItem(entry: Entry, isNewest: boolean, isActive: boolean): TreeRow {
+  const { job, description, stored, saved, run } = entry;
+  const { name, cwd } = description;
+  const running = isRunning(entry);
   const flags = [
     run && 'stoppable',
     !running && 'ended',
     job?.debuggerAction,
     !stored ? 'foreign' : saved ? 'saved' : 'unsaved',
   ];
+  const details = `${describeRun(entry)}${saved ? ' · saved' : ''}`;
   return {
-    label: description.name,
-    description: [job?.failure ? 'unreadable' : outcome, when, saved && 'saved'].filter(Boolean).join(' · '),
-    tooltip: [showCommand(description), `in ${description.cwd}`, job?.failure].filter(Boolean).join('\n'),
-    icon: jobIcon(entry, outcome),
+    label: name,
+    description: details,
+    tooltip: [details, showCommand(description), `in ${cwd}`, job?.failure].filter(Boolean).join('\n'),
+    icon: jobIcon(entry),
+    ...(isActive && { resourceUri: ACTIVE_JOB, accessibleLabel: `${name}, ${details}, active` }),
     expanded: running || isNewest,
     contextValue: ['job', job && 'open', ...flags].filter(Boolean).join(' '),
   };
 }
 
-function jobIcon({ job }: Entry, outcome: string): vscode.ThemeIcon {
-  if (!job) return icon('history');
-  const { errors, warnings } = countFindings(job.analysis);
-  if (job.failure || errors > 0 || outcome.startsWith('failed')) return icon('error', 'errorForeground');
-  if (job.isRunning) return icon('play-circle', COLORS.running);
+function jobIcon(entry: Entry): vscode.ThemeIcon {
+  const { job } = entry;
+  const outcome = outcomeOfRun(entry);
+  const { errors, warnings } = countFindings(job?.analysis ?? null);
+  if (job?.failure || errors > 0 || outcome.startsWith('failed')) return icon('error', 'errorForeground');
+  if (isRunning(entry)) return icon('play-circle', COLORS.running);
   if (warnings > 0) return icon('warning', 'editorWarning.foreground');
-  return icon(outcome === 'finished' ? 'pass' : 'stop-circle');
+  if (!outcome.startsWith('finished')) return icon('stop-circle');
+  // Until it is opened and checked, it may have findings.
+  return icon(job ? 'pass' : 'history');
 }
 
 export function rangeItem(processes: readonly Process[], job: Job | undefined): TreeRow {

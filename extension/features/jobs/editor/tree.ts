@@ -1,3 +1,4 @@
+import * as vscode from 'vscode';
 import type { Process } from '../../../core/job';
 import { type Launch, launchesOf } from '../../../core/launches';
 import { branchSize, inPages } from '../../../core/rank-set';
@@ -6,7 +7,7 @@ import type { Shell, Target } from '../../../shell/shell';
 import { Tree } from '../../../shell/tree';
 import type { TreeRow } from '../../../shell/tree-row';
 import type { Entry, Library } from './library';
-import { jobItem, rangeItem, rankItem } from './tree-items';
+import { ACTIVE_JOB, jobItem, rangeItem, rankItem } from './tree-items';
 
 interface Place {
   readonly key: string;
@@ -25,19 +26,32 @@ export interface JobsNode extends TreeRow {
 /** The recordings, and under each its launches and ranks. */
 export function registerJobsTree(shell: Shell, library: Library): void {
   const tree = new Tree(shell, 'jobs', {
-    roots: () => library.entries.map((entry, index) => rowAt({ key: entry.directory, entry }, index === 0)),
+    roots: () =>
+      library.entries.map((entry, index) =>
+        rowAt({ key: entry.directory, entry }, index === 0, entry.job && entry.job === shell.activeJob),
+      ),
   });
-  shell.own(library.onDidChange(() => tree.update()));
+  const mark = new vscode.FileDecoration('●', 'The active job', new vscode.ThemeColor('textLink.foreground'));
+  shell.own(
+    library.onDidChange(() => tree.update()),
+    vscode.window.registerFileDecorationProvider({
+      provideFileDecoration: ({ scheme }) => (scheme === ACTIVE_JOB.scheme ? mark : undefined),
+    }),
+  );
 }
 
-function rowAt(place: Place, isNewest = false): JobsNode {
+function rowAt(place: Place, isNewest = false, isActive = false): JobsNode {
   const { key, entry, span } = place;
   const { job } = entry;
   const processes = processesOf(place);
   const only = span && processes.length === 1 ? processes[0] : undefined;
   const debugged = only && job?.debuggedAs(only);
   const row = {
-    ...(only ? rankItem(only, debugged) : span ? rangeItem(processes, job) : jobItem(entry, isNewest)),
+    ...(only
+      ? rankItem(only, debugged)
+      : span
+        ? rangeItem(processes, job)
+        : jobItem(entry, isNewest, isActive)),
     key,
     entry,
     target: job && (only ? { job, process: only.id } : { job }),
