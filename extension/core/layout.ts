@@ -39,6 +39,14 @@ export interface ScalarLayout extends LayoutBounds {
   readonly bigEndian?: boolean;
   /** For a bit field: its place in the `size` bytes, counted from the least significant bit. */
   readonly bits?: { readonly offset: number; readonly width: number };
+  /** For an enum: its named values, in the order of the declaration. */
+  readonly enumerators?: readonly Enumerator[];
+}
+
+export interface Enumerator {
+  readonly name: string;
+  /** In decimal. Only as many low bits count as the scalar has. */
+  readonly value: string;
 }
 
 export interface ArrayLayout extends LayoutBounds {

@@ -1,4 +1,5 @@
 import { elementOffset, type Layout, type ScalarLayout } from '../core/layout';
+import { enumName } from './enums';
 import { getBits, getScalar, isFloating, toNumber, type ScalarValue } from './scalars';
 import { exponentialOf, WideFloat } from './wide-float';
 
@@ -72,8 +73,10 @@ export function formatElement(layout: Layout, view: DataView, offset = 0): strin
   return `{${list(layout.fields.length, member)}}`;
 }
 
-function formatInteger(value: number | bigint | WideFloat, { encoding, size }: ScalarLayout): string {
+function formatInteger(value: number | bigint | WideFloat, scalar: ScalarLayout): string {
   if (value instanceof WideFloat) return value.toString();
+  if (scalar.enumerators) return enumName(scalar, value) ?? String(value);
+  const { encoding, size } = scalar;
   if (encoding === 'pointer' || encoding === 'byte') return hex(value, 2 * size);
   if (encoding !== 'char' && encoding !== 'wchar') return String(value);
   const code = Number(value);

@@ -1,5 +1,6 @@
 import { typeNameOf, type ScalarLayout } from '../core/layout';
 import { UserError } from '../core/user-error';
+import { enumValue } from './enums';
 import { isFloating, type ScalarValue } from './scalars';
 import { BINARY128, WideFloat } from './wide-float';
 
@@ -17,7 +18,7 @@ const QUOTIENT_BITS = 256;
 export function parseScalar(typed: string, scalar: ScalarLayout): ScalarValue {
   const character = /^'(.)'$/u.exec(typed.trim())?.[1]?.codePointAt(0);
   const text = typed.trim().toLowerCase();
-  const known = character ?? WORDS.get(text);
+  const known = enumValue(scalar, typed) ?? character ?? WORDS.get(text);
   if (known !== undefined) return known;
   const [, sign, digits] = /^([+-]?)(\d+|0x[\da-f]+)$/.exec(text) ?? [];
   if (digits && !(isFloating(scalar) && text === '-0')) return (sign === '-' ? -1n : 1n) * BigInt(digits);

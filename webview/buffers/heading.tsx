@@ -13,6 +13,7 @@ import { Toolbar } from '../shared/parts';
 import { RankDropdown } from '../shared/ranks';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
 import { request, HistoryUnitContext } from './api';
+import { useRowOrder } from './table-tab';
 
 export type Choose = (change: BufferChoice) => void;
 
@@ -147,14 +148,16 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
 }
 
 interface SummaryProps {
+  siteKey: string;
   buffer: ShownBuffer;
   choose: Choose;
   choosingType: boolean;
   setChoosingType: (open: boolean) => void;
 }
 
-export function Summary({ buffer, choose, choosingType, setChoosingType }: SummaryProps): VNode {
+export function Summary({ siteKey, buffer, choose, choosingType, setChoosingType }: SummaryProps): VNode {
   const { contents, details, parts, ref } = buffer;
+  const [order] = useRowOrder(siteKey, buffer);
   return (
     <div class="summary">
       <div class="contents">
@@ -173,7 +176,7 @@ export function Summary({ buffer, choose, choosingType, setChoosingType }: Summa
       <Button icon="symbol-structure" onClick={() => setChoosingType(!choosingType)}>
         View As…
       </Button>
-      <Button icon="export" onClick={() => void request('export', ref)}>
+      <Button icon="export" onClick={() => void request('export', { ref, order })}>
         Export…
       </Button>
     </div>

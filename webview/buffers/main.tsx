@@ -89,6 +89,7 @@ function App(): VNode {
           reload={query.reload}
         />
         <Summary
+          siteKey={site.siteKey}
           buffer={headed}
           choose={choose}
           choosingType={choosingType}

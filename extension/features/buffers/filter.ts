@@ -1,12 +1,15 @@
 import jsep from 'jsep';
-import type { Layout } from '../../core/layout';
+import type { Layout, ScalarLayout } from '../../core/layout';
 import { messageOf, UserError } from '../../core/user-error';
+import { listSome } from '../../core/wording';
+import { enumsIn, enumValue } from '../../layout/enums';
 import type { Leaf } from '../../layout/leaves';
 import { findField, requireField } from './columns';
 
 const MAX_FILTER_LENGTH = 1000;
 const COMPARISONS = ['<', '<=', '>', '>=', '==', '!='];
-const OPERATORS = [...COMPARISONS, '+', '-', '*', '/', '%', '&&', '||'];
+const BITWISE = ['&', '|'];
+const OPERATORS = [...COMPARISONS, ...BITWISE, '+', '-', '*', '/', '%', '&&', '||'];
 const FUNCTIONS = ['abs', 'sqrt', 'isnan', 'isinf', 'isfinite'];
 const SYNONYMS = new Map(
   Object.entries({ and: '&&', or: '||', '===': '==', '!==': '!=', '=': '==', fabs: 'abs' }),
@@ -32,7 +35,7 @@ export function parseFilter(text: string, row: Layout): FilterStep[] {
   }
   let tree: jsep.Expression;
   try {
-    tree = jsep(withPlainNumbers(text));
+    tree = jsep(withPlainNumbers(text).replace(/\b\w+::/g, ''));
   } catch (error) {
     throw new UserError(`The filter cannot be read: ${messageOf(error)}.`, EXAMPLE);
   }
@@ -47,7 +50,8 @@ function withPlainNumbers(text: string): string {
     .replace(/(?<![\w.])([\d.]*\d\.?(?:e[-+]?\d+)?)[ful]+\b/gi, '$1');
 }
 
-function compile(expression: jsep.Expression, row: Layout): FilterStep[] {
+/** `beside` is the field that the expression is compared or combined with. Its enum's names come first. */
+function compile(expression: jsep.Expression, row: Layout, beside?: ScalarLayout): FilterStep[] {
   const node = expression as jsep.CoreExpression;
   const refuse = (cause: string): UserError => new UserError(cause, EXAMPLE);
   switch (node.type) {
@@ -57,10 +61,11 @@ function compile(expression: jsep.Expression, row: Layout): FilterStep[] {
     case 'MemberExpression': {
       const path = pathOf(node);
       if (path === 'row' && !findField(row, path)) return [{ operation: 'row' }];
-      return [{ operation: 'field', field: requireField(row, path) }];
+      const named = findField(row, path) ? undefined : enumConstant(path, row, beside);
+      return [named ?? { operation: 'field', field: requireField(row, path) }];
     }
     case 'UnaryExpression': {
-      const operand = compile(node.argument, row);
+      const operand = compile(node.argument, row, beside);
       if (node.operator === '+') return operand;
       if (node.operator === '~') throw refuse('A filter has no operator ~.');
       return [...operand, { operation: node.operator === '-' ? 'negate' : '!' }];
@@ -68,9 +73,16 @@ function compile(expression: jsep.Expression, row: Layout): FilterStep[] {
     case 'BinaryExpression': {
       const operation = SYNONYMS.get(node.operator) ?? node.operator;
       if (!OPERATORS.includes(operation)) throw refuse(`A filter has no operator ${operation}.`);
-      const [left, right] = [compile(node.left, row), compile(node.right, row)];
+      const field = fieldIn(node.left, row) ?? fieldIn(node.right, row) ?? beside;
+      const [left, right] = [compile(node.left, row, field), compile(node.right, row, field)];
+      if (BITWISE.includes(operation) && [left, right].some(isComparison)) {
+        throw new UserError(
+          `As in C, a comparison binds before ${operation}.`,
+          `Use brackets, as in (flags ${operation} 4) != 0, or join conditions with ${operation}${operation}.`,
+        );
+      }
       if (!COMPARISONS.includes(operation)) return [...left, ...right, { operation }];
-      if (COMPARISONS.includes(left.at(-1)?.operation ?? '')) {
+      if (isComparison(left)) {
         throw new UserError('Comparisons cannot be chained.', 'Join them with &&, as in: 0 < x && x < 1');
       }
       return [...narrowedFor(right, left), ...narrowedFor(left, right), { operation }];
@@ -90,6 +102,32 @@ function compile(expression: jsep.Expression, row: Layout): FilterStep[] {
     default:
       throw refuse('The filter is not one condition.');
   }
+}
+
+function isComparison(steps: readonly FilterStep[]): boolean {
+  return COMPARISONS.includes(steps.at(-1)?.operation ?? '');
+}
+
+/** The field that an expression is, or that it masks. */
+function fieldIn(expression: jsep.Expression, row: Layout): ScalarLayout | undefined {
+  const node = expression as jsep.CoreExpression;
+  if (node.type === 'Identifier' || node.type === 'MemberExpression')
+    return findField(row, pathOf(node))?.scalar;
+  const masks = node.type === 'BinaryExpression' && BITWISE.includes(node.operator);
+  return masks ? (fieldIn(node.left, row) ?? fieldIn(node.right, row)) : undefined;
+}
+
+function enumConstant(name: string, row: Layout, beside?: ScalarLayout): FilterStep | undefined {
+  const enums = beside?.enumerators ? [beside] : [...enumsIn(row)].map(([, scalar]) => scalar);
+  const [value] = enums.flatMap((scalar) => enumValue(scalar, name) ?? []);
+  if (value !== undefined)
+    return { operation: 'constant', high: Number(value), low: Number(value - BigInt(Number(value))) };
+  if (!beside?.enumerators) return undefined;
+  const names = beside.enumerators.map((enumerator) => enumerator.name);
+  throw new UserError(
+    `"${name}" is neither a field nor a value of this enum.`,
+    `It has ${listSome(names, 12)}.`,
+  );
 }
 
 function constantOf({ value, raw }: jsep.Literal): FilterStep {

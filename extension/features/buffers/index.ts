@@ -10,7 +10,7 @@ export { nanSearchOf, type NonFinite } from './nan/search';
 export { openCapture } from './open-capture';
 export type { BufferApi, BufferSelection } from './protocol';
 export { showColumn } from './show';
-export type { RowOrder, ShownBuffer, ShownSite, TableRef } from './shown';
+export type { RowOrder, RowsRef, ShownBuffer, ShownSite, TableRef } from './shown';
 export { rankLabel } from './sites';
 export { MAX_COLUMNS, type Part, partsOf, shownColumns, type Table, tableOf } from './table';
 export { countsOf, describeView } from './view';

@@ -9,8 +9,8 @@ import type {
   HeatMap,
   ObjectRow,
   Page,
-  RowOrder,
   RowRequest,
+  RowsRef,
   ShownLayout,
   ShownNaN,
   ShownSite,
@@ -35,7 +35,7 @@ export interface BufferApi {
   site(params: BufferChoice): ShownSite | null;
   page(params: RowRequest): Page;
   /** A row's position after filtering and sorting; -1 if it is not listed. */
-  position(params: { ref: TableRef; order: RowOrder; row: number }): number;
+  position(params: RowsRef & { row: number }): number;
   statistics(params: TableRef): FieldStatistics[];
   layouts(params: TableRef): { layouts: ShownLayout[]; note: string };
   firstNaN(): ShownNaN;
@@ -58,7 +58,7 @@ export interface BufferApi {
   watch(params: { siteKey: string; watched: boolean }): null;
   addWatchReducer(params: FieldRef): null;
   copy(params: RowRequest): null;
-  export(params: TableRef): null;
+  export(params: RowsRef): null;
   /** Writes one field. Allowed only where `ShownBuffer.editable` is set. */
   put(params: FieldRef & { row: number; text: string }): null;
 }

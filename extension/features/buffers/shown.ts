@@ -128,9 +128,13 @@ export interface RowOrder {
   readonly sort: { readonly path: string; readonly descending: boolean } | null;
 }
 
-export interface RowRequest {
+/** A table's rows, filtered and sorted. */
+export interface RowsRef {
   readonly ref: TableRef;
   readonly order: RowOrder;
+}
+
+export interface RowRequest extends RowsRef {
   readonly format: NumberFormat;
   /** The first position to fetch, after filtering and sorting. */
   readonly first: number;

@@ -4,6 +4,7 @@ import { leafCount } from '../../layout/leaves';
 import { stridesOf } from '../../layout/numpy';
 import { sliceOf, stridedSliceOf, type BufferData } from './buffer-data';
 import { columnsOf, isText, take, type Column } from './columns';
+import { pickedData } from './picked-data';
 import type { Block, BufferView, Elements } from './view';
 
 /** An element that is an array of more scalars than this gets a row for each member. */
@@ -27,6 +28,8 @@ export interface Table {
   /** `rowCount`, plus a last row that was only partly kept. */
   readonly shownRows: number;
   readonly blocks: readonly Pick<Block, 'peer' | 'start'>[];
+  /** Set if the rows were picked from another table: the number that each has there. */
+  readonly rowNumbers?: Uint32Array;
 }
 
 /** A part of a buffer that is shown as one table: all of it, one peer's block, or a long array field. */
@@ -96,6 +99,13 @@ export function rowRange(table: Table, first: number, end: number): Table {
   const data = sliceOf(table.data, first * extent, (end - first) * extent);
   const rowCount = Math.floor(data.keptSize / extent);
   return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], array: undefined, blocks: [] };
+}
+
+/** These rows, in this order. */
+export function pickRows(table: Table, rowNumbers: Uint32Array): Table {
+  const data = pickedData(table.data, table.row.extent, rowNumbers);
+  const rowCount = rowNumbers.length;
+  return { ...table, data, rowCount, shownRows: rowCount, dimensions: [], array: undefined, rowNumbers };
 }
 
 /** The peer whose block a row begins in; undefined if the table has no blocks. */

@@ -1,5 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
-import { arrayOf, complexOf, scalarOf } from '../../core/layout';
+import { arrayOf, complexOf, scalarOf, type Enumerator } from '../../core/layout';
+import { withEnumerators } from '../enums';
 import { AttributeReader } from './attribute-reader';
 import { evaluate, type ConstantScope } from './constants';
 import { checkNesting, errorAt, withinLimits } from './limits';
@@ -198,10 +199,13 @@ export class DeclarationReader {
 
   private enumeration(node: SyntaxNode, body: SyntaxNode, name: string, { packed }: Packing): AlignedType {
     let [next, least, greatest] = [0n, 0n, 0n];
+    const enumerators: Enumerator[] = [];
     for (const enumerator of partsOf(body)) {
       const [, expression] = partsOf(enumerator);
       const value = expression ? evaluate(this.syntax, expression, this.constants) : next;
-      this.scope.constants.set(this.syntax.tokenOf(enumerator).text, value);
+      const { text } = this.syntax.tokenOf(enumerator);
+      this.scope.constants.set(text, value);
+      enumerators.push({ name: text, value: `${value}` });
       [next, least, greatest] = [
         value + 1n,
         value < least ? value : least,
@@ -209,14 +213,18 @@ export class DeclarationReader {
       ];
     }
     const [colon, base] = this.syntax.tokens.slice(0, this.syntax.rangeOf(body)[0]).slice(-2);
-    if (colon?.text === ':' && base)
-      return this.scope.complete(this.scope.named(base.text), this.lineOf(node));
+    if (colon?.text === ':' && base) {
+      const integer = this.scope.complete(this.scope.named(base.text), this.lineOf(node));
+      const layout = { ...integer.layout, name: name || integer.layout.name };
+      return { ...integer, layout: withEnumerators(layout, enumerators) };
+    }
     const fits = (bits: number): boolean =>
       [least, greatest].every(
         (value) => value === (least < 0n ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value)),
       );
     const size = (packed ? [1, 2, 4] : [4]).find((bytes) => fits(8 * bytes)) ?? 8;
-    return { layout: scalarOf(least < 0n ? 'signed' : 'unsigned', size, name || 'enum'), alignment: size };
+    const layout = scalarOf(least < 0n ? 'signed' : 'unsigned', size, name || 'enum');
+    return { layout: withEnumerators(layout, enumerators), alignment: size };
   }
 
   private template(name: string, node: SyntaxNode): CType {

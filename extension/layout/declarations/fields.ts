@@ -1,4 +1,5 @@
 import { scalarOf, type Field, type ScalarLayout } from '../../core/layout';
+import { withEnumerators } from '../enums';
 
 /** A bit field in the fewest bytes that hold it, moved back if they would pass the struct's end. */
 export function bitField(
@@ -12,11 +13,8 @@ export function bitField(
   const size = [1, 2, 4, 8].find((bytes) => 8 * (firstByte + bytes) >= bitOffset + width) ?? 16;
   const offset = Math.max(0, Math.min(firstByte, structSize - size));
   const encoding = type.encoding === 'bool' || type.encoding === 'unsigned' ? type.encoding : 'signed';
-  return {
-    name,
-    offset,
-    layout: { ...scalarOf(encoding, size, type.name), bits: { offset: bitOffset - 8 * offset, width } },
-  };
+  const layout = { ...scalarOf(encoding, size, type.name), bits: { offset: bitOffset - 8 * offset, width } };
+  return { name, offset, layout: withEnumerators(layout, type.enumerators) };
 }
 
 /** Anonymous members, and those of a base class that are hidden, get names of their own. */

@@ -6,7 +6,7 @@ import type { Layout } from '../../core/layout';
 import type { BufferOrigin, ProgramTypes } from '../../core/program-types';
 import { baseName } from '../../core/wording';
 import { memoryLayout } from '../datatype-layout';
-import { withNames } from './field-names';
+import { withEnumOf, withNames } from './field-names';
 import { areAlike, clashOf, fitsExactly, isRaw, sampleLeaves, soleScalar } from './fit';
 import { cellOf, objectsAround, objectsAt, spanAt } from './objects';
 import { unboundedArrayOf, isTyped, memoryOf, type TypedVariable } from './variable-memory';
@@ -193,7 +193,7 @@ function describeByVariable(capture: Capture, variable: TypedVariable, isSame: b
   const element = around.findLast((part) => part.layout.kind === 'struct') ?? around.at(-1);
   const fallback = cellOf(variable.type);
   return {
-    layout: named,
+    layout: named ?? asEnums(capture, memory, variable.offset),
     declared: whole ?? element?.layout ?? fallback,
     declaredOffset: whole ? 0 : element ? variable.offset - element.start : variable.offset % fallback.extent,
     regroup: whole !== null,
@@ -203,6 +203,14 @@ function describeByVariable(capture: Capture, variable: TypedVariable, isSame: b
         ? `Field names are those of the variable ${variable.name}${isSame ? '' : ', which an earlier call passed'}.`
         : '',
   };
+}
+
+/** The datatype's layout with named values, if all of the buffer lies in one enum or in an array of them. */
+function asEnums({ datatype, count }: Capture, memory: Layout, offset: number): Layout | null {
+  const layout = memoryLayout(datatype);
+  const holder = objectsAround(memory, spanAt(layout, offset, Math.max(1, count))).at(-1);
+  const named = holder && datatype.name !== 'MPI_PACKED' ? withEnumOf(layout, cellOf(holder.layout)) : layout;
+  return named === layout ? null : named;
 }
 
 /** The outermost type whose elements a buffer of bytes, or of scalars of one type, fills exactly. */

@@ -1,15 +1,21 @@
 import { elementOffset, type Field, type Layout } from '../../core/layout';
 import { withUniqueNames } from '../declarations/fields';
+import { withEnumerators } from '../enums';
+import { areAlike } from './fit';
 import { cellOf, objectsAround, objectsAt, spanAt } from './objects';
 
 /** A block of scalars that covers several members is split into fields only up to this length. */
 const MAX_SPLIT = 256;
 
 /**
- * Gives an MPI layout the member names of the C type that it lies in at `offset`. Its scalars, their order
+ * Gives an MPI layout the member names and enums of the C type that it lies in at `offset`. Its scalars, their order
  * and its bounds are unchanged.
  */
 export function withNames(layout: Layout, declared: Layout, offset: number): Layout {
+  if (layout.kind === 'scalar') {
+    const member = objectsAt(declared, offset).at(-1);
+    return member?.start === offset ? withEnumOf(layout, member.layout) : layout;
+  }
   if (isAtomic(layout) || layout.size === 0) return layout;
   const around = objectsAround(declared, spanAt(layout, offset));
   const innermost = around.at(-1);
@@ -36,6 +42,16 @@ export function withNames(layout: Layout, declared: Layout, offset: number): Lay
     extent,
     fields: withUniqueNames(fields),
   };
+}
+
+/** Gives the integers of an MPI layout the named values of the C type, if that is an enum of their size. */
+export function withEnumOf(layout: Layout, declared: Layout): Layout {
+  const cell = cellOf(layout);
+  if (declared.kind !== 'scalar' || !declared.enumerators || declared.bits) return layout;
+  if (cell.kind !== 'scalar' || cell.encoding === 'bool' || !areAlike(cell, declared)) return layout;
+  return layout.kind === 'array'
+    ? { ...layout, element: withEnumOf(layout.element, declared) }
+    : withEnumerators(layout, declared.enumerators);
 }
 
 /** Pairs and complex numbers keep the names that MPI gives their parts. */

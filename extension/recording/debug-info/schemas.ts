@@ -81,6 +81,9 @@ export const TYPE = v.object({
   target: v.optional(v.string()),
   /** The one that varies slowest first; null where the length is known only at run time. */
   dimensions: v.optional(v.array(v.nullable(v.number()))),
+  enumerators: v.optional(
+    v.array(v.object({ name: v.string(), value: v.pipe(v.string(), v.regex(/^-?\d{1,20}$/)) })),
+  ),
   members: v.optional(
     v.array(
       v.object({ name: v.string(), type: v.string(), bitOffset: natural, bitWidth: v.nullable(natural) }),

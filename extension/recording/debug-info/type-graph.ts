@@ -9,6 +9,7 @@ import {
   type Layout,
 } from '../../core/layout';
 import { bitField, withUniqueNames } from '../../layout/declarations/fields';
+import { withEnumerators } from '../../layout/enums';
 import type { TypeEntry } from './schemas';
 
 const MAX_DEPTH = 200;
@@ -106,10 +107,11 @@ export class TypeGraph {
       }
       case 'base':
         return baseLayout(entry);
-      case 'enum':
-        return target
-          ? { ...this.layoutOf(target, depth), name: name || 'enum' }
-          : scalarOrBytes('signed', size, name);
+      case 'enum': {
+        const encoding = ENCODINGS.get(entry.encoding ?? 0) ?? 'signed';
+        const integer = target ? this.layoutOf(target, depth) : scalarOrBytes(encoding, size, '');
+        return withEnumerators({ ...integer, name: name || 'enum' }, entry.enumerators);
+      }
       case 'pointer':
       case 'reference':
         return scalarOf('pointer', 8, name);

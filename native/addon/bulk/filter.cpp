@@ -60,6 +60,16 @@ class BlockFilter : public Filter {
             }};
   }
 
+  // NaN for operands that no 64-bit integer holds.
+  template <class Function>
+  static Operation Bitwise(Function function) {
+    return Binary([function](T a, T b) {
+      const auto fits = [](T value) { return value >= -0x1p63 && value < 0x1p64; };
+      if (!fits(a) || !fits(b)) return static_cast<T>(NAN);
+      return static_cast<T>(function(static_cast<__int128>(a), static_cast<__int128>(b)));
+    });
+  }
+
   static Operation Compile(const Step& step) {
     if (step.operation == "field") {
       return {0, [field = step.field](const Rows& rows, Block* slots) { Load(field, rows, slots->data()); }};
@@ -93,6 +103,8 @@ class BlockFilter : public Filter {
         {"!=", Binary(std::not_equal_to<>())},
         {"&&", Binary([](T a, T b) { return a != 0 && b != 0; })},
         {"||", Binary([](T a, T b) { return a != 0 || b != 0; })},
+        {"&", Bitwise(std::bit_and<>())},
+        {"|", Bitwise(std::bit_or<>())},
         {"!", Unary([](T a) { return a == 0; })},
         {"negate", Unary(std::negate<>())},
         {"abs", Unary([](T a) { return a < 0 ? -a : a; })},

@@ -103,6 +103,20 @@ std::optional<uint64_t> BitOffsetOf(Dwarf_Die member) {
          NumberOf(member, DW_AT_bit_size).value_or(0);
 }
 
+// A value is text, since JSON's numbers cannot hold 64 bits. The type's width says how many of them count.
+std::vector<Json> EnumeratorsOf(Dwarf_Die enumeration) {
+  std::vector<Json> enumerators;
+  for (const Dwarf_Die& child : ChildrenOf(enumeration)) {
+    const std::optional<uint64_t> value = NumberOf(child, DW_AT_const_value);
+    if (TagOf(child) != DW_TAG_enumerator || !value) continue;
+    enumerators.push_back(JsonObject()
+                              .Set("name", TextOf(child, DW_AT_name))
+                              .Set("value", std::to_string(static_cast<int64_t>(*value)))
+                              .Done());
+  }
+  return enumerators;
+}
+
 class TypeReader {
  public:
   explicit TypeReader(const DebugInfo& info) : info_(info) {}
@@ -153,6 +167,7 @@ class TypeReader {
       entry.Set("target", points ? info_.IdOf(*target) : Include(*target));
     }
     if (kind == "array") entry.Set("dimensions", DimensionsOf(type));
+    if (kind == "enum") entry.Set("enumerators", EnumeratorsOf(type));
     if (IsRecord(type)) entry.Set("members", MembersOf(type));
     return entry.Done();
   }

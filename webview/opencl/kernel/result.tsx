@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { formatSeconds } from '../../../extension/core/wording';
-import type { RowOrder } from '../../../extension/features/buffers';
 import type { ShownOutput, ShownRun } from '../../../extension/features/opencl/kernel/protocol';
 import { OCLGRIND } from '../../../extension/features/opencl/kernel/run';
-import { DEFAULT_DISPLAY, TableTab } from '../../buffers/table-tab';
+import { DEFAULT_DISPLAY, TableTab, useRowOrder } from '../../buffers/table-tab';
+import { useJob } from '../../shared/panel';
 import { SourceLink } from '../../shared/parts';
+import { useSetting } from '../../shared/settings';
 import { Notice } from '../../shared/states';
 import { Icon, IconButton, Tabs } from '../../shared/toolkit';
 import { request } from './api';
@@ -78,8 +78,8 @@ export function Result({ run, wanted, choose }: ResultProps): VNode {
 }
 
 function Output({ name, changed, buffer }: ShownOutput): VNode {
-  const [order, setOrder] = useState<RowOrder>({ filter: '', sort: null });
-  const [display, setDisplay] = useState(DEFAULT_DISPLAY);
+  const [order, setOrder] = useRowOrder(`${useJob().id} ${name}`, buffer);
+  const [display, setDisplay] = useSetting('display', DEFAULT_DISPLAY);
   return (
     <>
       <div class="summary">
@@ -91,7 +91,7 @@ function Output({ name, changed, buffer }: ShownOutput): VNode {
         <IconButton
           icon="export"
           label={`Export ${name}`}
-          onClick={() => void request('export', buffer.ref)}
+          onClick={() => void request('export', { ref: buffer.ref, order })}
         />
       </div>
       {buffer.notes.map(({ severity, text }) => (

@@ -96,7 +96,7 @@ export function bufferHandlers(
         await vscode.env.clipboard.writeText(await reader.text(request, scanOptionsOf(context)));
         vscode.window.setStatusBarMessage(`Copied ${countOf(request.count, 'row')}`, STATUS_MS);
       }),
-    export: (ref) => act(() => exportBuffer(cache, ref)),
+    export: (rows) => act(() => exportBuffer(cache, rows)),
     put() {
       throw new UserError('A recorded buffer cannot be changed.', 'Stop a rank, and use Inspect as Buffer.');
     },

@@ -25,7 +25,7 @@ export async function* exportOf(
     yield* format === 'csv' ? csvOf(part.table) : npyOf(part.table);
     return;
   }
-  yield* captureJson(opened, { sampled, block: part?.block });
+  yield* captureJson(opened, { sampled, block: part?.block, picked: part?.table.rowNumbers && part.table });
   yield '\n';
 }
 

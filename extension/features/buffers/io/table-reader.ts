@@ -3,7 +3,7 @@ import { UserError } from '../../../core/user-error';
 import { formatCount } from '../../../core/wording';
 import { formatScalar, shortNumber } from '../../../layout/format';
 import { orErrorMessage } from '../capture-cache';
-import { requireField } from '../columns';
+import { requireField, type Column } from '../columns';
 import { spreadsheetText } from '../export/csv';
 import { LruCache } from '../lru-cache';
 import { hexMapOf, readPage } from '../page';
@@ -71,7 +71,7 @@ export class TableReader {
         format,
       });
       const guard = (cell: string, column: number): string =>
-        columns[column]?.kind === 'scalar' ? cell.replace(/ '.*/u, '') : spreadsheetText(cell);
+        isNumeric(columns[column], cell) ? cell.replace(/ '.*/u, '') : spreadsheetText(cell);
       for (const { index, cells } of rows) lines.push([`${index}`, ...cells.map(guard)]);
     }
     return lines.map((cells) => `${cells.join('\t')}\n`).join('');
@@ -118,6 +118,10 @@ export function statisticsOf(table: Table, path: string, summary: FieldSummary):
   );
   const count = finite + nans + infinities;
   return { path, count, nans, infinities, mean: finite > 0 ? shortNumber(mean) : '', min, max, envelope };
+}
+
+function isNumeric(column: Column | undefined, cell: string): boolean {
+  return column?.layout.kind === 'scalar' && (!column.layout.enumerators || /^-?\d\w*$/.test(cell));
 }
 
 function indicesOf(selection: RowSelection | null, first: number, end: number): number[] {

@@ -1,6 +1,7 @@
 import { typeNameOf, type Layout, type ScalarLayout } from '../../../core/layout';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
+import { enumValue } from '../../../layout/enums';
 import type { Leaf } from '../../../layout/leaves';
 import { isFloating, viewOf } from '../../../layout/scalars';
 import { allocate, fieldsOf, writerOf } from './elements';
@@ -98,7 +99,10 @@ function seedIn(text: string): number {
  * Parses one number for each field. The text has one number for all fields, or a list in declaration order.
  */
 function numbersIn(text: string, layout: Layout, fields: readonly Leaf[]): Numeric[] {
-  const words = text.split(/[\s,(){}[\]]+/).filter(Boolean);
+  const words = text
+    .replace(/\s*\|\s*/g, '|')
+    .split(/[\s,(){}[\]]+/)
+    .filter(Boolean);
   if (words.length !== 1 && words.length !== fields.length) {
     throw new UserError(
       `"${text}" is ${countOf(words.length, 'number')}, but ${typeNameOf(layout)} holds ${fields.length}.`,
@@ -110,8 +114,10 @@ function numbersIn(text: string, layout: Layout, fields: readonly Leaf[]): Numer
   return fields.map(({ scalar }, field) => numberIn(words[field] ?? words[0] ?? '', scalar));
 }
 
-/** Parses a number, which may have a C suffix. 64-bit integers become bigints, to stay exact. */
+/** Parses an enum's name, or a number, which may have a C suffix. 64-bit integers become bigints, to stay exact. */
 function numberIn(word: string, scalar: ScalarLayout): Numeric {
+  const named = enumValue(scalar, word);
+  if (named !== undefined) return scalar.size <= 4 ? Number(named) : named;
   const [, sign, rest = ''] = /^([-+]?)(.*)$/.exec(word.toLowerCase()) ?? [];
   const digits = /^(0x[\da-f]+|\d+)[ul]*$/.exec(rest)?.[1];
   const decimal = /^((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)[fh]?$/.exec(rest)?.[1];

@@ -38,7 +38,11 @@ def entry_of(type):
              "bitOffset": field.bitpos, "bitWidth": field.bitsize or None} for field in fields]}
     if code in INTEGERS:
         signed = int(gdb.Value(b"\xff" * min(type.sizeof, 8), type)) < 0 if type.sizeof <= 8 else "unsigned" not in str(type)
-        return {"kind": "base", "encoding": SIGNED if signed else UNSIGNED}
+        entry = {"kind": "base", "encoding": SIGNED if signed else UNSIGNED}
+        if code == gdb.TYPE_CODE_ENUM:
+            entry.update(kind="enum", enumerators=[
+                {"name": field.name.split("::")[-1], "value": str(field.enumval)} for field in type.fields()])
+        return entry
     return {"kind": "base", "encoding": ENCODINGS[code]} if code in ENCODINGS else {"kind": "other"}
 
 def describe(type):

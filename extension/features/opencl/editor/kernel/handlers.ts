@@ -4,7 +4,8 @@ import * as vscode from 'vscode';
 import type { Handlers } from '../../../../shell/panel';
 import { plainText, type Shell } from '../../../../shell/shell';
 import { openSource } from '../../../../shell/source';
-import { csvOf, npyOf, type TableRef } from '../../../buffers';
+import { csvOf, npyOf, type RowsRef } from '../../../buffers';
+import { askForRows, signalOf } from '../../../buffers/editor';
 import { writeExport, TableReader } from '../../../buffers/io';
 import { listDevices } from '../../io/kernel/devices';
 import type { KernelApi } from '../../kernel/protocol';
@@ -38,12 +39,13 @@ export function kernelHandlers(shell: Shell, runner: KernelRunner): Handlers<Ker
     position: ({ ref, order, row }, { signal }) => reader.positionOf(ref, order, row, { signal }),
     copy: (request, { signal }) =>
       act(async () => vscode.env.clipboard.writeText(await reader.text(request, { signal }))),
-    export: (ref) => act(() => exportOutput(runner, ref)),
+    export: (rows) => act(() => exportOutput(runner, rows)),
   };
 }
 
-async function exportOutput(runner: KernelRunner, ref: TableRef): Promise<void> {
-  const { table } = await runner.outputs.table(ref);
+async function exportOutput(runner: KernelRunner, { ref, order }: RowsRef): Promise<void> {
+  const table = await askForRows((await runner.outputs.table(ref)).table, order);
+  if (!table) return;
   const target = await vscode.window.showSaveDialog({
     title: 'Export Buffer To',
     defaultUri: vscode.Uri.file(path.join(path.dirname(runner.file), `${runner.name}-${ref.part}.npy`)),
@@ -53,14 +55,11 @@ async function exportOutput(runner: KernelRunner, ref: TableRef): Promise<void> 
   const title = plainText(`Exporting ${path.basename(target.fsPath)}`);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-    (_, token) => {
-      const controller = new AbortController();
-      token.onCancellationRequested(() => controller.abort());
-      return writeExport(
+    (_, token) =>
+      writeExport(
         target.fsPath,
         /\.csv$/i.test(target.fsPath) ? csvOf(table) : npyOf(table),
-        controller.signal,
-      );
-    },
+        signalOf(token),
+      ),
   );
 }
