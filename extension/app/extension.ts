@@ -22,7 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerDebugging(shell, jobs.library, jobs.runner);
   registerFindings(shell);
   registerBuffers(shell);
-  registerReductions(shell);
+  registerReductions(shell, jobs.library);
   registerOpenCl(shell);
   registerKernel(shell);
   registerWaits(shell);

@@ -151,6 +151,12 @@ export function keepsBuffers(site: Named): boolean {
   return send !== undefined || receive !== undefined;
 }
 
+/** A broadcast has one buffer, which a rank sends in one call and may receive in the next. */
+export function isBroadcast(site: Named): boolean {
+  const { collective, buffers } = callOf(site);
+  return collective?.pattern === 'one-to-all' && buffers.send === buffers.receive;
+}
+
 /** The first site at which a process has made a call of this family. */
 export function siteOfFamily<Site extends Named>(
   { sites }: { readonly sites: readonly { readonly site: Site }[] },

@@ -1,3 +1,4 @@
+import type { OneCall } from './one-call';
 import type { SourceLocation } from './source';
 import { describeStacks, type RankStack } from './stack';
 
@@ -22,6 +23,8 @@ export interface Finding {
   readonly module?: string;
   /** The `CallSite.key` of the call whose buffers show the fault. */
   readonly siteKey?: string;
+  /** The one of that site's calls that the message is about. */
+  readonly call?: OneCall & { readonly rank: number };
   /** How its ranks came to the call. */
   readonly stacks?: readonly RankStack[];
   /** Its ranks left the job early, and its message says where the others wait for them. */

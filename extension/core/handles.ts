@@ -1,5 +1,6 @@
 // The MPI objects that calls refer to. Datatypes have a file of their own.
 import type { CallSite } from './call-site';
+import { memoized } from './collections';
 import type { CodeAddress, CodeSymbol } from './source';
 
 export interface Communicator {
@@ -27,3 +28,10 @@ export type Operator =
       readonly symbol: CodeSymbol;
       readonly createdAt: CallSite | null;
     };
+
+const setOf = memoized((ranks: readonly number[]) => new Set(ranks));
+
+/** Whether a world rank is in either of its groups. */
+export function isMember({ members, remoteMembers }: Communicator, rank: number): boolean {
+  return setOf(members).has(rank) || (remoteMembers !== null && setOf(remoteMembers).has(rank));
+}

@@ -19,6 +19,8 @@ export interface ProgramTypes {
   declarationOf(site: CallSite, position: number): Promise<DeclaredArgument | null>;
   /** Keeps the answers of those two in the recording. Call it after a series of them. */
   save(): Promise<void>;
+  /** The variable that receives what a call creates, as the source says. */
+  assignedAt(site: CallSite): Promise<AssignedVariable | null>;
   /** Why some types are missing, each as a cause and its remedy. */
   readonly problems: readonly string[];
 }
@@ -44,6 +46,12 @@ export interface DeclaredArgument {
   readonly isShared: boolean;
   /** False if optimised code may have merged the call with another, whose arguments these are not. */
   readonly isPassed: boolean;
+}
+
+export interface AssignedVariable {
+  /** `cells`, `grid->cells[i]`. */
+  readonly name: string;
+  readonly location: SourceLocation;
 }
 
 export interface UnitStructs {

@@ -92,7 +92,7 @@ class FolderRecording implements Recording {
     this.ends = new EndsFile(directory);
     this.stackSamples = new StackSamples(directory, symbols);
     this.pool = new MetadataPool(new SharedBlocks(directory), new SiteTable(symbols));
-    this.types = new TypeStore(directory);
+    this.types = new TypeStore(directory, Date.parse(description.startedAt));
     this.snapshot = snapshotJob(description, true, []);
   }
 

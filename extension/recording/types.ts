@@ -2,11 +2,13 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import * as v from 'valibot';
 import type { CallSite } from '../core/call-site';
+import { remember } from '../core/collections';
 import type { Datatype } from '../core/datatype';
 import type { MetadataRecord, Process } from '../core/job';
 import type { Layout } from '../core/layout';
 import { Pacer } from '../core/pacer';
 import type {
+  AssignedVariable,
   BufferOrigin,
   DeclaredArgument,
   OriginOptions,
@@ -17,6 +19,7 @@ import type {
 } from '../core/program-types';
 import type { CodeAddress } from '../core/source';
 import { isFortran } from '../layout/variables/declaration-text';
+import { ASSIGNED_VARIABLE, findAssignedVariable } from './debug-info/assigned-variable';
 import { Binaries, type ModuleIdentity } from './debug-info/binaries';
 import { spellPath } from './debug-info/call-arguments';
 import { declarationOf, declaredBuffer } from './debug-info/declared-argument';
@@ -50,9 +53,14 @@ export class TypeStore implements ProgramTypes {
   private readonly modules = new Map<string, ModuleInfo>();
   private readonly origins = new Map<number, { recordsRead: number; found: readonly BufferOrigin[] }>();
   private readonly shapes = new Map<MetadataRecord, Shape | null>();
+  private readonly assigned = new Map<string, Promise<AssignedVariable | null>>();
   private readonly mutex = pLimit(1);
 
-  constructor(directory: string) {
+  /** `startedAt` is the job's start, in milliseconds since 1970. */
+  constructor(
+    directory: string,
+    private readonly startedAt: number,
+  ) {
     this.table = new StoredTable(path.join(directory, TYPES_FILE), v.unknown(), this.report);
     void this.mutex(() => this.table.load());
   }
@@ -132,6 +140,20 @@ export class TypeStore implements ProgramTypes {
 
   save(): Promise<void> {
     return this.mutex(() => this.table.save());
+  }
+
+  assignedAt(site: CallSite): Promise<AssignedVariable | null> {
+    return remember(this.assigned, site.key, () =>
+      this.exclusively(async () => {
+        // The recording keeps the answer, since the source may be edited.
+        const key = `assigned ${site.key}`;
+        const stored = v.safeParse(ASSIGNED_VARIABLE, this.table.get(key));
+        if (stored.success) return stored.output;
+        const found = await findAssignedVariable(site, this.startedAt);
+        if (found) this.table.set(key, found);
+        return found;
+      }),
+    );
   }
 
   private offer(module: ModuleInfo, { id, name, size, declaredAt }: NamedType): ProgramType {

@@ -14,8 +14,9 @@ export interface Pace {
 
 export const PaceContext = createContext<Pace>({ wait: () => undefined, pause: () => undefined });
 
-/** What the panel's history counts: the calls of a site, or the stops at which a debugger read an array. */
-export const HistoryUnitContext = createContext<'call' | 'stop'>('call');
+/** What the panel's history counts: a site's calls, a debugger's stops, or snapshots of device memory. */
+export type HistoryUnit = 'call' | 'stop' | 'snapshot';
+export const HistoryUnitContext = createContext<HistoryUnit>('call');
 
 /**
  * Makes a request about the shown capture. The panel does not advance to a newer capture until the reply

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
+import { formatAge } from '../../extension/core/age';
 import { formatCount } from '../../extension/core/wording';
 import type {
   BufferChoice,
@@ -12,21 +13,26 @@ import { useJob } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { RankDropdown } from '../shared/ranks';
 import { Button, Checkbox, Dropdown, IconButton } from '../shared/toolkit';
-import { request, HistoryUnitContext } from './api';
+import { request, HistoryUnitContext, type HistoryUnit } from './api';
 import { useRowOrder } from './table-tab';
 
 export type Choose = (change: BufferChoice) => void;
 
 const DIRECTION_LABELS = { send: 'Sent', receive: 'Received' };
 const WINDOW_LABELS = { send: 'Window before', receive: 'Window after' };
+const UNIT_LABELS = { call: 'Call', stop: 'Stop', snapshot: 'Snapshot' };
+/** A call older than this many seconds is not live. A snapshot never is. */
+const LIVE_SECONDS = 3;
 
 interface SiteBarProps {
   site: ShownSite;
   choose: Choose;
+  /** The shown capture, unless the panel follows the newest. */
+  here: CaptureRef | undefined;
   onFindNaN: () => void;
 }
 
-export function SiteBar({ site, choose, onFindNaN }: SiteBarProps): VNode {
+export function SiteBar({ site, choose, here, onFindNaN }: SiteBarProps): VNode {
   const { location } = site;
   const directions = site.directions.map((value) => ({
     value,
@@ -35,7 +41,7 @@ export function SiteBar({ site, choose, onFindNaN }: SiteBarProps): VNode {
   return (
     <Toolbar label="Buffer">
       <Dropdown
-        label={site.variable ? 'Array' : 'Call'}
+        label={site.variable ? 'Array' : site.device ? 'Buffer' : 'Call'}
         value={site.siteKey}
         options={site.sites}
         onChange={(siteKey) => choose({ siteKey, part: undefined, at: undefined })}
@@ -52,13 +58,13 @@ export function SiteBar({ site, choose, onFindNaN }: SiteBarProps): VNode {
           hideLabel
           value={site.direction}
           options={directions}
-          onChange={(direction) => choose({ direction })}
+          onChange={(direction) => choose({ direction, at: here })}
         />
       )}
       {location && (
         <IconButton
           icon="go-to-file"
-          label={site.variable ? 'Go to the line' : 'Go to the call'}
+          label={site.variable || site.device ? 'Go to the line' : 'Go to the call'}
           onClick={() => post({ type: 'openSource', location })}
         />
       )}
@@ -91,7 +97,11 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
     setAhead({ position: wanted, from: buffer });
     choose({ at: { position: wanted } });
   };
-  const callText = `${step === 'call' ? 'Call' : 'Stop'} ${formatCount(callNumber)}${callNumber <= calls ? ` of ${formatCount(calls)}` : ''}`;
+  const takeSnapshot = (): void => {
+    void request('snapshot', { siteKey: site.siteKey, process: site.process });
+    choose({ at: undefined });
+  };
+  const callText = `${UNIT_LABELS[step]} ${formatCount(callNumber)}${callNumber <= calls ? ` of ${formatCount(calls)}` : ''}`;
   return (
     <Toolbar label="History">
       <span class="stepper">
@@ -129,22 +139,34 @@ export function HistoryBar({ site, buffer, following, here, choose, reload }: Hi
       <span class="call-number" role="status" aria-label={`Shown ${step}`} aria-live="off">
         {callText}
       </span>
-      {running && <span class="badge">{following ? 'live' : 'paused'}</span>}
+      {running && (
+        <span class="badge" role="status" aria-label="Age" aria-live="off">
+          {following ? freshnessOf(buffer, step) : 'paused'}
+        </span>
+      )}
+      {running && site.device?.isAlive && (
+        <IconButton icon="refresh" label="Take a new snapshot" onClick={takeSnapshot} />
+      )}
       {sampled && (
         <span class="badge" title="Busy calls are thinned out. Full capture keeps them all.">
           sampled: {formatCount(kept)} kept
         </span>
       )}
-      {running && step === 'call' && (
+      {step !== 'stop' && (
         <Checkbox
           label="Watch"
-          title="Keep whole buffers at this call from now on. It slows the job down."
+          title={`${step === 'call' ? 'Keep whole buffers at this call' : 'Take a snapshot at each launch that uses this buffer'}, in later runs too. It slows the job down.`}
           checked={site.watched}
           onChange={(watched) => void request('watch', { siteKey: site.siteKey, watched }).finally(reload)}
         />
       )}
     </Toolbar>
   );
+}
+
+function freshnessOf({ age = 0, editable }: ShownBuffer, unit: HistoryUnit): string {
+  if (unit === 'stop') return editable ? 'live' : 'earlier stop';
+  return unit === 'call' && age < LIVE_SECONDS ? 'live' : formatAge(age);
 }
 
 interface SummaryProps {

@@ -3,7 +3,7 @@ import type { BufferSelection } from '../../extension/features/buffers/protocol'
 import type { BufferChoice, RowTarget, ShownSite } from '../../extension/features/buffers/shown';
 import { mountPanel, useJob, useSelection } from '../shared/panel';
 import { EmptyState, Loaded, Notice } from '../shared/states';
-import { PaceContext, HistoryUnitContext, useRequest, type Pace } from './api';
+import { PaceContext, HistoryUnitContext, useRequest, type HistoryUnit, type Pace } from './api';
 import { BufferTabs } from './buffer-tabs';
 import { FirstNaN } from './first-nan';
 import { HistoryBar, SiteBar, Summary } from './heading';
@@ -47,16 +47,17 @@ function App(): VNode {
   };
   const isOnTarget = target?.at.process === here?.process && target?.at.id === here?.id;
 
-  useSelection<BufferSelection>(({ siteKey, process, direction, at, findsNaN }) => {
+  useSelection<BufferSelection>(({ siteKey, process, direction, at, call, findsNaN }) => {
     if (findsNaN) findNaN();
+    else if (call) setChoice({ siteKey, process, direction: call.direction, at: { call } });
     else setChoice((last) => ({ siteKey: siteKey ?? last.siteKey, process, direction, at }));
   });
   // Pin the site and the capture: the busiest site may change as the job runs, and positions shift as calls
   // are evicted.
   useLayoutEffect(() => {
     if (!shown || query.loading) return;
-    if (choice.siteKey === undefined) choose({ siteKey: shown.siteKey });
-    if (choice.at && 'position' in choice.at) choose({ at: here });
+    if (choice.siteKey !== shown.siteKey) choose({ siteKey: shown.siteKey });
+    if (choice.at && !('id' in choice.at)) choose({ at: here });
   }, [shown, query.loading]);
 
   const body = (site: ShownSite): VNode => {
@@ -65,6 +66,15 @@ function App(): VNode {
       return (
         <EmptyState title="This rank's array has not been read" icon="table">
           {site.variable.absence}
+        </EmptyState>
+      );
+    }
+    if (!buffer && site.device) {
+      return (
+        <EmptyState title="No snapshot of this buffer" icon="watch">
+          {running && site.device.isAlive
+            ? "It is taken at the program's next launch or transfer."
+            : 'None was taken on this rank while the buffer lived.'}
         </EmptyState>
       );
     }
@@ -129,8 +139,10 @@ function App(): VNode {
 
   return (
     <PaceContext.Provider value={pace}>
-      <HistoryUnitContext.Provider value={lastShown.current?.variable ? 'stop' : 'call'}>
-        {lastShown.current && <SiteBar site={lastShown.current} choose={choose} onFindNaN={findNaN} />}
+      <HistoryUnitContext.Provider value={unitOf(lastShown.current)}>
+        {lastShown.current && (
+          <SiteBar site={lastShown.current} choose={choose} here={choice.at && here} onFindNaN={findNaN} />
+        )}
         {nanSearch > 0 && <FirstNaN key={nanSearch} onGo={goTo} onClose={() => setNanSearch(0)} />}
         <Loaded query={query}>
           {(site) =>
@@ -148,6 +160,10 @@ function App(): VNode {
       </HistoryUnitContext.Provider>
     </PaceContext.Provider>
   );
+}
+
+function unitOf(site: ShownSite | null | undefined): HistoryUnit {
+  return site?.variable ? 'stop' : site?.device ? 'snapshot' : 'call';
 }
 
 mountPanel(App, App);

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatAge } from '../../extension/core/age';
 import type { Picture } from '../../extension/features/opencl/picture';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
@@ -35,6 +36,7 @@ export function ImageTab({ process, image }: { process: number; image: number })
                 <span role="status">
                   Snapshot {snapshot.position + 1} of {count}, {snapshot.occasion}
                 </span>
+                {snapshot.age !== undefined && <span class="badge">{formatAge(snapshot.age)}</span>}
               </div>
               <Drawing picture={snapshot.picture} label={title} />
             </>

@@ -37,10 +37,13 @@ function App(): VNode {
   const [comparing, setComparing] = useSetting('comparison', WHOLE_RUNS);
   const sites = useRequest('sites', undefined, { enabled: tab === 'reduction' || tab === 'trend' });
   const running = useJob().phase === 'running';
-  useSelection<ReducerSelection>(({ tab: asked, siteKey, process }) => {
-    setTab(asked ?? 'reduction');
-    if (siteKey !== undefined || process !== undefined) setPlace({ siteKey, process, call: null, cell: 0 });
-  });
+  useSelection<ReducerSelection>(
+    ({ tab: asked, siteKey, process, call: { number = NaN, cell = 0 } = {} }) => {
+      setTab(asked ?? 'reduction');
+      const call = Number.isNaN(number) ? null : ({ number, side: 'before' } as const);
+      if (siteKey !== undefined || process !== undefined) setPlace({ siteKey, process, call, cell });
+    },
+  );
   const showCall = (calls: Calls, number: number, cell: number): void => {
     setPlace({ ...calls, call: { number, side: 'before' }, cell });
     setTab('reduction');

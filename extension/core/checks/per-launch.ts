@@ -71,7 +71,7 @@ export function inLaunchOf(member: Process | undefined, finding: Finding): Findi
 /** Begins each message with its launch. Only findings that agree in every word and place become one. */
 export function withLaunchesNamed(findings: readonly Finding[], { processes }: JobSnapshot): Finding[] {
   const alike = groupBy(findings, (finding) =>
-    finding.worlds ? JSON.stringify({ ...finding, worlds: undefined }) : finding,
+    finding.worlds ? JSON.stringify({ ...finding, worlds: undefined, call: undefined }) : finding,
   );
   return [...alike.values()].map((same) => {
     const [first] = same;

@@ -1,4 +1,5 @@
 import type { JobPhase } from '../job';
+import type { OneCall } from '../one-call';
 import type { SourceLocation } from '../source';
 
 /**
@@ -20,6 +21,7 @@ export interface Selection {
   readonly siteKey?: string;
   /** A `Process.id`. */
   readonly process?: number;
+  readonly call?: OneCall;
 }
 
 export interface JobHeading {

@@ -1,5 +1,8 @@
+import type { CallSite } from '../../core/call-site';
+import { callOf, isBroadcast } from '../../core/calls';
 import type { Capture, CaptureQuery, Direction } from '../../core/capture';
-import type { Process } from '../../core/job';
+import { isMember } from '../../core/handles';
+import type { JobSnapshot, Process } from '../../core/job';
 import type { Recording } from '../../core/recording';
 
 /** The captures of one call site, rank and direction, in the order of time. */
@@ -7,7 +10,8 @@ export interface Series {
   readonly siteKey: string;
   /** A `Process.id`. */
   readonly process: number;
-  readonly direction: Direction;
+  /** Absent for a broadcast, whose captures are one series. */
+  readonly direction?: Direction | undefined;
 }
 
 export interface Place {
@@ -18,7 +22,11 @@ export interface Place {
 }
 
 export function seriesOf({ site, process, direction }: Capture): Series {
-  return { siteKey: site.key, process: process.id, direction };
+  return seriesAt(site, process, direction);
+}
+
+export function seriesAt(site: CallSite, process: Process, direction: Direction): Series {
+  return { siteKey: site.key, process: process.id, direction: isBroadcast(site) ? undefined : direction };
 }
 
 export async function latestIn(recording: Recording, series: Series): Promise<Place | null> {
@@ -53,11 +61,59 @@ export async function counterpartOf(
     const [same] = (await recording.captures({ ...queryOf(series), communicator, sequences })).captures;
     if (same) return same;
   }
+  return callNumbered(recording, series, callNumber);
+}
+
+/** The call with this number, else the nearest earlier one. */
+export async function callNumbered(
+  recording: Recording,
+  series: Series,
+  callNumber: number,
+): Promise<Capture | null> {
   if (Number.isNaN(callNumber)) return null;
   // If every call was kept, the call number gives the position.
   const guess = (await placeAt(recording, series, callNumber - 1))?.capture;
   if (guess?.callNumber === callNumber) return guess;
   return (await lastWhere(recording, series, (other) => other.callNumber <= callNumber))?.capture ?? null;
+}
+
+export function isSameInstance(a: Capture, b: Capture): boolean {
+  return a.sequence === b.sequence && a.communicator?.id === b.communicator?.id;
+}
+
+/** A process's buffers in the same collective instance as `capture`, from whichever line it came. */
+export async function instanceOn(
+  recording: Recording,
+  { site, communicator, sequence }: Pick<Capture, 'site' | 'communicator' | 'sequence'>,
+  process: Process,
+): Promise<readonly Capture[]> {
+  const sites = sitesLike(site, process);
+  if (!communicator || sequence <= 0 || sites.length === 0) return [];
+  const sequences = { from: sequence, to: sequence };
+  return (await recording.captures({ processes: [process.id], sites, communicator, sequences, limit: 2 }))
+    .captures;
+}
+
+/** The processes that call from the capture's site, and those that may have joined its collective from another. */
+export function callersOf(
+  { processes }: JobSnapshot,
+  { site, process, communicator, sequence }: Capture,
+): Process[] {
+  const mayHaveJoined = (other: Process): boolean =>
+    sequence > 0 &&
+    communicator !== null &&
+    isMember(communicator, other.rank) &&
+    sitesLike(site, other).length > 0;
+  return processes.filter(
+    (other) =>
+      other.world === process.world &&
+      (other.sites.some((totals) => totals.site.key === site.key) || mayHaveJoined(other)),
+  );
+}
+
+function sitesLike(like: CallSite, { sites }: Process): string[] {
+  const { standardName } = callOf(like);
+  return sites.flatMap(({ site }) => (callOf(site).standardName === standardName ? site.key : []));
 }
 
 /** The exact number of calls from a site, including those whose buffers were not kept. */

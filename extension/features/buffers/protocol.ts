@@ -56,6 +56,8 @@ export interface BufferApi {
   viewAs(params: { ref: TableRef; choice: ViewAs | null }): null;
 
   watch(params: { siteKey: string; watched: boolean }): null;
+  /** Asks for a new snapshot. Allowed only where `ShownSite.device` is set. */
+  snapshot(params: { siteKey: string; process: number }): null;
   addWatchReducer(params: FieldRef): null;
   copy(params: RowRequest): null;
   export(params: RowsRef): null;

@@ -1,6 +1,7 @@
+import { ageOf } from '../../core/age';
 import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
-import { isLeftOnDevice, type Capture, type Direction } from '../../core/capture';
+import { isLeftOnDevice, type Capture } from '../../core/capture';
 import type { Communicator } from '../../core/handles';
 import { typeNameOf } from '../../core/layout';
 import { formatCount, formatSeconds } from '../../core/wording';
@@ -10,17 +11,8 @@ import { byteMapOf } from './byte-map';
 import { orErrorMessage, type OpenTable, type CaptureCache } from './capture-cache';
 import type { Column } from './columns';
 import { suggestShape, tileGridOf } from './grid';
-import {
-  callsAt,
-  counterpartOf,
-  isSampled,
-  latestIn,
-  placeAt,
-  placeOf,
-  seriesOf,
-  type Place,
-  type Series,
-} from './history';
+import { callersOf, callsAt, isSampled, placeAt, seriesOf, type Place } from './history';
+import { locate } from './locate';
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
 import { hasBuffers, labelSites, rankLabel, siteUses } from './sites';
 import { MAX_COLUMNS, shownColumns } from './table';
@@ -34,8 +26,6 @@ import {
   describeUnmeasured,
 } from './wording';
 
-const DIRECTIONS: readonly Direction[] = ['send', 'receive'];
-
 /** Null while no call has moved any data. */
 export async function showSite(
   cache: CaptureCache,
@@ -46,32 +36,26 @@ export async function showSite(
   const uses = siteUses(recording.snapshot).filter(
     (use) => hasBuffers(use) || use.site.key === choice.siteKey,
   );
-  const use =
+  const wanted =
     uses.find(({ site }) => site.key === choice.siteKey) ?? uses.toSorted((a, b) => b.bytes - a.bytes)[0];
-  const process = use?.processes.find(({ id }) => id === choice.process) ?? use?.processes[0];
-  if (!use || !process) return null;
-  const siteKey = use.site.key;
-  const seriesIn = (direction: Direction): Series => ({ siteKey, process: process.id, direction });
-  const latest = await Promise.all(DIRECTIONS.map((direction) => latestIn(recording, seriesIn(direction))));
-  const directions = DIRECTIONS.filter((_, index) => latest[index]);
-  const isWindow = callOf(use.site).keepsWindow;
-  const direction =
-    directions.find((one) => one === choice.direction) ?? directions.at(isWindow ? -1 : 0) ?? 'send';
-  const place =
-    (await placeFor(cache, seriesIn(direction), choice.at)) ?? latest[DIRECTIONS.indexOf(direction)];
+  const located = wanted && (await locate(cache, wanted, choice));
+  if (!located) return null;
+  const { site, process, directions, direction, place } = located;
+  const siteKey = site.key;
+  const callers = place ? callersOf(recording.snapshot, place.capture) : wanted.processes;
   return {
     sites: labelSites(uses),
     siteKey,
-    location: use.site.location,
+    location: site.location,
     watched: recording.isWatched(siteKey),
-    isMpi: callOf(use.site).library === 'mpi',
-    isWindow,
-    processes: use.processes.map((one) => ({ value: one.id, label: rankLabel(one) })),
+    isMpi: callOf(site).library === 'mpi',
+    isWindow: callOf(site).keepsWindow,
+    processes: callers.map((one) => ({ value: one.id, label: rankLabel(one) })),
     process: process.id,
     directions,
     direction,
     buffer: place
-      ? await showBuffer(cache, place, choice.part ?? '', viewAsAt(use.site), callsAt(process, siteKey))
+      ? await showBuffer(cache, place, choice.part ?? '', viewAsAt(site), callsAt(process, siteKey))
       : null,
   };
 }
@@ -111,19 +95,6 @@ export function cartesianOf({ communicator, process }: Capture): Communicator | 
       cartesianDimensions && members.length === communicator?.members.length,
   );
   return grids.length === 1 ? (grids[0] ?? null) : null;
-}
-
-async function placeFor(cache: CaptureCache, series: Series, at: BufferChoice['at']): Promise<Place | null> {
-  const { recording } = cache;
-  if (!at) return null;
-  if ('position' in at) return placeAt(recording, series, at.position);
-  const anchor = await orErrorMessage(cache.capture(at));
-  if (typeof anchor === 'string') return placeAt(recording, series, 0);
-  const isOwn = anchor.process.id === series.process && anchor.direction === series.direction;
-  const capture =
-    isOwn && anchor.site.key === series.siteKey ? anchor : await counterpartOf(recording, anchor, series);
-  const place = capture && (await placeOf(recording, capture));
-  return place && { ...place, capture };
 }
 
 async function showBuffer(
@@ -168,6 +139,7 @@ async function showBuffer(
     callNumber: capture.callNumber,
     calls,
     earlierCallNumber: before?.callNumber ?? null,
+    age: ageOf(recording.snapshot, capture.time),
     sampled: isSampled(process, capture.site.key, total),
     cut: cut !== null,
     leftOnDevice,
@@ -177,7 +149,6 @@ async function showBuffer(
     details: [
       describeSize(capture),
       describePeer(capture),
-      capture.inPlace ? 'in place' : '',
       capture.sequence > 0 ? `collective ${formatCount(capture.sequence)}` : '',
       `at ${formatSeconds(capture.time)}`,
     ].filter(Boolean),

@@ -1,5 +1,6 @@
 import type { Direction } from '../../core/capture';
 import type { Severity } from '../../core/finding';
+import type { OneCall } from '../../core/one-call';
 import type { SourceLocation } from '../../core/source';
 import type { NumberFormat } from '../../layout/format';
 import type { ByteMap } from './byte-map';
@@ -33,7 +34,7 @@ export interface BufferChoice {
   readonly direction?: Direction;
   readonly part?: string;
   /** The newest capture if absent. A capture of another rank or direction selects the matching call. */
-  readonly at?: CaptureRef | { readonly position: number };
+  readonly at?: CaptureRef | { readonly position: number } | { readonly call: OneCall };
 }
 
 export interface Labelled<Value> {
@@ -46,6 +47,8 @@ export interface ShownSite {
   readonly siteKey: string;
   readonly location: SourceLocation | null;
   readonly watched: boolean;
+  /** Set if the site is a buffer on an OpenCL device, whose "calls" are snapshots. */
+  readonly device?: { readonly isAlive: boolean };
   /** The site is an MPI call, so the job's messages can be searched for NaN. */
   readonly isMpi?: boolean;
   /** Its buffers are the rank's window, before and after the call. */
@@ -70,6 +73,8 @@ export interface ShownBuffer {
   readonly callNumber: number;
   readonly calls: number;
   readonly earlierCallNumber: number | null;
+  /** While the job runs: the seconds since the call, whole. */
+  readonly age?: number | undefined;
   readonly sampled: boolean;
   readonly cut: boolean;
   /** It lay in GPU memory, and none of it was copied. */

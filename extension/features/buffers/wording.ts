@@ -26,13 +26,14 @@ export function describeDirection({ site, direction }: Capture): string {
 }
 
 /** `to rank 1, tag 7`; empty for a call with no peer. */
-export function describePeer({ peer, tag, direction, sequence, access }: Capture): string {
+export function describePeer({ peer, tag, direction, sequence, access, inPlace }: Capture): string {
   const role = sequence > 0 ? 'root' : direction === 'send' ? 'to rank' : 'from rank';
   const displacement = access?.displacement ?? null;
   return [
     peer === null ? '' : `${role} ${peer}`,
     tag === null ? '' : `tag ${tag}`,
     displacement === null ? '' : `displacement ${formatCount(displacement)}`,
+    inPlace ? 'in place' : '',
   ]
     .filter(Boolean)
     .join(', ');

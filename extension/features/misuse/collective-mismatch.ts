@@ -195,6 +195,10 @@ export class Collectives {
       get ranks() {
         return [...a.ranks, ...b.ranks];
       },
+      call: {
+        rank: (sites[0] === a.posting.site ? a : b).rank,
+        collective: { communicator: communicator.id, sequence },
+      },
       calls: [a, b].map(({ rank, posting: { site } }) => ({ rank, site })),
     };
     this.faults.set(key, { communicator: communicator.id, sequence, occurrence });

@@ -17,6 +17,8 @@ export interface Occurrence {
   /** A line that is no call's, such as a declaration. */
   readonly related?: SourceLocation | null;
   readonly overruns?: Finding['overruns'];
+  /** The one of the first site's calls that the message is about. */
+  readonly call?: Finding['call'];
   /** Tells apart the faults of one kind at the same sites. */
   readonly variant?: string;
   /** Builds the message. It is called for the first occurrence only, with the ranks of all occurrences. */
@@ -39,7 +41,7 @@ export class FindingCollector {
 
   get findings(): Finding[] {
     return [...this.groups.values()].map(({ first, ranks }) => {
-      const { kind, severity, sites, calls, related, overruns, describe } = first;
+      const { kind, severity, sites, calls, call, related, overruns, describe } = first;
       const sorted = [...ranks].sort((a, b) => a - b);
       return {
         kind,
@@ -53,6 +55,7 @@ export class FindingCollector {
         module: moduleOf(sites[0]),
         stacks: stacksOf(calls ?? sorted.map((rank) => ({ rank, site: sites[0] }))),
         siteKey: sites[0]?.key,
+        call,
         ...(overruns && { overruns }),
       };
     });

@@ -19,7 +19,8 @@ export function checkMessage(send: MessageEnd, receive: MessageEnd, collector: F
   if (!difference && !truncated && !order) return;
   const ranks = [receive.rank, send.rank];
   const calls = [receive, send].map(({ rank, posting: { site } }) => ({ rank, site }));
-  const shared = { ranks, calls, sites: calls.map(({ site }) => site) };
+  const call = { rank: receive.rank, direction: 'receive' } as const;
+  const shared = { ranks, calls, call, sites: calls.map(({ site }) => site) };
   if (order) collector.add({ ...shared, ...order, kind: 'layout-mismatch', variant: order.severity });
   const sent = `${callAt(send.posting.site)} on rank ${send.rank} sends ${describeAmount(send.side)}`;
   const received = `${callAt(receive.posting.site)} on rank ${receive.rank}`;

@@ -2,7 +2,7 @@ import { memoized } from '../../core/collections';
 import { formatBytes } from '../../core/wording';
 import { formatElement } from '../../layout/format';
 import { viewOf } from '../../layout/scalars';
-import { titleOf } from './describe';
+import { namedTitleOf } from './describe';
 import type { Argument } from './metadata';
 import type { OpenClObject } from './object';
 import type { ObjectRegistry } from './registry';
@@ -53,7 +53,7 @@ export function showArguments(
   return Array.from({ length: values?.length ?? parameters.length }, (_, index) => {
     const [parameter, argument] = [parameters[index], values?.[index]];
     const object = argument?.id === undefined ? undefined : registry.get(argument.id);
-    const value = object ? titleOf(object) : argument ? valueOf(argument, parameter) : '';
+    const value = object ? namedTitleOf(object) : argument ? valueOf(argument, parameter) : '';
     return { name: parameter?.name ?? `argument ${index}`, type: parameter?.type ?? '', value, object };
   });
 }

@@ -73,6 +73,7 @@ function* jsonObjects(clProcesses: readonly OpenClProcess[], withReleased: boole
         refCount: object.refCount,
         alive: object.alive,
         location: object.site?.location ?? null,
+        variable: object.variable ?? undefined,
         info: infoOf(object),
       };
     }
@@ -125,7 +126,8 @@ function* rowsOf(
     if ('object' in entry) {
       const { object } = entry;
       const place = object.site ? placeOf(object.site) : '';
-      yield [indent + titleOf(object), object.handleText, stateOf(object), place, traitsOf(object)];
+      const title = titleOf(object) + (object.variable ? ` (${object.variable.name})` : '');
+      yield [indent + title, object.handleText, stateOf(object), place, traitsOf(object)];
       yield* rowsOf(object.children, withReleased, `${indent}  `);
     } else {
       const { title, site, alive } = entry.group;

@@ -43,10 +43,19 @@ export function infoOf(object: OpenClObject): Info {
 
 /** The object in a few words: `kernel advance`, `buffer 2.0 KiB`. */
 export function titleOf(object: OpenClObject): string {
-  const { name, size, width, height, depth } = object.properties;
+  return `${nounOf(object)} ${markOf(object)}`.trim();
+}
+
+/** Its own name, or else its size. */
+export function markOf({ properties }: OpenClObject): string {
+  const { name, size, width, height, depth } = properties;
   const extent = [width, height, depth].filter(Boolean).join(' × ');
-  const mark = name ?? (extent || (size === undefined ? '' : formatBytes(size)));
-  return `${nounOf(object)} ${mark}`.trim();
+  return name ?? (extent || (size === undefined ? '' : formatBytes(size)));
+}
+
+/** `cells (buffer 2.0 KiB)` where its variable is known, else its title. */
+export function namedTitleOf(object: OpenClObject): string {
+  return object.variable ? `${object.variable.name} (${titleOf(object)})` : titleOf(object);
 }
 
 const BUILD_PHRASES: Readonly<Record<string, string>> = {

@@ -10,7 +10,7 @@ import { countOf, formatCount } from '../../core/wording';
 import type { Snapshot } from './activity';
 import { parametersOf } from './arguments';
 import { titleOf } from './describe';
-import type { OpenClObject } from './object';
+import { isMemory, type OpenClObject } from './object';
 import { pairBuffers } from './pairing';
 import { openClProcessesOf, type OpenClProcess } from './processes';
 import type { ObjectRegistry } from './registry';
@@ -45,6 +45,17 @@ export function occasionOf({ activity }: ObjectRegistry, { command: number, befo
   return `${before ? 'before' : 'after'} ${what}`;
 }
 
+/** When its command was enqueued, in seconds since the job started. */
+export function timeOf(
+  recording: Recording,
+  { process, registry }: OpenClProcess,
+  snapshot: Snapshot,
+): number {
+  return (
+    recording.threadEnds(process).startTime + (registry.activity.command(snapshot.command)?.time ?? 0) / 1e6
+  );
+}
+
 /** Notes on why some snapshots of an object are missing. */
 export function skippedNotes({ activity }: ObjectRegistry, object: OpenClObject): string[] {
   const snapshots = activity.snapshots.get(object) ?? [];
@@ -62,6 +73,11 @@ export function parameterFor({ activity }: ObjectRegistry, object: OpenClObject)
     .bindingsOf(object)
     .flatMap(({ kernel, index }) => parametersOf(kernel)[index] ?? []);
   return parameters.toSorted((a, b) => (b.layout()?.extent ?? 0) - (a.layout()?.extent ?? 0))[0];
+}
+
+/** A memory object's variable in the program, or else its name in a kernel. */
+export function nameOf(registry: ObjectRegistry, object: OpenClObject): string | undefined {
+  return object.variable?.name ?? (isMemory(object) ? parameterFor(registry, object)?.name : undefined);
 }
 
 /** Adapts snapshots for the buffer panel, as a recording in which each device buffer is a call site. */
@@ -154,10 +170,10 @@ export class DeviceMemory {
         .sort((a, b) => a.age - b.age);
       if (!held) {
         const { object, process } = first;
-        held = {
-          key: `device ${object.site?.key ?? ''} ${process.id} ${object.id}`,
-          age: this.assignedKeys.size,
-        };
+        // The key is the same in the next run, so that the buffer keeps its settings. Only a rank may repeat.
+        const key = `device ${object.site?.key ?? ''} ${process.world} ${process.rank} ${object.id}`;
+        const isTaken = [...this.assignedKeys.values()].some((other) => other.key === key);
+        held = { key: isTaken ? `${key} ${process.id}` : key, age: this.assignedKeys.size };
         this.assignedKeys.set(object, held);
       }
       for (const { object } of listed) keys.set(object, held.key);
@@ -199,7 +215,9 @@ export class DeviceMemory {
         keptOf(entry.registry, entry.object).map((snapshot, index) => ({ entry, snapshot, index })),
       )
       .filter(({ snapshot }) => query.id === undefined || snapshot.file === query.id);
-    return pageOf(matches, query, ({ entry, snapshot, index }) => captureOf(entry, snapshot, index));
+    return pageOf(matches, query, ({ entry, snapshot, index }) =>
+      captureOf(entry, snapshot, index, timeOf(this.real, entry, snapshot)),
+    );
   }
 }
 
@@ -213,12 +231,17 @@ export function keptOf({ activity }: ObjectRegistry, object: OpenClObject): Snap
 }
 
 function siteOf(registry: ObjectRegistry, object: OpenClObject, key: string): CallSite {
-  const name = parameterFor(registry, object)?.name;
+  const name = nameOf(registry, object);
   const call = name ? `${name} (${titleOf(object)})` : titleOf(object);
-  return { frames: [], stack: [], location: null, caller: null, ...object.site, key, call };
+  return { frames: [], stack: [], caller: null, ...object.site, location: object.createdAt, key, call };
 }
 
-function captureOf({ process, registry, object, site }: Entry, snapshot: Snapshot, index: number): Capture {
+function captureOf(
+  { process, object, site }: Entry,
+  snapshot: Snapshot,
+  index: number,
+  time: number,
+): Capture {
   const size = object.properties.size ?? 0;
   return {
     process,
@@ -227,7 +250,7 @@ function captureOf({ process, registry, object, site }: Entry, snapshot: Snapsho
     callId: snapshot.file ?? 0,
     callNumber: index + 1,
     direction: 'receive',
-    time: (registry.activity.command(snapshot.command)?.time ?? 0) / 1e6,
+    time,
     communicator: null,
     sequence: 0,
     peer: null,

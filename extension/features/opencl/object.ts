@@ -1,5 +1,7 @@
 import type { CallSite } from '../../core/call-site';
 import type { MetadataLog } from '../../core/job';
+import type { AssignedVariable } from '../../core/program-types';
+import type { SourceLocation } from '../../core/source';
 import { placeOf } from '../../core/wording';
 import type { RecordNamed, ObjectKind, Properties } from './metadata';
 
@@ -62,6 +64,8 @@ export class OpenClObject {
   refCountSampled = false;
   /** The call that released the program's last reference. */
   releasedAt: CallSite | null = null;
+  /** For a memory object: the variable that the source gives it to. */
+  variable: AssignedVariable | null = null;
   build: Build | null = null;
   /** A program's OpenCL C text. */
   source: string | null = null;
@@ -94,6 +98,11 @@ export class OpenClObject {
     return this.aliveSiblings.has(this);
   }
 
+  /** The line that gives it to its variable, which may call a helper; else the line of its site. */
+  get createdAt(): SourceLocation | null {
+    return this.variable?.location ?? this.site?.location ?? null;
+  }
+
   get handleText(): string {
     return `0x${this.handle.toString(16)}`;
   }
@@ -112,6 +121,10 @@ export class OpenClObject {
 }
 
 const NO_PROPERTIES: Properties = {};
+
+export function isMemory({ kind }: OpenClObject): boolean {
+  return kind === 'buffer' || kind === 'image' || kind === 'pipe' || kind === 'svm';
+}
 
 export function siteOf({ site }: { readonly site?: number | undefined }, log: MetadataLog): CallSite | null {
   return (site === undefined ? undefined : log.site(site)) ?? null;

@@ -27,6 +27,12 @@ export async function openClProcessesOf(recording: Recording): Promise<OpenClPro
       done = registry.update(process.metadata, RECORDS_PER_BATCH);
       if (pacer.due) await pacer.rest();
     }
+    // An object leaves the list only when it has its name, so that a second caller does not return without it.
+    for (let object; (object = registry.unnamed.at(-1));) {
+      object.variable = object.site && (await recording.types.assignedAt(object.site));
+      if (registry.unnamed.at(-1) === object) registry.unnamed.pop();
+      if (pacer.due) await pacer.rest();
+    }
     if (registry.version > 0) clProcesses.push({ process, registry });
   }
   return clProcesses;

@@ -65,6 +65,8 @@ export interface ShownImage {
   readonly snapshot: {
     readonly position: number;
     readonly occasion: string;
+    /** In seconds, while the job runs. */
+    readonly age: number | undefined;
     readonly picture: Picture;
   } | null;
 }

@@ -5,7 +5,7 @@ import { countOf, formatCount, placeOf } from '../../core/wording';
 import { Activity } from './activity';
 import { MemoryUse } from './memory-use';
 import { openClRecord, type RecordNamed, type ObjectKind, type OpenClRecord } from './metadata';
-import { ObjectCollection, OpenClObject, siteOf, type Build } from './object';
+import { isMemory, ObjectCollection, OpenClObject, siteOf, type Build } from './object';
 
 /** Objects from one call site that were counted but not recorded one by one. */
 export interface Unlisted {
@@ -31,6 +31,8 @@ export class ObjectRegistry {
   readonly memory = new MemoryUse();
   readonly failedBuilds: { readonly program: OpenClObject; readonly build: Build }[] = [];
   readonly programs: OpenClObject[] = [];
+  /** Memory objects whose variables are still to be looked up. */
+  readonly unnamed: OpenClObject[] = [];
   private readonly byId = new Map<number, OpenClObject>();
   private readonly unlistedBySite = new Map<string, Unlisted>();
   private taken = 0;
@@ -137,6 +139,7 @@ export class ObjectRegistry {
     this.byId.set(record.id, object);
     if (object.refCount !== null) this.counted++;
     if (object.kind === 'program') this.programs.push(object);
+    if (isMemory(object)) this.unnamed.push(object);
     this.memory.change(object, 1, record.time);
     // The end of a build with a callback is not recorded, but creating a kernel proves that it succeeded.
     if (record.kind === 'kernel' && parent?.build?.status === BUILD_IN_PROGRESS) {

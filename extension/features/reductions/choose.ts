@@ -1,7 +1,7 @@
 import type { Capture } from '../../core/capture';
 import type { CurrentCall, PendingRequest } from '../../core/job';
 import type { Recording } from '../../core/recording';
-import { counterpartOf, latestIn, placeAt, placeOf, type Series } from '../buffers';
+import { callNumbered, latestIn, placeAt, placeOf, type Series } from '../buffers';
 import { progressOf } from './progress';
 import { hasAllBuffers, type Reduction } from './reduction';
 import { reductionsOf } from './search';
@@ -47,9 +47,7 @@ export async function callNear(
   callNumber: number,
   side: 'before' | 'after',
 ): Promise<Capture | null> {
-  const latest = await latestIn(recording, series);
-  const before =
-    latest && (await counterpartOf(recording, { ...latest.capture, sequence: 0, callNumber }, series));
+  const before = await callNumbered(recording, series, callNumber);
   if (!before || side === 'before' || before.callNumber >= callNumber) return before;
   const place = await placeOf(recording, before);
   return (place && (await placeAt(recording, series, place.position + 1)))?.capture ?? before;

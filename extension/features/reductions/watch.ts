@@ -16,7 +16,8 @@ import { createStatistic, type StatisticKind, type StatisticResult } from './red
 /** One field of the buffers of an MPI or OpenCL call site. */
 export interface WatchSource {
   readonly siteKey: string;
-  readonly direction: Direction;
+  /** Absent for a broadcast. */
+  readonly direction?: Direction | undefined;
   /** Throws a `UserError` if the buffer lacks the field or is gone. */
   read(capture: Capture): Promise<{ floating: boolean; values: AsyncIterable<readonly ScalarValue[]> }>;
 }

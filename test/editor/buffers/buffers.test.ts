@@ -101,6 +101,18 @@ describe('the Buffer panel', () => {
       'the rows',
       async () => (await editor.page.evaluate(() => navigator.clipboard.readText())) === copied,
     );
+  });
+
+  it('exports the filtered rows, in their order', async () => {
+    const file = path.join(editor.workspace, 'negative.csv');
+    await button('Export…').click();
+    await editor.page.getByText('1,000 rows, where mass < 0, sorted by id').waitFor();
+    await editor.pick('Filtered rows');
+    await editor.pick('CSV');
+    await editor.answer('Export Buffer To', file);
+    await until('the export', () => existsSync(file));
+    const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
+    assert.deepEqual([lines.length, lines[1]], [1001, '99907,78.75,99907,p907,-0.5']);
     await textbox('Filter').fill('');
   });
 
@@ -243,6 +255,7 @@ describe('the Buffer panel', () => {
     panel = await editor.panel('buffers');
     await shows('300,000 × particle');
     await chooseCall('MPI_Send', 'LEAVE');
+    await shows('live');
     await valuesOf(panel.locator('.grid tbody td.scalar').first(), 3);
     for (const { call, x } of await drawnCalls(5)) assert.equal(x, call - 1);
     await shows('Cut: only the first');
@@ -260,13 +273,61 @@ describe('the Buffer panel', () => {
     await editor.stopJob();
   });
 
-  it('remembers the chosen type in a later run', async () => {
-    await editor.startJob({ command: OPEN_MPI.launch(1, program, '2', '1', '0') });
+  it('remembers Watch, the chosen type and the shape in a later run', async () => {
+    await editor.startJob({ command: OPEN_MPI.launch(2, program, '2', '1', '0') });
+    const notice = editor.notification(/MPI_Send \(particles.c:\d+\) is still watched/);
+    await notice.getByRole('button', { name: 'Stop Watching' }).click();
     await editor.status('finished').waitFor();
     await editor.command('RankScope: Show Buffers');
     panel = await editor.panel('buffers');
     await chooseCall('MPI_Bcast', 'BYTES');
     await shows('2 × body');
+    await chooseCall('MPI_Gather', 'TILES');
+    await showTab('Plot');
+    assert.equal(await textbox('Shape').inputValue(), '6 x *');
+  });
+
+  it("shows a broadcast's root among the ranks, enums by name, and watches on two blocks", async () => {
+    const roles = 'buffers/roles.c';
+    const chooseAt = (call, marker) => choose('Call', `${call} · roles.c:${locationOf(roles, marker).line}`);
+    await editor.command('View: Close All Editors');
+    await editor.openRecording(record(OPEN_MPI.launch(3, compile(roles, OPEN_MPI, ['-O2']))).directory);
+    await editor.command('RankScope: Show Buffers');
+    panel = await editor.panel('buffers');
+    await chooseAt('MPI_Bcast', 'CELLS');
+    await enter('Filter', 'phase == GAS && marks & DIRTY');
+    await shows('1 of 4 rows pass the filter');
+    await cursorIs('0|1.5|GAS|FIXED | DIRTY');
+    await editor.screenshots('buffer-enums');
+
+    await chooseAt('MPI_Bcast', 'OTHERS_LINE');
+    await shows('1 × MPI_INT in copy');
+    await showTab('Across Ranks');
+    const root = panel.getByRole('table', { name: 'Ranks' }).locator('tbody tr').first();
+    await rowIs(root, '0|1||7|7|7');
+    await root.getByTitle('Show this rank').click();
+    await shows('1 × MPI_INT in input');
+
+    await chooseAt('MPI_Scatterv', 'SCATTER');
+    await choose('Rank', '1');
+    await showTab('Table');
+    for (const block of [0, 2]) {
+      await editor.page.locator('.tab', { hasText: 'Buffers' }).click();
+      await choose('Part', `Block ${block}: rank ${block}`);
+      await shows('1 row');
+      await button('Add watch reducer on value').press('Enter');
+      await editor.pick('max');
+      const watches = await editor.panel('reductions');
+      const watch = watches.getByRole('region', {
+        name: `max of value in block ${block}, sent by MPI_Scatterv`,
+      });
+      await watch
+        .getByRole('row', { name: 'Combined' })
+        .getByText(`${12 - block}`)
+        .first()
+        .waitFor();
+    }
+    await editor.command('View: Close All Editors');
   });
 
   it('says that a buffer in device memory was not captured', async () => {

@@ -34,17 +34,28 @@ describe('OpenCL device memory and launches', () => {
     await row(/^9 alive · 20 released/).waitFor();
     await row(/^kernel count/).click();
     await row(/^step, 3 · int/).waitFor();
-    await press(/^cells, buffer 512\.0 KiB/, 'Show Contents');
+    await press(/^cells, buffer \(buffer 512\.0 KiB\)/, 'Show Contents');
     const panel = await editor.panel('buffers');
     await panel.getByText('16,384 × cell').waitFor();
     await panel.getByText(/after launch \d+ of count/).waitFor();
     await panel.getByRole('columnheader', { name: 'total' }).waitFor();
   });
 
+  it("gives a snapshot's age, and takes a new one on request", async () => {
+    const panel = await editor.panel('buffers');
+    await panel.getByText('Snapshot 1 of 1').waitFor();
+    await panel
+      .getByRole('status', { name: 'Age' })
+      .getByText(/^[1-9]\d* s old$/)
+      .waitFor();
+    await panel.getByRole('button', { name: 'Take a new snapshot' }).click();
+    await panel.getByText('Snapshot 2 of 2').waitFor();
+  });
+
   it('watches a kernel, and marks what each launch changes', async () => {
     await press(/^kernel count/, 'Watch Kernel');
     const panel = await editor.panel('buffers');
-    await valuesOf(panel.getByRole('status', { name: 'Shown call' }), 3);
+    await valuesOf(panel.getByRole('status', { name: 'Shown snapshot' }), 3);
     await press(/^kernel count, watched/, 'Stop Watching Kernel');
     await panel.getByText(/after launch \d+ of count/).waitFor();
     await panel.locator('td.changed').first().waitFor();
@@ -52,9 +63,9 @@ describe('OpenCL device memory and launches', () => {
   });
 
   it('draws an image', async () => {
-    await press(/^image 16 × 16/, 'Show Contents');
+    await press(/^image picture, 16 × 16/, 'Show Contents');
     const panel = await editor.panel('opencl');
-    const canvas = panel.getByRole('img', { name: /^image 16 × 16/ });
+    const canvas = panel.getByRole('img', { name: /^picture \(image 16 × 16/ });
     const corner = () =>
       canvas.evaluate((element) => [...element.getContext('2d').getImageData(15, 0, 1, 1).data]);
     await until('the picture', async () => (await corner())[3] > 0);
@@ -82,5 +93,22 @@ describe('OpenCL device memory and launches', () => {
     await editor.menu(row(/^kernel paint/), 'Show Source');
     await editor.page.locator('.view-line', { hasText: 'write_imagef' }).waitFor();
     await editor.command('RankScope: Clear OpenCL Filter');
+  });
+
+  it('goes on watching a kernel in the next run', async () => {
+    await press(/^kernel count/, 'Watch Kernel');
+    await row(/^kernel count, watched/).waitFor();
+    await editor.reset();
+    await editor.startJob({ command: `${compileOpenCl('counting.c')} ordered ${gates}` });
+    await editor.hidePanel();
+    await editor
+      .notification('The kernel count is still watched')
+      .getByRole('button', { name: 'Stop Watching' })
+      .click();
+    await editor.view('OpenCL Objects');
+    await press(/^buffer buffer/, 'Show Contents');
+    const panel = await editor.panel('buffers');
+    await panel.getByRole('slider').press('Home');
+    await panel.getByText(/before launch \d+ of count/).waitFor();
   });
 });

@@ -57,9 +57,24 @@ describe('Run Kernel in the editor', () => {
     assert.match(readFileSync(file, 'utf8'), /1002\.5\s[^]*1247\.5\s*$/);
   });
 
+  it('marks the result while the set-up or the kernel is not the one that ran', async () => {
+    const outdated = (what) => panel.getByText(`Out of date: ${what}`);
+    await box('a value').fill('3');
+    await outdated('the set-up').waitFor();
+    await box('a value').fill('2.5');
+    await panel.getByText(/^Ran in/).waitFor();
+    await editor.page.locator('.view-line').first().click();
+    await editor.page.keyboard.type('x');
+    await outdated('the kernel').waitFor();
+    await editor.screenshots('run-kernel-outdated');
+    await editor.command('File: Revert File');
+    await panel.getByText(/^Ran in/).waitFor();
+  });
+
   it("follows the set-up file, and marks Oclgrind's reports", async () => {
     writeFileSync(inWorkspace('kernels.cl.run.json'), '{ "saxpy": {\n "globl": 4 } }');
     await panel.getByText('kernels.cl.run.json, line 2: "globl" is not a setting.').waitFor();
+    await panel.getByText('Out of date: the set-up').waitFor();
     writeFileSync(
       inWorkspace('kernels.cl.run.json'),
       '{ "saxpy": { "global": 9, "arguments": { "x": { "count": 8, "fill": "random" }, "Y": {} } } }',
@@ -81,6 +96,15 @@ describe('Run Kernel in the editor', () => {
     await panel.locator('pre', { hasText: "undeclared identifier 'unknown'" }).waitFor();
     await editor.page.locator('.tab [aria-label*="1 problem in this file"]').first().waitFor();
     await editor.screenshots('run-kernel-build-error');
+  });
+
+  it('keeps what was typed and not yet run', async () => {
+    await box('Local size').fill('3');
+    await editor.command('View: Close All Editors');
+    await editor.quickOpen('kernels.cl', 'kernels.cl');
+    await editor.page.locator('.codelens-decoration a', { hasText: 'Run Kernel' }).first().click();
+    panel = await editor.panel('kernel');
+    assert.equal(await box('Local size').inputValue(), '3');
   });
 
   it('cancels a kernel that never ends', async () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
 import { compile, OPEN_MPI } from '../../support/programs';
 import { openEditor, until, valuesOf } from '../support/editor';
+import { giveRoomTo } from '../support/side-bar';
 
 const SOLVER = 'reductions/solver.c';
 const command = (ranks, source, ...args) => OPEN_MPI.launch(ranks, compile(source, OPEN_MPI), ...args);
@@ -21,6 +22,7 @@ describe('the Reducer panel', () => {
     await field.fill(text);
     await field.press('Enter');
   };
+  const valueIn = (label) => panel.locator(`vscode-text-field[aria-label="${label}"] input`).inputValue();
   const show = async () => {
     await editor.command('RankScope: Show Reductions');
     panel = await editor.panel('reductions');
@@ -44,6 +46,17 @@ describe('the Reducer panel', () => {
     await shows(row('Input of rank 0'), /mass at crossing\.c:14\s+1$/);
     await shows(row('Input of rank 1'), /energy at crossing\.c:15\s+100$/);
     await editor.screenshots('reducer-lines');
+  });
+
+  it('opens the call and the rank that a finding names', async () => {
+    await editor.openRecording(record(command(2, 'cases/cloned_call.c')).directory);
+    const restore = await giveRoomTo(editor, 'Findings');
+    await (await editor.view('Findings')).getByRole('treeitem', { name: /^Show Reductions/ }).click();
+    await restore();
+    panel = await editor.panel('reductions');
+    await shows(row('Input of rank 1'), /NaN/);
+    assert.equal(await valueIn('Call'), '7');
+    assert.doesNotMatch(await row('Input of rank 0').innerText(), /NaN/);
   });
 
   it('follows a running job, plots it, and goes back to a call', async () => {
@@ -95,6 +108,37 @@ describe('the Reducer panel', () => {
     await choose('Reducer', 'mean');
     await shows(row('Rank 1'), /sum/);
     await editor.screenshots('reducer-watch');
+  });
+
+  it('keeps watches, runs and the tolerance for the next run and the next window', async () => {
+    const name = await editor.startJob({ command: command(2, SOLVER, '4') });
+    await editor.status('finished').waitFor();
+    await show();
+    await tab('Compare');
+    // Leaving the field is enough.
+    await panel.locator('vscode-text-field[aria-label="Absolute tolerance"] input').fill('1e-30');
+    await tab('Watches');
+    const watch = () =>
+      panel.getByRole('region', { name: /^mean of value, sent by MPI_Reduce at solver\.c:\d+$/ });
+    await shows(watch(), /4 buffers of 4 calls/);
+
+    await editor.reset();
+    await editor.load();
+    await editor.view('Jobs');
+    await editor.command('RankScope: Compare Recordings');
+    const runs = editor.page.locator('.quick-input-list .monaco-list-row');
+    await runs.filter({ hasText: name }).click();
+    await editor.page.getByPlaceholder(/^Recording B/).waitFor();
+    await runs
+      .filter({ hasText: /10000 0 50000/ })
+      .first()
+      .click();
+    panel = await editor.panel('reductions');
+    await panel.getByRole('group', { name: 'Comparison' }).waitFor();
+    assert.equal(await valueIn('Absolute tolerance'), '1e-30');
+    await enter('Absolute tolerance', '0');
+    await tab('Watches');
+    await shows(watch(), /4 buffers of 4 calls/);
     await panel.getByRole('button', { name: 'Remove watch' }).click();
     await panel.getByText('No watch reducer').waitFor();
   });
@@ -125,7 +169,7 @@ describe('the Reducer panel', () => {
     await panel.getByText('1 of 20 compared reductions differs.').waitFor();
     await first.getByRole('button', { name: 'call 7' }).click();
     await row('Expected').waitFor();
-    assert.equal(await panel.locator('vscode-text-field[aria-label="Call"] input').inputValue(), '7');
+    assert.equal(await valueIn('Call'), '7');
   });
 
   it('leads a comparison with a message, past timers and sizes, and goes to its buffer', async () => {

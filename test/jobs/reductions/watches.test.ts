@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { scalarOf } from '../../../extension/core/layout';
 import { Pacer } from '../../../extension/core/pacer';
 import { fieldSource } from '../../../extension/features/reductions/io/watch-source';
 import { TrendReader } from '../../../extension/features/reductions/trend';
@@ -15,8 +14,7 @@ function siteAt(recording, source, marker) {
 }
 
 async function watch(recording, site, field, settings, reading = {}) {
-  const { captures } = await recording.captures({ sites: [site.key], direction: 'send', limit: 1 });
-  const source = fieldSource(recording, captures[0], field, reading);
+  const source = fieldSource(recording, { siteKey: site.key, direction: 'send' }, field, reading);
   const watched = new Watch(recording, source, { narrowTo: null, scope: 'accumulated', ...settings });
   while ((await watched.update(new Pacer())).behind);
   return watched.update(new Pacer());
@@ -58,7 +56,7 @@ describe('watch reducers', () => {
       site,
       'value',
       { statistic: 'append' },
-      { chosen: scalarOf('signed', 4) },
+      { viewAs: { kind: 'text', text: '<i4', dialect: 'c', name: '' } },
     );
     assert.equal(combined.value, '[7, 8, 9]');
   });

@@ -140,7 +140,7 @@ describe('scans of a buffer', () => {
       'mas < 0': /no numeric field "mas". The fields are x, id/,
       'x <': /cannot be read/,
       '0 < x < 1': /cannot be chained/,
-      'id & 1': /no operator &/,
+      'id ^ 1': /no operator \^/,
       'exp(x)': /cannot call exp/,
       'x id': /not one condition/,
       ['('.repeat(5000)]: /longer than/,

@@ -1,8 +1,10 @@
 import { messageOf } from '../../../extension/core/user-error';
 import type { ShownRun } from '../../../extension/features/opencl/kernel/protocol';
 import type { Setup } from '../../../extension/features/opencl/kernel/setup';
+import { HistoryUnitContext } from '../../buffers/api';
 import { mountPanel, useJob } from '../../shared/panel';
 import { Toolbar } from '../../shared/parts';
+import { useSetting } from '../../shared/settings';
 import { EmptyState, Loading, Notice } from '../../shared/states';
 import { Button, IconButton } from '../../shared/toolkit';
 import { request, useRequest } from './api';
@@ -16,12 +18,14 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 type State =
   | { readonly kind: 'new' | 'cancelled' }
   | { readonly kind: 'running' | 'failed'; readonly message: string }
-  | { readonly kind: 'done'; readonly run: ShownRun };
+  | { readonly kind: 'done'; readonly run: ShownRun; readonly setup: Setup };
 
 function App(): VNode {
   const saved = useRequest('setup', undefined);
   const [setup, setSetup] = useState<Setup>();
   const [state, setState] = useState<State>({ kind: 'new' });
+  // What was typed and not yet run, and the saved set-up that it started from.
+  const [draft, setDraft] = useSetting<{ from: string; setup: Setup } | null>(`draft ${useJob().id}`, null);
   const [output, setOutput] = useState('');
   const running = useRef<AbortController>(undefined);
   // Saving the set-up for a run triggers a reload, which must not overwrite what was typed since.
@@ -29,7 +33,7 @@ function App(): VNode {
   useLayoutEffect(() => {
     if (saved.data && contentOf(saved.data) !== lastSaved.current) {
       lastSaved.current = contentOf(saved.data);
-      setSetup(saved.data);
+      setSetup(!setup && draft?.from === lastSaved.current ? draft.setup : saved.data);
     }
   }, [saved.data]);
 
@@ -38,13 +42,14 @@ function App(): VNode {
     if (!ready || running.current) return;
     const { signal } = (running.current = new AbortController());
     lastSaved.current = contentOf(setup);
+    setDraft(null);
     setState({ kind: 'running', message: 'Starting…' });
     void request('run', setup, {
       signal,
       onProgress: ({ message }) => setState({ kind: 'running', message }),
     })
       .then(
-        (done): State => ({ kind: 'done', run: done }),
+        (done): State => ({ kind: 'done', run: done, setup }),
         (error: unknown): State =>
           signal.aborted ? { kind: 'cancelled' } : { kind: 'failed', message: messageOf(error) },
       )
@@ -53,11 +58,23 @@ function App(): VNode {
         setState(next);
       });
   };
-  const change = (part: Setup): void => setSetup((last) => ({ ...last, ...part }));
+  const change = (part: Setup): void => {
+    setSetup({ ...setup, ...part });
+    setDraft({ from: lastSaved.current, setup: { ...setup, ...part } });
+  };
+  const ran = state.kind === 'done' ? state : undefined;
+  const version = useRequest('version', ran?.setup ?? {}, { enabled: ran !== undefined });
+  const changed = (): string | null => {
+    if (!ran) return null;
+    if (!ready || contentOf(setup) !== contentOf(ran.setup)) return 'the set-up';
+    return !version.loading && version.data !== ran.run.version
+      ? 'the kernel, or a file that it uses,'
+      : null;
+  };
   const busy = state.kind === 'running';
 
   return (
-    <>
+    <HistoryUnitContext.Provider value="snapshot">
       <Toolbar label="Kernel">
         <Button
           primary
@@ -87,8 +104,10 @@ function App(): VNode {
       {state.kind === 'cancelled' && <EmptyState title="Cancelled" icon="circle-slash" />}
       {state.kind === 'running' && <Loading progress={state} />}
       {state.kind === 'failed' && <Notice severity="error">{state.message}</Notice>}
-      {state.kind === 'done' && <Result run={state.run} wanted={output} choose={setOutput} />}
-    </>
+      {state.kind === 'done' && (
+        <Result run={state.run} changed={changed()} wanted={output} choose={setOutput} />
+      )}
+    </HistoryUnitContext.Provider>
   );
 }
 

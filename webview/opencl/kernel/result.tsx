@@ -12,12 +12,14 @@ import { request } from './api';
 
 interface ResultProps {
   run: ShownRun;
+  /** What has changed since the run, if anything. */
+  changed: string | null;
   /** The tab that the user last chose. */
   wanted: string;
   choose: (tab: string) => void;
 }
 
-export function Result({ run, wanted, choose }: ResultProps): VNode {
+export function Result({ run, changed, wanted, choose }: ResultProps): VNode {
   const { launched, failure, problems, outputs } = run;
   // These tab names contain a space, so they cannot clash with a parameter's name.
   const texts = new Map(
@@ -28,17 +30,23 @@ export function Result({ run, wanted, choose }: ResultProps): VNode {
   );
   const tabs = [...outputs.map(({ name }) => name), ...texts.keys()];
   const first =
-    outputs.find(({ changed }) => changed)?.name ??
-    (!launched && texts.has('Build log') ? 'Build log' : tabs[0]);
+    outputs.find((one) => one.changed)?.name ?? (!launched && texts.has('Build log') ? 'Build log' : tabs[0]);
   const tab = tabs.includes(wanted) ? wanted : first;
   const output = outputs.find(({ name }) => name === tab);
   const isClean = !problems.some(({ severity }) => severity === 'error');
   return (
     <>
+      {changed && (
+        <Notice severity="warning">
+          Out of date: {changed} has changed since this result. Run it again.
+        </Notice>
+      )}
       {launched && (
         <div class="summary" role="status" aria-label="Result">
-          <Icon name={isClean ? 'pass' : 'error'} />
-          <h2>Ran in {formatSeconds(launched.seconds)}</h2>
+          <Icon name={changed ? 'history' : isClean ? 'pass' : 'error'} />
+          <h2>
+            {changed ? 'The earlier run took' : 'Ran in'} {formatSeconds(launched.seconds)}
+          </h2>
           <span class="muted">
             on {launched.device}
             {launched.device === OCLGRIND &&
@@ -62,7 +70,7 @@ export function Result({ run, wanted, choose }: ResultProps): VNode {
             tabs={tabs.map((value) => ({ value, label: value }))}
             onChange={choose}
           />
-          <div class="tab-content" role="tabpanel">
+          <div class={changed ? 'tab-content outdated' : 'tab-content'} role="tabpanel">
             {output ? (
               <Output key={tab} {...output} />
             ) : (

@@ -81,7 +81,8 @@ export class CaptureSearch {
   async only(): Promise<Match> {
     const found: Match[] = [];
     for await (const match of this.matches()) if (found.push(match) > 1) break;
-    if (!found[0]) throw new UserError(this.whyNone(), 'List the buffers without --format and --out first.');
+    if (!found[0])
+      throw new UserError(await this.whyNone(), 'List the buffers without --format and --out first.');
     if (found.length === 1) return found[0];
     throw new UserError(
       `An export holds one buffer, and ${countOf(await this.total(), 'buffer')} match.`,
@@ -89,13 +90,23 @@ export class CaptureSearch {
     );
   }
 
-  whyNone(): string {
+  async whyNone(): Promise<string> {
     const { processes } = this.recording.snapshot;
     if (processes.length === 0) return 'Nothing was observed in this job; "rankscope report" says why.';
     const { rank, call, at, direction, id } = this.options;
     const { family } = callOf({ call: callNamed(call ?? '') });
     if (family === 'put' || family === 'get' || family === 'file')
       return 'One-sided and file calls are counted, but their buffers are not kept.';
+    const [other] = (await this.recording.captures({ ...this.query, direction: undefined, limit: 1 }))
+      .captures;
+    if (other) {
+      const [has, lacks] = other.direction === 'send' ? ['sent', 'received'] : ['received', 'sent'];
+      const role =
+        other.sequence > 0 && other.peer !== null
+          ? ` The root of ${other.site.call} is rank ${other.peer}.`
+          : '';
+      return `These calls have only ${has} buffers, and no ${lacks} ones.${role} Leave out --direction.`;
+    }
     const narrowed = [rank, call, at, direction, id].some((option) => option !== undefined);
     return narrowed ? 'No kept buffer matches these options.' : 'The recording holds no buffers.';
   }

@@ -120,7 +120,7 @@ async function list(search: CaptureSearch, open: Open, options: Options): Promis
     listed++;
   }
   const total = await search.total();
-  if (total === 0) await printLines([search.whyNone()]);
+  if (total === 0) await printLines([await search.whyNone()]);
   else if (listed < total) {
     notes.add(
       `Showing ${formatCount(listed)} of ${countOf(total, 'buffer')}. Use --limit, --last, --rank or --call for others.`,

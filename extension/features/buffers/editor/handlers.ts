@@ -85,8 +85,7 @@ export function bufferHandlers(
           siteKey: capture.site.key,
           direction: capture.direction,
           field: path,
-          chosen: ref.viewAs && (await cache.layoutOf(capture, ref.viewAs)),
-          regroup: ref.viewAs === null,
+          viewAs: ref.viewAs,
           part: ref.part,
         };
         await vscode.commands.executeCommand('rankscope.addWatchReducer', watch);
@@ -97,6 +96,9 @@ export function bufferHandlers(
         vscode.window.setStatusBarMessage(`Copied ${countOf(request.count, 'row')}`, STATUS_MS);
       }),
     export: (rows) => act(() => exportBuffer(cache, rows)),
+    snapshot() {
+      throw new UserError('Only device memory has snapshots.', 'Choose a buffer in OpenCL Objects.');
+    },
     put() {
       throw new UserError('A recorded buffer cannot be changed.', 'Stop a rank, and use Inspect as Buffer.');
     },

@@ -1,3 +1,6 @@
+import { callOf, isBroadcast } from '../../../core/calls';
+import type { Capture } from '../../../core/capture';
+import { isMember } from '../../../core/handles';
 import type { JobSnapshot, Process } from '../../../core/job';
 import { inPages, nameRanks, RANKS_PER_PAGE } from '../../../core/rank-set';
 import { UserError } from '../../../core/user-error';
@@ -6,7 +9,7 @@ import { type MeasuredRank, showAcross } from '../across-ranks';
 import { orErrorMessage, type OpenTable, type CaptureCache } from '../capture-cache';
 import { findField } from '../columns';
 import { tileGridOf, type GridChoice } from '../grid';
-import { counterpartOf, seriesOf } from '../history';
+import { callersOf, counterpartOf, instanceOn, isSameInstance, seriesOf } from '../history';
 import { LruCache } from '../lru-cache';
 import { findOutliers } from '../outliers';
 import { readPage } from '../page';
@@ -153,10 +156,22 @@ export class RankComparer {
   }
 
   private async callersOf(ref: TableRef): Promise<Process[]> {
-    const { site, process } = await this.cache.capture(ref);
-    return this.cache.recording.snapshot.processes.filter(
-      ({ world, sites }) => world === process.world && sites.some((totals) => totals.site.key === site.key),
-    );
+    return callersOf(this.cache.recording.snapshot, await this.cache.capture(ref));
+  }
+
+  /** Another rank's buffer of the same call. A broadcast's root has sent what the others received. */
+  private async counterpartOn(process: Process, own: Capture): Promise<Capture> {
+    const { recording } = this.cache;
+    const reason = whyRootOnly(own, process);
+    if (reason) throw new UserError(reason, '');
+    const series = { ...seriesOf(own), process: process.id };
+    const nearest = await counterpartOf(recording, own, series);
+    if (nearest && isSameInstance(nearest, own)) return nearest;
+    const instance = await instanceOn(recording, own, process);
+    const capture =
+      instance.find(({ direction }) => direction === (series.direction ?? direction)) ?? nearest;
+    if (capture) return capture;
+    throw new UserError('No buffer of this call was kept.', '');
   }
 
   /** Calls `use` on each rank's buffer. Large buffers are read one at a time, to bound memory use. */
@@ -170,10 +185,7 @@ export class RankComparer {
     const own = await this.cache.table(ref);
     const visit = async (process: Process, share: ScanOptions): Promise<Found> => {
       if (process.id === ref.process) return use(own, share);
-      const series = { ...seriesOf(own.capture), process: process.id };
-      const capture = await counterpartOf(this.cache.recording, own.capture, series);
-      if (!capture) throw new UserError('No buffer of this call was kept.', '');
-      const opened = await this.cache.tableOf(capture, ref);
+      const opened = await this.cache.tableOf(await this.counterpartOn(process, own.capture), ref);
       if (opened.id === own.id && findField(opened.table.row, path)) return use(opened, share);
       throw new UserError(`Its buffer has no field ${path}.`, '');
     };
@@ -193,4 +205,12 @@ export class RankComparer {
     }
     return results;
   }
+}
+
+/** Why a member of a collective has no buffer like this one, which is its root's alone. */
+function whyRootOnly({ site, direction, communicator }: Capture, { rank }: Process): string | null {
+  const pattern = callOf(site).collective?.pattern;
+  const isRoots = pattern === (direction === 'send' ? 'one-to-all' : 'all-to-one') && !isBroadcast(site);
+  if (!isRoots || !communicator || !isMember(communicator, rank)) return null;
+  return `Only the root ${direction}s in ${site.call}.`;
 }

@@ -11,6 +11,7 @@ import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
 import { Tree } from '../../../shell/tree';
 import { icon, type TreeRow } from '../../../shell/tree-row';
+import { dataLinkOf } from '../data-link';
 
 /** A tree row does not wrap, so a sentence is spread over rows that fit a side bar. */
 const ROW_LENGTH = 34;
@@ -134,27 +135,12 @@ function processesOf({ recording: { snapshot } }: Job, { worlds }: Finding): rea
 }
 
 function dataLinks(job: Job, finding: Finding): Row[] {
-  const {
-    kind,
-    siteKey,
-    locations: [place],
-  } = finding;
-  const processes = processesOf(job, finding);
-  const site = processes
-    .flatMap(({ sites }) => sites)
-    .find(({ site: { key, location }, bytesSent, bytesReceived }) => {
-      const isThere = siteKey
-        ? key === siteKey
-        : place && location?.file === place.file && location.line === place.line;
-      return isThere && bytesSent + bytesReceived > 0;
-    })?.site;
-  if (kind === 'deadlock' || kind === 'stall')
+  if (finding.kind === 'deadlock' || finding.kind === 'stall')
     return [link('Show Waits', 'type-hierarchy', 'rankscope.showWaits', { job })];
-  if (!site) return [link('Show Job', 'server-process', 'rankscope.showJob', { job })];
-  const caller =
-    finding.worlds && processes.find(({ sites }) => sites.some((totals) => totals.site.key === site.key));
-  const target = { job, siteKey: site.key, ...(caller && { process: caller.id }) };
-  return kind.startsWith('reduction-')
+  const data = dataLinkOf(finding, job.recording.snapshot.processes);
+  if (!data) return [link('Show Job', 'server-process', 'rankscope.showJob', { job })];
+  const target = { job, ...data.selection };
+  return data.command === 'showReductions'
     ? [link('Show Reductions', 'symbol-operator', 'rankscope.showReductions', target)]
     : [link('Show Buffers', 'table', 'rankscope.showBuffers', target)];
 }

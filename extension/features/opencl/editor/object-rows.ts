@@ -1,13 +1,14 @@
 import type { CallSite } from '../../../core/call-site';
 import { titleOfProcess } from '../../../core/launches';
-import { countOf, formatBytes, formatCount, placeOf } from '../../../core/wording';
+import { countOf, formatBytes, formatCount, formatLocation, placeOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import { icon } from '../../../shell/tree-row';
 import { showArguments } from '../arguments';
-import { infoOf, stateOf, titleOf, traitsOf } from '../describe';
+import { infoOf, markOf, nounOf, stateOf, titleOf, traitsOf } from '../describe';
+import { nameOf } from '../device-memory';
 import { findObjects } from '../find';
 import type { ObjectKind } from '../metadata';
-import type { OpenClObject } from '../object';
+import { isMemory, type OpenClObject } from '../object';
 import { hasEntries, openGroup, outlineOf, type Group, type OutlineEntry } from '../outline';
 import type { OpenClProcess } from '../processes';
 import { warningRow, type Action, type Row } from './row';
@@ -97,14 +98,17 @@ function entryRow(entry: OutlineEntry, inputs: RowInputs, expanded: boolean): Ro
 }
 
 function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): Row {
-  const { kind, alive, children, site } = object;
+  const { kind, alive, children, site, createdAt } = object;
+  const name = nameOf(inputs.clProcess.registry, object);
   const actions = actionsOf(object, inputs);
   const failed = infoOf(object).buildStatus === 'ERROR';
   const row: Row = {
     key: `${object.id}`,
-    label: titleOf(object),
+    label: name ? `${nounOf(object)} ${name}` : titleOf(object),
     description: [
       actions.includes('watching') && 'watched',
+      name && markOf(object),
+      isMemory(object) && (createdAt ? formatLocation(createdAt) : site && placeOf(site)),
       stateOf(object),
       shortHandle(object),
       traitsOf(object),
@@ -114,17 +118,17 @@ function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): 
     tooltip: tooltipOf(object),
     icon: icon(ICONS[kind], !alive ? 'disabledForeground' : failed ? 'list.errorForeground' : undefined),
     handle: object.handleText,
-    location: site?.location,
+    location: createdAt,
     target: { job: inputs.job, clProcess: inputs.clProcess, object },
     actions,
   };
   if (kind === 'kernel' && object.properties.arguments)
     return { ...row, children: () => argumentRows(object, inputs) };
   if (!hasEntries(children, inputs.withReleased)) {
-    const command = site?.location && {
+    const command = createdAt && {
       command: 'rankscope.openSource',
       title: 'Go to Creation',
-      arguments: [site.location],
+      arguments: [createdAt],
     };
     return { ...row, command: command ?? undefined };
   }
@@ -194,7 +198,7 @@ function groupRow(group: Group, inputs: RowInputs): Row {
 }
 
 function tooltipOf(object: OpenClObject): string {
-  const { site, releasedAt, platform, refCount, alive } = object;
+  const { site, releasedAt, platform, refCount, alive, variable } = object;
   const properties = Object.entries(infoOf(object))
     .filter(([name, value]) => name !== 'call' && name !== 'refCountSampled' && value !== '')
     .map(
@@ -203,6 +207,7 @@ function tooltipOf(object: OpenClObject): string {
     );
   return [
     object.toString(),
+    variable && `Assigned to ${variable.name} at ${formatLocation(variable.location)}`,
     site && `${refCount === null ? 'Found' : 'Created'} by ${callAt(site)}`,
     releasedAt && `Released by ${callAt(releasedAt)}`,
     alive && refCount === 0 && 'The objects under it keep it alive.',

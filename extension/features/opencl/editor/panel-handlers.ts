@@ -1,3 +1,4 @@
+import { ageOf } from '../../../core/age';
 import { callOf } from '../../../core/calls';
 import type { Recording } from '../../../core/recording';
 import { UserError } from '../../../core/user-error';
@@ -6,8 +7,8 @@ import type { Handlers } from '../../../shell/panel';
 import { rankLabel } from '../../buffers';
 import type { Command } from '../activity';
 import { showArguments } from '../arguments';
-import { titleOf, traitsOf } from '../describe';
-import { keptOf, occasionOf, skippedNotes } from '../device-memory';
+import { namedTitleOf, traitsOf } from '../describe';
+import { keptOf, occasionOf, skippedNotes, timeOf } from '../device-memory';
 import type { SnapshotStore } from '../io/snapshots';
 import { pictureOf } from '../picture';
 import { openClProcessesOf, type OpenClProcess } from '../processes';
@@ -77,7 +78,7 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
       const { depth = 0, arraySize = 0, size = 0 } = object.properties;
       const partial = Math.max(depth, arraySize) > 1 || (snapshot?.size ?? size) < size;
       return {
-        title: `${titleOf(object)} · ${traitsOf(object)}`,
+        title: `${namedTitleOf(object)} · ${traitsOf(object)}`,
         notes: [
           ...skippedNotes(registry, object),
           ...(partial ? ['Only the start of the image is copied: its first layer, up to 64 MiB.'] : []),
@@ -87,6 +88,7 @@ export function panelHandlers(recording: Recording, store: SnapshotStore): Handl
           ? {
               position,
               occasion: occasionOf(registry, snapshot),
+              age: ageOf(recording.snapshot, timeOf(recording, { process, registry }, snapshot)),
               picture: await pictureOf(object.properties, snapshot.size ?? 0, read),
             }
           : null,
@@ -138,7 +140,8 @@ function rowOf(registry: ObjectRegistry, command: Command): CommandRow {
     place: site ? placeOf(site) : '',
     location: site?.location ?? null,
     arguments:
-      values?.map(({ name, value }) => `${name} = ${value}`).join(', ') ?? (object ? titleOf(object) : ''),
+      values?.map(({ name, value }) => `${name} = ${value}`).join(', ') ??
+      (object ? namedTitleOf(object) : ''),
     sizes: size === null ? sizes.filter(Boolean).join(' ') : formatBytes(size),
     seconds,
     bytes: size,

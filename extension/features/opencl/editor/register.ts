@@ -9,7 +9,8 @@ import { ObjectTree } from './tree';
 const NOTICE_MS = 3000;
 
 export function registerOpenCl(shell: Shell): void {
-  const tree = new ObjectTree(shell);
+  const contents = new Contents(shell);
+  const tree = new ObjectTree(shell, contents.watches);
   const copy = async (argument?: Row | 'selection'): Promise<void> => {
     const row = argument === 'selection' ? await tree.selection() : argument;
     const text = row?.handle ?? row?.value;
@@ -24,7 +25,6 @@ export function registerOpenCl(shell: Shell): void {
     const location = row?.location;
     if (location) await openSource(location);
   });
-  const contents = new Contents(shell);
   const documents = new ProgramDocuments(shell);
   const onObject = (name: string, act: (target: ObjectTarget) => unknown): void =>
     shell.command(`opencl.${name}`, async (row?: Row) => {
@@ -34,8 +34,8 @@ export function registerOpenCl(shell: Shell): void {
   onObject('showContents', (target) => contents.show(target));
   onObject('showSource', (target) => documents.showSource(target));
   onObject('showBuildLog', (target) => documents.showBuildLog(target));
-  onObject('watchKernel', (target) => contents.watch(target, true).then(() => tree.redraw()));
-  onObject('unwatchKernel', (target) => contents.watch(target, false).then(() => tree.redraw()));
+  onObject('watchKernel', (target) => contents.watch(target, true));
+  onObject('unwatchKernel', (target) => contents.watch(target, false));
   onObject('showLaunches', ({ job, clProcess, object }) =>
     contents.panel.show({
       job,

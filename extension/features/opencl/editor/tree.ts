@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { listPlatforms } from '../../../launch/opencl/platforms';
 import type { Job } from '../../../shell/job';
+import type { LastingWatches } from '../../../shell/lasting-watches';
 import type { Shell } from '../../../shell/shell';
 import { Tree } from '../../../shell/tree';
 import { icon } from '../../../shell/tree-row';
 import { openClProcessesOf, type OpenClProcess } from '../processes';
-import { storeOf } from './contents';
 import { machineRows, type MachineState } from './machine-rows';
 import { rankRow } from './object-rows';
 import { inRankRanges } from './rank-ranges';
@@ -20,7 +20,10 @@ export class ObjectTree {
   private machine: MachineState | undefined;
   private survey: AbortController | undefined;
 
-  constructor(private readonly shell: Shell) {
+  constructor(
+    private readonly shell: Shell,
+    private readonly watches: LastingWatches,
+  ) {
     this.tree = new Tree(shell, 'opencl', {
       roots: () => this.roots().map(withMenus),
       prepare: () => this.catchUp(),
@@ -28,6 +31,7 @@ export class ObjectTree {
     });
     shell.own(
       shell.onDidChangeJobs(() => this.showHeading()),
+      watches.onDidChange(() => this.redraw()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.surveyAgain()),
       new vscode.Disposable(() => this.survey?.abort()),
     );
@@ -74,7 +78,7 @@ export class ObjectTree {
     const clProcesses = this.clProcesses.get(job) ?? [];
     const withPid = new Set(clProcesses.map(({ process }) => process.rank)).size < clProcesses.length;
     const { withReleased, filter } = this;
-    const isWatched = (kernel: string): boolean => storeOf(job).isWatched(kernel);
+    const isWatched = (kernel: string): boolean => this.watches.has(kernel);
     const rowOf = (clProcess: OpenClProcess): Row =>
       rankRow({ job, clProcess, withReleased, filter, isWatched }, clProcess === clProcesses[0], withPid);
     return inRankRanges(clProcesses, rowOf).map((row) => ({ ...row, key: `job ${job.id} ${row.key ?? ''}` }));

@@ -22,10 +22,6 @@ export class SnapshotStore {
 
   constructor(private readonly directory: string) {}
 
-  isWatched(kernel: string): boolean {
-    return this.watched.has(kernel);
-  }
-
   /** On every rank, the memory arguments of kernels with this name are copied before and after each launch. */
   async watch(kernel: string, watched: boolean): Promise<void> {
     if (watched && this.watched.size >= MAX_WATCHES) {

@@ -17,12 +17,16 @@ export interface ShownOutput {
 export interface ShownRun extends Omit<KernelRun, 'launched'> {
   readonly launched: { readonly device: string; readonly seconds: number } | null;
   readonly outputs: readonly ShownOutput[];
+  /** The `version` of what was run. */
+  readonly version: string;
 }
 
 export interface KernelApi extends Pick<BufferApi, 'page' | 'position' | 'copy' | 'export'> {
   /** The set-up as saved in the workspace. */
   setup(): Setup;
   parameters(params: { options: string }): ShownParameter[];
+  /** It changes with the kernel's source, its headers, and the files that fill its buffers. */
+  version(params: Setup): string;
   devices(): string[];
   /** Saves the set-up first. */
   run(params: Setup): ShownRun;

@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
 import { Pacer } from '../../../core/pacer';
 import { baseName, countOf } from '../../../core/wording';
-import { openRecording } from '../../../recording/recording';
-import { codeSettings } from '../../../shell/code-settings';
 import type { Job } from '../../../shell/job';
 import type { Handlers } from '../../../shell/panel';
-import type { Shell } from '../../../shell/shell';
+import { withoutIcons } from '../../../shell/shell';
 import type { BufferSelection } from '../../buffers';
+import type { Library } from '../../jobs/editor';
 import type { CompareOptions } from '../comparison/compare';
 import { compareRuns } from '../comparison/compare-runs';
 import { parseCallRange } from '../comparison/scope';
@@ -61,14 +60,18 @@ function optionsOf({ tolerance, at, ignore, calls, only }: ComparisonRequest): C
   };
 }
 
-/** Asks for one of the open jobs, or for a recording's folder, which is then opened. */
-export async function chooseJob(shell: Shell, placeHolder: string, except?: Job): Promise<Job | undefined> {
-  const items: (vscode.QuickPickItem & { job?: Job })[] = shell.jobs
-    .filter((job) => job !== except)
-    .map((job) => ({
-      label: describe(job),
-      description: job.recording.snapshot.description.command.join(' '),
-      job,
+/** Asks for one of the listed runs, or for a recording's folder, and opens it. */
+export async function chooseJob(
+  library: Library,
+  placeHolder: string,
+  except?: Job,
+): Promise<Job | undefined> {
+  const items: (vscode.QuickPickItem & { directory?: string })[] = library.entries
+    .filter(({ directory }) => directory !== except?.recording.directory)
+    .map(({ directory, description, job }) => ({
+      label: withoutIcons(job ? describe(job) : `${description.name} (${baseName(directory)})`),
+      description: withoutIcons(description.command.join(' ')),
+      directory,
     }));
   items.push({ label: '$(folder-opened) Choose a recording folder…' });
   const item = await vscode.window.showQuickPick(items, {
@@ -77,16 +80,15 @@ export async function chooseJob(shell: Shell, placeHolder: string, except?: Job)
     matchOnDescription: true,
     ignoreFocusOut: true,
   });
-  if (!item || item.job) return item?.job;
+  if (!item) return undefined;
+  if (item.directory) return library.open(item.directory);
   const [folder] =
     (await vscode.window.showOpenDialog({
       title: placeHolder,
       canSelectFiles: false,
       canSelectFolders: true,
     })) ?? [];
-  if (!folder) return undefined;
-  const open = shell.jobs.find(({ recording }) => recording.directory === folder.fsPath);
-  return open ?? shell.add(await openRecording(folder.fsPath, codeSettings()));
+  return folder && library.open(folder.fsPath);
 }
 
 function describe({ name, recording }: Job): string {

@@ -1,13 +1,14 @@
 import { Panel } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
+import type { Library } from '../../jobs/editor';
 import type { ReducerApi, ReducerSelection } from '../protocol';
 import { chooseJob, Comparisons } from './comparisons';
 import { reductionHandlers } from './reduction-handlers';
 import { askForWatch, type WatchRequest } from './watch-prompts';
 import { Watches } from './watches';
 
-export function registerReductions(shell: Shell): void {
-  const watches = new Watches();
+export function registerReductions(shell: Shell, library: Library): void {
+  const watches = new Watches(shell.context.workspaceState);
   const comparisons = new Comparisons();
   const panel: Panel<ReducerApi, ReducerSelection> = new Panel<ReducerApi, ReducerSelection>(shell, {
     name: 'reductions',
@@ -29,14 +30,14 @@ export function registerReductions(shell: Shell): void {
       : shell.targetOf(request ? undefined : (argument as TargetArgument));
     const watch = await askForWatch(target.job.recording, request ?? { siteKey: target.siteKey });
     if (!watch) return;
-    watches.add(target.job, watch);
+    await watches.add(watch);
     panel.show({ job: target.job, tab: 'watches' });
     panel.changed();
   }
 
   async function compare(argument?: TargetArgument): Promise<void> {
-    const job = argument ? shell.targetOf(argument).job : await chooseJob(shell, 'Recording A');
-    const other = job && (await chooseJob(shell, 'Recording B, to compare it with', job));
+    const job = argument ? shell.targetOf(argument).job : await chooseJob(library, 'Recording A');
+    const other = job && (await chooseJob(library, 'Recording B, to compare it with', job));
     if (!job || !other) return;
     comparisons.set(job, other);
     panel.show({ job, tab: 'compare' });

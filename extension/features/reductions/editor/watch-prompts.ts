@@ -1,15 +1,14 @@
 import * as vscode from 'vscode';
-import type { CallSite } from '../../../core/call-site';
+import { isBroadcast } from '../../../core/calls';
 import type { Capture, Direction } from '../../../core/capture';
 import { typeNameOf } from '../../../core/layout';
-import { namePaths } from '../../../core/path-names';
 import type { Recording } from '../../../core/recording';
+import { markOf } from '../../../core/site-mark';
 import { UserError } from '../../../core/user-error';
-import { columnsOf, take } from '../../buffers';
-import { nameCall } from '../calls';
-import { fieldSource, tableFor, type BufferReading } from '../io/watch-source';
+import { CaptureCache, columnsOf, type Part, seriesOf, siteUses, take } from '../../buffers';
+import { openPart, type BufferReading } from '../io/watch-source';
 import { STATISTIC_KINDS } from '../reducers/statistics';
-import type { NewWatch } from './watches';
+import { placeInJob, type SavedWatch, verbOf } from '../saved-watch';
 
 /** What the caller already knows. The user is asked for the rest. */
 export interface WatchRequest extends BufferReading {
@@ -26,10 +25,11 @@ const MAX_FIELDS = 1000;
 export async function askForWatch(
   recording: Recording,
   request: Omit<WatchRequest, 'directory'>,
-): Promise<NewWatch | undefined> {
+): Promise<SavedWatch | undefined> {
   const capture = await askForBuffer(recording, request);
-  const field = capture && (request.field ?? (await askForField(recording, capture, request)));
-  if (!capture || field === undefined) return undefined;
+  const part = capture && (await askForPart(recording, capture, request));
+  const field = part && (request.field ?? (await askForField(part)));
+  if (!capture || !part || field === undefined) return undefined;
   const kinds = STATISTIC_KINDS.map((statistic) => ({ label: statistic, statistic }));
   const kind = await vscode.window.showQuickPick(kinds, {
     title: TITLE,
@@ -38,8 +38,13 @@ export async function askForWatch(
   });
   return (
     kind && {
-      label: `${field}, ${verbOf(capture)} by ${nameCall(capture.site, capture.process)}`,
-      source: fieldSource(recording, capture, field, request),
+      site: markOf(recording.snapshot, capture.site),
+      file: capture.site.location?.file ?? null,
+      place: placeInJob(recording.snapshot, capture.site),
+      direction: seriesOf(capture).direction,
+      field,
+      part: part.id,
+      viewAs: request.viewAs ?? null,
       settings: { statistic: kind.statistic, narrowTo: null, scope: 'latest' },
     }
   );
@@ -49,22 +54,18 @@ async function askForBuffer(
   recording: Recording,
   { siteKey, direction: wanted }: Pick<WatchRequest, 'siteKey' | 'direction'>,
 ): Promise<Capture | undefined> {
-  const sites = new Map<string, CallSite>();
-  for (const { site, bytesSent, bytesReceived } of recording.snapshot.processes.flatMap(
-    (process) => process.sites,
-  )) {
-    if (siteKey === undefined ? bytesSent + bytesReceived > 0 : site.key === siteKey)
-      sites.set(site.key, site);
-  }
-  const names = namePaths(sites.values());
+  const { snapshot } = recording;
+  const uses = siteUses(snapshot).filter(({ site, bytes }) =>
+    siteKey === undefined ? bytes > 0 : site.key === siteKey,
+  );
   const items = [];
-  for (const site of sites.values()) {
-    for (const direction of wanted ? [wanted] : (['send', 'receive'] as const)) {
+  for (const { site } of uses) {
+    const directions = wanted ? [wanted] : (['send', 'receive'] as const);
+    for (const direction of isBroadcast(site) ? [undefined] : directions) {
       const [capture] = (
         await recording.captures({ sites: [site.key], direction, newestFirst: true, limit: 1 })
       ).captures;
-      const label = `${site.call} at ${names.get(site.key) ?? ''}`;
-      if (capture) items.push({ label, description: verbOf(capture), capture });
+      if (capture) items.push({ label: placeInJob(snapshot, site), description: verbOf(direction), capture });
     }
   }
   if (items.length === 0) {
@@ -76,13 +77,23 @@ async function askForBuffer(
   return (await pick(items, 'Which buffer'))?.capture;
 }
 
-async function askForField(
+async function askForPart(
   recording: Recording,
   capture: Capture,
   reading: BufferReading,
-): Promise<string | undefined> {
-  const { row } = await tableFor(recording, capture, reading);
-  const items = take(columnsOf(row), MAX_FIELDS)
+): Promise<Part | undefined> {
+  const opened = await openPart(new CaptureCache(recording), capture, reading);
+  const parts = reading.part === undefined ? opened.parts : [opened];
+  return (
+    await pick(
+      parts.map((part) => ({ label: part.label, part })),
+      'Which part',
+    )
+  )?.part;
+}
+
+async function askForField({ table }: Part): Promise<string | undefined> {
+  const items = take(columnsOf(table.row), MAX_FIELDS)
     .filter(({ kind }) => kind === 'scalar')
     .map(({ path, layout }) => ({ label: path, description: typeNameOf(layout) }));
   if (items.length === 0) throw new UserError('This buffer has no numeric field.', 'Choose another buffer.');
@@ -100,8 +111,4 @@ async function pick<Item extends vscode.QuickPickItem>(
     matchOnDescription: true,
     ignoreFocusOut: true,
   });
-}
-
-function verbOf({ direction }: Capture): string {
-  return direction === 'send' ? 'sent' : 'received';
 }

@@ -203,5 +203,6 @@ function findingOf({ first, count: seen }: Tally, job: JobContext): Finding {
     module: moduleOf(site),
     stacks: stacksOf(ranks.map((rank) => ({ rank, site }))),
     siteKey: site.key,
+    call: first.call,
   };
 }

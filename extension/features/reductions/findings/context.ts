@@ -91,7 +91,7 @@ export class FindingContext {
     culprits: readonly Row[],
     describe: () => string,
   ): Occurrence {
-    const { site, process, communicator, sequence, time, operator } = this.capture;
+    const { site, process, communicator, sequence, time, operator, callNumber } = this.capture;
     const places = [
       ...culprits.map(({ member }) => captureOf(member)?.site.location),
       operator?.kind === 'user' ? operator.symbol.location : null,
@@ -100,6 +100,7 @@ export class FindingContext {
       kind,
       severity,
       site,
+      call: { rank: process.rank, number: callNumber, cell: this.evidence.cell },
       series: `${process.world}/${communicator?.id ?? ''}`,
       sequence,
       time,

@@ -111,7 +111,8 @@ export function occurrencesFromReports(
     const { site, value, operator, series, sequence, time, process } = first;
     const alike = reports.filter((other) => other.value === value);
     const severity = operator ? 'error' : 'warning';
-    const shared = { site, series, sequence, time, severity, related: [] } as const;
+    const call = { rank: process.rank, number: first.callNumber, cell: first.element };
+    const shared = { site, call, series, sequence, time, severity, related: [] } as const;
     const op = operator || 'a user-defined operator';
     const where = `element ${first.element} of ${nthCall(first.callNumber)} of ${nameCall(site, process)}`;
 

@@ -1,5 +1,5 @@
 import type { CallSite } from '../../../core/call-site';
-import type { FindingKind, Severity } from '../../../core/finding';
+import type { Finding, FindingKind, Severity } from '../../../core/finding';
 import type { SourceLocation } from '../../../core/source';
 import { PERSISTENT_SEQUENCES } from '../../../generated/format';
 
@@ -17,6 +17,7 @@ export interface Occurrence extends Position {
   readonly kind: FindingKind;
   readonly severity: Severity;
   readonly site: CallSite;
+  readonly call: Finding['call'];
   readonly ranks: readonly number[];
   readonly related: readonly SourceLocation[];
   /** Builds the message. It is called only for the first occurrence on each line. */

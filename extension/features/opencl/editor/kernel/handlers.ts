@@ -18,6 +18,7 @@ export function kernelHandlers(shell: Shell, runner: KernelRunner): Handlers<Ker
   return {
     setup: () => runner.setup(),
     parameters: ({ options }) => runner.parameters(options),
+    version: (setup) => runner.version(setup),
     devices: (_, { signal }) => listDevices(signal),
     run: (setup, context) => runner.run(setup, context),
     async chooseFile() {

@@ -79,7 +79,7 @@ function openRunner(shell: Shell, runner: KernelRunner): vscode.WebviewPanel {
     pause = setTimeout(() => session.changed(), TYPING_PAUSE_MS);
   };
   const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(vscode.Uri.file(path.dirname(runner.file)), '*.run.json'),
+    new vscode.RelativePattern(vscode.Uri.file(path.dirname(runner.file)), '*.{json,h,cl,npy}'),
   );
   const owned = vscode.Disposable.from(
     runner,

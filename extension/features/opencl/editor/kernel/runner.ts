@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
@@ -56,8 +57,19 @@ export class KernelRunner {
     }));
   }
 
+  async version({ options, arguments: all = {} }: Setup): Promise<string> {
+    const hash = createHash('sha256').update(await withIncludes(await this.source(), this.file, options));
+    for (const { fill, file = '' } of Object.values(all)) {
+      if (fill !== 'npy') continue;
+      const status = await stat(path.resolve(path.dirname(this.file), file.trim())).catch(() => null);
+      hash.update(` ${status?.mtimeMs ?? 0}`);
+    }
+    return hash.digest('hex');
+  }
+
   async run(setup: Setup, { signal, report }: RequestContext): Promise<ShownRun> {
     const unsaved = await this.save(setup);
+    const version = await this.version(setup);
     this.diagnostics.clear();
     this.outputs.replace([]);
     const [earlier, folder] = [this.folder, await mkdtemp(path.join(tmpdir(), 'rankscope-kernel-'))];
@@ -72,6 +84,7 @@ export class KernelRunner {
       this.mark(problems);
       return {
         ...run,
+        version,
         problems: [...unsaved, ...problems],
         launched: launched && { device: launched.device, seconds: launched.seconds },
         outputs: this.outputs.replace(launched?.buffers ?? []),
