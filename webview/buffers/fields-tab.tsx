@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { ShownBuffer } from '../../extension/features/buffers/shown';
 import { Loaded } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
-import { request, useAnswer } from './api';
+import { HistoryUnitContext, request, useAnswer } from './api';
 import { StatisticsCells, StatisticsHeadings, type ShowRow } from './statistics';
 
 interface FieldsTabProps {
@@ -12,6 +13,7 @@ interface FieldsTabProps {
 }
 
 export function FieldsTab({ buffer: { ref, columns }, showRow, showPlot }: FieldsTabProps): VNode {
+  const isCall = useContext(HistoryUnitContext) === 'call';
   return (
     <Loaded query={useAnswer('statistics', ref)}>
       {(fields) => (
@@ -20,7 +22,6 @@ export function FieldsTab({ buffer: { ref, columns }, showRow, showPlot }: Field
             <thead>
               <tr>
                 <th scope="col">Field</th>
-                <th scope="col">Type</th>
                 <StatisticsHeadings />
                 <th scope="col" aria-label="Actions" />
               </tr>
@@ -30,16 +31,19 @@ export function FieldsTab({ buffer: { ref, columns }, showRow, showPlot }: Field
                 const { path } = statistics;
                 return (
                   <tr key={path}>
-                    <th scope="row">{path}</th>
-                    <td class="muted">{columns.find((column) => column.path === path)?.type}</td>
+                    <th scope="row" class="field-name">
+                      {path} <span class="muted">{columns.find((column) => column.path === path)?.type}</span>
+                    </th>
                     <StatisticsCells statistics={statistics} showRow={showRow} />
-                    <td class="number">
+                    <td class="number actions">
                       <IconButton icon="graph-line" label={`Plot ${path}`} onClick={() => showPlot(path)} />
-                      <IconButton
-                        icon="eye"
-                        label={`Add watch reducer on ${path}`}
-                        onClick={() => void request('addWatchReducer', { ref, path })}
-                      />
+                      {isCall && (
+                        <IconButton
+                          icon="eye"
+                          label={`Add watch reducer on ${path}`}
+                          onClick={() => void request('addWatchReducer', { ref, path })}
+                        />
+                      )}
                     </td>
                   </tr>
                 );

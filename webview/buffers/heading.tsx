@@ -185,6 +185,7 @@ export function Summary({ siteKey, buffer, choose, choosingType, setChoosingType
       <div class="contents">
         <h2>{contents}</h2>
         <span class="muted">{details.join(' · ')}</span>
+        {buffer.text && <div class="mono">{buffer.text}</div>}
       </div>
       {parts.length > 1 && (
         <Dropdown

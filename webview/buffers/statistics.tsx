@@ -114,7 +114,14 @@ function Sparkline({
     .filter((buckets) => buckets.length > 0)
     .map((buckets) => `M${points(buckets, high)}L${points(buckets.toReversed(), low)}Z`);
   return (
-    <svg class="sparkline" width={WIDTH} height={HEIGHT} aria-hidden>
+    <svg
+      class="sparkline"
+      width={WIDTH}
+      height={HEIGHT}
+      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+      preserveAspectRatio="none"
+      aria-hidden
+    >
       <path d={outline.join('')} class="band" />
       <path d={marks} class="marks" />
     </svg>

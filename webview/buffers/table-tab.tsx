@@ -95,15 +95,16 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
   return (
     <>
       <Toolbar label="Table">
-        <TextField
-          label="Filter"
-          icon="filter"
-          size={26}
-          placeholder={`Filter, such as ${buffer.columns.find(({ kind }) => kind === 'scalar')?.path ?? 'row'} < 0`}
-          value={filterText}
-          onInput={editFilter}
-          onSubmit={(filter) => reorder({ filter: filter.trim() })}
-        />
+        <span class="filter">
+          <TextField
+            label="Filter"
+            icon="filter"
+            placeholder={`Filter, such as ${buffer.columns.find(({ kind }) => kind === 'scalar')?.path ?? 'row'} < 0`}
+            value={filterText}
+            onInput={editFilter}
+            onSubmit={(filter) => reorder({ filter: filter.trim() })}
+          />
+        </span>
         <TextField
           label="Go to row"
           size={9}

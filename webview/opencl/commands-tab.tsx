@@ -37,7 +37,7 @@ export function CommandsTab({ process, commandName, onSelectCommand }: Props): V
             </div>
             <div class="section">
               <div class="pager">
-                <h3 class="section-title">{commandName || 'All'}, newest first</h3>
+                <h3>{commandName || 'All'}, newest first</h3>
                 {commandName && <Link onClick={() => onSelectCommand('')}>Show all</Link>}
                 <span class="spacer" />
                 <span class="muted">
@@ -85,7 +85,7 @@ function Totals({
   onSelectCommand,
 }: Pick<Props, 'onSelectCommand'> & { totals: readonly CommandTotals[] }): VNode {
   return (
-    <table class="table" aria-label="Totals">
+    <table class="table totals" aria-label="Totals">
       <Head
         names={['Kernel or transfer', 'Listed', 'Mean on device', 'Longest', 'Bandwidth']}
         numeric={[1, 2, 3, 4]}
@@ -109,7 +109,7 @@ function Totals({
 
 function Rows({ rows }: { rows: readonly CommandRow[] }): VNode {
   return (
-    <table class="table" aria-label="Launches">
+    <table class="table launches" aria-label="Launches">
       <Head names={['Command', 'Line', 'Size', 'On device', 'Bandwidth', 'Arguments']} numeric={[3, 4]} />
       <tbody>
         {rows.map((row) => (
@@ -121,11 +121,11 @@ function Rows({ rows }: { rows: readonly CommandRow[] }): VNode {
               <SourceLink location={row.location} fallback={row.place} />
             </td>
             <td>{row.sizes}</td>
-            <td class="number">{row.seconds === null ? '–' : formatSeconds(row.seconds)}</td>
-            <td class="number">{bandwidth(row.bytes, row.seconds)}</td>
-            <td class="arguments mono" title={row.arguments}>
-              {row.arguments}
+            <td class="number time" title="On the device">
+              {row.seconds === null ? '–' : formatSeconds(row.seconds)}
             </td>
+            <td class="number">{row.bytes !== null && bandwidth(row.bytes, row.seconds)}</td>
+            <td class="arguments mono">{row.arguments}</td>
           </tr>
         ))}
       </tbody>

@@ -12,7 +12,7 @@ export function ImageTab({ process, image }: { process: number; image: number })
     <Loaded query={useRequest('image', { process, image, position })}>
       {({ title, notes, count, snapshot }) => (
         <div class="section">
-          <h3 class="section-title">{title}</h3>
+          <h3>{title}</h3>
           {notes.map((note) => (
             <Notice key={note} severity="warning">
               {note}

@@ -70,11 +70,12 @@ export function ComparisonResult({ view, onShow }: { view: ComparisonView; onSho
                 <thead>
                   <tr>
                     <th scope="col">Line</th>
-                    {['Call', 'Rank', 'Element', 'A', 'B'].map((heading) => (
+                    {['Call', 'Rank', 'Element'].map((heading) => (
                       <th key={heading} scope="col" class="number">
                         {heading}
                       </th>
                     ))}
+                    <th scope="col">Values</th>
                   </tr>
                 </thead>
                 <tbody>
@@ -87,8 +88,14 @@ export function ComparisonResult({ view, onShow }: { view: ComparisonView; onSho
                       <td class="number">{callLink(shown)}</td>
                       <td class="number">{shown.difference.rank}</td>
                       <td class="number">{kind === 'size' ? '' : shown.element}</td>
-                      <td class="number mono">{shown.textA}</td>
-                      <td class="number mono">{shown.textB}</td>
+                      <td class="mono values">
+                        <div>
+                          <span class="muted">A</span> {shown.textA}
+                        </div>
+                        <div>
+                          <span class="muted">B</span> {shown.textB}
+                        </div>
+                      </td>
                     </tr>
                   ))}
                 </tbody>

@@ -87,62 +87,60 @@ export function RankGrid({ view, wantedRow, onCell }: RankGridProps): VNode {
   const expects = rows.some(({ cells }) => cells.some(({ expected }) => expected !== null));
 
   return (
-    <div class="wide">
-      <table ref={table} class="table ranks" aria-label="Ranks by element">
-        <thead>
-          <tr>
-            <th scope="col">Element</th>
-            {columns.map(({ cell, label }) => (
-              <th key={cell} scope="col" class="number">
-                <button
-                  type="button"
-                  aria-pressed={cell === view.cell}
-                  title={`Explain element ${label}`}
-                  onClick={() => onCell(cell)}
-                >
-                  {label}
-                </button>
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {total(
-            'Window before',
-            columns.map(({ before }) => before),
-          )}
-        </tbody>
-        {block(
-          'Input',
-          rows.filter(({ contributes }) => contributes),
-          ({ input, wins }, row) => {
-            if (input === null) return gap(memberStateOf(row) === 'waiting' ? 'done' : memberStateOf(row));
-            return (
-              <span class={input.includes('NaN') ? 'bad' : wins ? 'winner' : undefined}>
-                {wins && <Icon name="star-full" label="Winner" />} {input}
-              </span>
-            );
-          },
+    <table ref={table} class="table ranks" aria-label="Ranks by element">
+      <thead>
+        <tr>
+          <th scope="col">Element</th>
+          {columns.map(({ cell, label }) => (
+            <th key={cell} scope="col" class="number">
+              <button
+                type="button"
+                aria-pressed={cell === view.cell}
+                title={`Explain element ${label}`}
+                onClick={() => onCell(cell)}
+              >
+                {label}
+              </button>
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {total(
+          'Window before',
+          columns.map(({ before }) => before),
         )}
-        <tbody>
-          {view.partial && total('So far', view.partial)}
-          {total(
-            'Exact',
-            columns.map(({ outOfRange }) => outOfRange),
-          )}
-          {total(
-            'Expected',
-            columns.map(({ expected }) => expected),
-          )}
-        </tbody>
-        {expectedByRank && expects && block('Expected', receivers, ({ expected }) => expected)}
-        {receivers.length > 0 &&
-          block('Result', receivers, (cell, row) => {
-            if (cell.result !== null) return <Result cell={cell} />;
-            return cell.owned && gap(memberStateOf(row));
-          })}
-      </table>
-    </div>
+      </tbody>
+      {block(
+        'Input',
+        rows.filter(({ contributes }) => contributes),
+        ({ input, wins }, row) => {
+          if (input === null) return gap(memberStateOf(row) === 'waiting' ? 'done' : memberStateOf(row));
+          return (
+            <span class={input.includes('NaN') ? 'bad' : wins ? 'winner' : undefined}>
+              {wins && <Icon name="star-full" label="Winner" />} {input}
+            </span>
+          );
+        },
+      )}
+      <tbody>
+        {view.partial && total('So far', view.partial)}
+        {total(
+          'Exact',
+          columns.map(({ outOfRange }) => outOfRange),
+        )}
+        {total(
+          'Expected',
+          columns.map(({ expected }) => expected),
+        )}
+      </tbody>
+      {expectedByRank && expects && block('Expected', receivers, ({ expected }) => expected)}
+      {receivers.length > 0 &&
+        block('Result', receivers, (cell, row) => {
+          if (cell.result !== null) return <Result cell={cell} />;
+          return cell.owned && gap(memberStateOf(row));
+        })}
+    </table>
   );
 }
 

@@ -4,7 +4,6 @@ import { formatCount } from '../../extension/core/wording';
 import type { Heading } from '../../extension/features/reductions/heading';
 import type { Status } from '../../extension/features/reductions/progress';
 import {
-  CELLS_PER_PAGE,
   ROWS_PER_PAGE,
   type CallChoice,
   type Calls,
@@ -16,6 +15,7 @@ import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton } from '../shared/toolkit';
 import { useRequest } from './api';
 import { NumberField, Pager } from './controls';
+import { useFittingColumns, withColumns } from './fitting-columns';
 import { FoldDetail } from './fold-detail';
 import { RankGrid } from './rank-grid';
 
@@ -39,6 +39,7 @@ const STATUS_BADGES: Record<Status, string> = {
 export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Props): VNode {
   const [firstRow, setFirstRow] = useState(0);
   const query = useRequest('reduction', { ...calls, call, cell, firstRow });
+  const { box, count } = useFittingColumns(query.data?.heading.place ?? '');
   const running = useJob().phase === 'running';
   const { callNumber = 0, calls: made = 0 } = query.data ?? {};
   const step = (number: number, side: CallChoice['side']) => () => onCall({ number, side });
@@ -74,12 +75,12 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
           <div class="side-by-side">
             <section class="section">
               <div class="pagers">
-                {view.cells > CELLS_PER_PAGE && (
+                {view.cells > count && (
                   <>
                     <Pager
                       noun="elements"
-                      first={view.grid.columns[0]?.cell ?? 0}
-                      size={CELLS_PER_PAGE}
+                      first={view.cell - (view.cell % count)}
+                      size={count}
                       total={view.cells}
                       onChange={onCell}
                     />
@@ -103,7 +104,9 @@ export function ReductionTab({ chooser, calls, call, cell, onCall, onCell }: Pro
                   </>
                 )}
               </div>
-              <RankGrid view={view} wantedRow={firstRow} onCell={onCell} />
+              <div ref={box} class="wide">
+                <RankGrid view={withColumns(view, count)} wantedRow={firstRow} onCell={onCell} />
+              </div>
             </section>
             <FoldDetail view={view} />
           </div>

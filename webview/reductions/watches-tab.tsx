@@ -48,16 +48,18 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
   const { shown, chooser } = useRankRange(ranks);
   const change = (changes: Partial<WatchSettings>): void =>
     void request('changeWatch', { id, settings: { ...settings, ...changes } });
-  const cells = ({ value, exact, state }: WatchValue): VNode => (
+  const cells = ({ value, exact, state }: WatchValue, covers?: string): VNode => (
     <>
-      <td class="number mono">{value}</td>
-      {settings.narrowTo && <td class="number mono">{exact}</td>}
-      <td class="mono muted">{state}</td>
+      <td class="number mono wraps">{value}</td>
+      {settings.narrowTo && <td class="number mono wraps">{exact}</td>}
+      <td class="muted wraps">
+        <span class="mono">{state}</span> {covers && <span class="covers">in {covers}</span>}
+      </td>
     </>
   );
   return (
     <section class="section watch" aria-label={label}>
-      <div class="pagers">
+      <div class="watch-title">
         <h2>{label}</h2>
         <IconButton icon="close" label="Remove watch" onClick={() => void request('removeWatch', { id })} />
       </div>
@@ -97,20 +99,17 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
                   </th>
                 )}
                 <th scope="col">State</th>
-                <th scope="col">Covers</th>
               </tr>
             </thead>
             <tbody>
               <tr class="combined" aria-label="Combined">
                 <th scope="row">Combined</th>
                 {cells(combined)}
-                <td />
               </tr>
               {shown.map((rank, index) => (
                 <tr key={index} aria-label={`Rank ${rank.label}`}>
                   <th scope="row">{rank.label}</th>
-                  {cells(rank)}
-                  <td class="muted">{rank.covers}</td>
+                  {cells(rank, rank.covers)}
                 </tr>
               ))}
             </tbody>

@@ -16,6 +16,7 @@ import { locate } from './locate';
 import type { BufferChoice, ShownBuffer, ShownColumn, ShownLayout, ShownSite } from './shown';
 import { hasBuffers, labelSites, rankLabel, siteUses } from './sites';
 import { MAX_COLUMNS, shownColumns } from './table';
+import { previewText } from './text';
 import type { ViewAs } from './view-as';
 import {
   describeContents,
@@ -144,6 +145,7 @@ async function showBuffer(
     cut: cut !== null,
     leftOnDevice,
     contents: describeContents(opened, pickled),
+    text: await previewText(table),
     hasObject: pickled !== null,
     columnMajor: table.array?.order === 'F',
     details: [

@@ -82,6 +82,8 @@ export interface ShownBuffer {
   /** `3 × particle`. */
   readonly contents: string;
   readonly details: readonly string[];
+  /** The start of a buffer of characters, quoted. */
+  readonly text?: string | null;
   readonly notes: readonly { readonly severity: Severity; readonly text: string }[];
   readonly parts: readonly Labelled<string>[];
   readonly columns: readonly ShownColumn[];

@@ -164,7 +164,9 @@ export class Watch {
     const sampled = ranksWhere(
       ({ process, buffers, calls }) => !latest && !behind && process.dropped > 0 && buffers < calls,
     );
-    const empty = processes.filter(({ id }) => !this.folds.get(id)?.buffers);
+    const empty = processes.filter(
+      (process) => !this.folds.get(process.id)?.buffers && this.hasMoved(process),
+    );
     const read = ranksWhere(() => true);
     const notes = [
       read.some(({ world }) => world !== read[0]?.world) &&
@@ -196,6 +198,13 @@ export class Watch {
 
   private callsOf(process: Process): number {
     return callsAt(process, this.source.siteKey);
+  }
+
+  /** False for a rank that has no such buffer, as only the root has in some collectives. */
+  private hasMoved({ sites }: Process): boolean {
+    const { siteKey, direction } = this.source;
+    const { bytesSent = 0, bytesReceived = 0 } = sites.find(({ site }) => site.key === siteKey) ?? {};
+    return (direction !== 'receive' && bytesSent > 0) || (direction !== 'send' && bytesReceived > 0);
   }
 
   private emptyFold(): RankFold {

@@ -12,7 +12,7 @@ describe('the Buffer panel', () => {
   const showTab = (name) => panel.getByRole('tab', { name }).click();
   const shows = (text) => panel.getByText(text).first().waitFor();
   const cellsOf = async (row) =>
-    (await row.locator('th, td').allInnerTexts()).map((text) => text.trim()).join('|');
+    (await row.locator('th, td').allInnerTexts()).map((text) => text.trim().replace(/\s+/g, ' ')).join('|');
   const rowIs = (row, text) => until(`the row ${text}`, async () => (await cellsOf(row)).startsWith(text));
   const cursorIs = (text) => rowIs(panel.locator('.grid .cursor'), text);
   const enter = async (name, text) => {
@@ -75,6 +75,7 @@ describe('the Buffer panel', () => {
     await editor.screenshots('buffer-lens', ['dark']);
     await editor.page.locator('.tab', { hasText: 'particles.c' }).click({ button: 'middle' });
     await editor.screenshots('buffer-table');
+    await editor.assertFitsHalfWidth();
   });
 
   it('goes to a row, sorts, filters and copies by keyboard', async () => {
@@ -129,15 +130,17 @@ describe('the Buffer panel', () => {
     await panel.getByRole('tab', { name: 'Table' }).press('ArrowRight');
     await rowIs(
       panel.getByRole('table', { name: 'Fields' }).locator('tbody tr').last(),
-      'mass|MPI_FLOAT||-0.5|2|1.225|0|0',
+      'mass MPI_FLOAT||-0.5|2|1.225|0|0',
     );
     await editor.screenshots('buffer-fields');
+    await editor.assertFitsHalfWidth();
     await panel.getByRole('tab', { name: 'Fields' }).press('ArrowRight');
     await choose('Field', 'mass');
     await rowIs(panel.locator('.outlier'), '2|100,000||-50|200|122.5|0|0|high mean');
     await panel.getByRole('grid', { name: 'Ranks side by side' }).press('ArrowDown');
     await cursorIs('1|1|1|100|1');
     await editor.screenshots('buffer-ranks');
+    await editor.assertFitsHalfWidth();
 
     await choose('Field', 'x');
     await panel.getByTitle('Show these rows').press('Enter');
@@ -151,6 +154,7 @@ describe('the Buffer panel', () => {
     await shows('Call 1 of 3');
     await cursorIs('5|NaN|200005|p5|100');
     await editor.screenshots('buffer-first-nan');
+    await editor.assertFitsHalfWidth();
     await button('Close the search for NaN').click();
     await button('Next call').click();
     await shows('Call 2 of 3');
@@ -166,9 +170,11 @@ describe('the Buffer panel', () => {
     });
     await shows('1 value is NaN or infinite');
     await editor.screenshots('buffer-line');
+    await editor.assertFitsHalfWidth();
     await panel.getByRole('combobox', { name: 'Kind of plot' }).press('ArrowDown');
     await shows('99,999 values in 64 bins');
     await editor.screenshots('buffer-histogram');
+    await editor.assertFitsHalfWidth();
 
     await chooseCall('MPI_Gather', 'TILES');
     await choose('Kind of plot', 'Heat map');
@@ -181,6 +187,7 @@ describe('the Buffer panel', () => {
     for (let step = 0; step < 10; step++) await map.press('ArrowRight');
     await shows('Rank 1, [0][1]: 9');
     await editor.screenshots('buffer-heat-map');
+    await editor.assertFitsHalfWidth();
   });
 
   it('maps the bytes of the datatype beside those of the struct', async () => {
@@ -189,6 +196,7 @@ describe('the Buffer panel', () => {
     await rowIs(panel.getByRole('region', { name: 'MPI datatype' }).locator('tbody tr').nth(3), '18|2|hole');
     await panel.getByRole('region', { name: 'Declared type of cloud' }).getByText('float mass;').waitFor();
     await editor.screenshots('buffer-layout');
+    await editor.assertFitsHalfWidth();
   });
 
   it('scrolls and sorts ten million rows', async () => {
@@ -228,6 +236,7 @@ describe('the Buffer panel', () => {
     await button('Apply').click();
     await shows('Line 2');
     await editor.screenshots('buffer-view-as');
+    await editor.assertFitsHalfWidth();
     await textbox('Declaration').fill(
       'struct body {\n  double time; // s\n  int serial;\n  char label[12];\n};',
     );
@@ -260,6 +269,7 @@ describe('the Buffer panel', () => {
     for (const { call, x } of await drawnCalls(5)) assert.equal(x, call - 1);
     await shows('Cut: only the first');
     await editor.screenshots('buffer-live');
+    await editor.assertFitsHalfWidth();
     await panel.getByRole('checkbox', { name: 'Watch' }).click();
     await panel.getByText('300,000 rows', { exact: true }).waitFor();
 
@@ -299,6 +309,7 @@ describe('the Buffer panel', () => {
     await shows('1 of 4 rows pass the filter');
     await cursorIs('0|1.5|GAS|FIXED | DIRTY');
     await editor.screenshots('buffer-enums');
+    await editor.assertFitsHalfWidth();
 
     await chooseAt('MPI_Bcast', 'OTHERS_LINE');
     await shows('1 × MPI_INT in copy');
@@ -314,7 +325,8 @@ describe('the Buffer panel', () => {
     for (const block of [0, 2]) {
       await editor.page.locator('.tab', { hasText: 'Buffers' }).click();
       await choose('Part', `Block ${block}: rank ${block}`);
-      await shows('1 row');
+      await cursorIs(`0|${12 - block}`);
+      await shows(/^1 row$/);
       await button('Add watch reducer on value').press('Enter');
       await editor.pick('max');
       const watches = await editor.panel('reductions');
@@ -336,5 +348,6 @@ describe('the Buffer panel', () => {
     panel = await editor.panel('buffers');
     await shows('device memory, not captured');
     await editor.screenshots('buffer-device-memory');
+    await editor.assertFitsHalfWidth();
   });
 });

@@ -75,6 +75,7 @@ describe('a Python script in the editor', () => {
     await press('ArrowDown');
     await cursorIs('[0] [0, 2, 4] float64 array of shape (3,)');
     await editor.screenshots('buffers-object');
+    await editor.assertFitsHalfWidth();
   });
 
   it('shows an array by its indices', async () => {
@@ -83,5 +84,6 @@ describe('a Python script in the editor', () => {
     await panel.locator('.grid tbody tr', { hasText: /\[1, 0\]\s*1/ }).waitFor();
     assert.equal(await panel.getByRole('tab', { name: 'Object' }).count(), 0);
     await editor.screenshots('buffers-array', ['dark']);
+    await editor.assertFitsHalfWidth();
   });
 });

@@ -60,10 +60,11 @@ describe('OpenCL device memory and launches', () => {
     await panel.getByText(/after launch \d+ of count/).waitFor();
     await panel.locator('td.changed').first().waitFor();
     await editor.screenshots('opencl-snapshot');
+    await editor.assertFitsHalfWidth();
   });
 
   it('draws an image', async () => {
-    await press(/^image picture, 16 × 16/, 'Show Contents');
+    await press(/^picture, .* 16 × 16 image/, 'Show Contents');
     const panel = await editor.panel('opencl');
     const canvas = panel.getByRole('img', { name: /^picture \(image 16 × 16/ });
     const corner = () =>
@@ -71,6 +72,7 @@ describe('OpenCL device memory and launches', () => {
     await until('the picture', async () => (await corner())[3] > 0);
     assert.deepEqual(await corner(), [255, 0, 128, 255]);
     await editor.screenshots('opencl-image', ['light']);
+    await editor.assertFitsHalfWidth();
   });
 
   it('lists launches and plots memory', async () => {
@@ -81,9 +83,11 @@ describe('OpenCL device memory and launches', () => {
       .first()
       .waitFor();
     await editor.screenshots('opencl-launches');
+    await editor.assertFitsHalfWidth();
     await panel.getByRole('tab', { name: 'Memory' }).click();
     await panel.getByRole('row', { name: '0 514.0 KiB 514.0 KiB' }).waitFor();
     await editor.screenshots('opencl-memory', ['dark']);
+    await editor.assertFitsHalfWidth();
   });
 
   it("filters the tree, and shows a kernel's source", async () => {
@@ -106,7 +110,7 @@ describe('OpenCL device memory and launches', () => {
       .getByRole('button', { name: 'Stop Watching' })
       .click();
     await editor.view('OpenCL Objects');
-    await press(/^buffer buffer/, 'Show Contents');
+    await press(/^buffer, counting\.c/, 'Show Contents');
     const panel = await editor.panel('buffers');
     await panel.getByRole('slider').press('Home');
     await panel.getByText(/before launch \d+ of count/).waitFor();

@@ -40,26 +40,26 @@ describe('the OpenCL Objects tree', () => {
   it("follows a running job's objects", async () => {
     await editor.startJob({ command: `${compileOpenCl('staged.c')} ${gates}` });
     view = await editor.view('OpenCL Objects');
-    await row(/^buffer kept, 2\.0 KiB · staged\.c:18 · 1 ref .* READ_ONLY$/).waitFor();
-    await row(/^buffer scratch/).waitFor();
+    await row(/^kept, staged\.c:18 · 2\.0 KiB buffer · 1 ref .* READ_ONLY$/).waitFor();
+    await row(/^scratch/).waitFor();
     await row(/^program, 1 ref .* built, -DLINK=\[x\]\(command:y\)$/).waitFor();
 
     // The buffer is released while its menu is open, so VS Code no longer knows which row was meant.
-    await editor.menu(row(/^buffer scratch/), /^Copy Handle/, async () => {
+    await editor.menu(row(/^scratch/), /^Copy Handle/, async () => {
       goOn(1);
       await row(/^kernel twice, 1 ref/).waitFor();
     });
     await editor.page.locator('.quick-input-title', { hasText: 'Which row did you mean?' }).waitFor();
     await editor.pick('kernel twice');
     await editor.page.locator('.statusbar-item', { hasText: 'Copied 0x' }).waitFor();
-    await row(/^buffer kept, .* 2 refs/).waitFor();
+    await row(/^kept, .* 2 refs/).waitFor();
     await row(/^program, released but kept alive/).waitFor();
-    assert.equal(await row(/^buffer scratch/).count(), 0);
+    assert.equal(await row(/^scratch/).count(), 0);
   });
 
   it('copies a handle and goes to the creation', async () => {
     const [, handle] = /kept (0x[0-9a-f]+)/.exec(await editor.terminal('kept 0x').innerText());
-    const buffer = row(/^buffer kept/);
+    const buffer = row(/^kept/);
     assert.ok((await buffer.innerText()).includes(`0x…${handle.slice(-4)}`));
     await buffer.hover();
     await buffer.getByRole('button', { name: /^Copy Handle/ }).click();
@@ -76,7 +76,7 @@ describe('the OpenCL Objects tree', () => {
   it('groups 100,000 events, and shows released objects on request', async () => {
     goOn(2);
     await editor.command('RankScope: Show Released OpenCL Objects');
-    await row(/^buffer scratch, 64 B .* released/).waitFor();
+    await row(/^scratch, .* 64 B .* released/).waitFor();
     await open(/^100,000 events, staged\.c:\d+ · 100,000 alive/);
     await row(/^10,001–20,000/).waitFor();
     await editor.screenshots('opencl-objects');

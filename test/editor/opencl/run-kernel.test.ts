@@ -47,6 +47,7 @@ describe('Run Kernel in the editor', () => {
       saxpy: { global: 100, arguments: { a: { value: 2.5 }, x: { fill: 'range' }, y: { value: 1000 } } },
     });
     await editor.screenshots('run-kernel');
+    await editor.assertFitsHalfWidth();
   });
 
   it('exports an output', async () => {
@@ -67,7 +68,8 @@ describe('Run Kernel in the editor', () => {
     await editor.page.keyboard.type('x');
     await outdated('the kernel').waitFor();
     await editor.screenshots('run-kernel-outdated');
-    await editor.command('File: Revert File');
+    await editor.assertFitsHalfWidth();
+    await editor.page.keyboard.press('Backspace');
     await panel.getByText(/^Ran in/).waitFor();
   });
 
@@ -87,6 +89,7 @@ describe('Run Kernel in the editor', () => {
     await panel.getByText('"Y" is not an argument of saxpy').waitFor();
     await editor.page.locator('.squiggly-error').waitFor();
     await editor.screenshots('run-kernel-oclgrind');
+    await editor.assertFitsHalfWidth();
   });
 
   it('marks a build error', async () => {
@@ -96,6 +99,7 @@ describe('Run Kernel in the editor', () => {
     await panel.locator('pre', { hasText: "undeclared identifier 'unknown'" }).waitFor();
     await editor.page.locator('.tab [aria-label*="1 problem in this file"]').first().waitFor();
     await editor.screenshots('run-kernel-build-error');
+    await editor.assertFitsHalfWidth();
   });
 
   it('keeps what was typed and not yet run', async () => {

@@ -38,6 +38,7 @@ describe('the Reducer panel', () => {
     await row('Input of rank 1').getByRole('img', { name: 'Winner' }).waitFor();
     await shows(row('Result of rank 3'), /\(1\.5, 1\)/);
     await editor.screenshots('reducer-minloc');
+    await editor.assertFitsHalfWidth();
   });
 
   it("shows each rank's own line and variable where they differ", async () => {
@@ -46,6 +47,7 @@ describe('the Reducer panel', () => {
     await shows(row('Input of rank 0'), /mass at crossing\.c:14\s+1$/);
     await shows(row('Input of rank 1'), /energy at crossing\.c:15\s+100$/);
     await editor.screenshots('reducer-lines');
+    await editor.assertFitsHalfWidth();
   });
 
   it('opens the call and the rank that a finding names', async () => {
@@ -65,11 +67,13 @@ describe('the Reducer panel', () => {
     await valuesOf(row('Expected'), 3);
     await shows(panel.locator('dl[aria-label="Accuracy"]'), /Error\s+0 ULPs\s+Cancellation\s+none/);
     await editor.screenshots('reducer-sum');
+    await editor.assertFitsHalfWidth();
 
     await tab('Over Time');
     await valuesOf(panel.getByRole('status'), 2);
     await panel.getByRole('checkbox', { name: 'Log axis' }).click();
     await editor.screenshots('reducer-trend');
+    await editor.assertFitsHalfWidth();
 
     await tab('Reduction');
     await choose('Call site', /MPI_Reduce/);
@@ -79,6 +83,7 @@ describe('the Reducer panel', () => {
     await panel.getByRole('button', { name: 'Next elements' }).click();
     await shows(row('Expected'), /3600\s+4000\s+4400\s+4800/);
     await editor.screenshots('reducer-vector');
+    await editor.assertFitsHalfWidth();
   });
 
   it('updates a watch reducer as the job runs', async () => {
@@ -108,6 +113,7 @@ describe('the Reducer panel', () => {
     await choose('Reducer', 'mean');
     await shows(row('Rank 1'), /sum/);
     await editor.screenshots('reducer-watch');
+    await editor.assertFitsHalfWidth();
   });
 
   it('keeps watches, runs and the tolerance for the next run and the next window', async () => {
@@ -152,6 +158,7 @@ describe('the Reducer panel', () => {
     assert.equal(await value('So far'), await value('Input of rank 1'));
     assert.equal(await row('Expected').count(), 0);
     await editor.screenshots('reducer-in-progress');
+    await editor.assertFitsHalfWidth();
   });
 
   it('compares two recordings, and goes to the first difference', async () => {
@@ -185,6 +192,7 @@ describe('the Reducer panel', () => {
     await panel.getByRole('figure', { name: 'Relative difference, call by call' }).waitFor();
     await shows(panel.getByRole('region', { name: 'Timers' }), /MPI_Allreduce/);
     await editor.screenshots('reducer-compare');
+    await editor.assertFitsHalfWidth();
     await enter('Lines', 'nowhere.c');
     await shows(panel.getByRole('alert'), /no message sent, from nowhere\.c/);
     await enter('Lines', 'drift.c');
@@ -203,5 +211,6 @@ describe('the Reducer panel', () => {
     await enter('Go to element', '1');
     await shows(panel.locator('.detail'), /element 1 in rank order[^]*exact 400, wrapped 144/i);
     await editor.screenshots('reducer-overflow');
+    await editor.assertFitsHalfWidth();
   });
 });

@@ -7,6 +7,7 @@ import type { OpenCapture } from '../open-capture';
 import { readPage } from '../page';
 import { objectLines } from '../pickle/tree';
 import { partsOf, shownColumns, type Table } from '../table';
+import { previewText } from '../text';
 import {
   describeContents,
   describeCut,
@@ -41,6 +42,8 @@ export async function listingOf(
   if (pickled) for (const line of objectLines(pickled, maxRows)) lines.push(`    ${line}`);
   for (const part of pickled ? [] : parts) {
     if (part.block !== undefined) lines.push(`  ${part.label}`);
+    const text = await previewText(part.table);
+    if (text) lines.push(`    ${text}`);
     for (const line of await rowsOf(part.table, maxRows)) lines.push(`    ${line}`);
   }
   const thinned = `Sampled: not all of the ${countOf(callsAt(process, site.key), 'call')} from this line were kept.`;

@@ -104,11 +104,11 @@ function objectRow(object: OpenClObject, inputs: RowInputs, expanded: boolean): 
   const failed = infoOf(object).buildStatus === 'ERROR';
   const row: Row = {
     key: `${object.id}`,
-    label: name ? `${nounOf(object)} ${name}` : titleOf(object),
+    label: name ?? titleOf(object),
     description: [
       actions.includes('watching') && 'watched',
-      name && markOf(object),
       isMemory(object) && (createdAt ? formatLocation(createdAt) : site && placeOf(site)),
+      name && `${markOf(object)} ${nounOf(object)}`,
       stateOf(object),
       shortHandle(object),
       traitsOf(object),
