@@ -30,6 +30,8 @@ export interface WrittenArgument {
   readonly name: string;
   /** Its value, if it is a plain integer literal. */
   readonly literal?: number;
+  /** A section of a Fortran array whose elements need not follow each other. */
+  readonly mayHaveGaps?: boolean;
 }
 
 /** The memory whose address an argument passes. In Fortran every argument passes one. */
@@ -83,6 +85,8 @@ export interface BufferOrigin {
   readonly count: number | null;
   /** Ordered by how likely each is to be the argument. */
   readonly variables: readonly BufferVariable[];
+  /** It lies in the frame of the function that makes the call, and no variable leads to it. */
+  readonly isUnnamedLocal?: boolean;
 }
 
 /** A variable that holds a buffer, or points to the memory that does. */

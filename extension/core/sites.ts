@@ -44,6 +44,11 @@ export function isInInstalledLibrary(site: CallSite): boolean {
   return site.installed === true && isInForeignCode(site) && !isInScript(site);
 }
 
+/** None of the user's code runs between the two. */
+export function areInOneLibraryCall(a: CallSite, b: CallSite): boolean {
+  return [a, b].every(isInInstalledLibrary) && ownFramesOf(a) !== '' && ownFramesOf(a) === ownFramesOf(b);
+}
+
 /** Says where the probe's bounds on call paths were reached. */
 export function describeCutPaths({ processes }: JobSnapshot): string[] {
   const bounds = {

@@ -29,7 +29,7 @@ import { locationOf } from './debug-info/library-code';
 import { ModuleInfo } from './debug-info/module-info';
 import { ORIGIN_RECORD, ORIGIN_TOPIC, type PooledOrigin } from './debug-info/origin-record';
 import { ownFramesOf, type OwnFrame } from './debug-info/own-frames';
-import type { NamedType } from './debug-info/schemas';
+import { FROM_FRAME, type NamedType } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 
 const TYPES_FILE = 'types.json';
@@ -127,7 +127,11 @@ export class TypeStore implements ProgramTypes {
       const frame = callingFrameOf(site);
       if (!frame) return [];
       const { list, isFortran: fortran } = await this.moduleOf(frame).argumentsAt(frame.offset, site.call);
-      return list.map(({ path: steps, literal }) => ({ name: spellPath(steps, fortran), literal }));
+      return list.map(({ path: steps, literal, mayHaveGaps }) => ({
+        name: spellPath(steps, fortran),
+        literal,
+        mayHaveGaps,
+      }));
     });
   }
 
@@ -182,6 +186,10 @@ export class TypeStore implements ProgramTypes {
     if (!parsed.success) return null;
     const record = parsed.output;
     const variables = await findVariables(record, site, (identity) => this.moduleOf(identity));
+    const isLocal = record.frames[0]?.routes.some(
+      ({ from, steps }) => from === FROM_FRAME && steps.length === 1,
+    );
+    const isUnnamedLocal = isLocal === true && variables.length === 0;
     const frame = callingFrameOf(site);
     const isNamed = variables.some(
       ({ depth, mention, overlaid }) => depth === 0 && mention !== 'absent' && !overlaid,
@@ -190,7 +198,7 @@ export class TypeStore implements ProgramTypes {
       variables.unshift(...(await declaredBuffer(this.moduleOf(frame), site, record.direction, datatype)));
     if (datatype.kind === 'named' && datatype.size === 1) await this.keepTypesNear(site);
     const count = Number.isSafeInteger(record.count) && record.count >= 0 ? record.count : null;
-    return { site, direction: record.direction, datatype, count, variables };
+    return { site, direction: record.direction, datatype, count, variables, isUnnamedLocal };
   }
 
   /** Caches the units' types: a byte buffer is likely to be viewed as one, perhaps without the binary. */

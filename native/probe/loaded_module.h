@@ -25,6 +25,11 @@ class LoadedModule {
     }
   }
 
+  // Without its segments. The loader's list can be read before anything else in the process works.
+  explicit LoadedModule(const link_map& link) : path_(link.l_name), bias_(link.l_addr) {
+    if (link.l_ld != nullptr) ReadTables(link.l_ld);
+  }
+
   // Empty for the program itself.
   const char* path() const { return path_; }
   uintptr_t bias() const { return bias_; }
@@ -42,7 +47,7 @@ class LoadedModule {
   // What the module itself defines under this name, or null.
   Symbol* Find(const char* name) const {
     const auto matches = [&](const Symbol& symbol) {
-      return symbol.st_shndx != SHN_UNDEF && strcmp(NameOf(symbol), name) == 0;
+      return symbol.st_shndx != SHN_UNDEF && AreEqual(NameOf(symbol), name);
     };
     if (gnu_hash_ == nullptr) {
       for (uint32_t index = 0; index < SymbolCount(); ++index) {
@@ -68,14 +73,15 @@ class LoadedModule {
     }
   }
 
-  // Visits each word that the loader fills with the address of a symbol, with that symbol's name.
+  // Visits each word that the loader fills with the address of a symbol, with that symbol's name. With
+  // `only_calls`, it leaves out those from which the module may take a function's address.
   template <class Visit>
-  void ForEachImport(Visit visit) const {
+  void ForEachImport(Visit visit, bool only_calls = false) const {
     for (const Relocations& table : relocations_) {
       for (size_t index = 0; index < table.bytes / sizeof *table.first; ++index) {
         const ElfW(Rela)& relocation = table.first[index];
         const auto type = ELF64_R_TYPE(relocation.r_info);
-        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64)
+        if (type == R_X86_64_JUMP_SLOT || (!only_calls && (type == R_X86_64_GLOB_DAT || type == R_X86_64_64)))
           visit(NameOf(symbols_[ELF64_R_SYM(relocation.r_info)]), *At<uintptr_t>(relocation.r_offset));
       }
     }
@@ -87,6 +93,12 @@ class LoadedModule {
     size_t bytes;
   };
 
+  // Not strcmp, which a sanitizer replaces by one that fails while the sanitizer starts.
+  static bool AreEqual(const char* a, const char* b) {
+    for (; *a != '\0' && *a == *b; ++a) ++b;
+    return *a == *b;
+  }
+
   template <class T>
   T* At(uintptr_t offset) const {
     return reinterpret_cast<T*>(bias_ + offset);
@@ -96,7 +108,7 @@ class LoadedModule {
     for (; entry->d_tag != DT_NULL; ++entry) {
       const uintptr_t value = entry->d_un.d_ptr;
       // The loader makes these absolute only where it can write to them.
-      const uintptr_t offset = SegmentAt(value) != nullptr ? value - bias_ : value;
+      const uintptr_t offset = value >= bias_ ? value - bias_ : value;
       const ElfW(Sxword) tag = entry->d_tag;
       if (tag == DT_SYMTAB) symbols_ = At<Symbol>(offset);
       if (tag == DT_STRTAB) names_ = At<const char>(offset);
@@ -125,8 +137,8 @@ class LoadedModule {
 
   const char* path_;
   uintptr_t bias_;
-  const Segment* segments_;
-  int count_;
+  const Segment* segments_ = nullptr;
+  int count_ = 0;
   Symbol* symbols_ = nullptr;
   const char* names_ = nullptr;
   const uint32_t* gnu_hash_ = nullptr;

@@ -133,6 +133,7 @@ export const MPI_WRAPPERS = {
   // Calls that the host only counts
   Query: { isQuery: true },
   ...each('Counted SyncingMemory Enqueuing RequestFree FreeingCommunicator NamingCommunicator', {}),
+  ...each('AttachingMemory DetachingMemory', {}),
   ...each('CreatingDatatype CommittingDatatype FreeingDatatype NamingDatatype', {}),
   ...each('CreatingKeyval CreatingErrorHandler TakingCallbacks CreatingOperator FreeingOperator', {}),
 };

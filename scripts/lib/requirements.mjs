@@ -39,6 +39,7 @@ const TEST = {
   git: 'git',
   iproute2: 'ss',
   'libclblast-dev': null,
+  libjemalloc2: null,
   'libpetsc-real-dev': null,
   munge: 'munge',
   oclgrind: 'oclgrind',

@@ -4,6 +4,7 @@ import type { Finding, FindingKind } from '../finding';
 const EXPLAINS_WRONG_RESULT: readonly FindingKind[] = [
   'buffer-overlap',
   'buffer-modified',
+  'buffer-lifetime',
   'invalid-argument',
 ];
 

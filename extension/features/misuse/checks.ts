@@ -2,6 +2,7 @@ import type { FeatureChecks } from '../../core/checks/check';
 import { perLaunch } from '../../core/checks/per-launch';
 import { checkDeclarations } from './arguments/declarations';
 import { checkDisplacements } from './arguments/far-displacements';
+import { checkBufferFaults } from './buffer-faults';
 import { checkLayouts } from './layouts/layout-mismatch';
 import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
@@ -20,6 +21,7 @@ export const MISUSE_CHECKS: FeatureChecks = {
     'invalid-argument',
     'buffer-overlap',
     'buffer-modified',
+    'buffer-lifetime',
     'unreceived-message',
     'resource-leak',
     'call-order',
@@ -27,6 +29,7 @@ export const MISUSE_CHECKS: FeatureChecks = {
   ],
   checks: perLaunch({
     'arguments and handles': checkProbeReports,
+    'buffers in use': checkBufferFaults,
     'window bounds': checkWindowBounds,
     'messages and collectives': checkMatchedCalls,
     'unfinished work': checkUnfinished,

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import type { CallSite } from '../../core/call-site';
 import type { Check } from '../../core/checks/check';
 import type { Process } from '../../core/job';
-import { isInInstalledLibrary, isInScript, ownFramesOf } from '../../core/sites';
+import { areInOneLibraryCall, isInInstalledLibrary, isInScript } from '../../core/sites';
 import { baseName, callAt } from '../../core/wording';
 import { alsoOn, FindingCollector } from './finding-collector';
 import { newRecords } from './new-records';
@@ -67,9 +66,4 @@ function add(process: Process, report: v.InferOutput<typeof REPORT>, collector: 
     ranks: [rank],
     describe: (all) => `${callAt(site)} on rank ${rank} ${text}${alsoOn([rank], all)}${blame}`,
   });
-}
-
-/** None of the user's code runs between the two. */
-function areInOneLibraryCall(a: CallSite, b: CallSite): boolean {
-  return [a, b].every(isInInstalledLibrary) && ownFramesOf(a) !== '' && ownFramesOf(a) === ownFramesOf(b);
 }

@@ -7,6 +7,7 @@ export const ARGUMENT = v.object({
   takesAddress: v.optional(v.boolean()),
   isCast: v.optional(v.boolean()),
   literal: v.optional(v.number()),
+  mayHaveGaps: v.optional(v.boolean()),
 });
 export type Argument = v.InferOutput<typeof ARGUMENT>;
 
@@ -20,6 +21,8 @@ const INTEGER = /^-?\d{1,15}$/;
 const CAST = /^\([\w:\s]+\*\s*\)|^(?:reinterpret|const|static)_cast\s*<[\w:\s]+\*\s*>(?=\s*\()/;
 /** A comma of a template, or a directive, would shift the positions. */
 const UNCOUNTABLE = /#|<[^<>()]*,[^<>()]*>/;
+/** A range after the first subscript, a stride, or a member of each element of a range. */
+const GAPS = /,.*:|:[^,]*:|:.*%/;
 const STEP_OF_C = /\s*(?:(\[\])|\.\s*data\s*\(\)|(?:\.|(->))\s*(\w+))/gy;
 const STEP_OF_FORTRAN = /(\(\))|()%(\w+)/gy;
 
@@ -69,7 +72,11 @@ function withoutParentheses(text: string): string {
 
 function parseArgument(written: string, fortran: boolean): Argument {
   if (INTEGER.test(written)) return { path: [], literal: Number(written) };
-  if (fortran) return { path: pathOf(withEmptyBrackets(written), STEP_OF_FORTRAN) };
+  if (fortran)
+    return {
+      path: pathOf(withEmptyBrackets(written), STEP_OF_FORTRAN),
+      ...(GAPS.test(written) && { mayHaveGaps: true }),
+    };
   const cast = CAST.exec(written)?.[0] ?? '';
   const operand = withoutParentheses(written.slice(cast.length));
   const takesAddress = operand.startsWith('&');

@@ -90,6 +90,7 @@ const StackWalk* CallPaths::Walk(Caller caller, ReadablePages& pages) {
   walk.word_count = 1;
   walk.depth = 0;
   walk.end = StackWalk::kWhole;
+  walk.reaches_libc = false;
 
   Walker walker(walk, pages, caller.stack, &frame_pointer_);
   int program_depth = 1;
@@ -97,7 +98,10 @@ const StackWalk* CallPaths::Walk(Caller caller, ReadablePages& pages) {
     const Code code = CodeAt(address);
     walk.frames[walk.depth++] = {address, walk.word_count};
     if (!code.starts_thread) program_depth = walk.depth;
-    if (code.rule.cfa == FrameRule::kOutermost) break;
+    if (code.rule.cfa == FrameRule::kOutermost) {
+      walk.reaches_libc = program_depth + 1 < walk.depth;
+      break;
+    }
     if (walk.depth == StackWalk::kMaxFrames) {
       walk.end = StackWalk::kTooDeep;
     } else if (!walker.Step(code.rule, address)) {

@@ -54,7 +54,8 @@ struct StackWalk {
   };
 
   End end;
-  bool can_recheck;  // All of its words stay readable.
+  bool can_recheck;   // All of its words stay readable.
+  bool reaches_libc;  // It ends where libc began the thread, so it is not that of a coroutine.
   int depth;
   int word_count;
   Frame frames[kMaxFrames];  // Innermost first, without those that start a program or thread.

@@ -56,6 +56,11 @@ bool IsInLibc(uintptr_t address) {
          (strstr(path, "/libc.so") != nullptr || strstr(path, "/libpthread.so") != nullptr);
 }
 
+bool IsInProbe(uintptr_t address) {
+  const char* path = ModuleAt(address).path;
+  return path != nullptr && strncmp(basename(path), "librankscope", strlen("librankscope")) == 0;
+}
+
 const char* ExecutablePath() {
   static char path[PATH_MAX];
   if (path[0] == '\0' && readlink("/proc/self/exe", path, sizeof path - 1) < 0) return "";

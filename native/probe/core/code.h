@@ -23,6 +23,8 @@ RANKSCOPE_EXPORT void AddCodeAddress(MetadataRecord& metadata, const char* key, 
 // libc starts the program and its threads.
 bool IsInLibc(uintptr_t address);
 
+bool IsInProbe(uintptr_t address);
+
 const char* ExecutablePath();
 
 }  // namespace rankscope::probe

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 
+#include "probe/core/buffer_in_use.h"
 #include "probe/core/cuda.h"
 #include "probe/core/termination.h"
 #include "probe/core/thread.h"
@@ -62,6 +63,7 @@ bool ListenToLibc() {
   dlerror();
   if (listen != nullptr) {
     listen(&kEvents);
+    ListenToMemory();
     StartWatchingForTermination();
   }
   return listen != nullptr;

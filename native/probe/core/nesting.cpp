@@ -18,11 +18,6 @@ struct Search {
   bool abandoned;
 };
 
-bool IsInProbe(uintptr_t address) {
-  const char* path = ModuleAt(address).path;
-  return path != nullptr && strncmp(basename(path), "librankscope", strlen("librankscope")) == 0;
-}
-
 // While a call lasts, the frame just below its caller's is the probe's wrapper.
 _Unwind_Reason_Code SeekOuterCall(_Unwind_Context* context, void* data) {
   auto& search = *static_cast<Search*>(data);

@@ -216,6 +216,28 @@ Site* SiteOfWalk(Thread& thread, const Function& function, const StackWalk& walk
 
 }  // namespace
 
+uint32_t DeclarePlace(const Function& function, const StackWalk& walk, PythonPaths& python) {
+  int innermost = 0;
+  while (innermost + 1 < walk.depth && IsInProbe(walk.frames[innermost].address)) ++innermost;
+  const uintptr_t address = walk.frames[innermost].address;
+  const bool has_python = python.Read();
+  if (has_python) python.Merge(walk, innermost);
+  const uint64_t path = has_python ? python.Id(PythonPaths::kWhole) : IdOfPath(walk, innermost);
+  const uint64_t key = Hash(reinterpret_cast<uintptr_t>(&function), path);
+  if (!HasRoomForPath(key, reinterpret_cast<uintptr_t>(&function))) return 0;
+  if (has_python) {
+    python.Declare(PythonPaths::kWhole);
+  } else {
+    DeclarePath(walk, innermost);
+  }
+  return DeclareSite(key, function, address, path, CutOf(walk.end));
+}
+
+uint32_t DeclarePlace(const Function& function, uintptr_t return_address) {
+  const uint64_t key = Hash(IdOfFrame(return_address), reinterpret_cast<uintptr_t>(&function));
+  return DeclareSite(key, function, return_address, 0, nullptr);
+}
+
 Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller caller, const CallPath* native) {
   if (!function.is_opencl) {
     if (process.inherits_mpi) return nullptr;

@@ -24,6 +24,11 @@ struct Function {
 __attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function,
                                                                  Caller caller, const CallPath* native);
 
+// These two give the id of a site that only names a place, and has no calls; 0 if there is no room for it.
+// The first is for the calling thread's stack beyond the probe's frames, and `walk` is of that stack.
+uint32_t DeclarePlace(const Function& function, const StackWalk& walk, PythonPaths& python);
+uint32_t DeclarePlace(const Function& function, uintptr_t return_address);
+
 // Null for a call that is not the program's.
 RANKSCOPE_INLINE Site* FindSite(Thread& thread, const Function& function, Caller caller) {
   const CallPath* native = thread.paths.Find(&function, caller);

@@ -121,11 +121,6 @@ void TellOfLoadedLibrary() {
   if (const LibcEvents* events = LoadAcquire(listener)) events->library_loaded();
 }
 
-// The assembler names keep these apart from libc's declarations, which differ between its versions.
-#define RANKSCOPE_INTERPOSE(name, declaration) \
-  RANKSCOPE_EXPORT declaration __asm__(#name); \
-  declaration
-
 RANKSCOPE_INTERPOSE(alarm, unsigned Alarm(unsigned seconds)) {
   return SetTimer<unsigned>(next.alarm, seconds);
 }

@@ -3,6 +3,12 @@
 // What the preloaded library tells the core of the program's calls to libc. Any of these may come from a
 // signal handler.
 
+// The assembler names keep the interposed functions apart from libc's declarations, which differ between its
+// versions.
+#define RANKSCOPE_INTERPOSE(name, declaration) \
+  RANKSCOPE_EXPORT declaration __asm__(#name); \
+  declaration
+
 namespace rankscope::probe {
 
 struct LibcEvents {

@@ -12,6 +12,7 @@
 
 #include "format/settings.h"
 #include "probe/front/libc_events.h"
+#include "probe/front/release_imports.h"
 #include "probe/loaded_module.h"
 #include "probe/mpi/back_end.h"
 
@@ -174,6 +175,7 @@ int RedirectNewLibraries(dl_phdr_info* first, size_t /*size*/, void* /*data*/) {
     unloads_seen = first->dlpi_subs;
     loads_seen = first->dlpi_adds;
     ForEachModule(RedirectIfNewMpi);
+    RedirectReleaseImports(*first, libraries[0].path != nullptr);
   }
   return 1;
 }

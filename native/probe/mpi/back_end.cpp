@@ -9,6 +9,7 @@
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/request_wrappers.h"
 #include "probe/mpi/unknown_calls.h"
+#include "probe/mpi/window_memory.h"
 #include "probe/mpi/windows.h"
 
 namespace rankscope::probe::mpi {

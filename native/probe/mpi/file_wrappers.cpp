@@ -1,8 +1,12 @@
 // Files. Their bytes are counted and not kept. A file has a communicator of its own, which its collectives
 // name.
 
+#include <utility>
+
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/file_checks.h"
+#include "probe/mpi/heap_overruns.h"
+#include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/requests.h"
 
 namespace rankscope::probe::mpi {
@@ -11,13 +15,14 @@ namespace {
 // Tracing a buffer describes its datatype, and a library makes a new one for most accesses.
 constexpr uint64_t kTracedAccesses = 4;
 
-struct SplitRead {
+struct SplitAccess {
   uint32_t site;
-  uint64_t size;
+  uint64_t size;  // Of a read.
+  PendingBuffers* buffer;
 };
 
 Mutex mutex;
-Map<SplitRead> split_reads;  // By file, which may have only one at a time.
+Map<SplitAccess> split_accesses;  // By file, which may have only one at a time.
 
 Envelope NextCollective(const CallScope& scope, MPI_File handle, Callers callers = Callers::kAll) {
   Communicator* file = scope && callers == Callers::kAll ? communicators.Find(KeyOf(handle)) : nullptr;
@@ -33,17 +38,19 @@ uint64_t BytesAsked(const Words& words, bool wide, int count_position) {
 }
 
 // Begins a read or a write, and checks its arguments. The buffer comes before the count, and before that may
-// come an offset.
-void BeginAccess(CallScope& scope, const Words& words, FileCall form, bool wide, int count_position,
-                 Callers callers, bool writes) {
+// come an offset. Of the operation that it returns, only the kind and the pending buffer are set.
+Operation BeginAccess(CallScope& scope, const Words& words, FileCall form, bool wide, int count_position,
+                      Callers callers, bool writes) {
   const auto handle = words.Get<MPI_File>(0);
   const uint32_t site = scope.site().id;
   BeginWaiting(scope, NextCollective(scope, handle, callers));
-  if (!library.usable) return;
+  Operation rest{};
+  rest.kind = writes ? Operation::kFileWrite : Operation::kFileRead;
+  if (!library.usable) return rest;
   if (form == FileCall::kNonblocking)
     RequirePointer(scope, words.Get<const MPI_Request*>(count_position + 2), "request");
   if (form == FileCall::kSplit) NoteSplitBegun(handle, site);
-  Operation operation;
+  Operation operation = rest;
   Transfer& transfer = writes ? operation.send : operation.receive;
   transfer.Set(words.Get<const void*>(count_position - 1), words.Number(count_position, wide),
                words.Get<MPI_Datatype>(count_position + 1));
@@ -53,8 +60,46 @@ void BeginAccess(CallScope& scope, const Words& words, FileCall form, bool wide,
   if (scope.kept() && scope.call().number <= kTracedAccesses) {
     operation.PrepareCapture();
     NoteBufferOrigins(scope, operation);
+    CheckHeapBlocks(scope, operation, BufferRole::kFile, BufferRole::kFile);
+    operation.capture_limit = scope.capture_limit();
+    if (form != FileCall::kBlocking) CheckBuffers(scope.thread(), scope.call(), operation, true);
   }
+  if (form != FileCall::kBlocking && transfer.type != nullptr) {
+    transfer.type->ReadMap();
+    AcceptPendingBuffers(scope.thread(), scope.call(), operation);
+  }
+  rest.pending = std::exchange(operation.pending, nullptr);
   operation.Release();
+  return rest;
+}
+
+// For a read or a write that has returned. It takes over what `operation` holds.
+void TrackAccess(const CallScope& scope, const Words& words, FileCall form, int count_position, int result,
+                 Operation& operation) {
+  if (result != MPI_SUCCESS || form == FileCall::kBlocking) return operation.Release();
+  if (form == FileCall::kSplit) {
+    const Lock lock(mutex);
+    if (SplitAccess* access = split_accesses.Insert(KeyOf(words.Get<MPI_File>(0)))) {
+      *access = {scope.site().id, operation.receive.size, std::exchange(operation.pending, access->buffer)};
+    }
+    return operation.Release();
+  }
+  const MPI_Request handle = *words.Get<const MPI_Request*>(count_position + 2);
+  if (!IsAlreadyComplete(handle)) return TrackRequest(handle, scope.call(), operation, false);
+  TrackBareRequest(handle, scope.call());
+  operation.Release();
+}
+
+// Call it once the call that ends the file's split access has begun. The site is 0 if there is none.
+SplitAccess EndSplitAccess(const CallScope& scope, MPI_File handle) {
+  const Lock lock(mutex);
+  const SplitAccess* known = split_accesses.Find(KeyOf(handle));
+  const SplitAccess access = known == nullptr ? SplitAccess{} : *known;
+  split_accesses.Erase(KeyOf(handle));
+  Operation operation{};
+  operation.pending = access.buffer;
+  CompletePendingBuffers(scope.thread(), operation, {});
+  return access;
 }
 
 // For a call that has begun.
@@ -108,26 +153,13 @@ int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileC
              int count_position, Callers callers) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
-  BeginAccess(scope, words, form, wide, count_position, callers, false);
+  Operation operation = BeginAccess(scope, words, form, wide, count_position, callers, false);
   const int result = form == FileCall::kBlocking
                          ? FinishWithStatus(mpi, scope, words, count_position + 2, bytes_read)
                          : Finish(mpi, scope, words);
-  if (result != MPI_SUCCESS) return result;
-  const uint64_t size = BytesAsked(words, wide, count_position);
-  if (form == FileCall::kBlocking) {
-    scope.counter().bytes_received += Min(size, bytes_read);
-  } else if (form == FileCall::kSplit) {
-    const Lock lock(mutex);
-    if (SplitRead* read = split_reads.Insert(KeyOf(words.Get<MPI_File>(0)))) *read = {scope.site().id, size};
-  } else if (const MPI_Request handle = *words.Get<const MPI_Request*>(count_position + 2);
-             IsAlreadyComplete(handle)) {
-    TrackBareRequest(handle, scope.call());
-  } else {
-    Operation operation{};
-    operation.kind = Operation::kFileRead;
-    operation.receive.size = size;
-    TrackRequest(handle, scope.call(), operation, false);
-  }
+  if (result == MPI_SUCCESS) operation.receive.size = BytesAsked(words, wide, count_position);
+  scope.counter().bytes_received += Min(operation.receive.size, bytes_read);
+  TrackAccess(scope, words, form, count_position, result, operation);
   return result;
 }
 
@@ -135,24 +167,27 @@ int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (!scope) return CallWith(mpi, words);
   uint64_t bytes_read = 0;
   BeginWaiting(scope, NextCollective(scope, words.Get<MPI_File>(0)));
+  const SplitAccess read = EndSplitAccess(scope, words.Get<MPI_File>(0));
   const int result = FinishWithStatus(mpi, scope, words, 2, bytes_read);
-  const uint64_t file = KeyOf(words.Get<MPI_File>(0));
-  const Lock lock(mutex);
-  if (const SplitRead* read = split_reads.Find(file)) {
-    scope.thread().CounterFor(read->site, format::kNoPeer)->bytes_received += Min(read->size, bytes_read);
-    split_reads.Erase(file);
-  }
+  if (read.site != 0)
+    scope.thread().CounterFor(read.site, format::kNoPeer)->bytes_received += Min(read.size, bytes_read);
   return result;
+}
+
+int EndWrite(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (!scope) return CallWith(mpi, words);
+  BeginWaiting(scope, NextCollective(scope, words.Get<MPI_File>(0)));
+  EndSplitAccess(scope, words.Get<MPI_File>(0));
+  return Finish(mpi, scope, words);
 }
 
 int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
               int count_position, Callers callers) {
   if (!scope) return CallWith(mpi, words);
-  BeginAccess(scope, words, form, wide, count_position, callers, true);
+  Operation operation = BeginAccess(scope, words, form, wide, count_position, callers, true);
   const int result = Finish(mpi, scope, words);
+  TrackAccess(scope, words, form, count_position, result, operation);
   if (result != MPI_SUCCESS) return result;
-  if (form == FileCall::kNonblocking)
-    TrackBareRequest(*words.Get<const MPI_Request*>(count_position + 2), scope.call());
   scope.counter().bytes_sent += BytesAsked(words, wide, count_position);
   return result;
 }

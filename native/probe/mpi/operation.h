@@ -12,6 +12,9 @@ struct PendingBuffers;
 // For an operation that the checks follow and whose end will not be seen.
 void Abandon(const Operation& operation);
 
+// Ends the checks of its buffers, and compares nothing. See pending_buffers.h.
+void ForgetPendingBuffers(const Operation& operation);
+
 // What one communication call asks for, whether it blocks, starts a request or sets up a persistent one.
 struct Operation {
   enum Kind : uint8_t {
@@ -23,6 +26,7 @@ struct Operation {
     kPartitioned,
     // Its status has only a size, and its buffer is not kept.
     kFileRead,
+    kFileWrite,
   };
 
   // The first argument that is, or may be, invalid.
@@ -46,10 +50,10 @@ struct Operation {
   bool cancel_asked = false;
   bool input_is_in_result =
       false;              // A reduction whose result on this rank takes in all of this rank's input.
-  bool followed = false;  // If false, `event` and `pending` are not set.
+  bool followed = false;  // If false, `event` is not set.
   int64_t suspect_value;
   uint64_t event;
-  PendingBuffers* pending;
+  mutable PendingBuffers* pending = nullptr;
   Communicator* communicator = nullptr;
   const Operator* op = nullptr;
   MPI_Op op_handle;
@@ -108,6 +112,14 @@ struct Operation {
     return communicator == nullptr ? format::kNoPeer : communicator->WorldRankOf(peer);
   }
 
+  // False at a corner of a grid that has no neighbour to send to.
+  bool HasDestination() const {
+    for (int index = 0; among_neighbours && index < communicator->destinations.size; ++index) {
+      if (communicator->destinations.items[index] >= 0) return true;
+    }
+    return !among_neighbours;
+  }
+
   RANKSCOPE_INLINE void Measure(bool accepted) {
     send.Measure(accepted);
     receive.Measure(accepted);
@@ -126,6 +138,7 @@ struct Operation {
 
   RANKSCOPE_INLINE void Release() const {
     if (followed) Abandon(*this);
+    if (pending != nullptr) ForgetPendingBuffers(*this);
     send.Release();
     receive.Release();
     communicators.Release(communicator);

@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "probe/core/metadata.h"
+#include "probe/mpi/pending_buffers.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -16,6 +17,7 @@ struct ReadBuffer {
   Footprint footprint;
   uint64_t summed_bytes;
   uint64_t checksum;
+  BufferInUse use;
 };
 
 // A fetch changes each byte at most once, at any time. A second change is the program's.
@@ -34,6 +36,7 @@ struct OriginBuffers {
   ReadBuffer read[2];
   Transfer fetched;
   Footprint written;
+  BufferInUse fetched_use;
   uint64_t watched_bytes;
   int slot;
   bool is_accepted;
@@ -86,9 +89,9 @@ bool CheckAgainstOpen(uint32_t site, const Footprint& footprint, bool writes) {
       Record(other, writes ? "written" : "read", name, site, SharedBytes(footprint, used));
       conflicts = other.is_shared = true;
     };
-    check(other.written, "result");
+    if (other.fetched_use.is_live()) check(other.written, "result");
     for (const ReadBuffer& read : other.read) {
-      if (writes) check(read.footprint, NameOf(other, read));
+      if (writes && read.use.is_live()) check(read.footprint, NameOf(other, read));
     }
   }
   return conflicts;
@@ -113,15 +116,28 @@ uint64_t WatchFetched(Thread& thread, OriginBuffers& buffers, bool is_first) {
   return twice;
 }
 
+void BeginUse(Thread& thread, BufferInUse& use, const OriginBuffers& buffers, const Transfer& transfer) {
+  use.Begin(buffers.call.site, BufferRole::kOrigin, FirstByteOf(transfer));
+  if (buffers.capture_limit != 0) use.FindFrame(thread);
+}
+
+// Memory that is gone has been reported as such.
+bool Lasts(Thread& thread, BufferInUse& use, uint32_t site) {
+  use.CheckFrame(thread, site);
+  return use.is_live();
+}
+
 void CheckFetched(Thread& thread, OriginBuffers& buffers, uint32_t site) {
-  if (buffers.is_shared || WatchFetched(thread, buffers, false) == 0) return;
+  if (!Lasts(thread, buffers.fetched_use, site) || buffers.is_shared ||
+      WatchFetched(thread, buffers, false) == 0)
+    return;
   Record(buffers, "changed", "result", site, buffers.fetched.size);
 }
 
-void CheckRead(Thread& thread, const OriginBuffers& buffers, uint32_t site) {
-  for (const ReadBuffer& read : buffers.read) {
+void CheckRead(Thread& thread, OriginBuffers& buffers, uint32_t site) {
+  for (ReadBuffer& read : buffers.read) {
     uint64_t checksum = 0;
-    if (buffers.is_shared || read.summed_bytes == 0) continue;
+    if (!Lasts(thread, read.use, site) || buffers.is_shared || read.summed_bytes == 0) continue;
     if (Sum(thread, read.transfer, read.summed_bytes, checksum) == read.summed_bytes &&
         checksum != read.checksum)
       Record(buffers, "changed", NameOf(buffers, read), site, read.transfer.size);
@@ -129,7 +145,7 @@ void CheckRead(Thread& thread, const OriginBuffers& buffers, uint32_t site) {
 }
 
 void KeepFetched(Thread& thread, const OriginBuffers& buffers) {
-  if (buffers.capture_limit == 0 || buffers.fetched.size == 0) return;
+  if (buffers.capture_limit == 0 || !buffers.fetched_use.is_live()) return;
   buffers.fetched.Capture(thread, buffers.call, format::Direction::kReceive, buffers.fetched.size,
                           buffers.capture_limit);
 }
@@ -139,7 +155,9 @@ void Close(OriginBuffers* buffers) {
   (open[buffers->slot] = open[open_origin_buffers - 1])->slot = buffers->slot;
   StoreRelease(open_origin_buffers, open_origin_buffers - 1);
   if (buffers->has_request) StoreRelease(open_requests, open_requests - 1);
-  for (const ReadBuffer& read : buffers->read) {
+  buffers->fetched_use.End();
+  for (ReadBuffer& read : buffers->read) {
+    read.use.End();
     read.transfer.Release();
     free(read.footprint.runs);
   }
@@ -168,11 +186,13 @@ OriginBuffers* OpenOriginBuffers(Thread& thread, AccessLog& window, const format
   buffers->fetched = Retained(operation.receive);
   buffers->written = FootprintOf(operation.receive);
   buffers->watched_bytes = watched;
+  BeginUse(thread, buffers->fetched_use, *buffers, operation.receive);
   WatchFetched(thread, *buffers, true);
   buffers->is_shared = CheckAgainstOpen(call.site, buffers->written, true);
   for (ReadBuffer& read : buffers->read) {
     read.transfer = Retained(&read == buffers->read ? operation.send : compared);
     read.footprint = FootprintOf(read.transfer);
+    BeginUse(thread, read.use, *buffers, read.transfer);
     buffers->is_shared |= CheckAgainstOpen(call.site, read.footprint, false);
     if (read.footprint.size == 0 || Overlap(read.footprint, buffers->written)) continue;
     const uint64_t size = Min(read.transfer.size, Max(kFewBytes, operation.capture_limit));

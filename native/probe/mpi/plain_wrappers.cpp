@@ -1,5 +1,6 @@
 #include "probe/mpi/plain_wrappers.h"
 
+#include "probe/core/buffer_in_use.h"
 #include "probe/core/debugger.h"
 #include "probe/mpi/aborts.h"
 #include "probe/mpi/events.h"
@@ -116,6 +117,7 @@ int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) FinishWindows();
   if (scope) PostFinalize(scope);
   WorldGroup::CloseWorld();
+  StopCheckingBuffersInUse(false);
   const int result = CallCounted(mpi, scope, words);
   if (!scope || result != MPI_SUCCESS || library.has_sessions) return result;
   library.usable = false;
@@ -152,6 +154,7 @@ int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
 
 int CloseSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (const auto* session = words.Get<const Session*>(0)) WorldGroup::CloseSession(*session);
+  StopCheckingBuffersInUse(false);
   return CallCounted(mpi, scope, words);
 }
 

@@ -106,6 +106,7 @@ int UseFileCollectively(const Intercepted& mpi, CallScope& scope, const Words& w
 int ReadFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
              int count_position, Callers callers);
 int EndRead(const Intercepted& mpi, CallScope& scope, const Words& words);
+int EndWrite(const Intercepted& mpi, CallScope& scope, const Words& words);
 int WriteFile(const Intercepted& mpi, CallScope& scope, const Words& words, FileCall form, bool wide,
               int count_position, Callers callers);
 
@@ -149,6 +150,7 @@ template <FileCall kForm, class CountType, int kCount, Callers kCallers = Caller
 using Reading =
     WithWords<WithSettings<ReadFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount, kCallers>>;
 using EndingRead = WithWords<EndRead>;
+using EndingWrite = WithWords<EndWrite>;
 template <FileCall kForm, class CountType, int kCount, Callers kCallers = Callers::kAlone>
 using Writing =
     WithWords<WithSettings<WriteFile, kForm, sizeof(CountType) == sizeof(MPI_Count), kCount, kCallers>>;
@@ -156,7 +158,6 @@ using Writing =
 // These aliases differ only in what they tell the host about a call.
 using UsingFile = Counted;
 using AskingFile = Counted;
-using EndingWrite = UsingFileCollectively;
 template <class Wrapper>
 using Spawning = Wrapper;
 template <class Wrapper>

@@ -6,6 +6,7 @@
 #include "probe/mpi/array_lengths.h"
 #include "probe/mpi/awaited_requests.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/repeated_poll.h"
 #include "probe/mpi/requests.h"
@@ -53,11 +54,13 @@ class RequestCall {
     if (!scope_) return;
     scope_.Begin(EnvelopeOfOnlyRequest());
     MarkAwaited(scope_, before_, count_, clock_, for_all);
+    if (scope_.kept() || LoadAcquire(has_new_pending_buffers)) LookAtPendingBuffers(scope_);
   }
   void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     RequirePointer(scope_, found, "flag");
     if (scope_) scope_.BeginPoll(EnvelopeOfOnlyRequest());
+    if (LoadAcquire(has_new_pending_buffers) && scope_) LookAtPendingBuffers(scope_);
   }
   void End(int result) {
     if (scope_) scope_.End(result);
@@ -128,6 +131,12 @@ class RequestCall {
       EndEvents(format::EndReason::kUnfollowed);
   }
 
+  // For a call after which the program may know of the request's end by other means.
+  void ForgetBuffers() const {
+    if (const Request* request = Find(0)) ForgetPendingBuffers(request->operation);
+    if (IsReal(0) && IsAlreadyComplete(before_[0])) EndCompletedSends(nullptr);
+  }
+
   // Call it before the library, which may abort. The host knows for which calls it is allowed.
   void NoteEndWithoutWait(const char* problem, bool frees) const {
     const Request* request = Find(0);
@@ -175,6 +184,7 @@ class RequestCall {
     if (request == nullptr && IsReal(index) && IsAlreadyComplete(before_[index]) &&
         handles_[index] == library.request_null)
       RemoveUnwaitedRequest(handles_ + index);
+    if (request == nullptr && IsReal(index) && IsAlreadyComplete(before_[index])) EndCompletedSends(thread);
     if (request == nullptr || thread == nullptr) return;
     UnmarkAwaited(*request, index);
     const bool succeeded = statuses_ != nullptr &&
@@ -408,6 +418,7 @@ int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle)
   call.BeginPoll(&complete);
   complete = mpi.Call(handle);
   const Request* request = call.EndPoll(MPI_SUCCESS, &complete) ? call.Find(0) : nullptr;
+  if (request == nullptr && complete != 0) call.ForgetBuffers();
   if (request == nullptr) return complete;
   // Asking for any other status could run a generalized request's callback.
   *call.statuses() = {};
@@ -423,6 +434,7 @@ int Cancel(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
   call.Begin();
   call.NoteEndWithoutWait("cancelled", false);
   if (Request* request = call.Find(0)) request->operation.cancel_asked = true;
+  call.ForgetBuffers();
   const int result = mpi.Call(handle);
   call.End(result);
   return result;
@@ -435,6 +447,7 @@ int RequestFree(const Intercepted& mpi, Caller caller, MPI_Request* handle) {
   const int result = mpi.Call(handle);
   call.End(result);
   if (result != MPI_SUCCESS) return result;
+  call.ForgetBuffers();
   if (Request* request = call.Find(0)) {
     ForgetRequest(*request);
   } else {

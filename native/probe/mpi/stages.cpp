@@ -7,6 +7,7 @@
 #include "probe/mpi/array_lengths.h"
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/heap_overruns.h"
 #include "probe/mpi/message_screen.h"
 #include "probe/mpi/numpy_arrays.h"
 #include "probe/mpi/origin_buffers.h"
@@ -37,15 +38,15 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
   NoteBufferOrigins(scope, operation);
   NoteArraysOfCollective(scope, operation);
   NoteNumpyArrays(scope, operation);
+  CheckHeapBlocks(scope, operation);
 }
 
 void StartFollowing(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
-  operation.pending = nullptr;
   operation.event = PostEvent(thread, call, operation, blocks);
   if (operation.capture_limit != 0) CheckBuffers(thread, call, operation, !blocks);
   if (operation.capture_limit != 0 && LoadAcquire(open_origin_buffers) != 0)
     CheckAgainstOriginBuffers(call.site, operation);
-  operation.followed = operation.event != 0 || operation.pending != nullptr;
+  operation.followed = operation.event != 0;
 }
 
 // Starts the checks that need more than a call's own arguments.
@@ -57,7 +58,6 @@ RANKSCOPE_INLINE void Follow(Thread& thread, const format::Call& call, Operation
 void StopFollowing(Thread& thread, Operation& operation, bool succeeded, const MPI_Status* status) {
   if (!succeeded) EndEvents(format::EndReason::kFailure);
   if (operation.event != 0) CompleteEvent(thread, operation, status);
-  if (operation.pending != nullptr) ReleasePendingBuffers(succeeded ? &thread : nullptr, operation);
   operation.followed = false;
 }
 
@@ -165,7 +165,6 @@ RANKSCOPE_INLINE void Complete(Thread& thread, const format::Call& call, format:
 
 void Abandon(const Operation& operation) {
   if (operation.event != 0) AbandonEvent(operation);
-  if (operation.pending != nullptr) ReleasePendingBuffers(nullptr, operation);
 }
 
 void EnterBlocking(CallScope& scope, Operation& operation) {
@@ -204,10 +203,12 @@ int LeaveNonblocking(CallScope& scope, Operation& operation, int result, const M
     const bool does_nothing =
         operation.kind != Operation::kCollective && !operation.sends && !operation.receives;
     AddUnwaitedRequest(does_nothing ? 0 : scope.site().id, handle);
+    if (operation.pending != nullptr) KeepCompletedSend(operation);
     return LeaveBlocking(scope, operation, result, nullptr);
   }
   scope.End(result);
   Accept(scope.thread(), scope.call(), scope.counter(), operation);
+  AcceptPendingBuffers(scope.thread(), scope.call(), operation);
   TrackRequest(*handle, scope.call(), operation, false);
   return result;
 }
@@ -243,6 +244,7 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
   if (request.operation.capture_limit == 0 && scope.kept()) ++scope.thread().file->header.thinned;
   // Still set if the last start failed.
   if (request.operation.followed) StopFollowing(scope.thread(), request.operation, false, nullptr);
+  if (request.operation.pending != nullptr) ForgetPendingBuffers(request.operation);
   Follow(scope.thread(), call, request.operation, false);
   Issue(scope.thread(), call, request.operation);
 }
@@ -250,6 +252,7 @@ void EnterStart(CallScope& scope, Request& request, int index_in_call) {
 void LeaveStart(Thread& thread, Request& request) {
   thread.CounterFor(request.call.site, request.call.peer)->bytes_sent +=
       request.operation.send.size - BytesForNullPeers(request.operation, request.operation.send);
+  AcceptPendingBuffers(thread, request.call, request.operation);
   SetActive(request, true);
 }
 
@@ -262,6 +265,7 @@ void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status)
     } else {
       Complete(thread, request.call, nullptr, operation, status);
     }
+    if (operation.pending != nullptr) CompletePendingBuffers(thread, operation, *status);
     // Another thread's counter would be needed for a send that this one did not start.
     const bool own = (request.call.id ^ thread.id_base) >> format::kOrdinalBits == 0;
     if (operation.cancel_asked && own && operation.kind == Operation::kPointToPoint && WasCancelled(*status))
@@ -269,6 +273,7 @@ void CompleteRequest(Thread& thread, Request& request, const MPI_Status* status)
   }
   if (LoadAcquire(open_origin_buffers) != 0) CompleteAccessRequest(thread, request.call.id);
   if (request.operation.followed) StopFollowing(thread, request.operation, status != nullptr, status);
+  if (request.operation.pending != nullptr) ForgetPendingBuffers(request.operation);
   SetActive(request, false);
 }
 

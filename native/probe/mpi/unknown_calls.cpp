@@ -1,5 +1,6 @@
 #include "probe/mpi/unknown_calls.h"
 
+#include "probe/core/buffer_in_use.h"
 #include "probe/core/metadata.h"
 #include "probe/mpi/events.h"
 
@@ -9,6 +10,7 @@ void NoteUnseenWork() {
   static bool noted;
   if (!StartRecording() || __atomic_exchange_n(&noted, true, __ATOMIC_RELAXED)) return;
   MetadataRecord("mpi.unseen").Write();
+  StopCheckingBuffersInUse(false);
   EndEvents(format::EndReason::kUnfollowed);
 }
 

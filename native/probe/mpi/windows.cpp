@@ -6,12 +6,14 @@
 #include "probe/mpi/buffer_origin.h"
 #include "probe/mpi/epochs.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/heap_overruns.h"
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/message_screen.h"
 #include "probe/mpi/numpy_arrays.h"
 #include "probe/mpi/origin_buffers.h"
 #include "probe/mpi/requests.h"
 #include "probe/mpi/window_contents.h"
+#include "probe/mpi/window_memory.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -442,7 +444,9 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
     }
   }
   if (parent != nullptr) envelope = {++parent->collectives, parent->metadata_id};
+  WindowMemory* memory = size_position > 0 ? BeginWindowMemory(scope, words.Get<Word>(0), size) : nullptr;
   const int result = CallCounted(mpi, scope, words, envelope);
+  AcceptWindowMemory(memory, result == MPI_SUCCESS ? handle : nullptr);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   NoteCreated(ObjectKind::kWindow, KeyOf(*handle), site);
   Communicator* own = parent == nullptr ? nullptr : AddWindowCommunicator(KeyOf(*handle), *parent, site);
@@ -476,6 +480,7 @@ int CreateWindow(const Intercepted& mpi, CallScope& scope, const Words& words, i
 int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words) {
   const auto* handle = words.Get<const MPI_Win*>(0);
   RequirePointer(scope, handle, "window");
+  const bool has_memory = handle != nullptr && IsRecording() && EndWindowMemory(scope, *handle);
   Window* window = handle == nullptr || !IsRecording() ? nullptr : FindWindow(scope, *handle);
   if (window == nullptr) return CallCounted(mpi, scope, words);
   const uint32_t site = scope ? scope.site().id : 0;
@@ -489,7 +494,7 @@ int FreeWindow(const Intercepted& mpi, CallScope& scope, const Words& words) {
   RequireInitialized(scope);
   if (scope) {
     scope.Begin(envelope, window->contents.size);
-    window->contents.Capture(scope, Direction::kSend);
+    if (has_memory) window->contents.Capture(scope, Direction::kSend);
   }
   {
     const Lock lock(mutex, library.threads_overlap);
@@ -516,6 +521,8 @@ int Synchronise(const Intercepted& mpi, CallScope& scope, const Words& words, Sy
   Window* window = IsRecording() ? FindWindow(scope, words.Get<MPI_Win>(window_position)) : nullptr;
   if (window == nullptr) return CallCounted(mpi, scope, words);
   const uint32_t site = scope ? scope.site().id : 0;
+  if (kind == Synchronisation::kFence || kind == Synchronisation::kPost)
+    CheckWindowMemory(scope, words.Get<MPI_Win>(window_position));
   const int target = target_position == kAbsent ? MPI_PROC_NULL : words.Get<int>(target_position);
   Envelope envelope = EnvelopeOf(*window, target);
   if (kind == Synchronisation::kFence) envelope.sequence = ++window->communicator->collectives;
@@ -575,6 +582,7 @@ int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, A
     operation.PrepareCapture();
     NoteBufferOrigins(scope, operation);
     NoteNumpyArrays(scope, operation);
+    if (window != nullptr) CheckHeapBlocks(scope, operation, BufferRole::kOrigin, BufferRole::kOrigin);
   }
   Followed followed{};
   if (window != nullptr) {

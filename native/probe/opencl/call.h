@@ -21,6 +21,7 @@ class Call {
   // False when nothing is being recorded.
   explicit operator bool() const { return site_ != nullptr; }
   uint32_t site() const { return site_->id; }
+  const CallScope& scope() const { return scope_; }
 
   uintptr_t return_address() const { return site_->return_address; }
   // False also in a child that a callback has forked during the call.

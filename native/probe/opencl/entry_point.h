@@ -5,6 +5,7 @@
 
 #include "probe/opencl/command_roles.h"
 #include "probe/opencl/faults.h"
+#include "probe/opencl/host_memory_use.h"
 #include "probe/opencl/hwloc.h"
 #include "probe/opencl/object_roles.h"
 
@@ -90,10 +91,12 @@ class EntryPoint<kSlot, Role> {
       target(arguments...);
       call.End(CL_SUCCESS);
     } else {
+      HostMemoryUse<kSlot, Arguments...> host_memory(call, arguments...);
       Result result = Role::Invoke(call, target, arguments...);
       const cl_int status = StatusOf(result, arguments...);
       call.End(status);
       if (!call.IsStillRecorded()) return result;
+      host_memory.End(result, status);
       RecordResult(call, transfer, result, arguments...);
       if (status == CL_SUCCESS) {
         if (HasOpenFailures()) NoteSuccess(AttemptOf(call, arguments...));

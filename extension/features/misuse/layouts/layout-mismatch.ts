@@ -12,6 +12,9 @@ import { stacksOf } from '../../../core/stack';
 import { UserError } from '../../../core/user-error';
 import { baseName, countOf } from '../../../core/wording';
 import { structThatFits } from '../../../layout/variables/describe-buffer';
+import { checkHeapBlocks } from '../buffer-faults';
+import { FindingCollector } from '../finding-collector';
+import { findTemporary } from '../temporaries';
 import { explain } from './explain';
 import { findMismatch, type Mismatch } from './find-mismatch';
 
@@ -23,6 +26,8 @@ interface MismatchGroup {
 
 export const checkLayouts: Check = (recording) => {
   const uncheckedOrigins = newOrigins(recording);
+  const checkHeap = checkHeapBlocks(recording);
+  const temporaries = new FindingCollector();
   const groups = new Map<string, MismatchGroup>();
   const withoutDebugInformation = new Set<string>();
   const unreadable = new Set<string>();
@@ -43,6 +48,8 @@ export const checkLayouts: Check = (recording) => {
     }
     // The lookup stores its result in the recording, for when the binaries are gone.
     await structThatFits(recording.types, site, origin.datatype);
+    const temporary = await findTemporary(recording.types, origin, ranks);
+    if (temporary) temporaries.add(temporary);
     const mismatch = findMismatch(origin);
     if (!mismatch) return;
     const key = JSON.stringify([ownPathOf(site), mismatch.fault.kind]);
@@ -63,8 +70,13 @@ export const checkLayouts: Check = (recording) => {
         omit(origin.site, 'its debug information cannot be read');
       });
     }
+    const named = [...groups.values()].map(findingOf);
+    // A mismatch with the variable says more than that the same call runs past a heap block.
+    const others = (await checkHeap(options)).findings.filter(
+      ({ siteKey }) => !named.some((one) => one.siteKey === siteKey),
+    );
     return {
-      findings: [...groups.values()].map(findingOf),
+      findings: [...named, ...others, ...temporaries.findings],
       unchecked: [...uncheckedSites(recording, withoutDebugInformation.size), ...unreadable],
       omissions: [...omissions.values()],
     };
