@@ -11,6 +11,7 @@
 RANKSCOPE_BREAK_FUNCTION(rankscope_break_nan)
 RANKSCOPE_BREAK_FUNCTION(rankscope_break_invalid_argument)
 RANKSCOPE_BREAK_FUNCTION(rankscope_break_opencl_error)
+RANKSCOPE_BREAK_FUNCTION(rankscope_break_data)
 
 namespace rankscope::probe {
 
@@ -29,6 +30,8 @@ void OfferBreak(BreakKind kind, const char* problem, const char* subject, int64_
       return rankscope_break_invalid_argument(json);
     case BreakKind::kOpenClError:
       return rankscope_break_opencl_error(json);
+    case BreakKind::kData:
+      return rankscope_break_data(json);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace rankscope::probe {
 
-enum class BreakKind : uint8_t { kNan, kInvalidArgument, kOpenClError };
+enum class BreakKind : uint8_t { kNan, kInvalidArgument, kOpenClError, kData };
 
 // Calls the kind's empty `rankscope_break_*` function. extension/features/debugger/breaks.ts names them, and
 // turns their JSON argument into a message.

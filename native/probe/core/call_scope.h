@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/core/data_breakpoints.h"
 #include "probe/core/history.h"
 #include "probe/core/nesting.h"
 #include "probe/core/site_counts.h"
@@ -74,6 +75,7 @@ class CallScope {
     } else {
       ++header.thinned;
     }
+    CheckDataBreakpoints();
   }
 
   // For MPI_Test, MPI_Iprobe and the like. A poll that finds nothing is counted and takes no place among the

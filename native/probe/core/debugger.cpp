@@ -28,6 +28,7 @@ namespace {
 constexpr uint8_t kBreakpointInstruction = 0xcc;
 constexpr uint8_t kReturnInstruction = 0xc3;
 constexpr greg_t kSingleStepFlag = 0x100;
+constexpr int kDebugRegisterTrap = 4;  // TRAP_HWBKPT, which older C libraries lack.
 constexpr size_t kHeadBytes = 1024;
 
 sockaddr_un barrier{AF_UNIX, {}};
@@ -115,7 +116,8 @@ void SurviveDebugger(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const bool is_breakpoint = info->si_code == SI_KERNEL;
-  const bool is_step = info->si_code == TRAP_TRACE;
+  // A data breakpoint, like a step, traps after its instruction.
+  const bool is_step = info->si_code == TRAP_TRACE || info->si_code == kDebugRegisterTrap;
   if (is_breakpoint || is_step) dl_iterate_phdr(DropBreakpoints, nullptr);
   // A breakpoint that is still there is the program's own, and goes to the program's handler.
   if (is_step ||
