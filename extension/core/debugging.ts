@@ -1,4 +1,5 @@
-import type { SourceLocation } from './source';
+import { nameRanks } from './rank-set';
+import type { CodeRules, SourceLocation, StackFrame } from './source';
 import { UserError } from './user-error';
 
 // What the debug adapter adds to the Debug Adapter Protocol. A client needs none of it.
@@ -14,9 +15,17 @@ export interface RankStatus {
   readonly rank: number;
   /** The id of its main thread. */
   readonly threadId: number;
+  /** Those of its other threads that are listed. */
+  readonly otherThreadIds: readonly number[];
   readonly state: 'running' | 'stopped' | 'exited';
   /** For a stopped rank: its innermost line in the user's code. */
   readonly location: SourceLocation | null;
+  /** For a rank that a fault or a data breakpoint has stopped: a sentence on what has happened. */
+  readonly cause: {
+    readonly description: string;
+    readonly isFault: boolean;
+    readonly signal?: string;
+  } | null;
   /** Set for a running rank that waits for stopped ranks. */
   readonly waiting: { readonly call: string; readonly ranks: readonly number[] } | null;
 }
@@ -26,7 +35,22 @@ export interface DebugStatus {
   readonly directory: string;
   readonly focus: Focus;
   readonly showThreads: boolean;
+  /** How many ranks the job has, or 0 while that is not known. */
+  readonly size: number;
   readonly ranks: readonly RankStatus[];
+}
+
+/** The stacks of one process, as gdb reads them. */
+export interface DebuggedStacks {
+  readonly rank: number;
+  readonly host: string;
+  readonly pid: number;
+  readonly threads: readonly {
+    readonly isMain: boolean;
+    /** Innermost first. */
+    readonly frames: readonly StackFrame[];
+    readonly cut: boolean;
+  }[];
 }
 
 /** Its body is a `DebugStatus`. Sent once the job is known, and after changes, coalesced. */
@@ -39,6 +63,11 @@ export interface ControlRequests {
   'rankscope/reveal': { arguments: { readonly rank: number }; result: DebugStatus };
   /** Lists the other threads of every rank too. */
   'rankscope/showThreads': { arguments: { readonly show: boolean }; result: DebugStatus };
+  /** Of every rank. Those that run are held for a moment. */
+  'rankscope/stacks': {
+    arguments: { readonly code?: CodeRules };
+    result: { readonly ranks: readonly DebuggedStacks[] };
+  };
 }
 
 const MAX_RANKS = 1 << 20;
@@ -55,6 +84,16 @@ export function parseRankSet(text: string): number[] {
     for (let rank = Number(from); rank <= Number(to); rank++) ranks.add(rank);
   }
   return [...ranks].sort((a, b) => a - b);
+}
+
+/** Refuses ranks that a job of this size lacks. A size of 0 is not known yet. */
+export function requireRanks(ranks: readonly number[], size: number): void {
+  const unknown = ranks.filter((rank) => rank >= size);
+  if (size === 0 || unknown.length === 0) return;
+  throw new UserError(
+    `The job has no ${nameRanks(unknown)}.`,
+    size === 1 ? 'It has only rank 0.' : `Its ranks are 0 to ${size - 1}.`,
+  );
 }
 
 /** What `parseRankSet` reads. Unlike `formatRanks`, it never shortens. `ranks` ascend. */

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { type Analyser, type Analysis, createAnalyser } from '../core/checks/analyser';
 import type { FeatureChecks } from '../core/checks/check';
 import type { Verdict } from '../core/checks/verdict';
-import type { DebugStatus, RankStatus } from '../core/debugging';
+import type { DebuggedStacks, DebugStatus, RankStatus } from '../core/debugging';
 import { hasEnded, type Process } from '../core/job';
 import type { Recording } from '../core/recording';
 import { messageOf } from '../core/user-error';
@@ -30,6 +30,8 @@ export interface JobObserver {
 export interface JobDebugging extends DebugStatus {
   /** The session did not start the job, and can leave it running. */
   readonly attached: boolean;
+  /** A process has one tracer, so only gdb can read these ranks' stacks. */
+  readonly readStacks: () => Promise<readonly DebuggedStacks[]>;
 }
 
 /** An open recording, kept up to date for as long as its job runs. */

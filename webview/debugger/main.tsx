@@ -1,11 +1,12 @@
 import { formatRanks, nameRanks } from '../../extension/core/rank-set';
 import type { RankComparison, ValueGroup } from '../../extension/features/debugger/inspection/compare';
-import type { Question } from '../../extension/features/debugger/inspection/requests';
+import type { ArrayQuestion } from '../../extension/features/debugger/inspection/requests';
 import type { CompareApi, CompareSelection } from '../../extension/features/debugger/protocol';
 import { createClient } from '../shared/client';
 import { mountPanel, useSelection } from '../shared/panel';
 import { SourceLink, Toolbar } from '../shared/parts';
 import { Plot } from '../shared/plot';
+import { useSetting } from '../shared/settings';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { IconButton, TextField } from '../shared/toolkit';
 import './compare.css';
@@ -23,27 +24,48 @@ const EMPTY_STATES = {
 };
 
 function ComparePanel(): VNode {
-  const [question, setQuestion] = useState<Question>({ expression: '', scope: null });
-  const [text, setText] = useState('');
+  const [question, setQuestion] = useSetting<ArrayQuestion>('comparedExpression', {
+    expression: '',
+    scope: null,
+  });
+  const [text, setText] = useState(question.expression);
+  const [count, setCount] = useState(question.count ?? '');
   useSelection<CompareSelection>(({ question: asked }) => {
     if (!asked) return;
     setQuestion(asked);
     setText(asked.expression);
+    setCount(asked.count ?? '');
   });
   const { expression, scope } = question;
   const query = useRequest('compare', question, { enabled: expression !== '' });
+  const takesCount = typeof query.data === 'object' && query.data.takesCount;
+  const ask = (typed: string, length: string): void => {
+    setCount(length);
+    setQuestion({ scope, expression: typed.trim(), count: length.trim() || undefined });
+  };
   return (
     <>
       <Toolbar label="Compare">
         <TextField
           label="Expression"
           icon="symbol-variable"
-          size={30}
+          size={20}
           placeholder="Expression"
           value={text}
           onInput={setText}
-          onSubmit={(typed) => setQuestion({ scope, expression: typed.trim() })}
+          onSubmit={(typed) => ask(typed, typed.trim() === expression ? count : '')}
         />
+        {takesCount && (
+          <TextField
+            label="Length"
+            icon="symbol-array"
+            size={8}
+            placeholder="Length"
+            value={count}
+            onInput={setCount}
+            onSubmit={(typed) => ask(text, typed)}
+          />
+        )}
         {scope && (
           <span class="muted">
             in <span class="mono">{scope.function}</span>
@@ -116,11 +138,14 @@ function Comparison({ comparison }: { comparison: RankComparison }): VNode {
   );
 }
 
-function groupRow({ text, kind, ranks, places }: ValueGroup): VNode {
+function groupRow({ text, kind, details, ranks, places }: ValueGroup): VNode {
   return (
     <tr key={ranks[0]}>
       <th scope="row">{formatRanks(ranks)}</th>
-      <td class={`answer ${kind === 'missing' ? 'muted' : `mono ${kind}`}`}>{text}</td>
+      <td class="answer">
+        <div class={kind === 'missing' ? 'muted' : `mono ${kind}`}>{text}</div>
+        {details.length > 0 && <div class="muted">{details.join(' · ')}</div>}
+      </td>
       <td>
         {places.map((place) => (
           <div key={place.ranks}>

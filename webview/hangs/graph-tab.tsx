@@ -14,6 +14,7 @@ const STATES: Record<WaitState, { readonly label: string; readonly icon: string 
   polling: { label: 'polling', icon: 'sync' },
   'in-call': { label: 'in a call', icon: 'arrow-swap' },
   paused: { label: 'paused', icon: 'debug-pause' },
+  stopped: { label: 'stopped in the debugger', icon: 'debug-pause' },
   running: { label: 'running', icon: 'play' },
   exited: { label: 'exited', icon: 'check' },
   killed: { label: 'killed', icon: 'close' },
@@ -72,7 +73,7 @@ function formatWait(seconds: number): string {
 }
 
 function Node({ node }: { node: WaitNode }): VNode {
-  const { title, state, call, waitsFor, details, seconds } = node;
+  const { title, state, call, stoppedAt, waitsFor, details, seconds } = node;
   const { label, icon } = STATES[state];
   const caption = [waitsFor && `for ${waitsFor}`, ...details].filter(Boolean).join(' · ');
   return (
@@ -85,6 +86,11 @@ function Node({ node }: { node: WaitNode }): VNode {
       {call && (
         <div>
           <span class="mono">{call.call}</span> <SourceLink location={call.location} fallback={call.place} />
+        </div>
+      )}
+      {stoppedAt && (
+        <div>
+          at <SourceLink location={stoppedAt} />
         </div>
       )}
       {state === 'running' && <div class="muted">In the program's own code</div>}

@@ -6,6 +6,7 @@ import { EmptyState, Loaded } from '../shared/states';
 import { Button, IconButton } from '../shared/toolkit';
 import { request, useRequest } from './api';
 import { Calls } from './calls';
+import { DebuggerStops } from './debugger-stops';
 import { Findings } from './findings';
 import { RankDetailsView } from './rank-details';
 import { Ranks } from './rank-grid';
@@ -25,6 +26,7 @@ function JobPanel(): VNode {
         <>
           <Heading overview={overview} process={process} />
           <div class="scroll">
+            {overview.debuggerStops.length > 0 && <DebuggerStops stops={overview.debuggerStops} />}
             <Findings overview={overview} />
             {overview.processCount > 0 && (
               <>

@@ -1,14 +1,13 @@
 import type { Selection } from '../../core/panels/envelope';
 import type { RankComparison } from './inspection/compare';
-import type { Question } from './inspection/requests';
+import type { ArrayQuestion } from './inspection/requests';
 
 export interface CompareSelection extends Selection {
-  readonly question?: Question;
+  readonly question?: ArrayQuestion;
 }
 
 export interface CompareApi {
-  /** Returns a string with the reason if the expression cannot be evaluated on any rank. */
-  compare(question: Question): RankComparison | 'not-debugged' | 'none-stopped';
+  compare(question: ArrayQuestion): RankComparison | 'not-debugged' | 'none-stopped';
   focus(ranks: readonly number[]): void;
-  inspect(question: Question): void;
+  inspect(question: ArrayQuestion): void;
 }

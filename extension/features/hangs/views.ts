@@ -17,6 +17,8 @@ export type WaitState =
   /** In a call that waits for no rank, as far as is known. */
   | 'in-call'
   | 'paused'
+  /** Stopped in the debugger. */
+  | 'stopped'
   | 'running'
   | 'exited'
   | 'killed'
@@ -28,6 +30,8 @@ export interface WaitNode {
   readonly title: string;
   readonly state: WaitState;
   readonly call: ShownCall | null;
+  /** The line at which the debugger holds ranks that are in no call. */
+  readonly stoppedAt?: SourceLocation | null;
   /** `rank 1`, `any of ranks 1–3`; empty if the call waits for no rank. */
   readonly waitsFor: string;
   /** Tag and communicator, and why it is not called a deadlock. */

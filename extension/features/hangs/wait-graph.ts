@@ -1,6 +1,7 @@
 import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
-import { remember } from '../../core/collections';
+import { groupBy, remember } from '../../core/collections';
+import type { RankStatus } from '../../core/debugging';
 import { withPolls } from '../../core/idle';
 import { type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
@@ -14,7 +15,15 @@ import { findWaits, type Wait } from './waits';
 import { World, worldsOf } from './world';
 
 const MAX_NODES = 40;
-const ORDER: readonly WaitState[] = ['deadlocked', 'stalled', 'waiting', 'polling', 'in-call', 'paused'];
+const ORDER: readonly WaitState[] = [
+  'deadlocked',
+  'stalled',
+  'waiting',
+  'polling',
+  'in-call',
+  'paused',
+  'stopped',
+];
 
 /** Why a long wait does not prove a deadlock. */
 const WHY_UNPROVEN: Partial<Record<BlockedState, string[]>> = {
@@ -42,6 +51,7 @@ export function buildWaitGraph(
   deadlocks: readonly Deadlock[],
   now: number,
   stalls: readonly Stall[] = [],
+  debuggedAs: (process: Process) => RankStatus | undefined = () => undefined,
 ): WaitGraph {
   const { startedAt, end } = job.description;
   const lastMoment = job.phase === 'running' ? now : Date.parse(end?.stoppedAt ?? '');
@@ -53,7 +63,20 @@ export function buildWaitGraph(
       (hangs.find((found) => found.world === world)?.stuck ?? []).map(({ rank }) => [rank, state]);
     const stuck = new Map([...ranksIn(stalls, 'stalled'), ...ranksIn(deadlocks, 'deadlocked')]);
     const steady = processes.map(withPolls);
-    return [...waitEntries(steady, stuck, age), ...otherEntries(steady, stuck)].map((entry) => ({
+    const held = steady.flatMap((process) => {
+      const status = debuggedAs(process);
+      return status?.state === 'stopped' ? { ...status, isInCall: process.currentCalls.length > 0 } : [];
+    });
+    // A deadlock stays one when the debugger stops its ranks.
+    for (const { rank } of held) if (stuck.get(rank) !== 'deadlocked') stuck.set(rank, 'stopped');
+    return [
+      ...waitEntries(steady, stuck, age),
+      ...stoppedEntries(held.filter(({ isInCall }) => !isInCall)),
+      ...otherEntries(
+        steady.filter(({ rank }) => stuck.get(rank) !== 'stopped'),
+        stuck,
+      ),
+    ].map((entry) => ({
       ...entry,
       world,
       node: { ...entry.node, title: withLaunch(entry.node.title, processes[0]) },
@@ -100,7 +123,7 @@ function waitEntries(
         call: showCall(first.call.site),
         waitsFor: group.waitsFor.length > 0 ? nameTargets(group) : '',
         details: [...detailsOf(group), ...whyUnproven(first)],
-        seconds: Number.isFinite(seconds) ? Math.max(0, seconds) : null,
+        seconds: Number.isFinite(seconds) && stateOf(first) !== 'stopped' ? Math.max(0, seconds) : null,
       };
       return { ranks: group.ranks, group, node };
     })
@@ -124,6 +147,27 @@ function detailsOf({ waits }: WaitGroup): string[] {
   return first.flatMap((detail, index) =>
     detail && others.every((own) => own[index] === detail) ? detail : [],
   );
+}
+
+function stoppedEntries(held: readonly RankStatus[]): Omit<GraphEntry, 'world'>[] {
+  const alike = groupBy(held, ({ location, cause }) => JSON.stringify([location, cause?.signal]));
+  return [...alike.values()].map((here) => {
+    const [{ location: stoppedAt, cause }] = here;
+    const ranks = here.map(({ rank }) => rank);
+    const details = cause?.signal ? [`received ${cause.signal}`] : [];
+    return {
+      ranks,
+      node: {
+        title: titleOfRanks(ranks),
+        state: 'stopped',
+        call: null,
+        stoppedAt,
+        waitsFor: '',
+        details,
+        seconds: null,
+      },
+    };
+  });
 }
 
 function otherEntries(

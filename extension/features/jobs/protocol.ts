@@ -1,3 +1,4 @@
+import type { StopCause } from '../../core/debug-wording';
 import type { Focus } from '../../core/debugging';
 import type { Finding } from '../../core/finding';
 import type { CallTotals } from '../../core/job';
@@ -5,14 +6,15 @@ import type { SourceLocation } from '../../core/source';
 import type { TreeDirection, TreeFunction } from './call-tree';
 import type { SlowTable } from './slow-table';
 
-/** A process's state, with a failing exit told apart from a clean one. `stopped` is in the debugger. */
+/** A process's state, with a failing exit told apart from a clean one. `stopped` and `faulted` are in the debugger. */
 export type Activity =
-  'running' | 'in-call' | 'stopped' | 'exited' | 'failed' | 'killed' | 'interrupted' | 'unknown';
+  'running' | 'in-call' | 'stopped' | 'faulted' | 'exited' | 'failed' | 'killed' | 'interrupted' | 'unknown';
 
 export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; readonly icon: string }>> = {
   running: { label: 'running', icon: 'play' },
   'in-call': { label: 'in a call', icon: 'arrow-swap' },
   stopped: { label: 'stopped', icon: 'debug-pause' },
+  faulted: { label: 'stopped at a fault', icon: 'error' },
   exited: { label: 'exited', icon: 'check' },
   failed: { label: 'failed', icon: 'warning' },
   killed: { label: 'killed', icon: 'close' },
@@ -32,6 +34,7 @@ export interface Overview {
   readonly focus: Focus | null;
   /** Sentences that say which stopped ranks the running ranks are waiting for. */
   readonly debuggerWaits: readonly string[];
+  readonly debuggerStops: readonly StopCause[];
   readonly processCount: number;
   /** The command of each launch, where there are several. */
   readonly launches: readonly string[];

@@ -7,6 +7,7 @@ const LAUNCHER = {
   launcher: 'timeout',
   launcherArgs: ['300', 'mpirun.openmpi', '--oversubscribe'],
 };
+const NO_RANK_4 = 'The job has no rank 4. Its ranks are 0 to 3.';
 const textsOf = async (locator) =>
   (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
 
@@ -32,7 +33,7 @@ describe('debugging in the editor', () => {
   /** The marks come first. VS Code then focuses the source, which closes any menu, and then lists the variables. */
   const shows = (name, value) => eventually(() => textsOf(variable(name)), [`${name} = ${value}`]);
   const pressKey = async (key) => {
-    await page.locator('.tab .label-name', { hasText: /\.c$/ }).click();
+    await page.locator('.tab .label-name', { hasText: /\.(c|cpp|f90)$/ }).click();
     await page.keyboard.press(key);
   };
   /** The marks on the source, by line number. */
@@ -52,6 +53,19 @@ describe('debugging in the editor', () => {
       ),
     );
 
+  const marksIn = (source, expected) =>
+    eventually(
+      marks,
+      Object.fromEntries(
+        Object.entries(expected).map(([marker, text]) => [locationOf(source, marker).line, text]),
+      ),
+    );
+  const scope = (name) => page.locator('.debug-variables .monaco-list-row', { hasText: name });
+  const stop = async () => {
+    await toolbar(/^Stop/).click();
+    await editor.status(/: stopped(?! in the debugger)/).waitFor();
+  };
+
   async function goTo(source, marker) {
     const { file, line } = locationOf(source, marker);
     await editor.quickOpen(file, path.basename(file));
@@ -62,10 +76,10 @@ describe('debugging in the editor', () => {
     await page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
   }
 
-  async function start(key, source, ranks) {
-    const program = compile(source, OPEN_MPI);
+  async function start(key, source, ranks, flags = []) {
+    const program = compile(source, OPEN_MPI, flags);
     const name = await editor.writeConfiguration({
-      name: source.match(/(\w+)\.c/)[1],
+      name: path.parse(source).name,
       program,
       ranks,
       ...LAUNCHER,
@@ -80,11 +94,7 @@ describe('debugging in the editor', () => {
   describe('on 4 ranks', () => {
     const source = 'inspect/arrays.c';
     const lineOf = (marker) => locationOf(source, marker).line;
-    const marksAre = (expected) =>
-      eventually(
-        marks,
-        Object.fromEntries(Object.entries(expected).map(([marker, text]) => [lineOf(marker), text])),
-      );
+    const marksAre = (expected) => marksIn(source, expected);
     const tiles = (job) => job.getByRole('option');
     let job, memory;
 
@@ -125,6 +135,7 @@ describe('debugging in the editor', () => {
         [0, 1, 2, 3].map((rank) => `${rank} ${3 + rank} ${place}`),
       );
       await panel.getByRole('figure', { name: 'total by rank' }).waitFor();
+      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-compare');
 
       const expression = panel.locator('[aria-label="Expression"]').locator('input');
@@ -184,15 +195,18 @@ describe('debugging in the editor', () => {
     });
 
     it('keeps a named set, and lets the others catch up', async () => {
-      const choose = async (label, typed = '') => {
+      const choose = async (label) => {
         await status('focus', '').click();
-        await editor.input.fill(typed);
         await editor.pick(label);
       };
       await choose('Name This Set…');
       await editor.answer('Name the Set', 'inner');
       await status('focus', 'Focus: inner (ranks 1, 2)').waitFor();
-      await choose('Focus on ranks 0, 3', '0,3');
+      await status('focus', '').click();
+      await editor.input.fill('4');
+      await page.locator('.quick-input-list', { hasText: NO_RANK_4 }).waitFor();
+      await editor.input.fill('0,3');
+      await editor.pick('Focus on ranks 0, 3');
       await until('rank 0 to be selected', async () => /\b0\b/.test(await variable('rank').innerText()));
       await toolbar(/^Step Over/).click();
       await marksAre({ AFTER: '0–3' });
@@ -207,6 +221,8 @@ describe('debugging in the editor', () => {
         page.locator('.editor-instance .line-numbers').getByText(`${lineOf('PRINT')}`, { exact: true }),
         'Limit Breakpoint to Ranks…',
       );
+      await editor.input.fill('1,4');
+      await page.locator('.quick-input-message', { hasText: NO_RANK_4 }).waitFor();
       await editor.answer('Limit Breakpoint', '1,3');
       await page
         .locator('.debug-breakpoints [aria-label*="ranks 1,3"], .codicon-debug-breakpoint-conditional')
@@ -220,10 +236,133 @@ describe('debugging in the editor', () => {
     });
 
     it('takes its marks away when it is stopped', async () => {
-      await toolbar(/^Stop/).click();
-      await editor.status(': stopped').waitFor();
+      await stop();
       await marksAre({});
       await status('focus', '').waitFor({ state: 'hidden' });
+    });
+  });
+
+  describe('on a C++ program', () => {
+    const source = 'debug/contents.cpp';
+    const place = (marker) => `contents.cpp:${locationOf(source, marker).line}`;
+    const row = (rank) => page.locator('.debug-call-stack .monaco-list-row', { hasText: `rank ${rank}` });
+    let waits;
+
+    it('says that the job is stopped, and whose variables are shown', async () => {
+      await editor.reset();
+      await goTo(source, 'READY');
+      await pressKey('F9');
+      const name = await start('F5', source, 3, ['-std=c++17']);
+      await editor.status(`${name}: stopped in the debugger`).waitFor();
+      await editor.hidePanel();
+      await status('rank', 'Rank').click();
+      await editor.pick('Rank 2');
+      await status('rank', 'Rank 2').waitFor();
+      await scope('Locals of rank 2').click();
+      await scope('Globals of rank 2').click();
+      await shows('solver::sweeps', '4');
+    });
+
+    it('compares contents whole, and refuses to assign', async () => {
+      await editor.command('RankScope: Compare Across Ranks');
+      await editor.answer('Compare Across Ranks', 'field');
+      const panel = await editor.panel('debugger');
+      const type = async (label, text) => {
+        const input = panel.locator(`vscode-text-field[aria-label="${label}"] input`);
+        await input.fill(text);
+        await input.press('Enter');
+      };
+      await panel.getByText('First difference: field[2999998] is 2.5, but 1.5 on rank 0').waitFor();
+      await editor.assertFitsHalfWidth();
+      await editor.screenshots('debug-compare-contents');
+      await type('Expression', 'same');
+      await panel.getByText('Equal on 3 ranks').waitFor();
+      await type('Expression', 'cells');
+      await panel.getByText('Give a length to compare them all.').waitFor();
+      await editor.assertFitsHalfWidth();
+      await editor.screenshots('debug-compare-pointer', ['dark']);
+      await type('Length', '10');
+      await panel.getByText('First difference: cells[8] is 2.5').waitFor();
+      await type('Expression', 'token = 5');
+      await panel.getByText('"token = 5" would change the rank.').waitFor();
+    });
+
+    it('steps one rank from its row, and shows that in Waits and the stacks', async () => {
+      await editor.command('RankScope: Show Waits');
+      waits = await editor.panel('hangs');
+      const nodes = () => textsOf(waits.locator('.node'));
+      await eventually(nodes, [`Ranks 0–2 stopped in the debugger at ${place('READY')}`]);
+      await row(0).hover();
+      await row(0)
+        .getByRole('button', { name: /^Step Over/ })
+        .click();
+      await status('waiting', 'Rank 0 waits in MPI_Recv for rank 1').waitFor();
+      await editor.status('2 of 3 ranks stopped in the debugger').waitFor();
+      await waits.locator('.node.stopped', { hasText: 'Ranks 1, 2' }).waitFor();
+      await editor.assertFitsHalfWidth();
+      await editor.screenshots('debug-waits');
+
+      await editor.command('RankScope: Show Stacks');
+      const stacks = waits.getByRole('region', { name: 'Stacks' });
+      await stacks.getByText('MPI_Recv').waitFor();
+      assert.match(
+        (await textsOf(stacks))[0],
+        new RegExp(`^Ranks 0–2 main ${place('READY')} Rank 0 MPI_Recv`),
+      );
+      assert.equal(await waits.getByRole('note').count(), 0);
+      await editor.screenshots('debug-stacks', ['light']);
+    });
+
+    it('continues all past that step, to a change of a value on one rank', async () => {
+      await status('rank', 'Rank').click();
+      await editor.pick('Rank 1');
+      await scope('Locals of rank 1').waitFor();
+      await editor.menu(variable('token'), 'Break on Value Change');
+      await page.locator('.debug-breakpoints .codicon-debug-breakpoint-data').waitFor();
+      await toolbar(/^Continue/).click();
+      await editor.command('RankScope: Show Job');
+      const job = await editor.panel('jobs');
+      await job.getByText('On rank 0, token changed from 0 to 1, in the call on this line.').waitFor();
+      await editor.command('Remove All Breakpoints');
+      await page.locator('.debug-breakpoints .codicon-debug-breakpoint-data').waitFor({ state: 'hidden' });
+      await toolbar(/^Continue/).click();
+    });
+
+    it('shows a segmentation fault in the Job panel', async () => {
+      const job = await editor.panel('jobs');
+      await job.getByText('Rank 1 received SIGSEGV (Segmentation fault) at address 0x8.').waitFor();
+      await eventually(
+        () => textsOf(job.getByRole('option')),
+        ['Rank 0 waits for 1', `Rank 1 SIGSEGV at ${place('FAULT')}`, 'Rank 2 waits for 1'],
+      );
+      await editor.assertFitsHalfWidth();
+      await editor.screenshots('debug-fault');
+      await stop();
+    });
+  });
+
+  describe('on a Fortran program', () => {
+    const source = 'debug/names.f90';
+
+    it('shows variables that have the names of intrinsics, and those of modules', async () => {
+      await editor.reset();
+      await goTo(source, 'CALL');
+      await pressKey('F9');
+      await start('F5', source, 1, ['-O0']);
+      await shows('size', '1');
+      await scope('Locals of rank 0').click();
+      await scope('Modules of rank 0').click();
+      await variable('state').click();
+      await shows('rank', '0');
+    });
+
+    it('steps into a procedure, where its arguments have their values', async () => {
+      await toolbar(/^Step Into/).click();
+      await marksIn(source, { BODY: '0' });
+      await shows('weights', '(1, 2, 3)');
+      await editor.screenshots('debug-fortran', ['dark']);
+      await stop();
+      await editor.command('Remove All Breakpoints');
     });
   });
 
@@ -240,8 +379,7 @@ describe('debugging in the editor', () => {
       await (await editor.panel('jobs')).getByText('at hidden_nan.c:12', { exact: true }).waitFor();
       await editor.hidePanel();
       await editor.screenshots('debug-nan');
-      await toolbar(/^Stop/).click();
-      await editor.status(': stopped').waitFor();
+      await stop();
     });
 
     it('attaches to a job that hangs, and leaves it running', async () => {

@@ -9,6 +9,7 @@ import { atHalfWidth, layoutFaults } from './half-width';
 import { startServer } from './server';
 
 const WAIT_MS = 45_000;
+const IS_ALIVE = /: running|stopped in the debugger/;
 export const WINDOW_SIZE = { width: 1440, height: 900 };
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
 const PYTHON_EXTENSION = path.join(__dirname, 'python-extension');
@@ -241,9 +242,9 @@ export class Editor {
 
   /** Stops the active job if it still runs. */
   async stopJob() {
-    if (!(await this.status(': running').isVisible())) return;
+    if (!(await this.status(IS_ALIVE).isVisible())) return;
     await this.command('RankScope: Stop Job');
-    await this.status(': running').waitFor({ state: 'hidden' });
+    await this.status(IS_ALIVE).waitFor({ state: 'hidden' });
   }
 
   /** The status-bar item of the active job, such as `solver: running` or `solver: finished`. */

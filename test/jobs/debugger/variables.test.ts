@@ -31,7 +31,7 @@ describe('the debugger’s variables in C', () => {
       [last.id.value, last.id.evaluateName, last.next.variablesReference],
       ['99', 'cell.next->id', 0],
     );
-    assert.match((await session.children(await session.scope(1, 1))).$rip.value, /<main\+\d+>/);
+    assert.match((await session.children(await session.scope(1, 2))).$rip.value, /<main\+\d+>/);
   });
 
   it('pages a large array, and says what it leaves out', async () => {
@@ -75,7 +75,7 @@ describe('the debugger’s variables in C', () => {
   it('evaluates once, calls functions, and passes any text to gdb as one expression', async () => {
     assert.deepEqual([await session.value(0, '++size', 'repl'), await session.value(0, 'size')], ['3', '3']);
     assert.equal(await session.value(0, 'twice(21)', 'repl'), '42');
-    await assert.rejects(session.evaluate(0, 'size++', 'hover'), /neither assigns nor calls/);
+    await assert.rejects(session.evaluate(0, 'size++', 'hover'), /would change the rank/);
     assert.equal(await session.value(0, 'sizeof("a \\"b\\" \\\\")'), '8');
     await assert.rejects(
       session.evaluate(0, 'rank"\n-gdb-exit'),

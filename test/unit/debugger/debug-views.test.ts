@@ -12,10 +12,15 @@ import { DOUBLE, FLOAT, INT } from '../../support/layouts';
 const SEEDED = { seed: 7, numRuns: 200 };
 
 describe('a comparison across ranks', () => {
+  const answerOf = (value) =>
+    typeof value === 'string' ? { answer: { text: value, isScalar: true, length: null, gaps: {} } } : value;
   const compare = (values, others = []) =>
     compareRanks(
       'x',
-      values.map((answer, rank) => ({ rank, location: null, ...(answer.error ? answer : { answer }) })),
+      {
+        ranks: values.map((value, rank) => ({ rank, location: null, ...answerOf(value) })),
+        takesCount: false,
+      },
       others.map((state, index) => ({ rank: values.length + index, state })),
     );
   const groupsOf = ({ groups }) => groups.map(({ text, ranks }) => [text, ranks]);
@@ -31,7 +36,7 @@ describe('a comparison across ranks', () => {
   });
 
   it('plots numbers that differ, with a gap for a rank that has none', () => {
-    const { summary, plot } = compare(["65 'A'", { error: 'No symbol "x".' }, '-1.5e-07', '@0x7ffc10: 4']);
+    const { summary, plot } = compare(["65 'A'", { error: 'No symbol "x".' }, '-1.5e-07', '4']);
     assert.equal(summary, '3 values on 3 ranks');
     assert.deepEqual(plot, { ranks: [0, 1, 2, 3], values: [65, NaN, -1.5e-7, 4] });
   });
@@ -44,9 +49,10 @@ describe('a comparison across ranks', () => {
     const { summary, notes } = compare(['1', '1', '<optimized out>'], ['running', 'exited']);
     assert.equal(summary, 'Equal on 2 ranks');
     assert.deepEqual(notes, ['Left out, as not stopped: rank 3.', 'Left out, as exited: rank 4.']);
-    const long = compare(['{1, 2...}', '{1, 2...}']);
-    assert.equal(long.summary, 'Equal on 2 ranks, as far as printed');
-    assert.match(long.notes[0], /only as far as gdb prints them/);
+    const linked = { answer: { digest: 'a', text: '{next = 1}', length: null, gaps: { pointer: 'x.next' } } };
+    const partial = compare([linked, linked]);
+    assert.equal(partial.summary, 'Equal on 2 ranks, as far as compared');
+    assert.match(partial.notes[0], /such as x.next, only the first element/);
   });
 });
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { groupBy } from '../../../core/collections';
 import { nameFocus } from '../../../core/debug-wording';
-import { type DebugStatus, type Focus, parseRankSet } from '../../../core/debugging';
+import { type DebugStatus, type Focus, parseRankSet, requireRanks } from '../../../core/debugging';
 import { nameRanks } from '../../../core/rank-set';
-import { messageOf, UserError } from '../../../core/user-error';
+import { messageOf } from '../../../core/user-error';
 import { baseName } from '../../../core/wording';
 import { withoutIcons } from '../../../shell/shell';
 
@@ -84,10 +84,8 @@ function typedChoice(text: string, status: DebugStatus): Choice[] {
 
 function ranksOf(text: string, status: DebugStatus): number[] {
   const ranks = parseRankSet(text);
-  const known = new Set(status.ranks.map(({ rank }) => rank));
-  const unknown = ranks.filter((rank) => !known.has(rank));
-  if (unknown.length === 0) return ranks;
-  throw new UserError(`The job has no ${nameRanks(unknown)}.`, `It has ${nameRanks(known)}.`);
+  requireRanks(ranks, status.size);
+  return ranks;
 }
 
 function usualChoices({ focus, ranks }: DebugStatus, named: NamedSets): Choice[] {

@@ -4,6 +4,7 @@ import { Panel } from '../../../shell/panel';
 import { plainText, type Shell } from '../../../shell/shell';
 import type { BufferApi } from '../../buffers';
 import type { ArrayQuestion, LocatedArray, RankAnswer } from '../inspection/requests';
+import { Counts } from './counts';
 import { type JobDebugger, requireDebugger } from './job-debugger';
 import { memoryHandlers, stoppedMemoryOf } from './memory-handlers';
 import { type QuestionArgument, questionFor } from './question';
@@ -11,6 +12,7 @@ import { type QuestionArgument, questionFor } from './question';
 const TITLE = 'Inspect as Buffer';
 
 export function registerInspect(shell: Shell): void {
+  const counts = new Counts(shell.context.workspaceState);
   const panel = new Panel<BufferApi>(shell, {
     name: 'buffers',
     title: 'Memory',
@@ -22,8 +24,7 @@ export function registerInspect(shell: Shell): void {
     const asked = await questionFor(jobDebugger, argument, TITLE);
     if (!asked) return;
     const { rank, location, answer } = await locateFirst(jobDebugger, asked);
-    const question =
-      answer.count === null ? await withCount(jobDebugger, asked, shell.context.workspaceState) : asked;
+    const question = answer.count === null ? await withCount(jobDebugger, asked, counts) : asked;
     if (question) panel.show({ job, process: rank, siteKey: stoppedMemoryOf(job).add(question, location) });
   });
 }
@@ -50,19 +51,18 @@ async function locateFirst(
 async function withCount(
   jobDebugger: JobDebugger,
   asked: ArrayQuestion,
-  state: vscode.Memento,
+  counts: Counts,
 ): Promise<ArrayQuestion | undefined> {
-  const key = `count ${JSON.stringify([asked.scope?.function, asked.expression])}`;
   const count = await vscode.window.showInputBox({
     title: `${TITLE}: Length`,
     prompt: `How many elements does ${plainText(asked.expression)} have? Each rank evaluates this itself.`,
     placeHolder: 'A number, or an expression such as n_local',
-    value: state.get(key),
+    value: counts.of(asked),
     ignoreFocusOut: true,
   });
   if (!count?.trim()) return undefined;
   const question = { ...asked, count };
   await locateFirst(jobDebugger, question);
-  await state.update(key, count);
+  await counts.keep(asked, count);
   return question;
 }

@@ -7,6 +7,7 @@ import type { Job } from '../../../shell/job';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import type { ArrayQuestion, InspectRequests, LocatedArray, RankAnswer } from '../inspection/requests';
 import type { StoppedRanks } from '../inspection/stopped-memory';
+import type { RequestContext } from '../io/requests/handler';
 import { memoryReference } from '../io/requests/memory';
 
 /** Memory is read in pieces of this size, so that other requests to gdb are not held up. */
@@ -19,7 +20,7 @@ interface Requests extends ControlRequests, InspectRequests {
 
 export interface Connection {
   readonly session: vscode.DebugSession;
-  readonly ask: (command: string, args: unknown) => Promise<unknown>;
+  readonly ask: (command: string, args: unknown, context?: RequestContext) => Promise<unknown>;
 }
 
 /** The editor's handle on a job's debug session. It outlives the session, as the job's panels do. */
@@ -38,16 +39,19 @@ export class JobDebugger implements StoppedRanks {
   async ask<Name extends keyof Requests>(
     command: Name,
     args: Requests[Name]['arguments'],
+    context?: RequestContext,
   ): Promise<Requests[Name]['result']> {
     if (!this.connection) throw notDebugged();
-    return (await this.connection.ask(command, args)) as Requests[Name]['result'];
+    return (await this.connection.ask(command, args, context)) as Requests[Name]['result'];
   }
 
   /** The rank that is selected in the Call Stack view. */
   get selectedRank(): number | undefined {
     const item = vscode.debug.activeStackItem;
     if (!item || item.session.id !== this.connection?.session.id) return undefined;
-    return this.job.debugging?.ranks.find(({ threadId }) => threadId === item.threadId)?.rank;
+    return this.job.debugging?.ranks.find(({ threadId, otherThreadIds }) =>
+      [threadId, ...otherThreadIds].includes(item.threadId),
+    )?.rank;
   }
 
   /** The toolbar acts on the selected rank, so the selection moves to one that the new focus can step. */
@@ -93,7 +97,12 @@ export class JobDebugger implements StoppedRanks {
   show(connection: Connection, status: DebugStatus): void {
     this.connection = connection;
     this.ranks = status.ranks.map(({ rank }) => rank);
-    this.job.showDebugging({ ...status, attached: connection.session.configuration.request === 'attach' });
+    const { code } = this.job.recording.snapshot.description;
+    this.job.showDebugging({
+      ...status,
+      attached: connection.session.configuration.request === 'attach',
+      readStacks: async () => (await this.ask('rankscope/stacks', { code })).ranks,
+    });
   }
 
   /** A second session that failed to attach ends without ending the first. */

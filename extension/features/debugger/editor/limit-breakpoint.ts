@@ -4,14 +4,15 @@ import {
   formatRankSet,
   parseBreakCondition,
   parseRankSet,
+  requireRanks,
 } from '../../../core/debugging';
 import { errorMessageOf, UserError } from '../../../core/user-error';
 
 /** The argument that the line number's context menu passes. */
 export type LineArgument = { readonly uri?: vscode.Uri; readonly lineNumber?: number } | undefined;
 
-/** Writes the ranks into the condition of a line's breakpoint, where VS Code shows and keeps them. */
-export async function limitBreakpoint(argument: LineArgument): Promise<void> {
+/** Writes the ranks into the condition of a line's breakpoint, where VS Code shows and keeps them. `jobSize` is 0 outside a session. */
+export async function limitBreakpoint(argument: LineArgument, jobSize: number): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const uri = argument?.uri ?? editor?.document.uri;
   const line = argument?.lineNumber === undefined ? editor?.selection.active.line : argument.lineNumber - 1;
@@ -29,7 +30,7 @@ export async function limitBreakpoint(argument: LineArgument): Promise<void> {
     placeHolder: '0,4-7',
     value: ranks ? formatRankSet(ranks) : '',
     ignoreFocusOut: true,
-    validateInput: (text) => errorMessageOf(() => ranksOf(text)),
+    validateInput: (text) => errorMessageOf(() => requireRanks(ranksOf(text) ?? [], jobSize)),
   });
   if (typed === undefined) return;
   const condition = formatBreakCondition({ ranks: ranksOf(typed), expression }) || undefined;

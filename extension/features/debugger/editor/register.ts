@@ -7,9 +7,11 @@ import { registerCompare } from './compare';
 import { attachTo, registerConfigurations } from './configurations';
 import { askForFocus, NamedSets } from './focus';
 import { registerInspect } from './inspect';
-import { requireDebugger } from './job-debugger';
-import { limitBreakpoint } from './limit-breakpoint';
+import { activeDebugger, requireDebugger } from './job-debugger';
+import { limitBreakpoint, type LineArgument } from './limit-breakpoint';
 import { LineMarks } from './line-marks';
+import { RowButtons } from './row-buttons';
+import { selectRank } from './select-rank';
 import { registerSessions } from './sessions';
 import { registerStatusBar } from './status-bar';
 
@@ -19,8 +21,12 @@ export function registerDebugging(shell: Shell, library: Library, runner: Runner
   registerStatusBar(shell);
   registerCompare(shell);
   registerInspect(shell);
-  shell.own(new LineMarks(shell));
-  shell.command('limitBreakpoint', limitBreakpoint);
+  shell.own(new LineMarks(shell), new RowButtons());
+  shell.command('limitBreakpoint', (argument: LineArgument) =>
+    limitBreakpoint(argument, activeDebugger(shell)?.job.debugging?.size ?? 0),
+  );
+
+  shell.command('selectRank', () => selectRank(requireDebugger(shell)));
 
   const named = new NamedSets(shell.context.workspaceState);
   shell.command('chooseFocus', async (argument: (TargetArgument & { focus?: Focus | null }) | undefined) => {

@@ -49,7 +49,7 @@ export function registerSessions(shell: Shell, library: Library, runner: Runner)
       const adapter = adapters.get(session.id);
       job ??= library.jobAt(status.directory);
       if (!job || !adapter) return;
-      debuggerOf(job).show({ session, ask: (command, args) => adapter.ask(command, args) }, status);
+      debuggerOf(job).show({ session, ask: (...request) => adapter.ask(...request) }, status);
     };
     return {
       onWillReceiveMessage({ seq, command, arguments: args }: DebugProtocol.EvaluateRequest) {

@@ -5,13 +5,14 @@ import { activeDebugger } from './job-debugger';
 
 const MAX_TEXT_LENGTH = 70;
 
-/** Shows the focus set, and the ranks that running ranks are waiting for. */
+/** Shows whose variables are on screen, the focus set, and the ranks that running ranks are waiting for. */
 export function registerStatusBar(shell: Shell): void {
   const create = (id: string, name: string, command: string): vscode.StatusBarItem =>
     Object.assign(vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, -1), {
       name,
       command,
     });
+  const rankItem = create('rank', 'RankScope Selected Rank', 'rankscope.selectRank');
   const focusItem = create('focus', 'RankScope Focus', 'rankscope.chooseFocus');
   const waitItem = create('waiting', 'RankScope Waiting Ranks', 'rankscope.showWaits');
   waitItem.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
@@ -25,7 +26,10 @@ export function registerStatusBar(shell: Shell): void {
       void vscode.commands.executeCommand('setContext', 'rankscope.debugging', Boolean(status));
       void vscode.commands.executeCommand('setContext', 'rankscope.threadsShown', threadsShown);
     }
-    const selected = status?.focus.kind === 'one' ? active?.selectedRank : undefined;
+    const shown = active?.selectedRank;
+    const whose = shown !== undefined && active?.stopped.includes(shown) ? `Rank ${shown}` : undefined;
+    show(rankItem, 'eye', whose, `Variables, Watch and hovers show rank ${shown}. Click to choose another.`);
+    const selected = status?.focus.kind === 'one' ? shown : undefined;
     const focus = selected === undefined ? status && nameFocus(status.focus) : `rank ${selected}`;
     show(
       focusItem,
@@ -42,6 +46,7 @@ export function registerStatusBar(shell: Shell): void {
     );
   };
   shell.own(
+    rankItem,
     focusItem,
     waitItem,
     shell.onDidRefresh(update),

@@ -37,6 +37,43 @@ export interface LocatedArray {
   readonly origin: readonly number[] | null;
 }
 
+/** What keeps a part of a value from being compared: see `compareRanks`. */
+export type Gap = 'pointer' | 'opaque' | 'unreadable' | 'optimised';
+
+/** A scalar within a value. Its `text` is null where a sequence ends. */
+export interface Part {
+  readonly name: string;
+  readonly text: string | null;
+}
+
+/** The first place in which a value differs from that of the rank `from`. */
+export interface Difference {
+  readonly from: number;
+  readonly own: Part;
+  readonly other: Part;
+}
+
+/** What a value holds, without its addresses, capacities and padding. */
+export interface Contents {
+  /** The same on ranks whose contents are equal. */
+  readonly digest: string;
+  /** A scalar, or the start of anything longer. */
+  readonly text: string;
+  readonly isScalar: boolean;
+  /** Of an array or a string. */
+  readonly length: number | null;
+  /** The first part that has each gap. */
+  readonly gaps: Readonly<Partial<Record<Gap, string>>>;
+  /** From the commonest contents. Given for the first rank of each other value. */
+  readonly difference?: Difference;
+}
+
+export interface ComparedRanks {
+  readonly ranks: readonly RankAnswer<Contents>[];
+  /** It is a pointer, or an array whose type does not say its length. */
+  readonly takesCount: boolean;
+}
+
 /** The debug adapter's requests for looking at data across ranks. They ask stopped ranks only. */
 export interface InspectRequests {
   'rankscope/scope': { arguments: { readonly frameId: number }; result: Scope };
@@ -44,6 +81,7 @@ export interface InspectRequests {
     arguments: Question;
     result: { readonly ranks: readonly RankAnswer<string>[] };
   };
+  'rankscope/compare': { arguments: ArrayQuestion; result: ComparedRanks };
   'rankscope/locateArray': {
     arguments: ArrayQuestion & { readonly ranks: readonly number[] };
     result: { readonly ranks: readonly RankAnswer<LocatedArray>[] };

@@ -4,15 +4,17 @@ import * as v from 'valibot';
 import { UserError } from '../../../core/user-error';
 import { attach } from './attach';
 import { Client } from './client';
+import { DATA_BREAKPOINT_REQUESTS } from './data-breakpoints/requests';
 import { Debuggee } from './debuggee';
 import { EXCEPTION_FILTERS } from './filters';
 import type { DebugHost } from './host';
 import { INSPECT_REQUESTS } from './inspect/requests';
 import { launch } from './launch';
 import { GdbError } from './mi/client';
+import { ALL_STACKS_REQUESTS } from './requests/all-stacks';
 import { BREAKPOINT_REQUESTS } from './requests/breakpoints';
 import { CONTROL_REQUESTS } from './requests/control';
-import { type Handler, parseArguments, withArguments } from './requests/handler';
+import { type Handler, parseArguments, type RequestContext, withArguments } from './requests/handler';
 import { MEMORY_REQUESTS } from './requests/memory';
 import { STACK_REQUESTS } from './requests/stack';
 import { VARIABLE_REQUESTS } from './requests/variables';
@@ -26,6 +28,7 @@ const CAPABILITIES: DebugProtocol.Capabilities = {
   supportsConditionalBreakpoints: true,
   supportsHitConditionalBreakpoints: true,
   supportsLogPoints: true,
+  supportsDataBreakpoints: true,
   supportsEvaluateForHovers: true,
   supportsClipboardContext: true,
   supportsSetVariable: true,
@@ -56,8 +59,10 @@ export class DebugAdapter extends DebugSession {
     this.handlers = new Map(
       Object.entries<Handler>({
         ...BREAKPOINT_REQUESTS,
+        ...DATA_BREAKPOINT_REQUESTS,
         ...CONTROL_REQUESTS,
         ...STACK_REQUESTS,
+        ...ALL_STACKS_REQUESTS,
         ...VARIABLE_REQUESTS,
         ...MEMORY_REQUESTS,
         ...INSPECT_REQUESTS,
@@ -82,10 +87,10 @@ export class DebugAdapter extends DebugSession {
   }
 
   /** Handles a request. The host also calls this directly, without going through the client. */
-  async ask(command: string, args: unknown): Promise<unknown> {
+  async ask(command: string, args: unknown, context: RequestContext = {}): Promise<unknown> {
     const handler = this.handlers.get(command);
     if (!handler) throw new UserError(`RankScope does not support the request "${command}".`, '');
-    return await handler(this.debuggee, args);
+    return await handler(this.debuggee, args, context);
   }
 
   /** Ends the job if this session launched it, and otherwise detaches from it. */

@@ -1,6 +1,7 @@
 import { readlink, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import path from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { remember } from '../../../core/collections';
 import { type JobSnapshot, type Process, hasEnded } from '../../../core/job';
 import { nameRanks, titleOfRanks } from '../../../core/rank-set';
@@ -20,6 +21,7 @@ import type { RankProcess } from './start-barrier';
 
 /** Read by the probe: see native/probe/core/debugger.h. */
 const REQUEST_FILE = 'debugger';
+const TIDY_MILLISECONDS = 5000;
 
 /** Stops the ranks of a recording's running job. They are shown once the client is `configured`. */
 export async function attach(
@@ -43,8 +45,16 @@ export async function attach(
 
   let ending: Promise<void> | undefined;
   let stopWatching = (): void => undefined;
+  const detach = async (): Promise<void> => {
+    // The probe would go on comparing their bytes. A gdb that no longer answers must not hold up the end.
+    await Promise.race([
+      debuggee.setDataBreakpoints([]),
+      delay(TIDY_MILLISECONDS, undefined, { ref: false }),
+    ]);
+    await pool.close('detach');
+  };
   const end = (): Promise<void> =>
-    (ending ??= pool.close('detach').then(() => {
+    (ending ??= detach().then(() => {
       stopWatching();
       notifier.reportExits();
       client.emit('terminated');

@@ -80,6 +80,7 @@ export class Attacher {
   private async attachOrRelease(waiter: WaitingRank): Promise<void> {
     const { rank } = waiter;
     this.attaching.add(rank);
+    this.debuggee.breakpoints.noteJobSize(waiter.size);
     clearTimeout(this.releaseTimer);
     await this.attach(waiter)
       .catch((error: unknown) =>

@@ -5,9 +5,11 @@ import { describeBreak } from '../breaks';
 import type { Breakpoint } from './breakpoint';
 import type { Breakpoints } from './breakpoints';
 import type { Client } from './client';
+import { isSpecification } from './fortran-entry';
 import type { Frame } from './frame';
-import { type MiTuple, text, texts, tuple, tuples } from './mi/values';
+import { tuple, tuples } from './mi/values';
 import type { Stop, Thread } from './rank';
+import { LOGGED_EXPRESSION } from './stop-rule';
 
 const MAX_NOTE_BYTES = 256;
 
@@ -17,12 +19,12 @@ const MAX_NOTE_BYTES = 256;
  */
 export async function handleHit(
   thread: Thread,
-  fields: MiTuple,
+  numbers: readonly string[],
+  warning: string,
   breakpoints: Breakpoints,
   client: Client,
 ): Promise<Stop | undefined> {
   const { rank } = thread;
-  const numbers = texts(fields, 'hits');
   const hit = await breakpoints.numbered(rank.gdb, numbers);
   // An unknown breakpoint was either set in the debug console or has just been removed.
   if (hit.length === 0) return (await exists(thread, numbers)) ? { reason: 'breakpoint' } : undefined;
@@ -34,20 +36,25 @@ export async function handleHit(
       return { reason: 'exception', filter: place.filter, description: await readNote(frame) };
     }
     if (place.kind === 'entry' && breakpoint === breakpoints.entry) return { reason: 'entry' };
-    if (place.kind === 'entry' || (place.kind === 'function' && (await isProbeInternal(frame)))) continue;
-    if (!breakpoint.hit(rank.number)) continue;
+    if (place.kind === 'entry' || place.kind === 'data') continue;
+    if (place.kind === 'function' && (await isProbeInternal(frame))) continue;
+    if (!breakpoint.rule.hit(rank.number)) continue;
     if (logMessage)
       client.print(`[rank ${rank.number}] ${await interpolate(logMessage, frame)}\n`, 'console');
     else stopping.push(breakpoint);
   }
   if (stopping.length === 0) return undefined;
-  const warning = text(fields, 'warning').split('\n').slice(1).join(' ').trim();
-  if (warning) client.say(`Rank ${rank.number} stopped because a breakpoint's condition failed: ${warning}`);
+  const failure = warning.split('\n').slice(1).join(' ').trim();
+  if (failure) client.say(`Rank ${rank.number} stopped because a breakpoint's condition failed: ${failure}`);
+  const entries = await Promise.all(
+    stopping.map(async ({ request: { place } }) => place.kind !== 'line' || isSpecification(place)),
+  );
   return {
     reason: stopping.some(({ request }) => request.place.kind === 'line')
       ? 'breakpoint'
       : 'function breakpoint',
     breakpoints: stopping.map(({ id }) => id),
+    isAtEntry: entries.includes(true),
   };
 }
 
@@ -71,9 +78,11 @@ async function readNote(frame: Frame): Promise<string> {
 /** Expands the expressions in a log message such as `i is {i}`. */
 async function interpolate(message: string, frame: Frame): Promise<string> {
   const parts = message
-    .split(/\{([^{}]+)\}/)
+    .split(LOGGED_EXPRESSION)
     .map(async (part, index) =>
-      index % 2 === 0 ? part : frame.evaluate(part).catch((error: unknown) => `<${messageOf(error)}>`),
+      index % 2 === 0
+        ? part
+        : frame.evaluateWithCalls(part).catch((error: unknown) => `<${messageOf(error)}>`),
     );
   return (await Promise.all(parts)).join('');
 }

@@ -1,21 +1,18 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { isMpiSymbol, isOpenClSymbol } from '../../../core/calls';
-import { type BreakCondition, parseBreakCondition } from '../../../core/debugging';
 import { messageOf } from '../../../core/user-error';
+import { isFortranSource } from './frame';
 import type { GdbHandle } from './gdb-handle';
-import { parseHitCondition } from './hit-condition';
 import { type MiTuple, text, tuple, tuples } from './mi/values';
+import { type StopOptions, StopRule } from './stop-rule';
 
 export type BreakPlace =
   | { readonly kind: 'line'; readonly file: string; readonly line: number }
-  | { readonly kind: 'function' | 'entry'; readonly name: string }
+  | { readonly kind: 'function' | 'entry' | 'data'; readonly name: string }
   | { readonly kind: 'finding'; readonly name: string; readonly filter: string };
 
-export interface BreakRequest {
+export interface BreakRequest extends StopOptions {
   readonly place: BreakPlace;
-  readonly condition?: string;
-  readonly hitCondition?: string;
-  readonly logMessage?: string;
 }
 
 interface Installed {
@@ -26,30 +23,21 @@ interface Installed {
 
 /** One breakpoint of the session, and its copy in each gdb. */
 export class Breakpoint {
+  readonly rule: StopRule;
   private readonly copies = new Map<GdbHandle, Installed>();
-  private readonly hits = new Map<number, number>();
-  private readonly condition: BreakCondition = { ranks: null, expression: '' };
-  private readonly counts: ((hits: number) => boolean) | undefined;
-  private readonly malformed: string | undefined;
   private gdbError: string | undefined;
 
   constructor(
     readonly id: number,
     readonly request: BreakRequest,
+    jobSize: () => number,
   ) {
-    try {
-      this.condition = parseBreakCondition(request.condition);
-      this.counts = request.hitCondition?.trim() ? parseHitCondition(request.hitCondition) : undefined;
-    } catch (error) {
-      this.malformed = messageOf(error);
-    }
-  }
-
-  /** Counts a hit, and returns whether it meets the hit condition. */
-  hit(rank: number): boolean {
-    const hits = (this.hits.get(rank) ?? 0) + 1;
-    this.hits.set(rank, hits);
-    return this.counts?.(hits) ?? true;
+    const { place } = request;
+    this.rule = new StopRule(
+      request,
+      place.kind === 'line' ? isFortranSource(place.file) : undefined,
+      jobSize,
+    );
   }
 
   isNumbered(gdb: GdbHandle, number: string): boolean {
@@ -57,9 +45,9 @@ export class Breakpoint {
   }
 
   async install(gdb: GdbHandle): Promise<void> {
-    if (this.malformed !== undefined || this.copies.has(gdb)) return;
+    if (this.rule.malformed !== undefined || this.copies.has(gdb)) return;
     const { place } = this.request;
-    const { ranks, expression } = this.condition;
+    const { ranks, expression } = this.rule;
     // In a Fortran program gdb would look for the name in lower case.
     const isOfC =
       place.kind === 'function'
@@ -100,8 +88,8 @@ export class Breakpoint {
     const { place } = this.request;
     const found = [...this.copies.values()].find(({ line }) => line !== null);
     const line = place.kind === 'line' ? { line: found?.line ?? place.line } : {};
-    if (found) return { id: this.id, verified: true, ...line };
-    const problem = this.malformed ?? this.gdbError;
+    const problem = this.rule.problem ?? (found ? undefined : this.gdbError);
+    if (found && !problem) return { id: this.id, verified: true, ...line };
     const waiting =
       this.copies.size === 0
         ? 'No rank has started yet.'

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { DebugProtocol } from '@vscode/debugprotocol';
 import pLimit from 'p-limit';
 import { Breakpoint, type BreakRequest } from './breakpoint';
 import { EXCEPTION_FILTERS } from './filters';
@@ -7,6 +8,8 @@ import { type MiTuple, text } from './mi/values';
 
 /** The session's breakpoints and exception filters, kept the same in every gdb. */
 export class Breakpoints {
+  /** How many ranks the job has, or 0 while that is not known. */
+  jobSize = 0;
   /** The groups that a client replaces as a whole: one for each source file, and one for function breakpoints. */
   private readonly groups = new Map<string, readonly Breakpoint[]>();
   private readonly gdbs = new Set<GdbHandle>();
@@ -28,6 +31,18 @@ export class Breakpoints {
     return this.all.find((one) => one.request.place.kind === 'entry' && one.describe().verified);
   }
 
+  nextId(): number {
+    return ++this.lastId;
+  }
+
+  /** Of several launches, the largest counts. */
+  noteJobSize(size: number): void {
+    if (size <= this.jobSize) return;
+    const before = this.all.map((breakpoint) => [breakpoint, breakpoint.describe()] as const);
+    this.jobSize = size;
+    for (const [breakpoint, was] of before) this.tellIfChanged(breakpoint, was);
+  }
+
   breaksOn(filter: string): boolean {
     return this.filters.has(filter);
   }
@@ -40,7 +55,7 @@ export class Breakpoints {
       const wanted = requests.map((request) => {
         const same = [...old].find((breakpoint) => isDeepStrictEqual(breakpoint.request, request));
         if (same && old.delete(same)) return same;
-        const made = new Breakpoint(++this.lastId, request);
+        const made = new Breakpoint(this.nextId(), request, () => this.jobSize);
         added.push(made);
         return made;
       });
@@ -101,6 +116,10 @@ export class Breakpoints {
   private async watching(breakpoint: Breakpoint, change: () => Promise<void> | void): Promise<void> {
     const before = breakpoint.describe();
     await change();
+    this.tellIfChanged(breakpoint, before);
+  }
+
+  private tellIfChanged(breakpoint: Breakpoint, before: DebugProtocol.Breakpoint): void {
     const isClients = ['line', 'function'].includes(breakpoint.request.place.kind);
     if (isClients && !isDeepStrictEqual(before, breakpoint.describe())) this.changed(breakpoint);
   }

@@ -55,7 +55,8 @@ async function runGdbCommand(debuggee: Debuggee, command: string, frameId: numbe
       'Put the others in a file, and use -exec source FILE.',
     );
   }
-  return (await (await debuggee.frameOrFirst(frameId)).console(command)).trimEnd();
+  const frame = await debuggee.frameOrFirst(frameId);
+  return (await frame.commandWithCalls('-interpreter-exec', 'console', command)).printed.trimEnd();
 }
 
 function setFocus(debuggee: Debuggee, choice: string): string {

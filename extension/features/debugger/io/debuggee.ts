@@ -1,7 +1,15 @@
-import { type DebugStatus, type Focus, type RankStatus, STATUS_EVENT } from '../../../core/debugging';
+import {
+  type DebugStatus,
+  type Focus,
+  type RankStatus,
+  requireRanks,
+  STATUS_EVENT,
+} from '../../../core/debugging';
 import { UserError } from '../../../core/user-error';
 import { Breakpoints } from './breakpoints';
 import type { Client } from './client';
+import type { DataBreakpoint, DataRequest } from './data-breakpoints/data-breakpoint';
+import { DataBreakpoints } from './data-breakpoints/data-breakpoints';
 import type { Frame } from './frame';
 import { Handles } from './handles';
 import { Notifier } from './notifier';
@@ -17,6 +25,7 @@ export class Debuggee {
   /** The job's recording; empty until there is one. */
   directory = '';
   readonly breakpoints: Breakpoints;
+  readonly dataBreakpoints: DataBreakpoints;
   readonly notifier: Notifier;
   readonly frames = new Handles<Frame>();
   readonly containers = new Handles<Container>();
@@ -25,7 +34,7 @@ export class Debuggee {
   /** Resolves when breakpoints can be checked against the program, or when that takes too long. */
   loaded: Promise<unknown> = Promise.resolve();
   private focus: Focus = { kind: 'all' };
-  private readonly controls = new Map<number, RunControl>();
+  private readonly byRank = new Map<number, RunControl>();
   private waits: ReadonlyMap<number, RankStatus['waiting']> = new Map();
   private statusDue: NodeJS.Timeout | undefined;
 
@@ -36,6 +45,7 @@ export class Debuggee {
         breakpoint: client.withClientLine(breakpoint.describe()),
       }),
     );
+    this.dataBreakpoints = new DataBreakpoints(this.breakpoints, client);
     this.notifier = new Notifier(client, {
       stateChanged: (rank) => {
         this.frames.forget(rank);
@@ -51,6 +61,11 @@ export class Debuggee {
     return this.everyRank.filter(({ state }) => state !== 'exited');
   }
 
+  /** Those of `ranks`. */
+  get controls(): RunControl[] {
+    return this.ranks.flatMap(({ number }) => this.controlOf(number) ?? []);
+  }
+
   get stoppedRanks(): Rank[] {
     return this.everyRank.filter(({ state }) => state === 'stopped');
   }
@@ -60,32 +75,28 @@ export class Debuggee {
       directory: this.directory,
       focus: this.focus,
       showThreads: this.notifier.showThreads,
-      ranks: this.everyRank.map(({ number, state, stoppedAt }) => ({
-        rank: number,
-        threadId: number + 1,
-        state: state === 'held' ? 'running' : state,
-        location: stoppedAt?.location ?? null,
-        waiting: (state === 'running' && this.waits.get(number)) || null,
-      })),
+      size: this.breakpoints.jobSize,
+      ranks: this.everyRank.map((rank) => this.statusOf(rank)),
     };
   }
 
   /** Adds a rank, replacing any earlier process with the same rank number. */
   add(rank: Rank): RunControl {
     const control = new RunControl(rank, this);
-    this.controls.set(rank.number, control);
+    this.byRank.set(rank.number, control);
+    this.breakpoints.noteJobSize(rank.number + 1);
     this.notifier.joined(rank);
     return control;
   }
 
   /** Undefined if the rank has exited or not started. */
   controlOf(rank: number): RunControl | undefined {
-    const control = this.controls.get(rank);
+    const control = this.byRank.get(rank);
     return control?.rank.state === 'exited' ? undefined : control;
   }
 
   stoppedRank(number: number): Rank {
-    const rank = this.controls.get(number)?.rank;
+    const rank = this.byRank.get(number)?.rank;
     if (rank?.state === 'stopped') return rank;
     throw new UserError(`Rank ${number} is not stopped.`, 'Pause it first.');
   }
@@ -118,8 +129,15 @@ export class Debuggee {
   }
 
   setFocus(focus: Focus): void {
+    if (focus.kind === 'set') requireRanks(focus.ranks, this.breakpoints.jobSize);
     this.focus = focus;
     this.statusChanged();
+  }
+
+  async setDataBreakpoints(requests: readonly DataRequest[]): Promise<readonly DataBreakpoint[]> {
+    const set = await this.dataBreakpoints.replace(requests);
+    await Promise.all(this.controls.map((control) => control.updateWatchpoints()));
+    return set;
   }
 
   setWaits(waits: ReadonlyMap<number, RankStatus['waiting']>): void {
@@ -131,17 +149,26 @@ export class Debuggee {
   resume(how: StepKind | 'continue', thread: Thread, alone = false): boolean {
     // A second request for a step under way must not move the ranks that have finished it.
     if (how !== 'continue' && thread.rank.state !== 'stopped') return false;
-    const chosen = this.focusAround(thread.rank, alone);
+    const chosen = this.controlsAround(thread.rank, alone);
     this.notifier.prefer(thread.rank);
-    for (const control of chosen.filter(({ rank }) => rank.state === 'stopped')) {
-      void control.resume(how, control.rank === thread.rank ? thread : undefined);
+    for (const control of chosen) {
+      if (control.rank.state === 'stopped')
+        void control.resume(how, control.rank === thread.rank ? thread : undefined);
+      else if (how === 'continue') control.cancelStep();
     }
     return chosen.length === this.ranks.length;
   }
 
-  pause(rank: Rank): void {
+  pause(rank: Rank, alone = false): void {
     this.notifier.prefer(rank);
-    for (const control of this.focusAround(rank, false)) void control.pause({ reason: 'pause' });
+    for (const control of this.controlsAround(rank, alone)) void control.pause({ reason: 'pause' });
+  }
+
+  /** The ranks that a command on this rank acts on; null for all. */
+  focusAround(rank: number): readonly number[] | null {
+    const { focus } = this;
+    if (focus.kind === 'all') return null;
+    return focus.kind === 'set' && focus.ranks.includes(rank) ? focus.ranks : [rank];
   }
 
   statusChanged(): void {
@@ -152,18 +179,27 @@ export class Debuggee {
   }
 
   private get everyRank(): Rank[] {
-    return [...this.controls.values()].map(({ rank }) => rank).sort((a, b) => a.number - b.number);
+    return [...this.byRank.values()].map(({ rank }) => rank).sort((a, b) => a.number - b.number);
   }
 
-  /**
-   * The ranks that a command on this rank acts on. It comes first, so that the rank the user is watching
-   * moves first.
-   */
-  private focusAround({ number }: Rank, alone: boolean): RunControl[] {
-    const { focus } = this;
-    const members =
-      focus.kind === 'all' ? this.ranks.map((rank) => rank.number) : focus.kind === 'set' ? focus.ranks : [];
-    const others = !alone && members.includes(number) ? members : [];
+  private statusOf(rank: Rank): RankStatus {
+    const { number, state, stoppedAt } = rank;
+    const { description, filter, signal } = stoppedAt?.thread.stop ?? {};
+    const others = this.notifier.shownThreads(rank).filter(({ isMain }) => !isMain);
+    return {
+      rank: number,
+      threadId: number + 1,
+      otherThreadIds: others.map((thread) => this.notifier.idOf(thread)),
+      state: state === 'held' ? 'running' : state,
+      location: stoppedAt?.location ?? null,
+      cause: description ? { description, isFault: filter !== undefined, signal } : null,
+      waiting: (state === 'running' && this.waits.get(number)) || null,
+    };
+  }
+
+  /** The rank itself comes first, so that the rank the user is watching moves first. */
+  private controlsAround({ number }: Rank, alone: boolean): RunControl[] {
+    const others = alone ? [] : (this.focusAround(number) ?? this.ranks.map((rank) => rank.number));
     return [...new Set([number, ...others])].flatMap((rank) => this.controlOf(rank) ?? []);
   }
 }

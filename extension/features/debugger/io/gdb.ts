@@ -6,6 +6,7 @@ import type { GdbProcess, Machine } from './machine';
 import { GdbError, MiClient } from './mi/client';
 import { quote } from './mi/syntax';
 import { type MiTuple, text, tuple } from './mi/values';
+import { Python } from './python/python';
 import { WAKE_SIGNAL, Rank } from './rank';
 import type { DebugSettings } from './settings';
 import type { RankProcess } from './start-barrier';
@@ -25,6 +26,8 @@ const SET_UP = [
   'set print frame-arguments none',
   'set print object on',
   'set unwindonsignal on',
+  // Looking at a value must not change a rank. `Frame` allows calls where the user asks for one.
+  'set may-call-functions off',
   'set auto-solib-add off',
   // Quicker, and a rank stays at its breakpoint if gdb dies.
   'set breakpoint always-inserted on',
@@ -45,6 +48,7 @@ export interface GdbListener {
 /** One gdb, with an inferior for each of its ranks. */
 export class Gdb implements GdbHandle {
   readonly mi: MiClient;
+  readonly python: Python;
   readonly conditions: Conditions;
   /** By gdb's name for the inferior. */
   private readonly inferiors = new Map<string, Rank>();
@@ -84,7 +88,8 @@ export class Gdb implements GdbHandle {
       event: (name, fields) => this.route(name, fields),
       log: (line) => this.noteWarning(line),
     });
-    this.conditions = new Conditions(this.mi);
+    this.python = new Python(this.mi);
+    this.conditions = new Conditions(this.python);
     void process.ended.then((how) => {
       if (!this.expectedToEnd) listener.died(this, how);
       for (const rank of this.inferiors.values()) rank.forget();
@@ -125,7 +130,7 @@ export class Gdb implements GdbHandle {
 
   private async setUp({ sourceFileMap, setupCommands }: DebugSettings): Promise<void> {
     const run = (command: string): Promise<MiTuple> => this.mi.send('-interpreter-exec console', command);
-    await Promise.all([...SET_UP.map(run), this.mi.send('-enable-pretty-printing'), this.conditions.setUp()]);
+    await Promise.all([...SET_UP.map(run), this.mi.send('-enable-pretty-printing'), this.python.load()]);
     const paths = Object.entries(sourceFileMap).map(
       (pair) => `set substitute-path ${pair.map(quote).join(' ')}`,
     );

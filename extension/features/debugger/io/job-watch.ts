@@ -17,6 +17,7 @@ export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void)
   void (async () => {
     while (await delay(POLL_MILLISECONDS, true, { signal: stop.signal }).catch(() => false)) {
       if (debuggee.ranks.some(({ state }) => state === 'held')) continue;
+      pollWatchpoints(debuggee);
       const stopped = debuggee.stoppedRanks.map(({ stoppedAt }) => stoppedAt);
       // Debugging does not depend on the recording, whose faults the other views report.
       const recording = await host.readRecording(debuggee.directory).catch(() => undefined);
@@ -31,8 +32,15 @@ export function watchJob(debuggee: Debuggee, host: DebugHost, onEnd: () => void)
 
 /** For a job that records nothing, and has ended when its last rank has. */
 export function watchRanks(debuggee: Debuggee, onEnd: () => void): () => void {
-  const timer = setInterval(() => debuggee.ranks.length === 0 && onEnd(), POLL_MILLISECONDS);
+  const timer = setInterval(
+    () => (debuggee.ranks.length === 0 ? onEnd() : pollWatchpoints(debuggee)),
+    POLL_MILLISECONDS,
+  );
   return () => clearInterval(timer);
+}
+
+function pollWatchpoints({ controls }: Debuggee): void {
+  for (const control of controls) void control.pollWatchpoints();
 }
 
 class JobWatch {

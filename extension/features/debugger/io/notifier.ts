@@ -139,7 +139,7 @@ export class Notifier {
     this.client.emit('stopped', {
       reason,
       // The Call Stack view puts it beside the rank's name, which a sentence would cover.
-      description: signal ?? filter ?? description,
+      description: signal ?? filter ?? (reason === 'data breakpoint' ? undefined : description),
       text: description,
       hitBreakpointIds: breakpoints,
       threadId: this.idOf(thread),

@@ -141,6 +141,8 @@ export interface Stop {
   /** The exception filter that caused the stop. The stack is then shown from the user's frame. */
   readonly filter?: string;
   readonly signal?: string;
+  /** The breakpoint is on a function or its declarations, and stands for the start of its body. */
+  readonly isAtEntry?: boolean;
 }
 
 export class Thread {

@@ -4,6 +4,7 @@ import { messageOf } from '../../../core/user-error';
 import { handleHit } from './breakpoint-hit';
 import type { Breakpoints } from './breakpoints';
 import type { Client } from './client';
+import { RankWatchpoints, type WantedData } from './data-breakpoints/rank-watchpoints';
 import { FATAL_SIGNAL } from './filters';
 import { FATAL_SIGNALS } from './gdb';
 import { type MiTuple, text, texts } from './mi/values';
@@ -29,6 +30,7 @@ const END_OF_STEP = ['end-stepping-range', 'function-finished', ''];
 
 export interface RunContext {
   readonly breakpoints: Breakpoints;
+  readonly dataBreakpoints: WantedData;
   readonly notifier: Notifier;
   readonly client: Client;
 }
@@ -36,6 +38,7 @@ export interface RunContext {
 /** Stops and runs one rank. gdb does so thread by thread; here all threads of a rank stop and run together. */
 export class RunControl implements RankListener {
   private readonly mutex = pLimit(1);
+  private readonly watchpoints: RankWatchpoints;
   private step: Step | undefined;
   private halting = false;
   /** The signal of the last stop. Handlers raise a fatal signal again, which should not stop the rank twice. */
@@ -46,6 +49,7 @@ export class RunControl implements RankListener {
     private readonly context: RunContext,
   ) {
     rank.listener = this;
+    this.watchpoints = new RankWatchpoints(rank, context.dataBreakpoints, context.client, () => this.halt());
   }
 
   get isStepping(): boolean {
@@ -56,6 +60,7 @@ export class RunControl implements RankListener {
   start(): Promise<void> {
     return this.serialize(async () => {
       if (this.rank.state !== 'held') return;
+      await this.watchpoints.update();
       this.rank.state = 'running';
       await this.runOthers();
     });
@@ -66,19 +71,50 @@ export class RunControl implements RankListener {
     return this.serialize(async () => {
       // The client must have its reply before the events that follow from it.
       await nextTurn();
-      if (this.rank.state !== 'stopped') return;
-      this.step = how === 'continue' ? undefined : new Step(thread, how);
-      const command = await this.step?.begin();
-      this.context.notifier.continued(this.rank);
-      await Promise.all([this.runOthers(command ? thread : undefined), command && this.run(thread, command)]);
+      if (this.rank.state === 'stopped') await this.go(how, thread);
     });
+  }
+
+  /** Makes a running rank go on past the end of its step, which may be waiting in a call. */
+  cancelStep(): void {
+    const { rank, step } = this;
+    if (step?.stop.reason === 'step') {
+      step.cancel();
+      // A loop within one line would otherwise go on an instruction at a time.
+      void rank.gdb.mi.attempt(`-exec-interrupt --thread ${step.thread.id}`);
+    }
+    // The step may have just ended, which the client has not been told yet.
+    void this.serialize(async () => {
+      if (rank.stoppedAt?.thread.stop?.reason === 'step') await this.go('continue', rank.currentThread);
+    });
+  }
+
+  /** Runs `task` while the rank's threads stand still. A running rank then goes on, and the client is not told. */
+  whileHalted<Result>(task: () => Promise<Result>): Promise<Result> {
+    // Each thread's stop is handled after this, and lets it go on.
+    return this.mutex(() => this.halt().then(task));
+  }
+
+  async updateWatchpoints(): Promise<void> {
+    if (this.watchpoints.isOutOfDate)
+      await this.whileHalted(() => this.watchpoints.update()).catch(() => undefined);
+  }
+
+  /** Looks for what the kernel or another process has written under a running rank's data breakpoints. */
+  async pollWatchpoints(): Promise<void> {
+    const hasChanged = this.rank.state === 'running' && (await this.watchpoints.hasChanged());
+    if (hasChanged) await this.whileHalted(() => Promise.resolve());
   }
 
   /** Does nothing if the rank is stopped. */
   pause(stop: Stop): Promise<void> {
     return this.serialize(async () => {
       await nextTurn();
-      if (this.rank.state === 'running') await this.report(this.step?.thread ?? this.rank.mainThread, stop);
+      if (this.rank.state !== 'running') return;
+      const thread = this.step?.thread ?? this.rank.mainThread;
+      await this.halt();
+      const hit = await this.watchpoints.check(thread);
+      await this.report(thread, stop.filter ? stop : (hit ?? stop));
     });
   }
 
@@ -92,14 +128,14 @@ export class RunControl implements RankListener {
       if (thread.running || !this.rank.threads.has(thread.id)) return;
       const step = this.step?.thread === thread ? this.step : undefined;
       const arrived = step !== undefined && END_OF_STEP.includes(text(fields, 'reason'));
-      const stop = await this.stopFor(thread, fields, arrived).catch((error: unknown): Stop => {
+      const stop = await this.stopOrHitFor(thread, fields, arrived).catch((error: unknown): Stop => {
         return { reason: 'pause', description: messageOf(error) };
       });
-      if (stop) return this.report(thread, stop);
+      if (stop) return stop.isAtEntry ? this.reportInBody(thread, stop) : this.report(thread, stop);
       if (this.rank.state !== 'running') return;
       if (!step) return this.run(thread, `-exec-continue --thread ${thread.id}`);
       const command = await (arrived ? step.arrived() : step.interrupted());
-      return command ? this.run(thread, command) : this.report(thread, { reason: 'step' });
+      return command ? this.run(thread, command) : this.report(thread, step.stop);
     });
   }
 
@@ -111,7 +147,27 @@ export class RunControl implements RankListener {
   }
 
   ended(how: RankEnd): void {
+    void this.watchpoints.removeAll();
     this.context.notifier.exited(this.rank, how);
+  }
+
+  private async go(how: StepKind | 'continue', thread: Thread): Promise<void> {
+    this.step = how === 'continue' ? undefined : new Step(thread, how);
+    const command = await this.step?.begin();
+    this.context.notifier.continued(this.rank);
+    await this.watchpoints.reread();
+    await Promise.all([this.runOthers(command ? thread : undefined), command && this.run(thread, command)]);
+  }
+
+  private async stopOrHitFor(thread: Thread, fields: MiTuple, arrived: boolean): Promise<Stop | undefined> {
+    const stop = await this.stopFor(thread, fields, arrived);
+    // All threads are halted together, and the main one stands for them.
+    const isBystander = !thread.isMain && text(fields, 'signal-name') === INTERRUPTED;
+    const hit =
+      this.rank.state === 'running' && !isBystander
+        ? await this.watchpoints.check(thread, texts(fields, 'hits'))
+        : undefined;
+    return stop?.filter ? stop : (hit ?? stop);
   }
 
   private async stopFor(thread: Thread, fields: MiTuple, arrived: boolean): Promise<Stop | undefined> {
@@ -121,15 +177,26 @@ export class RunControl implements RankListener {
       await this.rank.libraries.readNew(breakpoints.hasFunctions);
       return undefined;
     }
-    if (reason.includes('watchpoint')) return { reason: 'data breakpoint' };
-    if (texts(fields, 'hits').length > 0) return handleHit(thread, fields, breakpoints, client);
+    if (reason === 'watchpoint-scope') return { reason: 'data breakpoint' };
+    const hits = texts(fields, 'hits').filter((number) => !this.watchpoints.has(number));
+    if (hits.length > 0) return handleHit(thread, hits, text(fields, 'warning'), breakpoints, client);
+    if (reason.includes('watchpoint')) return undefined;
     if (arrived || signal === INTERRUPTED || signal === WAKE_SIGNAL) return undefined;
     if (!signal || signal === 'SIGSTOP')
       return { reason: 'pause', description: signal || reason || undefined };
     const isFatal = FATAL_SIGNALS.includes(signal);
     if (isFatal && (signal === this.lastSignal || !breakpoints.breaksOn(FATAL_SIGNAL))) return undefined;
-    const description = `Rank ${this.rank.number} received ${signal} (${text(fields, 'signal-meaning')}).`;
+    const what = `${signal} (${text(fields, 'signal-meaning')})${await faultAddress(thread, signal)}`;
+    const description = `Rank ${this.rank.number} received ${what}.`;
     return { reason: 'exception', filter: FATAL_SIGNAL, description, signal };
+  }
+
+  private async reportInBody(thread: Thread, stop: Stop): Promise<void> {
+    const step = new Step(thread, 'next');
+    const command = this.rank.state === 'running' ? await step.beginAtEntry(stop) : undefined;
+    if (!command) return this.report(thread, stop);
+    this.step = step;
+    return this.run(thread, command);
   }
 
   private async report(thread: Thread, stop: Stop): Promise<void> {
@@ -139,6 +206,8 @@ export class RunControl implements RankListener {
     this.lastSignal = stop.signal ?? '';
     const frame = await thread.userFrame().catch(() => undefined);
     this.context.notifier.stopped(thread, stop, frame?.location ?? null);
+    await this.watchpoints.endOutOfScope();
+    await this.watchpoints.update();
   }
 
   private async halt(): Promise<void> {
@@ -172,4 +241,15 @@ export class RunControl implements RankListener {
       if (isAlive) this.context.client.say(`Rank ${this.rank.number}: ${messageOf(error)}`);
     });
   }
+}
+
+/** ` at address 0x8`, for a signal that an access to memory has raised. */
+async function faultAddress(thread: Thread, signal: string): Promise<string> {
+  if (signal !== 'SIGSEGV' && signal !== 'SIGBUS') return '';
+  const expression =
+    '$_siginfo.si_code > 0 && $_siginfo.si_code < 128 ? (long)$_siginfo._sifields._sigfault.si_addr : -1';
+  const frame = await thread.topFrame();
+  const reply = await frame.command('-data-evaluate-expression --language c', expression).catch(() => ({}));
+  const address = BigInt(text(reply, 'value') || -1);
+  return address < 0n ? '' : ` at address 0x${address.toString(16)}`;
 }

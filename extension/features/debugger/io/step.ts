@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SourceLocation } from '../../../core/source';
+import { isBeforeBody } from './fortran-entry';
 import type { Frame } from './frame';
-import type { Thread } from './rank';
+import type { Stop, Thread } from './rank';
 
 export type StepKind = 'next' | 'step' | 'finish';
 
@@ -10,9 +11,14 @@ export type StepKind = 'next' | 'step' | 'finish';
  * log point on the way. Each method gives the next command, or nothing when the step is complete.
  */
 export class Step {
+  /** What to report when the step is complete. */
+  stop: Stop = { reason: 'step' };
   private line: SourceLocation | null = null;
   private depth = 0;
   private returning = false;
+  private cancelled = false;
+  /** The Fortran procedure whose first statement the step is on its way to. */
+  private entering: string | undefined;
 
   constructor(
     readonly thread: Thread,
@@ -31,11 +37,27 @@ export class Step {
     return isOutermost ? this.runOn() : this.returnTo(origin.level + 1);
   }
 
+  /** Instead of `begin`, for a breakpoint at the entry of a Fortran procedure. */
+  async beginAtEntry(stop: Stop): Promise<string | undefined> {
+    const frame = await this.thread.topFrame();
+    this.stop = stop;
+    return this.toBody(frame, frame.name);
+  }
+
+  /** Lets the thread run on, wherever the last command ends. */
+  cancel(): void {
+    this.cancelled = true;
+  }
+
   /** Called when the last command has completed. */
   async arrived(): Promise<string | undefined> {
+    if (this.cancelled) return this.runOn();
     const frame = await this.thread.topFrame();
     if (frame.inLibrary) return this.leaveLibrary();
-    return this.returning ? this.finishLine(frame) : undefined;
+    if (this.entering !== undefined) return this.toBody(frame, this.entering);
+    if (this.returning) return this.finishLine(frame);
+    const hasEntered = this.kind === 'step' && frame.isFortran && (await this.thread.depth()) > this.depth;
+    return hasEntered ? this.toBody(frame, frame.name) : undefined;
   }
 
   /**
@@ -43,11 +65,19 @@ export class Step {
    * point.
    */
   async interrupted(): Promise<string | undefined> {
+    if (this.cancelled || this.entering !== undefined) return this.arrived();
     const frame = await this.thread.topFrame();
     const excess = (await this.thread.depth()) - this.depth + (this.kind === 'finish' ? 1 : 0);
     if (excess > 0 && this.kind === 'step') return frame.inLibrary ? this.leaveLibrary() : undefined;
     if (excess > 0) return this.returnTo(excess);
     return excess === 0 ? this.finishLine(frame) : undefined;
+  }
+
+  private async toBody({ name, location }: Frame, procedure: string): Promise<string | undefined> {
+    this.entering = procedure;
+    return name === procedure && (await isBeforeBody(location))
+      ? `-exec-next --thread ${this.thread.id}`
+      : undefined;
   }
 
   private async leaveLibrary(): Promise<string> {

@@ -20,7 +20,7 @@ export function registerWaits(shell: Shell): void {
     title: 'Waits',
     handlers: (job) => {
       const { recording } = job;
-      const sampler = new StackSampler(recording);
+      const sampler = new StackSampler(recording, () => job.debugging);
       return {
         graph: () =>
           buildWaitGraph(
@@ -28,6 +28,7 @@ export function registerWaits(shell: Shell): void {
             standingDeadlocks(recording),
             Date.now(),
             standingStalls(recording),
+            (process) => job.debuggedAs(process),
           ),
         queues: (rank) => readQueues(recording, rank),
         stacks: ({ libraries }) => sampler.merged(libraries),

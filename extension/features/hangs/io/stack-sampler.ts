@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { DebuggedStacks, RankStatus } from '../../../core/debugging';
 import { hasEnded } from '../../../core/job';
 import { titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
@@ -16,6 +17,11 @@ const MIN_PAUSE_MS = 2000;
  */
 const BACK_OFF = 5;
 
+interface Debugging {
+  readonly ranks: readonly RankStatus[];
+  readonly readStacks: () => Promise<readonly DebuggedStacks[]>;
+}
+
 /**
  * Reads the stacks of all live ranks, seldom enough not to slow the job. Of a job that has ended it gives the stored
  * stacks or, if there are none, the last that it read.
@@ -24,9 +30,14 @@ export class StackSampler {
   private last: JobStacks = { stacks: [], problems: [], samples: [] };
   private lastIsLive = false;
   private due = 0;
+  private lastDebugged: readonly RankStatus[] | undefined;
   private readonly mutex = pLimit(1);
 
-  constructor(private readonly recording: Recording) {}
+  /** `debugging` gives the job's debug session, while it has one. */
+  constructor(
+    private readonly recording: Recording,
+    private readonly debugging: () => Debugging | null = () => null,
+  ) {}
 
   async merged(libraries: boolean): Promise<MergedStacks> {
     // One at a time, since a thread can have only one tracer.
@@ -56,6 +67,7 @@ export class StackSampler {
   private explain(): Pick<MergedStacks, 'caption' | 'summary'> {
     const { snapshot } = this.recording;
     const { samples } = this.last;
+    if (this.debugging()) return { caption: null, summary: [] };
     if (snapshot.description.attached) {
       const caption = `${describeSampling(samples)}. The job was left running; the tree shows the last sample.`;
       return { caption, summary: describeMovements(findMovements(samples)) };
@@ -69,9 +81,14 @@ export class StackSampler {
 
   private async readIfDue(): Promise<void> {
     const began = performance.now();
-    const isLive = !this.recording.snapshot.processes.every(hasEnded);
-    if (isLive && began < this.due) return;
-    const found = await currentStacks(this.recording);
+    const debugging = this.debugging();
+    const isLive = debugging !== null || !this.recording.snapshot.processes.every(hasEnded);
+    // A step shows at once, since stopped ranks are not slowed by being read.
+    const hasMoved =
+      debugging?.ranks !== this.lastDebugged && debugging?.ranks.every(({ state }) => state !== 'running');
+    if (isLive && began < this.due && !hasMoved) return;
+    this.lastDebugged = debugging?.ranks;
+    const found = await currentStacks(this.recording, await debugging?.readStacks().catch(() => []));
     if (isLive || !this.lastIsLive || found.stacks.some(({ threads }) => threads.length > 0)) {
       this.last = found;
       this.lastIsLive = isLive;

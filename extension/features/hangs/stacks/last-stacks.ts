@@ -1,5 +1,6 @@
 import type { CallSite } from '../../../core/call-site';
 import { groupBy, memoized } from '../../../core/collections';
+import type { DebuggedStacks } from '../../../core/debugging';
 import { hasEnded, type Process } from '../../../core/job';
 import { type NamedProcess, titleOfProcesses } from '../../../core/launches';
 import type { Recording } from '../../../core/recording';
@@ -62,21 +63,46 @@ export async function lastStacks(recording: Recording): Promise<JobStacks> {
   return { stacks, problems, samples };
 }
 
-/** As `lastStacks`, but those of living processes are read now. */
-export async function currentStacks(recording: Recording): Promise<JobStacks> {
+/** As `lastStacks`, but those of living processes are read now, or taken from the debugger that holds them. */
+export async function currentStacks(
+  recording: Recording,
+  debugged: readonly DebuggedStacks[] = [],
+): Promise<JobStacks> {
   const living = recording.snapshot.processes.filter((process) => !hasEnded(process));
   const last = await lastStacks(recording);
-  if (living.length === 0) return last;
-  const keys = new Set(living.map(keyOf));
-  const read = (await recording.stacks(living)).map((one, index) => {
-    const process = living[index];
+  const held = fromDebugger(debugged, [...living, ...last.stacks.map(({ process }) => process)]);
+  if (living.length + held.length === 0) return last;
+  const heldKeys = new Set(held.map(({ process }) => keyOf(process)));
+  const keys = new Set([...living.map(keyOf), ...heldKeys]);
+  const free = living.filter((process) => !heldKeys.has(keyOf(process)));
+  const read = (await recording.stacks(free)).map((one, index) => {
+    const process = free[index];
     const threads = one.failure && process?.state === 'in-call' ? threadsInCalls(process) : [];
     return threads.length > 0
       ? { ...one, threads, failure: `Only the recorded call path is shown. ${one.failure}` }
       : one;
   });
-  const stacks = inOrder([...last.stacks.filter(({ process }) => !keys.has(keyOf(process))), ...read]);
+  const stacks = inOrder([
+    ...last.stacks.filter(({ process }) => !keys.has(keyOf(process))),
+    ...read,
+    ...held,
+  ]);
   return { ...last, stacks, problems: describeFailures(stacks) };
+}
+
+/** A rank that has not called MPI yet is not among the `known`. */
+function fromDebugger(debugged: readonly DebuggedStacks[], known: readonly NamedProcess[]): ProcessStacks[] {
+  const byKey = new Map(known.toReversed().map((process) => [`${process.host} ${process.pid}`, process]));
+  return debugged.map(({ host, pid, rank, threads }) => ({
+    process: byKey.get(`${host} ${pid}`) ?? { host, pid, rank, world: 0, mpi: null },
+    threads: threads.map(({ isMain, frames, cut }) => ({
+      id: isMain ? pid : 0,
+      name: '',
+      state: '',
+      frames,
+      cut,
+    })),
+  }));
 }
 
 /** The probe has recorded how a thread came to its call, which needs neither ptrace nor a living process. */

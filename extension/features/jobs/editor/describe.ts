@@ -15,7 +15,7 @@ import { describeFailure, killOf, nameKill } from '../../../core/job-end';
 import { describeOutages } from '../../../core/node-gaps';
 import { formatRanks } from '../../../core/rank-set';
 import { describeCutPaths } from '../../../core/sites';
-import { baseName, countOf } from '../../../core/wording';
+import { countOf, formatLocation } from '../../../core/wording';
 import { formatCommand } from '../../../launch/shell-line';
 import { ACTIVITIES, type Activity } from '../protocol';
 
@@ -27,7 +27,7 @@ export function showCommand({ command, cwd }: Pick<JobDescription, 'command' | '
 }
 
 export function activityOf({ state, exitCode, interrupted }: Process, debugged?: RankStatus): Activity {
-  if (debugged?.state === 'stopped') return 'stopped';
+  if (debugged?.state === 'stopped') return debugged.cause?.isFault ? 'faulted' : 'stopped';
   if (interrupted) return 'interrupted';
   return state === 'exited' && exitCode ? 'failed' : state;
 }
@@ -36,7 +36,8 @@ export function activityOf({ state, exitCode, interrupted }: Process, debugged?:
 export function statusOf(process: Process, debugged?: RankStatus): string {
   const activity = activityOf(process, debugged);
   const [current] = process.currentCalls;
-  if (debugged?.location) return `at ${baseName(debugged.location.file)}:${debugged.location.line}`;
+  if (debugged?.location)
+    return `${debugged.cause?.signal ?? ''} at ${formatLocation(debugged.location)}`.trim();
   if (debugged?.waiting) return `waits for ${formatRanks(debugged.waiting.ranks)}`;
   if (activity === 'failed') return `exit code ${process.exitCode ?? 0}`;
   if (activity === 'unknown') return process.silent ? 'node is silent' : 'not recording';

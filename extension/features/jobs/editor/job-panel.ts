@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeWaits } from '../../../core/debug-wording';
+import { causesOfStops, describeStopped, describeWaits } from '../../../core/debug-wording';
 import type { RankStatus } from '../../../core/debugging';
 import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../../core/job';
 import { describeLaunches, titleOfProcess } from '../../../core/launches';
@@ -69,6 +69,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const launches = [...describeLaunches(processes).values()];
+  const stops = causesOfStops(job.debugging?.ranks ?? []);
   const details = [
     processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
     launches.length > 0 ? countOf(launches.length, 'launch', 'launches') : undefined,
@@ -78,12 +79,13 @@ function overviewOf(job: Job, canStop: boolean): Overview {
   ];
   return {
     command: showCommand(description),
-    outcome: summaryOf(snapshot),
+    outcome: describeStopped(job.debugging?.ranks) ?? summaryOf(snapshot),
     details: details.filter((detail) => detail !== undefined),
     canStop,
     debuggerAction: job.debuggerAction,
     focus: job.debugging?.focus ?? null,
     debuggerWaits: describeWaits(job.debugging?.ranks ?? []).slice(0, MAX_WAITS),
+    debuggerStops: stops.slice(0, MAX_WAITS),
     processCount: processes.length,
     launches: launches.slice(0, MAX_LAUNCHES),
     launchesLeftOut: Math.max(0, launches.length - MAX_LAUNCHES),
@@ -92,7 +94,7 @@ function overviewOf(job: Job, canStop: boolean): Overview {
       .filter(({ count }) => count > 0),
     findings: findings.slice(0, MAX_FINDINGS),
     findingsLeftOut: Math.max(0, findings.length - MAX_FINDINGS),
-    verdict: verdictOf(snapshot, job.analysis, job.settled),
+    verdict: stops.some(({ isFault }) => isFault) ? null : verdictOf(snapshot, job.analysis, job.settled),
     gaps: snapshot.gaps,
     limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems],
     failure: job.failure,

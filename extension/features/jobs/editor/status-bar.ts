@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { describeStopped } from '../../../core/debug-wording';
 import { countOf } from '../../../core/wording';
 import { type Shell, withoutIcons } from '../../../shell/shell';
 import { countFindings, summaryOf } from './describe';
@@ -17,13 +18,14 @@ export function registerStatusBar(shell: Shell): void {
     }
     const { snapshot } = job.recording;
     const { errors, warnings } = countFindings(job.analysis);
+    const stopped = describeStopped(job.debugging?.ranks);
     const parts = [
-      `${withoutIcons(job.name)}: ${job.failure ? 'unreadable' : summaryOf(snapshot)}`,
-      snapshot.processes.length > 0 && countOf(snapshot.processes.length, 'rank'),
+      `${withoutIcons(job.name)}: ${job.failure ? 'unreadable' : (stopped ?? summaryOf(snapshot))}`,
+      snapshot.processes.length > 0 && !stopped && countOf(snapshot.processes.length, 'rank'),
       errors > 0 && countOf(errors, 'error'),
       warnings > 0 && countOf(warnings, 'warning'),
     ];
-    const text = `$(${job.isRunning ? 'play-circle' : 'server-process'}) ${parts.filter(Boolean).join(', ')}`;
+    const text = `$(${stopped ? 'debug-pause' : job.isRunning ? 'play-circle' : 'server-process'}) ${parts.filter(Boolean).join(', ')}`;
     if (text === item.text) return;
     item.text = text;
     const alarm = errors > 0 ? 'error' : warnings > 0 ? 'warning' : undefined;

@@ -13,6 +13,7 @@ const COLORS: Record<Activity, string> = {
   running: 'charts.green',
   'in-call': 'charts.blue',
   stopped: 'editorWarning.foreground',
+  faulted: 'errorForeground',
   exited: 'descriptionForeground',
   failed: 'errorForeground',
   killed: 'errorForeground',

@@ -50,7 +50,7 @@ const CALL_MACRO = /^\w+call\w*\s*\(\s*(\w+)\s*\(/i;
 const BINDING = /^(procedure|generic|final|private|endtype)/;
 
 /** Without blanks, which fixed form ignores, a construct's name, and what stands in parentheses. */
-function shapeOf(text: string): string {
+export function shapeOf(text: string): string {
   let depth = 0;
   return text
     .replace(/[()]|[^()]+/g, (part) => {

@@ -1,23 +1,13 @@
 /**
- * Python for gdb, which alone knows a type's offsets and a Fortran array's present bounds. It reads `request`
- * and prints one line of JSON. Types are written as `TypeEntry`s, so that they become layouts as recorded ones do.
+ * Python for gdb, which alone knows a type's offsets and a Fortran array's present bounds. Types are written as
+ * `TypeEntry`s, so that they become layouts as recorded ones do.
  */
 export const LOCATE_SCRIPT = String.raw`
-import gdb, json
-
 BOOLEAN, COMPLEX, FLOAT, SIGNED, UNSIGNED = 2, 3, 4, 5, 7
 ENCODINGS = {gdb.TYPE_CODE_BOOL: BOOLEAN, gdb.TYPE_CODE_COMPLEX: COMPLEX, gdb.TYPE_CODE_FLT: FLOAT}
 RECORDS = {gdb.TYPE_CODE_STRUCT: "struct", gdb.TYPE_CODE_UNION: "union"}
-REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
 INTEGERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM)
 types = {}
-
-class Refusal(Exception):
-    pass
-
-def length_of(array):
-    low, high = array.range()
-    return max(0, high - low + 1)
 
 def entry_of(type):
     code = type.code
@@ -53,18 +43,11 @@ def describe(type):
         types[key] = dict(entry_of(type), name=name, size=type.sizeof or 0)
     return key
 
-def bounds_of(type):
-    bounds = []
-    while type.code == gdb.TYPE_CODE_ARRAY:
-        bounds.insert(0, type.range())
-        type = type.target().strip_typedefs()
-    return bounds, type
-
 def require_contiguous(expression, type):
     bounds, cell = bounds_of(type)
     def address(moved):
         subscripts = ",".join(str(low + (index == moved)) for index, (low, _) in enumerate(bounds))
-        return int(gdb.parse_and_eval("(%s)(%s)" % (expression, subscripts)).address)
+        return int(evaluate("(%s)(%s)" % (expression, subscripts)).address)
     stride = cell.sizeof
     for index, (low, high) in enumerate(bounds):
         if high > low and address(index) - address(None) != stride:
@@ -72,23 +55,20 @@ def require_contiguous(expression, type):
         stride *= high - low + 1
 
 def locate(expression, count):
-    value = gdb.parse_and_eval(expression)
-    if value.type.strip_typedefs().code in REFERENCES:
-        value = value.referenced_value()
+    types.clear()
+    value = referent(evaluate(expression))
     type = value.type.strip_typedefs()
     if type.code == gdb.TYPE_CODE_PTR and getattr(type.target(), "dynamic", False):
         value = value.dereference()
         type = value.type.strip_typedefs()
-    name = type.name or ""
     origin = None
-    if name.startswith(("std::array<", "std::__1::array<")):
-        value = value[[field for field in type.fields() if not field.is_base_class][0]]
+    if is_standard(type, "array"):
+        value = array_in(value)
         type = value.type.strip_typedefs()
-    if name.startswith(("std::vector<", "std::__1::vector<")):
+    if is_standard(type, "vector"):
         if type.template_argument(0).code == gdb.TYPE_CODE_BOOL:
             raise Refusal("A std::vector<bool> holds bits, not elements. Look at it in the Variables view.")
-        ends = ((value["_M_impl"]["_M_start"], value["_M_impl"]["_M_finish"]) if name.startswith("std::vector")
-                else (value["__begin_"], value["__end_"]))
+        ends = ends_of(value)
         address, element, length = ends[0], type.template_argument(0), int(ends[1] - ends[0])
     elif type.code == gdb.TYPE_CODE_PTR:
         if value.is_optimized_out:
@@ -98,8 +78,8 @@ def locate(expression, count):
             element = gdb.lookup_type("unsigned char")
     elif type.code == gdb.TYPE_CODE_ARRAY:
         address, element, length = value.address, type.target(), length_of(type) or None
-        if "fortran" in gdb.execute("show language", to_string=True):
-            if not is_present(expression):
+        if in_fortran():
+            if not is_present(value):
                 raise Refusal("It is not allocated.")
             origin = [low for low, _ in bounds_of(type)[0]]
             if length and address is not None:
@@ -109,22 +89,8 @@ def locate(expression, count):
     if address is None:
         raise Refusal("It has no place in memory. Name a variable, and build with -O0 or -Og.")
     if count:
-        length = int(gdb.parse_and_eval(count))
+        length = int(evaluate(count))
     if int(address) == 0 and length != 0:
         raise Refusal("It is a null pointer.")
     return {"address": "0x%x" % int(address), "element": describe(element), "count": length, "origin": origin, "types": types}
-
-def is_present(expression):
-    described = gdb.execute("whatis " + expression, to_string=True)
-    return not described.rstrip().endswith((":)", "<not allocated>", "<not associated>"))
-
-# The limit guards against fetching a huge value, and nothing is fetched here.
-limit = gdb.parameter("max-value-size")
-gdb.execute("set max-value-size unlimited")
-try:
-    print(json.dumps(locate(request["expression"], request.get("count"))))
-except (gdb.error, Refusal) as error:
-    print(json.dumps({"error": str(error)}))
-finally:
-    gdb.execute("set max-value-size %s" % (limit or "unlimited"))
 `;

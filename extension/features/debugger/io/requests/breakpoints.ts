@@ -3,14 +3,9 @@ import { UserError } from '../../../../core/user-error';
 import type { BreakRequest } from '../breakpoint';
 import type { Debuggee } from '../debuggee';
 import { EXCEPTION_FILTERS } from '../filters';
-import { type Handlers, natural, withArguments } from './handler';
+import { type Handlers, natural, optionalText, withArguments } from './handler';
 
-// Some clients send null or an empty text for what they leave out.
-const option = v.pipe(
-  v.nullish(v.string(), ''),
-  v.transform((text) => text || undefined),
-);
-const OPTIONS = { condition: option, hitCondition: option, logMessage: option };
+const OPTIONS = { condition: optionalText, hitCondition: optionalText, logMessage: optionalText };
 
 export const BREAKPOINT_REQUESTS: Handlers = {
   setBreakpoints: withArguments(

@@ -7,14 +7,13 @@ const FOCUS = v.variant('kind', [
   v.object({ kind: v.literal('set'), name: v.optional(v.string()), ranks: v.array(natural) }),
 ]);
 
+const ON_THREAD = { threadId: natural, singleThread: v.nullish(v.boolean(), false) };
+
 function resuming(how: StepKind | 'continue'): Handler {
-  return withArguments(
-    { threadId: natural, singleThread: v.nullish(v.boolean(), false) },
-    (debuggee, args) => {
-      const allThreadsContinued = debuggee.resume(how, debuggee.thread(args.threadId), args.singleThread);
-      return how === 'continue' ? { allThreadsContinued } : undefined;
-    },
-  );
+  return withArguments(ON_THREAD, (debuggee, args) => {
+    const allThreadsContinued = debuggee.resume(how, debuggee.thread(args.threadId), args.singleThread);
+    return how === 'continue' ? { allThreadsContinued } : undefined;
+  });
 }
 
 export const CONTROL_REQUESTS: Handlers = {
@@ -22,8 +21,8 @@ export const CONTROL_REQUESTS: Handlers = {
   next: resuming('next'),
   stepIn: resuming('step'),
   stepOut: resuming('finish'),
-  pause: withArguments({ threadId: natural }, (debuggee, { threadId }) =>
-    debuggee.pause(debuggee.thread(threadId).rank),
+  pause: withArguments(ON_THREAD, (debuggee, { threadId, singleThread }) =>
+    debuggee.pause(debuggee.thread(threadId).rank, singleThread),
   ),
 
   'rankscope/status': ({ status }) => status,

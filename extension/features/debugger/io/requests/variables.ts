@@ -2,10 +2,12 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import * as v from 'valibot';
 import { UserError } from '../../../../core/user-error';
 import { formatCount } from '../../../../core/wording';
+import { refuseAssignments } from '../assignments';
 import { runConsoleLine } from '../console';
 import type { Debuggee } from '../debuggee';
-import { localsOf, registersOf } from '../variables/scopes';
-import { mayHaveEffect, MAX_CHILDREN, Variable } from '../variables/variable';
+import type { Frame } from '../frame';
+import { globalsOf, localsOf, modulesOf, registersOf } from '../variables/scopes';
+import { type Container, MAX_CHILDREN, Variable } from '../variables/variable';
 import { type Handlers, natural, withArguments } from './handler';
 import { memoryReference } from './memory';
 
@@ -15,12 +17,17 @@ export const VARIABLE_REQUESTS: Handlers = {
   scopes: withArguments({ frameId: natural }, ({ frames, containers }, args) => {
     if (args.frameId === 0) return { scopes: [] };
     const frame = frames.get(args.frameId);
-    const locals = containers.of(frame.rank, localsOf(frame));
-    const registers = containers.of(frame.rank, registersOf(frame));
+    const scope = (name: string, container: Container, presentationHint?: string): DebugProtocol.Scope => ({
+      name: `${name} of rank ${frame.rank.number}`,
+      presentationHint,
+      variablesReference: containers.of(frame.rank, container),
+      expensive: presentationHint !== 'locals',
+    });
     return {
       scopes: [
-        { name: 'Locals', presentationHint: 'locals', variablesReference: locals, expensive: false },
-        { name: 'Registers', presentationHint: 'registers', variablesReference: registers, expensive: true },
+        scope('Locals', localsOf(frame), 'locals'),
+        frame.isFortran ? scope('Modules', modulesOf(frame)) : scope('Globals', globalsOf(frame)),
+        scope('Registers', registersOf(frame), 'registers'),
       ],
     };
   }),
@@ -50,10 +57,9 @@ export const VARIABLE_REQUESTS: Handlers = {
       const printed = context === 'repl' ? await runConsoleLine(debuggee, expression, frameId) : undefined;
       if (printed !== undefined) return { result: printed, variablesReference: 0 };
       const frame = await debuggee.frameOrFirst(frameId);
-      if (context === 'hover' && mayHaveEffect(expression, frame)) {
-        throw new UserError('A hover neither assigns nor calls.', 'Use the debug console.');
-      }
-      const variable = await Variable.of(frame, expression);
+      const variable = await (context === 'repl'
+        ? Variable.typed(frame, expression)
+        : lookAt(frame, expression));
       const { value, ...rest } = await describe(debuggee, variable);
       return { ...rest, result: value };
     },
@@ -72,12 +78,17 @@ export const VARIABLE_REQUESTS: Handlers = {
   setExpression: withArguments(
     { expression: v.string(), value: v.string(), frameId },
     async (debuggee, args) => {
-      const variable = await Variable.of(await debuggee.frameOrFirst(args.frameId), args.expression);
+      const variable = await lookAt(await debuggee.frameOrFirst(args.frameId), args.expression);
       await variable.assign(args.value);
       return describe(debuggee, variable);
     },
   ),
 };
+
+async function lookAt(frame: Frame, expression: string): Promise<Variable> {
+  await refuseAssignments(frame, expression);
+  return Variable.of(frame, expression);
+}
 
 async function describe({ containers }: Debuggee, variable: Variable): Promise<DebugProtocol.Variable> {
   const { rank } = variable.frame;

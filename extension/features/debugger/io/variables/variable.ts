@@ -1,4 +1,5 @@
 import { messageOf, UserError } from '../../../../core/user-error';
+import { refuseAssignments } from '../assignments';
 import type { Frame } from '../frame';
 import { type MiTuple, text, tuples } from '../mi/values';
 import { type Elements, elementsOf } from './elements';
@@ -6,9 +7,7 @@ import { type Elements, elementsOf } from './elements';
 const OPTIMISED_OUT = /<optimized out>|has been optimized out/;
 /** What gdb gives in place of the value of an array or a struct. */
 const PLACEHOLDER = /^(\{\.\.\.\}|\[\d+\])$/;
-const PLAIN_NAME = /^[\w$]+(?:(?:\.|->|%)\w+|\[\d+\]|\([-\d,]+\))*$/;
-const ASSIGNS = /\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)/;
-const CALLS = /(?<!\bsizeof)(?<=[\w>\]])\s*\(/;
+const PLAIN_NAME = /^[\w$]+(?:(?:\.|->|%|::)\w+|\[\d+\]|\([-\d,]+\))*$/;
 
 /** How many children are listed at once. */
 export const MAX_CHILDREN = 1000;
@@ -21,11 +20,6 @@ export interface Container {
   child(name: string): Promise<Variable | undefined>;
 }
 
-/** Whether the expression may assign or call. A Fortran call looks like an array element, and is taken for one. */
-export function mayHaveEffect(expression: string, { isFortran }: Frame): boolean {
-  return ASSIGNS.test(expression) || (!isFortran && CALLS.test(expression));
-}
-
 /** A value in a stopped rank, held by one of gdb's variable objects. */
 export class Variable implements Container {
   readonly type: string;
@@ -35,16 +29,24 @@ export class Variable implements Container {
   private wasListed = false;
   private readonly listed = new Map<string, Variable>();
 
+  /** The expression must not assign, and may call no function. */
   static async of(frame: Frame, expression: string, name = expression): Promise<Variable> {
-    // A variable object would repeat the side effects at each update. If creating one fails, `evaluate` says
-    // why.
-    const fields = mayHaveEffect(expression, frame)
-      ? {}
-      : await frame.command('-var-create', '-', '*', expression).catch(() => ({}));
+    // If creating a variable object fails, `evaluate` says why.
+    const spelled = await frame.spell(expression);
+    const fields = await frame.command('-var-create', '-', '*', spelled).catch(() => ({}));
     const object = text(fields, 'name');
     if (object) frame.rank.variableObjects.push(object);
     const value = text(fields, 'value') || (await frame.evaluate(expression));
     return new Variable(frame, name, object ? expression : undefined, { ...fields, value }).withContents();
+  }
+
+  /** What is typed in the debug console, which may assign and call. A variable object would repeat that. */
+  static async typed(frame: Frame, expression: string): Promise<Variable> {
+    const plain = await refuseAssignments(frame, expression)
+      .then(() => Variable.of(frame, expression))
+      .catch(() => undefined);
+    if (plain) return plain;
+    return new Variable(frame, expression, undefined, { value: await frame.evaluateWithCalls(expression) });
   }
 
   /** Like `of`, but a variable that cannot be read shows the error, so that the others are still listed. */
@@ -60,6 +62,7 @@ export class Variable implements Container {
     /** An expression for the variable that is safe to evaluate again. A pretty printer's children have none. */
     readonly path: string | undefined,
     private readonly fields: MiTuple,
+    private readonly members?: Container,
   ) {
     this.object = text(fields, 'name');
     this.type = text(fields, 'type');
@@ -67,6 +70,8 @@ export class Variable implements Container {
   }
 
   get hasChildren(): boolean {
+    if (this.members) return true;
+    if (this.isAssumedSize) return false;
     if (this.elements) return this.elements.length > 0;
     if (this.isPrettyPrinted) return text(this.fields, 'displayhint') !== 'string';
     return Number(text(this.fields, 'numchild')) > 0 && !/^0x0\b/.test(this.value);
@@ -74,6 +79,7 @@ export class Variable implements Container {
 
   get shown(): string {
     if (PLACEHOLDER.test(this.value) && this.elements) return `[${this.elements.length}]`;
+    if (this.isAssumedSize) return `<assumed size: watch a section, such as ${this.name}(1:n)>`;
     const isLost = OPTIMISED_OUT.test(this.value) && this.value.startsWith('<');
     return isLost ? '<optimized out: build with -O0 to see it>' : this.value || '<cannot be read>';
   }
@@ -89,18 +95,29 @@ export class Variable implements Container {
 
   async assign(expression: string): Promise<void> {
     if (!this.object) throw new UserError(`${this.name} cannot be changed.`, `It is ${this.value}.`);
-    this.value = text(await this.frame.command('-var-assign', this.object, expression), 'value');
+    const spelled = await this.frame.spell(expression);
+    this.value = text(
+      (await this.frame.commandWithCalls('-var-assign', this.object, spelled)).fields,
+      'value',
+    );
   }
 
   async children(start: number, count: number): Promise<Variable[]> {
+    if (this.members) return this.members.children(start, count);
     const children = await (this.elements ? this.page(this.elements, start, count) : this.listMembers());
     for (const child of children) this.listed.set(child.name, child);
     return children;
   }
 
   async child(name: string): Promise<Variable | undefined> {
+    if (this.members) return this.members.child(name);
     if (!this.listed.has(name)) await this.children(0, MAX_CHILDREN);
     return this.listed.get(name);
+  }
+
+  /** A Fortran array whose last bound nobody knows. */
+  private get isAssumedSize(): boolean {
+    return this.frame.isFortran && this.type.endsWith('*)');
   }
 
   /** Whether a pretty printer formats the value. */
@@ -163,6 +180,11 @@ export class Variable implements Container {
       .command('-var-info-path-expression', text(member, 'name'))
       .catch(() => ({}));
     return text(reply, 'path_expr') || undefined;
+  }
+
+  /** A row that only holds others. */
+  static group(name: string, kind: string, members: Container): Variable {
+    return new Variable(members.frame, name, undefined, { value: kind }, members);
   }
 
   /** A last row that says what is left out. */
