@@ -52,6 +52,10 @@ export function namePaths(sites: Iterable<CallSite>): Map<string, string> {
 
 const namesIn = memoized(({ sites }: Process) => namePaths(sites.map(({ site }) => site)));
 
+export const namesAmong = memoized((processes: readonly Process[]) =>
+  namePaths(processes.flatMap(({ sites }) => sites.map(({ site }) => site))),
+);
+
 /** The site's place, told apart from the process's other paths. */
 export function pathNameIn(process: Process, site: CallSite): string {
   return namesIn(process).get(site.key) ?? placeOf(site);
@@ -59,11 +63,13 @@ export function pathNameIn(process: Process, site: CallSite): string {
 
 /**
  * Whether a call comes through a place, in any form that RankScope prints: the file of the site's own line, a
- * line, function, library or address of any frame, or a path's name, which has several of these.
+ * line, function, library or address of any frame, or a path's name, which has several of these. Only
+ * its number tells a path from its siblings, so such a name must be one that it has in these processes.
  */
-export function isAt(site: CallSite, place: string): boolean {
-  const parts = place.replace(/, path \d+$/, '').split(JOINTS);
-  return hasPlace(site, place) || parts.every((part) => hasPlace(site, part));
+export function isAt(site: CallSite, place: string, processes: readonly Process[]): boolean {
+  if (/, path \d+$/.test(place))
+    return [namesAmong(processes), ...processes.map(namesIn)].some((names) => names.get(site.key) === place);
+  return hasPlace(site, place) || place.split(JOINTS).every((part) => hasPlace(site, part));
 }
 
 function hasPlace(site: CallSite, place: string): boolean {

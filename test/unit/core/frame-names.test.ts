@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { isAt } from '../../../extension/core/path-names';
+import { isAt, pathNameIn } from '../../../extension/core/path-names';
 import { foldStack } from '../../../extension/core/stack';
 import { nameOfCall, placeOf, PYTHONS_EXIT, shortName } from '../../../extension/core/wording';
 import { callTree } from '../../../extension/features/jobs/call-tree';
@@ -57,6 +57,18 @@ describe('the names of frames', () => {
     for (const stack of [[BCAST, SCRIPT], H5PY])
       for (const line of lines(stack)) assert.ok(isAt(siteOf(stack), line), line);
     assert.ok(!isAt(siteOf(H5PY), 'Bcast (h5py)'));
+  });
+
+  it('tell a numbered path from its siblings, which have the same lines', () => {
+    const sites = ['a', 'b'].map((key) => ({ ...siteOf([BCAST, SCRIPT]), key }));
+    const process = { sites: sites.map((site) => ({ site })) };
+    const chosenBy = (place) => sites.filter((site) => isAt(site, place, [process])).map(({ key }) => key);
+    assert.equal(pathNameIn(process, sites[1]), 'fit.py:3, path 2');
+    assert.deepEqual(['fit.py:3', 'fit.py:3, path 2', 'fit.py:3, path 3'].map(chosenBy), [
+      ['a', 'b'],
+      ['b'],
+      [],
+    ]);
   });
 
   it("give a script's top level its file's name in the call tree", () => {

@@ -52,7 +52,10 @@ export class CaptureSearch {
     const name = call && callNamed(call);
     const sites = processes
       .flatMap((process) => process.sites.map(({ site }) => site))
-      .filter((site) => (call === undefined || site.call === name) && (at === undefined || isAt(site, at)));
+      .filter(
+        (site) =>
+          (call === undefined || site.call === name) && (at === undefined || isAt(site, at, processes)),
+      );
     this.query = {
       processes: processes.map((process) => process.id),
       sites: call === undefined && at === undefined ? undefined : [...new Set(sites.map(({ key }) => key))],

@@ -55,7 +55,9 @@ async function list(
   recording: Recording,
   { json, at, limit, elements, allRanks = false }: Options,
 ): Promise<void> {
-  const sites = reductionSites(recording.snapshot).filter((site) => at === undefined || isAt(site, at));
+  const sites = reductionSites(recording.snapshot).filter(
+    (site) => at === undefined || isAt(site, at, recording.snapshot.processes),
+  );
   if (at !== undefined && sites.length === 0) {
     throw new UserError(
       `No reduction was called from ${at}.`,

@@ -3,7 +3,7 @@ import { groupBy } from '../../../core/collections';
 import { usesDeviceMemory } from '../../../core/device-sites';
 import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
-import { namePaths } from '../../../core/path-names';
+import { namesAmong } from '../../../core/path-names';
 import type { Recording } from '../../../core/recording';
 import { lineKeyOf } from '../../../core/sites';
 import { countOf, formatCount, listSome } from '../../../core/wording';
@@ -51,7 +51,14 @@ export async function compareRecordings(
 ): Promise<Comparison> {
   const { tolerance = BITWISE, pacer = new Pacer(), only, onProgress } = options;
   const jobs = [a.snapshot, b.snapshot] as const;
-  const shared = { a, b, tolerance, pacer, scope: new Scope(options, a.snapshot), tally: new Tally() };
+  const shared = {
+    a,
+    b,
+    tolerance,
+    pacer,
+    scope: new Scope(options, a.snapshot, b.snapshot),
+    tally: new Tally(),
+  };
   const reductions =
     only === 'messages'
       ? NOT_COMPARED
@@ -62,7 +69,7 @@ export async function compareRecordings(
       ? NOT_COMPARED
       : await comparePart('messages', { ...shared, onProgress: (part) => onProgress?.((1 + part) / 2) });
 
-  const [namesA, namesB] = [pathNamesOf(a.snapshot), pathNamesOf(b.snapshot)];
+  const [namesA, namesB] = [namesAmong(a.snapshot.processes), namesAmong(b.snapshot.processes)];
   const onlyIn = (run: string, paths: readonly Path[], names: ReadonlyMap<string, string>): string | false =>
     paths.length > 0 &&
     `Only run ${run} calls ${listSome(paths.map(({ site }) => `${site.call} at ${names.get(site.key) ?? ''}`))}.`;
@@ -154,8 +161,4 @@ function sendsMessages({ processes }: JobSnapshot): boolean {
 
 function worldSizeOf({ processes }: JobSnapshot): number | undefined {
   return processes.find(({ mpi }) => mpi)?.mpi?.worldSize;
-}
-
-function pathNamesOf({ processes }: JobSnapshot): Map<string, string> {
-  return namePaths(processes.flatMap(({ sites }) => sites.map(({ site }) => site)));
 }

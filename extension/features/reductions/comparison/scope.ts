@@ -51,7 +51,8 @@ export class Scope {
 
   constructor(
     private readonly choice: Choice,
-    a: JobSnapshot,
+    private readonly a: JobSnapshot,
+    private readonly b: JobSnapshot,
   ) {
     const { at = [], ignore = [] } = choice;
     this.placesOfA = new Set([...at, ...ignore].filter((place) => callsFrom(a, place)));
@@ -62,7 +63,7 @@ export class Scope {
     const { at = [], ignore = [] } = this.choice;
     const matches = (place: string): boolean => {
       const site = this.placesOfA.has(place) ? (a ?? b) : (b ?? a);
-      return site !== null && isAt(site, place);
+      return site !== null && isAt(site, place, (site === a ? this.a : this.b).processes);
     };
     return (at.length === 0 || at.some(matches)) && !ignore.some(matches);
   }
@@ -90,5 +91,5 @@ const sitesOf = memoized(({ processes }: JobSnapshot) =>
 );
 
 function callsFrom(job: JobSnapshot, place: string): boolean {
-  return sitesOf(job).some((site) => isAt(site, place));
+  return sitesOf(job).some((site) => isAt(site, place, job.processes));
 }
