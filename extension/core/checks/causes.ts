@@ -11,7 +11,7 @@ const SIDE_EFFECTS: readonly FindingKind[] = ['buffer-overlap', 'buffer-modified
 /** Makes one finding of a hang or a crash and what led to it. The findings are of one launch. */
 export function withCausesJoined(findings: readonly Finding[]): Finding[] {
   let all = [...findings];
-  for (const consequence of findings) {
+  for (const consequence of findings.filter(({ kind }) => CONSEQUENCES.includes(kind))) {
     const [cause, ...more] = all.filter((one) => one.severity === 'error' && leadsTo(one, consequence));
     if (!cause) continue;
     const causes = [cause, ...more] as const;
@@ -61,8 +61,7 @@ function failedLines({ stacks }: Finding): SourceLocation[] {
 }
 
 function leadsTo(cause: Finding, consequence: Finding): boolean {
-  if (cause.parts || cause.kind !== 'collective-mismatch' || !CONSEQUENCES.includes(consequence.kind))
-    return false;
+  if (cause.parts || cause.kind !== 'collective-mismatch') return false;
   if (consequence.kind !== 'crash') return sharePlace(cause.locations, consequence.locations);
   const lines = failedLines(consequence);
   return lines.length > 0 && sharePlace(cause.locations, lines);
