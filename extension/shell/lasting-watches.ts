@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
+import { withoutLinks } from '../core/printable';
 import type { Job } from './job';
-import { plainText, type Shell } from './shell';
+import type { Shell } from './shell';
 
 interface WatchKind {
   /** Where the workspace keeps them. */
@@ -61,7 +62,7 @@ export class LastingWatches {
     for (const key of unreached ?? []) {
       const name = await this.kind.nameIn(job, key);
       if (name === undefined || !unreached?.delete(key) || !this.has(key)) continue;
-      const message = plainText(`${name} is still watched, which slows the job down.`);
+      const message = withoutLinks(`${name} is still watched, which slows the job down.`);
       void vscode.window
         .showInformationMessage(message, 'Stop Watching')
         .then((stops) => stops && this.shell.attempt(() => this.set(key, false)));

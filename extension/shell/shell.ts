@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Selection } from '../core/panels/envelope';
+import { withoutLinks } from '../core/printable';
 import type { Recording } from '../core/recording';
 import { messageOf, UserError } from '../core/user-error';
 import { type Checking, Job } from './job';
@@ -32,7 +33,7 @@ export class Shell {
 
   /** A job was opened or closed, or another became the active one. */
   readonly onDidChangeJobs = this.jobsChanged.event;
-  /** A job has a new snapshot or new findings: several times a second while it runs. */
+  /** A job has a new snapshot, new findings or edited sources: several times a second while it runs. */
   readonly onDidRefresh = this.jobChanged.event;
 
   constructor(
@@ -116,7 +117,7 @@ export class Shell {
     try {
       return await action();
     } catch (error) {
-      if (!isCancellation(error)) void vscode.window.showErrorMessage(plainText(this.explain(error)));
+      if (!isCancellation(error)) void vscode.window.showErrorMessage(withoutLinks(this.explain(error)));
       return undefined;
     }
   }
@@ -138,11 +139,6 @@ export class Shell {
   own(...disposables: { dispose(): unknown }[]): void {
     this.context.subscriptions.push(...disposables);
   }
-}
-
-/** Notifications turn `[text](command:…)` into a link, which a name from a recording must not become. */
-export function plainText(message: string): string {
-  return message.replaceAll('](', ']\u200b(');
 }
 
 /** Labels turn `$(name)` into an icon. */

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { countOf, formatBytes, formatCount } from '../../../core/wording';
-import { plainText, withoutIcons } from '../../../shell/shell';
+import { withoutIcons } from '../../../shell/shell';
 import type { CaptureCache } from '../capture-cache';
 import { isSampled, latestIn, seriesOf } from '../history';
 import { exportOf, writeExport, type ExportFormat, type Chunks } from '../io/export-file';
@@ -48,7 +49,7 @@ export async function exportBuffer(cache: CaptureCache, { ref, order }: RowsRef)
   const file = path.basename(target.fsPath);
   const options = {
     location: vscode.ProgressLocation.Notification,
-    title: plainText(`Exporting ${file}`),
+    title: withoutLinks(`Exporting ${file}`),
     cancellable: true,
   };
   await vscode.window.withProgress(options, (progress, token) => {
@@ -56,7 +57,7 @@ export async function exportBuffer(cache: CaptureCache, { ref, order }: RowsRef)
     return writeExport(target.fsPath, counted(chunks, report), signalOf(token));
   });
   const cut = describeCut(capture);
-  const message = plainText(`Exported ${file}. ${cut ?? ''}`);
+  const message = withoutLinks(`Exported ${file}. ${cut ?? ''}`);
   void (cut ? vscode.window.showWarningMessage(message) : vscode.window.showInformationMessage(message));
 }
 

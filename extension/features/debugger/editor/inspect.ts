@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { UserError } from '../../../core/user-error';
 import { Panel } from '../../../shell/panel';
-import { plainText, type Shell } from '../../../shell/shell';
+import type { Shell } from '../../../shell/shell';
 import type { BufferApi } from '../../buffers';
 import type { ArrayQuestion, LocatedArray, RankAnswer } from '../inspection/requests';
 import { Counts } from './counts';
@@ -55,7 +56,7 @@ async function withCount(
 ): Promise<ArrayQuestion | undefined> {
   const count = await vscode.window.showInputBox({
     title: `${TITLE}: Length`,
-    prompt: `How many elements does ${plainText(asked.expression)} have? Each rank evaluates this itself.`,
+    prompt: `How many elements does ${withoutLinks(asked.expression)} have? Each rank evaluates this itself.`,
     placeHolder: 'A number, or an expression such as n_local',
     value: counts.of(asked),
     ignoreFocusOut: true,

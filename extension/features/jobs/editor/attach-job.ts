@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { countOf } from '../../../core/wording';
 import { attachToJob } from '../../../launch/attach/attach';
 import { findLocalJobs, type LocalJob } from '../../../launch/attach/local-jobs';
@@ -6,7 +7,7 @@ import { HERE } from '../../../launch/attach/node-route';
 import { ProcessList } from '../../../launch/attach/process-list';
 import { isLauncher } from '../../../launch/attach/ranks';
 import { newRecordingPath } from '../../../launch/store';
-import { plainText, type Shell, withoutIcons } from '../../../shell/shell';
+import { type Shell, withoutIcons } from '../../../shell/shell';
 import { showCommand } from './describe';
 import type { Library } from './library';
 import { requireTrust } from './runner';
@@ -30,7 +31,7 @@ export function registerAttachJob(shell: Shell, library: Library): void {
         pid,
         directory: (name) => newRecordingPath(library.root, name),
         signal: stop.signal,
-        onProgress: (text) => progress.report({ message: plainText(text) }),
+        onProgress: (text) => progress.report({ message: withoutLinks(text) }),
       });
     });
     await vscode.commands.executeCommand('rankscope.showStacks', { job: await library.open(directory) });

@@ -1,9 +1,10 @@
 import { cp, mkdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { messageOf, UserError } from '../../../core/user-error';
 import { hasOutput, removeOutput } from '../../../recording/output-files';
-import { plainText, type Shell, type TargetArgument } from '../../../shell/shell';
+import type { Shell, TargetArgument } from '../../../shell/shell';
 import type { Entry, Library } from './library';
 import type { JobsNode } from './tree';
 
@@ -35,10 +36,10 @@ export function registerRecordingCommands(shell: Shell, library: Library): void 
   command('deleteRecording', async (entry) => {
     const question = `Delete the recording of ${entry.description.name}?`;
     const detail = `${entry.directory}\n\nOnly RankScope's own files go. This cannot be undone.`;
-    if (await vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, 'Delete')) {
+    if (await vscode.window.showWarningMessage(withoutLinks(question), { modal: true, detail }, 'Delete')) {
       if (await library.delete(entry)) return;
       const rest = `The recording is deleted. ${entry.directory} stays, with the files that are yours.`;
-      void vscode.window.showInformationMessage(plainText(rest));
+      void vscode.window.showInformationMessage(withoutLinks(rest));
     }
   });
 }
@@ -87,6 +88,6 @@ async function saveCopy({ directory, job, run }: Entry): Promise<void> {
 
 async function offerToRemoveOutput(copy: string): Promise<void> {
   const holds = `${path.basename(copy)} holds the job's launch line, data and output, with what was typed into it. Check for secrets before you share it.`;
-  if (await vscode.window.showInformationMessage(plainText(holds), 'Remove Output from the Copy'))
+  if (await vscode.window.showInformationMessage(withoutLinks(holds), 'Remove Output from the Copy'))
     await removeOutput(copy);
 }

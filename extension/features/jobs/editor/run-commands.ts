@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { UserError } from '../../../core/user-error';
 import { formatCommand } from '../../../launch/shell-line';
 import { readHostFile } from '../../../recording/host-file';
-import { plainText, type Shell, withoutIcons } from '../../../shell/shell';
+import { type Shell, withoutIcons } from '../../../shell/shell';
 import { showCommand } from './describe';
 import type { Entry, JobRequest, Library } from './library';
 import { type EntryArgument, entryFor } from './recording-commands';
@@ -60,7 +61,7 @@ function isSameJob({ description: a }: Entry, { description: b }: Entry): boolea
 
 function askAboutTwin(twin: Entry): Thenable<string | undefined> {
   return vscode.window.showWarningMessage(
-    plainText(`Another run of ${twin.description.name} is still going.`),
+    withoutLinks(`Another run of ${twin.description.name} is still going.`),
     { modal: true, detail: `${describeRun(twin)}\n\nTwo runs in one folder may write the same files.` },
     RESTART,
     RUN_BOTH,

@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import { UserError } from '../../../core/user-error';
 import { DetachedJob } from '../../../launch/detached/detached-job';
 import { type Job as Run, startJob } from '../../../launch/job';
 import { jobName } from '../../../launch/launch-line';
 import { newRecordingPath } from '../../../launch/store';
 import type { Job } from '../../../shell/job';
-import { plainText, type Shell } from '../../../shell/shell';
+import type { Shell } from '../../../shell/shell';
 import { keepWhereRanksAre } from '../../hangs';
 import type { Entry, JobRequest, Library } from './library';
 import { readSettings } from './settings';
@@ -117,7 +118,7 @@ export class Runner {
 
   /** A terminal that the window opened by itself may be closed as clutter, which must not cost the job. */
   private async answerClosedTerminal(run: Run): Promise<void> {
-    const goesOn = plainText(`${run.description.name} goes on without its terminal.`);
+    const goesOn = withoutLinks(`${run.description.name} goes on without its terminal.`);
     if (this.launched.has(run.directory) || (await vscode.window.showInformationMessage(goesOn, 'Stop Job')))
       await run.stop();
   }

@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { memoized } from '../../../core/collections';
 import type { Process } from '../../../core/job';
+import { withoutLinks } from '../../../core/printable';
 import { UserError } from '../../../core/user-error';
 import { formatSeconds } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import { LastingWatches } from '../../../shell/lasting-watches';
 import { Panel, type Handlers } from '../../../shell/panel';
-import { plainText, type Shell } from '../../../shell/shell';
+import type { Shell } from '../../../shell/shell';
 import type { BufferApi } from '../../buffers';
 import { bufferHandlers, ViewAsStore } from '../../buffers/editor';
 import { titleOf } from '../describe';
@@ -89,7 +90,7 @@ export class Contents {
     await this.watches.set(name, watched);
     if (watched && !job.isRunning) {
       void vscode.window.showInformationMessage(
-        plainText(`The next run takes snapshots at each launch of ${name}.`),
+        withoutLinks(`The next run takes snapshots at each launch of ${name}.`),
       );
       return;
     }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { plainText, type Shell, type TargetArgument } from '../../../shell/shell';
+import { withoutLinks } from '../../../core/printable';
+import type { Shell, TargetArgument } from '../../../shell/shell';
 import { openSource } from '../../../shell/source';
 import { Contents } from './contents';
 import { ProgramDocuments } from './documents';
@@ -23,7 +24,7 @@ export function registerOpenCl(shell: Shell): void {
   shell.command('opencl.copyValue', copy);
   shell.command('opencl.goToCreation', async (row?: Row) => {
     const location = row?.location;
-    if (location) await openSource(location);
+    if (location) await openSource(location, { job: shell.activeJob });
   });
   const documents = new ProgramDocuments(shell);
   const onObject = (name: string, act: (target: ObjectTarget) => unknown): void =>
@@ -61,6 +62,6 @@ export function registerOpenCl(shell: Shell): void {
   shell.command('opencl.refreshDevices', () => tree.surveyAgain());
   shell.command(
     'opencl.explain',
-    (message: string) => void vscode.window.showWarningMessage(plainText(message)),
+    (message: string) => void vscode.window.showWarningMessage(withoutLinks(message)),
   );
 }

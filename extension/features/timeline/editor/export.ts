@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../core/printable';
 import type { Job } from '../../../shell/job';
-import { plainText } from '../../../shell/shell';
 import { loadOtf2 } from '../io/otf2-library';
 import { exportTrace, type TraceFormat } from '../io/trace-export';
 
@@ -47,7 +47,7 @@ export async function askAndExport({ name, recording }: Job): Promise<void> {
       report,
     });
   });
-  const message = plainText([`Exported ${file}.`, ...notes].join(' '));
+  const message = withoutLinks([`Exported ${file}.`, ...notes].join(' '));
   void (notes.length > 0
     ? vscode.window.showWarningMessage(message)
     : vscode.window.showInformationMessage(message));

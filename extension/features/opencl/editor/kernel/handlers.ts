@@ -1,8 +1,9 @@
 import { appendFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { withoutLinks } from '../../../../core/printable';
 import type { Handlers } from '../../../../shell/panel';
-import { plainText, type Shell } from '../../../../shell/shell';
+import type { Shell } from '../../../../shell/shell';
 import { openSource } from '../../../../shell/source';
 import { csvOf, npyOf, type RowsRef } from '../../../buffers';
 import { askForRows, signalOf } from '../../../buffers/editor';
@@ -53,7 +54,7 @@ async function exportOutput(runner: KernelRunner, { ref, order }: RowsRef): Prom
     filters: { 'NumPy or CSV': ['npy', 'csv'] },
   });
   if (!target) return;
-  const title = plainText(`Exporting ${path.basename(target.fsPath)}`);
+  const title = withoutLinks(`Exporting ${path.basename(target.fsPath)}`);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
     (_, token) =>
