@@ -2,7 +2,7 @@ import type { CallSite, Peer } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
 import { groupBy, remember } from '../../core/collections';
 import type { Communicator } from '../../core/handles';
-import type { Process } from '../../core/job';
+import type { JobSnapshot, Process } from '../../core/job';
 import { withLaunch } from '../../core/launches';
 import type { Recording } from '../../core/recording';
 import { lineKeyOf } from '../../core/sites';
@@ -51,7 +51,7 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
       };
       return (await recording.captures({ ...query, direction: 'send' })).captures;
     });
-  const toQueue = async (all: readonly Entry[]): Promise<Queue> => {
+  const toQueue = async (all: readonly Entry[], none: string): Promise<Queue> => {
     const entries = all.filter(
       (entry) => rank === null || entry.process.rank === rank || entry.peer === rank,
     );
@@ -60,12 +60,21 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
       const capture = entry.direction === 'send' ? captureOf(entry, await sendsFrom(entry)) : undefined;
       rows.push(toRow(entry, capture ? await preview(recording, capture) : null));
     }
-    return { rows, total: entries.length };
+    return { rows, total: entries.length, empty: describeEmpty(recording.snapshot, rank) ?? none };
   };
   return {
-    pending: await toQueue(processes.flatMap(pendingOf)),
-    unreceived: await toQueue(worldsOf(processes).flatMap(unreceivedOf)),
+    pending: await toQueue(processes.flatMap(pendingOf), 'None is pending.'),
+    unreceived: await toQueue(worldsOf(processes).flatMap(unreceivedOf), 'Every message has been received.'),
   };
+}
+
+/** Undefined only if an empty queue holds for the whole job. */
+export function describeEmpty({ processes, gaps }: JobSnapshot, rank: number | null): string | undefined {
+  const ranks = processes.filter(({ mpi }) => mpi);
+  if (ranks.length === 0) return 'No MPI call has been observed.';
+  if (rank !== null && !ranks.some((process) => process.rank === rank)) return `No rank ${rank} was seen.`;
+  const limits = `${rank === null ? '' : ' for this rank'}${gaps.length > 0 ? ' in what was recorded' : ''}`;
+  return limits === '' ? undefined : `None${limits}.`;
 }
 
 /** Messages, or pending operations, that are alike. */

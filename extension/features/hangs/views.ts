@@ -74,6 +74,8 @@ export interface QueueRow extends ShownCall {
 
 export interface Queue {
   readonly rows: readonly QueueRow[];
+  /** What may be said if there is no row. */
+  readonly empty: string;
   readonly total: number;
 }
 

@@ -31,7 +31,7 @@ export function registerQueues(program: Command): void {
       else
         await printLines([
           processes.some(({ mpi }) => mpi)
-            ? 'No message is under way in what was recorded.'
+            ? `No message is under way in what was recorded${flags.world === undefined ? '' : ` of launch ${flags.world}`}.`
             : 'No MPI call has been observed.',
         ]);
     });
