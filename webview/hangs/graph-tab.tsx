@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { countOf } from '../../extension/core/wording';
 import type { WaitEdge, WaitGraph, WaitNode, WaitState } from '../../extension/features/hangs/views';
 import { useJob } from '../shared/panel';
-import { SourceLink } from '../shared/parts';
+import { LinkedText, SourceLink } from '../shared/parts';
 import { EmptyState, Loaded, Notice } from '../shared/states';
 import { Icon } from '../shared/toolkit';
 import { useRequest } from './api';
@@ -20,8 +20,10 @@ const STATES: Record<WaitState, { readonly label: string; readonly icon: string 
   killed: { label: 'killed', icon: 'close' },
   unknown: { label: 'not recording', icon: 'question' },
 };
-/** The height of a node with the gap below it. It must match hangs.css. */
-const PITCH = 92;
+/** The height of a node with the gap below it, with one line for its details or with two. */
+const PITCHES = { short: 92, tall: 112 };
+/** Longer details, such as where a communicator was made, need the second line. */
+const SHORT_DETAILS = 32;
 const LEAVES_AT = 50;
 const ARRIVES_AT = 26;
 const GUTTER = 72;
@@ -34,13 +36,18 @@ export function GraphTab(): VNode {
         <EmptyState title={running ? 'Waiting for the first rank' : 'No rank was recorded'} icon="watch" />
       );
     }
+    const known = graph.nodes.map(({ call }) => call?.location);
     return (
       <div class="scroll">
         {graph.deadlocks.map((message) => (
-          <Notice severity="error">{message}</Notice>
+          <Notice severity="error">
+            <LinkedText text={message} known={known} />
+          </Notice>
         ))}
         {graph.stalls.map((message) => (
-          <Notice severity="warning">{message}</Notice>
+          <Notice severity="warning">
+            <LinkedText text={message} known={known} />
+          </Notice>
         ))}
         <p class="caption muted">
           {running ? '' : 'The job has ended; this is where it stood. '}
@@ -48,7 +55,7 @@ export function GraphTab(): VNode {
           {graph.edges.length + graph.stalls.length === 0 && 'No rank waits for another.'}
           {graph.edges.some(({ any }) => any) && ' Of dashed arrows, one is enough.'}
         </p>
-        <div class="graph">
+        <div class="graph" style={{ '--pitch': `${pitchOf(graph)}px` }}>
           <Arrows graph={graph} side="left" />
           <ul aria-label="Ranks">
             {graph.nodes.map((node) => (
@@ -64,6 +71,10 @@ export function GraphTab(): VNode {
     );
   };
   return <Loaded query={useRequest('graph', undefined)}>{body}</Loaded>;
+}
+
+function pitchOf({ nodes }: WaitGraph): number {
+  return nodes.some(({ details }) => details.join().length > SHORT_DETAILS) ? PITCHES.tall : PITCHES.short;
 }
 
 function formatWait(seconds: number): string {
@@ -84,7 +95,7 @@ function Node({ node }: { node: WaitNode }): VNode {
         <span class="muted">{seconds === null ? label : `${label}, ${formatWait(seconds)}`}</span>
       </div>
       {call && (
-        <div>
+        <div title={`${call.call} ${call.place}`}>
           <span class="mono">{call.call}</span> <SourceLink location={call.location} fallback={call.place} />
         </div>
       )}
@@ -102,11 +113,13 @@ function Node({ node }: { node: WaitNode }): VNode {
 }
 
 /** Arrows that lead down, or back to their own node, are on the right; those that lead up on the left. */
-function Arrows({ graph: { nodes, edges }, side }: { graph: WaitGraph; side: 'left' | 'right' }): VNode {
+function Arrows({ graph, side }: { graph: WaitGraph; side: 'left' | 'right' }): VNode {
+  const { nodes, edges } = graph;
+  const pitch = pitchOf(graph);
   const arrow = ({ from, to, any }: WaitEdge): VNode => {
     const [start, end] = [
-      from * PITCH + (side === 'right' ? LEAVES_AT : ARRIVES_AT),
-      to * PITCH + (side === 'right' ? ARRIVES_AT : LEAVES_AT),
+      from * pitch + (side === 'right' ? LEAVES_AT : ARRIVES_AT),
+      to * pitch + (side === 'right' ? ARRIVES_AT : LEAVES_AT),
     ];
     const reach = GUTTER * (1.25 - 0.75 / Math.sqrt(Math.max(1, Math.abs(from - to))));
     return (
@@ -117,7 +130,7 @@ function Arrows({ graph: { nodes, edges }, side }: { graph: WaitGraph; side: 'le
     );
   };
   return (
-    <svg class={side} width={GUTTER} height={nodes.length * PITCH} aria-hidden="true">
+    <svg class={side} width={GUTTER} height={nodes.length * pitch} aria-hidden="true">
       {edges.filter(({ from, to }) => to < from === (side === 'left')).map(arrow)}
     </svg>
   );

@@ -10,7 +10,8 @@ import { useRequest } from './api';
 
 export function MessagesTab(): VNode {
   const [filter, setFilter] = useState('');
-  const query = useRequest('queues', /^\s*\d+\s*$/.test(filter) ? Number(filter) : null);
+  const rank = /^\s*\d+\s*$/.test(filter) ? Number(filter) : null;
+  const query = useRequest('queues', rank);
   return (
     <>
       <Toolbar label="Messages">
@@ -21,16 +22,17 @@ export function MessagesTab(): VNode {
           value={filter}
           onInput={setFilter}
         />
+        {rank === null && filter.trim() !== '' && (
+          <span class="muted" role="status">
+            Not a rank's number, so all are shown.
+          </span>
+        )}
       </Toolbar>
       <Loaded query={query}>
         {({ pending, unreceived }) => (
           <div class="scroll">
-            <QueueTable
-              title="Sent, not yet received"
-              queue={unreceived}
-              empty="Every message has been received."
-            />
-            <QueueTable title="Pending sends and receives" queue={pending} empty="None is pending." />
+            <QueueTable title="Sent, not yet received" queue={unreceived} />
+            <QueueTable title="Pending sends and receives" queue={pending} />
           </div>
         )}
       </Loaded>
@@ -38,8 +40,8 @@ export function MessagesTab(): VNode {
   );
 }
 
-function QueueTable({ title, queue, empty }: { title: string; queue: Queue; empty: string }): VNode {
-  const { rows, total } = queue;
+function QueueTable({ title, queue }: { title: string; queue: Queue }): VNode {
+  const { rows, total, empty } = queue;
   return (
     <section class="section" aria-label={title}>
       <h3 class="section-title">{title}</h3>
@@ -50,7 +52,9 @@ function QueueTable({ title, queue, empty }: { title: string; queue: Queue; empt
           <thead>
             <tr>
               {['From', 'To', 'Tag', 'Call', 'Communicator', 'Amount'].map((heading) => (
-                <th scope="col">{heading}</th>
+                <th scope="col" class={heading.toLowerCase()}>
+                  {heading}
+                </th>
               ))}
             </tr>
           </thead>
@@ -77,10 +81,10 @@ function Row({ row }: { row: QueueRow }): VNode {
         <td>{sends ? rank : peer}</td>
         <td>{sends ? peer : rank}</td>
         <td>{row.tag}</td>
-        <td>
+        <td class="call">
           <span class="mono">{row.call}</span> <SourceLink location={row.location} fallback={row.place} />
         </td>
-        <td class="wraps">{row.communicator}</td>
+        <td class="communicator">{row.communicator}</td>
         <td>{row.amount}</td>
       </tr>
       {sends && (

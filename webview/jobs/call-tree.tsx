@@ -31,7 +31,7 @@ export function CallTree({
     <Loaded query={query}>
       {(tree) =>
         tree.rows.length === 0 ? (
-          <p class="muted">No call has been observed.</p>
+          <p class="muted">No call has been observed{process === null ? '' : ' on this rank'}.</p>
         ) : (
           <>
             <div class="tree-options">
@@ -85,7 +85,7 @@ function Rows({ tree: { rows, seconds }, process, onOpen }: RowsProps): VNode {
     action();
   };
   return (
-    <table class="table call-tree" role="treegrid" aria-label="Call tree">
+    <table class="table two-lines call-tree" role="treegrid" aria-label="Call tree">
       <thead>
         <tr>
           <th scope="col">Function</th>

@@ -47,7 +47,7 @@ function Operations({ label, operations, total = operations.length }: Operations
   return (
     <>
       <dt class="muted">{label}</dt>
-      <dd aria-label={label} style={{ height: `${lines.current}lh` }}>
+      <dd aria-label={label} style={{ '--lines': lines.current }}>
         {operations.map(({ call, location, place, detail }) => (
           <div class="operation">
             <span class="mono">{call}</span> <SourceLink location={location} fallback={place} />{' '}

@@ -45,10 +45,10 @@ export function Sites({ process }: { process: number | null }): VNode {
     <Loaded query={query}>
       {({ rows, total, maxSeconds }) =>
         total === 0 ? (
-          <p class="muted">No call has been observed.</p>
+          <p class="muted">No call has been observed{process === null ? '' : ' on this rank'}.</p>
         ) : (
           <>
-            <table class="table by-line" aria-label="Call sites">
+            <table class="table two-lines by-line" aria-label="Call sites">
               <thead>
                 <tr>
                   {COLUMNS.map(header)}
@@ -87,7 +87,7 @@ function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
   return (
     <>
       <tr>
-        <th scope="row" class="mono">
+        <th scope="row" class="mono wraps">
           {process !== null && (
             <span class="twisty">
               {peerCount > 0 && (
@@ -101,18 +101,16 @@ function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
           )}
           {call}
         </th>
-        <td class="place">
+        <td class="wraps">
           <SourceLink location={location} fallback={place} />
         </td>
-        <td class="ranks" title={ranks}>
-          {ranks}
-        </td>
+        <td class="ranks wraps">{ranks}</td>
         <Totals totals={row} unmeasured={unmeasured} maxSeconds={maxSeconds} />
         <DataLinks name={call} siteKey={key} {...{ process, hasBuffers, isReduction }} />
       </tr>
       {peers.map((totals) => (
-        <tr key={totals.peer} class="peer">
-          <th scope="row" colSpan={3}>
+        <tr key={totals.peer} class="peer one-line">
+          <th scope="row" colSpan={3} class="wraps">
             {totals.peer}
           </th>
           <Totals totals={totals} unmeasured={unmeasured} maxSeconds={maxSeconds} />
@@ -120,7 +118,7 @@ function Site({ row, process, maxSeconds, onToggle }: SiteProps): VNode {
         </tr>
       ))}
       {open && peerCount > peers.length && (
-        <tr class="peer">
+        <tr class="peer one-line">
           <th class="more" colSpan={COLUMNS.length + 1}>
             and {countOf(peerCount - peers.length, 'peer')} with fewer calls
           </th>

@@ -114,7 +114,8 @@ function Row({ row, onSelect }: { row: SlowRow; onSelect: (process: number) => v
       <td class="lines">
         {awaitedAt.map(({ call, location, place, seconds }) => (
           <div>
-            <span class="mono">{call}</span> <SourceLink location={location} fallback={place} /> {seconds}
+            <span class="mono">{call}</span> <SourceLink location={location} fallback={place} />{' '}
+            <span class="seconds">{seconds}</span>
           </div>
         ))}
       </td>

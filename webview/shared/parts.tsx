@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { splitAtLines } from '../../extension/core/linked-text';
 import type { SourceLocation } from '../../extension/core/source';
-import { baseName } from '../../extension/core/wording';
+import { formatLocation } from '../../extension/core/wording';
 import { post } from './connection';
 import { Icon } from './toolkit';
 
@@ -33,8 +34,42 @@ export function SourceLink({
   }
   return (
     <Link title={`${location.file}:${location.line}`} onClick={() => post({ type: 'openSource', location })}>
-      {baseName(location.file)}:{location.line}
+      {formatLocation(location)}
     </Link>
+  );
+}
+
+/** A text in which each line of the `known` lines' files is a link. */
+export function LinkedText({
+  text,
+  known,
+}: {
+  text: string;
+  known: readonly (SourceLocation | null | undefined)[];
+}): VNode {
+  return (
+    <>
+      {splitAtLines(text, known).map((part) =>
+        typeof part === 'string' ? part : <InlineLink location={part} />,
+      )}
+    </>
+  );
+}
+
+/** Unlike a button, it wraps and is selected with the words around it. */
+function InlineLink({ location }: { location: SourceLocation }): VNode {
+  const open = (): void => post({ type: 'openSource', location });
+  return (
+    <span
+      class="link"
+      role="link"
+      tabIndex={0}
+      title={`${location.file}:${location.line}`}
+      onClick={open}
+      onKeyDown={({ key }) => key === 'Enter' && open()}
+    >
+      {formatLocation(location)}
+    </span>
   );
 }
 

@@ -26,15 +26,15 @@ export function WaitingTab(): VNode {
                 A call waits until the last rank that it needs has made its own call. Times are summed over
                 ranks.
               </p>
-              <table class="table" aria-label="Waiting time">
+              <table class="table two-lines" aria-label="Waiting time">
                 <thead>
                   <tr>
                     <th scope="col">Call</th>
                     <th scope="col">Line</th>
+                    <th scope="col">Waited for</th>
                     <th scope="col" class="number">
                       Waited
                     </th>
-                    <th scope="col">For</th>
                     <th scope="col" class="number">
                       Time in call
                     </th>
@@ -87,12 +87,22 @@ function Site({
   const { call, location, place, world, calls, seconds, judgedCalls, waitedSeconds, waitedFor } = site;
   return (
     <tr>
-      <th scope="row" class="mono">
+      <th scope="row" class="mono wraps">
         {call}
       </th>
-      <td>
+      <td class="wraps">
         <SourceLink location={location} fallback={place} />
         {withWorld && `, launch ${world}`}
+      </td>
+      <td class="waited-for">
+        {waitedFor.map((entry, index) => (
+          <>
+            {index > 0 && ', '}
+            <span class={index > 0 ? 'muted' : undefined}>
+              rank {entry.rank} ({formatShare(entry.seconds, waitedSeconds)})
+            </span>
+          </>
+        ))}
       </td>
       <td class="number bar" style={{ '--share': `${(100 * waitedSeconds) / (longest || 1)}%` }}>
         {judgedCalls === 0 ? (
@@ -100,13 +110,6 @@ function Site({
         ) : (
           `${judgedCalls < calls ? '≥ ' : ''}${formatSeconds(waitedSeconds)}`
         )}
-      </td>
-      <td>
-        {waitedFor.map((entry, index) => (
-          <span class={index > 0 ? 'muted' : undefined}>
-            {index > 0 && ', '}rank {entry.rank} ({formatShare(entry.seconds, waitedSeconds)})
-          </span>
-        ))}
       </td>
       <td class="number">{formatSeconds(seconds)}</td>
       <td class="number">{formatCount(calls)}</td>

@@ -7,7 +7,7 @@ import { type JobSnapshot, type Process, hasEnded } from '../../core/job';
 import { aboutLaunches, launchesOf, withLaunch } from '../../core/launches';
 import { titleOfRanks } from '../../core/rank-set';
 import type { Deadlock, BlockedState, Stall } from '../../core/waiting';
-import { placeOf } from '../../core/wording';
+import { nameOfCall, placeOf } from '../../core/wording';
 import { nameCommunicator } from './near-miss';
 import type { ShownCall, WaitEdge, WaitGraph, WaitNode, WaitState } from './views';
 import { type WaitGroup, groupWaits, nameTargets } from './wait-groups';
@@ -42,7 +42,7 @@ interface GraphEntry {
 }
 
 export function showCall(site: CallSite): ShownCall {
-  return { call: site.call, location: site.location, place: placeOf(site) };
+  return { call: nameOfCall(site), location: site.location, place: placeOf(site) };
 }
 
 /** `now` is in milliseconds since 1970. A job that has ended is shown as it was then. */

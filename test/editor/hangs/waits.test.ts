@@ -43,7 +43,8 @@ describe('a hang in the editor', () => {
       ]);
       assert.equal(await panel.locator('.arrow.deadlocked').count(), 2);
 
-      await panel.getByRole('button', { name: 'empty_rank.c:11' }).click();
+      await editor.assertFitsHalfWidth();
+      await panel.getByRole('note').getByRole('link', { name: 'empty_rank.c:11' }).click();
       await editor.page.locator('.statusbar-item', { hasText: 'Ln 11,' }).waitFor();
       await editor.page.locator('.squiggly-error').first().waitFor();
       await editor.command('View: Focus Problems (Errors, Warnings, Infos)');
@@ -83,6 +84,7 @@ describe('a hang in the editor', () => {
         /^Rank 1: in MPI_Recv .* for rank 0$/,
       );
       await panel.locator('.stacks').getByText('MPI_Allreduce', { exact: true }).waitFor();
+      await editor.assertFitsHalfWidth();
       await editor.screenshots('waits-stored-stacks');
     });
   });
@@ -181,10 +183,19 @@ describe('a hang in the editor', () => {
       await firstRow(panel.getByLabel('Pending sends and receives')),
       `0 1 7 MPI_Recv ${line('// RECEIVE')} MPI_COMM_WORLD 4 B`,
     );
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('waits-messages');
 
     writeFileSync(gate, '');
     await editor.status(`${name}: finished`).waitFor();
     await panel.getByText('Every message has been received.').waitFor();
+    for (const [rank, text] of [
+      ['1', 'None for this rank.'],
+      ['2', 'No rank 2 was seen.'],
+    ]) {
+      await panel.getByPlaceholder('Only this rank').last().fill(rank);
+      await unreceived.getByText(text).waitFor();
+    }
+    await panel.getByPlaceholder('Only this rank').last().fill('');
   });
 });

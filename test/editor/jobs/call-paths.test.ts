@@ -45,6 +45,7 @@ describe('call paths in the editor', () => {
     await problems()
       .filter({ hasText: new RegExp(`Ln ${line},.*in VecNorm \\(libpetsc`, 's') })
       .waitFor();
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('call-paths-finding');
     await editor.reset();
   });
@@ -93,6 +94,7 @@ describe('call paths in the editor', () => {
     await panel.getByRole('tab', { name: 'Top-Down' }).click();
     await row(at('SOLVE')).filter({ hasText: 'vector_solve' }).waitFor();
     await open(at('ENERGY'));
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('call-tree-top-down');
   });
 

@@ -65,6 +65,7 @@ describe('a job in the editor', () => {
       assert.deepEqual((await peer(1)).slice(0, 3), ['rank 1', '3', '12 B']);
       assert.deepEqual((await peer(2)).slice(0, 3), ['rank 2', '6', '24 B']);
       await panel.locator('tr.peer').last().scrollIntoViewIfNeeded();
+      await editor.assertFitsHalfWidth();
       await editor.screenshots('job-peers');
     });
 

@@ -41,6 +41,7 @@ describe('4,096 generated ranks in the editor', () => {
     await tree.getByRole('treeitem', { name: /^Ranks 0–31/ }).click();
     await tree.getByRole('treeitem', { name: /^Rank 0,/ }).waitFor();
     await editor.status('1 error').waitFor();
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('many-ranks-job');
     await restore();
   });
@@ -53,6 +54,7 @@ describe('4,096 generated ranks in the editor', () => {
       .first()
       .waitFor();
     assert.ok((await panel.getByRole('listitem').count()) <= 3);
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('many-ranks-waits');
   });
 

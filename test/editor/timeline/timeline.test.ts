@@ -86,6 +86,7 @@ describe('the timeline in the editor', () => {
       await selected(call).waitFor();
     }
     await selected(/40 B with tag 7 from rank 2, sent .* into this call/).waitFor();
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('timeline', ['dark', 'light'], { always: true });
     const whole = await shownSeconds();
     await chart().press('+');
@@ -116,6 +117,7 @@ describe('the timeline in the editor', () => {
     for (const key of ['ArrowDown', 'ArrowRight', 'ArrowRight']) await chart().press(key);
     await panel.getByText('From rank 0 to rank 2: 4 B in 2 messages.').waitFor();
     await panel.getByRole('checkbox', { name: 'Logarithmic' }).click();
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('timeline-matrix');
     await panel.getByRole('tab', { name: 'Waiting Time' }).click();
     assert.match(
@@ -123,6 +125,7 @@ describe('the timeline in the editor', () => {
       /s\s+rank 1 \(/,
     );
     assert.match(await panel.getByRole('row', { name: 'MPI_Sendrecv' }).innerText(), /≥/);
+    await editor.assertFitsHalfWidth();
     await editor.screenshots('timeline-waiting');
   });
 
