@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import type { SourceLocation } from '../core/source';
 import { registerBuffers } from '../features/buffers/editor';
 import { registerDebugging } from '../features/debugger/editor';
 import { registerFindings } from '../features/findings/editor';
@@ -9,14 +10,15 @@ import { registerKernel, registerOpenCl } from '../features/opencl/editor';
 import { registerReductions } from '../features/reductions/editor';
 import { registerTimeline } from '../features/timeline/editor';
 import { Shell } from '../shell/shell';
-import { openSource } from '../shell/source';
+import { followEdits, openSource } from '../shell/source';
 import { CHECKS } from './checks';
 
 let runner: Runner | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const shell = new Shell(context, { checks: CHECKS, suppress });
-  shell.command('openSource', openSource);
+  followEdits(shell);
+  shell.command('openSource', (location: SourceLocation) => openSource(location, { job: shell.activeJob }));
   const jobs = registerJobs(shell);
   ({ runner } = jobs);
   registerDebugging(shell, jobs.library, jobs.runner);

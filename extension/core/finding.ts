@@ -35,6 +35,11 @@ export interface Finding {
   readonly details?: readonly string[];
 }
 
+/** Names a finding for as long as it stands, though its counts and ranks may grow. */
+export function keyOfFinding({ kind, locations, worlds, siteKey, message }: Finding): string {
+  return JSON.stringify([kind, locations[0] ?? message.replace(/\d/g, ''), worlds, siteKey]);
+}
+
 /** All that a text shows under a finding's message. */
 export function detailsOf({ stacks, details = [] }: Finding): string[] {
   return [...describeStacks(stacks), ...details];

@@ -3,6 +3,7 @@ import type { EventPage } from './events';
 import type { JobSnapshot, Process } from './job';
 import type { OneSidedPage } from './one-sided';
 import type { ProgramTypes } from './program-types';
+import type { RecordedSources } from './recorded-sources';
 import type { ProcessStacks, StackSample } from './stack-sample';
 import type { ThreadEnds, TracePage } from './trace';
 import type { Deadlock, Stall } from './waiting';
@@ -17,6 +18,7 @@ export interface Recording {
   /** Why some source locations are missing, each as a cause and its remedy. */
   readonly symbolProblems: readonly string[];
   readonly types: ProgramTypes;
+  readonly sources: RecordedSources;
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;

@@ -31,7 +31,7 @@ const PROCESS: Contents = {
 };
 const RECORDING: Contents = {
   files: named(
-    '(recording|symbols|types|deadlocks|nodes|host)\\.json',
+    '(recording|symbols|sources|types|deadlocks|nodes|host)\\.json',
     '(ends|stacks)\\.jsonl',
     'stalls\\.json',
     'job\\.lock',

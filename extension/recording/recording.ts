@@ -32,6 +32,7 @@ import { SiteTable } from './metadata/site-table';
 import { NodeView } from './nodes/node-view';
 import { readOneSided } from './one-sided';
 import { snapshotProcess } from './process-snapshot';
+import { SourceStore } from './sources';
 import { StackSamples } from './stack-samples/stack-samples';
 import { SymbolStore } from './symbols';
 import { readTrace, threadEndsOf } from './trace';
@@ -47,8 +48,9 @@ const WATCHING_SECONDS = 10;
 export async function openRecording(folder: string, code?: CodeRules): Promise<Recording> {
   const directory = path.resolve(folder);
   const description = await readManifest(directory);
-  const symbols = await SymbolStore.open(directory, mergeRules(description.code, code));
-  const recording = new FolderRecording(directory, description, symbols);
+  const sources = new SourceStore(directory, description.startedAt);
+  const symbols = await SymbolStore.open(directory, mergeRules(description.code, code), sources);
+  const recording = new FolderRecording(directory, description, symbols, sources);
   await recording.refresh();
   return recording;
 }
@@ -85,6 +87,7 @@ class FolderRecording implements Recording {
     readonly directory: string,
     description: JobDescription,
     private readonly symbols: SymbolStore,
+    readonly sources: SourceStore,
   ) {
     const lockFile = path.join(directory, JOB_LOCK_FILE);
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));

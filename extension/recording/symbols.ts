@@ -10,6 +10,7 @@ import { isOwnCode, NO_RULES } from './debug-info/own-code';
 import { natural, PLACES, type Place } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 import { TailCalls, type Inner } from './debug-info/tail-calls';
+import type { SourceStore } from './sources';
 
 const SYMBOLS_FILE = 'symbols.json';
 /** The places of frames that tail calls have removed come with their addresses. */
@@ -81,12 +82,13 @@ export class SymbolStore {
   private constructor(
     directory: string,
     private readonly rules: CodeRules,
+    private readonly sources?: SourceStore,
   ) {
     this.table = new StoredTable(path.join(directory, SYMBOLS_FILE), STORED_PLACES, this.report);
   }
 
-  static async open(directory: string, rules = NO_RULES): Promise<SymbolStore> {
-    const store = new SymbolStore(directory, rules);
+  static async open(directory: string, rules = NO_RULES, sources?: SourceStore): Promise<SymbolStore> {
+    const store = new SymbolStore(directory, rules, sources);
     await store.table.load();
     return store;
   }
@@ -115,8 +117,12 @@ export class SymbolStore {
         const inner = isOpaque ? undefined : inners.get(frame);
         if (inner && !this.table.get(keyBetween(inner, frame))) await this.lookUpBetween(inner, frame);
       }
+      for (const { location, library, address } of this.stackOf(frames, calls[index])) {
+        if (location && !library) await this.sources?.note(location.file, address?.module);
+      }
     }
     await this.table.save();
+    await this.sources?.save();
   }
 
   /** Innermost first, with a frame for each inlined call and each tail call. */

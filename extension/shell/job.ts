@@ -8,6 +8,7 @@ import { hasEnded, type Process } from '../core/job';
 import type { Recording } from '../core/recording';
 import { messageOf } from '../core/user-error';
 import { analyseWithProgress } from './check-progress';
+import { JobSources } from './job-sources';
 
 const ANALYSIS_PAUSE_MS = 700;
 /** Slow work is followed by a pause this many times as long, which leaves the cores to the job. */
@@ -46,6 +47,7 @@ export class Job {
   failure: string | null = null;
   /** Set while a debug session has its ranks. */
   debugging: JobDebugging | null = null;
+  readonly sources: JobSources;
   private debuggedRanks = new Map<number, RankStatus>();
   private checked: Analysis | null = null;
   private readonly analyse: Analyser;
@@ -58,6 +60,7 @@ export class Job {
     private readonly checking: Checking,
     private readonly observer: JobObserver,
   ) {
+    this.sources = new JobSources(recording.sources, () => observer.changed(this));
     this.analyse = createAnalyser(recording, checking.checks);
     Promise.all([this.follow(), this.check()]).catch((error: unknown) => this.fail(error));
   }

@@ -37,7 +37,7 @@ interface Definition<Shown> {
 }
 
 /** What a panel shows: a job, or something without a recording. */
-type PanelTarget = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording' | 'debuggerAction'>>;
+type PanelTarget = Pick<Job, 'id' | 'name'> & Partial<Pick<Job, 'recording' | 'sources' | 'debuggerAction'>>;
 
 /** The extension's side of the message exchange with one open webview. */
 export class PanelSession<Shown extends PanelTarget = Job> {
@@ -156,7 +156,7 @@ export class PanelSession<Shown extends PanelTarget = Job> {
       case 'setting':
         return this.settings.set(message.name, message.value);
       case 'openSource':
-        return openSource(message.location);
+        return openSource(message.location, { job: this.job });
       case 'showPanel':
         return vscode.commands.executeCommand(`rankscope.${message.command}`, {
           ...message.selection,

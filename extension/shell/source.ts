@@ -1,46 +1,53 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { SourceLocation } from '../core/source';
 import { UserError } from '../core/user-error';
+import { findSource } from './find-source';
+import type { Job } from './job';
+import type { Shell } from './shell';
 
-const MAX_CANDIDATES = 50;
+/** While the user types, the marks move this often. */
+const EDIT_PAUSE_MS = 250;
 
-/** Where a recorded file is here: at its own path, or else its best namesake in the workspace. */
-export async function findSource(file: string): Promise<vscode.Uri | undefined> {
-  const recorded = vscode.Uri.file(file);
-  const isFile = await vscode.workspace.fs.stat(recorded).then(
-    ({ type }) => (type & vscode.FileType.File) !== 0,
-    () => false,
+/** Keeps the active job's marks on their code while sources are edited, here or by another program. */
+export function followEdits(shell: Shell): void {
+  let edited = new Set<string>();
+  let timer: NodeJS.Timeout | undefined;
+  const note = ({ fsPath }: vscode.Uri): void => {
+    edited.add(fsPath);
+    timer ??= setTimeout(() => {
+      const paths = edited;
+      [edited, timer] = [new Set(), undefined];
+      void shell.attempt(() => shell.activeJob?.sources.reread(paths));
+    }, EDIT_PAUSE_MS);
+  };
+  const watcher = vscode.workspace.createFileSystemWatcher('**/*', false, false, true);
+  shell.own(
+    watcher,
+    watcher.onDidCreate(note),
+    watcher.onDidChange(note),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => note(document.uri)),
+    vscode.workspace.onDidOpenTextDocument(({ uri }) => note(uri)),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => note(uri)),
+    shell.onDidChangeJobs(() => shell.attempt(() => shell.activeJob?.sources.reread())),
+    shell.onDidRefresh((job) => shell.attempt(() => job.sources.findNew())),
+    new vscode.Disposable(() => clearTimeout(timer)),
   );
-  if (isFile) return recorded;
-  const name = path.basename(file);
-  const pattern = `**/${name.replace(/[[\]{}*?]/g, '?')}`;
-  const candidates = await vscode.workspace.findFiles(pattern, undefined, MAX_CANDIDATES);
-  return candidates
-    .filter((uri) => path.basename(uri.fsPath) === name)
-    .sort((a, b) => sharedTail(b.fsPath, file) - sharedTail(a.fsPath, file))[0];
 }
 
-function sharedTail(a: string, b: string): number {
-  const others = b.split('/').reverse();
-  const parts = a.split('/').reverse();
-  const differing = parts.findIndex((part, index) => part !== others[index]);
-  return differing < 0 ? parts.length : differing;
-}
-
-/** Shows the line, without covering the panel that the user is working in. */
+/** Shows the line, without covering the panel that the user is working in. A line of a `job` follows its code. */
 export async function openSource(
-  { file, line }: SourceLocation,
-  { preserveFocus = false } = {},
+  location: SourceLocation,
+  { job, preserveFocus = false }: { job?: Partial<Pick<Job, 'sources'>>; preserveFocus?: boolean } = {},
 ): Promise<void> {
-  const uri = await findSource(file);
+  const mark = await job?.sources?.locateAnew(location);
+  const uri = mark?.uri ?? (await findSource(location.file));
   if (!uri) {
     throw new UserError(
-      `The source file ${file} is not on this machine.`,
+      `The source file ${location.file} is not on this machine.`,
       "Add the folder with the program's sources to the workspace.",
     );
   }
-  const position = new vscode.Position(Math.max(0, line - 1), 0);
+  const position = new vscode.Position(Math.max(0, (mark ?? location).line - 1), 0);
   const selection = new vscode.Range(position, position);
   await vscode.window.showTextDocument(uri, { selection, preserveFocus, viewColumn: columnForSource() });
 }

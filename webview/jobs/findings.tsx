@@ -1,13 +1,24 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { keyOfFinding } from '../../extension/core/finding';
 import { foldStack, type RankStack, tellingStacks, titleOfStack } from '../../extension/core/stack';
-import { countOf, formatLocation } from '../../extension/core/wording';
-import type { Overview } from '../../extension/features/jobs/protocol';
+import { countOf, formatCount, formatLocation } from '../../extension/core/wording';
+import type { JobSelection, ListedFinding, Overview } from '../../extension/features/jobs/protocol';
 import { showPanel } from '../shared/panel';
-import { Link, SourceLink } from '../shared/parts';
+import { Link, LinkedText, SourceLink } from '../shared/parts';
 import { Notice } from '../shared/states';
+import { request } from './api';
+import './findings.css';
 
-export function Findings({ overview }: { overview: Overview }): VNode {
-  const { findings, findingsLeftOut, verdict, gaps, limits, failure } = overview;
+export function Findings({ overview, selection }: { overview: Overview; selection: JobSelection }): VNode {
+  const { findings, findingsLeftOut, suppressed, suppressedCount, verdict, gaps, limits, failure } = overview;
+  const view = (finding: ListedFinding, isSuppressed: boolean): VNode => (
+    <FindingView
+      finding={finding}
+      isSuppressed={isSuppressed}
+      chosenBy={keyOfFinding(finding) === selection.finding ? selection : null}
+    />
+  );
   return (
     <section class="section findings" aria-label="Findings">
       <h3 class="section-title">Findings</h3>
@@ -15,25 +26,15 @@ export function Findings({ overview }: { overview: Overview }): VNode {
       {gaps.map((gap) => (
         <Notice severity="warning">{gap}</Notice>
       ))}
-      {findings.map(({ kind, severity, message, locations, stacks = [], details }) => (
-        <Notice severity={severity}>
-          <div>{message}</div>
-          <div class="origin">
-            <span class="muted">{kind}</span>
-            {locations.map((location) => (
-              <SourceLink location={location} />
-            ))}
-            {(kind === 'deadlock' || kind === 'stall') && (
-              <Link onClick={() => showPanel('showWaits')}>Show who waits for whom</Link>
-            )}
-          </div>
-          {tellingStacks(stacks).map((stack) => (
-            <Stack title={titleOfStack(stack, stacks)} stack={stack} />
-          ))}
-          {details && <pre class="mono">{details.join('\n')}</pre>}
-        </Notice>
-      ))}
+      {findings.map((finding) => view(finding, false))}
       {findingsLeftOut > 0 && <p>The Problems panel has {countOf(findingsLeftOut, 'more finding')}.</p>}
+      {suppressedCount > 0 && (
+        <details>
+          <summary>{formatCount(suppressedCount)} suppressed</summary>
+          {suppressed.map((finding) => view(finding, true))}
+          {suppressedCount > suppressed.length && <p>The Findings view has all of them.</p>}
+        </details>
+      )}
       {verdict !== null && failure === null && <p>{verdict}</p>}
       {limits.length > 0 && (
         <ul class="limits muted" aria-label="Not kept or not checked">
@@ -43,6 +44,56 @@ export function Findings({ overview }: { overview: Overview }): VNode {
         </ul>
       )}
     </section>
+  );
+}
+
+interface FindingProps {
+  finding: ListedFinding;
+  isSuppressed: boolean;
+  /** A new object each time that the user asks for this finding. */
+  chosenBy: JobSelection | null;
+}
+
+function FindingView({ finding, isSuppressed, chosenBy }: FindingProps): VNode {
+  const { kind, severity, message, locations, data, stacks = [], details } = finding;
+  const known = [...locations, ...stacks.flatMap(({ frames }) => frames.map(({ location }) => location))];
+  const article = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (!chosenBy) return;
+    article.current?.closest('details')?.setAttribute('open', '');
+    article.current?.scrollIntoView({ block: 'nearest' });
+  }, [chosenBy]);
+  return (
+    <article ref={article} class="finding" aria-label={kind} aria-current={chosenBy !== null}>
+      <Notice severity={severity}>
+        <div class="origin">
+          <h3>{kind}</h3>
+          {locations.map((location) => (
+            <SourceLink location={location} />
+          ))}
+        </div>
+        <p>
+          <LinkedText text={message} known={known} />
+        </p>
+        {tellingStacks(stacks).map((stack) => (
+          <Stack title={titleOfStack(stack, stacks)} stack={stack} />
+        ))}
+        {details && (
+          <pre class="mono">
+            <LinkedText text={details.join('\n')} known={known} />
+          </pre>
+        )}
+        <div class="origin">
+          {kind === 'deadlock' || kind === 'stall' ? (
+            <Link onClick={() => showPanel('showWaits')}>Show who waits for whom</Link>
+          ) : (
+            data && <Link onClick={() => showPanel(data.command, data.selection)}>Show its data</Link>
+          )}
+          <Link onClick={() => void request('explain', finding)}>Cause and remedy</Link>
+          {!isSuppressed && <Link onClick={() => void request('suppress', finding)}>Suppress</Link>}
+        </div>
+      </Notice>
+    </article>
   );
 }
 

@@ -1,5 +1,5 @@
 import { RANKS_PER_PAGE } from '../../extension/core/rank-set';
-import type { Overview } from '../../extension/features/jobs/protocol';
+import type { JobSelection, Overview } from '../../extension/features/jobs/protocol';
 import { mountPanel, showPanel, useJob, useSelection } from '../shared/panel';
 import { Toolbar } from '../shared/parts';
 import { EmptyState, Loaded } from '../shared/states';
@@ -18,16 +18,20 @@ import { useState } from 'preact/hooks';
 
 function JobPanel(): VNode {
   const [process, setProcess] = useState<number | null>(null);
-  useSelection((selection) => setProcess(selection.process ?? null));
+  const [selection, setSelection] = useState<JobSelection>({});
+  useSelection<JobSelection>((asked) => {
+    setProcess(asked.process ?? null);
+    setSelection(asked);
+  });
   const { phase } = useJob();
   return (
-    <Loaded query={useRequest('overview', undefined)}>
+    <Loaded query={useRequest('overview', selection.finding ?? null)}>
       {(overview) => (
         <>
           <Heading overview={overview} process={process} />
           <div class="scroll">
             {overview.debuggerStops.length > 0 && <DebuggerStops stops={overview.debuggerStops} />}
-            <Findings overview={overview} />
+            <Findings overview={overview} selection={selection} />
             {overview.processCount > 0 && (
               <>
                 <Ranks overview={overview} selected={process} onSelect={setProcess} />

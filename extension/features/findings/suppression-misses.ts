@@ -36,10 +36,11 @@ export function explainMisses(
 }
 
 function explainImpossible(
-  { kind, path, line }: Suppression,
+  { kind, path, quoted, line }: Suppression,
   kinds: readonly FindingKind[],
 ): string | undefined {
   if (KINDS_WITH_NO_PLACE.includes(kind)) return `${kind} has no place, so give the kind alone`;
+  if (quoted) return undefined;
   if (kinds.some((other) => other === path.split(/\s/, 1)[0])) return 'a line takes one kind';
   if (line !== null && /\.so(\.\d+)*$/.test(path)) return 'a library has no lines, so give its name alone';
   const [, remedy] = MALFORMED.find(([pattern]) => pattern.test(path)) ?? [];

@@ -1,5 +1,6 @@
 import type { Finding, FindingKind } from '../../core/finding';
 import type { SourceLocation } from '../../core/source';
+import { baseName } from '../../core/wording';
 
 export const SUPPRESSIONS_FILE = '.rankscope-suppress';
 
@@ -9,6 +10,8 @@ export interface Suppression {
   readonly kind: FindingKind;
   /** The end of a file's path, or a folder on it if this ends in a slash. Empty for anywhere. */
   readonly path: string;
+  /** The path is in quotes, so none of its characters is a slip. */
+  readonly quoted: boolean;
   readonly line: number | null;
   /** The line number in the suppression file. */
   readonly writtenOn: number;
@@ -22,14 +25,14 @@ export function parseSuppressions(
   const suppressions: Suppression[] = [];
   const faults: string[] = [];
   text.split(/\r\n?|\n/).forEach((written, index) => {
-    const entry = written.replace(/(^|\s)#.*/, '').trim();
-    if (entry === '') return;
+    const entry = written.trim();
+    if (entry === '' || entry.startsWith('#')) return;
     const [word = ''] = entry.split(/\s/, 1);
     const kind = [...kinds, '*'].find((known) => known === word.toLowerCase());
-    const place = entry.slice(word.length).trim().replace(/["']/g, '');
+    const { place, quoted } = readPlace(entry.slice(word.length).trim());
     const [, path = place, line] = /^(.*):(\d+):?$/.exec(place) ?? [];
     if (!kind) faults.push(`line ${index + 1}: "${word}" is not a kind of finding`);
-    else if (path.includes('*'))
+    else if (!quoted && path.includes('*'))
       faults.push(`line ${index + 1}: a path has no wildcards, but may be a folder such as "vendor/"`);
     else if (line !== undefined && (path === '' || Number(line) === 0))
       faults.push(`line ${index + 1}: a place is PATH or PATH:LINE, and lines count from 1`);
@@ -37,11 +40,34 @@ export function parseSuppressions(
       suppressions.push({
         kind,
         path: path.replace(/^\.\//, '').normalize(),
+        quoted,
         line: line ? Number(line) : null,
         writtenOn: index + 1,
       });
   });
   return { suppressions, faults };
+}
+
+/** Quotes count only at the start, so `it's/a.c` needs none. Within them a quote is doubled, and `#` is no comment. */
+function readPlace(text: string): { place: string; quoted: boolean } {
+  const [whole = '', quote, inside = ''] = /^(["'])((?:(?!\1).|\1\1)*)\1/.exec(text) ?? [];
+  const rest = text
+    .slice(whole.length)
+    .replace(/(^|\s)#.*/, '')
+    .trimEnd();
+  return {
+    place: quote ? inside.replaceAll(quote + quote, quote) + rest : rest,
+    quoted: quote !== undefined,
+  };
+}
+
+/** The line that suppresses a finding, for the suppression file in `folder`. */
+export function suppressionFor({ kind, module, locations: [place] }: Finding, folder: string): string {
+  const file = place?.file ?? module;
+  if (!file) return kind;
+  const path = place && file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : baseName(file);
+  const written = /^[\p{L}\p{N}_./+-]+$/u.test(path) ? path : `"${path.replaceAll('"', '""')}"`;
+  return `${kind} ${written}${place ? `:${place.line}` : ''}`;
 }
 
 /** Its lines, and the libraries through which its call was made. */

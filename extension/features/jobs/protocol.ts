@@ -2,7 +2,9 @@ import type { StopCause } from '../../core/debug-wording';
 import type { Focus } from '../../core/debugging';
 import type { Finding } from '../../core/finding';
 import type { CallTotals } from '../../core/job';
+import type { Selection } from '../../core/panels/envelope';
 import type { SourceLocation } from '../../core/source';
+import type { DataLink } from '../findings';
 import type { TreeDirection, TreeFunction } from './call-tree';
 import type { SlowTable } from './slow-table';
 
@@ -22,6 +24,15 @@ export const ACTIVITIES: Readonly<Record<Activity, { readonly label: string; rea
   unknown: { label: 'unknown', icon: 'question' },
 };
 
+export interface JobSelection extends Selection {
+  /** A `keyOfFinding`. */
+  readonly finding?: string;
+}
+
+export interface ListedFinding extends Finding {
+  readonly data: DataLink | null;
+}
+
 export interface Overview {
   readonly command: string;
   readonly outcome: string;
@@ -40,11 +51,13 @@ export interface Overview {
   readonly launches: readonly string[];
   readonly launchesLeftOut: number;
   readonly activities: readonly { readonly activity: Activity; readonly count: number }[];
-  readonly findings: readonly Finding[];
+  readonly findings: readonly ListedFinding[];
   readonly findingsLeftOut: number;
+  readonly suppressed: readonly ListedFinding[];
+  readonly suppressedCount: number;
   /** What to say where there is no finding. */
   readonly verdict: string | null;
-  /** Why the counts may be incomplete. */
+  /** Why the counts may be incomplete, or the lines out of date. */
   readonly gaps: readonly string[];
   /** What was not kept or not checked. */
   readonly limits: readonly string[];
@@ -153,7 +166,10 @@ export interface RankSets {
 
 export interface JobApi {
   rankSets(): RankSets;
-  overview(): Overview;
+  /** The finding with this key is listed even beyond the limit. */
+  overview(finding: string | null): Overview;
+  explain(finding: Finding): void;
+  suppress(finding: Finding): void;
   tiles(window: { first: number; count: number }): {
     readonly first: number;
     readonly tiles: readonly RankTile[];

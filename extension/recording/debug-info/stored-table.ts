@@ -8,7 +8,7 @@ import { messageOf } from '../../core/user-error';
 import { readBudget } from '../budget';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
-/** Each table may use 1/36 of the disk budget: the probes leave 1/16 for both tables and the small files. */
+/** Symbols and types may each use 1/36 of the disk budget: the probes leave 1/16 for all tables and small files. */
 const PARTS_OF_BUDGET = 36;
 
 function versionOf({ ino, size, mtimeMs }: Stats): string {
@@ -28,6 +28,7 @@ export class StoredTable<T> {
     private readonly file: string,
     private readonly schema: v.GenericSchema<unknown, T>,
     private readonly report: (problem: string) => void,
+    private readonly partsOfBudget = PARTS_OF_BUDGET,
   ) {}
 
   get(key: string): T | undefined {
@@ -69,7 +70,9 @@ export class StoredTable<T> {
     await this.load();
     const text = JSON.stringify([...this.entries]);
     const budget = await readBudget(path.dirname(this.file));
-    if (Buffer.byteLength(text) > Math.min(MAX_FILE_BYTES, (budget?.limit ?? Infinity) / PARTS_OF_BUDGET)) {
+    if (
+      Buffer.byteLength(text) > Math.min(MAX_FILE_BYTES, (budget?.limit ?? Infinity) / this.partsOfBudget)
+    ) {
       this.full = true;
       this.report(
         `Not all debug information fits in the recording's ${path.basename(this.file)}. The rest is read from the ` +

@@ -1,6 +1,12 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import { CHECKS } from '../../../extension/app/checks';
-import { isSuppressed, parseSuppressions } from '../../../extension/features/findings/suppressions';
+import { explainMisses } from '../../../extension/features/findings/suppression-misses';
+import {
+  isSuppressed,
+  parseSuppressions,
+  suppressionFor,
+} from '../../../extension/features/findings/suppressions';
 
 const KINDS = CHECKS.flatMap(({ kinds }) => kinds);
 
@@ -28,6 +34,34 @@ describe('suppressions', () => {
     assert.ok(
       suppresses('\uFEFF# Known\r\n\r\n  Truncation\t"zoe\u0308/my code/src/solver.c":9  # reported\r\n'),
     );
+  });
+
+  it('take a path with a quote or a # as it is typed', () => {
+    const there = { kind: 'crash', locations: [{ file: "/home/o'neil/run #2/a#b.c", line: 9 }] };
+    for (const text of [
+      "crash o'neil/",
+      'crash a#b.c:9 # known',
+      'crash "run #2/"',
+      "crash 'o''neil/run #2/a#b.c:9'",
+    ])
+      assert.ok(isSuppressed(there, parseSuppressions(text, KINDS).suppressions), text);
+  });
+
+  it('are written so that they hide their finding and no other, whatever its path', () => {
+    const name = fc.string({ unit: fc.constantFrom(...'ab1 \t#\'"*?[]{}()$~:,;\\é\u0301日'), minLength: 1 });
+    const property = fc.property(name, name, (folder, file) => {
+      const at = (line) => ({ kind: 'crash', locations: [{ file: `/project/${folder}/${file}`, line }] });
+      const { suppressions, faults } = parseSuppressions(suppressionFor(at(9), '/project'), KINDS);
+      assert.deepEqual(
+        [at(9), at(10)].map((one) => isSuppressed(one, suppressions)),
+        [true, false],
+      );
+      assert.deepEqual(
+        [...faults, ...explainMisses(suppressions, { findings: [], kinds: KINDS }, () => true)],
+        [],
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   it('name a line that they cannot use', () => {

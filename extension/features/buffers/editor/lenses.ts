@@ -1,12 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Capture } from '../../../core/capture';
-import type { JobSnapshot } from '../../../core/job';
+import { remember } from '../../../core/collections';
 import { distinctLocations } from '../../../core/source';
 import { baseName } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
-import { findSource } from '../../../shell/source';
 import { orErrorMessage, CaptureCache } from '../capture-cache';
 import { describeUses, hasBuffers, siteUses, type SiteUse } from '../sites';
 import { describeView } from '../view';
@@ -33,7 +32,9 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
   private readonly subscriptions: vscode.Disposable;
   private readonly caches = new WeakMap<Job, CaptureCache>();
   private timer: NodeJS.Timeout | undefined;
-  private shown: JobSnapshot | undefined;
+  private shown = '';
+  /** By id. */
+  private readonly commands = new Map<string, vscode.Disposable>();
 
   constructor(
     private readonly shell: Shell,
@@ -43,11 +44,11 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
       this.changed,
       vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this),
       viewAsStore.onDidChange(() => this.changed.fire()),
-      shell.onDidChangeJobs(() => this.followSnapshot()),
+      shell.onDidChangeJobs(() => this.followJob()),
       shell.onDidRefresh(() => {
         this.timer ??= setTimeout(() => {
           this.timer = undefined;
-          this.followSnapshot();
+          this.followJob();
         }, REFRESH_MS);
       }),
     );
@@ -57,7 +58,6 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
     const job = this.shell.activeJob;
     if (!job) return [];
     const name = path.basename(document.uri.fsPath);
-    const isHere = new Map<string, boolean>();
     const byCall = new Map<string, CallLens>();
     for (const use of siteUses(job.recording.snapshot)) {
       const { location, call, stack } = use.site;
@@ -65,15 +65,16 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
       for (const place of distinctLocations([location, ...callers])) {
         const { file, line } = place;
         if (baseName(file) !== name) continue;
-        if (!isHere.has(file)) isHere.set(file, (await findSource(file))?.fsPath === document.uri.fsPath);
-        if (!isHere.get(file) || line < 1 || line > document.lineCount) continue;
+        const mark = await job.sources.locate(place);
+        if (mark?.uri.fsPath !== document.uri.fsPath || mark.state === 'removed') continue;
+        if (mark.line < 1 || mark.line > document.lineCount) continue;
         // All that a line does through a library or a wrapper shares one lens.
         const [innermost] = stack;
         const isDirect = innermost?.location?.file === file && innermost.location.line === line;
         const key = isDirect ? `${line} ${call}` : `${line}`;
         const lens = byCall.get(key);
         if (lens) lens.uses.push(use);
-        else byCall.set(key, new CallLens(line, job, [use]));
+        else byCall.set(key, new CallLens(mark.line, job, [use]));
       }
     }
     return [...byCall.values()];
@@ -92,22 +93,40 @@ export class CallLenses implements vscode.CodeLensProvider<CallLens>, vscode.Dis
       // A lens turns `$(name)` into an icon.
       title: [describeUses(uses), contents].filter(Boolean).join(' · ').replaceAll('$(', '$\u200b('),
       tooltip: `${calls.join(', ')}: calls on each rank. Show ${moving ? 'its buffers' : 'it in the job'}.`,
-      command: moving ? 'rankscope.showBuffers' : 'rankscope.showJob',
-      arguments: [{ job, siteKey: site.key }],
+      command: this.commandFor(moving ? 'showBuffers' : 'showJob', site.key),
     };
     return lens;
   }
 
   dispose(): void {
     clearTimeout(this.timer);
+    for (const command of this.commands.values()) command.dispose();
     this.subscriptions.dispose();
   }
 
-  /** VS Code loses a click on a lens that it is replacing, so new findings or another job's news redraw none. */
-  private followSnapshot(): void {
-    const snapshot = this.shell.activeJob?.recording.snapshot;
-    if (snapshot === this.shown) return;
-    this.shown = snapshot;
+  /**
+   * VS Code forgets the arguments of a lens when it asks for new lenses, and a click on one that it still shows is then
+   * lost. So each call site has a command of its own, which needs none.
+   */
+  private commandFor(show: 'showBuffers' | 'showJob', siteKey: string): string {
+    const id = `rankscope.${show}.at.${siteKey}`;
+    const run = (): unknown =>
+      this.shell.activeJob &&
+      vscode.commands.executeCommand(`rankscope.${show}`, { job: this.shell.activeJob, siteKey });
+    remember(this.commands, id, () => vscode.commands.registerCommand(id, run));
+    return id;
+  }
+
+  /** A job that hangs or computes changes no lens, and neither do new findings or another job's news. */
+  private followJob(): void {
+    const job = this.shell.activeJob;
+    const { processes = [], phase } = job?.recording.snapshot ?? {};
+    const totals = processes.map(({ sites }) =>
+      sites.reduce((sum, { calls, bytesSent, bytesReceived }) => sum + calls + bytesSent + bytesReceived, 0),
+    );
+    const state = JSON.stringify([job?.id, phase, totals, job?.sources.version]);
+    if (state === this.shown) return;
+    this.shown = state;
     this.changed.fire();
   }
 

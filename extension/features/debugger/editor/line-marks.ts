@@ -5,7 +5,6 @@ import type { SourceLocation } from '../../../core/source';
 import { countOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Shell } from '../../../shell/shell';
-import { findSource } from '../../../shell/source';
 import { activeDebugger } from './job-debugger';
 
 const COLORS = { stopped: 'editorWarning.foreground', waiting: 'editorInfo.foreground' };
@@ -47,11 +46,14 @@ export class LineMarks implements vscode.Disposable {
   private async update(): Promise<void> {
     const job = activeDebugger(this.shell)?.job;
     const marks = job ? marksOf(job) : [];
-    const signature = JSON.stringify(marks);
+    const signature = JSON.stringify([marks, job?.sources.version]);
     if (signature === this.signature) return;
     this.signature = signature;
     const found = await Promise.all(
-      marks.map(async (mark) => ({ ...mark, uri: await findSource(mark.location.file) })),
+      marks.map(async (mark) => {
+        const { uri, line = 0 } = (await job?.sources.locate(mark.location)) ?? {};
+        return { ...mark, uri, location: { ...mark.location, line } };
+      }),
     );
     if (signature !== this.signature) return;
     this.marks = found;

@@ -4,8 +4,8 @@ import { titleOfRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
 import { foldStack, tellingStacks } from '../../../core/stack';
 import type { Job } from '../../../shell/job';
+import type { Mark } from '../../../shell/job-sources';
 import type { Shell } from '../../../shell/shell';
-import { findSource } from '../../../shell/source';
 
 const SCHEME = 'rankscope-findings';
 const END_OF_LINE = 1000;
@@ -14,16 +14,34 @@ const SEVERITIES = {
   warning: vscode.DiagnosticSeverity.Warning,
   info: vscode.DiagnosticSeverity.Information,
 };
+const REMARKS = {
+  same: '',
+  edited: ' (This line has changed since the run.)',
+  removed: ' (Its line has been removed since the run.)',
+};
+
+export class FindingDiagnostic extends vscode.Diagnostic {
+  constructor(
+    readonly finding: Finding,
+    { line, state }: Mark,
+    related: vscode.DiagnosticRelatedInformation[],
+  ) {
+    super(wholeLine(line), finding.message + REMARKS[state], SEVERITIES[finding.severity]);
+    this.source = 'RankScope';
+    this.code = finding.kind;
+    this.relatedInformation = related;
+  }
+}
 
 /** Keeps the active job's findings in the Problems panel. */
 export class Diagnostics implements vscode.TextDocumentContentProvider {
   private readonly collection = vscode.languages.createDiagnosticCollection('rankscope');
   private readonly listingChanged = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.listingChanged.event;
-  private readonly sources = new Map<string, Promise<vscode.Uri | undefined>>();
   /** A finding with no source line on this machine is shown on a line of this read-only text. */
   private listing: string[] = [];
   private analysis: Job['analysis'] | undefined;
+  private sourcesVersion: number | undefined;
   private shown = '';
 
   constructor(private readonly shell: Shell) {
@@ -32,10 +50,7 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
       this.collection,
       this.listingChanged,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-      shell.onDidChangeJobs(() => {
-        this.sources.clear();
-        update();
-      }),
+      shell.onDidChangeJobs(update),
       shell.onDidRefresh(update),
     );
   }
@@ -46,19 +61,26 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
 
   private async update(): Promise<void> {
     const job = this.shell.activeJob;
-    if (job?.analysis === this.analysis) return;
-    this.analysis = job?.analysis;
+    if (job?.analysis === this.analysis && job?.sources.version === this.sourcesVersion) return;
+    [this.analysis, this.sourcesVersion] = [job?.analysis, job?.sources.version];
     const findings = this.analysis?.findings ?? [];
-    const state = JSON.stringify([job?.id, findings]);
+    const state = JSON.stringify([job?.id, this.sourcesVersion, findings]);
     if (state === this.shown) return;
     this.shown = state;
     const places = await Promise.all(
       findings.map(async (finding) => ({
-        first: finding.locations[0] && (await this.locate(finding.locations[0])),
+        first: finding.locations[0] && (await job?.sources.locate(finding.locations[0])),
         related: await Promise.all(
           relatedTo(finding).map(async ({ location, text }) => {
-            const place = await this.locate(location);
-            return place ? [new vscode.DiagnosticRelatedInformation(place, text)] : [];
+            const mark = await job?.sources.locate(location);
+            return mark
+              ? [
+                  new vscode.DiagnosticRelatedInformation(
+                    new vscode.Location(mark.uri, wholeLine(mark.line)),
+                    text,
+                  ),
+                ]
+              : [];
           }),
         ),
       })),
@@ -72,26 +94,17 @@ export class Diagnostics implements vscode.TextDocumentContentProvider {
     this.listing = [];
     const entries = findings.map((finding, index): [vscode.Uri, vscode.Diagnostic[]] => {
       const { first, related = [] } = places[index] ?? {};
-      const place = first ?? this.list(finding, listingUri);
-      return [place.uri, [diagnosticOf(finding, place, related.flat())]];
+      const mark = first ?? this.list(finding, listingUri);
+      return [mark.uri, [new FindingDiagnostic(finding, mark, related.flat())]];
     });
     this.collection.clear();
     this.collection.set(entries);
     this.listingChanged.fire(listingUri);
   }
 
-  private list({ message, locations }: Finding, uri: vscode.Uri): vscode.Location {
+  private list({ message, locations }: Finding, uri: vscode.Uri): Mark {
     const places = locations.map(({ file, line }) => ` (${file}:${line})`).join('');
-    return new vscode.Location(
-      uri,
-      wholeLine(this.listing.push(`${message}${places}`.replace(/[\r\n]+/g, ' '))),
-    );
-  }
-
-  private async locate({ file, line }: SourceLocation): Promise<vscode.Location | undefined> {
-    if (!this.sources.has(file)) this.sources.set(file, findSource(file));
-    const uri = await this.sources.get(file);
-    return uri && new vscode.Location(uri, wholeLine(line));
+    return { uri, line: this.listing.push(`${message}${places}`.replace(/[\r\n]+/g, ' ')), state: 'same' };
   }
 }
 
@@ -114,16 +127,4 @@ function relatedTo({ locations, stacks = [] }: Finding): { location: SourceLocat
 function wholeLine(line: number): vscode.Range {
   const index = Math.max(0, line - 1);
   return new vscode.Range(index, 0, index, END_OF_LINE);
-}
-
-function diagnosticOf(
-  { kind, severity, message }: Finding,
-  { range }: vscode.Location,
-  relatedInformation: vscode.DiagnosticRelatedInformation[],
-): vscode.Diagnostic {
-  return Object.assign(new vscode.Diagnostic(range, message, SEVERITIES[severity]), {
-    source: 'RankScope',
-    code: kind,
-    relatedInformation,
-  });
 }

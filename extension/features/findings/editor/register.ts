@@ -22,7 +22,7 @@ export function registerFindings(shell: Shell): void {
     vscode.workspace.onDidSaveTextDocument(
       ({ fileName }) => fileName.endsWith(SUPPRESSIONS_FILE) && reapply(),
     ),
-    vscode.languages.registerCodeActionsProvider('*', new SuppressionActions(shell), {
+    vscode.languages.registerCodeActionsProvider('*', new SuppressionActions(), {
       providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
     }),
   );

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Verdict } from '../../../core/checks/verdict';
-import type { Finding } from '../../../core/finding';
+import { type Finding, keyOfFinding } from '../../../core/finding';
 import type { Process } from '../../../core/job';
 import { describeFailure } from '../../../core/job-end';
 import { launchesOf, nameLaunches } from '../../../core/launches';
@@ -13,8 +13,8 @@ import { Tree } from '../../../shell/tree';
 import { icon, type TreeRow } from '../../../shell/tree-row';
 import { dataLinkOf } from '../data-link';
 
-/** A tree row does not wrap, so a sentence is spread over rows that fit a side bar. */
-const ROW_LENGTH = 34;
+/** What fits in a side bar of the usual width. */
+const ROW_LENGTH = 26;
 const FINDINGS_OPENED = 3;
 const ICONS = {
   error: icon('error', 'problemsErrorIcon.foreground'),
@@ -46,6 +46,7 @@ function rowsOf(job: Job | undefined): Row[] {
     ? [link('Edit Suppressions', 'edit', 'vscode.open', vscode.Uri.file(suppressionsFile))]
     : [];
   return [
+    ...job.sources.warnings.map((warning) => textRow(warning, 'history', { job })),
     ...findings.map((finding, index) => ({
       ...findingRow(job, finding, index < FINDINGS_OPENED && finding.severity !== 'info'),
       contextValue: 'finding',
@@ -55,7 +56,11 @@ function rowsOf(job: Job | undefined): Row[] {
       'eye-closed',
       suppressed.length > 0 ? [...suppressed.map((finding) => findingRow(job, finding, false)), ...file] : [],
     ),
-    ...group('Not everything was checked', 'question', noticesOf(job, job.analysis).flatMap(textRows)),
+    ...group(
+      'Not everything was checked',
+      'question',
+      noticesOf(job, job.analysis).map((notice) => textRow(notice, 'info', { job })),
+    ),
     ...(job.settled && unfinished.length > 0
       ? [link('Check Again', 'refresh', 'rankscope.findings.checkAgain', job)]
       : []),
@@ -66,13 +71,14 @@ function messageFor(job: Job | undefined): string | undefined {
   if (!job) return 'Run a job or open a recording to see its findings.';
   if (job.failure !== null) return `The recording can no longer be read: ${job.failure}`;
   if (!job.analysis) return 'Checking…';
-  const { findings, unfinished } = job.analysis;
+  const { findings, suppressed, unfinished } = job.analysis;
   if (job.settled && unfinished.length > 0)
     return `Findings may be missing: ${countOf(unfinished.length, 'check')} did not finish.`;
   if (findings.length > 0) return undefined;
-  if (!job.settled) return 'No findings so far.';
-  const failure = describeFailure(job.recording.snapshot);
+  const failure = job.settled && describeFailure(job.recording.snapshot);
   if (failure) return failure;
+  if (suppressed.length > 0) return undefined;
+  if (!job.settled) return 'No findings so far.';
   return noticesOf(job, job.analysis).length > 0 ? 'No findings in what was checked.' : 'No findings.';
 }
 
@@ -88,17 +94,19 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
     ...(launches ? [launches] : []),
     ...(ranks.length > 0 ? [nameRanks(ranks)] : []),
   ].join(' · ');
+  const text = textRow(message, 'note', { job, finding: keyOfFinding(finding) });
   return {
-    key: JSON.stringify([job.id, kind, locations[0], finding.worlds, finding.siteKey]),
+    key: `${job.id} ${keyOfFinding(finding)}`,
     label: kind,
     description: where,
     tooltip: message,
     accessibleLabel: `${severity} ${kind}, ${where}: ${message}`,
     icon: ICONS[severity],
+    command: text.command,
     expanded: opened,
     finding,
     children: () => [
-      ...textRows(message),
+      { ...text },
       ...tellingStacks(stacks).map((stack) => stackRow(titleOfStack(stack, stacks), stack)),
       ...group(
         'Details',
@@ -106,7 +114,7 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
         details.map((label) => ({ label })),
       ),
       ...locations.map((location, index) => ({
-        ...link(formatLocation(location), 'go-to-file', 'rankscope.openSource', location),
+        ...link(endOf(formatLocation(location)), 'go-to-file', 'rankscope.openSource', location),
         description: index > 0 ? 'also involved' : '',
         tooltip: `${location.file}:${location.line}`,
       })),
@@ -114,6 +122,11 @@ function findingRow(job: Job, finding: Finding, opened: boolean): Row {
       link('Cause and Remedy', 'book', 'rankscope.findings.explain', kind),
     ],
   };
+}
+
+/** A row loses its end, which is the line's number. */
+function endOf(place: string): string {
+  return place.length > ROW_LENGTH ? `…${place.slice(1 - ROW_LENGTH)}` : place;
 }
 
 function stackRow(label: string, { frames, cut }: RankStack): Row {
@@ -158,7 +171,7 @@ function link(label: string, iconName: string, command: string, argument: unknow
   };
 }
 
-function textRows(text: string): Row[] {
-  const lines = text.match(new RegExp(`\\S.{0,${ROW_LENGTH - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
-  return lines.map((label) => ({ key: 'text', label, tooltip: text }));
+/** A row does not wrap, so it shows the start of a text and leads to the whole in the Job panel. */
+function textRow(text: string, iconName: string, target: object): Row {
+  return { ...link(text, iconName, 'rankscope.showJob', target), key: iconName, tooltip: text };
 }

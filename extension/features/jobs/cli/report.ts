@@ -21,6 +21,7 @@ import { unmeasuredSiteKeys } from '../../../core/unmeasured';
 import { messageOf, UserError } from '../../../core/user-error';
 import { countOf, formatBytes, formatCount, formatSeconds, nameOfCall, placeOf } from '../../../core/wording';
 import { openRecording } from '../../../recording/recording';
+import { describeChangedSources } from '../../../recording/sources';
 import { findFirstNaN } from '../../buffers';
 import { toSarif } from '../../findings/io';
 import { lastStacks, whereRanksWere } from '../../hangs';
@@ -82,7 +83,10 @@ export function registerReport(program: Command, checks: readonly FeatureChecks[
           ...(attached && attachedToJson(recording, stacks)),
         });
       else if (attached) await printLines(describeAttached(recording, stacks));
-      else await printLines(toText(recording, result, balance, whereRanksWere(job, stacks), flags));
+      else {
+        const changed = await describeChangedSources(recording.sources);
+        await printLines(toText(recording, result, balance, whereRanksWere(job, stacks), changed, flags));
+      }
     });
 }
 
@@ -193,6 +197,7 @@ function toText(
   result: Verdict,
   balance: Balance,
   lastPlaces: readonly string[],
+  changedSources: readonly string[],
   { allSites, allRanks, tree }: ReportFlags,
 ): Entry[] {
   const job = recording.snapshot;
@@ -201,7 +206,7 @@ function toText(
   const listCalls = (): string[] =>
     tree ? describeCallTree(job, tree, allSites ?? false) : siteTable(job, allSites ? Infinity : SITES_SHOWN);
   const sections = [
-    [job.description.command.join(' '), describeJob(job), ...job.gaps],
+    [job.description.command.join(' '), describeJob(job), ...job.gaps, ...changedSources],
     listLaunches(job, result, allRanks ? Infinity : MAX_RANKS_LISTED),
     job.processes.length > 0 ? tableOfRanks(job) : [],
     lastPlaces.length > 0 ? [['When the job was stopped:', ...lastPlaces]] : [],

@@ -1,6 +1,7 @@
 import { describeEvictions } from '../../../core/budget';
 import type { Peer } from '../../../core/call-site';
 import type { CheckResult } from '../../../core/checks/check';
+import type { Verdict } from '../../../core/checks/verdict';
 import type { RankStatus } from '../../../core/debugging';
 import { usesDeviceMemory } from '../../../core/device-sites';
 import type {
@@ -15,7 +16,7 @@ import { describeFailure, killOf, nameKill } from '../../../core/job-end';
 import { describeOutages } from '../../../core/node-gaps';
 import { formatRanks } from '../../../core/rank-set';
 import { describeCutPaths } from '../../../core/sites';
-import { countOf, formatLocation } from '../../../core/wording';
+import { countOf, formatCount, formatLocation } from '../../../core/wording';
 import { formatCommand } from '../../../launch/shell-line';
 import { ACTIVITIES, type Activity } from '../protocol';
 
@@ -99,20 +100,26 @@ export function countFindings(analysis: CheckResult | null): { errors: number; w
   return { errors: count('error'), warnings: count('warning') };
 }
 
+/** `1 suppressed`, without which a run would look clean. */
+export function countSuppressed(analysis: Verdict | null): string | false {
+  return !!analysis?.suppressed.length && `${formatCount(analysis.suppressed.length)} suppressed`;
+}
+
 /** What may be said of a job that has no finding; null if it has some. */
 export function verdictOf(
   snapshot: JobSnapshot,
-  analysis: CheckResult | null,
+  analysis: (CheckResult & Partial<Pick<Verdict, 'suppressed'>>) | null,
   settled: boolean,
 ): string | null {
   if (analysis?.findings.length) return null;
   if (!isObserved(snapshot)) return 'No MPI or OpenCL call has been observed, so nothing is checked.';
-  if (snapshot.phase === 'running') return 'No findings so far.';
+  const none = analysis?.suppressed?.length ? 'No other findings' : 'No findings';
+  if (snapshot.phase === 'running') return `${none} so far.`;
   if (!analysis || !settled) return 'Checking…';
   const failure = describeFailure(snapshot);
   if (failure) return failure;
   const whole = snapshot.complete && snapshot.dropped + snapshot.cut + analysis.unchecked.length === 0;
-  return whole ? 'No findings.' : 'No findings in what was recorded and checked.';
+  return whole ? `${none}.` : `${none} in what was recorded and checked.`;
 }
 
 export function limitsOf(job: JobSnapshot, analysis: CheckResult | null): string[] {

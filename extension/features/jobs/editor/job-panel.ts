@@ -1,16 +1,21 @@
 import * as vscode from 'vscode';
+import { memoized } from '../../../core/collections';
 import { causesOfStops, describeStopped, describeWaits } from '../../../core/debug-wording';
 import type { RankStatus } from '../../../core/debugging';
+import { type Finding, keyOfFinding } from '../../../core/finding';
 import type { CurrentCall, JobSnapshot, PendingRequest, Process } from '../../../core/job';
 import { describeLaunches, titleOfProcess } from '../../../core/launches';
 import { countOf, formatSeconds } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import { Panel } from '../../../shell/panel';
 import type { Shell } from '../../../shell/shell';
+import { dataLinkOf } from '../../findings';
 import {
   ACTIVITIES,
   type Activity,
   type JobApi,
+  type JobSelection,
+  type ListedFinding,
   type Operation,
   type Overview,
   type RankDetails,
@@ -28,8 +33,8 @@ const MAX_OPERATIONS = 50;
 const MAX_LAUNCHES = 8;
 const MAX_WAITS = 5;
 
-export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
-  return new Panel<JobApi>(shell, {
+export function createJobPanel(shell: Shell, library: Library): Panel<JobApi, JobSelection> {
+  return new Panel<JobApi, JobSelection>(shell, {
     name: 'jobs',
     title: 'Job',
     handlers: (job) => {
@@ -37,7 +42,9 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
       const run = (command: string, details = {}): void =>
         void vscode.commands.executeCommand(`rankscope.${command}`, { job, ...details });
       return {
-        overview: () => overviewOf(job, library.entryOf(job)?.run !== undefined),
+        overview: (finding) => overviewOf(job, library.entryOf(job)?.run !== undefined, finding),
+        explain: ({ kind }) => void vscode.commands.executeCommand('rankscope.findings.explain', kind),
+        suppress: (finding) => run('findings.suppress', { finding }),
         rankSets: () => rankSetsOf(processes()),
         tiles: ({ first, count }) => ({
           first,
@@ -62,10 +69,21 @@ export function createJobPanel(shell: Shell, library: Library): Panel<JobApi> {
   });
 }
 
-function overviewOf(job: Job, canStop: boolean): Overview {
+/** The search goes through every rank's sites, so it is done once for a finding. */
+const withDataLink = memoized(({ recording }: Job) =>
+  memoized((finding: Finding) => ({ ...finding, data: dataLinkOf(finding, recording.snapshot.processes) })),
+);
+
+function overviewOf(job: Job, canStop: boolean, chosen: string | null): Overview {
   const { snapshot } = job.recording;
   const { description, processes } = snapshot;
-  const findings = job.analysis?.findings ?? [];
+  const { findings = [], suppressed = [], suppressionFaults = [] } = job.analysis ?? {};
+  const listed = (all: readonly Finding[]): ListedFinding[] =>
+    all
+      .filter(
+        (finding, index) => index < MAX_FINDINGS || (chosen !== null && keyOfFinding(finding) === chosen),
+      )
+      .map(withDataLink(job));
   const activities = processes.map((process) => activityOf(process, job.debuggedAs(process)));
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const launches = [...describeLaunches(processes).values()];
@@ -92,11 +110,13 @@ function overviewOf(job: Job, canStop: boolean): Overview {
     activities: (Object.keys(ACTIVITIES) as Activity[])
       .map((activity) => ({ activity, count: activities.filter((other) => other === activity).length }))
       .filter(({ count }) => count > 0),
-    findings: findings.slice(0, MAX_FINDINGS),
-    findingsLeftOut: Math.max(0, findings.length - MAX_FINDINGS),
+    findings: listed(findings),
+    findingsLeftOut: findings.length - listed(findings).length,
+    suppressed: listed(suppressed),
+    suppressedCount: suppressed.length,
     verdict: stops.some(({ isFault }) => isFault) ? null : verdictOf(snapshot, job.analysis, job.settled),
-    gaps: snapshot.gaps,
-    limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems],
+    gaps: [...snapshot.gaps, ...job.sources.warnings, ...suppressionFaults],
+    limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems, ...job.sources.doubts],
     failure: job.failure,
   };
 }

@@ -33,7 +33,7 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
   shell.command('showJob', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));
   shell.command('jobs.open', async (node: JobsNode) => {
     const job = await library.open(node.entry.directory);
-    if (node.location) await openSource(node.location);
+    if (node.location) await openSource(node.location, { job });
     else if (node.entry.description.attached)
       await vscode.commands.executeCommand('rankscope.showStacks', { job });
     else panel.show(node.target ?? { job }, { preserveFocus: true });

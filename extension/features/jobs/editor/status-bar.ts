@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { describeStopped } from '../../../core/debug-wording';
 import { countOf } from '../../../core/wording';
 import { type Shell, withoutIcons } from '../../../shell/shell';
-import { countFindings, summaryOf } from './describe';
+import { countFindings, countSuppressed, summaryOf } from './describe';
 
 export function registerStatusBar(shell: Shell): void {
   const item = vscode.window.createStatusBarItem('job', vscode.StatusBarAlignment.Left);
@@ -24,6 +24,7 @@ export function registerStatusBar(shell: Shell): void {
       snapshot.processes.length > 0 && !stopped && countOf(snapshot.processes.length, 'rank'),
       errors > 0 && countOf(errors, 'error'),
       warnings > 0 && countOf(warnings, 'warning'),
+      countSuppressed(job.analysis),
     ];
     const text = `$(${stopped ? 'debug-pause' : job.isRunning ? 'play-circle' : 'server-process'}) ${parts.filter(Boolean).join(', ')}`;
     if (text === item.text) return;

@@ -6,7 +6,16 @@ import { countOf, formatCount, placeOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import { icon, type TreeRow } from '../../../shell/tree-row';
 import { ACTIVITIES, type Activity } from '../protocol';
-import { activityOf, countFindings, detailOf, outcomeOf, showCommand, statusOf, summaryOf } from './describe';
+import {
+  activityOf,
+  countFindings,
+  countSuppressed,
+  detailOf,
+  outcomeOf,
+  showCommand,
+  statusOf,
+  summaryOf,
+} from './describe';
 import type { Entry } from './library';
 
 const COLORS: Record<Activity, string> = {
@@ -41,7 +50,10 @@ export function startOf({ description }: Entry): string {
 /** What tells it from other runs of the same job: `14:03:27 · 4 ranks · finished`. */
 export function describeRun(entry: Entry): string {
   const ranks = entry.job?.recording.snapshot.processes.length ?? entry.ranks;
-  return [startOf(entry), ranks && countOf(ranks, 'rank'), outcomeOfRun(entry)].filter(Boolean).join(' · ');
+  const suppressed = countSuppressed(entry.job?.analysis ?? null);
+  return [startOf(entry), ranks && countOf(ranks, 'rank'), outcomeOfRun(entry), suppressed]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function outcomeOfRun({ job, description, running }: Entry): string {
@@ -79,6 +91,7 @@ function jobIcon(entry: Entry): vscode.ThemeIcon {
   if (isRunning(entry)) return icon('play-circle', COLORS.running);
   if (warnings > 0) return icon('warning', 'editorWarning.foreground');
   if (!outcome.startsWith('finished')) return icon('stop-circle');
+  if (job?.analysis?.suppressed.length) return icon('eye-closed');
   // Until it is opened and checked, it may have findings.
   return icon(job ? 'pass' : 'history');
 }

@@ -38,7 +38,7 @@ export function timelineHandlers(shell: Shell, job: Job): Handlers<TimelineApi> 
         return { sites: listed, total: sites.length, notes };
       }),
     revealSource: (location) =>
-      shell.attempt(() => openSource(location, { preserveFocus: true })).then(() => null),
+      shell.attempt(() => openSource(location, { job, preserveFocus: true })).then(() => null),
     export: () => shell.attempt(() => askAndExport(job)).then(() => null),
   };
 }

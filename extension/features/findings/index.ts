@@ -1,0 +1,1 @@
+export { type DataLink, dataLinkOf } from './data-link';
