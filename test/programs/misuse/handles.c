@@ -27,6 +27,7 @@ static void groups(void) {
   MPI_Group_size(wrong ? MPI_GROUP_NULL : MPI_GROUP_EMPTY, &size);  // error invalid-argument: null group
   MPI_Group_difference(all, again, &made);
   if (OK(MPI_Comm_split(SELF, wrong ? -5 : MPI_UNDEFINED, 0, &comm))) drop(&comm);  // error invalid-argument: color -5
+  if (OK(MPI_Intercomm_create(SELF, wrong, WORLD, peer, 0, &comm))) drop(&comm);  // error invalid-argument: local leader 1
   MPI_Group_incl(all, 1, wrong ? &peer : &rank, &made);
   if (OK(MPI_Comm_create(WORLD, made, &comm))) drop(&comm);  // error collective-mismatch: All members of a group must pass the same
   MPI_Group_free(&made);
@@ -73,8 +74,10 @@ static void files(void) {
   MPI_Type_free(&pair);
   MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
   MPI_File_write(file, data, wrong ? 6 : 8, MPI_BYTE, IGNORE);  // error invalid-argument: 6 bytes, which is not a whole number of the 4-byte
-  if (!wrong) MPI_File_write_all_begin(file, data, 1, MPI_INT);
+  MPI_File_write_all_begin(file, data, 1, MPI_INT);
   if (!wrong) MPI_File_write_all_end(file, data, IGNORE);
+  MPI_File_write_all_begin(file, data, 1, MPI_INT);  // error call-order: before the end of the split collective
+  MPI_File_write_all_end(file, data, IGNORE);
   MPI_File_iwrite_at(file, 0, data, 1, MPI_INT, &request);  // info resource-leak: freed without a wait, so MPI never says when its buffer may be used again
   wrong ? MPI_Request_free(&request) : MPI_Wait(&request, IGNORE);
   MPI_File_close(&file);
@@ -114,6 +117,24 @@ static void requests(void) {
 
   MPI_Irecv(in, 1, MPI_INT, peer, 2, WORLD, &request);
   MPI_Cancel(&request);
+  MPI_Request_free(&request);
+
+  MPI_Win window;
+  MPI_Win_create(data, sizeof data, 1, MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_lock_all(0, window);
+  MPI_Rget(in, 1, MPI_INT, peer, 0, 1, MPI_INT, window, &request);  // warning resource-leak: request of MPI_Rget
+  if (!wrong) MPI_Wait(&request, IGNORE);
+  MPI_Win_flush_all(window);
+  MPI_Rget(in + 1, 1, MPI_INT, peer, 0, 1, MPI_INT, window, &request);
+  MPI_Win_unlock_all(window);
+  if (!wrong || !OK(MPI_Request_free(&request))) MPI_Wait(&request, IGNORE);  // error invalid-argument: frees the active request of MPI_Rget
+  MPI_Win_free(&window);
+
+  MPI_Send_init(data, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+  MPI_Start(&request);
+  if (!wrong) MPI_Wait(&request, IGNORE);
+  MPI_Start(&request);  // error call-order: starts the request of MPI_Send_init .* again
+  MPI_Wait(&request, IGNORE);
   MPI_Request_free(&request);
 
   MPI_Ibarrier(WORLD, &request);
