@@ -87,6 +87,9 @@ namespace check {
 // For a call whose arguments only the host compares with their declarations.
 inline Verdict Declarations(const Words& /*words*/) { return Verdict::Valid(1); }
 inline Verdict Nothing(const Words& /*words*/) { return {}; }
+inline Verdict WindowSize(CallScope& /*scope*/, const Words& words) {
+  return Verdict::Valid(words.Get<MPI_Aint>(1));
+}
 
 }  // namespace check
 

@@ -75,6 +75,15 @@ __attribute__((noinline)) static void lengths() {
   MPI_Waitall(2, two, MPI_STATUSES_IGNORE);
 }
 
+__attribute__((noinline)) static void windows() {
+  int* memory = data;
+  MPI_Win window;
+  MPI_Win_create(&memory, sizeof data, 1, MPI_INFO_NULL, WORLD, &window);  // error layout-mismatch: 16 bytes as its window, but memory has only 8\. Pass the pointer itself
+  MPI_Win_free(&window);
+  MPI_Win_create(memory, sizeof data, 1, MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_free(&window);
+}
+
 int main(int argc, char** argv) {
   int rank;
   MPI_Init(&argc, &argv);
@@ -89,5 +98,6 @@ int main(int argc, char** argv) {
   MPI_Send(data + 1, 1, MPI_INT, 1 - rank, 0, WORLD);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   lengths();
+  windows();
   MPI_Finalize();
 }

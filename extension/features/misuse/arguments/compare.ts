@@ -26,6 +26,7 @@ const FORTRAN_KINDS: Partial<Record<Element, string>> = {
 
 function widthOf(element: Element, { family, isFortran, fortranInteger }: Use): number {
   const isOpenMpi = family === 'openmpi';
+  if (element === 'byte') return 1;
   if (element === 'status') return isOpenMpi ? 24 : 20;
   if (element !== 'int' && element !== 'handle') return 8;
   if (isFortran) return fortranInteger || 4;
@@ -58,6 +59,13 @@ export function explainArgument(
   }
   const { bytes } = argument;
   if (bytes === null || bytes >= use.length * width || (use.length > 1 && !argument.isPassed)) return null;
+  if (element === 'byte') {
+    const isPointer = argument.element.kind === 'scalar' && argument.element.encoding === 'pointer';
+    return (
+      `takes ${countOf(use.length, 'byte')} as its ${name}, but ${argument.name} has only ${formatCount(bytes)}. ` +
+      (isPointer ? 'Pass the pointer itself, and not its address.' : 'Pass a size that fits.')
+    );
+  }
   if (element === 'status' && use.isFortran) {
     const shape = parameter.arrays === null ? 'MPI_STATUS_SIZE' : `MPI_STATUS_SIZE, ${use.length}`;
     return (
@@ -77,7 +85,7 @@ function hasWrongType(
   use: Use,
   width: number,
 ): boolean {
-  if (element.kind !== 'scalar' || isRaw(element) || wanted === 'status') return false;
+  if (element.kind !== 'scalar' || isRaw(element) || wanted === 'status' || wanted === 'byte') return false;
   if (wanted === 'handle' && !use.isFortran) return false;
   // Allocated memory may be reused for another type, so the values must bear the cast out.
   if (isCast) return use.looksWide && element.size > width;

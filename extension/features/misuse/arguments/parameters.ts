@@ -3,7 +3,7 @@
 import type { CallSite } from '../../../core/call-site';
 import { callOf } from '../../../core/calls';
 
-export type Element = 'int' | 'MPI_Aint' | 'MPI_Count' | 'MPI_Offset' | 'handle' | 'status';
+export type Element = 'int' | 'MPI_Aint' | 'MPI_Count' | 'MPI_Offset' | 'handle' | 'status' | 'byte';
 
 /** The probe records how long a call's first and second arrays are: see native/probe/mpi/array_lengths.h. */
 export type Arrays = 0 | 1;
@@ -167,7 +167,7 @@ add(
   skip(3),
 );
 
-add('Win_create', null, WINDOW_SIZE, skip(4));
+add('Win_create', { name: 'window', element: 'byte', arrays: 0 }, WINDOW_SIZE, skip(4));
 add('Win_allocate Win_allocate_shared', WINDOW_SIZE, skip(3), BASE, null);
 add('Win_attach', skip(2), WINDOW_SIZE);
 add('Put Get', skip(3), TARGET, skip(3));
