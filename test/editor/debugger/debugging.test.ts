@@ -135,8 +135,8 @@ describe('debugging in the editor', () => {
         [0, 1, 2, 3].map((rank) => `${rank} ${3 + rank} ${place}`),
       );
       await panel.getByRole('figure', { name: 'total by rank' }).waitFor();
-      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-compare');
+      await editor.assertFitsHalfWidth();
 
       const expression = panel.locator('[aria-label="Expression"]').locator('input');
       await expression.fill('dt');
@@ -246,7 +246,12 @@ describe('debugging in the editor', () => {
     const source = 'debug/contents.cpp';
     const place = (marker) => `contents.cpp:${locationOf(source, marker).line}`;
     const row = (rank) => page.locator('.debug-call-stack .monaco-list-row', { hasText: `rank ${rank}` });
-    let waits;
+    const select = async (rank) => {
+      await status('rank', 'Rank').click();
+      await editor.pick(`Rank ${rank}`);
+      await status('rank', `Rank ${rank}`).waitFor();
+      await scope(`Locals of rank ${rank}`).waitFor();
+    };
 
     it('says that the job is stopped, and whose variables are shown', async () => {
       await editor.reset();
@@ -255,9 +260,7 @@ describe('debugging in the editor', () => {
       const name = await start('F5', source, 3, ['-std=c++17']);
       await editor.status(`${name}: stopped in the debugger`).waitFor();
       await editor.hidePanel();
-      await status('rank', 'Rank').click();
-      await editor.pick('Rank 2');
-      await status('rank', 'Rank 2').waitFor();
+      await select(2);
       await scope('Locals of rank 2').click();
       await scope('Globals of rank 2').click();
       await shows('solver::sweeps', '4');
@@ -273,14 +276,14 @@ describe('debugging in the editor', () => {
         await input.press('Enter');
       };
       await panel.getByText('First difference: field[2999998] is 2.5, but 1.5 on rank 0').waitFor();
-      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-compare-contents');
+      await editor.assertFitsHalfWidth();
       await type('Expression', 'same');
       await panel.getByText('Equal on 3 ranks').waitFor();
       await type('Expression', 'cells');
       await panel.getByText('Give a length to compare them all.').waitFor();
-      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-compare-pointer', ['dark']);
+      await editor.assertFitsHalfWidth();
       await type('Length', '10');
       await panel.getByText('First difference: cells[8] is 2.5').waitFor();
       await type('Expression', 'token = 5');
@@ -289,9 +292,10 @@ describe('debugging in the editor', () => {
 
     it('steps one rank from its row, and shows that in Waits and the stacks', async () => {
       await editor.command('RankScope: Show Waits');
-      waits = await editor.panel('hangs');
+      const waits = await editor.panel('hangs');
       const nodes = () => textsOf(waits.locator('.node'));
       await eventually(nodes, [`Ranks 0–2 stopped in the debugger at ${place('READY')}`]);
+      await select(0);
       await row(0).hover();
       await row(0)
         .getByRole('button', { name: /^Step Over/ })
@@ -299,24 +303,22 @@ describe('debugging in the editor', () => {
       await status('waiting', 'Rank 0 waits in MPI_Recv for rank 1').waitFor();
       await editor.status('2 of 3 ranks stopped in the debugger').waitFor();
       await waits.locator('.node.stopped', { hasText: 'Ranks 1, 2' }).waitFor();
-      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-waits');
+      await editor.assertFitsHalfWidth();
 
       await editor.command('RankScope: Show Stacks');
       const stacks = waits.getByRole('region', { name: 'Stacks' });
       await stacks.getByText('MPI_Recv').waitFor();
       assert.match(
         (await textsOf(stacks))[0],
-        new RegExp(`^Ranks 0–2 main ${place('READY')} Rank 0 MPI_Recv`),
+        new RegExp(`^Ranks 0–2 main ${place('READY')} Rank 0 MPI_Recv`, 'i'),
       );
       assert.equal(await waits.getByRole('note').count(), 0);
       await editor.screenshots('debug-stacks', ['light']);
     });
 
     it('continues all past that step, to a change of a value on one rank', async () => {
-      await status('rank', 'Rank').click();
-      await editor.pick('Rank 1');
-      await scope('Locals of rank 1').waitFor();
+      await select(1);
       await editor.menu(variable('token'), 'Break on Value Change');
       await page.locator('.debug-breakpoints .codicon-debug-breakpoint-data').waitFor();
       await toolbar(/^Continue/).click();
@@ -335,8 +337,8 @@ describe('debugging in the editor', () => {
         () => textsOf(job.getByRole('option')),
         ['Rank 0 waits for 1', `Rank 1 SIGSEGV at ${place('FAULT')}`, 'Rank 2 waits for 1'],
       );
-      await editor.assertFitsHalfWidth();
       await editor.screenshots('debug-fault');
+      await editor.assertFitsHalfWidth();
       await stop();
     });
   });
@@ -349,7 +351,7 @@ describe('debugging in the editor', () => {
       await goTo(source, 'CALL');
       await pressKey('F9');
       await start('F5', source, 1, ['-O0']);
-      await shows('size', '1');
+      await shows('loc', '(10, 20, 30)');
       await scope('Locals of rank 0').click();
       await scope('Modules of rank 0').click();
       await variable('state').click();

@@ -27,8 +27,10 @@ export function registerStatusBar(shell: Shell): void {
       void vscode.commands.executeCommand('setContext', 'rankscope.threadsShown', threadsShown);
     }
     const shown = active?.selectedRank;
-    const whose = shown !== undefined && active?.stopped.includes(shown) ? `Rank ${shown}` : undefined;
-    show(rankItem, 'eye', whose, `Variables, Watch and hovers show rank ${shown}. Click to choose another.`);
+    const stopped = active?.stopped ?? [];
+    const whose = shown !== undefined && stopped.includes(shown) ? `Rank ${shown}` : 'Select Rank';
+    const hint = 'The rank that Variables, Watch and hovers show. Click to choose.';
+    show(rankItem, 'eye', stopped.length > 0 ? whose : null, hint);
     const selected = status?.focus.kind === 'one' ? shown : undefined;
     const focus = selected === undefined ? status && nameFocus(status.focus) : `rank ${selected}`;
     show(
