@@ -18,6 +18,7 @@ import {
   type Stop,
   type Thread,
 } from './rank';
+import { describeSignal } from './signal-wording';
 import { Step, type StepKind } from './step';
 
 /**
@@ -186,8 +187,7 @@ export class RunControl implements RankListener {
       return { reason: 'pause', description: signal || reason || undefined };
     const isFatal = FATAL_SIGNALS.includes(signal);
     if (isFatal && (signal === this.lastSignal || !breakpoints.breaksOn(FATAL_SIGNAL))) return undefined;
-    const what = `${signal} (${text(fields, 'signal-meaning')})${await faultAddress(thread, signal)}`;
-    const description = `Rank ${this.rank.number} received ${what}.`;
+    const description = await describeSignal(thread, signal, text(fields, 'signal-meaning'));
     return { reason: 'exception', filter: FATAL_SIGNAL, description, signal };
   }
 
@@ -241,15 +241,4 @@ export class RunControl implements RankListener {
       if (isAlive) this.context.client.say(`Rank ${this.rank.number}: ${messageOf(error)}`);
     });
   }
-}
-
-/** ` at address 0x8`, for a signal that an access to memory has raised. */
-async function faultAddress(thread: Thread, signal: string): Promise<string> {
-  if (signal !== 'SIGSEGV' && signal !== 'SIGBUS') return '';
-  const expression =
-    '$_siginfo.si_code > 0 && $_siginfo.si_code < 128 ? (long)$_siginfo._sifields._sigfault.si_addr : -1';
-  const frame = await thread.topFrame();
-  const reply = await frame.command('-data-evaluate-expression --language c', expression).catch(() => ({}));
-  const address = BigInt(text(reply, 'value') || -1);
-  return address < 0n ? '' : ` at address 0x${address.toString(16)}`;
 }
