@@ -46,6 +46,8 @@ export interface AccessRecord extends Timed {
   readonly series?: Epochs;
   /** It is the call's own buffer, which lies in the rank's window. The displacement is then in bytes. */
   readonly isOwnBuffer: boolean;
+  /** Set if it is no access, but bytes of the rank's own window that have changed by the time of `site`. */
+  readonly change?: { readonly before: Uint8Array; readonly after: Uint8Array };
   /** The window does not keep one origin's accumulates in order. */
   readonly isUnordered: boolean;
   /** The rank has used a call that could see another's signal. */
@@ -53,6 +55,8 @@ export interface AccessRecord extends Timed {
   /** Of the calls before it that communicate by other means, in ticks. */
   readonly lastCallEnd: number;
   readonly lastCollective: CollectiveCall | null;
+  /** Set if that collective is the last of them. */
+  readonly lastSite: CallSite | null;
 }
 
 /** A flush or an unlock. */

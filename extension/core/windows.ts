@@ -23,6 +23,10 @@ export function unitOf(process: Process, { id }: Communicator): number | undefin
   return unit === 0 ? 1 : unit;
 }
 
+export function isDynamic(process: Process, { id }: Communicator): boolean {
+  return unitsOf(process).get(id) === 0;
+}
+
 /**
  * What a rank's window held before (`send`) or after (`receive`) its fence with this sequence number, or its post or wait
  * with this count.

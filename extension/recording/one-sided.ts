@@ -57,6 +57,8 @@ class OneSidedReader extends EventReader {
     if (kind === 'access' || kind === 'series')
       return size < SIZE_OF_ACCESS_RECORD ? undefined : this.access(at, kind === 'series');
 
+    if (kind === 'change') return size < SIZE_OF_ACCESS_RECORD ? undefined : this.change(at, size);
+
     const ticks = this.long(at + IN_ONE_SIDED_RECORD.time);
     const site = this.metadata.site(this.word(at + IN_ONE_SIDED_RECORD.site)) ?? null;
     const number = at + IN_ONE_SIDED_RECORD.number;
@@ -115,12 +117,24 @@ class OneSidedReader extends EventReader {
       isOwnBuffer: this.has(at, 'ownBuffer'),
       isUnordered: this.has(at, 'unordered'),
       mayWatch: this.has(at, 'mayWatch'),
+      lastSite: metadata.site(this.word(at + IN_ACCESS_RECORD.lastSite)) ?? null,
       lastCallEnd: this.long(at + IN_ACCESS_RECORD.lastCallEnd),
       lastCollective: this.collective(
         at + IN_ACCESS_RECORD.lastCommunicator,
         at + IN_ACCESS_RECORD.lastSequence,
       ),
     };
+  }
+
+  private change(at: number, size: number): AccessRecord | undefined {
+    const access = this.access(at, false);
+    if (!access || SIZE_OF_ACCESS_RECORD + 2 * access.count > size) return undefined;
+    const bytes = new Uint8Array(
+      this.view.buffer,
+      this.view.byteOffset + at + SIZE_OF_ACCESS_RECORD,
+      2 * access.count,
+    );
+    return { ...access, change: { before: bytes.slice(0, access.count), after: bytes.slice(access.count) } };
   }
 
   private has(at: number, flag: keyof typeof ONE_SIDED_FLAGS): boolean {

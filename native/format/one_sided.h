@@ -21,6 +21,9 @@ enum class OneSidedKind : uint16_t {
   // `number` has how many posts the window has had, and in its low half how many of them have named `peer`.
   kPost,
   kLastExclusive,  // When the window's last exclusive lock was given up.
+  // An AccessRecord for `count` bytes of the rank's own window, some of which have changed since a point
+  // after which it told no rank anything. What they held then and now follows.
+  kChange,
 };
 
 enum OneSidedFlags : uint16_t {
@@ -62,7 +65,7 @@ struct AccessRecord {
   uint64_t last_call_end;
   uint64_t last_sequence;
   uint32_t last_communicator;
-  uint32_t reserved;
+  uint32_t last_site;  // If that collective is the last call.
 };
 
 static_assert(sizeof(OneSidedRecord) == 48 && sizeof(AccessRecord) == 112);

@@ -16,6 +16,7 @@ namespace {
 constexpr uint64_t kCharge = 1000;
 constexpr RateLimit kAccesses{500 * kCharge, 8192 * kCharge};
 constexpr uint32_t kMaxInPhase = 4096;
+constexpr uint64_t kFirstOfSite = 64;
 constexpr uint64_t kMillisecondsPerLevel = 200;
 
 uint64_t paid_until;
@@ -28,6 +29,7 @@ struct OtherCalls {
   uint64_t last_end;
   uint64_t last_sequence;
   uint32_t last_communicator;
+  uint32_t last_site;
 };
 
 OtherCalls others;
@@ -36,6 +38,7 @@ bool may_watch;
 // A signal is due while `signalled` differs from `news`.
 uint64_t news = 1;
 uint64_t signalled;
+uint64_t outgoing;
 
 OneSidedRecord RecordOf(OneSidedKind kind, uint64_t time, uint32_t communicator, int32_t peer) {
   return {
@@ -52,6 +55,8 @@ void TakeIn(const format::Call& call) {
   }
   if (!LoadAcquire(events_ended)) ++news;
   others.last_end = Max(call.begin, call.end);
+  others.last_site = call.sequence == 0 ? 0 : call.site;
+  ++outgoing;
   if (call.sequence == 0) return;
   others.last_sequence = call.sequence;
   others.last_communicator = call.communicator;
@@ -92,6 +97,13 @@ void CatchUpWithCalls(const Thread& thread, bool skip_newest) {
   others.taken_at = thread.NewestCall().begin;
 }
 
+void CatchUpWithEarlierCalls(const Thread& thread) {
+  CatchUpWithCalls(thread, true);
+  --others.ordinal;
+}
+
+uint64_t OutgoingCount() { return outgoing; }
+
 void NoteWatching() { may_watch = true; }
 
 OneSidedRecord AccessLog::NewRecord(OneSidedKind kind, int32_t peer) const {
@@ -113,6 +125,17 @@ bool AccessLog::Charge(uint64_t now) {
   return true;
 }
 
+void AccessLog::Describe(format::AccessRecord& access, uint32_t site, int32_t target, uint64_t time) const {
+  access.common = RecordOf(OneSidedKind::kAccess, time, window_->metadata_id, target);
+  access.common.header.size = sizeof access;
+  access.common.site = site;
+  access.common.flags = flags_ | (may_watch ? format::kMayWatch : 0);
+  access.last_call_end = others.last_end;
+  access.last_sequence = others.last_sequence;
+  access.last_communicator = others.last_communicator;
+  access.last_site = others.last_site;
+}
+
 bool AccessLog::Sample(const CallScope& scope, format::AccessRecord& access) {
   const format::Call& call = scope.call();
   access.epoch = window_->collectives + 1;
@@ -124,15 +147,10 @@ bool AccessLog::Sample(const CallScope& scope, format::AccessRecord& access) {
   } else {
     EnterPhase(access.mode == AccessEpoch::kFence ? access.epoch : others.last_sequence, call.begin);
   }
-  access.common = RecordOf(OneSidedKind::kAccess, call.begin, window_->metadata_id, call.peer);
-  access.common.header.size = sizeof access;
+  Describe(access, call.site, call.peer, call.begin);
   access.common.number = call.id;
-  access.common.site = call.site;
-  access.common.flags = flags_ | (may_watch ? format::kMayWatch : 0);
-  access.last_call_end = others.last_end;
-  access.last_sequence = others.last_sequence;
-  access.last_communicator = others.last_communicator;
-  return access.mode != AccessEpoch::kNone && (Charge(call.begin) || scope.kept());
+  return access.mode != AccessEpoch::kNone &&
+         (Charge(call.begin) || scope.kept() || call.number <= kFirstOfSite);
 }
 
 void AccessLog::Add(format::AccessRecord& access, bool sampled) {
@@ -164,6 +182,7 @@ void AccessLog::Flush(uint32_t site, int32_t target, bool local, bool kept) {
 }
 
 void AccessLog::Unlock(bool exclusive) {
+  ++outgoing;
   if (exclusive) {
     last_exclusive_ = Ticks();
     return Signal();
@@ -176,6 +195,7 @@ void AccessLog::Unlock(bool exclusive) {
 }
 
 void AccessLog::Signal() {
+  ++outgoing;
   if (signalled == news) return;
   signalled = news;
   KeepRecord(NewRecord(OneSidedKind::kSignal).header);
@@ -200,6 +220,26 @@ void AccessLog::Post(const IntList& origins) {
     if (Charge(record.time)) KeepRecord(record.header);
   }
   Signal();
+}
+
+void AccessLog::AddChange(uint32_t site, uint64_t offset, const uint8_t* before, const uint8_t* after,
+                          uint64_t size) {
+  const uint64_t record_size = (sizeof(format::AccessRecord) + 2 * size + 7) & ~uint64_t{7};
+  auto* change = static_cast<format::AccessRecord*>(AllocateBytes(1, record_size));
+  if (change == nullptr) return;
+  Describe(*change, site, window_->WorldRankOf(window_->rank), Ticks());
+  change->common.header.size = record_size;
+  change->common.kind = OneSidedKind::kChange;
+  change->displacement = static_cast<int64_t>(offset);
+  change->count = size;
+  change->mode = AccessEpoch::kSharedLock;
+  change->epoch = window_->collectives + 1;
+  auto* bytes = reinterpret_cast<uint8_t*>(change + 1);
+  memcpy(bytes, before, size);
+  memcpy(bytes + size, after, size);
+  KeepRecord(change->common.header);
+  free(change);
+  NoteCompletion();
 }
 
 void AccessLog::EndRequest(uint64_t call) {

@@ -17,6 +17,12 @@ inline Mutex one_sided_mutex;
 // to be a one-sided call.
 void CatchUpWithCalls(const Thread& thread, bool skip_newest);
 
+// Likewise, but leaves the newest for later.
+void CatchUpWithEarlierCalls(const Thread& thread);
+
+// Counts the calls and signals by which another rank could learn how far this one has come.
+uint64_t OutgoingCount();
+
 // The rank makes a call that could see how far another has come.
 void NoteWatching();
 
@@ -37,6 +43,8 @@ class AccessLog {
   void Post(const IntList& origins);
   void Signal();
 
+  // The window's bytes from `offset` on have changed from `before` to `after`, by the time of this call.
+  void AddChange(uint32_t site, uint64_t offset, const uint8_t* before, const uint8_t* after, uint64_t size);
   void EndRequest(uint64_t call);
   // The window is about to be freed.
   void Finish();
@@ -44,6 +52,7 @@ class AccessLog {
 
  private:
   format::OneSidedRecord NewRecord(format::OneSidedKind kind, int32_t peer = format::kNoPeer) const;
+  void Describe(format::AccessRecord& access, uint32_t site, int32_t target, uint64_t time) const;
   void EnterPhase(uint64_t phase, uint64_t now);
   bool Charge(uint64_t now);
 

@@ -8,9 +8,9 @@ namespace {
 
 using format::AccessRecord;
 
-constexpr int kSlotBits = 10;
+constexpr int kSlotBits = 12;
 constexpr uint32_t kSlots = 1 << kSlotBits;
-constexpr uint32_t kWays = 4;
+constexpr uint32_t kWays = 8;
 // For accesses that never repeat: 250 records a second, and 8,192 in a burst.
 constexpr uint64_t kCharge = 1000;
 constexpr RateLimit kRecords{250 * kCharge, 8192 * kCharge};
@@ -60,12 +60,10 @@ void AccessSeries::Add(const AccessRecord& access, bool sampled) {
   AccessRecord* ways = slots_ + (Mix(key) >> (64 - kSlotBits)) / kWays * kWays;
   AccessRecord* slot = ways;
   for (AccessRecord* way = ways; way != ways + kWays; ++way) {
-    if (way->repeats != 0 && AreAlike(*way, access)) {
-      if (Extend(*way, access.epoch)) return;
-      slot = way;
-      break;
-    }
-    if (way->repeats == 0 || (slot->repeats != 0 && LastEpochOf(*way) < LastEpochOf(*slot))) slot = way;
+    const bool is_own = way->repeats != 0 && AreAlike(*way, access);
+    if (is_own && Extend(*way, access.epoch)) return;
+    if (is_own || way->repeats == 0 || LastEpochOf(*way) < LastEpochOf(*slot)) slot = way;
+    if (is_own || way->repeats == 0) break;
   }
   Write(*slot, access.common.time);
   *slot = access;

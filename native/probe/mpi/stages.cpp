@@ -16,6 +16,7 @@
 #include "probe/mpi/requests.h"
 #include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
+#include "probe/mpi/window_changes.h"
 
 // Every operation passes four stages: Enter, Issue, Accept, Complete. A blocking call passes them all. A
 // request is completed by a wait or test, and a persistent one is issued anew by each start.
@@ -42,6 +43,7 @@ RANKSCOPE_INLINE void Enter(CallScope& scope, Operation& operation) {
 }
 
 void StartFollowing(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
+  if (LoadAcquire(watched_windows) != 0) CompareWindows(thread);
   operation.event = PostEvent(thread, call, operation, blocks);
   if (operation.capture_limit != 0) CheckBuffers(thread, call, operation, !blocks);
   if (operation.capture_limit != 0 && LoadAcquire(open_origin_buffers) != 0)
@@ -58,6 +60,8 @@ RANKSCOPE_INLINE void Follow(Thread& thread, const format::Call& call, Operation
 void StopFollowing(Thread& thread, Operation& operation, bool succeeded, const MPI_Status* status) {
   if (!succeeded) EndEvents(format::EndReason::kFailure);
   if (operation.event != 0) CompleteEvent(thread, operation, status);
+  if (LoadAcquire(watched_windows) != 0 && operation.kind == Operation::kCollective)
+    CopyWindows(thread, false);
   operation.followed = false;
 }
 

@@ -1,6 +1,7 @@
 #include "probe/mpi/window_memory.h"
 
 #include "probe/core/buffer_in_use.h"
+#include "probe/mpi/windows.h"
 
 namespace rankscope::probe::mpi {
 
@@ -91,12 +92,15 @@ int AttachMemory(const Intercepted& mpi, CallScope& scope, const Words& words) {
   WindowMemory* memory = BeginWindowMemory(scope, words.Get<Word>(1), words.Get<MPI_Aint>(2));
   const int result = CallCounted(mpi, scope, words);
   AcceptWindowMemory(memory, result == MPI_SUCCESS ? &window : nullptr);
+  if (result == MPI_SUCCESS && IsRecording())
+    NoteAttached(window, words.Get<Word>(1), words.Get<MPI_Aint>(2));
   return result;
 }
 
 int DetachMemory(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (IsRecording()) {
     const auto window = words.Get<MPI_Win>(0);
+    NoteDetached(window, words.Get<Word>(1));
     const Lock lock(mutex, library.threads_overlap);
     if (WindowMemory* const* memory = by_base.Find(KeyOfBase(window, words.Get<Word>(1))))
       Remove(scope, window, *memory);

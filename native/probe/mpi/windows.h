@@ -34,6 +34,9 @@ int SyncMemory(const Intercepted& mpi, CallScope& scope, const Words& words);
 int AccessWindow(const Intercepted& mpi, CallScope& scope, const Words& words, Access access, bool wide,
                  bool makes_request);
 
+// Of a dynamic window, one piece of memory is kept as its contents.
+void NoteAttached(MPI_Win handle, uintptr_t base, int64_t size);
+void NoteDetached(MPI_Win handle, uintptr_t base);
 // At MPI_Finalize, for the windows that are not freed.
 void FinishWindows();
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
-import { compile, OPEN_MPI } from '../../support/programs';
+import { compile, locationOf, OPEN_MPI } from '../../support/programs';
 import { openEditor, until, valuesOf } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
@@ -59,6 +59,24 @@ describe('the Reducer panel', () => {
     await shows(row('Input of rank 1'), /NaN/);
     assert.equal(await valueIn('Call'), '7');
     assert.doesNotMatch(await row('Input of rank 0').innerText(), /NaN/);
+  });
+
+  it('starts accumulates from the window, which the Buffers panel shows too', async () => {
+    await editor.openRecording(record(command(3, 'races/accumulates.c')).directory);
+    await show();
+    await shows(row('Window before'), /\(-1, -1\)/);
+    await shows(row('Input of rank 2'), /\(2, 2\)/);
+    await shows(row('Result of rank 0'), /\(-1, -1\)/);
+    await editor.screenshots('reducer-accumulate');
+    await editor.command('RankScope: Show Buffers');
+    panel = await editor.panel('buffers');
+    await choose(
+      'Call',
+      new RegExp(`MPI_Win_fence.*:${locationOf('races/accumulates.c', '[closing]').line}$`),
+    );
+    await shows(panel.locator('vscode-dropdown[aria-label="Direction"]'), /Window after/);
+    await panel.getByText('233', { exact: true }).first().waitFor();
+    await editor.screenshots('buffers-window');
   });
 
   it('follows a running job, plots it, and goes back to a call', async () => {

@@ -53,6 +53,7 @@ for (const mpi of BOTH_MPIS) {
         types: /use MPI_INT and MPI_FLOAT/,
         'store-under-get': /byte 12 of rank 1's window, which rank 1 changes/,
         'store-under-put': /byte 4 of rank 2's window, which rank 2 changes/,
+        'store-under-lock': /byte 8 of rank 1's window, which rank 1 changes before MPI_Barrier/,
         'wrong-flush': /names rank 0 and not the target, rank 1/,
         'local-flush': /only at its origin/,
         shared: /MPI_Put .* reads 4 bytes/,
@@ -132,6 +133,6 @@ describe('one-sided calls', () => {
     assertRaces(reportOf(OPEN_MPI, 2, program).findings, 'races/late.c');
     const { findings, unchecked } = reportOf(OPEN_MPI, 2, program, 'ordered');
     assert.deepEqual(findings, []);
-    assert.match(unchecked.join('\n'), /rma-race covers [\d,]+ of 396,002 one-sided calls/);
+    assert.match(unchecked.join('\n'), /rma-race covers [\d,]+ of 100,022 one-sided calls/);
   });
 });

@@ -3,7 +3,7 @@
 #include <mpi.h>
 #include <string.h>
 
-enum { kEpochs = 12000, kEach = 16 };
+enum { kEpochs = 500, kEach = 100, kTurns = 20, kBarriers = 20000 };
 
 int main(int argc, char** argv) {
   int rank, *cells, data[8] = {0};
@@ -16,13 +16,14 @@ int main(int argc, char** argv) {
   for (int epoch = 0; epoch < kEpochs; epoch++) {
     // The ranks take turns at each half of the window.
     const int first = (epoch + rank) % 2 * kEach;
-    const int slip = !ordered && rank == 0 && epoch == kEpochs - 100;
+    const int slip = !ordered && rank == 0 && epoch == kEpochs - 10;
     for (int i = 0; i < kEach; i++)
       MPI_Put(data, 1, MPI_INT, 0, first + i + slip, 1, MPI_INT, win);  // [fence]
     MPI_Win_fence(epoch == kEpochs - 1 ? MPI_MODE_NOSUCCEED : 0, win);
   }
+  for (int i = 0; i < kBarriers; i++) MPI_Barrier(MPI_COMM_SELF);
   MPI_Win_lock_all(0, win);
-  for (int turn = 0; turn < kEpochs; turn++) {
+  for (int turn = 0; turn < kTurns; turn++) {
     if (turn % 2 == rank) MPI_Put(data, 8, MPI_INT, 1, 0, 8, MPI_INT, win);
     MPI_Win_flush(1, win);
     if (turn % 2 == rank) MPI_Send(NULL, 0, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);

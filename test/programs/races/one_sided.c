@@ -63,6 +63,20 @@ static void owner_stores(void) {
   MPI_Win_free(&win);
 }
 
+static void owner_stores_under_locks(void) {
+  begin();
+  if (rank == 0) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
+    MPI_Get(got, 4, MPI_INT, 1, 0, 4, MPI_INT, win);  // [store-under-lock]
+    MPI_Put(data, 4, MPI_INT, 1, 4, 4, MPI_INT, win);
+    MPI_Win_unlock(1, win);
+  }
+  if (ordered) MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1) cells[2] = 42;
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_free(&win);
+}
+
 static void origin_buffers(void) {
   int value = 1, both[2] = {0, 0};
   MPI_Request request;
@@ -166,8 +180,9 @@ static void by_messages(void) {
   MPI_Win_free(&win);
 }
 
-static void by_exclusive_locks(void) {
+static void in_a_dynamic_window(void) {
   MPI_Aint address = 0;
+  int value;
   MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
   MPI_Win_attach(win, got, sizeof got);
   MPI_Get_address(got, &address);
@@ -178,6 +193,10 @@ static void by_exclusive_locks(void) {
     MPI_Win_unlock(2, win);
   }
   MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_fence(0, win);
+  if (rank == 0) MPI_Get(&value, 1, MPI_INT, 2, address, 1, MPI_INT, win);  // [store-to-attached]
+  if (rank == 2) got[ordered] = 42;
+  MPI_Win_fence(0, win);
   MPI_Win_detach(win, got);
   MPI_Win_free(&win);
 }
@@ -206,11 +225,12 @@ int main(int argc, char** argv) {
   ordered = argc > 1 && strcmp(argv[1], "ordered") == 0;
   between_fences();
   owner_stores();
+  owner_stores_under_locks();
   origin_buffers();
   between_post_and_wait();
   under_locks();
   by_messages();
-  by_exclusive_locks();
+  in_a_dynamic_window();
   by_a_flag();
   return MPI_Finalize();
 }

@@ -42,7 +42,7 @@ describe('the meaning of a call', () => {
     };
     for (const [call, buffers] of Object.entries(positions))
       assert.deepEqual(of(call).buffers, buffers, call);
-    for (const call of ['MPI_Put', 'MPI_File_write', 'MPI_Barrier', 'clEnqueueReadImage'])
+    for (const call of ['MPI_Win_lock', 'MPI_File_write', 'MPI_Barrier', 'clEnqueueReadImage'])
       assert.equal(keepsBuffers({ call }), false, call);
   });
 

@@ -85,12 +85,21 @@ describe('the table of call sites', () => {
   });
 
   it('offers buffers and reductions only for the calls that have them', () => {
-    const calls = ['MPI_Put', 'MPI_File_write', 'MPI_Send_c', 'MPIX_Stream_send', 'MPIX_Allreduce_init'];
+    const calls = [
+      'MPI_Win_lock',
+      'MPI_File_write',
+      'MPI_Send_c',
+      'MPIX_Stream_send',
+      'MPIX_Allreduce_init',
+      'MPI_Put',
+      'MPI_Accumulate',
+      'MPI_Win_fence',
+    ];
     const sites = calls.map((call, line) => ({ site: site(line, call), ...totals(1), peers: [] }));
     const { rows } = siteTable([{ id: 0, rank: 0, metadata, sites }], query);
     const having = (link) => rows.filter((row) => row[link]).map(({ call }) => call);
     assert.deepEqual(having('hasBuffers'), calls.slice(2));
-    assert.deepEqual(having('isReduction'), ['MPIX_Allreduce_init']);
+    assert.deepEqual(having('isReduction'), ['MPIX_Allreduce_init', 'MPI_Accumulate']);
   });
 
   it('keeps the busiest peers, and says how many there are', () => {

@@ -20,6 +20,8 @@ import { WindowChanges } from './window-changes';
 const BATCH = 65_536;
 /** Of the accesses between fences, so many are kept to the end, for the series that come last. */
 const MAX_FENCED = 65_536;
+const MAX_CHANGES = 1024;
+const MAX_COMPARED_WITH_CHANGES = 200_000;
 const PAGE_BYTES_OF_ALL = 2 << 20;
 const PAGE_BYTES = { least: 8 << 10, most: 256 << 10 };
 
@@ -37,6 +39,7 @@ class AccessChecker {
   private recent: Access[] = [];
   private readonly fenced: Access[] = [];
   private readonly series: Access[] = [];
+  private readonly changed: Access[] = [];
   private readonly doubts = new Set<string>();
   private readonly reported = new Set<string>();
   private recorded = 0;
@@ -58,6 +61,7 @@ class AccessChecker {
     await this.read(pacer, signal);
     if (phase !== 'running' && !this.isConcluded && !signal?.aborted) {
       this.isConcluded = true;
+      if (this.isWhole) await this.compareChanges(pacer);
       await this.compare(pacer, this.recent.length);
       await this.compareSeries(pacer);
     } else if (this.isChanged) {
@@ -109,7 +113,11 @@ class AccessChecker {
       this.isChanged = true;
       const access = history.add(record, this.order);
       if (!access) continue;
-      const { series, mode, isOwnBuffer } = access.record;
+      const { series, mode, isOwnBuffer, change } = access.record;
+      if (change) {
+        if (this.changed.length < MAX_CHANGES) this.changed.push(access);
+        continue;
+      }
       if (series && this.series.length >= MAX_FENCED) this.series.splice(0, MAX_FENCED / 2);
       (series ? this.series : this.recent).push(access);
       if (!series && mode === 'fence' && this.fenced.length < MAX_FENCED) this.fenced.push(access);
@@ -121,7 +129,7 @@ class AccessChecker {
 
   private forgetOrder(): void {
     this.order = undefined;
-    for (const access of this.recent) access.moment = undefined;
+    for (const access of [...this.recent, ...this.changed]) access.moment = undefined;
   }
 
   /** Compares the recent accesses, and is then done with the oldest `retired` of them. */
@@ -130,8 +138,7 @@ class AccessChecker {
     this.recent.sort((a, b) => a.record.seconds - b.record.seconds);
     const old = new Set(this.recent.slice(0, retired));
     const search = this.newSearch(pacer);
-    const { snapshot } = this.recording;
-    const isWhole = this.isConcluded && snapshot.complete && snapshot.dropped === 0 && this.recorded <= BATCH;
+    const { isWhole } = this;
     for (const accesses of groupBy(this.recent, (access) => this.epochKeyOf(access)).values()) {
       const [first] = accesses;
       const target = this.targetOf(first);
@@ -149,12 +156,31 @@ class AccessChecker {
   private async compareSeries(pacer: Pacer): Promise<void> {
     if (this.series.length === 0) return;
     const search = this.newSearch(pacer);
-    const keyOf = ({ record }: Access): string => `${record.window.id} ${record.target}`;
-    for (const accesses of groupBy([...this.series, ...this.fenced], keyOf).values()) {
+    for (const accesses of groupBy([...this.series, ...this.fenced], partOf).values()) {
       const target = accesses[0].record.series && this.targetOf(accesses[0]);
       if (target) await search.amongSeries(accesses, target.unit);
     }
     this.report(search);
+  }
+
+  private async compareChanges(pacer: Pacer): Promise<void> {
+    const order = new LockOrder(this.recording, [...this.ranks.values()]);
+    const parts = groupBy(this.recent, partOf);
+    let compared = 0;
+    for (const change of this.changed) {
+      const accesses = parts.get(partOf(change)) ?? [];
+      const unit = this.targetOf(change)?.unit;
+      if (!unit || (compared += accesses.length) > MAX_COMPARED_WITH_CHANGES) continue;
+      for (const occurrence of await this.changes.underLocks(change, accesses, unit, order))
+        this.collector.add(occurrence);
+      if (pacer.due) await pacer.rest();
+    }
+  }
+
+  /** Every access of the job is in memory. */
+  private get isWhole(): boolean {
+    const { complete, dropped } = this.recording.snapshot;
+    return this.isConcluded && complete && dropped === 0 && this.recorded <= BATCH / 3;
   }
 
   private newSearch(pacer: Pacer): RaceSearch {
@@ -204,6 +230,10 @@ class AccessChecker {
     ];
     return sentences.filter((sentence) => sentence !== false);
   }
+}
+
+function partOf({ record }: Access): string {
+  return `${record.window.id} ${record.target}`;
 }
 
 function nameCalls({ a, b }: Race): string {

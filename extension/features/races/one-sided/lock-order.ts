@@ -1,7 +1,8 @@
+import type { CallSite } from '../../../core/call-site';
 import { callOf, isOneSidedAccess, isWindowChannel } from '../../../core/calls';
 import type { Process } from '../../../core/job';
 import { happensBefore } from '../../../core/matching/happens-before';
-import type { AccessRecord, NextCall } from '../../../core/one-sided';
+import type { AccessRecord, CollectiveCall, NextCall } from '../../../core/one-sided';
 import type { Recording } from '../../../core/recording';
 import { EPOCH_TAG } from '../../../generated/format';
 import type { Access, Completion, RankHistory, Signal } from './rank-history';
@@ -24,6 +25,8 @@ export class LockOrder {
   private readonly written = new Set<number>();
   /** The events show every message and collective that orders the ranks. */
   private readonly eventsSuffice: boolean;
+  /** The ranks are not read at one instant, so a first flag or exclusive lock may not show yet. */
+  private readonly isRunning: boolean;
   /** By window, when its last exclusive lock ended. The id is empty for the windows that are not told apart. */
   private readonly exclusiveUntil = new Map<string, number>();
 
@@ -31,6 +34,7 @@ export class LockOrder {
     recording: Recording,
     private readonly ranks: readonly RankHistory[],
   ) {
+    this.isRunning = recording.snapshot.phase === 'running';
     const processes = ranks.map(({ process }) => process);
     const sharesMemory = processes.some(({ sites }) => sites.some(({ site }) => callOf(site).sharesMemory));
     for (const rank of ranks) {
@@ -57,6 +61,11 @@ export class LockOrder {
     }
   }
 
+  /** Whether an owner's plain stores may be guarded by something that `precedes` cannot judge. */
+  mayGuardStores({ origin, record }: Access): boolean {
+    return this.unobserved.has(origin) || [record.window.id, ''].some((id) => this.exclusiveUntil.has(id));
+  }
+
   precedes(a: Access, b: Access): Answer {
     const { origin, completion } = a;
     if (origin === b.origin) {
@@ -65,7 +74,9 @@ export class LockOrder {
       return completion && completion.serial < b.serial ? 'yes' : 'no';
     }
     if (completion === 'unknown') return 'unknown';
-    const seen = this.mayWatch(b) ? b.record.ticks : b.record.lastCallEnd;
+    const mayWatch = this.mayWatch(b);
+    if (!mayWatch && hasHeardNothingSince(b.record, a.record)) return 'no';
+    const seen = mayWatch ? b.record.ticks : b.record.lastCallEnd;
     const mayBeSeen = ({ process }: RankHistory, ticks: number): boolean =>
       ticks < Infinity && (process.host !== b.origin.process.host || ticks <= seen + SKEW_TICKS);
     if (!completion) return mayBeSeen(origin, origin.knownUntil) ? 'unknown' : 'no';
@@ -97,6 +108,7 @@ export class LockOrder {
 
   private mayWatch({ origin, record }: Access): boolean {
     return (
+      this.isRunning ||
       record.mayWatch ||
       this.unobserved.has(origin) ||
       this.written.has(origin.process.rank) ||
@@ -115,7 +127,10 @@ export class LockOrder {
 
   private canBeSeen({ ticks, sharedUnlockOf: window }: Omit<Signal, 'next'>): boolean {
     return (
-      window === undefined || ticks < (this.exclusiveUntil.get(window) ?? 0) || this.exclusiveUntil.has('')
+      window === undefined ||
+      this.isRunning ||
+      ticks < (this.exclusiveUntil.get(window) ?? 0) ||
+      this.exclusiveUntil.has('')
     );
   }
 }
@@ -127,13 +142,27 @@ function communicatesWithoutEvents({ sites }: Process): boolean {
   });
 }
 
-/** Where an access lies, if the call is one that nobody leaves before all have entered. */
+/** Whether nobody leaves the call before all have entered. */
+function isBarrier(site: CallSite | null, { communicator }: CollectiveCall): boolean {
+  if (!site || communicator.remoteMembers) return false;
+  const { form, family, collective } = callOf(site);
+  const needsAll =
+    collective?.pattern === 'all-to-all' && !collective.amongNeighbours && !collective.countsVary;
+  return form === 'blocking' && (family === 'window' || collective?.pattern === 'barrier' || needsAll);
+}
+
+/** Whether the last call before an access is a barrier that the other access comes after too. */
+function hasHeardNothingSince({ lastSite, lastCollective }: AccessRecord, other: AccessRecord): boolean {
+  return (
+    lastCollective !== null &&
+    isBarrier(lastSite, lastCollective) &&
+    other.lastCollective?.communicator.id === lastCollective.communicator.id &&
+    other.lastCollective.sequence >= lastCollective.sequence
+  );
+}
+
 function sideOfBarrier({ site, collective }: NextCall, access: AccessRecord): 'before' | 'after' | undefined {
-  if (!site || !collective || collective.communicator.remoteMembers) return undefined;
-  const { form, family, collective: data } = callOf(site);
-  const needsAll = data?.pattern === 'all-to-all' && !data.amongNeighbours && !data.countsVary;
-  if (form !== 'blocking' || !(family === 'window' || data?.pattern === 'barrier' || needsAll))
-    return undefined;
+  if (!collective || !isBarrier(site, collective)) return undefined;
   const { id } = collective.communicator;
   const { window, epoch, lastCollective } = access;
   if (window.id !== id && lastCollective?.communicator.id !== id) return undefined;

@@ -128,6 +128,10 @@ export class RankHistory {
     this.seconds = Math.max(this.seconds, record.seconds);
     if (!isLocked(record)) return access;
     order?.mark(this.process.rank, (moment) => (access.moment = moment));
+    if (record.change) {
+      access.completion = this.completionAt(record.ticks, order);
+      return access;
+    }
     const targets = remember(this.open, record.window.id, () => new Map<number, Set<Access>>());
     const open = remember(targets, record.target, () => new Set());
     if (open.size >= MAX_REMEMBERED) {

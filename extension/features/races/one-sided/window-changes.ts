@@ -1,12 +1,14 @@
-import { windowContents } from '../../../core/windows';
+import type { CallSite } from '../../../core/call-site';
 import type { Process } from '../../../core/job';
 import type { Recording } from '../../../core/recording';
+import { isDynamic, windowContents } from '../../../core/windows';
 import { callAt } from '../../../core/wording';
-import { runsOf } from '../../../layout/byte-runs';
+import { type Run, runsOf } from '../../../layout/byte-runs';
 import { alsoOn, type Occurrence } from '../../misuse';
-import { isAtomic, writes } from './conflicts';
+import { alikeOf, isAtomic, writes } from './conflicts';
 import { nameAccess, nameBytes, verbOf, whenOf } from './describe';
 import { hasChangedBuffer } from './origin-buffers';
+import type { LockOrder } from './lock-order';
 import type { Access } from './rank-history';
 
 /** Of each rank's site, so many accesses are compared, and after those ever fewer. */
@@ -57,28 +59,61 @@ export class WindowChanges {
       ).map((at) => windowContents(this.recording, target, window, at)),
     );
     if (!opened || !closed || opened.capture.address !== closed.capture.address) return [];
+    const firstByte = isDynamic(target, window) ? Number(opened.capture.address) : 0;
     const occurrences: Occurrence[] = [];
     for (const access of chosen) {
-      const changed = await this.changedBytes(access, exposure.unit, opened.bytes, closed.bytes);
+      const changed = await this.changedBytes(access, exposure.unit, opened.bytes, closed.bytes, firstByte);
       if (!changed) continue;
-      const { origin, record } = access;
-      const ranks = [origin.process.rank, target.rank];
+      const { record } = access;
       const text =
         `${nameAccess(access)} ${verbOf(record)} ${nameBytes(changed, record)}, which rank ${target.rank} changes ` +
         `${whenOf(record)}: after ${callAt(opened.capture.site)} and before ${callAt(closed.capture.site)}. ` +
         `${exposure.isWhole ? '' : 'Or else an access that was not recorded changes them. '}Move the store out of that epoch.`;
-      occurrences.push({
-        kind: 'rma-race',
-        severity: 'error',
-        variant: 'window',
-        sites: [record.site, opened.capture.site, closed.capture.site],
-        ranks,
-        calls: [
-          { rank: origin.process.rank, site: record.site },
-          { rank: target.rank, site: closed.capture.site },
-        ],
-        describe: (all) => text + alsoOn(ranks, all),
-      });
+      occurrences.push(occurrenceOf(access, target, [opened.capture.site, closed.capture.site], text));
+    }
+    return occurrences;
+  }
+
+  /** `change` is what the owner saw change, and `accesses` are all of the job's to its part of the window. */
+  async underLocks(
+    change: Access,
+    accesses: readonly Access[],
+    unit: number,
+    order: LockOrder,
+  ): Promise<Occurrence[]> {
+    const { before, after } = change.record.change ?? {};
+    // The owner may tell of its store by another, to a flag that is polled with an atomic or under a lock.
+    const mayBeOrdered = accesses.some(
+      ({ record }) => record.mode !== 'sharedLock' || (isAtomic(record) && record.access !== 'accumulate'),
+    );
+    if (!before || !after || mayBeOrdered || order.mayGuardStores(change)) return [];
+    const unordered = accesses.filter((access) => order.precedes(change, access) !== 'yes');
+    const occurrences: Occurrence[] = [];
+    for (const access of unordered) {
+      const { record } = access;
+      if (
+        isAtomic(record) ||
+        order.precedes(access, change) !== 'no' ||
+        order.precedes(change, access) !== 'no'
+      )
+        continue;
+      if (!this.choose(access)) continue;
+      const explained = unordered.flatMap((other) =>
+        other !== access && writes(other.record) ? alikeOf([other], unit) : [],
+      );
+      const changed = await this.changedBytes(
+        access,
+        unit,
+        before,
+        after,
+        change.record.displacement,
+        explained,
+      );
+      if (!changed) continue;
+      const text =
+        `${nameAccess(access)} ${verbOf(record)} ${nameBytes(changed, record)}, which rank ${record.target} changes before ` +
+        `${callAt(change.record.site)}, with nothing to order the two. Complete the access and synchronise the ranks first, or take exclusive locks.`;
+      occurrences.push(occurrenceOf(access, change.origin.process, [change.record.site], text));
     }
     return occurrences;
   }
@@ -95,23 +130,27 @@ export class WindowChanges {
     unit: number,
     before: Uint8Array,
     after: Uint8Array,
+    firstByte = 0,
+    explained: readonly Run[] = [],
   ): Promise<{ start: number; end: number; bytes: number } | undefined> {
     const { record } = access;
-    const offset = record.displacement * unit;
+    const offset = record.displacement * unit - firstByte;
     let put: Uint8Array | undefined;
     let changed: { start: number; end: number; bytes: number } | undefined;
     let packed = 0;
     for (const { start, end } of runsOf(record.datatype, record.count)) {
       const last = Math.min(offset + end, before.length, after.length);
       for (let at = Math.max(0, offset + start); at < last; at++) {
-        if (before[at] === after[at]) continue;
+        const byte = firstByte + at;
+        if (before[at] === after[at] || explained.some((run) => run.start <= byte && byte < run.end))
+          continue;
         if (writes(record)) {
           put ??= await this.dataOf(access);
           if ((put[packed + at - offset - start] ?? after[at]) === after[at]) continue;
         }
-        changed ??= { start: at, end: at, bytes: 0 };
-        changed.start = Math.min(changed.start, at);
-        changed.end = Math.max(changed.end, at + 1);
+        changed ??= { start: byte, end: byte, bytes: 0 };
+        changed.start = Math.min(changed.start, byte);
+        changed.end = Math.max(changed.end, byte + 1);
         changed.bytes++;
       }
       packed += end - start;
@@ -133,6 +172,28 @@ export class WindowChanges {
       capture && !hasChangedBuffer(process, record.site) && (await this.recording.payload(capture));
     return bytes || new Uint8Array();
   }
+}
+
+/** The store came before the last of `between`. */
+function occurrenceOf(
+  { origin, record }: Access,
+  owner: Process,
+  between: readonly CallSite[],
+  text: string,
+): Occurrence {
+  const ranks = [origin.process.rank, owner.rank];
+  return {
+    kind: 'rma-race',
+    severity: 'error',
+    variant: 'window',
+    sites: [record.site, ...between],
+    ranks,
+    calls: [
+      { rank: origin.process.rank, site: record.site },
+      { rank: owner.rank, site: between.at(-1) },
+    ],
+    describe: (all) => text + alsoOn(ranks, all),
+  };
 }
 
 /** Other accumulates may rightly change the bytes of an atomic access. */

@@ -1,5 +1,5 @@
 import type { CallSite } from '../../../core/call-site';
-import { callOf, reductionOf } from '../../../core/calls';
+import { callOf, isOneSidedAccess, reductionOf } from '../../../core/calls';
 import { groupBy, remember } from '../../../core/collections';
 import type { JobSnapshot, SiteTotals } from '../../../core/job';
 import type { StackFrame } from '../../../core/source';
@@ -124,7 +124,7 @@ function pathsOf({ processes }: JobSnapshot, of: 'reductions' | 'messages'): Pat
     for (const totals of sites) {
       const { site } = totals;
       const { library, buffers } = callOf(site);
-      const sends = library === 'mpi' && buffers.send !== undefined;
+      const sends = library === 'mpi' && buffers.send !== undefined && !isOneSidedAccess(site);
       if (reductionOf(site) ? of === 'reductions' : sends && of === 'messages')
         remember(paths, site.key, () => ({ site, byRank: new Map() })).byRank.set(rank, totals);
     }
