@@ -22,6 +22,8 @@ export interface Posting {
   readonly blocks: boolean;
   readonly send: Side | null;
   readonly receive: Side | null;
+  /** The probe from any source that found the receive's message, with the tag that it asked for. */
+  readonly probe?: { readonly site: CallSite; readonly anyTag: boolean };
 }
 
 export interface Amount {

@@ -31,6 +31,8 @@ export interface Finding {
   readonly explainsHang?: true;
   /** Its call reads or writes outside the memory that it was given, which explains much of what follows. */
   readonly overruns?: true;
+  /** A crash that came inside an MPI call. */
+  readonly insideMpi?: true;
   /** Lines to show under the message and the stacks, such as a build log. */
   readonly details?: readonly string[];
 }

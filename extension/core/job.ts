@@ -164,6 +164,7 @@ export interface MetadataLog {
   /** Whether the site's calls are numbered together with those of others, which the compiler made of the same line. */
   hasCopies(id: number): boolean;
   datatype(id: number): Datatype | undefined;
+  readonly communicators: ReadonlyMap<number, Communicator>;
 }
 
 export interface MpiIdentity {

@@ -1,6 +1,7 @@
 import type { Capture, CapturePage, CaptureQuery } from './capture';
 import type { EventPage } from './events';
 import type { JobSnapshot, Process } from './job';
+import type { MessageTotals } from './message-totals';
 import type { OneSidedPage } from './one-sided';
 import type { ProgramTypes } from './program-types';
 import type { RecordedSources } from './recorded-sources';
@@ -35,6 +36,8 @@ export interface Recording {
   trace(process: Process, position: number, pageBytes: number): Promise<TracePage>;
   /** Like `events`, with the records of one-sided calls among them. */
   oneSided(process: Process, position: number, pageBytes: number): Promise<OneSidedPage>;
+  /** Null until the process has ended, and if some are missing. */
+  messageTotals(process: Process): Promise<MessageTotals | null>;
   threadEnds(process: Process): ThreadEnds;
   /** Makes a running job keep whole buffers at a site, or stop doing so. */
   watch(siteKey: string, watched: boolean): Promise<void>;

@@ -1,4 +1,5 @@
 import type { CallSite } from './call-site';
+import type { Datatype } from './datatype';
 import type { Communicator } from './handles';
 import type { SourceLocation } from './source';
 import type { RankStack } from './stack';
@@ -12,6 +13,8 @@ export interface WaitCondition {
   /** Whether it sends a message to its peer, with its tag. */
   readonly sends: boolean;
   readonly receive: { readonly source: number | 'any'; readonly tag: number } | null;
+  /** What its receive may take, if that is known. The type signature is that of `datatype`, repeated. */
+  readonly room?: { readonly bytes: number; readonly datatype: Datatype | null };
   /** It is a partitioned send with partitions that are not yet marked ready. */
   readonly unready?: true;
 }

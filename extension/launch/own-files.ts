@@ -25,7 +25,7 @@ const PROCESS: Contents = {
     format.STATE_FILE,
     format.REQUESTS_FILE,
     format.KERNEL_THREADS_FILE,
-    `(${format.THREAD_PREFIX}|${format.CHANNELS_PREFIX}|${format.METADATA_PREFIX}|${format.HISTORY_PREFIX})\\d+`,
+    `(${format.THREAD_PREFIX}|${format.CHANNELS_PREFIX}|${format.MESSAGES_PREFIX}|${format.METADATA_PREFIX}|${format.HISTORY_PREFIX})\\d+`,
     '(snapshot|datatype)-\\d+',
   ),
 };

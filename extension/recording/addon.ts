@@ -34,8 +34,9 @@ export interface RawProcess {
   readonly startTicksLow: number;
   readonly secondsPerTick: number;
   readonly alive: boolean;
+  readonly folder: string;
   /** Set if a relay copies the process from its node. `clockOffset` is in seconds, and already in its times. */
-  readonly copy?: { readonly folder: string; readonly final: boolean; readonly clockOffset: number };
+  readonly copy?: { readonly final: boolean; readonly clockOffset: number };
   /** No alarm or timer of the process goes off after this. */
   readonly timersEnd?: number;
   readonly exited: boolean;

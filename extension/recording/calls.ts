@@ -4,7 +4,14 @@ import { remember } from '../core/collections';
 import type { PastCall } from '../core/crash';
 import type { CurrentCall, PendingRequest, Process } from '../core/job';
 import type { Channel, ChannelKind, WaitCondition } from '../core/waiting';
-import { ANY_PEER, WAIT_FLAGS, NO_TAG, PARTITIONED_ROWS, PERSISTENT_ROW } from '../generated/format';
+import {
+  ANY_PEER,
+  WAIT_DATATYPE_SHIFT,
+  WAIT_FLAGS,
+  NO_TAG,
+  PARTITIONED_ROWS,
+  PERSISTENT_ROW,
+} from '../generated/format';
 import {
   type RawCounter,
   type RawWaitCondition,
@@ -32,13 +39,20 @@ export function toPeer(peer: number): Peer {
   return peer < 0 ? null : peer;
 }
 
-function toWaitCondition({ startId, bytes, flags, source, sourceTag }: RawWaitCondition): WaitCondition {
+function toWaitCondition(
+  { startId, bytes, flags, source, sourceTag, room }: RawWaitCondition,
+  metadata: ProcessMetadata,
+): WaitCondition {
+  const datatype = flags >>> WAIT_DATATYPE_SHIFT;
   const peer = flags & WAIT_FLAGS.receives ? toPeer(source) : null;
   return {
     callId: startId,
     bytes: Number.isSafeInteger(bytes) ? bytes : Infinity,
     sends: (flags & WAIT_FLAGS.sends) !== 0,
     receive: peer === null ? null : { source: peer, tag: sourceTag },
+    ...(room > 0 && {
+      room: { bytes: room - 1, datatype: (datatype && metadata.datatype(datatype)) || null },
+    }),
     ...((flags & WAIT_FLAGS.unready) !== 0 && { unready: true }),
   };
 }
@@ -70,7 +84,7 @@ export function currentCall(
     tag: call ? toTag(call.tag) : null,
     sequence: call?.sequence ?? null,
     since: call?.time ?? beforePolls?.endTime ?? null,
-    waitCondition: withCondition && !waits ? toWaitCondition(withCondition) : null,
+    waitCondition: withCondition && !waits ? toWaitCondition(withCondition, metadata) : null,
     awaited: [
       ...awaited.map(({ request }) => request),
       ...(waits && withCondition.flags & WAIT_FLAGS.unlisted ? [null] : []),
@@ -92,7 +106,7 @@ export function pendingRequests(raw: RawProcess, metadata: ProcessMetadata): Lis
         tag: toTag(row.tag),
         sequence: row.sequence,
         since: row.time,
-        waitCondition: toWaitCondition(row),
+        waitCondition: toWaitCondition(row, metadata),
       };
       return [{ request, awaitedBy: row.callId }];
     });

@@ -78,12 +78,15 @@ export class EventReader {
     if (!communicator || allBlocks !== this.word(at + IN_RECORD_HEADER.blocks)) return undefined;
     const root = this.peer(at + IN_EVENT_RECORD.send + IN_EVENT_SIDE.peer);
     const blocks = at + SIZE_OF_EVENT_RECORD;
+    const sequence = this.long(at + IN_EVENT_RECORD.sequence);
+    const probeSite = flags & EVENT_FLAGS.eventProbed ? this.metadata.site(sequence) : undefined;
     return {
       kind,
       operation,
       site,
       communicator,
-      sequence: this.long(at + IN_EVENT_RECORD.sequence),
+      sequence: kind === 'collective' ? sequence : 0,
+      probe: probeSite && { site: probeSite, anyTag: (flags & EVENT_FLAGS.eventProbedAnyTag) !== 0 },
       operator: this.metadata.operators.get(this.view.getUint16(at + IN_EVENT_RECORD.op, true)) ?? null,
       root: kind === 'collective' && typeof root === 'number' ? root : null,
       blocks: (flags & EVENT_FLAGS.eventBlocks) !== 0,

@@ -5,6 +5,7 @@ import type { Capture, CapturePage, CaptureQuery } from '../core/capture';
 import type { EventPage } from '../core/events';
 import type { JobDescription, JobSnapshot, Process } from '../core/job';
 import { type ProcessRecord, snapshotJob } from '../core/job-snapshot';
+import type { MessageTotals } from '../core/message-totals';
 import type { OneSidedPage } from '../core/one-sided';
 import { Pacer } from '../core/pacer';
 import type { Recording } from '../core/recording';
@@ -25,6 +26,7 @@ import { EndsFile, type ProcessName } from './ends-file';
 import { readEvents, EVENT_PAGE_BYTES } from './events';
 import { IdleTracker } from './idle-tracker';
 import { JOB_LOCK_FILE, readManifest } from './manifest';
+import { readMessageTotals } from './message-totals';
 import { MetadataPool } from './metadata/pool';
 import { ProcessMetadata } from './metadata/process-metadata';
 import { SharedBlocks } from './metadata/shared-blocks';
@@ -213,6 +215,11 @@ class FolderRecording implements Recording {
     });
   }
 
+  messageTotals({ id }: Process): Promise<MessageTotals | null> {
+    const { raw, metadata } = this.known(id);
+    return readMessageTotals(raw, metadata);
+  }
+
   threadEnds({ id }: Process): ThreadEnds {
     const { raw, metadata } = this.known(id);
     return threadEndsOf(raw, metadata);
@@ -261,8 +268,8 @@ class FolderRecording implements Recording {
   }
 
   private sampleThreads(process: Process, progress?: number): Promise<ThreadSample | null> {
-    const copy = this.followed.get(process.id)?.raw.copy;
-    return copy ? this.nodes.sample(copy.folder, progress) : sampleLocalThreads(process);
+    const raw = this.followed.get(process.id)?.raw;
+    return raw?.copy ? this.nodes.sample(raw.folder, progress) : sampleLocalThreads(process);
   }
 
   private known(id: number): Followed {

@@ -29,6 +29,9 @@ enum EventFlags : uint32_t {
   // These two are set only on a completion.
   kEventCancelAsked = 8,  // MPI_Cancel was called on its request, whether or not with success.
   kEventUnmeasured = 16,  // The library did not say how much arrived.
+  // A probe from any source found this receive's message. `sequence` is then that probe's site.
+  kEventProbed = 32,
+  kEventProbedAnyTag = 64,
 };
 
 // The upper bits of an event's flags are the ids of two `array` metadata records, or 0.

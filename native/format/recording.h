@@ -70,6 +70,9 @@ enum WaitFlags : uint32_t {
   kUnready = 8,   // A partitioned send has partitions that are not yet marked ready.
 };
 
+// For a receive, the upper bits of those flags are a datatype as in a MessageRow.
+constexpr int kWaitDatatypeShift = 8;
+
 // What a call or a request is waiting for.
 struct WaitCondition {
   uint64_t call;   // The id of the call that this is about; for a request, of the last call to wait for it.
@@ -77,7 +80,9 @@ struct WaitCondition {
   int32_t source;
   int32_t source_tag;
   uint32_t flags;
-  uint32_t calls_since_mark;  // A wait's requests have `call` less this as theirs.
+  // With kReceives, one more than the bytes that the receive may take, or 0 if unknown. For a wait, how much
+  // less than `call` its requests have as theirs.
+  uint32_t detail;
 };
 
 enum class Direction : uint16_t { kSend, kReceive };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "addon/reader/file.h"
+#include "format/message_totals.h"
 
 namespace rankscope::relay {
 namespace {
@@ -36,7 +37,8 @@ void MappedCopy::Update(std::string image, Outbox& outbox, size_t header_size) {
 
 ThreadCopy::ThreadCopy(uint32_t number)
     : file_(format::kThreadPrefix + std::to_string(number)),
-      channels_(format::kChannelsPrefix + std::to_string(number)) {}
+      channels_(format::kChannelsPrefix + std::to_string(number)),
+      messages_(format::kMessagesPrefix + std::to_string(number)) {}
 
 void ThreadCopy::Read(const std::string& folder, bool whole) {
   const reader::File file(folder + "/" + file_.name());
@@ -46,6 +48,10 @@ void ThreadCopy::Read(const std::string& folder, bool whole) {
   file_image_ = ReadStart(file, sizeof(ThreadFile) + header_.counters * sizeof(format::Counter));
   channels_image_ =
       ReadStart(reader::File(folder + "/" + channels_.name()), header_.channels * sizeof(format::Channel));
+  if (whole) {
+    const reader::File messages(folder + "/" + messages_.name());
+    messages_image_ = ReadStart(messages, messages.Size());
+  }
   const auto after = file.Read<format::ThreadHeader>(0);
   at_rest_ = before.calls == after.calls && before.current_counter == after.current_counter;
   has_polled_ = before.last_poll_ticks != header_.last_poll_ticks;
@@ -70,6 +76,7 @@ void ThreadCopy::Read(const std::string& folder, bool whole) {
 
 void ThreadCopy::Send(Outbox& outbox) {
   channels_.Update(std::move(channels_image_), outbox);
+  if (!messages_image_.empty()) messages_.Update(std::exchange(messages_image_, {}), outbox);
   file_.Update(std::move(file_image_), outbox, sizeof header_);
 }
 

@@ -23,12 +23,13 @@ class MappedCopy {
   std::string sent_;
 };
 
-// A thread's two files. They are read before the metadata records that they refer to, and sent after them.
+// A thread's files. They are read before the metadata records that they refer to, and sent after them.
 class ThreadCopy {
  public:
   explicit ThreadCopy(uint32_t number);
 
-  // `whole` asks for the recent calls and buffers even of a thread that is busy.
+  // `whole` asks for the recent calls and buffers even of a thread that is busy, and for its totals of
+  // messages.
   void Read(const std::string& folder, bool whole);
   void Send(Outbox& outbox);
 
@@ -41,8 +42,10 @@ class ThreadCopy {
  private:
   MappedCopy file_;
   MappedCopy channels_;
+  MappedCopy messages_;
   std::string file_image_;
   std::string channels_image_;
+  std::string messages_image_;
   format::ThreadHeader header_{};
   bool at_rest_ = false;
   bool has_polled_ = false;

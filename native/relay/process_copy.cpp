@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "format/clock.h"
+#include "format/message_totals.h"
 
 namespace rankscope::relay {
 namespace {
@@ -22,8 +23,9 @@ constexpr int64_t kLookAfterPoll = 6000 * kMillisecond;
 constexpr size_t kRelayState = offsetof(ProcessHeader, relay);
 
 bool IsCopiedSeparately(const std::string& name) {
-  for (const char* prefix : {format::kStateFile, format::kRequestsFile, format::kThreadPrefix,
-                             format::kChannelsPrefix, format::kMetadataPrefix, format::kHistoryPrefix}) {
+  for (const char* prefix :
+       {format::kStateFile, format::kRequestsFile, format::kThreadPrefix, format::kChannelsPrefix,
+        format::kMessagesPrefix, format::kMetadataPrefix, format::kHistoryPrefix}) {
     if (name.rfind(prefix, 0) == 0) return true;
   }
   return false;

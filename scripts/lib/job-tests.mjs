@@ -7,6 +7,7 @@ const FOLDER = path.join('test', 'jobs');
 /** These make so many calls that two ranks need a core each, or compare times. */
 const BUSY = [
   'jobs/many-ranks',
+  'misuse/late',
   'probe/fast-path',
   'probe/sampling',
   'reductions/call-numbers',

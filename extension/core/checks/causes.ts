@@ -61,6 +61,8 @@ function failedLines({ stacks }: Finding): SourceLocation[] {
 }
 
 function leadsTo(cause: Finding, consequence: Finding): boolean {
+  if (cause.kind === 'thread-level' && !cause.parts && consequence.insideMpi)
+    return consequence.ranks.some((rank) => cause.ranks.includes(rank));
   if (cause.parts || cause.kind !== 'collective-mismatch') return false;
   if (consequence.kind !== 'crash') return sharePlace(cause.locations, consequence.locations);
   const lines = failedLines(consequence);

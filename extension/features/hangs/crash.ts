@@ -105,6 +105,9 @@ function describeCrash(process: Process, crash: Crash, ranks: readonly number[])
         ? [{ ranks: [process.rank], frames: crash.stack, ...(isCut && { cut: true }) }]
         : [],
     details: describeLastCalls(process),
+    ...(inside &&
+      callOf(inside).library === 'mpi' &&
+      callOf(inside).family !== 'abort' && { insideMpi: true }),
   };
 }
 

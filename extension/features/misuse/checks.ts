@@ -8,6 +8,7 @@ import { checkMatchedCalls } from './matched-calls';
 import { checkProbeReports } from './probe-reports';
 import { checkSharedArguments } from './shared-arguments';
 import { checkSignedness } from './signedness';
+import { checkThreadLevel } from './thread-level';
 import { checkUnfinished } from './unfinished';
 import { checkWindowBounds } from './window-bounds';
 
@@ -25,6 +26,7 @@ export const MISUSE_CHECKS: FeatureChecks = {
     'unreceived-message',
     'resource-leak',
     'call-order',
+    'thread-level',
     'layout-mismatch',
   ],
   checks: perLaunch({
@@ -32,6 +34,7 @@ export const MISUSE_CHECKS: FeatureChecks = {
     'buffers in use': checkBufferFaults,
     'window bounds': checkWindowBounds,
     'messages and collectives': checkMatchedCalls,
+    'thread levels': checkThreadLevel,
     'unfinished work': checkUnfinished,
     'buffer layouts': checkLayouts,
     'argument types': checkDeclarations,

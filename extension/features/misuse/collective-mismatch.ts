@@ -50,6 +50,10 @@ export class Collectives {
    */
   private readonly divergedAt = new Map<string, number>();
 
+  get haveDiverged(): boolean {
+    return this.divergedAt.size > 0;
+  }
+
   add(rank: number, posting: Posting): void {
     const { communicator, sequence } = posting;
     const open = remember(this.open, communicator.id, () => new Map<number, Instance>());
@@ -223,13 +227,16 @@ export function allMembersOf({ members, remoteMembers }: Communicator): readonly
   return remoteMembers ? bothGroups(members)(remoteMembers) : members;
 }
 
-const ARGUMENTS = {
+export type CollectiveCall = Pick<Posting, 'site' | 'communicator' | 'root' | 'operator'>;
+
+export const ARGUMENTS = {
   call: (): string => '',
-  root: ({ root, communicator }: Posting): string => ` has root ${communicator.members.indexOf(root ?? -1)}`,
-  operator: ({ operator }: Posting): string => ` has ${operator ? operatorName(operator) : ''}`,
+  root: ({ root, communicator }: CollectiveCall): string =>
+    ` has root ${communicator.members.indexOf(root ?? -1)}`,
+  operator: ({ operator }: CollectiveCall): string => ` has ${operator ? operatorName(operator) : ''}`,
 };
 
-function disagreement(a: Posting, b: Posting): keyof typeof ARGUMENTS | undefined {
+export function disagreement(a: CollectiveCall, b: CollectiveCall): keyof typeof ARGUMENTS | undefined {
   if (callOf(a.site).standardName !== callOf(b.site).standardName) return 'call';
   if (a.communicator.remoteMembers || callOf(a.site).collective?.amongNeighbours) return undefined;
   if (a.root !== null && b.root !== null && a.root !== b.root) return 'root';

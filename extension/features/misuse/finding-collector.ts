@@ -39,6 +39,17 @@ export class FindingCollector {
     for (const rank of ranks) group.ranks.add(rank);
   }
 
+  /** Whether it has a fault that this one may be: of the same kind and severity, and at none but its sites. */
+  mayHave({ kind, severity, sites }: Occurrence): boolean {
+    const paths = new Set(sites.map(ownPathOf));
+    return [...this.groups.values()].some(
+      ({ first }) =>
+        first.kind === kind &&
+        first.severity === severity &&
+        first.sites.every((site) => paths.has(ownPathOf(site))),
+    );
+  }
+
   get findings(): Finding[] {
     return [...this.groups.values()].map(({ first, ranks }) => {
       const { kind, severity, sites, calls, call, related, overruns, describe } = first;

@@ -1,12 +1,13 @@
-import { hasCalled } from '../../core/calls';
+import { callOf, hasCalled } from '../../core/calls';
 import type { Check } from '../../core/checks/check';
 import type { Omission } from '../../core/checks/omission';
-import type { Process } from '../../core/job';
+import { hasEnded, type Process } from '../../core/job';
 import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { Pacer } from '../../core/pacer';
 import { nameRanks } from '../../core/rank-set';
 import { placeOf } from '../../core/wording';
 import { unreceivedMessages } from '../hangs';
+import { checkTotals, type TotalsResult } from './totals/check-totals';
 import { WorldHistory } from './world-history';
 
 const EVENTS_PER_RANK = 4;
@@ -15,6 +16,7 @@ const EVENTS_PER_RANK = 4;
 export const checkMatchedCalls: Check = (recording) => {
   const worlds = new Map<number, WorldHistory>();
   const positions = new Map<number, number>();
+  const totals = new Map<WorldHistory, TotalsResult>();
 
   return async ({ signal } = {}) => {
     const { processes, phase } = recording.snapshot;
@@ -43,41 +45,65 @@ export const checkMatchedCalls: Check = (recording) => {
     const all = [...worlds.values()];
     for (const world of all)
       if (!signal?.aborted) await world.findCrossedCollectives(recording.types, phase === 'running');
+    for (const [number, world] of worlds) {
+      const members = processes.filter((process) => process.mpi && process.world === number);
+      const isOver = phase !== 'running' || members.filter(hasEnded).length === members[0]?.mpi?.worldSize;
+      if (isOver && world.stops.length > 0 && !totals.has(world))
+        totals.set(world, await checkTotals(recording, members, signal));
+    }
     const collectors = all.flatMap((world) =>
-      world.conclude(phase === 'running' || signal?.aborted === true),
+      world.conclude(phase === 'running' || signal?.aborted === true, totals.get(world)?.faults),
     );
     return {
       findings: (await Promise.all(collectors.map((each) => each.harmfulFindings(recording)))).flat(),
-      unchecked: explainStops(all.flatMap(({ stops }) => stops)),
-      omissions: phase === 'running' ? [] : all.flatMap((world) => omissionsOf(world, processes)),
+      unchecked: all.flatMap((world) => explainStops(world.stops, totals.get(world))),
+      omissions:
+        phase === 'running' ? [] : all.flatMap((world) => omissionsOf(world, processes, totals.get(world))),
     };
   };
 };
 
-/** A line whose first messages were matched has shown its types and sizes. One that came later has not. */
-function omissionsOf({ stops: [stop], unfollowed }: WorldHistory, processes: readonly Process[]): Omission[] {
+/** A line whose first messages were matched has shown what it waits for. One that came later has not. */
+function omissionsOf(
+  { stops: [stop], unfollowed }: WorldHistory,
+  processes: readonly Process[],
+  totals: TotalsResult | undefined,
+): Omission[] {
   if (!stop) return [];
   const hasEndedWell = processes.every(
     (process) => process.state === 'exited' && !hasCalled(process, 'cancel'),
   );
   const leftOver = (hasEndedWell ? unreceivedMessages(processes) : []).flatMap(({ site }) =>
-    site ? { site, reason: stop.reason } : [],
+    site ? { what: 'messages at', site, reason: stop.reason } : [],
   );
-  return [...leftOver, ...unfollowed].map(({ site, reason }) => ({
-    what: 'messages at',
+  const late = unfollowed.flatMap(({ rank, site, reason }) => {
+    if (totals?.uncheckedMessages.has(rank) !== false) return { what: 'messages at', site, reason };
+    const { family, sendMode } = callOf(site);
+    return family === 'send' && sendMode === 'standard'
+      ? { what: 'potential deadlocks at', site, reason }
+      : [];
+  });
+  return [...leftOver, ...late].map(({ what, site, reason }) => ({
+    what,
     place: placeOf(site),
     remedy: reason === 'busy' ? 'calls came too fast; "--capture full" checks them' : STOP_CAUSES[reason],
   }));
 }
 
-function explainStops(stops: WorldHistory['stops']): string[] {
+function explainStops(stops: WorldHistory['stops'], totals: TotalsResult | undefined): string[] {
   if (stops.length === 0) return [];
   const causes = [...new Set(stops.map(({ reason }) => reason))].map((cause) => {
     const ranks = stops.filter(({ reason }) => reason === cause).map(({ rank }) => rank);
     return `on ${nameRanks(ranks)}, ${STOP_CAUSES[cause]}`;
   });
-  return [
-    'The checks for type-mismatch, truncation, unreceived-message and potential-deadlock cover only the start ' +
-      `of the job, and collective-mismatch only the calls kept after that: ${causes.join('; ')}.`,
+  const { uncheckedMessages: messages, uncheckedCollectives: collectives } = totals ?? {};
+  const sentences = [
+    `The checks for unreceived-message and potential-deadlock cover only the start of the job: ${causes.join('; ')}.`,
+    !totals &&
+      'After that, type-mismatch, truncation and most collective-mismatch are found once the ranks have ended.',
+    messages?.size &&
+      `After that, a type-mismatch or truncation on ${nameRanks(messages)} may be missed, since not all messages there could be counted on both sides.`,
+    collectives?.size && `After that, only the kept collectives of ${nameRanks(collectives)} were compared.`,
   ];
+  return [sentences.filter(Boolean).join(' ')];
 }

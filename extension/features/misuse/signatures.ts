@@ -52,7 +52,11 @@ export function compareSignatures(sent: Amount, received: Amount): Difference | 
 }
 
 /** A clause to follow the two amounts, unless they show the difference themselves. */
-export function explainDifference({ offset, sent, received }: Difference, a: Amount, b: Amount): string {
+export function explainDifference(
+  { offset, sent, received }: Difference,
+  a: Pick<Amount, 'datatype'>,
+  b: Pick<Amount, 'datatype'>,
+): string {
   const plain = [a, b].every(({ datatype }) => datatype?.kind === 'named' && !datatype.pair);
   return plain ? '' : `: at byte ${formatCount(offset)}, ${sent} meets ${received}`;
 }

@@ -1,4 +1,5 @@
 import type { MessageEnd } from '../../core/matching/matching';
+import { isInInstalledLibrary } from '../../core/sites';
 import { callAt } from '../../core/wording';
 import { alsoOn, type FindingCollector } from './finding-collector';
 import { describeAmount } from './signatures';
@@ -8,7 +9,8 @@ export function checkUnreceived(sends: readonly MessageEnd[], collector: Finding
   for (const { rank, posting, side } of sends) {
     collector.add({
       kind: 'unreceived-message',
-      severity: 'warning',
+      // Such as the notice that OpenCoarrays sends as it ends.
+      severity: isInInstalledLibrary(posting.site) ? 'info' : 'warning',
       sites: [posting.site],
       ranks: [rank],
       describe: (all) =>

@@ -8,7 +8,7 @@ import type { Pacer } from '../../core/pacer';
 import type { ProgramTypes } from '../../core/program-types';
 import { isInForeignCode, isInScript, lineKeyOf } from '../../core/sites';
 import { Collectives } from './collective-mismatch';
-import { FindingCollector } from './finding-collector';
+import { FindingCollector, type Occurrence } from './finding-collector';
 import { checkMessage } from './message-mismatch';
 import { type Operation, Replay } from './potential-deadlock';
 import { checkUnreceived } from './unreceived-message';
@@ -42,7 +42,7 @@ export class WorldHistory {
   }
 
   /** Where matching has stopped, the user's own lines from which it followed no message. */
-  get unfollowed(): { site: CallSite; reason: StopReason }[] {
+  get unfollowed(): { rank: number; site: CallSite; reason: StopReason }[] {
     const discarded = this.abandoned === 'unfollowed' || this.abandoned === 'cancelled';
     const lines = new Set(discarded ? [] : [...this.followed].map((site) => lineKeyOf(site)));
     const isMissed = ({ site, bytesSent, bytesReceived }: SiteTotals): boolean =>
@@ -51,7 +51,9 @@ export class WorldHistory {
       (!isInForeignCode(site) || (isInScript(site) && site.stack.some(({ library }) => !library))) &&
       !lines.has(lineKeyOf(site));
     return this.stops.flatMap(({ rank, reason }) =>
-      (this.ranks.get(rank)?.process.sites ?? []).filter(isMissed).map(({ site }) => ({ site, reason })),
+      (this.ranks.get(rank)?.process.sites ?? [])
+        .filter(isMissed)
+        .map(({ site }) => ({ rank, site, reason })),
     );
   }
 
@@ -85,7 +87,7 @@ export class WorldHistory {
   }
 
   /** Call it after `matchEvents` has handled every event so far. */
-  conclude(running: boolean): FindingCollector[] {
+  conclude(running: boolean, faultsInTotals: readonly Occurrence[] = []): FindingCollector[] {
     if (!running) this.settleLastReceives();
     const finalized = new Map<number, CallSite>();
     for (const [rank, { process, ended, finalizedAt }] of this.ranks) {
@@ -105,7 +107,14 @@ export class WorldHistory {
       );
     });
     checkUnreceived(isFinal, collector);
-    return [this.collector, collector];
+    // Events say more of a fault than totals do.
+    const known = [this.collector, collector];
+    const later = new FindingCollector();
+    for (const fault of faultsInTotals) {
+      const follows = fault.kind === 'collective-mismatch' && this.collectives.haveDiverged;
+      if (!follows && !known.some((each) => each.mayHave(fault))) later.add(fault);
+    }
+    return [...known, later];
   }
 
   private end(history: RankHistory, reason: EndReason): void {

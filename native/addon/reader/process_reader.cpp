@@ -76,12 +76,12 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
 
   ProcessState state{};
   state.process = number_;
+  state.folder = folder_;
   // Checked first, so that everything that is then read of a dead process is final.
   state.alive = file.IsLocked();
   CatchDamage(state, [&] { ReadHeader(file, state); });
   if (const format::Origin origin = state.header.relay.origin; origin != format::Origin::kProcess) {
     state.alive = job_running && origin == format::Origin::kLiveCopy;
-    state.copy_folder = folder_;
   }
   finished_ = !state.alive || !state.damage.empty();
   if (!state.damage.empty()) return state;

@@ -32,7 +32,7 @@ struct ThreadState {
 struct ProcessState {
   uint32_t process;
   bool alive;
-  std::string copy_folder;  // Empty unless a relay has copied the process from its node.
+  std::string folder;
   format::ProcessHeader header;
   Clock clock;
   std::vector<ThreadState> threads;

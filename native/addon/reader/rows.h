@@ -21,7 +21,7 @@ class Column {
 // What a current call or a pending request needs in order to end.
 struct WaitCondition {
   Column site, communicator, peer, tag, sequence, time;
-  Column start_id, call_id, bytes, source, source_tag, flags;
+  Column start_id, call_id, bytes, source, source_tag, flags, room;
 };
 
 struct PastCall {

@@ -52,6 +52,7 @@ uint64_t IdOfStart(const format::Call& call, const Clock& clock) {
 
 rows::WaitCondition DemandRow(const format::Call& call, const format::WaitCondition& wait_condition,
                               const Clock& clock) {
+  const bool receives = (wait_condition.flags & format::kReceives) != 0;
   return {.site = call.site,
           .communicator = call.communicator,
           .peer = call.peer,
@@ -59,11 +60,12 @@ rows::WaitCondition DemandRow(const format::Call& call, const format::WaitCondit
           .sequence = call.sequence,
           .time = clock.At(call.begin),
           .start_id = IdOfStart(call, clock),
-          .call_id = wait_condition.call - wait_condition.calls_since_mark,
+          .call_id = wait_condition.call - (receives ? 0 : wait_condition.detail),
           .bytes = wait_condition.bytes,
           .source = wait_condition.source,
           .source_tag = wait_condition.source_tag,
-          .flags = wait_condition.flags};
+          .flags = wait_condition.flags,
+          .room = receives ? wait_condition.detail : 0};
 }
 
 rows::PastCall PastCallRow(const format::Call& call, const Clock& clock) {
@@ -137,9 +139,9 @@ Napi::Value Process(Napi::Env env, const ProcessState& state) {
                              {"evictedCalls", static_cast<double>(header.evicted_calls)},
                              {"cutCaptures", static_cast<double>(header.cut_captures)}});
   object.Set("alive", state.alive);
-  if (!state.copy_folder.empty()) {
+  object.Set("folder", state.folder);
+  if (header.relay.origin != format::Origin::kProcess) {
     auto copy = Record(env, {{"clockOffset", 1e-9 * static_cast<double>(header.relay.clock_offset)}});
-    copy.Set("folder", state.copy_folder);
     copy.Set("final", header.relay.origin == format::Origin::kFinalCopy);
     object.Set("copy", copy);
   }

@@ -134,6 +134,9 @@ class CallScope {
     // Only now, so that a reader finds every counted call among the recent ones.
     ++counter_->calls;
     StoreRelease(header.current_counter, counter_ - thread_->counters() + 1);
+    const Thread* expected = LoadAcquire(expected_thread);
+    if (__builtin_expect(expected != thread_ && expected != nullptr, false))
+      on_unexpected_thread(*thread_, *site_);
   }
 
   RANKSCOPE_INLINE uint64_t Leave() {

@@ -20,6 +20,12 @@ class RANKSCOPE_EXPORT Channels {
     return known != nullptr ? **known : Add(communicator, peer, tag);
   }
 
+  // Null if there is none yet.
+  RANKSCOPE_INLINE format::Channel* FindKnown(uint32_t communicator, int32_t peer, int32_t tag) const {
+    format::Channel** known = index_.Find(KeyOf(communicator, peer, tag));
+    return known == nullptr ? nullptr : *known;
+  }
+
   RANKSCOPE_INLINE format::Channel& OfCollectives(uint32_t communicator) {
     return Find(communicator, format::kNoPeer, 0);
   }

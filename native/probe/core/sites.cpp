@@ -30,6 +30,7 @@ RANKSCOPE_RESET_AT_FORK Mutex mutex;
 // Their keys are made of frame ids, which outlast the unloading of a library.
 RANKSCOPE_RESET_AT_FORK Map<uint32_t> ids;
 RANKSCOPE_RESET_AT_FORK Map<uint32_t> path_counts;  // By function and innermost frame.
+RANKSCOPE_RESET_AT_FORK bool opencl_sites[format::kMaxSites];
 
 bool IsInBinding(uintptr_t address) {
   const char* path = ModuleAt(address).path;
@@ -134,6 +135,7 @@ Site* CreateSite(Thread& thread, const Function& function, uint32_t id) {
   site->id = id;
   site->is_local = function.is_opencl || function.trait == Function::kUsedByBindings ||
                    function.trait == Function::kDatatypeCall;
+  opencl_sites[id] = function.is_opencl;
   site->last_counter = thread.CounterFor(id, format::kNoPeer);
   site->function = *sites;
   site->next_of_function = std::exchange(site->function->all, site);
@@ -237,6 +239,8 @@ uint32_t DeclarePlace(const Function& function, uintptr_t return_address) {
   const uint64_t key = Hash(IdOfFrame(return_address), reinterpret_cast<uintptr_t>(&function));
   return DeclareSite(key, function, return_address, 0, nullptr);
 }
+
+bool IsOpenClSite(uint32_t id) { return opencl_sites[id]; }
 
 Site* FindSiteByUnwinding(Thread& thread, const Function& function, Caller caller, const CallPath* native) {
   if (!function.is_opencl) {

@@ -20,6 +20,8 @@ struct Function {
   bool is_opencl = false;
 };
 
+RANKSCOPE_EXPORT bool IsOpenClSite(uint32_t id);
+
 // `native` is the call's cached path, where that needs Python's frames.
 __attribute__((cold)) RANKSCOPE_EXPORT Site* FindSiteByUnwinding(Thread& thread, const Function& function,
                                                                  Caller caller, const CallPath* native);

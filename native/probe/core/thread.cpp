@@ -13,11 +13,14 @@
 namespace rankscope::probe {
 
 __thread Thread* this_thread;
+RANKSCOPE_RESET_AT_FORK const Thread* expected_thread;
+void (*on_unexpected_thread)(const Thread& thread, const Site& site);
 
 namespace {
 
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
 RANKSCOPE_RESET_AT_FORK Thread* idle_threads;
+RANKSCOPE_RESET_AT_FORK const Thread* threads[format::kMaxThreads];
 pthread_key_t thread_end_key;
 
 void DetachThread(void* ended) {
@@ -55,6 +58,8 @@ Thread* CreateThread() {
   thread->file = static_cast<format::ThreadFile*>(thread->mapping.address());
   thread->id_base = uint64_t{count} << format::kOrdinalBits;
   thread->channels.Open(count, &thread->file->header.channels);
+  thread->message_rows.Open(count);
+  StoreRelease(threads[count], thread);
   StoreRelease(count, count + 1);
   return thread;
 }
@@ -72,6 +77,10 @@ Thread* AttachThread() {
   InstallSignalStack(thread->signal_stack);
   pthread_setspecific(thread_end_key, thread);
   return this_thread = thread;
+}
+
+const Thread* ThreadOfCall(uint64_t call_id) {
+  return LoadAcquire(threads[(call_id >> format::kOrdinalBits) % format::kMaxThreads]);
 }
 
 format::Counter* Thread::CounterFor(uint32_t site, int32_t peer) {

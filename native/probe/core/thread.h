@@ -5,6 +5,7 @@
 #include "probe/core/channels.h"
 #include "probe/core/files.h"
 #include "probe/core/map.h"
+#include "probe/core/message_rows.h"
 #include "probe/core/pages.h"
 #include "probe/core/poll_loop.h"
 #include "probe/core/python_paths.h"
@@ -87,11 +88,19 @@ struct RANKSCOPE_EXPORT Thread {
   PollLoop poll_loops[PollLoop::kPerThread];
   Map<Site*> sites_by_id;
   Map<FunctionSites*> functions;
+  MessageRows message_rows;
 };
 
 RANKSCOPE_EXPORT extern __thread Thread* this_thread;
 
 __attribute__((cold)) RANKSCOPE_EXPORT Thread* AttachThread();
+
+// The thread that made a call; null if there is none.
+RANKSCOPE_EXPORT const Thread* ThreadOfCall(uint64_t call_id);
+
+// While this is set, any other thread runs `on_unexpected_thread` as its call begins.
+RANKSCOPE_EXPORT extern const Thread* expected_thread;
+RANKSCOPE_EXPORT extern void (*on_unexpected_thread)(const Thread& thread, const Site& site);
 
 // Null when nothing is being recorded.
 RANKSCOPE_INLINE Thread* CurrentThread() {

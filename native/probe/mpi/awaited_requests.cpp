@@ -81,9 +81,9 @@ void MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, 
   const bool may_share = !for_all && count >= kChunk && !library.threads_overlap;
   format::WaitCondition& wait_condition = scope.thread().file->header.wait_condition;
   wait_condition.flags = 0;
-  wait_condition.calls_since_mark = 0;
+  wait_condition.detail = 0;
   if (may_share && shared != 0 && id - shared <= UINT32_MAX && UpdateSharedMark(handles, count, clock)) {
-    wait_condition.calls_since_mark = id - shared;
+    wait_condition.detail = id - shared;
   } else if (!MarkEach(handles, count, clock, id)) {
     wait_condition.flags = format::kUnlisted;
   } else if (may_share) {

@@ -5,6 +5,7 @@
 
 #include "probe/core/nesting.h"
 #include "probe/mpi/events.h"
+#include "probe/mpi/message_totals.h"
 #include "probe/mpi/unknown_calls.h"
 
 namespace rankscope::probe::mpi {
@@ -29,6 +30,12 @@ void CountAttributeCallbacks(int change) {
   StoreRelease(running, running + change);
 }
 
+void NoteFailure(const format::Call& call, int error) {
+  EndEvents(format::EndReason::kFailure);
+  const format::WaitCondition& condition = this_thread->file->header.wait_condition;
+  if (condition.call == call.id) NoteFailedReceive(*this_thread, call, condition, error, nullptr, nullptr);
+}
+
 __attribute__((noinline)) Word Run(const Callback& callback, const std::array<Word, 8>& w) {
   const bool is_attribute = callback.kind == CallbackKind::kAttribute;
   // Around the scope, so that the host never sees a rank outside both MPI_Finalize and its callback.
@@ -39,7 +46,7 @@ __attribute__((noinline)) Word Run(const Callback& callback, const std::array<Wo
     // The handler may never return to where the failure would be noted.
     if (callback.kind == CallbackKind::kErrorHandler && scope.call() != nullptr &&
         scope.call()->communicator != 0)
-      EndEvents(format::EndReason::kFailure);
+      NoteFailure(*scope.call(), *FromWord<const int*>(w[1]));
     result = FromWord<AnyCallback>(callback.function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
   }
   if (is_attribute) CountAttributeCallbacks(-1);

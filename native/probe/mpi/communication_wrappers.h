@@ -55,7 +55,8 @@ struct Communication<kDescribe, kUse> {
     EnterBlocking(scope, operation);
     if constexpr (kUse == kFrequent) {
       if (path != nullptr && FastPath::ShouldLearn(scope))
-        FastPath::Learn(scope, operation, SignatureOf(path, arguments...));
+        FastPath::Learn(scope, operation, SignatureOf<kDescribe>(path, arguments...),
+                        TagsOf<kDescribe>(arguments...));
     }
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
@@ -63,7 +64,9 @@ struct Communication<kDescribe, kUse> {
   template <bool kInWords, class... Status>
   RANKSCOPE_INLINE static int Repeat(FastPath& fast_path, const Intercepted& mpi, Caller caller,
                                      Arguments... arguments, Status*... status) {
-    if (__builtin_expect(!fast_path.Enter<kInWords>(caller), false)) {
+    constexpr bool kIsMessage = kTagPositions<kDescribe>.send != TagPositions::kNone;
+    if (__builtin_expect(!fast_path.Enter<kInWords, kIsMessage>(caller, TagsOf<kDescribe>(arguments...)),
+                         false)) {
       return SlowPath<Status...>(mpi, caller, nullptr, arguments..., status...);
     }
     return fast_path.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
@@ -82,7 +85,8 @@ struct Communication<kDescribe, kUse> {
                                                     const CallPath* native, Arguments... arguments,
                                                     Status*... status) {
     const CallPath* path = this_thread->python_paths.Find(native);
-    FastPath* fast_path = path == nullptr ? nullptr : FastPath::Find(SignatureOf(path, arguments...));
+    FastPath* fast_path =
+        path == nullptr ? nullptr : FastPath::Find(SignatureOf<kDescribe>(path, arguments...));
     if (fast_path == nullptr || ((status == nullptr) || ...))
       return SlowPath<Status...>(mpi, caller, path, arguments..., status...);
     return fast_path->in_words() ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
@@ -95,7 +99,8 @@ struct Communication<kDescribe, kUse> {
     const CallPath* path = nullptr;
     if constexpr (kUse == kFrequent) {
       path = CachedPathOf(mpi.function, caller);
-      FastPath* fast_path = path == nullptr ? nullptr : FastPath::Find(SignatureOf(path, arguments...));
+      FastPath* fast_path =
+          path == nullptr ? nullptr : FastPath::Find(SignatureOf<kDescribe>(path, arguments...));
       if (__builtin_expect(fast_path != nullptr && ((status != nullptr) && ...), true)) {
         return __builtin_expect(fast_path->in_words(), true)
                    ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)

@@ -135,6 +135,7 @@ void AddRuns(MetadataRecord& metadata, const char* key, const IntList& list) {
 
 void Describe(Communicator* communicator, const char* name, uint32_t site) {
   static uint32_t declared;
+  communicator->membership = HashOf(communicator->members) + HashOf(communicator->remote_members);
   if (HasRoomForMetadata("communicators")) {
     communicator->metadata_id = __atomic_add_fetch(&declared, 1, __ATOMIC_RELAXED);
     MetadataRecord metadata("communicator");

@@ -14,7 +14,9 @@ struct IntList {
 struct Communicator : Registered {
   uint32_t metadata_id;  // 0 if there was no room to describe it.
   uint64_t identity;     // The same on every member.
+  uint64_t membership;   // The same for all communicators with these members.
   uint64_t collectives;
+  const void* collective_thread;  // Under MPI_THREAD_MULTIPLE, the Thread of the latest collective.
   int rank;
   bool inter;
   int topology = MPI_UNDEFINED;

@@ -24,6 +24,7 @@ Datatype* AddDatatype(MPI_Datatype handle) {
   type->permanent = predefined != nullptr;
   if (type->permanent) type->type_class = ClassOf(*predefined);
   if (type->permanent) type->Describe();
+  if (type->permanent) type->signature = type->metadata_id + 1;
   datatypes.Add(KeyOf(handle), type);
   return type;
 }
@@ -43,6 +44,13 @@ void Datatype::ReadMapOnce() {
     if (IsDense()) StoreRelease(dense_lanes, map->lanes);
   }
   StoreRelease(has_read_map, true);
+}
+
+uint32_t Datatype::FindSignature() {
+  ReadMap();
+  const uint32_t id = map == nullptr ? 0 : DeclareSignature(*map);
+  StoreRelease(signature, id + 1);
+  return id;
 }
 
 void Datatype::DescribeOnce() {

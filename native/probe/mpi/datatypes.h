@@ -21,7 +21,14 @@ struct Datatype : Registered {
   // These two are set by Describe().
   bool described;
   uint32_t metadata_id;
+  uint32_t signature;  // One more than SignatureId(), once that is known.
 
+  // The id of a datatype that, repeated, has this one's type signature; 0 if unknown. Few datatypes have to
+  // be recorded for this, however many the program makes. Call it first while the handle is valid.
+  RANKSCOPE_INLINE uint32_t SignatureId() {
+    const uint32_t known = LoadAcquire(signature);
+    return known != 0 ? known - 1 : FindSignature();
+  }
   // Learns the layout. Call it while the handle is valid.
   void ReadMap() {
     if (!LoadAcquire(has_read_map)) ReadMapOnce();
@@ -36,6 +43,7 @@ struct Datatype : Registered {
 
   void ReadMapOnce();
   void DescribeOnce();
+  __attribute__((cold)) uint32_t FindSignature();
   void Dispose() { FreeTypeMap(map); }  // NOLINT(readability-make-member-function-const)
 };
 

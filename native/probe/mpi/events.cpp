@@ -1,5 +1,8 @@
 #include "probe/mpi/events.h"
 
+#include "probe/core/metadata.h"
+#include "probe/mpi/message_totals.h"
+
 namespace rankscope::probe::mpi {
 
 using format::EndReason;
@@ -19,6 +22,16 @@ uint64_t operations;
 uint64_t paid_until;
 const Thread* only_thread;
 int matched_messages;
+
+// What the latest probe from any source has found.
+struct Probed {
+  uint32_t site;
+  uint32_t communicator;
+  int32_t source;
+  int32_t tag;
+  bool any_tag;
+};
+Probed probed;
 
 EventRecord NewEvent(EventKind kind, uint64_t operation, uint32_t site) {
   return {{sizeof(EventRecord), format::RecordKind::kEvent, 0},
@@ -70,6 +83,23 @@ format::EventSide SideOf(const Transfer& transfer, int32_t peer, int32_t tag) {
           tag, known ? BlocksOf(transfer) : 0};
 }
 
+// The host looks for races only where there is a wildcard, and an exchange's totals do not show one.
+void NoteExchangeWithAnySource() {
+  static bool noted;
+  if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED)) MetadataRecord("message.any-source").Write();
+}
+
+void MarkIfProbed(EventRecord& event) {
+  const format::EventSide& receive = event.receive;
+  if (probed.site == 0 || probed.communicator != event.communicator || probed.source != receive.peer ||
+      (probed.tag != receive.tag && receive.tag != format::kAnyTag))
+    return;
+  event.flags |= format::kEventProbed;
+  if (probed.any_tag) event.flags |= format::kEventProbedAnyTag;
+  event.sequence = probed.site;
+  probed.site = 0;
+}
+
 void KeepWithBlocks(EventRecord event, const Operation& operation) {
   event.header.blocks = event.send.blocks + event.receive.blocks;
   if (event.header.blocks == 0) return Keep(event);
@@ -93,6 +123,10 @@ void KeepWithBlocks(EventRecord event, const Operation& operation) {
 }  // namespace
 
 void EndEvents(EndReason reason) {
+  if (reason == EndReason::kCallback || reason == EndReason::kUnfollowed) {
+    NoteUncounted(format::RowKind::kSent);
+    NoteUncounted(format::RowKind::kReceived);
+  }
   if (!IsRecording() || LoadAcquire(events_ended) ||
       __atomic_exchange_n(&events_ended, true, __ATOMIC_ACQ_REL))
     return;
@@ -124,6 +158,8 @@ uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operatio
   event.flags |= uint32_t{operation.receive.array} << format::kReceiveArrayShift;
   event.send = SideOf(operation.send, call.peer, call.tag);
   event.receive = SideOf(operation.receive, operation.source, operation.source_tag);
+  if (operation.receives) MarkIfProbed(event);
+  if (operation.sends && operation.source == format::kAnyPeer) NoteExchangeWithAnySource();
   KeepWithBlocks(event, operation);
   return event.operation;
 }
@@ -168,6 +204,12 @@ void AbandonEvent(const Operation& operation) {
 
 void PostFinalize(const CallScope& scope) {
   if (!LoadAcquire(events_ended)) Keep(NewEvent(EventKind::kFinalize, 0, scope.site().id));
+}
+
+void NoteProbed(const CallScope& scope, const Operation& probe, const MPI_Status& status) {
+  if (probe.source != format::kAnyPeer || !IsInOrder(scope.thread())) return;
+  probed = {scope.site().id, probe.envelope.communicator, probe.WorldRankOf(status.MPI_SOURCE),
+            status.MPI_TAG, probe.source_tag == format::kAnyTag};
 }
 
 void CountMatchedMessages(int change) { __atomic_add_fetch(&matched_messages, change, __ATOMIC_RELAXED); }

@@ -23,6 +23,9 @@ void CompleteEvent(Thread& thread, const Operation& operation, const MPI_Status*
 void AbandonEvent(const Operation& operation);
 void PostFinalize(const CallScope& scope);
 
+// The probe of this scope has found a message, which a receive is likely to ask for next.
+void NoteProbed(const CallScope& scope, const Operation& probe, const MPI_Status& status);
+
 // A message that a matched probe took is received out of order if any other receive comes first.
 void CountMatchedMessages(int change);
 

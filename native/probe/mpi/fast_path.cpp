@@ -102,32 +102,41 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   fast_path->receive_ = SideOf(operation, format::Direction::kReceive);
   fast_path->call_ = scope.call();
   fast_path->wait_condition_ = WaitConditionOf(operation, 0);
-  fast_path->FindChannels(thread.channels);
-  return fast_path;
+  return fast_path->OpenCounters(thread) ? fast_path : nullptr;
 }
 
-void FastPath::FindChannels(Channels& channels) {
-  const bool collective = operation_.kind == Operation::kCollective;
-  const bool own_envelope = call_.peer >= 0 && call_.tag >= 0 && operation_.source == call_.peer &&
-                            operation_.source_tag == call_.tag;
-  collectives_ = collective ? &operation_.communicator->collectives : nullptr;
-  needs_status_ = operation_.receives && !own_envelope;
-  send_channel_ = collective ? &channels.OfCollectives(call_.communicator) : nullptr;
-  if (operation_.sends && call_.peer >= 0)
-    send_channel_ = &channels.Find(call_.communicator, call_.peer, call_.tag);
-  received_tag_ = call_.tag;
-  receive_channel_ = own_envelope ? &channels.Find(call_.communicator, call_.peer, call_.tag) : nullptr;
+// Fails only once recording has stopped, after which no fast path is taken.
+bool FastPath::OpenCounters(Thread& thread) {
+  Communicator& communicator = *operation_.communicator;
+  sends_ = operation_.sends;
+  receives_from_peer_ = operation_.receives && call_.peer >= 0 && operation_.source == call_.peer;
+  send_channel_ = nullptr;
+  if (operation_.kind == Operation::kCollective) {
+    collectives_ = &communicator.collectives;
+    send_channel_ = &thread.channels.OfCollectives(call_.communicator);
+    return sent_.OpenCollectives(thread, call_.site, operation_);
+  }
+  const auto open = [&](RowCounter& counter, format::RowKind kind, const Transfer& transfer) {
+    return counter.OpenMessages(thread, kind, call_.site, communicator, call_.peer,
+                                SignatureOfMessage(transfer, transfer.size));
+  };
+  if (sends_ && call_.peer >= 0) {
+    send_channel_ = &thread.channels.Find(call_.communicator, call_.peer, call_.tag);
+    if (!open(sent_, format::RowKind::kSent, operation_.send)) return false;
+    sent_.SetBytes(operation_.send.size);
+    sent_.SetTag(call_.tag);
+  }
+  received_.Forget();
+  return !receives_from_peer_ || open(received_, format::RowKind::kReceived, operation_.receive);
 }
 
 int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) {
-  if (result == MPI_SUCCESS && status != nullptr && needs_status_ && !operation_.sends && call_.peer >= 0) {
-    received_tag_ = status->MPI_TAG;
-    receive_channel_ = &thread_->channels.Find(call_.communicator, call_.peer, received_tag_);
-  }
   CallScope scope(*thread_, *site_, *current_, *counter_);
   thread_->pages.BeginCall();
   Operation operation = Retained(operation_);
   operation.envelope.sequence = current_->sequence;
+  operation.envelope.tag = call_.tag;
+  operation.source_tag = wait_condition_.source_tag;
   return LeaveBlocking(scope, operation, result, status);
 }
 

@@ -2,13 +2,16 @@
 
 // The fast path through a blocking call, for a busy site that repeats its arguments. All that depends on them
 // is looked up and checked once, and kept as a FastPath, whose records then need only their numbers and
-// times. A call that sampling keeps, or that brings unusual values, goes through stages.h instead.
+// times. Its tags may change. A call that sampling keeps, or that brings unusual values, goes through
+// stages.h instead.
 //
 // Between two messages the processor has lost most of this code from its caches, so each instruction counts.
 
 #include <array>
 #include <type_traits>
 
+#include "probe/mpi/message_totals.h"
+#include "probe/mpi/point_to_point.h"
 #include "probe/mpi/reduction_screen.h"
 
 namespace rankscope::probe::mpi {
@@ -22,10 +25,51 @@ RANKSCOPE_INLINE uint64_t WordOf(Argument argument) {
   }
 }
 
-// What must be the same for a call to repeat another.
-template <class... Arguments>
+// The positions of a call's tags among its arguments. A call with one tag has it for both.
+struct TagPositions {
+  static constexpr size_t kNone = SIZE_MAX;
+  size_t send = kNone;
+  size_t receive = kNone;
+};
+
+template <auto kDescribe>
+inline constexpr TagPositions kTagPositions{};
+template <>
+inline constexpr TagPositions kTagPositions<Send<int>>{4, 4};
+template <>
+inline constexpr TagPositions kTagPositions<Receive<int>>{4, 4};
+template <>
+inline constexpr TagPositions kTagPositions<SendReceive<int>>{4, 9};
+
+struct Tags {
+  int32_t send;
+  int32_t receive;
+};
+
+template <auto kDescribe, class... Arguments>
+RANKSCOPE_INLINE Tags TagsOf(Arguments... arguments) {
+  constexpr TagPositions kAt = kTagPositions<kDescribe>;
+  if constexpr (kAt.send == TagPositions::kNone) {
+    return {};
+  } else {
+    const std::array words{WordOf(arguments)...};
+    return {static_cast<int32_t>(words[kAt.send]), static_cast<int32_t>(words[kAt.receive])};
+  }
+}
+
+// What must be the same for a call to repeat another: all but its tags.
+template <auto kDescribe, class... Arguments>
 RANKSCOPE_INLINE auto SignatureOf(const CallPath* path, Arguments... arguments) {
-  return std::array{WordOf(path), WordOf(arguments)...};
+  constexpr TagPositions kAt = kTagPositions<kDescribe>;
+  constexpr size_t kTags = kAt.send == TagPositions::kNone ? 0 : kAt.send == kAt.receive ? 1 : 2;
+  const std::array words{WordOf(arguments)...};
+  std::array<uint64_t, 1 + sizeof...(Arguments) - kTags> signature{WordOf(path)};
+  size_t next = 1;
+#pragma GCC unroll 16
+  for (size_t index = 0; index < words.size(); ++index) {
+    if (index != kAt.send && index != kAt.receive) signature[next++] = words[index];
+  }
+  return signature;
 }
 
 // Null for a call that is nested in another, or whose path is not cached.
@@ -43,10 +87,11 @@ class FastPath {
   // Call it after EnterBlocking.
   template <size_t kWords>
   static void Learn(const CallScope& scope, const Operation& operation,
-                    const std::array<uint64_t, kWords>& signature) {
+                    const std::array<uint64_t, kWords>& signature, Tags tags) {
     static_assert(kWords <= kMaxWords);
     if (FastPath* fast_path = Prepare(SlotFor(scope.thread(), signature), scope, operation)) {
       memcpy(fast_path->signature_, signature.data(), sizeof signature);
+      fast_path->tags_ = tags;
     }
   }
 
@@ -67,13 +112,15 @@ class FastPath {
   RANKSCOPE_INLINE bool in_words() const { return in_words_; }
 
   // Does all that precedes the MPI call. False, with nothing done, if the call needs the slow path.
-  template <bool kInWords>
-  RANKSCOPE_INLINE bool Enter(Caller caller) {
+  template <bool kInWords, bool kIsMessage>
+  RANKSCOPE_INLINE bool Enter(Caller caller, Tags tags) {
+    if (kIsMessage && (tags.send != tags_.send || tags.receive != tags_.receive) && !ChangeTags(tags))
+      return false;
     if (send_.used && IsUnusual<kInWords>(send_)) return false;
     const uint64_t now = Ticks();
     const uint64_t number = site_->calls + 1;
-    const uint64_t sequence = collectives_ == nullptr ? 0 : *collectives_ + 1;
-    if (site_->sampler.Wants(now, sequence != 0 ? sequence : number, LoadAcquire(*watched_))) return false;
+    const uint64_t sequence = kIsMessage ? 0 : *collectives_ + 1;
+    if (site_->sampler.Wants(now, kIsMessage ? number : sequence, LoadAcquire(*watched_))) return false;
 
     format::ThreadFile& file = *file_;
     const uint64_t ordinal = file.header.calls + 1;
@@ -85,11 +132,13 @@ class FastPath {
     StoreRelease(file.header.calls, ordinal);
     ++counter_->calls;
     StoreRelease(file.header.current_counter, counter_number_);
-    if (sequence != 0) {
+    if constexpr (!kIsMessage) {
       *collectives_ = sequence;
       Channels::NoteCollective(*send_channel_, call_.peer, call_.site, sequence);
+      sent_.CountCollective(sequence);
     } else if (send_channel_ != nullptr) {
       Channels::CountSent(*send_channel_, call_.tag, call_.site);
+      sent_.CountSent(send_channel_->sent);
     }
     file.header.wait_condition = wait_condition_;
     file.header.wait_condition.call = stamp.id;
@@ -100,9 +149,9 @@ class FastPath {
   // Returns `result`.
   template <bool kInWords>
   RANKSCOPE_INLINE int Leave(int result, const MPI_Status* status) {
-    if (__builtin_expect(
-            result != MPI_SUCCESS || (needs_status_ && !RepeatsTag(status)) || IsUnusual<kInWords>(receive_),
-            false)) {
+    if (__builtin_expect(result != MPI_SUCCESS || IsUnusual<kInWords>(receive_) ||
+                             (status != nullptr && receive_.used && !ExpectsArrival(*status)),
+                         false)) {
       return LeaveBySlowPath(result, status);
     }
     format::ThreadHeader& header = file_->header;
@@ -116,19 +165,23 @@ class FastPath {
     ++header.thinned;
     if (receive_.used) {
       uint64_t moved = receive_.buffer.size;
-      if (status != nullptr && receive_channel_ != nullptr) {
-        moved = Min(moved, ReceivedBytes(*status));
-        Channels::CountReceived(*receive_channel_, received_tag_);
+      int32_t tag = call_.tag;
+      if (status != nullptr) {
+        moved = Min(moved, received_.bytes());
+        tag = received_.tag();
+        Channels::CountReceived(*receive_channel_, tag);
+        received_.CountReceived(receive_channel_->received);
+        *latest_post_ = stamp.begin;
       }
       counter_->bytes_received += moved;
-      CaptureRecent<kInWords>(receive_, stamp, moved, received_tag_);
+      CaptureRecent<kInWords>(receive_, stamp, moved, tag);
     }
     thread_->active_stack = 0;
     return MPI_SUCCESS;
   }
 
  private:
-  static constexpr size_t kMaxWords = 12;  // Of MPI_Sendrecv.
+  static constexpr size_t kMaxWords = 10;  // Of MPI_Sendrecv.
 
   // The start of a format::Call, which differs from call to call.
   struct Stamp {
@@ -154,12 +207,40 @@ class FastPath {
 
   static FastPath* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
   static Side SideOf(const Operation& operation, format::Direction direction);
-  void FindChannels(Channels& channels);
+  bool OpenCounters(Thread& thread);
   int LeaveBySlowPath(int result, const MPI_Status* status);
 
-  // Whether a receive of any tag, which is mpi4py's default, has got the same as last time.
-  RANKSCOPE_INLINE bool RepeatsTag(const MPI_Status* status) const {
-    return status != nullptr && receive_channel_ != nullptr && status->MPI_TAG == received_tag_;
+  // False, with nothing changed, where a tag is or was a wildcard, is invalid, or has no channel yet.
+  RANKSCOPE_INLINE bool ChangeTags(Tags tags) {
+    const auto may_change = [](uint32_t before, uint32_t now) {
+      return before == now || Max(before, now) <= static_cast<uint32_t>(library.largest_tag);
+    };
+    if (!may_change(tags_.send, tags.send) || !may_change(tags_.receive, tags.receive)) return false;
+    if (send_channel_ != nullptr) {
+      format::Channel* channel = thread_->channels.FindKnown(call_.communicator, call_.peer, tags.send);
+      if (channel == nullptr) return false;
+      send_channel_ = channel;
+      sent_.SetTag(tags.send);
+    }
+    call_.tag = sends_ ? tags.send : tags.receive;
+    if (wait_condition_.source_tag != format::kNoTag) wait_condition_.source_tag = tags.receive;
+    tags_ = tags;
+    return true;
+  }
+
+  // Prepares to count what has arrived. False if that needs the slow path.
+  RANKSCOPE_INLINE bool ExpectsArrival(const MPI_Status& status) {
+    const uint64_t bytes = ReceivedBytes(status);
+    if (__builtin_expect(bytes == received_.bytes() && status.MPI_TAG == received_.tag(), true)) return true;
+    // Empty messages have a row of their own.
+    if (!receives_from_peer_ || (bytes == 0) != (receive_.buffer.size == 0)) return false;
+    format::Channel* channel = thread_->channels.FindKnown(call_.communicator, call_.peer, status.MPI_TAG);
+    if (channel == nullptr) return false;
+    receive_channel_ = channel;
+    latest_post_ = &thread_->message_rows.LatestPost(*channel);
+    received_.SetBytes(bytes);
+    received_.SetTag(status.MPI_TAG);
+    return true;
   }
 
   template <bool kInWords>
@@ -208,11 +289,15 @@ class FastPath {
   uint64_t* collectives_;          // The communicator's count, for a collective.
   format::Channel* send_channel_;  // Null if it only receives.
   format::Channel* receive_channel_;
+  uint64_t* latest_post_;  // Of that channel.
   format::Call* current_;
   uint32_t counter_number_;
-  int32_t received_tag_;  // That of `receive_channel_`.
   bool in_words_;
-  bool needs_status_;  // What arrives need not have the call's own peer and tag.
+  bool sends_;
+  bool receives_from_peer_;  // What arrives comes from the call's own peer.
+  Tags tags_;                // As the program gave them.
+  RowCounter sent_;          // Also of a collective.
+  RowCounter received_;
   Side send_;
   Side receive_;
   format::Call call_;

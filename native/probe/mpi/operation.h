@@ -45,7 +45,6 @@ struct Operation {
   SuspectArgument suspect = kNone;
   bool sends = false;  // A message, even an empty one.
   bool receives = false;
-  bool was_probed = false;  // A matched probe has taken its message out of the queue, and counted it.
   bool among_neighbours = false;
   bool cancel_asked = false;
   bool input_is_in_result =
@@ -60,6 +59,7 @@ struct Operation {
   Envelope envelope;
   int32_t source = format::kNoPeer;  // Of the receive, which in an exchange is not the envelope's peer.
   int32_t source_tag = format::kNoTag;
+  uint64_t probed_number = 0;  // A matched probe has counted its message on the channel, as this one.
   int partitions;              // Of a partitioned send.
   uint64_t capture_limit = 0;  // 0 while its buffers are not being kept.
   Transfer send;

@@ -7,6 +7,7 @@
 #include "probe/mpi/lifetimes.h"
 #include "probe/mpi/predefined_types.h"
 #include "probe/mpi/requests.h"
+#include "probe/mpi/thread_level.h"
 #include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
@@ -109,11 +110,13 @@ int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (!scope || result != MPI_SUCCESS) return result;
   JoinWorld();
   library_threads.Report();
+  WatchThreads(scope.thread());
   WatchForAborts();
   return result;
 }
 
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
+  if (scope) CheckFinalizingThread(scope.site().id);
   if (scope) FinishWindows();
   if (scope) PostFinalize(scope);
   WorldGroup::CloseWorld();
@@ -147,6 +150,7 @@ int ReadyPartitions(const Intercepted& mpi, CallScope& scope, const Words& words
 
 int OpenSession(const Intercepted& mpi, CallScope& scope, const Words& words) {
   if (scope) AnnounceLibrary();
+  AllowAnyThread();
   const int result = CallAtAnyTime(mpi, scope, words);
   if (scope && result == MPI_SUCCESS) JoinSession(*words.Get<const Session*>(2));
   return result;
@@ -173,6 +177,8 @@ int CreateCommunicator(const Intercepted& mpi, CallScope& scope, const Words& wo
   }
   RequireInitialized(scope);
   RequirePointer(scope, handle, "new communicator");
+  if (origin == Origin::kThreads) AllowAnyThread();
+  if (envelope.sequence != 0) CheckCollectiveThread(scope, *parent);
   const int result = CallAtAnyTime(mpi, scope, words, envelope, origin != Origin::kPendingCopy);
   if (result != MPI_SUCCESS || !IsRecording()) return result;
   NoteCreated(ObjectKind::kCommunicator, KeyOf(*handle), SiteOf(scope));
@@ -221,6 +227,12 @@ int CreateDatatype(const Intercepted& mpi, CallScope& scope, const Words& words,
   // A binding's datatype is about to describe the program's buffer, but how it is used is not the program's
   // doing.
   Datatype* type = scope || IsOutsideMpi() ? AddDatatype(handle) : nullptr;
+  if (type != nullptr && form != Constructor::kStruct && form != Constructor::kFortranKind) {
+    // Spares reading the layout of a datatype that is made for one message.
+    const int position = form == Constructor::kResized ? 0 : result_position - 1;
+    if (const Datatype* element = FindDatatype(words.Get<MPI_Datatype>(position), false))
+      type->signature = LoadAcquire(element->signature);
+  }
   if (type == nullptr || !scope || form == Constructor::kFortranKind) return result;
   type->site = scope.site().id;
   if (form == Constructor::kCopy) {

@@ -9,6 +9,7 @@ struct Message {
   Communicator* communicator;
   int source;
   int tag;
+  uint64_t number;  // On its channel.
 };
 
 Mutex mutex;
@@ -18,9 +19,12 @@ Map<Message> messages;
 
 void RememberMessage(MPI_Message message, Communicator* communicator, const MPI_Status& status) {
   if (communicator == nullptr || status.MPI_SOURCE == MPI_PROC_NULL) return;
+  const format::Channel* channel = this_thread->channels.FindKnown(
+      communicator->metadata_id, communicator->WorldRankOf(status.MPI_SOURCE), status.MPI_TAG);
   const Lock lock(mutex, library.threads_overlap);
   if (Message* entry = messages.Insert(KeyOf(message))) {
-    *entry = {communicators.Retain(communicator), status.MPI_SOURCE, status.MPI_TAG};
+    *entry = {communicators.Retain(communicator), status.MPI_SOURCE, status.MPI_TAG,
+              channel == nullptr ? 0 : channel->received};
     CountMatchedMessages(1);
   }
 }
@@ -34,7 +38,8 @@ void RecallMessage(MPI_Message message, Operation& operation) {
   SetPeer(operation, entry->source, entry->tag);
   operation.source = operation.envelope.peer;
   operation.source_tag = operation.envelope.tag;
-  operation.receives = operation.was_probed = true;
+  operation.receives = true;
+  operation.probed_number = entry->number;
   CountMatchedMessages(-1);
   messages.Erase(KeyOf(message));
 }

@@ -93,7 +93,8 @@ class RequestCall {
   }
 
   int CompleteOne(int result, const int* index) {
-    if (result != MPI_SUCCESS) return CompleteAll(MPI_ERR_OTHER), result;
+    if (result != MPI_SUCCESS)
+      return CompleteAll(HasErrorsInStatuses(result) ? MPI_ERR_OTHER : result), result;
     Complete(result, *index, 0);
     return result;
   }
@@ -177,6 +178,15 @@ class RequestCall {
     return {0, request->call.communicator, request->call.peer, request->call.tag, 0};
   }
 
+  // Without errors in the statuses, the request that failed is the only one, or the one that is gone.
+  void NoteFailure(Thread& thread, const Request& request, int result, int position, bool freed) const {
+    const bool own_error = statuses_ != nullptr && HasErrorsInStatuses(result);
+    if (!own_error && !freed && count_ > 1) return;
+    const MPI_Status* status = statuses_ == nullptr ? nullptr : &statuses_[own_error ? position : 0];
+    NoteFailedReceive(thread, request.call, WaitConditionOf(request.operation, 0),
+                      own_error ? status->MPI_ERROR : result, &request.operation, status);
+  }
+
   void Complete(int result, int index, int position) {
     Request* request = Find(index);
     Thread* thread = this_thread;
@@ -191,9 +201,11 @@ class RequestCall {
                            (result == MPI_SUCCESS ||
                             (HasErrorsInStatuses(result) && statuses_[position].MPI_ERROR == MPI_SUCCESS));
     const bool freed = handles_[index] == library.request_null;
-    if (succeeded && request->active) CountReceivedMessage(*thread, request->operation, &statuses_[position]);
+    if (succeeded && request->active)
+      CountReceivedMessage(*thread, request->call, request->operation, &statuses_[position]);
     if (succeeded && request->active && request->operation.kind == Operation::kPartitioned)
       CountReceivedPartitions(*thread, request->operation);
+    if (!succeeded && request->active) NoteFailure(*thread, *request, result, position, freed);
     if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
     if (freed) ForgetRequest(*request);
   }
@@ -302,8 +314,9 @@ __attribute__((noinline)) int RunTimedProbe(const Intercepted& mpi, Caller calle
   const bool found = result == MPI_SUCCESS && (probe.flag == nullptr || *probe.flag != 0);
   scope.EndPoll(result, found);
   if (!found && result == MPI_SUCCESS) RepeatedPoll::Plan(mpi, caller, probe.Hash(), scope);
+  if (found) NoteProbed(scope, operation, *status.get());
   if (found && probe.message != nullptr) {
-    CountReceivedMessage(scope.thread(), operation, status.get());
+    CountReceivedMessage(scope.thread(), scope.call(), operation, status.get());
     RememberMessage(*probe.message, operation.communicator, *status.get());
   }
   operation.Release();

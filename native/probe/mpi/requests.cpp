@@ -3,6 +3,7 @@
 #include "probe/core/metadata.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/lifetimes.h"
+#include "probe/mpi/thread_level.h"
 #include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 
@@ -91,6 +92,10 @@ void MarkReady(Thread& thread, Request& request, int partitions) {
 bool SetMark(const Request& request, uint64_t call_id) {
   format::ListedRequest* listed = ListingOf(request);
   if (listed == nullptr) return false;
+  if (library.threads_overlap && request.active) {
+    CheckWaitingThread(__atomic_exchange_n(&listed->wait_condition.call, call_id, __ATOMIC_ACQ_REL));
+    return true;
+  }
   uint64_t& shared = request_table.shared_mark;
   if (shared != 0 && listed->wait_condition.call == shared) shared = 0;
   listed->wait_condition.call = call_id;
@@ -129,6 +134,7 @@ void ChangeHandle(Request& request, MPI_Request handle) {
 }
 
 void ForgetRequest(Request& request) {
+  if (request.active && request.operation.receives) NoteUncounted(format::RowKind::kReceived);
   SetActive(request, false);
   if (request.persistent) CountUnfreed(request.call.site, kPersistentRequest, -1);
   request.operation.Release();

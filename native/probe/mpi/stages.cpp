@@ -14,6 +14,7 @@
 #include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/reduction_screen.h"
 #include "probe/mpi/requests.h"
+#include "probe/mpi/thread_level.h"
 #include "probe/mpi/unwaited_requests.h"
 #include "probe/mpi/waits.h"
 #include "probe/mpi/window_changes.h"
@@ -27,6 +28,9 @@ namespace {
 RANKSCOPE_INLINE void BeginOperation(CallScope& scope, Operation& operation) {
   operation.Measure(false);
   scope.Begin(operation.envelope, operation.largest_buffer());
+  if (operation.envelope.sequence == 0) return;
+  CheckCollectiveThread(scope, *operation.communicator);
+  CountCollective(scope, operation);
 }
 
 // Before the library is called, and after BeginOperation.
@@ -182,9 +186,12 @@ void EnterBlocking(CallScope& scope, Operation& operation) {
 int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_Status* status) {
   scope.End(result);
   if (result == MPI_SUCCESS) {
-    CountReceivedMessage(scope.thread(), operation, status);
+    CountReceivedMessage(scope.thread(), scope.call(), operation, status);
     Accept(scope.thread(), scope.call(), scope.counter(), operation);
     Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
+  } else {
+    NoteFailedReceive(scope.thread(), scope.call(), WaitConditionOf(operation, 0), result, &operation,
+                      status);
   }
   if (operation.followed) StopFollowing(scope.thread(), operation, result == MPI_SUCCESS, status);
   operation.Release();

@@ -111,6 +111,31 @@ uint32_t DeclareWithBlockTypes(const TypeMap& map, const uint32_t* block_types) 
   return *id;
 }
 
+// The innermost part of a map of which the rest only repeats the type signature.
+struct RepeatedPart {
+  const TypeMap* map;  // Null for an empty one.
+  uint64_t hash;       // Of its signature.
+};
+
+// Adds the blocks that it visits to `blocks`.
+RepeatedPart RepeatedPartOf(const TypeMap& map, int64_t& blocks) {
+  if (map.combiner == nullptr) return {&map, HashText(0, map.name)};
+  RepeatedPart first{};
+  RepeatedPart part{};
+  uint64_t hash = 0;
+  bool uniform = true;
+  blocks += map.block_count;
+  for (int64_t index = 0; index < map.block_count; ++index) {
+    const TypeBlock& block = map.blocks[index];
+    if (!SharesPreviousType(map, index)) part = RepeatedPartOf(*block.type, blocks);
+    if (block.count * block.type->size == 0) continue;
+    if (first.map == nullptr) first = part;
+    uniform = uniform && part.hash == first.hash;
+    hash = Hash(Hash(hash, part.hash), block.count * block.type->size);
+  }
+  return uniform ? first : RepeatedPart{&map, hash};
+}
+
 }  // namespace
 
 TypeMap* NewTypeMap(const char* combiner, int64_t block_count) {
@@ -148,6 +173,27 @@ TypeMap* FinishTypeMap(TypeMap* map) {
   map->dense = dense && (map->repeat <= 1 || map->stride == size);
   map->size = size * map->repeat;
   return map;
+}
+
+uint32_t DeclareSignature(const TypeMap& map) {
+  // Bounds the metadata of a program that makes a new struct for each message.
+  constexpr int64_t kMaxBlocksOfSignatures = 8192;
+  int64_t blocks = 0;
+  const RepeatedPart part = RepeatedPartOf(map, blocks);
+  if (part.map == nullptr) return 0;
+  if (part.map->combiner == nullptr) return DeclareTypeMap(*part.map);
+
+  static Mutex mutex;
+  static Map<uint32_t> ids;
+  static int64_t declared_blocks;
+  const Lock lock(mutex);
+  if (const uint32_t* known = ids.Find(part.hash | 1)) return *known;
+  blocks = 0;
+  RepeatedPartOf(*part.map, blocks);
+  uint32_t* id = declared_blocks + blocks <= kMaxBlocksOfSignatures ? ids.Insert(part.hash | 1) : nullptr;
+  if (id == nullptr) return 0;
+  declared_blocks += blocks;
+  return *id = DeclareTypeMap(*part.map);
 }
 
 uint32_t DeclareTypeMap(const TypeMap& map) {

@@ -47,6 +47,10 @@ TypeMap* FinishTypeMap(TypeMap* map);
 // for it.
 uint32_t DeclareTypeMap(const TypeMap& map);
 
+// Likewise for a part of the map, or of an earlier one, that has the map's type signature when it is
+// repeated.
+uint32_t DeclareSignature(const TypeMap& map);
+
 // Calls `visit(address, size)` for each run of bytes in `count` elements, in the order that MPI packs them,
 // until `remaining` is used up or it returns false.
 template <class Visit>

@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "probe/core/metadata.h"
+#include "probe/mpi/thread_level.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -29,7 +30,9 @@ void LibraryThreadFinder::Report() const {
   MetadataRecord metadata("mpi.threads");
   metadata.Flag("anyMayCall", level >= MPI_THREAD_SERIALIZED).BeginList("library");
   ForEachThread([&](int64_t id) {
-    if (before_.Find(id) == nullptr) metadata.Number(nullptr, id);
+    if (before_.Find(id) != nullptr) return;
+    metadata.Number(nullptr, id);
+    AddLibraryThread(id);
   });
   metadata.EndList().Write();
 }

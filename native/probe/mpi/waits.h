@@ -2,7 +2,7 @@
 
 // What the host needs in order to tell who waits for whom, and whether anything is still under way.
 
-#include "probe/mpi/operation.h"
+#include "probe/mpi/message_totals.h"
 
 namespace rankscope::probe::mpi {
 
@@ -26,19 +26,26 @@ RANKSCOPE_INLINE format::WaitCondition WaitConditionOf(const Operation& operatio
   const bool unbounded = user_operator || unmeasured(operation.send) || unmeasured(operation.receive);
   uint32_t flags = SendsMessage(operation) ? format::kSends : uint32_t{0};
   if (ReceivesMessage(operation)) flags |= format::kReceives;
+  const Transfer& receive = operation.receive;
+  uint32_t room = 0;
+  if (operation.receives && ReceivesMessage(operation) && !unmeasured(receive) && receive.size < UINT32_MAX) {
+    room = receive.size + 1;
+  }
+  if (operation.receives) flags |= SignatureOfMessage(receive, receive.size) << format::kWaitDatatypeShift;
   return {call_id,
           unbounded ? UINT64_MAX : operation.largest_buffer(),
           operation.source,
           operation.source_tag,
           flags,
-          0};
+          room};
 }
 
 // Call it before the library can have sent the message.
 RANKSCOPE_INLINE void CountSentMessage(Thread& thread, const format::Call& call, const Operation& operation) {
-  if (SendsMessage(operation) && call.peer >= 0) {
-    thread.channels.CountSent(call.communicator, call.peer, call.tag, call.site);
-  }
+  if (!SendsMessage(operation) || call.peer < 0) return;
+  format::Channel& channel = thread.channels.Find(call.communicator, call.peer, call.tag);
+  Channels::CountSent(channel, call.tag, call.site);
+  CountSentSignature(thread, call, operation, channel.sent);
 }
 
 RANKSCOPE_INLINE void NoteWaitCondition(const CallScope& scope, const Operation& operation) {
@@ -47,18 +54,31 @@ RANKSCOPE_INLINE void NoteWaitCondition(const CallScope& scope, const Operation&
 }
 
 // Without a status, the message was the one asked for. If that is not one message it stays uncounted, and so
-// is taken to be still under way.
-RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const Operation& operation,
-                                           const MPI_Status* status) {
-  if (!ReceivesMessage(operation) || operation.was_probed) return;
+// is taken to be still under way. `call` posted the receive, or is a matched probe.
+RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const format::Call& call,
+                                           const Operation& operation, const MPI_Status* status) {
+  if (!ReceivesMessage(operation)) return;
   int32_t source = operation.source;
   int32_t tag = operation.source_tag;
-  if (status != nullptr && operation.kind == Operation::kPointToPoint) {
+  const bool has_status = status != nullptr && operation.kind == Operation::kPointToPoint;
+  if (has_status) {
     if (WasCancelled(*status)) return;
     source = operation.WorldRankOf(status->MPI_SOURCE);
     tag = status->MPI_TAG;
   }
-  if (source >= 0 && tag >= 0) thread.channels.CountReceived(operation.envelope.communicator, source, tag);
+  if (source < 0 || tag < 0) return;
+  uint64_t number = operation.probed_number;
+  bool in_order = true;
+  if (number == 0) {
+    format::Channel& channel = thread.channels.Find(operation.envelope.communicator, source, tag);
+    Channels::CountReceived(channel, tag);
+    number = channel.received;
+    uint64_t& latest_post = thread.message_rows.LatestPost(channel);
+    in_order = latest_post <= call.begin;
+    if (in_order) latest_post = call.begin;
+  }
+  if (has_status && operation.receives)
+    CountReceivedSignature(thread, call, operation, *status, number, in_order);
 }
 
 inline void CountReceivedPartitions(Thread& thread, const Operation& operation) {

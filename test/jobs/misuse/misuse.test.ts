@@ -146,7 +146,9 @@ describe('misuse in a busy job', () => {
     const { findings, unchecked } = json('report', directory);
     assert.match(
       stderr,
-      new RegExp(`Not checked: messages at faults.c:${marked('buffered').line}, .*--capture full`),
+      new RegExp(
+        `Not checked: potential deadlocks at faults.c:${marked('buffered').line}\\b.*--capture full`,
+      ),
     );
     assert.deepEqual([...new Set(findings.map(({ kind }) => kind))], ['collective-mismatch']);
     assert.match(
