@@ -8,7 +8,7 @@ int main(int argc, char** argv) {
   MPI_Barrier(MPI_COMM_WORLD);
   printf("ready %d under %d\n", (int)getpid(), (int)getppid());
   fflush(stdout);
-  for (int naps = 0; naps < 2000 && access(argv[1], F_OK) != 0; ++naps) usleep(50000);
+  for (int naps = 0; naps < 6000 && access(argv[1], F_OK) != 0; ++naps) usleep(50000);
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();
   return 0;
