@@ -49,7 +49,7 @@ export class JobServer {
   /** `directory` is the recording's, if the job has started. */
   async close(directory?: string): Promise<void> {
     for (const server of this.servers) server.close();
-    for (const window of this.windows) window.setTimeout(FAREWELL_MILLISECONDS, () => window.destroy()).end();
+    for (const socket of this.windows) socket.setTimeout(FAREWELL_MILLISECONDS, () => socket.destroy()).end();
     await rm(this.folder, { recursive: true, force: true });
     if (directory) await rm(path.join(directory, HOST_FILE), { force: true });
   }

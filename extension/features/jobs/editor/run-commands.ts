@@ -16,13 +16,15 @@ const RUN_BOTH = 'Run Both';
 
 /** Run Job, Run Again and Stop Job. */
 export function registerRunCommands(shell: Shell, library: Library, runner: Runner): void {
-  /** Set until the new job has started. A second click meanwhile means the same job. */
-  let restarting: Promise<void> | undefined;
+  /** By `jobKeyOf`, until the new run has started. A second click meanwhile means the same run. */
+  const restarts = new Map<string, Promise<void>>();
 
   async function runAgain(entry: Entry): Promise<void> {
     const again = entry.debugAgain ?? entry.request ?? (await confirmRecordedCommand(entry));
     if (!again) return;
-    const twins = entry.run ? [] : library.entries.filter((other) => other.run && isSameJob(other, entry));
+    const twins = entry.run
+      ? []
+      : library.entries.filter((other) => other.run && jobKeyOf(other) === jobKeyOf(entry));
     const answer = twins[0] ? await askAboutTwin(twins[0]) : RESTART;
     if (!answer) return;
     if (answer === RESTART) await (entry.run ?? twins[0]?.run)?.stop();
@@ -36,12 +38,15 @@ export function registerRunCommands(shell: Shell, library: Library, runner: Runn
   });
   shell.command('runAgain', async (argument: EntryArgument) => {
     requireTrust();
-    if (restarting) return;
-    restarting = runAgain(entryFor(shell, library, argument)).finally(() => (restarting = undefined));
-    await restarting;
+    const entry = entryFor(shell, library, argument);
+    const key = jobKeyOf(entry);
+    if (restarts.has(key)) return;
+    const restart = runAgain(entry).finally(() => restarts.delete(key));
+    restarts.set(key, restart);
+    await restart;
   });
   shell.command('stopJob', async (argument: EntryArgument) => {
-    await restarting?.catch(() => undefined);
+    await Promise.allSettled(restarts.values());
     const meant = (argument ?? shell.activeJob) && entryFor(shell, library, argument);
     if (!meant?.run) await runner.findJobs();
     if (meant?.run) {
@@ -55,8 +60,9 @@ export function registerRunCommands(shell: Shell, library: Library, runner: Runn
   });
 }
 
-function isSameJob({ description: a }: Entry, { description: b }: Entry): boolean {
-  return a.cwd === b.cwd && formatCommand(a.command) === formatCommand(b.command);
+/** The same for every run of one line in one folder. */
+function jobKeyOf({ description: { cwd, command } }: Entry): string {
+  return JSON.stringify([cwd, command]);
 }
 
 function askAboutTwin(twin: Entry): Thenable<string | undefined> {
