@@ -94,7 +94,7 @@ function add({ rank, metadata }: Process, record: FaultRecord, collector: Findin
     sites: fault.place ? [site, fault.place] : [site],
     related: fault.seenAt?.location,
     ranks: [rank],
-    ...(fault.fault === 'past-block' && { overruns: true }),
+    ...((kind === 'layout-mismatch' || kind === 'buffer-lifetime') && { overruns: true }),
     describe: (all) => `${callAt(site)} on rank ${rank} ${describe(fault)}${alsoOn([rank], all)}${blame}`,
   });
 }

@@ -83,6 +83,8 @@ RANKSCOPE_INLINE void NoteRelease(void* block, Release how) {
   if (!LoadAcquire(reads_chunks)) return TellOfReplacementsBlock(block, how);
   const auto start = reinterpret_cast<uintptr_t>(block);
   const size_t chunk_size = ChunkSizeAt(start);
+  // What is no block has any word before it, and glibc is about to say so.
+  if ((start | chunk_size) % 16 != 0 || (chunk_size - 1) >> HeapBlocks::kLargestShift != 0) return;
   heap_blocks.Remove(start, chunk_size);
   // A block reaches one word into the next chunk, unless its own is mapped by itself.
   Tell(start, chunk_size - (IsChunkMapped(start) ? 2 : 1) * sizeof(size_t), how);

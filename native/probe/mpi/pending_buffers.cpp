@@ -10,9 +10,10 @@ namespace rankscope::probe::mpi {
 namespace {
 
 constexpr int kMaxKept = 256;
-// How often a receive buffer is looked at before it completes: by calls that start requests, and by all.
+// Each kind of call looks at a pending receive's buffer until it has had this many looks.
 constexpr int kLooksByStarts = 4;
-constexpr int kLooks = 10;
+constexpr int kLooksByBlockingCalls = 12;
+constexpr int kLooksByWaits = 16;
 // Of a send buffer that is too large to be summed whole, besides its first bytes.
 constexpr uint64_t kSpreadBytes = 18 << 10;
 
@@ -117,6 +118,10 @@ void Look(Thread& thread, PendingBuffers& buffers, uint32_t site, int most_looks
     kept.written_before = site;
 }
 
+void LookAtAll(Thread& thread, uint32_t site, int most_looks) {
+  for (int slot = 0; slot < kept_count; ++slot) Look(thread, *kept_buffers[slot], site, most_looks);
+}
+
 // Returns whether another receive writes to the same bytes.
 bool CheckAgainstPending(const Kept& call) {
   bool is_shared = false;
@@ -142,6 +147,8 @@ bool CheckAgainstPending(const Kept& call) {
 
 uintptr_t FirstByteOf(const Transfer& transfer, bool among_neighbours) {
   if (transfer.size == 0 || (transfer.division.peers != nullptr && transfer.parts == nullptr)) return 0;
+  if (transfer.parts == nullptr && transfer.CanCapture() && transfer.type->map->dense)
+    return reinterpret_cast<uintptr_t>(transfer.address);
   uintptr_t first = 0;
   const auto note = [&first](const void* run, uint64_t /*length*/) {
     first = reinterpret_cast<uintptr_t>(run);
@@ -175,8 +182,7 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
   }
 
   const Lock lock(mutex, library.threads_overlap);
-  for (int slot = 0; slot < kept_count; ++slot)
-    Look(thread, *kept_buffers[slot], call.site, stays_pending ? kLooksByStarts : kLooks);
+  LookAtAll(thread, call.site, stays_pending ? kLooksByStarts : kLooksByBlockingCalls);
   const bool is_shared = CheckAgainstPending(kept);
   PendingBuffers* buffers = operation.pending = stays_pending ? BeginUse(call.site, operation) : nullptr;
   if (buffers == nullptr || kept_count == kMaxKept || (buffers->kept = Allocate<Kept>()) == nullptr) {
@@ -184,8 +190,12 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
     free(kept.receive.runs);
     return;
   }
-  // A collective may use its receive buffer for what is not yet the result.
-  if (operation.kind == Operation::kPointToPoint && !in_place && !is_shared && kept.receive.size == 1)
+  // Other collectives than a broadcast or a scatter may use the receive buffer for what is not yet the
+  // result.
+  const bool only_receives = operation.kind == Operation::kCollective && !operation.send.used &&
+                             operation.op == nullptr && operation.receive.parts == nullptr;
+  if ((operation.kind == Operation::kPointToPoint || only_receives) && !in_place && !is_shared &&
+      kept.receive.size == 1)
     kept.arrival.Begin(thread, call, kept.receive.bounds.start, operation.receive.size);
   datatypes.Retain(kept.sent.type);
   kept.slot = kept_count++;
@@ -207,9 +217,13 @@ void AcceptPendingBuffers(Thread& thread, const format::Call& call, Operation& o
 
 void LookAtPendingBuffers(const CallScope& scope) {
   const Lock lock(mutex, library.threads_overlap);
+  LookAtAll(scope.thread(), scope.site().id, kLooksByBlockingCalls);
+}
+
+void LookBeforeCompleting(const CallScope& scope) {
+  const Lock lock(mutex, library.threads_overlap);
   StoreRelease(has_new_pending_buffers, false);
-  for (int slot = 0; slot < kept_count; ++slot)
-    Look(scope.thread(), *kept_buffers[slot], scope.site().id, kLooks);
+  LookAtAll(scope.thread(), scope.site().id, kLooksByWaits);
 }
 
 void CompletePendingBuffers(Thread& thread, const Operation& operation, const MPI_Status& status) {
@@ -221,7 +235,8 @@ void CompletePendingBuffers(Thread& thread, const Operation& operation, const MP
     Look(thread, *buffers, thread.NewestCall().site, INT32_MAX);
     // Beyond the message, a count that is too large may have taken in other variables.
     const uint64_t offset = kept->arrival.written_at();
-    if (kept->arrival && offset < ReceivedBytes(status))
+    if (offset <
+        (operation.kind == Operation::kPointToPoint ? ReceivedBytes(status) : operation.receive.size))
       ReportBufferFault({"written", kept->site, BufferRole::kReceive, 0, kept->written_before, offset});
   }
   EndUse(buffers);

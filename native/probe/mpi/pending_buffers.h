@@ -24,9 +24,11 @@ uintptr_t FirstByteOf(const Transfer& transfer, bool among_neighbours = false);
 // Whether a kept call has started a request since the last wait or test.
 extern bool has_new_pending_buffers;
 
+// After a kept blocking call, in which a message may have arrived that the program then writes over.
+void LookAtPendingBuffers(const CallScope& scope);
 // Before a wait or a test, in which a message may overwrite what the program wrote, or a frame that is
 // reused.
-void LookAtPendingBuffers(const CallScope& scope);
+void LookBeforeCompleting(const CallScope& scope);
 
 // The sends that the library completes at once all get the same handle, so which of them a later call
 // completes cannot be told. They are followed until the first call that completes or frees any such handle.

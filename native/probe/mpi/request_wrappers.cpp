@@ -54,13 +54,13 @@ class RequestCall {
     if (!scope_) return;
     scope_.Begin(EnvelopeOfOnlyRequest());
     MarkAwaited(scope_, before_, count_, clock_, for_all);
-    if (scope_.kept() || LoadAcquire(has_new_pending_buffers)) LookAtPendingBuffers(scope_);
+    if (scope_.kept() || LoadAcquire(has_new_pending_buffers)) LookBeforeCompleting(scope_);
   }
   void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
     RequirePointer(scope_, found, "flag");
     if (scope_) scope_.BeginPoll(EnvelopeOfOnlyRequest());
-    if (LoadAcquire(has_new_pending_buffers) && scope_) LookAtPendingBuffers(scope_);
+    if (LoadAcquire(has_new_pending_buffers) && scope_) LookBeforeCompleting(scope_);
   }
   void End(int result) {
     if (scope_) scope_.End(result);
@@ -206,6 +206,8 @@ class RequestCall {
     if (succeeded && request->active && request->operation.kind == Operation::kPartitioned)
       CountReceivedPartitions(*thread, request->operation);
     if (!succeeded && request->active) NoteFailure(*thread, *request, result, position, freed);
+    // After an error, the program cannot tell how far the operation got.
+    if (!succeeded) ForgetPendingBuffers(request->operation);
     if (succeeded || freed) CompleteRequest(*thread, *request, succeeded ? &statuses_[position] : nullptr);
     if (freed) ForgetRequest(*request);
   }

@@ -189,6 +189,7 @@ int LeaveBlocking(CallScope& scope, Operation& operation, int result, const MPI_
     CountReceivedMessage(scope.thread(), scope.call(), operation, status);
     Accept(scope.thread(), scope.call(), scope.counter(), operation);
     Complete(scope.thread(), scope.call(), &scope.counter(), operation, status);
+    if (operation.capture_limit != 0) LookAtPendingBuffers(scope);
   } else {
     NoteFailedReceive(scope.thread(), scope.call(), WaitConditionOf(operation, 0), result, &operation,
                       status);

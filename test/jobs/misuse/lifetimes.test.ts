@@ -55,6 +55,8 @@ for (const mpi of BOTH_MPIS) {
         [MODIFIED, ['collective']],
         [MODIFIED, ['persistent send']],
         [MODIFIED, ['written'], /byte 8 of its receive buffer written by the program/],
+        [MODIFIED, ['written late'], /byte 4 of/],
+        [MODIFIED, ['broadcast'], /on rank 1 had byte 12 of/],
         [LAYOUT, ['count'], /8 bytes past the end of a heap block of 800 bytes/],
         [LAYOUT, ['inside'], /16 bytes past the end of a heap block of 800 bytes/],
         [LAYOUT, ['column'], /80 bytes past/],

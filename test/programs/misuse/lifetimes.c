@@ -159,6 +159,20 @@ static void changed(void) {
   MPI_Barrier(WORLD);
   MPI_Send(edge, 4, MPI_INT, peer, 5, WORLD);
   MPI_Wait(&request, IGNORE);
+
+  // Here the message comes first.
+  memset(halo, 0, sizeof halo);
+  MPI_Irecv(halo, 4, MPI_INT, 0, 5, MPI_COMM_SELF, &request);  // [written late]
+  MPI_Ssend(edge, 4, MPI_INT, 0, 5, MPI_COMM_SELF);
+  if (wrong) halo[1] = -1;
+  MPI_Wait(&request, IGNORE);
+
+  memset(halo, 0, sizeof halo);
+  if (rank == 0) MPI_Recv(&got, 1, MPI_INT, peer, 5, WORLD, IGNORE);
+  MPI_Ibcast(rank == 0 ? edge : halo, 4, MPI_INT, 0, WORLD, &request);  // [broadcast]
+  if (wrong) halo[3] = -1;
+  if (rank == 1) MPI_Send(&got, 1, MPI_INT, peer, 5, WORLD);
+  MPI_Wait(&request, IGNORE);
 }
 
 static void blocks(void) {
