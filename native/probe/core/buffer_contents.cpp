@@ -14,6 +14,14 @@ T Load(uintptr_t address) {
   return *reinterpret_cast<const volatile Unaligned*>(address);
 }
 
+// Valgrind would report each look at bytes that nothing has filled yet.
+bool is_under_valgrind;
+
+__attribute__((constructor)) void FindValgrind() {
+  const char* preloaded = getenv("LD_PRELOAD");
+  is_under_valgrind = preloaded != nullptr && strstr(preloaded, "/vgpreload_") != nullptr;
+}
+
 }  // namespace
 
 bool AddToChecksum(Thread& thread, uintptr_t start, uint64_t size, uint64_t& sum) {
@@ -27,6 +35,7 @@ bool AddToChecksum(Thread& thread, uintptr_t start, uint64_t size, uint64_t& sum
 }
 
 void ArrivalWatch::Begin(Thread& thread, const format::Call& call, uintptr_t start, uint64_t size) {
+  if (is_under_valgrind) return;
   stripes_ = {start, size, call.number <= kFirstCalls ? kBytesOfFirstCalls : kBytesOfLaterCalls};
   seen_ = Allocate<uint8_t>(2 * stripes_.bytes());
   written_at_ = kNone;
