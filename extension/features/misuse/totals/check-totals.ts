@@ -1,3 +1,4 @@
+import { type Family, hasCalled } from '../../../core/calls';
 import type { Process } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import type { Recording } from '../../../core/recording';
@@ -6,6 +7,8 @@ import { checkCollectives } from './collectives';
 import { CountedRank, Route } from './counted-rank';
 import { checkTypes } from './message-types';
 import { findTruncations } from './truncations';
+
+const COUNTED_FAMILIES: readonly Family[] = ['send', 'receive', 'sendrecv', 'collective'];
 
 export interface TotalsResult {
   readonly faults: readonly Occurrence[];
@@ -28,7 +31,9 @@ export async function checkTotals(
     const totals =
       process.probeFailures.length > 0 || signal?.aborted ? null : await recording.messageTotals(process);
     // The first release wrote none.
-    if (totals && totals.rows.length > 0) ranks.set(process.rank, new CountedRank(process, totals));
+    const isMissing =
+      totals?.rows.length === 0 && COUNTED_FAMILIES.some((family) => hasCalled(process, family));
+    if (totals && !isMissing) ranks.set(process.rank, new CountedRank(process, totals));
     else uncounted.push(process.rank);
   }
   const faults: Occurrence[] = [];

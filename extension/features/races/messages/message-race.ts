@@ -23,7 +23,12 @@ export const checkMessageRaces: Check = (recording) => {
   let isPartial = false;
 
   const report = (race: Race): void => {
-    const line = remember(lines, lineKeyOf(race.wildcard.site), () => ({ race, ranks: new Set<number>() }));
+    const { site } = race.wildcard;
+    // Without source lines, further addresses would tell the user no more.
+    const line = remember(lines, site.location ? lineKeyOf(site) : '', () => ({
+      race,
+      ranks: new Set<number>(),
+    }));
     if (race.misfit && !line.race.misfit) line.race = race;
     line.ranks.add(race.rank);
   };
