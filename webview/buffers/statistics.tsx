@@ -56,7 +56,7 @@ interface StatisticsCellsProps {
 export function StatisticsCells({ statistics, range, showRow }: StatisticsCellsProps): VNode {
   const { path, min, max, mean, nans, infinities, envelope } = statistics;
   const extreme = (one: FieldStatistics['min']): VNode => (
-    <td class="number">
+    <td class="number extreme">
       {one && showRow ? (
         <Link title={`Show row ${formatCount(one.row)}`} onClick={() => showRow(one.row)}>
           {one.text}

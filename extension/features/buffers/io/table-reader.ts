@@ -117,7 +117,8 @@ export function statisticsOf(table: Table, path: string, summary: FieldSummary):
     (extreme) => extreme && { text: formatScalar(extreme.value, scalar, 'short'), row: extreme.row },
   );
   const count = finite + nans + infinities;
-  return { path, count, nans, infinities, mean: finite > 0 ? shortNumber(mean) : '', min, max, envelope };
+  const hasMean = finite > 0 && !scalar.enumerators;
+  return { path, count, nans, infinities, mean: hasMean ? shortNumber(mean) : '', min, max, envelope };
 }
 
 function isNumeric(column: Column | undefined, cell: string): boolean {

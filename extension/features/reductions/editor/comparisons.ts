@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
 import { Pacer } from '../../../core/pacer';
-import { baseName, countOf } from '../../../core/wording';
 import type { Job } from '../../../shell/job';
 import type { Handlers } from '../../../shell/panel';
 import { withoutIcons } from '../../../shell/shell';
 import type { BufferSelection } from '../../buffers';
-import type { Library } from '../../jobs/editor';
+import { describeRun, type Library } from '../../jobs/editor';
 import type { CompareOptions } from '../comparison/compare';
 import { compareRuns } from '../comparison/compare-runs';
 import { parseCallRange } from '../comparison/scope';
@@ -14,6 +13,8 @@ import type { ComparisonRequest, ComparisonView, ReducerApi } from '../protocol'
 /** For each job, the job that it is being compared with. */
 export class Comparisons {
   private readonly others = new WeakMap<Job, Job>();
+
+  constructor(private readonly library: Library) {}
 
   set(job: Job, other: Job): void {
     this.others.set(job, other);
@@ -33,7 +34,7 @@ export class Comparisons {
           pacer: new Pacer(signal),
           onProgress: (fraction) => report({ message: 'Comparing', fraction }),
         });
-        last = { asked, view: { ...comparison, nameA: describe(job), nameB: describe(other) } };
+        last = { asked, view: { ...comparison, nameA: this.nameOf(job), nameB: this.nameOf(other) } };
         return last.view;
       },
       showMessage: ({ siteKey, process, capture }) => {
@@ -46,6 +47,11 @@ export class Comparisons {
         void vscode.commands.executeCommand('rankscope.showBuffers', { job, ...selection });
       },
     };
+  }
+
+  private nameOf(job: Job): string {
+    const entry = this.library.entryOf(job);
+    return entry ? `${job.name} · ${describeRun(entry)}` : job.name;
   }
 }
 
@@ -68,16 +74,18 @@ export async function chooseJob(
 ): Promise<Job | undefined> {
   const items: (vscode.QuickPickItem & { directory?: string })[] = library.entries
     .filter(({ directory }) => directory !== except?.recording.directory)
-    .map(({ directory, description, job }) => ({
-      label: withoutIcons(job ? describe(job) : `${description.name} (${baseName(directory)})`),
-      description: withoutIcons(description.command.join(' ')),
-      directory,
+    .map((entry) => ({
+      label: withoutIcons(entry.description.name),
+      description: describeRun(entry),
+      detail: withoutIcons(entry.description.command.join(' ')),
+      directory: entry.directory,
     }));
   items.push({ label: '$(folder-opened) Choose a recording folder…' });
   const item = await vscode.window.showQuickPick(items, {
     title: 'Compare Recordings',
     placeHolder,
     matchOnDescription: true,
+    matchOnDetail: true,
     ignoreFocusOut: true,
   });
   if (!item) return undefined;
@@ -89,8 +97,4 @@ export async function chooseJob(
       canSelectFolders: true,
     })) ?? [];
   return folder && library.open(folder.fsPath);
-}
-
-function describe({ name, recording }: Job): string {
-  return `${name}, ${countOf(recording.snapshot.processes.length, 'rank')} (${baseName(recording.directory)})`;
 }

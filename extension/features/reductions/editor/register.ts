@@ -9,7 +9,7 @@ import { Watches } from './watches';
 
 export function registerReductions(shell: Shell, library: Library): void {
   const watches = new Watches(shell.context.workspaceState);
-  const comparisons = new Comparisons();
+  const comparisons = new Comparisons(library);
   const panel: Panel<ReducerApi, ReducerSelection> = new Panel<ReducerApi, ReducerSelection>(shell, {
     name: 'reductions',
     title: 'Reductions',
