@@ -110,6 +110,8 @@ describe('OpenCL device memory and launches', () => {
       .getByRole('button', { name: 'Stop Watching' })
       .click();
     await editor.view('OpenCL Objects');
+    await row(/^9 alive · 20 released/).waitFor();
+    await row(/^kernel count, 1 ref/).waitFor();
     await press(/^buffer, counting\.c/, 'Show Contents');
     const panel = await editor.panel('buffers');
     await panel.getByRole('slider').press('Home');
