@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { formatCount } from '../../extension/core/wording';
 import type { Queue, QueueRow } from '../../extension/features/hangs/views';
 import { showPanel } from '../shared/panel';
 import { Link, SourceLink, Toolbar } from '../shared/parts';
+import { useSetting } from '../shared/settings';
 import { Loaded } from '../shared/states';
 import { TextField } from '../shared/toolkit';
 import { useRequest } from './api';
 
 export function MessagesTab(): VNode {
-  const [filter, setFilter] = useState('');
+  const [filter, setFilter] = useSetting('rank', '');
   const rank = /^\s*\d+\s*$/.test(filter) ? Number(filter) : null;
   const query = useRequest('queues', rank);
   return (
