@@ -17,8 +17,8 @@ const TABS: readonly Choice<TimelineTab>[] = [
 
 function TimelinePanel(): VNode {
   const [tab, setTab] = useState<TimelineTab>('timeline');
-  // The view is kept here, so that switching tabs does not lose the zoom.
   const [ranks, setRanks] = useSetting('ranks', FIRST_VIEW.scope.ranks);
+  // The view is kept here, so that switching tabs does not lose the zoom.
   const [view, setView] = useState<View>({ ...FIRST_VIEW, scope: { ...FIRST_VIEW.scope, ranks } });
   const change = (changes: Partial<View>): void => {
     if (changes.scope) setRanks(changes.scope.ranks);

@@ -53,7 +53,7 @@ describe('OpenCL commands and device memory', () => {
     assert.deepEqual([global, local], [[ITEMS], [64]]);
     assert.deepEqual(
       showArguments(registry, object, values).map(({ name, type, value }) => `${type} ${name} = ${value}`),
-      ['cell* cells = buffer 512.0 KiB', 'int step = 3', 'float* spare = 256 B local'],
+      ['cell* cells = buffer (buffer 512.0 KiB)', 'int step = 3', 'float* spare = 256 B local'],
     );
     assert.ok(launches.every(({ seconds }) => seconds > 0));
     assert.equal(registry.activity.commands.at(-1).size, ITEMS * CELL_BYTES);
