@@ -6,7 +6,7 @@ import { groupBy } from '../../core/collections';
 import type { Process } from '../../core/job';
 import { formatProcesses, titleOfProcesses, withLaunch, worldOf } from '../../core/launches';
 import { countOf, formatCount, placeOf } from '../../core/wording';
-import { infoOf, stateOf, titleOf, traitsOf } from './describe';
+import { infoOf, namedTitleOf, stateOf, traitsOf } from './describe';
 import type { ObjectCollection, OpenClObject } from './object';
 import { outlineOf } from './outline';
 import { openClProcessesOf, type OpenClProcess } from './processes';
@@ -126,8 +126,7 @@ function* rowsOf(
     if ('object' in entry) {
       const { object } = entry;
       const place = object.site ? placeOf(object.site) : '';
-      const title = titleOf(object) + (object.variable ? ` (${object.variable.name})` : '');
-      yield [indent + title, object.handleText, stateOf(object), place, traitsOf(object)];
+      yield [indent + namedTitleOf(object), object.handleText, stateOf(object), place, traitsOf(object)];
       yield* rowsOf(object.children, withReleased, `${indent}  `);
     } else {
       const { title, site, alive } = entry.group;

@@ -97,7 +97,7 @@ describe('the OpenCL layer', () => {
         assert.match(stdout, /^Rank 0 .*: 2 objects alive, 11 released$/m);
         assert.match(
           stdout,
-          /context +0x\w+ +released but kept alive.*\n +buffer 24 B +0x\w+ +2 refs +every_kind\.c:\d+ +WRITE_ONLY\n\n$/,
+          /context +0x\w+ +released but kept alive.*\n +leaked \(buffer 24 B\) +0x\w+ +2 refs +every_kind\.c:\d+ +WRITE_ONLY\n\n$/,
         );
       });
 
