@@ -74,6 +74,8 @@ export interface Call {
     'fence' | 'post' | 'start' | 'complete' | 'wait' | 'lock' | 'unlock' | 'flush' | null;
   /** Its buffers are the rank's own window: as sent before the call, and as received after it. */
   readonly keepsWindow: boolean;
+  /** The library provides the window's memory. */
+  readonly allocatesWindow: boolean;
   /** A one-sided access that applies an operator. */
   readonly accumulates: boolean;
   /** It gives the address of another rank's memory, through which the ranks may then synchronise unseen. */
@@ -103,6 +105,7 @@ const UNKNOWN: Call = {
   waitsOutsideCommunicator: false,
   synchronisation: null,
   keepsWindow: false,
+  allocatesWindow: false,
   accumulates: false,
   sharesMemory: false,
   isPartitioned: false,

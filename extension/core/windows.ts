@@ -6,25 +6,40 @@ import type { Communicator } from './handles';
 import type { Process } from './job';
 import type { Recording } from './recording';
 
-const WINDOW_MADE = v.object({ window: v.string(), unit: v.number() });
+const WINDOW_MADE = v.object({ window: v.string(), size: v.number(), unit: v.number() });
+const MPICH_ALIGNMENT = 16;
 
-const unitsOf = memoized(
+const windowsOf = memoized(
   ({ metadata }: Process) =>
     new Map(
       metadata
         .about('window.made')
-        .flatMap((record) => (v.is(WINDOW_MADE, record) ? [[record.window, record.unit] as const] : [])),
+        .flatMap((record) => (v.is(WINDOW_MADE, record) ? [[record.window, record] as const] : [])),
     ),
 );
 
 /** The displacement unit of a rank's part of a window: 1 for a dynamic one. Undefined if the rank has not recorded it. */
-export function unitOf(process: Process, { id }: Communicator): number | undefined {
-  const unit = unitsOf(process).get(id);
-  return unit === 0 ? 1 : unit;
+export function unitOf(process: Process, window: Communicator): number | undefined {
+  return isDynamic(process, window) ? 1 : windowsOf(process).get(window.id)?.unit;
 }
 
 export function isDynamic(process: Process, { id }: Communicator): boolean {
-  return unitsOf(process).get(id) === 0;
+  return windowsOf(process).get(id)?.unit === 0;
+}
+
+/**
+ * MPICH 4.0 puts the accesses to an allocated window at other bytes than its owner sees, unless the ranks before it have
+ * sizes that are multiples of 16. MPICH 5 does not. Returns a number of bytes of which that error is a multiple, or
+ * undefined for a window that is safe from it.
+ */
+export function misplacementOf(processes: readonly Process[], window: Communicator): number | undefined {
+  const { createdAt, id } = window;
+  if (!createdAt || !callOf(createdAt).allocatesWindow) return undefined;
+  const sizes = processes.flatMap((process) =>
+    /^MPICH [34]\./.test(process.mpi?.library ?? '') ? (windowsOf(process).get(id)?.size ?? []) : [],
+  );
+  const lowest = sizes.reduce((bits, size) => bits | (size % MPICH_ALIGNMENT), 0);
+  return lowest === 0 ? undefined : lowest & -lowest;
 }
 
 /**

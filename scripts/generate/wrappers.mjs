@@ -102,7 +102,11 @@ export const MPI_WRAPPERS = {
   NeedingAllRanks: adding({ needsAllRanks: true }),
 
   // One-sided communication and files
-  CreatingWindow: { family: 'window', makesCommunicator: true },
+  CreatingWindow: (sizeAt) => ({
+    family: 'window',
+    makesCommunicator: true,
+    ...(sizeAt === '0' && { allocatesWindow: true }),
+  }),
   FreeingWindow: { family: 'window', keepsWindow: true },
   SharingMemory: { sharesMemory: true },
   Synchronising: (kind) => ({

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "probe/core/buffer_contents.h"
 #include "probe/core/metadata.h"
 #include "probe/mpi/pending_buffers.h"
 
@@ -9,7 +10,7 @@ namespace rankscope::probe::mpi {
 namespace {
 
 constexpr int kMaxOpen = 1024;
-// How much of a buffer is looked at where its call is not kept, and of a fetched one in any case.
+// How much of a buffer is summed where its call is not kept.
 constexpr uint64_t kFewBytes = 4096;
 
 struct ReadBuffer {
@@ -20,15 +21,8 @@ struct ReadBuffer {
   BufferInUse use;
 };
 
-// A fetch changes each byte at most once, at any time. A second change is the program's.
-struct FetchedByte {
-  uint8_t value;
-  bool has_changed;
-};
-
 }  // namespace
 
-// Followed by `watched_bytes` FetchedBytes.
 struct OriginBuffers {
   AccessLog* window;
   format::Call call;
@@ -37,7 +31,7 @@ struct OriginBuffers {
   Transfer fetched;
   Footprint written;
   BufferInUse fetched_use;
-  uint64_t watched_bytes;
+  ArrivalWatch arrival;
   int slot;
   bool is_accepted;
   bool has_request;
@@ -97,25 +91,6 @@ bool CheckAgainstOpen(uint32_t site, const Footprint& footprint, bool writes) {
   return conflicts;
 }
 
-// Looks at the fetched bytes again, and returns how many have now changed twice.
-uint64_t WatchFetched(Thread& thread, OriginBuffers& buffers, bool is_first) {
-  auto* byte = reinterpret_cast<FetchedByte*>(&buffers + 1);
-  uint64_t twice = 0;
-  if (buffers.watched_bytes == 0) return 0;
-  buffers.watched_bytes =
-      buffers.fetched.ForEachRun(buffers.watched_bytes, [&](const void* run, uint64_t size) {
-        if (!thread.CanRead(run, size)) return false;
-        for (uint64_t index = 0; index < size; ++index, ++byte) {
-          const uint8_t value = static_cast<const volatile uint8_t*>(run)[index];
-          const bool changes = !is_first && value != byte->value;
-          twice += changes && byte->has_changed ? 1 : 0;
-          *byte = {value, changes || byte->has_changed};
-        }
-        return true;
-      });
-  return twice;
-}
-
 void BeginUse(Thread& thread, BufferInUse& use, const OriginBuffers& buffers, const Transfer& transfer) {
   use.Begin(buffers.call.site, BufferRole::kOrigin, FirstByteOf(transfer));
   if (buffers.capture_limit != 0) use.FindFrame(thread);
@@ -128,10 +103,10 @@ bool Lasts(Thread& thread, BufferInUse& use, uint32_t site) {
 }
 
 void CheckFetched(Thread& thread, OriginBuffers& buffers, uint32_t site) {
-  if (!Lasts(thread, buffers.fetched_use, site) || buffers.is_shared ||
-      WatchFetched(thread, buffers, false) == 0)
-    return;
-  Record(buffers, "changed", "result", site, buffers.fetched.size);
+  if (!Lasts(thread, buffers.fetched_use, site) || buffers.is_shared) return;
+  buffers.arrival.Look(thread);
+  if (buffers.arrival.written_at() != ArrivalWatch::kNone)
+    Record(buffers, "changed", "result", site, buffers.fetched.size);
 }
 
 void CheckRead(Thread& thread, OriginBuffers& buffers, uint32_t site) {
@@ -156,6 +131,7 @@ void Close(OriginBuffers* buffers) {
   StoreRelease(open_origin_buffers, open_origin_buffers - 1);
   if (buffers->has_request) StoreRelease(open_requests, open_requests - 1);
   buffers->fetched_use.End();
+  buffers->arrival.End();
   for (ReadBuffer& read : buffers->read) {
     read.use.End();
     read.transfer.Release();
@@ -176,18 +152,16 @@ Transfer Retained(const Transfer& transfer) {
 OriginBuffers* OpenOriginBuffers(Thread& thread, AccessLog& window, const format::Call& call,
                                  const Operation& operation, const Transfer& compared) {
   if (open_origin_buffers == kMaxOpen) return nullptr;
-  const uint64_t watched = operation.receive.CanCapture() ? Min(operation.receive.size, kFewBytes) : 0;
-  auto* buffers =
-      static_cast<OriginBuffers*>(AllocateBytes(1, sizeof(OriginBuffers) + watched * sizeof(FetchedByte)));
+  auto* buffers = Allocate<OriginBuffers>();
   if (buffers == nullptr) return nullptr;
   buffers->window = &window;
   buffers->call = call;
   buffers->capture_limit = operation.capture_limit;
   buffers->fetched = Retained(operation.receive);
   buffers->written = FootprintOf(operation.receive);
-  buffers->watched_bytes = watched;
   BeginUse(thread, buffers->fetched_use, *buffers, operation.receive);
-  WatchFetched(thread, *buffers, true);
+  if (buffers->written.size == 1)
+    buffers->arrival.Begin(thread, call, buffers->written.bounds.start, operation.receive.size);
   buffers->is_shared = CheckAgainstOpen(call.site, buffers->written, true);
   for (ReadBuffer& read : buffers->read) {
     read.transfer = Retained(&read == buffers->read ? operation.send : compared);
@@ -209,7 +183,7 @@ void AcceptOriginBuffers(Thread& thread, OriginBuffers& buffers, bool succeeded,
   buffers.is_accepted = true;
   buffers.has_request = has_request;
   if (has_request) StoreRelease(open_requests, open_requests + 1);
-  WatchFetched(thread, buffers, false);
+  buffers.arrival.Look(thread);
 }
 
 void BeginCompleting(Thread& thread, const AccessLog& window, int32_t target, uint32_t site) {

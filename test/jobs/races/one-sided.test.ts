@@ -128,6 +128,15 @@ describe('one-sided calls', () => {
     );
   });
 
+  it('get no error where the library misplaces their window', () => {
+    const { findings } = reportOf(MPICH, 2, compile('races/odd_size.c', MPICH));
+    assert.deepEqual(
+      findings.map(({ kind, severity }) => [kind, severity]),
+      [['reduction-wrong-result', 'info']],
+    );
+    assert.match(findings[0].message, /MPICH 4.* has misplaced the window/);
+  });
+
   it('are checked late in a job that makes too many to record', () => {
     const program = compile('races/late.c', OPEN_MPI, ['-O2']);
     assertRaces(reportOf(OPEN_MPI, 2, program).findings, 'races/late.c');

@@ -139,6 +139,7 @@ class AccessChecker {
     const old = new Set(this.recent.slice(0, retired));
     const search = this.newSearch(pacer);
     const { isWhole } = this;
+    if (retired > 0) this.changes.begin(this.recent);
     for (const accesses of groupBy(this.recent, (access) => this.epochKeyOf(access)).values()) {
       const [first] = accesses;
       const target = this.targetOf(first);
@@ -166,6 +167,7 @@ class AccessChecker {
   private async compareChanges(pacer: Pacer): Promise<void> {
     const order = new LockOrder(this.recording, [...this.ranks.values()]);
     const parts = groupBy(this.recent, partOf);
+    this.changes.begin(this.recent);
     let compared = 0;
     for (const change of this.changed) {
       const accesses = parts.get(partOf(change)) ?? [];

@@ -1,7 +1,8 @@
 import type { CallSite } from '../../../core/call-site';
+import { groupBy, remember } from '../../../core/collections';
 import type { Process } from '../../../core/job';
 import type { Recording } from '../../../core/recording';
-import { isDynamic, windowContents } from '../../../core/windows';
+import { isDynamic, misplacementOf, windowContents } from '../../../core/windows';
 import { callAt } from '../../../core/wording';
 import { type Run, runsOf } from '../../../layout/byte-runs';
 import { alsoOn, type Occurrence } from '../../misuse';
@@ -35,6 +36,9 @@ export interface Exposure {
 export class WindowChanges {
   private readonly counts = new Map<string, number>();
   private compared = 0;
+  private writers = new Map<string, Access[]>();
+  /** By window; 0 for none. */
+  private readonly misplacements = new Map<string, number>();
 
   constructor(private readonly recording: Recording) {}
 
@@ -118,7 +122,30 @@ export class WindowChanges {
     return occurrences;
   }
 
-  private choose({ origin, record }: Access): boolean {
+  /** Takes the accesses that the next comparisons are among. */
+  begin(accesses: readonly Access[]): void {
+    this.writers = groupBy(
+      accesses.filter(({ record }) => writes(record) && !record.isOwnBuffer),
+      epochOfWindow,
+    );
+  }
+
+  /** Whether a library that misplaces the window may have written this access's bytes with something else. */
+  private mayBeMisplaced(access: Access): boolean {
+    const { window, count, datatype } = access.record;
+    const { processes } = this.recording.snapshot;
+    const step = remember(this.misplacements, window.id, () => misplacementOf(processes, window) ?? 0);
+    const [writer, other] = this.writers.get(epochOfWindow(access)) ?? [];
+    return (
+      step > 0 &&
+      writer !== undefined &&
+      (writer !== access || other !== undefined || count * datatype.size > step)
+    );
+  }
+
+  private choose(access: Access): boolean {
+    const { origin, record } = access;
+    if (this.mayBeMisplaced(access)) return false;
     const key = `${origin.process.rank} ${record.site.key}`;
     const count = (this.counts.get(key) ?? 0) + 1;
     this.counts.set(key, count);
@@ -172,6 +199,10 @@ export class WindowChanges {
       capture && !hasChangedBuffer(process, record.site) && (await this.recording.payload(capture));
     return bytes || new Uint8Array();
   }
+}
+
+function epochOfWindow({ record: { window, mode, epoch } }: Access): string {
+  return `${window.id} ${mode === 'fence' ? epoch : ''}`;
 }
 
 /** The store came before the last of `between`. */
