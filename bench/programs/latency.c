@@ -108,7 +108,8 @@ int main(int argc, char** argv) {
   compare(allreduce, &direct);
   compare(changing_ping_pong, &direct);
   compare(deep_ping_pong, &direct);
-  MPI_Win_allocate(sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &mailbox, &window);
+  // MPICH 4.0 misplaces a window whose size is no multiple of 16.
+  MPI_Win_allocate(8 * sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &mailbox, &window);
   *mailbox = 0;
   progress = direct.flush;
   MPI_Win_lock_all(0, window);

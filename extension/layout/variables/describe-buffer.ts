@@ -1,4 +1,5 @@
 import type { CallSite } from '../../core/call-site';
+import { callOf } from '../../core/calls';
 import type { Capture } from '../../core/capture';
 import { memoized, groupBy } from '../../core/collections';
 import type { Datatype } from '../../core/datatype';
@@ -141,7 +142,7 @@ function isSameCode(a: CallSite, b: CallSite): boolean {
 }
 
 /** A variable that the call does not name may be a stale pointer, so it must at least match the datatype. */
-function isPlausible(variable: TypedVariable, { datatype }: BufferOrigin): boolean {
+function isPlausible(variable: TypedVariable, { datatype, site }: BufferOrigin): boolean {
   if (variable.mention === 'named' && (!variable.overlaid || variable.storage !== 'stack')) return true;
   const isOwn = variable.storage === 'static' || (variable.storage === 'stack' && !variable.overlaid);
   const layout = memoryLayout(datatype);
@@ -149,7 +150,8 @@ function isPlausible(variable: TypedVariable, { datatype }: BufferOrigin): boole
     return (
       isOwn ||
       variable.mention === 'reinterpreted' ||
-      (variable.mention === 'unknown' && variable.offset === 0)
+      // No call that synchronises a window names its memory.
+      ((variable.mention === 'unknown' || callOf(site).keepsWindow) && variable.offset === 0)
     );
   return fitsExactly(memoryOf(variable), layout, variable.offset);
 }

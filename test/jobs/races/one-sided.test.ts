@@ -110,6 +110,7 @@ for (const mpi of BOTH_MPIS) {
         listing('get'),
         /received 2 × .* in fetched, 8 B, from rank 0, displacement 1\n[^]*103[^]*233/,
       );
+      assert.match(listing('pairs'), /window after the call: 3 × .*pair in best.*\n.*cost +owner\n/);
       assert.match(listing('closing'), /window after the call: 3 × [^]*0\n.*103\n.*233\n/);
     });
   });

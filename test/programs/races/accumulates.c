@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
   MPI_Win_fence(0, pairs);
   for (int i = 0; i < 3; i++)
     MPI_Accumulate(mine + i, 1, MPI_DOUBLE_INT, 0, i, 1, MPI_DOUBLE_INT, MPI_MINLOC, pairs);  // [minloc]
-  MPI_Win_fence(0, pairs);
+  MPI_Win_fence(0, pairs);                                                                    // [pairs]
 
   MPI_Win_allocate(3 * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &sums, &totals);
   for (int i = 0; i < 3; i++) sums[i] = 100 * i;
