@@ -4,6 +4,7 @@ import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CHECKS } from '../../../extension/app/checks';
 import { createAnalyser } from '../../../extension/core/checks/analyser';
+import { sumOf } from '../../../extension/core/message-totals';
 import { CLI, json, rankscope } from '../../support/cli';
 import { canMakeNodes, Cluster, NODES, StepsJob, stepsOf } from '../../support/cluster';
 import { Debugging, endSessions } from '../../support/debugging';
@@ -150,6 +151,14 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
       const recording = await job.ended();
       await assertWhole(recording, job.output, NODES);
       assert.match(job.output, /hello from rank 2/);
+      const [own, ...relayed] = await Promise.all(
+        recording.snapshot.processes.map(async (process) => {
+          const { rows } = await recording.messageTotals(process);
+          return sumOf(rows.filter(({ kind }) => kind === 'collective'));
+        }),
+      );
+      assert.ok(own.count > 0);
+      for (const sums of relayed) assert.deepEqual(sums, own);
 
       const [ahead, near] = recording.snapshot.cluster.nodes;
       assert.ok(Math.abs(ahead.clockOffset + 3600) < ahead.clockError + 0.001, JSON.stringify(ahead));
