@@ -135,7 +135,11 @@ export function TableTab({ buffer, order, setOrder, display, setDisplay, startRo
           <>
             {page.listed === 0 ? (
               <EmptyState
-                title={order.filter ? 'No row passes the filter' : 'The buffer is empty'}
+                title={
+                  order.filter
+                    ? `No ${buffer.cut ? 'kept ' : ''}row passes the filter`
+                    : 'The buffer is empty'
+                }
                 icon="table"
               />
             ) : (

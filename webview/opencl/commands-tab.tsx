@@ -23,7 +23,7 @@ export function CommandsTab({ process, commandName, onSelectCommand }: Props): V
     <Loaded query={query}>
       {({ totals, rows, matching, made, listed }) =>
         listed === 0 ? (
-          <EmptyState title="No kernel launch or buffer transfer" icon="zap" />
+          <EmptyState title="No kernel launch or buffer transfer on this rank" icon="zap" />
         ) : (
           <>
             {made > listed + 1 && (

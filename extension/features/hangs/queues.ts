@@ -69,7 +69,7 @@ export async function readQueues(recording: Recording, rank: number | null): Pro
 }
 
 /** Undefined only if an empty queue holds for the whole job. */
-export function describeEmpty({ processes, gaps }: JobSnapshot, rank: number | null): string | undefined {
+function describeEmpty({ processes, gaps }: JobSnapshot, rank: number | null): string | undefined {
   const ranks = processes.filter(({ mpi }) => mpi);
   if (ranks.length === 0) return 'No MPI call has been observed.';
   if (rank !== null && !ranks.some((process) => process.rank === rank)) return `No rank ${rank} was seen.`;

@@ -38,6 +38,12 @@ describe('what the editor says of a job', () => {
     }
   });
 
+  it('does not call a job clean whose findings are suppressed', () => {
+    const analysis = { ...clean, suppressed: [{ kind: 'crash' }] };
+    assert.equal(verdictOf(job(), analysis, true), 'No other findings.');
+    assert.equal(verdictOf(job({ phase: 'running' }), analysis, false), 'No other findings so far.');
+  });
+
   it('does not call an unobserved job clean', () => {
     assert.match(verdictOf(job({ processes: [], phase: 'running' }), clean, false), /nothing is checked/);
     assert.equal(summaryOf(job({ processes: [] })), 'finished, not observed');
