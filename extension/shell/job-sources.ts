@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { remember } from '../core/collections';
 import { hashLines, mapLines, type MappedLine } from '../core/line-map';
@@ -24,7 +25,8 @@ class SourceFile {
   /** Changes whenever a line has moved. */
   signature = '';
   private lines: MappedLine[] | null = null;
-  private seen: { readonly document: vscode.TextDocument; readonly version: number } | undefined;
+  /** What was last compared: a version of a document, or the time and size of the file. */
+  private seen: { readonly document?: vscode.TextDocument; readonly version: number | string } | undefined;
   private readonly before: number[];
 
   /** Without `recorded`, lines are followed from the text on disk. */
@@ -44,13 +46,23 @@ class SourceFile {
   }
 
   async reread(): Promise<void> {
-    const onDisk = this.followEditor() ? undefined : await hashFile(this.uri.fsPath);
-    if (onDisk && !this.followEditor()) this.compare(onDisk);
+    if (this.followEditor()) return;
+    const status = await stat(this.uri.fsPath).catch(() => undefined);
+    const version = status && `${status.mtimeMs} ${status.size}`;
+    if (!version || version === this.seen?.version) return;
+    const onDisk = await hashFile(this.uri.fsPath);
+    if (!onDisk || this.followEditor()) return;
+    this.seen = { version };
+    this.compare(onDisk);
   }
 
-  /** False if the file is not open. */
+  /** False if the disk counts. A document outlives its editor, and may then fall behind its file. */
   private followEditor(): boolean {
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === this.uri.toString());
+    const document = vscode.workspace.textDocuments.find(
+      (one) =>
+        one.uri.toString() === this.uri.toString() &&
+        (one.isDirty || vscode.window.visibleTextEditors.some((editor) => editor.document === one)),
+    );
     if (document && (document !== this.seen?.document || document.version !== this.seen.version)) {
       this.seen = { document, version: document.version };
       this.compare(hashLines(document.getText()));
@@ -108,9 +120,13 @@ export class JobSources {
     for (const file of reached) if (existsSync(file)) await this.lookUp(file);
   }
 
+  /** Has the files that were not on this machine searched for again, when they are next needed. */
+  forgetMissing(): void {
+    for (const file of this.lookups.keys()) if (!this.found.has(file)) this.lookups.delete(file);
+  }
+
   /** Compares the files at these paths again, or all. */
   async reread(paths?: ReadonlySet<string>): Promise<void> {
-    for (const file of this.lookups.keys()) if (!paths && !this.found.has(file)) this.lookups.delete(file);
     for (const entry of this.found.values()) {
       if (paths && !paths.has(entry.source.uri.fsPath)) continue;
       await entry.source.reread();

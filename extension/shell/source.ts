@@ -7,6 +7,8 @@ import type { Shell } from './shell';
 
 /** While the user types, the marks move this often. */
 const EDIT_PAUSE_MS = 250;
+/** A watcher would miss files outside the workspace, and those that another node writes to a shared disk. */
+const POLL_MS = 3000;
 
 /** Keeps the active job's marks on their code while sources are edited, here or by another program. */
 export function followEdits(shell: Shell): void {
@@ -20,17 +22,19 @@ export function followEdits(shell: Shell): void {
       void shell.attempt(() => shell.activeJob?.sources.reread(paths));
     }, EDIT_PAUSE_MS);
   };
-  const watcher = vscode.workspace.createFileSystemWatcher('**/*', false, false, true);
+  const poll = async (): Promise<void> => {
+    await shell.attempt(() => shell.activeJob?.sources.reread());
+    polling.refresh();
+  };
+  const polling = setTimeout(() => void poll(), POLL_MS);
   shell.own(
-    watcher,
-    watcher.onDidCreate(note),
-    watcher.onDidChange(note),
     vscode.workspace.onDidChangeTextDocument(({ document }) => note(document.uri)),
-    vscode.workspace.onDidOpenTextDocument(({ uri }) => note(uri)),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => note(uri)),
-    shell.onDidChangeJobs(() => shell.attempt(() => shell.activeJob?.sources.reread())),
+    shell.onDidChangeJobs(() => {
+      shell.activeJob?.sources.forgetMissing();
+      void poll();
+    }),
     shell.onDidRefresh((job) => shell.attempt(() => job.sources.findNew())),
-    new vscode.Disposable(() => clearTimeout(timer)),
+    new vscode.Disposable(() => [timer, polling].forEach((one) => clearTimeout(one))),
   );
 }
 

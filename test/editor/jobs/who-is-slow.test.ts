@@ -32,9 +32,9 @@ describe('who is slow, in the Job panel', () => {
   it('fits half the width, by a check that sees what does not', async () => {
     await editor.assertFitsHalfWidth();
     for (const [style, fault] of [
-      [{ width: '900px' }, /scrolls sideways/],
+      [{ minWidth: '900px' }, /scrolls sideways/],
       [{ width: '20px', overflow: 'hidden', whiteSpace: 'nowrap' }, /is cut off/],
-      [{ marginBottom: '-22px' }, /overlap/],
+      [{ marginRight: '-60px' }, /overlap/],
     ]) {
       const title = section.getByRole('heading');
       await title.evaluate((heading, style) => Object.assign(heading.style, style) && null, style);

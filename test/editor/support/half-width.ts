@@ -27,7 +27,7 @@ function findFaults() {
     const mayBeShortened =
       !isNumber && element.closest('[title]') && boxes.some(({ style }) => style.textOverflow === 'ellipsis');
     for (let { left, right, top, bottom } of rectangles) {
-      let [inReachX, inReachY] = [mayBeShortened, element.closest('[role=grid]')];
+      let [inReachX, inReachY] = [mayBeShortened, mayBeShortened || element.closest('[role=grid]')];
       let floats = false;
       const scrollers = [];
       for (const [index, { box, style }] of boxes.entries()) {
