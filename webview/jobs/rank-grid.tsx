@@ -9,7 +9,8 @@ import { FocusBar, focusBetween, toggleInFocus } from './focus';
 
 /** Tile sizes in pixels, including the gap. The first whose `upTo` covers the rank count is used. */
 const DENSITIES = [
-  { name: 'cards', upTo: 16, width: 160, widthWithLaunch: 176, height: 50 },
+  { name: 'cards', upTo: 8, width: 160, widthWithLaunch: 176, height: 50 },
+  { name: 'cards', upTo: 16, width: 124, widthWithLaunch: 176, height: 50 },
   { name: 'chips', upTo: 256, width: 56, widthWithLaunch: 76, height: 26 },
   { name: 'dots', upTo: Infinity, width: 20, widthWithLaunch: 20, height: 20 },
 ] as const;

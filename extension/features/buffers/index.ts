@@ -17,6 +17,7 @@ export { LruCache } from './lru-cache';
 export { describePlace, findFirstNaN } from './nan/answer';
 export { nanSearchOf, type NonFinite } from './nan/search';
 export { openCapture } from './open-capture';
+export { repr } from './pickle/repr';
 export type { BufferApi, BufferSelection } from './protocol';
 export { showColumn } from './show';
 export type { RowOrder, RowsRef, ShownBuffer, ShownSite, TableRef } from './shown';

@@ -10,7 +10,7 @@ import { countOf, formatBytes } from '../../core/wording';
 import { TAG_CLASSES } from '../../generated/format';
 import { formatElement } from '../../layout/format';
 import { viewOf } from '../../layout/scalars';
-import { openCapture, countsOf, describeView } from '../buffers';
+import { openCapture, countsOf, describeView, repr } from '../buffers';
 import { unreceivedMessages } from './messages';
 import { nameCommunicator } from './near-miss';
 import type { MessageQueues, Queue, QueueRow } from './views';
@@ -21,6 +21,7 @@ const MAX_ROWS = 100;
 const CAPTURES_SEARCHED = 256;
 const SHOWN_ELEMENTS = 4;
 const SHOWN_BYTES = 4096;
+const SHOWN_CHARACTERS = 120;
 
 interface Entry {
   readonly process: Process;
@@ -159,9 +160,12 @@ function captureOf(entry: Entry, sends: readonly Capture[]): Capture | undefined
   return found.callNumber + position === calls ? found : undefined;
 }
 
-/** `3 × particle: {id: 7, …}, …`. */
+/** `3 × particle: {id: 7, …}, …`, or a Python object. */
 async function preview(recording: Recording, capture: Capture): Promise<string | null> {
-  const { view } = await openCapture(recording, capture, { regroup: true });
+  const { view, pickled } = await openCapture(recording, capture, { regroup: true });
+  // A list has many rows, so only small objects are read.
+  const object = capture.capturedSize <= SHOWN_BYTES && (await pickled());
+  if (object && object.partial === null) return repr(object.value, SHOWN_CHARACTERS).text;
   const bytes = await recording.payload(capture, 0, SHOWN_BYTES);
   if (!view.whole || !bytes) return null;
   const { element } = view.whole;

@@ -122,7 +122,7 @@ describe('the timeline in the editor', () => {
     await panel.getByRole('tab', { name: 'Waiting Time' }).click();
     assert.match(
       await panel.getByRole('row', { name: `exchanges.c:${lineOf('SUM')}` }).innerText(),
-      /s\s+rank 1 \(/,
+      /\srank 1 \(\d+%\).*?\s[\d.]+ m?s\s/s,
     );
     assert.match(await panel.getByRole('row', { name: 'MPI_Sendrecv' }).innerText(), /≥/);
     await editor.assertFitsHalfWidth();
