@@ -114,7 +114,9 @@ void CheckFinalizingThread(uint32_t site) {
 void NoteCollectiveThread(const CallScope& scope, Communicator& communicator) {
   const auto* last = static_cast<const Thread*>(
       __atomic_exchange_n(&communicator.collective_thread, &scope.thread(), __ATOMIC_SEQ_CST));
-  if (last == nullptr || communicator.metadata_id == 0) return;
+  // A process that is alone has nobody to disagree with on the order.
+  const bool is_alone = communicator.members.size == 1 && !communicator.inter;
+  if (last == nullptr || is_alone || communicator.metadata_id == 0) return;
   // A fast path does not look whose turn it is.
   NoteHandleRemoval();
   const auto call = CurrentCallOf(*last);

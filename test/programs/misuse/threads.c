@@ -99,6 +99,7 @@ static void run(const char* name) {
   if (strcmp(name, "apart") == 0) {
     MPI_Comm_dup(MPI_COMM_WORLD, &comms[1]);
     on_both(synchronise, &comms[0], &comms[1]);
+    synchronise(&comms[1]);
     MPI_Comm_free(&comms[1]);
   }
   // Neither returns, so that the calls are sure to overlap.

@@ -47,8 +47,9 @@ export async function checkCollectives(
       const b = sorted[index + 1];
       if (!b) break;
       const rows = await commonRows(a, b);
-      if (relationOf(rows) === 'subset') uncompared.push(a.counted.rank, b.counted.rank);
-      else faults.push(...compare(rows, [a.counted.rank, b.counted.rank]));
+      const isWhole = relationOf(rows) !== 'subset';
+      if (!isWhole) uncompared.push(a.counted.rank, b.counted.rank);
+      faults.push(...(isWhole ? compare(rows, [a.counted.rank, b.counted.rank]) : compareWithLeader(a, b)));
     }
     // Once ranks have made different calls, all else only follows from that.
     const diverged = faults.filter(({ variant }) => variant === 'call').slice(0, 1);
@@ -81,8 +82,6 @@ function compare(all: Rows, ranks: Ranks): Occurrence[] {
   const { pairs, ...rest } = pairOff(all, 'same');
   const rules = { relation: 'same', mayMeet: () => true } as const;
   const fitsExactly = (a: MessageRow, b: MessageRow): boolean => isSameCall(a, b) && !differenceIn(a, b);
-  const fitsInBits = (a: MessageRow, b: MessageRow): boolean =>
-    isSameCall(a, b) && (differenceIn(a, b)?.benign ?? true);
   return [...pairs.map(([a, b]) => ({ left: [a], right: [b] })), rest].flatMap((rows) => {
     const { misfits, balanced } = findMisfits(rows, { ...rules, fits: fitsInBits });
     const benign = balanced.flatMap((group) => findMisfits(group, { ...rules, fits: fitsExactly }).misfits);
@@ -91,6 +90,34 @@ function compare(all: Rows, ranks: Ranks): Occurrence[] {
       ...balanced.flatMap((group) => compareAmounts(group, ranks)),
     ];
   });
+}
+
+/** A root may run further ahead than its recent calls go. What it has made less often than `behind` still shows. */
+function compareWithLeader(behind: Member, leader: Member): Occurrence[] {
+  const members = behind.rows[0]?.communicator;
+  const key = members && keyOfMembers(allMembersOf(members));
+  const isCovered = behind.counted.process
+    .channels()
+    .every(
+      ({ peer, communicator, sent }) =>
+        peer !== null ||
+        (communicator &&
+          (keyOfMembers(allMembersOf(communicator)) !== key ||
+            sent <= leader.counted.lastCollectiveOn(communicator))),
+    );
+  if (!isCovered || leader.counted.lacks('sent')) return [];
+  const rules = { relation: 'subset', mayMeet: () => true, fits: fitsInBits } as const;
+  return findMisfits({ left: leader.rows, right: behind.rows }, rules).misfits.flatMap(({ left, right }) => {
+    const alike = left.filter((row) => right.some((other) => variantOf(row, other) !== 'call'));
+    return describeMisfit({ left: alike.length > 0 ? alike : left, right }, [
+      leader.counted.rank,
+      behind.counted.rank,
+    ]);
+  });
+}
+
+function fitsInBits(a: MessageRow, b: MessageRow): boolean {
+  return isSameCall(a, b) && (differenceIn(a, b)?.benign ?? true);
 }
 
 function callIn({ site, peer, operator, communicator }: MessageRow): CollectiveCall | undefined {
