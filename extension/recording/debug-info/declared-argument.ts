@@ -36,6 +36,7 @@ export async function declarationOf(
   }
   const [root, ...steps] = path;
   // MPI's own constants, such as MPI_STATUS_IGNORE, are variables in Fortran.
+  // eslint-disable-next-line no-restricted-syntax -- the name of a constant, not of a call
   const variable = root && !/^mpi_/i.test(root) ? await module.variableNamed(returnAddress, root) : undefined;
   if (!root || !variable) return null;
 

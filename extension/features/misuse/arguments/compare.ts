@@ -94,6 +94,7 @@ function hasWrongType(
   if (element.size > width) return use.length > 1 && (!use.isFortran || use.fortranInteger > 0);
   // A real of the right width can hold a handle or an address that only MPI reads.
   const isNumber =
+    // eslint-disable-next-line no-restricted-syntax -- the name of a type, not of a call
     wanted !== 'handle' && (arrays !== null || (isFortranOnly === true && wanted === 'MPI_Offset'));
   return isNumber && isFloating(element);
 }
