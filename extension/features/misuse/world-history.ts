@@ -18,6 +18,8 @@ const MESSAGE_FAMILIES: readonly Family[] = ['send', 'receive', 'sendrecv'];
 interface RankHistory {
   process: Process;
   readonly active: Map<number, Operation>;
+  /** The operation that its latest event posted, if that event was a posting. */
+  entering?: Operation;
   ended?: StopReason;
   finalizedAt?: CallSite;
 }
@@ -69,6 +71,7 @@ export class WorldHistory {
       else if (event.kind === 'finalize') history.finalizedAt = event.site;
       else if ('communicator' in event) this.post(history, event, cancels);
       else this.complete(history, event);
+      history.entering = 'communicator' in event ? history.active.get(event.operation) : undefined;
     }
   }
 
@@ -119,6 +122,9 @@ export class WorldHistory {
 
   private end(history: RankHistory, reason: EndReason): void {
     history.ended = reason;
+    // An event is written before the library is called, so the second thread may have overtaken the last one.
+    for (const end of reason === 'threads' ? [history.entering?.send, history.entering?.receive] : [])
+      if (end && !end.partner) end.outcome = 'cancelled';
     if (reason !== 'unfollowed') return;
     // The unobserved message may have been sent long before this event, so every match is in doubt.
     this.collector = new FindingCollector();

@@ -121,7 +121,8 @@ function throughPointer(
   for (const [position, part] of (isIndexed ? [index, ...shown] : shown).entries()) {
     const dot = fortran ? '%' : byPointer && position === 0 ? '->' : '.';
     if (typeof part === 'number') name += fortran ? '(…)' : `[${part}]`;
-    else name = name === 'this' ? part : name + dot + part;
+    // OpenMP passes the shared variables of a region in a struct without a name.
+    else name = name === 'this' || name === '' ? part : name + dot + part;
   }
   return {
     name,

@@ -164,6 +164,8 @@ uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operatio
   return event.operation;
 }
 
+void NoteMatchingProbe(const Thread& thread) { IsInOrder(thread); }
+
 uint64_t PostBareCollective(const CallScope& scope, bool blocks) {
   Operation operation;
   operation.kind = Operation::kCollective;

@@ -29,4 +29,8 @@ void NoteProbed(const CallScope& scope, const Operation& probe, const MPI_Status
 // A message that a matched probe took is received out of order if any other receive comes first.
 void CountMatchedMessages(int change);
 
+// Call it before MPI_Mprobe or MPI_Improbe, which take a message ahead of another thread's receive and post
+// no event.
+void NoteMatchingProbe(const Thread& thread);
+
 }  // namespace rankscope::probe::mpi

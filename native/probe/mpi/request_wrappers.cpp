@@ -310,6 +310,7 @@ __attribute__((noinline)) int RunTimedProbe(const Intercepted& mpi, Caller calle
   operation.source_tag = operation.envelope.tag;
   operation.CheckEnvelope(Operation::kSource, probe.source, probe.tag);
   if (IsSuspect(operation)) ExamineArguments(scope.site().id, operation);
+  if (probe.message != nullptr && library.threads_overlap) NoteMatchingProbe(scope.thread());
   scope.BeginPoll(operation.envelope);
   NoteWaitCondition(scope, operation);
   const int result = call_mpi(status.get());
