@@ -22,6 +22,8 @@ const RECORD = v.object({
     'written',
     'past-block',
     'unreadable',
+    // No fault: the window whose memory was given up then ended, with no communication in between.
+    'unused',
   ]),
   site: v.number(),
   role: v.picklist(['send', 'receive', 'origin', 'window', 'file', 'host']),
@@ -40,6 +42,8 @@ interface Fault extends Omit<FaultRecord, 'site' | 'place' | 'seenAt'> {
   readonly seenAt: CallSite | undefined;
 }
 
+const RELEASES: readonly Fault['fault'][] = ['freed', 'reallocated', 'unmapped'];
+const HARMLESS = ' Nothing was communicated in between, so this run came to no harm.';
 const WAIT = 'the wait or test that completes the request';
 
 /** What each buffer is called, for how long it is in use, and what ends that. */
@@ -63,18 +67,30 @@ export const checkHeapBlocks = checkOf(({ fault }) => fault === 'past-block');
 
 function checkOf(isWanted: (record: FaultRecord) => boolean): Check {
   return (recording) => {
-    const collector = new FindingCollector();
     const unread = newRecords('buffer.fault', RECORD);
+    const known = new Map<number, FaultRecord[]>();
     return () => {
+      const collector = new FindingCollector();
       for (const process of recording.snapshot.processes) {
-        for (const record of unread(process).filter(isWanted)) add(process, record, collector);
+        const records = [...(known.get(process.id) ?? []), ...unread(process).filter(isWanted)];
+        known.set(process.id, records);
+        const unused = new Set(records.filter(({ fault }) => fault === 'unused').map(({ site }) => site));
+        for (const record of records) {
+          const isHarmless = unused.has(record.site) && RELEASES.includes(record.fault);
+          if (record.fault !== 'unused') add(process, record, isHarmless, collector);
+        }
       }
       return Promise.resolve({ findings: collector.findings, unchecked: [] });
     };
   };
 }
 
-function add({ rank, metadata }: Process, record: FaultRecord, collector: FindingCollector): void {
+function add(
+  { rank, metadata }: Process,
+  record: FaultRecord,
+  isHarmless: boolean,
+  collector: FindingCollector,
+): void {
   const site = metadata.site(record.site);
   if (!site) return;
   const fault: Fault = {
@@ -89,13 +105,14 @@ function add({ rank, metadata }: Process, record: FaultRecord, collector: Findin
   const kind = kindOf(fault);
   collector.add({
     kind,
-    severity: blame ? 'info' : 'error',
-    variant: `${fault.fault} ${fault.role}`,
+    severity: blame ? 'info' : isHarmless ? 'warning' : 'error',
+    variant: `${fault.fault} ${fault.role} ${isHarmless}`,
     sites: fault.place ? [site, fault.place] : [site],
     related: fault.seenAt?.location,
     ranks: [rank],
-    ...((kind === 'layout-mismatch' || kind === 'buffer-lifetime') && { overruns: true }),
-    describe: (all) => `${callAt(site)} on rank ${rank} ${describe(fault)}${alsoOn([rank], all)}${blame}`,
+    ...((kind === 'layout-mismatch' || kind === 'buffer-lifetime') && !isHarmless && { overruns: true }),
+    describe: (all) =>
+      `${callAt(site)} on rank ${rank} ${describe(fault)}${isHarmless ? HARMLESS : ''}${alsoOn([rank], all)}${blame}`,
   });
 }
 

@@ -144,7 +144,7 @@ void BufferInUse::Finish() {
   }
   if (frame_ != nullptr) free(frame_);
   frame_ = nullptr;
-  address_ = 0;
+  address_ = released_at_ = 0;
 }
 
 void BufferInUse::FindFrame(Thread& thread) {
@@ -194,6 +194,7 @@ void BufferInUse::NoteRelease(uintptr_t start, size_t size, Release how) {
     for (uintptr_t line = 0; line < lines; ++line) {
       for (BufferInUse* buffer = LineOf(start + line * kLine); buffer != nullptr; buffer = buffer->next_) {
         if (buffer->address_ - start >= size) continue;
+        buffer->released_at_ = Ticks();
         buffer->Unlink();
         const bool is_new = count == 0 || faults[count - 1].site != buffer->site_;
         if (is_new && count < kMaxFaults && IsChecked(buffer->role_))

@@ -28,7 +28,10 @@ class RANKSCOPE_EXPORT BufferInUse {
 
   // False also once its memory has been reported as gone, and then it must not be read.
   bool is_live() const { return LoadAcquire(link_) != nullptr; }
+  // The tick at which its memory was given up, or 0.
+  uint64_t released_at() const { return released_at_; }
   uintptr_t address() const { return address_; }
+  uint32_t site() const { return site_; }
   BufferRole role() const { return role_; }
 
   // For the preloaded library.
@@ -45,6 +48,7 @@ class RANKSCOPE_EXPORT BufferInUse {
   BufferInUse* next_;
   BufferInUse** link_;  // What points to it in the index.
   Frame* frame_;
+  uint64_t released_at_;
   uint32_t site_;
   BufferRole role_;
 };

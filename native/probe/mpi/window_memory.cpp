@@ -29,6 +29,18 @@ void Dispose(WindowMemory* memory) {
   free(memory);
 }
 
+// Whether the thread may have used a window or a communicator between `tick` and its current call.
+bool HasCommunicatedSince(const CallScope& scope, uint64_t tick) {
+  const format::ThreadFile& file = *scope.thread().file;
+  for (uint64_t back = 0; back < Min<uint64_t>(file.header.calls, format::kRecentCalls); ++back) {
+    const format::Call& call = file.recent_calls[(file.header.calls - back) % format::kRecentCalls];
+    if (call.end == 0) continue;
+    if (call.begin < tick) return false;
+    if (call.communicator != 0) break;
+  }
+  return true;
+}
+
 // Returns whether it has lasted.
 bool Remove(const CallScope& scope, MPI_Win window, WindowMemory* memory) {
   if (scope) memory->use.CheckFrame(scope.thread(), scope.site().id);
@@ -36,6 +48,9 @@ bool Remove(const CallScope& scope, MPI_Win window, WindowMemory* memory) {
   if (memory->older != nullptr) memory->older->newer = memory->newer;
   (memory->newer != nullptr ? memory->newer->older : *newest.Find(KeyOf(window))) = memory->older;
   const bool has_lasted = memory->use.is_live();
+  const uint64_t released_at = memory->use.released_at();
+  if (scope && released_at != 0 && !HasCommunicatedSince(scope, released_at))
+    ReportBufferFault({"unused", memory->use.site(), BufferRole::kWindow});
   Dispose(memory);
   return has_lasted;
 }

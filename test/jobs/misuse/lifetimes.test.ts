@@ -13,16 +13,16 @@ function run(command, env = {}) {
   };
 }
 
-/** `expected` has a row for every finding: its kind, the marks of its first lines, and its message. */
+/** `expected` has a row for every finding: its kind, the marks of its first lines, its message and its severity. */
 function assertFindings(source, findings, expected) {
   const shown = findings.map(({ kind, message }) => `${kind}: ${message}`).join('\n');
-  for (const [kind, marks, message = /./] of expected) {
+  for (const [kind, marks, message = /./, severity = 'error'] of expected) {
     const lines = marks.map((mark) => locationOf(source, `[${mark}]`).line);
     const finding = findings.find(
       (one) => one.kind === kind && lines.every((line, index) => one.locations[index]?.line === line),
     );
     assert.ok(finding, `no ${kind} at [${marks}] in\n${shown}`);
-    assert.equal(finding.severity, 'error');
+    assert.equal(finding.severity, severity);
     assert.match(finding.message, message);
   }
   assert.equal(findings.length, expected.length, shown);
@@ -65,7 +65,7 @@ for (const mpi of BOTH_MPIS) {
         [LIFETIME, ['window', 'frees window'], /MPI_Win_create .* had its memory freed/],
         [LIFETIME, ['window frame'], /expose_local .* before MPI_Win_free/],
         [LAYOUT, ['attach'], /4 bytes past/],
-        [LIFETIME, ['attach', 'frees attached']],
+        [LIFETIME, ['attach', 'frees attached'], /no harm/, 'warning'],
         [LIFETIME, ['file', 'reallocates text'], /file access was pending/],
         [LIFETIME, ['split']],
       ]);

@@ -209,7 +209,7 @@ static void windows(void) {
   MPI_Win_fence(0, window);
   if (!wrong) free(origin), MPI_Win_free(&window);
   free(memory);  // [frees window]
-  if (wrong) MPI_Win_free(&window);
+  if (wrong) MPI_Win_fence(0, window), MPI_Win_free(&window);
 
   expose_local(&window);
   if (wrong) MPI_Win_free(&window);
