@@ -62,7 +62,7 @@ export function FoldDetail({ view }: { view: ReductionView }): VNode {
                   >
                     <th scope="row">{rank}</th>
                     <td class="number mono">{input ?? <span class="gap">no input</span>}</td>
-                    <td class="mono wraps">
+                    <td class="mono figures">
                       {state} {leads && <span class="remark muted">takes the lead</span>}
                     </td>
                   </tr>

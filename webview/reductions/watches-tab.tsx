@@ -50,9 +50,9 @@ function WatchCard({ watch }: { watch: WatchView }): VNode {
     void request('changeWatch', { id, settings: { ...settings, ...changes } });
   const cells = ({ value, exact, state }: WatchValue, covers?: string): VNode => (
     <>
-      <td class="number mono wraps">{value}</td>
-      {settings.narrowTo && <td class="number mono wraps">{exact}</td>}
-      <td class="muted wraps">
+      <td class="number mono figures">{value}</td>
+      {settings.narrowTo && <td class="number mono figures">{exact}</td>}
+      <td class="muted figures">
         <span class="mono">{state}</span> {covers && <span class="covers">in {covers}</span>}
       </td>
     </>
