@@ -1,4 +1,5 @@
 import { formatRanks, nameRanks } from '../../extension/core/rank-set';
+import { countOf } from '../../extension/core/wording';
 import type { RankComparison, ValueGroup } from '../../extension/features/debugger/inspection/compare';
 import type { ArrayQuestion } from '../../extension/features/debugger/inspection/requests';
 import type { CompareApi, CompareSelection } from '../../extension/features/debugger/protocol';
@@ -138,13 +139,14 @@ function Comparison({ comparison }: { comparison: RankComparison }): VNode {
   );
 }
 
-function groupRow({ text, kind, details, ranks, places }: ValueGroup): VNode {
+function groupRow({ text, kind, length, difference, ranks, places }: ValueGroup): VNode {
   return (
     <tr key={ranks[0]}>
       <th scope="row">{formatRanks(ranks)}</th>
       <td class="answer">
         <div class={kind === 'missing' ? 'muted' : `mono ${kind}`}>{text}</div>
-        {details.length > 0 && <div class="muted">{details.join(' · ')}</div>}
+        {length !== null && <div class="muted">{countOf(length, 'element')}</div>}
+        {difference !== null && <div class="difference">First difference: {difference}</div>}
       </td>
       <td>
         {places.map((place) => (

@@ -296,6 +296,8 @@ describe('debugging in the editor', () => {
       const nodes = () => textsOf(waits.locator('.node'));
       await eventually(nodes, [`Ranks 0–2 stopped in the debugger at ${place('READY')}`]);
       await select(0);
+      await row(1).hover();
+      await page.mouse.wheel(0, -500);
       await row(0).hover();
       await row(0)
         .getByRole('button', { name: /^Step Over/ })

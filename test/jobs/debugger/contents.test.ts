@@ -14,7 +14,7 @@ const compare = async (expression, count?) =>
 async function differenceIn(expression, count?) {
   const { groups } = await compare(expression, count);
   assert.equal(groups.length, 2, JSON.stringify(groups));
-  return groups[1].details.at(-1)?.replace('First difference: ', '');
+  return groups[1].difference;
 }
 
 describe('the debugger on a C++ program', () => {
@@ -30,8 +30,8 @@ describe('the debugger on a C++ program', () => {
   it('finds equal contents equal, whatever their addresses, capacities, padding and order', async () => {
     for (const expression of ['same', 'padded', 'table', 'nowhere', 'rows[0]'])
       assert.deepEqual([expression, (await compare(expression)).summary], [expression, 'Equal on 3 ranks']);
-    const [{ text, details }] = (await compare('same')).groups;
-    assert.deepEqual([text, details], ['{0.5, 0.5, 0.5}', ['3 elements']]);
+    const [{ text, length }] = (await compare('same')).groups;
+    assert.deepEqual([text, length], ['{0.5, 0.5, 0.5}', 3]);
   });
 
   for (const [expression, difference] of Object.entries({

@@ -2,7 +2,6 @@ import { groupBy } from '../../../core/collections';
 import type { RankStatus } from '../../../core/debugging';
 import { formatRanks, nameRanks } from '../../../core/rank-set';
 import type { SourceLocation } from '../../../core/source';
-import { countOf } from '../../../core/wording';
 import type { ComparedRanks, Contents, Difference, Gap, RankAnswer } from './requests';
 
 const MAX_GROUPS = 256;
@@ -23,8 +22,10 @@ export interface ValueGroup {
   /** The value or its start, or why there is none. */
   readonly text: string;
   readonly kind: 'value' | 'not-finite' | 'missing';
-  /** Its length, and where it first differs from the commonest value. */
-  readonly details: readonly string[];
+  /** Of an array or a string. */
+  readonly length: number | null;
+  /** Where it first differs from the commonest value, in words. */
+  readonly difference: string | null;
   readonly ranks: readonly number[];
   /** The lines where the expression was evaluated, each with the ranks that are stopped there. */
   readonly places: readonly { readonly location: SourceLocation | null; readonly ranks: string }[];
@@ -103,10 +104,12 @@ function outcomeOf(one: Answer): Pick<ValueGroup, 'text' | 'kind'> {
 }
 
 function groupOf(members: [Answer, ...Answer[]]): ValueGroup {
+  const contents = 'answer' in members[0] ? members[0].answer : undefined;
   const places = [...groupBy(members, ({ location }) => JSON.stringify(location)).values()];
   return {
     ...outcomeOf(members[0]),
-    details: 'answer' in members[0] ? detailsOf(members[0].answer) : [],
+    length: contents?.length ?? null,
+    difference: contents?.difference ? describeDifference(contents.difference) : null,
     ranks: members.map(({ rank }) => rank),
     places: places.map((here) => ({
       location: here[0].location,
@@ -115,18 +118,11 @@ function groupOf(members: [Answer, ...Answer[]]): ValueGroup {
   };
 }
 
-function detailsOf({ length, difference }: Contents): string[] {
-  return [length !== null && countOf(length, 'element'), difference && describeDifference(difference)].filter(
-    (detail) => typeof detail === 'string',
-  );
-}
-
 function describeDifference({ from, own, other }: Difference): string {
-  const start = 'First difference:';
-  if (own.text === null) return `${start} there is no ${other.name}, which is ${other.text} on rank ${from}`;
-  if (other.text === null) return `${start} ${own.name} is ${own.text}, and rank ${from} has none`;
+  if (own.text === null) return `there is no ${other.name}, which is ${other.text} on rank ${from}`;
+  if (other.text === null) return `${own.name} is ${own.text}, and rank ${from} has none`;
   const theirs = own.name === other.name ? other.text : `${other.name} is ${other.text}`;
-  return `${start} ${own.name} is ${own.text}, but ${theirs} on rank ${from}`;
+  return `${own.name} is ${own.text}, but ${theirs} on rank ${from}`;
 }
 
 function summaryOf(valued: readonly ValueGroup[], isWhole: boolean): string {
