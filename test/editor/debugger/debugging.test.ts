@@ -339,6 +339,7 @@ describe('debugging in the editor', () => {
         () => textsOf(job.getByRole('option')),
         ['Rank 0 waits for 1', `Rank 1 SIGSEGV at ${place('FAULT')}`, 'Rank 2 waits for 1'],
       );
+      await scope('Locals of rank 1').waitFor();
       await editor.screenshots('debug-fault');
       await editor.assertFitsHalfWidth();
       await stop();

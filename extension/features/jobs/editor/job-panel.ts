@@ -88,6 +88,7 @@ function overviewOf(job: Job, canStop: boolean, chosen: string | null): Overview
   const libraries = new Set(processes.map(({ mpi }) => mpi?.library));
   const launches = [...describeLaunches(processes).values()];
   const stops = causesOfStops(job.debugging?.ranks ?? []);
+  const verdict = verdictOf(snapshot, job.analysis, job.settled);
   const details = [
     processes.length > 0 ? countOf(processes.length, 'rank') : undefined,
     launches.length > 0 ? countOf(launches.length, 'launch', 'launches') : undefined,
@@ -114,7 +115,7 @@ function overviewOf(job: Job, canStop: boolean, chosen: string | null): Overview
     findingsLeftOut: findings.length - listed(findings).length,
     suppressed: listed(suppressed),
     suppressedCount: suppressed.length,
-    verdict: stops.some(({ isFault }) => isFault) ? null : verdictOf(snapshot, job.analysis, job.settled),
+    verdict: verdict && stops.some(({ isFault }) => isFault) ? 'None besides the fault above.' : verdict,
     gaps: [...snapshot.gaps, ...job.sources.warnings, ...suppressionFaults],
     limits: [...limitsOf(snapshot, job.analysis), ...job.recording.symbolProblems, ...job.sources.doubts],
     failure: job.failure,
