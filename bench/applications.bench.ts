@@ -1,10 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { type Benchmark, type Figure, interleave, median } from './measure';
-import { OPEN_MPI, recorded, runAfresh } from './overhead';
+import { formatBytes } from '../extension/core/wording';
+import { type Benchmark, type Figure, interleave, median, medianInterval } from './measure';
+import { OPEN_MPI, type Outcome, recorded, runAfresh } from './overhead';
 
-const ROUNDS = 5;
-const MAX_TIMES_BARE = 1.03;
+/** The fewest that give a 95% interval. A difference of 1% takes many more. */
+const ROUNDS = Number(process.env.RANKSCOPE_ROUNDS ?? 6);
 const MELT = '/usr/share/lammps/examples/melt/in.melt';
 const MELT_STEPS = 24_000;
 const HPCC_MEBIBYTES_PER_RANK = 64;
@@ -13,6 +14,7 @@ const APPLICATIONS = [
   {
     title: 'LAMMPS',
     command: ['lmp', '-log', 'none', '-screen', 'none', '-in', 'in.melt'],
+    target: 1.01,
     prepare: async (folder: string): Promise<void> => {
       const input = (await readFile(MELT, 'utf8')).replace(/^run\s+\d+/m, `run ${MELT_STEPS}`);
       await writeFile(path.join(folder, 'in.melt'), input);
@@ -21,32 +23,38 @@ const APPLICATIONS = [
   {
     title: 'HPCC',
     command: ['hpcc'],
+    target: 1.03,
     prepare: (folder: string) =>
       writeFile(path.join(folder, 'hpccmemf.txt'), `Process=${HPCC_MEBIBYTES_PER_RANK}\n`),
   },
 ];
 
-/** The wall time of whole jobs, from the start of the command to its exit. */
+/** The wall time of whole jobs, from the start of the command to its exit. A second bare run shows the noise. */
 export const measure: Benchmark = async (scratch) => {
   const figures: Figure[] = [];
-  for (const { title, command, prepare } of APPLICATIONS) {
+  for (const { title, command, target, prepare } of APPLICATIONS) {
     const job = [...OPEN_MPI.launcher, ...command];
-    const seconds = async (line: readonly string[]): Promise<number> =>
-      (await runAfresh(line, scratch, prepare)).seconds;
+    const runOf = (line: readonly string[]) => (): Promise<Outcome> => runAfresh(line, scratch, prepare);
     const rounds = await interleave(ROUNDS, {
-      bare: () => seconds(job),
-      sampled: () => seconds(recorded('sampled', job)),
+      bare: runOf(job),
+      sampled: runOf(recorded('sampled', job)),
+      control: runOf(job),
     });
-    const bare = median(rounds.map((round) => round.bare));
-    const ratios = rounds.map((round) => round.sampled / round.bare);
-    const full = (await seconds(recorded('full', job))) / bare;
+    const ratiosOf = (variant: 'sampled' | 'control'): number[] =>
+      rounds.map((round) => round[variant].seconds / round.bare.seconds);
+    const size = median(rounds.map(({ sampled, bare }) => sampled.bytes - bare.bytes));
     figures.push({
       what: title,
       value:
-        `bare ${bare.toFixed(1)} s; ${median(ratios).toFixed(3)} × bare ` +
-        `(${Math.min(...ratios).toFixed(3)} to ${Math.max(...ratios).toFixed(3)}); full capture ${full.toFixed(2)}`,
-      target: { text: `${MAX_TIMES_BARE} × bare`, met: median(ratios) <= MAX_TIMES_BARE },
+        `bare ${median(rounds.map(({ bare }) => bare.seconds)).toFixed(1)} s; × bare ${describe(ratiosOf('sampled'))}; ` +
+        `control ${describe(ratiosOf('control'))}; recording ${formatBytes(size)}`,
+      target: { text: `${target} × bare`, met: median(ratiosOf('sampled')) <= target },
     });
   }
   return figures;
 };
+
+function describe(ratios: readonly number[]): string {
+  const [low, high] = medianInterval(ratios);
+  return `${median(ratios).toFixed(3)} (${low.toFixed(3)} to ${high.toFixed(3)})`;
+}

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { countOf } from '../extension/core/wording';
 import { type Benchmark, CLI, compile, type Figure, JOB_ENVIRONMENT } from './measure';
 
-/** On two cores the second job is checked at its end, and the others as they run. */
+/** On two cores the first job is checked as it runs, the second at its end, and the third also after 30 s. */
 const JOBS = [
   { ranks: 1, seconds: 20 },
   { ranks: 2, seconds: 20 },
@@ -82,5 +82,5 @@ async function afterLargeReductions(scratch: string): Promise<Figure[]> {
 }
 
 function shutDown(what: string, added: number): Figure {
-  return { what, value: `${added.toFixed(2)} s`, target: { text: 'under 0.5 s', met: added < 0.5 } };
+  return { what, value: `${added.toFixed(2)} s`, target: { text: 'under 0.3 s', met: added < 0.3 } };
 }

@@ -3,14 +3,13 @@ import { type Benchmark, compile, type Figure, median } from './measure';
 import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 3;
-const MAX_TIMES_BARE = 1.03;
 // A batch is 16 MiB. Full capture writes all of them to the disk, so it gets few.
 const FULL_BATCHES = 20;
 const WORKS = [
   // About 20 s, like the applications. A site's first 8 MiB are kept, which is a cost that comes once.
-  { work: 'ping-pong', bytes: 1 << 20, batches: 3000, hasTarget: true },
-  // Every input and result of a reduction is searched for NaN, sampled or not.
-  { work: 'allreduce', bytes: 1 << 20, batches: 200, hasTarget: false },
+  { work: 'ping-pong', bytes: 1 << 20, batches: 3000, target: 1.03 },
+  // Every result of a reduction is searched for NaN, sampled or not.
+  { work: 'allreduce', bytes: 1 << 20, batches: 200, target: 1.05 },
 ];
 
 /** How much longer a large message takes through the probe than around it, in the same process. */
@@ -18,7 +17,7 @@ export const measure: Benchmark = async (scratch) => {
   const figures: Figure[] = [];
   for (const { name, title, library, launcher } of MPIS) {
     const program = await compile(`mpicc.${name}`, 'large_messages', scratch);
-    for (const { work, bytes, batches, hasTarget } of WORKS) {
+    for (const { work, bytes, batches, target } of WORKS) {
       const timesBare = async (capture: 'sampled' | 'full'): Promise<number> => {
         const job = [
           ...launcher,
@@ -38,7 +37,7 @@ export const measure: Benchmark = async (scratch) => {
       figures.push({
         what: `${title} ${work} of ${formatBytes(bytes)}`,
         value: `${ratio.toFixed(3)} × bare; full capture ${(await timesBare('full')).toFixed(1)}`,
-        ...(hasTarget && { target: { text: `${MAX_TIMES_BARE} × bare`, met: ratio <= MAX_TIMES_BARE } }),
+        target: { text: `${target} × bare`, met: ratio <= target },
       });
     }
   }

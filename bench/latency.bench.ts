@@ -5,14 +5,13 @@ const ROUNDS = 9;
 const WORKS = [
   { work: 'ping-pong', hasTarget: true },
   { work: 'allreduce', hasTarget: true },
-  // No call repeats the arguments of the one before, so none takes the probe's fast path.
-  { work: 'ping-pong, changing tag', hasTarget: false },
-  { work: 'ping-pong, through 10 frames', hasTarget: false },
+  { work: 'ping-pong, changing tag', hasTarget: true },
+  { work: 'ping-pong, through 10 frames', hasTarget: true },
   { work: 'one-sided ping-pong', hasTarget: false },
 ];
 const THROUGH_TEN_FRAMES = 3;
 const MOST_FOR_TEN_FRAMES = 30;
-const SHARE_OF_EZTRACE = 0.2;
+const SHARE_OF_EZTRACE = 0.15;
 
 /** Nanoseconds a call, for each work. */
 type Timings = { readonly direct: number; readonly added: number }[];

@@ -30,6 +30,19 @@ export function median(values: readonly number[]): number {
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
+/** A confidence interval of 95% or more for the median, by the sign test. With fewer than six values, their range. */
+export function medianInterval(values: readonly number[]): [low: number, high: number] {
+  const sorted = values.toSorted((a, b) => a - b);
+  const count = sorted.length;
+  let outside = 0;
+  for (let chance = 0.5 ** count, tail = chance; ; outside++) {
+    chance *= (count - outside) / (outside + 1);
+    tail += chance;
+    if (tail > 0.025) break;
+  }
+  return [sorted[outside] ?? NaN, sorted[count - 1 - outside] ?? NaN];
+}
+
 export async function secondsOf(work: () => unknown): Promise<number> {
   const began = performance.now();
   await work();

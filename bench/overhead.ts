@@ -1,5 +1,5 @@
 // What the benchmarks of a job's overhead share.
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { CLI, run } from './measure';
 
@@ -33,6 +33,8 @@ export function recorded(capture: 'sampled' | 'full', job: readonly string[]): s
 export interface Outcome {
   readonly output: string;
   readonly seconds: number;
+  /** Of all that lay in its folder at the end. */
+  readonly bytes: number;
 }
 
 /** Runs a command in a new folder, which `prepare` may fill, and removes what it wrote. */
@@ -46,6 +48,9 @@ export async function runAfresh(
   const start = performance.now();
   const output = await run(command, folder);
   const seconds = (performance.now() - start) / 1000;
+  let bytes = 0;
+  for (const file of await readdir(folder, { recursive: true }))
+    bytes += (await stat(path.join(folder, file))).size;
   await rm(folder, { recursive: true });
-  return { output, seconds };
+  return { output, seconds, bytes };
 }

@@ -58,10 +58,8 @@ async function setUpCondaPackages({ conda = {}, installs }) {
     const first = client ? '' : ' They need micromamba, mamba or conda, and none is on PATH.';
     return `Programs from conda-forge are missing.${first} Install them, then try again:${indented(commands)}`;
   }
-  for (const environment of missing) {
-    announce(`Installing ${environment.packages.join(' ')} in ${environment.prefix}`);
-    rmSync(environment.prefix, { recursive: true, force: true });
-  }
+  announce(`Installing ${missing.map(({ prefix }) => path.basename(prefix)).join(', ')} in ${CACHE}`);
+  for (const { prefix } of missing) rmSync(prefix, { recursive: true, force: true });
   // One shell for all of them, since this process is blocked while apt runs.
   const shell = spawn('/bin/sh', ['-e', '-c', commands.join('\n')], { stdio: ['ignore', 'ignore', 2] });
   const [status] = await once(shell, 'close');

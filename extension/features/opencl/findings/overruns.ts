@@ -34,15 +34,15 @@ export function uncheckedKernels({ registry: { activity } }: OpenClProcess): str
   const cut = activity.reportedLaunches.flatMap((launch) => {
     const { reports, stoppedAfter } = logOf(launch);
     if (reports.some(({ what }) => FATAL.test(what)))
-      return `Oclgrind could not finish ${nameKernel(launch, 'kernel')}.`;
+      return `${nameKernel(launch)} stopped early: Oclgrind could not finish it.`;
     if (stoppedAfter === null) return [];
     return `${nameKernel(launch)} may have other faults: Oclgrind stops after ${formatCount(stoppedAfter)} reports.`;
   });
   return [...elsewhere, ...cut];
 }
 
-function nameKernel({ object, site }: Pick<Launch, 'object' | 'site'>, noun = 'Kernel'): string {
-  return `${noun} ${object?.properties.name ?? '?'}${site ? `, launched at ${placeOf(site)},` : ''}`;
+function nameKernel({ object, site }: Pick<Launch, 'object' | 'site'>): string {
+  return `Kernel ${object?.properties.name ?? '?'}${site ? `, launched at ${placeOf(site)},` : ''}`;
 }
 
 function faultOf(report: Report, launch: Launch, registry: ObjectRegistry, cwd: string): Fault {
