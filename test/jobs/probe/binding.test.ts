@@ -104,13 +104,13 @@ describe('a process that uses two MPIs', () => {
 });
 
 describe('the preloaded library', () => {
-  it('defines no function that a process would otherwise lack, but its two hooks', () => {
+  it('defines no function that a process would otherwise lack, but its three hooks', () => {
     const exportsOf = (file) =>
       execFileSync('nm', ['-D', '--defined-only', '-j', file], { encoding: 'utf8' }).match(/^\w+/gm);
     const libc = new Set(exportsOf(execFileSync('cc', ['-print-file-name=libc.so.6']).toString().trim()));
     assert.deepEqual(
       exportsOf(path.join(ROOT, 'dist/native/librankscope.so')).filter((name) => !libc.has(name)),
-      ['__gmon_start__', 'rankscope_listen_to_libc'],
+      ['__gmon_start__', 'rankscope_listen_to_libc', 'rankscope_listen_to_memory'],
     );
   });
 

@@ -1,3 +1,4 @@
+import { deflateSync } from 'node:zlib';
 import { UserError } from '../../../../core/user-error';
 import { DATA_SCRIPT } from '../data-breakpoints/data-script';
 import { CONTENTS_SCRIPT } from '../inspect/contents-script';
@@ -33,7 +34,9 @@ export class Python {
 
   async load(): Promise<void> {
     const create = 'rankscope = type(gdb)("rankscope")';
-    this.isLoaded = await this.run(`${create}; exec(${pythonText(MODULE)}, rankscope.__dict__)`).then(
+    // Compressed, since Hydra ends a gdb on another node that is sent more than a pipe holds.
+    const source = `__import__("zlib").decompress(bytes.fromhex("${deflateSync(MODULE).toString('hex')}"))`;
+    this.isLoaded = await this.run(`${create}; exec(${source}, rankscope.__dict__)`).then(
       () => true,
       () => false,
     );
