@@ -1,4 +1,5 @@
 // Sets up, builds and runs every check and test, or only the named parts: test.mjs [static|unit|jobs|editor]...
+import { editorTestFiles } from './lib/editor-tests.mjs';
 import { jobTestFiles } from './lib/job-tests.mjs';
 import { main, script, ScriptError } from './lib/shell.mjs';
 import { Tally } from './lib/tally.mjs';
@@ -19,8 +20,8 @@ await main(async () => {
   if (!parts.every((part) => PARTS.includes(part)))
     throw new ScriptError(`Name any of: ${PARTS.join(', ')}.`);
   const tally = new Tally();
-  const suite = async (part, { name = part, files = [`test/${part}/**/*.test.ts`], flags } = {}) => {
-    if (parts.includes(part)) await tally.suite(`Tests: ${name}`, files, flags);
+  const suite = async (part, { name = part, files = [`test/${part}/**/*.test.ts`], flags, held } = {}) => {
+    if (parts.includes(part)) await tally.suite(`Tests: ${name}`, files, { flags, held });
   };
   const staticChecks = async () => {
     if (!parts.includes('static')) return;
@@ -33,7 +34,14 @@ await main(async () => {
     await suite('jobs', { files: parallel, flags: inParallel(3) });
     await suite('jobs', { name: 'jobs that need the whole machine', files: busy });
     const hangs = suite('jobs', { name: 'jobs that hang', files: waiting, flags: inParallel(2) });
-    await Promise.all([hangs.then(() => suite('editor')), staticChecks()]);
+    // One window keeps only one core busy.
+    const editors = () =>
+      Promise.all(
+        editorTestFiles().map((files, index) =>
+          suite('editor', { name: `editor, window ${index + 1}`, files, held: index > 0 }),
+        ),
+      );
+    await Promise.all([hangs.then(editors), staticChecks()]);
   }
   tally.finish();
 });

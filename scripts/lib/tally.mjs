@@ -23,12 +23,13 @@ export class Tally {
     return this.#countCheck(name, await this.#step(name, work));
   }
 
-  async suite(name, files, flags = []) {
+  /** A `held` suite runs beside another, and prints its output when it has ended. */
+  async suite(name, files, { flags = [], held = false }) {
     const folder = mkdtempSync(path.join(tmpdir(), 'rankscope-tally-'));
     const file = path.join(folder, 'outcomes.json');
     const reporter = ['--reporter', REPORTER, '--reporter-option', `outcomes=${file}`];
     const mocha = dependency('mocha', '--forbid-only', '--fail-zero', ...flags, ...reporter, ...files);
-    const passed = await this.#step(name, () => showing(name, mocha));
+    const passed = await this.#step(name, () => (held ? holdingOutput : showing)(name, mocha));
     const outcomes = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
     rmSync(folder, { recursive: true });
     this.#outcomes.push(...outcomes);

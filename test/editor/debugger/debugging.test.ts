@@ -150,6 +150,8 @@ describe('debugging in the editor', () => {
       await editor.answer('Length', 'count');
       memory = await editor.panel('buffers');
       await memory.getByText('3 × particle in particles').waitFor();
+      // The window remembers this from any earlier buffer.
+      await memory.getByRole('checkbox', { name: 'Bytes' }).uncheck();
       const row = memory.locator('.grid tbody tr').nth(1);
       await eventually(() => textsOf(row), ['1 1 1.5 -1 5']);
 

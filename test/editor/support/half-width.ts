@@ -26,7 +26,8 @@ function findFaults() {
     const isNumber = element.closest('.number') || /^"[-+\d.,eE\s]+"$/.test(name);
     const mayBeShortened =
       !isNumber && element.closest('[title]') && boxes.some(({ style }) => style.textOverflow === 'ellipsis');
-    for (let { left, right, top, bottom } of rectangles) {
+    for (const { top, bottom, ...sides } of [...rectangles].map((rectangle) => rectangle.toJSON())) {
+      let { left, right } = sides;
       let [inReachX, inReachY] = [mayBeShortened, mayBeShortened || element.closest('[role=grid]')];
       let floats = false;
       const scrollers = [];

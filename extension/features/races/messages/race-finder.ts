@@ -48,9 +48,15 @@ export class RaceFinder {
   /** Takes a rank's next event. */
   add(rank: number, event: CommunicationEvent, mayCancel: boolean): void {
     const state = this.stateOf(rank);
-    if (event.kind === 'message') return this.post(state, { rank, posting: event }, mayCancel);
+    if (event.kind === 'message') {
+      this.post(state, { rank, posting: event }, mayCancel);
+      return;
+    }
     const operation = 'tag' in event ? state.active.get(event.operation) : undefined;
-    if (!operation || !('tag' in event)) return this.order.add(rank, event, mayCancel);
+    if (!operation || !('tag' in event)) {
+      this.order.add(rank, event, mayCancel);
+      return;
+    }
     state.active.delete(event.operation);
     this.order.add(rank, event, mayCancel, (moment) => {
       operation.ended = moment;

@@ -67,7 +67,10 @@ export class Wildcards {
   addReceive(posting: Posting, message: Message, posted: Moment, ended: Moment): void {
     const { probe, receive } = posting;
     const site = probe?.site ?? (receive?.peer === 'any' ? posting.site : undefined);
-    if (!site || isInInstalledLibrary(site)) return this.addRival(message, ended);
+    if (!site || isInInstalledLibrary(site)) {
+      this.addRival(message, ended);
+      return;
+    }
     const wildcard: Wildcard = { site, posting, message, decided: probe ? posted : ended };
     const anyTag = probe ? probe.anyTag : receive?.tag === 'any';
     const lines = this.linesOf(`${posting.communicator.id} ${anyTag ? 'any' : message.side.tag}`);
