@@ -71,7 +71,8 @@ describe('the timeline in the editor', () => {
       async () => Math.abs((await shownTime())[0] - from - seconds / 4) < seconds / 50,
     );
     await chart().press('0');
-    await until('the whole job', async () => (await shownSeconds()) === whole);
+    // The first picture may have lacked the job's last calls.
+    await until('the whole job', async () => (await shownSeconds()) >= whole);
   });
 
   it('steps through calls and zooms by keyboard', async () => {
