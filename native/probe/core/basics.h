@@ -48,6 +48,14 @@ T LoadAcquire(const T& field) {
   return __atomic_load_n(&field, __ATOMIC_ACQUIRE);
 }
 
+// For a ring's next record. The rings outgrow the first cache, and the MPI library's next atomic instruction
+// waits for every store.
+template <class Record>
+RANKSCOPE_INLINE void PrefetchForWriting(const Record& record) {
+  for (size_t offset = 0; offset < sizeof record; offset += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(&record) + offset, 1);
+}
+
 // 2^64 over the golden ratio. Its multiples spread evenly over the top bits.
 constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
 

@@ -32,6 +32,8 @@ void ReportBufferFault(const BufferFault& fault) {
 }
 
 HeapBlock HeapBlockAt(Thread& thread, uintptr_t address) {
+  // A search that finds nothing looks in every table.
+  if (thread.pages.IsOnOwnStack(address)) return {};
   const FindHeapBlockFunction find = LoadAcquire(find_heap_block);
   const HeapBlock block = find == nullptr ? HeapBlock{} : find(address);
   const bool is_live = block.start != 0 &&

@@ -55,7 +55,7 @@ struct Communication<kDescribe, kUse> {
     EnterBlocking(scope, operation);
     if constexpr (kUse == kFrequent) {
       if (path != nullptr && FastPath::ShouldLearn(scope))
-        FastPath::Learn(scope, operation, SignatureOf<kDescribe>(path, arguments...),
+        FastPath::Learn(mpi.function, scope, operation, SignatureOf<kDescribe>(path, arguments...),
                         TagsOf<kDescribe>(arguments...));
     }
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));

@@ -10,6 +10,7 @@
 #include <array>
 #include <type_traits>
 
+#include "probe/mpi/interception.h"
 #include "probe/mpi/message_totals.h"
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/reduction_screen.h"
@@ -86,12 +87,14 @@ class FastPath {
 
   // Call it after EnterBlocking.
   template <size_t kWords>
-  static void Learn(const CallScope& scope, const Operation& operation,
+  static void Learn(const Function& function, const CallScope& scope, const Operation& operation,
                     const std::array<uint64_t, kWords>& signature, Tags tags) {
     static_assert(kWords <= kMaxWords);
     if (FastPath* fast_path = Prepare(SlotFor(scope.thread(), signature), scope, operation)) {
       memcpy(fast_path->signature_, signature.data(), sizeof signature);
       fast_path->tags_ = tags;
+      fast_path->records_late_ =
+          fast_path->send_channel_ != nullptr && &function == &intercepted[kMPI_Send].function;
     }
   }
 
@@ -130,6 +133,7 @@ class FastPath {
     current_ = &file.recent_calls[ordinal % format::kRecentCalls];
     Write(*current_, stamp);
     StoreRelease(file.header.calls, ordinal);
+    PrefetchForWriting(file.recent_calls[(ordinal + 1) % format::kRecentCalls]);
     ++counter_->calls;
     StoreRelease(file.header.current_counter, counter_number_);
     if constexpr (!kIsMessage) {
@@ -138,17 +142,23 @@ class FastPath {
       sent_.CountCollective(sequence);
     } else if (send_channel_ != nullptr) {
       Channels::CountSent(*send_channel_, call_.tag, call_.site);
-      sent_.CountSent(send_channel_->sent);
+      if (!kInWords || !records_late_) sent_.CountSent(send_channel_->sent);
     }
     file.header.wait_condition = wait_condition_;
     file.header.wait_condition.call = stamp.id;
-    if (send_.used) CaptureRecent<kInWords>(send_, stamp, send_.buffer.size, call_.tag);
+    if (send_.used && (!kInWords || !records_late_))
+      CaptureRecent<kInWords>(send_, stamp, send_.buffer.size, call_.tag);
     return true;
   }
 
   // Returns `result`.
   template <bool kInWords>
   RANKSCOPE_INLINE int Leave(int result, const MPI_Status* status) {
+    if (kInWords && records_late_) {
+      sent_.CountSent(send_channel_->sent);
+      CaptureRecent<true>(send_, {current_->id, current_->begin, 0, current_->number, 0}, send_.buffer.size,
+                          call_.tag);
+    }
     if (__builtin_expect(result != MPI_SUCCESS || IsUnusual<kInWords>(receive_) ||
                              (status != nullptr && receive_.used && !ExpectsArrival(*status)),
                          false)) {
@@ -277,6 +287,7 @@ class FastPath {
       memcpy(recent.bytes, side.bytes(), moved);
     }
     StoreRelease(file_->header.captures, ordinal);
+    PrefetchForWriting(file_->recent_captures[(ordinal + 1) % format::kRecentCaptures]);
   }
 
   uint64_t removals_;
@@ -293,6 +304,8 @@ class FastPath {
   format::Call* current_;
   uint32_t counter_number_;
   bool in_words_;
+  // An MPI_Send of one word returns at once. Its signature and bytes are recorded while the message travels.
+  bool records_late_;
   bool sends_;
   bool receives_from_peer_;  // What arrives comes from the call's own peer.
   Tags tags_;                // As the program gave them.

@@ -108,6 +108,7 @@ class RowCounter {
     recent.number = number;
     recent.hash = hash;
     StoreRelease(file_->messages, position + 1);
+    PrefetchForWriting(file_->recent[(position + 2) % format::kRecentMessages]);
   }
 
   static constexpr uint64_t kMultiplier = 0xbf58476d1ce4e5b9;
