@@ -24,7 +24,7 @@ export class Tally {
   }
 
   /** A `held` suite runs beside another, and prints its output when it has ended. */
-  async suite(name, files, { flags = [], held = false }) {
+  async suite(name, files, { flags = [], held = false } = {}) {
     const folder = mkdtempSync(path.join(tmpdir(), 'rankscope-tally-'));
     const file = path.join(folder, 'outcomes.json');
     const reporter = ['--reporter', REPORTER, '--reporter-option', `outcomes=${file}`];

@@ -137,6 +137,8 @@ uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operatio
   const bool collective = operation.kind == Operation::kCollective;
   // Partitioned messages match only each other.
   if (call.communicator == 0 || operation.kind == Operation::kPartitioned) return 0;
+  // A call after MPI_Finalize has its own finding, and no partner to miss.
+  if (!library.usable) return 0;
   if (!collective && (LoadAcquire(events_ended) || !(operation.sends || operation.receives))) return 0;
   if (operation.receives && LoadAcquire(matched_messages) > 0) EndEvents(EndReason::kMatchedProbes);
   operation.PrepareCapture();

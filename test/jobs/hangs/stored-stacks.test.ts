@@ -63,9 +63,11 @@ describe('the stacks of a job that is cut short', () => {
             signal(others, 'SIGSTOP');
             signal([...pids, ...others], 'SIGTERM');
             const ranksLive = () => processesOf(run.directory).some((pid) => pids.includes(Number(pid)));
-            await until(() => !ranksLive(), 'the ranks have died').finally(() =>
-              signal(others.toReversed(), 'SIGCONT'),
-            );
+            // With no await, which the other cases could hold up until the two signals no longer count as one.
+            for (const limit = Date.now() + 60_000; ranksLive() && Date.now() < limit;);
+            const haveDied = !ranksLive();
+            signal(others.toReversed(), 'SIGCONT');
+            assert.ok(haveDied);
             await assertExplained(run);
             assert.deepEqual(json('report', run.directory).findings, []);
           },
