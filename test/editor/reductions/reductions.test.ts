@@ -27,6 +27,18 @@ describe('the Reducer panel', () => {
     await editor.command('RankScope: Show Reductions');
     panel = await editor.panel('reductions');
   };
+  const compare = async (a, b) => {
+    await editor.command('RankScope: Compare Recordings');
+    for (const [letter, run] of [
+      ['A', a],
+      ['B', b],
+    ]) {
+      // The second list takes over the rows of the first.
+      await editor.page.getByPlaceholder(`Recording ${letter}`).waitFor();
+      await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: run }).first().click();
+    }
+    panel = await editor.panel('reductions');
+  };
   before(async () => (editor = await openEditor()));
   afterEach(() => editor.reset());
 
@@ -182,11 +194,7 @@ describe('the Reducer panel', () => {
   it('compares two recordings, and goes to the first difference', async () => {
     await editor.openRecording(record(command(3, SOLVER, '10', '7')).directory);
     await editor.openRecording(record(command(2, SOLVER, '10')).directory);
-    await editor.command('RankScope: Compare Recordings');
-    for (const ranks of ['2 ranks', '3 ranks']) {
-      await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: ranks }).first().click();
-    }
-    panel = await editor.panel('reductions');
+    await compare('2 ranks', '3 ranks');
     const first = panel.getByRole('region', { name: 'First difference' });
     await first.waitFor();
     await enter('Relative tolerance', '1e-12');
@@ -200,11 +208,7 @@ describe('the Reducer panel', () => {
   it('leads a comparison with a message, past timers and sizes, and goes to its buffer', async () => {
     for (const change of ['1e-8', '0'])
       await editor.openRecording(record(command(2, 'reductions/drift.c', change)).directory);
-    await editor.command('RankScope: Compare Recordings');
-    for (const run of ['drift 0', 'drift 1e-8']) {
-      await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: run }).first().click();
-    }
-    panel = await editor.panel('reductions');
+    await compare('drift 0', 'drift 1e-8');
     const first = panel.getByRole('region', { name: 'First difference' });
     await shows(first, /MPI_Sendrecv at drift\.c:\d+, call 5, rank 1, element 2/);
     await panel.getByRole('figure', { name: 'Relative difference, call by call' }).waitFor();
