@@ -4,6 +4,9 @@
 
 namespace rankscope::probe::opencl {
 
+// Faults that are no error code of OpenCL's.
+enum OtherFault : int32_t { kStaleUse = 1, kStaleRelease, kNotSimulated };
+
 // True once for each site and code, so that an error in a loop is recorded once. OpenCL's codes are negative.
 bool IsFirstFault(uint32_t site, int32_t code);
 

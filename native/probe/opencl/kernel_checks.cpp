@@ -11,8 +11,6 @@ namespace {
 
 // OpenCL promises no more than 1,024 bytes of arguments.
 constexpr size_t kMaxBuffers = 128;
-// A code that no OpenCL call returns.
-constexpr int32_t kNotSimulated = 1;
 
 struct BoundBuffer {
   cl_uint argument;

@@ -300,7 +300,7 @@ void CheckNotDestroyed(const void* const* handles, size_t count, uint32_t site) 
 }
 
 void NoteStaleUse(uint64_t id, Kind kind, bool release, uint32_t site) {
-  if (!IsFirstFault(site, release ? 2 : 1)) return;
+  if (!IsFirstFault(site, release ? kStaleRelease : kStaleUse)) return;
   MetadataRecord metadata("opencl.stale");
   metadata.Number("id", static_cast<int64_t>(id)).Text("kind", NameOf(kind));
   metadata.Flag("release", release).Number("site", site).Write();
