@@ -68,6 +68,12 @@ constexpr uint64_t Mix(uint64_t value) {
 
 constexpr uint64_t Hash(uint64_t hash, uint64_t value) { return Mix(hash + kGoldenRatio) ^ Mix(~value); }
 
+// Of the text up to its end, or of its first `length` bytes.
+inline uint64_t HashText(uint64_t hash, const char* text, size_t length = SIZE_MAX) {
+  for (; length > 0 && *text != '\0'; --length, ++text) hash = Hash(hash, static_cast<uint8_t>(*text));
+  return hash;
+}
+
 // Ends recording in this process, for good. The job goes on, and the host reports `error`.
 RANKSCOPE_EXPORT void StopRecording(int error);
 

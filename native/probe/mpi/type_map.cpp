@@ -21,11 +21,6 @@ bool SharesPreviousType(const TypeMap& map, int64_t index) {
   return index > 0 && map.blocks[index].type == map.blocks[index - 1].type;
 }
 
-uint64_t HashText(uint64_t hash, const char* text) {
-  for (; *text != '\0'; ++text) hash = Hash(hash, static_cast<unsigned char>(*text));
-  return hash;
-}
-
 // A relay copies only the folders of processes, so a relayed process writes its blocks inline.
 bool HasSharedBlocks(const TypeMap& map, const uint32_t* block_types) {
   if (map.block_count < kManyBlocks || process.is_relayed) return false;

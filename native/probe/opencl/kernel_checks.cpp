@@ -32,11 +32,6 @@ RANKSCOPE_RESET_AT_FORK Mutex mutex;
 RANKSCOPE_RESET_AT_FORK Map<bool> known_faults;
 RANKSCOPE_RESET_AT_FORK CheckedLaunch running;
 
-uint64_t HashText(uint64_t hash, const char* text, size_t length) {
-  for (size_t index = 0; index < length; ++index) hash = Hash(hash, static_cast<uint8_t>(text[index]));
-  return hash;
-}
-
 // Whether the log names a fault that this site and kernel have not had: a heading, up to its first number,
 // and a line of the kernel.
 bool HasNewFault(const char* log) {
@@ -100,8 +95,7 @@ cl_event EnqueueLaunchMark(const Kernel& kernel, uint32_t site, const WaitList& 
     }
     return nullptr;
   }
-  CheckedLaunch launch{site, kernel.id, HashText(0, kernel.name, strlen(kernel.name)), kernel.launches + 1,
-                       0,    {}};
+  CheckedLaunch launch{site, kernel.id, HashText(0, kernel.name), kernel.launches + 1, 0, {}};
   for (const Argument& argument : kernel) {
     if (!argument.is_memory() || IdOf(argument.handle()) != argument.object) continue;
     auto* memory = static_cast<cl_mem>(const_cast<void*>(argument.handle()));
