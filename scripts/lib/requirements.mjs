@@ -108,4 +108,17 @@ export const TASKS = {
       'python3.15': { packages: ['python=3.15'], file: 'bin/python3.15' },
     },
   },
+  platforms: {
+    installs: true,
+    system: {
+      ...BUILD,
+      ...MPIS,
+      ...OTF2,
+      ...EXAMPLE,
+      gfortran: 'gfortran',
+    },
+    conda: {
+      ...PORTABLE,
+    },
+  },
 };

@@ -1,0 +1,10 @@
+// Sets up, builds and tests the platforms that take too long to install for "npm test": vendors' runtimes and Arm.
+import { main, script } from './lib/shell.mjs';
+import { Tally } from './lib/tally.mjs';
+
+await main(async () => {
+  const tally = new Tally();
+  if (await tally.check('Set-up and build', script('build', 'platforms')))
+    await tally.suite('Tests: platforms', ['test/platforms/**/*.test.ts']);
+  tally.finish();
+});
