@@ -21,6 +21,10 @@ include_directories("${CMAKE_SOURCE_DIR}")
 # An old system's C++ library would lack what this compiler calls. Ours stays hidden from Node's.
 add_link_options(-Wl,--as-needed "$<$<LINK_LANGUAGE:CXX>:-static-libstdc++;-Wl,--exclude-libs,ALL,--gc-sections,--strip-debug>")
 link_libraries(pthread)
+# ccache would cache nothing that uses a precompiled header.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 # Each folder with a CMakeLists.txt is one part.
 file(GLOB parts CONFIGURE_DEPENDS "*/CMakeLists.txt")

@@ -26,7 +26,9 @@ function targetsBelow(paths) {
   const compiled = JSON.parse(readFileSync(path.join(BUILD, 'compile_commands.json'), 'utf8'));
   for (const { file, command, directory } of compiled) {
     if (!file.endsWith('.cpp') || !paths.some((below) => file.startsWith(below))) continue;
-    const [, compiler, name] = /^(.*) -o .*CMakeFiles\/([^/]+)\.dir\//.exec(command);
+    const [, flags, name] = /^(.*) -o .*CMakeFiles\/([^/]+)\.dir\//.exec(command);
+    // Clang cannot read GCC's precompiled headers.
+    const compiler = flags.replace(/ -Winvalid-pch -include .*cmake_pch\.hxx"?/, '');
     const key = `${name} ${compiler}`;
     if (!targets.has(key)) targets.set(key, { compiler, directory, files: [] });
     targets.get(key).files.push(file);

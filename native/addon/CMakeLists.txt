@@ -6,6 +6,11 @@ function(add_addon name)
   target_include_directories(${name}-addon SYSTEM PRIVATE "${PROJECT_ROOT}/node_modules/node-addon-api"
                                                           "${PROJECT_ROOT}/node_modules/node-api-headers/include")
   target_link_libraries(${name}-addon PRIVATE ${CMAKE_DL_LIBS})
+  if(name STREQUAL "rankscope")
+    target_precompile_headers(${name}-addon PRIVATE <napi.h> <algorithm> <array> <map> <optional> <set> <sstream>)
+  else()
+    target_precompile_headers(${name}-addon REUSE_FROM rankscope-addon)
+  endif()
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cpp")

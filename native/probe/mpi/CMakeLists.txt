@@ -12,6 +12,7 @@ function(add_back_end family package)
   # Packing a record's fields into vectors takes more instructions than it saves.
   target_compile_options(rankscope-${family} PRIVATE -fno-tree-slp-vectorize)
   target_include_directories(rankscope-${family} SYSTEM PRIVATE ${${family}_INCLUDE_DIRS})
+  target_precompile_headers(rankscope-${family} PRIVATE <optional> ../core/call_scope.h library.h)
   target_link_libraries(rankscope-${family} PRIVATE rankscope-core)
 endfunction()
 
