@@ -1,6 +1,6 @@
 function(add_addon name)
   add_library(${name}-addon MODULE ${ARGN})
-  set_target_properties(${name}-addon PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ".node")
+  set_target_properties(${name}-addon PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ".node" DEFINE_SYMBOL NODE_ADDON)
   target_compile_definitions(${name}-addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
                                                    NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
   target_include_directories(${name}-addon SYSTEM PRIVATE "${PROJECT_ROOT}/node_modules/node-addon-api"
