@@ -4,7 +4,7 @@
 const SHARED = ['generated', 'core', 'layout', 'recording', 'launch', 'cli', 'shell'];
 const FEATURE = '^extension/features/([^/]+)/';
 const EDITOR = '^extension/(shell/|app/extension|features/[^/]+/editor/)';
-const COMMAND = '^extension/(cli/|app/(cli|start-up)|features/[^/]+/cli[./])';
+const COMMAND = '^extension/(cli/|app/(cli|start-up|subcommands)|features/[^/]+/cli[./])';
 const NOT_PURE = ['^extension/(recording|launch|app)/', `${FEATURE}io/`, EDITOR, COMMAND];
 const FEATURE_ENTRY = `${FEATURE}(((io|editor|cli)/)?index|cli)\\.ts$`;
 

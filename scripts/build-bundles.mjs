@@ -27,7 +27,8 @@ const panelEntries = Object.fromEntries(
 const shared = { absWorkingDir: ROOT, bundle: true, metafile: true, logLevel: 'warning' };
 
 const forNode = { ...shared, platform: 'node', target: 'node20' };
-const COMMAND = 'dist/cli/bundle';
+// The exports of extension/app/subcommands.ts.
+const COMMANDS = ['run', 'report', 'data', 'all'];
 
 const results = await Promise.all([
   build({
@@ -37,14 +38,22 @@ const results = await Promise.all([
     external: ['vscode'],
     define: { BYTECODE_V8: JSON.stringify(process.versions.v8) },
   }),
-  // A function, which extension/app/cli-loader.ts calls.
-  build({
-    ...forNode,
-    entryPoints: ['extension/app/cli.ts'],
-    outfile: `${COMMAND}.js`,
-    banner: { js: '(function (require, __filename, __dirname) {' },
-    footer: { js: '})' },
-  }),
+  // Each is a function, which extension/app/cli-loader.ts calls.
+  ...COMMANDS.map((name) =>
+    build({
+      ...forNode,
+      stdin: {
+        contents: `import { main } from './cli'; import { ${name} } from './subcommands'; main(${name});`,
+        resolveDir: path.join(ROOT, 'extension', 'app'),
+      },
+      outfile: `dist/cli/${name}.js`,
+      // Without comments the text is ASCII, which Node reads and holds at half the cost.
+      minifyWhitespace: true,
+      lineLimit: 200,
+      banner: { js: '(function (require, __filename, __dirname) {' },
+      footer: { js: '})' },
+    }),
+  ),
   build({
     ...shared,
     entryPoints: panelEntries,
@@ -56,10 +65,14 @@ const results = await Promise.all([
 ]);
 
 // With every function compiled. V8 takes bytecode only under the flags that it was saved with.
-setFlagsFromString('--no-lazy');
-const compiled = new Script(readFileSync(`${COMMAND}.js`, 'utf8'));
-setFlagsFromString('--lazy');
-writeFileSync(`${COMMAND}.bytecode`, compiled.createCachedData());
+for (const name of COMMANDS) {
+  setFlagsFromString('--no-lazy');
+  const compiled = new Script(readFileSync(`dist/cli/${name}.js`, 'utf8'));
+  setFlagsFromString('--lazy');
+  writeFileSync(`dist/cli/${name}.bytecode`, compiled.createCachedData());
+}
+// Or Node parses the extension's long manifest at each start, to learn this.
+writeFileSync('dist/cli/package.json', '{ "type": "commonjs" }\n');
 
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const compiledIn = ['node_modules/node-addon-api'];

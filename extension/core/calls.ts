@@ -116,12 +116,9 @@ const UNKNOWN: Call = {
   isProfiled: false,
 };
 
-const calls: ReadonlyMap<string, Call> = new Map(
-  Object.entries<Partial<Call>>(CALLS).map(([name, call]) => [
-    name,
-    { ...UNKNOWN, standardName: name, ...call },
-  ]),
-);
+const table: Readonly<Record<string, Partial<Call>>> = CALLS;
+/** Filled on demand, since a job uses few of them. */
+const calls = new Map<string, Call>();
 
 /** Anything that names a call, such as a call site. */
 interface Named {
@@ -129,7 +126,9 @@ interface Named {
 }
 
 export function callOf({ call }: Named): Call {
-  return calls.get(call) ?? { ...UNKNOWN, standardName: call };
+  let known = calls.get(call);
+  if (!known) calls.set(call, (known = { ...UNKNOWN, standardName: call, ...table[call] }));
+  return known;
 }
 
 /** Null for a call that is not a reduction. */
@@ -186,7 +185,7 @@ export function usesFile({
 /** The call that a user means, who may type it in any case and without `MPI_`. */
 export function callNamed(typed: string): string {
   const bare = (name: string): string => name.toLowerCase().replace(/^mpi_/, '');
-  return [...calls.keys()].find((name) => bare(name) === bare(typed)) ?? typed;
+  return Object.keys(table).find((name) => bare(name) === bare(typed)) ?? typed;
 }
 
 /** Whether a symbol is spelled as a C function of MPI, which need not be one that the probe intercepts. */

@@ -1,11 +1,13 @@
 import type { CallSite } from './call-site';
 import type { CodeAddress, SourceLocation } from './source';
 
-const COUNTS = new Intl.NumberFormat('en-US');
-
 /** NaN is a count that is not known. */
 export function formatCount(count: number): string {
-  return Number.isNaN(count) ? '?' : COUNTS.format(count);
+  if (Number.isNaN(count)) return '?';
+  // The first use of a locale takes longer than loading the whole command.
+  return Number.isSafeInteger(count)
+    ? `${count}`.replace(/\B(?=(\d{3})+$)/g, ',')
+    : count.toLocaleString('en-US');
 }
 
 /** `1 call`, `1,017 calls`. */

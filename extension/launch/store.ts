@@ -49,7 +49,7 @@ export async function listRecordings(root: string): Promise<StoredRecording[]> {
     const recording = await inspect(path.join(root, entry.name)).catch(() => undefined);
     if (recording) recordings.push(recording);
   }
-  return recordings.sort((a, b) => b.description.startedAt.localeCompare(a.description.startedAt));
+  return recordings.sort((a, b) => Date.parse(b.description.startedAt) - Date.parse(a.description.startedAt));
 }
 
 export async function setSaved(directory: string, saved: boolean): Promise<void> {

@@ -1,8 +1,10 @@
 import type { SyntaxNode } from '@lezer/common';
-import { parser } from '@lezer/cpp';
+import type * as Cpp from '@lezer/cpp';
 import type { UserError } from '../../core/user-error';
 import { errorAt } from './limits';
 import { isName, type Token } from './tokens';
+
+declare function require(name: '@lezer/cpp'): typeof Cpp;
 
 /**
  * `isKeyword` marks a token that the grammar must see as a keyword. Most C++ keywords are valid names in C,
@@ -27,7 +29,8 @@ export class Syntax<T extends SyntaxToken = SyntaxToken> {
       this.indexAt.set(text.length, index + 1);
       text += ' ';
     }
-    const tree = parser.parse(text);
+    // Loaded here, since its tables are slow to build and most commands read no declarations.
+    const tree = require('@lezer/cpp').parser.parse(text);
     this.root = tree.topNode;
     tree.iterate({
       enter: ({ type, from }) => {

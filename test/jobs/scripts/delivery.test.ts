@@ -7,7 +7,7 @@ import { newRecording } from '../../support/processes';
 import { BOTH_MPIS, compile, JOB_ENVIRONMENT, ROOT, scratch } from '../../support/programs';
 
 const SHIPPED =
-  /^(package\.json|(readme|changelog)\.md|dist\/(THIRD-PARTY-NOTICES\.txt|\w+\/[\w-]+\.(js|css|ttf|so|node)|cli\/bundle\.bytecode|native\/rankscope(-(supervisor|relay|stacks))?)|examples\/(Makefile|\w+\.\w+)|(media|docs)\/.*)$/i;
+  /^(package\.json|(readme|changelog)\.md|dist\/(THIRD-PARTY-NOTICES\.txt|\w+\/[\w-]+\.(js|css|ttf|so|node)|cli\/(\w+\.bytecode|package\.json)|native\/rankscope(-(supervisor|relay|stacks))?)|examples\/(Makefile|\w+\.\w+)|(media|docs)\/.*)$/i;
 
 const execute = (file, args, options = {}) =>
   execFileSync(file, args, {

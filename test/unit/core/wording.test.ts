@@ -1,5 +1,25 @@
 import assert from 'node:assert/strict';
-import { placeOf } from '../../../extension/core/wording';
+import { formatCount, placeOf } from '../../../extension/core/wording';
+
+describe('a count', () => {
+  it('is written as the English locale writes it', () => {
+    for (const count of [
+      0,
+      7,
+      999,
+      1000,
+      -100,
+      -1234,
+      123_456,
+      1_234_567,
+      2 ** 53,
+      1e21,
+      1234.5678,
+      Infinity,
+    ])
+      assert.equal(formatCount(count), count.toLocaleString('en-US'));
+  });
+});
 
 describe('the place of a call without a source line', () => {
   it('names a C++ function without its parameters and template arguments', () => {

@@ -154,7 +154,7 @@ function rankToJson(process: Process): object {
     state,
     exitCode,
     library: mpi?.library ?? null,
-    calls: Object.fromEntries([...callsByName(process)].sort(([a], [b]) => a.localeCompare(b, 'en'))),
+    calls: Object.fromEntries([...callsByName(process)].sort(([a], [b]) => compareNames(a, b))),
     current: process.currentCalls.map(({ site, peer, tag, polling }) => ({
       call: site.call,
       location: site.location,
@@ -178,6 +178,11 @@ function rankToJson(process: Process): object {
       paths: paths.map(pathToJson),
     })),
   };
+}
+
+/** Alphabetical. `localeCompare` takes longer to set up than a small report takes. */
+function compareNames(a: string, b: string): number {
+  return a.toLowerCase() < b.toLowerCase() ? -1 : 1;
 }
 
 function pathToJson({ site, calls, bytesSent, bytesReceived, seconds }: SiteTotals): object {
