@@ -193,8 +193,8 @@ export function isMpiSymbol(symbol: string): boolean {
   return /^P?MPIX?_[A-Z][a-z_]/.test(symbol);
 }
 
-export function isOpenClSymbol(symbol: string): boolean {
-  return /^cl[A-Z]/.test(symbol);
+export function isMpiOrOpenClSymbol(symbol: string): boolean {
+  return isMpiSymbol(symbol) || /^cl[A-Z]/.test(symbol);
 }
 
 /** Whether the channel counts a window's epochs, and not messages. */

@@ -5,8 +5,8 @@ import * as words from './opencl-constants';
 export interface OpenClMachine {
   /** The path of `libOpenCL.so.1`. */
   readonly loader: string;
-  /** The loader took RankScope's layer. Without that, a job's OpenCL calls cannot be observed. */
-  readonly layers: boolean;
+  /** Whether a job's calls through it reach RankScope. */
+  readonly observable: boolean;
   readonly platforms: readonly MachinePlatform[];
 }
 
@@ -36,7 +36,7 @@ export type Answers = readonly (Uint8Array | null)[];
 
 export interface Survey {
   readonly loader: string;
-  readonly layerLoaded: boolean;
+  readonly observable: boolean;
   readonly platforms: readonly { readonly answers: Answers; readonly devices: readonly Answers[] }[];
 }
 
@@ -110,10 +110,10 @@ const DEVICE: readonly Query[] = [
 export const PLATFORM_QUERIES = PLATFORM.map(([code]) => code);
 export const DEVICE_QUERIES = DEVICE.map(([code]) => code);
 
-export function describeMachine({ loader, layerLoaded, platforms }: Survey): OpenClMachine {
+export function describeMachine({ loader, observable, platforms }: Survey): OpenClMachine {
   return {
     loader,
-    layers: layerLoaded,
+    observable,
     platforms: platforms.map(({ answers, devices }) => {
       const details = decodeAnswers(PLATFORM, answers);
       return {
@@ -127,11 +127,11 @@ export function describeMachine({ loader, layerLoaded, platforms }: Survey): Ope
 }
 
 /** Why jobs on this machine would show no OpenCL, and the remedy; null if they would. */
-export function layerProblem({ layers, loader }: OpenClMachine): string | null {
-  return layers
+export function loaderProblem({ observable, loader }: OpenClMachine): string | null {
+  return observable
     ? null
-    : `The OpenCL loader ${loader} does not load layers, so jobs run but their OpenCL calls are not ` +
-        'observed. Put ocl-icd 2.3 or later (ocl-icd-libopencl1 on Debian and Ubuntu) first in LD_LIBRARY_PATH.';
+    : `${loader} seems to be a driver, and not an OpenCL loader. Jobs run, but their ` +
+        'OpenCL calls are not observed. Put a loader (ocl-icd-libopencl1 on Debian and Ubuntu) first in LD_LIBRARY_PATH.';
 }
 
 function describeDevice(answers: Answers): MachineDevice {

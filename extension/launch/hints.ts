@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import type { JobEnd } from '../core/job';
-import { layerProblem } from '../core/opencl-machine';
+import { loaderProblem } from '../core/opencl-machine';
 import { messageOf } from '../core/user-error';
 import type { Place } from './environment';
 import { isFile } from './files';
@@ -147,13 +147,11 @@ const staticMpi: Explanation = async ({ program }) =>
       'Link it against the shared MPI library, as plain mpicc does.'
     : undefined;
 
-const probeReplaced: Explanation = ({ text }) => {
-  const variable = /\b(LD_PRELOAD|OPENCL_LAYERS)[= ](?!\S*\$\{?\1)/.exec(text)?.[1];
-  return variable
-    ? `The command sets ${variable} itself, which takes RankScope's probe out. Set it in the job's environment ` +
-        `instead (before "rankscope run", or under "env"), where RankScope adds to it, or keep $${variable} in the new value.`
+const probeReplaced: Explanation = ({ text }) =>
+  /\bLD_PRELOAD[= ](?!\S*\$\{?LD_PRELOAD)/.test(text)
+    ? "The command sets LD_PRELOAD itself, which takes RankScope's probe out. Set it in the job's environment " +
+      'instead (before "rankscope run", or under "env"), where RankScope adds to it, or keep $LD_PRELOAD in the new value.'
     : undefined;
-};
 
 const environmentCleared: Explanation = ({ text }) => {
   const clearing =
@@ -173,7 +171,7 @@ const otherHosts: Explanation = (launch) =>
 async function openClUnusable({ program, place }: Launch): Promise<string | undefined> {
   if (!program?.opencl) return undefined;
   const survey = listPlatforms({ env: place.environment, timeLimitSeconds: OPENCL_TIME_LIMIT_SECONDS });
-  return survey.then((machine) => layerProblem(machine) ?? undefined, messageOf);
+  return survey.then((machine) => loaderProblem(machine) ?? undefined, messageOf);
 }
 
 const failedEarly: Explanation = ({ failure }) =>

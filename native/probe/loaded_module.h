@@ -44,6 +44,16 @@ class LoadedModule {
     return nullptr;
   }
 
+  // Whether the text is in one of the segments that have at most `max_bytes`.
+  bool HasText(const char* text, size_t max_bytes) const {
+    for (const Segment* segment = segments_; segment != segments_ + count_; ++segment) {
+      if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) != 0 && segment->p_filesz <= max_bytes &&
+          memmem(At<const char>(segment->p_vaddr), segment->p_filesz, text, strlen(text)) != nullptr)
+        return true;
+    }
+    return false;
+  }
+
   // What the module itself defines under this name, or null.
   Symbol* Find(const char* name) const {
     const auto matches = [&](const Symbol& symbol) {

@@ -72,6 +72,11 @@ const EDITOR = {
   'code-server': { packages: ['code-server=4.114'], file: 'share/code-server/out/node/entry.js' },
 };
 
+/** The CUDA toolkit's OpenCL loader, which needs no GPU. */
+const CUDA_LOADER = {
+  'cuda-opencl': { packages: ['cuda-opencl=13.2'], file: 'targets/x86_64-linux/lib/libOpenCL.so.1' },
+};
+
 const withMpi4py = (mpi) => ({
   packages: [mpi, 'python=3.12', 'mpi4py=4.1', 'numpy'],
   file: 'lib/python3.12/site-packages/mpi4py',
@@ -101,6 +106,7 @@ export const TASKS = {
     conda: {
       ...PORTABLE,
       ...EDITOR,
+      ...CUDA_LOADER,
       openmpi5: withMpi4py('openmpi=5'),
       mpich5: withMpi4py('mpich=5'),
       // The oldest and the newest whose frames the probe reads.
@@ -116,9 +122,12 @@ export const TASKS = {
       ...OTF2,
       ...EXAMPLE,
       gfortran: 'gfortran',
+      'python3-pyopencl': null,
     },
     conda: {
       ...PORTABLE,
+      ...CUDA_LOADER,
+      'intel-opencl': { packages: ['intel-opencl-rt=2026'], file: 'lib/intel-ocl-cpu/libintelocl.so' },
     },
   },
 };

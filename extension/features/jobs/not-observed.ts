@@ -10,7 +10,7 @@ import { baseName } from '../../core/wording';
 
 const USUAL_CAUSES =
   'The usual causes are a statically linked MPI, a wrapper or container that clears LD_PRELOAD, ranks on ' +
-  'nodes that cannot reach this one, and an OpenCL loader without layers. "rankscope doctor" tests this machine.';
+  'nodes that cannot reach this one, and an OpenCL driver that is linked without a loader. "rankscope doctor" tests this machine.';
 const OPENSHMEM =
   "This job uses OpenSHMEM, which is not observed. The calls that are listed are that library's own, " +
   'the ranks are not known, and nothing was checked.';

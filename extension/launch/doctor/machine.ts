@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { layerProblem } from '../../core/opencl-machine';
+import { loaderProblem } from '../../core/opencl-machine';
 import { messageOf } from '../../core/user-error';
 import { formatBytes } from '../../core/wording';
 import { loadAddon, NATIVE_DIRECTORY } from '../../recording/installation';
@@ -63,12 +63,15 @@ async function examineLaunching(recordingRoot: string): Promise<DoctorOutcome> {
 
 async function examineOpenCl(): Promise<DoctorOutcome> {
   const machine = await listPlatforms();
-  const problem = layerProblem(machine);
+  const problem = loaderProblem(machine);
   if (problem) return { status: 'warning', detail: problem };
   const platforms = machine.platforms.map(
     ({ name, devices }) => `${name} (${devices.map((device) => device.name).join(', ') || 'no device'})`,
   );
-  return { status: 'ok', detail: `The loader takes RankScope's layer. Platforms: ${platforms.join('; ')}.` };
+  return {
+    status: 'ok',
+    detail: `Calls through ${machine.loader} are observed. Platforms: ${platforms.join('; ')}.`,
+  };
 }
 
 function examineSymbols(): DoctorResult {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "addon/opencl/loader.h"
+#include "probe/opencl/loaders.h"
 
 namespace rankscope {
 namespace {
@@ -47,6 +48,15 @@ Napi::Array DescribeDevices(const OpenClLoader& loader, cl_platform_id platform,
   return devices;
 }
 
+// Whether a job's calls would be recorded: the probe redirects a loader, or it has taken the layer.
+bool IsObservable(const std::string& loader, const std::string& layer) {
+  bool is_observable = false;
+  probe::ForEachModule([&](const probe::LoadedModule& module) {
+    if (module.path() == loader) is_observable = probe::opencl::IsLoader(module);
+  });
+  return is_observable || dlopen(layer.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
 // surveyOpenCl(platformQueries, deviceQueries, layerPath). It loads every driver into this process.
 Napi::Value Survey(const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
@@ -65,7 +75,7 @@ Napi::Value Survey(const Napi::CallbackInfo& call) {
   const std::string layer = call[2].As<Napi::String>();
   Napi::Object survey = Napi::Object::New(env);
   survey.Set("loader", loader.Path());
-  survey.Set("layerLoaded", dlopen(layer.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr);
+  survey.Set("observable", IsObservable(loader.Path(), layer));
   survey.Set("platforms", platforms);
   return survey;
 }

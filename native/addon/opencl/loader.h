@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <link.h>
 
 #include <stdexcept>
 #include <string>
@@ -25,8 +26,8 @@ class OpenClLoader {
   }
 
   [[nodiscard]] std::string Path() const {
-    Dl_info info{};
-    return dladdr(Find<void>("clGetPlatformIDs"), &info) != 0 ? info.dli_fname : "";
+    const link_map* link = nullptr;
+    return dlinfo(library_, RTLD_DI_LINKMAP, static_cast<void*>(&link)) == 0 ? link->l_name : "";
   }
 
  private:

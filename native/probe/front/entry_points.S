@@ -29,10 +29,15 @@ rankscope_entry_points_\number:
         .cfi_startproc
         start_of_set SET
 
+#if SET >= RANKSCOPE_SETS
+#define RANKSCOPE_OPENCL_FUNCTION(name, ...) entry_point name
+#include "probe/opencl/functions.def"
+#else
 #define MPI_FUNCTION(name, ...) entry_point name
 #include "probe/mpi/functions.def"
 
 .rept   (SET + 1) * RANKSCOPE_SET_SIZE - entry
         jump
 .endr
+#endif
         .cfi_endproc

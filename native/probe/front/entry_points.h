@@ -4,5 +4,7 @@
 // of the table, in its order, and the rest for functions that the table does not know.
 
 #define RANKSCOPE_SETS 4
+// The sets after those are for OpenCL loaders.
+#define RANKSCOPE_OPENCL_SETS 4
 #define RANKSCOPE_SET_SIZE 1024
 #define RANKSCOPE_ENTRY_BYTES 16

@@ -12,6 +12,7 @@
 
 #include "format/settings.h"
 #include "probe/front/libc_events.h"
+#include "probe/front/opencl_loaders.h"
 #include "probe/front/release_imports.h"
 #include "probe/loaded_module.h"
 #include "probe/mpi/back_end.h"
@@ -21,7 +22,7 @@ extern "C" {
 extern const char rankscope_entry_points_0[], rankscope_entry_points_1[], rankscope_entry_points_2[],
     rankscope_entry_points_3[];
 void rankscope_first_call();
-void* rankscope_targets[RANKSCOPE_SETS * RANKSCOPE_SET_SIZE];
+void* rankscope_targets[(RANKSCOPE_SETS + RANKSCOPE_OPENCL_SETS) * RANKSCOPE_SET_SIZE];
 }
 #pragma GCC visibility pop
 
@@ -175,6 +176,7 @@ int RedirectNewLibraries(dl_phdr_info* first, size_t /*size*/, void* /*data*/) {
     unloads_seen = first->dlpi_subs;
     loads_seen = first->dlpi_adds;
     ForEachModule(RedirectIfNewMpi);
+    ForEachModule(opencl::RedirectIfNewLoader);
     RedirectReleaseImports(*first, libraries[0].path != nullptr);
   }
   return 1;

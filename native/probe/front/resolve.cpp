@@ -3,30 +3,16 @@
 // Threads may race here: they reach the same answers.
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <climits>
-#include <cstdio>
 
+#include "probe/front/opencl_loaders.h"
 #include "probe/front/redirect.h"
 #include "probe/front/siblings.h"
 #include "probe/mpi/back_end.h"
 
 namespace rankscope::probe::mpi {
 namespace {
-
-// `sentence` has one %s.
-void ReportFailure(const char* sentence, const char* detail) {
-  char message[2 * PATH_MAX];
-  (void)snprintf(message, sizeof message, sentence, detail);
-  void* report = FindInCore("rankscope_report_failure");
-  if (report != nullptr) {
-    reinterpret_cast<void (*)(const char*)>(report)(message);
-  } else {
-    dprintf(STDERR_FILENO, "rankscope: %s\n", message);
-  }
-}
 
 // A process has one rank, so its record can follow only one MPI: the first that it calls.
 bool ClaimRecord(const RedirectedLibrary& library) {
@@ -106,7 +92,8 @@ void* Resolve(int entry) {
 
 extern "C" void* rankscope_resolve(int entry) {
   const int saved_errno = errno;
-  void* target = rankscope::probe::mpi::Resolve(entry);
+  const bool is_mpi = entry < RANKSCOPE_SETS * RANKSCOPE_SET_SIZE;
+  void* target = is_mpi ? rankscope::probe::mpi::Resolve(entry) : rankscope::probe::opencl::Resolve(entry);
   errno = saved_errno;
   return target;
 }

@@ -1,6 +1,7 @@
 #include "probe/front/siblings.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstdio>
@@ -21,6 +22,17 @@ void* OpenSibling(const char* name) {
 void* FindInCore(const char* name) {
   void* core = OpenSibling("librankscope-core.so");
   return core == nullptr ? nullptr : dlsym(core, name);
+}
+
+void ReportFailure(const char* sentence, const char* detail) {
+  char message[2 * PATH_MAX];
+  (void)snprintf(message, sizeof message, sentence, detail);
+  void* report = FindInCore("rankscope_report_failure");
+  if (report != nullptr) {
+    reinterpret_cast<void (*)(const char*)>(report)(message);
+  } else {
+    dprintf(STDERR_FILENO, "rankscope: %s\n", message);
+  }
 }
 
 }  // namespace rankscope::probe

@@ -7,4 +7,7 @@ void* OpenSibling(const char* name);
 
 void* FindInCore(const char* name);
 
+// Tells the user why calls were not observed. `sentence` has one %s.
+void ReportFailure(const char* sentence, const char* detail);
+
 }  // namespace rankscope::probe

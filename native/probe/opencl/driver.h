@@ -8,7 +8,7 @@
 namespace rankscope::probe::opencl {
 
 // A process may hold more than one loader, as when a Python wheel brings its own.
-constexpr int kMaxLoaders = 2;
+constexpr int kMaxLoaders = 3;
 
 // The dispatch table that each loader's calls are forwarded to: the next layer, or the loader itself.
 inline cl_icd_dispatch targets[kMaxLoaders];

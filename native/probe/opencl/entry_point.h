@@ -49,8 +49,8 @@ class EntryPoint<kSlot, Role> {
   static void Install(int loader, cl_icd_dispatch& table, const char* name) {
     if (targets[loader].*kSlot == nullptr) return;
     function_ = {name, Function::kPlain, true};
-    static_assert(kMaxLoaders == 2);
-    table.*kSlot = loader == 0 ? Enter<0> : Enter<1>;
+    static_assert(kMaxLoaders == 3);
+    table.*kSlot = loader == 0 ? Enter<0> : loader == 1 ? Enter<1> : Enter<2>;
   }
 
  private:

@@ -60,6 +60,11 @@ struct WithLog<kSlot, cl_context (*)(Arguments...)> {
 
 }  // namespace
 
+void LoadOclgrind(const cl_icd_dispatch& loader) {
+  cl_uint platforms = 0;
+  if (Setting("RANKSCOPE_OCLGRIND") != nullptr) loader.clGetPlatformIDs(0, nullptr, &platforms);
+}
+
 void SetUpOclgrind(int loader) {
   const char* path = Setting("RANKSCOPE_OCLGRIND");
   void* library = path == nullptr ? nullptr : dlopen(path, RTLD_LAZY | RTLD_NOLOAD);

@@ -8,7 +8,9 @@ namespace rankscope::probe::opencl {
 
 inline bool checks_kernels;
 
-// Does nothing without --check-kernels.
+// Both do nothing without --check-kernels. The second needs the drivers loaded, which a loader does by itself
+// before it takes a layer. The first has a redirected loader do it.
+void LoadOclgrind(const cl_icd_dispatch& loader);
 void SetUpOclgrind(int loader);
 
 bool IsOclgrind(cl_device_id device);

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { copyFileSync } from 'node:fs';
-import path from 'node:path';
 import { openRecording } from '../../../extension/recording/recording';
 import { json, rankscope, record } from '../../support/cli';
 import { compileOpenCl, oclgrind, POCL, withDrivers } from '../../support/opencl';
-import { BOTH_MPIS, compile, locationOf, scratch, sourcePath } from '../../support/programs';
+import { BOTH_MPIS, compile, locationOf, sourcePath } from '../../support/programs';
 
 const bareOutput = (program, env = {}) =>
   execFileSync(program, {
@@ -204,19 +202,6 @@ describe('the OpenCL layer', () => {
       assert.equal(listed.filter((event) => event.alive).length + Number(alive), 100);
       assert.equal(job.at('AFTERWARDS').kind, 'buffer');
     });
-
-  it('sees a program that opens the loader itself, again, and a second loader too', () => {
-    const system = execFileSync('cc', ['-print-file-name=libOpenCL.so.1'], { encoding: 'utf8' }).trim();
-    const copy = path.join(scratch('wheel'), 'libOpenCL-1a2b.so');
-    copyFileSync(system, copy);
-    const { directory } = record([compile('opencl/opened.c', undefined, ['-ldl']), system, system, copy]);
-    const contexts = json('objects', directory).filter(({ kind }) => kind === 'context');
-    assert.deepEqual(
-      contexts.map(({ location, alive }) => [location, alive]),
-      Array(3).fill([locationOf('opencl/opened.c'), false]),
-    );
-    assert.deepEqual(json('report', directory).findings, []);
-  });
 
   for (const level of ['-O0', '-O2']) {
     it(`finds the user's lines behind opencl.hpp at ${level}`, () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { layerProblem } from '../../../extension/core/opencl-machine';
+import { loaderProblem } from '../../../extension/core/opencl-machine';
 import { formatBytes } from '../../../extension/core/wording';
 import { listPlatforms } from '../../../extension/launch/opencl/platforms';
 import { oclgrind, POCL, withDrivers } from '../../support/opencl';
@@ -49,7 +49,7 @@ describe("the machine's OpenCL platforms", () => {
         machine.platforms.map((platform) => platform.name),
         [name],
       );
-      assert.equal(layerProblem(machine), null);
+      assert.equal(loaderProblem(machine), null);
       const [{ details, devices }] = machine.platforms;
       // The clock follows the load, and clinfo skips what is newer than the device.
       const compared = [...details, ...devices[0].details].filter(

@@ -19,7 +19,7 @@ static const char* kSource =
     "kernel void twice(global int* v) { v[get_global_id(0)] *= 2; }\n"
     "kernel void nothing(void) {}\n";
 
-static cl_device_id first_device(void) {
+static inline cl_device_id first_device(void) {
   cl_platform_id platform;
   cl_device_id device;
   OK(clGetPlatformIDs(1, &platform, NULL));

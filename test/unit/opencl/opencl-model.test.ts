@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { memoryFlags } from '../../../extension/core/opencl-constants';
-import { layerProblem } from '../../../extension/core/opencl-machine';
+import { loaderProblem } from '../../../extension/core/opencl-machine';
 import { infoOf, stateOf } from '../../../extension/features/opencl/describe';
 import { skippedNotes } from '../../../extension/features/opencl/device-memory';
 import { openGroup, outlineOf } from '../../../extension/features/opencl/outline';
@@ -146,10 +146,9 @@ describe('OpenCL objects', () => {
     assert.equal(openGroup(openGroup(all[0].group)[1].group)[2].group.title, '10,201–10,300');
   });
 
-  it('name the loader that takes no layers', () => {
-    assert.match(
-      layerProblem({ layers: false, loader: '/opt/libOpenCL.so.1', platforms: [] }),
-      /\/opt\/libOpenCL.*ocl-icd 2\.3/,
-    );
+  it('name a loader through which nothing is observed', () => {
+    const machine = { loader: '/opt/libOpenCL.so.1', platforms: [] };
+    assert.match(loaderProblem({ ...machine, observable: false }), /\/opt\/libOpenCL.*ocl-icd-libopencl1/);
+    assert.equal(loaderProblem({ ...machine, observable: true }), null);
   });
 });

@@ -1,4 +1,4 @@
-import { isMpiSymbol } from '../../../core/calls';
+import { isMpiOrOpenClSymbol } from '../../../core/calls';
 import { messageOf } from '../../../core/user-error';
 import { isProbe } from '../../../recording/debug-info/library-code';
 import { describeBreak } from '../breaks';
@@ -66,7 +66,7 @@ async function exists({ rank }: Thread, numbers: readonly string[]): Promise<boo
 /** The program's call of `MPI_Send` stops once, at the probe's entry, and the probe's own calls never do. */
 async function isProbeInternal(frame: Frame): Promise<boolean> {
   if (!frame.inLibrary) return false;
-  if (isProbe(frame.module) && !isMpiSymbol(frame.name)) return true;
+  if (isProbe(frame.module) && !isMpiOrOpenClSymbol(frame.name)) return true;
   return (await frame.thread.frames()).slice(1).some(({ module }) => isProbe(module));
 }
 

@@ -1,5 +1,5 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
-import { isMpiSymbol, isOpenClSymbol } from '../../../core/calls';
+import { isMpiOrOpenClSymbol } from '../../../core/calls';
 import { messageOf } from '../../../core/user-error';
 import { isFortranSource } from './frame';
 import type { GdbHandle } from './gdb-handle';
@@ -49,10 +49,7 @@ export class Breakpoint {
     const { place } = this.request;
     const { ranks, expression } = this.rule;
     // In a Fortran program gdb would look for the name in lower case.
-    const isOfC =
-      place.kind === 'function'
-        ? isMpiSymbol(place.name) || isOpenClSymbol(place.name)
-        : place.kind !== 'line';
+    const isOfC = place.kind === 'function' ? isMpiOrOpenClSymbol(place.name) : place.kind !== 'line';
     const where =
       place.kind === 'line'
         ? ['--source', place.file, '--line', `${place.line}`]

@@ -1,5 +1,5 @@
 import {
-  layerProblem,
+  loaderProblem,
   type Detail,
   type MachineDevice,
   type MachinePlatform,
@@ -14,9 +14,9 @@ export function machineRows(state: MachineState): Row[] {
   if (state === 'loading')
     return [{ key: 'loading', label: 'Asking the drivers…', icon: icon('loading~spin') }];
   if ('failure' in state) return [warningRow('failure', 'No OpenCL devices', state.failure)];
-  const problem = layerProblem(state);
+  const problem = loaderProblem(state);
   return [
-    ...(problem ? [warningRow('layers', 'Jobs cannot be observed', problem)] : []),
+    ...(problem ? [warningRow('loader', 'Jobs cannot be observed', problem)] : []),
     ...state.platforms.map(platformRow),
   ];
 }

@@ -1,6 +1,6 @@
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import * as v from 'valibot';
-import { isMpiSymbol } from '../../../../core/calls';
+import { isMpiOrOpenClSymbol } from '../../../../core/calls';
 import { UserError } from '../../../../core/user-error';
 import { baseName } from '../../../../core/wording';
 import { isProbe } from '../../../../recording/debug-info/library-code';
@@ -46,12 +46,12 @@ export const STACK_REQUESTS: Handlers = {
 
 /**
  * After a stop on a finding, the stack starts at the user's frame. The probe's frames are left out, except
- * the MPI entry point.
+ * the entry point.
  */
 async function shownFrames(thread: Thread): Promise<Frame[]> {
   const first = thread.stop?.filter ? (await thread.userFrame()).level : 0;
   const frames = (await thread.frames()).slice(first);
-  const shown = frames.filter(({ module, name }) => !isProbe(module) || isMpiSymbol(name));
+  const shown = frames.filter(({ module, name }) => !isProbe(module) || isMpiOrOpenClSymbol(name));
   return shown.length > 0 ? shown : frames;
 }
 
