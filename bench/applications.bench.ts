@@ -1,38 +1,15 @@
-import { readFile, writeFile } from 'node:fs/promises';
-import path from 'node:path';
 import { formatBytes } from '../extension/core/wording';
+import { applications } from './applications';
 import { type Benchmark, type Figure, interleave, median, medianInterval } from './measure';
 import { OPEN_MPI, type Outcome, recorded, runAfresh } from './overhead';
 
 /** The fewest that give a 95% interval. A difference of 1% takes many more. */
 const ROUNDS = Number(process.env.RANKSCOPE_ROUNDS ?? 6);
-const MELT = '/usr/share/lammps/examples/melt/in.melt';
-const MELT_STEPS = 24_000;
-const HPCC_MEBIBYTES_PER_RANK = 64;
-
-const APPLICATIONS = [
-  {
-    title: 'LAMMPS',
-    command: ['lmp', '-log', 'none', '-screen', 'none', '-in', 'in.melt'],
-    target: 1.01,
-    prepare: async (folder: string): Promise<void> => {
-      const input = (await readFile(MELT, 'utf8')).replace(/^run\s+\d+/m, `run ${MELT_STEPS}`);
-      await writeFile(path.join(folder, 'in.melt'), input);
-    },
-  },
-  {
-    title: 'HPCC',
-    command: ['hpcc'],
-    target: 1.03,
-    prepare: (folder: string) =>
-      writeFile(path.join(folder, 'hpccmemf.txt'), `Process=${HPCC_MEBIBYTES_PER_RANK}\n`),
-  },
-];
 
 /** The wall time of whole jobs, from the start of the command to its exit. A second bare run shows the noise. */
 export const measure: Benchmark = async (scratch) => {
   const figures: Figure[] = [];
-  for (const { title, command, target, prepare } of APPLICATIONS) {
+  for (const { title, command, target, prepare } of await applications(scratch)) {
     const job = [...OPEN_MPI.launcher, ...command];
     const runOf = (line: readonly string[]) => (): Promise<Outcome> => runAfresh(line, scratch, prepare);
     const rounds = await interleave(ROUNDS, {

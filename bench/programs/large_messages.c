@@ -26,6 +26,8 @@ int main(int argc, char** argv) {
     const struct entry_points* mpi = &ways[batch % 2];
     const double start = MPI_Wtime();
     for (int call = 0; call < kBytesInBatch / bytes; call++) {
+      // A buffer that has not changed would cost less to keep.
+      in[0]++;
       if (reduces) {
         mpi->allreduce(in, out, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
       } else if (call % 2 == rank) {

@@ -14,8 +14,8 @@ int main(int argc, char** argv) {
   PetscInt solves = 1;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-solves", &solves, NULL));
-  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, kSide, kSide,
-                         PETSC_DECIDE, PETSC_DECIDE, 1, 1, NULL, NULL, &grid));
+  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, kSide,
+                         kSide, PETSC_DECIDE, PETSC_DECIDE, 1, 1, NULL, NULL, &grid));
   PetscCall(DMSetUp(grid));
   PetscCall(DMCreateMatrix(grid, &matrix));
   PetscCall(DMDAGetLocalInfo(grid, &own));
