@@ -109,7 +109,14 @@ struct Block {
 
 // ---- The history journal: records, each a multiple of 8 bytes. A reader skips kinds that it does not know.
 
-enum class RecordKind : uint32_t { kCall = 1, kCapture = 2, kEvent = 3, kSiteCounts = 4, kOneSided = 8 };
+enum class RecordKind : uint32_t {
+  kCall = 1,
+  kCapture = 2,
+  kEvent = 3,
+  kSiteCounts = 4,
+  kOneSided = 8,
+  kUnchangedCapture = 9,
+};
 
 struct RecordHeader {
   uint64_t size;  // With this header.
@@ -127,6 +134,12 @@ struct CaptureRecord {
   RecordHeader header;
   Call call;
   Buffer buffer;
+};
+
+// A capture without Blocks, whose bytes are those of an earlier one in the same segment.
+struct UnchangedCaptureRecord {
+  CaptureRecord capture;
+  uint64_t bytes_position;  // In the journal.
 };
 
 struct SiteCount {

@@ -77,8 +77,7 @@ void CallNumbers::Update(Journal& history, const CaptureStore& store) {
     const auto visit = [&](uint64_t position, const format::CaptureRecord& start) {
       const format::RecordKind kind = start.header.kind;
       if (kind == format::RecordKind::kSiteCounts) ReadCounts(history, segment, position, start);
-      if (kind == format::RecordKind::kCall || kind == format::RecordKind::kCapture)
-        ReadCall(position, start.call);
+      if (kind == format::RecordKind::kCall || IsCapture(start.header)) ReadCall(position, start.call);
     };
     try {
       if (!ForEachRecord(history, segment, std::max(read_.position, segment.start), visit)) SkipGap();

@@ -22,11 +22,15 @@ bool IsValid(const format::Buffer& buffer) {
          (buffer.direction == format::Direction::kSend || buffer.direction == format::Direction::kReceive);
 }
 
+bool IsUnchanged(const CaptureRecord& record) {
+  return record.header.kind == format::RecordKind::kUnchangedCapture;
+}
+
 void Check(const CaptureRecord& record) {
-  const uint64_t needed =
-      sizeof record + record.header.blocks * sizeof(format::Block) + record.buffer.captured;
-  if (record.header.kind != format::RecordKind::kCapture || record.header.blocks > kMaxBlocks ||
-      !IsValid(record.buffer) || needed > record.header.size) {
+  const uint64_t needed = sizeof record + record.header.blocks * sizeof(format::Block) +
+                          (IsUnchanged(record) ? sizeof(uint64_t) : record.buffer.captured);
+  if (!IsCapture(record.header) || record.header.blocks > kMaxBlocks || !IsValid(record.buffer) ||
+      needed > record.header.size) {
     throw Damage("a buffer in the history has impossible sizes");
   }
 }
@@ -58,7 +62,7 @@ void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
 void CaptureStore::Scan(Journal& history, const Segment& segment) {
   const auto visit = [this](uint64_t position, const CaptureRecord& record) {
     if (record.header.kind == format::RecordKind::kSiteCounts) CheckCounts(record.header);
-    if (record.header.kind != format::RecordKind::kCapture) return;
+    if (!IsCapture(record.header)) return;
     Check(record);
     index_.Add(position, record.call, record.buffer.direction, arrival_);
   };
@@ -100,14 +104,24 @@ std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_
   if (segment == nullptr || !history.Read(*segment, id, &record, sizeof record)) return std::nullopt;
   Check(record);
   if (record.header.size > segment->end - id) throw Damage("a record runs past the end of its file");
-  Capture capture{id, record.call, record.buffer, std::vector<format::Block>(record.header.blocks),
-                  std::vector<uint8_t>(Clip(record.buffer, 0, length))};
-  const uint64_t blocks_size = capture.blocks.size() * sizeof(format::Block);
+  const uint64_t blocks_size = record.header.blocks * sizeof(format::Block);
+  uint64_t position = id + sizeof record + blocks_size;
+  if (IsUnchanged(record)) {
+    if (!history.Read(*segment, position, &position, sizeof position)) return std::nullopt;
+    if (position < segment->start || position > id || record.buffer.captured > id - position)
+      throw Damage("a buffer in the history refers to impossible bytes");
+  }
+  Capture capture{id,
+                  record.call,
+                  record.buffer,
+                  std::vector<format::Block>(record.header.blocks),
+                  std::vector<uint8_t>(Clip(record.buffer, 0, length)),
+                  position};
   const auto read = [&](uint64_t at, void* destination, size_t size) {
-    return size == 0 || history.Read(*segment, id + sizeof record + at, destination, size);
+    return size == 0 || history.Read(*segment, at, destination, size);
   };
-  const bool whole = read(0, capture.blocks.data(), blocks_size) &&
-                     read(blocks_size, capture.bytes.data(), capture.bytes.size());
+  const bool whole = read(id + sizeof record, capture.blocks.data(), blocks_size) &&
+                     read(position, capture.bytes.data(), capture.bytes.size());
   return whole ? std::optional(std::move(capture)) : std::nullopt;
 }
 
@@ -121,8 +135,8 @@ std::optional<uint64_t> CaptureStore::Copy(Journal& history, uint64_t id, uint64
     memcpy(into, found->second.bytes + offset, size);
     return size;
   }
-  const uint64_t start = id + sizeof(CaptureRecord) + capture->blocks.size() * sizeof(format::Block);
-  return history.Read(*SegmentAt(id), start + offset, into, size) ? std::optional(size) : std::nullopt;
+  return history.Read(*SegmentAt(id), capture->bytes_position + offset, into, size) ? std::optional(size)
+                                                                                    : std::nullopt;
 }
 
 size_t CaptureStore::Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const {

@@ -15,7 +15,8 @@ struct Capture {
   format::Call call;
   format::Buffer buffer;
   std::vector<format::Block> blocks;
-  std::vector<uint8_t> bytes;  // The leading bytes, as many as were asked for.
+  std::vector<uint8_t> bytes;   // The leading bytes, as many as were asked for.
+  uint64_t bytes_position = 0;  // In the history, unless it is a recent one.
 };
 
 // One process's captures: those in its history, by position, and its threads' recent ones.

@@ -10,6 +10,10 @@ namespace rankscope::reader {
 
 constexpr uint64_t kScanBytes = uint64_t{256} << 10;
 
+inline bool IsCapture(const format::RecordHeader& header) {
+  return header.kind == format::RecordKind::kCapture || header.kind == format::RecordKind::kUnchangedCapture;
+}
+
 inline void CheckCounts(const format::RecordHeader& header) {
   if (header.blocks > format::kMaxSites ||
       header.size != sizeof(format::SiteCountsRecord) + header.blocks * sizeof(format::SiteCount)) {

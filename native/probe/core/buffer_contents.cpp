@@ -1,5 +1,7 @@
 #include "probe/core/buffer_contents.h"
 
+#include "probe/core/valgrind.h"
+
 namespace rankscope::probe {
 namespace {
 
@@ -12,14 +14,6 @@ template <class T>
 T Load(uintptr_t address) {
   using Unaligned __attribute__((aligned(1), may_alias)) = T;
   return *reinterpret_cast<const volatile Unaligned*>(address);
-}
-
-// Valgrind would report each look at bytes that nothing has filled yet.
-bool is_under_valgrind;
-
-__attribute__((constructor)) void FindValgrind() {
-  const char* preloaded = getenv("LD_PRELOAD");
-  is_under_valgrind = preloaded != nullptr && strstr(preloaded, "/vgpreload_") != nullptr;
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ struct Path {
 
 class OpenFile {
  public:
-  explicit OpenFile(const Path& path) : descriptor_(open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {}
+  explicit OpenFile(const Path& path, int flags = O_RDWR | O_CREAT)
+      : descriptor_(open(path.text, flags | O_CLOEXEC, 0600)) {}
   ~OpenFile() {
     if (descriptor_ >= 0) close(descriptor_);
   }
@@ -95,6 +96,19 @@ bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const voi
                                  static_cast<off_t>(offset + done));
     if (count < 0 && errno != EINTR) return Fail(errno);
     if (count > 0) done += count;
+  }
+  return true;
+}
+
+bool FileHolds(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size) {
+  const OpenFile file(Path(prefix, number), O_RDONLY);
+  char chunk[8192];
+  for (size_t done = 0; done < size; done += sizeof chunk) {
+    const size_t length = Min(sizeof chunk, size - done);
+    const ssize_t count = pread(file.descriptor(), chunk, length, static_cast<off_t>(offset + done));
+    if (count != static_cast<ssize_t>(length) ||
+        memcmp(chunk, static_cast<const char*>(bytes) + done, length) != 0)
+      return false;
   }
   return true;
 }

@@ -10,6 +10,8 @@ namespace rankscope::probe {
 bool CreateProcessFolder(const char* recording);
 RANKSCOPE_EXPORT bool WriteToFile(const char* prefix, uint64_t number, uint64_t offset, const void* bytes,
                                   size_t size);
+// Whether the file has these bytes there. A failure only makes it false.
+bool FileHolds(const char* prefix, uint64_t number, uint64_t offset, const void* bytes, size_t size);
 RANKSCOPE_EXPORT void RemoveFile(const char* prefix, uint64_t number);
 
 // Stores a datatype's blocks once for all processes of the recording. False if there is no room. One thread

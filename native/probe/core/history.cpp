@@ -2,6 +2,7 @@
 
 #include "probe/core/files.h"
 #include "probe/core/process.h"
+#include "probe/core/valgrind.h"
 
 namespace rankscope::probe {
 namespace {
@@ -14,6 +15,14 @@ constexpr uint64_t kCutBytes = format::kStageBytes / 4;
 // Room behind each buffer for small records, such as MPI_Finalize's. In a full budget a new segment evicts
 // the one before it, so without this they could evict the newest buffer.
 constexpr uint64_t kTailBytes = 4096;
+// For less, a comparison costs as much as it saves.
+constexpr uint64_t kLeastComparedBytes = 4096;
+constexpr size_t kRememberedCaptures = 64;
+
+struct RememberedCapture {
+  uint64_t fingerprint;
+  uint64_t bytes_position;
+};
 
 struct Segment {
   uint64_t start;
@@ -30,6 +39,7 @@ RANKSCOPE_RESET_AT_FORK uint64_t tail_end;
 // The finished segments that may be evicted: all but the first.
 RANKSCOPE_RESET_AT_FORK Segment* oldest;
 RANKSCOPE_RESET_AT_FORK Segment* newest;
+RANKSCOPE_RESET_AT_FORK RememberedCapture remembered[kRememberedCaptures];
 
 // The size of the finished segments on disk, and the budget claimed for them and the current segment.
 RANKSCOPE_RESET_AT_FORK uint64_t finished_bytes;
@@ -129,6 +139,35 @@ void CalibrateIfDue(uint64_t now) {
   CalibrateClock();
 }
 
+// Of a few words. It only picks the capture that is worth a comparison.
+uint64_t FingerprintOf(const void* bytes, uint64_t size) {
+  constexpr uint64_t kSteps = 15;
+  uint64_t fingerprint = size;
+  for (uint64_t step = 0, word = 0; step <= kSteps; ++step) {
+    memcpy(&word, static_cast<const uint8_t*>(bytes) + (size - sizeof word) * step / kSteps, sizeof word);
+    fingerprint = Mix(fingerprint + word);
+  }
+  return fingerprint;
+}
+
+bool KeepIfUnchanged(const format::Call& call, const format::Buffer& buffer, const void* bytes,
+                     uint64_t fingerprint) {
+  const Lock lock(mutex);
+  const RememberedCapture& earlier = remembered[fingerprint % kRememberedCaptures];
+  if (earlier.fingerprint != fingerprint) return false;
+  const format::UnchangedCaptureRecord record{
+      {{sizeof record, format::RecordKind::kUnchangedCapture, 0}, call, buffer}, earlier.bytes_position};
+  tail_end = 0;
+  // Making room may end the segment that has the bytes.
+  if (!MakeRoom(sizeof record + kTailBytes) || !journal.Holds(earlier.bytes_position, bytes, buffer.captured))
+    return false;
+  tail_end = journal.size() + sizeof record + kTailBytes;
+  journal.Append(&record, sizeof record);
+  journal.Commit();
+  if (buffer.captured < buffer.size) ++process.state->header.cut_captures;
+  return true;
+}
+
 }  // namespace
 
 void OpenHistory() {
@@ -156,6 +195,16 @@ void KeepRecord(const format::RecordHeader& header) {
   ForceRoom(header.size);
   journal.Append(&header, header.size);
   journal.Commit();
+}
+
+void KeepCapture(const format::Call& call, const format::Buffer& buffer, const void* bytes) {
+  if (buffer.captured < kLeastComparedBytes || is_under_valgrind)
+    return CaptureWriter(call, buffer, 0).Append(bytes, buffer.captured);
+  const uint64_t fingerprint = FingerprintOf(bytes, buffer.captured);
+  if (KeepIfUnchanged(call, buffer, bytes, fingerprint)) return;
+  CaptureWriter writer(call, buffer, 0);
+  remembered[fingerprint % kRememberedCaptures] = {fingerprint, journal.size()};
+  writer.Append(bytes, buffer.captured);
 }
 
 RecordWriter::RecordWriter() : lock_(mutex), journal_(journal) {

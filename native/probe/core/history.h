@@ -17,6 +17,10 @@ RANKSCOPE_EXPORT void KeepCall(const format::Call& call);
 // Keeps the `header.size` bytes that start with `header`.
 RANKSCOPE_EXPORT void KeepRecord(const format::RecordHeader& header);
 
+// Keeps a capture whose bytes are one run. Bytes that the history has from a recent capture are not written
+// again.
+RANKSCOPE_EXPORT void KeepCapture(const format::Call& call, const format::Buffer& buffer, const void* bytes);
+
 // Writes one record in parts, and holds the history's lock meanwhile. Reserve its size, then append it.
 class RecordWriter {
  public:

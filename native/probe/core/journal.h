@@ -16,11 +16,16 @@ class Journal {
   // Goes on in a new file, so that the old one can be removed.
   void StartSegment();
 
+  // Whether the current segment has these bytes at `position`.
+  bool Holds(uint64_t position, const void* bytes, size_t size) const;
+
   uint64_t size() const { return size_; }
   uint64_t segment_start() const { return segment_start_; }
 
  private:
-  void Flush();
+  void Flush() { WriteOut(stage_); }
+  // Writes what is not yet in the file from `bytes`.
+  void WriteOut(const uint8_t* bytes);
 
   const char* prefix_ = nullptr;
   format::JournalState* state_ = nullptr;

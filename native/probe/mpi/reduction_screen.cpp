@@ -101,8 +101,7 @@ void KeepInputLate(Thread& thread, const format::Call& call, const Operation& op
   for (const format::RecentCapture& recent : thread.file->recent_captures) {
     const bool same = recent.call.id == call.id && recent.call.sequence == call.sequence;
     if (!same || recent.buffer.direction != format::Direction::kSend) continue;
-    CaptureWriter(call, recent.buffer, 0).Append(recent.bytes, recent.buffer.captured);
-    return;
+    return KeepCapture(call, recent.buffer, recent.bytes);
   }
 }
 

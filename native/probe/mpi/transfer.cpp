@@ -99,6 +99,7 @@ void Transfer::Capture(Thread& thread, const format::Call& call, format::Directi
     buffer.flags |= format::kOnDevice;
   }
 
+  if (parts == nullptr && type->IsDense()) return KeepCapture(call, buffer, address);
   const int part_count = parts == nullptr ? 0 : division.peers->size;
   CaptureWriter writer(call, buffer, part_count);
   for (int index = 0; index < part_count; ++index) {

@@ -51,7 +51,7 @@ bool IsUpload(const Snapshot& snapshot) { return snapshot.upload.source.size != 
 void KeepUpload(const Upload& upload, const void* bytes) {
   format::Buffer source = upload.source;
   if (bytes == nullptr) source.captured = 0;
-  if (IsRecording()) CaptureWriter(upload.call, source, 0).Append(bytes, source.captured);
+  if (IsRecording()) KeepCapture(upload.call, source, bytes);
 }
 
 void Report(const Snapshot& snapshot, const char* skipped) {
