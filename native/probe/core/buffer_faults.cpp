@@ -32,8 +32,8 @@ void ReportBufferFault(const BufferFault& fault) {
 }
 
 HeapBlock HeapBlockAt(Thread& thread, uintptr_t address) {
-  // A search that finds nothing looks in every table.
-  if (thread.pages.IsOnOwnStack(address)) return {};
+  // The stack and static data have none, and a search that finds nothing looks in every table.
+  if (thread.pages.ReadabilityOf(address, 1).least_heap_end == 0) return {};
   const FindHeapBlockFunction find = LoadAcquire(find_heap_block);
   const HeapBlock block = find == nullptr ? HeapBlock{} : find(address);
   const bool is_live = block.start != 0 &&

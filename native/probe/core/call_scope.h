@@ -64,19 +64,10 @@ class CallScope {
     capture_limit_ = Sample(site_->sampler, *call_, largest_buffer);
   }
 
-  RANKSCOPE_INLINE void End(int result) {
-    format::ThreadHeader& header = thread_->file->header;
-    call_ = &thread_->NewestCall();  // A callback may have moved it.
-    call_->result = result;
-    StoreRelease(call_->end, Leave());
-    header.poll_counter = 0;
-    if (kept()) {
-      KeepCall(*call_);
-    } else {
-      ++header.thinned;
-    }
-    CheckDataBreakpoints();
-  }
+  RANKSCOPE_INLINE void End(int result) { EndAt(Ticks(), result); }
+
+  // For a call that takes less time than reading the clock does.
+  RANKSCOPE_INLINE void EndAtOnce(int result) { EndAt(result == 0 ? 0 : Ticks(), result); }
 
   // For MPI_Test, MPI_Iprobe and the like. A poll that finds nothing is counted and takes no place among the
   // recent calls, which a polling loop would otherwise wipe at once.
@@ -90,7 +81,7 @@ class CallScope {
     }
     format::ThreadHeader& header = thread_->file->header;
     header.poll_counter = header.current_counter;
-    header.last_poll_ticks = Leave();
+    header.last_poll_ticks = Leave(Ticks());
     StoreRelease(header.calls, header.calls - 1);
   }
 
@@ -139,8 +130,22 @@ class CallScope {
       on_unexpected_thread(*thread_, *site_);
   }
 
-  RANKSCOPE_INLINE uint64_t Leave() {
-    const uint64_t now = Max(Ticks(), call_->begin);
+  RANKSCOPE_INLINE void EndAt(uint64_t now, int result) {
+    format::ThreadHeader& header = thread_->file->header;
+    call_ = &thread_->NewestCall();  // A callback may have moved it.
+    call_->result = result;
+    StoreRelease(call_->end, Leave(now));
+    header.poll_counter = 0;
+    if (kept()) {
+      KeepCall(*call_);
+    } else {
+      ++header.thinned;
+    }
+    CheckDataBreakpoints();
+  }
+
+  RANKSCOPE_INLINE uint64_t Leave(uint64_t ticks) {
+    const uint64_t now = Max(ticks, call_->begin);
     counter_->ticks += now - call_->begin;
     StoreRelease(thread_->file->header.current_counter, 0);
     return now;
@@ -160,7 +165,7 @@ inline void CaptureBytes(const CallScope& scope, format::Direction direction, co
   uint64_t captured = Min(size, scope.capture_limit());
   if (!scope.thread().CanRead(address, captured)) captured = 0;
   const format::Buffer buffer{reinterpret_cast<uintptr_t>(address), size, captured, 0, direction, 0};
-  CaptureWriter(scope.call(), buffer, 0).Append(address, captured);
+  KeepCapture(scope.call(), buffer, address);
 }
 
 }  // namespace rankscope::probe

@@ -24,6 +24,11 @@ uint64_t IdOfModule(const Module& module) {
   return IdOf(HashBytes(HashBytes(1, path, strlen(path)), module.build_id, module.build_id_size));
 }
 
+bool IsDeclared(uint64_t id) {
+  const Lock lock(mutex);
+  return declared.Find(id) != nullptr;
+}
+
 // `describe` adds the record's own fields.
 template <class Describe>
 void Declare(const char* kind, uint64_t id, Describe describe) {
@@ -54,9 +59,10 @@ uint64_t IdOfFrame(const python::Source& source, uint64_t caller) {
 }
 
 uint64_t DeclareFrame(uintptr_t address, uint64_t caller) {
+  const uint64_t id = IdOfFrame(address, caller);
+  if (IsDeclared(id)) return id;
   const Module module = ModuleAt(address);
   const uint64_t module_id = IdOfModule(module);
-  const uint64_t id = IdOfFrame(address, caller);
   Declare("module", module_id, [&](MetadataRecord& metadata) { AddModule(metadata, module); });
   // A library whose function ends in a tail call is on no stack, and the host must know where to look for it.
   if (const Module callee = ModuleAt(ImportCalledBefore(address)); callee.path != nullptr)

@@ -14,6 +14,8 @@ constexpr int kMaxChangedChunks = 16;
 MPI_Request* marked;
 int marked_count;
 int capacity;
+// A wait is using them, so one in its callback must not.
+bool is_lent;
 
 // Returns whether the host can see all that the handle stands for.
 bool Mark(MPI_Request handle, uint64_t clock, uint64_t mark) {
@@ -74,15 +76,18 @@ bool UpdateSharedMark(const MPI_Request* handles, int count, uint64_t clock) {
 
 }  // namespace
 
-void MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, uint64_t clock,
-                 bool for_all) {
+const MPI_Request* MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, uint64_t clock,
+                               bool for_all) {
   const uint64_t id = scope.call().id;
   const uint64_t shared = request_table.shared_mark;
-  const bool may_share = !for_all && count >= kChunk && !library.threads_overlap;
+  const bool may_share = !for_all && count >= kChunk && !library.threads_overlap && !is_lent;
   format::WaitCondition& wait_condition = scope.thread().file->header.wait_condition;
   wait_condition.flags = 0;
   wait_condition.detail = 0;
-  if (may_share && shared != 0 && id - shared <= UINT32_MAX && UpdateSharedMark(handles, count, clock)) {
+  const bool shares =
+      may_share && shared != 0 && id - shared <= UINT32_MAX && UpdateSharedMark(handles, count, clock);
+  if (shares) {
+    is_lent = true;
     wait_condition.detail = id - shared;
   } else if (!MarkEach(handles, count, clock, id)) {
     wait_condition.flags = format::kUnlisted;
@@ -90,7 +95,10 @@ void MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, 
     ShareMark(handles, count, id);
   }
   StoreRelease(wait_condition.call, id);
+  return shares ? marked : nullptr;
 }
+
+void ReleaseAwaited() { is_lent = false; }
 
 void UnmarkAwaited(const Request& request, int index) {
   if (request_table.shared_mark == 0 || index >= marked_count || KeyOf(marked[index]) != request.key) return;

@@ -9,7 +9,10 @@
 namespace rankscope::probe::mpi {
 
 // `handles` are those of the scope's call, at the time `clock`. It may wait `for_all` of them, or for any.
-void MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, uint64_t clock, bool for_all);
+// Returns a copy of the handles if the marks are shared, and else null. That lasts until ReleaseAwaited.
+const MPI_Request* MarkAwaited(const CallScope& scope, const MPI_Request* handles, int count, uint64_t clock,
+                               bool for_all);
+void ReleaseAwaited();
 
 // Call it when a wait or test has completed the request at `index` of its handles.
 void UnmarkAwaited(const Request& request, int index);

@@ -7,6 +7,7 @@
 #include "probe/mpi/groups.h"
 #include "probe/mpi/plain_wrappers.h"
 #include "probe/mpi/point_to_point.h"
+#include "probe/mpi/poll_wrappers.h"
 #include "probe/mpi/request_wrappers.h"
 #include "probe/mpi/unknown_calls.h"
 #include "probe/mpi/window_memory.h"

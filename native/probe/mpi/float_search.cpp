@@ -73,9 +73,7 @@ class Searcher {
       const uint64_t length = Min(size - done, kStretchBytes);
       found_.unreadable = !thread_.CanRead(bytes, length);
       if (found_.unreadable) return false;
-      const uint64_t marks =
-          IsWordSize(length) ? lanes.MarksOfWord(WordAt(bytes, length)) : lanes.MarksOf(bytes, length);
-      if (marks == 0) continue;
+      if (MarksOf(lanes, bytes, length) == 0) continue;
       found_.cost += length * kCostOfMark;
       const auto [nan, infinity] = FindNonFinite(lanes, bytes, length, infinity_matters_);
       if (infinity != NonFinite::kNone) {

@@ -13,8 +13,7 @@ namespace {
 constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
 
-// Up to these sizes, every message is searched.
-constexpr uint64_t kSmallRunBytes = 8 * kKiB;
+// Up to this size, every message is searched.
 constexpr uint64_t kSmallBytes = 256;
 
 // In units of FloatSearch::cost. The process's is about 0.4% of its time. A site has a little of its own, so

@@ -8,6 +8,9 @@
 
 namespace rankscope::probe::mpi {
 
+// Up to this size, every message that is one run of floats is searched.
+constexpr uint64_t kSmallRunBytes = uint64_t{8} * 1024;
+
 // By site: the Contents that need no more looking at.
 extern uint8_t settled_contents[format::kMaxSites];
 
@@ -17,12 +20,10 @@ uint64_t SearchMessage(Thread& thread, const format::Call& call, const Operation
 RANKSCOPE_INLINE uint64_t ScreenMessage(Thread& thread, const format::Call& call,
                                         const Operation& operation) {
   const Transfer& send = operation.send;
-  if (send.division.peers == nullptr) {
-    const Lanes* lanes = LoadAcquire(send.type->dense_lanes);
-    if (lanes != nullptr && IsWordSize(send.size) && thread.CanRead(send.address, send.size) &&
-        lanes->MarksOfWord(WordAt(send.address, send.size)) == 0)
-      return 0;
-  }
+  const Lanes* lanes = send.division.peers == nullptr ? LoadAcquire(send.type->dense_lanes) : nullptr;
+  if (lanes != nullptr && send.size <= kSmallRunBytes && LoadAcquire(settled_contents[call.site]) == 0 &&
+      thread.CanRead(send.address, send.size) && MarksOf(*lanes, send.address, send.size) == 0)
+    return 0;
   const int needless = LoadAcquire(send.type->absent_contents) | LoadAcquire(settled_contents[call.site]);
   if (needless == kAnyContents && send.division.types == nullptr) return 0;
   return SearchMessage(thread, call, operation);

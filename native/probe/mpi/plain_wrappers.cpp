@@ -131,9 +131,15 @@ int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words) {
   return result;
 }
 
-int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words) {
-  if (scope) CheckCommunicator(scope.site().id, words.Get<MPI_Comm>(0));
-  return CallCounted(mpi, scope, words);
+int AskCommunicator(const Intercepted& mpi, Caller caller, MPI_Comm comm, int* answer) {
+  CallScope scope(mpi.function, caller);
+  if (!scope) return mpi.Call(comm, answer);
+  CheckCommunicator(scope.site().id, comm);
+  RequireInitialized(scope);
+  scope.Begin();
+  const int result = mpi.Call(comm, answer);
+  scope.EndAtOnce(result);
+  return result;
 }
 
 int ReadyPartitions(const Intercepted& mpi, CallScope& scope, const Words& words, Partitions form) {

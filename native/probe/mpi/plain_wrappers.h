@@ -74,7 +74,7 @@ int Enqueue(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Poll(const Intercepted& mpi, CallScope& scope, const Words& words, int flag_position);
 int Initialize(const Intercepted& mpi, CallScope& scope, const Words& words);
 int Finalize(const Intercepted& mpi, CallScope& scope, const Words& words);
-int AskCommunicator(const Intercepted& mpi, CallScope& scope, const Words& words);
+int AskCommunicator(const Intercepted& mpi, Caller caller, MPI_Comm comm, int* answer);
 // MPI_Pready names one partition, and the others a range or a list.
 enum class Partitions : uint8_t { kOne, kRange, kList };
 int ReadyPartitions(const Intercepted& mpi, CallScope& scope, const Words& words, Partitions form);
@@ -116,7 +116,7 @@ int WithSettings(const Intercepted& mpi, CallScope& scope, const Words& words) {
 }
 
 using Counted = WithWords<Count>;
-using Query = WithWords<AskCommunicator, Function::kUsedByBindings>;
+using Query = ByHand<AskCommunicator, Function::kUsedByBindings>;
 using Finalizing = WithWords<Finalize>;
 using CommittingDatatype = WithWords<CommitDatatype, Function::kDatatypeCall>;
 using Enqueuing = WithWords<Enqueue>;

@@ -60,6 +60,10 @@ RANKSCOPE_INLINE uint64_t WordAt(const void* address, uint64_t word_size) {
   return half;
 }
 
+RANKSCOPE_INLINE uint64_t MarksOf(const Lanes& lanes, const void* address, uint64_t size) {
+  return IsWordSize(size) ? lanes.MarksOfWord(WordAt(address, size)) : lanes.MarksOf(address, size);
+}
+
 // Whether a buffer with these marks needs a closer look.
 RANKSCOPE_INLINE bool AreUnusual(uint64_t marks, const Lanes& lanes, uint32_t site,
                                  format::Direction direction) {
@@ -77,8 +81,7 @@ RANKSCOPE_INLINE bool Screen(Thread& thread, const format::Call& call, Operation
   const uint64_t span = SpanOf(transfer);
   // The library is about to read all of it, so a fault between these ends would be the program's own.
   if (!thread.CanRead(bytes, 1) || !thread.CanRead(bytes + span - 1, 1)) return false;
-  const uint64_t marks =
-      IsWordSize(span) ? lanes->MarksOfWord(WordAt(bytes, span)) : lanes->MarksOf(bytes, span);
+  const uint64_t marks = MarksOf(*lanes, bytes, span);
   if (AreUnusual(marks, *lanes, call.site, direction))
     ExamineMarks(thread, call, operation, direction, marks);
   return true;

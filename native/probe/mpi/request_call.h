@@ -19,8 +19,11 @@ namespace rankscope::probe::mpi {
 // its work in a nested call too, as from a callback, where the call itself is not recorded.
 class RequestCall {
  public:
+  // A wait for any leaves the copy to BeginWaitForAny, which may have one already.
+  enum Copy : uint8_t { kCopyNow, kCopyLater };
+
   RANKSCOPE_INLINE RequestCall(const Intercepted& mpi, Caller caller, int count, const MPI_Request* handles,
-                               MPI_Status* wanted)
+                               MPI_Status* wanted, Copy copy = kCopyNow)
       : scope_(mpi.function, caller), handles_(handles), statuses_(wanted) {
     RequireInitialized(scope_);
     if (count > 0) RequirePointer(scope_, handles, "request");
@@ -31,28 +34,39 @@ class RequestCall {
     void* memory = scope_ ? scope_.thread().Scratch(size) : own_memory_ = Allocate<char>(size);
     if (memory == nullptr) return;
     count_ = count;
-    before_ = static_cast<MPI_Request*>(memory);
-    before_[0] = handles[0];
-    if (count > 1) std::copy_n(handles, count, before_);
-    if (wanted == MPI_STATUS_IGNORE) statuses_ = reinterpret_cast<MPI_Status*>(before_ + count);
+    before_ = handles;
+    copy_ = static_cast<MPI_Request*>(memory);
+    if (copy == kCopyNow) CopyHandles();
+    if (wanted == MPI_STATUS_IGNORE) statuses_ = reinterpret_cast<MPI_Status*>(copy_ + count);
   }
   RANKSCOPE_INLINE ~RequestCall() {
     if (own_memory_ != nullptr) free(own_memory_);
+    if (has_awaited_) ReleaseAwaited();
   }
   RequestCall(const RequestCall&) = delete;
   RequestCall& operator=(const RequestCall&) = delete;
 
   MPI_Status* statuses() const { return statuses_; }
 
-  void Begin() {
+  RANKSCOPE_INLINE void Begin() {
     if (scope_) scope_.Begin(EnvelopeOfOnlyRequest());
   }
-  void BeginWait(bool for_all = true) {
+  // Returns what MarkAwaited does.
+  const MPI_Request* BeginWait(bool for_all = true) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
-    if (!scope_) return;
+    if (!scope_) return nullptr;
     scope_.Begin(EnvelopeOfOnlyRequest());
-    MarkAwaited(scope_, before_, count_, clock_, for_all);
+    const MPI_Request* awaited = MarkAwaited(scope_, before_, count_, clock_, for_all);
     if (scope_.kept() || LoadAcquire(has_new_pending_buffers)) LookBeforeCompleting(scope_);
+    return awaited;
+  }
+  void BeginWaitForAny() {
+    if (const MPI_Request* awaited = BeginWait(false)) {
+      before_ = awaited;
+      has_awaited_ = true;
+    } else if (count_ > 0) {
+      CopyHandles();
+    }
   }
   void BeginPoll(const int* found) {
     if (count_ > 0) RequireStatus(scope_, statuses_);
@@ -60,7 +74,7 @@ class RequestCall {
     if (scope_) scope_.BeginPoll(EnvelopeOfOnlyRequest());
     if (LoadAcquire(has_new_pending_buffers) && scope_) LookBeforeCompleting(scope_);
   }
-  void End(int result) {
+  RANKSCOPE_INLINE void End(int result) {
     if (scope_) scope_.End(result);
   }
   // Returns whether anything may have been completed.
@@ -148,6 +162,12 @@ class RequestCall {
   }
 
  private:
+  RANKSCOPE_INLINE void CopyHandles() {
+    copy_[0] = handles_[0];
+    if (count_ > 1) std::copy_n(handles_, count_, copy_);
+    before_ = copy_;
+  }
+
   void ExplainBadStart(int index) const {
     const uint32_t site = scope_.site().id;
     if (!IsReal(index)) return Report(site, {"null-handle", "request"});
@@ -215,7 +235,9 @@ class RequestCall {
   MPI_Status* statuses_;
   uint64_t clock_ = RequestClock();
   int count_ = 0;
-  MPI_Request* before_ = nullptr;
+  const MPI_Request* before_ = nullptr;
+  MPI_Request* copy_ = nullptr;
+  bool has_awaited_ = false;
   void* own_memory_ = nullptr;
 };
 

@@ -40,8 +40,8 @@ int Waitall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 
 int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index,
             MPI_Status* wanted) {
-  RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginWait(false);
+  RequestCall call(mpi, caller, count, handles, wanted, RequestCall::kCopyLater);
+  call.BeginWaitForAny();
   const int result = mpi.Call(count, handles, index, call.statuses());
   call.End(result);
   return call.CompleteOne(result, index);
@@ -49,8 +49,8 @@ int Waitany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handl
 
 int Waitsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
              MPI_Status* wanted) {
-  RequestCall call(mpi, caller, count, handles, wanted);
-  call.BeginWait(false);
+  RequestCall call(mpi, caller, count, handles, wanted, RequestCall::kCopyLater);
+  call.BeginWaitForAny();
   const int result = mpi.Call(count, handles, done, indices, call.statuses());
   call.End(result);
   return call.CompleteSome(result, done, indices);

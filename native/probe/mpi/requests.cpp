@@ -19,21 +19,18 @@ Request* unused;
 uint32_t slot_count;
 MappedFile listing;
 
-format::ListedRequest* ListingOf(const Request& request) {
-  const bool listed = request.slot < process.state->header.request_slots;
-  return listed ? static_cast<format::ListedRequest*>(listing.address()) + request.slot : nullptr;
-}
-
-void ListNewSlot() {
+format::ListedRequest* ListNewSlot() {
   constexpr size_t kSlot = sizeof(format::ListedRequest);
-  if (slot_count == format::kMaxListedRequests + 1) {
+  if (++slot_count == format::kMaxListedRequests + 1) {
     MetadataRecord("unlisted").Text("what", "pending requests beyond 65,536").Write();
   }
-  if (slot_count > format::kMaxListedRequests) return;
+  if (slot_count > format::kMaxListedRequests) return nullptr;
   const bool ready = listing.address() == nullptr
                          ? listing.Create(format::kRequestsFile, kSlot, format::kMaxListedRequests * kSlot)
                          : listing.Reserve(slot_count * kSlot);
-  if (ready && IsRecording()) StoreRelease(process.state->header.request_slots, slot_count);
+  if (!ready || !IsRecording()) return nullptr;
+  StoreRelease(process.state->header.request_slots, slot_count);
+  return static_cast<format::ListedRequest*>(listing.address()) + slot_count - 1;
 }
 
 void Unlink(const Request& request) {
@@ -49,8 +46,7 @@ Request* NewRequest(uint64_t key) {
   if (unused == nullptr) {
     unused = Allocate<Request>();
     if (unused == nullptr) return nullptr;
-    unused->slot = slot_count++;
-    ListNewSlot();
+    unused->listed = ListNewSlot();
   }
   Request** newest = request_table.newest.Insert(key);
   if (newest == nullptr) return nullptr;
@@ -70,7 +66,7 @@ void SetActive(Request& request, bool active) {
   SetMark(request, 0);
   const bool unready = active && SendsPartitions(request.operation);
   if (unready) request.unready = request.operation.partitions;
-  format::ListedRequest* listed = ListingOf(request);
+  format::ListedRequest* listed = request.listed;
   if (listed == nullptr) return;
   if (active) {
     *listed = {request.call, WaitConditionOf(request.operation, 0)};
@@ -86,11 +82,11 @@ void MarkReady(Thread& thread, Request& request, int partitions) {
   if (before <= 0 || before > partitions) return;
   const format::Call& call = request.call;
   thread.channels.CountSent(call.communicator, format::kPartitionedRows - call.peer, call.tag, call.site);
-  if (format::ListedRequest* listed = ListingOf(request)) listed->wait_condition.flags &= ~format::kUnready;
+  if (format::ListedRequest* listed = request.listed) listed->wait_condition.flags &= ~format::kUnready;
 }
 
 bool SetMark(const Request& request, uint64_t call_id) {
-  format::ListedRequest* listed = ListingOf(request);
+  format::ListedRequest* listed = request.listed;
   if (listed == nullptr) return false;
   if (library.threads_overlap && request.active) {
     CheckWaitingThread(__atomic_exchange_n(&listed->wait_condition.call, call_id, __ATOMIC_ACQ_REL));

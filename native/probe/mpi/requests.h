@@ -16,8 +16,8 @@ struct Request {
 
   uint64_t key;
   uint64_t serial;
-  uint32_t slot;
-  Request* next;  // An older request with the same handle, or the next unused one.
+  format::ListedRequest* listed;  // Null if the file has no room for it.
+  Request* next;                  // An older request with the same handle, or the next unused one.
 };
 
 struct RequestTable {

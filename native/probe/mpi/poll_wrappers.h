@@ -1,12 +1,13 @@
-// The tests and probes of request_wrappers.h.
+#pragma once
+
+// The bodies of the tests and probes. A poll may take only ten nanoseconds, so they are inlined in their
+// wrappers.
 
 #include "probe/mpi/point_to_point.h"
 #include "probe/mpi/repeated_poll.h"
 #include "probe/mpi/request_call.h"
-#include "probe/mpi/request_wrappers.h"
 
 namespace rankscope::probe::mpi {
-namespace {
 
 // A handle stands for the same request until another is made.
 RANKSCOPE_INLINE uint64_t HashOfPoll(int count, const MPI_Request* handles, uint64_t clock) {
@@ -68,7 +69,7 @@ RANKSCOPE_INLINE int RunTest(const Intercepted& mpi, Caller caller, TestArgument
   return RunTimedTest(mpi, caller, test, call_mpi, complete);
 }
 
-constexpr auto kCompleteAll = [](RequestCall& call, int result) { return call.CompleteAll(result); };
+inline constexpr auto kCompleteAll = [](RequestCall& call, int result) { return call.CompleteAll(result); };
 
 // The probes differ in whether they poll and whether they take the message out of the queue.
 struct ProbeArguments {
@@ -126,44 +127,45 @@ RANKSCOPE_INLINE int RunProbe(const Intercepted& mpi, Caller caller, ProbeArgume
   return RunTimedProbe(mpi, caller, probe, status, [result](MPI_Status*) { return result; });
 }
 
-}  // namespace
-
-int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag, MPI_Status* wanted) {
+RANKSCOPE_INLINE int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag,
+                          MPI_Status* wanted) {
   const auto call_mpi = [=, &mpi](MPI_Status* status) { return mpi.Call(handle, flag, status); };
   return RunTest(mpi, caller, {1, handle, flag, wanted}, call_mpi, kCompleteAll);
 }
 
-int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* flag,
-            MPI_Status* wanted) {
+// These three also serve MPI_Request_get_status_all and its variants, which do not free the requests.
+RANKSCOPE_INLINE int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
+                             int* flag, MPI_Status* wanted) {
   const auto call_mpi = [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, flag, statuses); };
   return RunTest(mpi, caller, {count, handles, flag, wanted}, call_mpi, kCompleteAll);
 }
 
-int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* index, int* flag,
-            MPI_Status* wanted) {
+RANKSCOPE_INLINE int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
+                             int* index, int* flag, MPI_Status* wanted) {
   return RunTest(
       mpi, caller, {count, handles, flag, wanted},
       [=, &mpi](MPI_Status* status) { return mpi.Call(count, handles, index, flag, status); },
       [index](RequestCall& call, int result) { return call.CompleteOne(result, index); });
 }
 
-int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles, int* done, int* indices,
-             MPI_Status* wanted) {
+RANKSCOPE_INLINE int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
+                              int* done, int* indices, MPI_Status* wanted) {
   return RunTest(
       mpi, caller, {count, handles, done, wanted},
       [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, done, indices, statuses); },
       [=](RequestCall& call, int result) { return call.CompleteSome(result, done, indices); });
 }
 
-int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
-                     MPI_Status* wanted) {
+inline int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
+                            MPI_Status* wanted) {
   RequestCall call(mpi, caller, 1, &handle, wanted);
   call.BeginPoll(flag);
   const int result = mpi.Call(handle, flag, call.statuses());
   return call.EndPoll(result, flag) ? call.CompleteAll(result) : result;
 }
 
-int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle) {
+// Returns the answer, and no error code.
+inline int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle) {
   RequestCall call(mpi, caller, 1, &handle, MPI_STATUS_IGNORE);
   int complete = 0;
   call.BeginPoll(&complete);
@@ -180,26 +182,27 @@ int RequestIsComplete(const Intercepted& mpi, Caller caller, MPI_Request handle)
   return complete;
 }
 
-int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Status* wanted) {
+inline int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
+                 MPI_Status* wanted) {
   return RunTimedProbe(mpi, caller, {source, tag, comm, nullptr, nullptr}, wanted,
                        [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, status); });
 }
 
-int Iprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
-           MPI_Status* wanted) {
+RANKSCOPE_INLINE int Iprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
+                            int* flag, MPI_Status* wanted) {
   return RunProbe(mpi, caller, {source, tag, comm, flag, nullptr}, wanted,
                   [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, status); });
 }
 
-int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, MPI_Message* message,
-           MPI_Status* wanted) {
+inline int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
+                  MPI_Message* message, MPI_Status* wanted) {
   return RunTimedProbe(
       mpi, caller, {source, tag, comm, nullptr, message}, wanted,
       [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, message, status); });
 }
 
-int Improbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm, int* flag,
-            MPI_Message* message, MPI_Status* wanted) {
+RANKSCOPE_INLINE int Improbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
+                             int* flag, MPI_Message* message, MPI_Status* wanted) {
   return RunProbe(mpi, caller, {source, tag, comm, flag, message}, wanted, [=, &mpi](MPI_Status* status) {
     return mpi.Call(source, tag, comm, flag, message, status);
   });
