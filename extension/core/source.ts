@@ -32,6 +32,8 @@ export interface StackFrame extends CodeSymbol {
   readonly address: CodeAddress | null;
   /** In MPI, a run-time or another library, as opposed to the user's own code. */
   readonly library: boolean;
+  /** Set in an MPI library, and in its binding for Fortran or C++. */
+  readonly mpi?: 'library' | 'binding';
 }
 
 /** The user's changes to what counts as their own code. Each entry names a folder, a file or a library. */

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
+import { mpiPartOf } from '../recording/mpi-files';
 import { type Place, userEnvironment } from './environment';
 import type { MpiFamily, MpiLibrary } from './mpi-library';
 import { readStart } from './programs';
@@ -23,7 +24,6 @@ export interface ProgramKind {
 
 const SCRIPT_BYTES = 1 << 16;
 const STATIC_SEARCH_BYTES = 1 << 29;
-const MPI_LIBRARY = /^libmpi(ch|_abi|_cray|_gnu\w*)?(-\w+)?\.so/;
 
 /** What a file is and whether it uses MPI or OpenCL, directly or through a library. Does not run it. */
 export async function classifyProgram(
@@ -63,19 +63,23 @@ async function classifyBinary(file: string, place: Place): Promise<ProgramKind> 
   const libraries = [...listing.matchAll(/^\t(\S+) => (?:not found|(.+) \(0x\w+\))$/gm)].map(
     ([, name = '', found]) => ({ name, file: found && path.resolve(place.cwd, found) }),
   );
-  const mpi = libraries.find(({ name }) => MPI_LIBRARY.test(name));
+  const mpi = mpiAmong(libraries);
   return {
     format: 'binary',
     mpi: mpi !== undefined,
     opencl: libraries.some(({ name }) => name.startsWith('libOpenCL.so')),
-    mpiLibrary: mpi && { family: familyOfLibrary(mpi.name), file: mpi.file },
+    mpiLibrary: mpi,
     missingLibraries: libraries.filter((library) => !library.file).map(({ name }) => name),
   };
 }
 
-function familyOfLibrary(name: string): MpiFamily | undefined {
-  if (name.startsWith('libmpi_abi')) return undefined;
-  return /^libmpich|\.so\.12\b/.test(name) ? 'mpich' : 'openmpi';
+/** `file` is undefined for a library that the loader does not find. */
+function mpiAmong(libraries: readonly { name: string; file: string | undefined }[]): MpiLibrary | undefined {
+  for (const { name, file } of libraries) {
+    const part = mpiPartOf(file ?? name);
+    if (part !== 'none' && part !== 'binding') return { family: part === 'other' ? undefined : part, file };
+  }
+  return undefined;
 }
 
 /** The MPI inside a binary that loads none, known by strings that survive stripping. */
@@ -97,6 +101,5 @@ const LOAD_MPI4PY =
 /** The MPI that this interpreter's mpi4py loads; undefined if it has no mpi4py. */
 export async function mpiOfPython(interpreter: string, place: Place): Promise<MpiLibrary | undefined> {
   const mappings = await outputOf(interpreter, ['-c', LOAD_MPI4PY], place);
-  const file = mappings?.match(/\/.*/g)?.find((mapped) => MPI_LIBRARY.test(path.basename(mapped)));
-  return file === undefined ? undefined : { family: familyOfLibrary(path.basename(file)), file };
+  return mpiAmong([...new Set(mappings?.match(/\/.*/g))].map((file) => ({ name: file, file })));
 }

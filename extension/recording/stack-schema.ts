@@ -13,6 +13,7 @@ export const rankStack: v.GenericSchema<unknown, RankStack> = v.object({
       location: v.nullable(sourceLocation),
       caller: v.nullable(v.string()),
       library: v.boolean(),
+      mpi: v.optional(v.picklist(['library', 'binding'])),
     }),
   ),
   thread: v.optional(v.number()),

@@ -10,6 +10,7 @@ import { isOwnCode, NO_RULES } from './debug-info/own-code';
 import { natural, PLACES, type Place } from './debug-info/schemas';
 import { StoredTable } from './debug-info/stored-table';
 import { TailCalls, type Inner } from './debug-info/tail-calls';
+import { mpiRoleOf } from './mpi-files';
 import type { SourceStore } from './sources';
 
 const SYMBOLS_FILE = 'symbols.json';
@@ -163,11 +164,13 @@ export class SymbolStore {
   }
 
   private toFrame(address: CodeAddress | null, place: Place): StackFrame {
+    const mpi = address && mpiRoleOf(address.module);
     return {
       address,
       location: locationOf(place),
       caller: place.function || null,
       library: !isOwnCode(address && address.module, place, this.rules),
+      ...(mpi && { mpi }),
     };
   }
 

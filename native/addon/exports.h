@@ -9,6 +9,7 @@ void ExportReader(Napi::Env env, Napi::Object exports);
 void ExportOpenCl(Napi::Env env, Napi::Object exports);
 void ExportBulk(Napi::Env env, Napi::Object exports);
 void ExportKernel(Napi::Env env, Napi::Object exports);
+void ExportLibraries(Napi::Env env, Napi::Object exports);
 void ExportNodes(Napi::Env env, Napi::Object exports);
 
 }  // namespace rankscope

@@ -8,6 +8,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   rankscope::ExportOpenCl(env, exports);
   rankscope::ExportBulk(env, exports);
   rankscope::ExportKernel(env, exports);
+  rankscope::ExportLibraries(env, exports);
   rankscope::ExportNodes(env, exports);
   return exports;
 }

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <map>
 #include <sstream>
 
+#include "addon/libraries/mpi_file.h"
 #include "addon/symbols/json.h"
 #include "addon/symbols/proc_files.h"
 
@@ -31,17 +33,33 @@ Json Variables(const std::vector<std::string>& environment, const std::vector<st
   return variables.Done();
 }
 
-bool HasLoadedMpi(pid_t pid) {
-  const std::string maps = ReadText(ProcPath(pid, "maps"));
-  const auto names = {"/libmpi.", "/libmpi_", "/libmpich"};
-  return std::any_of(names.begin(), names.end(),
-                     [&](const char* name) { return maps.find(name) != std::string::npos; });
+// `known` has the answer for each file so far, by its device and inode.
+bool HasLoadedMpi(pid_t pid, std::map<std::string, bool>& known) {
+  std::istringstream maps(ReadText(ProcPath(pid, "maps")));
+  for (std::string line; std::getline(maps, line);) {
+    std::string skipped;
+    std::string permissions;
+    std::string device;
+    std::string inode;
+    std::istringstream(line) >> skipped >> permissions >> skipped >> device >> inode;
+    const size_t slash = line.find('/');
+    if (permissions.find('x') == std::string::npos || slash == std::string::npos) continue;
+    const auto [file, is_new] = known.emplace(device.append(" ").append(inode), false);
+    if (is_new) {
+      // After an update, the new version of a library stands in for the one that is loaded.
+      const std::string path = line.substr(slash, line.rfind(" (deleted)") - slash);
+      file->second = libraries::MpiPartOf(ProcPath(pid, "root" + path)) > libraries::MpiPart::kBinding;
+    }
+    if (file->second) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 std::string ListProcesses(const std::vector<std::string>& variables) {
   std::vector<Json> processes;
+  std::map<std::string, bool> mpi_files;
   for (const pid_t pid : NumberedEntries("/proc")) {
     const Stat stat(pid);
     const std::vector<std::string> command = WordsOf(ReadText(ProcPath(pid, "cmdline")));
@@ -57,7 +75,7 @@ std::string ListProcesses(const std::vector<std::string>& variables) {
             .Set("executable", ReadLink(ProcPath(pid, "exe")))
             .Set("cwd", ReadLink(ProcPath(pid, "cwd")))
             .Set("variables", Variables(WordsOf(ReadText(ProcPath(pid, "environ"))), variables))
-            .Set("hasMpi", HasLoadedMpi(pid))
+            .Set("hasMpi", HasLoadedMpi(pid, mpi_files))
             .Done());
   }
   std::array<char, HOST_NAME_MAX + 1> host{};

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { SourceLocation } from '../../core/source';
 import { baseName } from '../../core/wording';
+import { mpiRoleOf } from '../mpi-files';
 import type { Place } from './schemas';
 
 const LIBRARY_SOURCES = [
@@ -15,7 +16,7 @@ const LIBRARY_SOURCES = [
   /\/(opencl|cl|cl2)\.hpp$/,
 ];
 const RUN_TIMES =
-  /^(ld-linux|lib(c|pthread|stdc\+\+|c\+\+|gfortran|gomp|omp|iomp5|ffi|OpenCL|boost_mpi\w*|mpi(_\w+|ch\w*|cxx|fort)?))[.-]/;
+  /^(ld-linux|lib(c|pthread|stdc\+\+|c\+\+|gfortran|gomp|omp|iomp5|ffi|OpenCL|boost_mpi\w*|mpi_?java))[.-]/;
 /** Support libraries that an MPI, an OpenCL driver or a sanitiser loads. */
 const HELPERS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|gcc_s|[a-z]+san\b))/;
 /** A demangled template function begins with its return type. */
@@ -32,7 +33,7 @@ function withoutTemplateArguments(name: string): string {
 }
 
 export function isRunTime(module: string): boolean {
-  return RUN_TIMES.test(baseName(module));
+  return RUN_TIMES.test(baseName(module)) || mpiRoleOf(module) !== undefined;
 }
 
 export function isInterpreter(module: string): boolean {

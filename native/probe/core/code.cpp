@@ -6,6 +6,9 @@
 #include <climits>
 #include <cstdio>
 
+#include "mpi_exports.h"
+#include "probe/loaded_module.h"
+
 namespace rankscope::probe {
 namespace {
 
@@ -54,6 +57,16 @@ bool IsInLibc(uintptr_t address) {
   const char* path = ModuleAt(address).path;
   return path != nullptr &&
          (strstr(path, "/libc.so") != nullptr || strstr(path, "/libpthread.so") != nullptr);
+}
+
+bool IsInMpi(uintptr_t address) {
+  bool found = false;
+  ForEachModule([&](const LoadedModule& module) {
+    if (module.path()[0] == '\0' || module.SegmentAt(address) == nullptr) return;
+    const auto exports = [&module](const char* name) { return module.Find(name) != nullptr; };
+    found = IsMpiLibrary(exports) || IsMpiBinding(exports);
+  });
+  return found;
 }
 
 bool IsInProbe(uintptr_t address) {

@@ -23,6 +23,9 @@ RANKSCOPE_EXPORT void AddCodeAddress(MetadataRecord& metadata, const char* key, 
 // libc starts the program and its threads.
 bool IsInLibc(uintptr_t address);
 
+// In an MPI library, or in its binding for Fortran or C++.
+RANKSCOPE_EXPORT bool IsInMpi(uintptr_t address);
+
 bool IsInProbe(uintptr_t address);
 
 const char* ExecutablePath();

@@ -22,9 +22,8 @@ constexpr const char* kTooManyPaths = "paths";
 constexpr uint32_t kMaxPathsOfOneCall = 4096;
 constexpr uint8_t kMaxCachedPathsOfSite = 16;
 
-constexpr const char* kBindings[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifort.",  "libmpichfort.",
-                                     "libmpi_cxx.",  "libmpicxx.",    "libmpichcxx.", "libboost_mpi.",
-                                     "libmpi.",      "libmpich.",     "libOpenCL"};
+// Besides MPI's own.
+constexpr const char* kBindings[] = {"libboost_mpi.", "libOpenCL"};
 
 RANKSCOPE_RESET_AT_FORK Mutex mutex;
 // Their keys are made of frame ids, which outlast the unloading of a library.
@@ -40,7 +39,7 @@ bool IsInBinding(uintptr_t address) {
   for (const char* binding : kBindings) {
     if (strncmp(name, binding, strlen(binding)) == 0) return true;
   }
-  return false;
+  return IsInMpi(address);
 }
 
 // A profiling library defines the function itself, and passes the program's call on.

@@ -11,6 +11,7 @@
 #include <initializer_list>
 
 #include "format/settings.h"
+#include "mpi_exports.h"
 #include "probe/front/libc_events.h"
 #include "probe/front/opencl_loaders.h"
 #include "probe/front/release_imports.h"
@@ -73,16 +74,14 @@ const RedirectedFunction& FunctionOf(int entry) {
   return libraries[entry / RANKSCOPE_SET_SIZE].functions[entry % RANKSCOPE_SET_SIZE];
 }
 
-// Serial stubs define a few MPI functions, and a profiling tool only the MPI_ names. Neither is an MPI.
 const Symbol* FindInit(const LoadedModule& module) {
-  const bool is_library = module.path()[0] != '\0' && module.Find("PMPI_Win_fence") != nullptr;
-  return is_library ? module.Find("PMPI_Init") : nullptr;
+  const auto exports = [&module](const char* name) { return module.Find(name) != nullptr; };
+  return module.path()[0] != '\0' && IsMpiLibrary(exports) ? module.Find("PMPI_Init") : nullptr;
 }
 
 const char* BackEndFor(const LoadedModule& module) {
-  if (strstr(module.path(), "libmpi_abi") != nullptr) return nullptr;
-  if (module.Find("ompi_mpi_comm_world") != nullptr) return "librankscope-openmpi.so";
-  return module.Find("MPIR_Dup_fn") != nullptr ? "librankscope-mpich.so" : nullptr;
+  if (module.Find(kHasOpenMpiAbi) != nullptr) return "librankscope-openmpi.so";
+  return module.Find(kHasMpichAbi) != nullptr ? "librankscope-mpich.so" : nullptr;
 }
 
 // Names in capitals are Fortran's, or those of predefined callbacks.

@@ -19,7 +19,7 @@ struct RedirectedFunction {
 
 struct RedirectedLibrary {
   const char* path;
-  const char* back_end;  // The file's name; null for an unknown ABI.
+  const char* back_end;  // The file's name, if the library's exports tell it.
   bool called;           // Its set of entry points is then never given to another library.
   bool incomplete;       // Some calls may go past the entry points.
   RedirectedFunction functions[RANKSCOPE_SET_SIZE];

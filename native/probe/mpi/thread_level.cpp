@@ -45,7 +45,9 @@ void Record(Problem problem, uint32_t site, uint32_t other_site) {
 bool IsInLibrary(uintptr_t address) {
   const char* path = ModuleAt(address).path;
   if (path == nullptr) return false;
-  for (const char* start : {"libmpi.", "libmpich.", "mca_", "libmca_", "libopen-", "libc.", "libpthread."}) {
+  if (IsInMpi(address)) return true;
+  // Open MPI finds its components by these names.
+  for (const char* start : {"mca_", "libmca_", "libopen-", "libc.", "libpthread."}) {
     if (strncmp(basename(path), start, strlen(start)) == 0) return true;
   }
   return false;

@@ -14,7 +14,7 @@ const inLibrary = (module, caller, offset = 1) => ({
   address: { module, buildId: '', offset },
   library: true,
 });
-const mpi = (caller, offset?) => inLibrary('/lib/libmpi.so.40', caller, offset);
+const mpi = (caller, offset?) => ({ ...inLibrary('/lib/libmpi.so.40', caller, offset), mpi: 'library' });
 const MAIN = own('main', 20);
 
 describe('where a stack is', () => {
@@ -23,7 +23,7 @@ describe('where a stack is', () => {
       mpi('opal_progress'),
       mpi('PMPI_Test'),
       mpi('PMPI_Recv'),
-      inLibrary('/lib/libmpi_mpifh.so.40', 'pmpi_recv_'),
+      { ...inLibrary('/lib/libmpi_mpifh.so.40', 'pmpi_recv_'), mpi: 'binding' },
       MAIN,
     ],
     'MPI_Finalize (solver.c:20, through PetscFinalize)': [

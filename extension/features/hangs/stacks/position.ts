@@ -5,7 +5,7 @@ import { formatLocation, shortName } from '../../../core/wording';
 const MPI_FUNCTION = /^P?(MPIX?_[A-Z][a-z][a-z_\d]*)$/;
 /** What is left on the stack of a function that ends in a tail call: in MPICH, and in Open MPI. */
 const IMPLEMENTATION = /^(?:internal_(?=[A-Z])|ompi_mpi_(?=(?:init|finalize|abort)$))(\w)(\w+)$/;
-const MPI_LIBRARY = /^lib(mpi[._]|mpich|mpifort|mpicxx)|^MPI\.|^mpi4py$/;
+const MPI4PY = /^MPI\.|^mpi4py$/;
 
 /** Where a thread is, as told by its stack alone. */
 export interface Position {
@@ -62,7 +62,7 @@ function mpiFunctionOf(frame: StackFrame): string | undefined {
 }
 
 function isInMpiLibrary(frame: StackFrame): boolean {
-  return MPI_LIBRARY.test(libraryOf(frame));
+  return frame.mpi !== undefined || MPI4PY.test(libraryOf(frame));
 }
 
 /** The outermost, since MPI calls its own functions too; -1 if there is none, or MPI has called the program back. */
@@ -72,7 +72,7 @@ function findMpiEntry(stack: readonly StackFrame[]): number {
   const firstOwn = linkedIn ? -1 : stack.findIndex(({ library }, at) => !library && !isPassing(stack, at));
   const inner = firstOwn < 0 ? stack : stack.slice(0, firstOwn);
   const named = inner.findLastIndex((frame) => mpiFunctionOf(frame));
-  return named >= 0 ? named : inner.findLastIndex((frame) => /^lib(mpi|mpich)\./.test(libraryOf(frame)));
+  return named >= 0 ? named : inner.findLastIndex(({ mpi }) => mpi === 'library');
 }
 
 /** MPI may call into a preloaded library of the user's, such as an allocator, which is no callback. */

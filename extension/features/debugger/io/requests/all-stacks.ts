@@ -3,6 +3,7 @@ import type { DebuggedStacks } from '../../../../core/debugging';
 import type { CodeRules, StackFrame } from '../../../../core/source';
 import { isProbe } from '../../../../recording/debug-info/library-code';
 import { isOwnCode, NO_RULES } from '../../../../recording/debug-info/own-code';
+import { mpiRoleOf } from '../../../../recording/mpi-files';
 import type { Frame } from '../frame';
 import { MAX_FRAMES, type Rank } from '../rank';
 import { type Handlers, withArguments } from './handler';
@@ -44,5 +45,6 @@ function stackFrameOf({ name, module, location }: Frame, rules: CodeRules): Stac
     location,
     address: { module, buildId: '', offset: 0 },
     library: !isOwnCode(module, place, rules),
+    mpi: mpiRoleOf(module),
   };
 }
