@@ -7,6 +7,7 @@ import { main, ROOT, run } from './lib/shell.mjs';
 
 const BUILD = path.join(ROOT, 'build', 'native');
 const COMPILER = path.join(CACHE, 'compiler');
+const ABI_INCLUDE = process.env.RANKSCOPE_MPI_ABI_INCLUDE ?? path.join(CACHE, 'mpich5', 'include');
 const TOOLCHAIN = path.join(ROOT, 'native', 'portable.cmake');
 
 await main(() => {
@@ -17,7 +18,9 @@ await main(() => {
     rmSync(BUILD, { recursive: true });
   }
   const toolchain = portable && !existsSync(settings) ? [`-DCMAKE_TOOLCHAIN_FILE=${TOOLCHAIN}`] : [];
-  const options = { env: { ...process.env, RANKSCOPE_COMPILER: COMPILER } };
+  const options = {
+    env: { ...process.env, RANKSCOPE_COMPILER: COMPILER, RANKSCOPE_MPI_ABI_INCLUDE: ABI_INCLUDE },
+  };
   run(['cmake', '-S', 'native', '-B', BUILD, '-G', 'Ninja', '--log-level=WARNING', ...toolchain], options);
   run(['cmake', '--build', BUILD, '--parallel', `${availableParallelism()}`], options);
 });

@@ -14,7 +14,7 @@ const NATIVE_PARTS = [
   'rankscope-relay',
   'rankscope-stacks',
   'librankscope.so',
-  ...['core', 'openmpi', 'mpich', 'opencl'].map((part) => `librankscope-${part}.so`),
+  ...['core', 'openmpi', 'mpich', 'standard', 'opencl'].map((part) => `librankscope-${part}.so`),
 ];
 
 await main(async () => {

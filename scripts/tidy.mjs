@@ -29,6 +29,8 @@ function targetsBelow(paths) {
     const [, flags, name] = /^(.*) -o .*CMakeFiles\/([^/]+)\.dir\//.exec(command);
     // Clang cannot read GCC's precompiled headers.
     const compiler = flags.replace(/ -Winvalid-pch -include .*cmake_pch\.hxx"?/, '');
+    // The other back ends have the rest of its code.
+    if (name === 'rankscope-standard' && !readFileSync(file, 'utf8').includes('MPI_ABI_VERSION')) continue;
     const key = `${name} ${compiler}`;
     if (!targets.has(key)) targets.set(key, { compiler, directory, files: [] });
     targets.get(key).files.push(file);

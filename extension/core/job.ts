@@ -168,7 +168,8 @@ export interface MetadataLog {
 }
 
 export interface MpiIdentity {
-  readonly family: 'openmpi' | 'mpich';
+  /** Its ABI. */
+  readonly family: 'openmpi' | 'mpich' | 'standard';
   /** `Open MPI 4.1.4`. */
   readonly library: string;
   readonly worldSize: number;

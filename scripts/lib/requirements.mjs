@@ -46,6 +46,7 @@ const TEST = {
   'opencl-clhpp-headers': null,
   'openssh-client': 'ssh',
   'otf2-tools': 'otf2-print',
+  patchelf: 'patchelf',
   procps: 'ps',
   'python3-dev': null,
   'python3-mpi4py': null,
@@ -85,6 +86,9 @@ const withMpi4py = (mpi) => ({
   file: 'lib/python3.12/site-packages/mpi4py',
 });
 
+/** It has the header of MPI's standard ABI. Once it is installed, every build has that back end. */
+const MPICH_5 = { mpich5: withMpi4py('mpich=5') };
+
 /** The compiler for glibc 2.28. Once it is installed, every build uses it: see native/portable.cmake. */
 export const PORTABLE = {
   compiler: {
@@ -99,10 +103,13 @@ export const PORTABLE = {
  */
 export const TASKS = {
   build: { system: BUILD, wanted: { ...MPIS, ...OTF2 } },
-  package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: PORTABLE },
+  package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: { ...PORTABLE, ...MPICH_5 } },
   example: { installs: true, system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
   lint: { system: { ...BUILD, ...MPIS, ...OTF2, ...LINT } },
-  bench: { system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH }, conda: { ...PORTABLE, ...EDITOR } },
+  bench: {
+    system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...BENCH },
+    conda: { ...PORTABLE, ...MPICH_5, ...EDITOR },
+  },
   test: {
     installs: true,
     system: { ...BUILD, ...MPIS, ...OTF2, ...EXAMPLE, ...LINT, ...TEST },
@@ -111,7 +118,7 @@ export const TASKS = {
       ...EDITOR,
       ...CUDA_LOADER,
       openmpi5: withMpi4py('openmpi=5'),
-      mpich5: withMpi4py('mpich=5'),
+      ...MPICH_5,
       // The oldest and the newest whose frames the probe reads.
       'python3.9': { packages: ['python=3.9'], file: 'bin/python3.9' },
       'python3.15': { packages: ['python=3.15'], file: 'bin/python3.15' },
@@ -131,6 +138,9 @@ export const TASKS = {
       ...PORTABLE,
       ...CUDA_LOADER,
       'intel-opencl': { packages: ['intel-opencl-rt=2026'], file: 'lib/intel-ocl-cpu/libintelocl.so' },
+      ...MPICH_5,
+      impi: { packages: ['impi_rt=2021.17'], file: 'lib/libmpi.so.12' },
+      mvapich: { packages: ['mvapich=4.1'], file: 'lib/libmpi.so' },
     },
   },
 };

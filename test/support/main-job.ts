@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { callsByName } from '../../extension/core/totals';
 import { openRecording } from '../../extension/recording/recording';
 import { json, record } from './cli';
-import { runBare } from './harmless';
-import { locationOf, scratch } from './programs';
+import { recordUnharmed, runBare } from './harmless';
+import { compile, locationOf, scratch } from './programs';
 import { capturesOf, sitesOf } from './recordings';
 
 export const MAIN_JOB = 'platforms/main_job.c';
@@ -25,7 +25,7 @@ export async function assertMainJob(command, { source = MAIN_JOB, env = {} } = {
   const { directory, stdout } = record(command, { cwd: scratch(), env });
   assert.match(stdout, /^sum 20$/m);
   assert.equal(stdout, runBare(command, { env }));
-  return assertMainJobRecorded(directory, source);
+  return { ...(await assertMainJobRecorded(directory, source)), stdout };
 }
 
 /** Checks a recording of the main job: its calls, its buffers and its one finding. Returns the report. */
@@ -53,4 +53,30 @@ export async function assertMainJobRecorded(directory, source = MAIN_JOB) {
   );
   assert.deepEqual([report.complete, report.gaps], [true, []]);
   return { ...report, directory };
+}
+
+/** Runs a correct program that leans on an MPI's constants, statuses and shared requests. */
+export async function assertConstantsKnown(mpi, options = {}) {
+  const { directory, stdout, findings, unchecked } = recordUnharmed(
+    mpi.launch(2, compile('platforms/constants.c', mpi)),
+    options,
+  );
+  assert.deepEqual([stdout, findings], ['copied 1, from 5 to 6\n', []]);
+  assert.doesNotMatch(unchecked.join(), /cannot follow/);
+  const recording = await openRecording(directory);
+  const [first] = recording.snapshot.processes;
+  assert.deepEqual(first.pendingRequests, []);
+  const received = await capturesOf(recording, { processes: [first.id], direction: 'receive' });
+  assert.deepEqual(
+    received
+      .filter(({ call }) => call !== 'MPI_Win_unlock_all')
+      .map(({ call, operator, values }) => [call, operator?.name, values]),
+    [
+      ['MPI_Irecv', undefined, [1]],
+      ['MPI_Irecv', undefined, [2]],
+      ['MPI_Allreduce', 'MPI_MIN', [5]],
+      ['MPI_Allreduce', 'MPI_MAX', [6]],
+      ['MPI_Sendrecv', undefined, [1, 3]],
+    ],
+  );
 }

@@ -23,7 +23,7 @@ export const BOTH_MPIS = [OPEN_MPI, MPICH];
 export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
 
 /** An MPI from conda-forge, which `npm test` installs in RankScope's cache. */
-function condaMpi(name, launcherArguments) {
+export function condaMpi(name, launcherArguments) {
   const program = (file) => path.join(CACHE, name, 'bin', file);
   return {
     name,
@@ -36,6 +36,11 @@ function condaMpi(name, launcherArguments) {
 
 export const OPEN_MPI_5 = condaMpi('openmpi5', ['--oversubscribe']);
 export const MPICH_5 = condaMpi('mpich5', []);
+export const STANDARD_ABI = {
+  ...MPICH_5,
+  name: 'the standard ABI',
+  compilers: { '.c': `${MPICH_5.compilers['.c']}_abi` },
+};
 export const ALL_MPIS = [...BOTH_MPIS, OPEN_MPI_5, MPICH_5];
 
 const scratchRoot = mkdtempSync(path.join(tmpdir(), 'rankscope-test-'));

@@ -9,7 +9,7 @@ const LAUNCHERS = {
   pmi: "MPICH's mpiexec or another PMI launcher",
   slurm: 'srun',
 };
-const OWN_LAUNCHERS = { openmpi: 'mpirun.openmpi', mpich: 'mpirun.mpich' };
+const DEBIAN_LAUNCHERS = Object.entries({ 'Open MPI ': 'mpirun.openmpi', 'MPICH ': 'mpirun.mpich' });
 
 export const checkLauncher: Check = (recording) => () =>
   Promise.resolve({ findings: findMismatches(recording.snapshot), unchecked: [] });
@@ -40,10 +40,11 @@ function findMismatch(processes: readonly Process[]): Finding[] {
   if (!mpi?.launcher || alone.length < 2 || processes.some((other) => (other.mpi?.worldSize ?? 1) > 1))
     return [];
   const { family, size } = mpi.launcher;
+  const debian = DEBIAN_LAUNCHERS.find(([name]) => mpi.library.startsWith(name))?.[1];
   const remedy =
     family === 'slurm'
       ? 'Give srun the --mpi type that this MPI was built for ("srun --mpi=list" shows them).'
-      : `Start it with the launcher of ${mpi.library} (${OWN_LAUNCHERS[mpi.family]} on Debian and Ubuntu).`;
+      : `Start it with the launcher of ${mpi.library}${debian ? ` (${debian} on Debian and Ubuntu)` : ''}.`;
   const message =
     `The program uses ${mpi.library} but was started by ${LAUNCHERS[family]}, so it ran as ${size} ` +
     `separate jobs of one rank each. ${remedy}`;

@@ -46,7 +46,7 @@ const CORE_RECORD = v.variant('fact', [
   record('frame', { id: count, caller: count, module: count, offset: v.number() }),
   record('frame.python', { id: count, caller: count, ...pythonFrame.entries }),
   record('mpi.starting', {
-    family: v.picklist(['openmpi', 'mpich']),
+    family: v.picklist(['openmpi', 'mpich', 'standard']),
     version: v.string(),
     launcher: v.optional(
       v.object({

@@ -23,12 +23,28 @@ bool ClaimRecord(const RedirectedLibrary& library) {
          first == &library;
 }
 
+// Null for an unknown ABI. Only a library's own word shows the standard one, since those of MPI 5 export the
+// same names under any ABI. They may be asked before MPI_Init, and under another ABI answer -1.
+const char* BackEndFileOf(const RedirectedLibrary& library) {
+  void* handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return library.back_end;
+  int major = -1;
+  int minor = -1;
+  if (void* ask = RealFunction(dlsym(handle, "PMPI_Abi_get_version")))
+    reinterpret_cast<int (*)(int*, int*)>(ask)(&major, &minor);
+  // Drafts of the ABI had other constants, and lacked this function.
+  const bool is_standard = major == 1 && dlsym(handle, "PMPI_Request_fromint") != nullptr;
+  dlclose(handle);
+  return is_standard ? "librankscope-standard.so" : major < 0 ? library.back_end : nullptr;
+}
+
 // Null where calls pass through unobserved.
 const BackEnd* LoadBackEnd(const RedirectedLibrary& library) {
-  if (library.back_end == nullptr) {
+  const char* back_end_file = BackEndFileOf(library);
+  if (back_end_file == nullptr) {
     ReportFailure(
-        "MPI calls were not observed, because %s has an unknown ABI. Build the program with Open MPI, "
-        "or with MPICH or an MPI that shares its ABI.",
+        "MPI calls were not observed, because %s has an unknown ABI. Build the program with an MPI "
+        "that has Open MPI's ABI, MPICH's, or version 1 of the standard one.",
         library.path);
     return nullptr;
   }
@@ -39,7 +55,7 @@ const BackEnd* LoadBackEnd(const RedirectedLibrary& library) {
         library.path);
     return nullptr;
   }
-  void* file = OpenSibling(library.back_end);
+  void* file = OpenSibling(back_end_file);
   const auto* back_end = static_cast<const BackEnd*>(file == nullptr ? nullptr : dlsym(file, kBackEndSymbol));
   if (back_end == nullptr) {
     ReportFailure(

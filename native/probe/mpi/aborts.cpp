@@ -34,6 +34,9 @@ int OnLibraryAbort(FILE* stream) {
 #endif
 
 void InstallAbortHook() {
+#ifdef MPI_ABI_VERSION
+  if (!library.made_from_mpich) return;
+#endif
   hooked_function = reinterpret_cast<decltype(hooked_function)>(FindObject(kHookedFunction));
   if (hooked_function == nullptr) return;
   ForEachModule([](const LoadedModule& module) {

@@ -18,8 +18,13 @@ bool IsZeroAtOddPlaces(const Numbers& numbers, int length) {
 }
 
 int64_t FortranIntegerSize() {
+#ifdef MPI_ABI_VERSION
+  // A library that has not been told of a Fortran compiler may abort on the question.
+  return 0;
+#else
   const Datatype* type = library.usable ? FindDatatype(MPI_INTEGER, false) : nullptr;
   return type == nullptr ? 0 : type->size;
+#endif
 }
 
 }  // namespace

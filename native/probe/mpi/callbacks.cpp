@@ -71,7 +71,8 @@ constexpr auto kEntries = ListEntries(std::make_index_sequence<kMaxCallbacks>())
 Word WrapCallback(Word callback, CallbackKind kind) {
   // The library's own callbacks, such as ROMIO's, are made inside a call.
   const bool nested = this_thread != nullptr && this_thread->active_stack != 0;
-  if (callback == 0 || nested) return callback;
+  // In the standard ABI, MPI_COMM_DUP_FN and its kin are the number 1.
+  if (callback <= 1 || nested) return callback;
   {
     const Lock lock(mutex);
     for (size_t index = 0; index <= callback_count && index < kMaxCallbacks; ++index) {

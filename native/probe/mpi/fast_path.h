@@ -232,8 +232,8 @@ class FastPath {
       send_channel_ = channel;
       sent_.SetTag(tags.send);
     }
-    call_.tag = sends_ ? tags.send : tags.receive;
-    if (wait_condition_.source_tag != format::kNoTag) wait_condition_.source_tag = tags.receive;
+    call_.tag = sends_ ? tags.send : RecordedTag(tags.receive);
+    if (wait_condition_.source_tag != format::kNoTag) wait_condition_.source_tag = RecordedTag(tags.receive);
     tags_ = tags;
     return true;
   }

@@ -43,19 +43,29 @@ constexpr size_t kLibrarysOwnObjects = 16;
 constexpr size_t kMaxTried = 1024;
 
 // MPICH hands out freed handles again, the latest first. Freeing them in reverse leaves its list as it was.
-template <class Create>
-bool IsHandedOutAgain(int suspect, size_t objects, Create create, int (*destroy)(int*)) {
-  int made[kMaxTried];
+template <class Handle, class Create>
+bool IsHandedOutAgain(uint64_t suspect, size_t objects, Create create, int (*destroy)(Handle*)) {
+  Handle made[kMaxTried];
   const size_t most = Min(objects + kLibrarysOwnObjects, kMaxTried);
   size_t count = 0;
   bool found = false;
-  while (!found && count < most && create(&made[count]) == MPI_SUCCESS) found = made[count++] == suspect;
+  while (!found && count < most && create(&made[count]) == MPI_SUCCESS)
+    found = KeyOf(made[count++]) == suspect;
   while (count > 0) destroy(&made[--count]);
   return found;
 }
 
+#ifdef MPI_ABI_VERSION
+// MPICH's handle is the address of its object, which starts with a number and a count of references.
+bool IsFreedCommunicator(uint64_t key) {
+  const auto* header = reinterpret_cast<const int32_t*>(key >> 1);
+  return library.made_from_mpich && this_thread != nullptr &&
+         this_thread->CanRead(header, 2 * sizeof *header) && header[1] <= 0;
+}
+#else
 // MPICH refuses a communicator without references, and raises that error on one of the built-in two.
-bool IsRefused(MPI_Comm suspect) {
+bool IsFreedCommunicator(uint64_t key) {
+  const auto suspect = static_cast<MPI_Comm>(key);
   int initialized = 0;
   int finalized = 0;
   library.Initialized(&initialized);
@@ -75,24 +85,24 @@ bool IsRefused(MPI_Comm suspect) {
   }
   return refused;
 }
+#endif
 
 }  // namespace
 
 void LearnObjectClass(ObjectKind /*kind*/, uint64_t /*key*/) {}
 
 bool IsCertainlyFreed(ObjectKind kind, uint64_t key, size_t objects) {
-  const auto handle = static_cast<int>(key);
   const auto create_type = [](MPI_Datatype* type) { return library.Type_contiguous(1, MPI_BYTE, type); };
   const auto create_operator = [](MPI_Op* op) {
     return library.Op_create([](void*, void*, int*, MPI_Datatype*) {}, 1, op);
   };
   switch (kind) {
     case ObjectKind::kCommunicator:
-      return IsRefused(handle);
+      return IsFreedCommunicator(key);
     case ObjectKind::kDatatype:
-      return IsHandedOutAgain(handle, objects, create_type, library.Type_free);
+      return IsHandedOutAgain(key, objects, create_type, library.Type_free);
     case ObjectKind::kOperator:
-      return IsHandedOutAgain(handle, objects, create_operator, library.Op_free);
+      return IsHandedOutAgain(key, objects, create_operator, library.Op_free);
     default:
       // No extension makes a window.
       return true;

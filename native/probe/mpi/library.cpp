@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "mpi_exports.h"
+
 namespace rankscope::probe::mpi {
 
 Library library;
@@ -13,10 +15,31 @@ RealFunctionOf real_function_of;
 
 template <class Pointer>
 void Find(Pointer& function, const char* name) {
-  function = reinterpret_cast<Pointer>(real_function_of(dlsym(library_handle, name)));
+  function = reinterpret_cast<Pointer>(FindFunction(name));
 }
 
+#ifdef MPI_ABI_VERSION
+decltype(&PMPI_Get_count_c) get_count;
+decltype(&PMPI_Test_cancelled) test_cancelled;
+#endif
+
 }  // namespace
+
+void* FindFunction(const char* name) { return real_function_of(dlsym(library_handle, name)); }
+
+#ifdef MPI_ABI_VERSION
+uint64_t AskForReceivedBytes(const MPI_Status& status) {
+  MPI_Count bytes = 0;
+  get_count(&status, MPI_BYTE, &bytes);
+  return Max<MPI_Count>(0, bytes);
+}
+
+bool AskIfCancelled(const MPI_Status& status) {
+  int cancelled = 0;
+  test_cancelled(&status, &cancelled);
+  return cancelled != 0;
+}
+#endif
 
 void* FindObject(const char* name) {
   // An executable that uses the object has its own copy, and the library's is unused.
@@ -42,9 +65,12 @@ void AttachLibrary(void* handle, RealFunctionOf real_function) {
   const uint64_t nulls[] = {KeyOf(MPI_COMM_NULL), KeyOf(MPI_DATATYPE_NULL), KeyOf(MPI_OP_NULL),
                             KeyOf(MPI_WIN_NULL)};
   memcpy(library.null_keys, nulls, sizeof nulls);
-#ifdef OPEN_MPI
-  library.completed_requests[0] = static_cast<MPI_Request>(FindObject("ompi_request_empty"));
-  library.completed_requests[1] = static_cast<MPI_Request>(FindObject("ompi_request_empty_send"));
+#ifdef MPI_ABI_VERSION
+  library.made_from_mpich = dlsym(handle, kMadeFromMpich) != nullptr;
+  Find(get_count, "PMPI_Get_count_c");
+  Find(test_cancelled, "PMPI_Test_cancelled");
+#elif !defined(OPEN_MPI)
+  library.made_from_mpich = true;
 #endif
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The running MPI library, and all that differs between the two ABIs.
+// The running MPI library, and all that differs between the ABIs.
 
 #define OMPI_SKIP_MPICXX
 #define MPICH_SKIP_MPICXX
@@ -33,6 +33,9 @@ namespace rankscope::probe::mpi {
 #ifdef OPEN_MPI
 constexpr const char* kFamily = "openmpi";
 using Session = void*;
+#elif defined(MPI_ABI_VERSION)
+constexpr const char* kFamily = "standard";
+using Session = MPI_Session;
 #else
 constexpr const char* kFamily = "mpich";
 using Session = int;
@@ -51,23 +54,34 @@ struct Library {
   int (*Info_get)(MPI_Info, const char*, int, char*, int*);
 
   MPI_Request request_null;
+  // Operations that finish at once share a few handles: these, and a range. See shared_requests.h.
   MPI_Request completed_requests[2];
+  uintptr_t first_completed_request;
+  uintptr_t completed_request_span;
   uint64_t null_keys[4];  // By ObjectKind.
   uint64_t no_op_key;
   int largest_tag;
   bool usable;  // Between MPI_Init and MPI_Finalize, or once there has been a session.
   bool has_sessions;
   bool threads_overlap;  // MPI_THREAD_MULTIPLE.
+  bool made_from_mpich;
 };
 
 extern Library library;
 
 void AttachLibrary(void* handle, RealFunctionOf real_function);
 void* FindObject(const char* name);
+// The library's own function, or null.
+void* FindFunction(const char* name);
 
 template <class Handle>
 uint64_t KeyOf(Handle* handle) {
+#ifdef MPI_ABI_VERSION
+  // Its constants are small numbers.
+  return reinterpret_cast<uintptr_t>(handle) << 1 | 1;
+#else
   return reinterpret_cast<uintptr_t>(handle) | 1;
+#endif
 }
 
 inline uint64_t KeyOf(int handle) { return static_cast<uint32_t>(handle) | uint64_t{1} << 32; }
@@ -79,7 +93,6 @@ constexpr bool kIsendrecvHasStatus = true;
 inline uint64_t ReceivedBytes(const MPI_Status& status) { return status._ucount; }
 inline bool WasCancelled(const MPI_Status& status) { return status._cancelled != 0; }
 
-// Operations that finish at once all get the same handle.
 inline bool IsAlreadyComplete(MPI_Request request) {
   return request == library.completed_requests[0] || request == library.completed_requests[1];
 }
@@ -89,15 +102,42 @@ inline bool IsAlreadyComplete(MPI_Request request) {
 // MPICH's MPI_Isendrecv returns the status of some earlier request.
 constexpr bool kIsendrecvHasStatus = false;
 
+inline uint64_t MpichCount(uint32_t low, uint32_t high_and_cancelled) {
+  return uint64_t{high_and_cancelled >> 1} << 32 | low;
+}
+
+#ifdef MPI_ABI_VERSION
+
+// The standard leaves this part of a status to the library, so any but MPICH has to be asked.
+uint64_t AskForReceivedBytes(const MPI_Status& status);
+bool AskIfCancelled(const MPI_Status& status);
+
 inline uint64_t ReceivedBytes(const MPI_Status& status) {
-  const uint64_t high = static_cast<uint32_t>(status.count_hi_and_cancelled) >> 1;
-  return high << 32 | static_cast<uint32_t>(status.count_lo);
+  return library.made_from_mpich ? MpichCount(status.MPI_internal[0], status.MPI_internal[1])
+                                 : AskForReceivedBytes(status);
+}
+inline bool WasCancelled(const MPI_Status& status) {
+  return library.made_from_mpich ? (status.MPI_internal[1] & 1) != 0 : AskIfCancelled(status);
+}
+
+inline bool IsAlreadyComplete(MPI_Request request) {
+  return reinterpret_cast<uintptr_t>(request) - library.first_completed_request <
+             library.completed_request_span ||
+         request == library.completed_requests[0] || request == library.completed_requests[1];
+}
+
+#else
+
+inline uint64_t ReceivedBytes(const MPI_Status& status) {
+  return MpichCount(status.count_lo, status.count_hi_and_cancelled);
 }
 inline bool WasCancelled(const MPI_Status& status) { return (status.count_hi_and_cancelled & 1) != 0; }
 
-// The top two bits of a handle are 1 for a built-in object.
-inline bool IsAlreadyComplete(MPI_Request request) { return static_cast<uint32_t>(request) >> 30 == 1; }
+inline bool IsAlreadyComplete(MPI_Request request) {
+  return static_cast<uint32_t>(request) - library.first_completed_request < library.completed_request_span;
+}
 
+#endif
 #endif
 
 }  // namespace rankscope::probe::mpi

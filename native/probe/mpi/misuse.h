@@ -26,7 +26,8 @@ RANKSCOPE_INLINE void RequirePointer(const CallScope& scope, const void* pointer
   if (pointer == nullptr && scope) Report(scope.site().id, {"null-pointer", name});
 }
 
-// Open MPI spells MPI_STATUS_IGNORE as a null pointer, so there the mistake cannot be seen.
+// Open MPI and the standard ABI spell MPI_STATUS_IGNORE as a null pointer, so there the mistake cannot be
+// seen.
 RANKSCOPE_INLINE void RequireStatus(const CallScope& scope, const MPI_Status* status) {
   if (status != MPI_STATUS_IGNORE) RequirePointer(scope, status, "status");
 }

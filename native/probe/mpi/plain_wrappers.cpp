@@ -48,6 +48,11 @@ int Free(const Intercepted& mpi, CallScope& scope, const Words& words, ObjectKin
 
 }  // namespace
 
+int RunInScope(const Intercepted& mpi, Caller caller, const Words& words, Body body) {
+  CallScope scope(mpi.function, caller);
+  return body(mpi, scope, words);
+}
+
 int CallWith(const Intercepted& mpi, const Words& words) {
   const Word* w = words.words;
   return mpi.Call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12]);

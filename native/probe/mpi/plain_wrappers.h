@@ -50,12 +50,15 @@ int CallWaiting(const Intercepted& mpi, CallScope& scope, const Words& words, co
 // Its first half, for a call that is recorded.
 void BeginWaiting(CallScope& scope, const Envelope& envelope, uint64_t bytes = 0);
 
-template <int (*kBody)(const Intercepted&, CallScope&, const Words&),
-          Function::Trait kGivenTrait = Function::kPlain>
+using Body = int (*)(const Intercepted&, CallScope&, const Words&);
+
+// Not a template: a copy of the scope's code for each body would take seconds to compile.
+int RunInScope(const Intercepted& mpi, Caller caller, const Words& words, Body body);
+
+template <Body kBody, Function::Trait kGivenTrait = Function::kPlain>
 struct WithWords {
-  __attribute__((noinline)) static int Run(const Intercepted& mpi, Caller caller, const Words& words) {
-    CallScope scope(mpi.function, caller);
-    return kBody(mpi, scope, words);
+  RANKSCOPE_INLINE static int Run(const Intercepted& mpi, Caller caller, const Words& words) {
+    return RunInScope(mpi, caller, words, kBody);
   }
 
   static constexpr Function::Trait kTrait = kGivenTrait;

@@ -10,9 +10,11 @@ namespace rankscope::probe::mpi {
 void RememberMessage(MPI_Message message, Communicator* communicator, const MPI_Status& status);
 void RecallMessage(MPI_Message message, Operation& operation);
 
+RANKSCOPE_INLINE int32_t RecordedTag(int tag) { return tag == MPI_ANY_TAG ? format::kAnyTag : tag; }
+
 RANKSCOPE_INLINE void SetPeer(Operation& operation, int peer, int tag) {
   operation.envelope.peer = operation.WorldRankOf(peer);
-  operation.envelope.tag = tag == MPI_ANY_TAG ? format::kAnyTag : tag;
+  operation.envelope.tag = RecordedTag(tag);
 }
 
 template <class Count>

@@ -14,6 +14,11 @@ constexpr int kMaxNesting = 64;
 constexpr int kHvectorInteger = MPI_COMBINER_HVECTOR - 1;
 constexpr int kHindexedInteger = MPI_COMBINER_HINDEXED - 1;
 constexpr int kStructInteger = MPI_COMBINER_STRUCT - 1;
+#elif defined(MPI_ABI_VERSION)
+// It has none.
+constexpr int kHvectorInteger = -1;
+constexpr int kHindexedInteger = -2;
+constexpr int kStructInteger = -3;
 #else
 constexpr int kHvectorInteger = MPI_COMBINER_HVECTOR_INTEGER;
 constexpr int kHindexedInteger = MPI_COMBINER_HINDEXED_INTEGER;

@@ -6,6 +6,7 @@
 #include "probe/mpi/communicators.h"
 #include "probe/mpi/operators.h"
 #include "probe/mpi/predefined_types.h"
+#include "probe/mpi/shared_requests.h"
 #include "probe/mpi/world_group.h"
 
 namespace rankscope::probe::mpi {
@@ -42,7 +43,7 @@ void AnnounceLibrary() {
   library.Get_library_version(version, &length);
   MetadataRecord metadata("mpi.starting");
   metadata.Text("family", kFamily).Text("version", version, strcspn(version, "\n"));
-  const Launcher launcher = LauncherFromEnvironment(strcmp(kFamily, "mpich") == 0 ? "pmi" : "openmpi");
+  const Launcher launcher = LauncherFromEnvironment(library.made_from_mpich ? "pmi" : "openmpi");
   if (launcher.family != nullptr) {
     metadata.BeginObject("launcher").Text("family", launcher.family);
     metadata.Number("size", launcher.size)
@@ -65,6 +66,7 @@ void JoinWorld() {
   library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &found);
   if (found != 0) library.largest_tag = *largest_tag;
   library.usable = true;
+  FindSharedRequests(true);
   WorldGroup::OpenWorld();
   Join();
   AddBuiltInCommunicator(MPI_COMM_WORLD, "MPI_COMM_WORLD");
@@ -75,6 +77,7 @@ void JoinWorld() {
 }
 
 void JoinSession(Session session) {
+  if (library.completed_request_span == 0) FindSharedRequests(false);
   library.threads_overlap = library.usable = library.has_sessions = true;
   WorldGroup::OpenSession(session);
   Join();

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { callsByName } from '../../../extension/core/totals';
 import { json, rankscope, record } from '../../support/cli';
 import { runBare } from '../../support/harmless';
-import { BOTH_MPIS, compile, MPICH_5, OPEN_MPI, scratch } from '../../support/programs';
+import { BOTH_MPIS, compile, OPEN_MPI, scratch } from '../../support/programs';
 import { recordProgram } from '../../support/recordings';
 
 function assertStoppedEarly(directory, cause) {
@@ -50,15 +50,6 @@ describe('the probe leaves a job as it is', () => {
       ],
     );
     assert.deepEqual([complete, findings.filter(({ severity }) => severity !== 'info')], [true, []]);
-  });
-
-  it('passes an unknown ABI through, and says so', () => {
-    const program = compile('cases/minloc_tie.c', MPICH_5, ['-mpi-abi']);
-    const { directory, stdout } = record(MPICH_5.launch(2, program));
-    assert.match(stdout, /rank 0: 1.5 at 1/);
-    const { findings, complete } = json('report', directory);
-    assert.deepEqual([complete, findings.map(({ kind }) => kind)], [false, ['not-observed']]);
-    assert.match(findings[0].message, /libmpi_abi.*unknown ABI/);
   });
 
   it('stops recording at a file size limit, which would otherwise kill the rank', () => {

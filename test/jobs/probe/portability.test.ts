@@ -39,7 +39,7 @@ describe('the native parts on an old system', () => {
 
   it('the probe brings only the C library into the job, with no C++ runtime linked in', () => {
     const probes = PARTS.filter((part) => part.startsWith('librankscope'));
-    assert.equal(probes.length, 5);
+    assert.equal(probes.length, 6);
     for (const probe of probes) {
       assert.deepEqual(
         needs(probe).filter((library) => !C_LIBRARY.test(library) && !probes.includes(library)),

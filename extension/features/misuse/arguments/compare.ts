@@ -24,13 +24,14 @@ const FORTRAN_KINDS: Partial<Record<Element, string>> = {
   MPI_Offset: 'MPI_OFFSET_KIND',
 };
 
+const STATUS_BYTES = { openmpi: 24, mpich: 20, standard: 32 };
+
 function widthOf(element: Element, { family, isFortran, fortranInteger }: Use): number {
-  const isOpenMpi = family === 'openmpi';
   if (element === 'byte') return 1;
-  if (element === 'status') return isOpenMpi ? 24 : 20;
+  if (element === 'status') return STATUS_BYTES[family];
   if (element !== 'int' && element !== 'handle') return 8;
   if (isFortran) return fortranInteger || 4;
-  return element === 'handle' && isOpenMpi ? 8 : 4;
+  return element === 'handle' && family !== 'mpich' ? 8 : 4;
 }
 
 /** What follows "MPI_Gatherv (solver.c:9) ", if the argument certainly does not fit its parameter. */
@@ -99,10 +100,11 @@ function hasWrongType(
   return isNumber && isFloating(element);
 }
 
-/** The values of MPI's wildcards, which the standard leaves to each library. */
+/** The values of MPI's wildcards, which differ between the ABIs. */
 const CONSTANTS: Record<string, Record<string, number>> = {
   mpich: { MPI_PROC_NULL: -1, MPI_ANY_SOURCE: -2, MPI_ANY_TAG: -1 },
   openmpi: { MPI_PROC_NULL: -2, MPI_ANY_SOURCE: -1, MPI_ANY_TAG: -1 },
+  standard: { MPI_PROC_NULL: -3, MPI_ANY_SOURCE: -1, MPI_ANY_TAG: -2 },
 };
 
 /** Likewise for a negative literal that the library happens to accept. The probe reports any other. */
