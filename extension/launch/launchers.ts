@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { Place } from './environment';
 import { findAsync, isExecutable, isFile } from './files';
 import type { MpiFamily, MpiLibrary } from './mpi-library';
-import { searchPath } from './programs';
+import { findProgram, searchPath } from './programs';
+import { outputOf } from './tool';
 
 export const MPI_NAMES: Readonly<Record<MpiFamily, string>> = { openmpi: 'Open MPI', mpich: 'MPICH' };
 export const LAUNCHER_PACKAGES: Readonly<Record<MpiFamily, string>> = {
@@ -27,6 +28,29 @@ export async function familyOfLauncher(file: string): Promise<MpiFamily | undefi
   return (await hasSibling('mpiexec.hydra')) ? 'mpich' : undefined;
 }
 
+/** Intel MPI has a Hydra of its own. Its `mpirun` is a script that starts it. */
+export function isIntelLauncher(realFile: string): Promise<boolean> {
+  return isFile(path.join(path.dirname(realFile), 'hydra_bstrap_proxy'));
+}
+
+/** The name of the MPI that a launcher belongs to. */
+export async function mpiNameOfLauncher(file: string, place: Place): Promise<string> {
+  const family = await familyOfLauncher(file);
+  if (family !== 'mpich') return family ? MPI_NAMES[family] : 'MPI';
+  const target = await realpath(file);
+  if (await isIntelLauncher(target)) return 'Intel MPI';
+  const version = await outputOf(path.join(path.dirname(target), 'mpichversion'), [], place);
+  return version?.startsWith('MVAPICH') ? 'MVAPICH' : MPI_NAMES.mpich;
+}
+
+/** Intel's `mpirun` looks on PATH for its Hydra, where there may be none, or MPICH's. */
+async function worksFrom(launcher: string, place: Place): Promise<boolean> {
+  const target = await realpath(launcher);
+  if (path.basename(target) !== 'mpirun' || !(await isIntelLauncher(target))) return true;
+  const hydra = await findProgram('mpiexec.hydra', place);
+  return hydra !== undefined && path.dirname(await realpath(hydra)) === path.dirname(target);
+}
+
 /** The launcher installed with this MPI, or else one of its family on PATH. */
 export async function launcherFor({ family, file }: MpiLibrary, place: Place): Promise<string | undefined> {
   const library = file && (await realpath(file).catch(() => file));
@@ -37,18 +61,21 @@ export async function launcherFor({ family, file }: MpiLibrary, place: Place): P
   return findAsync(
     [...beside, ...searchPath(place)].flatMap((folder) => names.map((name) => path.join(folder, name))),
     async (launcher) =>
-      (await isExecutable(launcher)) && (!family || (await familyOfLauncher(launcher)) === family),
+      (await isExecutable(launcher)) &&
+      (!family || (await familyOfLauncher(launcher)) === family) &&
+      (await worksFrom(launcher, place)),
   );
 }
 
-/** Each distinct launcher on PATH. */
+/** One launcher of each MPI on PATH. */
 export async function installedLaunchers(place: Place): Promise<string[]> {
   const byTarget = new Map<string, string>();
   for (const folder of searchPath(place)) {
     for (const launcher of LAUNCHER_NAMES.map((name) => path.join(folder, name))) {
       if (!(await isExecutable(launcher))) continue;
       const target = await realpath(launcher);
-      if (!byTarget.has(target)) byTarget.set(target, launcher);
+      const key = (await isIntelLauncher(target)) ? path.dirname(target) : target;
+      if (!byTarget.has(key)) byTarget.set(key, launcher);
     }
   }
   return [...byTarget.values()];

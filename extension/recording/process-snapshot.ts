@@ -4,6 +4,7 @@ import { RAISE_BUDGET } from '../core/budget';
 import type { CallSite } from '../core/call-site';
 import { groupBy } from '../core/collections';
 import type { CurrentCall, MpiIdentity, Process, ProcessState, SiteTotals } from '../core/job';
+import { nameOfMpi } from '../core/mpi-name';
 import { addTotals, NO_TOTALS, secondsSoFar } from '../core/totals';
 import { OVER_BUDGET, NO_PEER } from '../generated/format';
 import { type RawCounter, readCounters } from '../generated/rows';
@@ -100,8 +101,7 @@ function mpiOf({ starting, joined }: ProcessMetadata): MpiIdentity | null {
   const { family, version, launcher, launch } = starting;
   return {
     family,
-    // "Open MPI v4.1.4, package: …" and "MPICH Version:\t4.0.2".
-    library: version.replace(/,.*/, '').replace(/\s+(v|Version\s*:\s*)(?=\d)/, ' '),
+    library: nameOfMpi(version),
     worldSize: joined?.size ?? launcher?.size ?? 1,
     launchId: launch?.id ?? launcher?.job ?? '',
     command: launch?.command ?? [],

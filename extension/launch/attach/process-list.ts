@@ -3,6 +3,8 @@ import { groupBy } from '../../core/collections';
 import { askStackReader, type NodeRoute } from './node-route';
 
 const VARIABLES = [
+  'HYDRA_BSTRAP_PGID',
+  'I_MPI_HYDRA_UUID',
   'OMPI_COMM_WORLD_RANK',
   'OMPI_COMM_WORLD_SIZE',
   'OMPI_MCA_orte_hnp_uri',

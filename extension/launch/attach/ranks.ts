@@ -8,7 +8,7 @@ import type { ListedProcess, ProcessList } from './process-list';
 const LAUNCHER = /^(mpirun|mpiexec|orterun|prterun|prte|srun)(\..+)?$/;
 const DAEMON = /^(orted|prted|hydra_pmi_proxy)$/;
 /** A daemon is told where its launcher listens, which names the launch on every node. */
-const LAUNCHER_ADDRESS = /(?:_hnp_uri|--control-port) ['"]?([^\s'"@]+)/;
+const LAUNCHER_ADDRESS = /(?:_hnp_uri|--control-port|--upstream-port) ['"]?([^\s'"@]+)/;
 const REMOTE_SHELL = /^(ssh|rsh|oarsh)$/;
 const SSH_OPTION_WITH_VALUE = /^-\w*[BbcDEeFIiJLlmOopQRSWw]$/;
 /** A rank may inherit those further down from whatever started its launcher. */
@@ -51,6 +51,13 @@ function addressIn({ command }: ListedProcess): string | undefined {
   return LAUNCHER_ADDRESS.exec(command.join(' '))?.[1];
 }
 
+/** Intel's Hydra has no address on its daemon's command line. It names the launch in each rank's environment. */
+function intelLaunchOf({ variables, parent }: ListedProcess, list: ProcessList): string | undefined {
+  const daemon = list.get(parent);
+  const isIntel = daemon && nameOf(daemon) === 'hydra_pmi_proxy' && addressIn(daemon) === undefined;
+  return isIntel ? variables.I_MPI_HYDRA_UUID : undefined;
+}
+
 export function keyOfStep(step: string): string {
   return `step ${step}`;
 }
@@ -61,7 +68,9 @@ export function keyOfPid(host: string, pid: number): string {
 
 /** Those of an mpirun or mpiexec. An srun has to be asked for. */
 export function keysOfLauncher(launcher: ListedProcess, list: ProcessList): string[] {
-  const addresses = list.descendantsOf(launcher).flatMap((process) => addressIn(process) ?? []);
+  const addresses = list
+    .descendantsOf(launcher)
+    .flatMap((process) => addressIn(process) ?? intelLaunchOf(process, list) ?? []);
   return [keyOfPid(list.host, launcher.pid), ...new Set(addresses)];
 }
 
@@ -120,7 +129,8 @@ function describe(process: ListedProcess, list: ProcessList): FoundRank | undefi
   if (rankName === 'SLURM_PROCID') return undefined;
   // Where a batch system starts the daemons, only these tell the address of an Open MPI launcher.
   const told = variables.OMPI_MCA_orte_hnp_uri ?? /^(.+)@/.exec(namespace)?.[1];
-  const keys = [addressIn(starter) ?? keyOfPid(list.host, starter.pid), ...(told ? [told] : [])];
-  const group = /--pgid (\d+)/.exec(starter.command.join(' '))?.[1];
+  const address = addressIn(starter) ?? intelLaunchOf({ ...process, parent: starter.pid }, list);
+  const keys = [address ?? keyOfPid(list.host, starter.pid), ...(told ? [told] : [])];
+  const group = /--pgid (\d+)/.exec(starter.command.join(' '))?.[1] ?? variables.HYDRA_BSTRAP_PGID;
   return { ...found, launcherKeys: keys, world: group ?? namespace };
 }

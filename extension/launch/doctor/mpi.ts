@@ -7,8 +7,9 @@ import { messageOf } from '../../core/user-error';
 import { openRecording } from '../../recording/recording';
 import { composeCommand } from '../compose';
 import type { Place } from '../environment';
+import { isExecutable } from '../files';
 import { startJob } from '../job';
-import { familyOfLauncher, installedLaunchers, MPI_NAMES } from '../launchers';
+import { familyOfLauncher, installedLaunchers, mpiNameOfLauncher } from '../launchers';
 import { outputOf } from '../tool';
 import type { DoctorResult, DoctorOutcome } from './result';
 
@@ -33,12 +34,11 @@ export async function examineMpis(place: Place): Promise<DoctorResult[]> {
   }
   const results: DoctorResult[] = [];
   for (const launcher of launchers) {
-    const family = await familyOfLauncher(launcher);
     const verdict = await inScratchFolder((cwd) => tryMpi(launcher, { ...place, cwd })).catch(
       (error: unknown): DoctorOutcome => ({ status: 'error', detail: messageOf(error) }),
     );
     results.push({
-      name: family ? MPI_NAMES[family] : 'MPI',
+      name: await mpiNameOfLauncher(launcher, place),
       ...verdict,
       detail: `${launcher}: ${verdict.detail}`,
     });
@@ -56,7 +56,10 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Do
   await writeFile(path.join(cwd, 'trial.c'), TRIAL_SOURCE);
   // A conda MPI names a compiler that need not be installed with it.
   const building = { cwd, environment: { OMPI_CC: 'cc', MPICH_CC: 'cc', ...environment } };
-  if ((await outputOf(compiler, ['-g', 'trial.c', '-o', 'trial'], building)) === undefined) {
+  const isBuilt = (await outputOf(compiler, ['-g', 'trial.c', '-o', 'trial'], building)) !== undefined;
+  // Intel's run-time package has no compiler, but it has its benchmarks.
+  const benchmarks = path.join(path.dirname(launcher), 'IMB-MPI1');
+  if (!isBuilt && !(await isExecutable(benchmarks))) {
     const headers = COMPILER_PACKAGES[(await familyOfLauncher(launcher)) ?? 'openmpi'];
     return {
       status: 'warning',
@@ -65,7 +68,8 @@ async function tryMpi(launcher: string, { cwd, environment }: Place): Promise<Do
     };
   }
 
-  const command = await composeCommand({ program: 'trial', ranks: RANKS, launcher }, { cwd });
+  const trial = isBuilt ? { program: 'trial' } : { program: benchmarks, args: ['-iter', '1', 'Barrier'] };
+  const command = await composeCommand({ ...trial, ranks: RANKS, launcher }, { cwd });
   const job = await startJob({
     command,
     cwd,

@@ -90,9 +90,14 @@ using Name = char[320];
 bool NameByHydraProxy(pid_t pid, Name& id) {
   const ProcFile command(pid, "cmdline");
   const char* port = command.ValueOf("--control-port");
-  if (*port == '\0' || strstr(command.begin(), "hydra_pmi_proxy") == nullptr) return false;
-  (void)snprintf(id, sizeof id, "hydra %s %s", port, command.ValueOf("--pgid"));
-  return true;
+  if (strstr(command.begin(), "hydra_pmi_proxy") == nullptr) return false;
+  if (*port != '\0') {
+    (void)snprintf(id, sizeof id, "hydra %s %s", port, command.ValueOf("--pgid"));
+  } else if (IsSet("I_MPI_HYDRA_UUID")) {
+    // Intel's Hydra does it the other way round.
+    (void)snprintf(id, sizeof id, "hydra %s %s", Variable("I_MPI_HYDRA_UUID"), Variable("HYDRA_BSTRAP_PGID"));
+  }
+  return id[0] != '\0';
 }
 
 // With "mpiexec -pmi-port" there is no socket yet.

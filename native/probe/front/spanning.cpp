@@ -35,6 +35,8 @@ bool IsSrunForOtherNodes(const char* program) {
 
 // As ssh has it among its arguments. Hydra's daemon for this node has its name first.
 bool StartsDaemon(int count, char** arguments) {
+  // Intel's Hydra starts every daemon through this program, which is already on the daemon's node.
+  if (strcmp(basename(arguments[0]), "hydra_bstrap_proxy") == 0) return false;
   for (int index = 1; index < count; ++index) {
     for (const char* sign : {"hydra_pmi_proxy", "ess_base_vpid"}) {
       if (strstr(arguments[index], sign) != nullptr) return true;

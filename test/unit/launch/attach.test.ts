@@ -67,6 +67,21 @@ describe('finding the ranks of a job', () => {
     );
   });
 
+  it("keeps apart the launches of Intel's Hydra, whose daemons are told no address", async () => {
+    const rankOf = (launch) => ({ PMI_RANK: '0', PMI_SIZE: '2', I_MPI_HYDRA_UUID: launch });
+    const intel = listOf(
+      [10, 1, 'mpiexec.hydra -n 2 ./a'],
+      [11, 10, 'hydra_pmi_proxy --usize -1'],
+      [12, 11, './a', rankOf('a')],
+      [13, 10, 'ssh -q -x n2 hydra_bstrap_proxy --upstream-port 500 hydra_pmi_proxy --usize -1'],
+      [20, 1, 'mpiexec.hydra -n 2 ./b'],
+      [21, 20, 'hydra_pmi_proxy --usize -1'],
+      [22, 21, './b', rankOf('b')],
+    );
+    assert.deepEqual([await ranksOf(10, intel), await ranksOf(20, intel)], [[[0, 12]], [[0, 22]]]);
+    assert.deepEqual(nodesStartedFrom(intel, (await localJobOf(10, intel)).launcherKeys), ['n2']);
+  });
+
   it('takes a program without a launcher for one rank', async () => {
     assert.deepEqual(await ranksOf(30, list), [[0, 30]]);
   });
