@@ -17,6 +17,11 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
 
 add_compile_options(-O2 -Wall -Wextra -Wshadow -Werror "-ffile-prefix-map=${PROJECT_ROOT}/=")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # The same sources mean the same on both processors, and one build loads whatever the size of a page.
+  add_compile_options(-fsigned-char -Wno-psabi)
+  add_link_options(-Wl,-z,max-page-size=65536)
+endif()
 include_directories("${CMAKE_SOURCE_DIR}")
 # An old system's C++ library would lack what this compiler calls. Ours stays hidden from Node's.
 add_link_options(-Wl,--as-needed "$<$<LINK_LANGUAGE:CXX>:-static-libstdc++;-Wl,--exclude-libs,ALL,--gc-sections,--strip-debug>")

@@ -1,3 +1,4 @@
+// Builds the bundles: build-bundles.mjs [TARGET]
 import { build } from 'esbuild';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
@@ -5,6 +6,11 @@ import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { licenceNotices } from './lib/notices.mjs';
 import { ROOT, run, script } from './lib/shell.mjs';
+import { systemOf } from './lib/setup.mjs';
+import { targetNamed } from './lib/targets.mjs';
+
+const target = targetNamed(process.argv[2]);
+const DIST = path.join(target.root, 'dist');
 
 process.chdir(ROOT);
 run(script('generate'));
@@ -34,9 +40,9 @@ const results = await Promise.all([
   build({
     ...forNode,
     entryPoints: hostEntries,
-    outdir: 'dist',
+    outdir: DIST,
     external: ['vscode'],
-    define: { BYTECODE_V8: JSON.stringify(process.versions.v8) },
+    define: { BYTECODE_V8: JSON.stringify(target.isCross ? '' : process.versions.v8) },
   }),
   // Each is a function, which extension/app/cli-loader.ts calls.
   ...COMMANDS.map((name) =>
@@ -46,7 +52,7 @@ const results = await Promise.all([
         contents: `import { main } from './cli'; import { ${name} } from './subcommands'; main(${name});`,
         resolveDir: path.join(ROOT, 'extension', 'app'),
       },
-      outfile: `dist/cli/${name}.js`,
+      outfile: `${DIST}/cli/${name}.js`,
       // Without comments the text is ASCII, which Node reads and holds at half the cost.
       minifyWhitespace: true,
       lineLimit: 200,
@@ -57,23 +63,27 @@ const results = await Promise.all([
   build({
     ...shared,
     entryPoints: panelEntries,
-    outdir: 'dist/webview',
+    outdir: `${DIST}/webview`,
     minify: true,
     target: 'es2022',
     loader: { '.ttf': 'file' },
   }),
 ]);
 
-// With every function compiled. V8 takes bytecode only under the flags that it was saved with.
-for (const name of COMMANDS) {
+// With every function compiled. V8 takes bytecode only under the flags that it was saved with, and
+// promises nothing of another processor's.
+for (const name of target.isCross ? [] : COMMANDS) {
   setFlagsFromString('--no-lazy');
-  const compiled = new Script(readFileSync(`dist/cli/${name}.js`, 'utf8'));
+  const compiled = new Script(readFileSync(`${DIST}/cli/${name}.js`, 'utf8'));
   setFlagsFromString('--lazy');
-  writeFileSync(`dist/cli/${name}.bytecode`, compiled.createCachedData());
+  writeFileSync(`${DIST}/cli/${name}.bytecode`, compiled.createCachedData());
 }
 // Or Node parses the extension's long manifest at each start, to learn this.
-writeFileSync('dist/cli/package.json', '{ "type": "commonjs" }\n');
+writeFileSync(`${DIST}/cli/package.json`, '{ "type": "commonjs" }\n');
 
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const compiledIn = ['node_modules/node-addon-api'];
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices([...bundled, ...compiledIn]));
+writeFileSync(
+  `${DIST}/THIRD-PARTY-NOTICES.txt`,
+  licenceNotices([...bundled, ...compiledIn], systemOf(target)),
+);

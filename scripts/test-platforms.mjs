@@ -4,7 +4,10 @@ import { Tally } from './lib/tally.mjs';
 
 await main(async () => {
   const tally = new Tally();
-  if (await tally.check('Set-up and build', script('build', 'platforms')))
+  if (await tally.check('Set-up and build', script('build', 'platforms'))) {
+    const forArm = script('package', '--target', 'linux-arm64', '--out', 'build/rankscope-linux-arm64.vsix');
+    await tally.check('Package for Arm', forArm);
     await tally.suite('Tests: platforms', ['test/platforms/**/*.test.ts']);
+  }
   tally.finish();
 });

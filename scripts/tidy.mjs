@@ -9,12 +9,16 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import { main, ROOT, ScriptError } from './lib/shell.mjs';
+import { targetNamed } from './lib/targets.mjs';
 
 const BUILD = path.join(ROOT, 'build', 'native');
 // Clang cannot find the C++ headers of the compiler in native/portable.cmake, so it reads the system's.
-const SYSTEM = ['--sysroot=/', '--target=x86_64-linux-gnu', '--gcc-toolchain=/usr', '-ferror-limit=0'].map(
-  (flag) => `--extra-arg=${flag}`,
-);
+const SYSTEM = [
+  '--sysroot=/',
+  `--target=${targetNamed().cpu}-linux-gnu`,
+  '--gcc-toolchain=/usr',
+  '-ferror-limit=0',
+].map((flag) => `--extra-arg=${flag}`);
 /** Clang's static analyzer skips included files, unless the including file has this in its name. */
 const COMBINED = 'UnifiedSource.cpp';
 const WORK = path.join(ROOT, 'build', 'tidy');

@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "arch/machine.h"
+
 namespace rankscope::probe {
 
 using Symbol = ElfW(Sym);
@@ -54,6 +56,16 @@ class LoadedModule {
     return false;
   }
 
+  // As the loader has protected its code.
+  int CodeProtection() const {
+    constexpr uint32_t kProperties = 0x6474e553;  // PT_GNU_PROPERTY, which older C libraries lack.
+    for (const Segment* segment = segments_; segment != segments_ + count_; ++segment) {
+      if (segment->p_type == kProperties)
+        return PROT_EXEC | arch::CodeProtection(At<const uint32_t>(segment->p_vaddr), segment->p_memsz);
+    }
+    return PROT_EXEC;
+  }
+
   // What the module itself defines under this name, or null.
   Symbol* Find(const char* name) const {
     const auto matches = [&](const Symbol& symbol) {
@@ -91,7 +103,8 @@ class LoadedModule {
       for (size_t index = 0; index < table.bytes / sizeof *table.first; ++index) {
         const ElfW(Rela)& relocation = table.first[index];
         const auto type = ELF64_R_TYPE(relocation.r_info);
-        if (type == R_X86_64_JUMP_SLOT || (!only_calls && (type == R_X86_64_GLOB_DAT || type == R_X86_64_64)))
+        if (type == arch::kCallRelocation ||
+            (!only_calls && (type == arch::kAddressRelocation || type == arch::kWordRelocation)))
           visit(NameOf(symbols_[ELF64_R_SYM(relocation.r_info)]), *At<uintptr_t>(relocation.r_offset));
       }
     }
@@ -206,7 +219,8 @@ class ModuleWriter {
     const uintptr_t start = module_.bias() + segment->p_vaddr;
     // The loader protects only those pages of relocated data that the segment fills to their end.
     const uintptr_t end = start + segment->p_memsz + (relro != nullptr ? 0 : inside);
-    return {start & ~inside, end & ~inside, PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0)};
+    return {start & ~inside, end & ~inside,
+            PROT_READ | ((segment->p_flags & PF_X) != 0 ? module_.CodeProtection() : 0)};
   }
 
   static bool Protect(const Pages& pages, int protection) {

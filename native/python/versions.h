@@ -1,7 +1,7 @@
 #pragma once
 
-// Where CPython keeps what a stack is read from: `offsetof` in the headers of each version, for x86-64 with
-// the GIL. Each member is named for CPython's own.
+// Where CPython keeps what a stack is read from: `offsetof` in the headers of each version, for 64-bit Linux
+// with the GIL. Each member is named for CPython's own.
 
 #include <cstdint>
 

@@ -1,5 +1,6 @@
 // What each task needs, as Debian and Ubuntu package names. The value is a command or file that shows the
 // package is there, however it was installed; null means to ask dpkg.
+import { targetNamed } from './targets.mjs';
 
 const BUILD = {
   'build-essential': 'c++',
@@ -90,20 +91,42 @@ const withMpi4py = (mpi) => ({
 const MPICH_5 = { mpich5: withMpi4py('mpich=5') };
 
 /** The compiler for glibc 2.28. Once it is installed, every build uses it: see native/portable.cmake. */
-export const PORTABLE = {
-  compiler: {
-    packages: ['gxx_impl_linux-64=12', 'sysroot_linux-64=2.28'],
-    file: 'bin/x86_64-conda-linux-gnu-g++',
+const PORTABLE = compilerFor(targetNamed());
+
+function compilerFor({ compilerFolder, compiler }) {
+  return { [compilerFolder]: compiler };
+}
+
+/** What a build for another processor takes from that processor's packages. */
+function headersFor({ systemFolder, debian }) {
+  const packages = [
+    ...['libdw-dev', 'libdw1', 'libelf-dev', 'libelf1', 'libmbedtls-dev', 'opencl-c-headers'],
+    ...['libopenmpi-dev', 'libmpich-dev', ...Object.keys(OTF2)],
+  ];
+  return { [systemFolder]: { architecture: debian, packages } };
+}
+
+const OTHER = targetNamed(process.arch === 'arm64' ? 'linux-x64' : 'linux-arm64');
+const CROSS = { conda: { ...compilerFor(OTHER), ...MPICH_5 }, foreign: headersFor(OTHER) };
+
+/** What test/platforms/arm.test.ts runs under qemu. */
+const ARM_PROGRAMS = {
+  'programs-linux-arm64': {
+    architecture: 'arm64',
+    packages: ['libdw1', 'libmpich12', 'nodejs', 'python3-mpi4py'],
+    withDependencies: true,
   },
 };
 
 /**
  * A task fails without its `system` packages, and goes on without its `wanted` ones. `conda` maps a folder of
- * RankScope's cache to its conda-forge packages. Only a task with `installs` installs any of these.
+ * RankScope's cache to its conda-forge packages. `foreign` maps one to Debian's packages for
+ * another processor. Only a task with `installs` installs system packages; `fillsCache` allows the other two kinds.
  */
 export const TASKS = {
   build: { system: BUILD, wanted: { ...MPIS, ...OTF2 } },
   package: { system: { ...BUILD, ...MPIS, ...OTF2 }, conda: { ...PORTABLE, ...MPICH_5 } },
+  cross: { fillsCache: true, system: BUILD, ...CROSS },
   example: { installs: true, system: BUILD, wanted: { ...MPIS, ...OTF2, ...EXAMPLE } },
   lint: { system: { ...BUILD, ...MPIS, ...OTF2, ...LINT } },
   bench: {
@@ -133,7 +156,10 @@ export const TASKS = {
       ...EXAMPLE,
       gfortran: 'gfortran',
       'python3-pyopencl': null,
+      'qemu-user': 'qemu-aarch64',
+      unzip: 'unzip',
     },
+    foreign: { ...CROSS.foreign, ...ARM_PROGRAMS },
     conda: {
       ...PORTABLE,
       ...CUDA_LOADER,
@@ -141,6 +167,7 @@ export const TASKS = {
       ...MPICH_5,
       impi: { packages: ['impi_rt=2021.17'], file: 'lib/libmpi.so.12' },
       mvapich: { packages: ['mvapich=4.1'], file: 'lib/libmpi.so' },
+      ...CROSS.conda,
     },
   },
 };

@@ -4,23 +4,32 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { unpackForeignPackages } from './foreign-packages.mjs';
 import { TASKS } from './requirements.mjs';
 import { announce, commandLine, onPath, ROOT, run, ScriptError, TO_STDERR } from './shell.mjs';
 import { aptCommands, installWithApt, missingPackages } from './system-packages.mjs';
+import { IS_SUPPORTED } from './targets.mjs';
 
 export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'rankscope');
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
+/** The folder with a target's own headers and libraries. Empty for this machine's. */
+export const systemOf = ({ isCross, systemFolder }) => (isCross ? path.join(CACHE, systemFolder) : '');
+
 /** Checks the needs of a task in `TASKS`. What is missing is installed if the task may do so, and else named. */
 export async function setUp(name) {
   if (!Object.hasOwn(TASKS, name)) throw new ScriptError(`Name one of: ${Object.keys(TASKS).join(', ')}.`);
-  if (process.platform !== 'linux' || process.arch !== 'x64') {
-    throw new ScriptError('RankScope needs Linux on x86-64. From another system, use Remote-SSH or WSL.');
+  if (!IS_SUPPORTED) {
+    throw new ScriptError(
+      'RankScope needs Linux on x86-64 or 64-bit Arm. From another system, use Remote-SSH or WSL.',
+    );
   }
   // Each takes about a minute on a fresh machine, so conda installs while apt does.
   const conda = setUpCondaPackages(TASKS[name]);
   const problems = [setUpSystemPackages(TASKS[name]), await conda].filter(Boolean);
   if (problems.length > 0) throw new ScriptError(problems.join('\n'));
+  for (const [folder, packages] of Object.entries(TASKS[name].foreign ?? {}))
+    unpackForeignPackages(path.join(CACHE, folder), packages);
   installNpmPackages();
 }
 
@@ -43,7 +52,7 @@ function setUpSystemPackages({ system: required, wanted, installs }) {
 }
 
 /** Returns a message if the task cannot go on. */
-async function setUpCondaPackages({ conda = {}, installs }) {
+async function setUpCondaPackages({ conda = {}, installs, fillsCache = installs }) {
   const client = CONDA_CLIENTS.find(onPath);
   const missing = Object.entries(conda)
     .map(([name, { packages, file }]) => ({ prefix: path.join(CACHE, name), packages, file }))
@@ -54,7 +63,7 @@ async function setUpCondaPackages({ conda = {}, installs }) {
   ];
   const commands = missing.map(creation).map(commandLine);
   if (missing.length === 0) return;
-  if (!(installs && client)) {
+  if (!(fillsCache && client)) {
     const first = client ? '' : ' They need micromamba, mamba or conda, and none is on PATH.';
     return `Programs from conda-forge are missing.${first} Install them, then try again:${indented(commands)}`;
   }

@@ -2,9 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { announce, commandLine, onPath, run, succeeds, TO_STDERR } from './shell.mjs';
+import { targetNamed } from './targets.mjs';
 
 /** Debian's links for `mpicc`, for `mpirun`, and for MPI's headers and libraries. */
-const MPI_ALTERNATIVES = ['mpi', 'mpirun', 'mpi-x86_64-linux-gnu'];
+const MPI_ALTERNATIVES = ['mpi', 'mpirun', `mpi-${targetNamed().cpu}-linux-gnu`];
 const INSTALL = ['apt-get', 'install', '-y', '--no-install-recommends'];
 
 const ask = (file, ...args) =>

@@ -8,6 +8,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "arch/machine.h"
+
 namespace rankscope::bulk {
 
 enum class Encoding : uint8_t { kSigned, kUnsigned, kBool, kFloat, kX87 };
@@ -33,7 +35,11 @@ struct Rows {
 // Scans work on this many rows at a time, so that all fields of a row are read from the cache.
 constexpr size_t kBlockRows = 256;
 
+#ifdef __x86_64__
 using Quad = __float128;
+#else
+using Quad = long double;
+#endif
 using Bits = __uint128_t;
 
 template <class T>
@@ -85,13 +91,25 @@ inline double HalfToDouble(unsigned bits) {
   return (bits & 0x8000U) == 0 ? magnitude : -magnitude;
 }
 
+// Exact on any processor, since binary128 has the same exponents and a longer fraction.
+inline long double FromX87(Bits bits) {
+  if constexpr (arch::kHasX87) return Reinterpret<long double>(&bits);
+  const auto significand = static_cast<uint64_t>(bits);
+  const auto top = static_cast<uint16_t>(bits >> 64U);
+  const bool is_normal = (top & 0x7FFFU) != 0;
+  // The leading bit is stored, and must be set in a normal number.
+  if (is_normal && significand >> 63U == 0) return std::numeric_limits<long double>::quiet_NaN();
+  const Bits quad = Bits{top} << 112U | Bits{is_normal ? significand << 1U >> 1U : significand} << 49U;
+  return Reinterpret<long double>(&quad);
+}
+
 template <class T>
 T LoadAnyScalar(const Field& field, const uint8_t* source) {
   Bits bits = 0;
   for (size_t byte = 0; byte < field.size; ++byte) {
     bits = (bits << 8U) | source[field.big_endian ? byte : field.size - 1 - byte];
   }
-  if (field.encoding == Encoding::kX87) return static_cast<T>(Reinterpret<long double>(&bits));
+  if (field.encoding == Encoding::kX87) return static_cast<T>(FromX87(bits));
   if (field.encoding == Encoding::kFloat) {
     if (field.size == sizeof(float)) return static_cast<T>(Reinterpret<float>(&bits));
     if (field.size == sizeof(double)) return static_cast<T>(Reinterpret<double>(&bits));
@@ -137,7 +155,7 @@ bool LoadMachineType(const Field& field, const Rows& rows, T* values) {
     case Encoding::kFloat:
       return LoadAsOneOf<float, double>(field, rows, values);
     case Encoding::kX87:
-      return LoadAsOneOf<long double>(field, rows, values);
+      return arch::kHasX87 && LoadAsOneOf<long double>(field, rows, values);
     case Encoding::kBool:
       break;
   }

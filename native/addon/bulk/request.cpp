@@ -22,6 +22,7 @@ Field ReadField(const Napi::Value& value, size_t stride) {
   const auto scalar = leaf.Get("scalar").As<Napi::Object>();
   Field field;
   field.encoding = kEncodings.at(scalar.Get("encoding").As<Napi::String>());
+  if (scalar.Get("unsigned").ToBoolean()) field.encoding = Encoding::kUnsigned;
   field.size = ReadCount(scalar.Get("size"), 1, std::min(stride, sizeof(Bits)));
   field.offset = ReadCount(leaf.Get("offset"), 0, stride - field.size);
   field.big_endian = scalar.Get("bigEndian").ToBoolean();

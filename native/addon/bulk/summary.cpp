@@ -1,5 +1,3 @@
-#include <emmintrin.h>
-
 #include <algorithm>
 #include <array>
 
@@ -40,14 +38,15 @@ Extremes<T> Measure(const T* values, size_t count) {
 
 // Vectorised by hand: without fast-math the compiler may not reorder these operations.
 Extremes<double> Measure(const double* values, size_t count) {
+  using Pair = double __attribute__((vector_size(16)));
   struct Lanes {
-    __m128d least;
-    __m128d greatest;
-    __m128d sum;
+    Pair least;
+    Pair greatest;
+    Pair sum;
     void Take(const double* source) {
-      const __m128d next = _mm_loadu_pd(source);
-      least = _mm_min_pd(least, next);
-      greatest = _mm_max_pd(greatest, next);
+      const auto next = internal::Reinterpret<Pair>(source);
+      least = least < next ? least : next;
+      greatest = next < greatest ? greatest : next;
       sum += next;
     }
   };

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -41,6 +42,8 @@ void File::Read(uint64_t offset, void* destination, size_t size) const {
       Reject("cannot be read (" + std::generic_category().message(errno) + ")");
     if (count > 0) done += count;
   }
+  // A system call does not keep Arm from reordering loads, and readers check one read by the next.
+  std::atomic_thread_fence(std::memory_order_acquire);
 }
 
 void File::Write(uint64_t offset, const void* bytes, size_t size) const {

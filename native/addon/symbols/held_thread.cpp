@@ -2,6 +2,7 @@
 
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 
 #include <cerrno>
@@ -10,11 +11,10 @@
 #include <sstream>
 #include <system_error>
 
+#include "arch/machine.h"
+
 namespace rankscope::symbols {
 namespace {
-
-// The kernel's own ERESTARTNOHAND: make the call again, unless a signal handler runs.
-constexpr int64_t kRestartUnlessHandled = -514;
 
 std::string SystemCallOf(pid_t id) { return ReadText(ProcPath(id, "syscall")); }
 
@@ -35,11 +35,13 @@ bool SurvivesStop(pid_t id, const std::vector<uint64_t>& call) {
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
     case SYS_futex:
+#ifdef __x86_64__
     case SYS_poll:
-    case SYS_ppoll:
     case SYS_select:
-    case SYS_pselect6:
     case SYS_pause:
+#endif
+    case SYS_ppoll:
+    case SYS_pselect6:
     case SYS_rt_sigsuspend:
     case SYS_wait4:
     case SYS_waitid:
@@ -54,6 +56,10 @@ bool SurvivesStop(pid_t id, const std::vector<uint64_t>& call) {
   }
 }
 
+#ifdef __x86_64__
+// The kernel's own ERESTARTNOHAND: make the call again, unless a signal handler runs.
+constexpr int64_t kRestartUnlessHandled = -514;
+
 // A thread may have entered a call that does not survive a stop just before it was asked to.
 void RestartInterruptedCall(pid_t id, user_regs_struct registers) {
   const auto call = static_cast<int64_t>(registers.orig_rax);
@@ -66,6 +72,24 @@ void RestartInterruptedCall(pid_t id, user_regs_struct registers) {
   registers.rax = kRestartUnlessHandled;
   ptrace(PTRACE_SETREGS, id, nullptr, &registers);
 }
+
+HeldThread::Registers RegistersIn(const user_regs_struct& all) {
+  return {all.rip,
+          all.rsp,
+          {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp, all.r8, all.r9, all.r10,
+           all.r11, all.r12, all.r13, all.r14, all.r15}};
+}
+#else
+// Arm's kernel has by now put the result in place of the call's first argument, so it cannot be made again.
+void RestartInterruptedCall(pid_t /*id*/, const user_regs_struct& /*registers*/) {}
+
+HeldThread::Registers RegistersIn(const user_regs_struct& all) {
+  std::vector<uint64_t> general(std::begin(all.regs), std::end(all.regs));
+  general[arch::kReturnAddress] = arch::WithoutSignature(general[arch::kReturnAddress]);
+  general.push_back(all.sp);
+  return {all.pc, all.sp, general};
+}
+#endif
 
 }  // namespace
 
@@ -92,12 +116,10 @@ HeldThread::HeldThread(pid_t id) : id_(id), stat_(id) {
 bool HeldThread::Poll() {
   if (registers_) return true;
   user_regs_struct all{};
-  if (ptrace(PTRACE_GETREGS, id_, nullptr, &all) != 0) return Stat(id_).HasEnded();
+  iovec room{&all, sizeof all};
+  if (ptrace(PTRACE_GETREGSET, id_, NT_PRSTATUS, &room) != 0) return Stat(id_).HasEnded();
   RestartInterruptedCall(id_, all);
-  registers_ = {all.rip,
-                all.rsp,
-                {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp, all.r8, all.r9,
-                 all.r10, all.r11, all.r12, all.r13, all.r14, all.r15}};
+  registers_ = RegistersIn(all);
   return true;
 }
 

@@ -12,12 +12,14 @@
 #include <string_view>
 #include <system_error>
 
+#include "arch/machine.h"
+
 namespace rankscope::symbols {
 namespace {
 
-// DWARF's numbers.
-constexpr int kStackPointer = 7;
-constexpr int kReturnAddress = 16;
+using arch::kReturnAddress;
+using arch::kStackPointer;
+
 constexpr uint64_t kMaxCopiedBytes = uint64_t{256} << 20;
 constexpr std::string_view kDeleted = " (deleted)";
 
@@ -38,6 +40,14 @@ int FindNoDebugInfo(Dwfl_Module* /*module*/, void** /*data*/, const char* /*name
 int GiveOwner(Dwfl_Module* /*module*/, void** data, const char* /*name*/, Dwarf_Addr /*start*/, void* owner) {
   *data = owner;
   return DWARF_CB_OK;
+}
+
+// On Arm, that of older C libraries has no unwinding table.
+bool IsStartUpCode(Dwfl_Module* module, Dwarf_Addr address) {
+  constexpr uint64_t kStartUpBytes = 64;
+  Dwarf_Addr bias = 0;
+  const Elf64_Ehdr* header = elf64_getehdr(dwfl_module_getelf(module, &bias));
+  return header != nullptr && address - bias - header->e_entry < kStartUpBytes;
 }
 
 LiveProcess& Owner(void* data) { return *static_cast<LiveProcess*>(data); }
@@ -79,7 +89,7 @@ void LiveProcess::Open() {
         const auto& [instruction, stack, general] = *Owner(owner).thread_->registers();
         dwfl_thread_state_register_pc(thread, instruction);
         // The rule for unwinding out of a PLT entry reads it as a register.
-        dwfl_thread_state_registers(thread, kReturnAddress, 1, &instruction);
+        if (!arch::kHasLinkRegister) dwfl_thread_state_registers(thread, kReturnAddress, 1, &instruction);
         return general.empty() ? dwfl_thread_state_registers(thread, kStackPointer, 1, &stack)
                                : dwfl_thread_state_registers(thread, 0, general.size(), general.data());
       },
@@ -110,9 +120,11 @@ void LiveProcess::Unwind(const HeldThread& thread, int (*visit)(Dwfl_Frame*, voi
 // The unwinding table of a thread's first function says that it has no return address.
 bool LiveProcess::WasCut() const {
   Dwarf_Addr bias = 0;
-  Dwarf_CFI* table = dwfl_module_eh_cfi(dwfl_addrmodule(dwfl(), outermost_ - 1), &bias);
+  Dwfl_Module* module = dwfl_addrmodule(dwfl(), outermost_ - 1);
+  Dwarf_CFI* table = dwfl_module_eh_cfi(module, &bias);
   Dwarf_Frame* rules = nullptr;
-  if (table == nullptr || dwarf_cfi_addrframe(table, outermost_ - 1 - bias, &rules) != 0) return true;
+  if (table == nullptr || dwarf_cfi_addrframe(table, outermost_ - 1 - bias, &rules) != 0)
+    return !IsStartUpCode(module, outermost_ - 1);
   std::array<Dwarf_Op, 3> room{};
   Dwarf_Op* operations = nullptr;
   size_t count = 0;
@@ -132,6 +144,8 @@ bool LiveProcess::ReadWord(uint64_t address, uint64_t& word) {
     return false;
   }
   memcpy(&word, &page->second[within], sizeof word);
+  // Only saved addresses matter to unwinding, and libdw before 0.192 leaves their signatures on.
+  word = arch::WithoutSignature(word);
   return true;
 }
 

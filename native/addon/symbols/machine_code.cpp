@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "arch/aarch64_code.h"
+
 namespace rankscope::symbols {
 namespace {
 
@@ -31,9 +33,9 @@ void AddSlots(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, std::map<uint
     const uint64_t type = GELF_R_TYPE(relocation.r_info);
     const auto number = static_cast<int>(GELF_R_SYM(relocation.r_info));
     GElf_Sym symbol;
-    if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-        gelf_getsym(elf_getdata(symbols, nullptr), number, &symbol) == nullptr)
-      continue;
+    const bool is_slot = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+                         type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
+    if (!is_slot || gelf_getsym(elf_getdata(symbols, nullptr), number, &symbol) == nullptr) continue;
     if (const char* name = elf_strptr(elf, symbols_header.sh_link, symbol.st_name))
       slots.emplace(relocation.r_offset, name);
   }
@@ -75,6 +77,16 @@ uint64_t MachineCode::DisplacedFrom(uint64_t end) {
   return end + static_cast<int32_t>(displacement);
 }
 
+auto MachineCode::ArmCode() {
+  return aarch64::Code([this](uint64_t address) {
+    uint32_t instruction = 0;
+    if (address % 4 != 0 || ByteAt(address) < 0) return instruction;
+    for (uint64_t byte = 4; byte-- > 0;)
+      instruction = instruction << 8 | static_cast<uint8_t>(ByteAt(address + byte));
+    return instruction;
+  });
+}
+
 std::optional<Callee> MachineCode::FunctionInSlot(uint64_t address) {
   const auto slot = slots_.find(address);
   return slot == slots_.end() ? std::nullopt : std::optional(Callee{slot->second, {}});
@@ -83,6 +95,7 @@ std::optional<Callee> MachineCode::FunctionInSlot(uint64_t address) {
 std::optional<Callee> MachineCode::FunctionStartingAt(uint64_t address) {
   if (const FunctionSymbol* function = module_.SymbolAt(address))
     return function->start == address ? std::optional(Callee{function->name, address}) : std::nullopt;
+  if (is_arm_) return FunctionInSlot(ArmCode().SlotOfStub(address));
   if (ByteAt(address) == kEndBranch) address += 4;
   if (ByteAt(address) == kBound) ++address;
   if (ByteAt(address) != kIndirect || ByteAt(address + 1) != kJumpThroughSlot) return {};
@@ -90,6 +103,12 @@ std::optional<Callee> MachineCode::FunctionStartingAt(uint64_t address) {
 }
 
 std::optional<Callee> MachineCode::CallBefore(uint64_t end) {
+  if (is_arm_) {
+    const auto code = ArmCode();
+    if (const uint64_t target = code.CallTarget(end - 4)) return FunctionStartingAt(target);
+    if (!code.IsCallThroughRegister(end - 4)) return {};
+    return FunctionInSlot(code.SlotBranchedThrough(end - 4)).value_or(Callee{});
+  }
   std::optional<Callee> callee;
   if (ByteAt(end - 5) == kCall) callee = FunctionStartingAt(DisplacedFrom(end));
   if (!callee && ByteAt(end - 6) == kIndirect && ByteAt(end - 5) == kCallThroughSlot)
@@ -100,6 +119,12 @@ std::optional<Callee> MachineCode::CallBefore(uint64_t end) {
 }
 
 Callee MachineCode::JumpBefore(uint64_t end) {
+  if (is_arm_) {
+    const auto code = ArmCode();
+    const uint64_t target = code.JumpTarget(end - 4);
+    return (target != 0 ? FunctionStartingAt(target) : FunctionInSlot(code.SlotBranchedThrough(end - 4)))
+        .value_or(Callee{});
+  }
   std::optional<Callee> callee;
   // Clang also leaves a function by a conditional jump.
   if (ByteAt(end - 5) == kJump || ByteAt(end - 6) == kTwoByteOpcode)
@@ -112,12 +137,14 @@ Callee MachineCode::JumpBefore(uint64_t end) {
 }
 
 const FunctionSymbol* MachineCode::FunctionLoadedBefore(uint64_t end) {
-  if (ByteAt(end - 6) != kLoadAddress) return nullptr;
-  const FunctionSymbol* function = module_.SymbolAt(DisplacedFrom(end));
-  return function != nullptr && function->start == DisplacedFrom(end) ? function : nullptr;
+  if (!is_arm_ && ByteAt(end - 6) != kLoadAddress) return nullptr;
+  const uint64_t address = is_arm_ ? ArmCode().AddressComputedAt(end - 4) : DisplacedFrom(end);
+  const FunctionSymbol* function = module_.SymbolAt(address);
+  return function != nullptr && function->start == address ? function : nullptr;
 }
 
 uint64_t MachineCode::EndOfJump(uint64_t start) {
+  if (is_arm_) return start + 4;
   const int opcode = ByteAt(start);
   if (opcode == kJump) return start + 5;
   const bool is_long =

@@ -17,16 +17,17 @@ struct Callee {
   std::optional<uint64_t> entry;
 };
 
-// Reads the targets of x86-64 calls, which unoptimised code does not describe in its debug information. It
-// does not disassemble: bytes count as a direct call only if they lead to the start of a function.
+// Reads the targets of x86-64 and Arm calls, which unoptimised code does not describe in its debug
+// information. It does not disassemble: bytes count as a direct call only if they lead to the start of a
+// function.
 class MachineCode {
  public:
-  explicit MachineCode(ModuleFile& module) : module_(module) {}
+  explicit MachineCode(ModuleFile& module) : module_(module), is_arm_(module.IsForArm()) {}
 
   // Empty if no direct call, and none through a register, ends at this address.
   std::optional<Callee> CallBefore(uint64_t end);
   Callee JumpBefore(uint64_t end);
-  // The function whose address a `lea` that ends here loads, or null.
+  // The function whose address a `lea`, or its like on Arm, that ends here loads, or null.
   const FunctionSymbol* FunctionLoadedBefore(uint64_t end);
   // The address after the jump that starts here.
   uint64_t EndOfJump(uint64_t start);
@@ -45,10 +46,12 @@ class MachineCode {
   int ByteAt(uint64_t address);
   // The target of the 32-bit displacement with which an instruction ends.
   uint64_t DisplacedFrom(uint64_t end);
+  auto ArmCode();
   std::optional<Callee> FunctionStartingAt(uint64_t address);
   std::optional<Callee> FunctionInSlot(uint64_t address);
 
   ModuleFile& module_;
+  bool is_arm_;
   std::optional<std::vector<Section>> code_;
   uint64_t page_start_ = 0;
   std::vector<uint8_t> page_;

@@ -47,6 +47,11 @@ class ModuleFile {
   ModuleFile(const std::string& path, const std::string& build_id);
 
   Elf* elf() const { return file_->elf(); }
+  // Whatever this machine is: a recording may come from another.
+  bool IsForArm() const {
+    const Elf64_Ehdr* header = elf64_getehdr(elf());
+    return header != nullptr && header->e_machine == EM_AARCH64;
+  }
   // Null without debug information.
   Dwarf* dwarf() const { return dwarf_.get(); }
   // From the symbol tables; null if no function covers the address.

@@ -45,7 +45,8 @@ std::map<uint64_t, uint64_t> ReadPointers(Elf* elf) {
   const Section relocations = SectionNamed(elf, ".rela.dyn");
   for (size_t at = 0; at + sizeof(Elf64_Rela) <= relocations.bytes.size(); at += sizeof(Elf64_Rela)) {
     const auto relocation = relocations.At<Elf64_Rela>(at);
-    if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE && relocation.r_offset >= data.address)
+    const uint64_t type = ELF64_R_TYPE(relocation.r_info);
+    if ((type == R_X86_64_RELATIVE || type == R_AARCH64_RELATIVE) && relocation.r_offset >= data.address)
       pointers[relocation.r_offset] = relocation.r_addend;
   }
   return pointers;

@@ -163,6 +163,7 @@ class TypeReader {
     if (const std::optional<uint64_t> size = NumberOf(type, DW_AT_byte_size)) entry.Set("size", *size);
     if (const std::optional<uint64_t> encoding = NumberOf(type, DW_AT_encoding))
       entry.Set("encoding", *encoding);
+    if (kind == "base" && info_.module.IsForArm()) entry.Set("architecture", std::string("aarch64"));
     if (const std::optional<Dwarf_Die> target = ReferenceOf(type, DW_AT_type)) {
       entry.Set("target", points ? info_.IdOf(*target) : Include(*target));
     }

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <new>
 
+#include "arch/machine.h"
+
 // The core is one library, so that the MPI back end and the OpenCL layer of a process share one record.
 #define RANKSCOPE_EXPORT __attribute__((visibility("default")))
 #define RANKSCOPE_INLINE inline __attribute__((always_inline))
@@ -24,8 +26,7 @@ namespace rankscope::probe {
 // Each library calls it for its own variables.
 inline void ResetVariablesAtFork() { memset(reset_begin, 0, reset_end - reset_begin); }
 
-// The built-in, since <x86intrin.h> would double the time that each file takes to compile.
-inline uint64_t Ticks() { return __builtin_ia32_rdtsc(); }
+using arch::Ticks;
 
 template <class T>
 constexpr T Min(T a, T b) {
@@ -37,10 +38,18 @@ constexpr T Max(T a, T b) {
   return a < b ? b : a;
 }
 
-// Makes all earlier stores visible to a thread that then loads `field`.
+// Makes all earlier stores visible to a thread that then loads `field`. Later stores are not seen before it
+// either: a reader that finds a ring's count unchanged knows that the slots were not overwritten.
 template <class T, class Value>
 void StoreRelease(T& field, Value value) {
   __atomic_store_n(&field, static_cast<T>(value), __ATOMIC_RELEASE);
+  arch::KeepStoresInOrder();
+}
+
+// In no order with other stores.
+template <class T, class Value>
+void StoreRelaxed(T& field, Value value) {
+  __atomic_store_n(&field, static_cast<T>(value), __ATOMIC_RELAXED);
 }
 
 template <class T>

@@ -5,7 +5,7 @@
 // The assembly keeps the argument alive, and its comment keeps the compiler from merging the functions.
 #define RANKSCOPE_BREAK_FUNCTION(name)                                                \
   extern "C" RANKSCOPE_EXPORT __attribute__((noinline)) void name(const char* json) { \
-    asm volatile("# " #name : : "D"(json) : "memory");                                \
+    asm volatile("# " #name : : "r"(json) : "memory");                                \
   }
 
 RANKSCOPE_BREAK_FUNCTION(rankscope_break_nan)

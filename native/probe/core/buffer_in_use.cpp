@@ -109,7 +109,7 @@ __attribute__((noinline)) void ReportRelease(BufferFault fault) {
 
 // The walk of the thread's current call. Null on a coroutine's stack, which may lie within the thread's own.
 const StackWalk* WalkOwnStack(Thread& thread) {
-  const StackWalk* walk = thread.paths.Walk({thread.active_stack, 0}, thread.pages);
+  const StackWalk* walk = thread.paths.Walk(thread.paths.LastCaller(thread.active_stack), thread.pages);
   return walk != nullptr && walk->reaches_libc ? walk : nullptr;
 }
 
@@ -153,15 +153,13 @@ void BufferInUse::FindFrame(Thread& thread) {
   const StackWalk* walk = WalkOwnStack(thread);
   if (walk == nullptr || (frame_ = Allocate<Frame>()) == nullptr) return;
   frame_->thread = pthread_self();
-  // The last word that led to a frame is the return address into it, which lies just below its variables.
-  frame_->code = walk->frames[0].address;
-  for (int index = 1; index < walk->depth; ++index) {
-    const PathWord& word = walk->words[walk->frames[index].words - 1];
-    if (reinterpret_cast<uintptr_t>(word.address) < address_) frame_->code = word.value;
-  }
+  const StackWalk::Frame* owner = walk->frames;
+  while (owner + 1 != walk->frames + walk->depth && owner[1].stack <= address_) ++owner;
+  frame_->code = owner->address;
+  // A frame's own return address may lie above its variables, or on Arm below them.
   for (int index = 0; index < walk->word_count && frame_->word_count < Frame::kMaxWords; ++index) {
     const auto place = reinterpret_cast<uintptr_t>(walk->words[index].address);
-    if (place > address_ && thread.pages.IsOnOwnStack(place))
+    if (place >= owner->stack && thread.pages.IsOnOwnStack(place))
       frame_->words[frame_->word_count++] = walk->words[index];
   }
 }

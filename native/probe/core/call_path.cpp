@@ -17,28 +17,38 @@ class Walker {
   Walker(StackWalk& walk, ReadablePages& pages, uintptr_t stack, const uintptr_t* frame_pointer)
       : walk_(walk), pages_(pages), stack_(stack), frame_pointer_at_(frame_pointer) {}
 
+  uintptr_t stack() const { return stack_; }
   bool stayed_on_own_stack() const { return on_own_stack_; }
 
   // The return address into the next frame. False if the frame's rule is unknown or leads astray.
   bool Step(const FrameRule& rule, uintptr_t& address) {
-    const bool saved_near_itself = rule.frame_pointer == FrameRule::kSavedNearFramePointer;
     const bool from_stack = rule.cfa == FrameRule::kFromStackPointer;
-    if (rule.cfa == FrameRule::kUnknown || ((!from_stack || saved_near_itself) && !ReadFramePointer()))
+    const bool saves_near_frame_pointer = rule.frame_pointer.place == Saved::kNearFramePointer ||
+                                          rule.return_address.place == Saved::kNearFramePointer;
+    if (rule.cfa == FrameRule::kUnknown || ((!from_stack || saves_near_frame_pointer) && !ReadFramePointer()))
       return false;
     uintptr_t cfa = (from_stack ? stack_ : frame_pointer_) + rule.cfa_offset;
     if (rule.cfa == FrameRule::kStoredNearFramePointer && !Read(cfa, cfa)) return false;
-    if (cfa <= stack_ || !Read(cfa - sizeof address, address)) return false;
-    stack_ = cfa;
-    if (rule.frame_pointer != FrameRule::kUnchanged) {
-      const uintptr_t place = (saved_near_itself ? frame_pointer_ : cfa) + rule.frame_pointer_offset;
-      frame_pointer_at_ =
-          rule.frame_pointer == FrameRule::kLost ? nullptr : reinterpret_cast<const uintptr_t*>(place);
+    if (cfa <= stack_ || !Read(PlaceOf(rule.return_address, cfa), address)) return false;
+    address = arch::WithoutSignature(address);
+    if (rule.frame_pointer.place != Saved::kUnchanged) {
+      frame_pointer_at_ = reinterpret_cast<const uintptr_t*>(PlaceOf(rule.frame_pointer, cfa));
       in_register_ = has_frame_pointer_ = false;
     }
+    stack_ = cfa;
     return true;
   }
 
  private:
+  using Saved = FrameRule::Saved;
+
+  // 0 for a register that is not in memory.
+  uintptr_t PlaceOf(Saved saved, uintptr_t cfa) const {
+    if (saved.place == Saved::kNearCfa) return cfa + saved.offset;
+    if (saved.place == Saved::kNearStackPointer) return stack_ + saved.offset;
+    return saved.place == Saved::kNearFramePointer ? frame_pointer_ + saved.offset : 0;
+  }
+
   // Only when a frame needs it: optimised code keeps any value in that register.
   bool ReadFramePointer() {
     if (has_frame_pointer_) return true;
@@ -96,7 +106,7 @@ const StackWalk* CallPaths::Walk(Caller caller, ReadablePages& pages) {
   int program_depth = 1;
   for (uintptr_t address = caller.address(); address != 0 && walk.end == StackWalk::kWhole;) {
     const Code code = CodeAt(address);
-    walk.frames[walk.depth++] = {address, walk.word_count};
+    walk.frames[walk.depth++] = {address, walker.stack(), walk.word_count};
     if (!code.starts_thread) program_depth = walk.depth;
     if (code.rule.cfa == FrameRule::kOutermost) {
       walk.reaches_libc = program_depth + 1 < walk.depth;

@@ -25,9 +25,9 @@
 namespace rankscope::probe {
 namespace {
 
-constexpr uint8_t kBreakpointInstruction = 0xcc;
-constexpr uint8_t kReturnInstruction = 0xc3;
-constexpr greg_t kSingleStepFlag = 0x100;
+using arch::Instruction;
+using arch::kBreakpoint;
+
 constexpr int kDebugRegisterTrap = 4;  // TRAP_HWBKPT, which older C libraries lack.
 constexpr size_t kHeadBytes = 1024;
 
@@ -60,18 +60,18 @@ void WaitAtStartBarrier() {
   close(channel);
 }
 
-bool WriteCode(const uint8_t* address, uint8_t byte) {
+bool WriteCode(const Instruction* address, Instruction instruction) {
   const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
-  const bool written = pwrite(memory, &byte, 1, reinterpret_cast<off_t>(address)) == 1;
+  const bool written = pwrite(memory, &instruction, sizeof instruction, reinterpret_cast<off_t>(address)) > 0;
   close(memory);
   return written;
 }
 
-// A breakpoint is one byte that differs from the file's. A longer change is a patch, such as MPI's of
+// A breakpoint is one instruction that differs from the file's. A longer change is a patch, such as MPI's of
 // `munmap`.
-void DropBreakpointsIn(const uint8_t* code, const uint8_t* original, size_t size) {
+void DropBreakpointsIn(const Instruction* code, const Instruction* original, size_t size) {
   for (size_t at = 1; at + 1 < size; ++at) {
-    if (code[at] != kBreakpointInstruction || original[at] == kBreakpointInstruction) continue;
+    if (code[at] != kBreakpoint || original[at] == kBreakpoint) continue;
     if (code[at - 1] == original[at - 1] && code[at + 1] == original[at + 1])
       WriteCode(code + at, original[at]);
   }
@@ -95,7 +95,9 @@ int DropBreakpoints(dl_phdr_info* module, size_t /*size*/, void* /*data*/) {
         memcmp(loaded, original, std::min<size_t>(segment.p_filesz, kHeadBytes)) != 0)
       break;
     if ((segment.p_flags & PF_X) != 0)
-      DropBreakpointsIn(loaded, original + segment.p_offset, segment.p_filesz);
+      DropBreakpointsIn(reinterpret_cast<const Instruction*>(loaded),
+                        reinterpret_cast<const Instruction*>(original + segment.p_offset),
+                        segment.p_filesz / sizeof(Instruction));
   }
   munmap(mapping, size);
   return 0;
@@ -114,21 +116,22 @@ bool IsTraced() {
 // removes the breakpoints left behind and, if the adapter launched it, waits for the next gdb.
 void SurviveDebugger(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const bool is_breakpoint = info->si_code == SI_KERNEL;
+  auto& registers = *static_cast<ucontext_t*>(context);
+  const auto breakpoint = arch::InstructionPointer(registers) - arch::kBytesPastBreakpoint;
+  const bool is_breakpoint = info->si_code == arch::kBreakpointCode;
   // A data breakpoint, like a step, traps after its instruction.
   const bool is_step = info->si_code == TRAP_TRACE || info->si_code == kDebugRegisterTrap;
   if (is_breakpoint || is_step) dl_iterate_phdr(DropBreakpoints, nullptr);
   // A breakpoint that is still there is the program's own, and goes to the program's handler.
-  if (is_step ||
-      (is_breakpoint && reinterpret_cast<uint8_t*>(registers[REG_RIP])[-1] != kBreakpointInstruction)) {
-    registers[REG_EFL] &= ~kSingleStepFlag;
-    if (is_breakpoint) --registers[REG_RIP];
+  if (is_step || (is_breakpoint && !arch::IsBreakpoint(*reinterpret_cast<const Instruction*>(breakpoint)))) {
+    arch::StopSingleStepping(registers);
+    if (is_breakpoint) arch::InstructionPointer(registers) = breakpoint;
     if (getpid() == launched_pid) WaitAtStartBarrier();
   } else {
     sigaction(signal, &program_on_trap, nullptr);
     program_on_trap = {};  // It may pass the signal back.
-    (void)raise(signal);
+    // A breakpoint that the process has not passed traps again by itself.
+    if (!is_breakpoint || arch::kBytesPastBreakpoint != 0) (void)raise(signal);
   }
   errno = saved_errno;
 }
@@ -181,12 +184,12 @@ void AwaitDebugger() {
 QuietLoading::QuietLoading() {
   const auto* loader =
       launched_pid == 0 ? nullptr : static_cast<const r_debug*>(dlsym(RTLD_DEFAULT, "_r_debug"));
-  auto* hook = loader == nullptr ? nullptr : reinterpret_cast<uint8_t*>(loader->r_brk);
-  if (hook != nullptr && *hook == kBreakpointInstruction && WriteCode(hook, kReturnInstruction)) hook_ = hook;
+  auto* hook = loader == nullptr ? nullptr : reinterpret_cast<Instruction*>(loader->r_brk);
+  if (hook != nullptr && *hook == kBreakpoint && WriteCode(hook, arch::kReturn)) hook_ = hook;
 }
 
 QuietLoading::~QuietLoading() {
-  if (hook_ != nullptr && WriteCode(hook_, kBreakpointInstruction)) reinterpret_cast<void (*)()>(hook_)();
+  if (hook_ != nullptr && WriteCode(hook_, kBreakpoint)) reinterpret_cast<void (*)()>(hook_)();
 }
 
 void WatchForTraps() {

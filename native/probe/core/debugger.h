@@ -18,7 +18,7 @@ class RANKSCOPE_EXPORT QuietLoading {
   QuietLoading& operator=(const QuietLoading&) = delete;
 
  private:
-  uint8_t* hook_ = nullptr;
+  arch::Instruction* hook_ = nullptr;
 };
 
 // Lets the process outlive a gdb that dies with its breakpoints in place. A trap of the program's own goes on

@@ -1,8 +1,11 @@
 #include "probe/core/frame_rules.h"
 
 #include <dwarf.h>
+#include <sys/auxv.h>
 
 #include <cstring>
+
+#include "arch/machine.h"
 
 namespace rankscope::probe {
 
@@ -17,10 +20,16 @@ extern "C" const uint8_t* FindUnwindEntry(void* code, UnwindBases* bases) asm("_
 
 namespace {
 
-// DWARF's register numbers on x86-64.
-constexpr uint64_t kFramePointer = 6;
-constexpr uint64_t kStackPointer = 7;
-constexpr uint64_t kReturnAddress = 16;
+using arch::kFramePointer;
+using arch::kReturnAddress;
+using arch::kStackPointer;
+using Saved = FrameRule::Saved;
+
+// On Arm these say that the return address is signed from here on, or no longer. Every one is stripped
+// anyway.
+constexpr uint8_t kToggleSigning = 0x2d;
+constexpr uint8_t kToggleSigningWithAddress = 0x2c;
+constexpr uintptr_t kStartUpBytes = 64;
 constexpr int kMaxRememberedRows = 8;
 
 class Bytes {
@@ -76,6 +85,78 @@ class Bytes {
   const uint8_t* end_;
 };
 
+// An expression that adds a constant to the stack or frame pointer, and may then load a word.
+class Expression {
+ public:
+  explicit Expression(Bytes code) {
+    const int base = code.Read<uint8_t>() - DW_OP_breg0;
+    if (base != kStackPointer && base != kFramePointer) return;
+    Push(code.Signed());
+    while (!code.empty()) {
+      if (loads_ || !Step(code)) return;
+    }
+    if (depth_ == 1) place_ = base == kStackPointer ? Saved::kNearStackPointer : Saved::kNearFramePointer;
+  }
+
+  int64_t offset() const { return values_[0]; }
+
+  Saved AsPlace() const { return {loads_ ? Saved::kLost : place_, static_cast<int32_t>(offset())}; }
+
+  FrameRule::Cfa AsCfa() const {
+    if (place_ == Saved::kNearFramePointer)
+      return loads_ ? FrameRule::kStoredNearFramePointer : FrameRule::kFromFramePointer;
+    return place_ == Saved::kNearStackPointer && !loads_ ? FrameRule::kFromStackPointer : FrameRule::kUnknown;
+  }
+
+ private:
+  static constexpr int kMaxDepth = 4;
+
+  bool Step(Bytes& code) {
+    const auto operation = code.Read<uint8_t>();
+    if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31) return Push(operation - DW_OP_lit0);
+    switch (operation) {
+      case DW_OP_const1u:
+        return Push(code.Read<uint8_t>());
+      case DW_OP_const2u:
+        return Push(code.Read<uint16_t>());
+      case DW_OP_constu:
+        return Push(static_cast<int64_t>(code.Unsigned()));
+      case DW_OP_consts:
+        return Push(code.Signed());
+      case DW_OP_bregx: {
+        const int64_t value = arch::ConstantRegister(code.Unsigned());
+        return value != 0 && Push(value + code.Signed());
+      }
+      case DW_OP_plus_uconst:
+        return Push(static_cast<int64_t>(code.Unsigned())) && Combine(DW_OP_plus);
+      case DW_OP_deref:
+        return loads_ = true;
+      default:
+        return Combine(operation);
+    }
+  }
+
+  bool Push(int64_t value) {
+    if (depth_ == kMaxDepth) return false;
+    values_[depth_++] = value;
+    return true;
+  }
+
+  // The lowest value stands for the register and its offset, so it cannot be multiplied.
+  bool Combine(uint8_t operation) {
+    if (depth_ < (operation == DW_OP_mul ? 3 : 2)) return false;
+    const int64_t right = values_[--depth_];
+    int64_t& left = values_[depth_ - 1];
+    left = operation == DW_OP_mul ? left * right : operation == DW_OP_plus ? left + right : left - right;
+    return operation == DW_OP_mul || operation == DW_OP_plus || operation == DW_OP_minus;
+  }
+
+  Saved::Place place_ = Saved::kLost;
+  bool loads_ = false;
+  int depth_ = 0;
+  int64_t values_[kMaxDepth] = {};
+};
+
 // Runs a function's call frame instructions up to one address. It follows only the CFA, the frame pointer and
 // the return address.
 class Interpreter {
@@ -87,18 +168,12 @@ class Interpreter {
     while (supported_ && !common.empty()) Step(common);
     initial_ = row_;
     while (supported_ && !own.empty() && distance_ <= distance) Step(own);
-    if (supported_ && row_.return_address == kUndefined) return {FrameRule::kOutermost, {}, 0, 0};
-    return supported_ && row_.return_address == kBelowCfa ? row_.rule : FrameRule{};
+    if (supported_ && row_.return_address.place == Saved::kUndefined)
+      return {FrameRule::kOutermost, {}, {}, 0};
+    return supported_ ? row_ : FrameRule{};
   }
 
  private:
-  enum ReturnAddress : uint8_t { kElsewhere, kBelowCfa, kUndefined };
-
-  struct Row {
-    FrameRule rule;
-    ReturnAddress return_address;
-  };
-
   void Step(Bytes& code) {
     const auto operation = code.Read<uint8_t>();
     const uint8_t operand = operation & 0x3f;
@@ -129,18 +204,17 @@ class Interpreter {
     } else if (operation == DW_CFA_GNU_args_size) {
       code.Unsigned();
     } else {
-      return operation == DW_CFA_nop;
+      return operation == DW_CFA_nop || operation == kToggleSigning || operation == kToggleSigningWithAddress;
     }
     return true;
   }
 
   bool DefineCfa(uint8_t operation, Bytes& code) {
-    FrameRule& rule = row_.rule;
+    FrameRule& rule = row_;
     if (operation == DW_CFA_def_cfa_expression) {
-      Bytes expression = code.Block();
-      const bool near = NearFramePointer(expression, rule.cfa_offset);
-      const bool stored = near && expression.Read<uint8_t>() == DW_OP_deref && expression.empty();
-      rule.cfa = stored ? FrameRule::kStoredNearFramePointer : FrameRule::kUnknown;
+      const Expression expression(code.Block());
+      rule.cfa = expression.AsCfa();
+      rule.cfa_offset = expression.offset();
       return true;
     }
     const bool has_register =
@@ -162,7 +236,6 @@ class Interpreter {
   }
 
   void DefineRegister(uint8_t operation, uint64_t number, Bytes& code) {
-    int64_t offset = 0;
     switch (operation) {
       case DW_CFA_offset_extended:
         return Save(number, Scaled(code.Unsigned()));
@@ -171,58 +244,45 @@ class Interpreter {
       case DW_CFA_restore_extended:
         return Restore(number);
       case DW_CFA_same_value:
-        return Set(number, FrameRule::kUnchanged, 0, kElsewhere);
+        return Set(number, {Saved::kUnchanged, 0});
       case DW_CFA_undefined:
-        return Set(number, FrameRule::kLost, 0, kUndefined);
-      case DW_CFA_expression: {
-        Bytes expression = code.Block();
-        const bool near = NearFramePointer(expression, offset) && expression.empty();
-        return Set(number, near ? FrameRule::kSavedNearFramePointer : FrameRule::kLost, offset, kElsewhere);
-      }
+        return Set(number, {Saved::kUndefined, 0});
+      case DW_CFA_expression:
+        return Set(number, Expression(code.Block()).AsPlace());
       case DW_CFA_val_expression:
         code.Block();
-        return Set(number, FrameRule::kLost, 0, kElsewhere);
+        return Set(number, {Saved::kLost, 0});
       case DW_CFA_register:
       case DW_CFA_val_offset:
       case DW_CFA_val_offset_sf:
         code.Unsigned();
-        return Set(number, FrameRule::kLost, 0, kElsewhere);
+        return Set(number, {Saved::kLost, 0});
       default:
         supported_ = false;
     }
   }
 
-  static bool NearFramePointer(Bytes& expression, int64_t& offset) {
-    if (expression.Read<uint8_t>() != DW_OP_breg0 + kFramePointer) return false;
-    offset = expression.Signed();
-    return true;
-  }
-
   int64_t Scaled(uint64_t offset) const { return static_cast<int64_t>(offset) * data_scale_; }
   void Advance(uint64_t units) { distance_ += units * code_scale_; }
 
-  void Save(uint64_t number, int64_t offset) {
-    Set(number, FrameRule::kSavedNearCfa, offset, offset == -8 ? kBelowCfa : kElsewhere);
-  }
+  void Save(uint64_t number, int64_t offset) { Set(number, {Saved::kNearCfa, static_cast<int32_t>(offset)}); }
 
   void Restore(uint64_t number) {
-    Set(number, initial_.rule.frame_pointer, initial_.rule.frame_pointer_offset, initial_.return_address);
+    Set(number, number == kReturnAddress ? initial_.return_address : initial_.frame_pointer);
   }
 
-  void Set(uint64_t number, FrameRule::FramePointer frame_pointer, int64_t offset, ReturnAddress address) {
-    if (number == kReturnAddress) row_.return_address = address;
-    if (number != kFramePointer) return;
-    row_.rule.frame_pointer = frame_pointer;
-    row_.rule.frame_pointer_offset = static_cast<int32_t>(offset);
+  void Set(uint64_t number, Saved saved) {
+    if (number == kReturnAddress) row_.return_address = saved;
+    if (number == kFramePointer) row_.frame_pointer = saved;
   }
 
   uint64_t code_scale_;
   int64_t data_scale_;
   uint64_t distance_ = 0;
   bool supported_ = true;
-  Row row_{};
-  Row initial_{};
-  Row remembered_[kMaxRememberedRows] = {};
+  FrameRule row_{};
+  FrameRule initial_{};
+  FrameRule remembered_[kMaxRememberedRows] = {};
   int remembered_count_ = 0;
 };
 
@@ -243,6 +303,9 @@ FrameRule ReadFrameRule(uintptr_t return_address) {
   const uintptr_t call = return_address - 1;
   UnwindBases bases{};
   const uint8_t* entry = FindUnwindEntry(reinterpret_cast<void*>(call), &bases);
+  // On Arm, the start-up code that older C libraries link into a program has no table.
+  if (entry == nullptr && call - getauxval(AT_ENTRY) < kStartUpBytes)
+    return {FrameRule::kOutermost, {}, {}, 0};
   if (entry == nullptr) return {};
   Bytes own = Bytes::OfEntry(entry);
   const uint8_t* common_pointer = own.position();

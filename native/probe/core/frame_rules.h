@@ -9,7 +9,7 @@
 
 namespace rankscope::probe {
 
-// The CFA, or canonical frame address, is the caller's stack pointer. The return address lies just below it.
+// The CFA, or canonical frame address, is the caller's stack pointer.
 struct FrameRule {
   enum Cfa : uint8_t {
     kUnknown,  // No table covers the code, or it uses a rule that is not supported.
@@ -18,11 +18,18 @@ struct FrameRule {
     kFromFramePointer,
     kStoredNearFramePointer,  // In a function that realigns its stack.
   };
-  enum FramePointer : uint8_t { kUnchanged, kSavedNearCfa, kSavedNearFramePointer, kLost };
+
+  // Where the frame keeps a register of its caller.
+  struct Saved {
+    enum Place : uint8_t { kUnchanged, kNearCfa, kNearStackPointer, kNearFramePointer, kLost, kUndefined };
+
+    Place place;
+    int32_t offset;
+  };
 
   Cfa cfa;
-  FramePointer frame_pointer;
-  int32_t frame_pointer_offset;
+  Saved frame_pointer;
+  Saved return_address;
   int64_t cfa_offset;
 };
 

@@ -101,8 +101,7 @@ void StartRelay(char* program) {
   for (char **entry = environ, **next = environment; count-- > 0; ++entry) {
     if (strncmp(*entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) *next++ = *entry;
   }
-  char loader[] = "/lib64/ld-linux-x86-64.so.2";
-  char* command[] = {loader, program, spool, nullptr};
+  char* command[] = {const_cast<char*>(arch::kDynamicLoader), program, spool, nullptr};
   const auto child = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0));
   if (child == 0) {
     // The child is held until the relay runs or has failed.

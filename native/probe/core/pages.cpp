@@ -41,7 +41,7 @@ enum class Presence : uint8_t { kUnmapped, kMapped, kInHostMemory };
 Presence PresenceOf(uintptr_t address) {
   const int saved_errno = errno;
   unsigned char resident = 0;
-  const bool mapped = mincore(reinterpret_cast<void*>(address / kPageSize * kPageSize), 1, &resident) == 0;
+  const bool mapped = mincore(reinterpret_cast<void*>(address & -arch::PageSize()), 1, &resident) == 0;
   errno = saved_errno;
   if (!mapped) return Presence::kUnmapped;
   return (resident & 1) != 0 ? Presence::kInHostMemory : Presence::kMapped;

@@ -16,6 +16,8 @@ extern "C" RANKSCOPE_EXPORT void*
 
 namespace rankscope::probe {
 
+// The smallest that any kernel uses, so that what holds for one address holds for all in its page. System
+// calls need arch::PageSize().
 constexpr uintptr_t kPageSize = 4096;
 
 // Counts the times that the program has made some memory unreadable.

@@ -19,6 +19,11 @@
 #include "probe/core/node.h"
 #include "probe/core/thread.h"
 
+#ifdef __aarch64__
+int rankscope_tick_shift = rankscope::arch::TickShift();
+__thread uint64_t rankscope_last_tick;
+#endif
+
 namespace rankscope::probe {
 
 Process process;
@@ -58,8 +63,7 @@ void StartClock(format::ProcessHeader& header) {
   header.start_ticks = start.ticks;
   header.start_unix_nanoseconds =
       Nanoseconds(CLOCK_REALTIME) - (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic);
-  while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds)
-    __builtin_ia32_pause();
+  while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds) arch::Pause();
   CalibrateClock();
   process.ticks_per_millisecond = static_cast<uint64_t>(1e-3 / header.seconds_per_tick);
 }
@@ -91,6 +95,7 @@ void WriteProcessMetadata() {
   gethostname(host, sizeof host - 1);
   MetadataRecord("process")
       .Text("host", host)
+      .Text("architecture", arch::kName)
       .Text("executable", ExecutablePath())
       .Flag("forked", is_forked)
       .Write();

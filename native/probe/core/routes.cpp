@@ -16,8 +16,8 @@ namespace {
 // A route starts from a register, by its DWARF number, or from one of these.
 constexpr int kFromFrame = -1;
 constexpr int kFromModule = -2;
-constexpr int kStackPointer = 7;
-constexpr int kCalleeSaved[] = {3, 6, 12, 13, 14, 15};
+using arch::kCalleeSaved;
+using arch::kStackPointer;
 constexpr int kCalleeSavedCount = sizeof kCalleeSaved / sizeof(int);
 
 constexpr size_t kWord = sizeof(uintptr_t);
@@ -108,7 +108,7 @@ bool IsAllocationHolding(uintptr_t start, uintptr_t address) {
   if (ReadWords(start - kWord, &header, 1) == 0) return false;
   const uintptr_t size = header & ~uintptr_t{7};
   if (size % 16 != 0 || size >> 40 != 0 || address - start + kWord >= size) return false;
-  if ((header & kMapped) != 0) return (start - 2 * kWord + size) % 4096 == 0;
+  if ((header & kMapped) != 0) return (start - 2 * kWord + size) % arch::PageSize() == 0;
   return ReadWords(start - kWord + size, &header, 1) == 1 && (header & kPreviousInUse) != 0 &&
          header >> 40 == 0;
 }
@@ -133,7 +133,7 @@ struct StaticData {
   Range jump_table;
 };
 
-bool IsAddress(uintptr_t word) { return word > 0xffff && word >> 47 == 0; }
+bool IsAddress(uintptr_t word) { return word > 0xffff && word >> arch::kAddressBits == 0; }
 
 class RouteFinder {
  public:

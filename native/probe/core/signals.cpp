@@ -56,21 +56,20 @@ bool IsOurs(const struct sigaction& action) {
 
 bool IsReadable(uintptr_t address) { return IsPageReadable(address & ~(Thread::kPageSize - 1)); }
 
-void NoteSignal(int signal, void* context) {
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+void NoteSignal(int signal, ucontext_t& context) {
+  auto& instruction_pointer = arch::InstructionPointer(context);
   // A program that passes a signal on with one argument leaves anything in the other two.
-  if (!IsReadable(reinterpret_cast<uintptr_t>(&registers[REG_RIP])))
+  if (!IsReadable(reinterpret_cast<uintptr_t>(&instruction_pointer)))
     return NoteCrash(CrashCause::kSignal, signal);
-  const greg_t instruction = registers[REG_RIP];
-  const greg_t stack = registers[REG_RSP];
+  const auto instruction = instruction_pointer;
+  const auto stack = arch::StackPointer(context);
   if (IsReadable(instruction) || !IsReadable(stack))
     return NoteCrash(CrashCause::kSignal, signal, instruction);
   // A call through a bad pointer. The unwinder is shown the moment before it.
-  registers[REG_RIP] = *reinterpret_cast<const greg_t*>(stack) - 1;
-  registers[REG_RSP] = stack + static_cast<greg_t>(sizeof stack);
-  NoteCrash(CrashCause::kSignal, signal, registers[REG_RIP]);
-  registers[REG_RIP] = instruction;
-  registers[REG_RSP] = stack;
+  instruction_pointer = static_cast<arch::Register>(arch::UndoCall(context) - 1);
+  NoteCrash(CrashCause::kSignal, signal, instruction_pointer);
+  instruction_pointer = instruction;
+  arch::StackPointer(context) = stack;
 }
 
 // Raises the signal again unchanged, so that the exit status and a core dump are those of the fault.
@@ -84,7 +83,7 @@ void Handle(int generation, int signal, siginfo_t* info, void* context) {
   const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   // Comparing frames, unlike a flag, recovers when a successor leaves by longjmp.
   const bool passed_on = frame < outer_frame;
-  if (!passed_on) NoteSignal(signal, context);
+  if (!passed_on) NoteSignal(signal, *static_cast<ucontext_t*>(context));
   errno = saved_errno;
 
   const struct sigaction& successor = successors[generation][signal];

@@ -72,7 +72,7 @@ void NoteTermination(int /*signal*/, siginfo_t* info, void* context) {
   if (__atomic_exchange_n(&is_noting, true, __ATOMIC_RELAXED)) return;
   // If another handler has raised it again, the instruction that it first interrupted lies further out.
   const bool is_raised = info->si_code == SI_TKILL && info->si_pid == pid;
-  const uintptr_t instruction = is_raised ? 0 : static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  const uintptr_t instruction = is_raised ? 0 : arch::InstructionPointer(*static_cast<ucontext_t*>(context));
   if (SignalAgainLater()) NoteCrash(CrashCause::kSignal, SIGTERM, instruction);
   End();
 }

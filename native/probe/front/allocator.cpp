@@ -3,6 +3,8 @@
 
 #include "probe/front/allocator.h"
 
+#include <sys/auxv.h>
+
 #include <cerrno>
 #include <initializer_list>
 
@@ -129,7 +131,9 @@ Definition FindDefinition(const link_map* from, const char* name) {
     if (symbol == nullptr) continue;
     void* address = reinterpret_cast<void*>(module.AddressOf(*symbol));
     const bool is_indirect = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-    return {link, is_indirect ? reinterpret_cast<void* (*)()>(address)() : address};
+    // On Arm, a resolver is told what the processor can do.
+    return {link,
+            is_indirect ? reinterpret_cast<void* (*)(uint64_t)>(address)(getauxval(AT_HWCAP)) : address};
   }
   return {};
 }

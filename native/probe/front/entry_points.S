@@ -6,8 +6,16 @@
         .set    entry, SET * RANKSCOPE_SET_SIZE
 
 .macro  jump
+#ifdef __aarch64__
+        mov     w16, entry
+        adrp    x17, rankscope_targets + 8 * entry
+        add     x17, x17, :lo12:rankscope_targets + 8 * entry
+        ldar    x17, [x17]  // The wrapper must see all that was stored before its address.
+        br      x17         // A function that guards its entry with `bti c` accepts only x16 and x17.
+#else
         movl    $entry, %r11d
         jmp     *rankscope_targets + 8 * entry(%rip)
+#endif
         .balign RANKSCOPE_ENTRY_BYTES
         .set    entry, entry + 1
 .endm

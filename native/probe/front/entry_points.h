@@ -7,4 +7,8 @@
 // The sets after those are for OpenCL loaders.
 #define RANKSCOPE_OPENCL_SETS 4
 #define RANKSCOPE_SET_SIZE 1024
+#ifdef __aarch64__
+#define RANKSCOPE_ENTRY_BYTES 32
+#else
 #define RANKSCOPE_ENTRY_BYTES 16
+#endif

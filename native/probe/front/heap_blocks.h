@@ -23,8 +23,8 @@ class HeapBlocks {
     const auto start = reinterpret_cast<uintptr_t>(block);
     if (start == 0) return block;
     HeapBlock& slot = SlotOf(start, ChunkSizeAt(start));
-    StoreRelease(slot.start, start);
-    StoreRelease(slot.end, start + size);
+    StoreRelaxed(slot.start, start);
+    StoreRelaxed(slot.end, start + size);
     if (size < kSmallBytes && ++small_blocks_ == kMaxSmallBlocks) StoreRelease(least_size_, kSmallBytes);
     return block;
   }
@@ -32,7 +32,7 @@ class HeapBlocks {
   RANKSCOPE_INLINE void Remove(uintptr_t start, size_t chunk_size) {
     if (!Keeps(chunk_size)) return;
     HeapBlock& slot = SlotOf(start, chunk_size);
-    if (LoadAcquire(slot.start) == start) StoreRelease(slot.start, 0);
+    if (LoadAcquire(slot.start) == start) StoreRelaxed(slot.start, 0);
   }
 
   // Among the blocks below twice 2^`largest_shift` bytes.

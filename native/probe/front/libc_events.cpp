@@ -56,7 +56,7 @@ Result PassOn(void* const& function, Arguments... arguments) {
 // Before glibc 2.34 these are in librt, which may have been loaded privately, and RTLD_NEXT alone finds the
 // versions for an older timer_t.
 void* TimerFunction(void*& function, const char* name) {
-  if (function == nullptr) function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.3");
+  if (function == nullptr) function = dlvsym(RTLD_NEXT, name, arch::kTimerVersion);
   if (function == nullptr) function = dlsym(dlopen("librt.so.1", RTLD_LAZY), name);
   return function;
 }

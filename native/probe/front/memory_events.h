@@ -66,7 +66,8 @@ RANKSCOPE_INLINE bool IsChunkMapped(uintptr_t start) {
 
 // Whether that word agrees. A chunk is padded by a few bytes, or to whole pages if it is mapped by itself.
 inline bool IsBlockIntact(const HeapBlock& block) {
-  return ChunkSizeAt(block.start) - (block.end - block.start) <= (IsChunkMapped(block.start) ? 2 * 4096 : 64);
+  return ChunkSizeAt(block.start) - (block.end - block.start) <=
+         (IsChunkMapped(block.start) ? 2 * arch::PageSize() : 64);
 }
 
 using ListenToMemoryFunction = FindHeapBlockFunction (*)(const MemoryListener*);

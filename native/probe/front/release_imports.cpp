@@ -29,7 +29,6 @@ enum Index : uint8_t {
 
 constexpr char kNames[kCount][24] = {
     "free", "realloc", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm", "munmap", "mremap", "PyTraceMalloc_Untrack"};
-constexpr uintptr_t kPageSize = 4096;
 
 void* real[kCount];
 
@@ -45,10 +44,10 @@ void* ReleaseBlock(void* block, size_t size) {
   return PassOn<void*>(kIndex, block, size);
 }
 
-size_t InPages(size_t size) { return (size + kPageSize - 1) / kPageSize * kPageSize; }
+size_t InPages(size_t size) { return (size + arch::PageSize() - 1) / arch::PageSize() * arch::PageSize(); }
 
 int Unmap(uintptr_t start, size_t size) {
-  if (start % kPageSize == 0) TellOfUnmapping(start, InPages(size));
+  if (start % arch::PageSize() == 0) TellOfUnmapping(start, InPages(size));
   return PassOn<int>(kUnmap, start, size);
 }
 
@@ -56,7 +55,7 @@ void* Remap(uintptr_t start, size_t old_size, size_t size, int flags, void* targ
   const bool grows = InPages(size) > InPages(old_size);
   const bool may_move = (flags & MREMAP_FIXED) != 0 || ((flags & MREMAP_MAYMOVE) != 0 && grows);
   const size_t kept = may_move ? 0 : InPages(Min(size, old_size));
-  if (start % kPageSize == 0) TellOfUnmapping(start + kept, InPages(old_size) - kept);
+  if (start % arch::PageSize() == 0) TellOfUnmapping(start + kept, InPages(old_size) - kept);
   return PassOn<void*>(kRemap, start, old_size, size, flags, target);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Wrappers that need few of a function's arguments, or none. They pass the arguments on as machine words: on
-// x86-64 every MPI argument takes one, and it does no harm to pass more than a function reads.
+// x86-64 and Arm every MPI argument takes one, and it does no harm to pass more than a function reads.
 
 #include <type_traits>
 

@@ -6,9 +6,7 @@ namespace rankscope::probe::mpi {
 namespace {
 
 using Vector = uint64_t __attribute__((vector_size(16)));
-using WideVector = uint64_t __attribute__((vector_size(32)));
 
-constexpr uint64_t kWideFrom = 1024;
 constexpr uint8_t kExtendedWidth = 10;
 
 // Sets `bits` in the number that begins at each `stride`, counting from its last byte down.
@@ -60,7 +58,7 @@ NumberFormat NumberFormatOf(const TypeMap& map) {
   }
   if (map.combiner == nullptr) {
     const int64_t part = Mentions(map, {"COMPLEX"}) ? map.size / 2 : map.size;
-    if (Mentions(map, {"LONG_DOUBLE"})) return {kExtendedWidth, part, true};
+    if (arch::kHasX87 && Mentions(map, {"LONG_DOUBLE"})) return {kExtendedWidth, part, true};
     return {part, part, Mentions(map, {"FLOAT", "DOUBLE", "REAL", "COMPLEX"})};
   }
   if (!map.dense || map.extent != map.size || map.block_count == 0) return {};
@@ -103,10 +101,15 @@ RANKSCOPE_INLINE uint64_t MarksIn(const Lanes lanes, const uint8_t* bytes, uint6
   return all;
 }
 
+#ifdef __x86_64__
+using WideVector = uint64_t __attribute__((vector_size(32)));
+constexpr uint64_t kWideFrom = 1024;
+
 __attribute__((target("avx2"))) uint64_t WideMarksIn(const Lanes& lanes, const uint8_t* bytes,
                                                      uint64_t size) {
   return MarksIn<WideVector>(lanes, bytes, size);
 }
+#endif
 
 }  // namespace
 
@@ -120,6 +123,7 @@ constexpr Lanes kLanes[] = {
     Floats(kExtendedWidth, 16, 15),
     Floats(kExtendedWidth, 32, 15),
     Floats(16, 16, 15),
+    Floats(16, 32, 15),
     Integers(1),
     Integers(2),
     Integers(4),
@@ -166,7 +170,9 @@ void ClassifyContents(TypeMap& map) {
 
 uint64_t Lanes::MarksOf(const void* address, uint64_t size) const {
   const auto* bytes = static_cast<const uint8_t*>(address);
+#ifdef __x86_64__
   if (size >= kWideFrom && __builtin_cpu_supports("avx2")) return WideMarksIn(*this, bytes, size);
+#endif
   return MarksIn<Vector>(*this, bytes, size);
 }
 
