@@ -1,3 +1,5 @@
+import type { Architecture } from './architecture';
+
 /** An MPI datatype as the running library described it. Sizes and offsets are in bytes. */
 export type Datatype = NamedDatatype | DerivedDatatype;
 
@@ -12,6 +14,8 @@ export interface NamedDatatype extends DatatypeBounds {
   readonly kind: 'named';
   /** `MPI_DOUBLE`. The result of `MPI_Type_create_f90_real` and its kin is named by size: `MPI_REAL8`. */
   readonly name: string;
+  /** It decides what `MPI_LONG_DOUBLE` and `MPI_CHAR` are. */
+  readonly architecture?: Architecture;
   /** Set for the pair types. The value lies at offset 0. */
   readonly pair?: {
     readonly value: NamedDatatype;

@@ -1,3 +1,4 @@
+import type { Architecture } from './architecture';
 import type { CallSite, Peer } from './call-site';
 import type { Crash, PastCall } from './crash';
 import type { Datatype } from './datatype';
@@ -115,6 +116,7 @@ export interface Process {
   readonly host: string;
   readonly pid: number;
   readonly executable: string;
+  readonly architecture?: Architecture;
   readonly state: ProcessState;
   /** Its node has stopped sending, so the other fields are the last ones received. */
   readonly silent?: true;

@@ -24,7 +24,7 @@ export const SCALAR_WIDTHS = {
   x87: [10, 12, 16],
   /** C's `bool` and Fortran's `logical`: anything but zero is true. */
   bool: [1, 2, 4, 8, 16],
-  /** A byte of text. Its value is signed, as C's `char` is on x86. */
+  /** A byte of text. Its value is signed, as C's `char` is on x86, unless it is marked `unsigned`. */
   char: [1],
   wchar: [2, 4],
   /** Data of no stated type. */
@@ -37,6 +37,8 @@ export interface ScalarLayout extends LayoutBounds {
   readonly kind: 'scalar';
   readonly encoding: Encoding;
   readonly bigEndian?: boolean;
+  /** For a `char` that has no sign, as on Arm. */
+  readonly unsigned?: true;
   /** For a bit field: its place in the `size` bytes, counted from the least significant bit. */
   readonly bits?: { readonly offset: number; readonly width: number };
   /** For an enum: its named values, in the order of the declaration. */

@@ -11,6 +11,7 @@ import {
   type Run,
 } from '../core/layout';
 import { UserError } from '../core/user-error';
+import { forArchitecture } from './for-architecture';
 import { predefinedType } from './predefined';
 
 const INDEX_WIDTHS = [4, 8];
@@ -57,7 +58,7 @@ export function datatypeName(datatype: Datatype): string {
     : `${datatype.combiner} ${typeNameOf(layout)}`;
 }
 
-function namedLayout({ name, size, extent, pair }: NamedDatatype): Layout {
+function namedLayout({ name, size, extent, pair, architecture }: NamedDatatype): Layout {
   if (pair) {
     if (!INDEX_WIDTHS.includes(pair.index.size)) {
       throw new UserError(
@@ -77,9 +78,11 @@ function namedLayout({ name, size, extent, pair }: NamedDatatype): Layout {
   if (!type || type.typeClass === 'pair' || !isValidWidth(type.encoding, width)) {
     return arrayOf(scalarOf('byte', 1), size);
   }
-  return type.typeClass === 'complex'
-    ? complexOf(scalarOf(type.encoding, width))
-    : scalarOf(type.encoding, width, name);
+  const layout =
+    type.typeClass === 'complex'
+      ? complexOf(scalarOf(type.encoding, width))
+      : scalarOf(type.encoding, width, name);
+  return forArchitecture(layout, architecture);
 }
 
 function derivedLayout({ combiner, blocks, repeat, stride }: DerivedDatatype): Layout {

@@ -16,8 +16,8 @@ export function isFloating({ encoding }: ScalarLayout): boolean {
   return encoding === 'float' || encoding === 'x87';
 }
 
-export function isSigned({ encoding }: ScalarLayout): boolean {
-  return encoding === 'signed' || encoding === 'char';
+export function isSigned({ encoding, unsigned }: ScalarLayout): boolean {
+  return encoding === 'signed' || (encoding === 'char' && !unsigned);
 }
 
 /** The nearest double. */

@@ -51,6 +51,7 @@ export function snapshotProcess(
     ...name,
     world: 0,
     executable: metadata.identity?.executable ?? '',
+    architecture: metadata.identity?.architecture,
     state: stateOf(raw, metadata, currentCalls),
     exitCode: raw.exited ? raw.exitCode : null,
     mpi: mpiOf(metadata),

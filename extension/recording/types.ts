@@ -1,6 +1,7 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
 import * as v from 'valibot';
+import type { Architecture } from '../core/architecture';
 import type { CallSite } from '../core/call-site';
 import { remember } from '../core/collections';
 import type { Datatype } from '../core/datatype';
@@ -167,7 +168,7 @@ export class TypeStore implements ProgramTypes {
   }
 
   private async originOf(
-    { metadata }: Process,
+    { metadata, architecture }: Process,
     { address, rest }: Partial<PooledOrigin>,
   ): Promise<BufferOrigin | null> {
     if (!rest || typeof address !== 'bigint') return null;
@@ -175,17 +176,22 @@ export class TypeStore implements ProgramTypes {
     if (!site || !datatype) return null;
     let shape = this.shapes.get(rest);
     if (shape?.site !== site || shape.datatype !== datatype) {
-      shape = await this.shapeOf(rest, site, datatype);
+      shape = await this.shapeOf(rest, site, datatype, architecture);
       this.shapes.set(rest, shape);
     }
     return shape && { ...shape, address };
   }
 
-  private async shapeOf(raw: MetadataRecord, site: CallSite, datatype: Datatype): Promise<Shape | null> {
+  private async shapeOf(
+    raw: MetadataRecord,
+    site: CallSite,
+    datatype: Datatype,
+    architecture?: Architecture,
+  ): Promise<Shape | null> {
     const parsed = v.safeParse(ORIGIN_RECORD, raw);
     if (!parsed.success) return null;
     const record = parsed.output;
-    const variables = await findVariables(record, site, (identity) => this.moduleOf(identity));
+    const variables = await findVariables(record, site, (identity) => this.moduleOf(identity), architecture);
     const isLocal = record.frames[0]?.routes.some(
       ({ from, steps }) => from === FROM_FRAME && steps.length === 1,
     );

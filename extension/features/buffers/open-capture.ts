@@ -1,3 +1,4 @@
+import { architectureOf } from '../../core/architecture';
 import type { CallSite } from '../../core/call-site';
 import type { Capture } from '../../core/capture';
 import { typeNameOf, type Layout } from '../../core/layout';
@@ -68,7 +69,7 @@ export async function resolveViewAs(
 ): Promise<Layout | null> {
   if (choice.kind === 'datatype') return null;
   if (choice.kind === 'text') {
-    const layouts = parseType(choice.text, choice.dialect);
+    const layouts = parseType(choice.text, choice.dialect, architectureOf(recording.snapshot.processes));
     const layout = choice.name ? layouts.find(({ name }) => sameName(name, choice.name)) : layouts[0];
     if (layout) return layout;
     const names = layouts.map((other) => typeNameOf(other)).join(', ');

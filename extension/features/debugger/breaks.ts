@@ -5,7 +5,7 @@ import { PROBLEMS } from '../misuse';
 
 /**
  * The empty functions that the probe calls on a finding: see native/probe/core/breaks.h. At the first
- * instruction of each, `$rdi` points to the text that `describeBreak` reads.
+ * instruction of each, the first argument points to the text that `describeBreak` reads.
  */
 export const BREAK_FUNCTIONS = {
   nan: 'rankscope_break_nan',

@@ -1,3 +1,4 @@
+import { architectureOf } from '../../core/architecture';
 import { isLeftOnDevice, LEFT_ON_DEVICE, type Capture, type Direction } from '../../core/capture';
 import { capturePages } from '../../core/capture-pages';
 import type { Process } from '../../core/job';
@@ -221,7 +222,8 @@ export class Watch {
   private createReducer(floating = false): WatchReducer {
     const { statistic, narrowTo } = this.settings;
     const create = (): ReturnType<typeof createStatistic> => createStatistic(statistic);
-    return narrowTo ? new Narrowing(narrowTo, create, floating) : create();
+    if (!narrowTo) return create();
+    return new Narrowing(narrowTo, create, floating, architectureOf(this.recording.snapshot.processes));
   }
 }
 

@@ -1,5 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import path from 'node:path';
+import { HOST_ARCHITECTURE } from '../../core/host-architecture';
 import { UserError } from '../../core/user-error';
 import { findAsync, isFile } from '../files';
 
@@ -8,8 +9,8 @@ const LIBRARY_FOLDERS = [
   'lib/oclgrind',
   'lib',
   'lib64',
-  'lib/x86_64-linux-gnu',
-  'lib/x86_64-linux-gnu/oclgrind',
+  `lib/${HOST_ARCHITECTURE}-linux-gnu`,
+  `lib/${HOST_ARCHITECTURE}-linux-gnu/oclgrind`,
 ];
 
 /** The variables that make Oclgrind the only driver. ocl-icd takes a library for the first, Khronos' loader for the second. */

@@ -189,6 +189,7 @@ export class DeclarationReader {
       isUnion: node.name === 'UnionSpecifier',
       maxAlignment,
       members,
+      architecture: this.scope.architecture,
       ...packing,
     });
     if (type.layout.extent === 0)

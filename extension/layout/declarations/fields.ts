@@ -12,7 +12,8 @@ export function bitField(
   const firstByte = Math.floor(bitOffset / 8);
   const size = [1, 2, 4, 8].find((bytes) => 8 * (firstByte + bytes) >= bitOffset + width) ?? 16;
   const offset = Math.max(0, Math.min(firstByte, structSize - size));
-  const encoding = type.encoding === 'bool' || type.encoding === 'unsigned' ? type.encoding : 'signed';
+  const isUnsigned = type.encoding === 'unsigned' || type.unsigned;
+  const encoding = type.encoding === 'bool' ? 'bool' : isUnsigned ? 'unsigned' : 'signed';
   const layout = { ...scalarOf(encoding, size, type.name), bits: { offset: bitOffset - 8 * offset, width } };
   return { name, offset, layout: withEnumerators(layout, type.enumerators) };
 }

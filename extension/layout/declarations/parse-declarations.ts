@@ -1,3 +1,4 @@
+import type { Architecture } from '../../core/architecture';
 import type { Layout } from '../../core/layout';
 import { UserError } from '../../core/user-error';
 import type { Dialect } from './builtin-types';
@@ -15,12 +16,18 @@ import { TypeScope } from './type-scope';
  * The types that C, C++ or OpenCL C text declares: its structs from the last to the first, then its other
  * typedefs. A bare type such as `double[3]`, or a struct's members without the struct, is one type.
  */
-export function parseDeclarations(text: string, dialect: Dialect = 'c'): Layout[] {
+export function parseDeclarations(
+  text: string,
+  dialect: Dialect = 'c',
+  ofJob: Architecture = 'x86_64',
+): Layout[] {
   checkLength(text);
-  const scope = new TypeScope(dialect);
+  // OpenCL C is the same everywhere.
+  const architecture = dialect === 'c' ? ofJob : 'x86_64';
+  const scope = new TypeScope(dialect, architecture);
   const loose: Member[] = [];
   let looseError: UserError | null = null;
-  for (const statement of declarationsIn(tidySpecifiers(preprocess(text, dialect)))) {
+  for (const statement of declarationsIn(tidySpecifiers(preprocess(text, dialect, architecture)))) {
     try {
       const members = new DeclarationReader(new Syntax(asDeclaration(statement)), scope).read();
       for (const member of members) loose.push(member);
@@ -39,7 +46,7 @@ export function parseDeclarations(text: string, dialect: Dialect = 'c'): Layout[
   const records = named.filter((layout) => layout.kind === 'struct');
   const found = [
     ...(bare ? [scope.complete(bare, 1).layout] : []),
-    ...(records.length > 0 || bare ? records : looseType(loose, looseError)),
+    ...(records.length > 0 || bare ? records : looseType(loose, looseError, architecture)),
     ...named.filter((layout) => layout.kind !== 'struct'),
   ].filter((layout) => layout.extent > 0);
   if (found.length > 0) return [...new Set(found)];
@@ -73,7 +80,11 @@ function asDeclaration(statement: readonly MarkedToken[]): readonly MarkedToken[
   ];
 }
 
-function looseType(members: readonly Member[], error: UserError | null): Layout[] {
+function looseType(
+  members: readonly Member[],
+  error: UserError | null,
+  architecture: Architecture,
+): Layout[] {
   if (error) throw error;
   if (members.length < 2) return members.map(({ type }) => type.layout);
   const { layout } = layOutRecord({
@@ -83,6 +94,7 @@ function looseType(members: readonly Member[], error: UserError | null): Layout[
     aligned: 0,
     maxAlignment: 0,
     members,
+    architecture,
   });
   return [withinLimits(layout, 1)];
 }

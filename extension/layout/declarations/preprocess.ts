@@ -1,3 +1,4 @@
+import type { Architecture } from '../../core/architecture';
 import type { Dialect } from './builtin-types';
 import { evaluateTokens } from './constants';
 import { checkNesting, errorAt } from './limits';
@@ -5,7 +6,7 @@ import { isName, skipGroup, splitAtCommas, tokenizeLines, type Token } from './t
 
 const MAX_EXPANDED_TOKENS = 200_000;
 const PREDEFINED = {
-  c: '__GNUC__=12 __linux__=1 __x86_64__=1',
+  c: '__GNUC__=12 __linux__=1',
   opencl: '__OPENCL_VERSION__=300 __OPENCL_C_VERSION__=120 cl_khr_fp64=1',
 };
 
@@ -21,8 +22,10 @@ interface Conditional {
 }
 
 /** Follows `#define`, `#if` and `#pragma pack`. Included files are not read. */
-export function preprocess(text: string, dialect: Dialect): Token[] {
-  return new Preprocessor(dialect).run(tokenizeLines(text));
+export function preprocess(text: string, dialect: Dialect, architecture: Architecture = 'x86_64'): Token[] {
+  return new Preprocessor(PREDEFINED[dialect] + (dialect === 'c' ? ` __${architecture}__=1` : '')).run(
+    tokenizeLines(text),
+  );
 }
 
 class Preprocessor {
@@ -32,8 +35,8 @@ class Preprocessor {
   private pack = 0;
   private tokensLeft = MAX_EXPANDED_TOKENS;
 
-  constructor(dialect: Dialect) {
-    for (const [name = '', text = ''] of PREDEFINED[dialect].split(' ').map((pair) => pair.split('='))) {
+  constructor(predefined: string) {
+    for (const [name = '', text = ''] of predefined.split(' ').map((pair) => pair.split('='))) {
       this.macros.set(name, { parameters: null, body: [{ text, line: 1 }] });
     }
   }

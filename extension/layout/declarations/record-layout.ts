@@ -1,3 +1,4 @@
+import type { Architecture } from '../../core/architecture';
 import { structOf, type Field, type Layout } from '../../core/layout';
 import { bitField, withUniqueNames } from './fields';
 
@@ -25,19 +26,22 @@ export interface RecordDefinition extends Packing {
   /** From `#pragma pack`; 0 if there is none. */
   readonly maxAlignment: number;
   readonly members: readonly Member[];
+  readonly architecture: Architecture;
 }
 
 export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;
 }
 
-/** Places members as gcc does on x86-64 Linux. */
+/** Places members as gcc does on Linux. */
 export function layOutRecord(record: RecordDefinition): AlignedType {
   let [end, alignment] = [0, Math.max(1, record.aligned)];
   const placed = record.members.map((member) => {
     const { bit, needs } = place(member, record, record.isUnion ? 0 : end);
     end = Math.max(end, bit + (member.bitWidth ?? 8 * member.type.layout.extent));
-    if (member.name || member.bitWidth === null) alignment = Math.max(alignment, needs);
+    // On x86-64 alone, a bit field without a name does not align its struct.
+    if (member.name || member.bitWidth === null || record.architecture !== 'x86_64')
+      alignment = Math.max(alignment, needs);
     return { ...member, bit };
   });
   const size = roundUp(end / 8, alignment);
@@ -65,7 +69,7 @@ function place(member: Member, record: RecordDefinition, from: number): { bit: n
     return { bit: roundUp(from, 8 * needs), needs };
   }
   const unit = 8 * type.alignment;
-  if (bitWidth === 0) return { bit: roundUp(from, unit), needs: 1 };
+  if (bitWidth === 0) return { bit: roundUp(from, unit), needs: type.alignment };
   const start = aligned > 0 ? roundUp(from, 8 * capped(aligned)) : from;
   const straddles =
     !packed && record.maxAlignment === 0 && (start % unit) + bitWidth > 8 * type.layout.extent;

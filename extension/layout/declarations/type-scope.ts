@@ -1,4 +1,6 @@
+import type { Architecture } from '../../core/architecture';
 import type { UserError } from '../../core/user-error';
+import { forArchitecture } from '../for-architecture';
 import { AMBIGUOUS_NAME, builtinType, type Dialect } from './builtin-types';
 import { errorAt } from './limits';
 import type { AlignedType } from './record-layout';
@@ -18,14 +20,20 @@ export class TypeScope {
     ['true', 1n],
   ]);
 
-  constructor(private readonly dialect: Dialect) {}
+  constructor(
+    private readonly dialect: Dialect,
+    readonly architecture: Architecture,
+  ) {}
 
   named(name: string): CType {
     return (
-      this.types.get(name) ??
-      this.types.get(`struct ${name}`) ??
-      builtinType(name, this.dialect) ?? { pending: name }
+      this.types.get(name) ?? this.types.get(`struct ${name}`) ?? this.builtin(name) ?? { pending: name }
     );
+  }
+
+  private builtin(name: string): AlignedType | null {
+    const type = builtinType(name, this.dialect);
+    return type && { ...type, layout: forArchitecture(type.layout, this.architecture) };
   }
 
   /** Null if it is still not defined. */

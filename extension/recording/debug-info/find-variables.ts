@@ -1,3 +1,4 @@
+import type { Architecture } from '../../core/architecture';
 import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import type { Direction } from '../../core/capture';
@@ -11,8 +12,8 @@ import type { BufferRoute, OriginRecord } from './origin-record';
 import { ownFramesOf } from './own-frames';
 import { type Bases, FROM_FRAME, FROM_MODULE, type Route, type Variable } from './schemas';
 
-/** DWARF's numbers for the registers that carry the first six arguments on x86-64. */
-const ARGUMENT_REGISTERS = [5, 4, 1, 2, 8, 9];
+/** DWARF's numbers for the registers that carry the first arguments. */
+const ARGUMENT_REGISTERS = { x86_64: [5, 4, 1, 2, 8, 9], aarch64: [0, 1, 2, 3, 4, 5, 6, 7] };
 const MENTIONS: readonly BufferVariable['mention'][] = ['named', 'reinterpreted', 'unknown', 'absent'];
 
 type Found = BufferVariable & Pick<Reached, 'isDummy'>;
@@ -23,6 +24,7 @@ export async function findVariables(
   record: OriginRecord,
   site: CallSite,
   moduleOf: (identity: ModuleIdentity) => ModuleInfo,
+  architecture: Architecture = 'x86_64',
 ): Promise<BufferVariable[]> {
   const { call } = site;
   const found: Found[] = [];
@@ -81,7 +83,7 @@ export async function findVariables(
     );
     // Fortran's bindings take the buffer in the same position.
     const isDirect = index === 0 && frame.callee.toLowerCase() === call.toLowerCase();
-    const passed = isDirect ? argumentRoutes(call, record.direction) : [];
+    const passed = isDirect ? argumentRoutes(call, record.direction, architecture) : [];
     const depth = texts.length;
     await add(module, variables, [...routes, ...passed], (spellings) => ({
       mention: mentionIn(frame.text, spellings),
@@ -148,9 +150,9 @@ function fromFrame<T extends Route>(route: T, bases: Bases): T {
 }
 
 /** Optimised code may hold a pointer nowhere but in the register that passes it. */
-function argumentRoutes(call: string, direction: Direction): BufferRoute[] {
+function argumentRoutes(call: string, direction: Direction, architecture: Architecture): BufferRoute[] {
   const position = callOf({ call }).buffers[direction];
-  const from = ARGUMENT_REGISTERS[position ?? -1];
+  const from = ARGUMENT_REGISTERS[architecture][position ?? -1];
   return from === undefined ? [] : [{ from, steps: [0] }];
 }
 

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ARCHITECTURES } from '../../core/architecture';
 
 // Schemas of the addon's replies about a module, which recordings also store. Unknown values are empty or 0.
 
@@ -78,6 +79,8 @@ export const TYPE = v.object({
   size: v.optional(natural),
   /** A `DW_ATE_` constant. */
   encoding: v.optional(natural),
+  /** Of a base type, unless it is x86-64. */
+  architecture: v.optional(v.picklist(ARCHITECTURES)),
   target: v.optional(v.string()),
   /** The one that varies slowest first; null where the length is known only at run time. */
   dimensions: v.optional(v.array(v.nullable(v.number()))),

@@ -13,6 +13,7 @@ import { withEnumerators } from '../../layout/enums';
 import type { TypeEntry } from './schemas';
 
 const MAX_DEPTH = 200;
+const UNSIGNED_CHAR = 8;
 const COMPLEX = 3;
 /** By `DW_ATE_` constant. */
 const ENCODINGS = new Map<number, Encoding>([
@@ -22,7 +23,7 @@ const ENCODINGS = new Map<number, Encoding>([
   [5, 'signed'],
   [6, 'signed'],
   [7, 'unsigned'],
-  [8, 'unsigned'],
+  [UNSIGNED_CHAR, 'unsigned'],
   [0x10, 'unsigned'],
 ]);
 const X87_NAMES = /long double|kind=10|_Float64x|__float80/;
@@ -164,11 +165,12 @@ function scalarOrBytes(encoding: Encoding | undefined, size: number, name: strin
   return encoding && isValidWidth(encoding, size) ? scalarOf(encoding, size, name) : bytes(size);
 }
 
-function baseLayout({ name, size = 0, encoding = 0 }: TypeEntry): Layout {
+function baseLayout({ name, size = 0, encoding = 0, architecture }: TypeEntry): Layout {
+  if (name === 'char' && encoding === UNSIGNED_CHAR) return { ...scalarOf('char', 1, name), unsigned: true };
   if (name === 'char' || name === 'character(kind=1)') return scalarOf('char', 1, name);
   if (name === 'wchar_t') return scalarOrBytes('wchar', size, name);
   if (name === '__bf16') return bytes(size);
-  const kind = X87_NAMES.test(name) ? 'x87' : ENCODINGS.get(encoding);
+  const kind = X87_NAMES.test(name) && architecture !== 'aarch64' ? 'x87' : ENCODINGS.get(encoding);
   if (encoding !== COMPLEX) return scalarOrBytes(kind, size, name);
   const part = scalarOrBytes(kind, size / 2, '');
   return part.kind === 'scalar' ? complexOf(part, name) : bytes(size);

@@ -1,8 +1,10 @@
+import type { Architecture } from '../../core/architecture';
 import { memoized } from '../../core/collections';
 import { arrayOf, type Layout, structOf } from '../../core/layout';
 import type { NumpyArray } from '../../core/numpy-array';
 import { typeOfCode } from '../../layout/declarations/dtype-codes';
 import { withinLimits } from '../../layout/declarations/limits';
+import { forArchitecture } from '../../layout/for-architecture';
 import type { DtypeRecord, MetadataOf } from './schemas';
 
 /** The NumPy arrays of one process, as native/probe/mpi/numpy_arrays.cpp described them. */
@@ -11,8 +13,8 @@ export class ArrayTable {
   /** By datatype. Null where arrays of several dtypes were passed with it. */
   private readonly dtypes = new Map<number, { readonly text: string; readonly dtype: Layout } | null>();
 
-  add(record: MetadataOf<'array'>): void {
-    const array = arrayFrom(record);
+  add(record: MetadataOf<'array'>, architecture?: Architecture): void {
+    const array = architecture === 'aarch64' ? armArrayFrom(record) : arrayFrom(record);
     if (!array) return;
     this.arrays.set(record.id, array);
     const [text, known] = [JSON.stringify(record.dtype), this.dtypes.get(record.datatype)];
@@ -34,6 +36,11 @@ export class ArrayTable {
 const arrayFrom = memoized(({ dtype, shape, order, whole }: MetadataOf<'array'>): NumpyArray | undefined => {
   const layout = layoutOf(dtype);
   return layout && layout.extent > 0 ? { dtype: withinLimits(layout, 1), shape, order, whole } : undefined;
+});
+
+const armArrayFrom = memoized((record: MetadataOf<'array'>): NumpyArray | undefined => {
+  const array = arrayFrom(record);
+  return array && { ...array, dtype: forArchitecture(array.dtype, 'aarch64') };
 });
 
 /** Undefined for a dtype that is not plain data, such as `object`. */

@@ -1,3 +1,4 @@
+import type { Architecture } from '../../core/architecture';
 import type { Datatype, DatatypeBlock, NamedDatatype } from '../../core/datatype';
 import { type MetadataOf, inTriples } from './schemas';
 import type { SharedBlocks } from './shared-blocks';
@@ -22,7 +23,7 @@ export class DatatypeTable {
   }
 
   /** Throws if the record contradicts itself or those before it. */
-  add(record: MetadataOf<'datatype'>): void {
+  add(record: MetadataOf<'datatype'>, architecture?: Architecture): void {
     const blocks: DatatypeBlock[] = [];
     let depth = 0;
     let blockBytes = 0;
@@ -41,7 +42,7 @@ export class DatatypeTable {
     const shared = { name, size, lowerBound, extent };
     const own: Datatype = combiner
       ? { kind: 'derived', ...shared, combiner, repeat, stride, blocks }
-      : { kind: 'named', ...shared, ...pairOf(blocks) };
+      : { kind: 'named', ...shared, ...pairOf(blocks), ...(architecture === 'aarch64' && { architecture }) };
     const known = this.shared.get(record);
     const datatype = known && haveSameParts(known, own) ? known : this.withSharedBlocks(own, record);
     this.shared.set(record, datatype);
@@ -69,7 +70,7 @@ function haveSameParts(a: Datatype, b: Datatype): boolean {
   const partsOf = (type: Datatype): unknown[] =>
     type.kind === 'derived'
       ? (type.merged ? [type.merged] : type.blocks).map(({ datatype }) => datatype)
-      : [type.pair?.value, type.pair?.index];
+      : [type.pair?.value, type.pair?.index, type.architecture];
   const parts = partsOf(b);
   return partsOf(a).every((part, index) => part === parts[index]);
 }

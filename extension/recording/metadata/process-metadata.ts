@@ -131,10 +131,10 @@ export class ProcessMetadata implements MetadataLog {
         this.addSite(record);
         break;
       case 'datatype':
-        this.datatypes.add(record);
+        this.datatypes.add(record, this.identity?.architecture);
         break;
       case 'array':
-        this.arrays.add(record);
+        this.arrays.add(record, this.identity?.architecture);
         break;
       case 'operator':
         this.operators.set(record.id, this.toOperator(record));

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ARCHITECTURES } from '../../core/architecture';
 import { PATH_CUTS } from '../../core/call-site';
 import { COMBINERS } from '../../core/datatype';
 
@@ -32,7 +33,12 @@ const dtype: v.GenericSchema<DtypeRecord> = v.lazy(() =>
 
 /** The metadata records that the reader itself interprets. docs/internals/recording-format.md explains each. */
 const CORE_RECORD = v.variant('fact', [
-  record('process', { host: v.string(), executable: v.string(), forked: v.optional(v.boolean()) }),
+  record('process', {
+    host: v.string(),
+    architecture: v.optional(v.picklist(ARCHITECTURES)),
+    executable: v.string(),
+    forked: v.optional(v.boolean()),
+  }),
   record('failure', { message: v.string() }),
   record('unlisted', { what: v.string() }),
   record('site', {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { architectureOf } from '../../../core/architecture';
 import { UserError } from '../../../core/user-error';
 import { countOf } from '../../../core/wording';
 import { parseType } from '../../../layout/declarations/parse-type';
@@ -69,7 +70,8 @@ export function bufferHandlers(
       const types = await recording.types.list((await cache.capture(ref)).site);
       return { types: types.map(({ name, size }) => ({ name, size })), problems: recording.types.problems };
     },
-    declaredTypes: ({ text, dialect }) => parseType(text, dialect).map(({ name }) => name),
+    declaredTypes: ({ text, dialect }) =>
+      parseType(text, dialect, architectureOf(recording.snapshot.processes)).map(({ name }) => name),
     async viewAs({ ref, choice }) {
       const { capture } = await cache.table({ ...ref, viewAs: choice });
       await viewAsStore.set(capture.site, choice);

@@ -1,5 +1,12 @@
 import { memoized } from '../../../core/collections';
-import { elementOffset, typeNameOf, type Layout, type ScalarLayout } from '../../../core/layout';
+import { HOST_ARCHITECTURE } from '../../../core/host-architecture';
+import {
+  elementOffset,
+  typeNameOf,
+  type Encoding,
+  type Layout,
+  type ScalarLayout,
+} from '../../../core/layout';
 import { UserError } from '../../../core/user-error';
 import { getScalar, isSigned, putScalar, viewOf } from '../../../layout/scalars';
 import { chunksOf } from '../buffer-data';
@@ -10,6 +17,8 @@ const CHUNK_BYTES = 1 << 16;
 const HEADER_ALIGNMENT = 64;
 const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')];
 const LONG_DOUBLE_BYTES = 16;
+/** To NumPy, `f16` is the `long double` of whatever machine reads the file. Arm's holds every x87 number. */
+const LONG_DOUBLE = HOST_ARCHITECTURE === 'x86_64' ? 'x87' : 'float';
 
 /** The table's whole rows as a NumPy array. Its dtype has no padding, and no fields that overlap. */
 export async function* npyOf(table: Table): AsyncGenerator<Uint8Array> {
@@ -55,13 +64,17 @@ function codeOf(scalar: ScalarLayout): string {
   const order = scalar.bigEndian ? '>' : '<';
   if (encoding === 'bool') return '|b1';
   if (encoding === 'x87') return `${order}f${LONG_DOUBLE_BYTES}`;
-  if (size > 8) {
+  if (size > 8 && encoding !== LONG_DOUBLE) {
     throw new UserError(
-      `NumPy has no type for the 128 bits of ${typeNameOf(scalar)}.`,
+      `NumPy has no type for the 128 bits of ${typeNameOf(scalar)} on this machine.`,
       'Export it as CSV or JSON.',
     );
   }
   return `${order}${encoding === 'float' ? 'f' : isSigned(scalar) ? 'i' : 'u'}${size}`;
+}
+
+function writtenEncoding({ encoding }: ScalarLayout): Encoding {
+  return encoding === 'x87' ? LONG_DOUBLE : encoding;
 }
 
 const writtenSize: (layout: Layout) => number = memoized((layout: Layout) => {
@@ -73,7 +86,8 @@ const writtenSize: (layout: Layout) => number = memoized((layout: Layout) => {
 });
 
 const isWrittenAsItIs: (layout: Layout) => boolean = memoized((layout: Layout) => {
-  if (layout.kind === 'scalar') return !layout.bits && writtenSize(layout) === layout.size;
+  if (layout.kind === 'scalar')
+    return !layout.bits && writtenSize(layout) === layout.size && writtenEncoding(layout) === layout.encoding;
   if (layout.kind === 'array') {
     return !layout.runs && layout.stride === writtenSize(layout.element) && isWrittenAsItIs(layout.element);
   }
@@ -89,7 +103,12 @@ function copy(layout: Layout, source: Uint8Array, from: number, target: Uint8Arr
   if (isWrittenAsItIs(layout)) {
     target.set(source.subarray(from, from + writtenSize(layout)), to);
   } else if (layout.kind === 'scalar') {
-    const written = { ...layout, size: writtenSize(layout), bits: undefined };
+    const written = {
+      ...layout,
+      encoding: writtenEncoding(layout),
+      size: writtenSize(layout),
+      bits: undefined,
+    };
     putScalar(written, viewOf(target), to, getScalar(layout, viewOf(source), from));
   } else if (layout.kind === 'array') {
     const step = writtenSize(layout.element);

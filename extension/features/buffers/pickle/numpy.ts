@@ -3,6 +3,7 @@ import { arrayOf, type Field, type Layout, structOf } from '../../../core/layout
 import { UserError } from '../../../core/user-error';
 import { typeOfCode } from '../../../layout/declarations/dtype-codes';
 import { MAX_NESTING, withinLimits } from '../../../layout/declarations/limits';
+import { forArchitecture } from '../../../layout/for-architecture';
 import { formatScalarAt } from '../../../layout/format';
 import { dtypeName, elementsIn, stridesOf, textCodeOf } from '../../../layout/numpy';
 import { viewOf } from '../../../layout/scalars';
@@ -143,7 +144,7 @@ function dtypeOf(value: PythonValue | undefined, depth = 0): Layout | null {
     dtypes.set(value, null);
     try {
       const dtype = readDtype(value, depth);
-      dtypes.set(value, dtype && withinLimits(dtype, 1));
+      dtypes.set(value, dtype && forArchitecture(withinLimits(dtype, 1), value.architecture));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
     }

@@ -1,5 +1,6 @@
 // Reads a pickle of protocol 2 to 5 as data: a call is noted, never made. CPython's Lib/pickletools.py describes
 // the opcodes.
+import type { Architecture } from '../../../core/architecture';
 import { Pacer } from '../../../core/pacer';
 import { viewOf } from '../../../layout/scalars';
 import { closeUnfinished } from './unfinished';
@@ -25,6 +26,7 @@ export interface ParseOptions {
   readonly allowance: { opcodes: number };
   /** Gives the next out-of-band buffer, or null if it is not known. */
   readonly nextBuffer?: () => Promise<Bytes | null>;
+  readonly architecture?: Architecture;
 }
 
 export interface Parsed {
@@ -41,7 +43,7 @@ export function startsLikePickle([opcode, protocol = 0]: Uint8Array): boolean {
 export async function parsePickle(bytes: Uint8Array, options: ParseOptions): Promise<Parsed | null> {
   if (!startsLikePickle(bytes)) return null;
   const { size = bytes.length, allowance, nextBuffer } = options;
-  const machine = new Machine(bytes, size);
+  const machine = new Machine(bytes, size, options.architecture);
   const pacer = new Pacer();
   try {
     for (; allowance.opcodes > 0; allowance.opcodes--) {
@@ -86,6 +88,7 @@ class Machine {
   constructor(
     private readonly bytes: Uint8Array,
     private readonly size: number,
+    private readonly architecture?: Architecture,
   ) {
     this.view = viewOf(bytes);
   }
@@ -321,7 +324,13 @@ class Machine {
 
   private pushInstance([maker = null, args, keywords]: PythonValue[]): Step {
     if (!is(args, 'tuple') || !is(maker, 'global', 'instance')) throw new NotAPickle();
-    return this.push({ kind: 'instance', maker, args: args.items, keywords });
+    return this.push({
+      kind: 'instance',
+      maker,
+      args: args.items,
+      keywords,
+      architecture: this.architecture,
+    });
   }
 
   private fill(kind: Container['kind'], items: readonly PythonValue[]): Step {

@@ -72,7 +72,12 @@ export async function readPickled(
       parsed = { value: MISSING, whole: false };
     } else if (startsLikePickle(await part.read(0, 2))) {
       bytes += length;
-      parsed = await parsePickle(await part.read(0, length), { size: part.size, allowance, nextBuffer });
+      parsed = await parsePickle(await part.read(0, length), {
+        size: part.size,
+        allowance,
+        nextBuffer,
+        architecture: capture.process.architecture,
+      });
     }
     if (!parsed) return null;
     const isCut = length === part.keptSize && length < part.size && allowance.opcodes > 0;

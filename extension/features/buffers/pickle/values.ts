@@ -1,3 +1,4 @@
+import type { Architecture } from '../../../core/architecture';
 import type { Layout } from '../../../core/layout';
 import type { JsonValue } from '../../../layout/values';
 
@@ -51,6 +52,8 @@ export interface Instance {
   readonly maker: PythonValue;
   readonly args: PythonValue[];
   readonly keywords?: PythonValue;
+  /** Of the Python that pickled it, which decides what NumPy's `longdouble` is. */
+  readonly architecture?: Architecture;
   state?: PythonValue;
   /** What is appended to it, and the keys and values that are set in it. */
   items?: PythonValue[];

@@ -9,6 +9,7 @@ import { isSpecification } from './fortran-entry';
 import type { Frame } from './frame';
 import { tuple, tuples } from './mi/values';
 import type { Stop, Thread } from './rank';
+import { REGISTERS } from './registers';
 import { LOGGED_EXPRESSION } from './stop-rule';
 
 const MAX_NOTE_BYTES = 256;
@@ -71,7 +72,10 @@ async function isProbeInternal(frame: Frame): Promise<boolean> {
 }
 
 async function readNote(frame: Frame): Promise<string> {
-  const bytes = await frame.readMemory(BigInt(await frame.evaluate('$rdi')), MAX_NOTE_BYTES);
+  const bytes = await frame.readMemory(
+    BigInt(await frame.evaluate(`$${REGISTERS.firstArgument}`)),
+    MAX_NOTE_BYTES,
+  );
   return describeBreak(Buffer.from(bytes).toString('latin1').split('\0', 1).join(''));
 }
 

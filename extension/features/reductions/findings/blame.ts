@@ -1,5 +1,6 @@
 import { callOf } from '../../../core/calls';
 import type { Capture } from '../../../core/capture';
+import { isSigned } from '../../../layout/scalars';
 import { captureOf } from '../reduction';
 import type { FindingContext } from './context';
 
@@ -33,11 +34,11 @@ function hasBufferMisuse({ process: { metadata }, site }: Capture): boolean {
  */
 function isKnownFault(context: FindingContext): boolean {
   const { cell: scalar } = context.evidence.chunk;
-  if (scalar.kind !== 'scalar' || !['signed', 'unsigned'].includes(scalar.encoding)) return false;
+  if (scalar.kind !== 'scalar' || !['signed', 'unsigned', 'char'].includes(scalar.encoding)) return false;
   if (context.op !== 'MPI_MIN' && context.op !== 'MPI_MAX') return false;
   const { cell } = context.evidence;
   const withOtherSign = (value: unknown): bigint =>
-    BigInt[scalar.encoding === 'signed' ? 'asUintN' : 'asIntN'](8 * scalar.size, BigInt(String(value)));
+    BigInt[isSigned(scalar) ? 'asUintN' : 'asIntN'](8 * scalar.size, BigInt(String(value)));
   const result = context.row?.result.at(cell);
   const inputs = context.sources.map(({ input }) => input.at(cell));
   if (result === undefined || !inputs.includes(result) || inputs.includes(undefined)) return false;

@@ -1,3 +1,4 @@
+import type { Architecture } from '../../../core/architecture';
 import { exactParts } from '../../../layout/wide-float';
 import { magnitudeOf, signOf } from './exact';
 import { compareReals, DOUBLE, isFiniteValue, roundTo, SINGLE, type Real } from './real';
@@ -21,12 +22,25 @@ function truncateUnsigned(value: Real): bigint {
   return significand << BigInt(exponent);
 }
 
-function integer(bits: number, signed: boolean): (value: Real, floating: boolean) => Real {
+/** Arm converts at 32 or 64 bits too, and gives the nearest integer that fits, or 0 for a NaN. */
+function saturate(value: Real, bits: number, signed: boolean): bigint {
+  const end = 1n << BigInt(signed ? bits - 1 : bits);
+  const least = signed ? -end : 0n;
+  if (compareReals(value, Number(end)) >= 0) return end - 1n;
+  if (compareReals(value, Number(least)) <= 0) return least;
+  if (!isFiniteValue(value)) return 0n;
+  return signed ? truncate(value, 64) : truncateUnsigned(value);
+}
+
+type Conversion = (value: Real, floating: boolean, architecture: Architecture) => Real;
+
+function integer(bits: number, signed: boolean): Conversion {
   const convertedAt = bits < 32 || (bits === 32 && signed) ? 32 : 64;
-  return (value, floating) => {
+  return (value, floating, architecture) => {
     let whole: bigint;
     if (typeof value === 'bigint') whole = value;
     else if (!floating && Number.isInteger(value)) whole = BigInt(Number(value));
+    else if (architecture === 'aarch64') whole = saturate(value, Math.max(32, bits), signed);
     else whole = bits === 64 && !signed ? truncateUnsigned(value) : truncate(value, convertedAt);
     const narrowed = signed ? BigInt.asIntN(bits, whole) : BigInt.asUintN(bits, whole);
     return bits > 32 ? narrowed : Number(narrowed);
@@ -44,14 +58,19 @@ const CONVERSIONS = {
   'unsigned long': integer(64, false),
   float: (value) => (typeof value === 'number' ? Math.fround(value) : roundTo(exactParts(value), SINGLE)),
   double: (value) => (typeof value === 'number' ? value : roundTo(exactParts(value), DOUBLE)),
-} as const satisfies Record<string, (value: Real, floating: boolean) => Real>;
+} as const satisfies Record<string, Conversion>;
 
 export type NarrowType = keyof typeof CONVERSIONS;
 export const NARROW_TYPES = Object.keys(CONVERSIONS) as readonly NarrowType[];
 
-/** A C cast on x86-64. `floating` says that `value` came from a floating-point type, even if it is an integer. */
-export function narrow(value: Real, type: NarrowType, floating = false): Real {
-  return CONVERSIONS[type](value, floating);
+/** A C cast. `floating` says that `value` came from a floating-point type, even if it is an integer. */
+export function narrow(
+  value: Real,
+  type: NarrowType,
+  floating = false,
+  architecture: Architecture = 'x86_64',
+): Real {
+  return CONVERSIONS[type](value, floating, architecture);
 }
 
 export interface Narrowed<Result> {
@@ -71,6 +90,7 @@ export class Narrowing<Result> extends Reducer<Real, Narrowed<Result>> {
     private readonly type: NarrowType,
     create: () => Reducer<Real, Result>,
     private readonly floating = false,
+    private readonly architecture?: Architecture,
   ) {
     super();
     this.narrowed = create();
@@ -79,7 +99,7 @@ export class Narrowing<Result> extends Reducer<Real, Narrowed<Result>> {
   }
 
   accept(value: Real): void {
-    const narrowed = narrow(value, this.type, this.floating);
+    const narrowed = narrow(value, this.type, this.floating, this.architecture);
     if (!Object.is(narrowed, value) && compareReals(narrowed, value) !== 0) this.changed++;
     this.narrowed.accept(narrowed);
     this.exact.accept(value);

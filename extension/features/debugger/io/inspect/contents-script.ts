@@ -1,9 +1,12 @@
+import { HOST_ARCHITECTURE } from '../../../../core/host-architecture';
+
 /**
  * Python that takes a value apart into what it holds, leaving out what says nothing about that: addresses,
  * capacities and padding. `contents_of` gives a scalar's text, `Elements`, `Members` or a `Target`.
  */
 export const CONTENTS_SCRIPT = String.raw`
 PAGE = 4096
+HAS_X87 = ${HOST_ARCHITECTURE === 'x86_64' ? 'True' : 'False'}
 MAX_PLAIN_BYTES = 1 << 16
 OPAQUE = (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
 NUMBERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_FLT,
@@ -195,7 +198,7 @@ def mask_of(type):
     size = type.sizeof
     if not 0 < size <= MAX_PLAIN_BYTES or getattr(type, "dynamic", False):
         return None
-    if re.search(r"long double|kind=10", type.name or "") and type.code in NUMBERS:
+    if HAS_X87 and re.search(r"long double|kind=10", type.name or "") and type.code in NUMBERS:
         return sum(((1 << 80) - 1) << shift for shift in range(0, 8 * size, 128))
     if type.code in NUMBERS or type.code == gdb.TYPE_CODE_STRING:
         return (1 << 8 * size) - 1

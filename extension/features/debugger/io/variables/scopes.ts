@@ -2,9 +2,9 @@ import * as v from 'valibot';
 import { isLibrarySource } from '../../../../recording/debug-info/library-code';
 import type { Frame } from '../frame';
 import { text, tuple, tuples } from '../mi/values';
+import { REGISTERS } from '../registers';
 import { type Container, Variable } from './variable';
 
-const REGISTERS = 'rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags mxcsr'.split(' ');
 /** Compiler-generated variables: a range's iterator, a Fortran string's length or an array's bounds. */
 const ARTIFICIAL = /^(__for_|__PRETTY_FUNCTION__$|__func__$)|\./;
 /** Modules of MPI and of the compiler. */
@@ -91,8 +91,5 @@ function sortedByName(all: readonly Named[]): Named[] {
 }
 
 export function registersOf(frame: Frame): Container {
-  const vectors = Array.from({ length: 16 }, (_, index) => `xmm${index}`);
-  return new Scope(frame, () =>
-    Promise.resolve([...REGISTERS, ...vectors].map((name) => ({ name: `$${name}` }))),
-  );
+  return new Scope(frame, () => Promise.resolve(REGISTERS.shown.map((name) => ({ name: `$${name}` }))));
 }
