@@ -39,7 +39,6 @@ export interface ChartProps {
 export const ZOOM_STEP = 2;
 /** In pixels. */
 const REACH = 4;
-const TICK_SPACING = 64;
 const WHEEL_PER_DOUBLING = 200;
 const ROW_HEIGHT = { min: 19, max: 42, together: 420 };
 
@@ -52,7 +51,7 @@ export function Chart(props: ChartProps): VNode {
     Math.min(ROW_HEIGHT.max, Math.floor(ROW_HEIGHT.together / rows.length)),
   );
   const secondsPerPixel = lengthOf(interval) / width;
-  const ruler = rulerOf(interval, Math.floor(width / TICK_SPACING));
+  const ruler = rulerOf(interval, width);
   const canvas = useRef<HTMLCanvasElement>(null);
   const currentLabel = useRef<HTMLDivElement>(null);
   const drag = useRef<{ x: number; interval: Interval; moved: boolean } | null>(null);
@@ -184,8 +183,8 @@ export function Chart(props: ChartProps): VNode {
         role="img"
         aria-label={`From ${interval.from.toFixed(6)} s to ${interval.to.toFixed(6)} s`}
       >
-        {ruler.ticks.map(({ time, label }) => (
-          <span style={{ left: `${Math.round((time - interval.from) / secondsPerPixel)}px` }}>{label}</span>
+        {ruler.ticks.map(({ left, label }) => (
+          <span style={{ left: `${left}px` }}>{label}</span>
         ))}
       </div>
       <div class="rows" role="list" aria-label="Rows">

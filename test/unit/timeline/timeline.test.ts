@@ -41,8 +41,9 @@ describe("the timeline's controls", () => {
     fc.assert(
       fc.property(from, exponent, (start, power) => {
         const [length, slack] = [10 ** power, 1e-10];
-        const { ticks } = rulerOf({ from: start, to: start + length }, 10);
+        const { ticks } = rulerOf({ from: start, to: start + length }, 640);
         assert.ok(ticks.length >= 3 && ticks.length <= 11);
+        assert.ok(ticks.slice(0, -1).every(({ label }) => label));
         assert.equal(new Set(ticks.map(({ label }) => label)).size, ticks.length);
         for (const { time, label } of ticks) {
           assert.ok(time >= start - slack && time <= start + length + slack && label.length <= 10, label);
@@ -50,6 +51,30 @@ describe("the timeline's controls", () => {
       }),
       { seed: 1 },
     );
+  });
+
+  it('keep each label inside the ruler and clear of the next, for any length, zoom and width', () => {
+    // DejaVu Sans, the widest of the usual fonts, at 11 px. The others are digits.
+    const WIDTHS = { '+': 9.22, '.': 3.5, ' ': 3.5, m: 10.72, s: 5.73 };
+    const endOf = ({ left, label }) => [...label].reduce((end, one) => end + (WIDTHS[one] ?? 7), left + 5);
+    const power = (min, max) => fc.integer({ min: 100 * min, max: 100 * max }).map((n) => 10 ** (n / 100));
+    const start = fc.oneof(fc.constant(0), power(-6, 7));
+    fc.assert(
+      fc.property(start, power(-7, 7), fc.integer({ min: 1, max: 4000 }), (from, length, width) => {
+        const labelled = rulerOf({ from, to: from + length }, width).ticks.filter(({ label }) => label);
+        assert.ok(labelled.length >= Math.floor(width / 320));
+        for (const [index, tick] of labelled.entries())
+          assert.ok(tick.left >= 0 && endOf(tick) <= (labelled[index + 1]?.left ?? width), tick.label);
+      }),
+      { seed: 1, numRuns: 3000 },
+    );
+  });
+
+  it('keep the tick at the end of a job, without the label that has no room', () => {
+    const labels = (to) => rulerOf({ from: 0, to }, 300).ticks.map(({ label }) => label);
+    assert.deepEqual(labels(3.02), ['0 s', '1 s', '2 s', '']);
+    assert.deepEqual(labels(3.5), ['0 s', '1 s', '2 s', '3 s']);
+    assert.deepEqual(labels(0), []);
   });
 
   it('zoom about the pointer and stay within the job', () => {
