@@ -145,6 +145,14 @@ describe('a job that was attached to', () => {
     const debugging = await new Debugging().start('attach', { recording: directory });
     await debugging.expectAt(STAND, 'COMPUTES', 1);
     await debugging.stopped(0);
+    const stops = debugging.events.filter(({ event }) => event === 'stopped');
+    assert.deepEqual(
+      stops.map(({ threadId, preserveFocusHint }) => [threadId, preserveFocusHint]),
+      [
+        [1, false],
+        [2, true],
+      ],
+    );
     assert.equal(await debugging.value(1, '*flag == 0'), '1');
     assert.match(attach(job.pids[0], 2).stderr, /A debugger is attached \(gdb, pid \d+\).*detach it/);
     await debugging.end();

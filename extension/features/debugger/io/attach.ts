@@ -82,7 +82,10 @@ export async function attach(
     [...new Set(controls.map(({ rank }) => rank.gdb))].map((gdb) => breakpoints.installIn(gdb)),
   );
   void configured.then(async () => {
-    await Promise.all(controls.map((control) => control.showAsStopped({ reason: 'pause' })));
+    // The client selects and unfolds the first rank that it hears of, which must not be a matter of chance.
+    const inOrder = controls.toSorted((a, b) => a.rank.number - b.rank.number);
+    for (const some of [inOrder.slice(0, 1), inOrder.slice(1)])
+      await Promise.all(some.map((control) => control.showAsStopped({ reason: 'pause' })));
     if (ending) return;
     stopWatching = unrecorded
       ? watchRanks(debuggee, () => void end())
