@@ -27,6 +27,11 @@ export interface PanelDefinition<Api> {
   readonly prefetch?: Prefetcher;
 }
 
+export interface ShowOptions {
+  /** For a panel that comes after a wait, when the user may be typing elsewhere. */
+  readonly preserveFocus?: boolean;
+}
+
 /** One editor tab, which shows the active job and follows it when another becomes active. */
 export class Panel<Api, Shown extends Selection = Selection> {
   private open: { readonly tab: vscode.WebviewPanel; readonly session: PanelSession } | undefined;
@@ -47,7 +52,10 @@ export class Panel<Api, Shown extends Selection = Selection> {
   }
 
   /** Everything in the target but its job reaches the webview's `useSelection`. */
-  show({ job, ...selection }: Shown & { readonly job: Job }, { preserveFocus = false } = {}): void {
+  show(
+    { job, ...selection }: Shown & { readonly job: Job },
+    { preserveFocus = false }: ShowOptions = {},
+  ): void {
     this.shell.activate(job);
     if (this.open) this.open.tab.reveal(undefined, preserveFocus);
     else this.open = this.create(job, preserveFocus);

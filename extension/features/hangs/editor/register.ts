@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Panel } from '../../../shell/panel';
+import { Panel, type ShowOptions } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import { standingStalls } from '../check-stall';
 import { StackSampler } from '../io/stack-sampler';
@@ -38,8 +38,8 @@ export function registerWaits(shell: Shell): void {
     },
   });
   for (const [command, tab] of Object.entries(COMMANDS)) {
-    shell.command(command, (argument: TargetArgument) =>
-      panel.show({ job: shell.targetOf(argument).job, tab }),
+    shell.command(command, (argument: TargetArgument, options?: ShowOptions) =>
+      panel.show({ job: shell.targetOf(argument).job, tab }, options),
     );
   }
 }

@@ -34,7 +34,8 @@ export function registerAttachJob(shell: Shell, library: Library): void {
         onProgress: (text) => progress.report({ message: withoutLinks(text) }),
       });
     });
-    await vscode.commands.executeCommand('rankscope.showStacks', { job: await library.open(directory) });
+    const job = await library.open(directory);
+    await vscode.commands.executeCommand('rankscope.showStacks', { job }, { preserveFocus: true });
   });
 }
 

@@ -26,7 +26,7 @@ export function registerRecordingCommands(shell: Shell, library: Library): void 
     const folder = argument instanceof vscode.Uri ? argument : await askForRecording();
     if (!folder) return;
     const job = await library.open(path.resolve(folder.fsPath));
-    await vscode.commands.executeCommand('rankscope.showJob', { job });
+    await vscode.commands.executeCommand('rankscope.showJob', { job }, { preserveFocus: true });
   });
   command('saveRecording', (entry) => (entry.stored ? library.save(entry, true) : saveCopy(entry)));
   command('unsaveRecording', (entry) => library.save(entry, false));

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isPanel } from '../../../shell/panel';
+import { isPanel, type ShowOptions } from '../../../shell/panel';
 import type { Shell, TargetArgument } from '../../../shell/shell';
 import { openSource } from '../../../shell/source';
 import { registerAttachJob } from './attach-job';
@@ -30,12 +30,14 @@ export function registerJobs(shell: Shell): { library: Library; runner: Runner }
   registerAttachJob(shell, library);
   registerMachineCheck(shell, library.root);
 
-  shell.command('showJob', (argument: TargetArgument) => panel.show(shell.targetOf(argument)));
+  shell.command('showJob', (argument: TargetArgument, options?: ShowOptions) =>
+    panel.show(shell.targetOf(argument), options),
+  );
   shell.command('jobs.open', async (node: JobsNode) => {
     const job = await library.open(node.entry.directory);
     if (node.location) await openSource(node.location, { job });
     else if (node.entry.description.attached)
-      await vscode.commands.executeCommand('rankscope.showStacks', { job });
+      await vscode.commands.executeCommand('rankscope.showStacks', { job }, { preserveFocus: true });
     else panel.show(node.target ?? { job }, { preserveFocus: true });
   });
   void shell.attempt(() => runner.resume());
