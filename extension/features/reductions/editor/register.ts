@@ -36,6 +36,8 @@ export function registerReductions(shell: Shell, library: Library): void {
   }
 
   async function compare(argument?: TargetArgument): Promise<void> {
+    // A new window may not have listed its earlier runs yet.
+    await library.load();
     const job = argument ? shell.targetOf(argument).job : await chooseJob(library, 'Recording A');
     const other = job && (await chooseJob(library, 'Recording B, to compare it with', job));
     if (!job || !other) return;
