@@ -5,6 +5,7 @@ import type { FeatureChecks } from '../core/checks/check';
 import type { Verdict } from '../core/checks/verdict';
 import type { DebuggedStacks, DebugStatus, RankStatus } from '../core/debugging';
 import { hasEnded, type Process } from '../core/job';
+import { News } from '../core/news';
 import type { Recording } from '../core/recording';
 import { messageOf } from '../core/user-error';
 import { analyseWithProgress } from './check-progress';
@@ -130,12 +131,13 @@ export class Job {
 
   private async follow(): Promise<void> {
     const { signal } = this.closing;
+    const news = new News();
     for (let cost = 0; this.isRunning;) {
       await sleep(Math.max(this.observer.pauseMs(), BACK_OFF.refresh * cost), undefined, { signal });
       const began = performance.now();
       await this.recording.refresh();
       signal.throwIfAborted();
-      this.observer.changed(this);
+      if (news.isIn(this.recording.snapshot, performance.now())) this.observer.changed(this);
       cost = performance.now() - began;
     }
     this.ending.abort();
