@@ -60,6 +60,8 @@ class Seed {
 
     const header = Buffer.from(this.state.subarray(0, SIZE_OF_PROCESS_HEADER));
     header.writeInt32LE(pid, IN_PROCESS_HEADER.pid);
+    // The note that a stopped rank leaves is not copied.
+    header.writeUInt32LE(0, IN_PROCESS_HEADER.crashSize);
     // Real ranks never start in the same nanosecond.
     const started =
       header.readBigInt64LE(IN_PROCESS_HEADER.startUnixNanoseconds) + BigInt((place.rank * 7919) % 20_000);
