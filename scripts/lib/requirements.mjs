@@ -29,7 +29,7 @@ const APPLICATIONS = { hpcc: 'hpcc', lammps: 'lmp', 'lammps-examples': null };
 
 const TEST = {
   ...APPLICATIONS,
-  chromium: 'chromium',
+  'chromium-headless-shell': 'chromium-headless-shell',
   clinfo: 'clinfo',
   clpeak: 'clpeak',
   'default-jdk-headless': 'javac',
@@ -62,7 +62,7 @@ const TEST = {
 
 const BENCH = {
   ...APPLICATIONS,
-  chromium: 'chromium',
+  'chromium-headless-shell': 'chromium-headless-shell',
   eztrace: 'eztrace',
   gdb: 'gdb',
   gromacs: 'gmx_mpi',

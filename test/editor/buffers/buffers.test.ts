@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { record } from '../../support/cli';
 import { compile, locationOf, OPEN_MPI, sourcePath } from '../../support/programs';
-import { openEditor, until, valuesOf } from '../support/editor';
+import { leaveEditor, openEditor, until, valuesOf } from '../support/editor';
 
 describe('the Buffer panel', () => {
   let editor, panel, source, program;
@@ -55,10 +55,10 @@ describe('the Buffer panel', () => {
     });
     await editor.openRecording(directory);
   });
-  after(() => editor.reset());
+  leaveEditor();
 
   it('opens from the lens on the line of a call', async () => {
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await editor.quickOpen(`${source}:${locationOf(source, 'LEAVE').line}`, 'particles.c');
     await editor.page
       .locator('.codelens-decoration a[title^="MPI_Send:"]', {
@@ -255,7 +255,7 @@ describe('the Buffer panel', () => {
     await button('Add watch reducer on serial').press('Enter');
     await editor.page.locator('.quick-input-title', { hasText: 'Watch Reducer' }).waitFor();
     assert.match(await editor.input.getAttribute('placeholder'), /serial/);
-    await editor.page.keyboard.press('Escape');
+    await editor.dismiss();
   });
 
   it('follows a running job, pauses, and keeps whole buffers on Watch', async () => {
@@ -300,7 +300,6 @@ describe('the Buffer panel', () => {
   it("shows a broadcast's root among the ranks, enums by name, and watches on two blocks", async () => {
     const roles = 'buffers/roles.c';
     const chooseAt = (call, marker) => choose('Call', `${call} · roles.c:${locationOf(roles, marker).line}`);
-    await editor.command('View: Close All Editors');
     await editor.openRecording(record(OPEN_MPI.launch(3, compile(roles, OPEN_MPI, ['-O2']))).directory);
     await editor.command('RankScope: Show Buffers');
     panel = await editor.panel('buffers');
@@ -339,7 +338,7 @@ describe('the Buffer panel', () => {
         .first()
         .waitFor();
     }
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
   });
 
   it('says that a buffer in device memory was not captured', async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { MPICH_5, sourcePath } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 
 describe('a Python script in the editor', () => {
   let editor, panel, folder;
@@ -19,9 +19,8 @@ describe('a Python script in the editor', () => {
     // The status bar shows when the settings, which were written first, have been read.
     await editor.writeConfiguration({ name: 'script', program: 'python/main.py', ranks: 2 });
   });
-  after(async () => {
+  leaveEditor(() => {
     editor.configure();
-    await editor.reset();
     rmSync(folder, { recursive: true });
   });
 

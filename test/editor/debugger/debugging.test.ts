@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
+import { NOT_RESTING } from '../support/resting';
 
 const LAUNCHER = {
   launcher: 'timeout',
@@ -14,9 +15,8 @@ const textsOf = async (locator) =>
 describe('debugging in the editor', () => {
   let editor, page;
   before(async () => ({ page } = editor = await openEditor()));
-  after(async () => {
+  leaveEditor(async () => {
     await editor.command('Remove All Breakpoints');
-    await editor.reset();
   });
 
   const eventually = async (read, expected) => {
@@ -68,26 +68,25 @@ describe('debugging in the editor', () => {
 
   async function goTo(source, marker) {
     const { file, line } = locationOf(source, marker);
-    await editor.quickOpen(file, path.basename(file));
-    await page.locator('.editor-instance .view-line').first().waitFor();
-    await pressKey('Control+G');
-    await editor.input.fill(`:${line}`);
-    await editor.input.press('Enter');
+    await editor.quickOpen(`${file}:${line}`, path.basename(file));
+    await page.locator('.tab.active', { hasText: path.basename(file) }).waitFor();
     await page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
   }
 
-  async function start(key, source, ranks, flags = []) {
+  async function start(key, source, ranks, { flags = [], env = {} } = {}) {
     const program = compile(source, OPEN_MPI, flags);
     const name = await editor.writeConfiguration({
       name: path.parse(source).name,
       program,
       ranks,
+      env,
       ...LAUNCHER,
     });
     await editor.command('View: Show Run and Debug');
     await page.locator('.start-debug-action-item select', { hasText: name }).waitFor();
     await editor.pressInWindow(key);
     await editor.status(`${name}:`).waitFor();
+    await editor.terminal().waitFor();
     return name;
   }
 
@@ -107,7 +106,7 @@ describe('debugging in the editor', () => {
     });
 
     it('stops every rank there with F5, beside the live Job panel', async () => {
-      await page.keyboard.press('F5');
+      await editor.pressInWindow('F5');
       await marksAre({ READY: '0–3' });
       job = await editor.panel('jobs');
       await eventually(
@@ -205,9 +204,9 @@ describe('debugging in the editor', () => {
       await editor.answer('Name the Set', 'inner');
       await status('focus', 'Focus: inner (ranks 1, 2)').waitFor();
       await status('focus', '').click();
-      await editor.input.fill('4');
+      await editor.type('4');
       await page.locator('.quick-input-list', { hasText: NO_RANK_4 }).waitFor();
-      await editor.input.fill('0,3');
+      await editor.type('0,3');
       await editor.pick('Focus on ranks 0, 3');
       await until('rank 0 to be selected', async () => /\b0\b/.test(await variable('rank').innerText()));
       await toolbar(/^Step Over/).click();
@@ -223,7 +222,8 @@ describe('debugging in the editor', () => {
         page.locator('.editor-instance .line-numbers').getByText(`${lineOf('PRINT')}`, { exact: true }),
         'Limit Breakpoint to Ranks…',
       );
-      await editor.input.fill('1,4');
+      await page.locator('.quick-input-title', { hasText: 'Limit Breakpoint' }).waitFor();
+      await editor.type('1,4');
       await page.locator('.quick-input-message', { hasText: NO_RANK_4 }).waitFor();
       await editor.answer('Limit Breakpoint', '1,3');
       await page
@@ -259,7 +259,7 @@ describe('debugging in the editor', () => {
       await editor.reset();
       await goTo(source, 'READY');
       await pressKey('F9');
-      const name = await start('F5', source, 3, ['-std=c++17']);
+      const name = await start('F5', source, 3, { flags: ['-std=c++17'] });
       await editor.status(`${name}: stopped in the debugger`).waitFor();
       await editor.hidePanel();
       await select(2);
@@ -355,7 +355,7 @@ describe('debugging in the editor', () => {
       await editor.reset();
       await goTo(source, 'CALL');
       await pressKey('F9');
-      await start('F5', source, 1, ['-O0']);
+      await start('F5', source, 1, { flags: ['-O0'] });
       await shows('loc', '(10, 20, 30)');
       await scope('Locals of rank 0').click();
       await scope('Modules of rank 0').click();
@@ -377,7 +377,7 @@ describe('debugging in the editor', () => {
     it('stops on the hidden NaN, in the frame that has made it', async () => {
       const source = 'cases/hidden_nan.c';
       await editor.reset();
-      await start('F5', source, 2);
+      await start('F5', source, 2, { env: NOT_RESTING });
       await page
         .locator('.exception-widget', { hasText: 'A NaN enters MPI_MAX in element 0' })
         .waitFor({ timeout: 100_000 });

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import path from 'node:path';
 import { rankscope, record } from '../../support/cli';
 import { locationOf, MPICH } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 
 const FOLDER = `it's #1 [é] "new"`;
 const CHANGED = 'Changed since this run: cloud.c.';
@@ -51,13 +51,12 @@ describe('a finding whose source is edited', () => {
     await editor.openRecording(directory);
   });
 
-  after(async () => {
-    await editor.reset();
+  leaveEditor(() => {
     for (const made of [suppressions, path.dirname(source)]) rmSync(made, { recursive: true, force: true });
   });
 
   it('is read whole in the Job panel, from its row', async () => {
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await (
       await editor.view('Findings')
     )

@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { marked, recordFaults } from '../../support/misuse';
 import { MPICH } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 describe('the Findings view', () => {
@@ -20,10 +20,9 @@ describe('the Findings view', () => {
     restore = await giveRoomTo(editor, 'Findings');
   });
 
-  after(async () => {
+  leaveEditor(async () => {
     rmSync(file, { force: true });
-    await restore?.();
-    await editor.reset();
+    await restore();
   });
 
   it('folds ranks, and leads to the line, the data and the manual', async () => {
@@ -33,7 +32,7 @@ describe('the Findings view', () => {
     await (await editor.panel('buffers')).getByText('MPI_Issend').first().waitFor();
     await row(/^Cause and Remedy/).click();
     await editor.page.locator('.tab', { hasText: 'findings.md' }).waitFor();
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await view.getByText(`faults.c:${line}`, { exact: true }).click();
     await editor.page.locator('.statusbar', { hasText: `Ln ${line},` }).waitFor();
     await editor.screenshots('findings');

@@ -1,12 +1,12 @@
 import { record } from '../../support/cli';
 import { narrowPairIndex } from '../../support/failing-check';
 import { compile, MPICH } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 
 describe('checks that do not finish, in the editor', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(() => editor.reset());
+  leaveEditor();
 
   it('shows the other findings, and says that some may be missing', async () => {
     const line = (source) => MPICH.launch(1, compile(source, MPICH)).join(' ');

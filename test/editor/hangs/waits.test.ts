@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compile, locationOf, OPEN_MPI, scratch } from '../../support/programs';
 import { lineOf, standing, startBare } from '../../support/stand';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
+import { resting } from '../support/resting';
 
 const LAUNCHER = {
   launcher: 'timeout',
@@ -15,7 +16,7 @@ const textsOf = async (locator) =>
 describe('a hang in the editor', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(() => editor.reset());
+  leaveEditor();
 
   describe('that is a deadlock', () => {
     const SENTENCE =
@@ -92,7 +93,10 @@ describe('a hang in the editor', () => {
   it('is found in a job that was started without RankScope, which the debugger can then stop', async () => {
     await editor.reset();
     const { program, release } = standing(OPEN_MPI);
-    const job = await startBare(OPEN_MPI.launch(3, ...program), 3);
+    const job = await startBare(
+      ['env', `LD_PRELOAD=${resting().LD_PRELOAD}`, ...OPEN_MPI.launch(3, ...program)],
+      3,
+    );
     try {
       await editor.command('RankScope: Attach to Running Job…');
       const choice = editor.page.locator('.quick-input-list .monaco-list-row', { hasText: program[1] });
@@ -112,12 +116,16 @@ describe('a hang in the editor', () => {
       await editor.page
         .locator('.debug-call-stack', { hasText: /rank 0.*paused.*rank 2.*paused/is })
         .waitFor();
+      await editor.page
+        .locator('.statusbar-item[id="rankscope.rankscope.rank"]', { hasText: 'Rank 0' })
+        .waitFor();
       await editor.screenshots('attach-debugger', ['dark']);
       await editor.command('RankScope: Detach Debugger');
     } finally {
       release();
     }
     assert.equal(await job.exitCode, 0, job.output);
+    await editor.status('stopped in the debugger').waitFor({ state: 'hidden' });
     await editor.command('RankScope: Show Job');
     await (await editor.panel('jobs')).getByText('This job was started without RankScope').waitFor();
     await editor.screenshots('attach-job', ['dark']);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
 import { compileSolver, KSP, recordKsp, SOLVER } from '../../support/paths';
 import { locationOf, MPICH } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 const at = (marker) => `solver.c:${locationOf(SOLVER, marker).line}`;
@@ -17,10 +17,9 @@ describe('call paths in the editor', () => {
   const atLine = (line) => editor.page.locator('.statusbar', { hasText: `Ln ${line},` }).waitFor();
 
   before(async () => (editor = await openEditor()));
-  after(async () => {
+  leaveEditor(async () => {
     editor.configure();
-    await restore?.();
-    await editor.reset();
+    await restore();
   });
 
   it("put a finding inside PETSc at the user's line, with its stack", async () => {

@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { openEditor, until, valuesOf, WINDOW_SIZE } from '../support/editor';
+import { WINDOW_SIZE } from '../support/browser';
+import { leaveEditor, openEditor, until, valuesOf } from '../support/editor';
+import { lengthenExample } from '../support/example';
 
 describe('the hybrid example, live', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(async () => {
-    await editor.reset();
+  leaveEditor(async () => {
     await editor.page.setViewportSize(WINDOW_SIZE);
   });
 
@@ -17,17 +18,12 @@ describe('the hybrid example, live', () => {
     assert.ok(await editor.status('particles: running, 4 ranks').isVisible());
   }
 
-  /** The example ends after a minute, which a busy machine may spend on one test. */
-  async function restart() {
-    await editor.stopJob();
-    await editor.command('RankScope: Run Again');
-    await editor.status('particles: running, 4 ranks').waitFor();
-  }
-
   it('starts in a folder that "npm start" has marked', async () => {
+    const program = lengthenExample(editor);
     writeFileSync(path.join(editor.workspace, '.rankscope-run-example'), '');
     await editor.load();
     await editor.status('particles: running, 4 ranks').waitFor();
+    assert.ok(existsSync(program));
     const sends = (await editor.panel('jobs'))
       .getByRole('table', { name: 'Call sites' })
       .getByRole('row')
@@ -55,7 +51,6 @@ describe('the hybrid example, live', () => {
   });
 
   it('changes in the buffer panel', async () => {
-    await restart();
     await (await editor.panel('jobs')).getByRole('button', { name: 'Show buffers of MPI_Irecv' }).click();
     const grid = (await editor.panel('buffers')).getByRole('grid');
     await grid
@@ -82,7 +77,6 @@ describe('the hybrid example, live', () => {
   // docs/images/rankscope.png is a copy of build/screenshots/example-light.png.
   it('shows all of them side by side, and finds no fault', async () => {
     await editor.page.setViewportSize({ width: 1680, height: 1000 });
-    await restart();
     await editor.hidePanel();
     await editor.command('RankScope: Show Reductions');
     await editor.page.locator('.editor-group-container.active .tab.active', { hasText: 'Reduc' }).waitFor();

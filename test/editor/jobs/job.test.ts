@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { record } from '../../support/cli';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 
 const ASK = 'editor/ask.c';
 const at = (marker) => `ask.c:${locationOf(ASK, marker).line}`;
@@ -11,7 +11,7 @@ const cellsOf = async (row) => (await row.locator('th, td').allInnerTexts()).map
 describe('a job in the editor', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(() => editor.reset());
+  leaveEditor();
 
   describe('while it waits for input', () => {
     let name, tree, panel;

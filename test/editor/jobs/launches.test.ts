@@ -1,7 +1,7 @@
 import { record } from '../../support/cli';
 import { MEMBER, scriptOf } from '../../support/launches';
 import { compile, MPICH } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 
 describe('a job with several launches in the editor', () => {
   let editor;
@@ -10,7 +10,7 @@ describe('a job with several launches in the editor', () => {
     const member = (mode) => MPICH.launch(2, compile(MEMBER, MPICH), mode);
     await editor.openRecording(record(scriptOf(member('5'), ';', member('nan1'))).directory);
   });
-  after(() => editor.reset());
+  leaveEditor();
 
   it('names each launch in the Job panel, the Jobs tree and its finding', async () => {
     const panel = await editor.panel('jobs');

@@ -4,13 +4,13 @@ import path from 'node:path';
 import { json } from '../../support/cli';
 import { processesOf } from '../../support/processes';
 import { compile, MPICH, OPEN_MPI, scratch } from '../../support/programs';
-import { Editor, openEditor, until } from '../support/editor';
+import { Editor, leaveEditor, openEditor, until } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 describe('starting and ending jobs in the editor', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(() => editor.reset());
+  leaveEditor();
 
   const row = async (name) => (await editor.view('Jobs')).getByRole('treeitem').filter({ hasText: name });
 
@@ -47,7 +47,7 @@ describe('starting and ending jobs in the editor', () => {
       .locator('.quick-input-list .monaco-list-row', { hasText: /Last Job.*-n 4 .*tie/ })
       .waitFor();
     await editor.screenshots('run-job', ['dark']);
-    await editor.page.keyboard.press('Escape');
+    await editor.dismiss();
     rmSync(folder, { recursive: true });
   });
 
@@ -55,11 +55,13 @@ describe('starting and ending jobs in the editor', () => {
     const file = path.join(scratch(), 'runs');
     await editor.command('RankScope: Run Job');
     await editor.page.locator('.quick-input-title', { hasText: 'Run Job' }).waitFor();
-    await editor.input.fill(`echo run >> ${file}; exit 3`);
+    await editor.type(`echo run >> ${file}; exit 3`);
     await editor.pick('Run This Line');
     await editor.status('failed with exit code 3').waitFor();
     await editor.command('RankScope: Run Again');
     await until('the second run', () => readFileSync(file, 'utf8') === 'run\nrun\n');
+    // Until it has ended, the next job would need a terminal of its own.
+    await (await row('exit code 3')).nth(1).waitFor();
   });
 
   it('runs one job when Run Again is pressed twice, asks before a second, and stops it', async () => {
@@ -74,6 +76,8 @@ describe('starting and ending jobs in the editor', () => {
     };
     await runAgain({ clickCount: 2 });
     await editor.status(`${name}: running`).waitFor();
+    // The new row pushes the old one from under the pointer.
+    await rows.nth(1).waitFor();
     await runAgain();
     await editor.dialog(`Another run of ${name} is still going`, 'Cancel');
 
@@ -88,6 +92,7 @@ describe('starting and ending jobs in the editor', () => {
     await editor.screenshots('stop-which');
     await editor.pick(name);
     await rows.first().filter({ hasText: 'stopped' }).waitFor();
+    await editor.terminal('Job stopped').waitFor();
     await editor.command('RankScope: Stop Job');
     await editor.notification('No job is running').waitFor();
     // Every job so far has had the same terminal.
@@ -127,9 +132,9 @@ describe('starting and ending jobs in the editor', () => {
   it('starts the chosen configuration with F5 and with Ctrl+F5', async () => {
     const rows = await row(await editor.startJob({ name: 'keys', command: 'true' }));
     for (const [earlier, key] of ['F5', 'Control+F5'].entries()) {
-      await rows.nth(earlier).filter({ hasText: 'finished' }).waitFor();
+      await rows.filter({ hasText: 'finished' }).nth(earlier).waitFor();
       await editor.page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
-      await editor.page.keyboard.press(key);
+      await editor.pressInWindow(key);
       await rows.nth(earlier + 1).waitFor();
     }
   });
@@ -145,20 +150,19 @@ describe('starting and ending jobs in the editor', () => {
     await editor.page.keyboard.press('Control+C');
     await gone();
     await editor.status(`${name}: interrupted by Ctrl+C`).waitFor();
+    await editor.terminal('Job interrupted by Ctrl+C').waitFor();
   });
 
   it('saves a copy of a recording that the command can read', async () => {
     const copy = path.join(scratch(), 'copy');
     await editor.command('RankScope: Save Recording As…');
     await editor.answer('Save Recording As', copy);
-    await until('the copy', () => existsSync(path.join(copy, 'recording.json')));
+    const warning = editor.notification('Check for secrets');
+    await warning.waitFor();
     await editor.notification('Saving').waitFor({ state: 'hidden' });
     assert.equal(json('report', copy).exitCode, 130);
     assert.equal(json('output', copy).text, '^C');
-    await editor
-      .notification('Check for secrets')
-      .getByRole('button', { name: /^Remove Output/ })
-      .click();
+    await warning.getByRole('button', { name: /^Remove Output/ }).click();
     await until('the output to go', () => !existsSync(path.join(copy, 'output-0')));
   });
 
@@ -206,8 +210,7 @@ describe('starting and ending jobs in the editor', () => {
     });
 
     it('shows it in a second window too, where closing the terminal does not stop it', async () => {
-      const home = path.resolve(editor.workspace, '..', '..');
-      const second = new Editor(await editor.page.context().newPage(), editor.address, home);
+      const second = new Editor(await editor.page.context().newPage(), editor.address, editor.home);
       await second.load();
       await second.status(`${unsaved.name}: running, 2 ranks`).waitFor();
       await second.terminal('got 21').waitFor();

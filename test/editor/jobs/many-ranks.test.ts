@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { recordSeed } from '../../../bench/generated/generate';
 import { oddRankOf } from '../../../bench/generated/placement';
 import { scratch } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 describe('4,096 generated ranks in the editor', () => {
@@ -21,11 +21,12 @@ describe('4,096 generated ranks in the editor', () => {
     editor = await openEditor();
     await editor.openRecording(await (await generating)(4096));
   });
-  after(() => editor.reset());
+  leaveEditor();
 
   it('are labelled, and reached through ranges in the Job panel and tree', async () => {
     const panel = await editor.panel('jobs');
     await panel.getByText('This recording is generated').waitFor();
+    assert.equal(await panel.getByText('is damaged').count(), 0);
     await panel.getByRole('rowheader', { name: '4,089 others, mean' }).scrollIntoViewIfNeeded();
     await editor.screenshots('many-ranks-slow');
     const grid = panel.getByRole('listbox', { name: 'Ranks' });

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { copyFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
+import { lengthenExample } from '../support/example';
 
 const PROGRAM = 'cases/minloc_tie.c';
 
@@ -10,13 +11,13 @@ describe('the walkthrough', () => {
   let editor, program;
   before(async () => {
     editor = await openEditor();
+    lengthenExample(editor);
     program = path.join(editor.workspace, 'solver');
     copyFileSync(compile(PROGRAM, OPEN_MPI), program);
   });
-  after(async () => {
+  leaveEditor(async () => {
     rmSync(program);
     await editor.command('Remove All Breakpoints');
-    await editor.reset();
   });
 
   /** Goes back to the walkthrough, opens a step and presses its button. */
@@ -51,7 +52,10 @@ describe('the walkthrough', () => {
     const { file, line } = locationOf(PROGRAM);
     await editor.quickOpen(`${file}:${line}`, path.basename(file));
     await editor.page.locator('.tab.active', { hasText: path.basename(file) }).waitFor();
+    // The tab comes before its text and its cursor.
+    await editor.page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
     await editor.command('Debug: Toggle Breakpoint');
+    await editor.page.locator('.editor-instance .codicon-debug-breakpoint').waitFor();
     await take('Debug all ranks at once', 'Debug Job');
     await editor.pick('Last Job');
     await editor.page.locator('.debug-top-stack-frame-line').first().waitFor();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 
 const PROGRAM = 'timeline/imbalance.c';
 
@@ -14,7 +14,7 @@ describe('who is slow, in the Job panel', () => {
     panel = await editor.panel('jobs');
     section = panel.getByRole('region', { name: 'Who is slow' });
   });
-  after(() => editor.reset());
+  leaveEditor();
 
   it('names the rank, and opens the line at which the others wait', async () => {
     await section.getByText(/^Rank 1 is slow: /).waitFor();

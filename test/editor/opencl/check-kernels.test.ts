@@ -1,11 +1,11 @@
 import { compileOpenCl } from '../../support/opencl';
 import { sourcePath } from '../../support/programs';
-import { openEditor } from '../support/editor';
+import { leaveEditor, openEditor } from '../support/editor';
 
 describe('checking kernels in the editor', () => {
   let editor;
   before(async () => (editor = await openEditor()));
-  after(() => editor.reset());
+  leaveEditor();
 
   it('takes the launch attribute, and shows the overruns', async () => {
     const command = [compileOpenCl('overruns.c'), sourcePath('opencl/overruns.cl')];

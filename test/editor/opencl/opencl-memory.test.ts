@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compileOpenCl } from '../../support/opencl';
 import { scratch } from '../../support/programs';
-import { openEditor, until, valuesOf } from '../support/editor';
+import { leaveEditor, openEditor, until, valuesOf } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 describe('OpenCL device memory and launches', () => {
@@ -23,10 +23,9 @@ describe('OpenCL device memory and launches', () => {
     restore = await giveRoomTo(editor, 'OpenCL Objects');
   });
 
-  after(async () => {
+  leaveEditor(async () => {
     writeFileSync(path.join(gates, '1'), '');
-    await restore?.();
-    await editor.reset();
+    await restore();
   });
 
   it("shows a kernel's arguments, and its buffer on demand under the kernel's type", async () => {

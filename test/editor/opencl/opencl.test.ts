@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { compileOpenCl } from '../../support/opencl';
 import { compile, locationOf, scratch } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 describe('the OpenCL Objects tree', () => {
@@ -21,9 +21,8 @@ describe('the OpenCL Objects tree', () => {
     restore = await giveRoomTo(editor, 'OpenCL Objects');
   });
 
-  after(async () => {
-    await restore?.();
-    await editor.reset();
+  leaveEditor(async () => {
+    await restore();
   });
 
   it("shows the machine's platforms and devices", async () => {

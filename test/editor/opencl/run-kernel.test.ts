@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { scratch, sourcePath } from '../../support/programs';
-import { openEditor, until } from '../support/editor';
+import { leaveEditor, openEditor, until } from '../support/editor';
 
 describe('Run Kernel in the editor', () => {
   let editor, panel;
@@ -26,8 +26,7 @@ describe('Run Kernel in the editor', () => {
     await editor.quickOpen('kernels.cl', 'kernels.cl');
   });
 
-  after(async () => {
-    await editor.reset();
+  leaveEditor(() => {
     for (const name of ['kernels.cl', 'body.h', 'kernels.cl.run.json'])
       rmSync(inWorkspace(name), { force: true });
   });
@@ -104,7 +103,7 @@ describe('Run Kernel in the editor', () => {
 
   it('keeps what was typed and not yet run', async () => {
     await box('Local size').fill('3');
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await editor.quickOpen('kernels.cl', 'kernels.cl');
     await editor.page.locator('.codelens-decoration a', { hasText: 'Run Kernel' }).first().click();
     panel = await editor.panel('kernel');
@@ -112,7 +111,7 @@ describe('Run Kernel in the editor', () => {
   });
 
   it('cancels a kernel that never ends', async () => {
-    await editor.command('View: Close All Editors');
+    await editor.closeEditors();
     await editor.quickOpen('kernels.cl', 'kernels.cl');
     await editor.page.locator('.view-line').first().click();
     await editor.page.keyboard.press('Control+End');
@@ -130,13 +129,9 @@ describe('Run Kernel in the editor', () => {
     const stranger = scratch('stranger');
     copyFileSync(sourcePath('kernel/kernels.cl'), path.join(stranger, 'kernels.cl'));
     await editor.load(stranger);
-    try {
-      await editor.quickOpen('kernels.cl', 'kernels.cl');
-      await editor.page.locator('.codelens-decoration a', { hasText: 'Run Kernel' }).first().click();
-      await editor.notification('RankScope runs no kernel in Restricted Mode').waitFor();
-      assert.equal(await editor.page.locator('.tab', { hasText: 'Run Kernel' }).count(), 0);
-    } finally {
-      await editor.load();
-    }
+    await editor.quickOpen('kernels.cl', 'kernels.cl');
+    await editor.page.locator('.codelens-decoration a', { hasText: 'Run Kernel' }).first().click();
+    await editor.notification('RankScope runs no kernel in Restricted Mode').waitFor();
+    assert.equal(await editor.page.locator('.tab', { hasText: 'Run Kernel' }).count(), 0);
   });
 });

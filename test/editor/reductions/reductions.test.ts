@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { record } from '../../support/cli';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
-import { openEditor, until, valuesOf } from '../support/editor';
+import { leaveEditor, openEditor, until, valuesOf } from '../support/editor';
 import { giveRoomTo } from '../support/side-bar';
 
 const SOLVER = 'reductions/solver.c';
@@ -40,7 +40,8 @@ describe('the Reducer panel', () => {
     panel = await editor.panel('reductions');
   };
   before(async () => (editor = await openEditor()));
-  afterEach(() => editor.reset());
+  beforeEach(() => editor.reset());
+  leaveEditor();
 
   it('marks the winner of a tie', async () => {
     await editor.openRecording(record(command(4, 'cases/minloc_tie.c')).directory);

@@ -1,68 +1,31 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chromium, type Frame, type Page } from 'playwright-core';
+import type { Frame, Page } from 'playwright-core';
 import { ROOT, scratch } from '../../support/programs';
-import { atHalfWidth, layoutFaults } from './half-width';
+import { startBrowser } from './browser';
+import { atHalfWidth, layoutFaults, panelFrames } from './half-width';
+import { clickRow, pressIn, typeIn } from './keys';
 import { startServer } from './server';
+import { SETTINGS, THEMES } from './settings';
 
 const WAIT_MS = 45_000;
 const IS_ALIVE = /: running|stopped in the debugger/;
-export const WINDOW_SIZE = { width: 1440, height: 900 };
+const INPUT = '.quick-input-box input';
 const SCREENSHOTS = path.join(ROOT, 'build', 'screenshots');
 const PYTHON_EXTENSION = path.join(__dirname, 'python-extension');
-const THEMES = {
-  dark: { name: 'Dark Modern', className: 'vs-dark', panelClass: 'vscode-dark' },
-  light: { name: 'Light Modern', className: 'vs', panelClass: 'vscode-light' },
-  contrast: { name: 'Default High Contrast', className: 'hc-black', panelClass: 'vscode-high-contrast' },
-};
-const SETTINGS = {
-  'workbench.startupEditor': 'none',
-  'workbench.colorTheme': THEMES.dark.name,
-  'workbench.reduceMotion': 'on',
-  'workbench.tips.enabled': false,
-  'workbench.secondarySideBar.defaultVisibility': 'hidden',
-  'workbench.welcomePage.walkthroughs.openOnInstall': false,
-  // A panel or a stopping debugger takes the focus at a time of its own, which would close the palette.
-  'workbench.quickOpen.closeOnFocusLost': false,
-  // It shows when VS Code has read a new launch.json.
-  'debug.showInStatusBar': 'always',
-  'workbench.commandPalette.experimental.enableNaturalLanguageSearch': false,
-  'workbench.commandPalette.showAskInChat': false,
-  // Hovers and sticky rows would cover what a test is about to click.
-  'workbench.hover.delay': 3_600_000,
-  'editor.hover.enabled': 'off',
-  'editor.stickyScroll.enabled': false,
-  'workbench.tree.enableStickyScroll': false,
-  // The grammar of C takes seconds to load, and only pictures need its colours.
-  ...(!process.env.RANKSCOPE_SCREENSHOTS && { 'editor.maxTokenizationLineLength': 1 }),
-  'chat.disableAIFeatures': true,
-  'remote.autoForwardPorts': false,
-  'breadcrumbs.enabled': false,
-  'editor.minimap.enabled': false,
-  'editor.cursorBlinking': 'solid',
-  'extensions.ignoreRecommendations': true,
-  'security.workspace.trust.startupPrompt': 'never',
-  // This renderer leaves the terminal's text in the page.
-  'terminal.integrated.gpuAcceleration': 'off',
-  'window.title': '${rootName}',
-};
-const CHROMIUM_FLAGS = [
-  ...['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking'],
-  ...['--disable-component-update', '--disable-sync'],
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-];
 
 /** Polls until `probe` gives something truthy, and returns that. */
 export async function until(what, probe, timeout = WAIT_MS) {
-  const deadline = Date.now() + timeout;
+  const began = Date.now();
   for (;;) {
     const result = await probe();
     if (result) return result;
-    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`);
-    await sleep(50);
+    const waited = Date.now() - began;
+    if (waited > timeout) throw new Error(`Timed out waiting for ${what}`);
+    // Each look takes the page's time from what is waited for.
+    await sleep(Math.min(250, 50 + waited / 10));
   }
 }
 
@@ -78,12 +41,14 @@ export class Editor {
   /** Uncaught errors and content security violations of the panels. */
   readonly panelErrors = [];
   readonly workspace;
+  /** The one that is open. */
+  folder;
   private configurations = 0;
 
   constructor(
     readonly page: Page,
     readonly address,
-    home,
+    readonly home,
   ) {
     this.workspace = path.join(home, 'projects', 'simulation');
     mkdirSync(path.join(this.workspace, '.vscode'), { recursive: true });
@@ -104,13 +69,18 @@ export class Editor {
 
   /** Loads the window afresh, which ends its extension host. */
   async load(folder = this.workspace) {
+    this.folder = folder;
     await this.page.goto(`${this.address}/?folder=${encodeURIComponent(folder)}`);
     // Without a GPU, every spinner and progress bar keeps a core busy.
-    await this.page.addStyleTag({ content: '*, ::before, ::after { animation: none !important }' });
+    await this.page.addStyleTag({
+      content:
+        '*, ::before, ::after { animation: none !important } .part.titlebar { outline: none !important }',
+    });
     // The activity bar is drawn from a cache, before all commands exist.
-    await this.page.waitForFunction(() =>
-      ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'].every(
-        (mark) => performance.getEntriesByName(mark).length > 0,
+    await until('the window', () =>
+      this.page.evaluate(
+        (marks) => marks.every((mark) => performance.getEntriesByName(mark).length > 0),
+        ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'],
       ),
     );
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
@@ -129,24 +99,13 @@ export class Editor {
   /** Types into Quick Open and takes the row with this label. */
   async quickOpen(text, label) {
     await this.pressInWindow('F1');
-    await this.input.fill(text);
+    await this.type(text);
     await this.pick(label);
   }
 
   /** Presses a key with the focus on the title bar, since a panel or a terminal would keep the key or pass it on late. */
   async pressInWindow(key) {
-    await this.page.locator('.part.titlebar').evaluate(async (bar: HTMLElement) => {
-      // A panel takes the focus by a message, so those that are on their way go first.
-      await new Promise((resolve) => {
-        const { port1, port2 } = new MessageChannel();
-        port1.onmessage = resolve;
-        port2.postMessage(null);
-      });
-      bar.tabIndex = -1;
-      bar.style.outline = 'none';
-      bar.focus();
-    });
-    await this.page.keyboard.press(key);
+    await pressIn(this.page, '.part.titlebar', key);
   }
 
   /** Takes an item from the context menu of `target`, once `meanwhile` is through. */
@@ -160,20 +119,23 @@ export class Editor {
   }
 
   get input() {
-    return this.page.locator('.quick-input-box input');
+    return this.page.locator(INPUT);
   }
 
-  private row(label) {
-    const exactly = new RegExp(`^\\s*${label.replace(/[^\w\s]/g, '\\$&')}\\s*$`);
-    return this.page
-      .locator('.quick-input-list .label-name')
-      .filter({ hasText: exactly, visible: true })
-      .first();
+  /** Replaces the text in the open quick pick or input box. */
+  async type(text) {
+    await typeIn(this.page, INPUT, text);
+  }
+
+  /** Closes the open quick pick or input box. */
+  async dismiss() {
+    await pressIn(this.page, INPUT, 'Escape');
+    await this.input.waitFor({ state: 'hidden' });
   }
 
   /** Takes a row of the open quick pick by its whole label. */
   async pick(label) {
-    await this.row(label).click();
+    await clickRow(this.page, label);
   }
 
   /** Answers the input box or file dialog whose title contains `title`. */
@@ -184,9 +146,9 @@ export class Editor {
     const isFileDialog = await widget.getByRole('button', { name: 'OK' }).isVisible();
     // A file dialog overwrites the box when it has listed its first folder, and goes by the listed folder.
     if (isFileDialog) await this.folderListed();
-    await this.input.fill(text);
+    await this.type(text);
     if (isFileDialog) await this.folderListed();
-    await this.input.press('Enter');
+    await pressIn(this.page, INPUT, 'Enter');
     if (isFileDialog) await heading.waitFor({ state: 'hidden' });
   }
 
@@ -209,12 +171,13 @@ export class Editor {
     await until('a listing', isListed).catch(() => assert.fail(`No listing: ${JSON.stringify(state)}`));
   }
 
-  /** Opens a recording, which becomes the active job and shows in the Job panel. */
+  /** Closes all editors and opens a recording, which becomes the active job and shows in the Job panel. */
   async openRecording(directory) {
+    // An earlier job may have the same name and status, so only a new tab shows that this one is open.
+    await this.closeEditors();
     await this.command('RankScope: Open Recording…');
     await this.answer('Open Recording', `${directory}/`);
-    await this.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
-    await this.status().waitFor();
+    await this.page.locator('.tab.active', { hasText: 'Job: ' }).waitFor();
   }
 
   /** Makes a `rankscope` launch configuration with these attributes the only one, and returns its unique name. */
@@ -237,6 +200,8 @@ export class Editor {
   async startJob(attributes) {
     const name = await this.launch(attributes);
     await this.status(`${name}:`).waitFor();
+    // It opens the bottom panel, which moves everything else.
+    await this.terminal().waitFor();
     return name;
   }
 
@@ -254,17 +219,7 @@ export class Editor {
 
   /** The frame of the open panel that is built from `webview/NAME`. */
   async panel(name, timeout = WAIT_MS): Promise<Frame> {
-    return until(
-      `the ${name} panel`,
-      async () => {
-        for (const frame of this.page.frames()) {
-          const root = frame.locator(`#root[data-panel="${name}"] > *`);
-          if (await root.count().catch(() => 0)) return frame;
-        }
-        return undefined;
-      },
-      timeout,
-    );
+    return until(`the ${name} panel`, async () => (await panelFrames(this.page)).get(name), timeout);
   }
 
   /** Shows the RankScope side bar and returns its view with this title. */
@@ -299,10 +254,8 @@ export class Editor {
     if (await applied.count()) return;
     this.configure({ 'workbench.colorTheme': name });
     await applied.waitFor();
-    for (const frame of this.page.frames()) {
-      if (await frame.locator('#root[data-panel]').count())
-        await frame.locator(`body.${panelClass}`).waitFor({ state: 'attached' });
-    }
+    for (const frame of (await panelFrames(this.page)).values())
+      await frame.locator(`body.${panelClass}`).waitFor({ state: 'attached' });
   }
 
   /** Fails if, at half width, a visible panel cuts off or covers a text, or scrolls sideways as a whole. */
@@ -339,13 +292,22 @@ export class Editor {
 
   /** Ends the active job and closes all editors, the bottom panel and notifications. */
   async reset() {
-    await this.page.keyboard.press('Escape');
+    if (await this.input.isVisible()) await this.dismiss();
     await this.stopJob();
-    if (await this.page.locator('.editor-group-container .tab').count()) {
-      await this.command('View: Close All Editors');
-    }
+    // The session outlasts its job for a moment, and would take the next F5.
+    await this.page.locator('.debug-toolbar').waitFor({ state: 'hidden' });
+    await this.closeEditors();
     await this.hidePanel();
     if (await this.notification('').count()) await this.command('Notifications: Clear All Notifications');
+  }
+
+  /** Returns when they are gone, so that `panel` cannot find one that is closing. */
+  async closeEditors() {
+    const tab = this.page.locator('.editor-group-container .tab').first();
+    if (!(await tab.count())) return;
+    await this.command('View: Close All Editors');
+    await tab.waitFor({ state: 'detached' });
+    await until('the panels to close', async () => (await panelFrames(this.page)).size === 0);
   }
 
   /** Hides the bottom panel, with the terminal and Problems. */
@@ -365,6 +327,7 @@ export class Editor {
       .click();
     await restricted.waitFor({ state: 'hidden' });
     await this.command('View: Close All Editors');
+    await this.page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
   }
 }
 
@@ -375,19 +338,11 @@ let failedFile;
 
 async function start(extensions) {
   const home = scratch('editor');
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium || command -v chromium-browser']);
-  const [server, browser] = await Promise.all([
-    startServer(home, extensions),
-    chromium.launch({ executablePath: `${executablePath}`.trim(), args: CHROMIUM_FLAGS }),
-  ]);
-  stops.push(() => browser.close(), server.stop);
-  const context = await browser.newContext({
-    viewport: WINDOW_SIZE,
-    // The server would compress the whole workbench at every load.
-    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
-  const editor = new Editor(await context.newPage(), server.address, home);
+  const server = await startServer(home, extensions);
+  stops.push(server.stop);
+  const browser = await startBrowser(home);
+  stops.unshift(() => browser.close());
+  const editor = new Editor(browser.pages()[0], server.address, home);
   mkdirSync(path.join(home, 'data', 'User'), { recursive: true });
   writeFileSync(path.join(home, 'data', 'User', 'settings.json'), JSON.stringify(SETTINGS));
   await editor.load();
@@ -395,13 +350,32 @@ async function start(extensions) {
   return editor;
 }
 
-/** The window that editor tests share until one fails, tidied. Call it in `before`. */
+/** The window that editor tests share until one fails. Call it in `before`, and `leaveEditor` beside that. */
 export async function openEditor(extensions = [PYTHON_EXTENSION]): Promise<Editor> {
-  if (failedFile) await closeEditor();
   const editor = await (shared ??= start(extensions));
-  await editor.reset();
+  if (editor.folder !== editor.workspace) await editor.load();
   return editor;
 }
+
+/**
+ * Adds the hook that ends a file. If all its tests have passed, that resets the window and runs `tidy`. Otherwise
+ * it closes the window, which ends its jobs and its debugger, and the next file gets a new one.
+ */
+export function leaveEditor(tidy: () => unknown = () => undefined) {
+  after(async function () {
+    let isTidy = false;
+    try {
+      if (testsOf(this.test.parent).some(({ state }) => state !== 'passed')) return;
+      await (await shared).reset();
+      await tidy();
+      isTidy = true;
+    } finally {
+      if (!isTidy) await closeEditor();
+    }
+  });
+}
+
+const testsOf = (suite) => [...suite.tests, ...suite.suites.flatMap(testsOf)];
 
 export async function closeEditor() {
   shared = failedFile = undefined;
@@ -418,6 +392,9 @@ globalThis.afterEach?.(async function () {
   const editor = await shared?.catch(() => undefined);
   if (editor && this.currentTest.state === 'failed') {
     failedFile = this.currentTest.file;
+    // The file's later suites would still start their jobs.
+    for (const suite of this.test.parent.suites.filter(({ file }) => file === failedFile))
+      for (const inner of suite.suites) inner.bail(true);
     const name = this.currentTest.title.replace(/\W+/g, '-');
     await editor.page.screenshot({ path: path.join(SCREENSHOTS, `failed-${name}.png`) });
   }

@@ -83,34 +83,47 @@ function findFaults() {
 export const layoutFaults = (frame: Frame): Promise<string[]> =>
   frame.evaluate(`((__name) => (${findFaults})())((named) => named)`);
 
+/** The panels that have drawn something, by their folder in `webview/`. */
+export async function panelFrames(page: Page) {
+  const panels = new Map<string, Frame>();
+  // VS Code puts a frame of its own around each.
+  for (const frame of page.frames().filter((one) => one.parentFrame()?.parentFrame())) {
+    const name = await frame
+      .evaluate(() => document.querySelector<HTMLElement>('#root:has(*)')?.dataset.panel)
+      .catch(() => undefined);
+    if (name) panels.set(name, frame);
+  }
+  return panels;
+}
+
 async function visiblePanels(page: Page): Promise<Frame[]> {
   const panels = [];
-  for (const frame of page.frames()) {
-    if (
-      !(await frame
-        .locator('#root[data-panel]')
-        .count()
-        .catch(() => 0))
-    )
-      continue;
+  for (const frame of (await panelFrames(page)).values())
     if (await (await frame.parentFrame().frameElement()).isVisible()) panels.push(frame);
-  }
   return panels;
 }
 
 /** Narrows the visible panels, without moving the focus or any editor, and calls `look` for each. */
 export async function atHalfWidth(page: Page, look: (panel: Frame) => Promise<unknown>) {
   const panels = await visiblePanels(page);
-  const style = await page.addStyleTag({ content: `iframe.webview { max-width: ${HALF_WIDTH}px }` });
+  // A style sheet would have the whole workbench styled anew.
+  const limitTo = (width) =>
+    page.evaluate((maxWidth) => {
+      for (const { style } of document.querySelectorAll<HTMLElement>('iframe.webview'))
+        style.maxWidth = maxWidth;
+    }, width);
+  await limitTo(`${HALF_WIDTH}px`);
   try {
     for (const panel of panels) {
-      await panel.waitForFunction((width) => innerWidth <= width, HALF_WIDTH);
-      // A plot learns of its new size in one frame, and is drawn in the next.
-      for (let frame = 0; frame < 3; frame++) await panel.evaluate(() => new Promise(requestAnimationFrame));
+      await panel.evaluate(async (width) => {
+        while (innerWidth > width) await new Promise(requestAnimationFrame);
+        // A plot learns of its new size in one frame, and is drawn in the next.
+        for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+      }, HALF_WIDTH);
       await look(panel);
     }
   } finally {
-    await style.evaluate((tag: HTMLElement) => tag.remove());
+    await limitTo('');
   }
   return panels.length;
 }

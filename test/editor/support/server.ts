@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { JOB_ENVIRONMENT, ROOT, scratch } from '../../support/programs';
+import { resting } from './resting';
 
 const PREFIX = path.join(
   process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'),
@@ -65,6 +66,7 @@ export async function startServer(home, extensions = []) {
   ];
   const env = {
     ...JOB_ENVIRONMENT,
+    ...resting(),
     EXTENSIONS_GALLERY: '{}',
     XDG_CONFIG_HOME: path.join(home, 'config'),
     XDG_DATA_HOME: path.join(home, 'share'),
@@ -78,8 +80,8 @@ export async function startServer(home, extensions = []) {
     if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
     stopJobsIn(home);
   };
-  // In its own process group, the server would outlive an interrupted test run.
-  process.on('exit', kill);
+  // In its own process group, the server would outlive an interrupted test run. It goes before its folder does.
+  process.prependListener('exit', kill);
   let log = '';
   const address = await new Promise((resolve, reject) => {
     const read = (text) => {

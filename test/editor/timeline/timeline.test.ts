@@ -4,7 +4,7 @@ import path from 'node:path';
 import { recordSeed } from '../../../bench/generated/generate';
 import { compile, locationOf, OPEN_MPI, scratch } from '../../support/programs';
 import { readOtf2 } from '../../support/traces';
-import { openEditor, until, valuesOf } from '../support/editor';
+import { leaveEditor, openEditor, until, valuesOf } from '../support/editor';
 
 const SOURCE = 'timeline/exchanges.c';
 const lineOf = (marker) => locationOf(SOURCE, `// ${marker}`).line;
@@ -19,10 +19,9 @@ describe('the timeline in the editor', () => {
   const shownSeconds = async () => (await shownTime()).reduce((from, to) => to - from);
 
   before(async () => (editor = await openEditor()));
-  after(async () => {
+  leaveEditor(() => {
     for (const part of ['job', 'job.def', 'job.otf2'])
       rmSync(path.join(editor.workspace, part), { recursive: true, force: true });
-    await editor.reset();
   });
 
   it('grows while the job runs, and marks what sampling left out', async () => {
@@ -39,6 +38,7 @@ describe('the timeline in the editor', () => {
     panel = await editor.panel('timeline');
     await valuesOf(panel.getByLabel('Arrows'), 3);
     assert.equal(await panel.getByRole('note').count(), 0);
+    const [start] = await shownTime();
     await panel.getByRole('checkbox', { name: 'Follow' }).click();
     const [first] = await shownTime();
     await until('the view to move on', async () => (await shownTime())[0] > first + 0.2);
@@ -46,6 +46,7 @@ describe('the timeline in the editor', () => {
     writeFileSync(gate, '');
     await editor.status(`${name}: finished`).waitFor();
     await panel.getByRole('button', { name: 'Whole Job' }).click();
+    await until('the start of the job', async () => (await shownTime())[0] === start);
     await panel
       .getByRole('note')
       .getByText(/calls were not kept, on rank 1/)
@@ -162,6 +163,7 @@ describe('the timeline in the editor', () => {
     await chart().press('ArrowDown');
     await editor.screenshots('timeline-blocks', ['dark']);
     await chart().press('Enter');
+    await panel.getByText('From rank 0 to rank 0:').waitFor();
     await chart().press('ArrowRight');
     await panel.getByText('From rank 0 to rank 1: 384 B in 3 messages.').waitFor();
   });
