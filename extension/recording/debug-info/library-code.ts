@@ -18,7 +18,8 @@ const LIBRARY_SOURCES = [
 const RUN_TIMES =
   /^(ld-linux|lib(c|pthread|stdc\+\+|c\+\+|gfortran|gomp|omp|iomp5|ffi|OpenCL|boost_mpi\w*|mpi_?java))[.-]/;
 /** Support libraries that an MPI, an OpenCL driver or a sanitiser loads. */
-const HELPERS = /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|gcc_s|[a-z]+san\b))/;
+const HELPERS =
+  /^(mca_|lib(open-(pal|rte)|pmix|uc[pst]\b|fabric|event|mca_|pocl|intelocl|gcc_s|[a-z]+san\b))/;
 /** A demangled template function begins with its return type. */
 const LIBRARY_FUNCTIONS = /(^|[ *&])(MPI|PMPI|cl|boost|std|__gnu_cxx)::[\w:~]+\(/;
 

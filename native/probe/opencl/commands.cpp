@@ -19,9 +19,11 @@ uint64_t commands;
 
 void NoteDone(cl_event event, cl_int status, void* number) {
   const CompletionScope scope;
-  if (status != CL_COMPLETE || !IsRecording()) return;
+  // The event of a failed command is leaked, as a snapshot's is.
+  if (status != CL_COMPLETE) return;
   const DeviceTimes times = TimesOf(event);
-  if (times.running < 0) return;
+  driver.clReleaseEvent(event);
+  if (times.running < 0 || !IsRecording()) return;
   MetadataRecord metadata("opencl.timed");
   metadata.Number("command", reinterpret_cast<intptr_t>(number)).Number("nanoseconds", times.running);
   if (times.queued >= 0) metadata.Number("delay", times.queued);
@@ -102,8 +104,10 @@ void Command::Record(MetadataRecord& metadata, const Kernel* kernel, cl_mem buff
   metadata.Number("number", static_cast<int64_t>(number_))
       .Number("queue", static_cast<int64_t>(IdOf(queue_)));
   metadata.Number("site", site_).Number("time", enqueued_).Write();
+  // Intel's runtime tells no times of an event that nobody holds, even in its callback.
+  driver.clRetainEvent(*event_);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
-  RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_));
+  if (!RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_))) driver.clReleaseEvent(*event_);
   EnqueuedCommand enqueued{queue_, *event_, number_, kernel, buffer};
   if (requested_) ServeRequests(SnapshotIfIdle, &enqueued);
 }

@@ -29,6 +29,8 @@ struct Snapshot {
   // Retained until the read has succeeded, and leaked otherwise: when a user event cancels commands, PoCL
   // frees an event that nobody retains and then unlocks it.
   cl_event events[3];
+  int awaited;    // The commands that have yet to end.
+  cl_int status;  // CL_COMPLETE unless one of them has failed.
   bool overtaken;
   pid_t owner;
   Snapshot* next;
@@ -194,11 +196,13 @@ void Finish(Snapshot* snapshot, cl_int status) {
   free(snapshot);
 }
 
-void NoteRead(cl_event /*read*/, cl_int status, void* snapshot) {
+void NoteEnded(cl_event /*event*/, cl_int status, void* data) {
+  auto* snapshot = static_cast<Snapshot*>(data);
   // A forked child may complete a command of its parent's.
-  if (static_cast<Snapshot*>(snapshot)->owner != getpid()) return;
+  if (snapshot->owner != getpid()) return;
   const CompletionScope scope;
-  Finish(static_cast<Snapshot*>(snapshot), status);
+  if (status != CL_COMPLETE) StoreRelease(snapshot->status, status);
+  if (__atomic_sub_fetch(&snapshot->awaited, 1, __ATOMIC_ACQ_REL) == 0) Finish(snapshot, snapshot->status);
 }
 
 cl_event Start(Snapshot* snapshot, cl_mem memory, const WaitList& wait_list) {
@@ -214,8 +218,12 @@ cl_event Start(Snapshot* snapshot, cl_mem memory, const WaitList& wait_list) {
     return nullptr;
   }
   Hold(*snapshot, read);
-  if (IsUpload(*snapshot)) Hold(*snapshot, *wait_list.events);
-  if (!RequestCompletion(read, NoteRead, snapshot)) {
+  const bool is_upload = IsUpload(*snapshot);
+  if (is_upload) Hold(*snapshot, *wait_list.events);
+  // Intel's runtime makes the read even if the write has failed, which only the write's own callback tells.
+  snapshot->awaited = is_upload ? 2 : 1;
+  if ((is_upload && !RequestCompletion(*wait_list.events, NoteEnded, snapshot)) ||
+      !RequestCompletion(read, NoteEnded, snapshot)) {
     Report(*snapshot, "failed");  // It stays pending, since the driver may still write to its bytes.
   }
   return read;
