@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { JobEnd } from '../core/job';
 import { loaderProblem } from '../core/opencl-machine';
 import { messageOf } from '../core/user-error';
+import { openRecording } from '../recording/recording';
 import type { Place } from './environment';
 import { isFile } from './files';
 import { type LaunchLine, readLaunchLine, scriptOf } from './launch-line';
@@ -55,9 +56,18 @@ export async function explainFailure(
   command: readonly string[],
   place: Place,
   end: JobEnd,
+  directory: string,
 ): Promise<string[]> {
   const hint = await openClUnusable(await examine(command, place, end));
-  return hint ? [hint] : [];
+  return hint && !(await foundPlatform(directory)) ? [hint] : [];
+}
+
+/** A job may load a driver that Node cannot, such as one that needs a newer C++ library than Node has loaded. */
+function foundPlatform(directory: string): Promise<boolean> {
+  return openRecording(directory).then(
+    ({ snapshot }) => snapshot.processes.some(({ metadata }) => metadata.about('opencl.created').length > 0),
+    () => false,
+  );
 }
 
 async function examine(command: readonly string[], place: Place, end: JobEnd): Promise<Launch> {

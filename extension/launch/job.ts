@@ -225,7 +225,7 @@ class RunningJob implements OwnJob {
     if (end.diskFull) return [DISK_FULL];
     if ((await countProcesses(this.directory)) === 0) return explainUnobserved(options.command, place, end);
     if (end.reason === 'exited' && end.exitCode !== 0 && !end.killed) {
-      this.notices.push(...(await explainFailure(options.command, place, end)));
+      this.notices.push(...(await explainFailure(options.command, place, end, this.directory)));
     }
     return [];
   }

@@ -36,6 +36,14 @@ describe("Intel's CPU runtime for OpenCL", () => {
     );
   });
 
+  // On Debian 12 the runtime needs a newer C++ library than Node has, so RankScope's own listing finds no platform.
+  it('is not said to be missing when a job that used it fails', () => {
+    const command = [compileOpenCl('stuck.c')];
+    const { stderr } = record(command, { env, exitCode: 128 + 14 });
+    assert.match(stderr, /Recorded \d+ calls of 1 rank/);
+    assert.doesNotMatch(stderr, /no platform/);
+  });
+
   it('shows no bytes of a write that was cancelled', async () => {
     const { directory } = record([compileOpenCl('staged_writes.c')], { env });
     const writes = (await capturesOf(await openRecording(directory), {}, Uint8Array))

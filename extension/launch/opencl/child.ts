@@ -2,8 +2,11 @@
 import { DEVICE_QUERIES, PLATFORM_QUERIES, type Survey } from '../../core/opencl-machine';
 import { messageOf } from '../../core/user-error';
 import { loadAddon } from '../../recording/installation';
+import { driverFailures } from './driver-failures';
 
-export type SurveyReply = { readonly survey: Survey } | { readonly loaderFailure: string };
+export type SurveyReply =
+  | { readonly survey: Survey; readonly driverFailures: readonly string[] }
+  | { readonly loaderFailure: string };
 
 interface OpenClAddon {
   surveyOpenCl(platformQueries: number[], deviceQueries: number[], layer: string): Survey;
@@ -11,7 +14,8 @@ interface OpenClAddon {
 
 function survey(addon: OpenClAddon, layer: string): SurveyReply {
   try {
-    return { survey: addon.surveyOpenCl(PLATFORM_QUERIES, DEVICE_QUERIES, layer) };
+    const found = addon.surveyOpenCl(PLATFORM_QUERIES, DEVICE_QUERIES, layer);
+    return { survey: found, driverFailures: found.platforms.length === 0 ? driverFailures() : [] };
   } catch (error) {
     return { loaderFailure: messageOf(error) };
   }

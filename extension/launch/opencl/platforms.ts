@@ -26,6 +26,12 @@ export async function listPlatforms(options: ListOptions = {}): Promise<OpenClMa
       'On Debian and Ubuntu: sudo apt install ocl-icd-libopencl1 pocl-opencl-icd',
     );
   }
+  if (reply.driverFailures.length > 0) {
+    throw new UserError(
+      `The OpenCL loader found no platform. ${reply.driverFailures.join(' ')}`,
+      'Install what is missing, or put its folder first in LD_LIBRARY_PATH.',
+    );
+  }
   if (reply.survey.platforms.length === 0) {
     throw new UserError(
       'The OpenCL loader found no platform.',

@@ -71,6 +71,13 @@ describe("the CUDA toolkit's OpenCL loader", () => {
     assert.deepEqual(callsIn(report), [{ clGetPlatformIDs: 1 }]);
   });
 
+  it('has nothing recorded of a search that finds no platform', () => {
+    const program = compile('launch/first_platform.c', undefined, ['-lOpenCL']);
+    const { directory } = record([program], { env: { ...env, ...withDrivers() }, exitCode: 1 });
+    const [{ kind, message }] = json('report', directory).findings;
+    assert.deepEqual([kind, /found no platform/.test(message)], ['not-observed', true]);
+  });
+
   it("shows pyopencl's calls at the script's lines", () => {
     const { directory, stdout } = record(['/usr/bin/python3', sourcePath('opencl/twice.py')], { env });
     assert.equal(stdout, '0 2 4 6\n');

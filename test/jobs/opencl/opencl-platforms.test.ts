@@ -74,6 +74,12 @@ describe("the machine's OpenCL platforms", () => {
     await assert.rejects(list(withDrivers()), { name: 'UserError', message: /no platform.*pocl-opencl-icd/ });
   });
 
+  it('names a driver that does not load, and not one that only has no platform', async () => {
+    await assert.rejects(list(withDrivers('libm.so.6', 'libgone.so')), {
+      message: /no platform\. libgone\.so does not load \(.*No such file or directory\)\. Install what/,
+    });
+  });
+
   it('names the remedy when the loader does not load', async () => {
     const folder = scratch('loader');
     writeFileSync(path.join(folder, 'libOpenCL.so.1'), '');
