@@ -62,7 +62,8 @@ RANKSCOPE_INLINE void CountReceivedMessage(Thread& thread, const format::Call& c
   int32_t tag = operation.source_tag;
   const bool has_status = status != nullptr && operation.kind == Operation::kPointToPoint;
   if (has_status) {
-    if (WasCancelled(*status)) return;
+    // MPICH's probes leave that bit of a status as it was.
+    if (operation.receives && WasCancelled(*status)) return;
     source = operation.WorldRankOf(status->MPI_SOURCE);
     tag = status->MPI_TAG;
   }

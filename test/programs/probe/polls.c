@@ -2,6 +2,7 @@
 // how many polls of each function it made.
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ROUNDS = 70 };
 static long polls;
@@ -38,7 +39,10 @@ int main(int argc, char** argv) {
   POLL("MPI_Testsome", 1, MPI_Testsome(2, requests, &found, indices, statuses), );
   POLL("MPI_Iprobe", 0, MPI_Iprobe(0, round, MPI_COMM_SELF, &found, statuses),
        MPI_Recv(&received, 1, MPI_INT, 0, statuses[0].MPI_TAG, MPI_COMM_SELF, MPI_STATUS_IGNORE));
-  POLL("MPI_Improbe", 0, MPI_Improbe(0, round, MPI_COMM_SELF, &found, &message, MPI_STATUS_IGNORE),
+  // A probe need not fill all of a status.
+  memset(statuses, 0xff, sizeof statuses);
+  POLL("MPI_Improbe", 0,
+       MPI_Improbe(0, round, MPI_COMM_SELF, &found, &message, round % 2 ? statuses : MPI_STATUS_IGNORE),
        MPI_Mrecv(&received, 1, MPI_INT, &message, MPI_STATUS_IGNORE));
   return MPI_Finalize();
 }
