@@ -108,6 +108,7 @@ export function snapshotJob(
     complete,
     dropped: total('dropped'),
     cut: total('cut'),
+    budget,
   };
 }
 

@@ -85,6 +85,8 @@ export interface JobSnapshot {
   readonly dropped: number;
   /** Kept buffers of which only the start was kept. */
   readonly cut: number;
+  /** The disk budget in bytes, if there is one. */
+  readonly budget: { readonly limit: number; readonly used: number } | null;
 }
 
 export type ProcessState =

@@ -5,6 +5,7 @@ import type { MessageTotals } from './message-totals';
 import type { OneSidedPage } from './one-sided';
 import type { ProgramTypes } from './program-types';
 import type { RecordedSources } from './recorded-sources';
+import type { Screens } from './screens';
 import type { ProcessStacks, StackSample } from './stack-sample';
 import type { ThreadEnds, TracePage } from './trace';
 import type { Deadlock, Stall } from './waiting';
@@ -20,6 +21,7 @@ export interface Recording {
   readonly symbolProblems: readonly string[];
   readonly types: ProgramTypes;
   readonly sources: RecordedSources;
+  readonly screens: Screens;
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
   captures(query: CaptureQuery): Promise<CapturePage>;

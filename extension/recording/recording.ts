@@ -34,6 +34,7 @@ import { SiteTable } from './metadata/site-table';
 import { NodeView } from './nodes/node-view';
 import { readOneSided } from './one-sided';
 import { snapshotProcess } from './process-snapshot';
+import { AddonScreens } from './screens';
 import { SourceStore } from './sources';
 import { StackSamples } from './stack-samples/stack-samples';
 import { SymbolStore } from './symbols';
@@ -78,6 +79,7 @@ class FolderRecording implements Recording {
   /** In seconds since the job started. */
   private refreshedAt = 0;
   readonly types: TypeStore;
+  readonly screens: AddonScreens;
   private readonly reader: NativeReader;
   private readonly pool: MetadataPool;
   private readonly followed = new Map<number, Followed>();
@@ -93,6 +95,11 @@ class FolderRecording implements Recording {
   ) {
     const lockFile = path.join(directory, JOB_LOCK_FILE);
     this.reader = openNativeReader(directory, lockFile, new Date(description.startedAt));
+    this.screens = new AddonScreens(
+      this.reader,
+      ({ id }) => this.known(id).metadata,
+      (event) => this.exclusively(event),
+    );
     this.nodes = new NodeView(directory);
     this.ends = new EndsFile(directory);
     this.stackSamples = new StackSamples(directory, symbols);

@@ -16,6 +16,8 @@ endfunction()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "*.cpp")
 list(FILTER sources EXCLUDE REGEX "/addon/(symbols|otf2)/")
 add_addon(rankscope ${sources})
+# At -O2, GCC vectorises only loops whose length it knows.
+set_source_files_properties(screen/plain_fold.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # A module of its own, so that all but source lines and types works on a machine without libdw.
 file(GLOB symbol_sources CONFIGURE_DEPENDS "symbols/*.cpp")

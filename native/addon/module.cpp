@@ -5,6 +5,7 @@ namespace {
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   rankscope::ExportLaunch(env, exports);
   rankscope::ExportReader(env, exports);
+  rankscope::ExportScreens(env, exports);
   rankscope::ExportOpenCl(env, exports);
   rankscope::ExportBulk(env, exports);
   rankscope::ExportKernel(env, exports);

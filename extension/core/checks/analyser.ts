@@ -4,7 +4,7 @@ import { Pacer } from '../pacer';
 import type { Recording } from '../recording';
 import { messageOf, UserError } from '../user-error';
 import { withCausesJoined } from './causes';
-import type { Check, CheckResult, FeatureChecks } from './check';
+import type { Check, CheckOptions, CheckResult, FeatureChecks } from './check';
 import { withoutConsequences } from './consequences';
 import { withLaunchesNamed } from './per-launch';
 
@@ -22,7 +22,7 @@ export interface Analysis extends CheckResult {
   readonly kinds: readonly FindingKind[];
 }
 
-export interface AnalysisOptions {
+export interface AnalysisOptions extends Pick<CheckOptions, 'mayWait'> {
   readonly signal?: AbortSignal;
   /** Called with what is being done, such as "Checking reductions: 40%". */
   readonly onProgress?: (text: string) => void;
@@ -35,7 +35,7 @@ export function createAnalyser(recording: Recording, features: readonly FeatureC
   const kinds = features.flatMap((feature) => feature.kinds);
   const checks = features.flatMap((feature) => Object.entries(feature.checks));
   const runs = new Map<string, ReturnType<Check>>();
-  return async ({ signal, onProgress } = {}) => {
+  return async ({ signal, onProgress, mayWait } = {}) => {
     const results: CheckResult[] = [];
     const failures = new Map<string, string>();
     const stopped: string[] = [];
@@ -50,6 +50,7 @@ export function createAnalyser(recording: Recording, features: readonly FeatureC
         const run = known ?? check(recording);
         const result = run({
           signal: limit.signal,
+          mayWait,
           onProgress: (fraction) => onProgress?.(`Checking ${subject}: ${Math.floor(100 * fraction)}%`),
         });
         const found = await Promise.race([result, limit.overdue]);

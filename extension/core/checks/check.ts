@@ -16,6 +16,8 @@ export interface CheckOptions {
   /** Once it is aborted, the check returns what it has found so far, and is not run again. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (fraction: number) => void;
+  /** Nobody reads this result, and the history so far will still be there later. A check that is cheaper then may skip this run. */
+  readonly mayWait?: boolean;
 }
 
 /**

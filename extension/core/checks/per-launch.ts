@@ -22,7 +22,7 @@ export function perLaunch(checks: Checks): Checks {
 function forEachLaunch(check: Check): Check {
   return (recording) => {
     const runs = new Map<number, Run>();
-    return async ({ signal, onProgress } = {}) => {
+    return async ({ signal, onProgress, mayWait } = {}) => {
       const launches = launchesOf(recording.snapshot.processes);
       const findings: Finding[] = [];
       const unchecked: { sentence: string; member: Process }[] = [];
@@ -38,6 +38,7 @@ function forEachLaunch(check: Check): Check {
         runs.set(world, { check: run, launch });
         const result = await run({
           signal,
+          mayWait,
           onProgress: (part) => onProgress?.((world + part) / launches.size),
         });
         for (const finding of result.findings) findings.push(inLaunchOf(member, finding));

@@ -1,12 +1,16 @@
 import { callOf, hasCalled } from '../../core/calls';
 import type { Check } from '../../core/checks/check';
 import type { Omission } from '../../core/checks/omission';
+import { remember } from '../../core/collections';
 import { hasEnded, type Process } from '../../core/job';
 import { STOP_CAUSES } from '../../core/matching/stop-reasons';
 import { Pacer } from '../../core/pacer';
 import { nameRanks } from '../../core/rank-set';
+import type { Recording } from '../../core/recording';
+import type { EventDigest } from '../../core/screens';
 import { placeOf } from '../../core/wording';
 import { unreceivedMessages } from '../hangs';
+import { signatureKeyOf } from './signatures';
 import { checkTotals, type TotalsResult } from './totals/check-totals';
 import { WorldHistory } from './world-history';
 
@@ -18,20 +22,25 @@ export const checkMatchedCalls: Check = (recording) => {
   const positions = new Map<number, number>();
   const totals = new Map<WorldHistory, TotalsResult>();
 
-  return async ({ signal } = {}) => {
+  return async ({ signal, mayWait } = {}) => {
+    // The screen takes only a launch that has ended.
+    if (mayWait && worlds.size === 0) return { findings: [], unchecked: [] };
     const { processes, phase } = recording.snapshot;
     const pacer = new Pacer();
+    const ranks = processes.filter(({ mpi }) => mpi);
+    for (const digest of worlds.size === 0 ? await screen(recording, ranks, signal) : []) {
+      remember(worlds, digest.process.world, () => new WorldHistory()).addDigest(digest);
+      positions.set(digest.process.id, digest.next);
+    }
     // Read a page from each process in turn, so that few operations wait in memory for their match.
-    for (let unread = processes.filter(({ mpi }) => mpi); unread.length > 0 && !signal?.aborted;) {
+    for (let unread = ranks; unread.length > 0 && !signal?.aborted;) {
       const round = unread;
       unread = [];
       let unmatchedEvents = 0;
       for (const process of round) {
         const { events, next, more } = await recording.events(process, positions.get(process.id) ?? 0);
         positions.set(process.id, next);
-        const world = worlds.get(process.world) ?? new WorldHistory();
-        worlds.set(process.world, world);
-        world.add(process, events);
+        remember(worlds, process.world, () => new WorldHistory()).add(process, events);
         if (more) unread.push(process);
         unmatchedEvents += events.length;
         if (pacer.due) await pacer.rest();
@@ -62,6 +71,21 @@ export const checkMatchedCalls: Check = (recording) => {
     };
   };
 };
+
+/** Empty unless the launch has ended, and the addon finds all its events in order. */
+async function screen(
+  recording: Recording,
+  ranks: readonly Process[],
+  signal?: AbortSignal,
+): Promise<EventDigest[]> {
+  if (ranks.length !== ranks[0]?.mpi?.worldSize || !ranks.every(hasEnded)) return [];
+  const steps = recording.screens.events(ranks, signatureKeyOf);
+  while (!signal?.aborted) {
+    const step = await steps.next();
+    if (step.done) return step.value ?? [];
+  }
+  return [];
+}
 
 /** A line whose first messages were matched has shown what it waits for. One that came later has not. */
 function omissionsOf(

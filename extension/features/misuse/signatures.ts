@@ -1,3 +1,4 @@
+import { memoized } from '../../core/collections';
 import type { Datatype, NamedDatatype } from '../../core/datatype';
 import { bytesOf, type Amount } from '../../core/events';
 import { formatCount } from '../../core/wording';
@@ -5,6 +6,7 @@ import { predefinedType } from '../../layout/predefined';
 
 /** Signatures are compared up to this many changes of basic type. */
 const MAX_RUNS = 4096;
+const MAX_RUNS_IN_KEY = 256;
 
 interface Run {
   readonly type: NamedDatatype;
@@ -50,6 +52,13 @@ export function compareSignatures(sent: Amount, received: Amount): Difference | 
   const shared = Math.min(bytesOf(sent), bytesOf(received));
   return found.findLast(({ offset }) => offset < shared);
 }
+
+/** Types with the same key have no difference, whatever their counts. */
+export const signatureKeyOf = memoized((datatype: Datatype): unknown => {
+  const { runs, whole } = signatureOf(datatype);
+  if (!whole || runs.length > MAX_RUNS_IN_KEY) return datatype;
+  return runs.map(({ type, bytes }) => (runs.length > 1 ? `${type.name} ${bytes}` : type.name)).join();
+});
 
 /** A clause to follow the two amounts, unless they show the difference themselves. */
 export function explainDifference(

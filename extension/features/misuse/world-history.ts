@@ -6,6 +6,7 @@ import { Matcher } from '../../core/matching/matching';
 import { MAX_BACKLOG, type StopReason } from '../../core/matching/stop-reasons';
 import type { Pacer } from '../../core/pacer';
 import type { ProgramTypes } from '../../core/program-types';
+import type { EventDigest } from '../../core/screens';
 import { isInForeignCode, isInScript, lineKeyOf } from '../../core/sites';
 import { Collectives } from './collective-mismatch';
 import { FindingCollector, type Occurrence } from './finding-collector';
@@ -73,6 +74,12 @@ export class WorldHistory {
       else this.complete(history, event);
       history.entering = 'communicator' in event ? history.active.get(event.operation) : undefined;
     }
+  }
+
+  /** In place of all of a process's events. */
+  addDigest({ process, events, sites }: EventDigest): void {
+    this.add(process, events);
+    for (const site of sites) this.followed.add(site);
   }
 
   async matchEvents(pacer: Pacer): Promise<void> {

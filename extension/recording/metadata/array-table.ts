@@ -22,6 +22,10 @@ export class ArrayTable {
       this.dtypes.set(record.datatype, known === undefined ? { text, dtype: array.dtype } : null);
   }
 
+  get hasFortranOrder(): boolean {
+    return [...this.arrays.values()].some(({ order }) => order === 'F');
+  }
+
   get(id: number): NumpyArray | undefined {
     return this.arrays.get(id);
   }

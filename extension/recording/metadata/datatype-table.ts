@@ -18,6 +18,10 @@ export class DatatypeTable {
     private readonly sharedBlocks: SharedBlocks,
   ) {}
 
+  get all(): ReadonlyMap<number, Datatype> {
+    return this.types;
+  }
+
   get(id: number): Datatype | undefined {
     return this.types.get(id);
   }

@@ -63,6 +63,10 @@ export class ProcessMetadata implements MetadataLog {
     return numbers;
   }
 
+  get allDatatypes(): ReadonlyMap<number, Datatype> {
+    return this.datatypes.all;
+  }
+
   datatype(id: number): Datatype | undefined {
     return this.datatypes.get(id);
   }

@@ -13,26 +13,6 @@ constexpr size_t kMaxCellsPerSide = 1024;
 
 double ReadNumber(const Napi::Value& value) { return value.As<Napi::Number>().DoubleValue(); }
 
-Field ReadField(const Napi::Value& value, size_t stride) {
-  static const std::map<std::string, Encoding> kEncodings = {
-      {"signed", Encoding::kSigned},  {"char", Encoding::kSigned},   {"unsigned", Encoding::kUnsigned},
-      {"wchar", Encoding::kUnsigned}, {"byte", Encoding::kUnsigned}, {"pointer", Encoding::kUnsigned},
-      {"bool", Encoding::kBool},      {"float", Encoding::kFloat},   {"x87", Encoding::kX87}};
-  const auto leaf = value.As<Napi::Object>();
-  const auto scalar = leaf.Get("scalar").As<Napi::Object>();
-  Field field;
-  field.encoding = kEncodings.at(scalar.Get("encoding").As<Napi::String>());
-  if (scalar.Get("unsigned").ToBoolean()) field.encoding = Encoding::kUnsigned;
-  field.size = ReadCount(scalar.Get("size"), 1, std::min(stride, sizeof(Bits)));
-  field.offset = ReadCount(leaf.Get("offset"), 0, stride - field.size);
-  field.big_endian = scalar.Get("bigEndian").ToBoolean();
-  if (const Napi::Value bits = scalar.Get("bits"); bits.IsObject()) {
-    field.bit_width = ReadCount(bits.As<Napi::Object>().Get("width"), 1, 8 * field.size);
-    field.bit_offset = ReadCount(bits.As<Napi::Object>().Get("offset"), 0, 8 * field.size - field.bit_width);
-  }
-  return field;
-}
-
 std::unique_ptr<Filter> ReadFilter(const Napi::Array& program, size_t stride) {
   std::vector<Step> steps(program.Length());
   for (uint32_t index = 0; index < program.Length(); ++index) {
@@ -57,6 +37,26 @@ GridShape ReadGridShape(const Napi::Object& request) {
 }
 
 }  // namespace
+
+Field ReadField(const Napi::Value& value, size_t stride) {
+  static const std::map<std::string, Encoding> kEncodings = {
+      {"signed", Encoding::kSigned},  {"char", Encoding::kSigned},   {"unsigned", Encoding::kUnsigned},
+      {"wchar", Encoding::kUnsigned}, {"byte", Encoding::kUnsigned}, {"pointer", Encoding::kUnsigned},
+      {"bool", Encoding::kBool},      {"float", Encoding::kFloat},   {"x87", Encoding::kX87}};
+  const auto leaf = value.As<Napi::Object>();
+  const auto scalar = leaf.Get("scalar").As<Napi::Object>();
+  Field field;
+  field.encoding = kEncodings.at(scalar.Get("encoding").As<Napi::String>());
+  if (scalar.Get("unsigned").ToBoolean()) field.encoding = Encoding::kUnsigned;
+  field.size = ReadCount(scalar.Get("size"), 1, std::min(stride, sizeof(Bits)));
+  field.offset = ReadCount(leaf.Get("offset"), 0, stride - field.size);
+  field.big_endian = scalar.Get("bigEndian").ToBoolean();
+  if (const Napi::Value bits = scalar.Get("bits"); bits.IsObject()) {
+    field.bit_width = ReadCount(bits.As<Napi::Object>().Get("width"), 1, 8 * field.size);
+    field.bit_offset = ReadCount(bits.As<Napi::Object>().Get("offset"), 0, 8 * field.size - field.bit_width);
+  }
+  return field;
+}
 
 size_t ReadCount(const Napi::Value& value, size_t least, size_t greatest) {
   const double number = ReadNumber(value);

@@ -77,11 +77,11 @@ std::vector<IndexRange> CaptureIndex::Find(const IndexFilter& filter) const {
     if (!filter.id && any_arrival && (any_sequence || list.sequences_ascend)) {
       next = std::partition_point(next, end, before);
       end = std::partition_point(next, end, not_after);
-      if (next != end) ranges.push_back({next, end, direction});
+      if (next != end) ranges.push_back({next, end, direction, site, communicator});
       continue;
     }
     while ((next = std::find_if(next, end, matches)) != end) {
-      ranges.push_back({next, std::find_if_not(next, end, matches), direction});
+      ranges.push_back({next, std::find_if_not(next, end, matches), direction, site, communicator});
       next = ranges.back().end;
     }
   }

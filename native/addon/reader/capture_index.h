@@ -38,6 +38,8 @@ struct IndexRange {
   const IndexEntry* begin;
   const IndexEntry* end;
   format::Direction direction;
+  uint32_t site;
+  uint32_t communicator;
 };
 
 // The captures of one process, in time order for each site, direction and communicator, so that a page of a

@@ -139,6 +139,16 @@ std::optional<uint64_t> CaptureStore::Copy(Journal& history, uint64_t id, uint64
                                                                                     : std::nullopt;
 }
 
+void CaptureStore::LoadEach(Journal& history, std::vector<Capture*> captures, uint64_t length) const {
+  std::sort(captures.begin(), captures.end(), [](Capture* a, Capture* b) { return a->id < b->id; });
+  std::vector<uint64_t> ids(captures.size());
+  std::transform(captures.begin(), captures.end(), ids.begin(), [](Capture* capture) { return capture->id; });
+  for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
+    if (index == preloaded) preloaded += Preload(history, &ids[index], ids.size() - index, length);
+    if (auto capture = Load(history, ids[index], length)) *captures[index] = std::move(*capture);
+  }
+}
+
 size_t CaptureStore::Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const {
   const Segment* segment = SegmentAt(ids[0]);
   if (segment == nullptr) return 1;

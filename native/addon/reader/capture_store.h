@@ -40,8 +40,8 @@ class CaptureStore {
   std::optional<uint64_t> Copy(Journal& history, uint64_t id, uint64_t offset, uint8_t* into,
                                uint64_t length) const;
 
-  // Reads, in one go, the first of the ascending `ids` and those close behind it. Returns how many those are.
-  size_t Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const;
+  // Loads each of the captures by its id, with few reads. One that has been evicted is left as it is.
+  void LoadEach(Journal& history, std::vector<Capture*> captures, uint64_t length) const;
 
   const CaptureIndex& index() const { return index_; }
   const std::vector<Segment>& segments() const { return segments_; }
@@ -51,6 +51,8 @@ class CaptureStore {
 
  private:
   void Scan(Journal& history, const Segment& segment);
+  // Reads, in one go, the first of the ascending `ids` and those close behind it. Returns how many those are.
+  size_t Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const;
 
   CaptureIndex index_;
   std::vector<Segment> segments_;

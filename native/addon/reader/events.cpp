@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "addon/reader/history_walk.h"
 #include "format/event.h"
 
 namespace rankscope::reader {
@@ -20,9 +21,9 @@ bool IsValid(const format::RecordHeader& header, uint64_t room) {
 }
 
 // Returns false where the segment cannot be read on. Indexing the captures has already reported any damage.
-bool ReadWindow(Journal& history, const Segment& segment, const EventRequest& request, EventPage& page) {
+bool ReadWindow(Journal& history, const Segment& segment, const EventRequest& request,
+                std::vector<uint8_t>& window, EventPage& page) {
   const uint64_t start = page.next;
-  std::vector<uint8_t> window(std::min({kWindowBytes, request.page_bytes, segment.end - start}));
   format::RecordHeader header{};
   if (window.size() < sizeof header || !history.Read(segment, start, window.data(), window.size()))
     return false;
@@ -52,8 +53,13 @@ EventPage ReadEvents(Journal& history, const std::vector<Segment>& segments, con
   if (segment == segments.end()) return {{}, position, false, false};
   EventPage page{{}, std::max(position, segment->start), true, segment->start > position};
   try {
+    std::vector<uint8_t> window;
+    uint64_t wanted = kWindowBytes;
     while (page.next < segment->end && page.records.size() < request.page_bytes) {
-      if (!ReadWindow(history, *segment, request, page)) return {{}, segment->end, true, true};
+      window.resize(std::min({wanted, kWindowBytes, request.page_bytes, segment->end - page.next}));
+      const uint64_t window_end = page.next + window.size();
+      if (!ReadWindow(history, *segment, request, window, page)) return {{}, segment->end, true, true};
+      wanted = NextWindowBytes(window.size(), page.next - std::min(page.next, window_end));
     }
   } catch (const Damage&) {
     return {{}, segment->end, true, true};

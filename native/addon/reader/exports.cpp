@@ -123,11 +123,18 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
     return InBackground(info.Env(), std::move(work), [](Napi::Env env, bool) { return env.Undefined(); });
   }
 
+  const std::shared_ptr<RecordingReader>& reader() const { return reader_; }
+
  private:
   std::shared_ptr<RecordingReader> reader_;
 };
 
 }  // namespace
+
+std::shared_ptr<RecordingReader> ReaderOf(const Napi::Value& object) {
+  return ReaderObject::Unwrap(object.As<Napi::Object>())->reader();
+}
+
 }  // namespace reader
 
 void ExportReader(Napi::Env env, Napi::Object exports) {

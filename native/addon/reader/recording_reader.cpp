@@ -99,24 +99,16 @@ Page RecordingReader::Find(const Query& query) {
 
 // Loads one process at a time, so that few files are open. Drops captures that were evicted meanwhile.
 void RecordingReader::LoadMatches(std::vector<Match>& matches) {
-  std::map<uint32_t, std::vector<Match*>> by_process;
-  for (Match& match : matches) by_process[match.process].push_back(&match);
-  for (auto& [process, own] : by_process) {
-    std::sort(own.begin(), own.end(), [](Match* a, Match* b) { return a->capture.id < b->capture.id; });
-    std::vector<uint64_t> ids(own.size());
-    std::transform(own.begin(), own.end(), ids.begin(), [](Match* match) { return match->capture.id; });
+  std::map<uint32_t, std::vector<Capture*>> by_process;
+  for (Match& match : matches) by_process[match.process].push_back(&match.capture);
+  for (const auto& [process, captures] : by_process) {
     const CaptureStore& store = processes_[process].captures();
     Journal history(processes_[process].folder(), kHistory);
     CallNumbers& numbers = processes_[process].call_numbers();
     numbers.Update(history, store);
-    for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
-      if (index == preloaded)
-        preloaded += store.Preload(history, &ids[index], ids.size() - index, kInlineBytes);
-      auto capture = store.Load(history, ids[index], kInlineBytes);
-      if (!capture) continue;
-      capture->call.number = numbers.Of(capture->call);
-      own[index]->capture = std::move(*capture);
-    }
+    store.LoadEach(history, captures, kInlineBytes);
+    for (Capture* capture : captures)
+      if (capture->call.site != 0) capture->call.number = numbers.Of(capture->call);
   }
   const auto evicted = [](const Match& match) { return match.capture.call.site == 0; };
   matches.erase(std::remove_if(matches.begin(), matches.end(), evicted), matches.end());

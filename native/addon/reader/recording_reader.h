@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "addon/reader/events.h"
@@ -55,6 +56,13 @@ class RecordingReader {
   EventPage Events(uint32_t process, const EventRequest& request);
   void SetCopies(uint32_t process, Copies copies);
   void SetWatched(uint32_t process, const std::vector<uint32_t>& sites, bool watched);
+
+  // No refresh changes the processes while `use` has them.
+  template <class Use>
+  auto WithProcesses(Use use) {
+    const std::lock_guard lock(mutex_);
+    return use(std::as_const(processes_));
+  }
 
  private:
   void ReadBatch(Refreshed& result);

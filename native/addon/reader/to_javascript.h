@@ -12,4 +12,7 @@ Napi::Value RefreshedToJavaScript(Napi::Env env, const Refreshed& refreshed);
 Napi::Value PageToJavaScript(Napi::Env env, const Page& page);
 Napi::Value EventsToJavaScript(Napi::Env env, const EventPage& page);
 
+// The reader behind a JavaScript RecordingReader.
+std::shared_ptr<RecordingReader> ReaderOf(const Napi::Value& object);
+
 }  // namespace rankscope::reader

@@ -26,7 +26,7 @@ describe('checks that do not finish, in the editor', () => {
   it('shows the progress of long checks, cancels them, and starts them again', async () => {
     // Far more reductions than can be checked in the seconds that this test takes. RankScope is killed after
     // the job, so that it does not check them first.
-    const line = MPICH.launch(1, compile('probe/busy.c', MPICH), '1500000', '1').join(' ');
+    const line = MPICH.launch(1, compile('probe/busy.c', MPICH), '1500000', '1', 'own').join(' ');
     const script = `${line}; kill -KILL $(ps -o ppid= -p $PPID)`;
     const { directory } = record(['sh', '-c', script], { flags: ['--capture', 'full'], exitCode: null });
     await editor.openRecording(directory);

@@ -44,7 +44,7 @@ describe('a check that throws', () => {
 describe('Ctrl+C during the checks after a job', () => {
   it("keeps the job's exit code, and says what was not checked", async () => {
     // It makes reductions much faster than they can be checked.
-    const job = MPICH.launch(1, compile('probe/busy.c', MPICH), '2000000000', '1');
+    const job = MPICH.launch(1, compile('probe/busy.c', MPICH), '2000000000', '1', 'own');
     const flags = ['--out', newRecording(), '--capture', 'full', '--budget', '128', '--timeout', '3'];
     const host = spawn(process.execPath, [CLI, 'run', ...flags, '--', ...job], { env: JOB_ENVIRONMENT });
     let stderr = '';

@@ -10,6 +10,7 @@ import { operationFor } from '../../../extension/features/reductions/reducers/op
 import { leavesOf } from '../../../extension/layout/leaves';
 import { isFloating, isSigned, putScalar } from '../../../extension/layout/scalars';
 import { WideFloat, X87 } from '../../../extension/layout/wide-float';
+import { doubtedCells } from '../../../extension/recording/screens';
 import { fold, SEEDED } from '../../support/reducers';
 
 const [FLOAT, DOUBLE, INT, LONG] = [
@@ -33,11 +34,15 @@ const LOCATED = ['MINLOC', 'MAXLOC'];
 const TYPES = {
   double: [DOUBLE, REAL],
   float: [FLOAT, REAL],
-  'long double': [scalarOf('x87', 16), ['SUM']],
+  'long double': [scalarOf('x87', 16), REAL],
+  quad: [scalarOf('float', 16), REAL],
+  'long double and int': [pairOf(scalarOf('x87', 16), INT), LOCATED],
+  'unsigned short': [scalarOf('unsigned', 2), INTEGER],
+  'float complex': [complexOf(FLOAT), ['SUM', 'PROD']],
   'signed byte': [scalarOf('signed', 1), INTEGER],
   long: [LONG, INTEGER],
   'unsigned long': [scalarOf('unsigned', 8), INTEGER],
-  'double complex': [complexOf(DOUBLE), ['SUM']],
+  'double complex': [complexOf(DOUBLE), ['SUM', 'PROD']],
   'double and int': [pairOf(DOUBLE, INT), LOCATED],
   'long and int': [pairOf(LONG, INT), LOCATED],
   'two floats': [pairOf(FLOAT, FLOAT), LOCATED],
@@ -121,7 +126,7 @@ function assertNothingIsMissed(cases) {
   const property = fc.property(cases, (window) => {
     const symptoms = new Set();
     examine(window, 0, (symptom) => symptoms.add(symptom));
-    if (quickCheck(window)(0)) {
+    if (quickCheck(window, { doubtedCells })(0)) {
       counts.cleared++;
       assert.deepEqual([...symptoms], []);
       if (window.createOperation) assertEveryResultIsRight(window);
@@ -142,7 +147,7 @@ describe('the quick check of a reduction', () => {
         assert.ok(cleared > 150, `${name}: ${cleared} cleared`);
         assert.equal(
           passed > 0,
-          /^(long double|double|float)( complex)?$/.test(type),
+          /^(long double|quad|double|float)( complex)?$/.test(type),
           `${name}: ${passed} passed a NaN`,
         );
       }

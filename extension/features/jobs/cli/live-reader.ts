@@ -12,7 +12,7 @@ import type { Deadlock } from '../../../core/waiting';
 import type { Job } from '../../../launch/job';
 import { openRecording } from '../../../recording/recording';
 import { checkDeadlock, keepWhereRanksAre, lastStacks, standingDeadlocks, whereRanksWere } from '../../hangs';
-import { Pace } from './pace';
+import { mayChecksWait, Pace } from './pace';
 import { StallNotices } from './stalls';
 
 /** The summary must appear within a batch system's grace period, however large the job. */
@@ -75,13 +75,19 @@ export class LiveReader {
     return this.checkOnce(this.recording ?? (await this.current()));
   }
 
-  private checkOnce(recording: Recording): Promise<Analysis> {
+  private checkOnce(recording: Recording, mayWait = false): Promise<Analysis> {
     this.analyse ??= createAnalyser(recording, this.checks);
-    return this.analyse({ signal: this.stopChecking.signal, onProgress: (text) => this.onProgress?.(text) });
+    return this.analyse({
+      signal: this.stopChecking.signal,
+      onProgress: (text) => this.onProgress?.(text),
+      mayWait,
+    });
   }
 
   private checkMeanwhile(recording: Recording): void {
-    this.checking ??= this.checkOnce(recording).finally(() => (this.checking = undefined));
+    this.checking ??= this.checkOnce(recording, mayChecksWait(recording.snapshot)).finally(
+      () => (this.checking = undefined),
+    );
   }
 
   private async follow(): Promise<void> {

@@ -10,6 +10,16 @@ const PAUSE_PER_AGE = 0.2;
 /** A job that fills the cores is checked only this often: enough to keep ahead of the disk budget, and leave little for the end. */
 const CHECKS_EVERY_MS = 30_000;
 
+function hasSpareCore({ processes }: JobSnapshot): boolean {
+  return processes.length < availableParallelism();
+}
+
+/** A rank's share of the budget is at least twice this part, so no history is about to be removed. */
+export function mayChecksWait(snapshot: JobSnapshot): boolean {
+  const { budget, processes } = snapshot;
+  return !hasSpareCore(snapshot) && budget !== null && budget.used < budget.limit / (4 * processes.length);
+}
+
 /**
  * Chooses the pause between reads of a running job. A job that makes no progress is read most often: that
  * slows nothing, and it may be deadlocked.
@@ -27,8 +37,7 @@ export class Pace {
 
   /** If so, the caller runs them. */
   areChecksDue(snapshot: JobSnapshot): boolean {
-    const hasSpareCore = snapshot.processes.length < availableParallelism();
-    if (!hasSpareCore && this.age - this.checkedAt < CHECKS_EVERY_MS) return false;
+    if (!hasSpareCore(snapshot) && this.age - this.checkedAt < CHECKS_EVERY_MS) return false;
     this.checkedAt = this.age;
     return true;
   }

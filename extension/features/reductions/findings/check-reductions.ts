@@ -6,11 +6,13 @@ import type { JobSnapshot } from '../../../core/job';
 import { Pacer } from '../../../core/pacer';
 import { sortedRanks } from '../../../core/rank-set';
 import type { Recording } from '../../../core/recording';
+import type { ReductionRequest } from '../../../core/screens';
 import { isInForeignCode, isInScript, moduleOf, ownPathOf } from '../../../core/sites';
 import { distinctLocations } from '../../../core/source';
 import { stacksOf } from '../../../core/stack';
 import { countOf, placeOf } from '../../../core/wording';
 import { describePlace, nanSearchOf, type NonFinite } from '../../buffers';
+import { reductionSites } from '../calls';
 import { isCut, hasAllBuffers, ranksLeftOnDevice, reducesOnDevice, type Reduction } from '../reduction';
 import { findReductions } from '../search';
 import { occurrencesOf } from './describe';
@@ -23,6 +25,7 @@ import {
   type NaNReport,
 } from './nan-reports';
 import { comparePositions, type Occurrence } from './occurrence';
+import { plainFoldOfNamed } from './plain-folds';
 
 /** While the job runs, each run of the check reads for at most this long, and the next continues from there. */
 const LIVE_READ_MS = 400;
@@ -56,7 +59,9 @@ class ReductionChecker {
   private readonly pacer = new Pacer();
   /** The last refresh of the recording whose captures have all been checked. */
   private covered = 0;
-  private pass: AsyncGenerator<Reduction, void> | undefined;
+  /** The keys of the sites at which the addon's screen has doubted a reduction. Only these are read here. */
+  private doubtedSites: readonly string[] = [];
+  private pass: AsyncGenerator<Reduction | undefined, void> | undefined;
   private onProgress: CheckOptions['onProgress'];
   private earlierReports = new Set<string>();
 
@@ -99,20 +104,46 @@ class ReductionChecker {
       // The time limit starts when the first page arrives, or a slow query would leave no time for any work.
       deadline ??= performance.now() + LIVE_READ_MS;
       if (next.done) this.pass = undefined;
-      else if (hasAllBuffers(next.value)) await this.inspect(next.value, this.pacer);
+      else if (next.value && hasAllBuffers(next.value)) await this.inspect(next.value, this.pacer);
     }
   }
 
   /**
-   * The reductions with new captures. One that still lacks buffers is yielded again when its next capture arrives.
+   * The reductions with new captures at the doubted sites. One that still lacks buffers is yielded again when its next
+   * capture arrives. Undefined marks a pause in the screening.
    */
-  private async *newlyArrived(): AsyncGenerator<Reduction, void> {
+  private async *newlyArrived(): AsyncGenerator<Reduction | undefined, void> {
     const arrivals = { from: this.covered + 1, to: this.recording.refreshes };
     const known = { has: (key: string) => this.checked.has(key) || this.checkedBefore.has(key) };
     const onProgress = (fraction: number): void => this.onProgress?.(fraction);
-    yield* findReductions(this.recording, { arrivals, known, pacer: this.pacer, onProgress });
+    yield* this.screen(arrivals);
+    yield* findReductions(this.recording, {
+      sites: this.doubtedSites,
+      arrivals,
+      known,
+      pacer: this.pacer,
+      onProgress,
+    });
     this.covered = arrivals.to;
     if (this.checked.size > REMEMBERED_KEYS) [this.checkedBefore, this.checked] = [this.checked, new Set()];
+  }
+
+  private async *screen(arrivals: ReductionRequest['arrivals']): AsyncGenerator<undefined, void> {
+    const { screens, snapshot } = this.recording;
+    if (reductionSites(snapshot).length === 0) return;
+    const { doubtedSites } = this;
+    const steps = screens.reductions(snapshot.processes, {
+      arrivals,
+      doubtedSites,
+      foldOf: plainFoldOfNamed,
+    });
+    let step = await steps.next();
+    for (; !step.done; step = await steps.next()) {
+      this.onProgress?.(step.value);
+      yield;
+    }
+    this.doubtedSites = step.value.doubtedSites;
+    for (const total of ['reductions', 'calls', 'cut'] as const) this.totals[total] += step.value[total];
   }
 
   private async inspect(reduction: Reduction, pacer: Pacer): Promise<void> {

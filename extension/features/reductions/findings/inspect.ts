@@ -40,7 +40,7 @@ export async function inspect(recording: Recording, reduction: Reduction, pacer:
       (kept, { member, input }) => (member.contributes ? Math.min(kept, input.end) : kept),
       chunk.end,
     );
-    const isPlainlyRight = quickCheck(chunk);
+    const isPlainlyRight = quickCheck(chunk, recording.screens);
     const stride = Math.ceil(VALUES_BETWEEN_YIELDS / chunk.rows.length);
     for (let cell = chunk.first; cell < end;) {
       for (const stop = Math.min(end, cell + stride); cell < stop; cell++) {

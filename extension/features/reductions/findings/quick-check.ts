@@ -1,29 +1,34 @@
 import { memoized } from '../../../core/collections';
 import type { Layout } from '../../../core/layout';
+import type { FoldType, Screens } from '../../../core/screens';
 import { leavesOf, type Leaf } from '../../../layout/leaves';
 import { getScalar, isFloating } from '../../../layout/scalars';
 import { haveSameBytes, type Cells, type Row, type Chunk } from '../cells';
 import { isNaNValue } from '../reducers/real';
-import { plainFoldFor, type PlainFold } from './plain-folds';
+import { plainFoldFor } from './plain-folds';
 
 const floatsOf = memoized((layout: Layout) =>
   [...leavesOf(layout)].filter(({ scalar }) => isFloating(scalar)),
 );
 
-/** Folds are cached by layout and operator, since most jobs make many small reductions. */
-const foldsOf = memoized<Layout, Map<string, PlainFold | null>>(() => new Map());
+/** The addon folds about this many values at a time, since other work waits meanwhile. */
+const VALUES_PER_FOLD = 1 << 20;
+
+type CellTest = (cell: number) => boolean;
+type Folder = Pick<Screens, 'doubtedCells'>;
 
 /** A fast test that a cell of the chunk is right. False only means that the exact reducers must check it. */
-export function quickCheck(chunk: Chunk): (cell: number) => boolean {
+export function quickCheck(chunk: Chunk, folder: Folder): CellTest {
   const { reduction, createOperation, rows } = chunk;
   const { operator } = reduction.capture;
   if (!createOperation) return operator?.kind === 'user' ? (cell) => hasNoSymptom(chunk, cell) : () => false;
-  if (operator?.kind !== 'predefined' || reduction.communicator.remoteMembers || reduction.window)
-    return () => false;
-  const folds = foldsOf(chunk.cell);
-  const fold = folds.get(operator.name) ?? plainFoldFor(operator.name, chunk.cell);
-  folds.set(operator.name, fold);
-  return fold ? (cell) => foldsToResults(fold, rows, cell) : () => false;
+  const fold =
+    operator?.kind === 'predefined' && !reduction.window && plainFoldFor(operator.name, chunk.cell);
+  if (!fold) return () => false;
+  const first = foldsToResults(folder, fold, rows, 0);
+  if (!reduction.communicator.remoteMembers) return first;
+  const second = foldsToResults(folder, fold, rows, 1);
+  return (cell) => first(cell) && second(cell);
 }
 
 /**
@@ -50,18 +55,26 @@ function isNaNAt(cells: Cells, cell: number, { scalar, offset }: Leaf): boolean 
   return cells.has(cell) && isNaNValue(getScalar(scalar, cells.view, cells.offsetOf(cell) + offset));
 }
 
-function foldsToResults(fold: PlainFold, rows: readonly Row[], cell: number): boolean {
-  fold.restart();
-  // Rows are in rank order, so each result of a scan is compared as soon as its inputs have been accepted.
-  let [accepted, compared] = [0, 0];
-  for (const { input } of rows) {
-    if (!input.has(cell) || !fold.accept(input.view, input.offsetOf(cell))) return false;
-    accepted++;
-    for (let row; (row = rows[compared]) && (row.member.share?.inputs ?? 0) <= accepted; compared++) {
-      if (row.result.has(cell) && !fold.allows(row.result.view, row.result.offsetOf(cell))) return false;
+/** Tests the inputs of one group, and the results that they make. */
+function foldsToResults(folder: Folder, fold: FoldType, rows: readonly Row[], group: number): CellTest {
+  const inputs = rows.filter(({ member }) => member.group === group).map(({ input }) => input);
+  const results = rows.flatMap(({ member: { share }, result }) =>
+    share?.group === group ? { cells: result, inputs: share.inputs } : [],
+  );
+  // The root's group of an intercommunicator gives nothing to MPI_Reduce.
+  if (results.length === 0 && inputs.every(({ first, end }) => first === end)) return () => true;
+  const kept = inputs.reduce((least, { end }) => Math.min(least, end), Infinity);
+  let first = 0;
+  let doubts: Uint8Array = new Uint8Array();
+  return (cell) => {
+    if (cell >= kept) return false;
+    if (cell < first || cell >= first + doubts.length) {
+      first = cell;
+      const end = Math.min(kept, first + Math.ceil(VALUES_PER_FOLD / inputs.length));
+      doubts = folder.doubtedCells(fold, { first, end, inputs, results });
     }
-  }
-  return true;
+    return doubts[cell - first] === 0;
+  };
 }
 
 /**
