@@ -15,8 +15,8 @@ export function groupBy<Item, Key>(
 
 /** The cached value, which is made at its first use. */
 export function remember<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
+  let value = cache.get(key);
+  if (value === undefined || value === null) cache.set(key, (value = make()));
   return value;
 }
 

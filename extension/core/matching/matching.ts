@@ -1,4 +1,5 @@
 import type { Peer } from '../call-site';
+import { remember } from '../collections';
 import type { Envelope, Outcome, Posting, Side } from '../events';
 import { Queue } from './queue';
 
@@ -42,7 +43,9 @@ export function isWildcard({ peer, tag }: Envelope): boolean {
 export class Matcher {
   /** How many ends wait for a partner. */
   backlog = 0;
-  private readonly inboxes = new Map<string, Inbox>();
+  private readonly inboxes: Inbox[] = [];
+  /** By communicator and rank. */
+  private readonly inboxIndex = new Map<string, Map<number, Inbox>>();
   private readonly changedInboxes = new Set<Inbox>();
   private readonly changedChannels = new Map<Channel, () => void>();
 
@@ -98,7 +101,7 @@ export class Matcher {
 
   /** The sends that no receive posted so far can have taken, for receivers that pass the test. */
   unreceived(isClosed: (receiver: number) => boolean): MessageEnd[] {
-    return [...this.inboxes.values()]
+    return this.inboxes
       .filter(({ rank }) => isClosed(rank))
       .flatMap(({ channels, held }) => {
         const open = new Set(held.filter(isLive).map(({ envelope }) => keyOf(envelope.peer, envelope.tag)));
@@ -146,15 +149,16 @@ export class Matcher {
   }
 
   private inbox({ communicator }: Posting, rank: number): Inbox {
-    const key = `${communicator.id} ${rank}`;
-    const inbox = this.inboxes.get(key) ?? { rank, channels: new Map(), held: [] };
-    this.inboxes.set(key, inbox);
-    return inbox;
+    const byRank = remember(this.inboxIndex, communicator.id, () => new Map<number, Inbox>());
+    return remember(byRank, rank, () => {
+      const inbox: Inbox = { rank, channels: new Map(), held: [] };
+      this.inboxes.push(inbox);
+      return inbox;
+    });
   }
 
   private channel({ channels }: Inbox, key: string): Channel {
-    const channel = channels.get(key) ?? { sends: new Queue(), receives: new Queue() };
-    channels.set(key, channel);
+    const channel = remember(channels, key, (): Channel => ({ sends: new Queue(), receives: new Queue() }));
     if (!this.changedChannels.has(channel)) this.changedChannels.set(channel, () => channels.delete(key));
     return channel;
   }

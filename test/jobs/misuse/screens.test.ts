@@ -64,6 +64,13 @@ const EVENT_CHANGES = [
     const withBlocks = events.filter(({ length }) => length > SIZE_OF_EVENT_RECORD);
     if (withBlocks.length > 0) nudge(pick(withBlocks, a), SIZE_OF_EVENT_RECORD + IN_BLOCK.count, by);
   },
+  (events, [a, b], by) => {
+    const messages = events.filter(
+      (record) => record.readUInt16LE(IN_EVENT_RECORD.kind) === EVENT_KIND.message,
+    );
+    const field = pick([IN_EVENT_SIDE.count, IN_EVENT_SIDE.datatype], b);
+    nudge(pick(messages, a), IN_EVENT_RECORD.send + field, by);
+  },
   // A call comes earlier, with its completion.
   (events, [a, b]) => {
     const start = a % events.length;
