@@ -1,6 +1,7 @@
 #include "addon/screen/collectives.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rankscope::screen {
 namespace {
@@ -45,6 +46,8 @@ class Same {
 void Collectives::Add(Event event) {
   const std::vector<int32_t>& members = tables_.MembersOf(event.communicator);
   const int32_t rank = event.process->rank;
+  if (const uint64_t sequence = event.record.sequence; sequence < format::kPersistentSequences)
+    Require(std::exchange(latest_[{event.communicator, rank}], sequence) < sequence);
   const auto open = open_.try_emplace({event.communicator, event.record.sequence}).first;
   Calls& calls = open->second;
   Require(!members.empty() && calls.try_emplace(rank, std::move(event)).second);

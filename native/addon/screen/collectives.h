@@ -30,6 +30,7 @@ class Collectives {
 
   const Tables& tables_;
   std::map<std::pair<uint32_t, uint64_t>, Calls> open_;
+  std::map<std::pair<uint32_t, int32_t>, uint64_t> latest_;  // Each rank's sequences ascend.
   std::map<Meeting, std::pair<Calls, Calls>> meetings_;
   size_t backlog_ = 0;
 };

@@ -64,10 +64,12 @@ void Replay::Complete(const Event& event) {
     operation.is_settled = true;
     return;
   }
-  if (!operation.is_settled && IsWildcard(operation.receive)) {
+  if (End& receive = operation.receive; !operation.is_settled && IsWildcard(receive)) {
     Require(!IsWildcard(record.receive));
-    operation.receive.peer = record.receive.peer;
-    operation.receive.tag = record.receive.tag;
+    receive.peer = record.receive.peer;
+    receive.tag = record.receive.tag;
+  } else if (!operation.is_settled) {
+    Require(receive.peer == record.receive.peer && receive.tag == record.receive.tag);
   }
   operation.is_settled = true;
   const auto site = Find(event.process->sites, record.site);

@@ -165,7 +165,7 @@ describe("the addon's screens", () => {
       outcome.passed += Number(passed);
       for (const found of kinds) outcome.kinds.add(found);
     });
-    await fc.assert(property, { ...SEEDED, numRuns: ROUNDS, unbiased: true });
+    await fc.assert(property, { ...SEEDED, numRuns: ROUNDS, unbiased: true, endOnFailure: true });
     return outcome;
   }
 
