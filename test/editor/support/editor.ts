@@ -222,12 +222,16 @@ export class Editor {
     return until(`the ${name} panel`, async () => (await panelFrames(this.page)).get(name), timeout);
   }
 
-  /** Shows the RankScope side bar and returns its view with this title. */
+  /** Shows the RankScope side bar and returns its view with this title, unfolded. */
   async view(title) {
     const tab = this.page.locator('.activitybar .action-item:has(a[aria-label^="RankScope"])');
     if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
     const header = this.page.locator('.pane-header h3.title', { hasText: title });
-    return this.page.locator('.sidebar .pane', { has: header });
+    const view = this.page.locator('.sidebar .pane', { has: header });
+    // A window that has loaded again may have the layout of some seconds before.
+    const bar = view.locator('.pane-header');
+    if ((await bar.getAttribute('aria-expanded')) === 'false') await header.click();
+    return view;
   }
 
   /** The terminal that is in front, once it shows this text. */
