@@ -43,7 +43,7 @@ class Same {
 
 }  // namespace
 
-void Collectives::Add(Event event) {
+void Collectives::Add(Event&& event) {
   const std::vector<int32_t>& members = tables_.MembersOf(event.communicator);
   const int32_t rank = event.process->rank;
   if (const uint64_t sequence = event.record.sequence; sequence < format::kPersistentSequences)

@@ -13,7 +13,7 @@ class Collectives {
  public:
   explicit Collectives(const Tables& tables) : tables_(tables) {}
 
-  void Add(Event event);
+  void Add(Event&& event);
   // After the last event. The ranks in `cut_short` have events of only some collectives.
   void Finish(const std::set<int32_t>& cut_short) const;
   // Where the members come from different sites: the first and the last collective of each such meeting.

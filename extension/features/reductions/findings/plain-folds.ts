@@ -7,7 +7,7 @@ import { leavesOf } from '../../../layout/leaves';
 import { isFloating } from '../../../layout/scalars';
 import { operationFor } from '../reducers/operations';
 
-const BITWISE_OR_LOGICAL = /^MPI_[BL](AND|OR|XOR)$/;
+const BITWISE_OR_LOGICAL = /(AND|OR)$/;
 
 const partsOf = memoized((cell: Layout) =>
   [...leavesOf(cell)].map(({ scalar, offset }) => ({ scalar, offset })),
