@@ -13,7 +13,8 @@
 namespace rankscope::probe::mpi {
 namespace {
 
-constexpr int kCalleeSaved[] = {3, 6, 12, 13, 14, 15};
+using arch::kCalleeSaved;
+
 // The probe's own, and those of another PMPI tool.
 constexpr int kFramesBeforeMpi4py = 12;
 // The method's, and those of a wrapper that stands in for a function that the library lacks.
@@ -48,7 +49,9 @@ const Type& TypeAt(uintptr_t address) {
   return type;
 }
 
-bool MayBeObject(uintptr_t word) { return word > 0xffff && word >> 47 == 0 && word % 16 == 0; }
+bool MayBeObject(uintptr_t word) {
+  return word > 0xffff && word >> arch::kAddressBits == 0 && word % 16 == 0;
+}
 
 struct Object {
   ObjectHead head;
