@@ -108,9 +108,21 @@ __attribute__((noinline)) void ReportRelease(BufferFault fault) {
 }
 
 // The walk of the thread's current call. Null on a coroutine's stack, which may lie within the thread's own.
-const StackWalk* WalkOwnStack(Thread& thread) {
-  const StackWalk* walk = thread.paths.Walk(thread.paths.LastCaller(thread.active_stack), thread.pages);
+__attribute__((noinline)) const StackWalk* WalkOwnStack(Thread& thread) {
+  // On Arm the stack pointer does not lead to the call's return address, so the walk begins here.
+  const Caller caller = arch::kHasLinkRegister ? RANKSCOPE_CALLER : Caller{thread.active_stack, 0, 0};
+  if (arch::kHasLinkRegister) thread.paths.Find(&kReturn, caller);
+  const StackWalk* walk = thread.paths.Walk(caller, thread.pages);
   return walk != nullptr && walk->reaches_libc ? walk : nullptr;
+}
+
+// Whether no live frame keeps its return address in this word any longer.
+bool IsAbandoned(Thread& thread, const uintptr_t* word) {
+  const StackWalk* walk = WalkOwnStack(thread);
+  for (int index = 0; walk != nullptr && index < walk->word_count; ++index) {
+    if (walk->words[index].address == word) return false;
+  }
+  return walk != nullptr;
 }
 
 }  // namespace
@@ -170,6 +182,9 @@ void BufferInUse::CompareFrame(Thread& thread, uint32_t seen_at) {
   bool has_returned = address_ < thread.active_stack && WalkOwnStack(thread) != nullptr;
   for (int index = 0; index < frame_->word_count; ++index)
     has_returned = has_returned || *frame_->words[index].address != frame_->words[index].value;
+  // On Arm the next function may keep its return address elsewhere, and leave the old one as it was.
+  if (arch::kHasLinkRegister && !has_returned && frame_->word_count > 0)
+    has_returned = IsAbandoned(thread, frame_->words[0].address);
   if (!has_returned) return;
   {
     const IndexLock lock;

@@ -56,7 +56,7 @@ class RANKSCOPE_EXPORT CallPaths {
  public:
   // Null for a path that is not cached. `function` is any address that stands for the intercepted function.
   RANKSCOPE_INLINE const CallPath* Find(const void* function, Caller caller) {
-    Note(caller);
+    frame_pointer_ = caller.frame_pointer;
     // Paths that begin alike form a tree. Each is filed under the path that it branches from, and the word at
     // which it does.
     uint64_t key = KeyOf(caller.stack, caller.address()) + reinterpret_cast<uintptr_t>(function);
@@ -76,15 +76,12 @@ class RANKSCOPE_EXPORT CallPaths {
 
   // Whether a call with the stack pointer and return address of one that took `path` has come the same way.
   RANKSCOPE_INLINE bool Repeats(const CallPath& path, Caller caller) {
-    Note(caller);
+    frame_pointer_ = caller.frame_pointer;
     for (const PathWord* word = path.words(); word != path.words() + path.size; ++word) {
       if (*word->address != word->value) return false;
     }
     return true;
   }
-
-  // The caller that Find or Repeats was last given, while its call lasts.
-  Caller LastCaller(uintptr_t stack) const { return {stack, frame_pointer_, return_address_}; }
 
   // Call it after Find has failed. Null without memory.
   const StackWalk* Walk(Caller caller, ReadablePages& pages);
@@ -102,11 +99,6 @@ class RANKSCOPE_EXPORT CallPaths {
     return (place * 0xbf58476d1ce4e5b9) ^ (value * kGoldenRatio);
   }
 
-  RANKSCOPE_INLINE void Note(Caller caller) {
-    frame_pointer_ = caller.frame_pointer;
-    if constexpr (arch::kHasLinkRegister) return_address_ = caller.address();
-  }
-
   Code CodeAt(uintptr_t return_address);
 
   uintptr_t frame_pointer_;  // Here the caller's register has an address, like the other words.
@@ -116,7 +108,6 @@ class RANKSCOPE_EXPORT CallPaths {
   uint64_t code_unloads_;  // The value of `unloads` for which `code_` holds.
   size_t cached_bytes_;
   StackWalk* walk_;
-  uintptr_t return_address_;
 };
 
 // Counts the times that a library may have taken the addresses of an unloaded one.
