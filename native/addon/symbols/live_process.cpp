@@ -107,8 +107,13 @@ void LiveProcess::Open() {
 void LiveProcess::Unwind(const HeldThread& thread, int (*visit)(Dwfl_Frame*, void*), void* data) {
   thread_ = &thread;
   pages_.clear();
+  outermost_ = 0;
   auto note_and_visit = [&](Dwfl_Frame* frame) {
+    const Dwarf_Addr inner = outermost_;
     dwfl_frame_pc(frame, &outermost_, nullptr);
+    // Without a table, libdw guesses that the start-up code is its own caller.
+    if (outermost_ == inner && IsStartUpCode(dwfl_addrmodule(dwfl(), inner - 1), inner - 1))
+      return int{DWARF_CB_ABORT};
     return visit(frame, data);
   };
   dwfl_getthread_frames(
