@@ -113,7 +113,14 @@ const CROSS = { conda: { ...compilerFor(OTHER), ...MPICH_5 }, foreign: headersFo
 const ARM_PROGRAMS = {
   'programs-linux-arm64': {
     architecture: 'arm64',
-    packages: ['libdw1', 'libmpich12', 'nodejs', 'python3-mpi4py'],
+    packages: ['libdw1', 'libmpich12', 'python3-mpi4py'],
+    withDependencies: true,
+  },
+  // Debian 12's is too old.
+  'node-linux-arm64': {
+    architecture: 'arm64',
+    suite: 'trixie',
+    packages: ['nodejs', 'libdw1t64'],
     withDependencies: true,
   },
 };

@@ -6,13 +6,13 @@ import { ARM_SYSTEM, compileForArm, jsonFromArmNode, onArm, packaged } from '../
 import { assertCTypes, C_TYPES, storedRecording } from '../support/c-types';
 import { json, record } from '../support/cli';
 import { assertMainJob, MAIN_JOB } from '../support/main-job';
-import { locationOf, MPICH, OPEN_MPI, ROOT, sourcePath } from '../support/programs';
+import { BOTH_MPIS, locationOf, MPICH, OPEN_MPI, ROOT, sourcePath } from '../support/programs';
 
 const SIGNED_RETURNS = '-mbranch-protection=standard';
 const pathsOf = (directory, call) =>
   json('report', directory).ranks[0].sites.find((site) => site.call === call).paths;
 
-// On Arm itself, "npm test" runs all of this natively.
+// The cross-compiler and the emulator are those for x86-64.
 (process.arch === 'x64' ? describe : describe.skip)('Arm, under emulation', () => {
   describe('the package', () => {
     const filesIn = (folder) => readdirSync(folder, { recursive: true }).sort();
@@ -50,13 +50,10 @@ const pathsOf = (directory, call) =>
   });
 
   describe('the probe', () => {
-    for (const [mpi, pageSize] of [
-      [OPEN_MPI, 4096],
-      [MPICH, 65536],
-    ]) {
-      it(`shows the main job on ${mpi.name}, with pages of ${pageSize} bytes`, async () => {
+    for (const mpi of BOTH_MPIS) {
+      it(`shows the main job on ${mpi.name}`, async () => {
         const program = compileForArm(MAIN_JOB, mpi, ['-O2', SIGNED_RETURNS]);
-        await assertMainJob(mpi.launch(2, ...onArm({ pageSize }), program));
+        await assertMainJob(mpi.launch(2, ...onArm(), program));
       });
     }
 
@@ -87,6 +84,22 @@ const pathsOf = (directory, call) =>
           frames.map((frame) => frame.function),
         ]),
         [[100, ['fixed', 'growing', 'main']]],
+      );
+    });
+
+    it('tells a buffer whose frame has gone from one whose frame lives', () => {
+      const source = 'misuse/lifetimes.c';
+      const program = compileForArm(source, MPICH, ['-O2', '-fno-optimize-sibling-calls', SIGNED_RETURNS]);
+      const errorsIn = (mode) =>
+        json('report', record(MPICH.launch(2, ...onArm(), program, mode)).directory).findings.filter(
+          ({ severity }) => severity !== 'info',
+        );
+      assert.deepEqual(errorsIn('right'), []);
+      assert.deepEqual(
+        errorsIn('wrong')
+          .flatMap(({ message }) => /on the stack of (\w+)/.exec(message)?.[1] ?? [])
+          .sort(),
+        ['expose_local', 'own_local', 'post_local'],
       );
     });
 

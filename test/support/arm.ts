@@ -53,10 +53,10 @@ export function compileForArm(source, mpi, flags = []) {
  * The words that run an Arm program. Where this machine's RankScope has preloaded its probe, the program gets the
  * package's instead. The processor has SVE, and signs return addresses in a way that is quick to emulate.
  */
-export function onArm({ pageSize = 4096 } = {}) {
+export function onArm() {
   const script = path.join(scratch('qemu'), 'on-arm');
   const probe = packaged('dist', 'native', 'librankscope.so');
-  const qemu = `qemu-aarch64 -cpu max,pauth-impdef=on -p ${pageSize} -L '${ARM_SYSTEM}'`;
+  const qemu = `qemu-aarch64 -cpu max,pauth-impdef=on -L '${ARM_SYSTEM}'`;
   // So that the recording names each library by a path that this machine has too.
   const libraries = `-E 'LD_LIBRARY_PATH=${ARM_SYSTEM}/lib/aarch64-linux-gnu:${LIBRARIES}'`;
   const preload = `\${LD_PRELOAD:+-E 'LD_PRELOAD=${probe}'}`;
@@ -69,7 +69,8 @@ export function onArm({ pageSize = 4096 } = {}) {
 
 /** Runs Arm's Node, and parses what it prints. */
 export function jsonFromArmNode(...args) {
-  const node = ['-cpu', 'neoverse-n1', '-L', ARM_SYSTEM, path.join(ARM_SYSTEM, 'usr', 'bin', 'node')];
+  const system = path.join(CACHE, 'node-linux-arm64');
+  const node = ['-cpu', 'neoverse-n1', '-L', system, path.join(system, 'usr', 'bin', 'node')];
   const options = { env: JOB_ENVIRONMENT, encoding: 'utf8', timeout: 100_000 };
   return JSON.parse(execFileSync('qemu-aarch64', [...node, ...args], options));
 }

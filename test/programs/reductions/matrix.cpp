@@ -134,7 +134,7 @@ int main(int argc, char** argv) {
   for (auto type : {MPI_FLOAT, MPI_REAL, MPI_REAL4}) Real<float>(type);
   for (auto type : {MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL8}) Real<double>(type);
   Real<long double>(MPI_LONG_DOUBLE);
-#if !defined(OPEN_MPI) || OMPI_HAVE_FORTRAN_REAL16
+#if defined(__x86_64__) && (!defined(OPEN_MPI) || OMPI_HAVE_FORTRAN_REAL16)
   Real<__float128>(MPI_REAL16);
 #endif
   for (auto type : {MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX, MPI_COMPLEX, MPI_COMPLEX8})
