@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { compile, locationOf, OPEN_MPI } from '../../support/programs';
 import { leaveEditor, openEditor, until } from '../support/editor';
-import { NOT_RESTING } from '../support/resting';
 
 const LAUNCHER = {
   launcher: 'timeout',
@@ -73,13 +72,12 @@ describe('debugging in the editor', () => {
     await page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
   }
 
-  async function start(key, source, ranks, { flags = [], env = {} } = {}) {
+  async function start(key, source, ranks, flags = []) {
     const program = compile(source, OPEN_MPI, flags);
     const name = await editor.writeConfiguration({
       name: path.parse(source).name,
       program,
       ranks,
-      env,
       ...LAUNCHER,
     });
     await editor.command('View: Show Run and Debug');
@@ -259,7 +257,7 @@ describe('debugging in the editor', () => {
       await editor.reset();
       await goTo(source, 'READY');
       await pressKey('F9');
-      const name = await start('F5', source, 3, { flags: ['-std=c++17'] });
+      const name = await start('F5', source, 3, ['-std=c++17']);
       await editor.status(`${name}: stopped in the debugger`).waitFor();
       await editor.hidePanel();
       await select(2);
@@ -355,7 +353,7 @@ describe('debugging in the editor', () => {
       await editor.reset();
       await goTo(source, 'CALL');
       await pressKey('F9');
-      await start('F5', source, 1, { flags: ['-O0'] });
+      await start('F5', source, 1, ['-O0']);
       await shows('loc', '(10, 20, 30)');
       await scope('Locals of rank 0').click();
       await scope('Modules of rank 0').click();
@@ -377,7 +375,7 @@ describe('debugging in the editor', () => {
     it('stops on the hidden NaN, in the frame that has made it', async () => {
       const source = 'cases/hidden_nan.c';
       await editor.reset();
-      await start('F5', source, 2, { env: NOT_RESTING });
+      await start('F5', source, 2);
       await page
         .locator('.exception-widget', { hasText: 'A NaN enters MPI_MAX in element 0' })
         .waitFor({ timeout: 100_000 });

@@ -4,7 +4,6 @@ import path from 'node:path';
 import { compile, locationOf, OPEN_MPI, scratch } from '../../support/programs';
 import { lineOf, standing, startBare } from '../../support/stand';
 import { leaveEditor, openEditor } from '../support/editor';
-import { resting } from '../support/resting';
 
 const LAUNCHER = {
   launcher: 'timeout',
@@ -93,10 +92,7 @@ describe('a hang in the editor', () => {
   it('is found in a job that was started without RankScope, which the debugger can then stop', async () => {
     await editor.reset();
     const { program, release } = standing(OPEN_MPI);
-    const job = await startBare(
-      ['env', `LD_PRELOAD=${resting().LD_PRELOAD}`, ...OPEN_MPI.launch(3, ...program)],
-      3,
-    );
+    const job = await startBare(OPEN_MPI.launch(3, ...program), 3);
     try {
       await editor.command('RankScope: Attach to Running Job…');
       const choice = editor.page.locator('.quick-input-list .monaco-list-row', { hasText: program[1] });

@@ -5,7 +5,6 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { JOB_ENVIRONMENT, ROOT, scratch } from '../../support/programs';
-import { resting } from './resting';
 
 const PREFIX = path.join(
   process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'),
@@ -66,7 +65,6 @@ export async function startServer(home, extensions = []) {
   ];
   const env = {
     ...JOB_ENVIRONMENT,
-    ...resting(),
     EXTENSIONS_GALLERY: '{}',
     XDG_CONFIG_HOME: path.join(home, 'config'),
     XDG_DATA_HOME: path.join(home, 'share'),
