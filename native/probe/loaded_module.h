@@ -180,6 +180,23 @@ void ForEachModule(Visit visit) {
       &visit);
 }
 
+// Visits only the module that holds an address, and reads no other's tables.
+template <class Visit>
+void ForModuleAt(uintptr_t address, Visit visit) {
+  auto visit_if_holding = [&](const dl_phdr_info& info) {
+    for (const Segment* segment = info.dlpi_phdr; segment != info.dlpi_phdr + info.dlpi_phnum; ++segment) {
+      if (segment->p_type != PT_LOAD || address - info.dlpi_addr - segment->p_vaddr >= segment->p_memsz)
+        continue;
+      visit(info);
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr([](dl_phdr_info* info, size_t,
+                     void* data) { return (*static_cast<decltype(visit_if_holding)*>(data))(*info); },
+                  &visit_if_holding);
+}
+
 // Writes to a module that the loader has relocated, and leaves its pages protected as they were.
 class ModuleWriter {
  public:

@@ -25,8 +25,8 @@ uintptr_t ImportCalledIn(const LoadedModule& module, uintptr_t end) {
 
 uintptr_t ImportCalledBefore(uintptr_t return_address) {
   uintptr_t function = 0;
-  ForEachModule([&](const LoadedModule& module) {
-    if (module.SegmentAt(return_address - 1) != nullptr) function = ImportCalledIn(module, return_address);
+  ForModuleAt(return_address - 1, [&](const dl_phdr_info& info) {
+    function = ImportCalledIn(LoadedModule(info), return_address);
   });
   return function;
 }

@@ -14,11 +14,6 @@ namespace {
 
 constexpr size_t kMaxBuildIdBytes = 64;
 
-struct Search {
-  uintptr_t address;
-  Module module;
-};
-
 void FindBuildId(const dl_phdr_info& info, const ElfW(Phdr) & segment, Module& module) {
   const size_t alignment = Max<size_t>(4, segment.p_align);
   const auto align = [alignment](size_t size) { return (size + alignment - 1) & ~(alignment - 1); };
@@ -34,23 +29,6 @@ void FindBuildId(const dl_phdr_info& info, const ElfW(Phdr) & segment, Module& m
   }
 }
 
-int VisitModule(dl_phdr_info* info, size_t /*size*/, void* data) {
-  auto& search = *static_cast<Search*>(data);
-  bool holds_address = false;
-  for (int index = 0; index < info->dlpi_phnum; ++index) {
-    const auto& segment = info->dlpi_phdr[index];
-    const uintptr_t offset = search.address - info->dlpi_addr - segment.p_vaddr;
-    holds_address = holds_address || (segment.p_type == PT_LOAD && offset < segment.p_memsz);
-  }
-  if (!holds_address) return 0;
-  search.module.path = info->dlpi_name[0] == '\0' ? ExecutablePath() : info->dlpi_name;
-  search.module.bias = info->dlpi_addr;
-  for (int index = 0; index < info->dlpi_phnum; ++index) {
-    if (info->dlpi_phdr[index].p_type == PT_NOTE) FindBuildId(*info, info->dlpi_phdr[index], search.module);
-  }
-  return 1;
-}
-
 }  // namespace
 
 bool IsInLibc(uintptr_t address) {
@@ -61,8 +39,9 @@ bool IsInLibc(uintptr_t address) {
 
 bool IsInMpi(uintptr_t address) {
   bool found = false;
-  ForEachModule([&](const LoadedModule& module) {
-    if (module.path()[0] == '\0' || module.SegmentAt(address) == nullptr) return;
+  ForModuleAt(address, [&](const dl_phdr_info& info) {
+    if (info.dlpi_name[0] == '\0') return;
+    const LoadedModule module(info);
     const auto exports = [&module](const char* name) { return module.Find(name) != nullptr; };
     found = IsMpiLibrary(exports) || IsMpiBinding(exports);
   });
@@ -81,9 +60,15 @@ const char* ExecutablePath() {
 }
 
 Module ModuleAt(uintptr_t address) {
-  Search search{address, {}};
-  dl_iterate_phdr(VisitModule, &search);
-  return search.module;
+  Module module{};
+  ForModuleAt(address, [&module](const dl_phdr_info& info) {
+    module.path = info.dlpi_name[0] == '\0' ? ExecutablePath() : info.dlpi_name;
+    module.bias = info.dlpi_addr;
+    for (int index = 0; index < info.dlpi_phnum; ++index) {
+      if (info.dlpi_phdr[index].p_type == PT_NOTE) FindBuildId(info, info.dlpi_phdr[index], module);
+    }
+  });
+  return module;
 }
 
 void AddModule(MetadataRecord& metadata, const Module& module) {

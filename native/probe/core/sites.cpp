@@ -45,9 +45,8 @@ bool IsInBinding(uintptr_t address) {
 // A profiling library defines the function itself, and passes the program's call on.
 bool IsInProfilingTool(uintptr_t address, const Function& function) {
   bool defines = false;
-  ForEachModule([&](const LoadedModule& module) {
-    if (module.path()[0] != '\0' && module.SegmentAt(address) != nullptr)
-      defines = module.Find(function.name) != nullptr;
+  ForModuleAt(address, [&](const dl_phdr_info& info) {
+    defines = info.dlpi_name[0] != '\0' && LoadedModule(info).Find(function.name) != nullptr;
   });
   return defines;
 }
