@@ -30,18 +30,20 @@ await main(async () => {
   if (await tally.check('Set-up and build', script('build', 'test'))) {
     const { parallel, busy, waiting } = jobTestFiles();
     await suite('unit', { flags: inParallel(2) });
-    // More files than cores, since a job spends much of its time waiting for its launcher.
-    await suite('jobs', { files: parallel, flags: inParallel(3) });
     await suite('jobs', { name: 'jobs that need the whole machine', files: busy });
-    const hangs = suite('jobs', { name: 'jobs that hang', files: waiting, flags: inParallel(2) });
+    const otherJobs = async () => {
+      // More files than cores, since a job spends much of its time waiting for its launcher.
+      await suite('jobs', { files: parallel, flags: inParallel(3) });
+      await suite('jobs', { name: 'jobs that hang', files: waiting, flags: inParallel(2) });
+    };
+    // Not beside the editor: a browser has a session of its own, to which a low priority does not give way.
+    await Promise.all([otherJobs(), staticChecks()]);
     // One window keeps only one core busy.
-    const editors = () =>
-      Promise.all(
-        editorTestFiles().map((files, index) =>
-          suite('editor', { name: `editor, window ${index + 1}`, files, held: index > 0 }),
-        ),
-      );
-    await Promise.all([hangs.then(editors), staticChecks()]);
+    await Promise.all(
+      editorTestFiles().map((files, index) =>
+        suite('editor', { name: `editor, window ${index + 1}`, files, held: index > 0 }),
+      ),
+    );
   }
   tally.finish();
 });
