@@ -15,8 +15,11 @@ const MPIS = {
   openmpi: ['lib/aarch64-linux-gnu/openmpi/include', 'libmpi.so.40'],
 };
 
-/** qemu has no `process_vm_readv`, and Open MPI would retry it for ever. */
-const NO_CROSS_MEMORY = '-E OMPI_MCA_btl_vader_single_copy_mechanism=none';
+/**
+ * qemu has no `process_vm_readv`, which Open MPI would retry for ever. With UCX's own choice of transports, MPICH
+ * sometimes hangs in MPI_Finalize there, also without RankScope.
+ */
+const TRANSPORTS = 'OMPI_MCA_btl_vader_single_copy_mechanism=none UCX_TLS=self,posix';
 
 const folder = scratch('arm');
 
@@ -62,7 +65,7 @@ export function onArm() {
   const preload = `\${LD_PRELOAD:+-E 'LD_PRELOAD=${probe}'}`;
   writeFileSync(
     script,
-    `exec env -u LD_PRELOAD -u OPENCL_LAYERS ${qemu} ${libraries} ${NO_CROSS_MEMORY} ${preload} "$@"\n`,
+    `exec env -u LD_PRELOAD -u OPENCL_LAYERS ${TRANSPORTS} ${qemu} ${libraries} ${preload} "$@"\n`,
   );
   return ['sh', script];
 }
