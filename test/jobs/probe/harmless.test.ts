@@ -59,11 +59,11 @@ describe('the probe leaves a job as it is', () => {
       'ulimit -f 32768; exec "$@"',
       'bash',
       compile('probe/busy.c', OPEN_MPI),
-      '800',
+      '1600',
       '9000',
     ];
     const { directory, stdout } = record(OPEN_MPI.launch(1, ...limited), { flags: ['--capture', 'full'] });
-    assert.equal(stdout, 'last sum 800\n');
+    assert.equal(stdout, 'last sum 1600\n');
     assertStoppedEarly(directory, /file too large.*ulimit/);
   });
 
