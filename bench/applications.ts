@@ -13,7 +13,7 @@ export interface Application {
 }
 
 const MELT = '/usr/share/lammps/examples/melt/in.melt';
-const MELT_STEPS = 24_000;
+const MELT_STEPS = 21_000;
 const HPCC_MEBIBYTES_PER_RANK = 64;
 const PETSC_SOLVES = 800;
 const GROMACS_STEPS = 1500;

@@ -82,6 +82,26 @@ class Walker {
 
 }  // namespace
 
+// Paths that begin alike form a tree. Each is filed under the path that it branches from, and the word at
+// which it does.
+const CallPath* CallPaths::Search(uint64_t key) {
+  missing_call_key_ = key;
+  for (uint64_t index = 0;; ++index) {
+    const CallPath* const* found = paths_.Find(key);
+    if (found == nullptr) break;
+    const CallPath* path = *found;
+    const PathWord* words = path->words();
+    while (index < path->size && *words[index].address == words[index].value) ++index;
+    if (index >= path->size) {
+      if (last_ != nullptr) last_->next = path;
+      return path;
+    }
+    key = KeyOf(reinterpret_cast<uintptr_t>(words + index), *words[index].address);
+  }
+  missing_key_ = key;
+  return nullptr;
+}
+
 CallPaths::Code CallPaths::CodeAt(uintptr_t return_address) {
   if (const Code* known = code_.Find(return_address)) return *known;
   const FrameRule rule = ReadFrameRule(return_address);
@@ -136,7 +156,7 @@ const CallPath* CallPaths::Cache(Site* site, bool needs_python) {
     free(path);
     return nullptr;
   }
-  *path = {site, static_cast<uint32_t>(walk_->word_count), needs_python};
+  *path = {site, static_cast<uint32_t>(walk_->word_count), needs_python, missing_call_key_};
   memcpy(static_cast<void*>(path + 1), walk_->words, word_bytes);
   cached_bytes_ += sizeof(CallPath) + word_bytes;
   return *entry = path;

@@ -25,6 +25,10 @@ struct CallPath {
   Site* site;  // Null for a call that a language binding made for itself.
   uint32_t size;
   bool needs_python;  // It has no site of its own: see python_paths.h.
+  uint64_t key = 0;   // Of its function, stack pointer and return address.
+  // Guesses, which save a busy loop the look-ups: what came next, and the MPI back end's FastPath, last time.
+  mutable const CallPath* next = nullptr;
+  mutable void* fast_path = nullptr;
 
   RANKSCOPE_INLINE const PathWord* words() const { return reinterpret_cast<const PathWord*>(this + 1); }
 };
@@ -57,26 +61,20 @@ class RANKSCOPE_EXPORT CallPaths {
   // Null for a path that is not cached. `function` is any address that stands for the intercepted function.
   RANKSCOPE_INLINE const CallPath* Find(const void* function, Caller caller) {
     frame_pointer_ = caller.frame_pointer;
-    // Paths that begin alike form a tree. Each is filed under the path that it branches from, and the word at
-    // which it does.
-    uint64_t key = KeyOf(caller.stack, caller.address()) + reinterpret_cast<uintptr_t>(function);
-    for (uint64_t index = 0;; ++index) {
-      const CallPath* const* found = paths_.Find(key);
-      if (found == nullptr) break;
-      const CallPath* path = *found;
-      const PathWord* words = path->words();
-      // In order, since a word may be read only once those before it have matched.
-      while (index < path->size && *words[index].address == words[index].value) ++index;
-      if (index >= path->size) return path;
-      key = KeyOf(reinterpret_cast<uintptr_t>(words + index), *words[index].address);
+    const uint64_t key = KeyOf(caller.stack, caller.address()) + reinterpret_cast<uintptr_t>(function);
+    const CallPath* path = expected_;
+    if (__builtin_expect(path == nullptr || path->key != key || !Repeats(*path, caller), false)) {
+      path = Search(key);
+      if (path == nullptr) return nullptr;
     }
-    missing_key_ = key;
-    return nullptr;
+    expected_ = path->next;
+    return last_ = path;
   }
 
   // Whether a call with the stack pointer and return address of one that took `path` has come the same way.
   RANKSCOPE_INLINE bool Repeats(const CallPath& path, Caller caller) {
     frame_pointer_ = caller.frame_pointer;
+    // In order, since a word may be read only once those before it have matched.
     for (const PathWord* word = path.words(); word != path.words() + path.size; ++word) {
       if (*word->address != word->value) return false;
     }
@@ -99,10 +97,14 @@ class RANKSCOPE_EXPORT CallPaths {
     return (place * 0xbf58476d1ce4e5b9) ^ (value * kGoldenRatio);
   }
 
+  const CallPath* Search(uint64_t key);
   Code CodeAt(uintptr_t return_address);
 
   uintptr_t frame_pointer_;  // Here the caller's register has an address, like the other words.
+  const CallPath* last_;
+  const CallPath* expected_;
   Map<const CallPath*> paths_;
+  uint64_t missing_call_key_;
   uint64_t missing_key_;
   Map<Code> code_;
   uint64_t code_unloads_;  // The value of `unloads` for which `code_` holds.

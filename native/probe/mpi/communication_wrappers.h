@@ -86,7 +86,7 @@ struct Communication<kDescribe, kUse> {
                                                     Status*... status) {
     const CallPath* path = this_thread->python_paths.Find(native);
     FastPath* fast_path =
-        path == nullptr ? nullptr : FastPath::Find(SignatureOf<kDescribe>(path, arguments...));
+        path == nullptr ? nullptr : FastPath::Find(*path, SignatureOf<kDescribe>(path, arguments...));
     if (fast_path == nullptr || ((status == nullptr) || ...))
       return SlowPath<Status...>(mpi, caller, path, arguments..., status...);
     return fast_path->in_words() ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)
@@ -100,7 +100,7 @@ struct Communication<kDescribe, kUse> {
     if constexpr (kUse == kFrequent) {
       path = CachedPathOf(mpi.function, caller);
       FastPath* fast_path =
-          path == nullptr ? nullptr : FastPath::Find(SignatureOf<kDescribe>(path, arguments...));
+          path == nullptr ? nullptr : FastPath::Find(*path, SignatureOf<kDescribe>(path, arguments...));
       if (__builtin_expect(fast_path != nullptr && ((status != nullptr) && ...), true)) {
         return __builtin_expect(fast_path->in_words(), true)
                    ? Repeat<true, Status...>(*fast_path, mpi, caller, arguments..., status...)

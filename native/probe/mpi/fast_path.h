@@ -99,12 +99,13 @@ class FastPath {
   }
 
   template <size_t kWords>
-  RANKSCOPE_INLINE static FastPath* Find(const std::array<uint64_t, kWords>& signature) {
-    auto* fast_path = static_cast<FastPath*>(SlotFor(*this_thread, signature));
-    if (fast_path == nullptr) return nullptr;
-#pragma GCC unroll 16
-    for (size_t index = 0; index < kWords; ++index) {
-      if (fast_path->signature_[index] != signature[index]) return nullptr;
+  RANKSCOPE_INLINE static FastPath* Find(const CallPath& path,
+                                         const std::array<uint64_t, kWords>& signature) {
+    auto* fast_path = static_cast<FastPath*>(path.fast_path);
+    if (__builtin_expect(fast_path == nullptr || !fast_path->Has(signature), false)) {
+      fast_path = static_cast<FastPath*>(SlotFor(*this_thread, signature));
+      if (fast_path == nullptr || !fast_path->Has(signature)) return nullptr;
+      path.fast_path = fast_path;
     }
     const bool current =
         fast_path->removals_ == LoadAcquire(handle_removals) && fast_path->readability_.StillHolds();
@@ -213,6 +214,15 @@ class FastPath {
 #pragma GCC unroll 16
     for (size_t index = 1; index < kWords; ++index) hash = hash * 9 + signature[index];
     return thread.fast_paths[hash * kGoldenRatio >> (64 - Thread::kFastPathBits)];
+  }
+
+  template <size_t kWords>
+  RANKSCOPE_INLINE bool Has(const std::array<uint64_t, kWords>& signature) const {
+#pragma GCC unroll 16
+    for (size_t index = 0; index < kWords; ++index) {
+      if (signature_[index] != signature[index]) return false;
+    }
+    return true;
   }
 
   static FastPath* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
