@@ -13,8 +13,8 @@ const THROUGH_TEN_FRAMES = 3;
 const MOST_FOR_TEN_FRAMES = 30;
 const SHARE_OF_EZTRACE = 0.15;
 
-/** Nanoseconds a call, for each work. */
-type Timings = { readonly direct: number; readonly added: number }[];
+/** Nanoseconds a call, for each work. `steady` is what the median batch adds, which leaves out the first calls. */
+type Timings = { readonly direct: number; readonly added: number; readonly steady: number }[];
 
 /** The time that each tool adds to an 8-byte message and allreduce. */
 export const measure: Benchmark = async (scratch) => {
@@ -29,14 +29,14 @@ export const measure: Benchmark = async (scratch) => {
     });
     const full = await time(recorded('full', job), scratch);
     WORKS.forEach(({ work, hasTarget }, index) => {
-      const of = (variant: keyof (typeof rounds)[number], field: 'direct' | 'added'): number =>
+      const of = (variant: keyof (typeof rounds)[number], field: keyof Timings[number]): number =>
         median(rounds.map((round) => round[variant][index]?.[field] ?? NaN));
       const added = (variant: 'sampled' | 'eztrace'): number => of(variant, 'added') - of('bare', 'added');
       const share = added('sampled') / added('eztrace');
       figures.push({
         what: `${title} ${work}`,
         value:
-          `bare ${of('bare', 'direct').toFixed(0)} ns; added: RankScope ${added('sampled').toFixed(0)}, ` +
+          `bare ${of('bare', 'direct').toFixed(0)} ns; added: RankScope ${added('sampled').toFixed(0)} (steady ${of('sampled', 'steady').toFixed(0)}), ` +
           `EZTrace ${added('eztrace').toFixed(0)}, full capture ${full[index]?.added.toFixed(0) ?? '?'}; ratio ${share.toFixed(2)}`,
         ...(hasTarget && {
           target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
@@ -57,8 +57,9 @@ export const measure: Benchmark = async (scratch) => {
 
 async function time(command: readonly string[], scratch: string): Promise<Timings> {
   const { output } = await runAfresh(command, scratch);
-  return [...output.matchAll(/^latency (\S+) (\S+)$/gm)].map(([, direct, usual]) => ({
+  return [...output.matchAll(/^latency (\S+) (\S+) (\S+)$/gm)].map(([, direct, usual, steady]) => ({
     direct: Number(direct),
     added: Number(usual) - Number(direct),
+    steady: Number(steady),
   }));
 }

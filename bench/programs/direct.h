@@ -48,3 +48,7 @@ static inline struct entry_points direct_entry_points(const char* library_name) 
                                direct_function(library, "PMPI_Put"),
                                direct_function(library, "PMPI_Win_flush")};
 }
+
+static inline int by_size(const void* a, const void* b) {
+  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
+}

@@ -1,6 +1,7 @@
 // Prints the nanoseconds that one 8-byte message takes one way, those of one 8-byte allreduce, and those of a
 // message whose tag keeps changing or that is sent through ten more frames, each as seen around any tool and
-// through the MPI interface. The last line is for an 8-byte put and its flush.
+// through the MPI interface. The last line is for an 8-byte put and its flush. The third number is what the
+// median batch adds.
 //
 // Where the two ranks' cores lie changes the latency by more than a tool adds, and changes from run to run.
 // So batches through MPI_Send and its kin alternate with batches that call the library's own entry points.
@@ -89,15 +90,19 @@ static double one_sided_ping_pong(const struct entry_points* mpi) {
 
 static void compare(double (*work)(const struct entry_points*), const struct entry_points* direct) {
   const struct entry_points usual = {MPI_Send, MPI_Recv, MPI_Allreduce, MPI_Put, MPI_Win_flush};
-  double direct_seconds = 0, usual_seconds = 0;
+  double direct_seconds = 0, usual_seconds = 0, added[kBatches];
   work(direct);
   for (int batch = 0; batch < kBatches; batch++) {
-    direct_seconds += work(direct);
-    usual_seconds += work(&usual);
+    const double around = work(direct), through = work(&usual);
+    direct_seconds += around;
+    usual_seconds += through;
+    added[batch] = through - around;
   }
+  qsort(added, kBatches, sizeof(double), by_size);
   const double to_nanoseconds = 1e9 / kBatches / kCallsInBatch;
   if (rank == 0)
-    printf("latency %.1f %.1f\n", direct_seconds * to_nanoseconds, usual_seconds * to_nanoseconds);
+    printf("latency %.1f %.1f %.1f\n", direct_seconds * to_nanoseconds, usual_seconds * to_nanoseconds,
+           added[kBatches / 2] * kBatches * to_nanoseconds);
 }
 
 int main(int argc, char** argv) {

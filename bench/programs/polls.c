@@ -60,10 +60,6 @@ static double wait_any(const struct poll_functions* mpi) {
   return (MPI_Wtime() - start) / kAwaited;
 }
 
-static int by_size(const void* a, const void* b) {
-  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
-}
-
 static void compare(double (*work)(const struct poll_functions*), const struct poll_functions* direct) {
   const struct poll_functions usual = {MPI_Testany, MPI_Iprobe, MPI_Irecv, MPI_Send, MPI_Waitany};
   double around[kBatches], through[kBatches];
