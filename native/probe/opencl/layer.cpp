@@ -58,9 +58,7 @@ void KeepLoaded(const cl_icd_dispatch& target) {
 
 bool IsInRedirectedLoader(uintptr_t address) {
   bool is_redirected = false;
-  ForEachModule([&](const LoadedModule& module) {
-    if (module.SegmentAt(address) != nullptr) is_redirected = IsRedirected(module);
-  });
+  ForModuleAt(address, [&](const dl_phdr_info& info) { is_redirected = IsRedirected(LoadedModule(info)); });
   return is_redirected;
 }
 
