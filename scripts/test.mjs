@@ -5,14 +5,16 @@ import { main, script, ScriptError } from './lib/shell.mjs';
 import { Tally } from './lib/tally.mjs';
 
 const PARTS = ['static', 'unit', 'jobs', 'editor'];
-const STATIC_CHECKS = {
-  Package: script('package', '--no-build', '--out', 'build/rankscope.vsix'),
-  Types: ['npm', 'run', '--silent', 'typecheck'],
-  ESLint: ['npm', 'run', '--silent', 'lint'],
-  Imports: ['npm', 'run', '--silent', 'imports'],
-  Format: script('format', '--check'),
-  'clang-tidy': script('tidy'),
-};
+/** Two lists that run side by side, or the last checks would outlast the job tests. */
+const STATIC_CHECKS = [
+  {
+    Package: script('package', '--no-build', '--out', 'build/rankscope.vsix'),
+    Types: ['npm', 'run', '--silent', 'typecheck'],
+    Imports: ['npm', 'run', '--silent', 'imports'],
+    Format: script('format', '--check'),
+  },
+  { ESLint: ['npm', 'run', '--silent', 'lint'], 'clang-tidy': script('tidy') },
+];
 const inParallel = (files) => ['--parallel', '--jobs', `${files}`];
 
 await main(async () => {
@@ -23,9 +25,9 @@ await main(async () => {
   const suite = async (part, { name = part, files = [`test/${part}/**/*.test.ts`], flags, held } = {}) => {
     if (parts.includes(part)) await tally.suite(`Tests: ${name}`, files, { flags, held });
   };
-  const staticChecks = async () => {
+  const staticChecks = async (checks) => {
     if (!parts.includes('static')) return;
-    for (const [name, command] of Object.entries(STATIC_CHECKS)) await tally.checkAside(name, command);
+    for (const [name, command] of Object.entries(checks)) await tally.checkAside(name, command);
   };
   if (await tally.check('Set-up and build', script('build', 'test'))) {
     const { parallel, busy, waiting } = jobTestFiles();
@@ -37,7 +39,7 @@ await main(async () => {
       await suite('jobs', { name: 'jobs that hang', files: waiting, flags: inParallel(2) });
     };
     // Not beside the editor: a browser has a session of its own, to which a low priority does not give way.
-    await Promise.all([otherJobs(), staticChecks()]);
+    await Promise.all([otherJobs(), ...STATIC_CHECKS.map(staticChecks)]);
     // One window keeps only one core busy.
     await Promise.all(
       editorTestFiles().map((files, index) =>

@@ -70,6 +70,9 @@ export const JOB_ENVIRONMENT = {
 /** As users have it. The plug-ins call OpenCL in every process, and bring LLVM's signal handlers with them. */
 export const WITH_HWLOC_PLUGINS = { HWLOC_PLUGINS_PATH: undefined };
 
+/** Goes before a program whose ranks each start Open MPI 4 alone. They would race to make its session directory. */
+export const WITH_OWN_TMPDIR = ['sh', '-c', 'TMPDIR=$(mktemp -d) exec "$@"', 'sh'];
+
 /** A new empty folder, removed when the tests end. */
 export function scratch(prefix = 'scratch') {
   return mkdtempSync(path.join(scratchRoot, `${prefix}-`));

@@ -4,7 +4,15 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { json, rankscope } from '../../support/cli';
 import { newRecording, writeScript } from '../../support/processes';
-import { BOTH_MPIS, compile, MPICH, OPEN_MPI, scratch, sourcePath } from '../../support/programs';
+import {
+  BOTH_MPIS,
+  compile,
+  MPICH,
+  OPEN_MPI,
+  scratch,
+  sourcePath,
+  WITH_OWN_TMPDIR,
+} from '../../support/programs';
 
 /** Checks that the job has one finding, which both `run` and `report` give. */
 function assertExplained(command, message, { env = {}, kind = 'not-observed' } = {}) {
@@ -45,7 +53,7 @@ describe('a job that shows nothing is explained', () => {
     });
 
     it(`the launcher of ${other.name} with a program of ${mpi.name}`, () => {
-      assertExplained(other.launch(2, greet(mpi)), new RegExp(`mpirun\\.${mpi.name}`), {
+      assertExplained(other.launch(2, ...WITH_OWN_TMPDIR, greet(mpi)), new RegExp(`mpirun\\.${mpi.name}`), {
         kind: 'launcher-mismatch',
       });
     });
