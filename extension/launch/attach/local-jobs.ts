@@ -108,12 +108,19 @@ function jobOfRanks(ranks: readonly [FoundRank, ...FoundRank[]]): LocalJob {
   return { process, name: jobName(process.command), launcherKeys: new Set(launcherKeys), ranks };
 }
 
-/** Slurm's programs are run as the job finds them, but never from another user's environment. */
+/** Slurm's programs are run as each job finds them, but never from another user's environment. */
 async function stepsOf(
   sruns: readonly ListedProcess[],
   { host }: ProcessList,
 ): Promise<Map<number, SlurmStep>> {
-  if (sruns.length === 0) return new Map();
-  const own = sruns.find(isOwn);
-  return stepsBySrun(host, own ? await placeOfProcess(own) : { cwd: '/', environment: userEnvironment() });
+  const places = await Promise.all(
+    sruns.map(async (srun) => (isOwn(srun) ? placeOfProcess(srun) : { cwd: '/', environment: userEnvironment() })),
+  );
+  // An srun that has ended since it was listed has no environment.
+  const setUps = groupBy(
+    places.filter(({ environment }) => Object.keys(environment).length > 0),
+    ({ environment: { PATH, SLURM_CONF, SLURM_CLUSTERS } }) => JSON.stringify([PATH, SLURM_CONF, SLURM_CLUSTERS]),
+  );
+  const steps = await Promise.all([...setUps.values()].map(([place]) => stepsBySrun(host, place)));
+  return new Map(steps.flatMap((some) => [...some]));
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -84,6 +85,26 @@ export class Editor {
       ),
     );
     await this.page.locator('.activitybar a[aria-label^="RankScope"]').waitFor();
+    if (folder === this.workspace) await this.watcherStarted();
+  }
+
+  /** VS Code misses a file's change until its watcher runs, and only a change that it notices shows that it does. */
+  private async watcherStarted() {
+    const name = `window ${randomUUID()}`;
+    const shown = this.page.locator('[id="status.debug"]', { hasText: name });
+    let changedAt = 0;
+    await until('the watcher of files', () => {
+      if (Date.now() - changedAt > 1000) {
+        this.replaceConfigurations({ name });
+        changedAt = Date.now();
+      }
+      return shown.isVisible();
+    });
+  }
+
+  private replaceConfigurations(attributes) {
+    const configurations = [{ type: 'rankscope', request: 'launch', ...attributes }];
+    writeFileSync(path.join(this.workspace, '.vscode', 'launch.json'), JSON.stringify({ configurations }));
   }
 
   /** Replaces the workspace's settings. Unlike the user's, they are read again when they change. */
@@ -183,8 +204,7 @@ export class Editor {
   /** Makes a `rankscope` launch configuration with these attributes the only one, and returns its unique name. */
   async writeConfiguration({ name: stem = 'job', ...attributes }) {
     const name = `${stem} ${++this.configurations}`;
-    const configurations = [{ type: 'rankscope', request: 'launch', name, ...attributes }];
-    writeFileSync(path.join(this.workspace, '.vscode', 'launch.json'), JSON.stringify({ configurations }));
+    this.replaceConfigurations({ name, ...attributes });
     await this.page.locator('[id="status.debug"]', { hasText: name }).waitFor();
     return name;
   }

@@ -457,7 +457,11 @@ describe('a job on several nodes (skipped where namespaces cannot be made)', () 
   });
 
   describe('under Slurm', () => {
-    before(() => startSlurm(cluster));
+    before(() => {
+      // To attach, the oldest srun of the node looks like one that has just ended: it has no environment.
+      cluster.start('head', ['bash', '-c', 'exec -c -a srun sleep 600']);
+      return startSlurm(cluster);
+    });
     const srun = (job, mpi) => [
       'srun',
       `--mpi=${mpi === MPICH ? 'pmi2' : 'pmix'}`,
