@@ -10,6 +10,7 @@ import {
   IN_COUNTER,
   IN_WAIT_CONDITION,
   IN_LISTED_REQUEST,
+  IN_PATTERN_RECORD,
   IN_RECENT_CAPTURE,
   IN_RECORD_HEADER,
   IN_EVENT_RECORD,
@@ -52,6 +53,11 @@ function moveBuffer(bytes: Buffer, at: number, place: Placement): void {
   if (address !== 0n) bytes.writeBigUInt64LE(address + place.addressShift, at + IN_BUFFER.address);
 }
 
+function moveEvent(bytes: Buffer, at: number, place: Placement): void {
+  if (bytes.readUInt16LE(at + IN_EVENT_RECORD.kind) === EVENT_KIND.collective) return;
+  for (const side of EVENT_SIDES) movePeer(bytes, at + side + IN_EVENT_SIDE.peer, place);
+}
+
 export function moveThread(seed: Buffer, place: Placement, isRooted: (site: number) => boolean): Buffer {
   const end = SIZE_OF_THREAD_FILE + seed.readUInt32LE(IN_THREAD_HEADER.counters) * SIZE_OF_COUNTER;
   const bytes = Buffer.from(seed.subarray(0, end));
@@ -89,21 +95,30 @@ export function moveHistory(seed: Buffer, place: Placement): Buffer {
   const bytes = Buffer.from(seed);
   const pieces: Buffer[] = [];
   let copied = 0;
+  // Widening moves a repeated call away from the record that it refers to.
+  let growth = 0;
+  const growthAt = new Map<number, number>();
   for (let at = 0; at < bytes.length; at += bytes.readUInt32LE(at + IN_RECORD_HEADER.size)) {
     const kind = bytes.readUInt32LE(at + IN_RECORD_HEADER.kind);
     if (kind === RECORD_KIND.call || kind === RECORD_KIND.capture)
       moveCall(bytes, at + IN_CALL_RECORD.call, place);
     if (kind === RECORD_KIND.capture) moveBuffer(bytes, at + IN_CAPTURE_RECORD.buffer, place);
-    if (
-      kind === RECORD_KIND.event &&
-      bytes.readUInt16LE(at + IN_EVENT_RECORD.kind) !== EVENT_KIND.collective
-    ) {
-      for (const side of EVENT_SIDES) movePeer(bytes, at + side + IN_EVENT_SIDE.peer, place);
+    if (kind === RECORD_KIND.event) moveEvent(bytes, at, place);
+    if (kind === RECORD_KIND.pattern) {
+      moveCall(bytes, at + IN_PATTERN_RECORD.call, place);
+      for (const side of [IN_PATTERN_RECORD.send, IN_PATTERN_RECORD.receive])
+        moveBuffer(bytes, at + side, place);
+      moveEvent(bytes, at + IN_PATTERN_RECORD.posted, place);
     }
-    if (bytes.readUInt32LE(at + IN_RECORD_HEADER.blocks) !== SEED_RANKS) continue;
+    const blocks = bytes.readUInt32LE(at + IN_RECORD_HEADER.blocks);
+    growthAt.set(at, growth);
+    if (kind === RECORD_KIND.entry || kind === RECORD_KIND.exit)
+      bytes.writeUInt32LE(blocks + growth - (growthAt.get(at - blocks) ?? 0), at + IN_RECORD_HEADER.blocks);
+    if (blocks !== SEED_RANKS) continue;
     const record = bytes.subarray(at, at + bytes.readUInt32LE(at + IN_RECORD_HEADER.size));
-    const widen = kind === RECORD_KIND.event ? widenEvent : widenCapture;
-    pieces.push(bytes.subarray(copied, at), widen(record, place.size));
+    const wide = (kind === RECORD_KIND.event ? widenEvent : widenCapture)(record, place.size);
+    pieces.push(bytes.subarray(copied, at), wide);
+    growth += wide.length - record.length;
     copied = at + record.length;
   }
   return Buffer.concat([...pieces, bytes.subarray(copied)]);

@@ -12,7 +12,7 @@
 namespace rankscope::format {
 
 constexpr uint64_t kMagic = 0x45504f43534b4e52;  // "RNKSCOPE"
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 
 constexpr const char* kProcessesFolder = "processes";
 constexpr const char* kStateFile = "state";
@@ -116,6 +116,9 @@ enum class RecordKind : uint32_t {
   kSiteCounts = 4,
   kOneSided = 8,
   kUnchangedCapture = 9,
+  kPattern = 10,  // These three are in repeats.h.
+  kEntry = 11,
+  kExit = 12,
 };
 
 struct RecordHeader {

@@ -3,7 +3,7 @@ import { declarationsOf } from './headers.mjs';
 
 /** They include no other header of the project. */
 const HEADERS = [
-  ...['recording', 'event', 'one_sided', 'message_totals', 'budget', 'relay'].map(
+  ...['recording', 'event', 'repeats', 'one_sided', 'message_totals', 'budget', 'relay'].map(
     (name) => `format/${name}.h`,
   ),
   'addon/reader/rows.h',

@@ -23,6 +23,8 @@ const NODES = {
   nodes: [{ name: 'near', state: 'ended', clockOffset: 1, clockError: 0.1, silences: [{ from: 1, to: 2 }] }],
 };
 
+const RELEASED = ['format-1', 'format-2'];
+
 /** Recordings of real jobs, between them with most kinds of record and fact. They are made once, in `folder`. */
 export function seedRecordings(folder) {
   const jobs = {
@@ -38,9 +40,10 @@ export function seedRecordings(folder) {
       rankscope(['run', '--out', path.join(folder, name), '--timeout', '60', '--', ...command()]);
     }
     writeFileSync(path.join(folder, 'crash', 'nodes.json'), JSON.stringify(NODES));
-    execFileSync('tar', ['-xf', path.join(ROOT, 'test', 'recordings', 'format-1.tar.gz')], { cwd: folder });
+    for (const name of RELEASED)
+      execFileSync('tar', ['-xf', path.join(ROOT, 'test', 'recordings', `${name}.tar.gz`)], { cwd: folder });
   }
-  return [...Object.keys(jobs), 'format-1'].map((name) => path.join(folder, name));
+  return [...Object.keys(jobs), ...RELEASED].map((name) => path.join(folder, name));
 }
 
 function orderFile(letter) {

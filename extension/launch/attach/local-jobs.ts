@@ -114,12 +114,15 @@ async function stepsOf(
   { host }: ProcessList,
 ): Promise<Map<number, SlurmStep>> {
   const places = await Promise.all(
-    sruns.map(async (srun) => (isOwn(srun) ? placeOfProcess(srun) : { cwd: '/', environment: userEnvironment() })),
+    sruns.map(async (srun) =>
+      isOwn(srun) ? placeOfProcess(srun) : { cwd: '/', environment: userEnvironment() },
+    ),
   );
   // An srun that has ended since it was listed has no environment.
   const setUps = groupBy(
     places.filter(({ environment }) => Object.keys(environment).length > 0),
-    ({ environment: { PATH, SLURM_CONF, SLURM_CLUSTERS } }) => JSON.stringify([PATH, SLURM_CONF, SLURM_CLUSTERS]),
+    ({ environment: { PATH, SLURM_CONF, SLURM_CLUSTERS } }) =>
+      JSON.stringify([PATH, SLURM_CONF, SLURM_CLUSTERS]),
   );
   const steps = await Promise.all([...setUps.values()].map(([place]) => stepsBySrun(host, place)));
   return new Map(steps.flatMap((some) => [...some]));

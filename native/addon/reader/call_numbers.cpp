@@ -71,6 +71,7 @@ void CallNumbers::Update(Journal& history, const CaptureStore& store) {
     for (auto kept = read_.kept.begin(); kept != read_.kept.end();)
       kept = store.SegmentAt(kept->second.position) == nullptr ? read_.kept.erase(kept) : std::next(kept);
   }
+  Repeats repeats(history);
   for (const Segment& segment : store.segments()) {
     if (segment.end <= read_.position) continue;
     if (segment.start > read_.position) SkipGap();
@@ -78,6 +79,7 @@ void CallNumbers::Update(Journal& history, const CaptureStore& store) {
       const format::RecordKind kind = start.header.kind;
       if (kind == format::RecordKind::kSiteCounts) ReadCounts(history, segment, position, start);
       if (kind == format::RecordKind::kCall || IsCapture(start.header)) ReadCall(position, start.call);
+      if (IsRepeat(start.header)) ReadRepeat(position, repeats.Expand(segment, position, &start));
     };
     try {
       if (!ForEachRecord(history, segment, std::max(read_.position, segment.start), visit)) SkipGap();
@@ -110,7 +112,21 @@ void CallNumbers::ReadCounts(Journal& history, const Segment& segment, uint64_t 
   } else if (!history.Read(segment, position + sizeof record, counts.data(), size)) {
     return SkipGap();
   }
+  TakeCounts(position, record, counts);
+}
 
+void CallNumbers::ReadRepeat(uint64_t position, const std::optional<Repeat>& repeat) {
+  if (!repeat) return SkipGap();
+  const format::Call& call = repeat->call;
+  if (repeat->counted_function) {
+    TakeCounts(position, {{}, call.id, *repeat->counted_function, static_cast<uint16_t>(call.site), 0},
+               {{call.site, 0, call.number}});
+  }
+  if (repeat->ends_kept_call || repeat->buffer) ReadCall(position, call);
+}
+
+void CallNumbers::TakeCounts(uint64_t position, const format::SiteCountsRecord& record,
+                             const std::vector<format::SiteCount>& counts) {
   ThreadCounts& thread = read_.threads[ThreadOf(record.call)];
   if (record.lists_all != 0) thread.listed_functions.insert(record.function);
   const auto own = line_of_.find(record.site);

@@ -60,6 +60,9 @@ class CallNumbers {
 
   void ReadCounts(Journal& history, const Segment& segment, uint64_t position,
                   const format::CaptureRecord& start);
+  void ReadRepeat(uint64_t position, const std::optional<Repeat>& repeat);
+  void TakeCounts(uint64_t position, const format::SiteCountsRecord& record,
+                  const std::vector<format::SiteCount>& counts);
   void ReadCall(uint64_t position, const format::Call& call);
   void Raise(ThreadCounts& thread, const CountAt& count, uint64_t calls);
   void SkipGap();

@@ -60,7 +60,13 @@ void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
 }
 
 void CaptureStore::Scan(Journal& history, const Segment& segment) {
-  const auto visit = [this](uint64_t position, const CaptureRecord& record) {
+  Repeats repeats(history);
+  const auto visit = [&](uint64_t position, const CaptureRecord& record) {
+    if (IsRepeat(record.header)) {
+      const std::optional<Repeat> repeat = repeats.Expand(segment, position, &record);
+      if (repeat && repeat->buffer)
+        index_.Add(position, repeat->captured_call, repeat->buffer->direction, arrival_);
+    }
     if (record.header.kind == format::RecordKind::kSiteCounts) CheckCounts(record.header);
     if (!IsCapture(record.header)) return;
     Check(record);
@@ -94,6 +100,12 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
 }
 
 std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_t length) const {
+  Repeats repeats(history);
+  return Load(history, repeats, id, length);
+}
+
+std::optional<Capture> CaptureStore::Load(Journal& history, Repeats& repeats, uint64_t id,
+                                          uint64_t length) const {
   if (const auto found = recent_.find(id); found != recent_.end()) {
     const auto& [call, buffer, bytes] = found->second;
     return Capture{id, call, buffer, {}, {bytes, bytes + Clip(buffer, 0, length)}};
@@ -101,11 +113,20 @@ std::optional<Capture> CaptureStore::Load(Journal& history, uint64_t id, uint64_
 
   const Segment* segment = SegmentAt(id);
   CaptureRecord record{};
-  if (segment == nullptr || !history.Read(*segment, id, &record, sizeof record)) return std::nullopt;
-  Check(record);
+  if (segment == nullptr ||
+      !history.Read(*segment, id, &record, std::min<uint64_t>(sizeof record, segment->end - id)))
+    return std::nullopt;
   if (record.header.size > segment->end - id) throw Damage("a record runs past the end of its file");
+  uint64_t position = id + sizeof record + record.header.blocks * sizeof(format::Block);
+  if (IsRepeat(record.header)) {
+    const std::optional<Repeat> repeat = repeats.Expand(*segment, id, &record);
+    if (!repeat || !repeat->buffer) return std::nullopt;
+    record = {{}, repeat->captured_call, *repeat->buffer};
+    position = repeat->bytes_position;
+  } else {
+    Check(record);
+  }
   const uint64_t blocks_size = record.header.blocks * sizeof(format::Block);
-  uint64_t position = id + sizeof record + blocks_size;
   if (IsUnchanged(record)) {
     if (!history.Read(*segment, position, &position, sizeof position)) return std::nullopt;
     if (position < segment->start || position > id || record.buffer.captured > id - position)
@@ -143,9 +164,10 @@ void CaptureStore::LoadEach(Journal& history, std::vector<Capture*> captures, ui
   std::sort(captures.begin(), captures.end(), [](Capture* a, Capture* b) { return a->id < b->id; });
   std::vector<uint64_t> ids(captures.size());
   std::transform(captures.begin(), captures.end(), ids.begin(), [](Capture* capture) { return capture->id; });
+  Repeats repeats(history);
   for (size_t index = 0, preloaded = 0; index < ids.size(); ++index) {
     if (index == preloaded) preloaded += Preload(history, &ids[index], ids.size() - index, length);
-    if (auto capture = Load(history, ids[index], length)) *captures[index] = std::move(*capture);
+    if (auto capture = Load(history, repeats, ids[index], length)) *captures[index] = std::move(*capture);
   }
 }
 

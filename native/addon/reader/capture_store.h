@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "addon/reader/capture_index.h"
-#include "addon/reader/journal.h"
+#include "addon/reader/repeats.h"
 
 namespace rankscope::reader {
 
@@ -50,6 +50,7 @@ class CaptureStore {
   const Segment* SegmentAt(uint64_t position) const;
 
  private:
+  std::optional<Capture> Load(Journal& history, Repeats& repeats, uint64_t id, uint64_t length) const;
   void Scan(Journal& history, const Segment& segment);
   // Reads, in one go, the first of the ascending `ids` and those close behind it. Returns how many those are.
   size_t Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const;

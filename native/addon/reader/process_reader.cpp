@@ -104,7 +104,7 @@ void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
   const auto header = file.Read<format::ProcessHeader>(0);
   if (header.magic == 0) file.Reject("was never filled in");
   if (header.magic != format::kMagic) file.Reject("is not a RankScope file");
-  if (header.version != format::kFormatVersion)
+  if (header.version == 0 || header.version > format::kFormatVersion)
     file.Reject("has format version " + std::to_string(header.version));
   const bool plausible_tick = header.seconds_per_tick > 0 && header.seconds_per_tick < 1;
   if (header.threads > format::kMaxThreads || header.request_slots > format::kMaxListedRequests ||

@@ -182,12 +182,10 @@ void ReleaseUnusedHistory() {
 
 void KeepCall(const format::Call& call) {
   const format::CallRecord record{{sizeof record, format::RecordKind::kCall, 0}, call};
-  const Lock lock(mutex);
-  ForceRoom(sizeof record);
-  journal.Append(&record, sizeof record);
-  journal.Commit();
-  ++calls_in_segment;
-  CalibrateIfDue(call.end);
+  RecordWriter writer;
+  writer.Reserve(sizeof record);
+  writer.Append(&record, sizeof record);
+  writer.CountCall(call);
 }
 
 void KeepRecord(const format::RecordHeader& header) {
@@ -214,6 +212,17 @@ RecordWriter::RecordWriter() : lock_(mutex), journal_(journal) {
 RecordWriter::~RecordWriter() { journal_.Commit(); }
 
 void RecordWriter::Reserve(uint64_t size) { ForceRoom(size); }
+
+void RecordWriter::ReserveWithTail(uint64_t size) {
+  tail_end = 0;
+  ForceRoom(size + kTailBytes);
+  tail_end = journal_.size() + size + kTailBytes;
+}
+
+void RecordWriter::CountCall(const format::Call& call) {
+  ++calls_in_segment;
+  CalibrateIfDue(call.end);
+}
 
 CaptureWriter::CaptureWriter(const format::Call& call, const format::Buffer& buffer, uint32_t blocks)
     : lock_(mutex) {

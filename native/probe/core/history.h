@@ -34,6 +34,10 @@ class RecordWriter {
   uint64_t segment_start() const { return journal_.segment_start(); }
 
   void Reserve(uint64_t size);
+  // For a record with a buffer, which the small records behind it must not evict.
+  void ReserveWithTail(uint64_t size);
+  // For a record that stands for a kept call's end.
+  void CountCall(const format::Call& call);
   void Append(const void* bytes, size_t size) { journal_.Append(bytes, size); }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "probe/core/history.h"
 #include "probe/core/metadata.h"
 
 namespace rankscope::probe {
@@ -31,17 +30,15 @@ Site* CountLaterCalls(Thread& thread, const format::Call& call) {
 
 bool HasNewCount(const Site& site) { return site.calls != site.calls_in_history || site.later_calls != 0; }
 
-}  // namespace
-
-void KeepSiteCounts(Thread& thread, const format::Call& call) {
-  const Site* own = CountLaterCalls(thread, call);
-  if (own == nullptr) return;
-  FunctionSites& function = *own->function;
-  RecordWriter writer;
-  // Any segment but the first may be evicted, so each starts the counts afresh.
+// Any segment but the first may be evicted, so each starts the counts afresh.
+bool NeedsListing(const RecordWriter& writer, const FunctionSites& function) {
   const uint64_t spacing = kHistoryPerListing * function.size * sizeof(format::SiteCount);
-  const bool lists_all = function.listed_end == 0 || (function.listed_end <= writer.segment_start() &&
-                                                      function.listed_end + spacing <= writer.position());
+  return function.listed_end == 0 || (function.listed_end <= writer.segment_start() &&
+                                      function.listed_end + spacing <= writer.position());
+}
+
+void WriteCounts(RecordWriter& writer, FunctionSites& function, const format::Call& call) {
+  const bool lists_all = NeedsListing(writer, function);
   Site* const first = lists_all ? function.all : function.changed;
   Site* Site::*const next = lists_all ? &Site::next_of_function : &Site::next_changed;
 
@@ -70,6 +67,27 @@ void KeepSiteCounts(Thread& thread, const format::Call& call) {
       *link = site.next_changed;
     }
   }
+}
+
+}  // namespace
+
+void KeepSiteCounts(Thread& thread, const format::Call& call) {
+  const Site* own = CountLaterCalls(thread, call);
+  if (own == nullptr) return;
+  RecordWriter writer;
+  WriteCounts(writer, *own->function, call);
+}
+
+bool KeepOtherCounts(RecordWriter& writer, Site& site, const format::Call& call) {
+  bool is_alone = !NeedsListing(writer, *site.function);
+  for (const Site* other = site.function->changed; is_alone && other != nullptr; other = other->next_changed)
+    is_alone = other == &site || !HasNewCount(*other);
+  if (is_alone) {
+    site.calls_in_history = site.calls;
+  } else {
+    WriteCounts(writer, *site.function, call);
+  }
+  return is_alone;
 }
 
 void WriteSiteCountsMetadata(Thread& thread, const format::Call& call) {

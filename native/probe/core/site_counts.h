@@ -4,6 +4,7 @@
 // Only a reader, with the debug information, knows which sites those are. So that it can add them up, a call
 // whose number will be shown comes with the counts of the thread's other sites of the same function.
 
+#include "probe/core/history.h"
 #include "probe/core/thread.h"
 
 namespace rankscope::probe {
@@ -29,5 +30,9 @@ RANKSCOPE_INLINE void MarkChanged(Site& site) {
 // call of another thread, or for one that is no longer among the thread's recent calls.
 RANKSCOPE_EXPORT void KeepSiteCounts(Thread& thread, const format::Call& call);
 RANKSCOPE_EXPORT void WriteSiteCountsMetadata(Thread& thread, const format::Call& call);
+
+// For the thread's current call, whose own record can stand for its site's count. Returns whether that is all
+// that the history lacks. If not, it writes the counts.
+bool KeepOtherCounts(RecordWriter& writer, Site& site, const format::Call& call);
 
 }  // namespace rankscope::probe

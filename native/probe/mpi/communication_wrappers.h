@@ -61,13 +61,22 @@ struct Communication<kDescribe, kUse> {
     return LeaveBlocking(scope, operation, mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
 
+  template <class... Status>
+  __attribute__((noinline)) static int RepeatInHistory(FastPath& fast_path, const Intercepted& mpi,
+                                                       Caller caller, Arguments... arguments,
+                                                       Status*... status) {
+    if (!fast_path.EnterInHistory(caller, TagsOf<kDescribe>(arguments...)))
+      return SlowPath<Status...>(mpi, caller, nullptr, arguments..., status...);
+    return fast_path.LeaveInHistory(mpi.Call(arguments..., status...), StatusOrNull(status...));
+  }
+
   template <bool kInWords, class... Status>
   RANKSCOPE_INLINE static int Repeat(FastPath& fast_path, const Intercepted& mpi, Caller caller,
                                      Arguments... arguments, Status*... status) {
     constexpr bool kIsMessage = kTagPositions<kDescribe>.send != TagPositions::kNone;
     if (__builtin_expect(!fast_path.Enter<kInWords, kIsMessage>(caller, TagsOf<kDescribe>(arguments...)),
                          false)) {
-      return SlowPath<Status...>(mpi, caller, nullptr, arguments..., status...);
+      return RepeatInHistory<Status...>(fast_path, mpi, caller, arguments..., status...);
     }
     return fast_path.Leave<kInWords>(mpi.Call(arguments..., status...), StatusOrNull(status...));
   }
@@ -76,6 +85,8 @@ struct Communication<kDescribe, kUse> {
   __attribute__((noinline)) static int RepeatAnySize(FastPath& fast_path, const Intercepted& mpi,
                                                      Caller caller, Arguments... arguments,
                                                      Status*... status) {
+    if (fast_path.in_history())
+      return RepeatInHistory<Status...>(fast_path, mpi, caller, arguments..., status...);
     return Repeat<false, Status...>(fast_path, mpi, caller, arguments..., status...);
   }
 

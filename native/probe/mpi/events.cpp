@@ -51,18 +51,6 @@ EventRecord NewEvent(EventKind kind, uint64_t operation, uint32_t site) {
 
 void Keep(const EventRecord& event) { KeepRecord(event.header); }
 
-// The order of calls from concurrent threads is unknown, so a second thread ends the events.
-bool IsInOrder(const Thread& thread) {
-  const Thread* first = nullptr;
-  if (library.threads_overlap &&
-      !__atomic_compare_exchange_n(&only_thread, &first, &thread, false, __ATOMIC_RELAXED,
-                                   __ATOMIC_RELAXED) &&
-      first != &thread) {
-    EndEvents(EndReason::kThreads);
-  }
-  return !LoadAcquire(events_ended);
-}
-
 bool IsWithinRateLimit(uint64_t now, uint64_t blocks) {
   if (process.full_capture) return true;
   const uint64_t price = kMillisecondsPerEvent * process.ticks_per_millisecond;
@@ -133,21 +121,38 @@ void EndEvents(EndReason reason) {
   Keep(NewEvent(EventKind::kEnd, static_cast<uint64_t>(reason), 0));
 }
 
-uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
+// The order of calls from concurrent threads is unknown, so a second thread ends the events.
+bool IsInOrder(const Thread& thread) {
+  const Thread* first = nullptr;
+  if (library.threads_overlap &&
+      !__atomic_compare_exchange_n(&only_thread, &first, &thread, false, __ATOMIC_RELAXED,
+                                   __ATOMIC_RELAXED) &&
+      first != &thread) {
+    EndEvents(EndReason::kThreads);
+  }
+  return !LoadAcquire(events_ended);
+}
+
+std::optional<uint64_t> NumberEvent(const Thread& thread, const format::Call& call, Operation& operation) {
   const bool collective = operation.kind == Operation::kCollective;
   // Partitioned messages match only each other.
-  if (call.communicator == 0 || operation.kind == Operation::kPartitioned) return 0;
+  if (call.communicator == 0 || operation.kind == Operation::kPartitioned) return {};
   // A call after MPI_Finalize has its own finding, and no partner to miss.
-  if (!library.usable) return 0;
-  if (!collective && (LoadAcquire(events_ended) || !(operation.sends || operation.receives))) return 0;
+  if (!library.usable) return {};
+  if (!collective && (LoadAcquire(events_ended) || !(operation.sends || operation.receives))) return {};
   if (operation.receives && LoadAcquire(matched_messages) > 0) EndEvents(EndReason::kMatchedProbes);
-  operation.PrepareCapture();
-  const bool unbroken = IsInOrder(thread) &&
-                        IsWithinRateLimit(call.begin, BlocksOf(operation.send) + BlocksOf(operation.receive));
-  if (!unbroken && !(collective && (call.flags & format::kKept) != 0)) return 0;
+  if (operation.send.division.peers != nullptr || operation.receive.division.peers != nullptr)
+    operation.PrepareCapture();
+  if (IsInOrder(thread) &&
+      IsWithinRateLimit(call.begin, BlocksOf(operation.send) + BlocksOf(operation.receive)))
+    return ++operations;
+  if (collective && (call.flags & format::kKept) != 0) return 0;
+  return {};
+}
 
-  EventRecord event = NewEvent(collective ? EventKind::kCollective : EventKind::kMessage,
-                               unbroken ? ++operations : 0, call.site);
+EventRecord PostedEvent(const format::Call& call, const Operation& operation, bool blocks) {
+  const bool collective = operation.kind == Operation::kCollective;
+  EventRecord event = NewEvent(collective ? EventKind::kCollective : EventKind::kMessage, 0, call.site);
   event.call = call.id;
   event.begin = call.begin;
   event.sequence = call.sequence;
@@ -160,6 +165,17 @@ uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operatio
   event.flags |= uint32_t{operation.receive.array} << format::kReceiveArrayShift;
   event.send = SideOf(operation.send, call.peer, call.tag);
   event.receive = SideOf(operation.receive, operation.source, operation.source_tag);
+  return event;
+}
+
+bool MayFollowProbe() { return probed.site != 0; }
+
+uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operation, bool blocks) {
+  const std::optional<uint64_t> number = NumberEvent(thread, call, operation);
+  if (!number) return 0;
+  operation.PrepareCapture();
+  EventRecord event = PostedEvent(call, operation, blocks);
+  event.operation = *number;
   if (operation.receives) MarkIfProbed(event);
   if (operation.sends && operation.source == format::kAnyPeer) NoteExchangeWithAnySource();
   KeepWithBlocks(event, operation);

@@ -4,6 +4,8 @@
 // Matching needs every event, so they are all written until the process first exceeds its rate limit, and
 // from then on only those of kept collectives are.
 
+#include <optional>
+
 #include "format/event.h"
 #include "probe/mpi/operation.h"
 
@@ -17,6 +19,15 @@ void EndEvents(format::EndReason reason);
 uint64_t PostEvent(Thread& thread, const format::Call& call, Operation& operation, bool blocks);
 // For a collective without buffers, such as one that makes a communicator.
 uint64_t PostBareCollective(const CallScope& scope, bool blocks);
+
+// The parts of PostEvent, for a call that writes its event in another form. NumberEvent gives the operation's
+// number, 0 for a collective that is kept after the events' end, or nothing if there is to be no event.
+std::optional<uint64_t> NumberEvent(const Thread& thread, const format::Call& call, Operation& operation);
+format::EventRecord PostedEvent(const format::Call& call, const Operation& operation, bool blocks);
+// Whether a receive may be the one for a message that a probe has found, which its event must say.
+bool MayFollowProbe();
+// Whether no event is missing so far.
+bool IsInOrder(const Thread& thread);
 
 // A null status is that of an operation that needs none.
 void CompleteEvent(Thread& thread, const Operation& operation, const MPI_Status* status);

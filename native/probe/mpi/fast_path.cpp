@@ -1,11 +1,16 @@
 #include "probe/mpi/fast_path.h"
 
+#include "probe/core/buffer_faults.h"
 #include "probe/core/cuda.h"
 #include "probe/mpi/argument_checks.h"
 #include "probe/mpi/events.h"
 #include "probe/mpi/message_screen.h"
+#include "probe/mpi/numpy_arrays.h"
+#include "probe/mpi/origin_buffers.h"
+#include "probe/mpi/pending_buffers.h"
 #include "probe/mpi/stages.h"
 #include "probe/mpi/waits.h"
+#include "probe/mpi/window_changes.h"
 
 namespace rankscope::probe::mpi {
 namespace {
@@ -22,8 +27,16 @@ bool IsReadableRun(Thread& thread, const Transfer& transfer) {
           thread.CanRead(bytes + transfer.size - 1, 1));
 }
 
-bool CanRepeat(Thread& thread, const Operation& operation) {
-  if (!LoadAcquire(events_ended) || operation.capture_limit != 0 || IsSuspect(operation)) return false;
+bool IsSmall(const Operation& operation) { return operation.largest_buffer() <= format::kRecentCaptureBytes; }
+
+bool IsInHistory(const Operation& operation) {
+  return !LoadAcquire(events_ended) || operation.capture_limit != 0;
+}
+
+bool CanRepeat(const CallScope& scope, const Operation& operation) {
+  Thread& thread = scope.thread();
+  if (IsSuspect(operation) || (IsInHistory(operation) && !IsSmall(operation))) return false;
+  if (scope.kept() && MayHaveNumpyArrays(scope.site().id)) return false;
   if (operation.op != nullptr && operation.op->name == nullptr) return false;
   // An empty message may have no datatype.
   if (operation.receives && !operation.receive.used) return false;
@@ -52,9 +65,15 @@ Readability ReadabilityOf(const Thread& thread, const Operation& operation) {
   return both;
 }
 
-bool IsWord(const Transfer& transfer) { return !transfer.used || IsWordSize(transfer.size); }
+bool IsInWords(const Operation& operation) {
+  const auto is_word = [](const Transfer& transfer) { return !transfer.used || IsWordSize(transfer.size); };
+  return is_word(operation.send) && is_word(operation.receive);
+}
 
-Operation Retained(const Operation& operation) {
+// The copy stands for no call yet.
+Operation Retained(Operation operation) {
+  operation.followed = false;
+  operation.capture_limit = 0;
   Registry<Communicator>::Retain(operation.communicator);
   Registry<Datatype>::Retain(operation.send.type);
   Registry<Datatype>::Retain(operation.receive.type);
@@ -75,7 +94,7 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   const uint64_t removals = LoadAcquire(handle_removals);
   Thread& thread = scope.thread();
   const Readability readability = ReadabilityOf(thread, operation);
-  if (!readability.lasts() || !CanRepeat(thread, operation)) return nullptr;
+  if (!readability.lasts() || !CanRepeat(scope, operation)) return nullptr;
   const bool is_message = operation.op == nullptr;
   if (is_message && !CanScreenOnFastPath(thread, scope.site().id, operation.send)) return nullptr;
   if (slot == nullptr) slot = Allocate<FastPath>();
@@ -95,13 +114,23 @@ FastPath* FastPath::Prepare(void*& slot, const CallScope& scope, const Operation
   fast_path->counter_ = &scope.counter();
   fast_path->counter_number_ = thread.file->header.current_counter;
   fast_path->current_ = &thread.NewestCall();
-  fast_path->in_words_ = IsWord(operation.send) && IsWord(operation.receive);
+  fast_path->in_history_ = IsInHistory(operation);
+  fast_path->in_words_ = IsInWords(operation) && !fast_path->in_history_;
+  fast_path->was_kept_ = scope.kept();
   fast_path->send_ = SideOf(operation, format::Direction::kSend);
   if (is_message) fast_path->send_.lanes = LanesOfMessage(scope.site().id, operation.send);
   if (!is_message && ScreensInputLate(operation)) fast_path->send_.lanes = nullptr;
   fast_path->receive_ = SideOf(operation, format::Direction::kReceive);
   fast_path->call_ = scope.call();
+  fast_path->call_.flags = 0;
   fast_path->wait_condition_ = WaitConditionOf(operation, 0);
+  fast_path->repeats_.Reset({{sizeof(format::PatternRecord), format::RecordKind::kPattern, 0},
+                             fast_path->call_,
+                             fast_path->send_.buffer,
+                             fast_path->receive_.buffer,
+                             PostedEvent(scope.call(), operation, true),
+                             scope.site().function->id,
+                             0});
   return fast_path->OpenCounters(thread) ? fast_path : nullptr;
 }
 
@@ -130,12 +159,77 @@ bool FastPath::OpenCounters(Thread& thread) {
   return !receives_from_peer_ || open(received_, format::RowKind::kReceived, operation_.receive);
 }
 
-int FastPath::LeaveBySlowPath(int result, const MPI_Status* status) {
+bool FastPath::EnterInHistory(Caller caller, Tags tags) {
+  const bool is_message = operation_.kind != Operation::kCollective;
+  if (!IsSmall(operation_) || LoadAcquire(watched_windows) != 0 || (operation_.receives && MayFollowProbe()))
+    return false;
+  thread_->pages.BeginCall();
+  for (const Side* side : {&send_, &receive_}) {
+    if (side->buffer.size > 0 && !thread_->CanRead(side->bytes(), side->buffer.size)) return false;
+  }
+  if ((is_message && !TakeTags(tags)) || IsUnusual<false>(send_)) return false;
+  const Stamp stamp = NextStamp(is_message);
+  const bool is_kept = IsWanted(stamp, is_message);
+  // A kept call is compared with the buffers that are in use.
+  if (is_kept && (!was_kept_ || HasKeptPendingBuffers() || LoadAcquire(open_origin_buffers) != 0))
+    return false;
+
+  Announce(caller, stamp, is_message, false);
+  uint16_t parts = 0;
+  capture_limit_ = 0;
+  if (is_kept) {
+    current_->flags = format::kKept;
+    capture_limit_ = site_->sampler.Admit(stamp.begin, operation_.largest_buffer(), LoadAcquire(*watched_));
+    parts = format::kPartKept | (send_.used || receive_.used ? format::kPartCount : 0) |
+            (send_.used ? format::kPartBuffer : 0);
+    // The same address may by now be that of a smaller block.
+    if (send_.buffer.size > 0 && !operation_.send.in_place)
+      CheckHeapBlock(*thread_, call_.site, BufferRole::kSend, send_.buffer.address, send_.buffer.size);
+    if (receive_.buffer.size > 0)
+      CheckHeapBlock(*thread_, call_.site, BufferRole::kReceive, receive_.buffer.address,
+                     receive_.buffer.size);
+  } else if (send_.used) {
+    CaptureRecent<false>(send_, stamp, send_.buffer.size, call_.tag);
+  }
+  const std::optional<uint64_t> event = NumberEvent(*thread_, *current_, operation_);
+  event_ = event.value_or(0);
+  if (event) parts |= format::kPartEvent;
+  if (parts != 0) {
+    repeats_.KeepEntry(*site_, *current_, event_, wait_condition_.source_tag, parts);
+  } else if (LoadAcquire(events_ended)) {
+    in_history_ = false;
+    in_words_ = IsInWords(operation_);
+  }
+  return true;
+}
+
+int FastPath::LeaveInHistory(int result, const MPI_Status* status) {
+  if (!EndsAsUsual<false>(result, status)) return LeaveBySlowPath(result, status, event_, capture_limit_);
+  const Stamp stamp = CountEnd();
+  const auto [moved, tag] =
+      receive_.used ? CountArrival(stamp, status) : Arrival{0, wait_condition_.source_tag};
+  uint16_t parts = event_ != 0 && IsInOrder(*thread_) ? format::kPartEvent : 0;
+  if (capture_limit_ != 0) {
+    parts |= format::kPartKept | (receive_.used ? format::kPartBuffer : 0);
+  } else {
+    ++file_->header.thinned;
+    if (receive_.used) CaptureRecent<false>(receive_, stamp, moved, tag);
+  }
+  if (parts != 0) repeats_.KeepExit(*current_, tag, moved, parts);
+  CheckDataBreakpoints();
+  thread_->active_stack = 0;
+  return MPI_SUCCESS;
+}
+
+int FastPath::LeaveBySlowPath(int result, const MPI_Status* status, uint64_t event, uint64_t capture_limit) {
   CallScope scope(*thread_, *site_, *current_, *counter_);
   thread_->pages.BeginCall();
   Operation operation = Retained(operation_);
   operation.envelope.sequence = current_->sequence;
   operation.envelope.tag = call_.tag;
+  operation.event = event;
+  operation.followed = event != 0;
+  operation.capture_limit = capture_limit;
   operation.source_tag = wait_condition_.source_tag;
   return LeaveBlocking(scope, operation, result, status);
 }

@@ -2,14 +2,15 @@
 
 // The fast path through a blocking call, for a busy site that repeats its arguments. All that depends on them
 // is looked up and checked once, and kept as a FastPath, whose records then need only their numbers and
-// times. Its tags may change. A call that sampling keeps, or that brings unusual values, goes through
-// stages.h instead.
+// times. Its tags may change. A call that brings unusual values goes through stages.h instead, and so does
+// one that is kept or has events, unless its buffers are small.
 //
 // Between two messages the processor has lost most of this code from its caches, so each instruction counts.
 
 #include <array>
 #include <type_traits>
 
+#include "probe/core/repeats.h"
 #include "probe/mpi/interception.h"
 #include "probe/mpi/message_totals.h"
 #include "probe/mpi/point_to_point.h"
@@ -114,43 +115,25 @@ class FastPath {
 
   // Whether each buffer is one 4 or 8-byte word. Enter and Leave then call nothing, if told so.
   RANKSCOPE_INLINE bool in_words() const { return in_words_; }
+  // Whether the last call was kept or had events. If so, in_words() is false, and Enter must not be called.
+  RANKSCOPE_INLINE bool in_history() const { return in_history_; }
 
-  // Does all that precedes the MPI call. False, with nothing done, if the call needs the slow path.
+  // Does all that precedes the MPI call. False, with nothing done, if the call needs more.
   template <bool kInWords, bool kIsMessage>
   RANKSCOPE_INLINE bool Enter(Caller caller, Tags tags) {
-    if (kIsMessage && (tags.send != tags_.send || tags.receive != tags_.receive) && !ChangeTags(tags))
-      return false;
+    if (kIsMessage && !TakeTags(tags)) return false;
     if (send_.used && IsUnusual<kInWords>(send_)) return false;
-    const uint64_t now = Ticks();
-    const uint64_t number = site_->calls + 1;
-    const uint64_t sequence = kIsMessage ? 0 : *collectives_ + 1;
-    if (site_->sampler.Wants(now, kIsMessage ? number : sequence, LoadAcquire(*watched_))) return false;
-
-    format::ThreadFile& file = *file_;
-    const uint64_t ordinal = file.header.calls + 1;
-    const Stamp stamp{thread_->id_base | ordinal, now, 0, number, sequence};
-    thread_->active_stack = caller.stack;
-    site_->calls = number;
-    current_ = &file.recent_calls[ordinal % format::kRecentCalls];
-    Write(*current_, stamp);
-    StoreRelease(file.header.calls, ordinal);
-    PrefetchForWriting(file.recent_calls[(ordinal + 1) % format::kRecentCalls]);
-    ++counter_->calls;
-    StoreRelease(file.header.current_counter, counter_number_);
-    if constexpr (!kIsMessage) {
-      *collectives_ = sequence;
-      Channels::NoteCollective(*send_channel_, call_.peer, call_.site, sequence);
-      sent_.CountCollective(sequence);
-    } else if (send_channel_ != nullptr) {
-      Channels::CountSent(*send_channel_, call_.tag, call_.site);
-      if (!kInWords || !records_late_) sent_.CountSent(send_channel_->sent);
-    }
-    file.header.wait_condition = wait_condition_;
-    file.header.wait_condition.call = stamp.id;
+    const Stamp stamp = NextStamp(kIsMessage);
+    if (IsWanted(stamp, kIsMessage)) return false;
+    Announce(caller, stamp, kIsMessage, kInWords && records_late_);
     if (send_.used && (!kInWords || !records_late_))
       CaptureRecent<kInWords>(send_, stamp, send_.buffer.size, call_.tag);
     return true;
   }
+
+  // As Enter and Leave, for a call that may be kept or have events.
+  bool EnterInHistory(Caller caller, Tags tags);
+  int LeaveInHistory(int result, const MPI_Status* status);
 
   // Returns `result`.
   template <bool kInWords>
@@ -160,31 +143,12 @@ class FastPath {
       CaptureRecent<true>(send_, {current_->id, current_->begin, 0, current_->number, 0}, send_.buffer.size,
                           call_.tag);
     }
-    if (__builtin_expect(result != MPI_SUCCESS || IsUnusual<kInWords>(receive_) ||
-                             (status != nullptr && receive_.used && !ExpectsArrival(*status)),
-                         false)) {
-      return LeaveBySlowPath(result, status);
-    }
-    format::ThreadHeader& header = file_->header;
-    format::Call& call = *current_;
-    const Stamp stamp{call.id, call.begin, Max(Ticks(), call.begin), call.number, call.sequence};
-    counter_->ticks += stamp.end - stamp.begin;
-    counter_->bytes_sent += send_.buffer.size;
-    StoreRelease(header.current_counter, 0);
-    StoreRelease(call.end, stamp.end);
-    header.poll_counter = 0;
-    ++header.thinned;
+    if (__builtin_expect(!EndsAsUsual<kInWords>(result, status), false))
+      return LeaveBySlowPath(result, status, 0, 0);
+    const Stamp stamp = CountEnd();
+    ++file_->header.thinned;
     if (receive_.used) {
-      uint64_t moved = receive_.buffer.size;
-      int32_t tag = call_.tag;
-      if (status != nullptr) {
-        moved = Min(moved, received_.bytes());
-        tag = received_.tag();
-        Channels::CountReceived(*receive_channel_, tag);
-        received_.CountReceived(receive_channel_->received);
-        *latest_post_ = stamp.begin;
-      }
-      counter_->bytes_received += moved;
+      const auto [moved, tag] = CountArrival(stamp, status);
       CaptureRecent<kInWords>(receive_, stamp, moved, tag);
     }
     thread_->active_stack = 0;
@@ -197,6 +161,11 @@ class FastPath {
   // The start of a format::Call, which differs from call to call.
   struct Stamp {
     uint64_t id, begin, end, number, sequence;
+  };
+
+  struct Arrival {
+    uint64_t bytes;
+    int32_t tag;
   };
 
   // One buffer, which was found readable.
@@ -228,7 +197,75 @@ class FastPath {
   static FastPath* Prepare(void*& slot, const CallScope& scope, const Operation& operation);
   static Side SideOf(const Operation& operation, format::Direction direction);
   bool OpenCounters(Thread& thread);
-  int LeaveBySlowPath(int result, const MPI_Status* status);
+  int LeaveBySlowPath(int result, const MPI_Status* status, uint64_t event, uint64_t capture_limit);
+
+  RANKSCOPE_INLINE Stamp NextStamp(bool is_message) const {
+    return {thread_->id_base | (file_->header.calls + 1), Ticks(), 0, site_->calls + 1,
+            is_message ? 0 : *collectives_ + 1};
+  }
+
+  RANKSCOPE_INLINE bool IsWanted(const Stamp& stamp, bool is_message) const {
+    return site_->sampler.Wants(stamp.begin, is_message ? stamp.number : stamp.sequence,
+                                LoadAcquire(*watched_));
+  }
+
+  // Counts the call and makes it the thread's current one.
+  RANKSCOPE_INLINE void Announce(Caller caller, const Stamp& stamp, bool is_message, bool records_late) {
+    format::ThreadFile& file = *file_;
+    const uint64_t ordinal = file.header.calls + 1;
+    thread_->active_stack = caller.stack;
+    site_->calls = stamp.number;
+    current_ = &file.recent_calls[ordinal % format::kRecentCalls];
+    Write(*current_, stamp);
+    StoreRelease(file.header.calls, ordinal);
+    PrefetchForWriting(file.recent_calls[(ordinal + 1) % format::kRecentCalls]);
+    ++counter_->calls;
+    StoreRelease(file.header.current_counter, counter_number_);
+    if (!is_message) {
+      *collectives_ = stamp.sequence;
+      Channels::NoteCollective(*send_channel_, call_.peer, call_.site, stamp.sequence);
+      sent_.CountCollective(stamp.sequence);
+    } else if (send_channel_ != nullptr) {
+      Channels::CountSent(*send_channel_, call_.tag, call_.site);
+      if (!records_late) sent_.CountSent(send_channel_->sent);
+    }
+    file.header.wait_condition = wait_condition_;
+    file.header.wait_condition.call = stamp.id;
+  }
+
+  template <bool kInWords>
+  RANKSCOPE_INLINE bool EndsAsUsual(int result, const MPI_Status* status) {
+    return result == MPI_SUCCESS && !IsUnusual<kInWords>(receive_) &&
+           (status == nullptr || !receive_.used || ExpectsArrival(*status));
+  }
+
+  RANKSCOPE_INLINE Stamp CountEnd() const {
+    format::ThreadHeader& header = file_->header;
+    format::Call& call = *current_;
+    const Stamp stamp{call.id, call.begin, Max(Ticks(), call.begin), call.number, call.sequence};
+    counter_->ticks += stamp.end - stamp.begin;
+    counter_->bytes_sent += send_.buffer.size;
+    StoreRelease(header.current_counter, 0);
+    StoreRelease(call.end, stamp.end);
+    header.poll_counter = 0;
+    return stamp;
+  }
+
+  RANKSCOPE_INLINE Arrival CountArrival(const Stamp& stamp, const MPI_Status* status) const {
+    Arrival arrival{receive_.buffer.size, call_.tag};
+    if (status != nullptr) {
+      arrival = {Min(arrival.bytes, received_.bytes()), received_.tag()};
+      Channels::CountReceived(*receive_channel_, arrival.tag);
+      received_.CountReceived(receive_channel_->received);
+      *latest_post_ = stamp.begin;
+    }
+    counter_->bytes_received += arrival.bytes;
+    return arrival;
+  }
+
+  RANKSCOPE_INLINE bool TakeTags(Tags tags) {
+    return (tags.send == tags_.send && tags.receive == tags_.receive) || ChangeTags(tags);
+  }
 
   // False, with nothing changed, where a tag is or was a wildcard, is invalid, or has no channel yet.
   RANKSCOPE_INLINE bool ChangeTags(Tags tags) {
@@ -314,6 +351,8 @@ class FastPath {
   format::Call* current_;
   uint32_t counter_number_;
   bool in_words_;
+  bool in_history_;
+  bool was_kept_;  // So the checks of a kept call that its arguments decide have been made.
   // An MPI_Send of one word returns at once. Its signature and bytes are recorded while the message travels.
   bool records_late_;
   bool sends_;
@@ -327,6 +366,10 @@ class FastPath {
   format::WaitCondition wait_condition_;
   uint64_t signature_[kMaxWords];
   Operation operation_;  // With references to its communicator and datatypes.
+  // Of the current call, if it is in the history.
+  uint64_t event_;
+  uint64_t capture_limit_;
+  Repeats repeats_;
 
   static_assert(offsetof(format::Call, site) == sizeof(Stamp));
 };

@@ -124,6 +124,12 @@ uint16_t IdOfArray(const BufferViews& views, const Transfer& transfer, SiteState
 
 }  // namespace
 
+bool MayHaveNumpyArrays(uint32_t site) {
+  const Lock lock(mutex, library.threads_overlap);
+  const SiteState* state = sites.Find(site);
+  return state != nullptr && state->return_address != 0;
+}
+
 void NoteNumpyArrays(CallScope& scope, Operation& operation) {
   if (operation.largest_buffer() == 0) return;
   const Lock lock(mutex, library.threads_overlap);

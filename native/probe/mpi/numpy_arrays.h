@@ -9,4 +9,7 @@ namespace rankscope::probe::mpi {
 // little.
 void NoteNumpyArrays(CallScope& scope, Operation& operation);
 
+// Whether that has found the site to be a call of mpi4py.
+bool MayHaveNumpyArrays(uint32_t site);
+
 }  // namespace rankscope::probe::mpi

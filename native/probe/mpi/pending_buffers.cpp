@@ -205,6 +205,8 @@ void CheckBuffers(Thread& thread, const format::Call& call, Operation& operation
   buffers->receive.FindFrame(thread);
 }
 
+bool HasKeptPendingBuffers() { return LoadAcquire(kept_count) != 0; }
+
 void AcceptPendingBuffers(Thread& thread, const format::Call& call, Operation& operation) {
   const Lock lock(mutex, library.threads_overlap);
   if (operation.pending == nullptr) {

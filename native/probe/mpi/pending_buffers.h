@@ -21,6 +21,9 @@ void CompletePendingBuffers(Thread& thread, const Operation& operation, const MP
 // The first byte that a transfer touches, or 0 if that is not known.
 uintptr_t FirstByteOf(const Transfer& transfer, bool among_neighbours = false);
 
+// Whether a kept call would be compared with the buffers of any request.
+bool HasKeptPendingBuffers();
+
 // Whether a kept call has started a request since the last wait or test.
 extern bool has_new_pending_buffers;
 
