@@ -18,6 +18,15 @@ namespace rankscope::probe {
 using Symbol = ElfW(Sym);
 using Segment = ElfW(Phdr);
 
+// Among a module's segments, the one of this type that holds an offset from its bias, or null.
+inline const Segment* FindSegment(const Segment* segments, int count, uintptr_t offset,
+                                  uint32_t type = PT_LOAD) {
+  for (const Segment* segment = segments; segment != segments + count; ++segment) {
+    if (segment->p_type == type && offset - segment->p_vaddr < segment->p_memsz) return segment;
+  }
+  return nullptr;
+}
+
 class LoadedModule {
  public:
   explicit LoadedModule(const dl_phdr_info& info)
@@ -40,10 +49,7 @@ class LoadedModule {
 
   // The segment of this type that holds an address, or null.
   const Segment* SegmentAt(uintptr_t address, uint32_t type = PT_LOAD) const {
-    for (const Segment* segment = segments_; segment != segments_ + count_; ++segment) {
-      if (segment->p_type == type && address - bias_ - segment->p_vaddr < segment->p_memsz) return segment;
-    }
-    return nullptr;
+    return FindSegment(segments_, count_, address - bias_, type);
   }
 
   // Whether the text is in one of the segments that have at most `max_bytes`.
@@ -184,13 +190,9 @@ void ForEachModule(Visit visit) {
 template <class Visit>
 void ForModuleAt(uintptr_t address, Visit visit) {
   auto visit_if_holding = [&](const dl_phdr_info& info) {
-    for (const Segment* segment = info.dlpi_phdr; segment != info.dlpi_phdr + info.dlpi_phnum; ++segment) {
-      if (segment->p_type != PT_LOAD || address - info.dlpi_addr - segment->p_vaddr >= segment->p_memsz)
-        continue;
-      visit(info);
-      return 1;
-    }
-    return 0;
+    if (FindSegment(info.dlpi_phdr, info.dlpi_phnum, address - info.dlpi_addr) == nullptr) return 0;
+    visit(info);
+    return 1;
   };
   dl_iterate_phdr([](dl_phdr_info* info, size_t,
                      void* data) { return (*static_cast<decltype(visit_if_holding)*>(data))(*info); },
@@ -204,6 +206,8 @@ class ModuleWriter {
   ~ModuleWriter() { Restore(); }
   ModuleWriter(const ModuleWriter&) = delete;
   ModuleWriter& operator=(const ModuleWriter&) = delete;
+
+  const LoadedModule& module() const { return module_; }
 
   // False if the system forbids it.
   bool Write(uintptr_t& word, uintptr_t value) {

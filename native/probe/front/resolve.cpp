@@ -6,8 +6,8 @@
 
 #include <cerrno>
 
+#include "probe/front/entry_sets.h"
 #include "probe/front/opencl_loaders.h"
-#include "probe/front/redirect.h"
 #include "probe/front/siblings.h"
 #include "probe/mpi/back_end.h"
 

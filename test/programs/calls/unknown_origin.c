@@ -1,32 +1,18 @@
 // Correct. Handles and a request come from calls that RankScope cannot see, as from a vendor's extension, and
 // take the values of freed ones. With an argument, the freed ones themselves are used.
 #define _GNU_SOURCE
-#include <link.h>
 #include <mpi.h>
-#include <stdio.h>
-#include <string.h>
+
+#include "direct_function.h"
 
 #define WORLD MPI_COMM_WORLD
-#define UNSEEN(name) ((__typeof__(&name))in_symbol_table("P" #name))
+#define UNSEEN(name) ((__typeof__(&name))direct_function(mpi_library(), "P" #name))
 
-// The probe redirects the symbols of the loaded library, so the value is read from its file.
-static void* in_symbol_table(const char* name) {
+static const struct link_map* mpi_library(void) {
   const struct link_map* library = _r_debug.r_map;
   while (!strstr(library->l_name, "/libmpi.so") && !strstr(library->l_name, "/libmpich.so"))
     library = library->l_next;
-  const ElfW(Sym)* symbol = NULL;
-  const char* names = NULL;
-  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_SYMTAB) symbol = (const ElfW(Sym)*)entry->d_un.d_ptr;
-    if (entry->d_tag == DT_STRTAB) names = (const char*)entry->d_un.d_ptr;
-  }
-  while (strcmp(names + symbol->st_name, name) != 0) symbol++;
-  ElfW(Sym) original;
-  FILE* file = fopen(library->l_name, "r");
-  fseek(file, (ElfW(Addr))symbol - library->l_addr, SEEK_SET);
-  fread(&original, sizeof original, 1, file);
-  fclose(file);
-  return (void*)(library->l_addr + original.st_value);
+  return library;
 }
 
 static void add(void* in, void* inout, int* count, MPI_Datatype* type) { *(int*)inout += *(int*)in; }
