@@ -1,5 +1,6 @@
 // Interposes a few functions of libc, and passes each call on unchanged. The host cannot learn from the
 // kernel that a process has an alarm set, and asking the process with a signal would cut its sleeps short.
+// Only dladdr gets another argument, so that its answer stays the same.
 
 #include "probe/front/libc_events.h"
 
@@ -14,6 +15,7 @@
 #include <ctime>
 
 #include "probe/core/basics.h"
+#include "probe/front/entry_sets.h"
 
 namespace rankscope::probe {
 namespace {
@@ -21,7 +23,7 @@ namespace {
 // clang-format off
 #define RANKSCOPE_PLAIN_FUNCTIONS(F) \
   F(alarm) F(ualarm) F(setitimer) F(mprotect) F(longjmp) F(_longjmp) F(siglongjmp) F(__longjmp_chk) \
-  F(sigaction) F(signal) F(__sysv_signal) F(sigset)
+  F(sigaction) F(signal) F(__sysv_signal) F(sigset) F(dladdr) F(dladdr1)
 // clang-format on
 
 struct {
@@ -111,6 +113,22 @@ void Jump(void* const& function, void* target, int value) {
   PassOn<void>(function, target, value);
 }
 
+// The loader finds no symbol at a redirected function, since that symbol's value is now the entry point. Of
+// several names it gives the first.
+void RestoreSymbol(void* entry_point, Dl_info& info, const Symbol** symbol_wanted) {
+  ForModuleAt(reinterpret_cast<uintptr_t>(RealFunction(entry_point)), [&](const dl_phdr_info& holder) {
+    const LoadedModule library(holder);
+    bool found = false;
+    library.ForEachFunction([&](const Symbol& symbol) {
+      if (found || library.AddressOf(symbol) != reinterpret_cast<uintptr_t>(entry_point)) return;
+      found = true;
+      info.dli_sname = library.NameOf(symbol);
+      info.dli_saddr = entry_point;
+      if (symbol_wanted != nullptr) *symbol_wanted = &symbol;
+    });
+  });
+}
+
 }  // namespace
 
 void TellOfReplacedLibrary() {
@@ -186,6 +204,21 @@ RANKSCOPE_INTERPOSE(siglongjmp, void SignalJump(void* target, int value)) {
 
 RANKSCOPE_INTERPOSE(__longjmp_chk, void CheckedJump(void* target, int value)) {
   Jump(next.__longjmp_chk, target, value);
+}
+
+// Programs ask about MPI_Init to learn which library they have, and some then open that file again.
+RANKSCOPE_INTERPOSE(dladdr, int Describe(void* address, Dl_info* info)) {
+  void* real = RealFunction(address);
+  const int found = PassOn<int>(next.dladdr, real, info);
+  if (found != 0 && real != address) RestoreSymbol(address, *info, nullptr);
+  return found;
+}
+
+RANKSCOPE_INTERPOSE(dladdr1, int DescribeMore(void* address, Dl_info* info, const Symbol** more, int what)) {
+  void* real = RealFunction(address);
+  const int found = PassOn<int>(next.dladdr1, real, info, more, what);
+  if (found != 0 && real != address) RestoreSymbol(address, *info, what == RTLD_DL_SYMENT ? more : nullptr);
+  return found;
 }
 
 extern "C" RANKSCOPE_EXPORT void rankscope_listen_to_libc(const LibcEvents* events) {

@@ -33,7 +33,9 @@ describe('a program finds the MPI functions that it would without RankScope', ()
       it(`${how}, on ${mpi.name}, and each call is counted`, () => {
         const { ranks, stdout } = recordUnharmed([compile(WAYS, mpi, flags)]);
         const large = mpi === MPICH ? 1 : undefined;
-        assert.equal(stdout, `large counts ${large ?? 0}, one address 1\n`);
+        const [found, described] = stdout.split('\n');
+        assert.equal(found, `large counts ${large ?? 0}, one address 1`);
+        assert.match(described, /^P?MPI_Abort in \S+\/libmpi(ch)?\.so\.\d+: 1 1 1$/);
         assert.deepEqual([ranks[0].calls.MPI_Barrier, ranks[0].calls.MPI_Bcast_c], [5, large]);
       });
     }

@@ -42,6 +42,9 @@ int main(void) {
   if (clFlush != NULL) OK(clFlush(queue));
   printf("same: %d %d %d\n", in_data == clFinish, global == clFinish, in_loader == clFinish);
   printf("absent: %d %d\n", clNoSuchFunction == NULL, dlsym(RTLD_DEFAULT, "clInitLayer") == NULL);
+  Dl_info info;
+  EXPECT(dladdr(in_loader, &info));
+  printf("dladdr: %s %s %d\n", info.dli_fname, info.dli_sname, info.dli_saddr == in_loader);
   printf("invalid: %d\n", clGetContextInfo(NULL, CL_CONTEXT_NUM_DEVICES, 0, NULL, NULL));
   OK(clReleaseCommandQueue(queue));
   return clReleaseContext(context);
