@@ -1,6 +1,7 @@
 #include "probe/opencl/commands.h"
 
 #include "probe/opencl/completions.h"
+#include "probe/opencl/held_events.h"
 #include "probe/opencl/kernel_checks.h"
 #include "probe/opencl/oclgrind.h"
 #include "probe/opencl/profiling.h"
@@ -22,7 +23,7 @@ void NoteDone(cl_event event, cl_int status, void* number) {
   // The event of a failed command is leaked, as a snapshot's is.
   if (status != CL_COMPLETE) return;
   const DeviceTimes times = TimesOf(event);
-  driver.clReleaseEvent(event);
+  ReleaseHeldEvent(event);
   if (times.running < 0 || !IsRecording()) return;
   MetadataRecord metadata("opencl.timed");
   metadata.Number("command", reinterpret_cast<intptr_t>(number)).Number("nanoseconds", times.running);
@@ -105,9 +106,9 @@ void Command::Record(MetadataRecord& metadata, const Kernel* kernel, cl_mem buff
       .Number("queue", static_cast<int64_t>(IdOf(queue_)));
   metadata.Number("site", site_).Number("time", enqueued_).Write();
   // Intel's runtime tells no times of an event that nobody holds, even in its callback.
-  driver.clRetainEvent(*event_);
+  HoldEvent(*event_);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the number needs no memory that a lost callback would leak.
-  if (!RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_))) driver.clReleaseEvent(*event_);
+  if (!RequestCompletion(*event_, NoteDone, reinterpret_cast<void*>(number_))) ReleaseHeldEvent(*event_);
   EnqueuedCommand enqueued{queue_, *event_, number_, kernel, buffer};
   if (requested_) ServeRequests(SnapshotIfIdle, &enqueued);
 }

@@ -2,6 +2,7 @@
 
 #include "probe/core/code.h"
 #include "probe/opencl/entry_point.h"
+#include "probe/opencl/held_events.h"
 #include "probe/opencl/loaders.h"
 #include "probe/opencl/oclgrind.h"
 
@@ -88,6 +89,7 @@ const cl_icd_dispatch* AddLoader(const cl_icd_dispatch& target, const Functions*
   targets[loader] = target;
   CompleteDriver(target);
   HideProfiling(loader);
+  HideHeldEvents(loader);
   SetUpOclgrind(loader);
   InstallWrappers(loader);
   return &layers[loader];

@@ -6,6 +6,7 @@
 #include "probe/core/history.h"
 #include "probe/core/process.h"
 #include "probe/opencl/completions.h"
+#include "probe/opencl/held_events.h"
 #include "probe/opencl/objects.h"
 
 namespace rankscope::probe::opencl {
@@ -93,7 +94,7 @@ void Measure(Snapshot& snapshot, cl_mem memory) {
 void Hold(Snapshot& snapshot, cl_event event) {
   cl_event* place = snapshot.events;
   while (*place != nullptr) ++place;
-  driver.clRetainEvent(*place = event);
+  HoldEvent(*place = event);
 }
 
 cl_event EnqueueRead(Snapshot& snapshot, cl_mem memory, const WaitList& wait_list) {
@@ -183,7 +184,7 @@ void Store(Snapshot* snapshot) {
 void Finish(Snapshot* snapshot, cl_int status) {
   const bool overtaken = RemovePending(*snapshot);
   for (cl_event event : snapshot->events) {
-    if (event != nullptr && status == CL_COMPLETE) driver.clReleaseEvent(event);
+    if (event != nullptr && status == CL_COMPLETE) ReleaseHeldEvent(event);
   }
   const char* skipped = status != CL_COMPLETE ? "failed" : nullptr;
   if (overtaken) skipped = "overtaken";

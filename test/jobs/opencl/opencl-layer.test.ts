@@ -29,6 +29,14 @@ function observe(source, { args = [], flags = [], compilerFlags = [], ...options
 }
 
 describe('the OpenCL layer', () => {
+  it("hides its own reference to a command's event", () => {
+    const program = compileOpenCl('event_references.c');
+    const env = withDrivers(POCL);
+    const { stdout } = record([program], { env });
+    assert.match(stdout, /^references \d\n$/);
+    assert.equal(stdout, bareOutput(program, env));
+  });
+
   for (const [name, driver] of [
     ['Portable Computing Language', () => POCL],
     ['Oclgrind', oclgrind],
