@@ -162,6 +162,7 @@ export const TASKS = {
       ...OTF2,
       ...EXAMPLE,
       gfortran: 'gfortran',
+      patchelf: 'patchelf',
       'python3-pyopencl': null,
       'qemu-user': 'qemu-aarch64',
       unzip: 'unzip',

@@ -3,23 +3,27 @@ import { cpSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { json } from '../support/cli';
 import { recordUnharmed, runBare } from '../support/harmless';
-import { copyRenamed, CUDA_LOADER, POCL, RENAMED_LOADER, systemLoader, withDrivers } from '../support/opencl';
+import { CUDA_LOADER, POCL, systemLoader, withDrivers } from '../support/opencl';
 import { locationOf, scratch, sourcePath } from '../support/programs';
 
 const PYTHON = '/usr/bin/python3';
 
-/** A folder with Debian's pyopencl, linked to a renamed copy of a loader as pyopencl's wheels are. */
+const BUNDLED = 'libOpenCL-b2b25f05.so.1.0.0';
+
+/** A folder with Debian's pyopencl and a loader of its own, laid out and patched as `auditwheel repair` does it. */
 function wheelWith(loader) {
   const folder = scratch('wheel');
   const installed = runBare([PYTHON, '-c', 'import pyopencl; print(pyopencl.__path__[0], end="")']);
   const copy = path.join(folder, 'pyopencl');
   cpSync(installed, copy, { recursive: true });
-  const binding = path.join(
-    copy,
-    readdirSync(copy).find((name) => /^_cl\..*\.so$/.test(name)),
-  );
-  copyRenamed(binding, binding);
-  copyRenamed(loader, path.join(folder, RENAMED_LOADER));
+  cpSync(loader, path.join(copy, '.libs', BUNDLED), { dereference: true });
+  const binding = readdirSync(copy).find((name) => /^_cl\..*\.so$/.test(name));
+  for (const change of [
+    ['--set-soname', BUNDLED, path.join('.libs', BUNDLED)],
+    ['--replace-needed', 'libOpenCL.so.1', BUNDLED, binding],
+    ['--force-rpath', '--set-rpath', '$ORIGIN/.libs', binding],
+  ])
+    runBare(['patchelf', ...change], { cwd: copy });
   return folder;
 }
 
@@ -30,10 +34,10 @@ describe('pyopencl with a loader of its own', () => {
   ] as const) {
     it(`is observed under ${name}, with a library that uses the other`, () => {
       const folder = wheelWith(own());
-      const env = { ...withDrivers(POCL), PYTHONPATH: folder, LD_LIBRARY_PATH: folder };
+      const env = { ...withDrivers(POCL), PYTHONPATH: folder };
       const script = sourcePath('opencl/beside_library.py');
       const { stdout, directory, ranks } = recordUnharmed([PYTHON, script, other()], { env });
-      assert.equal(stdout, `0 2 4 6\n${RENAMED_LOADER}\n`);
+      assert.equal(stdout, `0 2 4 6\n${BUNDLED}\n`);
       const [{ calls }] = ranks;
       assert.deepEqual(
         [calls.clCreateBuffer, calls.clEnqueueNDRangeKernel, calls.clEnqueueReadBuffer],
