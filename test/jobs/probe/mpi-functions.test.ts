@@ -36,10 +36,13 @@ describe('the table of MPI functions', () => {
 
 for (const mpi of ALL_MPIS) {
   describe(`less usual calls on ${mpi.name}`, () => {
-    it('are followed to their end, with no finding', async () => {
+    it('are followed to their end, with no false finding', async () => {
       const { directory, recording } = await recordProgram(mpi, 2, 'calls/extensions.c');
       const { findings, unchecked } = json('report', directory);
-      assert.deepEqual(findings, []);
+      assert.deepEqual(
+        findings.map(({ kind, locations }) => [kind, locations]),
+        mpi === MPICH_5 ? [['resource-leak', [locationOf('calls/extensions.c', '_multiplex(')]]] : [],
+      );
       assert.doesNotMatch(unchecked.join(), /potential-deadlock/);
       const { processes } = recording.snapshot;
       assert.deepEqual(

@@ -139,7 +139,7 @@ static void streams_and_operators(void) {
   MPIX_Stream_comm_create_multiplex(WORLD, 1, &stream, &comm);
   if (rank == 0) MPIX_Stream_send(&value, 1, MPI_INT, 1, 0, comm, 0, 0);
   if (rank == 1) MPIX_Stream_recv(&value, 1, MPI_INT, 0, 0, comm, 0, 0, MPI_STATUS_IGNORE);
-  MPI_Comm_free(&comm);
+  // It is never freed: in doing so MPICH 5 reads in front of a table, and crashes on some heaps.
 
   MPI_Op op;
   MPI_Op_create(add_plainly, 1, &op);
