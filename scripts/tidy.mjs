@@ -31,8 +31,11 @@ function targetsBelow(paths) {
   for (const { file, command, directory } of compiled) {
     if (!file.endsWith('.cpp') || !paths.some((below) => file.startsWith(below))) continue;
     const [, flags, name] = /^(.*) -o .*CMakeFiles\/([^/]+)\.dir\//.exec(command);
-    // Clang cannot read GCC's precompiled headers.
-    const compiler = flags.replace(/ -Winvalid-pch -include .*cmake_pch\.hxx"?/, '');
+    // Clang cannot read GCC's precompiled headers, and lacks one of its options.
+    const compiler = flags.replace(
+      / -Winvalid-pch -include .*cmake_pch\.hxx"?| -mstringop-strategy=\w+/g,
+      '',
+    );
     // The other back ends have the rest of its code.
     if (name === 'rankscope-standard' && !readFileSync(file, 'utf8').includes('MPI_ABI_VERSION')) continue;
     const key = `${name} ${compiler}`;

@@ -6,6 +6,10 @@ function(add_back_end family)
   add_probe_library(rankscope-${family} ${sources})
   # Packing a record's fields into vectors takes more instructions than it saves.
   target_compile_options(rankscope-${family} PRIVATE -fno-tree-slp-vectorize)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # GCC would copy a record with "rep movs", which takes longer to start than memcpy does to finish.
+    target_compile_options(rankscope-${family} PRIVATE -mstringop-strategy=libcall)
+  endif()
   target_include_directories(rankscope-${family} SYSTEM PRIVATE ${ARGN})
   target_precompile_headers(rankscope-${family} PRIVATE <optional> ../core/call_scope.h library.h)
   target_link_libraries(rankscope-${family} PRIVATE rankscope-core)

@@ -45,6 +45,7 @@ void ShareMark(const MPI_Request* handles, int count, uint64_t mark) {
 // Moves the shared mark to `handles`. False if that is not worth it, or the host cannot see them all.
 bool UpdateSharedMark(const MPI_Request* handles, int count, uint64_t clock) {
   if (count > capacity) return false;
+  if (count == marked_count && std::equal(handles, handles + count, marked)) return true;
   int changed[kMaxChangedChunks];
   int changes = 0;
   const int end = Max(count, marked_count);

@@ -16,60 +16,105 @@ RANKSCOPE_INLINE uint64_t HashOfPoll(int count, const MPI_Request* handles, uint
 
 // What MPI_Test and its kin have in common. `found` is where they say whether anything has ended.
 struct TestArguments {
+  enum Completes : uint8_t { kAll, kOne, kSome };
+
+  Completes completes;
   int count;
   const MPI_Request* handles;
   const int* found;
-  MPI_Status* wanted;
+  const int* indices;
+
+  int Complete(RequestCall& call, int result) const {
+    if (completes == kAll) return call.CompleteAll(result);
+    return completes == kOne ? call.CompleteOne(result, indices) : call.CompleteSome(result, found, indices);
+  }
 };
 
-template <class CallMpi, class Complete>
-__attribute__((noinline)) int RunTimedTest(const Intercepted& mpi, Caller caller, TestArguments test,
-                                           CallMpi call_mpi, Complete complete) {
-  RequestCall call(mpi, caller, test.count, test.handles, test.wanted);
+// `kDescribe` takes the function's arguments but for the status. Only they are passed on, so that a repeated
+// poll keeps them in registers.
+template <auto kDescribe, class... Arguments>
+__attribute__((noinline)) int RunTimedTest(const Intercepted& mpi, Caller caller, MPI_Status* wanted,
+                                           Arguments... arguments) {
+  const TestArguments test = kDescribe(arguments...);
+  RequestCall call(mpi, caller, test.count, test.handles, wanted);
   call.BeginPoll(test.found);
-  const int result = call_mpi(call.statuses());
-  if (call.EndPoll(result, test.found)) return complete(call, result);
+  const int result = mpi.Call(arguments..., call.statuses());
+  if (call.EndPoll(result, test.found)) return test.Complete(call, result);
   if (call.scope())
     RepeatedPoll::Plan(mpi, caller, HashOfPoll(test.count, test.handles, RequestClock()), call.scope());
   return result;
 }
 
-// `before` has the handles as they were, and the statuses that the library has filled.
-template <class Complete>
-__attribute__((noinline)) int RecordFoundTest(const Intercepted& mpi, Caller caller, TestArguments before,
-                                              const MPI_Request* after, uint64_t clock, int result,
-                                              Complete complete) {
-  RequestCall call(mpi, caller, before.count, before.handles, before.wanted);
-  call.Backdate(clock, after);
-  call.BeginPoll(before.found);
-  call.EndPoll(result, before.found);
-  return complete(call, result);
+// What a repeated test has to keep, in case it finds something.
+struct TestCopy {
+  // With more, the library takes much longer than the clock.
+  static constexpr int kMaxRequests = 32;
+
+  uint64_t clock;
+  MPI_Request handles[kMaxRequests];
+  MPI_Status statuses[kMaxRequests];
+
+  // Four at a time, and the last four again, since a call of memcpy takes as long as the poll.
+  RANKSCOPE_INLINE void TakeHandles(const MPI_Request* from, int count) {
+    constexpr int kStep = 4;
+    if (count < kStep) {
+      handles[0] = from[0];
+      handles[count / 2] = from[count / 2];
+      handles[count - 1] = from[count - 1];
+      return;
+    }
+    const auto take = [&](int first) { memcpy(handles + first, from + first, sizeof(MPI_Request[kStep])); };
+    take(0);
+    take(count - kStep);
+    for (int first = kStep; first < count - kStep; first += kStep) take(first);
+  }
+};
+
+// `statuses` are those that the library has filled.
+__attribute__((noinline)) inline int RecordFoundTest(const Intercepted& mpi, Caller caller,
+                                                     const TestArguments& test, const TestCopy& before,
+                                                     MPI_Status* statuses, int result) {
+  RequestCall call(mpi, caller, test.count, before.handles, statuses);
+  call.Backdate(before.clock, test.handles);
+  call.BeginPoll(test.found);
+  call.EndPoll(result, test.found);
+  return test.Complete(call, result);
 }
 
-template <class CallMpi, class Complete>
-RANKSCOPE_INLINE int RunTest(const Intercepted& mpi, Caller caller, TestArguments test, CallMpi call_mpi,
-                             Complete complete) {
-  // With more, the library takes much longer than the clock.
-  constexpr int kMaxRepeated = 32;
-  if (test.count > 0 && test.count <= kMaxRepeated && test.handles != nullptr) {
-    const uint64_t clock = RequestClock();
-    if (const RepeatedPoll poll{mpi, caller, HashOfPoll(test.count, test.handles, clock)}) {
-      MPI_Request before[kMaxRepeated];
-      MPI_Status own[kMaxRepeated];
-      before[0] = test.handles[0];
-      if (test.count > 1) std::copy_n(test.handles, test.count, before);
-      MPI_Status* statuses = test.wanted == MPI_STATUS_IGNORE ? own : test.wanted;
-      const int result = call_mpi(statuses);
-      if (__builtin_expect(result == MPI_SUCCESS && *test.found == 0, true)) return poll.End(), MPI_SUCCESS;
+template <auto kDescribe, class... Arguments>
+RANKSCOPE_INLINE int RunTest(const Intercepted& mpi, Caller caller, MPI_Status* wanted,
+                             Arguments... arguments) {
+  const auto [completes, count, handles, found, indices] = kDescribe(arguments...);
+  if (__builtin_expect(count > 0 && count <= TestCopy::kMaxRequests && handles != nullptr, true)) {
+    TestCopy before;
+    before.clock = RequestClock();
+    if (const RepeatedPoll poll{mpi, caller, HashOfPoll(count, handles, before.clock)}) {
+      before.TakeHandles(handles, count);
+      MPI_Status* statuses = wanted == MPI_STATUS_IGNORE ? before.statuses : wanted;
+      const int result = mpi.Call(arguments..., statuses);
+      if (__builtin_expect(result == MPI_SUCCESS && *found == 0, true)) return poll.End(), MPI_SUCCESS;
       poll.Undo();
-      return RecordFoundTest(mpi, caller, {test.count, before, test.found, statuses}, test.handles, clock,
-                             result, complete);
+      return RecordFoundTest(mpi, caller, kDescribe(arguments...), before, statuses, result);
     }
   }
-  return RunTimedTest(mpi, caller, test, call_mpi, complete);
+  return RunTimedTest<kDescribe>(mpi, caller, wanted, arguments...);
 }
 
-inline constexpr auto kCompleteAll = [](RequestCall& call, int result) { return call.CompleteAll(result); };
+RANKSCOPE_INLINE TestArguments OfTest(MPI_Request* handle, int* flag) {
+  return {TestArguments::kAll, 1, handle, flag, nullptr};
+}
+
+RANKSCOPE_INLINE TestArguments OfTestall(int count, MPI_Request* handles, int* flag) {
+  return {TestArguments::kAll, count, handles, flag, nullptr};
+}
+
+RANKSCOPE_INLINE TestArguments OfTestany(int count, MPI_Request* handles, int* index, int* flag) {
+  return {TestArguments::kOne, count, handles, flag, index};
+}
+
+RANKSCOPE_INLINE TestArguments OfTestsome(int count, MPI_Request* handles, int* done, int* indices) {
+  return {TestArguments::kSome, count, handles, done, indices};
+}
 
 // The probes differ in whether they poll and whether they take the message out of the queue.
 struct ProbeArguments {
@@ -77,7 +122,7 @@ struct ProbeArguments {
   int tag;
   MPI_Comm comm;
   const int* flag;
-  const MPI_Message* message;
+  const MPI_Message* message = nullptr;
 
   RANKSCOPE_INLINE uint64_t Hash() const {
     const uint64_t envelope = uint64_t{static_cast<uint32_t>(source)} << 32 | static_cast<uint32_t>(tag);
@@ -114,46 +159,49 @@ __attribute__((noinline)) int RunTimedProbe(const Intercepted& mpi, Caller calle
   return result;
 }
 
-template <class CallMpi>
-RANKSCOPE_INLINE int RunProbe(const Intercepted& mpi, Caller caller, ProbeArguments probe, MPI_Status* wanted,
-                              CallMpi call_mpi) {
-  const RepeatedPoll poll(mpi, caller, probe.Hash());
-  if (!poll) return RunTimedProbe(mpi, caller, probe, wanted, call_mpi);
+// MPI_Improbe has a `message`.
+template <class... Message>
+__attribute__((noinline)) int RunTimedPoll(const Intercepted& mpi, Caller caller, int source, int tag,
+                                           MPI_Comm comm, int* flag, MPI_Status* wanted,
+                                           Message*... message) {
+  return RunTimedProbe(
+      mpi, caller, {source, tag, comm, flag, message...}, wanted,
+      [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, message..., status); });
+}
+
+template <class... Message>
+RANKSCOPE_INLINE int RunProbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
+                              int* flag, MPI_Status* wanted, Message*... message) {
+  const RepeatedPoll poll(mpi, caller, ProbeArguments{source, tag, comm, flag}.Hash());
+  if (!poll) return RunTimedPoll(mpi, caller, source, tag, comm, flag, wanted, message...);
   MPI_Status own;
   MPI_Status* status = wanted == MPI_STATUS_IGNORE ? &own : wanted;
-  const int result = call_mpi(status);
-  if (__builtin_expect(result == MPI_SUCCESS && *probe.flag == 0, true)) return poll.End(), MPI_SUCCESS;
+  const int result = mpi.Call(source, tag, comm, flag, message..., status);
+  if (__builtin_expect(result == MPI_SUCCESS && *flag == 0, true)) return poll.End(), MPI_SUCCESS;
   poll.Undo();
-  return RunTimedProbe(mpi, caller, probe, status, [result](MPI_Status*) { return result; });
+  return RunTimedProbe(mpi, caller, {source, tag, comm, flag, message...}, status,
+                       [result](MPI_Status*) { return result; });
 }
 
 RANKSCOPE_INLINE int Test(const Intercepted& mpi, Caller caller, MPI_Request* handle, int* flag,
                           MPI_Status* wanted) {
-  const auto call_mpi = [=, &mpi](MPI_Status* status) { return mpi.Call(handle, flag, status); };
-  return RunTest(mpi, caller, {1, handle, flag, wanted}, call_mpi, kCompleteAll);
+  return RunTest<OfTest>(mpi, caller, wanted, handle, flag);
 }
 
 // These three also serve MPI_Request_get_status_all and its variants, which do not free the requests.
 RANKSCOPE_INLINE int Testall(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
                              int* flag, MPI_Status* wanted) {
-  const auto call_mpi = [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, flag, statuses); };
-  return RunTest(mpi, caller, {count, handles, flag, wanted}, call_mpi, kCompleteAll);
+  return RunTest<OfTestall>(mpi, caller, wanted, count, handles, flag);
 }
 
 RANKSCOPE_INLINE int Testany(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
                              int* index, int* flag, MPI_Status* wanted) {
-  return RunTest(
-      mpi, caller, {count, handles, flag, wanted},
-      [=, &mpi](MPI_Status* status) { return mpi.Call(count, handles, index, flag, status); },
-      [index](RequestCall& call, int result) { return call.CompleteOne(result, index); });
+  return RunTest<OfTestany>(mpi, caller, wanted, count, handles, index, flag);
 }
 
 RANKSCOPE_INLINE int Testsome(const Intercepted& mpi, Caller caller, int count, MPI_Request* handles,
                               int* done, int* indices, MPI_Status* wanted) {
-  return RunTest(
-      mpi, caller, {count, handles, done, wanted},
-      [=, &mpi](MPI_Status* statuses) { return mpi.Call(count, handles, done, indices, statuses); },
-      [=](RequestCall& call, int result) { return call.CompleteSome(result, done, indices); });
+  return RunTest<OfTestsome>(mpi, caller, wanted, count, handles, done, indices);
 }
 
 inline int RequestGetStatus(const Intercepted& mpi, Caller caller, MPI_Request handle, int* flag,
@@ -190,8 +238,7 @@ inline int Probe(const Intercepted& mpi, Caller caller, int source, int tag, MPI
 
 RANKSCOPE_INLINE int Iprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
                             int* flag, MPI_Status* wanted) {
-  return RunProbe(mpi, caller, {source, tag, comm, flag, nullptr}, wanted,
-                  [=, &mpi](MPI_Status* status) { return mpi.Call(source, tag, comm, flag, status); });
+  return RunProbe(mpi, caller, source, tag, comm, flag, wanted);
 }
 
 inline int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
@@ -203,9 +250,7 @@ inline int Mprobe(const Intercepted& mpi, Caller caller, int source, int tag, MP
 
 RANKSCOPE_INLINE int Improbe(const Intercepted& mpi, Caller caller, int source, int tag, MPI_Comm comm,
                              int* flag, MPI_Message* message, MPI_Status* wanted) {
-  return RunProbe(mpi, caller, {source, tag, comm, flag, message}, wanted, [=, &mpi](MPI_Status* status) {
-    return mpi.Call(source, tag, comm, flag, message, status);
-  });
+  return RunProbe(mpi, caller, source, tag, comm, flag, wanted, message);
 }
 
 }  // namespace rankscope::probe::mpi
