@@ -15,8 +15,13 @@ import type { DoctorResult, DoctorOutcome } from './result';
 
 const RANKS = 2;
 const TIME_LIMIT_SECONDS = 30;
+// Under another MPI's launcher each rank starts Open MPI alone, and they would race to make its session directory.
 const TRIAL_SOURCE = `#include <mpi.h>
+#include <stdlib.h>
 int main(int argc, char** argv) {
+  char folder[] = "rank-XXXXXX";
+  const char* own = mkdtemp(folder) ? realpath(folder, NULL) : NULL;
+  if (own) setenv("TMPDIR", own, 1);
   MPI_Init(&argc, &argv);
   MPI_Barrier(MPI_COMM_WORLD);
   return MPI_Finalize();

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { readdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { rankscope } from '../../support/cli';
 import { writeScript } from '../../support/processes';
@@ -39,11 +38,7 @@ describe('rankscope doctor', () => {
     symlinkSync('/usr/bin/mpirun.mpich', path.join(folder, 'mpirun'));
     for (const tool of ['hydra_pmi_proxy', 'orted', 'ssh'])
       symlinkSync(`/usr/bin/${tool}`, path.join(folder, tool));
-    // The two lone ranks would race to make Open MPI's session directory.
-    mkdirSync(path.join(folder, `ompi.${hostname().split('.')[0]}.${process.getuid()}`, 'kept'), {
-      recursive: true,
-    });
-    const { status, stdout } = doctor({ PATH: folder, TMPDIR: folder });
+    const { status, stdout } = doctor({ PATH: folder });
     assert.match(stdout, /^error +MPICH .*separate jobs of one rank/m);
     assert.equal(status, 1);
   });
