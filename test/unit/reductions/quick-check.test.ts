@@ -4,7 +4,7 @@ import { complexOf, scalarOf, structOf } from '../../../extension/core/layout';
 import { scalarsOf } from '../../../extension/features/reductions/cell-values';
 import { Cells } from '../../../extension/features/reductions/cells';
 import { examine } from '../../../extension/features/reductions/findings/inspect';
-import { onlyPassesNaN, quickCheck } from '../../../extension/features/reductions/findings/quick-check';
+import { endOfPassedNaNs, quickCheck } from '../../../extension/features/reductions/findings/quick-check';
 import { foldCell } from '../../../extension/features/reductions/fold';
 import { operationFor } from '../../../extension/features/reductions/reducers/operations';
 import { leavesOf } from '../../../extension/layout/leaves';
@@ -130,7 +130,7 @@ function assertNothingIsMissed(cases) {
       counts.cleared++;
       assert.deepEqual([...symptoms], []);
       if (window.createOperation) assertEveryResultIsRight(window);
-    } else if (onlyPassesNaN(window, 0)) {
+    } else if (endOfPassedNaNs(window, 0, 1) === 1) {
       counts.passed++;
       assert.deepEqual([...symptoms], ['nan-input']);
     }
@@ -157,5 +157,30 @@ describe('the quick check of a reduction', () => {
   it("hides nothing in a user's operator that was not replayed", () => {
     const { cleared } = assertNothingIsMissed(windows(complexOf(DOUBLE), 'MPI_SUM', { kind: 'user' }));
     assert.ok(cleared > 150, `${cleared} cleared`);
+  });
+});
+
+describe('a run of NaNs that a reduction passes on', () => {
+  it('holds only cells that have a NaN in an input and in each result that was kept', () => {
+    const values = fc.array(fc.constantFrom(NaN, NaN, NaN, NaN, 1), { maxLength: 12, size: 'max' });
+    const cells = (first) =>
+      fc
+        .tuple(first, values)
+        .map(([at, list]) => new Cells(DOUBLE, at, new DataView(Float64Array.from(list).buffer)));
+    const row = fc.record({ input: cells(fc.constant(0)), result: cells(fc.nat(6)) });
+    const reduction = { shape: 'reduce', communicator: {}, capture: { operator: { kind: 'predefined' } } };
+    let longest = 0;
+    const property = fc.property(fc.array(row, { minLength: 1, maxLength: 3 }), fc.nat(7), (rows, first) => {
+      const passes = (cell) =>
+        rows.some(({ input }) => Number.isNaN(input.at(cell))) &&
+        rows.every(({ result }) => Number.isNaN(result.at(cell) ?? NaN));
+      const end = endOfPassedNaNs({ cell: DOUBLE, rows, reduction }, first, 8);
+      assert.equal(end > first, passes(first));
+      assert.ok(end <= 8);
+      for (let cell = first; cell < end; cell++) assert.ok(passes(cell));
+      longest = Math.max(longest, end - first);
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 500 });
+    assert.ok(longest > 4);
   });
 });

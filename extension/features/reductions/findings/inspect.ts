@@ -5,7 +5,7 @@ import { cellsAgree, readChunks, type Cells, type Row, type Chunk } from '../cel
 import { foldCell } from '../fold';
 import type { Verdict } from '../reducers/operation';
 import type { Reduction } from '../reduction';
-import { holdsNaN, onlyPassesNaN, quickCheck } from './quick-check';
+import { endOfPassedNaNs, holdsNaN, quickCheck } from './quick-check';
 
 export type Symptom = Exclude<Verdict, 'right' | 'undecidable'> | 'disagree';
 
@@ -43,9 +43,8 @@ export async function inspect(recording: Recording, reduction: Reduction, pacer:
     const isPlainlyRight = quickCheck(chunk, recording.screens);
     const stride = Math.ceil(VALUES_BETWEEN_YIELDS / chunk.rows.length);
     for (let cell = chunk.first; cell < end;) {
-      for (const stop = Math.min(end, cell + stride); cell < stop; cell++) {
-        if (!isPlainlyRight(cell)) gather(symptoms, chunk, cell);
-      }
+      for (const stop = Math.min(end, cell + stride); cell < stop;)
+        cell = isPlainlyRight(cell) ? cell + 1 : gather(symptoms, chunk, cell, stop);
       if (pacer.due) await pacer.rest();
     }
     if (end < chunk.end) break;
@@ -53,12 +52,14 @@ export async function inspect(recording: Recording, reduction: Reduction, pacer:
   return { symptoms, judged };
 }
 
-function gather(symptoms: Map<Symptom, Evidence>, chunk: Chunk, cell: number): void {
+/** Takes in this cell, and perhaps more before `stop`. Returns the next. */
+function gather(symptoms: Map<Symptom, Evidence>, chunk: Chunk, cell: number, stop: number): number {
   // A job that has gone wrong has buffers full of NaN, and only the first needs its ranks named.
   const earlierNaN = symptoms.get('nan-input');
-  if (earlierNaN && onlyPassesNaN(chunk, cell)) {
-    add(earlierNaN, cell);
-    return;
+  const end = earlierNaN ? endOfPassedNaNs(chunk, cell, stop) : cell;
+  if (earlierNaN && end > cell) {
+    for (let next = cell; next < end; next++) add(earlierNaN, next);
+    return end;
   }
   const shown = new Set<Evidence>();
   examine(chunk, cell, (symptom, row) => {
@@ -68,6 +69,7 @@ function gather(symptoms: Map<Symptom, Evidence>, chunk: Chunk, cell: number): v
     shown.add(evidence);
   });
   for (const evidence of shown) add(evidence, cell);
+  return cell + 1;
 }
 
 function add(evidence: Evidence, cell: number): void {

@@ -32,19 +32,34 @@ export function quickCheck(chunk: Chunk, folder: Folder): CellTest {
 }
 
 /**
- * Whether every part of the cell is NaN in some input and in each result. Then only the NaN input needs reporting.
+ * The end of a run of cells, from `first` and before `stop`, whose every part is NaN in some input and in each result.
+ * In those only the NaN input needs reporting.
  */
-export function onlyPassesNaN({ cell: layout, rows, reduction }: Chunk, cell: number): boolean {
-  if (reduction.capture.operator?.kind !== 'predefined') return false;
-  if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return false;
+export function endOfPassedNaNs(
+  { cell: layout, rows, reduction }: Chunk,
+  first: number,
+  stop: number,
+): number {
+  if (reduction.capture.operator?.kind !== 'predefined' || reduction.communicator.remoteMembers) return first;
+  if (layout.kind !== 'scalar' && (layout.kind !== 'struct' || layout.role !== 'complex')) return first;
   const parts = floatsOf(layout);
   // The first input is part of every result, also in a scan.
-  const passes = (part: Leaf): boolean =>
-    rows
-      .slice(0, reduction.shape.endsWith('scan') ? 1 : undefined)
-      .some(({ input }) => isNaNAt(input, cell, part)) &&
-    rows.every(({ result }) => !result.has(cell) || isNaNAt(result, cell, part));
-  return parts.length > 0 && !reduction.communicator.remoteMembers && parts.every(passes);
+  const contributors = reduction.shape.endsWith('scan') ? rows.slice(0, 1) : rows;
+  let end = parts.length > 0 ? stop : first;
+  for (const part of parts) {
+    end = contributors.reduce((from, { input }) => endOfNaNs(input, part, from, end), first);
+    for (const { result } of rows) {
+      const firstNumber = endOfNaNs(result, part, Math.max(first, result.first), end);
+      if (result.has(firstNumber)) end = Math.min(end, firstNumber);
+    }
+  }
+  return end;
+}
+
+function endOfNaNs(cells: Cells, part: Leaf, first: number, stop: number): number {
+  let cell = first;
+  while (cell < stop && isNaNAt(cells, cell, part)) cell++;
+  return cell;
 }
 
 export function holdsNaN(layout: Layout, cells: Cells, cell: number): boolean {
