@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import { remember } from '../core/collections';
+import { groupBy, memoized, remember } from '../core/collections';
 import type { CodeAddress, CodeRules, CodeSymbol, RawFrame, StackFrame } from '../core/source';
 import { isFortran } from '../layout/variables/declaration-text';
 import { Binaries, moduleKey, type ModuleIdentity } from './debug-info/binaries';
@@ -23,9 +23,11 @@ const STORED_PLACES = v.array(
 );
 type StoredPlaces = Readonly<v.InferOutput<typeof STORED_PLACES>>;
 
-function keyOf(frame: CodeAddress): string {
-  return `${moduleKey(frame)}+${frame.offset.toString(16)}`;
-}
+// Call paths share the objects of most of their frames.
+const keyOf = memoized((frame: CodeAddress) => `${moduleKey(frame)}+${frame.offset.toString(16)}`);
+/** Tells apart two copies of one module. */
+const keyWithPathOf = memoized((frame: CodeAddress) => `${frame.module} ${keyOf(frame)}`);
+const keysInside = memoized<CodeAddress, Map<string, string>>(() => new Map());
 
 export function isNative(frame: RawFrame): frame is CodeAddress {
   return 'module' in frame;
@@ -52,7 +54,8 @@ function innerFrames(frames: readonly RawFrame[], call?: string): Map<RawFrame, 
 }
 
 function keyBetween(inner: Inner, outer: CodeAddress): string {
-  return `${keyOf(outer)} ${typeof inner === 'string' ? inner : keyOf(inner)}`;
+  const name = typeof inner === 'string' ? inner : keyOf(inner);
+  return remember(keysInside(outer), name, () => `${keyOf(outer)} ${name}`);
 }
 
 /** The innermost line of the user's own code. Failing that, the innermost place past any header or run-time. */
@@ -109,17 +112,12 @@ export class SymbolStore {
    * does not fail: see `problems`.
    */
   async resolve(stacks: readonly (readonly RawFrame[])[], calls: readonly string[] = []): Promise<void> {
+    await this.lookUp([...new Set(stacks.flatMap(shownFrames))].filter(isNative));
+    await this.lookUpTailCalls(stacks, calls);
     for (const [index, frames] of stacks.entries()) {
-      const inners = innerFrames(frames, calls[index]);
-      for (const frame of shownFrames(frames).filter(isNative)) {
-        if (!this.table.get(keyOf(frame))) await this.lookUp(frame);
-        // What a library without debug information calls is its own affair.
-        const isOpaque = !this.table.get(keyOf(frame))?.[0]?.file && /\.so(\.|$)/.test(frame.module);
-        const inner = isOpaque ? undefined : inners.get(frame);
-        if (inner && !this.table.get(keyBetween(inner, frame))) await this.lookUpBetween(inner, frame);
-      }
       for (const { location, library, address } of this.stackOf(frames, calls[index])) {
-        if (location && !library) await this.sources?.note(location.file, address?.module);
+        if (location && !library && !this.sources?.files.has(location.file))
+          await this.sources?.note(location.file, address?.module);
       }
     }
     await this.table.save();
@@ -149,7 +147,7 @@ export class SymbolStore {
   private framesAt(address: CodeAddress): readonly StackFrame[] {
     const places = this.table.get(keyOf(address));
     if (!places) return [this.toFrame(address, { file: '', line: 0, function: '' })];
-    return remember(this.frames, `${address.module} ${keyOf(address)}`, () =>
+    return remember(this.frames, keyWithPathOf(address), () =>
       places.map((place) => this.toFrame(address, place)),
     );
   }
@@ -174,22 +172,51 @@ export class SymbolStore {
     };
   }
 
-  private async lookUp(frame: CodeAddress): Promise<void> {
-    const places = await this.binaries.query(frame, PLACES, (reader) => reader.places(frame.offset));
-    if (places) this.table.set(keyOf(frame), await this.fortranLines.correct(frame, places));
+  /** A module is asked all at once, which is far cheaper than one question after another. */
+  private async lookUp(frames: readonly CodeAddress[]): Promise<void> {
+    for (const inModule of groupBy(frames, ({ module }) => module).values()) {
+      const unknown = groupBy(
+        inModule.filter((frame) => !this.table.get(keyOf(frame))),
+        keyOf,
+      );
+      const answers = await Promise.all(
+        [...unknown.values()].map(async ([frame]) => ({
+          frame,
+          places: await this.binaries.query(frame, PLACES, (reader) => reader.places(frame.offset)),
+        })),
+      );
+      for (const { frame, places } of answers)
+        if (places) this.table.set(keyOf(frame), await this.fortranLines.correct(frame, places));
+    }
   }
 
-  private async lookUpBetween(inner: Inner, outer: CodeAddress): Promise<void> {
-    const lost = await this.tailCalls.between(inner, outer);
-    if (!lost) return;
-    const found: StoredPlaces[number][] = [];
-    for (const { address, name } of lost) {
-      if (!this.table.get(keyOf(address))) await this.lookUp(address);
-      const places = this.table.get(keyOf(address)) ?? [];
-      const known =
-        name === undefined ? places : [{ file: places.at(-1)?.file ?? '', line: 0, function: name }];
-      found.push(...known.map((place) => ({ ...place, address })));
+  private async lookUpTailCalls(
+    stacks: readonly (readonly RawFrame[])[],
+    calls: readonly string[],
+  ): Promise<void> {
+    const unknown = new Map<string, readonly [Inner, CodeAddress]>();
+    for (const [index, frames] of stacks.entries()) {
+      const inners = innerFrames(frames, calls[index]);
+      for (const frame of shownFrames(frames).filter(isNative)) {
+        // What a library without debug information calls is its own affair.
+        const isOpaque = !this.table.get(keyOf(frame))?.[0]?.file && /\.so(\.|$)/.test(frame.module);
+        const inner = isOpaque ? undefined : inners.get(frame);
+        if (inner && !this.table.get(keyBetween(inner, frame)))
+          unknown.set(keyBetween(inner, frame), [inner, frame]);
+      }
     }
-    this.table.set(keyBetween(inner, outer), found);
+    const answers = await Promise.all(
+      [...unknown].map(async ([key, pair]) => ({ key, lost: await this.tailCalls.between(...pair) })),
+    );
+    await this.lookUp(answers.flatMap(({ lost }) => lost ?? []).map(({ address }) => address));
+    for (const { key, lost } of answers) {
+      const found = lost?.flatMap(({ address, name }) => {
+        const places = this.table.get(keyOf(address)) ?? [];
+        const known =
+          name === undefined ? places : [{ file: places.at(-1)?.file ?? '', line: 0, function: name }];
+        return known.map((place) => ({ ...place, address }));
+      });
+      if (found) this.table.set(key, found);
+    }
   }
 }

@@ -21,7 +21,7 @@ import type {
 import type { CodeAddress } from '../core/source';
 import { isFortran } from '../layout/variables/declaration-text';
 import { ASSIGNED_VARIABLE, findAssignedVariable } from './debug-info/assigned-variable';
-import { Binaries, type ModuleIdentity } from './debug-info/binaries';
+import { Binaries, fileKey, type ModuleIdentity } from './debug-info/binaries';
 import { spellPath } from './debug-info/call-arguments';
 import { declarationOf, declaredBuffer } from './debug-info/declared-argument';
 import { findVariables } from './debug-info/find-variables';
@@ -228,7 +228,7 @@ export class TypeStore implements ProgramTypes {
   }
 
   private moduleOf({ module, buildId }: ModuleIdentity): ModuleInfo {
-    const key = JSON.stringify([module, buildId]);
+    const key = fileKey({ module, buildId });
     const info =
       this.modules.get(key) ??
       new ModuleInfo({ module, buildId }, this.table, this.binaries, this.fortranLines);

@@ -38,8 +38,8 @@ export function moduleKey({ module, buildId }: ModuleIdentity): string {
   return buildId || module;
 }
 
-function fileKey({ module, buildId }: ModuleIdentity): string {
-  return JSON.stringify([module, buildId]);
+export function fileKey({ module, buildId }: ModuleIdentity): string {
+  return `${buildId}\0${module}`;
 }
 
 /** The job's programs and libraries on this machine, read through libdw. */
@@ -90,7 +90,10 @@ export class Binaries {
 
   private open(identity: ModuleIdentity): ModuleReader | null {
     try {
-      return new (loadAddon('symbols') as SymbolsAddon).ModuleReader(identity.module, identity.buildId);
+      const { ModuleReader } = loadAddon('symbols') as SymbolsAddon;
+      const reader = new ModuleReader(identity.module, identity.buildId);
+      this.readers.set(fileKey(identity), reader);
+      return reader;
     } catch (error) {
       this.unreadable.set(
         fileKey(identity),

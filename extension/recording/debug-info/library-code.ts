@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { remember } from '../../core/collections';
 import type { SourceLocation } from '../../core/source';
 import { baseName } from '../../core/wording';
 import { mpiRoleOf } from '../mpi-files';
@@ -33,22 +34,26 @@ function withoutTemplateArguments(name: string): string {
   });
 }
 
-export function isRunTime(module: string): boolean {
-  return RUN_TIMES.test(baseName(module)) || mpiRoleOf(module) !== undefined;
+/** A job has few modules, and each is asked about for every frame of every call path. */
+function oncePerModule(test: (module: string) => boolean): (module: string) => boolean {
+  const known = new Map<string, boolean>();
+  return (module) => remember(known, module, () => test(module));
 }
 
-export function isInterpreter(module: string): boolean {
-  return /^(lib)?python[\d.]*[dt]?(\.so.*)?$/.test(baseName(module));
-}
+export const isRunTime = oncePerModule(
+  (module) => RUN_TIMES.test(baseName(module)) || mpiRoleOf(module) !== undefined,
+);
 
-export function isProbe(module: string): boolean {
-  return baseName(module).startsWith('librankscope');
-}
+export const isInterpreter = oncePerModule((module) =>
+  /^(lib)?python[\d.]*[dt]?(\.so.*)?$/.test(baseName(module)),
+);
+
+export const isProbe = oncePerModule((module) => baseName(module).startsWith('librankscope'));
 
 /** Whether none of a module's code is the user's. */
-export function isLibraryModule(module: string): boolean {
-  return isRunTime(module) || isProbe(module) || isInterpreter(module) || HELPERS.test(baseName(module));
-}
+export const isLibraryModule = oncePerModule(
+  (module) => isRunTime(module) || isProbe(module) || isInterpreter(module) || HELPERS.test(baseName(module)),
+);
 
 /** Whether a location is in a library header or run-time that only forwards the user's call. */
 export function isLibraryCode(module: string, place: Place): boolean {

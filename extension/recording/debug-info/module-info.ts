@@ -183,8 +183,9 @@ export class ModuleInfo {
 
   private stored<T>(key: string, schema: v.GenericSchema<unknown, T>): T | undefined {
     if (!this.validated.has(key)) {
-      const parsed = v.safeParse(schema, this.table.get(`${moduleKey(this.identity)} ${key}`));
-      if (parsed.success) this.validated.set(key, parsed.output);
+      const entry = this.table.get(`${moduleKey(this.identity)} ${key}`);
+      const parsed = entry === undefined ? undefined : v.safeParse(schema, entry);
+      if (parsed?.success) this.validated.set(key, parsed.output);
     }
     return this.validated.get(key) as T | undefined;
   }

@@ -3,8 +3,12 @@ import { ARCHITECTURES } from '../../core/architecture';
 
 // Schemas of the addon's replies about a module, which recordings also store. Unknown values are empty or 0.
 
-export const integer = v.pipe(v.number(), v.safeInteger());
-export const natural = v.pipe(integer, v.minValue(0));
+// Not pipes, which take several times as long, and a job's records hold very many numbers.
+export const integer = v.custom<number>(Number.isSafeInteger, 'not a whole number');
+export const natural = v.custom<number>(
+  (value) => Number.isSafeInteger(value) && Number(value) >= 0,
+  'not a whole number from 0',
+);
 const location = v.object({ file: v.string(), line: natural });
 
 /** A call's source location, followed by that of each call that it was inlined through. */

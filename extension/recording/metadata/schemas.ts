@@ -2,9 +2,8 @@ import * as v from 'valibot';
 import { ARCHITECTURES } from '../../core/architecture';
 import { PATH_CUTS } from '../../core/call-site';
 import { COMBINERS } from '../../core/datatype';
+import { integer, natural as count } from '../debug-info/schemas';
 
-const integer = v.pipe(v.number(), v.safeInteger());
-const count = v.pipe(integer, v.minValue(0));
 const triples = v.pipe(
   v.array(integer),
   v.check((numbers) => numbers.length % 3 === 0),

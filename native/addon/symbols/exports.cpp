@@ -1,22 +1,13 @@
 #include <napi.h>
 
 #include <memory>
-#include <mutex>
 
-#include "addon/background.h"
 #include "addon/symbols/debug_info.h"
+#include "addon/symbols/query_queue.h"
 #include "addon/symbols/stacks.h"
 
 namespace rankscope::symbols {
 namespace {
-
-// The first query opens the file, so that opening also happens off the JavaScript thread.
-struct LazyModule {
-  std::string path;
-  std::string build_id;
-  std::mutex mutex;
-  std::optional<DebugInfo> info;
-};
 
 uint64_t AddressOf(const Napi::Value& value) { return value.As<Napi::Number>().Int64Value(); }
 
@@ -39,26 +30,14 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
          InstanceMethod<&ModuleReader::Types>("namedTypes"), InstanceMethod<&ModuleReader::Close>("close")});
   }
 
-  explicit ModuleReader(const Napi::CallbackInfo& call) : ObjectWrap(call) {
-    module_->path = call[0].As<Napi::String>();
-    module_->build_id = call[1].As<Napi::String>();
-  }
+  explicit ModuleReader(const Napi::CallbackInfo& call)
+      : ObjectWrap(call),
+        queries_(std::make_shared<QueryQueue>(call[0].As<Napi::String>(), call[1].As<Napi::String>())) {}
 
  private:
-  template <class Work>
-  Napi::Value WithModule(Napi::Env env, Work work) {
-    return InBackground(
-        env,
-        [module = module_, work] {
-          const std::lock_guard<std::mutex> lock(module->mutex);
-          return work(*module);
-        },
-        [](Napi::Env owner, const Json& answer) { return Napi::String::New(owner, answer.text); });
-  }
-
   template <class Reader>
   Napi::Value Query(Napi::Env env, Reader read) {
-    return WithModule(env, [read](LazyModule& module) {
+    return queries_->Ask(env, [read](LazyModule& module) {
       return read(module.info ? *module.info : module.info.emplace(module.path, module.build_id));
     });
   }
@@ -106,13 +85,13 @@ class ModuleReader : public Napi::ObjectWrap<ModuleReader> {
   }
 
   Napi::Value Close(const Napi::CallbackInfo& call) {
-    return WithModule(call.Env(), [](LazyModule& module) {
+    return queries_->Ask(call.Env(), [](LazyModule& module) {
       module.info.reset();
       return Json{};
     });
   }
 
-  std::shared_ptr<LazyModule> module_ = std::make_shared<LazyModule>();
+  std::shared_ptr<QueryQueue> queries_;
 };
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
