@@ -66,10 +66,12 @@ export class SourceStore implements RecordedSources {
 
   private async keep(file: string, module?: string): Promise<void> {
     if (!this.table.get(file)) await this.table.load();
-    if (this.table.get(file)) return;
+    const started = Date.parse(this.startedAt);
+    if (this.table.get(file) || (await savedAt(file)) > started) return;
     const lines = await hashFile(file);
+    // Again, since it may have been saved meanwhile.
     const saved = await savedAt(file);
-    if (!lines || saved > Date.parse(this.startedAt)) return;
+    if (!lines || saved > started) return;
     const bytes = Buffer.alloc(BYTES_PER_LINE * lines.length);
     lines.forEach((hash, index) => bytes.writeUIntLE(hash, BYTES_PER_LINE * index, BYTES_PER_LINE));
     this.table.set(file, {
