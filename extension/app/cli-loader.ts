@@ -16,7 +16,7 @@ const BUNDLES = new Map([
   ...['buffers', 'reductions', 'objects', 'diff', 'nan'].map((name) => [name, 'data'] as const),
 ]);
 /** Node's modules that take milliseconds to load, and that most commands never call. */
-const SELDOM_USED = /^(node:)?(child_process|crypto|dns|net|readline|stream|tls|tty|zlib)\b/;
+const SELDOM_USED = /^(node:)?(child_process|crypto|dns|net|readline|stream|tls|tty|v8|zlib)\b/;
 
 function load(id: string): object {
   const now = (): object => module.require(id) as object;

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { constants } from 'node:os';
 import { type CodeFlags, codeRulesOf, libraryCodeOption, ownCodeOption } from '../../../cli/code-options';
+import { quietenEngine } from '../../../cli/engine';
 import { say } from '../../../cli/output';
 import type { FeatureChecks } from '../../../core/checks/check';
 import type { CaptureMode, JobEnd } from '../../../core/job';
@@ -145,6 +146,7 @@ async function run(
   });
   const restoreSignals = relaySignals(starting, binding);
   const job = await starting;
+  quietenEngine();
   const deadlocks = new DeadlockResponse(job, flags.onDeadlock, () => reader.current());
   const reader: LiveReader = new LiveReader(job, checks, (deadlock, recording) =>
     deadlocks.respond(deadlock, recording),
