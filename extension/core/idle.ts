@@ -9,14 +9,14 @@ export function isPoll(site: CallSite): boolean {
   return family === 'test' || (family === 'probe' && form === 'nonblocking');
 }
 
-/**
- * A number that changes when the process makes a call or completes a request. Polls and queries do not count, nor
- * does `MPI_Abort`, which a signal handler may call when the job is stopped.
- */
+/** Polls and queries do not count, nor does `MPI_Abort`, which a signal handler may call when the job is stopped. */
+export function isMove(site: CallSite): boolean {
+  return !isPoll(site) && !callOf(site).isQuery && callOf(site).family !== 'abort';
+}
+
+/** A number that changes when the process makes a call that is a move, or completes a request. */
 export function movesOf({ sites, pendingRequests }: Process): number {
-  const counts = (site: CallSite): boolean =>
-    !isPoll(site) && !callOf(site).isQuery && callOf(site).family !== 'abort';
-  const calls = sites.reduce((sum, totals) => sum + (counts(totals.site) ? totals.calls : 0), 0);
+  const calls = sites.reduce((sum, totals) => sum + (isMove(totals.site) ? totals.calls : 0), 0);
   return calls * (MAX_LISTED_REQUESTS + 1) + pendingRequests.length;
 }
 

@@ -24,6 +24,11 @@ export interface Recording {
   readonly screens: Screens;
   /** Reads what was written since the last refresh. */
   refresh(): Promise<JobSnapshot>;
+  /**
+   * For each process that was alive at the last refresh, a number that rises with its moves: see `isMove`. It is far
+   * cheaper than a refresh, and empty if there is other news, such as a new process or call site.
+   */
+  countMoves(): Promise<readonly number[]>;
   captures(query: CaptureQuery): Promise<CapturePage>;
   /**
    * A range of a capture's kept bytes, clipped to them; null if the capture has since been evicted. `room`

@@ -6,6 +6,11 @@ export interface NativeReader {
   refresh(running?: boolean): Promise<RawRefresh>;
   /** The next batch of a refresh that has `more`. */
   continue(running: boolean): Promise<RawRefresh>;
+  /**
+   * The calls of each process that was alive at the last refresh, but for those at its `ignored` sites. Empty if only a
+   * refresh can tell what has happened.
+   */
+  countCalls(ignored: readonly (readonly number[])[]): Promise<Float64Array>;
   find(query: RawQuery): Promise<RawPage>;
   /** Returns how many bytes it wrote, or null for an evicted capture. */
   payload(process: number, id: number, offset: number, into: Uint8Array): Promise<number | null>;

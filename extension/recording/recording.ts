@@ -154,6 +154,16 @@ class FolderRecording implements Recording {
     });
   }
 
+  countMoves(): Promise<readonly number[]> {
+    return this.exclusively(async () => {
+      const ignored = Array.from(
+        { length: this.followed.size },
+        (_, id) => this.followed.get(id)?.metadata.idleSites ?? [],
+      );
+      return [...(await this.reader.countCalls(ignored))];
+    });
+  }
+
   captures(query: CaptureQuery): Promise<CapturePage> {
     return this.exclusively(async () => {
       const page = await this.reader.find({

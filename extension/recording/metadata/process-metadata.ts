@@ -3,6 +3,7 @@ import type { CallSite } from '../../core/call-site';
 import { callOf } from '../../core/calls';
 import type { Datatype } from '../../core/datatype';
 import type { Communicator, Operator } from '../../core/handles';
+import { isMove } from '../../core/idle';
 import type { MetadataRecord, MetadataLog } from '../../core/job';
 import type { CodeAddress } from '../../core/source';
 import { messageOf } from '../../core/user-error';
@@ -25,6 +26,8 @@ export class ProcessMetadata implements MetadataLog {
   readonly unlisted = new Set<string>();
   readonly damage = new Set<string>();
   readonly sites = new Map<number, CallSite>();
+  /** The numbers of the sites whose calls are no moves. */
+  readonly idleSites: number[] = [];
   readonly operators = new Map<number, Operator>();
   readonly communicators = new Map<number, Communicator>();
   readonly communicatorNumbers = new Map<string, number>();
@@ -160,6 +163,7 @@ export class ProcessMetadata implements MetadataLog {
     if (!this.pool.sites.isWhole(record)) this.damage.add('a call path names an unknown frame');
     const site = this.pool.sites.siteOf(record);
     this.sites.set(record.id, site);
+    if (!isMove(site)) this.idleSites.push(record.id);
     // The buffers of a persistent request are numbered by its starts.
     if (callOf(site).form === 'persistent') return;
     const numbers = this.numbersByKey.get(site.key);

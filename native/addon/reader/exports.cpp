@@ -75,6 +75,19 @@ class ReaderObject : public Napi::ObjectWrap<ReaderObject> {
     return InBackground(info.Env(), std::move(work), RefreshedToJavaScript);
   }
 
+  Napi::Value CountCalls(const Napi::CallbackInfo& info) {
+    const auto lists = info[0].As<Napi::Array>();
+    std::vector<std::vector<uint32_t>> ignored(lists.Length());
+    for (uint32_t index = 0; index < ignored.size(); ++index)
+      ignored[index] = ToSortedNumbers(lists.Get(index));
+    auto work = [reader = reader_, ignored = std::move(ignored)] { return reader->CountCalls(ignored); };
+    return InBackground(info.Env(), std::move(work), [](Napi::Env env, const std::vector<uint64_t>& counts) {
+      auto array = Napi::Float64Array::New(env, counts.size());
+      std::copy(counts.begin(), counts.end(), array.Data());
+      return array;
+    });
+  }
+
   Napi::Value Find(const Napi::CallbackInfo& info) {
     auto work = [reader = reader_, query = ToQuery(info[0].As<Napi::Object>())] {
       return reader->Find(query);
@@ -139,15 +152,16 @@ std::shared_ptr<RecordingReader> ReaderOf(const Napi::Value& object) {
 
 void ExportReader(Napi::Env env, Napi::Object exports) {
   using reader::ReaderObject;
-  exports.Set("RecordingReader",
-              ReaderObject::DefineClass(env, "RecordingReader",
-                                        {ReaderObject::InstanceMethod("refresh", &ReaderObject::Refresh),
-                                         ReaderObject::InstanceMethod("continue", &ReaderObject::Continue),
-                                         ReaderObject::InstanceMethod("find", &ReaderObject::Find),
-                                         ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
-                                         ReaderObject::InstanceMethod("events", &ReaderObject::Events),
-                                         ReaderObject::InstanceMethod("setCopies", &ReaderObject::SetCopies),
-                                         ReaderObject::InstanceMethod("watch", &ReaderObject::Watch)}));
+  exports.Set("RecordingReader", ReaderObject::DefineClass(
+                                     env, "RecordingReader",
+                                     {ReaderObject::InstanceMethod("refresh", &ReaderObject::Refresh),
+                                      ReaderObject::InstanceMethod("continue", &ReaderObject::Continue),
+                                      ReaderObject::InstanceMethod("countCalls", &ReaderObject::CountCalls),
+                                      ReaderObject::InstanceMethod("find", &ReaderObject::Find),
+                                      ReaderObject::InstanceMethod("payload", &ReaderObject::Payload),
+                                      ReaderObject::InstanceMethod("events", &ReaderObject::Events),
+                                      ReaderObject::InstanceMethod("setCopies", &ReaderObject::SetCopies),
+                                      ReaderObject::InstanceMethod("watch", &ReaderObject::Watch)}));
 }
 
 }  // namespace rankscope

@@ -100,6 +100,28 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
   return state;
 }
 
+std::optional<uint64_t> ProcessReader::CountCalls(const std::vector<uint32_t>& ignored) const {
+  try {
+    const auto process = File(folder_ + "/" + format::kStateFile).Read<format::ProcessHeader>(0);
+    if (process.relay.origin != format::Origin::kProcess || process.threads > format::kMaxThreads)
+      return std::nullopt;
+    uint64_t calls = 0;
+    for (uint32_t thread = 0; thread < process.threads; ++thread) {
+      const File file(folder_ + "/" + format::kThreadPrefix + std::to_string(thread));
+      const uint32_t counters = file.Read<format::ThreadHeader>(0).counters;
+      if (counters > format::kMaxCounters) return std::nullopt;
+      for (const format::Counter& counter :
+           file.ReadArray<format::Counter>(sizeof(format::ThreadFile), counters))
+        if (!std::binary_search(ignored.begin(), ignored.end(), counter.site)) calls += counter.calls;
+    }
+    // Last, since a site's record is written before its counter.
+    if (Journal(folder_, kMetadata).Written() != metadata_read_) return std::nullopt;
+    return calls;
+  } catch (const Damage&) {
+    return std::nullopt;
+  }
+}
+
 void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
   const auto header = file.Read<format::ProcessHeader>(0);
   if (header.magic == 0) file.Reject("was never filled in");

@@ -49,8 +49,12 @@ class ProcessReader {
 
   // Empty while the process is still setting up its files, and once its final state has been returned.
   std::optional<ProcessState> Refresh(bool job_running, uint32_t refresh);
+  // The calls made so far, but for those at `ignored` sites, which are sorted. Empty if there is more to tell
+  // than that: new metadata, damage, or a copy from another node.
+  std::optional<uint64_t> CountCalls(const std::vector<uint32_t>& ignored) const;
   void SetWatched(uint32_t site, bool watched) const;
 
+  bool finished() const { return finished_; }
   const std::string& folder() const { return folder_; }
   const CaptureStore& captures() const { return captures_; }
   CallNumbers& call_numbers() { return call_numbers_; }

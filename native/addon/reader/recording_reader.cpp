@@ -26,11 +26,7 @@ RecordingReader::RecordingReader(std::string folder, std::string lock_path, int6
 Refreshed RecordingReader::Refresh(std::optional<bool> running) {
   const std::lock_guard lock(mutex_);
   Refreshed result{running ? *running : File(lock_path_).IsLocked(), ++refreshes_, {}};
-  std::set<std::string> folders;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/" + format::kProcessesFolder)) {
-    if (entry.is_directory()) folders.insert(entry.path());
-  }
-  for (const std::string& folder : folders) {
+  for (const std::string& folder : ListFolders()) {
     if (known_folders_.insert(folder).second)
       processes_.emplace_back(folder, processes_.size(), start_nanoseconds_);
   }
@@ -44,6 +40,27 @@ Refreshed RecordingReader::Continue(bool running) {
   Refreshed result{running, refreshes_, {}};
   ReadBatch(result);
   return result;
+}
+
+std::vector<uint64_t> RecordingReader::CountCalls(const std::vector<std::vector<uint32_t>>& ignored) {
+  const std::lock_guard lock(mutex_);
+  if (ignored.size() != processes_.size() || ListFolders() != known_folders_) return {};
+  std::vector<uint64_t> counts;
+  for (size_t process = 0; process < processes_.size(); ++process) {
+    if (processes_[process].finished()) continue;
+    const std::optional<uint64_t> calls = processes_[process].CountCalls(ignored[process]);
+    if (!calls) return {};
+    counts.push_back(*calls);
+  }
+  return counts;
+}
+
+std::set<std::string> RecordingReader::ListFolders() const {
+  std::set<std::string> folders;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ + "/" + format::kProcessesFolder)) {
+    if (entry.is_directory()) folders.insert(entry.path());
+  }
+  return folders;
 }
 
 void RecordingReader::ReadBatch(Refreshed& result) {

@@ -50,6 +50,9 @@ class RecordingReader {
   Refreshed Refresh(std::optional<bool> running);
   // A refresh gives a batch of processes at a time, so that the host takes in one while the next is read.
   Refreshed Continue(bool running);
+  // `ProcessReader::CountCalls` of each process that was alive at the last refresh. `ignored` has an entry
+  // for each process. Empty if only a refresh can tell what has happened.
+  std::vector<uint64_t> CountCalls(const std::vector<std::vector<uint32_t>>& ignored);
   Page Find(const Query& query);
   std::optional<uint64_t> Copy(uint32_t process, uint64_t id, uint64_t offset, uint8_t* into,
                                uint64_t length);
@@ -65,6 +68,7 @@ class RecordingReader {
   }
 
  private:
+  std::set<std::string> ListFolders() const;
   void ReadBatch(Refreshed& result);
   void LoadMatches(std::vector<Match>& matches);
 

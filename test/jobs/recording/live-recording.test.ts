@@ -68,6 +68,20 @@ for (const mpi of BOTH_MPIS) {
       await newestHas(65_536);
     });
 
+    it('counts the moves of each rank without a refresh, and takes no poll for one', async () => {
+      const countOnceKnown = async () => {
+        let moves;
+        await once(async () => (moves = await recording.countMoves()).length > 0, 'nothing new');
+        return recording.snapshot.processes.map(({ id }) => moves[id]);
+      };
+      const pollsSoFar = ({ processes }) => sitesOf(processes[1], 'MPI_Test')[0].calls;
+      const before = await countOnceKnown();
+      const polls = pollsSoFar(await recording.refresh());
+      await once((snapshot) => pollsSoFar(snapshot) > polls, 'a further poll');
+      await until(async () => (await countOnceKnown())[2] > before[2], 'a further message');
+      assert.deepEqual((await countOnceKnown()).slice(0, 2), before.slice(0, 2));
+    });
+
     it('still shows where a rank was once the job is stopped', async () => {
       await job.stop();
       const { gaps, complete, processes } = await recording.refresh();

@@ -95,9 +95,10 @@ export class LiveReader {
     void this.job.ended.then(() => ended.abort());
     let check: ReturnType<Check> | undefined;
     let reported = new Set<string | undefined>();
-    const pace = new Pace();
+    const pace = new Pace((milliseconds) => delay(milliseconds, undefined, { signal: ended.signal }));
     while (
-      await delay(pace.pauseAfter(this.recording?.snapshot), true, { signal: ended.signal }).catch(
+      await pace.untilNextRead(this.recording).then(
+        () => !ended.signal.aborted,
         () => false,
       )
     ) {
