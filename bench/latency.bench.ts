@@ -2,6 +2,8 @@ import { type Benchmark, compile, type Figure, interleave, median } from './meas
 import { MPIS, recorded, runAfresh } from './overhead';
 
 const ROUNDS = 9;
+/** Fewer, since the checks after each take many seconds. */
+const FULL_ROUNDS = 3;
 const WORKS = [
   { work: 'ping-pong', hasTarget: true },
   { work: 'allreduce', hasTarget: true },
@@ -22,12 +24,16 @@ export const measure: Benchmark = async (scratch) => {
   for (const { name, title, library, launcher } of MPIS) {
     const program = [await compile(`mpicc.${name}`, 'latency', scratch), library];
     const job = [...launcher, ...program];
+    const traced = [...launcher, 'eztrace', '-t', name, ...program];
     const rounds = await interleave(ROUNDS, {
       bare: () => time(job, scratch),
       sampled: () => time(recorded('sampled', job), scratch),
-      eztrace: () => time([...launcher, 'eztrace', '-t', name, ...program], scratch),
+      eztrace: () => time(traced, scratch),
     });
-    const full = await time(recorded('full', job), scratch);
+    const fullRounds = await interleave(FULL_ROUNDS, {
+      full: () => time(recorded('full', job), scratch),
+      eztrace: () => time(traced, scratch),
+    });
     WORKS.forEach(({ work, hasTarget }, index) => {
       const of = (variant: keyof (typeof rounds)[number], field: keyof Timings[number]): number =>
         median(rounds.map((round) => round[variant][index]?.[field] ?? NaN));
@@ -37,10 +43,18 @@ export const measure: Benchmark = async (scratch) => {
         what: `${title} ${work}`,
         value:
           `bare ${of('bare', 'direct').toFixed(0)} ns; added: RankScope ${added('sampled').toFixed(0)} (steady ${of('sampled', 'steady').toFixed(0)}), ` +
-          `EZTrace ${added('eztrace').toFixed(0)}, full capture ${full[index]?.added.toFixed(0) ?? '?'}; ratio ${share.toFixed(2)}`,
+          `EZTrace ${added('eztrace').toFixed(0)}; ratio ${share.toFixed(2)}`,
         ...(hasTarget && {
           target: { text: `${SHARE_OF_EZTRACE} of EZTrace`, met: share <= SHARE_OF_EZTRACE },
         }),
+      });
+      const beside = (variant: 'full' | 'eztrace'): number =>
+        median(fullRounds.map((round) => round[variant][index]?.added ?? NaN));
+      const fullShare = beside('full') / beside('eztrace');
+      figures.push({
+        what: `${title} ${work}, full capture`,
+        value: `added: RankScope ${beside('full').toFixed(0)}, EZTrace ${beside('eztrace').toFixed(0)}; ratio ${fullShare.toFixed(2)}`,
+        ...(hasTarget && { target: { text: 'as much as EZTrace', met: fullShare <= 1 } }),
       });
     });
     const forFrames = median(

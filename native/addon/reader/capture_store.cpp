@@ -41,7 +41,8 @@ uint64_t Clip(const format::Buffer& buffer, uint64_t offset, uint64_t length) {
 
 }  // namespace
 
-void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
+void CaptureStore::Update(Journal& history, uint32_t refresh) {
+  refresh_ = refresh;
   const std::vector<Segment> before = std::exchange(segments_, history.ListSegments(history.Written()));
   const auto was_evicted = [this](const Segment& old) {
     return old.start < old.end && !SegmentAt(old.start);
@@ -49,6 +50,10 @@ void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
   if (std::any_of(before.begin(), before.end(), was_evicted)) {
     index_.RemoveIf([this](uint64_t id) { return id < kRecentId && SegmentAt(id) == nullptr; });
   }
+  if (segments_.back().end > scanned_) unindexed_.try_emplace(segments_.back().end, refresh);
+}
+
+void CaptureStore::Index(Journal& history, std::vector<std::string>& damage) {
   for (const Segment& segment : segments_) {
     try {
       Scan(history, segment);
@@ -57,6 +62,12 @@ void CaptureStore::Update(Journal& history, std::vector<std::string>& damage) {
     }
     scanned_ = std::max(scanned_, segment.end);
   }
+  unindexed_.clear();
+}
+
+uint32_t CaptureStore::ArrivalAt(uint64_t position) const {
+  const auto first = unindexed_.upper_bound(position);
+  return first == unindexed_.end() ? refresh_ : first->second;
 }
 
 void CaptureStore::Scan(Journal& history, const Segment& segment) {
@@ -65,12 +76,12 @@ void CaptureStore::Scan(Journal& history, const Segment& segment) {
     if (IsRepeat(record.header)) {
       const std::optional<Repeat> repeat = repeats.Expand(segment, position, &record);
       if (repeat && repeat->buffer)
-        index_.Add(position, repeat->captured_call, repeat->buffer->direction, arrival_);
+        index_.Add(position, repeat->captured_call, repeat->buffer->direction, ArrivalAt(position));
     }
     if (record.header.kind == format::RecordKind::kSiteCounts) CheckCounts(record.header);
     if (!IsCapture(record.header)) return;
     Check(record);
-    index_.Add(position, record.call, record.buffer.direction, arrival_);
+    index_.Add(position, record.call, record.buffer.direction, ArrivalAt(position));
   };
   ForEachRecord(history, segment, std::max(scanned_, segment.start), visit);
 }
@@ -95,7 +106,7 @@ void CaptureStore::SetRecent(uint32_t thread, uint64_t first_serial,
     // It may be known already, or a check may have moved it into the history after all.
     if (index_.Has(capture.call, capture.buffer.direction)) continue;
     recent_[id] = capture;
-    index_.Add(id, capture.call, capture.buffer.direction, arrival_);
+    index_.Add(id, capture.call, capture.buffer.direction, refresh_);
   }
 }
 

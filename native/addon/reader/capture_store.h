@@ -22,14 +22,14 @@ struct Capture {
 // One process's captures: those in its history, by position, and its threads' recent ones.
 class CaptureStore {
  public:
-  // What is indexed from now on counts as having arrived in this refresh.
-  void BeginRefresh(uint32_t number) { arrival_ = number; }
+  // Notes how far the history goes at this refresh, and forgets what was evicted.
+  void Update(Journal& history, uint32_t refresh);
 
-  // Indexes what is new in the history, and forgets what was evicted. Damaged stretches are passed over and
-  // named in `damage`.
-  void Update(Journal& history, std::vector<std::string>& damage);
+  // Indexes the history as far as the last Update. Damaged stretches are passed over and named in `damage`.
+  void Index(Journal& history, std::vector<std::string>& damage);
+  bool is_indexed() const { return unindexed_.empty(); }
 
-  // `first_serial` numbers the first of `captures` among all that the thread has made.
+  // `first_serial` numbers the first of `captures` among all that the thread has made. Call Index first.
   void SetRecent(uint32_t thread, uint64_t first_serial, const std::vector<format::RecentCapture>& captures);
 
   // Loads a capture with up to `length` of its leading bytes. Empty if it has been evicted.
@@ -52,13 +52,16 @@ class CaptureStore {
  private:
   std::optional<Capture> Load(Journal& history, Repeats& repeats, uint64_t id, uint64_t length) const;
   void Scan(Journal& history, const Segment& segment);
+  uint32_t ArrivalAt(uint64_t position) const;
   // Reads, in one go, the first of the ascending `ids` and those close behind it. Returns how many those are.
   size_t Preload(Journal& history, const uint64_t* ids, size_t count, uint64_t length) const;
 
   CaptureIndex index_;
   std::vector<Segment> segments_;
   uint64_t scanned_ = 0;
-  uint32_t arrival_ = 0;
+  uint32_t refresh_ = 0;
+  // From where the history ended at a refresh, to that refresh.
+  std::map<uint64_t, uint32_t> unindexed_;
   std::map<uint64_t, format::RecentCapture> recent_;
 };
 

@@ -69,7 +69,6 @@ ProcessReader::ProcessReader(std::string folder, uint32_t number, int64_t job_st
 
 std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t refresh) {
   if (finished_) return std::nullopt;
-  captures_.BeginRefresh(refresh);
   const File file(folder_ + "/" + format::kStateFile);
   if (job_running && (file.Size() < sizeof(format::StateFile) || file.Read<uint64_t>(0) == 0))
     return std::nullopt;
@@ -86,7 +85,7 @@ std::optional<ProcessState> ProcessReader::Refresh(bool job_running, uint32_t re
   finished_ = !state.alive || !state.damage.empty();
   if (!state.damage.empty()) return state;
 
-  CatchDamage(state, [&] { ReadHistory(state); });
+  CatchDamage(state, [&] { ReadHistory(state, refresh); });
   // An error handler may make hundreds of queries, which would hide the calls that led to a crash.
   const uint64_t last_calls_of_dead = state.crash.empty() ? kLastCallsOfDead : format::kRecentCalls - 1;
   const uint64_t last_calls = state.alive ? kLastCallsOfLiving : last_calls_of_dead;
@@ -139,10 +138,22 @@ void ProcessReader::ReadHeader(const File& file, ProcessState& state) const {
   state.clock = {header.start_ticks, start, header.seconds_per_tick};
 }
 
-void ProcessReader::ReadHistory(ProcessState& state) {
+void ProcessReader::IndexCaptures() {
+  if (captures_.is_indexed()) return;
+  try {
+    Journal history(folder_, kHistory);
+    captures_.Index(history, history_damage_);
+  } catch (const Damage& fault) {
+    history_damage_.emplace_back(fault.what());
+  }
+}
+
+void ProcessReader::ReadHistory(ProcessState& state, uint32_t refresh) {
   if (captures_.index().empty()) capture_clock_ = state.clock;
   Journal history(folder_, kHistory);
-  captures_.Update(history, state.damage);
+  captures_.Update(history, refresh);
+  if (!state.alive) captures_.Index(history, history_damage_);
+  for (std::string& damage : std::exchange(history_damage_, {})) state.damage.push_back(std::move(damage));
   if (!state.alive && captures_.missing_bytes() > state.header.evicted_bytes) {
     throw Damage("part of the history is missing");
   }
@@ -181,6 +192,7 @@ ThreadState ProcessReader::ReadThread(uint32_t number, bool alive, uint64_t last
   std::vector<format::RecentCapture> recent(std::min<uint64_t>(header.captures, format::kRecentCaptures - 1));
   const uint64_t first = header.captures - recent.size() + 1;
   for (size_t index = 0; index < recent.size(); ++index) recent[index] = ring[(first + index) % ring.size()];
+  IndexCaptures();
   captures_.SetRecent(number, first, recent);
   call_numbers_.SetThreadEnd(number, ReadThreadEnd(file, number, thread, recent));
   progress->taken = header.captures;

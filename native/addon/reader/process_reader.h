@@ -52,6 +52,8 @@ class ProcessReader {
   // The calls made so far, but for those at `ignored` sites, which are sorted. Empty if there is more to tell
   // than that: new metadata, damage, or a copy from another node.
   std::optional<uint64_t> CountCalls(const std::vector<uint32_t>& ignored) const;
+  // Call it before using the index. A living process's is brought up to date only for those who ask.
+  void IndexCaptures();
   void SetWatched(uint32_t site, bool watched) const;
 
   bool finished() const { return finished_; }
@@ -66,7 +68,7 @@ class ProcessReader {
   ThreadState ReadThread(uint32_t number, bool alive, uint64_t last_calls);
   std::vector<format::Channel> ReadChannels(uint32_t thread, uint32_t count) const;
   void ReadRequests(ProcessState& state) const;
-  void ReadHistory(ProcessState& state);
+  void ReadHistory(ProcessState& state, uint32_t refresh);
   void ReadMetadata(ProcessState& state);
 
   struct RecentProgress {
@@ -81,6 +83,7 @@ class ProcessReader {
   uint64_t metadata_read_ = 0;
   std::vector<std::optional<RecentProgress>> recent_progress_;
   CaptureStore captures_;
+  std::vector<std::string> history_damage_;  // For the next refresh to tell of.
   CallNumbers call_numbers_;
   Clock capture_clock_{};
 };

@@ -87,7 +87,8 @@ Page RecordingReader::Find(const Query& query) {
 
   Page page{0, {}};
   for (auto [process, filter] : query.processes) {
-    const ProcessReader& reader = processes_.at(process);
+    ProcessReader& reader = processes_.at(process);
+    reader.IndexCaptures();
     filter.too_early = [&](const IndexEntry& entry) {
       return reader.capture_clock().At(entry.begin) < query.since;
     };

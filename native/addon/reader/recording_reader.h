@@ -64,6 +64,7 @@ class RecordingReader {
   template <class Use>
   auto WithProcesses(Use use) {
     const std::lock_guard lock(mutex_);
+    for (ProcessReader& process : processes_) process.IndexCaptures();
     return use(std::as_const(processes_));
   }
 
