@@ -14,4 +14,20 @@ inline int64_t Nanoseconds(clockid_t clock = CLOCK_MONOTONIC) {
   return now.tv_sec * kSecond + now.tv_nsec;
 }
 
+// The time of day less the monotonic clock. It is the tightest of a few tries, since the process may be
+// descheduled between two readings.
+inline int64_t MonotonicEpoch() {
+  int64_t best = 0;
+  int64_t best_gap = INT64_MAX;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const int64_t before = Nanoseconds();
+    const int64_t time_of_day = Nanoseconds(CLOCK_REALTIME);
+    const int64_t gap = Nanoseconds() - before;
+    if (gap >= best_gap) continue;
+    best_gap = gap;
+    best = time_of_day - (before + gap / 2);
+  }
+  return best;
+}
+
 }  // namespace rankscope

@@ -12,7 +12,7 @@ constexpr int64_t kWindow = kSecond;
 
 }  // namespace
 
-HostClock::HostClock() : epoch_(Nanoseconds(CLOCK_REALTIME) - Nanoseconds()) {}
+HostClock::HostClock() : epoch_(MonotonicEpoch()) {}
 
 int64_t HostClock::Now() const { return epoch_ + Nanoseconds(); }
 

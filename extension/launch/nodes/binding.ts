@@ -5,8 +5,8 @@ interface NodesBinding {
   /** Binds a free port without listening on it. */
   reservePort(address: string): { port: number; fd: number };
   storeSyncBatch(directory: string, commands: Uint8Array): Promise<void>;
-  /** In nanoseconds since 1970. */
-  timeOfDay(): bigint;
+  /** The time of day less `process.hrtime`, in nanoseconds. */
+  monotonicEpoch(): bigint;
 }
 
 export function nodesBinding(): NodesBinding {

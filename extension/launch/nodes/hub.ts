@@ -59,7 +59,7 @@ export class Hub {
     private readonly reserved: ReservedPort | null,
   ) {
     const started = performance.now();
-    const epoch = nodesBinding().timeOfDay() - process.hrtime.bigint();
+    const epoch = nodesBinding().monotonicEpoch();
     this.setting = {
       directory,
       sharedFiles: this.sharedFiles,

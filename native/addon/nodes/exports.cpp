@@ -39,9 +39,7 @@ Napi::Value StoreSyncBatch(const Napi::CallbackInfo& call) {
   return InBackground(call.Env(), std::move(work), [](Napi::Env env, bool) { return env.Undefined(); });
 }
 
-Napi::Value TimeOfDay(const Napi::CallbackInfo& call) {
-  return Napi::BigInt::New(call.Env(), Nanoseconds(CLOCK_REALTIME));
-}
+Napi::Value Epoch(const Napi::CallbackInfo& call) { return Napi::BigInt::New(call.Env(), MonotonicEpoch()); }
 
 }  // namespace
 
@@ -49,7 +47,7 @@ void ExportNodes(Napi::Env env, Napi::Object exports) {
   auto nodes = Napi::Object::New(env);
   nodes.Set("reservePort", Napi::Function::New(env, ReservePort));
   nodes.Set("storeSyncBatch", Napi::Function::New(env, StoreSyncBatch));
-  nodes.Set("timeOfDay", Napi::Function::New(env, TimeOfDay));
+  nodes.Set("monotonicEpoch", Napi::Function::New(env, Epoch));
   exports.Set("nodes", nodes);
 }
 

@@ -61,8 +61,7 @@ void StartClock(format::ProcessHeader& header) {
   const ClockReading start = ReadBothClocks(CLOCK_MONOTONIC);
   start_monotonic = start.nanoseconds;
   header.start_ticks = start.ticks;
-  header.start_unix_nanoseconds =
-      Nanoseconds(CLOCK_REALTIME) - (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic);
+  header.start_unix_nanoseconds = MonotonicEpoch() + start_monotonic;
   while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds) arch::Pause();
   CalibrateClock();
   process.ticks_per_millisecond = static_cast<uint64_t>(1e-3 / header.seconds_per_tick);
