@@ -39,17 +39,18 @@ bool ReadWindow(Journal& history, Repeats& repeats, const Segment& segment, cons
   format::RecordHeader header{};
   if (window.size() < sizeof header || !history.Read(segment, start, window.data(), window.size()))
     return false;
+  // A record may go on beyond the window.
+  const auto read_next = [&](void* destination, uint64_t size) {
+    if (page.next + size > start + window.size()) return history.Read(segment, page.next, destination, size);
+    memcpy(destination, &window[page.next - start], size);
+    return true;
+  };
   for (; page.next + sizeof header <= start + window.size(); page.next += header.size) {
     memcpy(&header, &window[page.next - start], sizeof header);
     if (!IsValid(header, segment.end - page.next)) return false;
     if (IsRepeat(header)) {
       format::EntryRecord record{};
-      const uint64_t size = std::min<uint64_t>(header.size, sizeof record);
-      if (page.next + size <= start + window.size()) {
-        memcpy(&record, &window[page.next - start], size);
-      } else if (!history.Read(segment, page.next, &record, size)) {
-        return false;
-      }
+      if (!read_next(&record, std::min<uint64_t>(header.size, sizeof record))) return false;
       const std::optional<Repeat> repeat = repeats.Expand(segment, page.next, &record);
       if (!repeat) return false;
       AddRepeat(page, *repeat, request);
@@ -57,9 +58,7 @@ bool ReadWindow(Journal& history, Repeats& repeats, const Segment& segment, cons
     if (header.kind != format::RecordKind::kEvent && header.kind != request.also) continue;
     const size_t before = page.records.size();
     page.records.resize(before + header.size);
-    if (page.next + header.size <= start + window.size()) {
-      memcpy(&page.records[before], &window[page.next - start], header.size);
-    } else if (!history.Read(segment, page.next, &page.records[before], header.size)) {
+    if (!read_next(&page.records[before], header.size)) {
       page.records.resize(before);
       return false;
     }

@@ -37,30 +37,14 @@ RANKSCOPE_RESET_AT_FORK int stop_error;
 RANKSCOPE_RESET_AT_FORK pthread_once_t opened;
 bool is_forked;
 
-struct ClockReading {
-  uint64_t ticks;
-  int64_t nanoseconds;
-};
-
-// The tightest of a few tries, since the process may be descheduled between the two clocks.
-ClockReading ReadBothClocks(clockid_t clock) {
-  ClockReading best{};
-  uint64_t best_gap = UINT64_MAX;
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    const uint64_t before = Ticks();
-    const int64_t nanoseconds = Nanoseconds(clock);
-    const uint64_t gap = Ticks() - before;
-    if (gap >= best_gap) continue;
-    best_gap = gap;
-    best = {before + gap / 2, nanoseconds};
-  }
-  return best;
+ClockReading<uint64_t> ReadTicksAndMonotonic() {
+  return ReadBothClocks([] { return Ticks(); }, CLOCK_MONOTONIC);
 }
 
 void StartClock(format::ProcessHeader& header) {
-  const ClockReading start = ReadBothClocks(CLOCK_MONOTONIC);
+  const auto start = ReadTicksAndMonotonic();
   start_monotonic = start.nanoseconds;
-  header.start_ticks = start.ticks;
+  header.start_ticks = start.other;
   header.start_unix_nanoseconds = MonotonicEpoch() + start_monotonic;
   while (Nanoseconds(CLOCK_MONOTONIC) - start_monotonic < kFirstCalibrationNanoseconds) arch::Pause();
   CalibrateClock();
@@ -165,9 +149,9 @@ void* AllocateBytes(size_t count, size_t size) {
 
 void CalibrateClock() {
   format::ProcessHeader& header = process.state->header;
-  const ClockReading now = ReadBothClocks(CLOCK_MONOTONIC);
+  const auto now = ReadTicksAndMonotonic();
   header.seconds_per_tick = 1e-9 * static_cast<double>(now.nanoseconds - start_monotonic) /
-                            static_cast<double>(Max<uint64_t>(1, now.ticks - header.start_ticks));
+                            static_cast<double>(Max<uint64_t>(1, now.other - header.start_ticks));
 }
 
 }  // namespace rankscope::probe
